@@ -1,0 +1,45 @@
+/* Paths, whole files, streams and atomic writes. Whatever is read may be gzipped. */
+#pragma once
+
+#include "kino/base/arena.h"
+
+#include <stdio.h>
+
+/* The most that is read whole, after inflating. Larger inputs stream or are refused. */
+#define KINO_MAX_FILE_BYTES ((size_t)1 << 30)
+
+typedef struct {
+    char *data; /* followed by a NUL that `size` does not count */
+    size_t size;
+} kino_bytes;
+
+bool kino_read_file(const char *path, kino_arena *arena, kino_bytes *out, kino_error *err);
+/* The same for UTF-8 text: drops a byte-order mark and refuses a NUL. */
+bool kino_read_text(const char *path, kino_arena *arena, kino_bytes *out, kino_error *err);
+
+/* A file read piece by piece. The arena closes it. */
+typedef struct kino_stream kino_stream;
+kino_stream *kino_stream_open(const char *path, kino_arena *arena, kino_error *err);
+/* `*got` is below `size` only at the end of the file. */
+bool kino_stream_read(kino_stream *stream, void *buffer, size_t size, size_t *got, kino_error *err);
+
+/* Replaces `path` with what `write` puts out, atomically and durably; after a failure the old file stands.
+ * `write` need not check the stream: its error flag is read at the end. */
+bool kino_write_file(const char *path, void (*write)(FILE *file, const void *content), const void *content,
+                     kino_error *err);
+bool kino_write_text(const char *path, const char *text, kino_error *err);
+
+bool kino_exists(const char *path);
+bool kino_is_folder(const char *path);
+/* Makes the folder and its missing parents. */
+bool kino_make_folder(const char *path, kino_error *err);
+/* The names in a folder, sorted by byte, without hidden ones. */
+bool kino_list_folder(const char *path, kino_arena *arena, kino_strings *names, kino_error *err);
+
+/* `name` under `folder`; an absolute name stands alone. */
+const char *kino_join_path(kino_arena *arena, const char *folder, const char *name);
+const char *kino_folder_of(kino_arena *arena, const char *path);
+/* `path`, or `path`.gz if only that exists. */
+const char *kino_plain_or_gzipped(kino_arena *arena, const char *path);
+/* Whether the path ends in `extension` (".csv"), in any letter case, with or without a further ".gz". */
+bool kino_has_extension(const char *path, const char *extension);

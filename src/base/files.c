@@ -1,0 +1,184 @@
+#include "kino/base/files.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+
+struct kino_stream {
+    const char *path;
+    gzFile file;
+};
+
+static void close_stream(void *stream) { gzclose(((kino_stream *)stream)->file); }
+
+kino_stream *kino_stream_open(const char *path, kino_arena *arena, kino_error *err)
+{
+    errno = EISDIR;
+    gzFile file = kino_is_folder(path) ? NULL : gzopen(path, "rbe");
+    if (!file) {
+        kino_set_error(err, KINO_STATUS_FAILED, "%s: %s", path, strerror(errno));
+        return NULL;
+    }
+    gzbuffer(file, 1 << 16);
+    kino_stream *stream = KINO_NEW(arena, kino_stream, 1);
+    *stream = (kino_stream){kino_format(arena, "%s", path), file};
+    kino_defer(arena, close_stream, stream);
+    return stream;
+}
+
+bool kino_stream_read(kino_stream *stream, void *buffer, size_t size, size_t *got, kino_error *err)
+{
+    *got = gzfread(buffer, 1, size, stream->file);
+    int code;
+    const char *path_and_cause = gzerror(stream->file, &code);
+    return code == Z_OK || kino_fail(err, "%s%s", path_and_cause, code == Z_ERRNO ? "" : " (a damaged gzip file)");
+}
+
+bool kino_read_file(const char *path, kino_arena *arena, kino_bytes *out, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    kino_stream *stream = kino_stream_open(path, &scratch, err);
+    if (!stream)
+        return false;
+    struct stat status;
+    size_t room = stat(path, &status) == 0 ? (size_t)status.st_size : 0, size = 0, got;
+    char *data = NULL;
+    /* A plain file fits the first room; a gzipped one or a pipe doubles it until a read falls short. */
+    for (bool fits = room <= KINO_MAX_FILE_BYTES; fits; fits = size <= KINO_MAX_FILE_BYTES) {
+        room = KINO_MIN(KINO_MAX(room, KINO_MAX(2 * size, 4096)), KINO_MAX_FILE_BYTES) + 1;
+        char *grown = realloc(data, room);
+        if (!grown || !kino_stream_read(stream, grown + size, room - size, &got, err)) {
+            free(grown ? grown : data);
+            return grown ? false : kino_fail(err, "%s: too little memory to read it", path);
+        }
+        data = grown;
+        size += got;
+        if (size < room) {
+            data[size] = '\0';
+            kino_defer(arena, free, data);
+            *out = (kino_bytes){data, size};
+            return true;
+        }
+    }
+    free(data);
+    return kino_fail(err, "%s: larger than the limit of %zu MiB", path, KINO_MAX_FILE_BYTES >> 20);
+}
+
+bool kino_read_text(const char *path, kino_arena *arena, kino_bytes *out, kino_error *err)
+{
+    if (!kino_read_file(path, arena, out, err))
+        return false;
+    if (strlen(out->data) < out->size)
+        return kino_fail(err, "%s: byte %zu is zero, so this is binary or UTF-16; save it as UTF-8 text", path,
+                         strlen(out->data) + 1);
+    if (strncmp(out->data, "\xEF\xBB\xBF", 3) == 0)
+        *out = (kino_bytes){out->data + 3, out->size - 3};
+    return true;
+}
+
+/* A rename survives a power cut only once its folder is synced. Some file systems cannot, which is no failure. */
+static void sync_folder(const char *path)
+{
+    const int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder >= 0) {
+        fsync(folder);
+        close(folder);
+    }
+}
+
+bool kino_write_file(const char *path, void (*write)(FILE *file, const void *content), const void *content,
+                     kino_error *err)
+{
+    KINO_SCOPED_ARENA(arena);
+    const char *partial = kino_format(&arena, "%s.partial", path);
+    FILE *file = fopen(partial, "wbe");
+    if (!file)
+        return kino_fail(err, "%s: cannot write: %s", path, strerror(errno));
+    write(file, content);
+    const bool written = fflush(file) == 0 && !ferror(file) && fsync(fileno(file)) == 0;
+    if (fclose(file) != 0 || !written || rename(partial, path) != 0) {
+        const int cause = errno;
+        unlink(partial);
+        return kino_fail(err, "%s: cannot write: %s", path, strerror(cause));
+    }
+    sync_folder(kino_folder_of(&arena, path));
+    return true;
+}
+
+static void put_text(FILE *file, const void *text) { fputs(text, file); }
+
+bool kino_write_text(const char *path, const char *text, kino_error *err)
+{
+    return kino_write_file(path, put_text, text, err);
+}
+
+bool kino_exists(const char *path) { return access(path, F_OK) == 0; }
+
+bool kino_is_folder(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+bool kino_make_folder(const char *path, kino_error *err)
+{
+    KINO_SCOPED_ARENA(arena);
+    const char *parent = kino_folder_of(&arena, path);
+    if (!kino_exists(parent) && strcmp(parent, path) != 0 && !kino_make_folder(parent, err))
+        return false;
+    if (mkdir(path, 0777) == 0)
+        return true;
+    const int cause = errno;
+    return kino_is_folder(path) || kino_fail(err, "%s: cannot make the folder: %s", path, strerror(cause));
+}
+
+static int by_bytes(const void *a, const void *b) { return strcmp(*(const char *const *)a, *(const char *const *)b); }
+
+bool kino_list_folder(const char *path, kino_arena *arena, kino_strings *names, kino_error *err)
+{
+    DIR *folder = opendir(path);
+    if (!folder)
+        return kino_fail(err, "%s: %s", path, strerror(errno));
+    *names = (kino_strings){0};
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        if (entry->d_name[0] != '.')
+            KINO_PUSH(arena, names, kino_format(arena, "%s", entry->d_name));
+    closedir(folder);
+    if (names->count)
+        qsort(names->items, names->count, sizeof *names->items, by_bytes);
+    return true;
+}
+
+const char *kino_join_path(kino_arena *arena, const char *folder, const char *name)
+{
+    if (name[0] == '/' || !folder[0])
+        return kino_format(arena, "%s", name);
+    return kino_format(arena, "%s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/", name);
+}
+
+const char *kino_folder_of(kino_arena *arena, const char *path) { return dirname(kino_format(arena, "%s", path)); }
+
+const char *kino_plain_or_gzipped(kino_arena *arena, const char *path)
+{
+    const char *gzipped = kino_format(arena, "%s.gz", path);
+    return !kino_exists(path) && kino_exists(gzipped) ? gzipped : path;
+}
+
+static bool ends_with(const char *text, size_t length, const char *end)
+{
+    return length >= strlen(end) && strncasecmp(text + length - strlen(end), end, strlen(end)) == 0;
+}
+
+bool kino_has_extension(const char *path, const char *extension)
+{
+    const size_t length = strlen(path);
+    return ends_with(path, length, extension) ||
+           (ends_with(path, length, ".gz") && ends_with(path, length - strlen(".gz"), extension));
+}

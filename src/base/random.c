@@ -1,0 +1,56 @@
+#include "kino/base/random.h"
+
+#include "kino/base/names.h"
+
+#include <Random123/philox.h>
+#include <math.h>
+#include <string.h>
+
+kino_random kino_random_stream(uint64_t seed, const char *purpose, uint64_t index)
+{
+    const uint64_t key = kino_hash(seed, purpose, strlen(purpose));
+    return (kino_random){.key = {(uint32_t)key, (uint32_t)(key >> 32)},
+                         .counter = {0, 0, (uint32_t)index, (uint32_t)(index >> 32)}};
+}
+
+uint32_t kino_random_bits(kino_random *random)
+{
+    if (!random->left) {
+        uint32_t *c = random->counter;
+        const philox4x32_ctr_t counter = {{c[0], c[1], c[2], c[3]}};
+        const philox4x32_key_t key = {{random->key[0], random->key[1]}};
+        const philox4x32_ctr_t block = philox4x32(counter, key);
+        memcpy(random->block, block.v, sizeof random->block);
+        random->left = 4;
+        c[1] += ++c[0] == 0;
+    }
+    return random->block[4 - random->left--];
+}
+
+double kino_random_uniform(kino_random *random) { return (kino_random_bits(random) >> 8) * 0x1p-24; }
+
+double kino_random_normal(kino_random *random)
+{
+    const double radius = sqrt(-2 * log(1 - kino_random_uniform(random)));
+    return radius * cos(2 * M_PI * kino_random_uniform(random));
+}
+
+uint32_t kino_random_below(kino_random *random, uint32_t limit)
+{
+    /* Lemire's multiply and shift, redrawing the few values that would bias it. */
+    uint64_t product;
+    do
+        product = (uint64_t)kino_random_bits(random) * limit;
+    while ((uint32_t)product < limit && (uint32_t)product < -limit % limit);
+    return (uint32_t)(product >> 32);
+}
+
+void kino_random_permutation(kino_random *random, int *order, int count)
+{
+    for (int i = 0; i < count; i++) {
+        const uint32_t j = kino_random_below(random, (uint32_t)i + 1);
+        order[i] = i;
+        order[i] = order[j];
+        order[j] = i;
+    }
+}

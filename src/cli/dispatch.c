@@ -1,0 +1,75 @@
+#include "cli/cli.h"
+#include "kino/base/names.h"
+#include "kino/base/progress.h"
+#include "kino/base/version.h"
+#include "kino/main.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <stdio.h>
+#include <string.h>
+
+static const struct command {
+    const char *name, *summary;
+    bool (*run)(const kino_invocation *call, kino_error *err);
+} commands[] = {
+    {0},
+};
+
+static void print_help(FILE *out)
+{
+    fputs("Kino trains and scores video-understanding models on extracted features.\n\n"
+          "usage: kino COMMAND [arguments]\n\n",
+          out);
+    for (const struct command *command = commands; command->name; command++)
+        fprintf(out, "  %-8s%s\n", command->name, command->summary);
+    fputs("\n`kino COMMAND --help` says more; `kino --version` names this build.\n", out);
+}
+
+bool kino_refuse_flag(const kino_invocation *call, int refusal, kino_error *err)
+{
+    const char *word = call->argv[optind - 1];
+    const bool short_flag = optopt && strncmp(word, "--", 2) != 0;
+    return kino_fail_usage(err, "%s: %s; see `kino %s --help`",
+                           short_flag ? kino_format(call->arena, "-%c", optopt) : word,
+                           refusal == ':' ? "needs a value" : "unknown flag", call->argv[0]);
+}
+
+static bool dispatch(const kino_invocation *call, kino_error *err)
+{
+    const char *name = call->argv[0];
+    if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
+        print_help(stdout);
+        return true;
+    }
+    if (strcmp(name, "--version") == 0) {
+        printf("kino %s (%s)\n", kino_version, kino_commit);
+        return true;
+    }
+    kino_strings names = {0};
+    for (const struct command *command = commands; command->name; command++) {
+        if (strcmp(name, command->name) == 0)
+            return command->run(call, err);
+        KINO_PUSH(call->arena, &names, command->name);
+    }
+    const char *nearest = kino_nearest_name(name, names.items, names.count);
+    return nearest ? kino_fail_usage(err, "%s: unknown command; did you mean %s?", name, nearest)
+                   : kino_fail_usage(err, "%s: unknown command; see `kino --help`", name);
+}
+
+int kino_main(int argc, char **argv, const struct kino_task *const *tasks)
+{
+    if (argc < 2) {
+        print_help(stderr);
+        return KINO_STATUS_USAGE;
+    }
+    KINO_SCOPED_ARENA(arena);
+    kino_error err = {0};
+    optind = 0; /* restarts getopt, should a program call this twice */
+    const kino_invocation call = {argc - 1, argv + 1, tasks, &arena};
+    const bool done = dispatch(&call, &err) && ((fflush(stdout) == 0 && !ferror(stdout)) ||
+                                                kino_fail(&err, "standard output: %s", strerror(errno)));
+    if (!done)
+        kino_note("kino: %s", err.message);
+    return done ? 0 : err.status;
+}

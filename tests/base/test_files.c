@@ -1,0 +1,50 @@
+#include "support/support.h"
+
+#include <string.h>
+
+TEST(gzipped_text_reads_like_plain_text)
+{
+    assert_int_equal(run("seq 100000 | tee %s | gzip >%s", scratch_path("a"), scratch_path("b.gz")).status, 0);
+    assert_string_equal(file_text(kino_plain_or_gzipped(arena, scratch_path("b"))), file_text(scratch_path("a")));
+}
+
+TEST(a_cut_gzip_file_is_an_error)
+{
+    run("seq 100000 | gzip | head -c 5000 >%s", scratch_path("cut.gz"));
+    kino_bytes file;
+    assert_fails(kino_read_file(scratch_path("cut.gz"), arena, &file, &err), "cut.gz: unexpected end of file");
+}
+
+TEST(a_file_past_the_limit_is_refused)
+{
+    run("truncate -s 2G %s", scratch_path("huge"));
+    kino_bytes file;
+    assert_fails(kino_read_file(scratch_path("huge"), arena, &file, &err), "larger than the limit");
+}
+
+TEST(text_loses_its_byte_order_mark_and_utf16_is_named)
+{
+    kino_bytes file;
+    assert_ok(kino_read_text(scratch_file("bom", "\xEF\xBB\xBFid"), arena, &file, &err));
+    assert_string_equal(file.data, "id");
+    assert_fails(kino_read_text(scratch_bytes("wide", "\xFF\xFEi\0d\0", 6), arena, &file, &err), "UTF-16");
+}
+
+TEST(a_failed_write_leaves_the_old_file)
+{
+    const char *path = scratch_file("kept", "old");
+    run("ln -s /dev/full %s.partial", path);
+    assert_fails(kino_write_text(path, "new", &err), "kept: cannot write: No space left on device");
+    assert_string_equal(file_text(path), "old");
+}
+
+TEST(extensions_ignore_case_and_gzip)
+{
+    assert_true(kino_has_extension("a/b.CSV.gz", ".csv"));
+    assert_false(kino_has_extension("a/b.csv.zip", ".csv"));
+    assert_false(kino_has_extension("v", ".csv"));
+}
+
+RUN_TESTS(CASE(gzipped_text_reads_like_plain_text), CASE(a_cut_gzip_file_is_an_error),
+          CASE(a_file_past_the_limit_is_refused), CASE(text_loses_its_byte_order_mark_and_utf16_is_named),
+          CASE(a_failed_write_leaves_the_old_file), CASE(extensions_ignore_case_and_gzip))
