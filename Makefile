@@ -68,9 +68,9 @@ include $(BUILD)/libraries.mk
 endif
 $(BUILD)/libraries.mk: Makefile
 	@$(if $(filter 1,$(INSTALL_PACKAGES)),scripts/install-packages $(PACKAGES))
-	@pkg-config --print-errors --exists $(LIBRARIES)
+	@pkg-config --print-errors --exists $(LIBRARIES) openblas
 	@mkdir -p $(@D)
-	@echo "LIBRARY_CFLAGS := $$(pkg-config --cflags $(LIBRARIES) | sed 's/\(^\| \)-I/ -isystem /g')" >$@
+	@echo "LIBRARY_CFLAGS := $$(pkg-config --cflags $(LIBRARIES) openblas | sed 's/\(^\| \)-I/ -isystem /g')" >$@
 	@echo "LIBRARY_LIBS := $$(pkg-config --libs $(LIBRARIES))" >>$@
 
 $(BUILD)/libkino.a: $(OBJECTS)

@@ -57,11 +57,13 @@ typedef struct {
 /* Parses one value, or a list's values, into the option's field of `config`. The message gives the cause alone. */
 bool kino_option_parse(const kino_option *option, const kino_strings *values, void *config, kino_arena *arena,
                        kino_error *err);
+/* The same from one text, as typed after `key=`. A list is "[a, b]" or "a,b". */
+bool kino_option_set(const kino_option *option, const char *text, void *config, kino_arena *arena, kino_error *err);
 /* The field's value, or a list's values, as text that parses back to the same bits. */
 kino_strings kino_option_show(const kino_option *option, const void *config, kino_arena *arena);
 bool kino_option_is_list(const kino_option *option);
 const char *kino_option_key(const kino_section *section, const kino_option *option, kino_arena *arena);
 
 /* Gives every option of a table its default. */
-void kino_options_preset(const kino_option *options, void *config, kino_arena *arena);
+void kino_options_preset(const kino_option *options, bool published, void *config, kino_arena *arena);
 void kino_options_help(const kino_section *sections, FILE *out);

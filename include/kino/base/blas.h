@@ -1,0 +1,16 @@
+/* Dense matrix products, by OpenBLAS on the calling thread. Callers share a product out as slabs. */
+#pragma once
+
+#include "kino/base/error.h"
+
+/* Call once before any product, outside parallel regions. Commands that multiply nothing never load the library. */
+bool kino_blas_load(kino_error *err);
+
+typedef struct {
+    const float *data;
+    int stride; /* between stored rows */
+    bool transposed;
+} kino_factor;
+
+/* c [rows, columns] = a [rows, depth] b [depth, columns], row-major. */
+void kino_product(int rows, int columns, int depth, kino_factor a, kino_factor b, float *c, int c_stride);
