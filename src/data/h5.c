@@ -1,0 +1,322 @@
+/* HDF5 is not safe for threads, so every public function starts a `call`, which holds the one lock and closes the
+ * handles opened under it when its scope ends. */
+#include "kino/data/h5.h"
+
+#include "data/elements.h"
+
+#include <hdf5.h>
+#include <pthread.h>
+#include <string.h>
+
+enum { LONGEST_TEXT = 1 << 24, IMAGE_GROWTH = 1 << 20 };
+
+struct kino_h5 {
+    const char *path;
+    hid_t id;
+    hid_t access; /* for links and datasets: follows no link out of the file */
+};
+
+static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+
+static void end_turn(void *unused __attribute__((unused))) { pthread_mutex_unlock(&turn); }
+
+static void take_turn(kino_arena *call)
+{
+    pthread_mutex_lock(&turn);
+    kino_defer(call, end_turn, NULL);
+    H5Eset_auto2(H5E_DEFAULT, NULL, NULL); /* a setting of each thread */
+}
+#define START_CALL(call)     \
+    KINO_SCOPED_ARENA(call); \
+    take_turn(&(call))
+
+static void release(void *id) { H5Idec_ref(*(hid_t *)id); }
+
+static hid_t hold(kino_arena *call, hid_t id)
+{
+    if (id >= 0)
+        kino_defer(call, release, kino_copy(call, &id, 1, sizeof id));
+    return id;
+}
+
+static herr_t note_cause(unsigned depth __attribute__((unused)), const H5E_error2_t *entry, void *err)
+{
+    /* The search for a filter's plug-in lies deeper than the entry that names the filter. */
+    if (entry->maj_num == H5E_PLUGIN || !entry->desc)
+        return 0;
+    kino_set_error(err, KINO_STATUS_FAILED, "%s", entry->desc);
+    return 1;
+}
+
+/* Takes the deepest cause of HDF5's last failure. */
+static void explain(const char *what, kino_error *err)
+{
+    kino_set_error(err, KINO_STATUS_FAILED, "HDF5 gives no cause");
+    H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, note_cause, err);
+    kino_prefix_error(err, "%s", what);
+}
+#define hdf5_failed(what, err) (explain(what, err), false)
+
+/* NOLINTBEGIN(misc-unused-parameters, readability-non-const-parameter): HDF5 fixes the signature. */
+#define UNUSED __attribute__((unused))
+static herr_t refuse_link(const char *file UNUSED, const char *group UNUSED, const char *target_file UNUSED,
+                          const char *target UNUSED, unsigned *flags UNUSED, hid_t access UNUSED, void *data UNUSED)
+{
+    return -1;
+}
+/* NOLINTEND(misc-unused-parameters, readability-non-const-parameter) */
+
+static void close_file(void *handle)
+{
+    START_CALL(call);
+    H5Pclose(((kino_h5 *)handle)->access);
+    H5Fclose(((kino_h5 *)handle)->id);
+}
+
+/* A file in memory needs a name that no file on disk has. */
+static const char *image_name(const char *path, kino_arena *arena) { return kino_format(arena, "%s/image", path); }
+
+static bool open_file(kino_h5 *file, kino_error *err)
+{
+    START_CALL(call);
+    const hid_t access = hold(&call, H5Pcreate(H5P_FILE_ACCESS));
+    const char *name = file->path;
+    if (kino_has_extension(file->path, ".gz")) {
+        kino_bytes image;
+        if (!kino_read_file(file->path, &call, &image, err))
+            return false;
+        H5Pset_fapl_core(access, IMAGE_GROWTH, false);
+        H5Pset_file_image(access, image.data, image.size);
+        name = image_name(file->path, &call);
+    } else if (!kino_stream_open(file->path, &call, err)) { /* for a plainer message than HDF5's */
+        return false;
+    }
+    file->id = H5Fopen(name, H5F_ACC_RDONLY, access);
+    if (file->id < 0)
+        return hdf5_failed(kino_format(&call, "%s: cannot be read as HDF5", file->path), err);
+    file->access = H5Pcreate(H5P_DATASET_ACCESS);
+    H5Pset_elink_cb(file->access, refuse_link, NULL);
+    return true;
+}
+
+kino_h5 *kino_h5_open(const char *path, kino_arena *arena, kino_error *err)
+{
+    kino_h5 *file = KINO_NEW(arena, kino_h5, 1);
+    file->path = kino_format(arena, "%s", path);
+    if (!open_file(file, err))
+        return NULL;
+    kino_defer(arena, close_file, file);
+    return file;
+}
+
+const char *kino_h5_path(const kino_h5 *file) { return file->path; }
+
+static bool open_object(const kino_h5 *file, const char *key, H5I_type_t type, kino_arena *call, hid_t *id,
+                        kino_error *err)
+{
+    const char *wanted = type == H5I_GROUP ? "group" : "dataset";
+    *id = hold(call, H5Oopen(file->id, key, file->access));
+    if (*id >= 0)
+        return H5Iget_type(*id) == type || kino_fail(err, "not a %s", wanted);
+    explain("cannot be opened", err);
+    H5L_info_t link;
+    if (H5Lget_info(file->id, key, &link, file->access) < 0)
+        return kino_fail(err, "no such %s", wanted);
+    return link.type == H5L_TYPE_EXTERNAL && kino_fail(err, "a link into another file, which is not followed");
+}
+
+kino_h5_kind kino_h5_kind_of(kino_h5 *file, const char *key)
+{
+    START_CALL(call);
+    const H5I_type_t type = H5Iget_type(hold(&call, H5Oopen(file->id, key, file->access)));
+    if (type == H5I_GROUP)
+        return KINO_H5_GROUP;
+    return type == H5I_DATASET ? KINO_H5_DATASET : KINO_H5_ABSENT;
+}
+
+static bool blame(const kino_h5 *file, const char *key, kino_error *err)
+{
+    return kino_fail_at(err, "%s: %s", file->path, key);
+}
+
+typedef struct {
+    kino_arena *arena;
+    kino_strings *names;
+} listing;
+
+static herr_t add_name(hid_t group UNUSED, const char *name, const H5L_info_t *link UNUSED, void *state)
+{
+    const listing *list = state;
+    KINO_PUSH(list->arena, list->names, kino_format(list->arena, "%s", name));
+    return 0;
+}
+
+bool kino_h5_list(kino_h5 *file, const char *group, kino_arena *arena, kino_strings *names, kino_error *err)
+{
+    START_CALL(call);
+    *names = (kino_strings){0};
+    hid_t id;
+    return (open_object(file, group, H5I_GROUP, &call, &id, err) &&
+            (H5Literate(id, H5_INDEX_NAME, H5_ITER_INC, NULL, add_name, &(listing){arena, names}) >= 0 ||
+             hdf5_failed("cannot be listed", err))) ||
+           blame(file, group, err);
+}
+
+typedef struct {
+    hid_t id, type, space;
+    kino_array array;
+} dataset;
+
+static bool open_dataset(const kino_h5 *file, const char *key, kino_arena *call, dataset *set, kino_error *err)
+{
+    *set = (dataset){0};
+    if (!open_object(file, key, H5I_DATASET, call, &set->id, err))
+        return false;
+    const hid_t creation = hold(call, H5Dget_create_plist(set->id));
+    if (H5Pget_layout(creation) == H5D_VIRTUAL || H5Pget_external_count(creation) > 0)
+        return kino_fail(err, "its values lie in other files, which are not followed");
+    set->type = hold(call, H5Dget_type(set->id));
+    set->space = hold(call, H5Dget_space(set->id));
+    hsize_t shape[H5S_MAX_RANK];
+    set->array.rank = H5Sget_simple_extent_dims(set->space, shape, NULL);
+    if (set->array.rank < 0 || H5Sget_simple_extent_type(set->space) == H5S_NULL)
+        return kino_fail(err, "it has no shape");
+    if (set->array.rank > KINO_MAX_ARRAY_RANK)
+        return kino_fail(err, "more than the limit of %d axes", KINO_MAX_ARRAY_RANK);
+    for (int axis = 0; axis < set->array.rank; axis++)
+        set->array.shape[axis] = shape[axis];
+    return kino_check_shape(&set->array, err);
+}
+
+static bool open_numbers(const kino_h5 *file, const char *key, kino_arena *call, dataset *set, kino_error *err)
+{
+    if (!open_dataset(file, key, call, set, err))
+        return false;
+    const H5T_class_t class = H5Tget_class(set->type); /* h5py stores booleans as an enum */
+    return class == H5T_FLOAT || class == H5T_INTEGER || class == H5T_ENUM || kino_fail(err, "it holds no numbers");
+}
+
+static bool is_half(hid_t type)
+{
+    return H5Tget_class(type) == H5T_FLOAT && H5Tget_size(type) == 2 && H5Tget_ebias(type) == 15;
+}
+
+/* Reads what is selected in the dataset's space; `memory` is a space of as many values. */
+static bool read_selection(const dataset *set, hid_t memory, size_t count, const kino_array *out, kino_arena *call,
+                           kino_error *err)
+{
+    hid_t type = out->floats ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
+    void *values = out->floats ? (void *)out->floats : out->doubles;
+    const bool half = is_half(set->type); /* HDF5 would convert these bit by bit */
+    if (half) {
+        type = set->type;
+        values = kino_alloc(call, count, 2);
+    }
+    if (count && H5Dread(set->id, type, memory, set->space, H5P_DEFAULT, values) < 0)
+        return hdf5_failed("cannot be read", err);
+    if (half)
+        kino_convert_elements((kino_element){'f', 2, H5Tget_order(type) == H5T_ORDER_BE}, values, count, out, 0);
+    return true;
+}
+
+bool kino_h5_read(kino_h5 *file, const char *key, kino_read_as as, kino_arena *arena, kino_array *out, kino_error *err)
+{
+    START_CALL(call);
+    dataset set;
+    if (!open_numbers(file, key, &call, &set, err) || !kino_allocate_array(&set.array, as, arena, err))
+        return blame(file, key, err);
+    *out = set.array;
+    return read_selection(&set, set.space, kino_array_size(out), out, &call, err) || blame(file, key, err);
+}
+
+bool kino_h5_shape(kino_h5 *file, const char *key, kino_array *out, kino_error *err)
+{
+    START_CALL(call);
+    dataset set;
+    if (!open_numbers(file, key, &call, &set, err))
+        return blame(file, key, err);
+    *out = set.array;
+    return true;
+}
+
+static void copy_shape(const kino_array *array, hsize_t *shape)
+{
+    for (int axis = 0; axis < array->rank; axis++)
+        shape[axis] = array->shape[axis];
+}
+
+bool kino_h5_read_rows(kino_h5 *file, const char *key, kino_row_range rows, size_t width, float *out, kino_error *err)
+{
+    START_CALL(call);
+    dataset set;
+    if (!open_numbers(file, key, &call, &set, err) || !kino_check_rows(&set.array, rows, width, err))
+        return blame(file, key, err);
+    /* Blocks of one whole row, read into a space of the same rank, keep HDF5 on its fast path. */
+    hsize_t start[KINO_MAX_ARRAY_RANK] = {rows.first}, step[KINO_MAX_ARRAY_RANK], count[KINO_MAX_ARRAY_RANK];
+    for (int axis = 0; axis < KINO_MAX_ARRAY_RANK; axis++)
+        step[axis] = axis ? 1 : rows.step;
+    copy_shape(&set.array, count);
+    count[0] = rows.count;
+    if (set.array.rank && H5Sselect_hyperslab(set.space, H5S_SELECT_SET, start, step, count, NULL) < 0)
+        return hdf5_failed("cannot select rows", err) || blame(file, key, err);
+    const hid_t memory = hold(&call, H5Screate_simple(set.array.rank, count, NULL));
+    return read_selection(&set, memory, rows.count * width, &(kino_array){.floats = out}, &call, err) ||
+           blame(file, key, err);
+}
+
+static bool read_text(const dataset *set, kino_arena *arena, const char **text, kino_error *err)
+{
+    const size_t size = H5Tget_size(set->type);
+    if (H5Tget_class(set->type) != H5T_STRING || kino_array_size(&set->array) != 1 || size > LONGEST_TEXT)
+        return kino_fail(err, "not one string of at most %d MiB", LONGEST_TEXT >> 20);
+    char *fixed = kino_alloc(arena, size + 1, 1), *variable = NULL;
+    void *into = H5Tis_variable_str(set->type) > 0 ? (void *)&variable : fixed;
+    if (H5Dread(set->id, set->type, H5S_ALL, H5S_ALL, H5P_DEFAULT, into) < 0)
+        return hdf5_failed("cannot be read", err);
+    *text = variable ? kino_format(arena, "%s", variable) : fixed;
+    H5free_memory(variable);
+    return true;
+}
+
+bool kino_h5_read_text(kino_h5 *file, const char *key, kino_arena *arena, const char **text, kino_error *err)
+{
+    START_CALL(call);
+    dataset set;
+    return (open_dataset(file, key, &call, &set, err) && read_text(&set, arena, text, err)) || blame(file, key, err);
+}
+
+static bool write_dataset(hid_t file, const kino_named_array *named, kino_error *err)
+{
+    KINO_SCOPED_ARENA(handles);
+    const hid_t links = hold(&handles, H5Pcreate(H5P_LINK_CREATE));
+    const hid_t creation = hold(&handles, H5Pcreate(H5P_DATASET_CREATE));
+    H5Pset_create_intermediate_group(links, true);
+    H5Pset_obj_track_times(creation, false); /* so that equal arrays give equal files */
+    hsize_t shape[KINO_MAX_ARRAY_RANK];
+    copy_shape(&named->array, shape);
+    const hid_t space = hold(&handles, H5Screate_simple(named->array.rank, shape, NULL));
+    const hid_t id = hold(&handles, H5Dcreate2(file, named->name, H5T_IEEE_F32LE, space, links, creation, H5P_DEFAULT));
+    return (id >= 0 && H5Dwrite(id, H5T_NATIVE_FLOAT, H5S_ALL, H5S_ALL, H5P_DEFAULT, named->array.floats) >= 0) ||
+           hdf5_failed(named->name, err);
+}
+
+static void put_image(FILE *file, const void *image)
+{
+    fwrite(((const kino_bytes *)image)->data, 1, ((const kino_bytes *)image)->size, file);
+}
+
+bool kino_h5_write(const char *path, const kino_named_array *datasets, size_t count, kino_error *err)
+{
+    START_CALL(call);
+    const hid_t access = hold(&call, H5Pcreate(H5P_FILE_ACCESS));
+    H5Pset_fapl_core(access, IMAGE_GROWTH, false);
+    const hid_t file = hold(&call, H5Fcreate(image_name(path, &call), H5F_ACC_TRUNC, H5P_DEFAULT, access));
+    for (size_t i = 0; i < count; i++)
+        if (!write_dataset(file, &datasets[i], err))
+            return kino_fail_at(err, "%s: cannot write", path);
+    const ssize_t size = H5Fflush(file, H5F_SCOPE_LOCAL) < 0 ? -1 : H5Fget_file_image(file, NULL, 0);
+    const kino_bytes image = {kino_alloc(&call, (size_t)KINO_MAX(size, 0), 1), (size_t)size};
+    if (size < 0 || H5Fget_file_image(file, image.data, image.size) < 0)
+        return hdf5_failed(kino_format(&call, "%s: cannot write", path), err);
+    return kino_write_file(path, put_image, &image, err);
+}

@@ -1,0 +1,144 @@
+#include "support/support.h"
+
+#include "kino/data/h5.h"
+
+#include <hdf5.h>
+
+enum { ROWS = 7, WIDTH = 6 };
+static kino_array array;
+
+static hid_t create(void) { return H5Fcreate(scratch_path("a.h5"), H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT); }
+
+static kino_h5 *reopen(hid_t written)
+{
+    H5Fclose(written);
+    kino_h5 *file = kino_h5_open(scratch_path("a.h5"), arena, &err);
+    assert_ok(file);
+    return file;
+}
+
+/* [ROWS, 2, 3] holding 0, 1, 2, ... */
+static void add_counting(hid_t file, const char *key, hid_t type, hid_t creation)
+{
+    int values[ROWS * WIDTH];
+    for (int i = 0; i < ROWS * WIDTH; i++)
+        values[i] = i;
+    const hid_t space = H5Screate_simple(3, (hsize_t[]){ROWS, 2, 3}, NULL);
+    const hid_t set = H5Dcreate2(file, key, type, space, H5P_DEFAULT, creation, H5P_DEFAULT);
+    assert_true(H5Dwrite(set, H5T_NATIVE_INT, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) >= 0);
+    H5Dclose(set);
+}
+
+static void add_scalar(hid_t file, const char *key, hid_t type, const void *value)
+{
+    const hid_t set = H5Dcreate2(file, key, type, H5Screate(H5S_SCALAR), H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
+    assert_true(H5Dwrite(set, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, value) >= 0);
+    H5Dclose(set);
+}
+
+static hid_t half_type(hid_t like)
+{
+    const hid_t type = H5Tcopy(like);
+    H5Tset_fields(type, 15, 10, 5, 0, 10);
+    H5Tset_size(type, 2);
+    H5Tset_ebias(type, 15);
+    return type;
+}
+
+TEST(any_type_and_layout_gives_the_same_rows)
+{
+    const hid_t types[] = {half_type(H5T_IEEE_F32LE),
+                           half_type(H5T_IEEE_F32BE),
+                           H5T_IEEE_F32LE,
+                           H5T_IEEE_F64BE,
+                           H5T_STD_U8LE,
+                           H5T_STD_I64BE};
+    const hid_t written = create(), chunked = H5Pcreate(H5P_DATASET_CREATE);
+    H5Pset_chunk(chunked, 3, (hsize_t[]){3, 1, 2});
+    H5Pset_shuffle(chunked);
+    H5Pset_deflate(chunked, 9);
+    for (size_t i = 0; i < 2 * KINO_COUNT(types); i++)
+        add_counting(written, kino_format(arena, "%zu", i), types[i / 2], i % 2 ? chunked : H5P_DEFAULT);
+    kino_h5 *file = reopen(written);
+    for (size_t i = 0; i < 2 * KINO_COUNT(types); i++) {
+        const char *key = kino_format(arena, "%zu", i);
+        float rows[3 * WIDTH];
+        assert_ok(kino_h5_read(file, key, KINO_AS_DOUBLE, arena, &array, &err));
+        assert_string_equal(kino_array_shape_text(&array, arena), "[7, 2, 3]");
+        for (int at = 0; at < ROWS * WIDTH; at++)
+            assert_near(array.doubles[at], at, 0);
+        assert_ok(kino_h5_read_rows(file, key, (kino_row_range){2, 3, 2}, WIDTH, rows, &err));
+        for (int row = 0; row < 3; row++)
+            for (int column = 0; column < WIDTH; column++)
+                assert_near(rows[row * WIDTH + column], (2 + 2 * row) * WIDTH + column, 0);
+        assert_fails(kino_h5_read_rows(file, key, (kino_row_range){3, 3, 2}, WIDTH, rows, &err), "only 7 rows");
+    }
+}
+
+TEST(strings_and_booleans)
+{
+    const hid_t written = create(), fixed = H5Tcopy(H5T_C_S1), variable = H5Tcopy(H5T_C_S1);
+    const hid_t boolean = H5Tenum_create(H5T_NATIVE_INT8);
+    H5Tset_size(fixed, 3);
+    H5Tset_size(variable, H5T_VARIABLE);
+    H5Tenum_insert(boolean, "FALSE", "\0");
+    H5Tenum_insert(boolean, "TRUE", "\1");
+    add_scalar(written, "fixed", fixed, "abc");
+    add_scalar(written, "variable", variable, (const char *[]){"Air Force"});
+    add_scalar(written, "yes", boolean, "\1");
+    kino_h5 *file = reopen(written);
+    const char *text;
+    assert_ok(kino_h5_read_text(file, "fixed", arena, &text, &err));
+    assert_string_equal(text, "abc");
+    assert_ok(kino_h5_read_text(file, "variable", arena, &text, &err));
+    assert_string_equal(text, "Air Force");
+    assert_ok(kino_h5_read(file, "yes", KINO_AS_FLOAT, arena, &array, &err));
+    assert_true(array.rank == 0 && array.floats[0] == 1);
+    assert_fails(kino_h5_read_text(file, "yes", arena, &text, &err), "a.h5: yes: not one string");
+    assert_fails(kino_h5_shape(file, "fixed", &array, &err), "a.h5: fixed: it holds no numbers");
+}
+
+TEST(written_groups_list_and_read_back_gzipped)
+{
+    const kino_named_array sets[] = {{"b/x", {1, {2}, .floats = (float[]){1, 2}}}, {"a", {.floats = (float[]){3}}}};
+    assert_ok(kino_h5_write(scratch_path("w.h5"), sets, 2, &err));
+    run("gzip %s", scratch_path("w.h5"));
+    kino_h5 *file = kino_h5_open(scratch_path("w.h5.gz"), arena, &err);
+    assert_ok(file);
+    kino_strings names;
+    assert_ok(kino_h5_list(file, "/", arena, &names, &err));
+    assert_int_equal(names.count, 2);
+    assert_string_equal(names.items[1], "b");
+    assert_int_equal(kino_h5_kind_of(file, "b"), KINO_H5_GROUP);
+    assert_int_equal(kino_h5_kind_of(file, "b/x"), KINO_H5_DATASET);
+    assert_int_equal(kino_h5_kind_of(file, "c/x"), KINO_H5_ABSENT);
+    assert_ok(kino_h5_read(file, "b/x", KINO_AS_FLOAT, arena, &array, &err));
+    assert_near(array.floats[1], 2, 0);
+    assert_fails(kino_h5_shape(file, "b", &array, &err), "b: not a dataset");
+    assert_fails(kino_h5_shape(file, "b/y", &array, &err), "b/y: no such dataset");
+}
+
+TEST(nothing_outside_the_file_is_followed)
+{
+    const kino_named_array set = {"x", {.floats = (float[]){3}}};
+    assert_ok(kino_h5_write(scratch_path("other.h5"), &set, 1, &err));
+    const hid_t written = create(), external = H5Pcreate(H5P_DATASET_CREATE);
+    H5Lcreate_external(scratch_path("other.h5"), "/x", written, "link", H5P_DEFAULT, H5P_DEFAULT);
+    H5Lcreate_external(scratch_path("other.h5"), "/", written, "group", H5P_DEFAULT, H5P_DEFAULT);
+    H5Pset_external(external, scratch_path("raw"), 0, H5F_UNLIMITED);
+    add_counting(written, "raw", H5T_STD_U8LE, external);
+    kino_h5 *file = reopen(written);
+    assert_fails(kino_h5_shape(file, "link", &array, &err), "link: a link into another file");
+    assert_fails(kino_h5_shape(file, "group/x", &array, &err), "group/x");
+    assert_fails(kino_h5_shape(file, "raw", &array, &err), "raw: its values lie in other files");
+}
+
+TEST(other_files_are_refused)
+{
+    assert_fails(kino_h5_open(scratch_file("text.h5", "text"), arena, &err), "text.h5: cannot be read as HDF5");
+    assert_fails(kino_h5_open(scratch_path("none.h5"), arena, &err), "none.h5: No such file");
+}
+
+RUN_TESTS(CASE(any_type_and_layout_gives_the_same_rows), CASE(strings_and_booleans),
+          CASE(written_groups_list_and_read_back_gzipped), CASE(nothing_outside_the_file_is_followed),
+          CASE(other_files_are_refused))

@@ -1,0 +1,118 @@
+#include "support/support.h"
+
+#include "data/decimal.h"
+#include "kino/base/random.h"
+#include "kino/data/table.h"
+
+#include <stdlib.h>
+
+enum { VIDEO, SCORE, NOTE };
+static const kino_column columns[] = {
+    [VIDEO] = {.names = "video-name|video"}, [SCORE] = {.names = "score"}, [NOTE] = {"note", .optional = true}, {0}};
+static kino_table table;
+
+static bool read_text(const char *text, kino_header header)
+{
+    return kino_table_read(scratch_file("t.csv", text), columns, header, arena, &table, &err);
+}
+
+static double number(size_t row, int column)
+{
+    double value;
+    assert_ok(kino_table_number(&table, row, column, &value, &err));
+    return value;
+}
+
+static void expect_two_rows(void)
+{
+    assert_int_equal(table.rows, 2);
+    assert_string_equal(kino_table_text(&table, 0, VIDEO), "a");
+    assert_string_equal(kino_table_text(&table, 1, VIDEO), "b");
+    assert_true(number(0, SCORE) == 0.5 && number(1, SCORE) == -1.125);
+    assert_false(kino_table_has(&table, NOTE));
+}
+
+TEST(every_way_of_saving_gives_the_same_table)
+{
+    const char *files[] = {
+        "video,score\na,0.5\nb,-1.125\n",
+        "\xEF\xBB\xBFVideo Name,SCORE\r\na,.5\r\n\r\n,\r\nb,-1125e-3",
+        "score;other;video_name\r0,5;x;a\r-1,125;y;b\r",
+        "Results, final; v2\n\nvideo\tscore\t\n a \t 0.5\t\n\"b\"\t-1.125\t\n",
+        "sep=,\nvideo,score,text\na,\"0,5\",x;y;z\nb,\"-1,125\",x;y;z\n",
+        "Score\nvideo,score\na,0.5\nb,-1.125\n",
+    };
+    for (size_t i = 0; i < KINO_COUNT(files); i++) {
+        assert_ok(read_text(files[i], KINO_HEADER_REQUIRED));
+        expect_two_rows();
+    }
+    run("gzip %s", scratch_path("t.csv"));
+    assert_ok(kino_table_read(scratch_path("t.csv.gz"), columns, KINO_HEADER_REQUIRED, arena, &table, &err));
+    expect_two_rows();
+}
+
+TEST(without_a_header_columns_go_by_order)
+{
+    assert_ok(read_text("My scores\na;0,5\nb;-1,125\n", KINO_HEADER_OPTIONAL));
+    expect_two_rows();
+    assert_ok(read_text("a\t1\t1,2,3\n", KINO_HEADER_OPTIONAL));
+    assert_string_equal(kino_table_text(&table, 0, NOTE), "1,2,3");
+    assert_fails(read_text("a,0.5\n", KINO_HEADER_REQUIRED), "t.csv: no header with a column 'video-name|video'");
+    assert_fails(read_text("a\nb\n", KINO_HEADER_OPTIONAL), "line 1: no column 2 (score)");
+}
+
+TEST(faults_name_their_line)
+{
+    assert_fails(read_text("title\nvideo,scor\n", KINO_HEADER_OPTIONAL), "line 2: the header has no column 'score'");
+    assert_fails(read_text("video,score,Score\n", KINO_HEADER_REQUIRED), "two columns are called 'score'");
+    assert_fails(read_text("video,score\r\n\r\n\"a\nb\",1\r\nc,0,5\r\n", KINO_HEADER_REQUIRED),
+                 "line 5: 3 cells, but line 1 has 2");
+    assert_fails(read_text("video,score,x\na,1\n", KINO_HEADER_REQUIRED), "line 2: 2 cells");
+    assert_fails(read_text("video,score\n\"a,1\nb,2\n", KINO_HEADER_REQUIRED), "line 2: a quote is never closed");
+    assert_fails(read_text("\n\n", KINO_HEADER_REQUIRED), "the file is empty");
+}
+
+TEST(numbers_are_strict)
+{
+    double value;
+    const char *bad[] = {"nan", "inf", "1e999", "0x10", "1.5s", "1 2", "-", "1e", "1.2.3", "."};
+    for (size_t i = 0; i < KINO_COUNT(bad); i++) {
+        assert_ok(read_text(kino_format(arena, "video;score\na;%s\n", bad[i]), KINO_HEADER_REQUIRED));
+        assert_fails(kino_table_number(&table, 0, SCORE, &value, &err), "line 2: column score: '");
+    }
+    assert_ok(read_text("video;score\na;1,234\nb;\nc;2.5\n", KINO_HEADER_REQUIRED));
+    assert_fails(kino_table_number(&table, 0, SCORE, &value, &err), "thousands separator");
+    assert_fails(kino_table_number(&table, 1, SCORE, &value, &err), "the cell is empty");
+    int whole;
+    assert_fails(kino_table_int(&table, 2, SCORE, &whole, &err), "not a whole number");
+    assert_ok(read_text("video;score\na;1.234\nb;0,5\n", KINO_HEADER_REQUIRED));
+    assert_fails(kino_table_number(&table, 0, SCORE, &value, &err), "thousands separator");
+}
+
+TEST(the_fast_path_rounds_as_strtod_does)
+{
+    kino_random random = kino_random_stream(0, "decimals", 0);
+    for (int i = 0; i < 100000; i++) {
+        char text[64];
+        snprintf(text, sizeof text, "%.*f", i % 20, kino_random_normal(&random) * (i % 3 ? 1 : 1e5));
+        double value, expected = strtod(text, NULL);
+        assert_true(kino_parse_decimal(text, '.', &value));
+        assert_memory_equal(&value, &expected, sizeof value);
+    }
+}
+
+TEST(a_table_of_numbers_finds_its_own_header)
+{
+    const char *files[] = {"5,1,2\n3,4,6\n", "Features\nf0;f1;f2\n5;1;2\n3;4;6\n", "0,1,2\n5,1,2\n3,4,6\n",
+                           "Title,,\n5,1,2,\n3,4,6,\n"};
+    for (size_t i = 0; i < KINO_COUNT(files); i++) {
+        assert_ok(kino_table_read_all(scratch_file("n.csv", files[i]), arena, &table, &err));
+        assert_true(table.rows == 2 && table.columns == 3 && number(0, 0) == 5 && number(1, 2) == 6);
+    }
+    assert_ok(kino_table_read_all(scratch_file("n.csv", "a,b\nnan,nan\n1,2\n"), arena, &table, &err));
+    assert_int_equal(table.rows, 2);
+}
+
+RUN_TESTS(CASE(every_way_of_saving_gives_the_same_table), CASE(without_a_header_columns_go_by_order),
+          CASE(faults_name_their_line), CASE(numbers_are_strict), CASE(the_fast_path_rounds_as_strtod_does),
+          CASE(a_table_of_numbers_finds_its_own_header))
