@@ -12,3 +12,5 @@ typedef struct {
 
 /* The usage error for what getopt_long has just refused, given its return value. Its option string starts with ':'. */
 bool kino_refuse_flag(const kino_invocation *call, int refusal, kino_error *err);
+
+bool kino_score_command(const kino_invocation *call, kino_error *err);

@@ -13,6 +13,7 @@ static const struct command {
     const char *name, *summary;
     bool (*run)(const kino_invocation *call, kino_error *err);
 } commands[] = {
+    {"score", "scores predictions on a benchmark", kino_score_command},
     {0},
 };
 

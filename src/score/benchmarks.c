@@ -1,0 +1,30 @@
+#include "score/benchmarks.h"
+
+#include <strings.h>
+
+const kino_benchmark *const kino_benchmarks[] = {
+    /* Summarization. */
+
+    /* Grounding. */
+
+    /* Proposals. */
+
+    /* Retrieval. */
+
+    NULL,
+};
+
+const kino_benchmark *kino_find_benchmark(const char *name, kino_error *err)
+{
+    KINO_SCOPED_ARENA(arena);
+    kino_strings names = {0};
+    for (const kino_benchmark *const *row = kino_benchmarks; *row; row++) {
+        if (strcasecmp(name, (*row)->name) == 0)
+            return *row;
+        KINO_PUSH(&arena, &names, (*row)->name);
+    }
+    const char *nearest = kino_nearest_name(name, names.items, names.count);
+    kino_set_error(err, KINO_STATUS_USAGE, "%s: unknown benchmark; %s", name,
+                   nearest ? kino_format(&arena, "did you mean %s?", nearest) : "see `kino score --help`");
+    return NULL;
+}

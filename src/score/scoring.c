@@ -1,0 +1,170 @@
+#include "kino/base/files.h"
+#include "kino/score/benchmark.h"
+
+#include <string.h>
+
+enum { DEEPEST_FOLDER = 6 };
+
+kino_scoring kino_new_scoring(const kino_benchmark *benchmark, bool published, kino_arena *arena)
+{
+    void *settings = kino_alloc(arena, 1, benchmark->settings_size);
+    if (benchmark->options)
+        kino_options_preset(benchmark->options, published, settings, arena);
+    return (kino_scoring){.benchmark = benchmark, .published = published, .settings = settings, .arena = arena};
+}
+
+kino_result kino_start_result(const kino_scoring *job)
+{
+    kino_result result = kino_new_result(job->benchmark->name, job->benchmark->units, job->arena);
+    result.subset = job->subset;
+    result.published = job->published;
+    for (const kino_option *option = job->benchmark->options; option && option->name; option++) {
+        const kino_strings values = kino_option_show(option, job->settings, job->arena);
+        const char *text = "";
+        for (size_t i = 0; i < values.count; i++)
+            text = kino_format(job->arena, "%s%s%s", text, i ? "," : "", values.items[i]);
+        if (*text)
+            KINO_PUSH(job->arena, &result.settings, (kino_setting){option->name, text});
+    }
+    return result;
+}
+
+bool kino_check_result(const kino_scoring *job, const kino_result *result, kino_error *err)
+{
+    const kino_coverage *coverage = &result->coverage;
+    const char *pred = job->pred ? job->pred : "the predictions";
+    if (coverage->scored)
+        return true;
+    if (!coverage->missing.count && coverage->skipped.count)
+        return kino_fail(err,
+                         "nothing is left to score: all %ld %s of the truth, such as %s, are skipped or not available",
+                         coverage->skipped.count, coverage->of, coverage->skipped.first[0]);
+    if (!coverage->missing.count)
+        return kino_fail(err, "%s: has no %s to score", job->truth.count ? job->truth.items[0] : "the truth",
+                         coverage->of);
+    if (!coverage->unknown.count)
+        return kino_fail(err, "%s: has none of the truth's %s, such as %s", pred, coverage->of,
+                         coverage->missing.first[0]);
+    return kino_fail(err, "%s: has none of the truth's %s: it has ids such as %s, and the truth such as %s", pred,
+                     coverage->of, coverage->unknown.first[0], coverage->missing.first[0]);
+}
+
+bool kino_score(const kino_scoring *job, kino_result *result, kino_error *err)
+{
+    if (job->subset && !job->benchmark->subset)
+        return kino_fail_usage(err, "--subset: %s has no subsets; the truth file decides", job->benchmark->name);
+    *result = kino_start_result(job);
+    return job->benchmark->score(job, result, err) && kino_check_result(job, result, err);
+}
+
+bool kino_is_skipped(const kino_scoring *job, const char *video)
+{
+    return (job->available && kino_names_find(job->available, video) < 0) ||
+           (job->skip && kino_names_find(job->skip, video) >= 0);
+}
+
+kino_presence kino_presence_of(const kino_scoring *job, const char *video, bool predicted, bool leave_out_missing)
+{
+    if (kino_is_skipped(job, video))
+        return KINO_SKIPPED;
+    if (predicted)
+        return KINO_PREDICTED;
+    return leave_out_missing ? KINO_LEFT_OUT : KINO_MISSED;
+}
+
+int kino_cover(kino_result *result, kino_unit unit, kino_presence presence)
+{
+    kino_coverage *coverage = &result->coverage;
+    if (presence == KINO_PREDICTED)
+        coverage->scored++;
+    else
+        kino_tally_add(result, presence == KINO_SKIPPED ? &coverage->skipped : &coverage->missing, unit.name);
+    if (presence == KINO_PREDICTED || presence == KINO_MISSED)
+        return kino_add_unit(result, unit);
+    coverage->missing_left_out |= presence == KINO_LEFT_OUT;
+    coverage->partial = true;
+    return -1;
+}
+
+static bool has_any_extension(const char *path, const char *extensions, kino_arena *arena)
+{
+    char *rest = kino_format(arena, "%s", extensions);
+    for (const char *extension; (extension = strsep(&rest, " "));)
+        if (kino_has_extension(path, extension))
+            return true;
+    return false;
+}
+
+static bool gather_below(const char *folder, const char *extensions, int depth, kino_arena *arena, kino_strings *files,
+                         kino_error *err)
+{
+    kino_strings names;
+    if (depth > DEEPEST_FOLDER)
+        return kino_fail(err, "%s: lies over %d folders deep; name the files themselves", folder, DEEPEST_FOLDER);
+    if (!kino_list_folder(folder, arena, &names, err))
+        return false;
+    for (size_t i = 0; i < names.count; i++) {
+        const char *path = kino_join_path(arena, folder, names.items[i]);
+        if (kino_is_folder(path)) {
+            if (!gather_below(path, extensions, depth + 1, arena, files, err))
+                return false;
+        } else if (has_any_extension(path, extensions, arena)) {
+            KINO_PUSH(arena, files, path);
+        }
+    }
+    return true;
+}
+
+bool kino_gather_files(const char *path, const char *extensions, kino_arena *arena, kino_strings *files,
+                       kino_error *err)
+{
+    if (!kino_is_folder(path)) {
+        KINO_PUSH(arena, files, path);
+        return true;
+    }
+    const size_t before = files->count;
+    return gather_below(path, extensions, 0, arena, files, err) &&
+           (files->count > before || kino_fail(err, "%s: the folder has no file that ends in %s", path, extensions));
+}
+
+bool kino_gather_truth(const kino_scoring *job, const char *extensions, kino_strings *files, kino_error *err)
+{
+    *files = (kino_strings){0};
+    for (size_t i = 0; i < job->truth.count; i++)
+        if (!kino_gather_files(job->truth.items[i], extensions, job->arena, files, err))
+            return false;
+    return true;
+}
+
+static bool read_id_list(const char *path, const char *text, kino_arena *arena, kino_names *ids, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    kino_json json;
+    if (!kino_json_parse(path, text, &scratch, &json, err))
+        return false;
+    for (const cJSON *item = json.root->child; item; item = item->next) {
+        const char *id;
+        if (!kino_json_id(&json, item, NULL, &scratch, &id, err))
+            return false;
+        kino_names_add(arena, ids, id);
+    }
+    return true;
+}
+
+bool kino_read_ids(const char *path, kino_arena *arena, kino_names *ids, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    kino_bytes file;
+    if (!kino_read_text(path, &scratch, &file, err))
+        return false;
+    if (file.data[strspn(file.data, " \t\r\n")] == '[')
+        return read_id_list(path, file.data, arena, ids, err);
+    for (char *line; (line = strsep(&file.data, "\r\n"));) {
+        line += strspn(line, " \t\"");
+        for (char *end = line + strlen(line); end > line && strchr(" \t\"", end[-1]); end--)
+            end[-1] = '\0';
+        if (*line)
+            kino_names_add(arena, ids, line);
+    }
+    return ids->list.count || kino_fail(err, "%s: lists no ids", path);
+}
