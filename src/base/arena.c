@@ -25,7 +25,7 @@ struct kino_arena_cleanup {
     void *handle;
 };
 
-static _Noreturn void out_of_memory(size_t count, size_t size)
+void kino_out_of_memory(size_t count, size_t size)
 {
     fprintf(stderr, "kino: out of memory: %.0f more bytes are needed\n", (double)count * (double)size);
     abort();
@@ -35,7 +35,7 @@ static char *add_block(kino_arena *arena, size_t bytes)
 {
     struct kino_arena_block *block = calloc(1, sizeof *block + bytes);
     if (!block)
-        out_of_memory(bytes, 1);
+        kino_out_of_memory(bytes, 1);
     block->older = arena->blocks;
     arena->blocks = block;
     return block->bytes;
@@ -45,7 +45,7 @@ void *kino_alloc(kino_arena *arena, size_t count, size_t size)
 {
     size_t bytes;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
-        out_of_memory(count, size);
+        kino_out_of_memory(count, size);
     if (bytes >= BLOCK_BYTES / 4)
         return add_block(arena, bytes);
     bytes = (KINO_MAX(bytes, 1) + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);

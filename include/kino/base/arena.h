@@ -19,6 +19,8 @@ void *kino_copy(kino_arena *arena, const void *items, size_t count, size_t size)
 char *kino_copy_text(kino_arena *arena, const char *text, size_t length) __attribute__((returns_nonnull));
 char *kino_format(kino_arena *arena, const char *format, ...) KINO_PRINTF(2) __attribute__((returns_nonnull));
 
+_Noreturn void kino_out_of_memory(size_t count, size_t size);
+
 /* Calls release(handle) when the arena is freed, the last deferred first. */
 void kino_defer(kino_arena *arena, void (*release)(void *), void *handle);
 

@@ -1,0 +1,34 @@
+/* A device holds memory and runs kernels. Nothing above this interface knows which one it has. */
+#pragma once
+
+#include "kino/base/cpu.h"
+#include "kino/base/error.h"
+
+#include <stddef.h>
+
+struct kino_call;
+
+typedef struct kino_device {
+    const char *name;
+    const void *kernels; /* the device's own */
+
+    /* Zeroed memory, or NULL. */
+    void *(*allocate)(size_t bytes);
+    void (*release)(void *memory);
+    void (*upload)(void *to, const void *from_host, size_t bytes);
+    void (*download)(void *to_host, const void *from, size_t bytes);
+
+    /* Sees each call once, as it is planned. A call that it accepts cannot fail. */
+    bool (*prepare)(const struct kino_call *call, kino_error *err);
+    void (*run)(const struct kino_device *device, const struct kino_call *calls, size_t count);
+} kino_device;
+
+/* The CPU with the kernels for an instruction set, which must not be wider than kino_widest_isa(). */
+const kino_device *kino_cpu(kino_isa isa);
+
+/* What the options `device` and `precision` may be. The CPU's instruction set is its widest unless one is named. */
+#define KINO_DEVICES "auto|cpu|cpu:baseline|cpu:avx2|cpu:avx512"
+#define KINO_PRECISIONS "fp32"
+
+/* The device at a place in KINO_DEVICES, or NULL if this machine lacks it. */
+const kino_device *kino_open_device(unsigned place, kino_error *err);

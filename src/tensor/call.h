@@ -1,0 +1,109 @@
+/* The contract between the planner and the devices: what each kernel reads and writes.
+ *
+ * A tensor is a row-major matrix of 4-byte values whose rows belong to items (videos). How many items and rows are in
+ * use may itself be data, which kernels read as they run. Rows past that are never read or written. */
+#pragma once
+
+#include "kino/tensor/grid.h"
+#include "tensor/formulas.h"
+
+#include <stdint.h>
+
+typedef enum {
+    KINO_MAP,       /* formula(in[0], in[1], in[2]), each broadcast to the output */
+    KINO_REDUCE,    /* in[0] folded to the output's shape */
+    KINO_DROPOUT,   /* of in[0], with the mask of the step in[1] */
+    KINO_GEMM,      /* in[0] in[1], either of them transposed; finished */
+    KINO_CONVOLVE,  /* in[0] under the filters in[1], which are [taps x inputs / groups, outputs]; finished */
+    KINO_CORRELATE, /* the filters' gradient, from the convolution's input in[0] and its output's gradient in[1] */
+    KINO_SAMPLE,    /* each item of in[0] times a sparse matrix: row starts in[1], entries in[2]; finished */
+    KINO_COLUMNS,   /* column c is column c + first_column of in[0], or zero if there is none */
+    KINO_TALLY,     /* how many items of in[0] are not zero */
+    KINO_SELECT,    /* their numbers */
+    KINO_TAKE,      /* item i is item in[1][i] of in[0] */
+    KINO_PUT,       /* zeros, with item i of in[0] added to item in[1][i] */
+    KINO_ADAM,      /* updates in[0] from the gradient in[1], moments in[2] and in[3], rates in[4] and factor in[5] */
+    KINO_KERNELS
+} kino_kernel;
+
+/* A finished kernel adds the row in[KINO_BIAS], applies ReLU if asked, and zeroes its output wherever in[KINO_MASK]
+ * is not positive. The planner folds these ops into it. */
+enum { KINO_BIAS = 4, KINO_MASK = 5, KINO_MAX_INPUTS = 6 };
+
+/* What one row of a smaller tensor stands for in a larger one. A width of 1 likewise stands for every column. */
+typedef enum { KINO_ONE_ROW, KINO_ONE_ITEM, KINO_ALL_ROWS } kino_span;
+
+typedef enum { KINO_SUM, KINO_SUM_OF_SQUARES, KINO_LARGEST } kino_fold;
+
+typedef struct {
+    int source; /* a row of the item */
+    float weight;
+} kino_entry;
+
+/* A convolution's geometry. Without grids, each item is one line of rows. */
+typedef struct {
+    int height, width, groups;
+    const kino_grid *from, *to;
+    bool transposed; /* apply the filters mirrored, from their outputs to their inputs */
+} kino_window;
+
+typedef struct {
+    union {
+        struct {
+            kino_formula formula;
+            kino_span spans[3];
+            float k[2];
+        } map;
+        struct {
+            kino_fold fold;
+            kino_span span;
+        } reduce;
+        struct {
+            uint32_t key[2];
+            float rate;
+        } dropout;
+        struct {
+            bool transpose_a, transpose_b;
+        } gemm;
+        kino_window window;
+        int first_column;
+        kino_adam_constants adam;
+    };
+    bool relu;
+} kino_settings;
+
+typedef struct {
+    void *data; /* NULL for an absent input */
+    int items, length, width;
+    const int *count;   /* the items in use, if fewer than `items` can be */
+    const int *offsets; /* [items + 1] where each item starts, if they are not all `length` rows */
+} kino_view;
+
+typedef struct kino_call {
+    kino_kernel kernel;
+    kino_view out, in[KINO_MAX_INPUTS];
+    kino_settings settings;
+} kino_call;
+
+KINO_MATH int kino_used_items(const kino_view *view) { return view->count ? *view->count : view->items; }
+KINO_MATH int kino_item_start(const kino_view *view, int item)
+{
+    return view->offsets ? view->offsets[item] : item * view->length;
+}
+KINO_MATH int kino_used_rows(const kino_view *view) { return kino_item_start(view, kino_used_items(view)); }
+
+/* The item that a row in use belongs to. */
+KINO_MATH int kino_item_of(const kino_view *view, int row)
+{
+    if (!view->offsets)
+        return row / view->length;
+    int low = 0;
+    for (int high = kino_used_items(view); high - low > 1;) {
+        const int middle = (low + high) / 2;
+        if (view->offsets[middle] <= row)
+            low = middle;
+        else
+            high = middle;
+    }
+    return low;
+}

@@ -1,0 +1,82 @@
+#include "kino/tensor/device.h"
+
+#include "kino/base/blas.h"
+#include "kino/base/threads.h"
+#include "tensor/cpu/cpu.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#ifdef __x86_64__
+#include <pmmintrin.h>
+#endif
+
+enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
+
+static void *allocate(size_t bytes)
+{
+    void *memory;
+    if (posix_memalign(&memory, bytes >= HUGE_PAGE ? HUGE_PAGE : CACHE_LINE, KINO_MAX(bytes, 1)) != 0)
+        return NULL;
+    if (bytes >= HUGE_PAGE)
+        madvise(memory, bytes, MADV_HUGEPAGE); /* strided kernels touch a new small page with almost every row */
+    return memset(memory, 0, bytes);
+}
+
+float *kino_cpu_workspace(kino_workspace which, size_t floats)
+{
+    static _Thread_local struct {
+        float *memory;
+        size_t floats;
+    } spaces[KINO_WORKSPACES];
+    if (!spaces[which].memory || floats > spaces[which].floats) {
+        free(spaces[which].memory);
+        spaces[which].memory = allocate(floats * sizeof(float));
+        spaces[which].floats = floats;
+        if (!spaces[which].memory)
+            kino_out_of_memory(floats, sizeof(float));
+    }
+    return spaces[which].memory;
+}
+
+static void copy(void *to, const void *from, size_t bytes) { memcpy(to, from, bytes); }
+
+static bool prepare(const kino_call *call, kino_error *err) { return call->kernel != KINO_GEMM || kino_blas_load(err); }
+
+/* Decaying weights and Adam's moments sink into the subnormal range, where x86 cores can be a hundred times slower. */
+static void flush_subnormals(bool flush __attribute__((unused)))
+{
+#ifdef __x86_64__
+#pragma omp parallel num_threads(kino_threads())
+    {
+        _MM_SET_FLUSH_ZERO_MODE(flush ? _MM_FLUSH_ZERO_ON : _MM_FLUSH_ZERO_OFF);
+        _MM_SET_DENORMALS_ZERO_MODE(flush ? _MM_DENORMALS_ZERO_ON : _MM_DENORMALS_ZERO_OFF);
+    }
+#endif
+}
+
+static void run(const kino_device *device, const kino_call *calls, size_t count)
+{
+    kino_cpu_kernel *const *kernels = device->kernels;
+    flush_subnormals(true);
+    for (size_t i = 0; i < count; i++)
+        if (kino_used_rows(&calls[i].out))
+            kernels[calls[i].kernel](&calls[i]);
+    flush_subnormals(false);
+}
+
+const kino_device *kino_cpu(kino_isa isa)
+{
+#define CPU(set)                                                                       \
+    {                                                                                  \
+        "cpu (" #set ")", kino_kernels_##set, allocate, free, copy, copy, prepare, run \
+    }
+    static const kino_device devices[] = {
+        [KINO_BASELINE] = CPU(baseline),
+#ifdef __x86_64__
+        [KINO_AVX2] = CPU(avx2),
+        [KINO_AVX512] = CPU(avx512),
+#endif
+    };
+    return &devices[isa];
+}

@@ -1,0 +1,167 @@
+/* Direct convolution over any layout, and its filters' gradient. */
+#include "tensor/cpu/kernels/window.h"
+
+/* A task's share of the filters, BLOCK_FLOATS, stays in the second cache while its rows pass by. */
+enum { BLOCK_ROWS = 192, BLOCK_COLUMNS = 256, BLOCK_FLOATS = 64 << 10, TASKS_PER_THREAD = 4 };
+
+static size_t work_of(const convolution *conv)
+{
+    return (size_t)kino_used_rows(conv->out) * conv->taps * conv->in->width * divide_up(conv->columns, LANES);
+}
+
+/* The team's workspace: `floats` of it, then a row of zeros. */
+static float *workspace_with_zeros(const convolution *conv, size_t floats)
+{
+    float *space = kino_cpu_workspace(KINO_TEAM, floats + conv->in->width);
+    memset(space + floats, 0, conv->in->width * sizeof(float));
+    return space;
+}
+
+static size_t floats_for_windows(const convolution *conv, int rows)
+{
+    return (size_t)conv->taps * rows * sizeof(float *) / sizeof(float);
+}
+
+/* All of the depth for some rows and columns of one group. */
+static void convolve_block(const convolution *conv, const float *packed, const float *zeros, int group, int top,
+                           int rows, int left, int columns, target to)
+{
+    const float **windows = NULL;
+    if (conv->taps > 1) {
+        windows = (const float **)kino_cpu_workspace(KINO_OWN, floats_for_windows(conv, rows));
+        find_windows(conv, top, rows, zeros, windows);
+    }
+    const int panel = panel_for(conv->columns);
+    const ptrdiff_t panel_step = (ptrdiff_t)conv->depth * panel, tap_step = packed_tap_size(conv);
+    const int depth = even_part(conv->depth, BLOCK_FLOATS / conv->taps / round_up(columns, panel), LANES);
+    packed += (ptrdiff_t)group * conv->taps * tap_step + left / panel * panel_step;
+    for (int k = 0; k < conv->depth; k += depth) {
+        const ptrdiff_t channel = group * conv->depth + k;
+        multiply_block(&(block){
+            .rows = rows,
+            .columns = columns,
+            .depth = KINO_MIN(depth, conv->depth - k),
+            .taps = conv->taps,
+            .a = {windows, channel, row_of(conv->in, top) + channel, conv->in->width, 1},
+            .b = {packed + (ptrdiff_t)k * panel, panel, panel_step, tap_step},
+            .to = k + depth >= conv->depth ? to : (target){.data = to.data, .row_step = to.row_step},
+            .accumulate = k > 0,
+        });
+    }
+}
+
+void cpu_convolve(const kino_call *call)
+{
+    const convolution conv = convolution_of(call, &call->out);
+    if (winograd_pays(&conv)) {
+        winograd_convolve(&conv, &call->in[1], target_of(call));
+        return;
+    }
+    const int groups = conv.window.groups, rows = kino_used_rows(conv.out), team = team_for(work_of(&conv));
+    const size_t packed_size = packed_tap_size(&conv) * conv.taps * groups;
+    float *packed = workspace_with_zeros(&conv, packed_size);
+    pack_filters(&conv, &call->in[1], packed);
+
+    const int cuts = divide_up(TASKS_PER_THREAD * team, groups * divide_up(conv.columns, BLOCK_COLUMNS));
+    const int height = even_part(rows, KINO_MIN(BLOCK_ROWS, divide_up(rows, cuts)), STRIP_ROWS);
+#pragma omp parallel for collapse(3) schedule(guided) num_threads(team)
+    for (int group = 0; group < groups; group++)
+        for (int left = 0; left < conv.columns; left += BLOCK_COLUMNS)
+            for (int top = 0; top < rows; top += height)
+                convolve_block(&conv, packed, packed + packed_size, group, top, KINO_MIN(height, rows - top), left,
+                               KINO_MIN(BLOCK_COLUMNS, conv.columns - left),
+                               target_from(target_of(call), top, group * conv.columns + left));
+}
+
+/* A block of the filters' gradient: `height` of the taps x depth rows from `top`, and one group's `width` columns. */
+typedef struct {
+    int group, top, height, left, width;
+} filter_block;
+
+/* The windows' values for a block's filter rows, as the rows of `to`. */
+static void copy_windows(const convolution *conv, filter_block part, const float *const *windows, int rows, float *to,
+                         int to_step)
+{
+    for (int done = 0, run; done < part.height; done += run) {
+        const int tap = (part.top + done) / conv->depth, channel = (part.top + done) % conv->depth;
+        run = KINO_MIN(part.height - done, conv->depth - channel);
+        for (ptrdiff_t row = 0; row < rows; row++)
+            copy_padded(to + row * to_step + done,
+                        windows[(ptrdiff_t)tap * rows + row] + (ptrdiff_t)part.group * conv->depth + channel, run,
+                        round_up(run, LANES));
+    }
+}
+
+/* windows' transposed times the output's gradient, over the rows [first, end). */
+static void correlate_block(const convolution *conv, const float *zeros, filter_block part, int first, int end,
+                            target to)
+{
+    const int panel = panel_for(conv->columns), padded = round_up(part.width, panel);
+    const int step =
+        round_up(part.height, 2 * LANES) + LANES; /* odd in vectors, so rows spread over the cache's sets */
+    const int chunk = even_part(end - first, BLOCK_ROWS, 1);
+    const size_t sums_size = (size_t)part.height * padded;
+    float *sums =
+        kino_cpu_workspace(KINO_OWN, sums_size + (size_t)chunk * (step + padded) + floats_for_windows(conv, chunk));
+    float *inputs = sums + sums_size, *gradients = inputs + (size_t)chunk * step;
+    const float **windows = (const float **)(gradients + (size_t)chunk * padded);
+
+    memset(sums, 0, sums_size * sizeof(float));
+    for (int top = first; top < end; top += chunk) {
+        const int rows = KINO_MIN(chunk, end - top);
+        find_windows(conv, top, rows, zeros, windows);
+        copy_windows(conv, part, windows, rows, inputs, step);
+        pack_panels(row_of(conv->out, top) + (ptrdiff_t)part.group * conv->columns + part.left, conv->out->width, 1,
+                    rows, part.width, gradients, panel, (ptrdiff_t)rows * panel);
+        multiply_block(&(block){
+            .rows = part.height,
+            .columns = padded,
+            .depth = rows,
+            .taps = 1,
+            .a = {.data = inputs, .row_step = 1, .depth_step = step},
+            .b = {gradients, panel, (ptrdiff_t)rows * panel, 0},
+            .to = {.data = sums, .row_step = padded},
+            .accumulate = true,
+        });
+    }
+    for (ptrdiff_t row = 0; row < part.height; row++)
+        memcpy(to.data + row * to.row_step, sums + row * padded, part.width * sizeof(float));
+}
+
+/* Small filters give too few blocks to share out, so the rows are cut as well and the cuts' sums added in order. */
+void cpu_correlate(const kino_call *call)
+{
+    const convolution conv = convolution_of(call, &call->in[1]);
+    if (winograd_pays(&conv)) {
+        winograd_correlate(&conv, &call->out);
+        return;
+    }
+    const int groups = conv.window.groups, filter_rows = conv.taps * conv.depth, team = team_for(work_of(&conv));
+    const int height = even_part(filter_rows, 264, STRIP_ROWS), rows = kino_used_rows(conv.out);
+    const int blocks = groups * divide_up(filter_rows, height) * divide_up(conv.columns, BLOCK_COLUMNS);
+    const int cuts = KINO_MAX(1, KINO_MIN(divide_up(TASKS_PER_THREAD * team, blocks), rows / BLOCK_ROWS));
+    const size_t size = (size_t)filter_rows * call->out.width;
+    float *spare = workspace_with_zeros(&conv, (cuts - 1) * size), *out = call->out.data;
+
+#pragma omp parallel num_threads(team)
+    {
+#pragma omp for collapse(4) schedule(dynamic)
+        for (int cut = 0; cut < cuts; cut++)
+            for (int group = 0; group < groups; group++)
+                for (int left = 0; left < conv.columns; left += BLOCK_COLUMNS)
+                    for (int top = 0; top < filter_rows; top += height) {
+                        const filter_block part = {group, top, KINO_MIN(height, filter_rows - top), left,
+                                                   KINO_MIN(BLOCK_COLUMNS, conv.columns - left)};
+                        const target whole = {.data = cut ? spare + (cut - 1) * size : out,
+                                              .row_step = call->out.width};
+                        correlate_block(&conv, spare + (cuts - 1) * size, part, (long)rows * cut / cuts,
+                                        (long)rows * (cut + 1) / cuts,
+                                        target_from(whole, top, group * conv.columns + left));
+                    }
+        for (int cut = 1; cut < cuts; cut++) {
+#pragma omp for simd schedule(static)
+            for (size_t i = 0; i < size; i++)
+                out[i] += spare[(cut - 1) * size + i];
+        }
+    }
+}

@@ -1,0 +1,46 @@
+/* The CPU's kernels. Each splits its work so that the result does not depend on which thread takes which part. */
+#pragma once
+
+#include "kino/base/threads.h"
+#include "tensor/cpu/cpu.h"
+
+#include <stddef.h>
+
+/* A name as this instruction set's build knows it: kino_map_avx2. */
+#define PER_ISA(name) JOIN_NAMES(name, KINO_ISA)
+#define JOIN_NAMES(name, isa) PASTE_NAMES(name, isa)
+#define PASTE_NAMES(name, isa) kino_##name##_##isa
+
+#define cpu_map PER_ISA(map)
+#define cpu_reduce PER_ISA(reduce)
+#define cpu_dropout PER_ISA(dropout)
+#define cpu_adam PER_ISA(adam)
+#define cpu_gemm PER_ISA(gemm)
+#define cpu_convolve PER_ISA(convolve)
+#define cpu_correlate PER_ISA(correlate)
+#define cpu_sample PER_ISA(sample)
+#define cpu_columns PER_ISA(columns)
+#define cpu_tally PER_ISA(tally)
+#define cpu_select PER_ISA(select)
+#define cpu_take PER_ISA(take)
+#define cpu_put PER_ISA(put)
+
+kino_cpu_kernel cpu_map, cpu_reduce, cpu_dropout, cpu_adam, cpu_gemm, cpu_convolve, cpu_correlate, cpu_sample,
+    cpu_columns, cpu_tally, cpu_select, cpu_take, cpu_put;
+
+#define INLINE static inline __attribute__((always_inline))
+
+/* Waking the team costs about as much as touching this many values. */
+enum { WORTH_SHARING = 1 << 15 };
+
+INLINE int team_for(size_t work) { return work < WORTH_SHARING ? 1 : kino_threads(); }
+INLINE int divide_up(int total, int part) { return (total + part - 1) / part; }
+INLINE int round_up(int total, int multiple) { return divide_up(total, multiple) * multiple; }
+
+/* The size that cuts `total` into even parts of at most about `limit`, as a multiple of `multiple`. */
+INLINE int even_part(int total, int limit, int multiple)
+{
+    return total ? round_up(divide_up(total, divide_up(total, KINO_MAX(limit, 1))), multiple) : multiple;
+}
+
+INLINE float *row_of(const kino_view *view, int row) { return (float *)view->data + (size_t)row * view->width; }

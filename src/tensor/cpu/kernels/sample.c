@@ -1,0 +1,68 @@
+/* A sparse matrix times each item. Every entry adds a scaled row, so the work is loads: a task copies a band of the
+ * item's columns close together, narrow enough to stay in the second cache, and sums over that. */
+#include "tensor/cpu/kernels/vector.h"
+
+enum { SUMS = 8 }; /* independent sums that hide a multiply-add's latency */
+enum { BAND_BYTES = 900 << 10, WIDEST_BAND = 64, AHEAD = 4 };
+
+INLINE void sample_band(const kino_call *call, const float *band, target to, int columns, const int vectors)
+{
+    const int *starts = call->in[1].data, chains = SUMS / vectors;
+    const kino_entry *entries = call->in[2].data;
+    for (int row = 0; row < call->out.length; row++) {
+        vector sum[SUMS] = {0};
+        UNROLLED for (int column = 0; column < vectors * LANES; column += 16)
+            __builtin_prefetch(to.data + (row + AHEAD) * to.row_step + column, 1);
+        const kino_entry *entry = entries + starts[row], *end = entries + starts[row + 1];
+        for (; end - entry >= chains; entry += chains) {
+            UNROLLED for (int i = 0; i < SUMS; i++) sum[i] +=
+                entry[i / vectors].weight *
+                load(band + ((size_t)entry[i / vectors].source * vectors + i % vectors) * LANES);
+        }
+        for (; entry < end; entry++) {
+            UNROLLED for (int v = 0; v < vectors; v++) sum[v] +=
+                entry->weight * load(band + ((size_t)entry->source * vectors + v) * LANES);
+        }
+        UNROLLED for (int i = SUMS - 1; i >= vectors; i--) sum[i - vectors] += sum[i];
+        UNROLLED for (int v = 0; v < vectors; v++) if (v * LANES < columns)
+            finish(to, row, v * LANES, sum[v], columns - v * LANES);
+    }
+}
+
+static void sample_item(const kino_call *call, int item, int left, int width)
+{
+    const kino_view *in = &call->in[0];
+    const float *band = row_of(in, item * in->length);
+    if (width != in->width) {
+        float *copy = kino_cpu_workspace(KINO_OWN, (size_t)in->length * width);
+        for (ptrdiff_t row = 0; row < in->length; row++) {
+            for (int column = 0; column < width; column += 16)
+                __builtin_prefetch(band + (row + 4L * AHEAD) * in->width + left + column);
+            copy_padded(copy + row * width, band + row * in->width + left, in->width - left, width);
+        }
+        band = copy;
+    }
+    const target to = target_from(target_of(call), item * call->out.length, left);
+    if (width == LANES)
+        sample_band(call, band, to, in->width - left, 1);
+    else if (width == 2 * LANES)
+        sample_band(call, band, to, in->width - left, 2);
+    else if (width == 4 * LANES)
+        sample_band(call, band, to, in->width - left, 4);
+    else
+        sample_band(call, band, to, in->width - left, SUMS);
+}
+
+void cpu_sample(const kino_call *call)
+{
+    const kino_view *in = &call->in[0];
+    const int items = kino_used_items(in), entries = ((const int *)call->in[1].data)[call->out.length];
+    int width = LANES;
+    while (width < in->width && 2 * width <= KINO_MIN(WIDEST_BAND, SUMS * LANES) &&
+           sizeof(float) * 2 * width * in->length <= BAND_BYTES)
+        width *= 2;
+#pragma omp parallel for collapse(2) schedule(dynamic) num_threads(team_for((size_t)items *entries * in->width))
+    for (int item = 0; item < items; item++)
+        for (int left = 0; left < in->width; left += width)
+            sample_item(call, item, left, width);
+}

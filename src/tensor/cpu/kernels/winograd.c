@@ -1,0 +1,310 @@
+/* 3 x 3 convolution by Winograd's F(4 x 4, 3 x 3): 36 multiplications for a tile of 16 outputs, in place of 144.
+ *
+ *     output = A' [(G filter G') . (B' input B)] A          d filter = G' [(A d output A') . (B' input B)] G
+ *
+ * The dot is one matrix product over channels for each of the 36 positions. The points of interpolation are 0,
+ * +-NEAR, +-FAR and infinity; they round several times less than the usual 1 and 2. A cell that a grid does not store
+ * is read as zero and not written, which is exact: no stored output depends on it. */
+#include "tensor/cpu/kernels/window.h"
+
+enum { TILE = 4, PATCH = 6, POSITIONS = PATCH * PATCH, TAPS = 9 };
+enum { CONVOLVED_TILES = 24, CORRELATED_TILES = 64 }; /* at a time */
+
+static const float NEAR = 0.625F, FAR = 1.5F;
+#define NEAR2 (NEAR * NEAR)
+#define FAR2 (FAR * FAR)
+
+/* G's rows are (1, p, p^2) over the product of p's distances to the other points. */
+#define ZERO_SCALE (1 / (NEAR2 * FAR2))
+#define NEAR_SCALE (1 / (2 * NEAR2 * (NEAR2 - FAR2)))
+#define FAR_SCALE (1 / (2 * FAR2 * (FAR2 - NEAR2)))
+
+/* B' */
+INLINE void spread_input(const vector *d, vector *out)
+{
+    const vector near_even = d[4] - FAR2 * d[2], near_odd = d[3] - FAR2 * d[1];
+    const vector far_even = d[4] - NEAR2 * d[2], far_odd = d[3] - NEAR2 * d[1];
+    out[0] = NEAR2 * FAR2 * d[0] + (d[4] - (NEAR2 + FAR2) * d[2]);
+    out[1] = near_even + NEAR * near_odd;
+    out[2] = near_even - NEAR * near_odd;
+    out[3] = far_even + FAR * far_odd;
+    out[4] = far_even - FAR * far_odd;
+    out[5] = NEAR2 * FAR2 * d[1] + (d[5] - (NEAR2 + FAR2) * d[3]);
+}
+
+/* A */
+INLINE void spread_output(const vector *y, vector *out)
+{
+    const vector near_even = y[0] + NEAR2 * y[2], near_odd = y[1] + NEAR2 * y[3];
+    const vector far_even = y[0] + FAR2 * y[2], far_odd = y[1] + FAR2 * y[3];
+    out[0] = y[0];
+    out[1] = near_even + NEAR * near_odd;
+    out[2] = near_even - NEAR * near_odd;
+    out[3] = far_even + FAR * far_odd;
+    out[4] = far_even - FAR * far_odd;
+    out[5] = y[3];
+}
+
+/* A' */
+INLINE void gather_output(const vector *m, vector *y)
+{
+    const vector near_sum = m[1] + m[2], near_gap = m[1] - m[2], far_sum = m[3] + m[4], far_gap = m[3] - m[4];
+    y[0] = m[0] + near_sum + far_sum;
+    y[1] = NEAR * near_gap + FAR * far_gap;
+    y[2] = NEAR2 * near_sum + FAR2 * far_sum;
+    y[3] = NEAR2 * NEAR * near_gap + FAR2 * FAR * far_gap + m[5];
+}
+
+/* G */
+INLINE void spread_filter(const vector *g, vector *out)
+{
+    const vector near_even = g[0] + NEAR2 * g[2], far_even = g[0] + FAR2 * g[2];
+    out[0] = ZERO_SCALE * g[0];
+    out[1] = NEAR_SCALE * (near_even + NEAR * g[1]);
+    out[2] = NEAR_SCALE * (near_even - NEAR * g[1]);
+    out[3] = FAR_SCALE * (far_even + FAR * g[1]);
+    out[4] = FAR_SCALE * (far_even - FAR * g[1]);
+    out[5] = g[2];
+}
+
+/* G' */
+INLINE void gather_filter(const vector *u, vector *g)
+{
+    const vector near_sum = NEAR_SCALE * (u[1] + u[2]), far_sum = FAR_SCALE * (u[3] + u[4]);
+    g[0] = ZERO_SCALE * u[0] + near_sum + far_sum;
+    g[1] = NEAR_SCALE * NEAR * (u[1] - u[2]) + FAR_SCALE * FAR * (u[3] - u[4]);
+    g[2] = NEAR2 * near_sum + FAR2 * far_sum + u[5];
+}
+
+/* Applies a transform of n values to m along both sides of a square: in [n, n] to out [m, m]. */
+INLINE void both_ways(void (*transform)(const vector *, vector *), const int n, const int m, const vector *in,
+                      vector *out)
+{
+    vector across[PATCH][PATCH], column[PATCH], down[PATCH];
+    UNROLLED for (int y = 0; y < n; y++) transform(in + (ptrdiff_t)y * n, across[y]);
+    UNROLLED for (int x = 0; x < m; x++)
+    {
+        UNROLLED for (int y = 0; y < n; y++) column[y] = across[y][x];
+        transform(column, down);
+        UNROLLED for (int y = 0; y < m; y++) out[y * m + x] = down[y];
+    }
+}
+
+/* Below this size the filters' transform is not repaid, and the direct form's finer rounding comes free. */
+bool winograd_pays(const convolution *conv)
+{
+    return conv->window.height == 3 && conv->window.width == 3 && conv->window.groups == 1 && conv->depth >= 16 &&
+           conv->columns >= 16 && (long)conv->out->items * conv->out->length >= 8192;
+}
+
+typedef struct {
+    int item, y, x;
+} tile;
+
+static int tiles_in_band(const kino_grid *grid, int top)
+{
+    int longest = 0;
+    for (int y = top; y < KINO_MIN(top + TILE, grid->height); y++)
+        longest = KINO_MAX(longest, kino_grid_line(grid, y));
+    return divide_up(longest, TILE);
+}
+
+static int tiles_in_item(const kino_grid *grid)
+{
+    int count = 0;
+    for (int y = 0; y < grid->height; y += TILE)
+        count += tiles_in_band(grid, y);
+    return count;
+}
+
+/* The output's tiles from number `first` on, in the order of their cells. */
+static void find_tiles(const kino_grid *grid, int first, int count, tile *tiles)
+{
+    const int per_item = tiles_in_item(grid);
+    tile at = {first / per_item, 0, first % per_item * TILE};
+    for (int i = 0, band = tiles_in_band(grid, 0) * TILE; i < count; i++, at.x += TILE) {
+        while (at.x >= band) {
+            at = at.y + TILE < grid->height ? (tile){at.item, at.y + TILE, at.x - band} : (tile){at.item + 1, 0, 0};
+            band = tiles_in_band(grid, at.y) * TILE;
+        }
+        tiles[i] = at;
+    }
+}
+
+/* The rows of a square of cells that reaches `border` beyond a tile; -1 where the grid has none. */
+INLINE void find_square(const kino_grid *grid, tile at, const int border, int *rows)
+{
+    const int side = TILE + 2 * border;
+    for (int y = 0; y < side; y++)
+        for (int x = 0; x < side; x++) {
+            const int cell = kino_grid_cell(grid, at.y + y - border, at.x + x - border);
+            rows[y * side + x] = cell < 0 ? -1 : at.item * grid->cells + cell;
+        }
+}
+
+/* A block of transformed tiles: [position, panel, tile, channel of the panel]. */
+typedef struct {
+    float *data;
+    int panel, padded;
+    ptrdiff_t panel_step, position_step;
+} spectrum;
+
+/* Positions lie an odd number of cache lines apart, or a tile's 36 would all fall into one set of the cache. */
+static spectrum spectrum_for(int rows, int padded, int panel)
+{
+    return (spectrum){NULL, panel, padded, (ptrdiff_t)rows * panel, round_up(rows * padded, 32) + 16};
+}
+
+static size_t spectrum_size(spectrum s) { return POSITIONS * s.position_step; }
+
+INLINE float *spectrum_at(spectrum s, int row, int channel)
+{
+    return s.data + channel / s.panel * s.panel_step + (ptrdiff_t)row * s.panel + channel % s.panel;
+}
+
+INLINE void spread_tiles(void (*transform)(const vector *, vector *), const int border, const kino_view *view,
+                         const kino_grid *grid, const tile *tiles, int count, spectrum to)
+{
+    const int side = TILE + 2 * border, width = view->width;
+    for (int t = 0; t < count; t++) {
+        int rows[POSITIONS];
+        find_square(grid, tiles[t], border, rows);
+        for (int channel = 0; channel < to.padded; channel += LANES) {
+            vector square[POSITIONS], spread[POSITIONS];
+            UNROLLED for (int i = 0; i < side * side; i++) square[i] =
+                rows[i] < 0 || channel >= width ? (vector){0}
+                                                : load_some(row_of(view, rows[i]) + channel, width - channel);
+            both_ways(transform, side, PATCH, square, spread);
+            float *out = spectrum_at(to, t, channel);
+            UNROLLED for (int p = 0; p < POSITIONS; p++) store(out + p * to.position_step, spread[p]);
+        }
+    }
+}
+
+static void spread_inputs(const convolution *conv, const tile *tiles, int count, spectrum to)
+{
+    spread_tiles(spread_input, 1, conv->in, conv->window.from, tiles, count, to);
+}
+
+static void gather_outputs(const convolution *conv, const tile *tiles, int count, spectrum from, target to)
+{
+    for (int t = 0; t < count; t++) {
+        int rows[TILE * TILE];
+        find_square(conv->window.to, tiles[t], 0, rows);
+        for (int channel = 0; channel < conv->columns; channel += LANES) {
+            vector spread[POSITIONS], square[TILE * TILE];
+            const float *in = spectrum_at(from, t, channel);
+            UNROLLED for (int p = 0; p < POSITIONS; p++) spread[p] = load(in + p * from.position_step);
+            both_ways(gather_output, PATCH, TILE, spread, square);
+            UNROLLED for (int i = 0; i < TILE * TILE; i++) if (rows[i] >= 0)
+                finish(to, rows[i], channel, square[i], conv->columns - channel);
+        }
+    }
+}
+
+static void spread_filters(const float *packed, size_t tap_size, spectrum to)
+{
+#pragma omp for schedule(static)
+    for (size_t at = 0; at < tap_size; at += LANES) {
+        vector filter[TAPS], spread[POSITIONS];
+        UNROLLED for (int tap = 0; tap < TAPS; tap++) filter[tap] = load(packed + tap * tap_size + at);
+        both_ways(spread_filter, 3, PATCH, filter, spread);
+        UNROLLED for (int p = 0; p < POSITIONS; p++) store(to.data + p * to.position_step + at, spread[p]);
+    }
+}
+
+void winograd_convolve(const convolution *conv, const kino_view *filters, target to)
+{
+    const int depth = round_up(conv->depth, LANES), columns = padded_columns(conv->columns);
+    const int total = kino_used_items(conv->out) * tiles_in_item(conv->window.to);
+    spectrum weights = spectrum_for(conv->depth, columns, panel_for(conv->columns));
+    weights.data = kino_cpu_workspace(KINO_TEAM, spectrum_size(weights) + TAPS * packed_tap_size(conv));
+    float *packed = weights.data + spectrum_size(weights);
+    pack_filters(conv, filters, packed);
+
+#pragma omp parallel num_threads(kino_threads())
+    {
+        spread_filters(packed, packed_tap_size(conv), weights);
+        spectrum inputs = spectrum_for(CONVOLVED_TILES, depth, depth);
+        spectrum outputs = spectrum_for(CONVOLVED_TILES, columns, columns);
+        inputs.data = kino_cpu_workspace(KINO_OWN, spectrum_size(inputs) + spectrum_size(outputs));
+        outputs.data = inputs.data + spectrum_size(inputs);
+#pragma omp for schedule(guided)
+        for (int first = 0; first < total; first += CONVOLVED_TILES) {
+            const int count = KINO_MIN(CONVOLVED_TILES, total - first);
+            tile tiles[CONVOLVED_TILES];
+            find_tiles(conv->window.to, first, count, tiles);
+            spread_inputs(conv, tiles, count, inputs);
+            for (int p = 0; p < POSITIONS; p++)
+                multiply_block(&(block){
+                    .rows = count,
+                    .columns = columns,
+                    .depth = conv->depth,
+                    .taps = 1,
+                    .a = {.data = inputs.data + p * inputs.position_step, .row_step = depth, .depth_step = 1},
+                    .b = {weights.data + p * weights.position_step, weights.panel, weights.panel_step, 0},
+                    .to = {.data = outputs.data + p * outputs.position_step, .row_step = columns},
+                });
+            gather_outputs(conv, tiles, count, outputs, to);
+        }
+    }
+}
+
+/* The filters' gradient from the tiles [first, end), still transformed. */
+static void correlate_tiles(const convolution *conv, int first, int end, spectrum sums)
+{
+    const int depth = round_up(conv->depth, LANES);
+    spectrum inputs = spectrum_for(CORRELATED_TILES, depth, depth);
+    spectrum gradients = spectrum_for(CORRELATED_TILES, sums.padded, panel_for(conv->columns));
+    inputs.data = kino_cpu_workspace(KINO_OWN, spectrum_size(inputs) + spectrum_size(gradients));
+    gradients.data = inputs.data + spectrum_size(inputs);
+    memset(sums.data, 0, spectrum_size(sums) * sizeof(float));
+    for (; first < end; first += CORRELATED_TILES) {
+        const int count = KINO_MIN(CORRELATED_TILES, end - first);
+        tile tiles[CORRELATED_TILES];
+        find_tiles(conv->window.to, first, count, tiles);
+        spread_inputs(conv, tiles, count, inputs);
+        spread_tiles(spread_output, 0, conv->out, conv->window.to, tiles, count, gradients);
+        for (int p = 0; p < POSITIONS; p++)
+            multiply_block(&(block){
+                .rows = conv->depth,
+                .columns = sums.padded,
+                .depth = count,
+                .taps = 1,
+                .a = {.data = inputs.data + p * inputs.position_step, .row_step = 1, .depth_step = depth},
+                .b = {gradients.data + p * gradients.position_step, gradients.panel, gradients.panel_step, 0},
+                .to = {.data = sums.data + p * sums.position_step, .row_step = sums.padded},
+                .accumulate = true,
+            });
+    }
+}
+
+/* Each thread sums its own share of the tiles, and the shares are added in order. */
+void winograd_correlate(const convolution *conv, const kino_view *gradient)
+{
+    const int shares = kino_threads(), columns = padded_columns(conv->columns);
+    const long total = (long)kino_used_items(conv->out) * tiles_in_item(conv->window.to);
+    spectrum sums = spectrum_for(conv->depth, columns, columns);
+    sums.data = kino_cpu_workspace(KINO_TEAM, shares * spectrum_size(sums));
+#pragma omp parallel num_threads(shares)
+    {
+#pragma omp for schedule(static)
+        for (int share = 0; share < shares; share++) {
+            spectrum own = sums;
+            own.data += share * spectrum_size(sums);
+            correlate_tiles(conv, total * share / shares, total * (share + 1) / shares, own);
+        }
+#pragma omp for collapse(2) schedule(static)
+        for (int row = 0; row < conv->depth; row++)
+            for (int column = 0; column < conv->columns; column += LANES) {
+                vector spread[POSITIONS] = {0}, filter[TAPS];
+                for (int share = 0; share < shares; share++)
+                    for (int p = 0; p < POSITIONS; p++)
+                        spread[p] +=
+                            load(spectrum_at(sums, row, column) + share * spectrum_size(sums) + p * sums.position_step);
+                both_ways(gather_filter, PATCH, 3, spread, filter);
+                for (int tap = 0; tap < TAPS; tap++)
+                    store_some(row_of(gradient, tap * conv->depth + row) + column, filter[tap], conv->columns - column);
+            }
+    }
+}

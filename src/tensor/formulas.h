@@ -1,0 +1,92 @@
+/* Scalar maths, written once for every device and instruction set. It has no branches or libm calls that would keep a
+ * loop from vectorising, and a NaN always comes out as a NaN. */
+#pragma once
+
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#ifndef KINO_MATH
+#define KINO_MATH static inline __attribute__((always_inline))
+#endif
+
+typedef union {
+    float value;
+    int32_t integer;
+    uint32_t bits;
+} kino_word;
+
+/* e^x = 2^n e^r with |r| <= ln(2) / 2, and e^r from its Taylor series. */
+KINO_MATH float kino_expf(float x)
+{
+    const float rounder = 0x1.8p23F; /* adding it leaves the nearest integer in the low bits */
+    const kino_word shifted = {x * 1.44269504F + rounder};
+    const float n = shifted.value - rounder;
+    const float r = (x - n * 0.693359375F) + n * 2.12194440e-4F;
+    const float tail = 1.0F / 6 + r * (1.0F / 24 + r * (1.0F / 120 + r * (1.0F / 720 + r * (1.0F / 5040))));
+    const kino_word half_power = {.bits = (shifted.bits + 126) << 23};
+    const float y = (1 + r * (1 + r * (0.5F + r * tail))) * half_power.value * 2;
+    return x < -86.5F ? 0 : x > 89 ? INFINITY : y;
+}
+
+/* ln x = e ln 2 + 2 atanh((m - 1) / (m + 1)), where x = 2^e m and m is within a factor sqrt(2) of 1. */
+KINO_MATH float kino_logf(float x)
+{
+    const kino_word given = {x}, offset = {.bits = given.bits - 0x3F3504F3};
+    const kino_word m = {.bits = (offset.bits & 0x7FFFFF) + 0x3F3504F3};
+    const float s = (m.value - 1) / (m.value + 1), t = s * s;
+    const float series = 2 * s + 2 * s * t * (1.0F / 3 + t * (1.0F / 5 + t * (1.0F / 7 + t * (1.0F / 9))));
+    const float y = (float)(offset.integer >> 23) * 0.693147181F + series;
+    return x > 0 ? (x < INFINITY ? y : x) : x == 0 ? -INFINITY : NAN;
+}
+
+/* The formulas of KINO_MAP, over the operands a, b, c and the constants k0, k1. A slope takes the gradient as a and
+ * the op's output as b, so that the op's input can be freed. */
+/* clang-format off */
+#define KINO_FORMULAS(FORMULA)                       \
+    FORMULA(KINO_AFFINE,        k0 * a + k1)         \
+    FORMULA(KINO_ADD,           a + b)               \
+    FORMULA(KINO_SUBTRACT,      a - b)               \
+    FORMULA(KINO_MULTIPLY,      a * b)               \
+    FORMULA(KINO_DIVIDE,        a / b)               \
+    FORMULA(KINO_BLEND,         a + c * (b - a))     \
+    FORMULA(KINO_GREATER,       a > b ? 1.0F : 0.0F) \
+    FORMULA(KINO_WHERE,         a != 0 ? b : c)      \
+    FORMULA(KINO_SQRT,          sqrtf(a))            \
+    FORMULA(KINO_EXP,           kino_expf(a))        \
+    FORMULA(KINO_LOG,           kino_logf(a))        \
+    FORMULA(KINO_RELU,          a < 0 ? 0 : a)       \
+    FORMULA(KINO_RELU_SLOPE,    b > 0 ? a : 0)       \
+    FORMULA(KINO_SIGMOID,       1 / (1 + kino_expf(-a))) \
+    FORMULA(KINO_SIGMOID_SLOPE, a * b * (1 - b))
+/* clang-format on */
+
+#define KINO_FORMULA_NAME(name, expression) name,
+typedef enum { KINO_FORMULAS(KINO_FORMULA_NAME) } kino_formula;
+
+KINO_MATH float kino_drop(float x, uint32_t random_bits, float rate)
+{
+    const float uniform = (float)(int32_t)(random_bits >> 8) * 0x1p-24F;
+    return x * (uniform >= rate ? 1 / (1 - rate) : 0);
+}
+
+typedef struct {
+    float mean_rate, square_rate; /* 1 - beta1, 1 - beta2 */
+    float eps;
+    float coupled_decay, decoupled_decay; /* Adam's, added to the gradient; AdamW's */
+} kino_adam_constants;
+
+/* What changes with the step t. */
+typedef struct {
+    float lr, mean_correction, root_correction; /* 1 / (1 - beta1^t), 1 / sqrt(1 - beta2^t) */
+} kino_adam_rates;
+
+KINO_MATH void kino_adam_step(float *weight, float gradient, float *mean, float *square, kino_adam_constants k,
+                              kino_adam_rates now)
+{
+    const float g = gradient + k.coupled_decay * *weight;
+    *mean += k.mean_rate * (g - *mean);
+    *square += k.square_rate * (g * g - *square);
+    const float direction = *mean * now.mean_correction / (sqrtf(*square) * now.root_correction + k.eps);
+    *weight -= now.lr * (direction + k.decoupled_decay * *weight);
+}
