@@ -1,0 +1,90 @@
+/* The ops. Each has its gradient unless it says otherwise. In named arguments, zero is always the default. */
+#pragma once
+
+#include "kino/autograd/graph.h"
+
+/* Value by value. An operand is broadcast if it has one row, one row per item, or one column. */
+kino_tensor *kino_add(kino_tensor *a, kino_tensor *b);
+kino_tensor *kino_subtract(kino_tensor *a, kino_tensor *b);
+kino_tensor *kino_multiply(kino_tensor *a, kino_tensor *b);
+kino_tensor *kino_divide(kino_tensor *a, kino_tensor *b);
+kino_tensor *kino_maximum(kino_tensor *a, kino_tensor *b);
+kino_tensor *kino_where(kino_tensor *condition, kino_tensor *then, kino_tensor *otherwise);
+kino_tensor *kino_broadcast(kino_tensor *x, kino_shape shape);
+kino_tensor *kino_full(kino_graph *graph, kino_shape shape, float value);
+
+kino_tensor *kino_scale(kino_tensor *x, float factor);
+kino_tensor *kino_plus(kino_tensor *x, float amount);
+kino_tensor *kino_one_minus(kino_tensor *x); /* also the negation of a condition */
+kino_tensor *kino_at_least(kino_tensor *x, float floor);
+kino_tensor *kino_square(kino_tensor *x);
+kino_tensor *kino_sqrt(kino_tensor *x);
+kino_tensor *kino_exp(kino_tensor *x);
+kino_tensor *kino_log(kino_tensor *x);
+kino_tensor *kino_relu(kino_tensor *x);
+kino_tensor *kino_sigmoid(kino_tensor *x);
+
+/* Conditions are 1 or 0 and have no gradient. All are strict. */
+kino_tensor *kino_greater(kino_tensor *a, kino_tensor *b);
+kino_tensor *kino_above(kino_tensor *x, float threshold);
+kino_tensor *kino_below(kino_tensor *x, float threshold);
+
+/* Reductions to a shape that would broadcast back to x. */
+kino_tensor *kino_sum_to(kino_tensor *x, kino_shape shape);
+kino_tensor *kino_max_to(kino_tensor *x, kino_shape shape);
+kino_tensor *kino_mean_to(kino_tensor *x, kino_shape shape); /* the mean of nothing is 0 */
+kino_shape kino_per_row(const kino_tensor *x);               /* [rows, 1] */
+kino_shape kino_per_item(const kino_tensor *x);              /* [items, 1] */
+kino_tensor *kino_sum(kino_tensor *x);
+kino_tensor *kino_mean(kino_tensor *x);
+kino_tensor *kino_sum_of_squares(kino_tensor *x);
+
+typedef struct {
+    bool transpose_a, transpose_b; /* not both */
+} kino_matmul_args;
+#define kino_matmul(a, b, ...) kino_matmul_with(a, b, (kino_matmul_args){__VA_ARGS__})
+kino_tensor *kino_matmul_with(kino_tensor *a, kino_tensor *b, kino_matmul_args args);
+
+/* Convolution with zero "same" padding inside each item: along time, or over its grid. `size` is odd, and the filters
+ * are [taps x inputs / groups, outputs]. On a partial grid the result has the grid's interior. */
+typedef struct {
+    int size, groups;
+} kino_convolve_args;
+#define kino_convolve(x, filters, ...) kino_convolve_with(x, filters, (kino_convolve_args){__VA_ARGS__})
+kino_tensor *kino_convolve_with(kino_tensor *x, kino_tensor *filters, kino_convolve_args args);
+
+/* In each item, row `row` of the result gets `weight` times row `source` of x. Repeated taps add up. */
+typedef struct {
+    int row, source;
+    float weight;
+} kino_tap;
+typedef KINO_LIST(kino_tap) kino_taps;
+/* `shape` has x's items and width. */
+kino_tensor *kino_sample(kino_tensor *x, kino_shape shape, kino_taps taps);
+
+/* The same values in each item, as rows of another width. */
+kino_tensor *kino_reshape(kino_tensor *x, int width);
+/* The same values, with no gradient. */
+kino_tensor *kino_detach(kino_tensor *x);
+kino_tensor *kino_columns(kino_tensor *x, int first, int count);
+
+/* The numbers of the items whose condition [items, 1] holds; there may be none. No gradient. */
+kino_tensor *kino_select(kino_tensor *condition);
+/* The items of x that `numbers` lists. Work on the result costs only what was taken. */
+kino_tensor *kino_take(kino_tensor *x, kino_tensor *numbers);
+kino_tensor *kino_items(kino_tensor *x, int first, int count);
+
+/* Scales what it keeps by 1 / (1 - rate). The mask is a function of the seed, the step and its place in the graph. */
+kino_tensor *kino_dropout(kino_tensor *x, float rate);
+
+/* Updates overwrite a parameter or a companion, and return its new value. Record them last. No gradient. */
+typedef struct {
+    double beta1, beta2, eps;
+    double coupled_decay, decoupled_decay; /* Adam's, added to the gradient; AdamW's */
+    kino_tensor *rates;                    /* [1, 3]: lr, 1 / (1 - beta1^t), 1 / sqrt(1 - beta2^t) */
+    kino_tensor *factor;                   /* [1, 1], on the gradient */
+} kino_adam_args;
+kino_tensor *kino_adam_update(kino_tensor *parameter, kino_tensor *gradient, kino_tensor *mean, kino_tensor *square,
+                              kino_adam_args args);
+/* state += rate (goal - state) */
+kino_tensor *kino_blend_update(kino_tensor *state, kino_tensor *goal, kino_tensor *rate);

@@ -1,0 +1,34 @@
+/* Named tensors that outlive a step: parameters, a teacher's copies, an optimiser's moments. Graphs share them. */
+#pragma once
+
+#include "kino/base/arena.h"
+#include "kino/tensor/device.h"
+
+#include <stdint.h>
+
+enum { KINO_MAX_AXES = 5 };
+
+typedef struct kino_weights kino_weights;
+
+/* One of them on the host, with the shape and the layout that PyTorch gives it. */
+typedef struct {
+    const char *name;
+    int dims[KINO_MAX_AXES]; /* ends at the first 0 */
+    const float *values;
+} kino_weight;
+
+typedef KINO_LIST(kino_weight) kino_weight_list;
+
+/* Empty at first: a tensor is made when a graph first names it, from the seed and its name. The arena owns them. */
+kino_weights *kino_weights_new(kino_arena *arena, const kino_device *device, uint64_t seed);
+
+/* From now on a tensor is made from the one of its name in `stored`, which must last until the graphs are recorded.
+ * It is an error if there is none, unless its name starts with `optional` (NULL for no such names). `origin` names
+ * the source in messages. */
+void kino_weights_restore(kino_weights *weights, kino_weight_list stored, const char *origin, const char *optional);
+
+/* A copy of them all, in the order of their making. */
+kino_weight_list kino_weights_export(const kino_weights *weights, kino_arena *arena);
+
+int kino_weight_rank(const int dims[KINO_MAX_AXES]);
+size_t kino_weight_size(const int dims[KINO_MAX_AXES]);

@@ -1,0 +1,116 @@
+/* Lays a plan's tensors out in one block. The largest go first, each at the lowest address that is free for all its
+ * life, which comes close to the least that the order of the nodes allows. */
+#include "autograd/planner.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+enum { ALIGNMENT = 256 };
+
+typedef struct buffer {
+    int born, dies; /* node ids */
+    size_t bytes, offset;
+    bool queued;
+    struct buffer *above; /* among those placed, by offset */
+} buffer;
+
+static buffer *buffer_for(const kino_tensor *node, kino_arena *arena)
+{
+    /* Inputs are written before the first node runs, and constants only once. */
+    const kino_storage storage = node->op->storage;
+    const buffer fresh = {.born = storage == KINO_COMPUTED ? node->id : 0,
+                          .dies = storage == KINO_CONSTANT ? INT_MAX : node->id,
+                          .bytes = (kino_bytes_of(node->shape) + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT};
+    return kino_copy(arena, &fresh, 1, sizeof fresh);
+}
+
+/* owners[id] is the buffer that a node writes or views, or NULL for a variable's memory. */
+static void find_lives(kino_tensors nodes, buffer **owners, kino_arena *arena)
+{
+    for (size_t n = 0; n < nodes.count; n++) {
+        const kino_tensor *node = nodes.items[n];
+        const kino_storage storage = node->op->storage;
+        if (storage == KINO_VIEW || storage == KINO_UPDATE)
+            owners[node->id] = owners[node->input[0]->id];
+        else if (storage != KINO_VARIABLE)
+            owners[node->id] = buffer_for(node, arena);
+
+        /* An output is a view, so this keeps what it views, and the count that says how much of it to read. */
+        kino_tensor *needs[KINO_MAX_NEEDS];
+        kino_list_needs(node, needs);
+        for (int i = 0; i < KINO_MAX_NEEDS; i++) {
+            buffer *read = needs[i] ? owners[needs[i]->id] : NULL;
+            if (read)
+                read->dies = KINO_MAX(read->dies, node->output ? INT_MAX : node->id);
+        }
+    }
+}
+
+/* A map overwrites an operand of its own shape that it is the last to read: that memory is already in the cache. */
+static void share_in_place(kino_tensors nodes, buffer **owners, size_t ids)
+{
+    for (size_t n = 0; n < nodes.count; n++) {
+        const kino_tensor *node = nodes.items[n];
+        if (node->op->storage != KINO_COMPUTED || node->op->kernel != KINO_MAP)
+            continue;
+        for (int i = 0; node->input[i]; i++) {
+            buffer *own = owners[node->id], *operand = owners[node->input[i]->id];
+            if (!operand || operand->dies != node->id || !kino_same_shape(node->input[i]->shape, node->shape))
+                continue;
+            operand->dies = own->dies;
+            for (size_t id = node->id; id < ids; id++)
+                if (owners[id] == own)
+                    owners[id] = operand;
+            break;
+        }
+    }
+}
+
+static int largest_first(const void *a, const void *b)
+{
+    const buffer *x = *(buffer *const *)a, *y = *(buffer *const *)b;
+    if (x->bytes != y->bytes)
+        return x->bytes > y->bytes ? -1 : 1;
+    return x->born - y->born;
+}
+
+static void place(buffer *next, buffer **lowest, bool reuse)
+{
+    for (const buffer *placed = *lowest; placed; placed = placed->above) {
+        if (reuse && (placed->dies < next->born || next->dies < placed->born))
+            continue;
+        if (next->offset + next->bytes <= placed->offset)
+            break;
+        next->offset = KINO_MAX(next->offset, placed->offset + placed->bytes);
+    }
+    while (*lowest && (*lowest)->offset < next->offset)
+        lowest = &(*lowest)->above;
+    next->above = *lowest;
+    *lowest = next;
+}
+
+size_t kino_lay_out(const kino_graph *graph, kino_tensors nodes, bool reuse, size_t *offsets)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const size_t ids = graph->nodes.count;
+    buffer **owners = KINO_NEW(&scratch, buffer *, ids), **queue = KINO_NEW(&scratch, buffer *, ids);
+    find_lives(nodes, owners, &scratch);
+    if (reuse)
+        share_in_place(nodes, owners, ids);
+
+    size_t count = 0, total = 0;
+    for (size_t id = 0; id < ids; id++)
+        if (owners[id] && !owners[id]->queued) {
+            owners[id]->queued = true;
+            queue[count++] = owners[id];
+        }
+    qsort(queue, count, sizeof *queue, largest_first);
+    buffer *lowest = NULL;
+    for (size_t i = 0; i < count; i++) {
+        place(queue[i], &lowest, reuse);
+        total = KINO_MAX(total, queue[i]->offset + queue[i]->bytes);
+    }
+    for (size_t id = 0; id < ids; id++)
+        offsets[id] = owners[id] ? owners[id]->offset : 0;
+    return total;
+}

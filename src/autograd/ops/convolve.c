@@ -1,0 +1,38 @@
+#include "autograd/node.h"
+
+static const kino_op transposed_op = {"transposed convolution", .kernel = KINO_CONVOLVE};
+static const kino_op correlate_op = {"correlation", .kernel = KINO_CORRELATE};
+
+/* dx is dy under the mirrored filters; each filter value's gradient is the correlation of x with dy at its tap. */
+static void convolve_gradient(kino_tensor *y, kino_tensor *dy)
+{
+    kino_tensor *x = y->input[0], *filters = y->input[1];
+    const kino_window forth = y->settings.window;
+    const kino_window back = {forth.height, forth.width, forth.groups, forth.to, forth.from, .transposed = true};
+    kino_add_gradient(filters,
+                      kino_record(y->graph, &correlate_op, filters->shape, .input = {x, dy}, .settings.window = forth));
+    kino_add_gradient(x,
+                      kino_record(y->graph, &transposed_op, x->shape, .input = {dy, filters}, .settings.window = back));
+}
+
+static const kino_op convolve_op = {"convolution", KINO_CONVOLVE, .gradient = convolve_gradient};
+
+kino_tensor *kino_convolve_with(kino_tensor *x, kino_tensor *filters, kino_convolve_args args)
+{
+    const int size = KINO_MAX(args.size, 1), groups = KINO_MAX(args.groups, 1);
+    const int inputs = kino_width(x), outputs = kino_width(filters);
+    const kino_grid *grid = x->shape.grid;
+    kino_window window = {grid ? size : 1, size, groups, .from = grid};
+    if (inputs % groups || outputs % groups)
+        return kino_reject(x->graph, "%d inputs and %d outputs do not divide into %d groups", inputs, outputs, groups);
+    if (size % 2 == 0 || !kino_is_fixed(filters->shape) ||
+        filters->shape.rows != (long)window.height * window.width * (inputs / groups))
+        return kino_reject(x->graph, "%s are not filters of size %d for %s", kino_describe(filters), size,
+                           kino_describe(x));
+    kino_shape shape = kino_with_width(x->shape, outputs);
+    if (grid) {
+        window.to = kino_grid_interior(x->graph->arena, grid, size, size);
+        shape = kino_with_grid(shape, window.to, outputs);
+    }
+    return kino_record(x->graph, &convolve_op, shape, .input = {x, filters}, .settings.window = window);
+}

@@ -1,0 +1,18 @@
+/* The planner's passes, in the order that kino_compile applies them. */
+#pragma once
+
+#include "autograd/node.h"
+
+/* A node reads its inputs, and the count and the offsets of its own and their shapes. Absent ones are NULL. */
+enum { KINO_MAX_NEEDS = 3 * KINO_MAX_INPUTS + 2 };
+void kino_list_needs(const kino_tensor *node, kino_tensor *needs[KINO_MAX_NEEDS]);
+
+/* The nodes that the outputs and the updates need, in the order of the recording. */
+kino_tensors kino_prune(const kino_graph *graph);
+
+/* Folds a bias, a ReLU or a ReLU's slope into the product before it. The product's old node is left unneeded. */
+void kino_fuse(const kino_graph *graph, kino_tensors nodes);
+
+/* Gives each node that needs memory of its own a place in one block, as offsets[id], and returns the block's size.
+ * With `reuse`, tensors whose lives do not overlap may share a place. */
+size_t kino_lay_out(const kino_graph *graph, kino_tensors nodes, bool reuse, size_t *offsets);
