@@ -1,0 +1,18 @@
+/* Pieces of losses. A condition is 1 or 0, and the mean of an empty set is 0. */
+#pragma once
+
+#include "kino/autograd/ops.h"
+
+kino_tensor *kino_mean_where(kino_tensor *values, kino_tensor *condition);
+kino_tensor *kino_squared_error(kino_tensor *a, kino_tensor *b);
+/* One value for each item. */
+kino_tensor *kino_item_mse(kino_tensor *a, kino_tensor *b);
+
+/* -(mean over positives of ln p + mean over the rest of ln(1 - p)) / 2, with 1e-6 inside each logarithm. */
+kino_tensor *kino_balanced_log_loss(kino_tensor *probability, kino_tensor *positive);
+
+/* The mean over rows, for logits [rows, classes] and class numbers [rows, 1] held as floats. */
+kino_tensor *kino_cross_entropy(kino_tensor *logits, kino_tensor *classes);
+
+/* total + weight x term, where a NULL total is 0. The term, unweighted, is put out under `name` for the logs. */
+kino_tensor *kino_add_term(kino_tensor *total, const char *name, double weight, kino_tensor *term);

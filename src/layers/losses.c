@@ -1,0 +1,42 @@
+#include "kino/layers/losses.h"
+
+kino_tensor *kino_mean_where(kino_tensor *values, kino_tensor *condition)
+{
+    return kino_divide(kino_sum(kino_multiply(values, condition)), kino_at_least(kino_sum(condition), 1));
+}
+
+kino_tensor *kino_squared_error(kino_tensor *a, kino_tensor *b) { return kino_square(kino_subtract(a, b)); }
+
+kino_tensor *kino_item_mse(kino_tensor *a, kino_tensor *b)
+{
+    return kino_mean_to(kino_squared_error(a, b), kino_per_item(a));
+}
+
+static kino_tensor *safe_log(kino_tensor *probability) { return kino_log(kino_plus(probability, 1e-6F)); }
+
+kino_tensor *kino_balanced_log_loss(kino_tensor *probability, kino_tensor *positive)
+{
+    kino_tensor *hit = kino_mean_where(safe_log(probability), positive);
+    kino_tensor *miss = kino_mean_where(safe_log(kino_one_minus(probability)), kino_one_minus(positive));
+    return kino_scale(kino_add(hit, miss), -0.5F);
+}
+
+kino_tensor *kino_cross_entropy(kino_tensor *logits, kino_tensor *classes)
+{
+    kino_graph *graph = kino_graph_of(logits);
+    const kino_shape row = kino_per_row(logits);
+    float *numbers = KINO_NEW(kino_graph_arena(graph), float, kino_width(logits));
+    for (int i = 0; i < kino_width(logits); i++)
+        numbers[i] = (float)i;
+    kino_tensor *wrong = kino_subtract(kino_constant(graph, kino_matrix(1, kino_width(logits)), numbers), classes);
+
+    logits = kino_subtract(logits, kino_detach(kino_max_to(logits, row)));
+    kino_tensor *chosen = kino_sum_to(kino_where(wrong, kino_scalar(graph, 0), logits), row);
+    return kino_mean(kino_subtract(kino_log(kino_sum_to(kino_exp(logits), row)), chosen));
+}
+
+kino_tensor *kino_add_term(kino_tensor *total, const char *name, double weight, kino_tensor *term)
+{
+    kino_tensor *weighted = kino_scale(kino_output(term, name), (float)weight);
+    return total ? kino_add(total, weighted) : weighted;
+}

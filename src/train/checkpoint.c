@@ -1,0 +1,26 @@
+#include "kino/train/checkpoint.h"
+
+#include <string.h>
+
+kino_weight_list kino_weights_in(const kino_safetensors *file, const char *prefix, kino_arena *arena)
+{
+    kino_weight_list list = {0};
+    for (size_t i = 0; i < file->arrays.count; i++) {
+        const kino_named_array *stored = &file->arrays.items[i];
+        if (strncmp(stored->name, prefix, strlen(prefix)) != 0 || stored->array.rank > KINO_MAX_AXES)
+            continue;
+        kino_weight weight = {stored->name + strlen(prefix), .values = stored->array.floats};
+        for (int axis = 0; axis < stored->array.rank; axis++)
+            weight.dims[axis] = (int)stored->array.shape[axis];
+        KINO_PUSH(arena, &list, weight);
+    }
+    return list;
+}
+
+void kino_add_weight(kino_safetensors *file, kino_weight weight, kino_arena *arena)
+{
+    kino_named_array named = {weight.name, {.rank = kino_weight_rank(weight.dims), .floats = (float *)weight.values}};
+    for (int axis = 0; axis < named.array.rank; axis++)
+        named.array.shape[axis] = weight.dims[axis];
+    KINO_PUSH(arena, &file->arrays, named);
+}
