@@ -8,6 +8,10 @@ const kino_benchmark *const kino_benchmarks[] = {
     /* Grounding. */
 
     /* Proposals. */
+    &kino_activitynet_proposals,
+    &kino_activitynet_detection,
+    &kino_thumos_proposals,
+    &kino_thumos_detection,
 
     /* Retrieval. */
 

@@ -8,5 +8,7 @@
 /* Grounding. */
 
 /* Proposals. */
+extern const kino_benchmark kino_activitynet_proposals, kino_activitynet_detection, kino_thumos_proposals,
+    kino_thumos_detection;
 
 /* Retrieval. */

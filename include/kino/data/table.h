@@ -11,6 +11,8 @@
 
 #include "kino/base/arena.h"
 
+#include <stdio.h>
+
 /* A column that a reader wants. A list of them ends with {0}. */
 typedef struct {
     const char *names; /* "f-init|start": the first that the header has. Case, spaces, '-' and '_' do not count. */
@@ -46,6 +48,9 @@ bool kino_table_name(const kino_table *table, size_t row, int column, const char
 /* A finite number. A decimal comma counts where the file shows that it is no thousands separator. */
 bool kino_table_number(const kino_table *table, size_t row, int column, double *value, kino_error *err);
 bool kino_table_int(const kino_table *table, size_t row, int column, int *value, kino_error *err);
+
+/* Writes one cell of a CSV file, in quotes if it needs them. */
+void kino_table_put_text(FILE *file, const char *text);
 
 /* False, with "path: line N: " before the message. */
 #define kino_table_fail(table, row, err, ...)              \
