@@ -1,18 +1,12 @@
 #include "data/elements.h"
 
+#include <assert.h>
 #include <fcntl.h>
 #include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-bool kino_element_is_known(kino_element type)
-{
-    const bool sized = type.size == 1 || type.size == 2 || type.size == 4 || type.size == 8;
-    return sized && (type.kind == 'i' || type.kind == 'u' || (type.kind == 'f' && type.size > 1) ||
-                     (type.kind == 'b' && type.size == 1) || (type.kind == 'B' && type.size == 2));
-}
 
 typedef union {
     uint32_t bits;
@@ -31,52 +25,64 @@ static inline float half_value(uint16_t half)
 
 static inline float brain_value(uint16_t top) { return (float_bits){.bits = (uint32_t)top << 16}.value; }
 
-#define CONVERT_TO(to, to_type, stored_type, value_of)                    \
-    _Pragma("omp simd") for (size_t i = 0; i < count; i++)                \
-    {                                                                     \
-        typedef stored_type loose __attribute__((aligned(1), may_alias)); \
-        (to)[at + i] = (to_type)value_of(((const loose *)stored)[i]);     \
-    }
-#define CONVERT(kind, stored_type, value_of)                        \
-    case (kind)*16 + sizeof(stored_type):                           \
-        if (out->floats)                                            \
-            CONVERT_TO(out->floats, float, stored_type, value_of)   \
-        else                                                        \
-            CONVERT_TO(out->doubles, double, stored_type, value_of) \
-        break
+typedef void converter(const void *stored, size_t count, const kino_array *out, size_t at);
 
-static void convert_little_endian(kino_element type, const void *stored, size_t count, const kino_array *out, size_t at)
-{
-    switch ((size_t)type.kind * 16 + type.size) {
-        CONVERT('f', uint16_t, half_value);
-        CONVERT('f', float, +);
-        CONVERT('f', double, +);
-        CONVERT('B', uint16_t, brain_value);
-        CONVERT('b', uint8_t, !!);
-        CONVERT('i', int8_t, +);
-        CONVERT('i', int16_t, +);
-        CONVERT('i', int32_t, +);
-        CONVERT('i', int64_t, +);
-        CONVERT('u', uint8_t, +);
-        CONVERT('u', uint16_t, +);
-        CONVERT('u', uint32_t, +);
-        CONVERT('u', uint64_t, +);
-    default:
-        break;
+#define DEFINE_CONVERTER(name, stored_type, value_of)                                                             \
+    static void name(const void *stored, size_t count, const kino_array *out, size_t at)                          \
+    {                                                                                                             \
+        typedef stored_type unaligned __attribute__((aligned(1), may_alias));                                     \
+        const unaligned *values = stored;                                                                         \
+        const size_t floats = out->floats ? count : 0;                                                            \
+        _Pragma("omp simd") for (size_t i = 0; i < floats; i++) out->floats[at + i] = (float)value_of(values[i]); \
+        for (size_t i = floats; i < count; i++)                                                                   \
+            out->doubles[at + i] = (double)value_of(values[i]);                                                   \
     }
+DEFINE_CONVERTER(from_f16, uint16_t, half_value)
+DEFINE_CONVERTER(from_f32, float, +)
+DEFINE_CONVERTER(from_f64, double, +)
+DEFINE_CONVERTER(from_bf16, uint16_t, brain_value)
+DEFINE_CONVERTER(from_bool, uint8_t, !!)
+DEFINE_CONVERTER(from_i8, int8_t, +)
+DEFINE_CONVERTER(from_i16, int16_t, +)
+DEFINE_CONVERTER(from_i32, int32_t, +)
+DEFINE_CONVERTER(from_i64, int64_t, +)
+DEFINE_CONVERTER(from_u8, uint8_t, +)
+DEFINE_CONVERTER(from_u16, uint16_t, +)
+DEFINE_CONVERTER(from_u32, uint32_t, +)
+DEFINE_CONVERTER(from_u64, uint64_t, +)
+
+static converter *converter_of(kino_element type)
+{
+    static const struct {
+        char kind;
+        unsigned char size;
+        converter *convert;
+    } types[] = {
+        {'f', 4, from_f32}, {'f', 2, from_f16}, {'f', 8, from_f64}, {'B', 2, from_bf16}, {'b', 1, from_bool},
+        {'i', 1, from_i8},  {'i', 2, from_i16}, {'i', 4, from_i32}, {'i', 8, from_i64},  {'u', 1, from_u8},
+        {'u', 2, from_u16}, {'u', 4, from_u32}, {'u', 8, from_u64},
+    };
+    for (size_t i = 0; i < KINO_COUNT(types); i++)
+        if (types[i].kind == type.kind && types[i].size == type.size)
+            return types[i].convert;
+    return NULL;
 }
+
+bool kino_element_is_known(kino_element type) { return converter_of(type); }
 
 void kino_convert_elements(kino_element type, const void *stored, size_t count, const kino_array *out, size_t at)
 {
+    converter *convert = converter_of(type);
+    assert(convert);
     if (!type.big_endian) {
-        convert_little_endian(type, stored, count, out, at);
+        convert(stored, count, out, at);
         return;
     }
     for (size_t i = 0; i < count; i++) {
         char turned[sizeof(uint64_t)] = {0};
         for (size_t byte = 0; byte < type.size; byte++)
             turned[byte] = ((const char *)stored)[(i + 1) * type.size - 1 - byte];
-        convert_little_endian(type, turned, 1, out, at + i);
+        convert(turned, 1, out, at + i);
     }
 }
 

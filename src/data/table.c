@@ -188,7 +188,7 @@ bool kino_table_read(const char *path, const kino_column *columns, kino_header h
     struct kino_table_cells *cells = table->cells;
     cells->places = KINO_NEW(arena, int, (size_t)table->columns);
     const header_search search = find_header(&cells->all, columns);
-    if (search.row && !search.missing) {
+    if (!search.missing) {
         cells->header = search.row;
         return place_by_name(table, columns, err);
     }
