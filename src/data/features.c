@@ -1,0 +1,229 @@
+#include "kino/data/features.h"
+
+#include "data/feature_stream.h"
+#include "data/video_names.h"
+#include "kino/base/progress.h"
+#include "kino/base/threads.h"
+
+#include <assert.h>
+#include <omp.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_STEPS = 1 << 24 };
+
+typedef struct {
+    const kino_feature_place **places; /* one per stream */
+    int steps;
+    float *cached; /* [steps, width] from malloc, or NULL */
+    uint64_t fingerprint;
+} stored_video;
+
+struct kino_features {
+    size_t stream_count, width, row_step;
+    stored_video *videos;
+    size_t video_count;
+    atomic_size_t cached_bytes;
+};
+
+/* A video's streams, open and checked against each other. */
+typedef struct {
+    kino_feature_rows *streams;
+    size_t steps;
+} open_video;
+
+static bool fail_width(const kino_features *features, const open_video *video, size_t width, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const char *shapes = "";
+    size_t rows = 0;
+    for (size_t i = 0; i < features->stream_count; i++) {
+        const kino_feature_rows *stream = &video->streams[i];
+        shapes = kino_format(&scratch, "%s%s%s has the shape %s", shapes, i ? " and " : "", stream->place->label,
+                             kino_array_shape_text(&stream->array, &scratch));
+        rows += kino_array_rows(&stream->array);
+    }
+    return kino_fail(err, "%s: a step has %zu values, but data.width is %zu%s", shapes, width, features->width,
+                     rows == features->width ? "; it looks transposed, and time must be the first axis" : "");
+}
+
+/* Streams differ by a few rows at the end. A greater difference means that their rates differ. */
+static bool check_lengths(const kino_feature_rows *shortest, const kino_feature_rows *longest, kino_error *err)
+{
+    const size_t least = kino_array_rows(&shortest->array), most = kino_array_rows(&longest->array);
+    if (most > least + least / 4 + 16)
+        return kino_fail(err, "%s has %zu rows, but %s has %zu: streams must have one rate", shortest->place->label,
+                         least, longest->place->label, most);
+    return true;
+}
+
+static bool open_streams(const kino_features *features, const stored_video *stored, kino_arena *arena,
+                         open_video *video, kino_error *err)
+{
+    video->streams = KINO_NEW(arena, kino_feature_rows, features->stream_count);
+    const kino_feature_rows *shortest = video->streams, *longest = video->streams;
+    size_t width = 0;
+    for (size_t i = 0; i < features->stream_count; i++) {
+        kino_feature_rows *stream = &video->streams[i];
+        if (!kino_feature_rows_open(stored->places[i], arena, stream, err))
+            return false;
+        const size_t rows = kino_array_rows(&stream->array);
+        if (!kino_array_size(&stream->array))
+            return kino_fail(err, "%s: it has no values", stream->place->label);
+        shortest = rows < kino_array_rows(&shortest->array) ? stream : shortest;
+        longest = rows > kino_array_rows(&longest->array) ? stream : longest;
+        width += kino_array_width(&stream->array);
+    }
+    if (width != features->width)
+        return fail_width(features, video, width, err);
+    video->steps = (kino_array_rows(&shortest->array) - 1) / features->row_step + 1;
+    if (video->steps > MAX_STEPS || video->steps * width > KINO_MAX_ARRAY_VALUES)
+        return kino_fail(err, "%s: more than the limit of %d steps or %zu values in one video",
+                         stored->places[0]->label, MAX_STEPS, KINO_MAX_ARRAY_VALUES);
+    return check_lengths(shortest, longest, err);
+}
+
+static bool read_steps(const kino_features *features, const open_video *video, size_t first, size_t count, float *out,
+                       kino_error *err)
+{
+    const kino_row_range range = {first * features->row_step, count, features->row_step};
+    if (features->stream_count == 1)
+        return kino_feature_rows_read(video->streams, range, out, err);
+    for (size_t i = 0; i < features->stream_count; i++) {
+        KINO_SCOPED_ARENA(scratch);
+        const size_t width = kino_array_width(&video->streams[i].array);
+        float *part = KINO_NEW(&scratch, float, count *width);
+        if (!kino_feature_rows_read(&video->streams[i], range, part, err))
+            return false;
+        for (size_t step = 0; step < count; step++)
+            memcpy(out + step * features->width, part + step * width, width * sizeof *out);
+        out += width;
+    }
+    return true;
+}
+
+/* NULL once the budget, or the memory, is spent. */
+static float *take_from_cache(kino_features *features, size_t bytes, size_t budget)
+{
+    float *room = atomic_fetch_add(&features->cached_bytes, bytes) + bytes <= budget ? malloc(bytes) : NULL;
+    if (!room)
+        features->cached_bytes -= bytes;
+    return room;
+}
+
+static bool scan_video(kino_features *features, const kino_feature_config *config, stored_video *stored,
+                       kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    open_video video;
+    if (!open_streams(features, stored, &scratch, &video, err))
+        return false;
+    const size_t step_bytes = features->width * sizeof(float);
+    const size_t scanned = KINO_MIN(video.steps, config->scan_bytes / features->video_count / step_bytes + 1);
+    stored->steps = (int)video.steps;
+    stored->cached = take_from_cache(features, video.steps * step_bytes, config->cache_bytes);
+    float *values = stored->cached ? stored->cached : kino_alloc(&scratch, scanned, step_bytes);
+    if (!read_steps(features, &video, 0, stored->cached ? video.steps : scanned, values, err))
+        return false;
+    stored->fingerprint = kino_hash(video.steps, values, scanned * step_bytes);
+    return true;
+}
+
+/* Of several faults, the first video's is reported, whichever thread meets it. */
+static bool scan_videos(kino_features *features, const kino_feature_config *config, kino_error *err)
+{
+    const size_t count = features->video_count;
+    atomic_size_t first_fault = count;
+    kino_progress progress = kino_progress_start("reading features", 0, (long)count);
+#pragma omp parallel for schedule(dynamic) num_threads(kino_threads())
+    for (size_t i = 0; i < count; i++) {
+        kino_error fault;
+        if (i < first_fault && !scan_video(features, config, &features->videos[i], &fault)) {
+#pragma omp critical(kino_feature_fault)
+            if (i < first_fault) {
+                first_fault = i;
+                *err = fault;
+            }
+        }
+        if (omp_get_thread_num() == 0)
+            kino_progress_show(&progress, (long)i, "");
+    }
+    kino_progress_clear();
+    return first_fault == count;
+}
+
+static bool find_videos(kino_features *features, size_t stream_number, const kino_feature_stream *stream,
+                        kino_strings videos, kino_error *err)
+{
+    const char *first_missing = NULL;
+    size_t missing = 0;
+    for (size_t i = 0; i < videos.count; i++) {
+        const int number = kino_find_video(&stream->videos, videos.items[i]);
+        if (number >= 0)
+            features->videos[i].places[stream_number] = &stream->places.items[number];
+        else if (!missing++)
+            first_missing = videos.items[i];
+    }
+    return !missing || kino_fail(err, "%s: the video %s is missing (%zu of %zu are); data.skip leaves videos out",
+                                 stream->pattern, first_missing, missing, videos.count);
+}
+
+static void free_cache(void *handle)
+{
+    const kino_features *features = handle;
+    for (size_t i = 0; i < features->video_count; i++)
+        free(features->videos[i].cached);
+}
+
+kino_features *kino_features_open(const kino_feature_config *config, kino_strings videos, kino_arena *arena,
+                                  kino_error *err)
+{
+    assert(config->width > 0 && config->row_step > 0);
+    if (!config->streams.count) {
+        kino_set_error(err, KINO_STATUS_FAILED, "data.features names no file or folder");
+        return NULL;
+    }
+    kino_features *features = KINO_NEW(arena, kino_features, 1);
+    *features = (kino_features){.stream_count = config->streams.count,
+                                .width = (size_t)config->width,
+                                .row_step = (size_t)config->row_step,
+                                .videos = KINO_NEW(arena, stored_video, videos.count),
+                                .video_count = videos.count};
+    kino_defer(arena, free_cache, features);
+    for (size_t i = 0; i < videos.count; i++)
+        features->videos[i].places = KINO_NEW(arena, const kino_feature_place *, features->stream_count);
+    for (size_t i = 0; i < features->stream_count; i++) {
+        kino_feature_stream stream;
+        if (!kino_feature_stream_open(config->root, config->streams.items[i], arena, &stream, err) ||
+            !find_videos(features, i, &stream, videos, err))
+            return NULL;
+    }
+    return scan_videos(features, config, err) ? features : NULL;
+}
+
+int kino_features_steps(const kino_features *features, int video) { return features->videos[video].steps; }
+
+bool kino_features_read(const kino_features *features, int video, int first, int count, float *out, kino_error *err)
+{
+    const stored_video *stored = &features->videos[video];
+    assert(first >= 0 && count >= 0 && first + count <= stored->steps);
+    if (stored->cached) {
+        memcpy(out, stored->cached + (size_t)first * features->width, (size_t)count * features->width * sizeof *out);
+        return true;
+    }
+    KINO_SCOPED_ARENA(scratch);
+    open_video opened;
+    return open_streams(features, stored, &scratch, &opened, err) &&
+           read_steps(features, &opened, (size_t)first, (size_t)count, out, err);
+}
+
+uint64_t kino_features_fingerprint(const kino_features *features)
+{
+    uint64_t fingerprint = features->width;
+    for (size_t i = 0; i < features->video_count; i++)
+        fingerprint = kino_hash(fingerprint, &features->videos[i].fingerprint, sizeof(uint64_t));
+    return fingerprint;
+}
+
+size_t kino_features_cached_bytes(const kino_features *features) { return features->cached_bytes; }
