@@ -1,0 +1,212 @@
+/* Which videos a set has: the subsets of the two annotation files and the extra unlabelled ones, less those skipped. */
+#include "data/actions/steps.h"
+
+#include "data/video_names.h"
+#include "kino/base/files.h"
+#include "kino/data/table.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+/* How the authors of SSTAP mark a training video whose labels are withheld. */
+static const char withheld_subset[] = "training_unlabel";
+
+typedef struct {
+    kino_action_set *set;
+    kino_arena *arena;
+    kino_names skip;
+    bool *skip_met;   /* for each name in `skip` */
+    kino_names taken; /* numbered as set->videos */
+} chooser;
+
+static bool read_list(const chooser *choice, const char *name, kino_names *videos, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const kino_column columns[] = {{.names = "video|video-name|video-id|id|name"}, {0}};
+    kino_table table;
+    const char *path = kino_action_file(&choice->set->config, name, &scratch), *video;
+    if (!kino_table_read(path, columns, KINO_HEADER_OPTIONAL, &scratch, &table, err))
+        return false;
+    for (size_t row = 0; row < table.rows; row++) {
+        if (!kino_table_name(&table, row, 0, &video, err))
+            return false;
+        kino_names_add(choice->arena, videos, video);
+    }
+    return true;
+}
+
+static bool read_skip(chooser *choice, kino_error *err)
+{
+    const kino_strings skip = choice->set->config.skip;
+    for (size_t i = 0; i < skip.count; i++) {
+        if (!kino_has_extension(skip.items[i], ".txt") && !kino_has_extension(skip.items[i], ".csv"))
+            kino_names_add(choice->arena, &choice->skip, skip.items[i]);
+        else if (!read_list(choice, skip.items[i], &choice->skip, err))
+            return false;
+    }
+    choice->skip_met = KINO_NEW(choice->arena, bool, choice->skip.list.count);
+    return true;
+}
+
+/* Frame numbers are whole, so a usual rate that explains the latest one beats the bare quotient. */
+static double fps_from_actions(const kino_annotated_video *entry)
+{
+    if (entry->last_second == 0)
+        return 0;
+    const double quotient = entry->last_frame / entry->last_second, whole = round(quotient);
+    const double usual[] = {whole, whole * 1000 / 1001};
+    for (size_t i = 0; i < KINO_COUNT(usual); i++)
+        if (fabs(usual[i] * entry->last_second - entry->last_frame) < 1.001)
+            return usual[i];
+    return quotient;
+}
+
+static bool complete_times(const kino_action_config *config, const kino_annotated_video *entry,
+                           kino_action_video *video, kino_error *err)
+{
+    if (video->role == KINO_UNLABELLED && !entry->annotated)
+        return true;
+    if (config->layout == KINO_LAYOUT_ACTIVITYNET)
+        return video->duration > 0 || kino_fail(err, "its duration is unknown; data.video_info can give it");
+    if (video->fps == 0)
+        video->fps = fps_from_actions(entry);
+    if (video->fps == 0)
+        video->fps = config->fps;
+    for (size_t i = 0; i < video->actions.count; i++) {
+        kino_action *action = &video->actions.items[i];
+        if (isnan(action->start_frame)) {
+            action->start_frame = action->start * video->fps;
+            action->end_frame = action->end * video->fps;
+        }
+    }
+    return video->fps > 0 || kino_fail(err, "its frame rate is unknown; data.video_info or data.fps can give it");
+}
+
+static bool take_video(chooser *choice, const kino_annotated_video *entry, kino_video_role role, const char *path,
+                       kino_error *err)
+{
+    kino_action_set *set = choice->set;
+    kino_action_video video = entry->video;
+    video.role = role;
+    const int skipped = kino_find_video(&choice->skip, video.name), twin = kino_find_video(&choice->taken, video.name);
+    if (skipped >= 0) {
+        choice->skip_met[skipped] = true;
+        KINO_PUSH(choice->arena, role == KINO_TEST ? &set->skipped_test : &set->skipped_training, video.result_name);
+        return true;
+    }
+    if (twin >= 0 && (role == KINO_TEST) != (set->videos.items[twin].role == KINO_TEST))
+        return kino_fail(err, "%s: %s is in both the training and the test data", path, video.name);
+    if (twin >= 0)
+        return kino_fail(err, "%s: %s is among the videos already", path, video.name);
+    if (role == KINO_LABELLED && !entry->annotated)
+        return kino_fail(err, "%s: the training video %s has no annotations", path, video.name);
+    if (!complete_times(&set->config, entry, &video, err))
+        return kino_fail_at(err, "%s: %s", path, video.name);
+    kino_names_add(choice->arena, &choice->taken, video.name);
+    KINO_PUSH(choice->arena, &set->videos, video);
+    return true;
+}
+
+static bool is_in(const kino_annotated_video *entry, const char *subset)
+{
+    return entry->subset && strcasecmp(entry->subset, subset) == 0;
+}
+
+static bool has_subset(const kino_annotations *file, const char *subset)
+{
+    for (size_t i = 0; i < file->videos.count; i++)
+        if (is_in(&file->videos.items[i], subset))
+            return true;
+    return false;
+}
+
+/* THUMOS'14 trains on what it calls validation; ActivityNet tests on it. */
+static const char *usual_subset(const kino_annotations *file, kino_action_layout layout, kino_video_role role)
+{
+    static const char *const names[][2][4] = {
+        [KINO_LAYOUT_ACTIVITYNET] = {{"training", "train"}, {"validation", "val"}},
+        [KINO_LAYOUT_THUMOS] = {{"training", "train", "validation"}, {"test", "testing"}},
+    };
+    const char *const *usual = names[layout][role == KINO_TEST];
+    for (const char *const *name = usual; *name; name++)
+        if (has_subset(file, *name))
+            return *name;
+    return usual[0];
+}
+
+static bool fail_subset(const kino_annotations *file, const char *subset, const char *key, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    kino_names seen = {0};
+    const char *list = "";
+    for (size_t i = 0; i < file->videos.count && seen.list.count < 10; i++) {
+        const char *name = file->videos.items[i].subset;
+        if (name && kino_names_find(&seen, name) < 0)
+            list = kino_format(&scratch, "%s%s%s", list, kino_names_add(&scratch, &seen, name) ? ", " : "", name);
+    }
+    return kino_fail(err, "%s: no video is in the subset \"%s\" (data.%s); the subsets are: %s", file->path, subset,
+                     key, *list ? list : "none");
+}
+
+/* A file that names no subsets is taken whole. */
+static bool take_subset(chooser *choice, const kino_annotations *file, kino_video_role role, const char *subset,
+                        const char *key, kino_error *err)
+{
+    if (!*subset && file->has_subsets)
+        subset = usual_subset(file, choice->set->config.layout, role);
+    if (*subset && !has_subset(file, subset))
+        return fail_subset(file, subset, key, err);
+    for (size_t i = 0; i < file->videos.count; i++) {
+        kino_annotated_video entry = file->videos.items[i];
+        const bool withheld = role == KINO_LABELLED && is_in(&entry, withheld_subset);
+        if (*subset && !is_in(&entry, subset) && !withheld)
+            continue;
+        if (role == KINO_UNLABELLED)
+            entry = (kino_annotated_video){.video = {.name = entry.video.name, .result_name = entry.video.result_name}};
+        if (!take_video(choice, &entry, withheld ? KINO_UNLABELLED : role, file->path, err))
+            return false;
+    }
+    return true;
+}
+
+static bool take_unlabelled_list(chooser *choice, const char *name, kino_error *err)
+{
+    kino_names videos = {0};
+    if (!read_list(choice, name, &videos, err))
+        return false;
+    const char *path = kino_action_file(&choice->set->config, name, choice->arena);
+    for (size_t i = 0; i < videos.list.count; i++) {
+        const kino_annotated_video entry = {
+            .video = {.name = videos.list.items[i], .result_name = videos.list.items[i]}};
+        if (!take_video(choice, &entry, KINO_UNLABELLED, path, err))
+            return false;
+    }
+    return true;
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return strcmp(((const kino_action_video *)a)->name, ((const kino_action_video *)b)->name);
+}
+
+bool kino_choose_videos(kino_action_set *set, const kino_annotations *train, const kino_annotations *test,
+                        kino_arena *arena, kino_error *err)
+{
+    const kino_action_config *config = &set->config;
+    chooser choice = {.set = set, .arena = arena};
+    if (!read_skip(&choice, err) ||
+        !take_subset(&choice, train, KINO_LABELLED, config->train_subset, "train_subset", err) ||
+        !take_subset(&choice, test, KINO_TEST, config->test_subset, "test_subset", err) ||
+        (*config->unlabelled_subset &&
+         !take_subset(&choice, train, KINO_UNLABELLED, config->unlabelled_subset, "unlabelled_subset", err)) ||
+        (*config->unlabelled_list && !take_unlabelled_list(&choice, config->unlabelled_list, err)))
+        return false;
+    for (size_t i = 0; i < choice.skip.list.count; i++)
+        if (!choice.skip_met[i])
+            return kino_fail(err, "data.skip: %s is not among the training or test videos", choice.skip.list.items[i]);
+    if (set->videos.count)
+        qsort(set->videos.items, set->videos.count, sizeof *set->videos.items, by_name);
+    return true;
+}

@@ -1,0 +1,43 @@
+/* Opens an action set from options as a user types them. */
+#pragma once
+
+#include "support/support.h"
+
+#include "kino/data/actions.h"
+
+#include <string.h>
+
+/* `options` is "key=value key=value ...", where a later one wins. */
+static inline kino_action_set *open_set_at(const char *root, const char *options, int length, kino_action_use use)
+{
+    kino_action_config config = {0};
+    kino_options_preset(kino_action_options, false, &config, arena);
+    config.root = root;
+    char *rest = kino_format(arena, "%s", options);
+    for (char *value; (value = strsep(&rest, " "));) {
+        const char *key = strsep(&value, "=");
+        const kino_option *option = kino_action_options;
+        while (option->name && strcmp(option->name, key) != 0)
+            option++;
+        if (*key)
+            assert_ok(option->name && kino_option_set(option, value, &config, arena, &err));
+    }
+    return kino_actions_open(&config, length, use, arena, &err);
+}
+
+static inline const kino_action_video *video_called(const kino_action_set *set, const char *name)
+{
+    for (size_t i = 0; i < set->videos.count; i++)
+        if (strcmp(set->videos.items[i].name, name) == 0)
+            return &set->videos.items[i];
+    fail_at(__FILE__, __LINE__, "no video %s", name);
+}
+
+static inline void expect_roles(const kino_action_set *set, size_t labelled, size_t unlabelled, size_t held_out,
+                                size_t test)
+{
+    assert_int_equal(set->video_count[KINO_LABELLED], labelled);
+    assert_int_equal(set->video_count[KINO_UNLABELLED], unlabelled);
+    assert_int_equal(set->video_count[KINO_HELD_OUT], held_out);
+    assert_int_equal(set->video_count[KINO_TEST], test);
+}

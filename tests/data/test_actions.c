@@ -1,0 +1,212 @@
+/* The two layouts and their files, on videos small enough to work out by hand. */
+#include "data/action_sets.h"
+
+#include "kino/data/npy.h"
+
+enum { T = 8 };
+static const kino_action_set *set;
+
+/* One channel that counts 1, 2, 3, ... */
+static void put_video(const char *name, int steps)
+{
+    const char *text = "x\n";
+    for (int i = 1; i <= steps; i++)
+        text = kino_format(arena, "%s%d\n", text, i);
+    scratch_file(kino_format(arena, "f/%s.csv", name), text);
+}
+
+static bool open_with(const char *base, const char *options)
+{
+    set = open_set_at(scratch_path(""), kino_format(arena, "features=f width=1 %s %s", base, options), T,
+                      KINO_FOR_TRAINING);
+    return set;
+}
+
+#define HEADER "video,type,type_idx,start,end,startFrame,endFrame\n"
+
+/* Windows of `long` start at steps 0, 4, 8 and 11: frames 0-40, 20-60, 40-80 and 55-95. */
+static void put_thumos(void)
+{
+    put_video("long", 19);
+    put_video("short_2", 5);
+    scratch_file("train.csv", HEADER "long,B,3,3.0,5.0,30,50\nlong,A,1,0.5,1.5,5,15\nlong,Ambiguous,0,6,7,60,70\n");
+    scratch_file("test.csv", HEADER "short_2,Ambiguous,0,0.2,1.0,5,25\n");
+}
+
+static bool open_thumos(const char *options)
+{
+    return open_with("layout=thumos train=train.csv test=test.csv", options);
+}
+
+static void expect_segment(const kino_action_clip *clip, size_t i, double start, double end)
+{
+    assert_true(i < clip->segments.count);
+    assert_near(clip->segments.items[i].start, start, 1e-15);
+    assert_near(clip->segments.items[i].end, end, 1e-15);
+}
+
+static void expect_values(const kino_action_clip *clip, const double expected[T])
+{
+    float values[T] = {-1, -1, -1, -1, -1, -1, -1, -1};
+    assert_ok(kino_actions_read_clip(set, clip, values, &err));
+    for (int t = 0; t < T; t++)
+        assert_near(values[t], expected[t], 1e-5);
+}
+
+TEST(a_labelled_window_holds_most_of_an_action)
+{
+    put_thumos();
+    assert_ok(open_thumos(""));
+    const kino_action_video *video = video_called(set, "long");
+    assert_int_equal(video->clip_count, 2);
+    expect_segment(&video->clips[0], 0, 0.125, 0.375);
+    expect_segment(&video->clips[0], 1, 0.75, 1);
+    expect_segment(&video->clips[1], 0, 0.25, 0.75);
+    expect_values(&video->clips[1], (double[]){5, 6, 7, 8, 9, 10, 11, 12});
+    assert_ok(open_thumos("clamp_segments=false frame_offset=5"));
+    expect_segment(video_called(set, "long")->clips, 1, 0.625, 1.125);
+}
+
+TEST(other_videos_use_every_window_and_short_ones_are_padded)
+{
+    put_thumos();
+    put_video("extra", 19);
+    put_video("even", 16);
+    scratch_file("extra.txt", "extra\r\n\r\neven\r\n");
+    assert_ok(open_thumos("unlabelled_list=extra.txt frame_offset=3"));
+    expect_roles(set, 1, 2, 0, 1);
+    const kino_action_video *extra = video_called(set, "extra"), *test = video_called(set, "short_2");
+    assert_true(extra->clip_count == 4 && extra->clips[2].first_step == 8 && extra->clips[3].first_step == 11);
+    assert_int_equal(video_called(set, "even")->clip_count, 3);
+    assert_near(kino_actions_frame(set, &extra->clips[3], 2), 68, 0);
+    assert_true(test->clip_count == 1 && test->clips->steps == 5 && !test->actions.count);
+    expect_values(test->clips, (double[]){1, 2, 3, 4, 5, 0, 0, 0});
+    assert_near(kino_actions_seconds(set, test->clips, 4), 23.0 / 25, 0);
+}
+
+TEST(frame_rates_come_from_video_info_or_the_option)
+{
+    put_thumos();
+    scratch_file("gt.json", "{\"database\": {\"long\": {\"subset\": \"Validation\", \"annotations\": [{\"segment\": "
+                            "[\"0.5\", \"1.5\"], \"label\": \"A\"}]}, \"short_2\": {\"subset\": \"Test\"}}}");
+    scratch_file("info.csv", "video-name,video-duration,frame-rate\nshort_2,1.25,20\n");
+    assert_fails(open_thumos("train=gt.json test=gt.json"), "gt.json: long: its frame rate is unknown");
+    assert_ok(open_thumos("train=gt.json test=gt.json fps=10 video_info=info.csv"));
+    expect_segment(video_called(set, "long")->clips, 0, 0.125, 0.375);
+    assert_near(kino_actions_seconds(set, video_called(set, "short_2")->clips, 2), 0.5, 0);
+    assert_near(kino_actions_seconds(set, video_called(set, "short_2")->clips, T), 1.25, 0);
+    assert_fails(open_thumos("test=gt.json test_subset=val"), "(data.test_subset); the subsets are: Validation, Test");
+}
+
+TEST(faulty_annotations_are_named)
+{
+    put_thumos();
+    assert_fails(open_thumos("test=train.csv"), "train.csv: long is in both the training and the test data");
+    scratch_file("list.txt", "short_2\n");
+    assert_fails(open_thumos("unlabelled_list=list.txt"), "list.txt: short_2 is in both");
+    assert_fails(open_thumos("skip=lung"), "data.skip: lung is not among");
+    assert_fails(open_thumos("skip=list.txt"), "test.csv: there is no test video");
+    assert_fails(open_thumos("frames_per_step=1"), "no labelled clip of 8 steps holds an action");
+    scratch_file("train.csv", HEADER "long,A,1,2,1,20,10\n");
+    assert_fails(open_thumos(""), "train.csv: line 2: the action ends before it starts");
+}
+
+TEST(a_npy_file_ranks_only_the_annotated_classes)
+{
+    put_thumos();
+    float scores[] = {9, 9, 9, 0.25F, 1, 0.5F};
+    assert_ok(kino_npy_write(scratch_path("s.npy"), &(kino_array){2, {2, 3}, scores, NULL}, &err));
+    assert_ok(open_thumos("class_scores=s.npy top_classes=5"));
+    const kino_action_video *test = video_called(set, "short_2");
+    assert_true(test->classes.count == 2 && test->classes.items[0].score == 0.5);
+    assert_string_equal(test->classes.items[0].label, "B");
+    assert_ok(kino_npy_write(scratch_path("s.npy"), &(kino_array){2, {1, 3}, scores, NULL}, &err));
+    assert_fails(open_thumos("class_scores=s.npy"), "s.npy: short_2 has no row");
+}
+
+#define ENTRY "{\"duration_second\": 10, \"duration_frame\": 100, \"feature_frame\": 80, \"annotations\": "
+#define ACTION "[{\"segment\": [2, 9], \"label\": \"A\"}]}"
+
+static void put_activitynet(int rows)
+{
+    put_video("v_a", rows);
+    put_video("v_b", T);
+    put_video("v_c", T);
+    scratch_file("anno.json", "{\"v_a\": " ENTRY ACTION ", \"v_b\": " ENTRY ACTION ", \"v_c\": " ENTRY "[]}}");
+    scratch_file("info.csv", "video,subset\nv_a,training\nv_b,validation\nv_c,testing\n");
+}
+
+static bool open_activitynet(const char *options)
+{
+    return open_with("layout=activitynet train=anno.json test=anno.json video_info=info.csv", options);
+}
+
+TEST(a_rescaled_video_spans_its_feature_frames)
+{
+    put_activitynet(T);
+    assert_ok(open_activitynet("unlabelled_subset=testing"));
+    expect_roles(set, 1, 1, 0, 1);
+    expect_segment(set->clips[KINO_LABELLED].items, 0, 0.25, 1);
+    expect_values(set->clips[KINO_LABELLED].items, (double[]){1, 2, 3, 4, 5, 6, 7, 8});
+    assert_string_equal(video_called(set, "v_b")->result_name, "b");
+    assert_near(kino_actions_seconds(set, set->clips[KINO_TEST].items, 4), 4, 1e-15);
+    assert_ok(open_activitynet("output_span=snippets"));
+    assert_near(kino_actions_seconds(set, set->clips[KINO_TEST].items, 4), 4.8, 1e-15);
+}
+
+TEST(other_lengths_are_resampled)
+{
+    const struct {
+        int rows;
+        double values[T];
+    } cases[] = {
+        {16, {1.75, 3.5, 5.5, 7.5, 9.5, 11.5, 13.5, 15.25}},
+        {3, {0, 1.125, 1.4375, 1.8125, 2.1875, 2.5625, 2.875, 0}},
+        {1, {1, 1, 1, 1, 1, 1, 1, 1}},
+    };
+    for (size_t i = 0; i < KINO_COUNT(cases); i++) {
+        put_activitynet(cases[i].rows);
+        assert_ok(open_activitynet(""));
+        expect_values(set->clips[KINO_LABELLED].items, cases[i].values);
+    }
+}
+
+TEST(the_official_json_stands_alone_or_follows_a_list)
+{
+    put_activitynet(T);
+    scratch_file("official.json",
+                 "{\"database\": {\"a\": {\"subset\": \"training\", \"duration\": 20, \"annotations\": " ACTION
+                 ", \"b\": {\"subset\": \"validation\", \"duration\": 5},"
+                 " \"gone\": {\"subset\": \"validation\", \"duration\": 5}}}");
+    assert_fails(open_activitynet("train=official.json test=official.json video_info="), "gone is missing");
+    assert_ok(open_activitynet("train=official.json test=official.json video_info= skip=v_gone"));
+    expect_segment(set->clips[KINO_LABELLED].items, 0, 0.1, 0.45);
+    assert_true(set->skipped_test.count == 1 && set->skipped_training.count == 0);
+    assert_ok(open_activitynet("train=official.json test=official.json"));
+    expect_roles(set, 1, 0, 0, 1);
+    scratch_file("info.csv", "video,subset\nv_a,training\nv_b,validation\nv_c,training\n");
+    assert_fails(open_activitynet("train=official.json"), "the training video v_c has no annotations");
+}
+
+TEST(both_json_layouts_of_class_scores)
+{
+    put_activitynet(T);
+    scratch_file("all.json", "{\"class\": [\"A\", \"B\", \"C\"], \"results\": {\"b\": [0.2, 0.1, 0.7]}}");
+    scratch_file("top.json", "{\"v_b\": {\"class\": \"B\", \"score\": 0.9}}");
+    scratch_file("none.json", "{}");
+    assert_ok(open_activitynet("class_scores=all.json"));
+    const kino_action_video *test = video_called(set, "v_b");
+    assert_true(test->classes.count == 2 && test->classes.items[0].score == 0.7 && test->classes.items[1].score == 0.2);
+    assert_string_equal(test->classes.items[0].label, "C");
+    assert_ok(open_activitynet("class_scores=top.json"));
+    test = video_called(set, "v_b");
+    assert_true(test->classes.count == 1 && test->classes.items[0].score == 0.9);
+    assert_fails(open_activitynet("class_scores=none.json"), "none.json: the test video v_b has no class scores");
+}
+
+RUN_TESTS(CASE(a_labelled_window_holds_most_of_an_action),
+          CASE(other_videos_use_every_window_and_short_ones_are_padded),
+          CASE(frame_rates_come_from_video_info_or_the_option), CASE(faulty_annotations_are_named),
+          CASE(a_npy_file_ranks_only_the_annotated_classes), CASE(a_rescaled_video_spans_its_feature_frames),
+          CASE(other_lengths_are_resampled), CASE(the_official_json_stands_alone_or_follows_a_list),
+          CASE(both_json_layouts_of_class_scores))

@@ -1,0 +1,35 @@
+/* Small generated datasets in the public formats. Actions are planted in noise, so that a model can find them. */
+#pragma once
+
+#include "kino/base/arena.h"
+#include "kino/base/random.h"
+
+enum { WIDTH = 16, CLASS_COUNT = 4, MAX_ACTIONS = 16 };
+extern const char *const class_names[CLASS_COUNT];
+
+typedef struct {
+    const char *name;
+    bool is_test;
+    int class;
+    int steps, action_count;
+    double actions[MAX_ACTIONS][2];   /* start and end, in steps */
+    float *features;                  /* [steps, WIDTH] */
+    double class_scores[CLASS_COUNT]; /* of a classifier that is mostly right */
+} demo_video;
+
+/* Actions and the gaps before them are drawn between these lengths, in steps. */
+typedef struct {
+    double shortest, longest;
+} demo_lengths;
+
+/* Fills in the actions, features and scores of a video that has its class and steps. */
+void plant_actions(demo_video *video, demo_lengths lengths, kino_random *random, kino_arena *arena);
+
+bool write_thumos(const char *folder, kino_error *err);
+bool write_activitynet(const char *folder, kino_error *err);
+
+/* Adds {"segment": [start, end], "label"} for each action to a JSON object's "annotations". */
+struct cJSON;
+void add_annotations(struct cJSON *entry, const demo_video *video, double seconds_per_step);
+/* An action's start (0) or end (1), rounded to 0.1 s as in the public files. */
+double action_seconds(const demo_video *video, int action, int side, double seconds_per_step);
