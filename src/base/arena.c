@@ -109,3 +109,19 @@ void kino_arena_free(kino_arena *arena)
     }
     *arena = (kino_arena){0};
 }
+
+FILE *kino_text_open(kino_text *text)
+{
+    text->stream = open_memstream(&text->data, &text->size);
+    if (!text->stream)
+        kino_out_of_memory(1, BUFSIZ);
+    return text->stream;
+}
+
+char *kino_text_close(kino_text *text, kino_arena *arena)
+{
+    if (fclose(text->stream) != 0)
+        kino_out_of_memory(text->size, 1);
+    kino_defer(arena, free, text->data);
+    return text->data;
+}

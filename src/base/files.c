@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -161,6 +162,15 @@ const char *kino_join_path(kino_arena *arena, const char *folder, const char *na
     if (name[0] == '/' || !folder[0])
         return kino_format(arena, "%s", name);
     return kino_format(arena, "%s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/", name);
+}
+
+const char *kino_absolute_path(kino_arena *arena, const char *path)
+{
+    char here[PATH_MAX];
+    const char *home = getenv("HOME");
+    if (home && strncmp(path, "~/", 2) == 0)
+        return kino_join_path(arena, home, path + 2);
+    return kino_join_path(arena, getcwd(here, sizeof here) ? here : "", path);
 }
 
 const char *kino_folder_of(kino_arena *arena, const char *path) { return dirname(kino_format(arena, "%s", path)); }

@@ -1,5 +1,7 @@
 #include "kino/base/options.h"
 
+#include "kino/base/files.h"
+
 #include <assert.h>
 #include <limits.h>
 #include <math.h>
@@ -61,7 +63,7 @@ static bool parse_value(const kino_option *option, const char *text, void *field
         *(unsigned *)field = (unsigned)KINO_MAX(place, 0);
         return place >= 0 || kino_fail(err, "\"%s\" is not one of %s", text, option->choices);
     case KINO_OPTION_TEXT:
-        *(const char **)field = kino_format(arena, "%s", text);
+        *(const char **)field = option->is_path ? kino_absolute_path(arena, text) : kino_format(arena, "%s", text);
         return true;
     case KINO_OPTION_TEXTS:
         KINO_PUSH(arena, (kino_strings *)field, kino_format(arena, "%s", text));

@@ -14,3 +14,5 @@ typedef struct {
 bool kino_refuse_flag(const kino_invocation *call, int refusal, kino_error *err);
 
 bool kino_score_command(const kino_invocation *call, kino_error *err);
+bool kino_train_command(const kino_invocation *call, kino_error *err);
+bool kino_eval_command(const kino_invocation *call, kino_error *err);

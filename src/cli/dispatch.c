@@ -13,6 +13,8 @@ static const struct command {
     const char *name, *summary;
     bool (*run)(const kino_invocation *call, kino_error *err);
 } commands[] = {
+    {"train", "trains a model, evaluates it and reports", kino_train_command},
+    {"eval", "scores a run, or its weights on other data", kino_eval_command},
     {"score", "scores predictions on a benchmark", kino_score_command},
     {0},
 };

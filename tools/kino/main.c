@@ -1,9 +1,8 @@
 #include "kino/main.h"
-
-#include <stddef.h>
+#include "kino/tasks/tasks.h"
 
 int main(int argc, char **argv)
 {
-    static const struct kino_task *const tasks[] = {NULL};
+    static const kino_task *const tasks[] = {&kino_proposals_task, NULL};
     return kino_main(argc, argv, tasks);
 }

@@ -5,6 +5,7 @@
 #include "kino/base/error.h"
 
 #include <stddef.h>
+#include <stdio.h>
 
 typedef struct {
     struct kino_arena_block *blocks;
@@ -55,3 +56,12 @@ void *kino_grow(kino_arena *arena, void *items, size_t count, size_t *capacity, 
 typedef KINO_LIST(const char *) kino_strings;
 typedef KINO_LIST(double) kino_numbers;
 typedef KINO_LIST(int) kino_ints;
+
+/* Text built by printing: open gives the stream, and close hands what was printed to the arena. */
+typedef struct {
+    FILE *stream;
+    char *data;
+    size_t size;
+} kino_text;
+FILE *kino_text_open(kino_text *text);
+char *kino_text_close(kino_text *text, kino_arena *arena);

@@ -38,6 +38,8 @@ bool kino_list_folder(const char *path, kino_arena *arena, kino_strings *names, 
 
 /* `name` under `folder`; an absolute name stands alone. */
 const char *kino_join_path(kino_arena *arena, const char *folder, const char *name);
+/* From the working folder, or from the home folder for "~/...", which a shell leaves alone after `key.name=`. */
+const char *kino_absolute_path(kino_arena *arena, const char *path);
 const char *kino_folder_of(kino_arena *arena, const char *path);
 /* `path`, or `path`.gz if only that exists. */
 const char *kino_plain_or_gzipped(kino_arena *arena, const char *path);

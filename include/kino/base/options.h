@@ -32,6 +32,7 @@ typedef struct {
     const char *range;     /* an interval such as "[0, 1)" or "(0, inf)" */
     const char *choices;   /* "adam|adamw" */
     const char *help;
+    bool is_path;       /* made absolute, so that a saved config works from any folder */
     bool may_change;    /* a resumed run may set it anew */
     bool fixes_weights; /* trained weights fit this value alone, so `kino eval` cannot change it */
 } kino_option;

@@ -67,6 +67,7 @@ typedef struct {
     KINO_LIST(kino_action_video) videos; /* by name */
     /* By video and time. Labelled videos have the windows that hold an action, the others every window. */
     KINO_LIST(kino_action_clip) clips[KINO_ROLE_COUNT];
+    size_t clips_with_every_label; /* how many would be labelled if no label were withheld */
     size_t video_count[KINO_ROLE_COUNT];
     kino_strings skipped_training, skipped_test;
     bool generated;       /* the root has a file called GENERATED */

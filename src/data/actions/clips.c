@@ -37,6 +37,16 @@ double kino_actions_seconds(const kino_action_set *set, const kino_action_clip *
            span_of(video, set->config.output_span == KINO_SPAN_SNIPPETS ? snippets : video->feature_frames);
 }
 
+static void add_clip(kino_action_set *set, kino_action_clip clip, bool trainable, kino_arena *arena)
+{
+    const kino_video_role role = set->videos.items[clip.video].role;
+    set->clips_with_every_label += trainable && (role == KINO_LABELLED || role == KINO_UNLABELLED);
+    if (role == KINO_UNLABELLED)
+        clip.segments.count = 0;
+    if (trainable || role != KINO_LABELLED)
+        KINO_PUSH(arena, &set->clips[role], clip);
+}
+
 static void add_whole_video(kino_action_set *set, int number, kino_arena *arena)
 {
     const kino_action_video *video = &set->videos.items[number];
@@ -46,7 +56,7 @@ static void add_whole_video(kino_action_set *set, int number, kino_arena *arena)
         const kino_action *action = &video->actions.items[i];
         KINO_PUSH(arena, &clip.segments, clamp_segment((kino_clip_segment){action->start / span, action->end / span}));
     }
-    KINO_PUSH(arena, &set->clips[video->role], clip);
+    add_clip(set, clip, video->role == KINO_LABELLED || video->actions.count, arena);
 }
 
 static void add_window(kino_action_set *set, kino_action_clip clip, kino_arena *arena)
@@ -63,8 +73,7 @@ static void add_window(kino_action_set *set, kino_action_clip clip, kino_arena *
         const kino_clip_segment segment = {(start - first) / (last - first), (end - first) / (last - first)};
         KINO_PUSH(arena, &clip.segments, set->config.clamp_segments ? clamp_segment(segment) : segment);
     }
-    if (holds_action || video->role != KINO_LABELLED)
-        KINO_PUSH(arena, &set->clips[video->role], clip);
+    add_clip(set, clip, holds_action, arena);
 }
 
 /* Windows overlap by half, and the last ends with the video. */
@@ -111,8 +120,11 @@ bool kino_cut_clips(kino_action_set *set, kino_arena *arena, kino_error *err)
     const bool windows = set->config.layout == KINO_LAYOUT_THUMOS;
     if (windows && !(check_step_rate(set, true, err) && check_step_rate(set, false, err)))
         return false;
-    for (size_t i = 0; i < set->videos.count; i++)
+    for (size_t i = 0; i < set->videos.count; i++) {
         (windows ? add_windows : add_whole_video)(set, (int)i, arena);
+        if (set->videos.items[i].role == KINO_UNLABELLED)
+            set->videos.items[i].actions.count = 0;
+    }
     for (int role = 0; role < KINO_ROLE_COUNT; role++)
         for (size_t i = 0; i < set->clips[role].count; i++) {
             kino_action_video *video = &set->videos.items[set->clips[role].items[i].video];

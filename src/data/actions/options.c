@@ -2,7 +2,7 @@
 
 #define OPTION(field, ...) KINO_OPTION(kino_action_config, field, __VA_ARGS__)
 const kino_option kino_action_options[] = {
-    OPTION(root, .may_change = true, .help = "the folder that the other file names start from"),
+    OPTION(root, .is_path = true, .may_change = true, .help = "the folder that the other file names start from"),
     OPTION(layout, .choices = "activitynet|thumos", .help = "rescale each video to one clip, or cut it into windows"),
     OPTION(features, .help = "streams to join, each an HDF5 file, a folder of .npy or .csv files, or a glob of them"),
     OPTION(width, .range = "[1, 1048576]", .fixes_weights = true, .help = "values in a step, over all streams"),

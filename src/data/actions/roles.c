@@ -134,8 +134,5 @@ bool kino_draw_roles(kino_action_set *set, kino_error *err)
         return false;
     if (partly && !*config->labelled_list)
         draw_labelled(set);
-    for (size_t i = 0; i < set->videos.count; i++)
-        if (set->videos.items[i].role == KINO_UNLABELLED)
-            set->videos.items[i].actions.count = 0;
     return true;
 }

@@ -1,0 +1,7 @@
+/* The tasks that come with Kino. They are built on the public headers alone, as your own would be. */
+#pragma once
+
+#include "kino/train/task.h"
+
+/* Temporal action proposals and detection: BMN and SSTAP. */
+extern const kino_task kino_proposals_task;

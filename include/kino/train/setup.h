@@ -1,0 +1,57 @@
+/* A run's options, resolved: the defaults, then the `base:` files, the config itself and the overrides. */
+#pragma once
+
+#include "kino/train/task.h"
+
+/* The options that every task has. */
+typedef struct {
+    const char *task;
+    int seed, threads;
+    unsigned device, precision;
+    enum { KINO_PROTOCOL_SOUND, KINO_PROTOCOL_PUBLISHED } protocol;
+    bool debug;
+} kino_run_config;
+
+typedef struct {
+    int epochs, steps_per_epoch, max_steps, log_every;
+    enum { KINO_KEEP_LAST, KINO_KEEP_HELD_OUT, KINO_KEEP_TEST } keep;
+    double save_minutes, divergence;
+} kino_loop_config;
+
+typedef struct {
+    kino_split split;
+} kino_eval_config;
+
+typedef struct {
+    const char *key;
+    const kino_option *option;
+    void *config; /* the struct that holds its field */
+} kino_bound_option;
+
+typedef struct {
+    kino_arena *arena;
+    const kino_task *task;
+    void *self; /* the task's */
+    kino_run_config run;
+    kino_loop_config loop;
+    kino_optimizer_config optimizer;
+    kino_eval_config eval;
+    KINO_LIST(kino_bound_option) options; /* all of the above */
+} kino_setup;
+
+/* An override is "key=value". `tasks` ends with NULL. */
+kino_setup *kino_load_setup(const char *path, kino_strings overrides, const kino_task *const *tasks, kino_arena *arena,
+                            kino_error *err);
+
+/* The task that a config names, or NULL. */
+const kino_task *kino_task_of_config(const char *path, const kino_task *const *tasks, kino_arena *arena,
+                                     kino_error *err);
+
+/* A config with every option, which loads to the same setup. */
+const char *kino_setup_yaml(const kino_setup *setup);
+
+/* An option's value as it stands in that config. */
+const char *kino_show_option(const kino_bound_option *bound, kino_arena *arena);
+
+/* Lists the options of every run, or with a task that task's own. */
+void kino_print_options(const kino_task *task, FILE *out);

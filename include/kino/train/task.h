@@ -1,0 +1,62 @@
+/* A task joins a dataset, a model and a metric. The one training loop does the rest: options, optimiser, prefetching,
+ * checkpoints, resuming and reports. A program adds its own by passing them to kino_main. */
+#pragma once
+
+#include "kino/score/result.h"
+#include "kino/train/optimizer.h"
+
+typedef enum { KINO_SPLIT_TEST, KINO_SPLIT_HELD_OUT } kino_split;
+
+/* What a task is opened for. */
+typedef struct {
+    kino_arena *arena; /* lasts as long as the task */
+    uint64_t seed;
+    bool published; /* protocol=published */
+    bool training;  /* if not, it will only be evaluated, and needs no training data */
+    bool splits[2]; /* the kino_splits that it will be validated or evaluated on */
+} kino_request;
+
+/* What it found. */
+typedef struct {
+    long steps_per_epoch;
+    uint64_t fingerprint;  /* of the data, wherever it lies */
+    kino_strings labelled; /* the ids of the videos whose labels train */
+    bool generated;        /* the data is synthetic, which every figure must say */
+    const char *summary;   /* one line for the user */
+} kino_findings;
+
+typedef struct {
+    long step, epoch; /* both from 0 */
+} kino_moment;
+
+/* The figure by which a checkpoint is chosen. */
+typedef struct {
+    const char *name;
+    double value;
+    bool higher_is_better;
+} kino_criterion;
+
+typedef struct kino_task {
+    const char *name, *summary;
+
+    /* `self` is a zeroed struct of `size` bytes, which arrives with the options of `sections` parsed into it. */
+    size_t size;
+    const kino_section *sections;
+
+    /* Reads and checks the data. Whatever can be wrong with it is best found here. */
+    bool (*open)(void *self, const kino_request *request, kino_findings *findings, kino_error *err);
+
+    /* Records one step's loss. Its scalar outputs are logged beside it. */
+    kino_objective (*objective)(void *self, kino_graph *graph);
+
+    /* Fills that graph's inputs from the seed and the moment alone. It runs on another thread during the step before,
+     * but never beside the functions below. */
+    bool (*fill)(void *self, kino_moment moment, kino_batch *batch, kino_error *err);
+
+    /* Measures the weights after an epoch, if a checkpoint is to be chosen. */
+    bool (*validate)(void *self, kino_weights *weights, kino_split split, kino_criterion *criterion, kino_error *err);
+
+    /* Scores the weights. Unless `folder` is NULL, also writes predictions.* there in the benchmark's own format. */
+    bool (*evaluate)(void *self, kino_weights *weights, kino_split split, const char *folder, kino_result *result,
+                     kino_error *err);
+} kino_task;

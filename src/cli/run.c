@@ -1,0 +1,113 @@
+/* `kino train` and `kino eval`, which take the same arguments. */
+#include "kino/train/run.h"
+
+#include "cli/cli.h"
+#include "kino/base/files.h"
+
+#include <getopt.h>
+#include <string.h>
+
+typedef struct {
+    const char *subject, *output; /* the config or the run; the folder after -o */
+    kino_strings overrides;
+    bool json, help;
+} request;
+
+static void add_word(request *ask, const char *word, kino_arena *arena)
+{
+    if (ask->subject || (strchr(word, '=') && !kino_exists(word)))
+        KINO_PUSH(arena, &ask->overrides, word);
+    else
+        ask->subject = word;
+}
+
+static bool read_arguments(const kino_invocation *call, request *ask, kino_error *err)
+{
+    static const struct option flags[] = {
+        {"output", required_argument, NULL, 'o'},
+        {"json", no_argument, NULL, 'j'},
+        {"help", no_argument, NULL, 'h'},
+        {0},
+    };
+    for (int flag; (flag = getopt_long(call->argc, call->argv, "-:o:h", flags, NULL)) != -1;) {
+        if (flag == '?' || flag == ':')
+            return kino_refuse_flag(call, flag, err);
+        if (flag == 1)
+            add_word(ask, optarg, call->arena);
+        ask->output = flag == 'o' ? optarg : ask->output;
+        ask->json |= flag == 'j';
+        ask->help |= flag == 'h';
+    }
+    while (optind < call->argc)
+        add_word(ask, call->argv[optind++], call->arena);
+    return true;
+}
+
+/* With a config, only its task's options. */
+static bool print_help(const kino_invocation *call, const char *usage, const char *config, kino_error *err)
+{
+    const kino_task *only = config ? kino_task_of_config(config, call->tasks, call->arena, err) : NULL;
+    if (config && !only)
+        return false;
+    printf("%s  --json    print one JSON object, unrounded\n\nOptions of every task, with their defaults:\n", usage);
+    kino_print_options(NULL, stdout);
+    for (const kino_task *const *task = call->tasks; *task; task++)
+        if (!only || *task == only) {
+            printf("\ntask=%s: %s\n", (*task)->name, (*task)->summary);
+            kino_print_options(*task, stdout);
+        }
+    return true;
+}
+
+static void report(const request *ask, const kino_outcome *outcome, kino_arena *arena)
+{
+    if (!ask->json) {
+        kino_print_outcome(outcome, stdout);
+        return;
+    }
+    cJSON *object = kino_json_new(arena);
+    kino_outcome_to_json(outcome, object);
+    cJSON_AddStringToObject(object, "folder", outcome->folder);
+    puts(kino_json_text(object, true, arena));
+}
+
+bool kino_train_command(const kino_invocation *call, kino_error *err)
+{
+    request ask = {0};
+    if (!read_arguments(call, &ask, err))
+        return false;
+    if (ask.help)
+        return print_help(call,
+                          "usage: kino train CONFIG [key=value ...] -o RUN [--json]\n\n"
+                          "Trains, evaluates and reports. The same command again resumes.\n\n"
+                          "  -o RUN    the run's folder\n",
+                          ask.subject, err);
+    if (!ask.subject || !ask.output || !ask.output[0])
+        return kino_fail_usage(err, "train: needs a config and -o RUN; see `kino train --help`");
+    kino_setup *setup = kino_load_setup(ask.subject, ask.overrides, call->tasks, call->arena, err);
+    kino_outcome outcome;
+    if (!setup || !kino_train(setup, ask.output, &outcome, err))
+        return false;
+    report(&ask, &outcome, call->arena);
+    return true;
+}
+
+bool kino_eval_command(const kino_invocation *call, kino_error *err)
+{
+    request ask = {0};
+    if (!read_arguments(call, &ask, err))
+        return false;
+    if (ask.help)
+        return print_help(call,
+                          "usage: kino eval RUN [key=value ...] [-o DIR] [--json]\n\n"
+                          "Scores a run, or its weights on other data, and writes the predictions.\n\n"
+                          "  -o DIR    where they go; by default a folder of their own under RUN/eval\n",
+                          NULL, err);
+    if (!ask.subject)
+        return kino_fail_usage(err, "eval: needs a run's folder; see `kino eval --help`");
+    kino_outcome outcome;
+    if (!kino_evaluate(ask.subject, ask.overrides, ask.output, call->tasks, call->arena, &outcome, err))
+        return false;
+    report(&ask, &outcome, call->arena);
+    return true;
+}

@@ -1,0 +1,72 @@
+/* The proposals task: task.c trains, predict.c turns weights into segments, and judge.c scores them. */
+#pragma once
+
+#include "kino/data/actions.h"
+#include "kino/data/sampler.h"
+#include "kino/models/sstap.h"
+#include "kino/score/proposals.h"
+#include "kino/train/task.h"
+
+typedef struct {
+    int batch, scarce_batch, unlabelled_batch;
+    enum { PROPOSALS_EPOCH_ALL, PROPOSALS_EPOCH_LABELLED } epoch_over;
+} proposals_batching;
+
+typedef struct {
+    enum { PROPOSALS_STUDENT, PROPOSALS_TEACHER } network;
+    enum { PROPOSALS_PEAKS, PROPOSALS_ALL_CELLS } candidates;
+    double nms_sigma, nms_threshold, nms_slope;
+    bool nms_loses_last;
+    int proposals, detections;
+} proposals_decoding;
+
+typedef struct {
+    const char *proposal_truth, *detection_truth;
+} proposals_truth_files;
+
+/* One benchmark and its truth. */
+typedef struct {
+    kino_scoring job;
+    kino_segment_set truth;
+} proposals_judge;
+
+typedef struct {
+    kino_action_config data;
+    kino_bmn_config bmn;
+    kino_sstap_config sstap;
+    proposals_batching batching;
+    proposals_decoding decoding;
+    proposals_truth_files truth_files;
+
+    kino_request request;
+    const kino_action_set *set;
+    kino_sstap model;
+    kino_sampler labelled, unlabelled;
+    struct {
+        proposals_judge proposals, detections; /* the second has no benchmark where there are no class scores */
+    } judges[2];                               /* by kino_split */
+} proposals_task;
+
+extern const kino_option kino_proposals_decoding_options[], kino_proposals_truth_options[];
+
+static inline kino_video_role proposals_role(kino_split split)
+{
+    return split == KINO_SPLIT_TEST ? KINO_TEST : KINO_HELD_OUT;
+}
+
+/* The chosen network's prediction for the input "features". */
+kino_bmn_prediction kino_proposals_network(const proposals_task *task, kino_graph *graph, kino_shape videos);
+
+/* Fills a clip's place in a batch: its features, and its labels if asked. */
+bool kino_proposals_fill_clip(const proposals_task *task, const kino_action_clip *clip, int place, bool labels,
+                              kino_batch *batch, kino_error *err);
+
+/* Each video's proposals after Soft-NMS, best first, with times in steps from the video's start: [videos of the set].
+ */
+kino_segments *kino_proposals_predict(const proposals_task *task, kino_weights *weights, kino_split split,
+                                      kino_arena *arena, kino_error *err);
+
+/* Reads the truth of a split, so that a fault in it shows before training. */
+bool kino_proposals_open_judges(proposals_task *task, kino_split split, kino_error *err);
+bool kino_proposals_evaluate(void *self, kino_weights *weights, kino_split split, const char *folder,
+                             kino_result *result, kino_error *err);

@@ -1,0 +1,167 @@
+#include "train/folder.h"
+
+#include "kino/base/files.h"
+#include "kino/base/progress.h"
+#include "kino/base/threads.h"
+#include "kino/base/version.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/utsname.h>
+
+const char *kino_path_in(const kino_run_folder *run, const char *file)
+{
+    return kino_join_path(run->arena, run->folder, file);
+}
+
+const char *kino_fingerprint_text(const kino_run_folder *run)
+{
+    return kino_format(run->arena, "%016" PRIx64, run->findings.fingerprint);
+}
+
+bool kino_open_task(kino_run_folder *run, bool training, kino_error *err)
+{
+    const kino_setup *setup = run->setup;
+    kino_request request = {run->arena, setup->run.seed, setup->run.protocol == KINO_PROTOCOL_PUBLISHED,
+                            .training = training};
+    request.splits[setup->eval.split] = true;
+    request.splits[KINO_SPLIT_HELD_OUT] |= training && setup->loop.keep == KINO_KEEP_HELD_OUT;
+    request.splits[KINO_SPLIT_TEST] |= training && setup->loop.keep == KINO_KEEP_TEST;
+    kino_set_threads(setup->run.threads);
+    run->device = kino_open_device(setup->run.device, err);
+    if (!run->device || !setup->task->open(setup->self, &request, &run->findings, err))
+        return false;
+    kino_note("%s", run->findings.summary);
+    return true;
+}
+
+const char *kino_first_change(const kino_setup *old, const kino_setup *now, bool (*exempt)(const kino_option *))
+{
+    if (old->task != now->task)
+        return kino_format(now->arena, "task is %s there, not %s", old->task->name, now->task->name);
+    for (size_t i = 0; i < now->options.count; i++) {
+        const kino_bound_option *bound = &now->options.items[i];
+        const char *was = kino_show_option(&old->options.items[i], now->arena),
+                   *is = kino_show_option(bound, now->arena);
+        if (!exempt(bound->option) && strcmp(was, is) != 0)
+            return kino_format(now->arena, "%s is %.200s there, not %.200s", bound->key, was, is);
+    }
+    return NULL;
+}
+
+static void close_lock(void *file) { fclose(file); }
+
+/* On a file open for writing, as NFS requires. A file system with no locks at all is no reason to refuse. */
+static bool lock(const kino_run_folder *run, kino_error *err)
+{
+    FILE *file = fopen(kino_path_in(run, ".lock"), "ae");
+    if (!file)
+        return kino_fail(err, "%s: cannot write: %s", run->folder, strerror(errno));
+    kino_defer(run->arena, close_lock, file);
+    return flock(fileno(file), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK ||
+           kino_fail(err, "%s: another process is training this run", run->folder);
+}
+
+static bool holds_no_other_files(const kino_run_folder *run, kino_error *err)
+{
+    static const char *const ours[] = {KINO_CONFIG_FILE, KINO_RECORD_FILE, KINO_MODEL_FILE, KINO_STATE_FILE,
+                                       KINO_LOG_FILE,    KINO_DEBUG_FILE,  "predictions."};
+    kino_strings names;
+    if (!kino_list_folder(run->folder, run->arena, &names, err))
+        return false;
+    for (size_t n = 0; n < names.count; n++)
+        for (size_t i = 0; i < KINO_COUNT(ours); i++)
+            if (strncmp(names.items[n], ours[i], strlen(ours[i])) == 0 &&
+                !kino_has_extension(names.items[n], ".partial"))
+                return kino_fail(err,
+                                 "%s: is no Kino run, and training would replace its %s; choose another folder with -o",
+                                 run->folder, names.items[n]);
+    return true;
+}
+
+static bool is_run(const kino_run_folder *run)
+{
+    kino_json record;
+    kino_error ignored;
+    return kino_json_read(kino_path_in(run, KINO_RECORD_FILE), run->arena, &record, &ignored) &&
+           kino_json_find(record.root, "kino");
+}
+
+static bool may_change(const kino_option *option) { return option->may_change; }
+
+static bool continues_run(const kino_run_folder *run, const kino_task *const *tasks, kino_error *err)
+{
+    const kino_setup *old =
+        kino_load_setup(kino_path_in(run, KINO_CONFIG_FILE), (kino_strings){0}, tasks, run->arena, err);
+    const char *change = old ? kino_first_change(old, run->setup, may_change) : NULL;
+    return old &&
+           (!change || kino_fail(err, "%s: holds another run: %s; choose another folder with -o", run->folder, change));
+}
+
+bool kino_claim_folder(const kino_run_folder *run, kino_error *err)
+{
+    if (!kino_make_folder(run->folder, err) || !lock(run, err))
+        return false;
+    if (kino_exists(kino_path_in(run, KINO_STATE_FILE)) && kino_exists(kino_path_in(run, KINO_CONFIG_FILE)))
+        return continues_run(run, (const kino_task *[]){run->setup->task, NULL}, err);
+    if (!is_run(run))
+        return holds_no_other_files(run, err);
+    /* A run that ended before its first checkpoint has nothing to lose. */
+    return (!kino_exists(kino_path_in(run, KINO_MODEL_FILE)) && !kino_exists(kino_path_in(run, KINO_STATE_FILE))) ||
+           kino_fail(err, "%s: holds weights, but cannot resume without %s and %s; choose another folder with -o",
+                     run->folder, KINO_STATE_FILE, KINO_CONFIG_FILE);
+}
+
+bool kino_write_record(const kino_run_folder *run, const kino_outcome *outcome, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    cJSON *record = kino_json_new(&scratch);
+    cJSON_AddNumberToObject(record, "format", KINO_RUN_FORMAT);
+    cJSON *kino = cJSON_AddObjectToObject(record, "kino");
+    cJSON_AddStringToObject(kino, "version", kino_version);
+    cJSON_AddStringToObject(kino, "commit", kino_commit);
+
+    struct utsname system;
+    uname(&system);
+    cJSON *machine = cJSON_AddObjectToObject(record, "machine");
+    cJSON_AddStringToObject(machine, "system",
+                            kino_format(&scratch, "%s %s %s", system.sysname, system.release, system.machine));
+    cJSON_AddStringToObject(machine, "device", run->device->name);
+    cJSON_AddNumberToObject(machine, "threads", kino_threads());
+
+    cJSON *fingerprints = cJSON_AddObjectToObject(record, "fingerprints");
+    cJSON_AddStringToObject(fingerprints, "code", kino_code_fingerprint);
+    cJSON_AddStringToObject(fingerprints, "data", kino_fingerprint_text(run));
+    cJSON_AddStringToObject(record, "task", run->setup->task->name);
+    cJSON_AddBoolToObject(record, "finished", outcome != NULL);
+    if (outcome)
+        kino_outcome_to_json(outcome, record);
+    cJSON *labelled = cJSON_AddArrayToObject(record, "labelled_ids");
+    for (size_t i = 0; i < run->findings.labelled.count; i++)
+        cJSON_AddItemToArray(labelled, cJSON_CreateString(run->findings.labelled.items[i]));
+    return kino_json_write(kino_path_in(run, KINO_RECORD_FILE), record, err);
+}
+
+bool kino_read_checkpoint(const char *path, kino_arena *arena, kino_safetensors *file, kino_json *facts,
+                          kino_error *err)
+{
+    if (!kino_safetensors_read(path, arena, file, err))
+        return false;
+    const char *text = kino_safetensors_metadata(file, "kino");
+    int format;
+    if (!text)
+        return kino_fail(err, "%s: was not written by Kino", path);
+    if (!kino_json_parse(path, text, arena, facts, err) || !kino_json_int(facts, facts->root, "format", &format, err))
+        return false;
+    return format <= KINO_RUN_FORMAT || kino_fail(err, "%s: has format %d, which needs a newer Kino", path, format);
+}
+
+bool kino_write_checkpoint(const char *path, kino_safetensors *file, cJSON *facts, kino_arena *arena, kino_error *err)
+{
+    cJSON_AddNumberToObject(facts, "format", KINO_RUN_FORMAT);
+    KINO_PUSH(arena, &file->metadata, (kino_metadata){"kino", kino_json_text(facts, false, arena)});
+    return kino_safetensors_write(path, file, err);
+}

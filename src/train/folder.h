@@ -1,0 +1,47 @@
+/* The files of a run folder; docs/runs.md describes them. */
+#pragma once
+
+#include "kino/train/checkpoint.h"
+#include "kino/train/run.h"
+
+#define KINO_CONFIG_FILE "config.yaml"
+#define KINO_RECORD_FILE "run.json"
+#define KINO_MODEL_FILE "model.safetensors"
+#define KINO_STATE_FILE "state.safetensors"
+#define KINO_LOG_FILE "metrics.jsonl"
+#define KINO_DEBUG_FILE "debug.safetensors"
+
+/* Of run.json and of both checkpoints. */
+enum { KINO_RUN_FORMAT = 1 };
+
+/* An open run: its options, its data and its device. */
+typedef struct {
+    kino_setup *setup;
+    kino_arena *arena;
+    const char *folder;
+    const kino_device *device;
+    kino_findings findings;
+} kino_run_folder;
+
+const char *kino_path_in(const kino_run_folder *run, const char *file);
+
+/* Sets the threads, and opens the device and the task. */
+bool kino_open_task(kino_run_folder *run, bool training, kino_error *err);
+
+/* Makes the folder, or takes one whose run this setup continues, and locks it until the arena is freed. It refuses a
+ * folder in which training would overwrite anything else. */
+bool kino_claim_folder(const kino_run_folder *run, kino_error *err);
+
+/* The first option that differs between two setups and is not `exempt`, as a message; or NULL. */
+const char *kino_first_change(const kino_setup *old, const kino_setup *now, bool (*exempt)(const kino_option *));
+
+/* Writes run.json. `outcome` is NULL until the run is over. */
+bool kino_write_record(const kino_run_folder *run, const kino_outcome *outcome, kino_error *err);
+
+/* Reads a checkpoint and the JSON in its metadata, after checking the format's version. */
+bool kino_read_checkpoint(const char *path, kino_arena *arena, kino_safetensors *file, kino_json *facts,
+                          kino_error *err);
+/* Adds the format's version to `facts`, and stores them in the metadata. */
+bool kino_write_checkpoint(const char *path, kino_safetensors *file, cJSON *facts, kino_arena *arena, kino_error *err);
+
+const char *kino_fingerprint_text(const kino_run_folder *run);

@@ -1,0 +1,184 @@
+#include "train/history.h"
+
+#include "kino/base/files.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define BEST "best."
+#define ROW_START "{\"step\":"
+
+static bool has_prefix(const char *text, const char *prefix) { return strncmp(text, prefix, strlen(prefix)) == 0; }
+
+/* Rows past the checkpoint belong to steps that will be run again. */
+static bool read_log(const kino_run_folder *run, kino_history *history, kino_error *err)
+{
+    kino_bytes file = {0};
+    const char *path = kino_path_in(run, KINO_LOG_FILE);
+    if (kino_exists(path) && !kino_read_text(path, run->arena, &file, err))
+        return false;
+    for (char *row; (row = strsep(&file.data, "\n"));)
+        if (has_prefix(row, ROW_START) && strtol(row + strlen(ROW_START), NULL, 10) <= history->step)
+            KINO_PUSH(run->arena, &history->log, row);
+    return true;
+}
+
+static bool read_count(const kino_json *facts, const char *key, long *count, kino_error *err)
+{
+    int value = 0;
+    const bool read = kino_json_int(facts, facts->root, key, &value, err);
+    *count = value;
+    return read && (value >= 0 || kino_fail(err, "%s: %s: is negative", facts->path, key));
+}
+
+static bool read_facts(const kino_run_folder *run, const kino_json *facts, kino_history *history, kino_error *err)
+{
+    const char *data;
+    if (!kino_json_string(facts, facts->root, "data", &data, err))
+        return false;
+    if (strcmp(data, kino_fingerprint_text(run)) != 0)
+        return kino_fail(err, "%s: was trained on other data than data.root now holds; choose another folder with -o",
+                         run->folder);
+    return read_count(facts, "step", &history->step, err) && read_count(facts, "best_step", &history->best.step, err) &&
+           read_count(facts, "steps_diverging", &history->steps_diverging, err) &&
+           kino_json_number(facts, facts->root, "best_value", &history->best.value, err) &&
+           kino_json_number(facts, facts->root, "first_loss", &history->first_loss, err) &&
+           kino_json_numbers(facts, facts->root, "epoch_sums", run->arena, &history->sums, err);
+}
+
+static void keep_copy(kino_history *history, kino_weight weight)
+{
+    kino_arena *arena = &history->best.arena;
+    weight.name = kino_format(arena, "%s", weight.name);
+    weight.values = kino_copy(arena, weight.values, kino_weight_size(weight.dims), sizeof(float));
+    KINO_PUSH(arena, &history->best.weights, weight);
+}
+
+static void free_best(void *history) { kino_arena_free(&((kino_history *)history)->best.arena); }
+
+kino_history *kino_open_history(const kino_run_folder *run, kino_weights *weights, kino_arena *stored, kino_error *err)
+{
+    kino_history *history = KINO_NEW(run->arena, kino_history, 1);
+    kino_defer(run->arena, free_best, history);
+    const char *path = kino_path_in(run, KINO_STATE_FILE);
+    if (!kino_exists(path))
+        return history;
+
+    kino_safetensors file;
+    kino_json facts;
+    if (!kino_read_checkpoint(path, stored, &file, &facts, err) || !read_facts(run, &facts, history, err) ||
+        !read_log(run, history, err))
+        return NULL;
+    kino_weights_restore(weights, kino_weights_in(&file, "", stored), path, NULL);
+    const kino_weight_list best = kino_weights_in(&file, BEST, stored);
+    for (size_t i = 0; i < best.count; i++)
+        keep_copy(history, best.items[i]);
+    return history;
+}
+
+void kino_add_log_row(kino_history *history, const char *of, long epoch, kino_strings names, const double *values,
+              kino_arena *arena)
+{
+    KINO_SCOPED_ARENA(scratch);
+    cJSON *row = kino_json_new(&scratch);
+    cJSON_AddNumberToObject(row, "step", (double)history->step);
+    cJSON_AddNumberToObject(row, "epoch", (double)epoch);
+    cJSON_AddStringToObject(row, "of", of);
+    for (size_t i = 0; i < names.count; i++)
+        cJSON_AddNumberToObject(row, names.items[i], values[i]);
+    KINO_PUSH(arena, &history->log, kino_format(arena, "%s", kino_json_text(row, false, &scratch)));
+}
+
+void kino_keep_as_best(kino_history *history, const kino_weights *weights, double value)
+{
+    KINO_SCOPED_ARENA(scratch);
+    free_best(history);
+    history->best.weights = (kino_weight_list){0};
+    history->best.step = history->step;
+    history->best.value = value;
+    const kino_weight_list all = kino_weights_export(weights, &scratch);
+    for (size_t i = 0; i < all.count; i++)
+        if (!has_prefix(all.items[i].name, KINO_OPTIMIZER_STATE))
+            keep_copy(history, all.items[i]);
+}
+
+static bool all_finite(kino_weight_list weights, kino_error *err)
+{
+    for (size_t i = 0; i < weights.count; i++) {
+        const size_t size = kino_weight_size(weights.items[i].dims);
+        for (size_t at = 0; at < size; at++)
+            if (!isfinite(weights.items[i].values[at]))
+                return kino_fail(err, "%s holds %g", weights.items[i].name, weights.items[i].values[at]);
+    }
+    return true;
+}
+
+static void put_rows(FILE *file, const void *content)
+{
+    const kino_strings *rows = content;
+    for (size_t i = 0; i < rows->count; i++)
+        fprintf(file, "%s\n", rows->items[i]);
+}
+
+static bool write_state(const kino_run_folder *run, const kino_history *history, kino_weight_list all,
+                        kino_arena *arena, kino_error *err)
+{
+    kino_safetensors file = {0};
+    for (size_t i = 0; i < all.count; i++)
+        kino_add_weight(&file, all.items[i], arena);
+    for (size_t i = 0; i < history->best.weights.count; i++) {
+        kino_weight weight = history->best.weights.items[i];
+        weight.name = kino_format(arena, BEST "%s", weight.name);
+        kino_add_weight(&file, weight, arena);
+    }
+    cJSON *facts = kino_json_new(arena);
+    cJSON_AddStringToObject(facts, "data", kino_fingerprint_text(run));
+    cJSON_AddNumberToObject(facts, "step", (double)history->step);
+    cJSON_AddNumberToObject(facts, "best_step", (double)history->best.step);
+    cJSON_AddNumberToObject(facts, "best_value", history->best.value);
+    cJSON_AddNumberToObject(facts, "first_loss", history->first_loss);
+    cJSON_AddNumberToObject(facts, "steps_diverging", (double)history->steps_diverging);
+    cJSON_AddItemToObject(facts, "epoch_sums", cJSON_CreateDoubleArray(history->sums.items, (int)history->sums.count));
+    return kino_write_checkpoint(kino_path_in(run, KINO_STATE_FILE), &file, facts, arena, err);
+}
+
+static bool write_model(const kino_run_folder *run, const kino_history *history, kino_weight_list all,
+                        kino_arena *arena, kino_error *err)
+{
+    const bool best = history->best.step;
+    const kino_weight_list chosen = best ? history->best.weights : all;
+    kino_safetensors file = {0};
+    for (size_t i = 0; i < chosen.count; i++)
+        if (!has_prefix(chosen.items[i].name, KINO_OPTIMIZER_STATE))
+            kino_add_weight(&file, chosen.items[i], arena);
+    cJSON *facts = kino_json_new(arena);
+    cJSON_AddNumberToObject(facts, "step", (double)(best ? history->best.step : history->step));
+    cJSON_AddStringToObject(facts, "chosen_by",
+                            !best                                     ? "last"
+                            : run->setup->loop.keep == KINO_KEEP_TEST ? "test"
+                                                                      : "held_out");
+    cJSON_AddBoolToObject(facts, "generated_data", run->findings.generated);
+    return kino_write_checkpoint(kino_path_in(run, KINO_MODEL_FILE), &file, facts, arena, err);
+}
+
+bool kino_save(const kino_run_folder *run, const kino_history *history, const kino_weights *weights, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const kino_weight_list all = kino_weights_export(weights, &scratch);
+    if (!all_finite(all, err))
+        return kino_fail_diverged(run, history, err);
+    return kino_write_file(kino_path_in(run, KINO_LOG_FILE), put_rows, &history->log, err) &&
+           write_state(run, history, all, &scratch, err) && write_model(run, history, all, &scratch, err);
+}
+
+bool kino_fail_diverged(const kino_run_folder *run, const kino_history *history, kino_error *err)
+{
+    const char *state = kino_path_in(run, KINO_STATE_FILE), *symptom = kino_format(run->arena, "%s", err->message);
+    return kino_fail(
+        err, "%s: training diverged at step %ld: %s. Try a lower train.lr (it is %g) or a train.clip_norm%s. %s",
+        run->folder, history->step, symptom, run->setup->optimizer.lr,
+        run->setup->run.debug ? "" : "; debug=true names the first op that gives a NaN",
+        kino_exists(state) ? kino_format(run->arena, "The last good checkpoint stays in %s.", state)
+                           : "No checkpoint was written.");
+}

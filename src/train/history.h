@@ -1,0 +1,37 @@
+/* What a run knows beyond its weights, and the checkpoints that hold both. */
+#pragma once
+
+#include "train/folder.h"
+
+typedef struct {
+    long step; /* steps done */
+
+    kino_numbers sums; /* of the loss and its terms, over this epoch so far */
+    double first_loss;
+    long steps_diverging; /* in a row */
+    kino_strings log;     /* the rows of metrics.jsonl */
+
+    struct {
+        long step; /* 0 while there is none */
+        double value;
+        kino_weight_list weights;
+        kino_arena arena;
+    } best;
+} kino_history;
+
+/* Empty, or as the folder's checkpoint left it, in which case `weights` will start from there. What the weights need
+ * lives in `stored`, which can be freed once the graph is recorded. */
+kino_history *kino_open_history(const kino_run_folder *run, kino_weights *weights, kino_arena *stored, kino_error *err);
+
+/* Appends {"step", "epoch", "of", names...} to the log. */
+void kino_add_log_row(kino_history *history, const char *of, long epoch, kino_strings names, const double *values,
+              kino_arena *arena);
+
+/* Makes the present weights the best. */
+void kino_keep_as_best(kino_history *history, const kino_weights *weights, double value);
+
+/* Writes the log, then the state, which commits, then the model. Weights that are not finite replace nothing. */
+bool kino_save(const kino_run_folder *run, const kino_history *history, const kino_weights *weights, kino_error *err);
+
+/* Turns the symptom in `err` into the whole message about a run that diverged. Is false. */
+bool kino_fail_diverged(const kino_run_folder *run, const kino_history *history, kino_error *err);

@@ -1,0 +1,217 @@
+#include "train/loop.h"
+
+#include "kino/base/files.h"
+#include "kino/base/progress.h"
+#include "train/debug.h"
+#include "train/history.h"
+#include "train/interrupt.h"
+#include "train/loader.h"
+
+#include <limits.h>
+#include <math.h>
+#include <string.h>
+
+/* A loss counts as diverged after this many steps in a row above its limit, or at once if far above it. */
+enum { PATIENCE = 10, FAR_ABOVE = 1000 };
+/* An epoch ends with a checkpoint unless that would take more than this share of the time. */
+static const double SAVING_SHARE = 0.05;
+
+typedef struct {
+    const kino_run_folder *run;
+    const kino_loop_config *cfg;
+    kino_weights *weights;
+    kino_history *history;
+    kino_plan *plan;
+    kino_loader *loader;
+    kino_tensors terms; /* the loss first */
+    kino_strings names; /* theirs, and then "lr" */
+    double *values;     /* as the names, at the latest step */
+    long epoch_steps, last_step;
+    double saved_at, save_took;
+} trainer;
+
+static kino_moment moment_of(const trainer *t, long step) { return (kino_moment){step, step / t->epoch_steps}; }
+
+static bool measure_run(trainer *t, kino_error *err)
+{
+    const kino_run_folder *run = t->run;
+    t->epoch_steps = t->cfg->steps_per_epoch ? t->cfg->steps_per_epoch : run->findings.steps_per_epoch;
+    t->last_step = KINO_MIN(t->epoch_steps * t->cfg->epochs, t->cfg->max_steps ? t->cfg->max_steps : LONG_MAX);
+    if (t->last_step > INT_MAX)
+        return kino_fail(err, "train.epochs: a run has at most %d steps, not %ld", INT_MAX, t->last_step);
+    return t->history->step <= t->last_step ||
+           kino_fail(err,
+                     "%s: has already taken %ld steps, more than the %ld that train.epochs and train.max_steps allow",
+                     run->folder, t->history->step, t->last_step);
+}
+
+static void list_terms(trainer *t, kino_graph *graph, kino_tensor *loss, kino_arena *arena)
+{
+    const kino_tensors outputs = kino_outputs(graph);
+    KINO_PUSH(arena, &t->terms, kino_output(loss, "loss"));
+    for (size_t i = 0; i < outputs.count; i++)
+        if (kino_shape_of(outputs.items[i]).rows == 1 && kino_width(outputs.items[i]) == 1)
+            KINO_PUSH(arena, &t->terms, outputs.items[i]);
+    for (size_t i = 0; i < t->terms.count; i++)
+        KINO_PUSH(arena, &t->names, kino_name_of(t->terms.items[i]));
+    KINO_PUSH(arena, &t->names, "lr");
+    t->values = KINO_NEW(arena, double, t->names.count);
+    while (t->history->sums.count < t->terms.count)
+        KINO_PUSH(t->run->arena, &t->history->sums, 0);
+}
+
+static bool prepare(trainer *t, kino_arena *arena, kino_error *err)
+{
+    KINO_SCOPED_ARENA(stored);
+    const kino_setup *setup = t->run->setup;
+    t->weights = kino_weights_new(arena, t->run->device, setup->run.seed);
+    t->history = kino_open_history(t->run, t->weights, &stored, err);
+    if (!t->history || !measure_run(t, err))
+        return false;
+
+    kino_graph *graph = kino_graph_new(arena, t->weights, KINO_TRAINING);
+    const kino_objective objective = setup->task->objective(setup->self, graph);
+    list_terms(t, graph, objective.loss, arena);
+    kino_record_update(&setup->optimizer, objective);
+    kino_weights_restore(t->weights, (kino_weight_list){0}, "the trained model", NULL);
+    t->plan = kino_compile(graph, err, .plain = setup->run.debug);
+    t->loader = t->plan ? kino_loader_start(setup, graph, arena, err) : NULL;
+    return t->loader != NULL;
+}
+
+static bool check_loss(const trainer *t, kino_error *err)
+{
+    kino_history *history = t->history;
+    for (size_t i = t->terms.count; i-- > 0;)
+        if (!isfinite(t->values[i]))
+            return kino_fail(err, "the %s%s is %g", t->names.items[i], i ? " loss" : "", fabs(t->values[i]));
+    const double loss = t->values[0], limit = t->cfg->divergence * history->first_loss;
+    history->steps_diverging = limit > 0 && loss > limit ? history->steps_diverging + 1 : 0;
+    return !history->steps_diverging || (history->steps_diverging < PATIENCE && loss < FAR_ABOVE * limit) ||
+           kino_fail(err, "the loss is %.4g, over train.divergence=%g times its first value of %.4g", loss,
+                     t->cfg->divergence, history->first_loss);
+}
+
+static bool take_step(const trainer *t, kino_batch *batch, kino_error *err)
+{
+    const kino_setup *setup = t->run->setup;
+    kino_history *history = t->history;
+    const kino_moment now = moment_of(t, history->step++);
+    const double lr = kino_learning_rate(&setup->optimizer, now.step, t->epoch_steps, t->epoch_steps * t->cfg->epochs);
+    kino_feed_update(&setup->optimizer, now.step, lr, batch);
+    if (!setup->run.debug)
+        kino_run(t->plan, batch, (int)now.step);
+    else if (!kino_run_checked(t->plan, batch, (int)now.step, kino_path_in(t->run, KINO_DEBUG_FILE), err))
+        return kino_fail_diverged(t->run, history, err);
+
+    for (size_t i = 0; i < t->terms.count; i++) {
+        t->values[i] = *kino_read(t->plan, t->terms.items[i], NULL);
+        history->sums.items[i] += t->values[i];
+    }
+    t->values[t->terms.count] = lr;
+    if (now.step == 0)
+        history->first_loss = t->values[0];
+    if (now.step % t->cfg->log_every == 0)
+        kino_add_log_row(history, "step", now.epoch, t->names, t->values, t->run->arena);
+    return check_loss(t, err) || kino_fail_diverged(t->run, history, err);
+}
+
+static bool validate(const trainer *t, long epoch, const char **report, kino_error *err)
+{
+    const kino_setup *setup = t->run->setup;
+    kino_history *history = t->history;
+    const bool on_test = t->cfg->keep == KINO_KEEP_TEST;
+    kino_criterion found;
+    if (!setup->task->validate(setup->self, t->weights, on_test ? KINO_SPLIT_TEST : KINO_SPLIT_HELD_OUT, &found, err))
+        return false;
+    if (!isfinite(found.value))
+        return kino_fail(err, "the validation %s is %g", found.name, found.value) ||
+               kino_fail_diverged(t->run, history, err);
+    if (!history->best.step ||
+        (found.higher_is_better ? found.value > history->best.value : found.value < history->best.value))
+        kino_keep_as_best(history, t->weights, found.value);
+    kino_add_log_row(history, on_test ? "test" : "held_out", epoch, (kino_strings){&found.name, 1, 1}, &found.value,
+             t->run->arena);
+    *report = kino_format(t->run->arena, "  %s %s %.4f", on_test ? "test" : "held-out", found.name, found.value);
+    return true;
+}
+
+static bool end_epoch(const trainer *t, kino_error *err)
+{
+    kino_history *history = t->history;
+    const long epoch = history->step / t->epoch_steps - 1;
+    for (size_t i = 0; i < t->terms.count; i++) {
+        t->values[i] = history->sums.items[i] / (double)t->epoch_steps;
+        history->sums.items[i] = 0;
+    }
+    kino_add_log_row(history, "epoch", epoch, t->names, t->values, t->run->arena);
+    const char *validation = "";
+    if (t->cfg->keep != KINO_KEEP_LAST && !validate(t, epoch, &validation, err))
+        return false;
+    kino_note("epoch %ld/%d  loss %.4f%s", epoch + 1, t->cfg->epochs, t->values[0], validation);
+    return true;
+}
+
+static bool save(trainer *t, kino_error *err)
+{
+    const double started = kino_now();
+    const bool saved = kino_save(t->run, t->history, t->weights, err);
+    t->saved_at = kino_now();
+    t->save_took = t->saved_at - started;
+    return saved;
+}
+
+/* While the loss is suspect, the last good checkpoint stays. */
+static bool save_is_due(const trainer *t, bool epoch_ended)
+{
+    const double since = kino_now() - t->saved_at;
+    return !t->history->steps_diverging &&
+           (since >= 60 * t->cfg->save_minutes || (epoch_ended && t->save_took <= SAVING_SHARE * since));
+}
+
+static bool run_steps(trainer *t, kino_error *err)
+{
+    const kino_history *history = t->history;
+    kino_progress progress = kino_progress_start("train", history->step, t->last_step);
+    for (bool requested = false; history->step < t->last_step && !kino_interruption();) {
+        if (!requested)
+            kino_loader_request(t->loader, moment_of(t, history->step));
+        kino_batch *batch = kino_loader_await(t->loader, err);
+        /* The task is left alone between epochs, where it may be validated. */
+        const bool ends_epoch = (history->step + 1) % t->epoch_steps == 0, more = history->step + 1 < t->last_step;
+        requested = batch && more && !ends_epoch;
+        if (requested)
+            kino_loader_request(t->loader, moment_of(t, history->step + 1));
+        if (!batch || !take_step(t, batch, err) || (ends_epoch && !end_epoch(t, err)))
+            return false;
+        if (more && save_is_due(t, ends_epoch) && !save(t, err))
+            return false;
+        char detail[32];
+        snprintf(detail, sizeof detail, "loss %.4f", t->values[0]);
+        kino_progress_show(&progress, history->step, detail);
+    }
+    kino_progress_clear();
+    return true;
+}
+
+bool kino_run_loop(const kino_run_folder *run, kino_error *err)
+{
+    KINO_SCOPED_ARENA(arena);
+    trainer t = {.run = run, .cfg = &run->setup->loop, .saved_at = kino_now()};
+    if (!prepare(&t, &arena, err))
+        return false;
+    kino_catch_interrupts(&arena);
+    if (!kino_write_record(run, NULL, err) ||
+        !kino_write_text(kino_path_in(run, KINO_CONFIG_FILE), kino_setup_yaml(run->setup), err))
+        return false;
+    if (t.history->step)
+        kino_note("resuming after step %ld of %ld", t.history->step, t.last_step);
+    if (!run_steps(&t, err) || !save(&t, err))
+        return false;
+    const int signal = kino_interruption();
+    if (signal)
+        kino_set_error(err, KINO_STATUS_SIGNAL + signal,
+                       "%s: stopped after step %ld of %ld (%s); the same command resumes", run->folder, t.history->step,
+                       t.last_step, strsignal(signal));
+    return !signal;
+}

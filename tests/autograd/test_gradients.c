@@ -1,0 +1,106 @@
+/* Every op's gradient against finite differences. */
+#include "support/graphs.h"
+
+#include "kino/layers/boundary_matching.h"
+#include "kino/layers/layers.h"
+#include "kino/layers/losses.h"
+
+#define GRADIENT_TEST(name, ...)                                             \
+    static kino_tensor *record_##name(kino_graph *g) { return __VA_ARGS__; } \
+    TEST(name) { assert_gradients(record_##name); }
+
+static kino_tensor *clips(kino_graph *g, const char *name, int width)
+{
+    return learned(g, name, kino_sequences(2, 3, width));
+}
+static kino_tensor *x(kino_graph *g) { return clips(g, "x", 4); }
+static kino_tensor *y(kino_graph *g) { return clips(g, "y", 4); }
+static kino_tensor *positive(kino_graph *g) { return kino_plus(x(g), 2); }
+static kino_tensor *packed(kino_graph *g) { return learned(g, "x", ragged(g, 2)); }
+static kino_tensor *matrix(kino_graph *g, int rows, int width) { return learned(g, "m", kino_matrix(rows, width)); }
+
+static kino_tensor *triangle(kino_graph *g)
+{
+    return learned(g, "x", kino_with_grid(kino_matrix(2, 1), kino_grid_triangle(arena, 4, 5, 6), 2));
+}
+
+static kino_tensor *some_of(kino_tensor *items)
+{
+    return kino_take(items, kino_select(kino_constant(kino_graph_of(items), kino_matrix(2, 1), (float[]){0, 1})));
+}
+
+static kino_tensor *sampled(kino_graph *g)
+{
+    kino_tap taps[] = {{0, 2, 0.5F}, {3, 0, -2}, {0, 1, 1}, {0, 2, 0.25F}, {1, 2, 3}};
+    return kino_sample(x(g), kino_sequences(2, 4, 4), (kino_taps){taps, KINO_COUNT(taps), KINO_COUNT(taps)});
+}
+
+static kino_tensor *used_twice(kino_graph *g)
+{
+    kino_tensor *a = x(g);
+    return kino_multiply(kino_sigmoid(a), kino_add(a, kino_exp(a)));
+}
+
+static kino_tensor *pooled(kino_tensor *(*pool)(kino_tensor *, kino_shape), kino_tensor *a, int width)
+{
+    return pool(a, kino_with_width(kino_per_item(a), width));
+}
+
+GRADIENT_TEST(add, kino_add(x(g), y(g)))
+GRADIENT_TEST(subtract, kino_subtract(x(g), y(g)))
+GRADIENT_TEST(multiply, kino_multiply(x(g), y(g)))
+GRADIENT_TEST(divide, kino_divide(x(g), y(g)))
+GRADIENT_TEST(maximum, kino_maximum(x(g), y(g)))
+GRADIENT_TEST(where, kino_where(kino_above(constant_of(g, kino_sequences(2, 3, 1), "c"), 0), x(g), matrix(g, 1, 4)))
+GRADIENT_TEST(broadcast_scalar, kino_multiply(matrix(g, 1, 1), x(g)))
+GRADIENT_TEST(broadcast_row, kino_divide(x(g), matrix(g, 1, 4)))
+GRADIENT_TEST(broadcast_item, kino_multiply(x(g), matrix(g, 2, 4)))
+GRADIENT_TEST(broadcast_column_and_row, kino_subtract(clips(g, "x", 1), matrix(g, 1, 4)))
+GRADIENT_TEST(broadcast_packed, kino_multiply(packed(g), learned(g, "m", kino_with_length(ragged(g, 2), 1, 2))))
+GRADIENT_TEST(affine, kino_one_minus(kino_plus(kino_scale(x(g), 3), 2)))
+GRADIENT_TEST(at_least, kino_at_least(x(g), 0.1F))
+GRADIENT_TEST(square, kino_square(x(g)))
+GRADIENT_TEST(root, kino_sqrt(positive(g)))
+GRADIENT_TEST(exponential, kino_exp(x(g)))
+GRADIENT_TEST(logarithm, kino_log(positive(g)))
+GRADIENT_TEST(relu, kino_relu(x(g)))
+GRADIENT_TEST(sigmoid, kino_sigmoid(x(g)))
+GRADIENT_TEST(reuse, used_twice(g))
+GRADIENT_TEST(sum, kino_sum(x(g)))
+GRADIENT_TEST(sum_of_squares, kino_sum_of_squares(x(g)))
+GRADIENT_TEST(sum_packed, pooled(kino_sum_to, packed(g), 2))
+GRADIENT_TEST(mean_packed, pooled(kino_mean_to, packed(g), 1))
+GRADIENT_TEST(mean_selected, kino_mean(some_of(x(g))))
+GRADIENT_TEST(max, pooled(kino_max_to, x(g), 4))
+GRADIENT_TEST(matmul, kino_matmul(x(g), matrix(g, 4, 5)))
+GRADIENT_TEST(matmul_first_transposed, kino_matmul(x(g), clips(g, "y", 5), .transpose_a = true))
+GRADIENT_TEST(matmul_second_transposed,
+              kino_matmul(packed(g), learned(g, "y", kino_sequences(2, 3, 2)), .transpose_b = true))
+GRADIENT_TEST(convolve_time, kino_convolve(x(g), matrix(g, 6, 6), .size = 3, .groups = 2))
+GRADIENT_TEST(convolve_packed, kino_convolve(packed(g), matrix(g, 10, 3), .size = 5))
+GRADIENT_TEST(convolve_triangle, kino_convolve(triangle(g), matrix(g, 18, 3), .size = 3))
+GRADIENT_TEST(sample, sampled(g))
+GRADIENT_TEST(reshape, kino_exp(kino_reshape(x(g), 6)))
+GRADIENT_TEST(columns, kino_columns(x(g), 1, 2))
+GRADIENT_TEST(take_selected, some_of(x(g)))
+GRADIENT_TEST(take_repeated, kino_take(x(g), kino_integer_constant(g, kino_matrix(3, 1), (int[]){1, 0, 1})))
+GRADIENT_TEST(dropout, kino_dropout(x(g), 0.4F))
+GRADIENT_TEST(channel_dropout, kino_channel_dropout(x(g), 0.4F))
+GRADIENT_TEST(linear_layer, kino_linear(x(g), "layer", .out = 3))
+GRADIENT_TEST(conv_layer, kino_conv(triangle(g), "layer", .out = 2, .size = 3))
+GRADIENT_TEST(boundary_matching,
+              kino_mirror_map(kino_boundary_matching(clips(g, "x", 2), "layer", .out = 2, .durations = 2, .bins = 3,
+                                                     .samples_per_bin = 2, .convolutions = 1)))
+GRADIENT_TEST(balanced_log_loss, kino_balanced_log_loss(kino_sigmoid(x(g)),
+                                                        kino_above(constant_of(g, kino_sequences(2, 3, 4), "c"), 0.4F)))
+GRADIENT_TEST(cross_entropy,
+              kino_cross_entropy(matrix(g, 3, 4), kino_constant(g, kino_matrix(3, 1), (float[]){3, 0, 1})))
+
+RUN_TESTS(CASE(add), CASE(subtract), CASE(multiply), CASE(divide), CASE(maximum), CASE(where), CASE(broadcast_scalar),
+          CASE(broadcast_row), CASE(broadcast_item), CASE(broadcast_column_and_row), CASE(broadcast_packed),
+          CASE(affine), CASE(at_least), CASE(square), CASE(root), CASE(exponential), CASE(logarithm), CASE(relu),
+          CASE(sigmoid), CASE(reuse), CASE(sum), CASE(sum_of_squares), CASE(sum_packed), CASE(mean_packed),
+          CASE(mean_selected), CASE(max), CASE(matmul), CASE(matmul_first_transposed), CASE(matmul_second_transposed),
+          CASE(convolve_time), CASE(convolve_packed), CASE(convolve_triangle), CASE(sample), CASE(reshape),
+          CASE(columns), CASE(take_selected), CASE(take_repeated), CASE(dropout), CASE(channel_dropout),
+          CASE(linear_layer), CASE(conv_layer), CASE(boundary_matching), CASE(balanced_log_loss), CASE(cross_entropy))

@@ -1,0 +1,146 @@
+/* The ops' values, on cases small enough to work out on paper. */
+#include "support/graphs.h"
+
+#include <math.h>
+
+static kino_graph *g;
+static kino_graph *fresh(void) { return g = new_graph(kino_widest_isa()); }
+
+/* Two videos of two rows: 1 2 / 3 4 and 5 6 / 7 8. */
+static kino_tensor *counting(void)
+{
+    return kino_constant(fresh(), kino_sequences(2, 2, 2), (float[]){1, 2, 3, 4, 5, 6, 7, 8});
+}
+static kino_tensor *small(int rows, int width)
+{
+    return kino_constant(g, kino_matrix(rows, width), (float[]){10, 20, 30, 40});
+}
+
+/* Videos of 1 2, nothing, and 3 4 5. The last two rows are not in use. */
+static kino_tensor *packed(void)
+{
+    const kino_shape shape = ragged(fresh(), 1);
+    return kino_constant(g, shape, (float[]){1, 2, 3, 4, 5, NAN, NAN});
+}
+
+TEST(operands_broadcast_by_row_item_and_column)
+{
+    kino_tensor *x = counting();
+    const result *r =
+        compute(false, (kino_tensor *[]){kino_add(x, small(1, 2)), kino_add(small(2, 1), x), kino_add(x, small(2, 2)),
+                                         kino_add(x, kino_columns(x, 1, 1)), NULL});
+    assert_exactly(r[0], 11, 22, 13, 24, 15, 26, 17, 28);
+    assert_exactly(r[1], 11, 12, 13, 14, 25, 26, 27, 28);
+    assert_exactly(r[2], 11, 22, 13, 24, 35, 46, 37, 48);
+    assert_exactly(r[3], 3, 4, 7, 8, 11, 12, 15, 16);
+}
+
+TEST(reductions_fold_rows_items_or_all)
+{
+    kino_tensor *x = counting();
+    const result *r =
+        compute(false, (kino_tensor *[]){kino_sum_to(x, kino_per_row(x)), kino_sum_to(x, kino_matrix(2, 2)),
+                                         kino_max_to(x, kino_per_item(x)), kino_mean_to(x, kino_matrix(1, 2)),
+                                         kino_mean(x), kino_sum_of_squares(x), NULL});
+    assert_exactly(r[0], 3, 7, 11, 15);
+    assert_exactly(r[1], 4, 6, 12, 14);
+    assert_exactly(r[2], 4, 8);
+    assert_exactly(r[3], 4, 5);
+    assert_exactly(r[4], 4.5);
+    assert_exactly(r[5], 204);
+}
+
+TEST(packed_videos_stay_apart_and_spare_rows_are_never_read)
+{
+    kino_tensor *x = packed(), *means = kino_mean_to(x, kino_per_item(x));
+    kino_tensor *filter = kino_constant(g, kino_matrix(3, 1), (float[]){100, 10, 1});
+    const result *r = compute(false, (kino_tensor *[]){means, kino_subtract(x, means), kino_mean(x),
+                                                       kino_convolve(x, filter, .size = 3),
+                                                       kino_matmul(x, x, .transpose_a = true), NULL});
+    assert_exactly(r[0], 1.5, 0, 4);
+    assert_exactly(r[1], -0.5, 0.5, -1, 0, 1);
+    assert_exactly(r[2], 3);
+    assert_exactly(r[3], 12, 120, 34, 345, 450);
+    assert_exactly(r[4], 55);
+}
+
+TEST(one_plan_serves_batches_of_any_lengths)
+{
+    fresh();
+    kino_tensor *x = kino_input(g, "x", kino_counted(g, "videos", kino_packed(g, "offsets", 3, 4, 1)));
+    kino_tensor *sums = kino_output(kino_sum_to(x, kino_per_item(x)), "sums");
+    kino_plan *plan = kino_compile(g, &err);
+    kino_batch *batch = kino_batch_new(g, arena);
+    for (int i = 0; i < 4; i++)
+        kino_batch_floats(batch, "x")[i] = (float)(1 << i);
+    for (int cut = 0; cut <= 4; cut++) {
+        *kino_batch_integers(batch, "videos") = 2;
+        kino_batch_integers(batch, "offsets")[1] = cut;
+        kino_batch_integers(batch, "offsets")[2] = 4;
+        kino_run(plan, batch, 0);
+        result got = {.width = 1};
+        got.values = kino_read(plan, sums, &got.rows);
+        assert_exactly(got, (1 << cut) - 1, 16 - (1 << cut));
+    }
+}
+
+TEST(an_empty_selection_gives_zero_loss_and_zero_gradients)
+{
+    kino_tensor *x = counting(), *filter = learned(g, "filter", kino_matrix(6, 2)),
+                *matrix = learned(g, "matrix", kino_matrix(2, 1));
+    kino_tensor *none = kino_take(x, kino_select(kino_above(kino_max_to(x, kino_per_item(x)), 9)));
+    kino_tensor *loss = kino_mean(kino_matmul(kino_convolve(none, filter, .size = 3), matrix));
+    kino_backward(loss);
+    const result *r = compute(false, (kino_tensor *[]){none, loss, kino_gradient(filter), kino_gradient(matrix), NULL});
+    assert_int_equal(r[0].rows, 0);
+    assert_exactly(r[1], 0);
+    assert_values(r[2], (double[12]){0}, 12, 0);
+    assert_exactly(r[3], 0, 0);
+}
+
+TEST(dropout_keeps_its_share_and_changes_with_the_step)
+{
+    enum { COUNT = 100000 };
+    kino_tensor *ones = kino_full(fresh(), kino_matrix(COUNT, 1), 1);
+    kino_tensor *a = kino_dropout(ones, 0.25F), *b = kino_dropout(ones, 0.25F);
+    kino_tensor *mean = kino_output(kino_mean(a), "mean"), *both = kino_output(kino_mean(kino_multiply(a, b)), "both");
+    kino_plan *plan = kino_compile(g, &err);
+    float means[3];
+    for (int i = 0; i < 3; i++) {
+        kino_run(plan, kino_batch_new(g, arena), i % 2);
+        means[i] = *kino_read(plan, mean, NULL);
+        assert_near(means[i], 1, 0.01);
+        assert_near(*kino_read(plan, both, NULL), 1, 0.015); /* 4 / 3 if the two masks were one */
+    }
+    assert_true(means[0] != means[1] && means[0] == means[2]);
+
+    kino_tensor *x =
+        kino_scalar(kino_graph_new(arena, kino_weights_new(arena, kino_cpu(KINO_BASELINE), 0), KINO_INFERENCE), 1);
+    assert_ptr_equal(kino_dropout(x, 0.5F), x);
+}
+
+TEST(detach_stops_the_gradient)
+{
+    kino_tensor *x = learned(fresh(), "x", kino_matrix(1, 1));
+    kino_backward(kino_multiply(x, kino_detach(x)));
+    const result *r = compute(false, (kino_tensor *[]){x, kino_gradient(x), NULL});
+    assert_exactly(r[1], r[0].values[0]);
+}
+
+TEST(the_first_error_is_kept_and_names_its_place)
+{
+    kino_tensor *x = kino_name(counting(), "frames");
+    kino_tensor *wrong = kino_matmul(x, small(1, 3));
+    kino_backward(kino_sum(kino_relu(kino_add(kino_columns(wrong, 5, 5), x))));
+    assert_fails(kino_compile(g, &err), "frames: cannot multiply [2 x 2, 2] by [1, 3]");
+
+    x = counting();
+    kino_add(x, small(3, 1));
+    assert_fails(kino_compile(g, &err), "add cannot broadcast [3, 1] to [2 x 2, 2]");
+}
+
+RUN_TESTS(CASE(operands_broadcast_by_row_item_and_column), CASE(reductions_fold_rows_items_or_all),
+          CASE(packed_videos_stay_apart_and_spare_rows_are_never_read), CASE(one_plan_serves_batches_of_any_lengths),
+          CASE(an_empty_selection_gives_zero_loss_and_zero_gradients),
+          CASE(dropout_keeps_its_share_and_changes_with_the_step), CASE(detach_stops_the_gradient),
+          CASE(the_first_error_is_kept_and_names_its_place))

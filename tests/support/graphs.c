@@ -1,0 +1,121 @@
+#include "support/graphs.h"
+
+#include "autograd/node.h"
+#include "kino/base/random.h"
+
+#include <math.h>
+
+float *random_floats(const char *purpose, size_t count)
+{
+    kino_random random = kino_random_stream(7, purpose, 0);
+    float *values = KINO_NEW(arena, float, count);
+    for (size_t i = 0; i < count; i++)
+        values[i] = (float)(2 * kino_random_uniform(&random) - 1);
+    return values;
+}
+
+kino_graph *new_graph(kino_isa isa)
+{
+    return kino_graph_new(arena, kino_weights_new(arena, kino_cpu(isa), 1), KINO_TRAINING);
+}
+
+kino_tensor *constant_of(kino_graph *graph, kino_shape shape, const char *purpose)
+{
+    return kino_constant(graph, shape, random_floats(purpose, shape.rows * shape.width));
+}
+
+kino_tensor *learned(kino_graph *graph, const char *name, kino_shape shape)
+{
+    kino_tensor *x = kino_parameter(graph, name, .dims = {shape.rows, shape.width}, .bound = 1);
+    x = kino_add(x, kino_plus(kino_scale(kino_above(x, 0), 0.6F), -0.3F));
+    return kino_view_as(x, shape);
+}
+
+kino_shape ragged(kino_graph *graph, int width)
+{
+    return (kino_shape){
+        .items = 4,
+        .rows = 7,
+        .width = width,
+        .count = kino_integer_constant(graph, kino_matrix(1, 1), (int[]){3}),
+        .offsets = kino_integer_constant(graph, kino_matrix(5, 1), (int[]){0, 2, 2, 5, -1}),
+    };
+}
+
+result *compute(bool plain, kino_tensor *const *tensors)
+{
+    kino_graph *graph = kino_graph_of(tensors[0]);
+    kino_tensors outputs = {0};
+    for (; *tensors; tensors++)
+        KINO_PUSH(arena, &outputs, kino_output(*tensors, "result"));
+    kino_plan *plan = kino_compile(graph, &err, .plain = plain);
+    assert_ok(plan);
+    kino_run(plan, kino_batch_new(graph, arena), 0);
+    result *results = KINO_NEW(arena, result, outputs.count);
+    for (size_t i = 0; i < outputs.count; i++) {
+        const float *values = kino_read(plan, outputs.items[i], &results[i].rows);
+        results[i].width = kino_width(outputs.items[i]);
+        results[i].values = kino_copy(arena, values, (size_t)results[i].rows * results[i].width, sizeof *values);
+    }
+    return results;
+}
+
+result value_of(kino_tensor *x) { return *compute(false, (kino_tensor *[]){x, NULL}); }
+
+void check_values(result got, const double *expected, size_t count, double tolerance, const char *file, int line)
+{
+    if ((size_t)got.rows * got.width != count)
+        fail_at(file, line, "%d x %d values, not %zu", got.rows, got.width, count);
+    double scale = 0;
+    for (size_t i = 0; i < count; i++)
+        scale = fmax(scale, fabs(expected[i]));
+    for (size_t i = 0; i < count; i++)
+        if (!(fabs(got.values[i] - expected[i]) <= tolerance * scale))
+            fail_at(file, line, "row %zu, column %zu is %.9g, not %.9g", i / got.width, i % got.width, got.values[i],
+                    expected[i]);
+}
+
+/* The sum of the output times fixed random weights, in double, with the parameters as given. */
+static double probe(kino_tensor *(*record)(kino_graph *), kino_weight_list parameters)
+{
+    kino_graph *graph = new_graph(kino_widest_isa());
+    kino_weights_restore(graph->weights, parameters, "the test", NULL);
+    const result y = value_of(record(graph));
+    const float *weights = random_floats("probe", (size_t)y.rows * y.width);
+    double sum = 0;
+    for (int i = 0; i < y.rows * y.width; i++)
+        sum += (double)y.values[i] * weights[i];
+    return sum;
+}
+
+void check_gradients(kino_tensor *(*record)(kino_graph *), const char *file, int line)
+{
+    const float h = 0x1p-8F;
+    kino_graph *graph = new_graph(kino_widest_isa());
+    kino_tensor *y = record(graph);
+    kino_tensor *loss = kino_sum(kino_multiply(y, constant_of(graph, y->shape, "probe")));
+    const kino_tensors parameters = kino_backward(loss);
+    const kino_weight_list weights = kino_weights_export(graph->weights, arena);
+    if (graph->error || parameters.count != weights.count)
+        fail_at(file, line, "%s", graph->error ? graph->error : "a parameter has no gradient");
+    kino_tensor **gradients = KINO_NEW(arena, kino_tensor *, parameters.count + 1);
+    for (size_t p = 0; p < parameters.count; p++)
+        gradients[p] = kino_gradient(parameters.items[p]);
+    const result *computed = compute(false, gradients);
+
+    for (size_t p = 0; p < parameters.count; p++) {
+        float *values = (float *)weights.items[p].values;
+        const size_t size = kino_weight_size(weights.items[p].dims);
+        double *slopes = KINO_NEW(arena, double, size);
+        const result gradient = {kino_as_weight(parameters.items[p], computed[p].values, arena).values, (int)size, 1};
+        for (size_t i = 0; i < size; i++) {
+            const float own = values[i];
+            values[i] = own + h;
+            slopes[i] = probe(record, weights);
+            values[i] = own - h;
+            slopes[i] = (slopes[i] - probe(record, weights)) / (2 * h);
+            values[i] = own;
+        }
+        check_values(gradient, slopes, size, 1e-3, file, line);
+    }
+}

@@ -1,0 +1,90 @@
+#include "support/graphs.h"
+
+#include "kino/layers/layers.h"
+#include "kino/train/optimizer.h"
+
+#include <math.h>
+
+static kino_optimizer_config defaults(void)
+{
+    kino_optimizer_config cfg;
+    kino_options_preset(kino_optimizer_options, false, &cfg, arena);
+    return cfg;
+}
+
+/* Five steps on sum(w^2), against the textbook's update in double. */
+static void check_steps(kino_optimizer_config cfg)
+{
+    enum { SIZE = 37 };
+    kino_weights *weights = kino_weights_new(arena, kino_cpu(kino_widest_isa()), 0);
+    kino_graph *graph = kino_graph_new(arena, weights, KINO_TRAINING);
+    kino_record_update(
+        &cfg, (kino_objective){kino_sum_of_squares(kino_parameter(graph, "w", .dims = {SIZE}, .bound = 1)), true});
+    kino_plan *plan = kino_compile(graph, &err);
+    kino_batch *batch = kino_batch_new(graph, arena);
+    const kino_weight *first = kino_weights_export(weights, arena).items;
+    assert_string_equal(first[3].name, KINO_TEACHER "w");
+
+    double w[SIZE], teacher[SIZE], m[SIZE] = {0}, v[SIZE] = {0};
+    for (int i = 0; i < SIZE; i++) {
+        w[i] = first[0].values[i];
+        teacher[i] = first[3].values[i];
+    }
+    for (int t = 1; t <= 5; t++) {
+        kino_feed_update(&cfg, t - 1, cfg.lr, batch);
+        kino_run(plan, batch, t - 1);
+        double norm = 0;
+        for (int i = 0; i < SIZE; i++)
+            norm = hypot(norm, 2 * w[i]);
+        const double factor = cfg.clip_norm ? fmin(1, cfg.clip_norm / (norm + 1e-6)) : 1,
+                     keep = fmin(t / (t + 20.0), cfg.ema_decay);
+        for (int i = 0; i < SIZE; i++) {
+            const double g = factor * 2 * w[i] + (cfg.optimizer == KINO_OPTIMIZER_ADAM ? cfg.weight_decay * w[i] : 0);
+            m[i] = 0.9 * m[i] + 0.1 * g;
+            v[i] = 0.999 * v[i] + 0.001 * g * g;
+            w[i] *= cfg.optimizer == KINO_OPTIMIZER_ADAMW ? 1 - cfg.lr * cfg.weight_decay : 1;
+            w[i] -= cfg.lr * m[i] / (1 - pow(0.9, t)) / (sqrt(v[i] / (1 - pow(0.999, t))) + cfg.eps);
+            teacher[i] = keep * teacher[i] + (1 - keep) * w[i];
+        }
+    }
+    const kino_weight *last = kino_weights_export(weights, arena).items;
+    assert_values(((result){last[0].values, 1, SIZE}), w, SIZE, 1e-6);
+    assert_values(((result){last[3].values, 1, SIZE}), teacher, SIZE, 1e-6);
+}
+
+TEST(adam_adamw_clipping_and_the_teacher_follow_their_formulas)
+{
+    kino_optimizer_config cfg = defaults();
+    cfg.lr = 0.05;
+    cfg.eps = 0.1; /* large, so that the gradient's scale shows */
+    cfg.weight_decay = 0.3;
+    cfg.ema_decay = 0.15;
+    const double limits[] = {0, 0.5, 100};
+    for (size_t i = 0; i < 2 * KINO_COUNT(limits); i++) {
+        cfg.optimizer = i % 2 ? KINO_OPTIMIZER_ADAMW : KINO_OPTIMIZER_ADAM;
+        cfg.clip_norm = limits[i / 2];
+        check_steps(cfg);
+    }
+}
+
+TEST(the_rate_drops_on_the_first_step_of_its_epoch)
+{
+    kino_optimizer_config cfg = defaults();
+    cfg.lr_drops = (kino_numbers){(double[]){7, 9}, 2, 2};
+    assert_near(kino_learning_rate(&cfg, 69, 10, 100), 1e-3, 1e-18);
+    assert_near(kino_learning_rate(&cfg, 70, 10, 100), 1e-4, 1e-18);
+    assert_near(kino_learning_rate(&cfg, 90, 10, 100), 1e-5, 1e-18);
+}
+
+TEST(a_cosine_follows_its_warmup)
+{
+    kino_optimizer_config cfg = defaults();
+    cfg.schedule = KINO_SCHEDULE_COSINE;
+    cfg.warmup_epochs = 2;
+    assert_near(kino_learning_rate(&cfg, 0, 10, 100), 1e-3 / 20, 1e-18);
+    assert_near(kino_learning_rate(&cfg, 20, 10, 100), 1e-3, 1e-18);
+    assert_near(kino_learning_rate(&cfg, 60, 10, 100), 0.5e-3, 1e-18);
+}
+
+RUN_TESTS(CASE(adam_adamw_clipping_and_the_teacher_follow_their_formulas),
+          CASE(the_rate_drops_on_the_first_step_of_its_epoch), CASE(a_cosine_follows_its_warmup))
