@@ -26,8 +26,6 @@ typedef struct {
     kino_ints subset_of_placed;
 } reader;
 
-const char *kino_without_video_prefix(const char *name) { return strncmp(name, "v_", 2) == 0 ? name + 2 : name; }
-
 static bool is_table(const reader *in, const char *path)
 {
     return kino_has_extension(path, ".csv") || kino_has_extension(path, ".tsv") || kino_has_extension(path, ".txt") ||

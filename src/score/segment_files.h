@@ -1,6 +1,7 @@
 /* What the readers and the scorers of the four proposal and detection benchmarks share. */
 #pragma once
 
+#include "data/video_names.h"
 #include "kino/score/proposals.h"
 
 /* A benchmark's `variant`. */
@@ -10,9 +11,6 @@ typedef struct {
 } kino_segment_task;
 
 static inline bool kino_counts_frames(const kino_segment_task *task) { return task->thumos && !task->detection; }
-
-/* The name without the "v_" that ActivityNet's files of features put before an id. */
-const char *kino_without_video_prefix(const char *name);
 
 bool kino_read_segment_predictions(const kino_scoring *job, kino_arena *arena, kino_segment_set *predictions,
                                    kino_error *err);

@@ -78,7 +78,7 @@ kino_history *kino_open_history(const kino_run_folder *run, kino_weights *weight
 }
 
 void kino_add_log_row(kino_history *history, const char *of, long epoch, kino_strings names, const double *values,
-              kino_arena *arena)
+                      kino_arena *arena)
 {
     KINO_SCOPED_ARENA(scratch);
     cJSON *row = kino_json_new(&scratch);

@@ -25,7 +25,7 @@ kino_history *kino_open_history(const kino_run_folder *run, kino_weights *weight
 
 /* Appends {"step", "epoch", "of", names...} to the log. */
 void kino_add_log_row(kino_history *history, const char *of, long epoch, kino_strings names, const double *values,
-              kino_arena *arena);
+                      kino_arena *arena);
 
 /* Makes the present weights the best. */
 void kino_keep_as_best(kino_history *history, const kino_weights *weights, double value);

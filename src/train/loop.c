@@ -131,7 +131,7 @@ static bool validate(const trainer *t, long epoch, const char **report, kino_err
         (found.higher_is_better ? found.value > history->best.value : found.value < history->best.value))
         kino_keep_as_best(history, t->weights, found.value);
     kino_add_log_row(history, on_test ? "test" : "held_out", epoch, (kino_strings){&found.name, 1, 1}, &found.value,
-             t->run->arena);
+                     t->run->arena);
     *report = kino_format(t->run->arena, "  %s %s %.4f", on_test ? "test" : "held-out", found.name, found.value);
     return true;
 }

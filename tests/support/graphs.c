@@ -26,8 +26,11 @@ kino_tensor *constant_of(kino_graph *graph, kino_shape shape, const char *purpos
 
 kino_tensor *learned(kino_graph *graph, const char *name, kino_shape shape)
 {
-    kino_tensor *x = kino_parameter(graph, name, .dims = {shape.rows, shape.width}, .bound = 1);
-    x = kino_add(x, kino_plus(kino_scale(kino_above(x, 0), 0.6F), -0.3F));
+    const int items = shape.count ? *(const int *)shape.count->values : shape.items;
+    const int rows = shape.offsets ? ((const int *)shape.offsets->values)[items] : items * shape.length;
+    kino_tensor *side = kino_above(constant_of(graph, kino_matrix(rows, shape.width), name), 0);
+    kino_tensor *x = kino_parameter(graph, name, .dims = {rows, shape.width}, .bound = 0.5F);
+    x = kino_add(x, kino_plus(kino_scale(side, 1.6F), -0.8F));
     return kino_view_as(x, shape);
 }
 
