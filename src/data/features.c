@@ -1,9 +1,9 @@
 #include "kino/data/features.h"
 
 #include "data/feature_stream.h"
-#include "data/video_names.h"
 #include "kino/base/progress.h"
 #include "kino/base/threads.h"
+#include "kino/data/video_names.h"
 
 #include <assert.h>
 #include <omp.h>

@@ -1,4 +1,4 @@
-#include "data/video_names.h"
+#include "kino/data/video_names.h"
 
 #include <limits.h>
 #include <stdio.h>

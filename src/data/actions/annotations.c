@@ -1,9 +1,9 @@
 #include "data/actions/annotations.h"
 
-#include "data/video_names.h"
 #include "kino/base/files.h"
 #include "kino/data/json.h"
 #include "kino/data/table.h"
+#include "kino/data/video_names.h"
 
 #include <math.h>
 #include <stdlib.h>

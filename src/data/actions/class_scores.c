@@ -4,10 +4,10 @@
  *   a .npy array whose row is the number in the video's name - 1, and whose column is the class's type_idx - 1. */
 #include "data/actions/steps.h"
 
-#include "data/video_names.h"
 #include "kino/base/files.h"
 #include "kino/data/json.h"
 #include "kino/data/npy.h"
+#include "kino/data/video_names.h"
 
 #include <ctype.h>
 #include <math.h>

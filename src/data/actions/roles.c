@@ -2,9 +2,9 @@
  * so a smaller fraction is a part of every larger one, whatever the order of the files. */
 #include "data/actions/steps.h"
 
-#include "data/video_names.h"
 #include "kino/base/random.h"
 #include "kino/data/table.h"
+#include "kino/data/video_names.h"
 
 #include <math.h>
 #include <stdlib.h>

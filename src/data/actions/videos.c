@@ -1,9 +1,9 @@
 /* Which videos a set has: the subsets of the two annotation files and the extra unlabelled ones, less those skipped. */
 #include "data/actions/steps.h"
 
-#include "data/video_names.h"
 #include "kino/base/files.h"
 #include "kino/data/table.h"
+#include "kino/data/video_names.h"
 
 #include <math.h>
 #include <stdlib.h>
