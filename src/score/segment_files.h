@@ -1,7 +1,7 @@
 /* What the readers and the scorers of the four proposal and detection benchmarks share. */
 #pragma once
 
-#include "data/video_names.h"
+#include "kino/data/video_names.h"
 #include "kino/score/proposals.h"
 
 /* A benchmark's `variant`. */
