@@ -3,6 +3,7 @@
 #include "kino/layers/boundary_matching.h"
 #include "kino/layers/layers.h"
 #include "kino/layers/losses.h"
+#include "kino/layers/mean_teacher.h"
 
 #define OPTION(field, ...) KINO_OPTION(kino_sstap_config, field, __VA_ARGS__)
 #define RATE(field, ...) OPTION(field, .range = "[0, 1)", __VA_ARGS__)
@@ -117,14 +118,6 @@ static kino_tensor *flip_loss(const kino_sstap *model, kino_tensor *x, lesson ta
     return distance(model->bmn, kino_bmn(model->bmn, x), mirrored, taught.weight);
 }
 
-/* w exp(-5 (1 - min(epoch / ramp, 1))^2) */
-static kino_tensor *ramped_weight(const kino_sstap_config *cfg, kino_graph *graph)
-{
-    kino_tensor *epoch = kino_input(graph, "epoch", kino_matrix(1, 1));
-    kino_tensor *left = kino_relu(kino_one_minus(kino_scale(epoch, 1 / cfg->ramp_epochs)));
-    return kino_scale(kino_exp(kino_scale(kino_square(left), -5)), cfg->consistency_weight);
-}
-
 /* The supervised loss too is taken on the student's perturbed view. */
 static kino_tensor *mean_teacher_loss(const kino_sstap *model, kino_tensor *x, kino_bmn_labels labels)
 {
@@ -137,7 +130,7 @@ static kino_tensor *mean_teacher_loss(const kino_sstap *model, kino_tensor *x, k
         kino_add_term(NULL, "shift", 1, distance(model->bmn, student, taught.target, taught.weight));
     if (cfg->flip)
         consistency = kino_add_term(consistency, "flip", cfg->flip_weight, flip_loss(model, x, taught, labels));
-    consistency = kino_multiply(consistency, ramped_weight(cfg, kino_graph_of(x)));
+    consistency = kino_ramp_up(consistency, cfg->consistency_weight, cfg->ramp_epochs);
 
     const int n = model->labelled;
     const kino_bmn_prediction labelled = {kino_items(student.start, 0, n), kino_items(student.end, 0, n),

@@ -1,5 +1,6 @@
 #include "proposals.h"
 
+#include "kino/layers/mean_teacher.h"
 #include "kino/tasks/tasks.h"
 
 #include <math.h>
@@ -141,9 +142,7 @@ static bool fill(void *self, kino_moment moment, kino_batch *batch, kino_error *
             return false;
 
     kino_sstap_draw(model, task->request.seed, moment.step, batch);
-    float *epoch = kino_batch_floats(batch, "epoch");
-    if (epoch)
-        *epoch = (float)moment.epoch;
+    kino_feed_epoch(moment.epoch, batch);
     return true;
 }
 
