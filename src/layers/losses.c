@@ -1,9 +1,12 @@
 #include "kino/layers/losses.h"
 
-kino_tensor *kino_mean_where(kino_tensor *values, kino_tensor *condition)
+static kino_tensor *damped_mean(kino_tensor *values, kino_tensor *condition, float damping)
 {
-    return kino_divide(kino_sum(kino_multiply(values, condition)), kino_at_least(kino_sum(condition), 1));
+    kino_tensor *count = kino_at_least(kino_plus(kino_sum(condition), damping), 1);
+    return kino_divide(kino_sum(kino_multiply(values, condition)), count);
 }
+
+kino_tensor *kino_mean_where(kino_tensor *values, kino_tensor *condition) { return damped_mean(values, condition, 0); }
 
 kino_tensor *kino_squared_error(kino_tensor *a, kino_tensor *b) { return kino_square(kino_subtract(a, b)); }
 
@@ -14,10 +17,10 @@ kino_tensor *kino_item_mse(kino_tensor *a, kino_tensor *b)
 
 static kino_tensor *safe_log(kino_tensor *probability) { return kino_log(kino_plus(probability, 1e-6F)); }
 
-kino_tensor *kino_balanced_log_loss(kino_tensor *probability, kino_tensor *positive)
+kino_tensor *kino_balanced_log_loss(kino_tensor *probability, kino_tensor *positive, float damping)
 {
-    kino_tensor *hit = kino_mean_where(safe_log(probability), positive);
-    kino_tensor *miss = kino_mean_where(safe_log(kino_one_minus(probability)), kino_one_minus(positive));
+    kino_tensor *hit = damped_mean(safe_log(probability), positive, damping);
+    kino_tensor *miss = damped_mean(safe_log(kino_one_minus(probability)), kino_one_minus(positive), damping);
     return kino_scale(kino_add(hit, miss), -0.5F);
 }
 

@@ -19,11 +19,14 @@ const kino_option kino_bmn_options[] = {
     OPTION(regression_weight, .preset = "10", .range = "[0, inf)", .help = "weight of the map's regression loss"),
     OPTION(classification_weight, .preset = "1", .range = "[0, inf)",
            .help = "weight of the map's classification loss"),
+    OPTION(classification_damping, .preset = "0", .range = "[0, inf)",
+           .help = "added to the counts of positive and of negative cells that divide it"),
     {0},
 };
 
-kino_tensor *kino_bmn_base(const kino_bmn_config *cfg, kino_tensor *x)
+static kino_tensor *base_of(const kino_backbone *net, kino_tensor *x)
 {
+    const kino_bmn_config *cfg = net->cfg;
     x = kino_relu(kino_conv(x, "x_1d_b.0", .out = cfg->hidden_1d, .size = 3, .groups = cfg->groups));
     x = kino_relu(kino_conv(x, "x_1d_b.2", .out = cfg->hidden_1d, .size = 3, .groups = cfg->groups));
     return kino_name(x, "base");
@@ -35,18 +38,19 @@ static kino_tensor *boundary(const kino_bmn_config *cfg, kino_tensor *base, cons
     return kino_sigmoid(kino_conv(h, last, .out = 1));
 }
 
-kino_tensor *kino_bmn_start(const kino_bmn_config *cfg, kino_tensor *base)
+static kino_tensor *start_of(const kino_backbone *net, kino_tensor *base)
 {
-    return boundary(cfg, base, "x_1d_s.0", "x_1d_s.2");
+    return boundary(net->cfg, base, "x_1d_s.0", "x_1d_s.2");
 }
 
-kino_tensor *kino_bmn_end(const kino_bmn_config *cfg, kino_tensor *base)
+static kino_tensor *end_of(const kino_backbone *net, kino_tensor *base)
 {
-    return boundary(cfg, base, "x_1d_e.0", "x_1d_e.2");
+    return boundary(net->cfg, base, "x_1d_e.0", "x_1d_e.2");
 }
 
-kino_tensor *kino_bmn_map(const kino_bmn_config *cfg, kino_tensor *base)
+static kino_tensor *map_of(const kino_backbone *net, kino_tensor *base)
 {
+    const kino_bmn_config *cfg = net->cfg;
     kino_tensor *p = kino_relu(kino_conv(base, "x_1d_p.0", .out = cfg->hidden_1d, .size = 3));
     kino_tensor *y =
         kino_boundary_matching(p, "x_3d_p.0", .out = cfg->hidden_3d, .durations = cfg->durations, .bins = cfg->bins,
@@ -58,11 +62,16 @@ kino_tensor *kino_bmn_map(const kino_bmn_config *cfg, kino_tensor *base)
     return kino_name(kino_sigmoid(kino_crop_map(y)), "map");
 }
 
-kino_bmn_prediction kino_bmn(const kino_bmn_config *cfg, kino_tensor *x)
+kino_backbone kino_bmn(const kino_bmn_config *cfg)
 {
-    kino_tensor *base = kino_bmn_base(cfg, x);
-    kino_tensor *start = kino_bmn_start(cfg, base), *end = kino_bmn_end(cfg, base);
-    return (kino_bmn_prediction){start, end, kino_bmn_map(cfg, base)};
+    return (kino_backbone){"BMN", base_of, start_of, end_of, map_of, .cfg = cfg};
+}
+
+kino_bmn_prediction kino_propose(const kino_backbone *net, kino_tensor *x)
+{
+    kino_tensor *base = net->base(net, x);
+    kino_tensor *start = net->start(net, base), *end = net->end(net, base);
+    return (kino_bmn_prediction){start, end, net->map(net, base)};
 }
 
 kino_bmn_labels kino_bmn_label_inputs(const kino_bmn_config *cfg, kino_graph *graph, int videos)
@@ -85,8 +94,8 @@ static kino_tensor *draw_from_band(kino_bmn_labels labels, float low, float high
 /* Every count and mean is over the whole batch. */
 kino_tensor *kino_bmn_loss(const kino_bmn_config *cfg, kino_bmn_prediction prediction, kino_bmn_labels labels)
 {
-    kino_tensor *starts = kino_balanced_log_loss(prediction.start, kino_above(labels.start, 0.5F));
-    kino_tensor *ends = kino_balanced_log_loss(prediction.end, kino_above(labels.end, 0.5F));
+    kino_tensor *starts = kino_balanced_log_loss(prediction.start, kino_above(labels.start, 0.5F), 0);
+    kino_tensor *ends = kino_balanced_log_loss(prediction.end, kino_above(labels.end, 0.5F), 0);
     kino_tensor *loss = kino_add_term(NULL, "boundary", cfg->boundary_weight, kino_add(starts, ends));
 
     /* The regression sees every cell of high IoU, and as many again of middle and of low IoU. */
@@ -97,6 +106,7 @@ kino_tensor *kino_bmn_loss(const kino_bmn_config *cfg, kino_bmn_prediction predi
     loss = kino_add_term(loss, "regression", cfg->regression_weight, kino_scale(error, 0.5F));
 
     kino_tensor *matches = kino_above(labels.iou, 0.9F);
-    return kino_add_term(loss, "classification", cfg->classification_weight,
-                         kino_balanced_log_loss(kino_columns(prediction.map, 1, 1), matches));
+    return kino_add_term(
+        loss, "classification", cfg->classification_weight,
+        kino_balanced_log_loss(kino_columns(prediction.map, 1, 1), matches, cfg->classification_damping));
 }

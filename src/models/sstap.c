@@ -62,13 +62,14 @@ static kino_tensor *sharpened(kino_tensor *p, double sure)
 static lesson teach(const kino_sstap *model, kino_tensor *x)
 {
     const kino_sstap_config *cfg = model->cfg;
+    const kino_backbone *net = model->net;
     kino_graph *graph = kino_graph_of(x);
     kino_tensor *labelled = by_kind(model, graph, 1, 0);
 
     kino_set_scope(graph, KINO_TEACHER);
-    kino_tensor *base = kino_bmn_base(model->bmn, kino_dropout(x, cfg->teacher_dropout));
-    kino_tensor *boundaries[] = {kino_bmn_start(model->bmn, base), NULL};
-    boundaries[1] = kino_bmn_end(model->bmn, base);
+    kino_tensor *base = net->base(net, kino_dropout(x, cfg->teacher_dropout));
+    kino_tensor *boundaries[] = {net->start(net, base), NULL};
+    boundaries[1] = net->end(net, base);
 
     kino_tensor *gate = kino_one_minus(labelled);
     for (int i = 0; i < 2; i++) {
@@ -79,7 +80,7 @@ static lesson teach(const kino_sstap *model, kino_tensor *x)
     weight = kino_add(weight, by_kind(model, graph, 1.0F / model->labelled, 0));
     kino_tensor *videos = kino_select(cfg->run_gated ? by_kind(model, graph, 1, 1) : weight);
 
-    kino_tensor *map = kino_detach(kino_bmn_map(model->bmn, kino_take(base, videos)));
+    kino_tensor *map = kino_detach(net->map(net, kino_take(base, videos)));
     kino_set_scope(graph, "");
     return (lesson){
         videos, {kino_take(boundaries[0], videos), kino_take(boundaries[1], videos), map}, kino_take(weight, videos)};
@@ -115,7 +116,7 @@ static kino_tensor *flip_loss(const kino_sstap *model, kino_tensor *x, lesson ta
     const kino_bmn_prediction mirrored = {swap ? end : start, swap ? start : end, kino_mirror_map(taught.target.map)};
 
     x = kino_take(kino_channel_dropout(kino_reverse_time(x), model->cfg->flip_dropout), taught.videos);
-    return distance(model->bmn, kino_bmn(model->bmn, x), mirrored, taught.weight);
+    return distance(model->net->cfg, kino_propose(model->net, x), mirrored, taught.weight);
 }
 
 /* The supervised loss too is taken on the student's perturbed view. */
@@ -124,10 +125,10 @@ static kino_tensor *mean_teacher_loss(const kino_sstap *model, kino_tensor *x, k
     const kino_sstap_config *cfg = model->cfg;
     const lesson taught = teach(model, x);
     kino_tensor *view = kino_channel_dropout(cfg->shift ? shifted(x) : x, cfg->student_dropout);
-    const kino_bmn_prediction student = kino_bmn(model->bmn, kino_take(view, taught.videos));
+    const kino_bmn_prediction student = kino_propose(model->net, kino_take(view, taught.videos));
 
     kino_tensor *consistency =
-        kino_add_term(NULL, "shift", 1, distance(model->bmn, student, taught.target, taught.weight));
+        kino_add_term(NULL, "shift", 1, distance(model->net->cfg, student, taught.target, taught.weight));
     if (cfg->flip)
         consistency = kino_add_term(consistency, "flip", cfg->flip_weight, flip_loss(model, x, taught, labels));
     consistency = kino_ramp_up(consistency, cfg->consistency_weight, cfg->ramp_epochs);
@@ -135,16 +136,16 @@ static kino_tensor *mean_teacher_loss(const kino_sstap *model, kino_tensor *x, k
     const int n = model->labelled;
     const kino_bmn_prediction labelled = {kino_items(student.start, 0, n), kino_items(student.end, 0, n),
                                           kino_items(student.map, 0, n)};
-    return kino_add(kino_bmn_loss(model->bmn, labelled, labels), consistency);
+    return kino_add(kino_bmn_loss(model->net->cfg, labelled, labels), consistency);
 }
 
 /* "time_keep" [T, 1] is 0 at the masked steps. The error counts every step, masked or not. */
 static kino_tensor *reconstruction_loss(const kino_sstap *model, kino_tensor *x)
 {
-    const kino_bmn_config *bmn = model->bmn;
+    const kino_bmn_config *bmn = model->net->cfg;
     kino_graph *graph = kino_graph_of(x);
     kino_tensor *keep = kino_scale(kino_input(graph, "time_keep", kino_per_row(x)), 1 / (1 - model->cfg->mask_rate));
-    kino_tensor *h = kino_bmn_base(bmn, kino_multiply(x, keep));
+    kino_tensor *h = model->net->base(model->net, kino_multiply(x, keep));
     h = kino_relu(kino_conv(h, "recons.0", .out = bmn->hidden_1d, .size = 3, .groups = bmn->groups));
     h = kino_conv(h, "recons.2", .out = kino_width(x), .size = 3, .groups = bmn->groups);
     kino_tensor *weight = by_kind(model, graph, 1.0F / model->labelled, 1.0F / KINO_MAX(model->unlabelled, 1));
@@ -154,9 +155,9 @@ static kino_tensor *reconstruction_loss(const kino_sstap *model, kino_tensor *x)
 /* "in_order" [videos, 1] is 0 where the halves are swapped, and is the class to predict. */
 static kino_tensor *order_loss(const kino_sstap *model, kino_tensor *x)
 {
-    const int length = model->bmn->length;
+    const int length = model->net->cfg->length;
     kino_tensor *in_order = kino_input(kino_graph_of(x), "in_order", kino_per_item(x));
-    kino_tensor *h = kino_bmn_base(model->bmn, kino_where(in_order, x, kino_roll_time(x, length / 2)));
+    kino_tensor *h = model->net->base(model->net, kino_where(in_order, x, kino_roll_time(x, length / 2)));
     h = kino_dropout(kino_relu(kino_conv(h, "clip_order.0", .out = 1, .size = 3)), model->cfg->order_dropout);
     return kino_cross_entropy(kino_linear(kino_reshape(h, length), "clip_order_linear", .out = 2), in_order);
 }
@@ -164,13 +165,14 @@ static kino_tensor *order_loss(const kino_sstap *model, kino_tensor *x)
 kino_tensor *kino_sstap_loss(const kino_sstap *model, kino_graph *graph)
 {
     const kino_sstap_config *cfg = model->cfg;
-    const kino_shape videos = kino_sequences(model->labelled + model->unlabelled, model->bmn->length, model->channels);
-    const kino_bmn_labels labels = kino_bmn_label_inputs(model->bmn, graph, model->labelled);
+    const kino_bmn_config *bmn = model->net->cfg;
+    const kino_shape videos = kino_sequences(model->labelled + model->unlabelled, bmn->length, model->channels);
+    const kino_bmn_labels labels = kino_bmn_label_inputs(bmn, graph, model->labelled);
     kino_tensor *x = kino_input(graph, "features", videos);
 
-    kino_tensor *loss =
-        cfg->mean_teacher ? mean_teacher_loss(model, x, labels)
-                          : kino_bmn_loss(model->bmn, kino_bmn(model->bmn, kino_items(x, 0, model->labelled)), labels);
+    kino_tensor *loss = cfg->mean_teacher
+                            ? mean_teacher_loss(model, x, labels)
+                            : kino_bmn_loss(bmn, kino_propose(model->net, kino_items(x, 0, model->labelled)), labels);
     if (cfg->reconstruction)
         loss = kino_add_term(loss, "reconstruction", cfg->reconstruction_weight, reconstruction_loss(model, x));
     if (cfg->order)

@@ -17,12 +17,12 @@ static void draw_shift(const kino_sstap *model, kino_random *random, float *shif
 void kino_sstap_draw(const kino_sstap *model, uint64_t seed, long step, kino_batch *batch)
 {
     KINO_SCOPED_ARENA(scratch);
-    const int videos = model->labelled + model->unlabelled, length = model->bmn->length;
+    const int videos = model->labelled + model->unlabelled, length = model->net->cfg->length;
 
     float *noise = kino_batch_floats(batch, "negative_noise");
     kino_random random = kino_random_stream(seed, "negative_noise", step);
     const long cells =
-        (long)model->labelled * kino_grid_triangle(&scratch, model->bmn->durations, length, length)->cells;
+        (long)model->labelled * kino_grid_triangle(&scratch, model->net->cfg->durations, length, length)->cells;
     for (long i = 0; i < cells; i++)
         noise[i] = (float)kino_random_uniform(&random);
 

@@ -91,8 +91,9 @@ GRADIENT_TEST(conv_layer, kino_conv(triangle(g), "layer", .out = 2, .size = 3))
 GRADIENT_TEST(boundary_matching,
               kino_mirror_map(kino_boundary_matching(clips(g, "x", 2), "layer", .out = 2, .durations = 2, .bins = 3,
                                                      .samples_per_bin = 2, .convolutions = 1)))
-GRADIENT_TEST(balanced_log_loss, kino_balanced_log_loss(kino_sigmoid(x(g)),
-                                                        kino_above(constant_of(g, kino_sequences(2, 3, 4), "c"), 0.4F)))
+GRADIENT_TEST(balanced_log_loss,
+              kino_balanced_log_loss(kino_sigmoid(x(g)), kino_above(constant_of(g, kino_sequences(2, 3, 4), "c"), 0.4F),
+                                     2))
 GRADIENT_TEST(cross_entropy,
               kino_cross_entropy(matrix(g, 3, 4), kino_constant(g, kino_matrix(3, 1), (float[]){3, 0, 1})))
 

@@ -4,6 +4,7 @@
 typedef struct {
     kino_sstap sstap;
     kino_bmn_config bmn;
+    kino_backbone net;
     kino_sstap_config cfg;
     const kino_grid *valid, *steps;
 } model;
@@ -27,7 +28,8 @@ static void *open_model(const replay_case *given, kino_optimizer_config *optimiz
     model *m = KINO_NEW(given->arena, model, 1);
     const kino_json *size = &given->size;
     kino_sstap_config *cfg = &m->cfg;
-    m->sstap = (kino_sstap){.bmn = &m->bmn, .cfg = cfg};
+    m->net = kino_bmn(&m->bmn);
+    m->sstap = (kino_sstap){.net = &m->net, .cfg = cfg};
     double dropout;
     if (!read_sizes(given, kino_bmn_options, &m->bmn, err) || !read_sizes(given, kino_sstap_options, cfg, err) ||
         !kino_json_int(size, size->root, "features", &m->sstap.channels, err) ||
@@ -57,7 +59,7 @@ static void infer(const void *opened, kino_graph *graph)
 {
     const model *m = opened;
     const kino_shape videos = kino_sequences(m->sstap.labelled + m->sstap.unlabelled, m->bmn.length, m->sstap.channels);
-    const kino_bmn_prediction prediction = kino_bmn(&m->bmn, kino_input(graph, "features", videos));
+    const kino_bmn_prediction prediction = kino_propose(&m->net, kino_input(graph, "features", videos));
     kino_output(prediction.start, "start");
     kino_output(prediction.end, "end");
     kino_output(prediction.map, "confidence");

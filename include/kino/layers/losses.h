@@ -8,8 +8,9 @@ kino_tensor *kino_squared_error(kino_tensor *a, kino_tensor *b);
 /* One value for each item. */
 kino_tensor *kino_item_mse(kino_tensor *a, kino_tensor *b);
 
-/* -(mean over positives of ln p + mean over the rest of ln(1 - p)) / 2, with 1e-6 inside each logarithm. */
-kino_tensor *kino_balanced_log_loss(kino_tensor *probability, kino_tensor *positive);
+/* -(mean over positives of ln p + mean over the rest of ln(1 - p)) / 2, with 1e-6 inside each logarithm.
+ * Each mean divides by its count plus `damping`. */
+kino_tensor *kino_balanced_log_loss(kino_tensor *probability, kino_tensor *positive, float damping);
 
 /* The mean over rows, for logits [rows, classes] and class numbers [rows, 1] held as floats. */
 kino_tensor *kino_cross_entropy(kino_tensor *logits, kino_tensor *classes);

@@ -8,7 +8,7 @@ typedef struct {
     int length, durations; /* T and D */
     int bins, samples_per_bin;
     int hidden_1d, hidden_3d, hidden_2d, groups;
-    double boundary_weight, regression_weight, classification_weight;
+    double boundary_weight, regression_weight, classification_weight, classification_damping;
 } kino_bmn_config;
 
 extern const kino_option kino_bmn_options[];
@@ -24,14 +24,20 @@ typedef struct {
     kino_tensor *noise;       /* [valid cells, 1], uniform in [0, 1): picks the cells that the regression sees */
 } kino_bmn_labels;
 
-/* x [T, channels] for each video. */
-kino_bmn_prediction kino_bmn(const kino_bmn_config *cfg, kino_tensor *x);
+/* Any network with BMN's outputs: a base [T, hidden_1d], and three heads that read it. */
+typedef struct kino_backbone kino_backbone;
+typedef kino_tensor *kino_backbone_part(const kino_backbone *net, kino_tensor *x);
+struct kino_backbone {
+    const char *name;
+    kino_backbone_part *base, *start, *end, *map;
+    const kino_bmn_config *cfg;
+    const void *own; /* options that only this network has */
+};
 
-/* Its parts: the base, and the heads that read it. */
-kino_tensor *kino_bmn_base(const kino_bmn_config *cfg, kino_tensor *x);
-kino_tensor *kino_bmn_start(const kino_bmn_config *cfg, kino_tensor *base);
-kino_tensor *kino_bmn_end(const kino_bmn_config *cfg, kino_tensor *base);
-kino_tensor *kino_bmn_map(const kino_bmn_config *cfg, kino_tensor *base);
+kino_backbone kino_bmn(const kino_bmn_config *cfg);
+
+/* x [T, channels] for each video. */
+kino_bmn_prediction kino_propose(const kino_backbone *net, kino_tensor *x);
 
 /* The inputs "start", "end", "iou" and "negative_noise", for a batch of `videos`. */
 kino_bmn_labels kino_bmn_label_inputs(const kino_bmn_config *cfg, kino_graph *graph, int videos);

@@ -1,4 +1,4 @@
-/* SSTAP (Wang et al., CVPR 2021): BMN trained from few labelled videos and many unlabelled ones. */
+/* SSTAP (Wang et al., CVPR 2021): a proposal network trained from few labelled videos and many unlabelled ones. */
 #pragma once
 
 #include "kino/autograd/plan.h"
@@ -6,7 +6,7 @@
 #include "kino/models/bmn.h"
 
 typedef struct {
-    bool mean_teacher, shift, flip, reconstruction, order; /* with all five off, this is plain BMN */
+    bool mean_teacher, shift, flip, reconstruction, order; /* with all five off, the network trains alone */
 
     double teacher_dropout, student_dropout, flip_dropout, order_dropout, mask_rate;
     int shift_divisor;
@@ -21,7 +21,7 @@ extern const kino_option kino_sstap_options[];
 
 /* A batch has the labelled videos first. */
 typedef struct {
-    const kino_bmn_config *bmn;
+    const kino_backbone *net;
     const kino_sstap_config *cfg;
     int labelled, unlabelled, channels;
 } kino_sstap;

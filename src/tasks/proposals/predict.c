@@ -24,7 +24,7 @@ enum { CLIPS_AT_ONCE = 16 };
 kino_bmn_prediction kino_proposals_network(const proposals_task *task, kino_graph *graph, kino_shape videos)
 {
     kino_set_scope(graph, task->decoding.network == PROPOSALS_TEACHER ? KINO_TEACHER : "");
-    return kino_bmn(&task->bmn, kino_input(graph, "features", videos));
+    return kino_propose(&task->net, kino_input(graph, "features", videos));
 }
 
 typedef struct {

@@ -52,7 +52,7 @@ static void plan_batches(proposals_task *task, kino_findings *findings)
     const int batch = scarce ? asked->scarce_batch : asked->batch;
     const int by_share = (int)fmin(fmax(4 * rint(batch * unlabelled_per_labelled / 4), 4), 24);
 
-    task->model = (kino_sstap){&task->bmn, &task->sstap, KINO_MIN(batch, labelled), .channels = task->data.width};
+    task->model = (kino_sstap){&task->net, &task->sstap, KINO_MIN(batch, labelled), .channels = task->data.width};
     if (kino_sstap_uses_unlabelled(&task->sstap))
         task->model.unlabelled = KINO_MIN(asked->unlabelled_batch ? asked->unlabelled_batch : by_share, unlabelled);
     task->labelled =
@@ -72,17 +72,18 @@ static const char *summarise(const proposals_task *task)
     if (!task->request.training)
         return kino_format(arena, "videos: %s", scored);
     return kino_format(
-        arena, "videos: %zu labelled, %zu unlabelled, %s\nBMN%s%s%s%s%s on %d labelled + %d unlabelled clips a step",
-        videos[KINO_LABELLED], videos[KINO_UNLABELLED], scored, on->mean_teacher ? " + mean teacher" : "",
-        on->mean_teacher && on->shift ? " + shift" : "", on->mean_teacher && on->flip ? " + flip" : "",
-        on->reconstruction ? " + reconstruction" : "", on->order ? " + order" : "", task->model.labelled,
-        task->model.unlabelled);
+        arena, "videos: %zu labelled, %zu unlabelled, %s\n%s%s%s%s%s%s on %d labelled + %d unlabelled clips a step",
+        videos[KINO_LABELLED], videos[KINO_UNLABELLED], scored, task->net.name,
+        on->mean_teacher ? " + mean teacher" : "", on->mean_teacher && on->shift ? " + shift" : "",
+        on->mean_teacher && on->flip ? " + flip" : "", on->reconstruction ? " + reconstruction" : "",
+        on->order ? " + order" : "", task->model.labelled, task->model.unlabelled);
 }
 
 static bool open_task(void *self, const kino_request *request, kino_findings *findings, kino_error *err)
 {
     proposals_task *task = self;
     task->request = *request;
+    task->net = kino_bmn(&task->bmn);
     if (!check_options(task, err))
         return false;
     const kino_action_set *set =
@@ -161,7 +162,7 @@ static bool validate(void *self, kino_weights *weights, kino_split split, kino_c
         return kino_fail(err, "train.keep: those videos have no labels to choose a checkpoint by");
 
     const int size = (int)KINO_MIN((size_t)task->batching.batch, clips.count), batches = (int)clips.count / size;
-    const kino_sstap plain = {&task->bmn, &task->sstap, size, .channels = task->data.width};
+    const kino_sstap plain = {&task->net, &task->sstap, size, .channels = task->data.width};
     kino_graph *graph = kino_graph_new(&scratch, weights, KINO_INFERENCE);
     const kino_bmn_prediction prediction =
         kino_proposals_network(task, graph, kino_sequences(size, task->bmn.length, task->data.width));
