@@ -1,49 +1,156 @@
 #include "data/feature_stream.h"
 
-#include "data/elements.h"
-#include "kino/data/npy.h"
-#include "kino/data/table.h"
+#include "kino/base/files.h"
+#include "kino/data/video_names.h"
 
 #include <glob.h>
-#include <math.h>
 #include <string.h>
-#include <strings.h>
 
-static void add_place(kino_feature_stream *stream, const char *video, kino_feature_place place, kino_arena *arena)
+enum {
+    MAX_ID_PARTS = 4,
+    MAX_VIDEOS = 1 << 22,
+    PROBES = 1024, /* entries of a group that are opened to learn what it holds */
+};
+
+static const char *const array_extensions[] = {".npy", ".npz", ".csv", NULL};
+static const char *const hdf5_extensions[] = {".h5", ".hdf5", ".hdf", NULL};
+static const char *const video_extensions[] = {".mp4", ".flv", ".mkv",  ".webm", ".avi", ".mov",
+                                               ".wmv", ".mpg", ".mpeg", ".m4v",  NULL};
+
+static bool has_any_extension(const char *path, const char *const *extensions)
 {
-    const size_t number = (size_t)kino_names_add(arena, &stream->videos, video);
-    if (number < stream->places.count)
-        stream->places.items[number].twin = place.label;
-    else
-        KINO_PUSH(arena, &stream->places, place);
+    while (*extensions && !kino_has_extension(path, *extensions))
+        extensions++;
+    return *extensions;
 }
 
-static bool add_folder(kino_feature_stream *stream, const char *folder, kino_arena *arena, kino_error *err)
+static bool is_array_name(const char *path) { return has_any_extension(path, array_extensions); }
+
+bool kino_is_hdf5_name(const char *path) { return has_any_extension(path, hdf5_extensions); }
+
+const char *kino_choose_key(const char *keys, kino_strings names)
+{
+    const size_t length = strcspn(keys, "|");
+    for (size_t i = 0; i < names.count; i++)
+        if (strncmp(names.items[i], keys, length) == 0 && !names.items[i][length])
+            return names.items[i];
+    return keys[length] ? kino_choose_key(keys + length + 1, names) : NULL;
+}
+
+static size_t id_parts(const char *id) { return strchr(id, '/') ? 1 + id_parts(strchr(id, '/') + 1) : 1; }
+
+/* The id's short name follows the last of `separators` in it. */
+static void add_place(kino_feature_stream *stream, const char *id, const char *separators, kino_feature_place place,
+                      kino_arena *arena)
+{
+    const int number = kino_names_add(arena, &stream->videos, id);
+    if ((size_t)number < stream->places.count) {
+        stream->places.items[number].twin = place.label;
+        return;
+    }
+    KINO_PUSH(arena, &stream->places, place);
+    const char *last = id;
+    while (strpbrk(last, separators))
+        last = strpbrk(last, separators) + 1;
+    if (last == id)
+        return;
+    const size_t short_name = (size_t)kino_names_add(arena, &stream->short_names, last);
+    if (short_name < stream->short_videos.count)
+        stream->short_videos.items[short_name] = -1;
+    else
+        KINO_PUSH(arena, &stream->short_videos, number);
+}
+
+static void drop_extension(char *name)
+{
+    char *dot = strrchr(name, '.');
+    if (dot)
+        *dot = '\0';
+}
+
+/* "topic.clip.mp4.hdf5" has the id "topic.clip", or "clip" for short. */
+static void add_file(kino_feature_stream *stream, const char *path, const char *name, kino_arena *arena)
+{
+    char *id = kino_format(arena, "%s", name);
+    if (kino_has_extension(id, ".gz"))
+        drop_extension(id);
+    drop_extension(id);
+    const bool named_as_video = has_any_extension(id, video_extensions);
+    if (named_as_video)
+        drop_extension(id);
+    add_place(stream, id, named_as_video ? "/." : "/", (kino_feature_place){.label = path}, arena);
+}
+
+static bool check_count(const kino_feature_stream *stream, kino_error *err)
+{
+    return stream->places.count <= MAX_VIDEOS ||
+           kino_fail(err, "%s: more than the limit of %d videos", stream->pattern, MAX_VIDEOS);
+}
+
+/* `prefix` is the way from the stream's own folder to this one. */
+static bool add_folder(kino_feature_stream *stream, const char *folder, const char *prefix, kino_arena *arena,
+                       kino_error *err)
 {
     kino_strings files;
-    if (!kino_list_folder(folder, arena, &files, err))
+    if (!check_count(stream, err) || !kino_list_folder(folder, arena, &files, err))
         return false;
     for (size_t i = 0; i < files.count; i++) {
-        const char *file = files.items[i];
-        if (!kino_has_extension(file, ".npy") && !kino_has_extension(file, ".csv"))
-            continue;
-        const size_t stem = strlen(file) - strlen(kino_has_extension(file, ".gz") ? ".npy.gz" : ".npy");
-        const kino_feature_place place = {.label = kino_join_path(arena, folder, file)};
-        add_place(stream, kino_copy_text(arena, file, stem), place, arena);
+        const char *path = kino_join_path(arena, folder, files.items[i]);
+        const char *name = kino_join_path(arena, prefix, files.items[i]);
+        if (is_array_name(name) || kino_is_hdf5_name(name))
+            add_file(stream, path, name, arena);
+        else if (id_parts(name) < MAX_ID_PARTS && kino_is_folder(path) && !add_folder(stream, path, name, arena, err))
+            return false;
     }
     return true;
 }
 
+static bool has_key(const kino_feature_stream *stream, kino_h5 *file, const char *group)
+{
+    KINO_SCOPED_ARENA(scratch);
+    char *rest = kino_format(&scratch, "%s", stream->keys);
+    for (const char *key; (key = strsep(&rest, "|"));)
+        if (kino_h5_kind_of(file, kino_join_path(&scratch, group, key)) == KINO_H5_DATASET)
+            return true;
+    return false;
+}
+
+static bool holds_videos(const kino_feature_stream *stream, kino_h5 *file, const char *entry)
+{
+    return id_parts(entry) < MAX_ID_PARTS && kino_h5_kind_of(file, entry) == KINO_H5_GROUP &&
+           !has_key(stream, file, entry);
+}
+
+/* Each entry that is opened costs a seek, so a huge group whose sampled entries are all videos is taken to be so. */
+static bool add_group(kino_feature_stream *stream, kino_h5 *file, const char *group, kino_arena *arena, kino_error *err)
+{
+    kino_strings entries;
+    if (!check_count(stream, err) || !kino_h5_list(file, *group ? group : "/", arena, &entries, err))
+        return false;
+    for (size_t i = 0; *group && i < entries.count; i++)
+        entries.items[i] = kino_join_path(arena, group, entries.items[i]);
+    bool nested = false;
+    for (size_t i = 0; i < entries.count && !nested; i += entries.count / PROBES + 1)
+        nested = holds_videos(stream, file, entries.items[i]);
+    for (size_t i = 0; i < entries.count; i++) {
+        const char *entry = entries.items[i];
+        if (!nested || !holds_videos(stream, file, entry)) {
+            const char *label = kino_format(arena, "%s: %s", kino_h5_path(file), entry);
+            add_place(stream, entry, "/", (kino_feature_place){label, file, entry, NULL}, arena);
+        } else if (!add_group(stream, file, entry, arena, err)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* A file with the key at its top is one video. */
 static bool add_hdf5(kino_feature_stream *stream, const char *path, kino_arena *arena, kino_error *err)
 {
     kino_h5 *file = kino_h5_open(path, arena, err);
-    kino_strings keys;
-    if (!file || !kino_h5_list(file, "/", arena, &keys, err))
-        return false;
-    for (size_t i = 0; i < keys.count; i++) {
-        const char *key = keys.items[i];
-        add_place(stream, key, (kino_feature_place){kino_format(arena, "%s: %s", path, key), file, key, NULL}, arena);
-    }
+    if (!file || !has_key(stream, file, ""))
+        return file && add_group(stream, file, "", arena, err);
+    add_file(stream, path, basename(path), arena);
     return true;
 }
 
@@ -84,82 +191,32 @@ static kino_strings matching_paths(const char *root, const char *pattern, kino_a
     return paths;
 }
 
-bool kino_feature_stream_open(const char *root, const char *pattern, kino_arena *arena, kino_feature_stream *stream,
-                              kino_error *err)
+bool kino_feature_stream_open(const char *root, const char *pattern, const char *keys, kino_arena *arena,
+                              kino_feature_stream *stream, kino_error *err)
 {
-    *stream = (kino_feature_stream){.pattern = kino_join_path(arena, root, pattern)};
+    *stream = (kino_feature_stream){.pattern = kino_join_path(arena, root, pattern),
+                                    .keys = keys && *keys ? keys : "features"};
     const kino_strings paths = *pattern ? matching_paths(root, pattern, arena) : (kino_strings){0};
     if (!paths.count)
         return kino_fail(err, "%s: no such file or folder of features", stream->pattern);
     for (size_t i = 0; i < paths.count; i++) {
         const char *path = paths.items[i];
-        if (kino_has_extension(path, ".npy") || kino_has_extension(path, ".csv"))
-            return kino_fail(err, "%s: the features of one video; give its folder as data.features", path);
-        if (!(kino_is_folder(path) ? add_folder : add_hdf5)(stream, path, arena, err))
+        if (is_array_name(path) && !kino_is_folder(path))
+            add_file(stream, path, basename(path), arena);
+        else if (!(kino_is_folder(path) ? add_folder(stream, path, "", arena, err)
+                                        : add_hdf5(stream, path, arena, err)))
             return false;
     }
     return true;
 }
 
-/* A first column headed "frame", or pandas' unnamed index, numbers the rows and is no feature. */
-static bool read_csv(const char *path, kino_arena *arena, kino_array *array, kino_error *err)
+const kino_feature_place *kino_feature_stream_find(const kino_feature_stream *stream, const char *video)
 {
-    KINO_SCOPED_ARENA(scratch);
-    kino_table table;
-    if (!kino_table_read_all(path, &scratch, &table, err))
-        return false;
-    const char *heading = table.columns ? kino_table_heading(&table, 0) : NULL;
-    const int first = heading && (!*heading || strcasecmp(heading, "frame") == 0);
-    *array = (kino_array){2, {table.rows, (size_t)(table.columns - first)}, NULL, NULL};
-    if (!kino_allocate_array(array, KINO_AS_FLOAT, arena, err))
-        return kino_fail_at(err, "%s", path);
-    float *next = array->floats;
-    for (size_t row = 0; row < table.rows; row++)
-        for (int column = first; column < table.columns; column++) {
-            double value;
-            if (!kino_table_number(&table, row, column, &value, err))
-                return false;
-            *next++ = (float)value;
-        }
-    return true;
-}
-
-bool kino_feature_rows_open(const kino_feature_place *place, kino_arena *arena, kino_feature_rows *rows,
-                            kino_error *err)
-{
-    rows->place = place;
-    if (place->twin)
-        return kino_fail(err, "%s: the same video is also %s", place->label, place->twin);
-    if (place->file)
-        return kino_h5_shape(place->file, place->key, &rows->array, err);
-    if (kino_has_extension(place->label, ".npy"))
-        return kino_npy_shape(place->label, &rows->array, err);
-    return read_csv(place->label, arena, &rows->array, err);
-}
-
-static bool fetch_rows(const kino_feature_rows *rows, kino_row_range range, size_t width, float *out, kino_error *err)
-{
-    const kino_feature_place *place = rows->place;
-    if (place->file)
-        return kino_h5_read_rows(place->file, place->key, range, width, out, err);
-    if (!rows->array.floats)
-        return kino_npy_read_rows(place->label, range, width, out, err);
-    if (!kino_check_rows(&rows->array, range, width, err))
-        return kino_fail_at(err, "%s", place->label);
-    for (size_t i = 0; i < range.count; i++)
-        memcpy(out + i * width, rows->array.floats + (range.first + i * range.step) * width, width * sizeof *out);
-    return true;
-}
-
-bool kino_feature_rows_read(const kino_feature_rows *rows, kino_row_range range, float *out, kino_error *err)
-{
-    const size_t width = kino_array_width(&rows->array);
-    if (!fetch_rows(rows, range, width, out, err))
-        return false;
-    for (size_t i = 0; i < range.count * width; i++)
-        if (!isfinite(out[i]))
-            return kino_fail(err, "%s: row %zu, column %zu (counted from 0) is %s", rows->place->label,
-                             range.first + i / width * range.step, i % width,
-                             isnan(out[i]) ? "NaN" : "infinite, or too large for a 32-bit float");
-    return true;
+    int number = kino_find_video(&stream->videos, video);
+    const int short_name = number < 0 ? kino_names_find(&stream->short_names, video) : -1;
+    if (short_name >= 0)
+        number = stream->short_videos.items[short_name];
+    else if (number < 0 && strchr(video, '/'))
+        number = kino_names_find(&stream->videos, strrchr(video, '/') + 1);
+    return number < 0 ? NULL : &stream->places.items[number];
 }

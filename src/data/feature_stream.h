@@ -1,5 +1,5 @@
-/* Where one stream of features keeps each video, and how its rows are read. A video is looked up among the names that
- * the files and folders list, so no name can lead out of them. */
+/* Where one stream of features keeps each video. A video is looked up among the names that the files and folders list,
+ * so no name can lead out of them. */
 #pragma once
 
 #include "kino/base/names.h"
@@ -8,26 +8,24 @@
 typedef struct kino_feature_place {
     const char *label; /* "file.h5: video" or "folder/video.npy" */
     kino_h5 *file;     /* NULL for a file of its own, whose path is the label */
-    const char *key;
-    const char *twin; /* the label of a second place with the same name, or NULL */
+    const char *entry; /* the video's dataset or group in `file` */
+    const char *twin;  /* the label of a second place with the same id, or NULL */
 } kino_feature_place;
 
 typedef struct {
     const char *pattern; /* with its root */
+    const char *keys;    /* "features|other" */
     kino_names videos;
     KINO_LIST(kino_feature_place) places; /* of each video */
+    kino_names short_names;               /* the last parts of longer ids */
+    kino_ints short_videos;               /* the video that each stands for, or -1 if several */
 } kino_feature_stream;
 
-bool kino_feature_stream_open(const char *root, const char *pattern, kino_arena *arena, kino_feature_stream *stream,
-                              kino_error *err);
+bool kino_feature_stream_open(const char *root, const char *pattern, const char *keys, kino_arena *arena,
+                              kino_feature_stream *stream, kino_error *err);
+/* NULL if it is missing. */
+const kino_feature_place *kino_feature_stream_find(const kino_feature_stream *stream, const char *video);
 
-/* A place that is open for reading. */
-typedef struct {
-    const kino_feature_place *place;
-    kino_array array; /* the shape, and a CSV file's values, since they must be parsed to learn it */
-} kino_feature_rows;
-
-bool kino_feature_rows_open(const kino_feature_place *place, kino_arena *arena, kino_feature_rows *rows,
-                            kino_error *err);
-/* Fills out [range.count, the array's width]. A value that is not finite is an error. */
-bool kino_feature_rows_read(const kino_feature_rows *rows, kino_row_range range, float *out, kino_error *err);
+bool kino_is_hdf5_name(const char *path);
+/* The first of "a|b" that is among the names, or NULL. */
+const char *kino_choose_key(const char *keys, kino_strings names);

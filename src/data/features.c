@@ -1,11 +1,11 @@
 #include "kino/data/features.h"
 
-#include "data/feature_stream.h"
+#include "data/feature_rows.h"
 #include "kino/base/progress.h"
 #include "kino/base/threads.h"
-#include "kino/data/video_names.h"
 
 #include <assert.h>
+#include <math.h>
 #include <omp.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -22,6 +22,10 @@ typedef struct {
 
 struct kino_features {
     size_t stream_count, width, row_step;
+    const char *keys;
+    bool unit_rows;
+    kino_array step_shape; /* of the first video, and so of all */
+    const char *width_origin;
     stored_video *videos;
     size_t video_count;
     atomic_size_t cached_bytes;
@@ -31,6 +35,7 @@ struct kino_features {
 typedef struct {
     kino_feature_rows *streams;
     size_t steps;
+    kino_array step_shape;
 } open_video;
 
 static bool fail_width(const kino_features *features, const open_video *video, size_t width, kino_error *err)
@@ -40,11 +45,12 @@ static bool fail_width(const kino_features *features, const open_video *video, s
     size_t rows = 0;
     for (size_t i = 0; i < features->stream_count; i++) {
         const kino_feature_rows *stream = &video->streams[i];
-        shapes = kino_format(&scratch, "%s%s%s has the shape %s", shapes, i ? " and " : "", stream->place->label,
+        shapes = kino_format(&scratch, "%s%s%s has the shape %s", shapes, i ? " and " : "", stream->label,
                              kino_array_shape_text(&stream->array, &scratch));
         rows += kino_array_rows(&stream->array);
     }
-    return kino_fail(err, "%s: a step has %zu values, but data.width is %zu%s", shapes, width, features->width,
+    return kino_fail(err, "%s: a step has %zu values, but %s %zu%s", shapes, width, features->width_origin,
+                     features->width,
                      rows == features->width ? "; it looks transposed, and time must be the first axis" : "");
 }
 
@@ -53,8 +59,8 @@ static bool check_lengths(const kino_feature_rows *shortest, const kino_feature_
 {
     const size_t least = kino_array_rows(&shortest->array), most = kino_array_rows(&longest->array);
     if (most > least + least / 4 + 16)
-        return kino_fail(err, "%s has %zu rows, but %s has %zu: streams must have one rate", shortest->place->label,
-                         least, longest->place->label, most);
+        return kino_fail(err, "%s has %zu rows, but %s has %zu: streams must have one rate", shortest->label, least,
+                         longest->label, most);
     return true;
 }
 
@@ -66,16 +72,19 @@ static bool open_streams(const kino_features *features, const stored_video *stor
     size_t width = 0;
     for (size_t i = 0; i < features->stream_count; i++) {
         kino_feature_rows *stream = &video->streams[i];
-        if (!kino_feature_rows_open(stored->places[i], arena, stream, err))
+        if (!kino_feature_rows_open(stored->places[i], features->keys, arena, stream, err) ||
+            (stream->array.rank == 1 && features->width != 1 && !kino_feature_rows_unsqueeze(stream, arena, err)))
             return false;
         const size_t rows = kino_array_rows(&stream->array);
         if (!kino_array_size(&stream->array))
-            return kino_fail(err, "%s: it has no values", stream->place->label);
+            return kino_fail(err, "%s: it has no values", stream->label);
         shortest = rows < kino_array_rows(&shortest->array) ? stream : shortest;
         longest = rows > kino_array_rows(&longest->array) ? stream : longest;
         width += kino_array_width(&stream->array);
     }
-    if (width != features->width)
+    video->step_shape =
+        features->stream_count == 1 ? kino_feature_row_shape(video->streams) : (kino_array){1, {width}, NULL, NULL};
+    if (features->width && width != features->width)
         return fail_width(features, video, width, err);
     video->steps = (kino_array_rows(&shortest->array) - 1) / features->row_step + 1;
     if (video->steps > MAX_STEPS || video->steps * width > KINO_MAX_ARRAY_VALUES)
@@ -84,17 +93,36 @@ static bool open_streams(const kino_features *features, const stored_video *stor
     return check_lengths(shortest, longest, err);
 }
 
+static bool read_stream(const kino_features *features, const kino_feature_rows *stream, kino_row_range range,
+                        float *out, kino_error *err)
+{
+    if (!kino_feature_rows_read(stream, range, out, err))
+        return false;
+    const size_t width = kino_array_width(&stream->array);
+    for (size_t row = 0; features->unit_rows && row < range.count; row++, out += width) {
+        double squares = 0;
+#pragma omp simd reduction(+ : squares)
+        for (size_t i = 0; i < width; i++)
+            squares += (double)out[i] * out[i];
+        const float norm = (float)sqrt(squares) + 1e-5F;
+#pragma omp simd
+        for (size_t i = 0; i < width; i++)
+            out[i] /= norm;
+    }
+    return true;
+}
+
 static bool read_steps(const kino_features *features, const open_video *video, size_t first, size_t count, float *out,
                        kino_error *err)
 {
     const kino_row_range range = {first * features->row_step, count, features->row_step};
     if (features->stream_count == 1)
-        return kino_feature_rows_read(video->streams, range, out, err);
+        return read_stream(features, video->streams, range, out, err);
     for (size_t i = 0; i < features->stream_count; i++) {
         KINO_SCOPED_ARENA(scratch);
         const size_t width = kino_array_width(&video->streams[i].array);
         float *part = KINO_NEW(&scratch, float, count *width);
-        if (!kino_feature_rows_read(&video->streams[i], range, part, err))
+        if (!read_stream(features, &video->streams[i], range, part, err))
             return false;
         for (size_t step = 0; step < count; step++)
             memcpy(out + step * features->width, part + step * width, width * sizeof *out);
@@ -158,15 +186,19 @@ static bool find_videos(kino_features *features, size_t stream_number, const kin
 {
     const char *first_missing = NULL;
     size_t missing = 0;
+    const bool partner = stream_number && videos.count == 1 && !kino_is_folder(stream->pattern) &&
+                         stream->places.count == 1 && !stream->places.items->file; /* a file, whatever its name */
     for (size_t i = 0; i < videos.count; i++) {
-        const int number = kino_find_video(&stream->videos, videos.items[i]);
-        if (number >= 0)
-            features->videos[i].places[stream_number] = &stream->places.items[number];
-        else if (!missing++)
+        features->videos[i].places[stream_number] =
+            partner ? stream->places.items : kino_feature_stream_find(stream, videos.items[i]);
+        if (!features->videos[i].places[stream_number] && !missing++)
             first_missing = videos.items[i];
     }
-    return !missing || kino_fail(err, "%s: the video %s is missing (%zu of %zu are); data.skip leaves videos out",
-                                 stream->pattern, first_missing, missing, videos.count);
+    return !missing ||
+           kino_fail(
+               err, "%s: the video %s is missing (%zu of %zu are); it has %zu, such as %s; data.skip leaves videos out",
+               stream->pattern, first_missing, missing, videos.count, stream->places.count,
+               stream->places.count ? stream->videos.list.items[0] : "none");
 }
 
 static void free_cache(void *handle)
@@ -176,31 +208,67 @@ static void free_cache(void *handle)
         free(features->videos[i].cached);
 }
 
+static bool open_stream(const kino_feature_config *config, size_t number, kino_arena *arena,
+                        kino_feature_stream *stream, kino_error *err)
+{
+    if (!config->streams.count)
+        return kino_fail(err, "data.features names no file or folder");
+    return kino_feature_stream_open(config->root, config->streams.items[number], config->key, arena, stream, err);
+}
+
+bool kino_features_list(const kino_feature_config *config, kino_arena *arena, kino_strings *videos, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    kino_feature_stream stream;
+    if (!open_stream(config, 0, &scratch, &stream, err))
+        return false;
+    *videos = (kino_strings){0};
+    for (size_t i = 0; i < stream.videos.list.count; i++)
+        KINO_PUSH(arena, videos, kino_format(arena, "%s", stream.videos.list.items[i]));
+    return videos->count || kino_fail(err, "%s: it holds no features", stream.pattern);
+}
+
+static bool learn_step_shape(kino_features *features, kino_arena *arena, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    open_video first;
+    if (!open_streams(features, features->videos, &scratch, &first, err))
+        return false;
+    if (!features->width)
+        features->width_origin = kino_format(arena, "%s has", first.streams->label);
+    features->step_shape = first.step_shape;
+    features->width = kino_array_size(&first.step_shape);
+    return true;
+}
+
 kino_features *kino_features_open(const kino_feature_config *config, kino_strings videos, kino_arena *arena,
                                   kino_error *err)
 {
-    assert(config->width > 0 && config->row_step > 0);
-    if (!config->streams.count) {
-        kino_set_error(err, KINO_STATUS_FAILED, "data.features names no file or folder");
-        return NULL;
-    }
     kino_features *features = KINO_NEW(arena, kino_features, 1);
     *features = (kino_features){.stream_count = config->streams.count,
                                 .width = (size_t)config->width,
-                                .row_step = (size_t)config->row_step,
+                                .row_step = (size_t)KINO_MAX(config->row_step, 1),
+                                .unit_rows = config->unit_rows,
+                                .width_origin = "data.width is",
                                 .videos = KINO_NEW(arena, stored_video, videos.count),
                                 .video_count = videos.count};
     kino_defer(arena, free_cache, features);
     for (size_t i = 0; i < videos.count; i++)
         features->videos[i].places = KINO_NEW(arena, const kino_feature_place *, features->stream_count);
-    for (size_t i = 0; i < features->stream_count; i++) {
+    for (size_t i = 0; i < KINO_MAX(features->stream_count, 1); i++) {
         kino_feature_stream stream;
-        if (!kino_feature_stream_open(config->root, config->streams.items[i], arena, &stream, err) ||
-            !find_videos(features, i, &stream, videos, err))
+        if (!open_stream(config, i, arena, &stream, err) || !find_videos(features, i, &stream, videos, err))
             return NULL;
+        features->keys = stream.keys;
     }
-    return scan_videos(features, config, err) ? features : NULL;
+    if (videos.count && !learn_step_shape(features, arena, err))
+        return NULL;
+    return config->lazy || scan_videos(features, config, err) ? features : NULL;
 }
+
+int kino_features_width(const kino_features *features) { return (int)features->width; }
+
+kino_array kino_features_step_shape(const kino_features *features) { return features->step_shape; }
 
 int kino_features_steps(const kino_features *features, int video) { return features->videos[video].steps; }
 
@@ -216,6 +284,20 @@ bool kino_features_read(const kino_features *features, int video, int first, int
     open_video opened;
     return open_streams(features, stored, &scratch, &opened, err) &&
            read_steps(features, &opened, (size_t)first, (size_t)count, out, err);
+}
+
+bool kino_features_load(const kino_features *features, int video, kino_arena *arena, kino_array *out, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const stored_video *stored = &features->videos[video];
+    open_video opened = {.steps = (size_t)stored->steps};
+    if (!stored->cached && !open_streams(features, stored, &scratch, &opened, err))
+        return false;
+    *out = (kino_array){features->step_shape.rank + 1, {opened.steps}, NULL, NULL};
+    memcpy(out->shape + 1, features->step_shape.shape, (size_t)features->step_shape.rank * sizeof *out->shape);
+    out->floats = kino_alloc(arena, opened.steps * features->width, sizeof(float));
+    return stored->cached ? kino_features_read(features, video, 0, stored->steps, out->floats, err)
+                          : read_steps(features, &opened, 0, opened.steps, out->floats, err);
 }
 
 uint64_t kino_features_fingerprint(const kino_features *features)

@@ -2,7 +2,7 @@
  * {'descr': '<f4', 'fortran_order': False, 'shape': (100, 400), } */
 #include "kino/data/npy.h"
 
-#include "data/elements.h"
+#include "data/npy_view.h"
 
 #include <ctype.h>
 #include <stdint.h>
@@ -11,13 +11,6 @@
 
 static const char magic[] = "\x93NUMPY";
 enum { MAGIC_BYTES = sizeof magic - 1, LENGTH_AT = MAGIC_BYTES + 2, ALIGNMENT = 64 };
-
-typedef struct {
-    kino_array array;
-    kino_element type;
-    bool fortran_order;
-    const char *values;
-} npy_file;
 
 /* The text after `'key':`, or "". */
 static const char *value_of(const char *header, const char *key)
@@ -49,8 +42,9 @@ static bool parse_shape(const char *text, kino_array *array, kino_error *err)
     return *text == ')' ? kino_check_shape(array, err) : kino_fail(err, "the header's shape is damaged");
 }
 
-static bool parse_file(kino_bytes bytes, kino_arena *arena, npy_file *file, kino_error *err)
+bool kino_npy_parse(kino_bytes bytes, kino_npy_view *file, kino_error *err)
 {
+    KINO_SCOPED_ARENA(scratch);
     if (bytes.size < LENGTH_AT + sizeof(uint32_t) || memcmp(bytes.data, magic, MAGIC_BYTES) != 0)
         return kino_fail(err, "not a .npy file");
     const size_t length_bytes = bytes.data[MAGIC_BYTES] == 1 ? sizeof(uint16_t) : sizeof(uint32_t);
@@ -59,9 +53,9 @@ static bool parse_file(kino_bytes bytes, kino_arena *arena, npy_file *file, kino
     const size_t values_at = LENGTH_AT + length_bytes + length;
     if (values_at > bytes.size)
         return kino_fail(err, "the file ends inside its header");
-    const char *header = kino_copy_text(arena, bytes.data + values_at - length, length);
+    const char *header = kino_copy_text(&scratch, bytes.data + values_at - length, length);
     const char order = *value_of(header, "fortran_order");
-    *file = (npy_file){.fortran_order = order == 'T', .values = bytes.data + values_at};
+    *file = (kino_npy_view){.fortran_order = order == 'T', .values = bytes.data + values_at};
     if (order != 'T' && order != 'F')
         return kino_fail(err, "the header is damaged");
     if (!parse_type(value_of(header, "descr"), &file->type, err) ||
@@ -69,14 +63,14 @@ static bool parse_file(kino_bytes bytes, kino_arena *arena, npy_file *file, kino
         return false;
     const size_t needed = values_at + kino_array_size(&file->array) * file->type.size;
     return needed <= bytes.size || kino_fail(err, "cut short: the shape %s needs %zu bytes, but there are %zu",
-                                             kino_array_shape_text(&file->array, arena), needed, bytes.size);
+                                             kino_array_shape_text(&file->array, &scratch), needed, bytes.size);
 }
 
-static bool open_file(const char *path, kino_arena *arena, npy_file *file, kino_error *err)
+bool kino_npy_open(const char *path, kino_arena *arena, kino_npy_view *file, kino_error *err)
 {
     kino_bytes bytes;
     return kino_map_file(path, arena, &bytes, err) &&
-           (parse_file(bytes, arena, file, err) || kino_fail_at(err, "%s", path));
+           (kino_npy_parse(bytes, file, err) || kino_fail_at(err, "%s", path));
 }
 
 /* Where the value at a row-major index lies when the first axis runs fastest. */
@@ -90,7 +84,7 @@ static size_t fortran_index(const kino_array *array, size_t index)
     return place;
 }
 
-static void convert_rows(const npy_file *file, kino_row_range rows, const kino_array *out)
+void kino_npy_convert_rows(const kino_npy_view *file, kino_row_range rows, const kino_array *out)
 {
     const size_t width = kino_array_width(&file->array), run = file->fortran_order ? 1 : width;
     for (size_t row = 0; width && row < rows.count; row++)
@@ -101,24 +95,28 @@ static void convert_rows(const npy_file *file, kino_row_range rows, const kino_a
         }
 }
 
+bool kino_npy_convert(const kino_npy_view *view, kino_read_as as, kino_arena *arena, kino_array *out, kino_error *err)
+{
+    *out = view->array;
+    if (!kino_allocate_array(out, as, arena, err))
+        return false;
+    kino_npy_convert_rows(view, (kino_row_range){0, kino_array_rows(out), 1}, out);
+    return true;
+}
+
 bool kino_npy_read(const char *path, kino_read_as as, kino_arena *arena, kino_array *out, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
-    npy_file file;
-    if (!open_file(path, &scratch, &file, err))
-        return false;
-    *out = file.array;
-    if (!kino_allocate_array(out, as, arena, err))
-        return kino_fail_at(err, "%s", path);
-    convert_rows(&file, (kino_row_range){0, kino_array_rows(out), 1}, out);
-    return true;
+    kino_npy_view file;
+    return kino_npy_open(path, &scratch, &file, err) &&
+           (kino_npy_convert(&file, as, arena, out, err) || kino_fail_at(err, "%s", path));
 }
 
 bool kino_npy_shape(const char *path, kino_array *out, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
-    npy_file file;
-    if (!open_file(path, &scratch, &file, err))
+    kino_npy_view file;
+    if (!kino_npy_open(path, &scratch, &file, err))
         return false;
     *out = file.array;
     return true;
@@ -127,16 +125,16 @@ bool kino_npy_shape(const char *path, kino_array *out, kino_error *err)
 bool kino_npy_read_rows(const char *path, kino_row_range rows, size_t width, float *out, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
-    npy_file file;
-    if (!open_file(path, &scratch, &file, err))
+    kino_npy_view file;
+    if (!kino_npy_open(path, &scratch, &file, err))
         return false;
     if (!kino_check_rows(&file.array, rows, width, err))
         return kino_fail_at(err, "%s", path);
-    convert_rows(&file, rows, &(kino_array){.floats = out});
+    kino_npy_convert_rows(&file, rows, &(kino_array){.floats = out});
     return true;
 }
 
-static void put_array(FILE *file, const void *content)
+void kino_npy_put(FILE *file, const void *content)
 {
     const kino_array *array = content;
     KINO_SCOPED_ARENA(scratch);
@@ -154,5 +152,5 @@ static void put_array(FILE *file, const void *content)
 
 bool kino_npy_write(const char *path, const kino_array *array, kino_error *err)
 {
-    return kino_write_file(path, put_array, array, err);
+    return kino_write_file(path, kino_npy_put, array, err);
 }

@@ -1,7 +1,7 @@
 #include "kino/data/table.h"
 
-#include "data/cells.h"
 #include "data/decimal.h"
+#include "data/table_cells.h"
 
 #include <ctype.h>
 #include <limits.h>
@@ -11,17 +11,9 @@
 /* The delimiter is judged by the first lines, and the header is sought among them. */
 enum { SAMPLE_LINES = 30, SAMPLE_BYTES = 1 << 14 };
 
-struct kino_table_cells {
-    kino_cells all;
-    const kino_cell_row *header; /* or NULL */
-    const kino_cell_row *data;
-    int *places; /* of each column in a row, or -1 */
-};
-
 static bool is_filler(char c) { return c == ' ' || c == '-' || c == '_' || c == '#'; }
 
-/* `name` ends at a '|' or a NUL. */
-static bool is_called(const char *cell, const char *name)
+bool kino_is_called(const char *cell, const char *name)
 {
     for (;; cell++, name++) {
         while (is_filler(*cell))
@@ -39,7 +31,7 @@ static bool is_called(const char *cell, const char *name)
 static int place_of(const kino_cells *cells, const kino_cell_row *row, const char *names, int from)
 {
     for (int place = from; place < row->filled; place++)
-        if (is_called(kino_cell(cells, row, place), names))
+        if (kino_is_called(kino_cell(cells, row, place), names))
             return place;
     const char *bar = strchr(names, '|');
     return bar ? place_of(cells, row, bar + 1, from) : -1;

@@ -7,20 +7,26 @@
 
 #include <string.h>
 
+static inline bool set_option(const kino_option *option, const char *key, const char *value, void *config)
+{
+    while (option->name && strcmp(option->name, key) != 0)
+        option++;
+    return option->name && kino_option_set(option, value, config, arena, &err);
+}
+
 /* `options` is "key=value key=value ...", where a later one wins. */
 static inline kino_action_set *open_set_at(const char *root, const char *options, int length, kino_action_use use)
 {
     kino_action_config config = {0};
     kino_options_preset(kino_action_options, false, &config, arena);
-    config.root = root;
+    kino_options_preset(kino_data_options, false, &config.common, arena);
+    config.common.root = root;
     char *rest = kino_format(arena, "%s", options);
     for (char *value; (value = strsep(&rest, " "));) {
         const char *key = strsep(&value, "=");
-        const kino_option *option = kino_action_options;
-        while (option->name && strcmp(option->name, key) != 0)
-            option++;
         if (*key)
-            assert_ok(option->name && kino_option_set(option, value, &config, arena, &err));
+            assert_ok(set_option(kino_action_options, key, value, &config) ||
+                      set_option(kino_data_options, key, value, &config.common));
     }
     return kino_actions_open(&config, length, use, arena, &err);
 }

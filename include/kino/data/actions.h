@@ -2,25 +2,21 @@
  * layouts and files. An open set never changes, so any thread may read it. */
 #pragma once
 
-#include "kino/base/names.h"
-#include "kino/base/options.h"
 #include "kino/data/action_labels.h"
-#include "kino/data/features.h"
+#include "kino/data/roster.h"
 
 typedef enum { KINO_LAYOUT_ACTIVITYNET, KINO_LAYOUT_THUMOS } kino_action_layout;
 typedef enum { KINO_SPAN_FEATURES, KINO_SPAN_SNIPPETS } kino_output_span;
 
-/* kino_action_options describes each field. */
+/* kino_data_options and kino_action_options describe each field. */
 typedef struct {
-    const char *root;
+    kino_data_config common;
     kino_action_layout layout;
     kino_strings features;
     int width, row_step;
-    double frames_per_step, frame_offset, fps, cache;
+    double frames_per_step, frame_offset, fps;
     const char *train, *test, *train_subset, *test_subset;
-    kino_strings video_info, skip;
-    double labelled_fraction, held_out;
-    int split_seed;
+    kino_strings video_info;
     const char *labelled_list, *unlabelled_list, *unlabelled_subset;
     bool clamp_segments;
     kino_output_span output_span;
@@ -29,8 +25,6 @@ typedef struct {
 } kino_action_config;
 
 extern const kino_option kino_action_options[];
-
-typedef enum { KINO_LABELLED, KINO_UNLABELLED, KINO_HELD_OUT, KINO_TEST, KINO_ROLE_COUNT } kino_video_role;
 
 typedef struct {
     const char *label;

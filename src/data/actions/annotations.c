@@ -10,11 +10,6 @@
 #include <string.h>
 #include <strings.h>
 
-const char *kino_action_file(const kino_action_config *config, const char *name, kino_arena *arena)
-{
-    return kino_plain_or_gzipped(arena, kino_join_path(arena, config->root, name));
-}
-
 /* The pointer lasts until the next video is added. */
 static kino_annotated_video *video_called(kino_annotations *file, const char *name, kino_arena *arena)
 {
@@ -245,11 +240,11 @@ static int by_time(const void *left, const void *right)
 bool kino_annotations_read(const kino_action_config *config, const char *name, kino_arena *arena, kino_annotations *out,
                            kino_error *err)
 {
-    if (!read_file(kino_action_file(config, name, arena), true, arena, out, err))
+    if (!read_file(kino_data_file(&config->common, name, arena), true, arena, out, err))
         return false;
     for (size_t i = 0; i < config->video_info.count; i++) {
         kino_annotations info;
-        if (!read_file(kino_action_file(config, config->video_info.items[i], arena), false, arena, &info, err))
+        if (!read_file(kino_data_file(&config->common, config->video_info.items[i], arena), false, arena, &info, err))
             return false;
         add_video_info(out, &info, arena);
     }

@@ -20,9 +20,6 @@ typedef struct {
     bool official; /* the benchmark's own JSON, whose names are the keys of results */
 } kino_annotations;
 
-/* `name` under the root, or its gzipped form. */
-const char *kino_action_file(const kino_action_config *config, const char *name, kino_arena *arena);
-
 /* Reads JSON or CSV, and adds what the config's `video_info` files say. */
 bool kino_annotations_read(const kino_action_config *config, const char *name, kino_arena *arena, kino_annotations *out,
                            kino_error *err);

@@ -157,7 +157,7 @@ bool kino_read_class_scores(kino_action_set *set, const kino_annotations *annota
                             kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
-    const char *path = kino_action_file(&set->config, set->config.class_scores, &scratch);
+    const char *path = kino_data_file(&set->config.common, set->config.class_scores, &scratch);
     if (kino_has_extension(path, ".npy"))
         return read_npy(set, path, annotations, arena, err);
     json_scores file = {0};

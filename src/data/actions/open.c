@@ -1,13 +1,7 @@
 #include "data/actions/steps.h"
 
-#include "data/memory.h"
-#include "kino/base/files.h"
-
 #include <assert.h>
 #include <string.h>
-
-/* Enough for all of ActivityNet's public features. It is part of the fingerprint's definition. */
-static const size_t scan_bytes = (size_t)4 << 30;
 
 static void count_videos(kino_action_set *set, kino_action_use use)
 {
@@ -25,12 +19,12 @@ static void count_videos(kino_action_set *set, kino_action_use use)
 static bool read_videos(kino_action_set *set, kino_action_use use, kino_arena *arena, kino_error *err)
 {
     const kino_action_config *config = &set->config;
-    if (!kino_is_folder(config->root))
-        return kino_fail(err, "data.root: %s is not a folder", config->root);
+    kino_roster roster;
     kino_annotations train, test;
-    if (!kino_annotations_read(config, config->train, arena, &train, err) ||
+    if (!kino_roster_open(&config->common, arena, &roster, err) ||
+        !kino_annotations_read(config, config->train, arena, &train, err) ||
         !kino_annotations_read(config, config->test, arena, &test, err) ||
-        !kino_choose_videos(set, &train, &test, arena, err) || !kino_draw_roles(set, err))
+        !kino_choose_videos(set, &train, &test, &roster, err) || !kino_draw_roles(set, &roster, err))
         return false;
     count_videos(set, use);
     if (!set->video_count[KINO_TEST])
@@ -44,12 +38,8 @@ static bool open_features(kino_action_set *set, kino_arena *arena, kino_error *e
     kino_strings names = {0};
     for (size_t i = 0; i < set->videos.count; i++)
         KINO_PUSH(arena, &names, set->videos.items[i].name);
-    const kino_feature_config features = {.root = config->root,
-                                          .streams = config->features,
-                                          .width = config->width,
-                                          .row_step = config->row_step,
-                                          .cache_bytes = (size_t)(config->cache * kino_memory_limit()),
-                                          .scan_bytes = scan_bytes};
+    kino_feature_config features = kino_data_features(&config->common, config->features, config->width);
+    features.row_step = config->row_step;
     set->features = kino_features_open(&features, names, arena, err);
     return set->features;
 }
@@ -90,10 +80,10 @@ kino_action_set *kino_actions_open(const kino_action_config *config, int length,
         return NULL;
     if (use == KINO_FOR_TRAINING && !has_labelled_action(set)) {
         kino_set_error(err, KINO_STATUS_FAILED, "%s: no labelled clip of %d steps holds an action",
-                       kino_action_file(config, config->train, arena), length);
+                       kino_data_file(&config->common, config->train, arena), length);
         return NULL;
     }
-    set->generated = kino_exists(kino_join_path(arena, config->root, "GENERATED"));
+    set->generated = kino_data_is_generated(&config->common);
     set->fingerprint = fingerprint_of(set);
     return set;
 }

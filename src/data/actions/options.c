@@ -2,7 +2,6 @@
 
 #define OPTION(field, ...) KINO_OPTION(kino_action_config, field, __VA_ARGS__)
 const kino_option kino_action_options[] = {
-    OPTION(root, .is_path = true, .may_change = true, .help = "the folder that the other file names start from"),
     OPTION(layout, .choices = "activitynet|thumos", .help = "rescale each video to one clip, or cut it into windows"),
     OPTION(features, .help = "streams to join, each an HDF5 file, a folder of .npy or .csv files, or a glob of them"),
     OPTION(width, .range = "[1, 1048576]", .fixes_weights = true, .help = "values in a step, over all streams"),
@@ -10,18 +9,11 @@ const kino_option kino_action_options[] = {
     OPTION(frames_per_step, .preset = "5", .range = "(0, inf)", .help = "thumos: frames from one step to the next"),
     OPTION(frame_offset, .preset = "0", .help = "thumos: the frame of the first step"),
     OPTION(fps, .preset = "0", .range = "[0, inf)", .help = "thumos: the frame rate where no file gives a video's own"),
-    OPTION(cache, .preset = "0.4", .range = "[0, 1)", .may_change = true,
-           .help = "share of memory for features; the rest are read from disk each time"),
     OPTION(train, .help = "annotations of the training videos, JSON or CSV"),
     OPTION(test, .help = "annotations of the test videos, JSON or CSV"),
     OPTION(train_subset, .preset = "", .help = "the subset of `train` to take; empty for the layout's usual one"),
     OPTION(test_subset, .preset = "", .help = "the subset of `test` to take; empty for the layout's usual one"),
     OPTION(video_info, .preset = "", .help = "files that add each video's subset, duration and frame rate"),
-    OPTION(skip, .preset = "", .help = "videos to leave out, or .txt and .csv files that list them"),
-    OPTION(labelled_fraction, .preset = "1", .range = "(0, 1]",
-           .help = "share of each class's training videos that keep their labels"),
-    OPTION(held_out, .preset = "0", .range = "[0, 1)", .help = "share of the training videos kept aside for tuning"),
-    OPTION(split_seed, .preset = "0", .range = "[0, inf)", .help = "decides the held-out and the labelled videos"),
     OPTION(labelled_list, .preset = "",
            .help = "a table whose column labelled_<percent> decides the labelled videos, in place of the draw"),
     OPTION(unlabelled_list, .preset = "", .help = "a list of further videos, which have no labels"),

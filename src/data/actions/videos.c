@@ -1,8 +1,6 @@
 /* Which videos a set has: the subsets of the two annotation files and the extra unlabelled ones, less those skipped. */
 #include "data/actions/steps.h"
 
-#include "kino/base/files.h"
-#include "kino/data/table.h"
 #include "kino/data/video_names.h"
 
 #include <math.h>
@@ -16,39 +14,8 @@ static const char withheld_subset[] = "training_unlabel";
 typedef struct {
     kino_action_set *set;
     kino_arena *arena;
-    kino_names skip;
-    bool *skip_met;   /* for each name in `skip` */
-    kino_names taken; /* numbered as set->videos */
+    kino_roster *roster;
 } chooser;
-
-static bool read_list(const chooser *choice, const char *name, kino_names *videos, kino_error *err)
-{
-    KINO_SCOPED_ARENA(scratch);
-    const kino_column columns[] = {{.names = "video|video-name|video-id|id|name"}, {0}};
-    kino_table table;
-    const char *path = kino_action_file(&choice->set->config, name, &scratch), *video;
-    if (!kino_table_read(path, columns, KINO_HEADER_OPTIONAL, &scratch, &table, err))
-        return false;
-    for (size_t row = 0; row < table.rows; row++) {
-        if (!kino_table_name(&table, row, 0, &video, err))
-            return false;
-        kino_names_add(choice->arena, videos, video);
-    }
-    return true;
-}
-
-static bool read_skip(chooser *choice, kino_error *err)
-{
-    const kino_strings skip = choice->set->config.skip;
-    for (size_t i = 0; i < skip.count; i++) {
-        if (!kino_has_extension(skip.items[i], ".txt") && !kino_has_extension(skip.items[i], ".csv"))
-            kino_names_add(choice->arena, &choice->skip, skip.items[i]);
-        else if (!read_list(choice, skip.items[i], &choice->skip, err))
-            return false;
-    }
-    choice->skip_met = KINO_NEW(choice->arena, bool, choice->skip.list.count);
-    return true;
-}
 
 /* Frame numbers are whole, so a usual rate that explains the latest one beats the bare quotient. */
 static double fps_from_actions(const kino_annotated_video *entry)
@@ -90,21 +57,20 @@ static bool take_video(chooser *choice, const kino_annotated_video *entry, kino_
     kino_action_set *set = choice->set;
     kino_action_video video = entry->video;
     video.role = role;
-    const int skipped = kino_find_video(&choice->skip, video.name), twin = kino_find_video(&choice->taken, video.name);
-    if (skipped >= 0) {
-        choice->skip_met[skipped] = true;
+    if (kino_find_video(role == KINO_TEST ? &choice->roster->test : &choice->roster->training, video.name) >= 0)
+        return kino_fail(err, "%s: %s is among the videos already", path, video.name);
+    const char *no_class = role == KINO_LABELLED ? "" : NULL;
+    if (!kino_roster_add(choice->roster, video.name, video.actions.count ? video.actions.items[0].label : no_class,
+                         role, err))
+        return kino_fail_at(err, "%s", path);
+    if (kino_roster_skips(choice->roster, video.name)) {
         KINO_PUSH(choice->arena, role == KINO_TEST ? &set->skipped_test : &set->skipped_training, video.result_name);
         return true;
     }
-    if (twin >= 0 && (role == KINO_TEST) != (set->videos.items[twin].role == KINO_TEST))
-        return kino_fail(err, "%s: %s is in both the training and the test data", path, video.name);
-    if (twin >= 0)
-        return kino_fail(err, "%s: %s is among the videos already", path, video.name);
     if (role == KINO_LABELLED && !entry->annotated)
         return kino_fail(err, "%s: the training video %s has no annotations", path, video.name);
     if (!complete_times(&set->config, entry, &video, err))
         return kino_fail_at(err, "%s: %s", path, video.name);
-    kino_names_add(choice->arena, &choice->taken, video.name);
     KINO_PUSH(choice->arena, &set->videos, video);
     return true;
 }
@@ -174,9 +140,9 @@ static bool take_subset(chooser *choice, const kino_annotations *file, kino_vide
 static bool take_unlabelled_list(chooser *choice, const char *name, kino_error *err)
 {
     kino_names videos = {0};
-    if (!read_list(choice, name, &videos, err))
+    if (!kino_data_read_list(&choice->set->config.common, name, choice->arena, &videos, err))
         return false;
-    const char *path = kino_action_file(&choice->set->config, name, choice->arena);
+    const char *path = kino_data_file(&choice->set->config.common, name, choice->arena);
     for (size_t i = 0; i < videos.list.count; i++) {
         const kino_annotated_video entry = {
             .video = {.name = videos.list.items[i], .result_name = videos.list.items[i]}};
@@ -192,20 +158,16 @@ static int by_name(const void *a, const void *b)
 }
 
 bool kino_choose_videos(kino_action_set *set, const kino_annotations *train, const kino_annotations *test,
-                        kino_arena *arena, kino_error *err)
+                        kino_roster *roster, kino_error *err)
 {
     const kino_action_config *config = &set->config;
-    chooser choice = {.set = set, .arena = arena};
-    if (!read_skip(&choice, err) ||
-        !take_subset(&choice, train, KINO_LABELLED, config->train_subset, "train_subset", err) ||
+    chooser choice = {set, roster->arena, roster};
+    if (!take_subset(&choice, train, KINO_LABELLED, config->train_subset, "train_subset", err) ||
         !take_subset(&choice, test, KINO_TEST, config->test_subset, "test_subset", err) ||
         (*config->unlabelled_subset &&
          !take_subset(&choice, train, KINO_UNLABELLED, config->unlabelled_subset, "unlabelled_subset", err)) ||
         (*config->unlabelled_list && !take_unlabelled_list(&choice, config->unlabelled_list, err)))
         return false;
-    for (size_t i = 0; i < choice.skip.list.count; i++)
-        if (!choice.skip_met[i])
-            return kino_fail(err, "data.skip: %s is not among the training or test videos", choice.skip.list.items[i]);
     if (set->videos.count)
         qsort(set->videos.items, set->videos.count, sizeof *set->videos.items, by_name);
     return true;

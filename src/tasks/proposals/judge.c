@@ -50,7 +50,7 @@ static bool open_judge(const proposals_task *task, kino_split split, bool detect
 
     const char *file = detection ? task->truth_files.detection_truth : task->truth_files.proposal_truth;
     if (split == KINO_SPLIT_TEST && file[0]) {
-        KINO_PUSH(arena, &judge->job.truth, kino_plain_or_gzipped(arena, kino_join_path(arena, task->data.root, file)));
+        KINO_PUSH(arena, &judge->job.truth, kino_data_file(&task->data.common, file, arena));
         return kino_read_segment_truth(&judge->job, &judge->truth, err);
     }
     truth_from_annotations(task, split, is_thumos(task) && !detection, &judge->truth);

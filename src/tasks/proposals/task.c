@@ -18,6 +18,7 @@ static const kino_option batching_options[] = {
 };
 
 static const kino_section sections[] = {
+    {"data", kino_data_options, offsetof(proposals_task, data.common)},
     {"data", kino_action_options, offsetof(proposals_task, data)},
     {"model", kino_bmn_options, offsetof(proposals_task, bmn)},
     {"model", kino_sstap_options, offsetof(proposals_task, sstap)},

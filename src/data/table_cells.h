@@ -1,0 +1,14 @@
+/* The inside of a kino_table. */
+#pragma once
+
+#include "data/cells.h"
+
+struct kino_table_cells {
+    kino_cells all;
+    const kino_cell_row *header; /* or NULL */
+    const kino_cell_row *data;
+    int *places; /* of each column in a row, or -1 */
+};
+
+/* Whether a heading is `name`, which ends at a '|' or a NUL. Case, spaces, '-' and '_' do not count. */
+bool kino_is_called(const char *cell, const char *name);
