@@ -4,6 +4,7 @@
 
 #include "kino/score/result.h"
 #include "kino/train/optimizer.h"
+#include "kino/train/question.h"
 
 typedef enum { KINO_SPLIT_TEST, KINO_SPLIT_HELD_OUT } kino_split;
 
@@ -59,4 +60,11 @@ typedef struct kino_task {
     /* Scores the weights. Unless `folder` is NULL, also writes predictions.* there in the benchmark's own format. */
     bool (*evaluate)(void *self, kino_weights *weights, kino_split split, const char *folder, kino_result *result,
                      kino_error *err);
+
+    /* For `kino predict`, this runs in place of `open`, and reads none of the training data. */
+    bool (*open_to_predict)(void *self, const kino_request *request, kino_input_format *format, kino_error *err);
+
+    /* Adds its answer to the object, which --json prints as it is. As text, a list of objects such as
+     * "moments": [{"start": 2, "end": 8, "score": 0.9}] becomes a table, and any other member a line. */
+    bool (*predict)(void *self, kino_weights *weights, const kino_question *question, cJSON *answer, kino_error *err);
 } kino_task;
