@@ -10,9 +10,9 @@
 VERSION := 0.1.0
 INSTALL_PACKAGES ?= 1
 PACKAGES := gcc libc6-dev pkg-config libopenblas-dev libhdf5-dev libyaml-dev libcjson-dev libcsv-dev libmatio-dev \
-            libzip-dev zlib1g-dev libxxhash-dev librandom123-dev libcmocka-dev
+            libzip-dev zlib1g-dev libxxhash-dev liblzf-dev librandom123-dev libcmocka-dev
 LINT_PACKAGES := clang-format clang-tidy libomp-dev shellcheck
-LIBRARIES := hdf5 yaml-0.1 libcjson libzip matio zlib libxxhash
+LIBRARIES := hdf5 yaml-0.1 libcjson libzip matio zlib libxxhash liblzf
 
 ifeq ($(SANITIZE),1)
 BUILD ?= build/sanitize

@@ -5,10 +5,11 @@
 #include "data/elements.h"
 
 #include <hdf5.h>
+#include <lzf.h>
 #include <pthread.h>
 #include <string.h>
 
-enum { LONGEST_TEXT = 1 << 24, IMAGE_GROWTH = 1 << 20 };
+enum { LONGEST_TEXT = 1 << 24, IMAGE_GROWTH = 1 << 20, LZF_FILTER = 32000 };
 
 struct kino_h5 {
     const char *path;
@@ -57,14 +58,30 @@ static void explain(const char *what, kino_error *err)
 }
 #define hdf5_failed(what, err) (explain(what, err), false)
 
-/* NOLINTBEGIN(misc-unused-parameters, readability-non-const-parameter): HDF5 fixes the signature. */
 #define UNUSED __attribute__((unused))
 static herr_t refuse_link(const char *file UNUSED, const char *group UNUSED, const char *target_file UNUSED,
                           const char *target UNUSED, unsigned *flags UNUSED, hid_t access UNUSED, void *data UNUSED)
 {
     return -1;
 }
-/* NOLINTEND(misc-unused-parameters, readability-non-const-parameter) */
+
+/* h5py's compression="lzf", whose third setting is a chunk's size. Returns that size, or 0 after a failure. */
+static size_t inflate_lzf(unsigned flags, size_t setting_count, const unsigned settings[], size_t size, size_t *room,
+                          void **chunk)
+{
+    const unsigned full = (flags & H5Z_FLAG_REVERSE) && setting_count >= 3 ? settings[2] : 0;
+    void *inflated = full && size ? H5allocate_memory(full, false) : NULL;
+    if (!inflated || lzf_decompress(*chunk, (unsigned)size, inflated, full) != full) {
+        H5free_memory(inflated);
+        return 0;
+    }
+    H5free_memory(*chunk);
+    *chunk = inflated;
+    return *room = full;
+}
+
+static const H5Z_class2_t lzf_filter = {H5Z_CLASS_T_VERS, LZF_FILTER, .decoder_present = true, .name = "lzf",
+                                        .filter = inflate_lzf};
 
 static void close_file(void *handle)
 {
@@ -91,6 +108,7 @@ static bool open_file(kino_h5 *file, kino_error *err)
     } else if (!kino_stream_open(file->path, &call, err)) { /* for a plainer message than HDF5's */
         return false;
     }
+    H5Zregister(&lzf_filter);
     file->id = H5Fopen(name, H5F_ACC_RDONLY, access);
     if (file->id < 0)
         return hdf5_failed(kino_format(&call, "%s: cannot be read as HDF5", file->path), err);

@@ -75,6 +75,25 @@ TEST(any_type_and_layout_gives_the_same_rows)
     }
 }
 
+TEST(lzf_chunks_inflate)
+{
+    H5Zunregister(32000); /* HDF5 makes no dataset for a filter that it knows can only decode */
+    const hid_t written = create(), creation = H5Pcreate(H5P_DATASET_CREATE);
+    H5Pset_chunk(creation, 1, (hsize_t[]){8});
+    H5Pset_filter(creation, 32000, H5Z_FLAG_OPTIONAL, 3, (unsigned[]){4, 261, 8});
+    const char *keys[] = {"whole", "cut"}, *chunk = "\1\7\3\x80\1"; /* 7 and 3, then six bytes from two back */
+    for (size_t i = 0; i < 2; i++) {
+        const hid_t space = H5Screate_simple(1, (hsize_t[]){8}, NULL);
+        const hid_t set = H5Dcreate2(written, keys[i], H5T_STD_U8LE, space, H5P_DEFAULT, creation, H5P_DEFAULT);
+        assert_true(H5Dwrite_chunk(set, H5P_DEFAULT, 0, (hsize_t[]){0}, i ? 3 : 5, chunk) >= 0);
+        H5Dclose(set);
+    }
+    kino_h5 *file = reopen(written);
+    assert_ok(kino_h5_read(file, "whole", KINO_AS_FLOAT, arena, &array, &err));
+    assert_memory_equal(array.floats, ((float[]){7, 3, 7, 3, 7, 3, 7, 3}), 8 * sizeof(float));
+    assert_fails(kino_h5_read(file, "cut", KINO_AS_FLOAT, arena, &array, &err), "a.h5: cut: cannot be read");
+}
+
 TEST(strings_and_booleans)
 {
     const hid_t written = create(), fixed = H5Tcopy(H5T_C_S1), variable = H5Tcopy(H5T_C_S1);
@@ -139,6 +158,6 @@ TEST(other_files_are_refused)
     assert_fails(kino_h5_open(scratch_path("none.h5"), arena, &err), "none.h5: No such file");
 }
 
-RUN_TESTS(CASE(any_type_and_layout_gives_the_same_rows), CASE(strings_and_booleans),
+RUN_TESTS(CASE(any_type_and_layout_gives_the_same_rows), CASE(lzf_chunks_inflate), CASE(strings_and_booleans),
           CASE(written_groups_list_and_read_back_gzipped), CASE(nothing_outside_the_file_is_followed),
           CASE(other_files_are_refused))
