@@ -98,6 +98,14 @@ TEST(frame_rates_come_from_video_info_or_the_option)
     assert_fails(open_thumos("test=gt.json test_subset=val"), "(data.test_subset); the subsets are: Validation, Test");
 }
 
+TEST(frames_that_contradict_the_frame_rate_give_way_to_seconds)
+{
+    put_thumos();
+    scratch_file("info.csv", "video,fps\nlong,8\n");
+    assert_ok(open_thumos("video_info=info.csv"));
+    expect_segment(video_called(set, "long")->clips, 0, 0.1, 0.3);
+}
+
 TEST(faulty_annotations_are_named)
 {
     put_thumos();
@@ -107,6 +115,8 @@ TEST(faulty_annotations_are_named)
     assert_fails(open_thumos("skip=lung"), "data.skip: lung is not among");
     assert_fails(open_thumos("skip=list.txt"), "test.csv: there is no test video");
     assert_fails(open_thumos("frames_per_step=1"), "no labelled clip of 8 steps holds an action");
+    scratch_file("train.csv", HEADER "long,Jump,1,1,2,10,20\nlong,jump,1,3,4,30,40\n");
+    assert_fails(open_thumos(""), "train.csv: the classes 'Jump' and 'jump' differ only in letter case");
     scratch_file("train.csv", HEADER "long,A,1,2,1,20,10\n");
     assert_fails(open_thumos(""), "train.csv: line 2: the action ends before it starts");
 }
@@ -206,7 +216,8 @@ TEST(both_json_layouts_of_class_scores)
 
 RUN_TESTS(CASE(a_labelled_window_holds_most_of_an_action),
           CASE(other_videos_use_every_window_and_short_ones_are_padded),
-          CASE(frame_rates_come_from_video_info_or_the_option), CASE(faulty_annotations_are_named),
+          CASE(frame_rates_come_from_video_info_or_the_option),
+          CASE(frames_that_contradict_the_frame_rate_give_way_to_seconds), CASE(faulty_annotations_are_named),
           CASE(a_npy_file_ranks_only_the_annotated_classes), CASE(a_rescaled_video_spans_its_feature_frames),
           CASE(other_lengths_are_resampled), CASE(the_official_json_stands_alone_or_follows_a_list),
           CASE(both_json_layouts_of_class_scores))

@@ -5,6 +5,7 @@
 #include "kino/data/table.h"
 #include "kino/data/video_names.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -200,6 +201,23 @@ static bool read_table(kino_annotations *file, bool with_actions, kino_arena *ar
     return true;
 }
 
+static bool check_spelling(const kino_annotations *file, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const kino_strings labels = file->labels.list;
+    kino_names lowered = {0};
+    for (size_t i = 0; i < labels.count; i++) {
+        char *lower = kino_format(&scratch, "%s", labels.items[i]);
+        for (char *letter = lower; *letter; letter++)
+            *letter = (char)tolower((unsigned char)*letter);
+        const size_t twin = (size_t)kino_names_add(&scratch, &lowered, lower);
+        if (twin != i)
+            return kino_fail(err, "%s: the classes '%s' and '%s' differ only in letter case", file->path,
+                             labels.items[twin], labels.items[i]);
+    }
+    return true;
+}
+
 static bool read_file(const char *path, bool with_actions, kino_arena *arena, kino_annotations *out, kino_error *err)
 {
     *out = (kino_annotations){.path = path};
@@ -240,7 +258,7 @@ static int by_time(const void *left, const void *right)
 bool kino_annotations_read(const kino_action_config *config, const char *name, kino_arena *arena, kino_annotations *out,
                            kino_error *err)
 {
-    if (!read_file(kino_data_file(&config->common, name, arena), true, arena, out, err))
+    if (!read_file(kino_data_file(&config->common, name, arena), true, arena, out, err) || !check_spelling(out, err))
         return false;
     for (size_t i = 0; i < config->video_info.count; i++) {
         kino_annotations info;

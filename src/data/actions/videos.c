@@ -37,13 +37,14 @@ static bool complete_times(const kino_action_config *config, const kino_annotate
         return true;
     if (config->layout == KINO_LAYOUT_ACTIVITYNET)
         return video->duration > 0 || kino_fail(err, "its duration is unknown; data.video_info can give it");
+    const double implied = fps_from_actions(entry);
     if (video->fps == 0)
-        video->fps = fps_from_actions(entry);
-    if (video->fps == 0)
-        video->fps = config->fps;
+        video->fps = implied > 0 ? implied : config->fps;
+    /* Seconds are what was annotated. THUMOS'14's tables count the frames of one 25 fps video at 30. */
+    const bool frames_are_wrong = fabs(implied - video->fps) > video->fps / 100;
     for (size_t i = 0; i < video->actions.count; i++) {
         kino_action *action = &video->actions.items[i];
-        if (isnan(action->start_frame)) {
+        if (isnan(action->start_frame) || frames_are_wrong) {
             action->start_frame = action->start * video->fps;
             action->end_frame = action->end * video->fps;
         }
