@@ -18,7 +18,7 @@ static buffer *buffer_for(const kino_tensor *node, kino_arena *arena)
 {
     /* Inputs are written before the first node runs, and constants only once. */
     const kino_storage storage = node->op->storage;
-    const buffer fresh = {.born = storage == KINO_COMPUTED ? node->id : 0,
+    const buffer fresh = {.born = storage == KINO_INPUT || storage == KINO_CONSTANT ? 0 : node->id,
                           .dies = storage == KINO_CONSTANT ? INT_MAX : node->id,
                           .bytes = (kino_bytes_of(node->shape) + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT};
     return kino_copy(arena, &fresh, 1, sizeof fresh);

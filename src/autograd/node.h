@@ -7,6 +7,7 @@
 typedef enum {
     KINO_COMPUTED, /* by its kernel */
     KINO_UPDATE,   /* by its kernel, over input[0] */
+    KINO_HOST,     /* by its function, on the host */
     KINO_VIEW,     /* the memory of input[0] */
     KINO_INPUT,
     KINO_CONSTANT,
@@ -36,6 +37,7 @@ struct kino_tensor {
     kino_settings settings;
     const void *values;            /* a constant's, on the host */
     const kino_variable *variable; /* a parameter's */
+    const kino_host_args *host;
 
     const char *name, *place;
     bool output, backward;

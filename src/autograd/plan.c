@@ -12,8 +12,7 @@ struct kino_plan {
     kino_tensors computed; /* the node of each call */
     KINO_LIST(kino_call) calls;
     size_t bytes;
-    float *copy; /* on the host, for kino_read */
-    size_t copy_bytes;
+    kino_arena latest_read;
 };
 
 struct kino_batch {
@@ -29,6 +28,7 @@ static kino_view view_of(const kino_tensor *x)
     return (kino_view){x->data,
                        shape.items,
                        shape.length,
+                       shape.longest,
                        shape.width,
                        shape.count ? shape.count->data : NULL,
                        shape.offsets ? shape.offsets->data : NULL};
@@ -43,7 +43,7 @@ static bool add_node(kino_plan *plan, kino_tensor *node, void *own_memory, kino_
         node->data = own_memory;
     if (storage == KINO_CONSTANT)
         plan->device->upload(node->data, node->values, kino_bytes_of(node->shape));
-    if (storage != KINO_COMPUTED && storage != KINO_UPDATE)
+    if (storage != KINO_COMPUTED && storage != KINO_UPDATE && storage != KINO_HOST)
         return true;
 
     kino_call call = {node->op->kernel, view_of(node), .settings = node->settings};
@@ -51,7 +51,7 @@ static bool add_node(kino_plan *plan, kino_tensor *node, void *own_memory, kino_
         call.in[i] = view_of(node->input[i]);
     KINO_PUSH(plan->graph->arena, &plan->calls, call);
     KINO_PUSH(plan->graph->arena, &plan->computed, node);
-    return plan->device->prepare(&call, err);
+    return storage == KINO_HOST || plan->device->prepare(&call, err);
 }
 
 static bool build(kino_plan *plan, kino_compile_args args, kino_error *err)
@@ -76,10 +76,13 @@ static bool build(kino_plan *plan, kino_compile_args args, kino_error *err)
     return true;
 }
 
+static void forget_read(void *plan) { kino_arena_free(&((kino_plan *)plan)->latest_read); }
+
 kino_plan *kino_compile_with(kino_graph *graph, kino_compile_args args, kino_error *err)
 {
     kino_plan *plan = KINO_NEW(graph->arena, kino_plan, 1);
     *plan = (kino_plan){.graph = graph, .device = graph->weights->device};
+    kino_defer(graph->arena, forget_read, plan);
     return build(plan, args, err) ? plan : NULL;
 }
 
@@ -119,10 +122,22 @@ static void feed(const kino_plan *plan, const kino_batch *batch, int step)
                                  kino_bytes_of(graph->inputs.items[i]->shape));
 }
 
+/* A host op splits the calls into stretches that the device runs without waiting. */
+static void run_calls(const kino_plan *plan, size_t first, size_t end)
+{
+    for (size_t stop = first; first < end; first = ++stop) {
+        while (stop < end && !plan->computed.items[stop]->host)
+            stop++;
+        plan->device->run(plan->device, plan->calls.items + first, stop - first);
+        if (stop < end)
+            kino_run_on_host(plan->computed.items[stop]);
+    }
+}
+
 void kino_run(kino_plan *plan, const kino_batch *batch, int step)
 {
     feed(plan, batch, step);
-    plan->device->run(plan->device, plan->calls.items, plan->calls.count);
+    run_calls(plan, 0, plan->calls.count);
 }
 
 bool kino_run_watched(kino_plan *plan, const kino_batch *batch, int step, bool (*watch)(const kino_event *, void *),
@@ -132,7 +147,7 @@ bool kino_run_watched(kino_plan *plan, const kino_batch *batch, int step, bool (
     for (size_t i = 0; i < plan->calls.count; i++) {
         const kino_tensor *node = plan->computed.items[i];
         const double started = kino_now();
-        plan->device->run(plan->device, &plan->calls.items[i], 1);
+        run_calls(plan, i, i + 1);
         const kino_event event = {node,           node->op->name,     node->place,
                                   node->backward, node->op->integers, kino_now() - started};
         if (!watch(&event, context))
@@ -141,25 +156,12 @@ bool kino_run_watched(kino_plan *plan, const kino_batch *batch, int step, bool (
     return true;
 }
 
-static int read_integer(const kino_plan *plan, const kino_tensor *x, int index)
-{
-    int value;
-    plan->device->download(&value, (const int *)x->data + index, sizeof value);
-    return value;
-}
-
 const float *kino_read(kino_plan *plan, const kino_tensor *x, int *rows)
 {
     assert(x->graph == plan->graph && x->data);
-    const kino_shape shape = x->shape;
-    const int items = shape.count ? read_integer(plan, shape.count, 0) : shape.items;
-    const int used = shape.offsets ? read_integer(plan, shape.offsets, items) : items * shape.length;
-    if (kino_bytes_of(shape) > plan->copy_bytes) {
-        plan->copy_bytes = KINO_MAX(kino_bytes_of(shape), 2 * plan->copy_bytes);
-        plan->copy = kino_alloc(plan->graph->arena, plan->copy_bytes, 1);
-    }
-    plan->device->download(plan->copy, x->data, sizeof(float) * used * shape.width);
+    kino_arena_free(&plan->latest_read);
+    const kino_host_input copy = kino_download(x, &plan->latest_read);
     if (rows)
-        *rows = used;
-    return plan->copy;
+        *rows = copy.rows;
+    return copy.values;
 }

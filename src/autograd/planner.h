@@ -1,4 +1,4 @@
-/* The planner's passes, in the order that kino_compile applies them. */
+/* The planner's passes, in the order that kino_compile applies them, and what a plan does on the host. */
 #pragma once
 
 #include "autograd/node.h"
@@ -16,3 +16,7 @@ void kino_fuse(const kino_graph *graph, kino_tensors nodes);
 /* Gives each node that needs memory of its own a place in one block, as offsets[id], and returns the block's size.
  * With `reuse`, tensors whose lives do not overlap may share a place. */
 size_t kino_lay_out(const kino_graph *graph, kino_tensors nodes, bool reuse, size_t *offsets);
+
+/* A host copy of what a planned tensor has in use. */
+kino_host_input kino_download(const kino_tensor *x, kino_arena *arena);
+void kino_run_on_host(const kino_tensor *node);

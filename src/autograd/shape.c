@@ -4,13 +4,14 @@ kino_shape kino_matrix(int rows, int width) { return kino_sequences(rows, 1, wid
 
 kino_shape kino_sequences(int items, int length, int width)
 {
-    return (kino_shape){.items = items, .length = length, .rows = (long)items * length, .width = width};
+    return (kino_shape){
+        .items = items, .length = length, .rows = (long)items * length, .longest = length, .width = width};
 }
 
-kino_shape kino_packed(kino_graph *graph, const char *offsets, int items, int rows, int width)
+kino_shape kino_packed(kino_graph *graph, const char *offsets, int items, int rows, int longest, int width)
 {
     kino_tensor *starts = kino_integer_input(graph, offsets, kino_matrix(items + 1, 1));
-    return (kino_shape){.items = items, .rows = rows, .width = width, .offsets = starts};
+    return (kino_shape){.items = items, .rows = rows, .longest = longest, .width = width, .offsets = starts};
 }
 
 kino_shape kino_counted(kino_graph *graph, const char *count, kino_shape shape)

@@ -1,6 +1,7 @@
 #include "autograd/node.h"
 #include "kino/base/random.h"
 
+#include <assert.h>
 #include <limits.h>
 #include <string.h>
 
@@ -82,17 +83,49 @@ kino_weight kino_as_weight(const kino_tensor *parameter, const float *values, ki
     return weight_of(parameter->variable, values, arena);
 }
 
+static kino_weight download(const kino_weights *weights, const kino_variable *variable, kino_arena *arena)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const size_t size = kino_weight_size(variable->spec.dims);
+    float *values = KINO_NEW(&scratch, float, size);
+    weights->device->download(values, variable->data, size * sizeof(float));
+    return weight_of(variable, values, arena);
+}
+
+static void upload(const kino_weights *weights, const kino_variable *variable, const float *values)
+{
+    KINO_SCOPED_ARENA(scratch);
+    weights->device->upload(variable->data, permuted(&variable->spec, values, TO_GRAPH, &scratch),
+                            sizeof(float) * kino_weight_size(variable->spec.dims));
+}
+
+static const kino_variable *find_variable(const kino_weights *weights, const char *name)
+{
+    for (size_t i = 0; i < weights->variables.count; i++)
+        if (strcmp(weights->variables.items[i]->name, name) == 0)
+            return weights->variables.items[i];
+    return NULL;
+}
+
+const float *kino_weights_get(const kino_weights *weights, const char *name, kino_arena *arena)
+{
+    const kino_variable *variable = find_variable(weights, name);
+    assert(variable);
+    return download(weights, variable, arena).values;
+}
+
+void kino_weights_set(kino_weights *weights, const char *name, const float *values)
+{
+    const kino_variable *variable = find_variable(weights, name);
+    assert(variable);
+    upload(weights, variable, values);
+}
+
 kino_weight_list kino_weights_export(const kino_weights *weights, kino_arena *arena)
 {
     kino_weight_list list = {0};
-    for (size_t i = 0; i < weights->variables.count; i++) {
-        KINO_SCOPED_ARENA(scratch);
-        const kino_variable *variable = weights->variables.items[i];
-        const size_t size = kino_weight_size(variable->spec.dims);
-        float *values = KINO_NEW(&scratch, float, size);
-        weights->device->download(values, variable->data, size * sizeof(float));
-        KINO_PUSH(arena, &list, weight_of(variable, values, arena));
-    }
+    for (size_t i = 0; i < weights->variables.count; i++)
+        KINO_PUSH(arena, &list, download(weights, weights->variables.items[i], arena));
     return list;
 }
 
@@ -114,20 +147,24 @@ static const float *first_values(kino_graph *graph, const kino_variable *variabl
         kino_reject(graph, "%s has no such tensor", weights->origin);
         return NULL;
     }
+    if (spec->init.values)
+        return spec->init.values;
     const size_t size = kino_weight_size(spec->dims);
     float *values = KINO_NEW(arena, float, size);
     kino_random random = kino_random_stream(weights->seed, variable->name, 0);
-    for (size_t i = 0; spec->bound && i < size; i++)
-        values[i] = (float)(spec->bound * (2 * kino_random_uniform(&random) - 1));
+    const kino_init init = spec->init;
+    for (size_t i = 0; i < size; i++)
+        values[i] = (float)(init.center + (init.bound ? init.bound * (2 * kino_random_uniform(&random) - 1) : 0) +
+                            (init.deviation ? init.deviation * kino_random_normal(&random) : 0));
     return values;
 }
 
 static const kino_variable *find_or_make(kino_graph *graph, const char *name, kino_parameter_spec spec)
 {
     kino_weights *weights = graph->weights;
-    for (size_t i = 0; i < weights->variables.count; i++)
-        if (strcmp(weights->variables.items[i]->name, name) == 0)
-            return weights->variables.items[i];
+    const kino_variable *known = find_variable(weights, name);
+    if (known)
+        return known;
 
     KINO_SCOPED_ARENA(scratch);
     const size_t bytes = sizeof(float) * kino_weight_size(spec.dims);
@@ -140,7 +177,7 @@ static const kino_variable *find_or_make(kino_graph *graph, const char *name, ki
     const float *values = first_values(graph, &variable, &scratch);
     if (!values)
         return NULL;
-    weights->device->upload(variable.data, permuted(&spec, values, TO_GRAPH, &scratch), bytes);
+    upload(weights, &variable, values);
     KINO_PUSH(weights->arena, &weights->variables, kino_copy(weights->arena, &variable, 1, sizeof variable));
     return weights->variables.items[weights->variables.count - 1];
 }
@@ -154,7 +191,7 @@ static kino_tensor *variable_named(kino_graph *graph, const char *name, kino_par
     const kino_variable *variable = graph->error ? NULL : find_or_make(graph, name, spec);
     if (!variable)
         return graph->poison;
-    if (memcmp(&variable->spec, &spec, offsetof(kino_parameter_spec, bound)) != 0)
+    if (memcmp(&variable->spec, &spec, offsetof(kino_parameter_spec, width) + sizeof spec.width) != 0)
         return kino_reject(graph, "is already laid out as %s", describe_dims(graph->arena, variable->spec.dims));
     for (size_t i = 0; i < graph->nodes.count; i++)
         if (graph->nodes.items[i]->variable == variable)
@@ -183,6 +220,6 @@ kino_tensor *kino_companion(kino_tensor *parameter, const char *prefix, bool zer
         return kino_reject(graph, "only a parameter has companions");
     kino_parameter_spec spec = parameter->variable->spec;
     if (zeroed)
-        spec.bound = 0;
+        spec.init = (kino_init){0};
     return variable_named(graph, kino_format(graph->arena, "%s%s", prefix, parameter->name), spec);
 }

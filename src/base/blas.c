@@ -31,8 +31,18 @@ bool kino_blas_load(kino_error *err)
     return sgemm || kino_fail(err, "cannot use OpenBLAS: %s", dlerror());
 }
 
-void kino_product(int rows, int columns, int depth, kino_factor a, kino_factor b, float *c, int c_stride)
+static void multiply(int rows, int columns, int depth, kino_factor a, kino_factor b, float keep, float *c, int c_stride)
 {
     sgemm(CblasRowMajor, a.transposed ? CblasTrans : CblasNoTrans, b.transposed ? CblasTrans : CblasNoTrans, rows,
-          columns, depth, 1, a.data, a.stride, b.data, b.stride, 0, c, c_stride);
+          columns, depth, 1, a.data, a.stride, b.data, b.stride, keep, c, c_stride);
+}
+
+void kino_product(int rows, int columns, int depth, kino_factor a, kino_factor b, float *c, int c_stride)
+{
+    multiply(rows, columns, depth, a, b, 0, c, c_stride);
+}
+
+void kino_add_product(int rows, int columns, int depth, kino_factor a, kino_factor b, float *c, int c_stride)
+{
+    multiply(rows, columns, depth, a, b, 1, c, c_stride);
 }

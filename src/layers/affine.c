@@ -2,29 +2,60 @@
 
 #include <math.h>
 
-static kino_tensor *part_of(kino_graph *graph, const char *layer, const char *part, long fan_in,
-                            kino_parameter_spec spec)
+static kino_tensor *part_of(kino_graph *graph, const char *layer, const char *part, kino_parameter_spec spec)
 {
-    spec.bound = 1 / sqrtf((float)fan_in);
     return kino_parameter_with(graph, kino_format(kino_graph_arena(graph), "%s.%s", layer, part), spec);
 }
 
-kino_tensor *kino_layer_weight(kino_graph *graph, const char *name, long fan_in, kino_parameter_spec spec)
+/* One value for each channel of x. */
+static kino_tensor *row_for(const kino_tensor *x, const char *layer, const char *part, kino_init init)
 {
-    return part_of(graph, name, "weight", fan_in, spec);
+    return part_of(kino_graph_of(x), layer, part, (kino_parameter_spec){.dims = {kino_width(x)}, .init = init});
 }
 
-kino_tensor *kino_add_bias(kino_tensor *x, const char *name, long fan_in)
+static kino_init by_fan_in(long fan_in) { return (kino_init){.bound = 1 / sqrtf((float)fan_in)}; }
+kino_init kino_xavier(int in, int out, float gain) { return (kino_init){.bound = gain * sqrtf(6 / (float)(in + out))}; }
+
+kino_tensor *kino_layer_weight(kino_graph *graph, const char *name, long fan_in, kino_parameter_spec spec)
 {
-    return kino_add(x, part_of(kino_graph_of(x), name, "bias", fan_in, (kino_parameter_spec){.dims = {kino_width(x)}}));
+    spec.init = by_fan_in(fan_in);
+    return part_of(graph, name, "weight", spec);
+}
+
+kino_tensor *kino_add_bias(kino_tensor *x, const char *name, long fan_in, const kino_init *init)
+{
+    return kino_add(x, row_for(x, name, "bias", init ? *init : by_fan_in(fan_in)));
 }
 
 kino_tensor *kino_linear_with(kino_tensor *x, const char *name, kino_linear_args args)
 {
     const int in = kino_width(x);
-    kino_tensor *weight = kino_layer_weight(kino_graph_of(x), name, in, (kino_parameter_spec){.dims = {args.out, in}});
+    const kino_init init = args.xavier_gain ? kino_xavier(in, args.out, args.xavier_gain) : by_fan_in(in);
+    kino_tensor *weight =
+        part_of(kino_graph_of(x), name, "weight", (kino_parameter_spec){.dims = {args.out, in}, .init = init});
     kino_tensor *y = kino_matmul(x, weight, .transpose_b = true);
-    return args.no_bias ? y : kino_add_bias(y, name, in);
+    return args.no_bias ? y : kino_add_bias(y, name, in, args.bias_init);
+}
+
+static kino_tensor *rescaled(kino_tensor *x, const char *name, const char *gain, const char *shift)
+{
+    x = kino_multiply(x, row_for(x, name, gain, (kino_init){.center = 1}));
+    return kino_add(x, row_for(x, name, shift, (kino_init){0}));
+}
+
+kino_tensor *kino_layer_norm(kino_tensor *x, const char *name)
+{
+    return rescaled(kino_normalize(x, .eps = 1e-5F), name, "weight", "bias");
+}
+
+kino_tensor *kino_std_norm(kino_tensor *x, const char *name)
+{
+    return rescaled(kino_normalize(x, .eps = 1e-6F, .by_deviation = true), name, "gamma", "beta");
+}
+
+kino_tensor *kino_unit_rows(kino_tensor *x, float eps)
+{
+    return kino_divide(x, kino_sqrt(kino_at_least(kino_sum_to(kino_square(x), kino_per_row(x)), eps * eps)));
 }
 
 kino_tensor *kino_conv_with(kino_tensor *x, const char *name, kino_conv_args args)
@@ -39,5 +70,6 @@ kino_tensor *kino_conv_with(kino_tensor *x, const char *name, kino_conv_args arg
     const kino_parameter_spec plane = {.dims = {args.out, in, size, size}, .order = {2, 3, 1, 0}};
     const long fan_in = (long)in * size * (planar ? size : 1);
     kino_tensor *filters = kino_layer_weight(graph, name, fan_in, planar ? plane : line);
-    return kino_add_bias(kino_convolve(x, filters, .size = size, .groups = groups), name, fan_in);
+    x = kino_convolve(x, filters, .size = size, .groups = groups, .stride = args.stride);
+    return kino_add_bias(x, name, fan_in, args.bias_init);
 }

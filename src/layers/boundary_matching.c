@@ -52,7 +52,7 @@ kino_tensor *kino_boundary_matching_with(kino_tensor *x, const char *name, kino_
     for (int d = 0; d < args.durations; d++)
         for (int s = 0; s + d < length; s++)
             add_cell(&taps, cells, d, s, args, &scratch);
-    return kino_add_bias(kino_sample(z, kino_with_grid(kino_shape_of(x), cells, args.out), taps), name, fan_in);
+    return kino_add_bias(kino_sample(z, kino_with_grid(kino_shape_of(x), cells, args.out), taps), name, fan_in, NULL);
 }
 
 static kino_tensor *valid_cells_of(kino_tensor *map, bool mirrored)

@@ -24,6 +24,14 @@ kino_tensor *kino_balanced_log_loss(kino_tensor *probability, kino_tensor *posit
     return kino_scale(kino_add(hit, miss), -0.5F);
 }
 
+/* ln(1 + e^x) - target x, as m + ln(e^-m + e^(x - m)) with m = max(x, 0), which cannot overflow. */
+kino_tensor *kino_binary_cross_entropy(kino_tensor *logit, kino_tensor *target)
+{
+    kino_tensor *m = kino_detach(kino_relu(logit));
+    kino_tensor *rest = kino_log(kino_add(kino_exp(kino_scale(m, -1)), kino_exp(kino_subtract(logit, m))));
+    return kino_add(kino_subtract(m, kino_multiply(target, logit)), rest);
+}
+
 kino_tensor *kino_cross_entropy(kino_tensor *logits, kino_tensor *classes)
 {
     kino_graph *graph = kino_graph_of(logits);

@@ -17,11 +17,15 @@ typedef enum {
     KINO_CONVOLVE,  /* in[0] under the filters in[1], which are [taps x inputs / groups, outputs]; finished */
     KINO_CORRELATE, /* the filters' gradient, from the convolution's input in[0] and its output's gradient in[1] */
     KINO_SAMPLE,    /* each item of in[0] times a sparse matrix: row starts in[1], entries in[2]; finished */
-    KINO_COLUMNS,   /* column c is column c + first_column of in[0], or zero if there is none */
+    KINO_ROWWISE,   /* a kino_row_function of each row of in[0]; a slope also reads the gradient in[1] */
+    KINO_PAIR,      /* the dot products of the queries in[0] with their keys in in[1] */
+    KINO_MIX,       /* the weights in[0], laid out like those, times the values in[1]; or transposed */
+    KINO_COLUMNS,   /* column c is column c + first_column of in[0] and in[1] side by side, or else zero */
     KINO_TALLY,     /* how many items of in[0] are not zero */
     KINO_SELECT,    /* their numbers */
-    KINO_TAKE,      /* item i is item in[1][i] of in[0] */
-    KINO_PUT,       /* zeros, with item i of in[0] added to item in[1][i] */
+    KINO_OFFSETS,   /* of items as long as in[0]'s and in[1]'s together, or as those of in[0] that in[2] lists */
+    KINO_TAKE,      /* item i is item in[1][i] of in[0], or item i if there is no in[1], cut or padded to fit */
+    KINO_PUT,       /* its adjoint: zeros, with item i of in[0] added to item in[1][i] */
     KINO_ADAM,      /* updates in[0] from the gradient in[1], moments in[2] and in[3], rates in[4] and factor in[5] */
     KINO_KERNELS
 } kino_kernel;
@@ -35,6 +39,9 @@ typedef enum { KINO_ONE_ROW, KINO_ONE_ITEM, KINO_ALL_ROWS } kino_span;
 
 typedef enum { KINO_SUM, KINO_SUM_OF_SQUARES, KINO_LARGEST } kino_fold;
 
+/* A slope reads its function's output for the softmax, and its input for the norm. */
+typedef enum { KINO_SOFTMAX, KINO_SOFTMAX_SLOPE, KINO_NORM, KINO_NORM_SLOPE } kino_row_function;
+
 typedef struct {
     int source; /* a row of the item */
     float weight;
@@ -42,7 +49,7 @@ typedef struct {
 
 /* A convolution's geometry. Without grids, each item is one line of rows. */
 typedef struct {
-    int height, width, groups;
+    int height, width, groups, stride;
     const kino_grid *from, *to;
     bool transposed; /* apply the filters mirrored, from their outputs to their inputs */
 } kino_window;
@@ -65,6 +72,20 @@ typedef struct {
         struct {
             bool transpose_a, transpose_b;
         } gemm;
+        struct {
+            kino_row_function function;
+            int parts;
+            float scale, eps;
+            bool by_deviation;
+        } rowwise;
+        struct {
+            int heads, block, reach;
+            bool transposed;
+            float fill; /* the score where there is no key */
+        } pairs;
+        struct {
+            bool by_row, from_end; /* every row counts as an item; an item keeps its end */
+        } take;
         kino_window window;
         int first_column;
         kino_adam_constants adam;
@@ -74,7 +95,7 @@ typedef struct {
 
 typedef struct {
     void *data; /* NULL for an absent input */
-    int items, length, width;
+    int items, length, longest, width;
     const int *count;   /* the items in use, if fewer than `items` can be */
     const int *offsets; /* [items + 1] where each item starts, if they are not all `length` rows */
 } kino_view;
@@ -89,6 +110,10 @@ KINO_MATH int kino_used_items(const kino_view *view) { return view->count ? *vie
 KINO_MATH int kino_item_start(const kino_view *view, int item)
 {
     return view->offsets ? view->offsets[item] : item * view->length;
+}
+KINO_MATH int kino_item_length(const kino_view *view, int item)
+{
+    return kino_item_start(view, item + 1) - kino_item_start(view, item);
 }
 KINO_MATH int kino_used_rows(const kino_view *view) { return kino_item_start(view, kino_used_items(view)); }
 

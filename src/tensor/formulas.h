@@ -16,17 +16,44 @@ typedef union {
     uint32_t bits;
 } kino_word;
 
-/* e^x = 2^n e^r with |r| <= ln(2) / 2, and e^r from its Taylor series. */
+/* The Taylor series of e^r - 1, for |r| <= ln(2) / 2. */
+KINO_MATH float kino_small_expm1f(float r)
+{
+    const float tail = 1.0F / 6 + r * (1.0F / 24 + r * (1.0F / 120 + r * (1.0F / 720 + r * (1.0F / 5040))));
+    return r * (1 + r * (0.5F + r * tail));
+}
+
+/* e^x = 2^n e^r */
 KINO_MATH float kino_expf(float x)
 {
     const float rounder = 0x1.8p23F; /* adding it leaves the nearest integer in the low bits */
     const kino_word shifted = {x * 1.44269504F + rounder};
     const float n = shifted.value - rounder;
     const float r = (x - n * 0.693359375F) + n * 2.12194440e-4F;
-    const float tail = 1.0F / 6 + r * (1.0F / 24 + r * (1.0F / 120 + r * (1.0F / 720 + r * (1.0F / 5040))));
     const kino_word half_power = {.bits = (shifted.bits + 126) << 23};
-    const float y = (1 + r * (1 + r * (0.5F + r * tail))) * half_power.value * 2;
+    const float y = (1 + kino_small_expm1f(r)) * half_power.value * 2;
     return x < -86.5F ? 0 : x > 89 ? INFINITY : y;
+}
+
+/* e^x - 1, which keeps its digits near zero. */
+KINO_MATH float kino_expm1f(float x) { return fabsf(x) < 0.34F ? kino_small_expm1f(x) : kino_expf(x) - 1; }
+
+KINO_MATH float kino_tanhf(float x)
+{
+    const float e = kino_expm1f(x > 10 ? 20 : 2 * x);
+    return e / (e + 2);
+}
+
+KINO_MATH float kino_normal_density(float x) { return 0.398942280F * kino_expf(-0.5F * x * x); }
+
+/* Phi(x), to 7.5e-8 (Abramowitz and Stegun, 26.2.17). */
+KINO_MATH float kino_normal_below(float x)
+{
+    const float t = 1 / (1 + 0.2316419F * fabsf(x));
+    const float series =
+        t * (0.319381530F + t * (-0.356563782F + t * (1.781477937F + t * (-1.821255978F + t * 1.330274429F))));
+    const float tail = kino_normal_density(x) * series;
+    return x < 0 ? tail : 1 - tail;
 }
 
 /* ln x = e ln 2 + 2 atanh((m - 1) / (m + 1)), where x = 2^e m and m is within a factor sqrt(2) of 1. */
@@ -41,28 +68,49 @@ KINO_MATH float kino_logf(float x)
 }
 
 /* The formulas of KINO_MAP, over the operands a, b, c and the constants k0, k1. A slope takes the gradient as a and
- * the op's output as b, so that the op's input can be freed. */
+ * the op's output as b, so that the op's input can be freed; GELU's must take the input. */
 /* clang-format off */
-#define KINO_FORMULAS(FORMULA)                       \
-    FORMULA(KINO_AFFINE,        k0 * a + k1)         \
-    FORMULA(KINO_ADD,           a + b)               \
-    FORMULA(KINO_SUBTRACT,      a - b)               \
-    FORMULA(KINO_MULTIPLY,      a * b)               \
-    FORMULA(KINO_DIVIDE,        a / b)               \
-    FORMULA(KINO_BLEND,         a + c * (b - a))     \
+#define KINO_FORMULAS(FORMULA) \
+    FORMULA(KINO_AFFINE,        k0 * a + k1) \
+    FORMULA(KINO_ADD,           a + b) \
+    FORMULA(KINO_SUBTRACT,      a - b) \
+    FORMULA(KINO_MULTIPLY,      a * b) \
+    FORMULA(KINO_DIVIDE,        a / b) \
+    FORMULA(KINO_BLEND,         a + c * (b - a)) \
     FORMULA(KINO_GREATER,       a > b ? 1.0F : 0.0F) \
-    FORMULA(KINO_WHERE,         a != 0 ? b : c)      \
-    FORMULA(KINO_SQRT,          sqrtf(a))            \
-    FORMULA(KINO_EXP,           kino_expf(a))        \
-    FORMULA(KINO_LOG,           kino_logf(a))        \
-    FORMULA(KINO_RELU,          a < 0 ? 0 : a)       \
-    FORMULA(KINO_RELU_SLOPE,    b > 0 ? a : 0)       \
+    FORMULA(KINO_WHERE,         a != 0 ? b : c) \
+    FORMULA(KINO_SQRT,          sqrtf(a)) \
+    FORMULA(KINO_EXP,           kino_expf(a)) \
+    FORMULA(KINO_LOG,           kino_logf(a)) \
+    FORMULA(KINO_RELU,          a < 0 ? 0 : a) \
+    FORMULA(KINO_RELU_SLOPE,    b > 0 ? a : 0) \
+    FORMULA(KINO_ELU,           a > 0 ? a : kino_expm1f(a)) \
+    FORMULA(KINO_ELU_SLOPE,     b > 0 ? a : a * (b + 1)) \
+    FORMULA(KINO_GELU,          a * kino_normal_below(a)) \
+    FORMULA(KINO_GELU_SLOPE,    a * (kino_normal_below(b) + b * kino_normal_density(b))) \
     FORMULA(KINO_SIGMOID,       1 / (1 + kino_expf(-a))) \
-    FORMULA(KINO_SIGMOID_SLOPE, a * b * (1 - b))
+    FORMULA(KINO_SIGMOID_SLOPE, a * b * (1 - b)) \
+    FORMULA(KINO_TANH,          kino_tanhf(a)) \
+    FORMULA(KINO_TANH_SLOPE,    a * (1 - b * b))
 /* clang-format on */
 
 #define KINO_FORMULA_NAME(name, expression) name,
 typedef enum { KINO_FORMULAS(KINO_FORMULA_NAME) } kino_formula;
+
+/* What a normalisation multiplies a row's deviations by, given the sum of their squares; and how that factor falls as
+ * a deviation c grows: d factor / dc = -pull c. */
+typedef struct {
+    float factor, pull;
+} kino_norm_terms;
+
+KINO_MATH kino_norm_terms kino_norm_terms_of(float squares, int n, float eps, bool by_deviation)
+{
+    const float freedom = by_deviation && n > 1 ? n - 1 : n;
+    const float root = sqrtf(squares / freedom + (by_deviation ? 0 : eps)),
+                factor = 1 / (root + (by_deviation ? eps : 0));
+    const kino_norm_terms terms = {factor, root > 0 ? factor * factor / (freedom * root) : 0};
+    return terms;
+}
 
 KINO_MATH float kino_drop(float x, uint32_t random_bits, float rate)
 {

@@ -13,6 +13,11 @@ const kino_grid *kino_grid_triangle(kino_arena *arena, int height, int width, in
     return grid_of(arena, height, width, starts);
 }
 
+const kino_grid *kino_grid_whole(kino_arena *arena, int height, int width)
+{
+    return kino_grid_triangle(arena, height, width, height + width);
+}
+
 const kino_grid *kino_grid_interior(kino_arena *arena, const kino_grid *grid, int window_height, int window_width)
 {
     int *starts = KINO_NEW(arena, int, grid->height + 1);

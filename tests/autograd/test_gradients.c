@@ -46,6 +46,53 @@ static kino_tensor *pooled(kino_tensor *(*pool)(kino_tensor *, kino_shape), kino
     return pool(a, kino_with_width(kino_per_item(a), width));
 }
 
+static kino_tensor *words(kino_graph *g) { return learned(g, "words", kino_with_length(ragged(g, 2), 2, 2)); }
+
+static kino_tensor *attended(kino_graph *g, kino_shape queries, kino_shape keys, kino_attention_args args)
+{
+    kino_tensor *q = learned(g, "q", queries), *k = learned(g, "k", keys);
+    return kino_attention_with(q, k, learned(g, "v", kino_with_width(keys, 6)), args);
+}
+
+static kino_tensor *self_attended(kino_graph *g, kino_shape shape, kino_attention_args args)
+{
+    return attended(g, shape, shape, args);
+}
+
+static kino_tensor *image(kino_graph *g)
+{
+    return learned(g, "x", kino_with_grid(kino_matrix(2, 1), kino_grid_whole(arena, 4, 5), 2));
+}
+
+static kino_tensor *attentive_pool(kino_graph *g)
+{
+    return kino_pool(packed(g), kino_item_softmax(learned(g, "logits", ragged(g, 1))));
+}
+
+GRADIENT_TEST(minimum, kino_minimum(x(g), y(g)))
+GRADIENT_TEST(magnitude, kino_abs(x(g)))
+GRADIENT_TEST(elu, kino_elu(x(g)))
+GRADIENT_TEST(gelu, kino_gelu(x(g)))
+GRADIENT_TEST(hyperbolic_tangent, kino_tanh(x(g)))
+GRADIENT_TEST(softmax, kino_softmax(x(g), .parts = 2, .scale = 0.7F))
+GRADIENT_TEST(layer_norm, kino_layer_norm(x(g), "norm"))
+GRADIENT_TEST(std_norm, kino_std_norm(x(g), "norm"))
+GRADIENT_TEST(unit_rows, kino_unit_rows(x(g), 1e-8F))
+GRADIENT_TEST(attention_in_heads,
+              self_attended(g, ragged(g, 4), (kino_attention_args){.pairs.heads = 2, .dropout = 0.3F}))
+GRADIENT_TEST(attention_by_columns, self_attended(g, ragged(g, 3), (kino_attention_args){.by_columns = true}))
+GRADIENT_TEST(attention_in_a_band,
+              self_attended(g, kino_sequences(2, 7, 2), (kino_attention_args){.pairs = {.block = 2, .reach = 1}}))
+GRADIENT_TEST(attention_across,
+              attended(g, kino_with_length(ragged(g, 2), 2, 2), ragged(g, 2), (kino_attention_args){0}))
+GRADIENT_TEST(pool, attentive_pool(g))
+GRADIENT_TEST(join_columns, kino_join_columns(x(g), clips(g, "y", 1)))
+GRADIENT_TEST(join_rows, kino_join_rows(packed(g), words(g)))
+GRADIENT_TEST(fit_rows, kino_fit_rows(packed(g), kino_with_length(ragged(g, 2), 1, 2), KINO_FROM_END))
+GRADIENT_TEST(take_packed, kino_take(packed(g), kino_integer_constant(g, kino_matrix(4, 1), (int[]){2, 1, 0, 2})))
+GRADIENT_TEST(gather, kino_gather(packed(g), kino_integer_constant(g, kino_sequences(2, 2, 1), (int[]){4, -1, 0, 4})))
+GRADIENT_TEST(convolve_strided, kino_convolve(image(g), matrix(g, 18, 3), .size = 3, .stride = 2))
+GRADIENT_TEST(binary_cross_entropy, kino_binary_cross_entropy(x(g), kino_sigmoid(y(g))))
 GRADIENT_TEST(add, kino_add(x(g), y(g)))
 GRADIENT_TEST(subtract, kino_subtract(x(g), y(g)))
 GRADIENT_TEST(multiply, kino_multiply(x(g), y(g)))
@@ -97,7 +144,11 @@ GRADIENT_TEST(balanced_log_loss,
 GRADIENT_TEST(cross_entropy,
               kino_cross_entropy(matrix(g, 3, 4), kino_constant(g, kino_matrix(3, 1), (float[]){3, 0, 1})))
 
-RUN_TESTS(CASE(add), CASE(subtract), CASE(multiply), CASE(divide), CASE(maximum), CASE(where), CASE(broadcast_scalar),
+RUN_TESTS(CASE(minimum), CASE(magnitude), CASE(elu), CASE(gelu), CASE(hyperbolic_tangent), CASE(softmax),
+          CASE(layer_norm), CASE(std_norm), CASE(unit_rows), CASE(attention_in_heads), CASE(attention_by_columns),
+          CASE(attention_in_a_band), CASE(attention_across), CASE(pool), CASE(join_columns), CASE(join_rows),
+          CASE(fit_rows), CASE(take_packed), CASE(gather), CASE(convolve_strided), CASE(binary_cross_entropy),
+          CASE(add), CASE(subtract), CASE(multiply), CASE(divide), CASE(maximum), CASE(where), CASE(broadcast_scalar),
           CASE(broadcast_row), CASE(broadcast_item), CASE(broadcast_column_and_row), CASE(broadcast_packed),
           CASE(affine), CASE(at_least), CASE(square), CASE(root), CASE(exponential), CASE(logarithm), CASE(relu),
           CASE(sigmoid), CASE(reuse), CASE(sum), CASE(sum_of_squares), CASE(sum_packed), CASE(mean_packed),

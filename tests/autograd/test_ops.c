@@ -64,10 +64,81 @@ TEST(packed_videos_stay_apart_and_spare_rows_are_never_read)
     assert_exactly(r[4], 55);
 }
 
+TEST(rows_join_part_and_gather_inside_items)
+{
+    kino_tensor *x = packed(), *tags = kino_constant(g, kino_per_item(x), (float[]){10, 20, 30, NAN});
+    kino_tensor *joined = kino_join_rows(x, tags),
+                *long_ones = kino_select(kino_above(kino_sum_to(x, kino_per_item(x)), 5));
+    kino_tensor *rows = kino_integer_constant(g, kino_matrix(3, 1), (int[]){4, -1, 0});
+    const result *r =
+        compute(false, (kino_tensor *[]){joined, kino_fit_rows(joined, kino_per_item(x), KINO_FROM_END),
+                                         kino_fit_rows(x, kino_with_length(kino_shape_of(x), 2, 1), KINO_FROM_START),
+                                         kino_add(kino_take(x, long_ones), kino_take(kino_square(x), long_ones)),
+                                         kino_join_columns(kino_gather(x, rows), kino_gather(joined, rows)), NULL});
+    assert_exactly(r[0], 1, 2, 10, 20, 3, 4, 5, 30);
+    assert_exactly(r[1], 10, 20, 30);
+    assert_exactly(r[2], 1, 2, 0, 0, 3, 4);
+    assert_exactly(r[3], 12, 20, 30);
+    assert_exactly(r[4], 5, 3, 0, 0, 1, 1);
+}
+
+TEST(a_query_meets_the_keys_of_its_item_or_of_its_band)
+{
+    const double none = KINO_NO_SCORE;
+    kino_tensor *x = packed();
+    const kino_pairing all = {0}, band = {.block = 1, .reach = 1};
+    kino_tensor *scores = kino_pair_scores(x, x, all), *near = kino_pair_scores(x, x, band);
+    const result *r = compute(false, (kino_tensor *[]){near, kino_relu(near), kino_mix(scores, x, all),
+                                                       kino_mix_transposed(near, x, kino_shape_of(x), band),
+                                                       kino_columns(kino_softmax(scores, .scale = 2), 0, 1), NULL});
+    assert_near(r[0].values[0], none, 0);
+    assert_exactly(r[1], 0, 1, 2, 2, 4, 0, 0, 9, 12, 12, 16, 20, 20, 25, 0);
+    assert_exactly(r[2], 5, 10, 150, 200, 250);
+    assert_exactly(r[3], 5, 10, 75, 200, 205);
+    assert_exactly(r[4], 1 / (1 + exp(2)), 1 / (1 + exp(4)), 1 / (1 + exp(6) + exp(12)), 1 / (1 + exp(8) + exp(16)), 0);
+}
+
+TEST(norms_and_activations_have_their_values)
+{
+    kino_tensor *x = kino_constant(fresh(), kino_matrix(1, 3), (float[]){-1, 1e-3F, 4});
+    kino_tensor *row = kino_constant(g, kino_matrix(2, 3), (float[]){1, 2, 3, 5, 5, 5});
+    const result *r =
+        compute(false, (kino_tensor *[]){kino_tanh(x), kino_elu(x), kino_gelu(x), kino_normalize(row, .eps = 1.0F / 3),
+                                         kino_normalize(row, .eps = 1, .by_deviation = true), NULL});
+    assert_exactly(r[0], tanh(-1), tanh(1e-3), tanh(4));
+    assert_near(r[0].values[1] / tanh(1e-3), 1, 3e-7);
+    assert_exactly(r[1], expm1(-1), 1e-3, 4);
+    assert_exactly(r[2], -erfc(M_SQRT1_2) / 2, 1e-3 * erfc(-1e-3 * M_SQRT1_2) / 2, 4 * erfc(-4 * M_SQRT1_2) / 2);
+    assert_exactly(r[3], -1, 0, 1, 0, 0, 0);
+    assert_exactly(r[4], -0.5, 0, 0.5, 0, 0, 0);
+}
+
+TEST(a_stride_keeps_every_other_cell_of_the_whole_convolution)
+{
+    kino_tensor *x = constant_of(fresh(), kino_with_grid(kino_matrix(1, 1), kino_grid_whole(arena, 3, 4), 1), "x");
+    kino_tensor *filter = constant_of(g, kino_matrix(9, 1), "filter");
+    const result *r = compute(false, (kino_tensor *[]){kino_convolve(x, filter, .size = 3),
+                                                       kino_convolve(x, filter, .size = 3, .stride = 2), NULL});
+    assert_exactly(r[1], r[0].values[0], r[0].values[2], r[0].values[8], r[0].values[10]);
+}
+
+static void last_rows(void *context __attribute__((unused)), const kino_host_input *inputs, void *out)
+{
+    for (int item = 0; item < inputs->items; item++)
+        ((int *)out)[item] = inputs->starts[item + 1] - 1 - (((const float *)inputs->values)[0] == 2);
+}
+
+TEST(a_host_op_runs_between_what_it_reads_and_what_reads_it)
+{
+    kino_tensor *x = kino_scale(packed(), 2);
+    kino_tensor *rows = kino_on_host(kino_per_item(x), .compute = last_rows, .inputs = {x}, .integers = true);
+    assert_exactly(value_of(kino_gather(x, rows)), 2, 2, 8);
+}
+
 TEST(one_plan_serves_batches_of_any_lengths)
 {
     fresh();
-    kino_tensor *x = kino_input(g, "x", kino_counted(g, "videos", kino_packed(g, "offsets", 3, 4, 1)));
+    kino_tensor *x = kino_input(g, "x", kino_counted(g, "videos", kino_packed(g, "offsets", 3, 4, 4, 1)));
     kino_tensor *sums = kino_output(kino_sum_to(x, kino_per_item(x)), "sums");
     kino_plan *plan = kino_compile(g, &err);
     kino_batch *batch = kino_batch_new(g, arena);
@@ -140,7 +211,10 @@ TEST(the_first_error_is_kept_and_names_its_place)
 }
 
 RUN_TESTS(CASE(operands_broadcast_by_row_item_and_column), CASE(reductions_fold_rows_items_or_all),
-          CASE(packed_videos_stay_apart_and_spare_rows_are_never_read), CASE(one_plan_serves_batches_of_any_lengths),
+          CASE(packed_videos_stay_apart_and_spare_rows_are_never_read), CASE(rows_join_part_and_gather_inside_items),
+          CASE(a_query_meets_the_keys_of_its_item_or_of_its_band), CASE(norms_and_activations_have_their_values),
+          CASE(a_stride_keeps_every_other_cell_of_the_whole_convolution),
+          CASE(a_host_op_runs_between_what_it_reads_and_what_reads_it), CASE(one_plan_serves_batches_of_any_lengths),
           CASE(an_empty_selection_gives_zero_loss_and_zero_gradients),
           CASE(dropout_keeps_its_share_and_changes_with_the_step), CASE(detach_stops_the_gradient),
           CASE(the_first_error_is_kept_and_names_its_place))

@@ -29,7 +29,7 @@ kino_tensor *learned(kino_graph *graph, const char *name, kino_shape shape)
     const int items = shape.count ? *(const int *)shape.count->values : shape.items;
     const int rows = shape.offsets ? ((const int *)shape.offsets->values)[items] : items * shape.length;
     kino_tensor *side = kino_above(constant_of(graph, kino_matrix(rows, shape.width), name), 0);
-    kino_tensor *x = kino_parameter(graph, name, .dims = {rows, shape.width}, .bound = 0.5F);
+    kino_tensor *x = kino_parameter(graph, name, .dims = {rows, shape.width}, .init.bound = 0.5F);
     x = kino_add(x, kino_plus(kino_scale(side, 1.6F), -0.8F));
     return kino_view_as(x, shape);
 }
@@ -39,6 +39,7 @@ kino_shape ragged(kino_graph *graph, int width)
     return (kino_shape){
         .items = 4,
         .rows = 7,
+        .longest = 4,
         .width = width,
         .count = kino_integer_constant(graph, kino_matrix(1, 1), (int[]){3}),
         .offsets = kino_integer_constant(graph, kino_matrix(5, 1), (int[]){0, 2, 2, 5, -1}),

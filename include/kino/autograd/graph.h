@@ -17,6 +17,7 @@ typedef struct {
     int items;
     int length; /* the rows of each item, or 0 if `offsets` says */
     long rows;
+    int longest; /* the most rows that an item has */
     int width;
     kino_tensor *count;    /* [1, 1] integer: the items in use; NULL for all */
     kino_tensor *offsets;  /* [items + 1, 1] integers: the row where each item starts */
@@ -26,8 +27,8 @@ typedef struct {
 /* A plain matrix has one row per item. */
 kino_shape kino_matrix(int rows, int width);
 kino_shape kino_sequences(int items, int length, int width);
-/* Items of any lengths, `rows` at most in all. The integer input `offsets` says where each starts. */
-kino_shape kino_packed(kino_graph *graph, const char *offsets, int items, int rows, int width);
+/* Items of up to `longest` rows, and `rows` in all. The integer input `offsets` says where each starts. */
+kino_shape kino_packed(kino_graph *graph, const char *offsets, int items, int rows, int longest, int width);
 /* The integer input `count` says how many of the items a batch has. */
 kino_shape kino_counted(kino_graph *graph, const char *count, kino_shape shape);
 
@@ -59,14 +60,21 @@ kino_tensor *kino_constant(kino_graph *graph, kino_shape shape, const float *val
 kino_tensor *kino_integer_constant(kino_graph *graph, kino_shape shape, const int *values);
 kino_tensor *kino_scalar(kino_graph *graph, float value);
 
+/* A parameter's first values: center + uniform(-bound, bound) + normal(0, deviation); or `values`. */
+typedef struct {
+    float center, bound, deviation;
+    const float *values; /* in the checkpoint's layout; they must last as long as the graph */
+} kino_init;
+
 typedef struct {
     int dims[KINO_MAX_AXES];  /* in a checkpoint */
     int order[KINO_MAX_AXES]; /* those axes as the graph holds them, outermost first; unchanged by default */
     int width;                /* of the matrix that the graph sees; its innermost axis by default */
-    float bound;              /* values start uniform in +-bound */
+    kino_init init;
 } kino_parameter_spec;
 
-/* The parameter of this name in the current scope, made on first use. */
+/* The parameter of this name in the current scope, made on first use. One that the loss does not depend on is saved
+ * with the others but never trained. */
 #define kino_parameter(graph, name, ...) kino_parameter_with(graph, name, (kino_parameter_spec){__VA_ARGS__})
 kino_tensor *kino_parameter_with(kino_graph *graph, const char *name, kino_parameter_spec spec);
 /* Puts a prefix such as "teacher." before the names of the parameters that follow; "" ends it. */

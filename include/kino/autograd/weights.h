@@ -27,6 +27,10 @@ kino_weights *kino_weights_new(kino_arena *arena, const kino_device *device, uin
  * the source in messages. */
 void kino_weights_restore(kino_weights *weights, kino_weight_list stored, const char *origin, const char *optional);
 
+/* Copies one of them, in the checkpoint's layout, out or in. A graph must have made it. */
+const float *kino_weights_get(const kino_weights *weights, const char *name, kino_arena *arena);
+void kino_weights_set(kino_weights *weights, const char *name, const float *values);
+
 /* A copy of them all, in the order of their making. */
 kino_weight_list kino_weights_export(const kino_weights *weights, kino_arena *arena);
 

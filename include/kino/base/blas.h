@@ -14,3 +14,5 @@ typedef struct {
 
 /* c [rows, columns] = a [rows, depth] b [depth, columns], row-major. */
 void kino_product(int rows, int columns, int depth, kino_factor a, kino_factor b, float *c, int c_stride);
+/* c += a b */
+void kino_add_product(int rows, int columns, int depth, kino_factor a, kino_factor b, float *c, int c_stride);

@@ -9,21 +9,49 @@
 typedef struct {
     int out;
     bool no_bias;
+    float xavier_gain; /* if set, the weights start as Xavier's */
+    const kino_init *bias_init;
 } kino_linear_args;
 #define kino_linear(x, name, ...) kino_linear_with(x, name, (kino_linear_args){__VA_ARGS__})
 kino_tensor *kino_linear_with(kino_tensor *x, const char *name, kino_linear_args args);
 
 /* Conv1d along time, or Conv2d if x lies on a grid, with zero "same" padding. */
 typedef struct {
-    int out, size, groups;
+    int out, size, groups, stride;
+    const kino_init *bias_init;
 } kino_conv_args;
 #define kino_conv(x, name, ...) kino_conv_with(x, name, (kino_conv_args){__VA_ARGS__})
 kino_tensor *kino_conv_with(kino_tensor *x, const char *name, kino_conv_args args);
 
-/* Adds the parameter `name`.bias of a layer whose outputs each sum `fan_in` values. */
-kino_tensor *kino_add_bias(kino_tensor *x, const char *name, long fan_in);
+/* Adds the parameter `name`.bias of a layer whose outputs each sum `fan_in` values. `init` may be NULL. */
+kino_tensor *kino_add_bias(kino_tensor *x, const char *name, long fan_in, const kino_init *init);
 /* The parameter `name`.weight of such a layer. */
 kino_tensor *kino_layer_weight(kino_graph *graph, const char *name, long fan_in, kino_parameter_spec spec);
+
+kino_init kino_xavier(int in, int out, float gain);
+
+/* PyTorch's LayerNorm; and VASNet's form, with `name`.gamma and `name`.beta, over (unbiased deviation + 1e-6). */
+kino_tensor *kino_layer_norm(kino_tensor *x, const char *name);
+kino_tensor *kino_std_norm(kino_tensor *x, const char *name);
+/* Each row over max(its length, eps). */
+kino_tensor *kino_unit_rows(kino_tensor *x, float eps);
+
+/* Row i is sum_j softmax_j(scale q_i . k_j) v_j, inside each item and for each head. The scale is
+ * 1 / sqrt(a head's width) by default. `by_columns` sums over i instead, as VASNet's released code does. */
+typedef struct {
+    kino_pairing pairs;
+    float scale, dropout;
+    bool by_columns;
+} kino_attention_args;
+#define kino_attention(q, k, v, ...) kino_attention_with(q, k, v, (kino_attention_args){__VA_ARGS__})
+kino_tensor *kino_attention_with(kino_tensor *q, kino_tensor *k, kino_tensor *v, kino_attention_args args);
+/* The same from scores laid out as kino_pair_scores gives them. The scale is 1 by default. */
+kino_tensor *kino_attend(kino_tensor *scores, kino_tensor *v, kino_attention_args args);
+
+/* A softmax down each column, over the rows of each item. */
+kino_tensor *kino_item_softmax(kino_tensor *logits);
+/* One row for each item: the sum of its rows of x under the weights [rows, 1]. */
+kino_tensor *kino_pool(kino_tensor *x, kino_tensor *weights);
 
 /* Dropout of whole channels: a dropped channel of an item is zero in all its rows. */
 kino_tensor *kino_channel_dropout(kino_tensor *x, float rate);

@@ -12,6 +12,9 @@ kino_tensor *kino_item_mse(kino_tensor *a, kino_tensor *b);
  * Each mean divides by its count plus `damping`. */
 kino_tensor *kino_balanced_log_loss(kino_tensor *probability, kino_tensor *positive, float damping);
 
+/* -(target ln p + (1 - target) ln(1 - p)) for p = sigmoid(logit), value by value. */
+kino_tensor *kino_binary_cross_entropy(kino_tensor *logit, kino_tensor *target);
+
 /* The mean over rows, for logits [rows, classes] and class numbers [rows, 1] held as floats. */
 kino_tensor *kino_cross_entropy(kino_tensor *logits, kino_tensor *classes);
 

@@ -9,7 +9,8 @@ typedef struct {
     const int *starts; /* [height + 1]: line y is the cells from starts[y] to starts[y + 1] */
 } kino_grid;
 
-/* The cells with x + y < limit. A limit of height + width keeps every cell. */
+const kino_grid *kino_grid_whole(kino_arena *arena, int height, int width);
+/* The cells with x + y < limit. */
 const kino_grid *kino_grid_triangle(kino_arena *arena, int height, int width, int limit);
 
 /* The cells on which a convolution can be known from `grid` alone: all that their window covers is stored, or lies

@@ -8,7 +8,8 @@ static void convolve_gradient(kino_tensor *y, kino_tensor *dy)
 {
     kino_tensor *x = y->input[0], *filters = y->input[1];
     const kino_window forth = y->settings.window;
-    const kino_window back = {forth.height, forth.width, forth.groups, forth.to, forth.from, .transposed = true};
+    const kino_window back = {forth.height, forth.width, forth.groups,      forth.stride,
+                              forth.to,     forth.from,  .transposed = true};
     kino_add_gradient(filters,
                       kino_record(y->graph, &correlate_op, filters->shape, .input = {x, dy}, .settings.window = forth));
     kino_add_gradient(x,
@@ -22,7 +23,9 @@ kino_tensor *kino_convolve_with(kino_tensor *x, kino_tensor *filters, kino_convo
     const int size = KINO_MAX(args.size, 1), groups = KINO_MAX(args.groups, 1);
     const int inputs = kino_width(x), outputs = kino_width(filters);
     const kino_grid *grid = x->shape.grid;
-    kino_window window = {grid ? size : 1, size, groups, .from = grid};
+    kino_window window = {grid ? size : 1, size, groups, KINO_MAX(args.stride, 1), .from = grid};
+    if (window.stride > 1 && (!grid || grid->cells < grid->height * grid->width))
+        return kino_reject(x->graph, "a stride needs a whole grid, which %s does not have", kino_describe(x));
     if (inputs % groups || outputs % groups)
         return kino_reject(x->graph, "%d inputs and %d outputs do not divide into %d groups", inputs, outputs, groups);
     if (size % 2 == 0 || !kino_is_fixed(filters->shape) ||
@@ -31,7 +34,9 @@ kino_tensor *kino_convolve_with(kino_tensor *x, kino_tensor *filters, kino_convo
                            kino_describe(x));
     kino_shape shape = kino_with_width(x->shape, outputs);
     if (grid) {
-        window.to = kino_grid_interior(x->graph->arena, grid, size, size);
+        const int height = (grid->height - 1) / window.stride + 1, width = (grid->width - 1) / window.stride + 1;
+        window.to = window.stride > 1 ? kino_grid_whole(x->graph->arena, height, width)
+                                      : kino_grid_interior(x->graph->arena, grid, size, size);
         shape = kino_with_grid(shape, window.to, outputs);
     }
     return kino_record(x->graph, &convolve_op, shape, .input = {x, filters}, .settings.window = window);

@@ -1,4 +1,4 @@
-/* Ops that regroup, cut and choose. */
+/* Ops that regroup values, and cut and join columns. */
 #include "autograd/node.h"
 
 static void view_gradient(kino_tensor *y, kino_tensor *dy)
@@ -29,7 +29,10 @@ static kino_tensor *shifted_columns(kino_tensor *x, int first, int count);
 
 static void columns_gradient(kino_tensor *y, kino_tensor *dy)
 {
-    kino_add_gradient(y->input[0], shifted_columns(dy, -y->settings.first_column, kino_width(y->input[0])));
+    kino_tensor *a = y->input[0], *b = y->input[1];
+    kino_add_gradient(a, shifted_columns(dy, -y->settings.first_column, kino_width(a)));
+    if (b)
+        kino_add_gradient(b, shifted_columns(dy, kino_width(a), kino_width(b)));
 }
 
 static const kino_op columns_op = {"columns", KINO_COLUMNS, .gradient = columns_gradient};
@@ -47,44 +50,10 @@ kino_tensor *kino_columns(kino_tensor *x, int first, int count)
     return shifted_columns(x, first, count);
 }
 
-static const kino_op tally_op = {"tally", KINO_TALLY, .integers = true};
-static const kino_op select_op = {"select", KINO_SELECT, .integers = true};
-
-kino_tensor *kino_select(kino_tensor *condition)
+kino_tensor *kino_join_columns(kino_tensor *a, kino_tensor *b)
 {
-    kino_shape shape = kino_per_item(condition);
-    if (!kino_same_shape(condition->shape, shape))
-        return kino_reject(condition->graph, "a selection needs one condition per item, not %s",
-                           kino_describe(condition));
-    shape.count = kino_record(condition->graph, &tally_op, kino_matrix(1, 1), .input = {condition});
-    return kino_record(condition->graph, &select_op, shape, .input = {condition});
-}
-
-static const kino_op put_op = {"put", .kernel = KINO_PUT};
-
-static void take_gradient(kino_tensor *y, kino_tensor *dy)
-{
-    kino_add_gradient(y->input[0], kino_record(y->graph, &put_op, y->input[0]->shape, .input = {dy, y->input[1]}));
-}
-
-static const kino_op take_op = {"take", KINO_TAKE, .gradient = take_gradient};
-
-kino_tensor *kino_take(kino_tensor *x, kino_tensor *numbers)
-{
-    if (x->shape.offsets || !numbers->op->integers || !kino_same_shape(numbers->shape, kino_per_item(numbers)))
-        return kino_reject(x->graph, "take needs items of one length and a column of integers, not %s and %s",
-                           kino_describe(x), kino_describe(numbers));
-    kino_shape shape = kino_with_length(numbers->shape, x->shape.length, x->shape.width);
-    shape.grid = x->shape.grid;
-    return kino_record(x->graph, &take_op, shape, .input = {x, numbers});
-}
-
-kino_tensor *kino_items(kino_tensor *x, int first, int count)
-{
-    if (first < 0 || count < 1 || first + count > x->shape.items)
-        return kino_reject(x->graph, "%s has no items %d to %d", kino_describe(x), first, first + count - 1);
-    int *numbers = KINO_NEW(x->graph->arena, int, count);
-    for (int i = 0; i < count; i++)
-        numbers[i] = first + i;
-    return kino_take(x, kino_integer_constant(x->graph, kino_matrix(count, 1), numbers));
+    if (!kino_same_rows(a->shape, b->shape))
+        return kino_reject(a->graph, "cannot put %s beside %s", kino_describe(b), kino_describe(a));
+    return kino_record(a->graph, &columns_op, kino_with_width(a->shape, kino_width(a) + kino_width(b)),
+                       .input = {a, b});
 }

@@ -117,6 +117,9 @@ kino_tensor *kino_where(kino_tensor *condition, kino_tensor *then, kino_tensor *
 }
 
 kino_tensor *kino_maximum(kino_tensor *a, kino_tensor *b) { return kino_where(kino_greater(b, a), b, a); }
+kino_tensor *kino_minimum(kino_tensor *a, kino_tensor *b) { return kino_where(kino_greater(a, b), b, a); }
+/* x sign(x), whose slope at zero is zero. */
+kino_tensor *kino_abs(kino_tensor *x) { return kino_multiply(x, kino_subtract(kino_above(x, 0), kino_below(x, 0))); }
 kino_tensor *kino_at_least(kino_tensor *x, float floor) { return kino_maximum(x, kino_scalar(x->graph, floor)); }
 
 static void sqrt_gradient(kino_tensor *y, kino_tensor *dy)
@@ -145,20 +148,17 @@ kino_tensor *kino_log(kino_tensor *x) { return map(&log_op, KINO_LOG, x, NULL, N
 
 static const kino_op slope_op = {"slope", .kernel = KINO_MAP};
 
-static void relu_gradient(kino_tensor *y, kino_tensor *dy)
+/* In KINO_FORMULAS each activation's slope follows it. */
+static void activation_gradient(kino_tensor *y, kino_tensor *dy)
 {
-    kino_add_gradient(y->input[0], map(&slope_op, KINO_RELU_SLOPE, dy, y, NULL));
+    const kino_formula formula = y->settings.map.formula;
+    kino_add_gradient(y->input[0], map(&slope_op, formula + 1, dy, formula == KINO_GELU ? y->input[0] : y, NULL));
 }
 
-static const kino_op relu_op = {"relu", KINO_MAP, .gradient = relu_gradient};
+static const kino_op activation_op = {"activation", KINO_MAP, .gradient = activation_gradient};
 
-kino_tensor *kino_relu(kino_tensor *x) { return map(&relu_op, KINO_RELU, x, NULL, NULL); }
-
-static void sigmoid_gradient(kino_tensor *y, kino_tensor *dy)
-{
-    kino_add_gradient(y->input[0], map(&slope_op, KINO_SIGMOID_SLOPE, dy, y, NULL));
-}
-
-static const kino_op sigmoid_op = {"sigmoid", KINO_MAP, .gradient = sigmoid_gradient};
-
-kino_tensor *kino_sigmoid(kino_tensor *x) { return map(&sigmoid_op, KINO_SIGMOID, x, NULL, NULL); }
+kino_tensor *kino_relu(kino_tensor *x) { return map(&activation_op, KINO_RELU, x, NULL, NULL); }
+kino_tensor *kino_elu(kino_tensor *x) { return map(&activation_op, KINO_ELU, x, NULL, NULL); }
+kino_tensor *kino_gelu(kino_tensor *x) { return map(&activation_op, KINO_GELU, x, NULL, NULL); }
+kino_tensor *kino_sigmoid(kino_tensor *x) { return map(&activation_op, KINO_SIGMOID, x, NULL, NULL); }
+kino_tensor *kino_tanh(kino_tensor *x) { return map(&activation_op, KINO_TANH, x, NULL, NULL); }

@@ -41,7 +41,11 @@ float *kino_cpu_workspace(kino_workspace which, size_t floats)
 
 static void copy(void *to, const void *from, size_t bytes) { memcpy(to, from, bytes); }
 
-static bool prepare(const kino_call *call, kino_error *err) { return call->kernel != KINO_GEMM || kino_blas_load(err); }
+static bool prepare(const kino_call *call, kino_error *err)
+{
+    const bool multiplies = call->kernel == KINO_GEMM || call->kernel == KINO_PAIR || call->kernel == KINO_MIX;
+    return !multiplies || kino_blas_load(err);
+}
 
 /* Decaying weights and Adam's moments sink into the subnormal range, where x86 cores can be a hundred times slower. */
 static void flush_subnormals(bool flush __attribute__((unused)))

@@ -27,7 +27,7 @@ static void convolve_block(const convolution *conv, const float *packed, const f
                            int rows, int left, int columns, target to)
 {
     const float **windows = NULL;
-    if (conv->taps > 1) {
+    if (conv->taps > 1 || conv->window.stride > 1) {
         windows = (const float **)kino_cpu_workspace(KINO_OWN, floats_for_windows(conv, rows));
         find_windows(conv, top, rows, zeros, windows);
     }

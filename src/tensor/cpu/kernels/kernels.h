@@ -19,6 +19,10 @@
 #define cpu_convolve PER_ISA(convolve)
 #define cpu_correlate PER_ISA(correlate)
 #define cpu_sample PER_ISA(sample)
+#define cpu_rowwise PER_ISA(rowwise)
+#define cpu_pair PER_ISA(pair)
+#define cpu_mix PER_ISA(mix)
+#define cpu_offsets PER_ISA(offsets)
 #define cpu_columns PER_ISA(columns)
 #define cpu_tally PER_ISA(tally)
 #define cpu_select PER_ISA(select)
@@ -26,7 +30,7 @@
 #define cpu_put PER_ISA(put)
 
 kino_cpu_kernel cpu_map, cpu_reduce, cpu_dropout, cpu_adam, cpu_gemm, cpu_convolve, cpu_correlate, cpu_sample,
-    cpu_columns, cpu_tally, cpu_select, cpu_take, cpu_put;
+    cpu_rowwise, cpu_pair, cpu_mix, cpu_columns, cpu_offsets, cpu_tally, cpu_select, cpu_take, cpu_put;
 
 #define INLINE static inline __attribute__((always_inline))
 

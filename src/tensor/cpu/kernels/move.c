@@ -3,24 +3,31 @@
 
 #include <string.h>
 
+/* Column c of some rows of `out` from column c + shift of `in`, where there is one. */
+static void copy_columns(const kino_view *in, int shift, const kino_view *out, int top, size_t rows)
+{
+    const int first = KINO_MAX(0, -shift), end = KINO_MIN(out->width, in->width - shift);
+    float *to = row_of(out, top) + first;
+    const float *from = row_of(in, top) + first + shift;
+    for (size_t row = 0; row < rows; row++)
+        if (end - first == 1)
+            to[row * out->width] = from[row * in->width];
+        else
+            memcpy(to + row * out->width, from + row * in->width, (end - first) * sizeof(float));
+}
+
 void cpu_columns(const kino_call *call)
 {
-    const kino_view *in = &call->in[0], *out = &call->out;
-    const int rows = kino_used_rows(out), shift = call->settings.first_column;
-    const int first = KINO_MAX(0, -shift), end = KINO_MIN(out->width, in->width - shift);
-    enum { BLOCK_ROWS = 256 };
+    const kino_view *in = call->in, *out = &call->out;
+    const int rows = kino_used_rows(out), shift = call->settings.first_column, block = divide_up(4096, out->width);
 #pragma omp parallel for schedule(static) num_threads(team_for((size_t)rows * out->width))
-    for (int top = 0; top < rows; top += BLOCK_ROWS) {
-        const size_t count = KINO_MIN(BLOCK_ROWS, rows - top);
-        float *to = row_of(out, top) + first;
-        const float *from = row_of(in, top) + first + shift;
-        if (end - first < out->width)
+    for (int top = 0; top < rows; top += block) {
+        const size_t count = KINO_MIN(block, rows - top);
+        if (out->width > in[0].width + in[1].width)
             memset(row_of(out, top), 0, count * out->width * sizeof(float));
-        for (size_t row = 0; row < count; row++)
-            if (end - first == 1)
-                to[row * out->width] = from[row * in->width];
-            else
-                memcpy(to + row * out->width, from + row * in->width, (end - first) * sizeof(float));
+        copy_columns(&in[0], shift, out, top, count);
+        if (in[1].data)
+            copy_columns(&in[1], shift - in[0].width, out, top, count);
     }
 }
 
@@ -42,34 +49,75 @@ void cpu_select(const kino_call *call)
             *chosen++ = item;
 }
 
+void cpu_offsets(const kino_call *call)
+{
+    const kino_view *a = &call->in[0], *b = &call->in[1];
+    const int *chosen = call->in[2].data, items = kino_used_items(chosen ? &call->in[2] : a);
+    int *starts = call->out.data;
+    starts[0] = 0;
+    for (int i = 0; i < items; i++)
+        starts[i + 1] =
+            starts[i] + kino_item_length(a, chosen ? chosen[i] : i) + (b->data ? kino_item_length(b, i) : 0);
+}
+
+static kino_view items_of(const kino_call *call, const kino_view *view)
+{
+    return call->settings.take.by_row ? (kino_view){view->data, kino_used_rows(view), 1, .width = view->width} : *view;
+}
+
+/* The values that two items have in common, laid start to start or end to end. */
+typedef struct {
+    float *to;
+    const float *from;
+    size_t size;
+} overlap;
+
+static overlap overlap_of(const kino_call *call, const kino_view *out, int to, const kino_view *in, int from)
+{
+    const int rows = KINO_MIN(kino_item_length(out, to), kino_item_length(in, from)),
+              end = call->settings.take.from_end;
+    return (overlap){row_of(out, kino_item_start(out, to + end) - end * rows),
+                     row_of(in, kino_item_start(in, from + end) - end * rows), (size_t)rows * out->width};
+}
+
+static void clear_items(const kino_view *view, int first, int end)
+{
+    const int top = kino_item_start(view, first);
+    memset(row_of(view, top), 0, sizeof(float) * (kino_item_start(view, end) - top) * view->width);
+}
+
 void cpu_take(const kino_call *call)
 {
-    const kino_view *in = &call->in[0], *out = &call->out;
-    const int *chosen = call->in[1].data, items = kino_used_items(out);
-    const size_t size = (size_t)out->length * out->width;
-#pragma omp parallel for schedule(static) num_threads(team_for(items *size))
-    for (int item = 0; item < items; item++)
-        memcpy(row_of(out, item * out->length), row_of(in, chosen[item] * in->length), size * sizeof(float));
+    const kino_view in = items_of(call, &call->in[0]), out = items_of(call, &call->out);
+    const int *chosen = call->in[1].data, items = kino_used_items(&out);
+#pragma omp parallel for schedule(static) num_threads(team_for((size_t)kino_used_rows(&out) * out.width))
+    for (int item = 0; item < items; item++) {
+        const int source = chosen ? chosen[item] : item;
+        if (source < 0 || kino_item_length(&in, source) < kino_item_length(&out, item))
+            clear_items(&out, item, item + 1);
+        if (source >= 0) {
+            const overlap both = overlap_of(call, &out, item, &in, source);
+            memcpy(both.to, both.from, both.size * sizeof(float));
+        }
+    }
 }
 
 /* Threads share out the targets, since several items may go to one. */
 void cpu_put(const kino_call *call)
 {
-    const kino_view *in = &call->in[0], *out = &call->out;
-    const int *chosen = call->in[1].data, targets = kino_used_items(out);
-    const size_t size = (size_t)out->length * out->width;
-    const int team = team_for(targets * size), share = divide_up(targets, team);
+    const kino_view in = items_of(call, &call->in[0]), out = items_of(call, &call->out);
+    const int *chosen = call->in[1].data, targets = kino_used_items(&out);
+    const int team = team_for((size_t)kino_used_rows(&out) * out.width), share = divide_up(targets, team);
 #pragma omp parallel for schedule(static) num_threads(team)
     for (int first = 0; first < targets; first += share) {
         const int end = KINO_MIN(first + share, targets);
-        memset(row_of(out, first * out->length), 0, (end - first) * size * sizeof(float));
-        for (int item = 0; item < kino_used_items(in); item++) {
+        clear_items(&out, first, end);
+        for (int item = 0; item < kino_used_items(&in); item++) {
             if (chosen[item] < first || chosen[item] >= end)
                 continue;
-            float *to = row_of(out, chosen[item] * out->length);
-            const float *from = row_of(in, item * in->length);
-            for (size_t i = 0; i < size; i++)
-                to[i] += from[i];
+            const overlap both = overlap_of(call, &out, chosen[item], &in, item);
+            for (size_t i = 0; i < both.size; i++)
+                both.to[i] += both.from[i];
         }
     }
 }

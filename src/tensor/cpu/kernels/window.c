@@ -11,7 +11,15 @@ static line line_of(const kino_view *view, const kino_grid *grid, int item, int 
     if (y < 0 || y >= (grid ? grid->height : 1))
         return (line){start, 0};
     return grid ? (line){start + grid->starts[y], kino_grid_line(grid, y)}
-                : (line){start, kino_item_start(view, item + 1) - start};
+                : (line){start, kino_item_length(view, item)};
+}
+
+/* The input's coordinate at an offset from an output's, or -1 where a transposed stride falls between two. */
+static int under(const kino_window *window, int at, int offset)
+{
+    if (window->stride == 1 || !window->transposed)
+        return at * window->stride + offset;
+    return (at + offset) % window->stride ? -1 : (at + offset) / window->stride;
 }
 
 void find_windows(const convolution *conv, int first, int count, const float *zeros, const float **rows)
@@ -25,11 +33,13 @@ void find_windows(const convolution *conv, int first, int count, const float *ze
         const line own = line_of(conv->out, window->to, item, y);
         run = KINO_MIN(count - done, own.start + own.length - row);
         for (int tap = 0; tap < conv->taps; tap++) {
-            const line source = line_of(conv->in, window->from, item, y + tap / window->width - window->height / 2);
-            const int x = row - own.start + tap % window->width - window->width / 2;
-            for (int i = 0; i < run; i++)
-                rows[tap * count + done + i] =
-                    x + i >= 0 && x + i < source.length ? row_of(conv->in, source.start + x + i) : zeros;
+            const line source =
+                line_of(conv->in, window->from, item, under(window, y, tap / window->width - window->height / 2));
+            const int offset = tap % window->width - window->width / 2;
+            for (int i = 0; i < run; i++) {
+                const int x = under(window, row - own.start + i, offset);
+                rows[tap * count + done + i] = x >= 0 && x < source.length ? row_of(conv->in, source.start + x) : zeros;
+            }
         }
     }
 }

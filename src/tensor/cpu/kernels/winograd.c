@@ -93,8 +93,9 @@ INLINE void both_ways(void (*transform)(const vector *, vector *), const int n, 
 /* Below this size the filters' transform is not repaid, and the direct form's finer rounding comes free. */
 bool winograd_pays(const convolution *conv)
 {
-    return conv->window.height == 3 && conv->window.width == 3 && conv->window.groups == 1 && conv->depth >= 16 &&
-           conv->columns >= 16 && (long)conv->out->items * conv->out->length >= 8192;
+    return conv->window.height == 3 && conv->window.width == 3 && conv->window.groups == 1 &&
+           conv->window.stride == 1 && conv->depth >= 16 && conv->columns >= 16 &&
+           (long)conv->out->items * conv->out->length >= 8192;
 }
 
 typedef struct {
