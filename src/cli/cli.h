@@ -13,6 +13,22 @@ typedef struct {
 /* The usage error for what getopt_long has just refused, given its return value. Its option string starts with ':'. */
 bool kino_refuse_flag(const kino_invocation *call, int refusal, kino_error *err);
 
+/* One of `on`, `value` and `values` says where the flag goes. A list of flags ends with {0}. */
+typedef struct {
+    const char *name; /* after "--" */
+    char letter;      /* after "-", or 0 */
+    bool *on;
+    const char **value;
+    kino_strings *values; /* of a flag that may be repeated */
+} kino_flag;
+
+/* Every argument that is no flag joins `words`. */
+bool kino_read_flags(const kino_invocation *call, const kino_flag *flags, kino_strings *words, kino_error *err);
+/* Takes out each key=value that is no file's name. */
+kino_strings kino_take_overrides(kino_strings *words, kino_arena *arena);
+/* A flag's number within a range such as "(0, inf)". If `text` is NULL, `*value` stays. */
+bool kino_flag_number(const char *name, const char *text, const char *range, double *value, kino_error *err);
+
 bool kino_score_command(const kino_invocation *call, kino_error *err);
 bool kino_train_command(const kino_invocation *call, kino_error *err);
 bool kino_eval_command(const kino_invocation *call, kino_error *err);

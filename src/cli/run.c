@@ -2,10 +2,6 @@
 #include "kino/train/run.h"
 
 #include "cli/cli.h"
-#include "kino/base/files.h"
-
-#include <getopt.h>
-#include <string.h>
 
 typedef struct {
     const char *subject, *output; /* the config or the run; the folder after -o */
@@ -13,34 +9,20 @@ typedef struct {
     bool json, help;
 } request;
 
-static void add_word(request *ask, const char *word, kino_arena *arena)
-{
-    if (ask->subject || (strchr(word, '=') && !kino_exists(word)))
-        KINO_PUSH(arena, &ask->overrides, word);
-    else
-        ask->subject = word;
-}
-
 static bool read_arguments(const kino_invocation *call, request *ask, kino_error *err)
 {
-    static const struct option flags[] = {
-        {"output", required_argument, NULL, 'o'},
-        {"json", no_argument, NULL, 'j'},
-        {"help", no_argument, NULL, 'h'},
+    const kino_flag flags[] = {
+        {"output", 'o', .value = &ask->output},
+        {"json", .on = &ask->json},
+        {"help", 'h', .on = &ask->help},
         {0},
     };
-    for (int flag; (flag = getopt_long(call->argc, call->argv, "-:o:h", flags, NULL)) != -1;) {
-        if (flag == '?' || flag == ':')
-            return kino_refuse_flag(call, flag, err);
-        if (flag == 1)
-            add_word(ask, optarg, call->arena);
-        ask->output = flag == 'o' ? optarg : ask->output;
-        ask->json |= flag == 'j';
-        ask->help |= flag == 'h';
-    }
-    while (optind < call->argc)
-        add_word(ask, call->argv[optind++], call->arena);
-    return true;
+    kino_strings words = {0};
+    if (!kino_read_flags(call, flags, &words, err))
+        return false;
+    ask->overrides = kino_take_overrides(&words, call->arena);
+    ask->subject = words.count ? words.items[0] : NULL;
+    return words.count < 2 || kino_fail_usage(err, "%s: is not key=value", words.items[1]);
 }
 
 /* With a config, only its task's options. */

@@ -1,0 +1,65 @@
+#include "cli/cli.h"
+#include "kino/base/files.h"
+#include "kino/base/options.h"
+
+#include <getopt.h>
+#include <string.h>
+
+enum { WORD = 1, FIRST_LONG_FLAG = 256 };
+
+static void take_flag(const kino_flag *flag, kino_arena *arena)
+{
+    if (flag->on)
+        *flag->on = true;
+    else if (flag->value)
+        *flag->value = optarg;
+    else
+        KINO_PUSH(arena, flag->values, optarg);
+}
+
+bool kino_read_flags(const kino_invocation *call, const kino_flag *flags, kino_strings *words, kino_error *err)
+{
+    KINO_LIST(struct option) table = {0};
+    const char *letters = "-:";
+    for (const kino_flag *flag = flags; flag->name; flag++) {
+        const int code = flag->letter ? flag->letter : FIRST_LONG_FLAG + (int)table.count;
+        KINO_PUSH(call->arena, &table,
+                  (struct option){flag->name, flag->on ? no_argument : required_argument, NULL, code});
+        if (flag->letter)
+            letters = kino_format(call->arena, "%s%c%s", letters, flag->letter, flag->on ? "" : ":");
+    }
+    KINO_PUSH(call->arena, &table, (struct option){0});
+    for (int code; (code = getopt_long(call->argc, call->argv, letters, table.items, NULL)) != -1;) {
+        if (code == '?' || code == ':')
+            return kino_refuse_flag(call, code, err);
+        if (code == WORD)
+            KINO_PUSH(call->arena, words, optarg);
+        for (size_t i = 0; flags[i].name; i++)
+            if (table.items[i].val == code)
+                take_flag(&flags[i], call->arena);
+    }
+    while (optind < call->argc)
+        KINO_PUSH(call->arena, words, call->argv[optind++]);
+    return true;
+}
+
+kino_strings kino_take_overrides(kino_strings *words, kino_arena *arena)
+{
+    kino_strings overrides = {0}, others = {0};
+    for (size_t i = 0; i < words->count; i++) {
+        const char *word = words->items[i];
+        KINO_PUSH(arena, strchr(word, '=') && !kino_exists(word) ? &overrides : &others, word);
+    }
+    *words = others;
+    return overrides;
+}
+
+bool kino_flag_number(const char *name, const char *text, const char *range, double *value, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const kino_option option = {.type = KINO_OPTION_REAL, .range = range};
+    if (!text || kino_option_set(&option, text, value, &scratch, err))
+        return true;
+    err->status = KINO_STATUS_USAGE;
+    return kino_fail_at(err, "--%s", name);
+}
