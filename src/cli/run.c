@@ -22,7 +22,7 @@ static bool read_arguments(const kino_invocation *call, request *ask, kino_error
         return false;
     ask->overrides = kino_take_overrides(&words, call->arena);
     ask->subject = words.count ? words.items[0] : NULL;
-    return words.count < 2 || kino_fail_usage(err, "%s: is not key=value", words.items[1]);
+    return words.count < 2 || kino_fail_usage(err, "%s: expected key=value", words.items[1]);
 }
 
 /* With a config, only its task's options. */
