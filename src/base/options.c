@@ -49,6 +49,11 @@ static bool parse_number(const kino_option *option, const char *text, double *va
     return true;
 }
 
+static const char *kept_text(const kino_option *option, const char *text, kino_arena *arena)
+{
+    return option->is_path && text[0] ? kino_absolute_path(arena, text) : kino_format(arena, "%s", text);
+}
+
 static bool parse_value(const kino_option *option, const char *text, void *field, kino_arena *arena, kino_error *err)
 {
     double number = 0;
@@ -63,10 +68,10 @@ static bool parse_value(const kino_option *option, const char *text, void *field
         *(unsigned *)field = (unsigned)KINO_MAX(place, 0);
         return place >= 0 || kino_fail(err, "\"%s\" is not one of %s", text, option->choices);
     case KINO_OPTION_TEXT:
-        *(const char **)field = option->is_path ? kino_absolute_path(arena, text) : kino_format(arena, "%s", text);
+        *(const char **)field = kept_text(option, text, arena);
         return true;
     case KINO_OPTION_TEXTS:
-        KINO_PUSH(arena, (kino_strings *)field, kino_format(arena, "%s", text));
+        KINO_PUSH(arena, (kino_strings *)field, kept_text(option, text, arena));
         return true;
     case KINO_OPTION_REAL:
         return parse_number(option, text, field, err);

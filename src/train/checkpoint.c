@@ -1,5 +1,7 @@
 #include "kino/train/checkpoint.h"
 
+#include "kino/train/optimizer.h"
+
 #include <string.h>
 
 kino_weight_list kino_weights_in(const kino_safetensors *file, const char *prefix, kino_arena *arena)
@@ -23,4 +25,9 @@ void kino_add_weight(kino_safetensors *file, kino_weight weight, kino_arena *are
     for (int axis = 0; axis < named.array.rank; axis++)
         named.array.shape[axis] = weight.dims[axis];
     KINO_PUSH(arena, &file->arrays, named);
+}
+
+bool kino_is_training_state(const char *name)
+{
+    return strncmp(name, KINO_OPTIMIZER_STATE, strlen(KINO_OPTIMIZER_STATE)) == 0;
 }

@@ -22,17 +22,21 @@ const char *kino_fingerprint_text(const kino_run_folder *run)
     return kino_format(run->arena, "%016" PRIx64, run->findings.fingerprint);
 }
 
-bool kino_open_task(kino_run_folder *run, bool training, kino_error *err)
+const kino_device *kino_open_machine(const kino_setup *setup, kino_error *err)
+{
+    kino_set_threads(setup->run.threads);
+    return kino_open_device(setup->run.device, err);
+}
+
+bool kino_open_task(kino_run_folder *run, bool training, bool scored, kino_error *err)
 {
     const kino_setup *setup = run->setup;
     kino_request request = {run->arena, setup->run.seed, setup->run.protocol == KINO_PROTOCOL_PUBLISHED,
                             .training = training};
-    request.splits[setup->eval.split] = true;
+    request.splits[setup->eval.split] = scored;
     request.splits[KINO_SPLIT_HELD_OUT] |= training && setup->loop.keep == KINO_KEEP_HELD_OUT;
     request.splits[KINO_SPLIT_TEST] |= training && setup->loop.keep == KINO_KEEP_TEST;
-    kino_set_threads(setup->run.threads);
-    run->device = kino_open_device(setup->run.device, err);
-    if (!run->device || !setup->task->open(setup->self, &request, &run->findings, err))
+    if (!setup->task->open(setup->self, &request, &run->findings, err))
         return false;
     kino_note("%s", run->findings.summary);
     return true;
@@ -82,12 +86,12 @@ static bool holds_no_other_files(const kino_run_folder *run, kino_error *err)
     return true;
 }
 
-static bool is_run(const kino_run_folder *run)
+const cJSON *kino_record_of(const kino_run_folder *run)
 {
     kino_json record;
     kino_error ignored;
-    return kino_json_read(kino_path_in(run, KINO_RECORD_FILE), run->arena, &record, &ignored) &&
-           kino_json_find(record.root, "kino");
+    const bool read = kino_json_read(kino_path_in(run, KINO_RECORD_FILE), run->arena, &record, &ignored);
+    return read && kino_json_find(record.root, "kino") ? record.root : NULL;
 }
 
 static bool may_change(const kino_option *option) { return option->may_change; }
@@ -105,9 +109,11 @@ bool kino_claim_folder(const kino_run_folder *run, kino_error *err)
 {
     if (!kino_make_folder(run->folder, err) || !lock(run, err))
         return false;
-    if (kino_exists(kino_path_in(run, KINO_STATE_FILE)) && kino_exists(kino_path_in(run, KINO_CONFIG_FILE)))
+    const cJSON *record = kino_record_of(run);
+    const bool has_results = kino_exists(kino_path_in(run, KINO_STATE_FILE)) || kino_json_find(record, "folds");
+    if (has_results && kino_exists(kino_path_in(run, KINO_CONFIG_FILE)))
         return continues_run(run, (const kino_task *[]){run->setup->task, NULL}, err);
-    if (!is_run(run))
+    if (!record)
         return holds_no_other_files(run, err);
     /* A run that ended before its first checkpoint has nothing to lose. */
     return (!kino_exists(kino_path_in(run, KINO_MODEL_FILE)) && !kino_exists(kino_path_in(run, KINO_STATE_FILE))) ||
@@ -143,6 +149,12 @@ bool kino_write_record(const kino_run_folder *run, const kino_outcome *outcome, 
     for (size_t i = 0; i < run->findings.labelled.count; i++)
         cJSON_AddItemToArray(labelled, cJSON_CreateString(run->findings.labelled.items[i]));
     return kino_json_write(kino_path_in(run, KINO_RECORD_FILE), record, err);
+}
+
+bool kino_declare_run(const kino_run_folder *run, kino_error *err)
+{
+    return kino_write_record(run, NULL, err) &&
+           kino_write_text(kino_path_in(run, KINO_CONFIG_FILE), kino_setup_yaml(run->setup), err);
 }
 
 bool kino_read_checkpoint(const char *path, kino_arena *arena, kino_safetensors *file, kino_json *facts,

@@ -21,12 +21,14 @@ typedef struct {
     const char *folder;
     const kino_device *device;
     kino_findings findings;
+    kino_strings stages; /* the folders of those trained before it */
 } kino_run_folder;
 
 const char *kino_path_in(const kino_run_folder *run, const char *file);
 
-/* Sets the threads, and opens the device and the task. */
-bool kino_open_task(kino_run_folder *run, bool training, kino_error *err);
+/* Sets the threads, and opens the device. */
+const kino_device *kino_open_machine(const kino_setup *setup, kino_error *err);
+bool kino_open_task(kino_run_folder *run, bool training, bool scored, kino_error *err);
 
 /* Makes the folder, or takes one whose run this setup continues, and locks it until the arena is freed. It refuses a
  * folder in which training would overwrite anything else. */
@@ -35,6 +37,8 @@ bool kino_claim_folder(const kino_run_folder *run, kino_error *err);
 /* The first option that differs between two setups and is not `exempt`, as a message; or NULL. */
 const char *kino_first_change(const kino_setup *old, const kino_setup *now, bool (*exempt)(const kino_option *));
 
+/* The folder's run.json, or NULL if it is no run. */
+const cJSON *kino_record_of(const kino_run_folder *run);
 /* Writes run.json. `outcome` is NULL until the run is over. */
 bool kino_write_record(const kino_run_folder *run, const kino_outcome *outcome, kino_error *err);
 
@@ -43,5 +47,8 @@ bool kino_read_checkpoint(const char *path, kino_arena *arena, kino_safetensors 
                           kino_error *err);
 /* Adds the format's version to `facts`, and stores them in the metadata. */
 bool kino_write_checkpoint(const char *path, kino_safetensors *file, cJSON *facts, kino_arena *arena, kino_error *err);
+
+/* Writes run.json, as unfinished, and config.yaml. */
+bool kino_declare_run(const kino_run_folder *run, kino_error *err);
 
 const char *kino_fingerprint_text(const kino_run_folder *run);

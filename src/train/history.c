@@ -9,8 +9,6 @@
 #define BEST "best."
 #define ROW_START "{\"step\":"
 
-static bool has_prefix(const char *text, const char *prefix) { return strncmp(text, prefix, strlen(prefix)) == 0; }
-
 /* Rows past the checkpoint belong to steps that will be run again. */
 static bool read_log(const kino_run_folder *run, kino_history *history, kino_error *err)
 {
@@ -19,7 +17,8 @@ static bool read_log(const kino_run_folder *run, kino_history *history, kino_err
     if (kino_exists(path) && !kino_read_text(path, run->arena, &file, err))
         return false;
     for (char *row; (row = strsep(&file.data, "\n"));)
-        if (has_prefix(row, ROW_START) && strtol(row + strlen(ROW_START), NULL, 10) <= history->step)
+        if (strncmp(row, ROW_START, strlen(ROW_START)) == 0 &&
+            strtol(row + strlen(ROW_START), NULL, 10) <= history->step)
             KINO_PUSH(run->arena, &history->log, row);
     return true;
 }
@@ -38,8 +37,8 @@ static bool read_facts(const kino_run_folder *run, const kino_json *facts, kino_
     if (!kino_json_string(facts, facts->root, "data", &data, err))
         return false;
     if (strcmp(data, kino_fingerprint_text(run)) != 0)
-        return kino_fail(err, "%s: was trained on other data than data.root now holds; choose another folder with -o",
-                         run->folder);
+        return kino_fail(err, "%s: was trained on other data than data.root now holds%s; choose another folder with -o",
+                         run->folder, run->stages.count ? ", or after shorter stages" : "");
     return read_count(facts, "step", &history->step, err) && read_count(facts, "best_step", &history->best.step, err) &&
            read_count(facts, "steps_diverging", &history->steps_diverging, err) &&
            kino_json_number(facts, facts->root, "best_value", &history->best.value, err) &&
@@ -99,7 +98,7 @@ void kino_keep_as_best(kino_history *history, const kino_weights *weights, doubl
     history->best.value = value;
     const kino_weight_list all = kino_weights_export(weights, &scratch);
     for (size_t i = 0; i < all.count; i++)
-        if (!has_prefix(all.items[i].name, KINO_OPTIMIZER_STATE))
+        if (!kino_is_training_state(all.items[i].name))
             keep_copy(history, all.items[i]);
 }
 
@@ -150,7 +149,7 @@ static bool write_model(const kino_run_folder *run, const kino_history *history,
     const kino_weight_list chosen = best ? history->best.weights : all;
     kino_safetensors file = {0};
     for (size_t i = 0; i < chosen.count; i++)
-        if (!has_prefix(chosen.items[i].name, KINO_OPTIMIZER_STATE))
+        if (!kino_is_training_state(chosen.items[i].name))
             kino_add_weight(&file, chosen.items[i], arena);
     cJSON *facts = kino_json_new(arena);
     cJSON_AddNumberToObject(facts, "step", (double)(best ? history->best.step : history->step));

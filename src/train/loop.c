@@ -4,6 +4,7 @@
 #include "kino/base/progress.h"
 #include "train/debug.h"
 #include "train/history.h"
+#include "train/init.h"
 #include "train/interrupt.h"
 #include "train/loader.h"
 
@@ -66,7 +67,9 @@ static bool prepare(trainer *t, kino_arena *arena, kino_error *err)
     const kino_setup *setup = t->run->setup;
     t->weights = kino_weights_new(arena, t->run->device, setup->run.seed);
     t->history = kino_open_history(t->run, t->weights, &stored, err);
-    if (!t->history || !measure_run(t, err))
+    const bool fresh = !kino_exists(kino_path_in(t->run, KINO_STATE_FILE));
+    kino_weight_list given = {0};
+    if (!t->history || !measure_run(t, err) || (fresh && !kino_offer_weights(t->run, t->weights, &stored, &given, err)))
         return false;
 
     kino_graph *graph = kino_graph_new(arena, t->weights, KINO_TRAINING);
@@ -75,7 +78,9 @@ static bool prepare(trainer *t, kino_arena *arena, kino_error *err)
     kino_record_update(&setup->optimizer, objective);
     kino_weights_restore(t->weights, (kino_weight_list){0}, "the trained model", NULL);
     t->plan = kino_compile(graph, err, .plain = setup->run.debug);
-    t->loader = t->plan ? kino_loader_start(setup, graph, arena, err) : NULL;
+    if (!t->plan || !kino_report_offer(given, t->weights, err))
+        return false;
+    t->loader = kino_loader_start(setup, graph, arena, err);
     return t->loader != NULL;
 }
 
@@ -169,13 +174,25 @@ static bool save_is_due(const trainer *t, bool epoch_ended)
            (since >= 60 * t->cfg->save_minutes || (epoch_ended && t->save_took <= SAVING_SHARE * since));
 }
 
+/* Or the part of one that a resumed run has left. */
+static bool begin_epoch(const trainer *t, kino_error *err)
+{
+    const kino_setup *setup = t->run->setup;
+    const kino_moment now = moment_of(t, t->history->step);
+    if (setup->task->begin_epoch &&
+        !setup->task->begin_epoch(setup->self, t->weights, now.epoch, now.step % t->epoch_steps, err))
+        return false;
+    kino_loader_request(t->loader, now);
+    return true;
+}
+
 static bool run_steps(trainer *t, kino_error *err)
 {
     const kino_history *history = t->history;
     kino_progress progress = kino_progress_start("train", history->step, t->last_step);
     for (bool requested = false; history->step < t->last_step && !kino_interruption();) {
-        if (!requested)
-            kino_loader_request(t->loader, moment_of(t, history->step));
+        if (!requested && !begin_epoch(t, err))
+            return false;
         kino_batch *batch = kino_loader_await(t->loader, err);
         /* The task is left alone between epochs, where it may be validated. */
         const bool ends_epoch = (history->step + 1) % t->epoch_steps == 0, more = history->step + 1 < t->last_step;
@@ -194,20 +211,20 @@ static bool run_steps(trainer *t, kino_error *err)
     return true;
 }
 
-bool kino_run_loop(const kino_run_folder *run, kino_error *err)
+bool kino_run_loop(const kino_run_folder *run, long *steps, kino_error *err)
 {
     KINO_SCOPED_ARENA(arena);
     trainer t = {.run = run, .cfg = &run->setup->loop, .saved_at = kino_now()};
     if (!prepare(&t, &arena, err))
         return false;
     kino_catch_interrupts(&arena);
-    if (!kino_write_record(run, NULL, err) ||
-        !kino_write_text(kino_path_in(run, KINO_CONFIG_FILE), kino_setup_yaml(run->setup), err))
+    if (!kino_declare_run(run, err))
         return false;
     if (t.history->step)
         kino_note("resuming after step %ld of %ld", t.history->step, t.last_step);
     if (!run_steps(&t, err) || !save(&t, err))
         return false;
+    *steps = t.history->step;
     const int signal = kino_interruption();
     if (signal)
         kino_set_error(err, KINO_STATUS_SIGNAL + signal,

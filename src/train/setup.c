@@ -24,6 +24,7 @@ static const kino_option loop_options[] = {
     OPTION(steps_per_epoch, .preset = "0", .range = "[0, inf)", .help = "0 for one pass over the data"),
     OPTION(max_steps, .preset = "0", .range = "[0, inf)", .help = "end the run after this many; 0 for no limit",
            .may_change = true),
+    OPTION(init, .preset = "[]", .is_path = true, .help = "runs or safetensors files whose weights to start from"),
     OPTION(keep, .preset = "last", .published = "test", .choices = "last|held_out|test",
            .help = "report the last epoch, or the best on that split"),
     OPTION(log_every, .preset = "10", .range = "[1, inf)", .help = "steps between rows of metrics.jsonl"),
@@ -183,12 +184,9 @@ static bool resolve(kino_setup *setup, const char *path, const kino_config_entri
     return true;
 }
 
-kino_setup *kino_load_setup(const char *path, kino_strings overrides, const kino_task *const *tasks, kino_arena *arena,
-                            kino_error *err)
+static kino_setup *setup_from(const char *path, kino_config_entries entries, kino_strings overrides,
+                              const kino_task *const *tasks, kino_arena *arena, kino_error *err)
 {
-    kino_config_entries entries = {0};
-    if (!kino_read_entries(path, arena, &entries, err))
-        return NULL;
     const size_t from_files = entries.count;
     kino_setup *setup = KINO_NEW(arena, kino_setup, 1);
     setup->arena = arena;
@@ -201,6 +199,26 @@ kino_setup *kino_load_setup(const char *path, kino_strings overrides, const kino
     bind_sections(setup, common_sections, setup);
     bind_sections(setup, setup->task->sections, setup->self);
     return resolve(setup, path, &entries, from_files, err) ? setup : NULL;
+}
+
+kino_setup *kino_load_setup(const char *path, kino_strings overrides, const kino_task *const *tasks, kino_arena *arena,
+                            kino_error *err)
+{
+    kino_config_entries entries = {0};
+    return kino_read_entries(path, arena, &entries, err) ? setup_from(path, entries, overrides, tasks, arena, err)
+                                                         : NULL;
+}
+
+kino_setup *kino_derive_setup(const kino_setup *setup, kino_strings overrides, kino_error *err)
+{
+    kino_config_entries entries = {0};
+    for (size_t i = 0; i < setup->options.count; i++) {
+        const kino_bound_option *bound = &setup->options.items[i];
+        KINO_PUSH(
+            setup->arena, &entries,
+            (kino_config_entry){bound->key, .values = kino_option_show(bound->option, bound->config, setup->arena)});
+    }
+    return setup_from("the config", entries, overrides, (const kino_task *[]){setup->task, NULL}, setup->arena, err);
 }
 
 /* Text is quoted as in JSON, which YAML reads, so that none of it can pass for a number or a comment. */

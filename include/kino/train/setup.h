@@ -16,6 +16,7 @@ typedef struct {
     int epochs, steps_per_epoch, max_steps, log_every;
     enum { KINO_KEEP_LAST, KINO_KEEP_HELD_OUT, KINO_KEEP_TEST } keep;
     double save_minutes, divergence;
+    kino_strings init;
 } kino_loop_config;
 
 typedef struct {
@@ -42,6 +43,9 @@ typedef struct {
 /* An override is "key=value". `tasks` ends with NULL. */
 kino_setup *kino_load_setup(const char *path, kino_strings overrides, const kino_task *const *tasks, kino_arena *arena,
                             kino_error *err);
+
+/* A new setup with this one's values under more overrides. */
+kino_setup *kino_derive_setup(const kino_setup *setup, kino_strings overrides, kino_error *err);
 
 /* The task that a config names, or NULL. */
 const kino_task *kino_task_of_config(const char *path, const kino_task *const *tasks, kino_arena *arena,

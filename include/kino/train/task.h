@@ -14,7 +14,7 @@ typedef struct {
     uint64_t seed;
     bool published; /* protocol=published */
     bool training;  /* if not, it will only be evaluated, and needs no training data */
-    bool splits[2]; /* the kino_splits that it will be validated or evaluated on */
+    bool splits[2]; /* the kino_splits that it will be validated or evaluated on; none for a stage */
 } kino_request;
 
 /* What it found. */
@@ -37,6 +37,21 @@ typedef struct {
     bool higher_is_better;
 } kino_criterion;
 
+/* A run of its own in the subfolder `name`: the same config under more overrides, which must not divide again. */
+typedef struct {
+    const char *name;
+    kino_strings overrides; /* "key=value" */
+} kino_part;
+
+typedef struct {
+    KINO_LIST(kino_part) folds;  /* each is trained and scored, and the run is their mean */
+    KINO_LIST(kino_part) stages; /* or each is trained first, unscored, and the run starts from all their weights */
+} kino_parts;
+
+/* The prefix of a task's own state, such as mined negatives. The task names it in its objective as a parameter that
+ * the loss does not use; it is then part of every checkpoint, and left out of the model. */
+#define KINO_TASK_STATE KINO_OPTIMIZER_STATE "task."
+
 typedef struct kino_task {
     const char *name, *summary;
 
@@ -44,14 +59,20 @@ typedef struct kino_task {
     size_t size;
     const kino_section *sections;
 
+    /* Optional. Says, before the task is opened for training, whether the run has parts. */
+    bool (*divide)(void *self, kino_arena *arena, kino_parts *parts, kino_error *err);
+
     /* Reads and checks the data. Whatever can be wrong with it is best found here. */
     bool (*open)(void *self, const kino_request *request, kino_findings *findings, kino_error *err);
 
     /* Records one step's loss. Its scalar outputs are logged beside it. */
     kino_objective (*objective)(void *self, kino_graph *graph);
 
+    /* Optional. Runs before each epoch's first batch is filled, and again, `midway`, when a run resumes inside one. */
+    bool (*begin_epoch)(void *self, kino_weights *weights, long epoch, bool midway, kino_error *err);
+
     /* Fills that graph's inputs from the seed and the moment alone. It runs on another thread during the step before,
-     * but never beside the functions below. */
+     * but never beside the task's other functions. */
     bool (*fill)(void *self, kino_moment moment, kino_batch *batch, kino_error *err);
 
     /* Measures the weights after an epoch, if a checkpoint is to be chosen. */

@@ -1,0 +1,143 @@
+#include "train/evaluate.h"
+
+#include "kino/base/files.h"
+#include "train/outcome.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static bool load_weights(const kino_run_folder *run, const char *name, kino_trained *trained, kino_json *facts,
+                         kino_error *err)
+{
+    const char *path = kino_path_in(run, name);
+    kino_safetensors file;
+    if (!kino_read_checkpoint(path, run->arena, &file, facts, err))
+        return false;
+    const kino_weight_list stored = kino_weights_in(&file, "", run->arena);
+    *trained = (kino_trained){run->setup, run->device,
+                              .weights = kino_weights_new(run->arena, run->device, run->setup->run.seed)};
+    kino_weights_restore(trained->weights, stored, path, NULL);
+    for (size_t i = 0; i < stored.count; i++)
+        trained->fingerprint = kino_hash(trained->fingerprint, stored.items[i].values,
+                                         sizeof(float) * kino_weight_size(stored.items[i].dims));
+    return true;
+}
+
+static bool load_model(const kino_run_folder *run, kino_trained *trained, kino_error *err)
+{
+    kino_json facts;
+    int step;
+    if (!load_weights(run, KINO_MODEL_FILE, trained, &facts, err) ||
+        !kino_json_int(&facts, facts.root, "step", &step, err) ||
+        !kino_json_string(&facts, facts.root, "chosen_by", &trained->chosen_by, err))
+        return false;
+    trained->step = step;
+    trained->generated = cJSON_IsTrue(kino_json_find(facts.root, "generated_data"));
+    return true;
+}
+
+static bool score(const kino_trained *trained, const char *output, kino_result *result, kino_error *err)
+{
+    const kino_setup *setup = trained->setup;
+    return setup->task->evaluate(setup->self, trained->weights, setup->eval.split, output, result, err);
+}
+
+static bool score_model(const kino_run_folder *run, const kino_trained *trained, const char *output,
+                        kino_outcome *outcome, kino_error *err)
+{
+    *outcome = (kino_outcome){.folder = output,
+                              .chosen_by = trained->chosen_by,
+                              .step = trained->step,
+                              .generated = trained->generated || run->findings.generated};
+    if (!score(trained, output, &outcome->result, err))
+        return false;
+    kino_label_outcome(outcome);
+    return true;
+}
+
+bool kino_score_run(const kino_run_folder *run, kino_outcome *outcome, kino_error *err)
+{
+    kino_trained trained;
+    if (!load_model(run, &trained, err) || !score_model(run, &trained, run->folder, outcome, err))
+        return false;
+    if (strcmp(outcome->chosen_by, "last") == 0)
+        return true;
+    kino_result *last = KINO_NEW(run->arena, kino_result, 1);
+    outcome->last_epoch = last;
+    kino_json facts;
+    return load_weights(run, KINO_STATE_FILE, &trained, &facts, err) && score(&trained, NULL, last, err);
+}
+
+static bool leaves_weights_valid(const kino_option *option) { return !option->fixes_weights; }
+
+bool kino_open_run(const char *folder, kino_strings overrides, const kino_task *const *tasks, kino_arena *arena,
+                   kino_trained *trained, kino_error *err)
+{
+    kino_run_folder run = {.arena = arena, .folder = folder};
+    const char *config = kino_path_in(&run, KINO_CONFIG_FILE);
+    const cJSON *folds = kino_json_find(kino_record_of(&run), "folds");
+    if (cJSON_IsObject(folds) && folds->child)
+        return kino_fail(err, "%s: each of its folds has weights of its own; name one, such as %s", folder,
+                         kino_path_in(&run, folds->child->string));
+    if (!kino_exists(config) || !kino_exists(kino_path_in(&run, KINO_MODEL_FILE)))
+        return kino_fail(err, "%s: is no trained run: it has no %s", folder,
+                         kino_exists(config) ? KINO_MODEL_FILE : KINO_CONFIG_FILE);
+    const kino_setup *as_trained = kino_load_setup(config, (kino_strings){0}, tasks, arena, err);
+    run.setup = as_trained ? kino_load_setup(config, overrides, tasks, arena, err) : NULL;
+    if (!run.setup)
+        return false;
+    const char *change = kino_first_change(as_trained, run.setup, leaves_weights_valid);
+    if (change)
+        return kino_fail(err, "%s: its weights fit no other model: %s", folder, change);
+    run.device = kino_open_machine(run.setup, err);
+    return run.device && load_model(&run, trained, err);
+}
+
+/* Each evaluation of other weights, data or options has a folder of its own, so none replaces another's files. */
+static const char *folder_for_evaluation(const kino_run_folder *run, const kino_trained *trained)
+{
+    const char *config = kino_setup_yaml(run->setup);
+    const uint64_t name = kino_hash(run->findings.fingerprint ^ trained->fingerprint, config, strlen(config));
+    return kino_path_in(run, kino_format(run->arena, "eval/%08" PRIx64, name >> 32));
+}
+
+static bool evaluate_folds(const kino_run_folder *run, const cJSON *folds, kino_strings overrides, const char *output,
+                           const kino_task *const *tasks, kino_outcome *outcome, kino_error *err)
+{
+    *outcome = (kino_outcome){.folder = output ? output : kino_path_in(run, "*/eval")};
+    for (const cJSON *fold = folds->child; fold; fold = fold->next) {
+        kino_outcome own;
+        if (strchr(fold->string, '/') || fold->string[0] == '.' || !fold->string[0])
+            return kino_fail(err, "%s: folds: \"%s\" is no name of a subfolder", kino_path_in(run, KINO_RECORD_FILE),
+                             fold->string);
+        if (!kino_evaluate(kino_path_in(run, fold->string), overrides,
+                           output ? kino_join_path(run->arena, output, fold->string) : NULL, tasks, run->arena, &own,
+                           err))
+            return false;
+        own.fold = fold->string;
+        KINO_PUSH(run->arena, &outcome->folds, own);
+    }
+    kino_average_folds(outcome, run->arena);
+    return true;
+}
+
+bool kino_evaluate(const char *folder, kino_strings overrides, const char *output, const kino_task *const *tasks,
+                   kino_arena *arena, kino_outcome *outcome, kino_error *err)
+{
+    kino_run_folder run = {.arena = arena, .folder = folder};
+    if (output && kino_exists(kino_join_path(arena, output, KINO_RECORD_FILE)))
+        return kino_fail(err, "%s: is a run, whose own predictions stay; choose another folder with -o", output);
+    const cJSON *folds = kino_json_find(kino_record_of(&run), "folds");
+    if (cJSON_IsObject(folds) && folds->child)
+        return evaluate_folds(&run, folds, overrides, output, tasks, outcome, err);
+
+    kino_trained trained;
+    if (!kino_open_run(folder, overrides, tasks, arena, &trained, err))
+        return false;
+    run.setup = trained.setup;
+    if (!kino_open_task(&run, false, true, err))
+        return false;
+    output = output ? output : folder_for_evaluation(&run, &trained);
+    return kino_make_folder(output, err) && score_model(&run, &trained, output, outcome, err) &&
+           kino_write_text(kino_join_path(arena, output, "evaluated.yaml"), kino_setup_yaml(run.setup), err);
+}

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "train/folder.h"
+
+/* Scores the model of a run whose task is open, and the last epoch too if that is another. */
+bool kino_score_run(const kino_run_folder *run, kino_outcome *outcome, kino_error *err);

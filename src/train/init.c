@@ -1,0 +1,65 @@
+#include "train/init.h"
+
+#include "kino/base/files.h"
+#include "kino/base/progress.h"
+#include "kino/layers/layers.h"
+
+static bool read_weights(const char *source, kino_arena *arena, kino_weight_list *given, kino_error *err)
+{
+    kino_safetensors file;
+    if (!kino_safetensors_read(kino_is_folder(source) ? kino_join_path(arena, source, KINO_MODEL_FILE) : source, arena,
+                               &file, err))
+        return kino_fail_at(err, "train.init");
+    const kino_weight_list all = kino_weights_in(&file, "", arena);
+    for (size_t i = 0; i < all.count; i++)
+        if (!kino_is_training_state(all.items[i].name))
+            KINO_PUSH(arena, given, all.items[i]);
+    return true;
+}
+
+/* Of two tensors of one name the first is taken: the latest stage's, and a teacher's own before a copy of its student.
+ */
+bool kino_offer_weights(const kino_run_folder *run, kino_weights *weights, kino_arena *arena, kino_weight_list *given,
+                        kino_error *err)
+{
+    const kino_strings *init = &run->setup->loop.init;
+    for (size_t i = run->stages.count; i-- > 0;)
+        if (!read_weights(run->stages.items[i], arena, given, err))
+            return false;
+    for (size_t i = 0; i < init->count; i++)
+        if (!read_weights(init->items[i], arena, given, err))
+            return false;
+    for (size_t i = 0, count = given->count; i < count; i++) {
+        kino_weight copy = given->items[i];
+        copy.name = kino_format(arena, KINO_TEACHER "%s", copy.name);
+        KINO_PUSH(arena, given, copy);
+    }
+    /* With no training to follow, a fresh tensor would stay random. */
+    const bool zero_shot = !run->setup->loop.epochs && !run->stages.count;
+    if (init->count || run->stages.count)
+        kino_weights_restore(weights, *given, "train.init", zero_shot ? KINO_OPTIMIZER_STATE : "");
+    return true;
+}
+
+bool kino_report_offer(kino_weight_list given, const kino_weights *weights, kino_error *err)
+{
+    if (!given.count)
+        return true;
+    KINO_SCOPED_ARENA(scratch);
+    kino_names offered = {0};
+    for (size_t i = 0; i < given.count; i++)
+        kino_names_add(&scratch, &offered, given.items[i].name);
+    const kino_weight_list all = kino_weights_export(weights, &scratch);
+    kino_strings fresh = {0};
+    size_t taken = 0;
+    for (size_t i = 0; i < all.count; i++)
+        if (kino_names_find(&offered, all.items[i].name) >= 0)
+            taken++;
+        else if (!kino_is_training_state(all.items[i].name))
+            KINO_PUSH(&scratch, &fresh, all.items[i].name);
+    if (!taken)
+        return kino_fail(err, "train.init: has none of this model's tensors, but such as %s", given.items[0].name);
+    kino_note("starting from %zu trained tensors and %zu fresh ones%s%s", taken, fresh.count,
+              fresh.count ? ", such as " : "", fresh.count ? fresh.items[0] : "");
+    return true;
+}

@@ -1,0 +1,11 @@
+/* Starting from other runs' weights: those of `train.init`, and of the run's earlier stages. */
+#pragma once
+
+#include "train/folder.h"
+
+/* Has `weights` start from them, where they have a tensor. `given` lists them, and stays empty if there are none. */
+bool kino_offer_weights(const kino_run_folder *run, kino_weights *weights, kino_arena *arena, kino_weight_list *given,
+                        kino_error *err);
+
+/* Once the model is recorded, says what it took. It is an error if that is nothing. */
+bool kino_report_offer(kino_weight_list given, const kino_weights *weights, kino_error *err);

@@ -1,0 +1,68 @@
+/* A run from end to end: its folds or its earlier stages, the loop, and the scores. */
+#include "kino/base/files.h"
+#include "kino/base/progress.h"
+#include "train/evaluate.h"
+#include "train/loop.h"
+#include "train/outcome.h"
+
+/* A stage has no `outcome`. */
+static bool train(kino_setup *setup, const char *folder, kino_outcome *outcome, long *steps, kino_error *err);
+
+static bool train_part(const kino_run_folder *run, kino_part part, kino_outcome *outcome, long *steps, kino_error *err)
+{
+    kino_note("%s:", part.name);
+    kino_setup *setup = kino_derive_setup(run->setup, part.overrides, err);
+    return setup && train(setup, kino_path_in(run, part.name), outcome, steps, err);
+}
+
+static bool train_folds(const kino_run_folder *run, const kino_parts *parts, kino_outcome *outcome, kino_error *err)
+{
+    *outcome = (kino_outcome){.folder = kino_path_in(run, "*")};
+    for (size_t i = 0; i < parts->folds.count; i++) {
+        kino_outcome own;
+        long steps;
+        if (!train_part(run, parts->folds.items[i], &own, &steps, err))
+            return false;
+        own.fold = parts->folds.items[i].name;
+        KINO_PUSH(run->arena, &outcome->folds, own);
+    }
+    kino_average_folds(outcome, run->arena);
+    return kino_declare_run(run, err) && kino_write_record(run, outcome, err);
+}
+
+/* How far the stages were trained joins the fingerprint, so that a run never resumes on top of other weights. */
+static bool train_stages(kino_run_folder *run, const kino_parts *parts, kino_error *err)
+{
+    for (size_t i = 0; i < parts->stages.count; i++) {
+        long steps = 0;
+        if (!train_part(run, parts->stages.items[i], NULL, &steps, err))
+            return false;
+        KINO_PUSH(run->arena, &run->stages, kino_path_in(run, parts->stages.items[i].name));
+        run->findings.fingerprint = kino_hash(run->findings.fingerprint, &steps, sizeof steps);
+    }
+    return true;
+}
+
+static bool train(kino_setup *setup, const char *folder, kino_outcome *outcome, long *steps, kino_error *err)
+{
+    kino_run_folder run = {setup, setup->arena, folder, .device = kino_open_machine(setup, err)};
+    kino_parts parts = {0};
+    if (!run.device || (setup->task->divide && !setup->task->divide(setup->self, run.arena, &parts, err)))
+        return false;
+    if (parts.folds.count && outcome)
+        return kino_claim_folder(&run, err) && train_folds(&run, &parts, outcome, err);
+
+    /* A folder that is there is checked first, since reading the data can take long; none is made for bad data. */
+    const bool existed = kino_exists(folder);
+    if ((existed && !kino_claim_folder(&run, err)) || !kino_open_task(&run, true, outcome, err) ||
+        (!existed && !kino_claim_folder(&run, err)))
+        return false;
+    return train_stages(&run, &parts, err) && kino_run_loop(&run, steps, err) &&
+           (!outcome || (kino_score_run(&run, outcome, err) && kino_write_record(&run, outcome, err)));
+}
+
+bool kino_train(kino_setup *setup, const char *folder, kino_outcome *outcome, kino_error *err)
+{
+    long steps;
+    return train(setup, folder, outcome, &steps, err);
+}
