@@ -27,6 +27,10 @@ typedef enum {
     KINO_TAKE,      /* item i is item in[1][i] of in[0], or item i if there is no in[1], cut or padded to fit */
     KINO_PUT,       /* its adjoint: zeros, with item i of in[0] added to item in[1][i] */
     KINO_ADAM,      /* updates in[0] from the gradient in[1], moments in[2] and in[3], rates in[4] and factor in[5] */
+
+    /* Additive attention, over t[i, j, d] = tanh(in[0][i, d] + in[1][j, d]) for the rows i and j of one item. */
+    KINO_ADDITIVE,        /* sum_d in[2][d] t, laid out as KINO_PAIR's */
+    KINO_ADDITIVE_SLOPES, /* with g = in[2][i, j], side by side: sum_j g (1 - t^2), sum_i g (1 - t^2), sum_j g t */
     KINO_KERNELS
 } kino_kernel;
 

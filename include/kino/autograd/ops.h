@@ -70,6 +70,8 @@ typedef struct {
  * Where there is no key the score is KINO_NO_SCORE, to which a softmax gives no weight. */
 #define KINO_NO_SCORE (-1e30F)
 kino_tensor *kino_pair_scores(kino_tensor *queries, kino_tensor *keys, kino_pairing pairing);
+/* m . tanh(q + k) for every pair of rows in an item, in the same layout with one head. m is one row. */
+kino_tensor *kino_additive_scores(kino_tensor *queries, kino_tensor *keys, kino_tensor *m);
 /* For weights laid out like those scores: each query's sum over its keys of weight x value. */
 kino_tensor *kino_mix(kino_tensor *weights, kino_tensor *values, kino_pairing pairing);
 /* Each key's sum over its queries, whose rows the values have. The result has the rows of `keys`. */

@@ -22,6 +22,8 @@
 #define cpu_rowwise PER_ISA(rowwise)
 #define cpu_pair PER_ISA(pair)
 #define cpu_mix PER_ISA(mix)
+#define cpu_additive PER_ISA(additive)
+#define cpu_additive_slopes PER_ISA(additive_slopes)
 #define cpu_offsets PER_ISA(offsets)
 #define cpu_columns PER_ISA(columns)
 #define cpu_tally PER_ISA(tally)
@@ -30,7 +32,8 @@
 #define cpu_put PER_ISA(put)
 
 kino_cpu_kernel cpu_map, cpu_reduce, cpu_dropout, cpu_adam, cpu_gemm, cpu_convolve, cpu_correlate, cpu_sample,
-    cpu_rowwise, cpu_pair, cpu_mix, cpu_columns, cpu_offsets, cpu_tally, cpu_select, cpu_take, cpu_put;
+    cpu_rowwise, cpu_pair, cpu_mix, cpu_columns, cpu_offsets, cpu_tally, cpu_select, cpu_take, cpu_put, cpu_additive,
+    cpu_additive_slopes;
 
 #define INLINE static inline __attribute__((always_inline))
 
