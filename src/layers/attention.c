@@ -15,6 +15,23 @@ kino_tensor *kino_attention_with(kino_tensor *q, kino_tensor *k, kino_tensor *v,
     return kino_attend(kino_pair_scores(q, k, args.pairs), v, args);
 }
 
+/* Half of KINO_NO_SCORE, so that a step that is left with no pair still gives no weight to keys that are not there. */
+kino_tensor *kino_keep_distances(kino_tensor *scores, int least, int limit)
+{
+    if (!least && !limit)
+        return scores;
+    kino_graph *graph = kino_graph_of(scores);
+    const kino_shape shape = kino_shape_of(scores);
+    float *steps = KINO_NEW(kino_graph_arena(graph), float, (size_t)shape.items *shape.width);
+    for (long i = 0; i < (long)shape.items * shape.width; i++)
+        steps[i] = (float)(i % shape.width);
+    kino_tensor *padded = kino_constant(graph, kino_with_length(shape, shape.width, 1), steps);
+    kino_tensor *distance = kino_abs(kino_subtract(kino_fit_rows(padded, shape, KINO_FROM_START),
+                                                   kino_constant(graph, kino_matrix(1, shape.width), steps)));
+    kino_tensor *shut = kino_add(kino_below(distance, least), kino_above(distance, limit ? limit - 1.0F : INFINITY));
+    return kino_add(scores, kino_scale(shut, KINO_NO_SCORE / 2));
+}
+
 kino_tensor *kino_item_softmax(kino_tensor *logits)
 {
     const kino_shape per_item = kino_with_width(kino_per_item(logits), kino_width(logits));

@@ -25,7 +25,7 @@ static const kino_option options[] = {
     {0},
 };
 
-static const replay_peer *const peers[] = {&replay_sstap};
+static const replay_peer *const peers[] = {&replay_sstap, &replay_vasnet};
 
 static void print_help(void)
 {
@@ -59,6 +59,20 @@ const float *replay_batch_values(const replay_case *given, const char *name, siz
         return array->floats;
     kino_set_error(err, KINO_STATUS_FAILED, "%s: batch/%s: needs %zu values", given->path, name, count);
     return NULL;
+}
+
+bool replay_read_sizes(const replay_case *given, const kino_option *table, void *config, kino_error *err)
+{
+    kino_options_preset(table, true, config, given->arena);
+    for (const kino_option *option = table; option->name; option++) {
+        const cJSON *value = kino_json_find(given->size.root, option->name);
+        if (!value || strcmp(option->name, "dropout") == 0)
+            continue;
+        const char *text = cJSON_IsString(value) ? value->valuestring : kino_json_text(value, false, given->arena);
+        if (!kino_option_set(option, text, config, given->arena, err))
+            return kino_fail_at(err, "%s: size: %s", given->path, option->name);
+    }
+    return true;
 }
 
 static bool read_metadata(const replay_case *given, const char *key, kino_json *out, kino_error *err)

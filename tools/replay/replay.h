@@ -27,7 +27,11 @@ typedef struct {
     kino_weight (*as_peer)(const void *model, const kino_tensor *output, const float *values, kino_arena *arena);
 } replay_peer;
 
-extern const replay_peer replay_sstap;
+extern const replay_peer replay_sstap, replay_vasnet;
+
+/* Gives a table's options their published values, then those of the peer's sizes that have their names. The peer's
+ * "dropout" is a factor on every rate, and is left to the caller. */
+bool replay_read_sizes(const replay_case *given, const kino_option *table, void *config, kino_error *err);
 
 /* The values of batch/`name`, which must be `count`; or NULL. */
 const float *replay_batch_values(const replay_case *given, const char *name, size_t count, kino_error *err);

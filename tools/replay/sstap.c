@@ -11,18 +11,6 @@ typedef struct {
 
 static bool flag(const kino_json *size, const char *key) { return cJSON_IsTrue(kino_json_find(size->root, key)); }
 
-/* The peer's sizes have the names of our options. */
-static bool read_sizes(const replay_case *given, const kino_option *options, void *config, kino_error *err)
-{
-    kino_options_preset(options, true, config, given->arena);
-    for (const kino_option *option = options; option->name; option++) {
-        const cJSON *value = kino_json_find(given->size.root, option->name);
-        if (value && !kino_option_set(option, kino_json_text(value, false, given->arena), config, given->arena, err))
-            return kino_fail_at(err, "%s: size: %s", given->path, option->name);
-    }
-    return true;
-}
-
 static void *open_model(const replay_case *given, kino_optimizer_config *optimizer, kino_error *err)
 {
     model *m = KINO_NEW(given->arena, model, 1);
@@ -31,7 +19,8 @@ static void *open_model(const replay_case *given, kino_optimizer_config *optimiz
     m->net = kino_bmn(&m->bmn);
     m->sstap = (kino_sstap){.net = &m->net, .cfg = cfg};
     double dropout;
-    if (!read_sizes(given, kino_bmn_options, &m->bmn, err) || !read_sizes(given, kino_sstap_options, cfg, err) ||
+    if (!replay_read_sizes(given, kino_bmn_options, &m->bmn, err) ||
+        !replay_read_sizes(given, kino_sstap_options, cfg, err) ||
         !kino_json_int(size, size->root, "features", &m->sstap.channels, err) ||
         !kino_json_int(size, size->root, "labelled", &m->sstap.labelled, err) ||
         !kino_json_int(size, size->root, "unlabelled", &m->sstap.unlabelled, err) ||

@@ -47,6 +47,9 @@ typedef struct {
 kino_tensor *kino_attention_with(kino_tensor *q, kino_tensor *k, kino_tensor *v, kino_attention_args args);
 /* The same from scores laid out as kino_pair_scores gives them. The scale is 1 by default. */
 kino_tensor *kino_attend(kino_tensor *scores, kino_tensor *v, kino_attention_args args);
+/* Self-attention's scores of one head, without the pairs whose distance |i - j| is below `least`, or is `limit` or
+ * more. Zero sets no bound. */
+kino_tensor *kino_keep_distances(kino_tensor *scores, int least, int limit);
 
 /* A softmax down each column, over the rows of each item. */
 kino_tensor *kino_item_softmax(kino_tensor *logits);

@@ -1,0 +1,101 @@
+#include "kino/layers/layers.h"
+#include "kino/models/vasnet.h"
+#include "support/graphs.h"
+
+#include <math.h>
+#include <string.h>
+
+TEST(the_peers_steps_are_replayed)
+{
+    assert_int_equal(run("replay tests/cases/vasnet.safetensors").status, 0);
+    assert_int_equal(run("replay tests/cases/vasnet.rows_additive.safetensors").status, 0);
+}
+
+/* The weights that equal scores give to the pairs of ragged's two videos, of 2 and 3 steps. */
+static result weights_within(int least, int limit)
+{
+    kino_graph *graph = new_graph(kino_widest_isa());
+    kino_tensor *x = kino_full(graph, ragged(graph, 1), 1);
+    return value_of(
+        kino_softmax(kino_keep_distances(kino_pair_scores(x, x, (kino_pairing){0}), least, limit), .scale = 1));
+}
+
+TEST(the_released_switches_shut_out_near_and_far_steps)
+{
+    const double t = 1.0 / 3;
+    /* clang-format off */
+    assert_exactly(weights_within(1, 0),  0,  1, 0, 0,   1,  0, 0, 0,   0, .5, .5, 0,  .5, 0, .5, 0,  .5, .5,  0, 0);
+    assert_exactly(weights_within(0, 2), .5, .5, 0, 0,  .5, .5, 0, 0,  .5, .5,  0, 0,   t, t,  t, 0,   0, .5, .5, 0);
+    assert_exactly(weights_within(1, 2),  0,  1, 0, 0,   1,  0, 0, 0,   0,  1,  0, 0,  .5, 0, .5, 0,   0,  1,  0, 0);
+    /* clang-format on */
+}
+
+static kino_vasnet_config variant;
+
+static kino_tensor *scores(kino_graph *graph)
+{
+    return kino_vasnet(&variant, constant_of(graph, kino_sequences(1, 5, 4), "x"));
+}
+
+TEST(every_variant_has_the_gradients_of_finite_differences)
+{
+    for (int kind = 0; kind < 4; kind++) {
+        variant = (kino_vasnet_config){.hidden = 6,
+                                       .attention = kind % 2,
+                                       .mixing = kind / 2,
+                                       .scale = 0.5,
+                                       .dropout = 0.1,
+                                       .ignore_itself = true,
+                                       .aperture = 3};
+        assert_gradients(scores);
+    }
+}
+
+enum { STEPS = 7, WIDTH = 4 };
+static const int offsets[] = {0, 3, STEPS};
+
+/* The scores of two videos, of which the first is labelled; or their loss. */
+static const float *output_of(const char *scope, kino_weights *weights, bool loss)
+{
+    kino_graph *graph = kino_graph_new(arena, weights, KINO_TRAINING);
+    kino_tensor *x = kino_vasnet_features(graph, 2, 4, WIDTH);
+    kino_set_scope(graph, scope);
+    kino_tensor *y =
+        loss ? kino_vasnet_loss(&variant, &(kino_mean_teacher_config){true, 2, 1}, x) : kino_vasnet(&variant, x);
+    kino_output(y, "y");
+    kino_plan *plan = kino_compile(graph, &err);
+    assert_ok(plan);
+    kino_batch *batch = kino_batch_new(graph, arena);
+    memcpy(kino_batch_integers(batch, "offsets"), offsets, sizeof offsets);
+    memcpy(kino_batch_floats(batch, "features"), random_floats("x", (size_t)STEPS * WIDTH),
+           sizeof(float[STEPS][WIDTH]));
+    if (loss) {
+        memcpy(kino_batch_floats(batch, "target"), random_floats("target", STEPS), sizeof(float[STEPS]));
+        kino_batch_floats(batch, "labelled")[0] = 1;
+    }
+    kino_feed_epoch(1, batch);
+    kino_run(plan, batch, 0);
+    return kino_read(plan, y, NULL);
+}
+
+static double mse(const float *a, const float *b, int video)
+{
+    double sum = 0;
+    for (int t = offsets[video]; t < offsets[video + 1]; t++)
+        sum += pow(a[t] - b[t], 2);
+    return sum / (offsets[video + 1] - offsets[video]);
+}
+
+TEST(an_unlabelled_video_is_held_to_the_teacher_alone)
+{
+    variant = (kino_vasnet_config){.hidden = 6, .scale = 0.5};
+    kino_weights *weights = kino_weights_new(arena, kino_open_device(0, &err), 0);
+    const float *student = output_of("", weights, false), *teacher = output_of(KINO_TEACHER, weights, false);
+    const double consistency = (mse(student, teacher, 0) + mse(student, teacher, 1)) / 2;
+    assert_true(consistency > 0.01);
+    assert_near(*output_of("", weights, true), mse(student, random_floats("target", STEPS), 0) + 2 * consistency, 1e-6);
+}
+
+RUN_TESTS(CASE(the_peers_steps_are_replayed), CASE(the_released_switches_shut_out_near_and_far_steps),
+          CASE(every_variant_has_the_gradients_of_finite_differences),
+          CASE(an_unlabelled_video_is_held_to_the_teacher_alone))
