@@ -9,9 +9,9 @@
 
 /* Under AddressSanitizer every allocation is a block of its own, so that overruns show. */
 #ifdef __SANITIZE_ADDRESS__
-enum { BLOCK_BYTES = 0 };
+static const size_t BLOCK_BYTES = 0;
 #else
-enum { BLOCK_BYTES = 64 << 10 };
+static const size_t BLOCK_BYTES = 64 << 10;
 #endif
 
 struct kino_arena_block {

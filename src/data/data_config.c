@@ -1,7 +1,7 @@
 #include "kino/data/roster.h"
 
-#include "data/memory.h"
 #include "kino/base/files.h"
+#include "kino/base/limits.h"
 #include "kino/data/table.h"
 
 #define OPTION(field, ...) KINO_OPTION(kino_data_config, field, __VA_ARGS__)

@@ -26,12 +26,12 @@ typedef enum {
 typedef struct {
     const char *name;
     size_t offset;
-    kino_option_type type;
     const char *preset;    /* the default, as a user would type it; NULL if the user must give a value */
     const char *published; /* the default under protocol=published, where it differs */
     const char *range;     /* an interval such as "[0, 1)" or "(0, inf)" */
     const char *choices;   /* "adam|adamw" */
     const char *help;
+    kino_option_type type;
     bool is_path;       /* made absolute, so that a saved config works from any folder */
     bool may_change;    /* a resumed run may set it anew */
     bool fixes_weights; /* trained weights fit this value alone, so `kino eval` cannot change it */

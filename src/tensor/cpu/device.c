@@ -1,6 +1,7 @@
 #include "kino/tensor/device.h"
 
 #include "kino/base/blas.h"
+#include "kino/base/limits.h"
 #include "kino/base/threads.h"
 #include "tensor/cpu/cpu.h"
 
@@ -16,6 +17,9 @@ enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
 static void *allocate(size_t bytes)
 {
     void *memory;
+    /* Linux grants more than it has, and kills the process that touches it. */
+    if (bytes >= HUGE_PAGE && (double)bytes > kino_memory_limit())
+        return NULL;
     if (posix_memalign(&memory, bytes >= HUGE_PAGE ? HUGE_PAGE : CACHE_LINE, KINO_MAX(bytes, 1)) != 0)
         return NULL;
     if (bytes >= HUGE_PAGE)

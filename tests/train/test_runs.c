@@ -1,0 +1,334 @@
+/* The loop and the run folder, through a task as a user would add one: a line fitted to noisy points. */
+#include "support/support.h"
+
+#include "kino/base/random.h"
+#include "kino/layers/layers.h"
+#include "kino/layers/losses.h"
+#include "kino/train/checkpoint.h"
+#include "kino/train/run.h"
+
+#include <math.h>
+#include <signal.h>
+#include <string.h>
+
+enum { POINTS = 8 };
+
+typedef struct {
+    double slope;
+    int width, folds, signal_at, nan_at;
+    bool staged;
+    const char *layer;
+    uint64_t seed;
+    float epochs_begun;
+} line;
+
+#define OPTION(field, ...) KINO_OPTION(line, field, __VA_ARGS__)
+static const kino_option options[] = {
+    OPTION(slope, .preset = "2", .published = "3", .may_change = true), /* as data.root may: it stands for the data */
+    OPTION(width, .preset = "1", .fixes_weights = true),
+    OPTION(folds, .preset = "0"),
+    OPTION(staged, .preset = "false"),
+    OPTION(layer, .preset = "fit"),
+    OPTION(signal_at, .preset = "-1", .may_change = true),
+    OPTION(nan_at, .preset = "-1", .may_change = true),
+    {0},
+};
+
+static void add_part(kino_part *part, const char *name, const char *first, const char *second)
+{
+    *part = (kino_part){.name = name};
+    KINO_PUSH(arena, &part->overrides, first);
+    KINO_PUSH(arena, &part->overrides, second);
+}
+
+static bool divide(void *self, kino_arena *own, kino_parts *parts, kino_error *error __attribute__((unused)))
+{
+    const line *task = self;
+    kino_part part;
+    for (int fold = 1; fold <= task->folds; fold++) {
+        add_part(&part, kino_format(own, "fold%d", fold), "line.folds=0", kino_format(own, "line.slope=%d", fold));
+        KINO_PUSH(own, &parts->folds, part);
+    }
+    add_part(&part, "first", "line.staged=false", "train.epochs=30");
+    if (task->staged)
+        KINO_PUSH(own, &parts->stages, part);
+    return true;
+}
+
+static bool open_line(void *self, const kino_request *request, kino_findings *found,
+                      kino_error *error __attribute__((unused)))
+{
+    line *task = self;
+    task->seed = request->seed;
+    *found = (kino_findings){.steps_per_epoch = 5, .fingerprint = (uint64_t)task->slope, .summary = "a line"};
+    return true;
+}
+
+static kino_tensor *fit(const line *task, kino_tensor *x) { return kino_linear(x, task->layer, .out = task->width); }
+
+static kino_objective objective(void *self, kino_graph *graph)
+{
+    kino_parameter(graph, KINO_TASK_STATE "epochs_begun", .dims = {1});
+    kino_tensor *y = kino_input(graph, "y", kino_matrix(POINTS, 1)),
+                *x = kino_input(graph, "x", kino_matrix(POINTS, 1));
+    return (kino_objective){
+        kino_add_term(NULL, "error", 1, kino_mean(kino_squared_error(fit(self, kino_dropout(x, 0.01F)), y))), true};
+}
+
+static bool begin_epoch(void *self, kino_weights *weights, long epoch __attribute__((unused)), bool midway,
+                        kino_error *error __attribute__((unused)))
+{
+    line *task = self;
+    task->epochs_begun = *kino_weights_get(weights, KINO_TASK_STATE "epochs_begun", arena) + (float)!midway;
+    kino_weights_set(weights, KINO_TASK_STATE "epochs_begun", &task->epochs_begun);
+    return true;
+}
+
+static bool fill(void *self, kino_moment now, kino_batch *batch, kino_error *error __attribute__((unused)))
+{
+    const line *task = self;
+    kino_random random = kino_random_stream(task->seed, "points", now.step);
+    float *x = kino_batch_floats(batch, "x"), *y = kino_batch_floats(batch, "y");
+    for (int i = 0; i < POINTS; i++) {
+        x[i] = now.step == task->nan_at ? NAN : (float)kino_random_normal(&random);
+        y[i] = (float)(task->slope * x[i] + 0.1 * kino_random_normal(&random) / task->epochs_begun);
+    }
+    return now.step != task->signal_at || raise(SIGTERM) == 0;
+}
+
+static double slope_of(const line *task, kino_weights *weights, kino_error *error)
+{
+    kino_graph *graph = kino_graph_new(arena, weights, KINO_INFERENCE);
+    kino_tensor *y = kino_output(fit(task, kino_constant(graph, kino_matrix(2, 1), (float[]){0, 1})), "y");
+    kino_plan *plan = kino_compile(graph, error);
+    kino_run(plan, kino_batch_new(graph, arena), 0);
+    const float *values = kino_read(plan, y, NULL);
+    return values[1] - values[0];
+}
+
+/* Prefers a slope of 1.5, which training passes on its way. */
+static bool validate(void *self, kino_weights *weights, kino_split split __attribute__((unused)),
+                     kino_criterion *criterion, kino_error *error)
+{
+    *criterion = (kino_criterion){"gap", fabs(slope_of(self, weights, error) - 1.5), false};
+    return true;
+}
+
+static bool evaluate(void *self, kino_weights *weights, kino_split split __attribute__((unused)),
+                     const char *folder __attribute__((unused)), kino_result *result, kino_error *error)
+{
+    *result = kino_new_result("line", "points", arena);
+    result->coverage.scored = 2;
+    kino_add_metric(result, (kino_metric){"slope", .value = slope_of(self, weights, error)});
+    return true;
+}
+
+static const kino_task line_task = {
+    .name = "line",
+    .size = sizeof(line),
+    .sections = (const kino_section[]){{"line", options, 0}, {0}},
+    .divide = divide,
+    .open = open_line,
+    .objective = objective,
+    .begin_epoch = begin_epoch,
+    .fill = fill,
+    .validate = validate,
+    .evaluate = evaluate,
+};
+static const kino_task *const tasks[] = {&line_task, NULL};
+
+static kino_strings words(const char *text)
+{
+    kino_strings list = {0};
+    char *rest = kino_format(arena, "%s", text);
+    for (const char *word; (word = strtok_r(rest, " ", &rest));)
+        KINO_PUSH(arena, &list, word);
+    return list;
+}
+
+static kino_outcome got;
+static double slope(void) { return got.result.metrics.items[0].value; }
+
+/* In an arena of its own, as a process would: freeing it gives up the run's lock. */
+static bool train(const char *folder, const char *overrides)
+{
+    KINO_SCOPED_ARENA(own);
+    const char *config =
+        scratch_file("line.yaml", "task: line\nthreads: 1\ntrain: {epochs: 30, lr: 0.05, log_every: 2}\n");
+    kino_setup *setup = kino_load_setup(config, words(overrides), tasks, &own, &err);
+    if (!setup || !kino_train(setup, scratch_path(folder), &got, &err))
+        return false;
+    cJSON *report = kino_json_new(arena);
+    kino_outcome_to_json(&got, report);
+    scratch_file("report.json", kino_json_text(report, false, arena));
+    got.result.metrics.items = kino_copy(arena, got.result.metrics.items, 1, sizeof(kino_metric));
+    return true;
+}
+
+static const char *report(void) { return file_text(scratch_path("report.json")); }
+
+static void assert_same_run(const char *a, const char *b)
+{
+    const outcome compared =
+        run("cd %s && for f in model.safetensors state.safetensors metrics.jsonl; do cmp %s/$f %s/$f || exit 1; done",
+            scratch_path(""), a, b);
+    assert_string_equal(compared.out, "");
+    assert_int_equal(compared.status, 0);
+}
+
+TEST(a_users_task_trains_and_evaluates)
+{
+    assert_ok(train("run", ""));
+    assert_near(slope(), 2, 0.1);
+    const double trained = slope();
+    assert_ok(kino_evaluate(scratch_path("run"), words("threads=2"), NULL, tasks, arena, &got, &err));
+    assert_near(slope(), trained, 0);
+    assert_fails(kino_evaluate(scratch_path("run"), words("line.width=2"), NULL, tasks, arena, &got, &err),
+                 "its weights fit no other model: line.width is 1 there, not 2");
+    assert_contains(file_text(scratch_path("run/metrics.jsonl")), "{\"step\":5,\"epoch\":0,\"of\":\"epoch\",\"loss\":");
+    assert_null(strstr(file_text(scratch_path("run/model.safetensors")) + 8, KINO_OPTIMIZER_STATE));
+}
+
+TEST(stopping_and_resuming_changes_no_bit)
+{
+    assert_ok(train("whole", "train.keep=held_out"));
+    assert_ok(train("parts", "train.keep=held_out train.epochs=2"));
+    assert_ok(train("parts", "train.keep=held_out train.max_steps=23"));
+    assert_fails(train("parts", "train.keep=held_out line.signal_at=62"), "the same command resumes");
+    assert_int_equal(err.status, 128 + SIGTERM);
+    /* As if killed between writing the log and the state. */
+    run("echo '{\"step\":140,\"epoch\":27}' >>%s", scratch_path("parts/metrics.jsonl"));
+    assert_ok(train("parts", "train.keep=held_out"));
+    assert_same_run("whole", "parts");
+    assert_ok(train("parts", "train.keep=held_out"));
+    assert_same_run("whole", "parts");
+}
+
+TEST(a_run_is_never_continued_or_replaced_by_another)
+{
+    assert_ok(train("run", "train.epochs=2"));
+    run("cp -r %s %s", scratch_path("run"), scratch_path("before"));
+    assert_fails(train("run", "seed=1"), "holds another run: seed is 0 there, not 1");
+    assert_fails(train("run", "line.slope=5"), "was trained on other data");
+    assert_fails(train("run", "train.epochs=1"), "has already taken 10 steps");
+    assert_int_equal(run("diff -r %s %s", scratch_path("run"), scratch_path("before")).status, 0);
+
+    run("rm %s", scratch_path("run/state.safetensors"));
+    assert_fails(train("run", ""), "holds weights, but cannot resume");
+    scratch_file("notes/config.yaml", "mine");
+    assert_fails(train("notes", ""), "is no Kino run, and training would replace its config.yaml");
+    assert_string_equal(file_text(scratch_path("notes/config.yaml")), "mine");
+}
+
+TEST(a_second_trainer_of_one_run_is_refused)
+{
+    kino_setup *setup = kino_load_setup(scratch_file("a.yaml", "task: line"), words(""), tasks, arena, &err);
+    assert_ok(kino_train(setup, scratch_path("run"), &got, &err));
+    assert_fails(train("run", ""), "another process is training this run");
+}
+
+TEST(divergence_stops_the_run_and_keeps_the_last_good_checkpoint)
+{
+    assert_ok(train("run", "train.epochs=2"));
+    run("cp -r %s %s", scratch_path("run"), scratch_path("before"));
+    assert_fails(train("run", "line.nan_at=12"), "diverged at step 13: the error loss is nan");
+    assert_contains(err.message, "The last good checkpoint stays in");
+    assert_same_run("run", "before");
+
+    assert_fails(train("run", "line.nan_at=12 debug=true"), "the first nan came from the op `dropout` at x, at row 0");
+    assert_true(kino_exists(scratch_path("run/debug.safetensors")));
+    assert_fails(train("wild", "train.lr=1000"), "over train.divergence=5 times its first value");
+    assert_ok(train("wild", "")); /* it had nothing to lose */
+}
+
+TEST(only_the_published_protocol_lets_the_test_split_choose)
+{
+    assert_ok(train("sound", ""));
+    assert_contains(report(), "\"checkpoint\":{\"chosen_by\":\"last\",\"step\":150}");
+    assert_ok(train("published", "protocol=published"));
+    assert_near(slope(), 1.5, 0.15);
+    assert_contains(report(), "Test-selected");
+    kino_json json;
+    double last;
+    assert_ok(kino_json_parse("report", report(), arena, &json, &err));
+    assert_ok(kino_json_number(&json, kino_json_find(kino_json_find(json.root, "last_epoch"), "metrics"), "slope",
+                               &last, &err));
+    assert_near(last, 3, 0.15);
+}
+
+TEST(folds_are_runs_of_their_own_and_the_figure_is_their_mean)
+{
+    assert_ok(train("run", "line.folds=3"));
+    assert_near(slope(), 2, 0.1);
+    assert_int_equal(got.result.coverage.scored, 6);
+    const double mean = slope();
+    assert_ok(train("alone", "line.slope=3"));
+    assert_same_run("alone", "run/fold3");
+    assert_ok(kino_evaluate(scratch_path("run"), words(""), NULL, tasks, arena, &got, &err));
+    assert_near(slope(), mean, 0);
+    assert_fails(train("run", ""), "line.folds is 3 there, not 0");
+}
+
+TEST(a_run_starts_from_its_stages_or_from_given_weights)
+{
+    assert_ok(train("staged", "line.staged=true train.epochs=0"));
+    assert_near(slope(), 2, 0.1);
+    const double trained = slope();
+    const char *init = kino_format(arena, "train.init=%s", scratch_path("staged/first"));
+    assert_ok(train("zero-shot", kino_format(arena, "%s train.epochs=0", init)));
+    assert_near(slope(), trained, 0);
+    assert_fails(train("other", kino_format(arena, "%s line.layer=other", init)), "has none of this model's tensors");
+    assert_fails(train("wider", kino_format(arena, "%s line.width=2", init)),
+                 "needs [2, 1], but train.init has [1, 1]");
+}
+
+static kino_setup *load(const char *yaml, const char *overrides)
+{
+    return kino_load_setup(scratch_file("configs/a.yaml", yaml), words(overrides), tasks, arena, &err);
+}
+
+TEST(overrides_beat_the_config_which_beats_its_base)
+{
+    scratch_file("base.yaml", "task: line\nseed: 4\ntrain:\n  epochs: 3\n  lr_drops: [1, 2]\n");
+    const kino_setup *setup =
+        load("\xEF\xBB\xBF# mine\r\nTrain.Epochs: 5\r\n\r\nbase: ../base.yaml\r\neval:\r\n", "seed=6");
+    assert_ok(setup);
+    assert_true(setup->run.seed == 6 && setup->loop.epochs == 5 && setup->optimizer.lr_drops.count == 2);
+}
+
+TEST(a_saved_config_loads_to_itself_and_can_change_protocol)
+{
+    const kino_setup *setup = load("task: line", "line.layer=#a:\"b\\ train.lr=0.30000000000000004");
+    const char *saved = kino_setup_yaml(setup);
+    assert_string_equal(kino_setup_yaml(load(saved, "")), saved);
+    assert_string_equal(((line *)load(saved, "")->self)->layer, "#a:\"b\\");
+    assert_near(((line *)load(saved, "protocol=published")->self)->slope, 3, 0);
+    assert_near(((line *)load("task: line\nline: {slope: 7}", "protocol=published")->self)->slope, 7, 0);
+}
+
+TEST(a_bad_config_names_the_file_the_line_and_the_cause)
+{
+    assert_fails(load("task: line\ntrain:\n  epoch: 3", ""),
+                 "a.yaml: line 3: train.epoch: unknown key; did you mean train.epochs?");
+    assert_fails(load("task: line", "lr=1"), "lr: unknown key; did you mean train.lr?");
+    assert_fails(load("task: line\nseed: -1", ""), "a.yaml: line 2: seed: -1 is outside [0, inf)");
+    assert_fails(load("task: line\nseed: [1, 2]", ""), "line 2: seed: takes one value");
+    assert_fails(load("task: line\nseed:", ""), "line 2: seed: has no value");
+    assert_fails(load("task: line\nseed: 1\nseed: 2", ""), "line 3: seed: given twice");
+    assert_fails(load("task: line\ntrain:\n\tlr: 1", ""),
+                 "line 3: found character that cannot start any token; YAML is indented with spaces");
+    assert_fails(load("task: lines", ""), "line 1: task: \"lines\" is not one of line");
+    assert_fails(load("base: a.yaml", ""), "is it a circle?");
+    assert_fails(load("", ""), "a config is lines of `key: value`");
+    assert_fails(load(run("printf 'a: %%099999d' 0 | tr 0 '['").out, ""), "nested deeper than 32 levels");
+}
+
+RUN_TESTS(CASE(a_users_task_trains_and_evaluates), CASE(stopping_and_resuming_changes_no_bit),
+          CASE(a_run_is_never_continued_or_replaced_by_another), CASE(a_second_trainer_of_one_run_is_refused),
+          CASE(divergence_stops_the_run_and_keeps_the_last_good_checkpoint),
+          CASE(only_the_published_protocol_lets_the_test_split_choose),
+          CASE(folds_are_runs_of_their_own_and_the_figure_is_their_mean),
+          CASE(a_run_starts_from_its_stages_or_from_given_weights),
+          CASE(overrides_beat_the_config_which_beats_its_base),
+          CASE(a_saved_config_loads_to_itself_and_can_change_protocol),
+          CASE(a_bad_config_names_the_file_the_line_and_the_cause))
