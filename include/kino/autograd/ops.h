@@ -118,6 +118,8 @@ kino_tensor *kino_join_rows(kino_tensor *a, kino_tensor *b);
 kino_tensor *kino_select(kino_tensor *condition);
 /* The items of x that the integers `numbers` [items, 1] list. Work on the result costs only what was taken. */
 kino_tensor *kino_take(kino_tensor *x, kino_tensor *numbers);
+/* Undoes a take from a tensor of that shape, with zeros for the items that were not taken. */
+kino_tensor *kino_put(kino_tensor *x, kino_tensor *numbers, kino_shape shape);
 kino_tensor *kino_items(kino_tensor *x, int first, int count);
 /* For each of the integers `rows`, a column of any layout, that row of x; zeros for -1. */
 kino_tensor *kino_gather(kino_tensor *x, kino_tensor *rows);

@@ -4,7 +4,13 @@
 static const kino_op tally_op = {"tally", KINO_TALLY, .integers = true};
 static const kino_op select_op = {"select", KINO_SELECT, .integers = true};
 static const kino_op offsets_op = {"offsets", KINO_OFFSETS, .integers = true};
-static const kino_op put_op = {"put", .kernel = KINO_PUT};
+
+static void put_gradient(kino_tensor *y, kino_tensor *dy)
+{
+    kino_add_gradient(y->input[0], kino_take(dy, y->input[1]));
+}
+
+static const kino_op put_op = {"put", KINO_PUT, .gradient = put_gradient};
 
 kino_tensor *kino_select(kino_tensor *condition)
 {
@@ -57,6 +63,14 @@ kino_tensor *kino_take(kino_tensor *x, kino_tensor *numbers)
     return kino_record(x->graph, &take_op, shape, .input = {x, numbers});
 }
 
+kino_tensor *kino_put(kino_tensor *x, kino_tensor *numbers, kino_shape shape)
+{
+    if (!numbers->op->integers || !kino_same_shape(numbers->shape, kino_per_item(x)))
+        return kino_reject(x->graph, "put needs one integer for each item of %s, not %s", kino_describe(x),
+                           kino_describe(numbers));
+    return kino_record(x->graph, &put_op, kino_with_width(shape, kino_width(x)), .input = {x, numbers});
+}
+
 kino_tensor *kino_items(kino_tensor *x, int first, int count)
 {
     if (first < 0 || count < 1 || first + count > x->shape.items)
@@ -80,6 +94,8 @@ kino_tensor *kino_fit_rows(kino_tensor *x, kino_shape shape, kino_anchor anchor)
     if (!kino_same_items(x->shape, shape))
         return kino_reject(x->graph, "%s has other items than %s", kino_describe(x),
                            kino_describe_shape(x->graph, shape));
+    if (kino_same_rows(x->shape, shape))
+        return x;
     return kino_record(x->graph, &take_op, kino_with_width(shape, kino_width(x)), .input = {x},
                        .settings.take.from_end = anchor == KINO_FROM_END);
 }
