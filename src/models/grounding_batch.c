@@ -1,0 +1,125 @@
+/* The inputs of a grounding model, and how samples are packed into them. */
+#include "kino/layers/transformer.h"
+#include "kino/models/grounding.h"
+
+#include <string.h>
+
+enum { ENDPOINTS = 2 };
+
+const char *kino_grounding_name(const kino_grounding_room *room, const char *name, kino_arena *arena)
+{
+    return kino_format(arena, "%s%s", room->prefix, name);
+}
+
+static const char *row_starts(const kino_grounding_room *room, bool padded)
+{
+    return padded && room->padding ? "padded_starts" : "clip_starts";
+}
+
+static kino_tensor *packed_input(const kino_grounding_room *room, kino_graph *graph, const char *name,
+                                 const char *starts, int longest, int width)
+{
+    kino_arena *arena = kino_graph_arena(graph);
+    return kino_input(graph, kino_grounding_name(room, name, arena),
+                      kino_packed(graph, kino_grounding_name(room, starts, arena), room->samples,
+                                  room->samples * longest, longest, width));
+}
+
+kino_grounding_batch kino_grounding_inputs(const kino_grounding_room *room, kino_graph *graph)
+{
+    const char *padded = row_starts(room, true);
+    const int rows = room->clips + room->padding;
+    kino_grounding_batch in = {.room = room};
+    in.video = packed_input(room, graph, "video", padded, rows, room->video_width + ENDPOINTS);
+    in.position = packed_input(room, graph, "position", padded, rows, room->position_width);
+    in.anchor = packed_input(room, graph, "anchor", row_starts(room, false), room->clips, 1);
+    in.text = packed_input(room, graph, "text", "word_starts", room->words, room->text_width);
+    if (room->shares_videos) {
+        const char *name = kino_grounding_name(room, "video_of", kino_graph_arena(graph));
+        in.video_of = kino_integer_input(graph, name, kino_matrix(room->samples, 1));
+        in.position = kino_take(in.position, in.video_of);
+        in.anchor = kino_take(in.anchor, in.video_of);
+    }
+    return in;
+}
+
+static float *floats(const kino_grounding_room *room, const char *name, kino_batch *batch)
+{
+    KINO_SCOPED_ARENA(scratch);
+    return kino_batch_floats(batch, kino_grounding_name(room, name, &scratch));
+}
+
+static int *integers(const kino_grounding_room *room, const char *name, kino_batch *batch)
+{
+    KINO_SCOPED_ARENA(scratch);
+    return kino_batch_integers(batch, kino_grounding_name(room, name, &scratch));
+}
+
+const int *kino_grounding_starts(const kino_grounding_room *room, bool padded, kino_batch *batch)
+{
+    return integers(room, row_starts(room, padded), batch);
+}
+
+/* Padding is zeros at the last clip's position. Only inside a span does it have endpoints. */
+static void fill_rows(const kino_grounding_room *room, const kino_grounding_sample *sample, int rows, float *video,
+                      float *position)
+{
+    const size_t width = room->video_width, step = room->position_width;
+    const int span = sample->span ? sample->span : sample->clips;
+    kino_sine_positions(sample->clips, room->position_width, position);
+    for (int row = 0; row < rows; row++, video += width + ENDPOINTS) {
+        if (row < sample->clips) {
+            memcpy(video, sample->video + row * width, width * sizeof *video);
+        } else {
+            memset(video, 0, (width + ENDPOINTS) * sizeof *video);
+            memcpy(position + row * step, position + (row - 1) * step, step * sizeof *position);
+        }
+        if (row < span) {
+            video[width] = (float)row / (float)span;
+            video[width + 1] = video[width] + 1 / (float)span;
+        }
+    }
+}
+
+static void fill_video(const kino_grounding_room *room, const kino_grounding_sample *sample, int longest, int item,
+                       kino_batch *batch)
+{
+    int *clip_starts = integers(room, row_starts(room, false), batch);
+    int *starts = integers(room, row_starts(room, true), batch);
+    const int rows = KINO_MIN(sample->clips + room->padding, sample->span ? sample->span : longest);
+    const size_t first = starts[item];
+    clip_starts[item + 1] = clip_starts[item] + sample->clips;
+    starts[item + 1] = starts[item] + rows;
+    if (!sample->clips)
+        return;
+    memcpy(floats(room, "anchor", batch) + clip_starts[item], sample->anchor, sample->clips * sizeof(float));
+    fill_rows(room, sample, rows, floats(room, "video", batch) + first * (room->video_width + ENDPOINTS),
+              floats(room, "position", batch) + first * room->position_width);
+}
+
+void kino_fill_grounding(const kino_grounding_room *room, const kino_grounding_sample *samples, int count,
+                         kino_batch *batch)
+{
+    int *word_starts = integers(room, "word_starts", batch), *video_of = integers(room, "video_of", batch);
+    float *text = floats(room, "text", batch);
+    int longest = 0, videos = 0;
+    for (int i = 0; i < count; i++)
+        longest = KINO_MAX(longest, samples[i].clips);
+    for (int i = 0; i < count; i++) {
+        const kino_grounding_sample *sample = &samples[i];
+        if (!video_of || !i || sample->video != sample[-1].video || sample->clips != sample[-1].clips)
+            fill_video(room, sample, longest, videos++, batch);
+        if (video_of)
+            video_of[i] = videos - 1;
+        memcpy(text + (size_t)word_starts[i] * room->text_width, sample->text,
+               sizeof *text * sample->words * room->text_width);
+        word_starts[i + 1] = word_starts[i] + sample->words;
+    }
+    for (int i = count; i < room->samples; i++) {
+        word_starts[i + 1] = word_starts[i];
+        if (video_of)
+            video_of[i] = videos;
+    }
+    while (videos < room->samples)
+        fill_video(room, &(kino_grounding_sample){0}, 0, videos++, batch);
+}
