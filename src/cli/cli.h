@@ -32,3 +32,4 @@ bool kino_flag_number(const char *name, const char *text, const char *range, dou
 bool kino_score_command(const kino_invocation *call, kino_error *err);
 bool kino_train_command(const kino_invocation *call, kino_error *err);
 bool kino_eval_command(const kino_invocation *call, kino_error *err);
+bool kino_predict_command(const kino_invocation *call, kino_error *err);

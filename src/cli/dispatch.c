@@ -15,6 +15,7 @@ static const struct command {
 } commands[] = {
     {"train", "trains a model, evaluates it and reports", kino_train_command},
     {"eval", "scores a run, or its weights on other data", kino_eval_command},
+    {"predict", "gives a run's answer for new videos", kino_predict_command},
     {"score", "scores predictions on a benchmark", kino_score_command},
     {0},
 };

@@ -266,6 +266,18 @@ kino_features *kino_features_open(const kino_feature_config *config, kino_string
     return config->lazy || scan_videos(features, config, err) ? features : NULL;
 }
 
+kino_features *kino_features_of(const kino_array *video, kino_arena *arena)
+{
+    const stored_video stored = {.steps = (int)kino_array_rows(video), .cached = video->floats};
+    const size_t width = kino_array_width(video);
+    kino_features *features = KINO_NEW(arena, kino_features, 1);
+    *features = (kino_features){.width = width,
+                                .step_shape = {1, {width}, NULL, NULL},
+                                .videos = kino_copy(arena, &stored, 1, sizeof stored),
+                                .video_count = 1};
+    return features;
+}
+
 int kino_features_width(const kino_features *features) { return (int)features->width; }
 
 kino_array kino_features_step_shape(const kino_features *features) { return features->step_shape; }

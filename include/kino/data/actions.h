@@ -15,7 +15,7 @@ typedef struct {
     kino_strings features;
     int width, row_step;
     double frames_per_step, frame_offset, fps;
-    const char *train, *test, *train_subset, *test_subset;
+    const char *manifest, *train, *test, *train_subset, *test_subset;
     kino_strings video_info;
     const char *labelled_list, *unlabelled_list, *unlabelled_subset;
     bool clamp_segments;
@@ -75,6 +75,10 @@ typedef enum { KINO_FOR_TRAINING, KINO_FOR_EVALUATION } kino_action_use;
 /* Reads and checks all that it can. The set belongs to the arena, and refers to the config's strings. */
 kino_action_set *kino_actions_open(const kino_action_config *config, int length, kino_action_use use, kino_arena *arena,
                                    kino_error *err);
+
+/* A set of one test video, with a name and a duration or else the config's fps. It refers to the features. */
+kino_action_set *kino_actions_of_video(const kino_action_config *config, int length, kino_action_video video,
+                                       const kino_array *features, kino_arena *arena, kino_error *err);
 
 /* Fills out [T, width]. For its labels, pass clip->segments to kino_action_labels. */
 bool kino_actions_read_clip(const kino_action_set *set, const kino_action_clip *clip, float *out, kino_error *err);

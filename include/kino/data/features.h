@@ -35,6 +35,8 @@ bool kino_features_list(const kino_feature_config *config, kino_arena *arena, ki
  * "1/1_1_Y", or the id's last part; an id lacks the extensions of "clip.mp4.hdf5". */
 kino_features *kino_features_open(const kino_feature_config *config, kino_strings videos, kino_arena *arena,
                                   kino_error *err);
+/* One video, whose floats [steps, ...] stay the caller's. */
+kino_features *kino_features_of(const kino_array *video, kino_arena *arena);
 
 int kino_features_width(const kino_features *features);
 /* The axes of one step, channels last: [9, 512] or [64, 64, 3]. A stored [3840, 3, 3], whose last two axes alone are

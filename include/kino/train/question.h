@@ -3,7 +3,8 @@
 
 #include "kino/data/features.h"
 
-/* How a task's inputs are read. It sets width, row_step, key and unit_rows; the command does the rest. */
+/* How a task's inputs are read. It sets width, row_step, key and unit_rows, and with unit_rows the run's own streams,
+ * since an input must then have as many. */
 typedef struct {
     kino_feature_config video, query;
     bool needs_query; /* otherwise it takes none */

@@ -11,8 +11,7 @@
 #include <string.h>
 #include <strings.h>
 
-/* The pointer lasts until the next video is added. */
-static kino_annotated_video *video_called(kino_annotations *file, const char *name, kino_arena *arena)
+kino_annotated_video *kino_annotated_video_called(kino_annotations *file, const char *name, kino_arena *arena)
 {
     const size_t number = (size_t)kino_names_add(arena, &file->names, name);
     if (number == file->videos.count)
@@ -32,8 +31,8 @@ static bool is_reversed(const kino_action *action)
 }
 static const char reversed[] = "the action ends before it starts";
 
-static void add_action(kino_annotations *file, kino_annotated_video *entry, kino_action action, int label_number,
-                       kino_arena *arena)
+void kino_add_action(kino_annotations *file, kino_annotated_video *entry, kino_action action, int label_number,
+                     kino_arena *arena)
 {
     if (action.end > entry->last_second && action.end_frame > 0) {
         entry->last_second = action.end;
@@ -88,7 +87,7 @@ static bool read_json_action(const kino_json *json, const cJSON *item, kino_anno
     const kino_action action = {label, seconds[0], seconds[1], NAN, NAN};
     if (is_reversed(&action))
         return kino_json_fail(json, item, err, reversed);
-    add_action(file, entry, action, 0, arena);
+    kino_add_action(file, entry, action, 0, arena);
     return true;
 }
 
@@ -97,7 +96,7 @@ static bool read_json_video(const kino_json *json, const cJSON *item, kino_annot
 {
     if (kino_names_find(&file->names, item->string) >= 0)
         return kino_json_fail(json, item, err, "the video is given twice");
-    kino_annotated_video *entry = video_called(file, item->string, arena);
+    kino_annotated_video *entry = kino_annotated_video_called(file, item->string, arena);
     if (!kino_json_object(json, item, NULL, &item, err) || !read_json_facts(json, item, &entry->video, err))
         return false;
     const char *subset = NULL;
@@ -161,7 +160,7 @@ static bool read_table_action(const kino_table *table, size_t row, kino_annotati
     if (is_reversed(&action))
         return kino_table_fail(table, row, err, reversed);
     entry->annotated = true;
-    add_action(file, entry, action, label_number, arena);
+    kino_add_action(file, entry, action, label_number, arena);
     return true;
 }
 
@@ -189,7 +188,7 @@ static bool read_table(kino_annotations *file, bool with_actions, kino_arena *ar
         const char *name, *subset = kino_table_text(&table, row, SUBSET);
         if (!kino_table_name(&table, row, VIDEO, &name, err))
             return false;
-        kino_annotated_video *entry = video_called(file, name, arena);
+        kino_annotated_video *entry = kino_annotated_video_called(file, name, arena);
         if (*subset && entry->subset && strcasecmp(entry->subset, subset) != 0)
             return kino_table_fail(&table, row, err, "%s is in the subsets %s and %s", name, entry->subset, subset);
         if (*subset)
@@ -237,7 +236,7 @@ static void add_video_info(kino_annotations *file, const kino_annotations *info,
         if (number < 0 && !sets_subsets)
             continue;
         kino_annotated_video *entry =
-            number < 0 ? video_called(file, known->video.name, arena) : &file->videos.items[number];
+            number < 0 ? kino_annotated_video_called(file, known->video.name, arena) : &file->videos.items[number];
         entry->subset = sets_subsets ? known->subset : entry->subset;
         for (int fact = 0; fact < FACT_COUNT; fact++)
             if (*fact_of(&entry->video, fact) == 0)
@@ -258,7 +257,10 @@ static int by_time(const void *left, const void *right)
 bool kino_annotations_read(const kino_action_config *config, const char *name, kino_arena *arena, kino_annotations *out,
                            kino_error *err)
 {
-    if (!read_file(kino_data_file(&config->common, name, arena), true, arena, out, err) || !check_spelling(out, err))
+    const char *path = kino_data_file(&config->common, name, arena);
+    if (!(*config->manifest ? kino_read_action_manifest(path, arena, out, err)
+                            : read_file(path, true, arena, out, err)) ||
+        !check_spelling(out, err))
         return false;
     for (size_t i = 0; i < config->video_info.count; i++) {
         kino_annotations info;

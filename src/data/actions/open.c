@@ -1,6 +1,7 @@
 #include "data/actions/steps.h"
 
 #include <assert.h>
+#include <math.h>
 #include <string.h>
 
 static void count_videos(kino_action_set *set, kino_action_use use)
@@ -16,15 +17,27 @@ static void count_videos(kino_action_set *set, kino_action_use use)
     set->videos.count = kept;
 }
 
+static bool read_annotations(const kino_action_config *config, kino_arena *arena, kino_annotations *train,
+                             kino_annotations *test, kino_error *err)
+{
+    if (*config->manifest ? *config->train || *config->test : !*config->train || !*config->test)
+        return kino_fail(err, "set either data.manifest, or both data.train and data.test");
+    if (!*config->manifest)
+        return kino_annotations_read(config, config->train, arena, train, err) &&
+               kino_annotations_read(config, config->test, arena, test, err);
+    const bool read = kino_annotations_read(config, config->manifest, arena, train, err);
+    *test = *train;
+    return read;
+}
+
 static bool read_videos(kino_action_set *set, kino_action_use use, kino_arena *arena, kino_error *err)
 {
     const kino_action_config *config = &set->config;
     kino_roster roster;
     kino_annotations train, test;
     if (!kino_roster_open(&config->common, arena, &roster, err) ||
-        !kino_annotations_read(config, config->train, arena, &train, err) ||
-        !kino_annotations_read(config, config->test, arena, &test, err) ||
-        !kino_choose_videos(set, &train, &test, &roster, err) || !kino_draw_roles(set, &roster, err))
+        !read_annotations(config, arena, &train, &test, err) || !kino_choose_videos(set, &train, &test, &roster, err) ||
+        !kino_draw_roles(set, &roster, err))
         return false;
     count_videos(set, use);
     if (!set->video_count[KINO_TEST])
@@ -42,6 +55,36 @@ static bool open_features(kino_action_set *set, kino_arena *arena, kino_error *e
     features.row_step = config->row_step;
     set->features = kino_features_open(&features, names, arena, err);
     return set->features;
+}
+
+/* Of a video's duration and frame rate, either gives the other, since its steps cover it evenly. */
+static bool fit_times_to_features(kino_action_set *set, kino_error *err)
+{
+    for (size_t i = 0; i < set->videos.count; i++) {
+        kino_action_video *video = &set->videos.items[i];
+        const double frames = kino_features_steps(set->features, (int)i) * set->config.frames_per_step;
+        if (video->fps == 0)
+            video->fps = video->duration > 0 ? frames / video->duration : set->config.fps;
+        if (video->fps == 0) /* an unlabelled video needs no times */
+            continue;
+        const double covered = frames / video->fps, slack = covered / 10 + 4 * set->config.frames_per_step / video->fps;
+        if (video->duration > 0 && fabs(video->duration - covered) > slack)
+            return kino_fail(err, "%s lasts %g s, but at %g fps its features cover %g s; check data.frames_per_step",
+                             video->name, video->duration, video->fps, covered);
+        if (video->duration == 0)
+            video->duration = covered + set->config.frame_offset / video->fps;
+        for (size_t j = 0; j < video->actions.count; j++) {
+            kino_action *action = &video->actions.items[j];
+            if (action->start >= video->duration || action->end > video->duration + slack)
+                return kino_fail(err,
+                                 "%s has an action from %g to %g s, but ends at %g s; check its fps or duration, and "
+                                 "data.frames_per_step",
+                                 video->name, action->start, action->end, video->duration);
+            action->start_frame = action->start * video->fps;
+            action->end_frame = action->end * video->fps;
+        }
+    }
+    return true;
 }
 
 static uint64_t hash_text(uint64_t so_far, const char *text) { return kino_hash(so_far, text, strlen(text)); }
@@ -76,14 +119,26 @@ kino_action_set *kino_actions_open(const kino_action_config *config, int length,
     assert(length > 0);
     kino_action_set *set = KINO_NEW(arena, kino_action_set, 1);
     *set = (kino_action_set){.config = *config, .length = length};
-    if (!read_videos(set, use, arena, err) || !open_features(set, arena, err) || !kino_cut_clips(set, arena, err))
+    if (!read_videos(set, use, arena, err) || !open_features(set, arena, err) ||
+        (*config->manifest && !fit_times_to_features(set, err)) || !kino_cut_clips(set, arena, err))
         return NULL;
     if (use == KINO_FOR_TRAINING && !has_labelled_action(set)) {
         kino_set_error(err, KINO_STATUS_FAILED, "%s: no labelled clip of %d steps holds an action",
-                       kino_data_file(&config->common, config->train, arena), length);
+                       kino_data_file(&config->common, *config->manifest ? config->manifest : config->train, arena),
+                       length);
         return NULL;
     }
     set->generated = kino_data_is_generated(&config->common);
     set->fingerprint = fingerprint_of(set);
     return set;
+}
+
+kino_action_set *kino_actions_of_video(const kino_action_config *config, int length, kino_action_video video,
+                                       const kino_array *features, kino_arena *arena, kino_error *err)
+{
+    kino_action_set *set = KINO_NEW(arena, kino_action_set, 1);
+    *set = (kino_action_set){.config = *config, .length = length, .features = kino_features_of(features, arena)};
+    KINO_PUSH(arena, &set->videos, video);
+    set->video_count[video.role] = 1;
+    return fit_times_to_features(set, err) && kino_cut_clips(set, arena, err) ? set : NULL;
 }

@@ -3,14 +3,15 @@
 #define OPTION(field, ...) KINO_OPTION(kino_action_config, field, __VA_ARGS__)
 const kino_option kino_action_options[] = {
     OPTION(layout, .choices = "activitynet|thumos", .help = "rescale each video to one clip, or cut it into windows"),
-    OPTION(features, .help = "streams to join, each an HDF5 file, a folder of .npy or .csv files, or a glob of them"),
+    OPTION(features, .help = "streams to join, each an HDF5 file, a folder of a file per video, or a glob of them"),
     OPTION(width, .range = "[1, 1048576]", .fixes_weights = true, .help = "values in a step, over all streams"),
     OPTION(row_step, .preset = "1", .range = "[1, inf)", .help = "take every n-th row of the features as a step"),
     OPTION(frames_per_step, .preset = "5", .range = "(0, inf)", .help = "thumos: frames from one step to the next"),
     OPTION(frame_offset, .preset = "0", .help = "thumos: the frame of the first step"),
     OPTION(fps, .preset = "0", .range = "[0, inf)", .help = "thumos: the frame rate where no file gives a video's own"),
-    OPTION(train, .help = "annotations of the training videos, JSON or CSV"),
-    OPTION(test, .help = "annotations of the test videos, JSON or CSV"),
+    OPTION(manifest, .preset = "", .help = "your own videos and actions, CSV or JSON lines, in place of the next two"),
+    OPTION(train, .preset = "", .help = "annotations of the training videos, JSON or CSV"),
+    OPTION(test, .preset = "", .help = "annotations of the test videos, JSON or CSV"),
     OPTION(train_subset, .preset = "", .help = "the subset of `train` to take; empty for the layout's usual one"),
     OPTION(test_subset, .preset = "", .help = "the subset of `test` to take; empty for the layout's usual one"),
     OPTION(video_info, .preset = "", .help = "files that add each video's subset, duration and frame rate"),

@@ -35,6 +35,9 @@ static bool complete_times(const kino_action_config *config, const kino_annotate
 {
     if (video->role == KINO_UNLABELLED && !entry->annotated)
         return true;
+    if (*config->manifest) /* the rest must wait for the features */
+        return video->duration > 0 || video->fps > 0 || config->fps > 0 ||
+               kino_fail(err, "none of its rows has a duration or an fps, and data.fps is not set");
     if (config->layout == KINO_LAYOUT_ACTIVITYNET)
         return video->duration > 0 || kino_fail(err, "its duration is unknown; data.video_info can give it");
     const double implied = fps_from_actions(entry);
@@ -138,6 +141,23 @@ static bool take_subset(chooser *choice, const kino_annotations *file, kino_vide
     return true;
 }
 
+static bool take_manifest(chooser *choice, const kino_annotations *file, kino_error *err)
+{
+    for (size_t i = 0; i < file->videos.count; i++)
+        if (!take_video(choice, &file->videos.items[i], file->videos.items[i].video.role, file->path, err))
+            return false;
+    return true;
+}
+
+static bool take_subsets(chooser *choice, const kino_annotations *train, const kino_annotations *test, kino_error *err)
+{
+    const kino_action_config *config = &choice->set->config;
+    return take_subset(choice, train, KINO_LABELLED, config->train_subset, "train_subset", err) &&
+           take_subset(choice, test, KINO_TEST, config->test_subset, "test_subset", err) &&
+           (!*config->unlabelled_subset ||
+            take_subset(choice, train, KINO_UNLABELLED, config->unlabelled_subset, "unlabelled_subset", err));
+}
+
 static bool take_unlabelled_list(chooser *choice, const char *name, kino_error *err)
 {
     kino_names videos = {0};
@@ -163,10 +183,7 @@ bool kino_choose_videos(kino_action_set *set, const kino_annotations *train, con
 {
     const kino_action_config *config = &set->config;
     chooser choice = {set, roster->arena, roster};
-    if (!take_subset(&choice, train, KINO_LABELLED, config->train_subset, "train_subset", err) ||
-        !take_subset(&choice, test, KINO_TEST, config->test_subset, "test_subset", err) ||
-        (*config->unlabelled_subset &&
-         !take_subset(&choice, train, KINO_UNLABELLED, config->unlabelled_subset, "unlabelled_subset", err)) ||
+    if (!(*config->manifest ? take_manifest(&choice, train, err) : take_subsets(&choice, train, test, err)) ||
         (*config->unlabelled_list && !take_unlabelled_list(&choice, config->unlabelled_list, err)))
         return false;
     if (set->videos.count)

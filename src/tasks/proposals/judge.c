@@ -13,7 +13,11 @@ const kino_option kino_proposals_truth_options[] = {
     {0},
 };
 
-static bool is_thumos(const proposals_task *task) { return task->data.layout == KINO_LAYOUT_THUMOS; }
+/* A user's own videos are scored in seconds, by ActivityNet's rules, in either layout. */
+static bool is_thumos(const proposals_task *task)
+{
+    return task->data.layout == KINO_LAYOUT_THUMOS && !*task->data.manifest;
+}
 
 static void truth_from_annotations(const proposals_task *task, kino_split split, bool in_frames,
                                    kino_segment_set *truth)
@@ -57,7 +61,9 @@ static bool open_judge(const proposals_task *task, kino_split split, bool detect
     judge->truth.subset = split == KINO_SPLIT_TEST ? NULL : "held out";
     if (!judge->truth.rows.count)
         return kino_fail(err, "%s: the videos to score have no annotations",
-                         split == KINO_SPLIT_TEST ? task->data.test : "data.held_out");
+                         split != KINO_SPLIT_TEST ? "data.held_out"
+                         : *task->data.test       ? task->data.test
+                                                  : task->data.manifest);
     /* The scorer counts a skipped video only if it has an instance, and never looks at that. */
     for (size_t i = 0; i < skipped.count; i++)
         kino_add_segments(&judge->truth, skipped.items[i], &(kino_segments){&(kino_segment){.end = 1}, 1, 1}, arena);

@@ -1,4 +1,5 @@
-/* The proposals task: task.c trains, predict.c turns weights into segments, and judge.c scores them. */
+/* The proposals task: task.c trains, predict.c turns weights into segments, judge.c scores them, and answer.c gives
+ * them for a new video. */
 #pragma once
 
 #include "kino/data/actions.h"
@@ -71,3 +72,6 @@ kino_segments *kino_proposals_predict(const proposals_task *task, kino_weights *
 bool kino_proposals_open_judges(proposals_task *task, kino_split split, kino_error *err);
 bool kino_proposals_evaluate(void *self, kino_weights *weights, kino_split split, const char *folder,
                              kino_result *result, kino_error *err);
+
+bool kino_proposals_answer(void *self, kino_weights *weights, const kino_question *question, cJSON *answer,
+                           kino_error *err);

@@ -80,12 +80,24 @@ static const char *summarise(const proposals_task *task)
         on->order ? " + order" : "", task->model.labelled, task->model.unlabelled);
 }
 
+static bool open_model(proposals_task *task, const kino_request *request, kino_error *err)
+{
+    task->request = *request;
+    task->net = kino_bmn(&task->bmn);
+    return check_options(task, err);
+}
+
+static bool open_to_predict(void *self, const kino_request *request, kino_input_format *format, kino_error *err)
+{
+    proposals_task *task = self;
+    format->video = (kino_feature_config){.width = task->data.width, .row_step = task->data.row_step};
+    return open_model(task, request, err);
+}
+
 static bool open_task(void *self, const kino_request *request, kino_findings *findings, kino_error *err)
 {
     proposals_task *task = self;
-    task->request = *request;
-    task->net = kino_bmn(&task->bmn);
-    if (!check_options(task, err))
+    if (!open_model(task, request, err))
         return false;
     const kino_action_set *set =
         kino_actions_open(&task->data, task->bmn.length, request->training ? KINO_FOR_TRAINING : KINO_FOR_EVALUATION,
@@ -196,4 +208,6 @@ const kino_task kino_proposals_task = {
     .fill = fill,
     .validate = validate,
     .evaluate = kino_proposals_evaluate,
+    .open_to_predict = open_to_predict,
+    .predict = kino_proposals_answer,
 };

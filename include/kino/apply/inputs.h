@@ -1,0 +1,14 @@
+/* The features that a user names on the command line. */
+#pragma once
+
+#include "kino/data/features.h"
+
+typedef struct {
+    kino_strings names;
+    const kino_features *features; /* lazy: kino_features_load reads each */
+} kino_input_videos;
+
+/* `input` is a file of one video, an HDF5 file of many, a folder or a glob; or several such streams, joined by commas.
+ * Of `format`, the width, row_step, key and unit_rows count. */
+bool kino_open_input(const char *input, kino_feature_config format, kino_arena *arena, kino_input_videos *out,
+                     kino_error *err);

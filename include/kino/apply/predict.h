@@ -1,0 +1,13 @@
+/* A trained run's answers for new videos. */
+#pragma once
+
+#include "kino/train/run.h"
+
+typedef struct {
+    kino_strings inputs, queries; /* as kino_open_input takes them */
+    const char *key;              /* of the videos' arrays; NULL for the task's own */
+    double duration, rate;        /* seconds of the only video, or rows of features in a second; 0 if unknown */
+} kino_prediction_job;
+
+/* Adds to the list an object for each video and query: their names, and the task's answer. */
+bool kino_predict(const kino_trained *run, const kino_prediction_job *job, cJSON *answers, kino_error *err);

@@ -1,0 +1,31 @@
+#include "kino/apply/inputs.h"
+
+#include "kino/base/files.h"
+
+#include <string.h>
+
+static kino_strings streams_of(const char *input, kino_arena *arena)
+{
+    kino_strings streams = {0};
+    char *rest = kino_format(arena, "%s", input);
+    for (const char *stream; (stream = strsep(&rest, kino_exists(input) ? "" : ","));)
+        KINO_PUSH(arena, &streams, stream);
+    return streams;
+}
+
+bool kino_open_input(const char *input, kino_feature_config format, kino_arena *arena, kino_input_videos *out,
+                     kino_error *err)
+{
+    const kino_strings streams = streams_of(input, arena);
+    /* Each stream is scaled on its own, so a file in which they are joined already would give other values. */
+    if (format.unit_rows && format.streams.count > 1 && streams.count != format.streams.count)
+        return kino_fail(err, "%s: the model takes %zu streams, like %s and %s; join their paths with commas", input,
+                         format.streams.count, format.streams.items[0], format.streams.items[1]);
+    format.root = "";
+    format.streams = streams;
+    format.lazy = true;
+    if (!kino_features_list(&format, arena, &out->names, err))
+        return false;
+    out->features = kino_features_open(&format, out->names, arena, err);
+    return out->features;
+}

@@ -1,0 +1,111 @@
+#include "kino/apply/predict.h"
+
+#include "kino/apply/inputs.h"
+#include "kino/base/files.h"
+#include "kino/base/progress.h"
+
+typedef struct {
+    const kino_trained *run;
+    const kino_prediction_job *job;
+    kino_input_format format;
+    KINO_LIST(kino_input_videos) inputs;
+    size_t video_count;
+    KINO_LIST(kino_named_array) queries;
+} predictor;
+
+static bool read_query(predictor *asker, const char *path, kino_arena *arena, kino_error *err)
+{
+    if (!kino_exists(path))
+        return kino_fail(err, "--query %s: no such file; a query is a file of text features", path);
+    kino_input_videos input;
+    if (!kino_open_input(path, asker->format.query, arena, &input, err))
+        return false;
+    for (size_t i = 0; i < input.names.count; i++) {
+        kino_named_array query = {.name = input.names.items[i]};
+        if (!kino_features_load(input.features, (int)i, arena, &query.array, err))
+            return false;
+        KINO_PUSH(arena, &asker->queries, query);
+    }
+    return true;
+}
+
+static bool read_queries(predictor *asker, kino_arena *arena, kino_error *err)
+{
+    const kino_strings paths = asker->job->queries;
+    if (asker->format.needs_query != (paths.count > 0))
+        return kino_fail_usage(err, "predict: the task %s %s --query", asker->run->setup->task->name,
+                               paths.count ? "takes no" : "needs a");
+    for (size_t i = 0; i < paths.count; i++)
+        if (!read_query(asker, paths.items[i], arena, err))
+            return false;
+    if (!paths.count)
+        KINO_PUSH(arena, &asker->queries, (kino_named_array){0});
+    return true;
+}
+
+static bool open_inputs(predictor *asker, kino_arena *arena, kino_error *err)
+{
+    const kino_prediction_job *job = asker->job;
+    if (job->key)
+        asker->format.video.key = job->key;
+    for (size_t i = 0; i < job->inputs.count; i++) {
+        kino_input_videos input;
+        if (!kino_open_input(job->inputs.items[i], asker->format.video, arena, &input, err))
+            return false;
+        KINO_PUSH(arena, &asker->inputs, input);
+        asker->video_count += input.names.count;
+    }
+    if (job->duration > 0 && asker->video_count > 1)
+        return kino_fail_usage(err, "--duration is of one video, but there are %zu; give --rate", asker->video_count);
+    return true;
+}
+
+static bool answer_video(const predictor *asker, const kino_input_videos *input, int video, cJSON *answers,
+                         kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const kino_setup *setup = asker->run->setup;
+    kino_question question = {.video = input->names.items[video], .duration = asker->job->duration};
+    if (!kino_features_load(input->features, video, &scratch, &question.features, err))
+        return false;
+    if (asker->job->rate > 0)
+        question.duration =
+            (double)question.features.shape[0] * KINO_MAX(asker->format.video.row_step, 1) / asker->job->rate;
+    for (size_t i = 0; i < asker->queries.count; i++) {
+        question.query = asker->queries.items[i].name;
+        question.query_features = asker->queries.items[i].array;
+        cJSON *answer = cJSON_CreateObject();
+        cJSON_AddItemToArray(answers, answer);
+        cJSON_AddStringToObject(answer, "video", question.video);
+        if (question.query)
+            cJSON_AddStringToObject(answer, "query", question.query);
+        if (!setup->task->predict(setup->self, asker->run->weights, &question, answer, err))
+            return false;
+    }
+    return true;
+}
+
+bool kino_predict(const kino_trained *run, const kino_prediction_job *job, cJSON *answers, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const kino_setup *setup = run->setup;
+    if (!setup->task->predict)
+        return kino_fail(err, "predict: the task %s has no answer for a single video", setup->task->name);
+    const kino_request request = {.arena = setup->arena,
+                                  .seed = (uint64_t)setup->run.seed,
+                                  .published = setup->run.protocol == KINO_PROTOCOL_PUBLISHED};
+    predictor asker = {.run = run, .job = job};
+    if (!setup->task->open_to_predict(setup->self, &request, &asker.format, err) ||
+        !read_queries(&asker, &scratch, err) || !open_inputs(&asker, &scratch, err))
+        return false;
+    kino_progress progress = kino_progress_start("videos", 0, (long)asker.video_count);
+    long done = 0;
+    for (size_t i = 0; i < asker.inputs.count; i++)
+        for (size_t video = 0; video < asker.inputs.items[i].names.count; video++) {
+            kino_progress_show(&progress, done++, "");
+            if (!answer_video(&asker, &asker.inputs.items[i], (int)video, answers, err))
+                return false;
+        }
+    kino_progress_clear();
+    return true;
+}
