@@ -94,15 +94,19 @@ static void sync_folder(const char *path)
     }
 }
 
-bool kino_write_file(const char *path, void (*write)(FILE *file, const void *content), const void *content,
-                     kino_error *err)
+bool kino_produce_file(const char *path, bool (*produce)(FILE *file, void *context, kino_error *err), void *context,
+                       kino_error *err)
 {
     KINO_SCOPED_ARENA(arena);
     const char *partial = kino_format(&arena, "%s.partial", path);
     FILE *file = fopen(partial, "wbe");
     if (!file)
         return kino_fail(err, "%s: cannot write: %s", path, strerror(errno));
-    write(file, content);
+    if (!produce(file, context, err)) {
+        fclose(file);
+        unlink(partial);
+        return false;
+    }
     const bool written = fflush(file) == 0 && !ferror(file) && fsync(fileno(file)) == 0;
     if (fclose(file) != 0 || !written || rename(partial, path) != 0) {
         const int cause = errno;
@@ -111,6 +115,24 @@ bool kino_write_file(const char *path, void (*write)(FILE *file, const void *con
     }
     sync_folder(kino_folder_of(&arena, path));
     return true;
+}
+
+typedef struct {
+    void (*write)(FILE *file, const void *content);
+    const void *content;
+} ready_content;
+
+static bool put_ready(FILE *file, void *context, kino_error *err __attribute__((unused)))
+{
+    const ready_content *ready = context;
+    ready->write(file, ready->content);
+    return true;
+}
+
+bool kino_write_file(const char *path, void (*write)(FILE *file, const void *content), const void *content,
+                     kino_error *err)
+{
+    return kino_produce_file(path, put_ready, &(ready_content){write, content}, err);
 }
 
 static void put_text(FILE *file, const void *text) { fputs(text, file); }

@@ -1,7 +1,7 @@
 /* The subcommands. Each gets the arguments from its own name on, and prints its help for --help. */
 #pragma once
 
-#include "kino/base/arena.h"
+#include "kino/base/options.h"
 
 typedef struct {
     int argc;
@@ -29,7 +29,18 @@ kino_strings kino_take_overrides(kino_strings *words, kino_arena *arena);
 /* A flag's number within a range such as "(0, inf)". If `text` is NULL, `*value` stays. */
 bool kino_flag_number(const char *name, const char *text, const char *range, double *value, kino_error *err);
 
+/* A table of options, perhaps NULL, and the struct that it fills. */
+typedef struct {
+    const kino_option *options;
+    void *config;
+} kino_settable;
+
+/* Parses the word "key=value" into whichever table has the key. `command` is the one whose help lists them. */
+bool kino_apply_setting(const char *word, const kino_settable *tables, size_t count, const char *command,
+                        kino_arena *arena, kino_error *err);
+
 bool kino_score_command(const kino_invocation *call, kino_error *err);
+bool kino_label_command(const kino_invocation *call, kino_error *err);
 bool kino_train_command(const kino_invocation *call, kino_error *err);
 bool kino_eval_command(const kino_invocation *call, kino_error *err);
 bool kino_predict_command(const kino_invocation *call, kino_error *err);

@@ -1,5 +1,6 @@
 #include "cli/cli.h"
 #include "kino/base/files.h"
+#include "kino/base/names.h"
 #include "kino/base/options.h"
 
 #include <getopt.h>
@@ -62,4 +63,23 @@ bool kino_flag_number(const char *name, const char *text, const char *range, dou
         return true;
     err->status = KINO_STATUS_USAGE;
     return kino_fail_at(err, "--%s", name);
+}
+
+bool kino_apply_setting(const char *word, const kino_settable *tables, size_t count, const char *command,
+                        kino_arena *arena, kino_error *err)
+{
+    const size_t length = strcspn(word, "=");
+    const char *key = kino_copy_text(arena, word, length);
+    kino_strings keys = {0};
+    for (const kino_settable *table = tables; table < tables + count; table++)
+        for (const kino_option *option = table->options; option && option->name; option++) {
+            KINO_PUSH(arena, &keys, option->name);
+            kino_error cause;
+            if (strcmp(key, option->name) == 0)
+                return kino_option_set(option, word + length + 1, table->config, arena, &cause) ||
+                       kino_fail_usage(err, "%s: %s", key, cause.message);
+        }
+    const char *nearest = kino_nearest_name(key, keys.items, keys.count);
+    return nearest ? kino_fail_usage(err, "%s: unknown setting; did you mean %s?", key, nearest)
+                   : kino_fail_usage(err, "%s: unknown setting; see `kino %s --help`", key, command);
 }

@@ -88,25 +88,11 @@ static bool read_flags(const kino_invocation *call, request *ask, kino_error *er
 
 static bool apply_setting(const char *word, const kino_scoring *job, kino_bootstrap *bootstrap, kino_error *err)
 {
-    const char *equals = strchr(word, '=');
-    if (!equals)
+    if (!strchr(word, '='))
         return kino_fail_usage(err, "%s: expected key=value; a file needs its own --truth or --pred", word);
-    const char *key = kino_copy_text(job->arena, word, equals - word);
-    const kino_option *tables[] = {job->benchmark->options, kino_bootstrap_options};
-    void *structs[] = {job->settings, bootstrap};
-    kino_strings keys = {0};
-    for (size_t i = 0; i < KINO_COUNT(tables); i++)
-        for (const kino_option *option = tables[i]; option && option->name; option++) {
-            KINO_PUSH(job->arena, &keys, option->name);
-            if (strcmp(key, option->name) != 0)
-                continue;
-            kino_error cause;
-            return kino_option_set(option, equals + 1, structs[i], job->arena, &cause) ||
-                   kino_fail_usage(err, "%s: %s", key, cause.message);
-        }
-    const char *nearest = kino_nearest_name(key, keys.items, keys.count);
-    return nearest ? kino_fail_usage(err, "%s: unknown setting; did you mean %s?", key, nearest)
-                   : kino_fail_usage(err, "%s: unknown setting; see `kino score %s --help`", key, job->benchmark->name);
+    const kino_settable tables[] = {{job->benchmark->options, job->settings}, {kino_bootstrap_options, bootstrap}};
+    return kino_apply_setting(word, tables, KINO_COUNT(tables),
+                              kino_format(job->arena, "score %s", job->benchmark->name), job->arena, err);
 }
 
 /* `second` is NULL unless two predictions are compared. */

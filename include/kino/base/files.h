@@ -27,6 +27,9 @@ bool kino_stream_read(kino_stream *stream, void *buffer, size_t size, size_t *go
  * `write` need not check the stream: its error flag is read at the end. */
 bool kino_write_file(const char *path, void (*write)(FILE *file, const void *content), const void *content,
                      kino_error *err);
+/* The same for content that is made as it is written, and may fail on the way. */
+bool kino_produce_file(const char *path, bool (*produce)(FILE *file, void *context, kino_error *err), void *context,
+                       kino_error *err);
 bool kino_write_text(const char *path, const char *text, kino_error *err);
 
 bool kino_exists(const char *path);
