@@ -17,6 +17,7 @@ static const struct command {
     {"eval", "scores a run, or its weights on other data", kino_eval_command},
     {"predict", "gives a run's answer for new videos", kino_predict_command},
     {"score", "scores predictions on a benchmark", kino_score_command},
+    {"label", "makes grounding labels from CLIP, narrations or captions", kino_label_command},
     {0},
 };
 
