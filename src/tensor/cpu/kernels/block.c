@@ -1,62 +1,53 @@
 #include "tensor/cpu/kernels/block.h"
 
-enum { MOST_VECTORS = WIDEST_PANEL / LANES };
+enum { TALLEST = 8, MOST_VECTORS = WIDEST_PANEL / LANES };
 
-/* One tile of `height` rows by `vectors` vectors, summed in registers. Rows past the block's end repeat its last. */
-INLINE void multiply_tile(const block *job, int top, int left, const int height, const int vectors)
+/* One tile of `height` rows by `vectors` vectors, summed in registers. A tile that is not `whole` may overhang the
+ * block's columns, and its rows past the block's end repeat the last. */
+INLINE void multiply_tile(const block *job, int top, int left, const int height, const int vectors, const bool whole)
 {
-    vector sum[STRIP_ROWS][MOST_VECTORS];
-    UNROLLED for (int i = 0; i < height; i++) UNROLLED for (int v = 0; v < vectors; v++) sum[i][v] = (vector){0};
+    const ptrdiff_t last = whole ? height - 1 : job->rows - 1 - top, step = job->a.depth_step, end = job->depth * step;
+    vector sum[TALLEST * MOST_VECTORS];
+    UNROLLED_FOR(i, height * vectors)
+        sum[i] = (vector){0};
 
-    for (int tap = 0; tap < job->taps; tap++) {
-        const float *a[STRIP_ROWS];
-        UNROLLED for (int i = 0; i < height; i++)
-        {
-            const int row = KINO_MIN(top + i, job->rows - 1);
-            a[i] = job->a.gathered ? job->a.gathered[tap * job->rows + row] + job->a.skip
-                                   : job->a.data + row * job->a.row_step;
-        }
+    for (ptrdiff_t tap = 0; tap < job->taps; tap++) {
+        const float *a[TALLEST];
+        if (job->a.gathered)
+            UNROLLED_FOR(i, height)
+                a[i] = job->a.gathered[tap * job->rows + top + KINO_MIN(i, last)] + job->a.skip;
+        else
+            UNROLLED_FOR(i, height)
+                a[i] = job->a.data + (top + KINO_MIN(i, last)) * job->a.row_step;
         const float *b = job->b.data + left / (vectors * LANES) * job->b.panel_step + tap * job->b.tap_step;
-        const ptrdiff_t step = job->a.depth_step, end = job->depth * step;
-        for (ptrdiff_t k = 0; k < end; k += step, b += (ptrdiff_t)vectors * LANES) {
-            UNROLLED for (int i = 0; i < height; i++)
-            {
-                UNROLLED for (int v = 0; v < vectors; v++) sum[i][v] += a[i][k] * load(b + (ptrdiff_t)v * LANES);
-            }
-        }
+        for (ptrdiff_t k = 0; k < end; k += step, b += (ptrdiff_t)vectors * LANES)
+            UNROLLED_FOR(i, height)
+                UNROLLED_FOR(v, vectors)
+                    sum[i * vectors + v] += a[i][k] * load(b + v * LANES);
     }
 
     const target to = target_from(job->to, top, left);
-    const int rows = job->rows - top, columns = job->columns - left;
-    if (rows >= height && columns >= vectors * LANES && !job->accumulate && !to.bias && !to.relu && !to.mask) {
-        UNROLLED for (int i = 0; i < height; i++)
-        {
-            UNROLLED for (int v = 0; v < vectors; v++)
-                store(to.data + i * to.row_step + (ptrdiff_t)v * LANES, sum[i][v]);
-        }
-        return;
-    }
-    UNROLLED for (int i = 0; i < height; i++)
-    {
-        UNROLLED for (int v = 0; v < vectors; v++)
-        {
-            const int column = v * LANES, lanes = columns - column;
-            if (i >= rows || lanes <= 0)
-                continue;
-            if (job->accumulate)
-                sum[i][v] += load_some(to.data + i * to.row_step + column, lanes);
-            finish(to, i, column, sum[i][v], lanes);
-        }
-    }
+    const int columns = whole ? vectors * LANES : job->columns - left;
+    ptrdiff_t at[TALLEST];
+    UNROLLED_FOR(i, height)
+        at[i] = KINO_MIN(i, last) * to.row_step;
+    if (job->accumulate)
+        UNROLLED_FOR(i, height)
+            UNROLLED_FOR(v, vectors)
+                sum[i * vectors + v] += load_some(to.data + at[i] + v * LANES, columns - v * LANES);
+    finish(to, at, sum, height, vectors, columns);
 }
 
-/* Three quarters of the registers hold sums, as far as there are general registers for the rows' addresses. */
+/* Enough sums to hide a multiply-add's latency, and few enough rows for their addresses to stay in registers. */
 INLINE void multiply_tiles(const block *job, const int vectors)
 {
-    const int height = KINO_MIN(STRIP_ROWS, REGISTERS * 3 / 4 / vectors);
+    const int height = vectors == 1 ? TALLEST : 6;
     for (int top = 0; top < job->rows; top += height)
         for (int left = 0; left < job->columns; left += vectors * LANES)
-            multiply_tile(job, top, left, height, vectors);
+            if (top + height <= job->rows && left + vectors * LANES <= job->columns)
+                multiply_tile(job, top, left, height, vectors, true);
+            else
+                multiply_tile(job, top, left, height, vectors, false);
 }
 
 void multiply_block(const block *job)

@@ -9,7 +9,7 @@
 #define pack_panels PER_ISA(pack_panels)
 
 /* Blocks are best a multiple of STRIP_ROWS high. No panel is wider than WIDEST_PANEL. */
-enum { STRIP_ROWS = 12, WIDEST_PANEL = LANES * REGISTERS / 8 };
+enum { STRIP_ROWS = 24, WIDEST_PANEL = LANES * REGISTERS / 8 };
 
 /* The right factor comes as panels of this many columns, [depth, panel] each, the last one padded with zeros. */
 INLINE int panel_for(int columns)

@@ -6,8 +6,7 @@ static void finish_in_place(target to, int rows, int columns)
 {
     for (int row = 0; row < rows; row++)
         for (int column = 0; column < columns; column += LANES)
-            finish(to, row, column, load_some(to.data + row * to.row_step + column, columns - column),
-                   columns - column);
+            finish_one(to, row, column, load_some(to.data + row * to.row_step + column, columns - column), columns);
 }
 
 void cpu_gemm(const kino_call *call)

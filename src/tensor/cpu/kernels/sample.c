@@ -3,29 +3,29 @@
 #include "tensor/cpu/kernels/vector.h"
 
 enum { SUMS = 8 }; /* independent sums that hide a multiply-add's latency */
-enum { BAND_BYTES = 900 << 10, WIDEST_BAND = 64, AHEAD = 4 };
+enum { BAND_BYTES = 900 << 10, WIDEST_BAND = 64, AHEAD = 4, LINE = 16 }; /* LINE: floats in a cache line */
 
 INLINE void sample_band(const kino_call *call, const float *band, target to, int columns, const int vectors)
 {
-    const int *starts = call->in[1].data, chains = SUMS / vectors;
+    const int *starts = call->in[1].data, chains = SUMS / vectors, rows = call->out.length;
     const kino_entry *entries = call->in[2].data;
-    for (int row = 0; row < call->out.length; row++) {
+    for (int row = 0; row < rows; row++) {
         vector sum[SUMS] = {0};
-        UNROLLED for (int column = 0; column < vectors * LANES; column += 16)
-            __builtin_prefetch(to.data + (row + AHEAD) * to.row_step + column, 1);
+        UNROLLED_FOR(line, vectors * LANES / LINE)
+            __builtin_prefetch(to.data + (row + AHEAD) * to.row_step + line * LINE, 1);
         const kino_entry *entry = entries + starts[row], *end = entries + starts[row + 1];
-        for (; end - entry >= chains; entry += chains) {
-            UNROLLED for (int i = 0; i < SUMS; i++) sum[i] +=
-                entry[i / vectors].weight *
-                load(band + ((size_t)entry[i / vectors].source * vectors + i % vectors) * LANES);
-        }
-        for (; entry < end; entry++) {
-            UNROLLED for (int v = 0; v < vectors; v++) sum[v] +=
-                entry->weight * load(band + ((size_t)entry->source * vectors + v) * LANES);
-        }
-        UNROLLED for (int i = SUMS - 1; i >= vectors; i--) sum[i - vectors] += sum[i];
-        UNROLLED for (int v = 0; v < vectors; v++) if (v * LANES < columns)
-            finish(to, row, v * LANES, sum[v], columns - v * LANES);
+        for (; end - entry >= chains; entry += chains)
+            UNROLLED_FOR(chain, chains) {
+                const float *source = band + (size_t)entry[chain].source * vectors * LANES;
+                UNROLLED_FOR(v, vectors)
+                    sum[chain * vectors + v] += entry[chain].weight * load(source + v * LANES);
+            }
+        for (; entry < end; entry++)
+            UNROLLED_FOR(v, vectors)
+                sum[v] += entry->weight * load(band + ((size_t)entry->source * vectors + v) * LANES);
+        UNROLLED_FOR(i, SUMS - vectors)
+            sum[SUMS - 1 - i - vectors] += sum[SUMS - 1 - i];
+        finish(to, (ptrdiff_t[]){row * to.row_step}, sum, 1, vectors, columns);
     }
 }
 
@@ -36,7 +36,7 @@ static void sample_item(const kino_call *call, int item, int left, int width)
     if (width != in->width) {
         float *copy = kino_cpu_workspace(KINO_OWN, (size_t)in->length * width);
         for (ptrdiff_t row = 0; row < in->length; row++) {
-            for (int column = 0; column < width; column += 16)
+            for (int column = 0; column < width; column += LINE)
                 __builtin_prefetch(band + (row + 4L * AHEAD) * in->width + left + column);
             copy_padded(copy + row * width, band + row * in->width + left, in->width - left, width);
         }

@@ -20,45 +20,54 @@ enum { LANES = 4, REGISTERS = 16 };
 typedef float vector __attribute__((vector_size(LANES * sizeof(float)), aligned(sizeof(float)), may_alias));
 typedef int lane_mask __attribute__((vector_size(LANES * sizeof(int))));
 
-#define UNROLLED _Pragma("GCC unroll 36")
+/* A loop of a constant length over values that must stay in registers. */
+#define UNROLLED_FOR(i, count) _Pragma("GCC unroll 36") for (ptrdiff_t i = 0; (i) < (count); (i)++)
 
 INLINE vector load(const float *from) { return *(const vector *)from; }
 INLINE void store(float *to, vector value) { *(vector *)to = value; }
 INLINE vector only(lane_mask where, vector value) { return (vector)(where & (lane_mask)value); }
 
-/* The first `lanes` values, if that is fewer than all, and zeros. No memory past them is touched. */
+#if defined(__AVX512F__)
+INLINE __mmask16 first_lanes(int lanes) { return (1U << KINO_MIN(KINO_MAX(lanes, 0), LANES)) - 1; }
+#endif
+
+/* The first `lanes` values, which may be none or more than all, and then zeros. No memory past them is touched. */
 INLINE vector load_some(const float *from, int lanes)
 {
+#if defined(__AVX512F__)
+    return _mm512_maskz_loadu_ps(first_lanes(lanes), from);
+#else
     if (lanes >= LANES)
         return load(from);
-#if defined(__AVX512F__)
-    return _mm512_maskz_loadu_ps((1U << lanes) - 1, from);
-#elif defined(__AVX2__)
+#if defined(__AVX2__)
     return _mm256_maskload_ps(from, (__m256i)((lane_mask){0, 1, 2, 3, 4, 5, 6, 7} < lanes));
 #else
-    return (vector){from[0], lanes > 1 ? from[1] : 0, lanes > 2 ? from[2] : 0, 0};
+    return (vector){lanes > 0 ? from[0] : 0, lanes > 1 ? from[1] : 0, lanes > 2 ? from[2] : 0, 0};
+#endif
 #endif
 }
 
 INLINE void store_some(float *to, vector value, int lanes)
 {
-    if (lanes >= LANES) {
-        store(to, value);
-        return;
-    }
 #if defined(__AVX512F__)
-    _mm512_mask_storeu_ps(to, (1U << lanes) - 1, value);
+    _mm512_mask_storeu_ps(to, first_lanes(lanes), value);
 #else
-    for (int lane = 0; lane < lanes; lane++)
-        to[lane] = value[lane];
+    if (lanes >= LANES)
+        store(to, value);
+    else
+        for (int lane = 0; lane < lanes; lane++)
+            to[lane] = value[lane];
 #endif
 }
 
 /* Copies `count` values and pads them with zeros to `padded`, a whole number of vectors. */
 INLINE void copy_padded(float *to, const float *from, int count, int padded)
 {
-    for (int at = 0; at < padded; at += LANES)
-        store(to + at, at < count ? load_some(from + at, count - at) : (vector){0});
+    int at = 0;
+    for (; at < padded && at + LANES <= count; at += LANES)
+        store(to + at, load(from + at));
+    for (; at < padded; at += LANES)
+        store(to + at, load_some(from + at, count - at));
 }
 
 /* Where a product goes, and what is done to it on the way; see KINO_BIAS. */
@@ -83,14 +92,31 @@ INLINE target target_from(target whole, int row, int column)
                     whole.mask ? whole.mask + at : NULL, whole.relu};
 }
 
-INLINE void finish(target to, int row, int column, vector value, int lanes)
+/* Finishes and stores a tile of `height` rows by `vectors` vectors, of which the first `columns` values of each row
+ * exist. Row i starts at[i] into the target. Each stage decides once, for the whole tile. */
+INLINE void finish(target to, const ptrdiff_t *at, vector *tile, const int height, const int vectors, int columns)
 {
-    const ptrdiff_t at = row * to.row_step + column;
     if (to.bias)
-        value += load_some(to.bias + column, lanes);
+        UNROLLED_FOR(v, vectors) {
+            const vector bias = load_some(to.bias + v * LANES, columns - v * LANES);
+            UNROLLED_FOR(i, height)
+                tile[i * vectors + v] += bias;
+        }
     if (to.relu)
-        value = only(~(value < 0), value);
+        UNROLLED_FOR(i, height * vectors)
+            tile[i] = only(~(tile[i] < 0), tile[i]);
     if (to.mask)
-        value = only(load_some(to.mask + at, lanes) > 0, value);
-    store_some(to.data + at, value, lanes);
+        UNROLLED_FOR(i, height)
+            UNROLLED_FOR(v, vectors)
+                tile[i * vectors + v] =
+                    only(load_some(to.mask + at[i] + v * LANES, columns - v * LANES) > 0, tile[i * vectors + v]);
+    UNROLLED_FOR(i, height)
+        UNROLLED_FOR(v, vectors)
+            store_some(to.data + at[i] + v * LANES, tile[i * vectors + v], columns - v * LANES);
+}
+
+/* The same for one vector. */
+INLINE void finish_one(target to, int row, int column, vector value, int columns)
+{
+    finish(target_from(to, 0, column), (ptrdiff_t[]){row * to.row_step}, &value, 1, 1, columns - column);
 }

@@ -81,12 +81,14 @@ INLINE void both_ways(void (*transform)(const vector *, vector *), const int n, 
                       vector *out)
 {
     vector across[PATCH][PATCH], column[PATCH], down[PATCH];
-    UNROLLED for (int y = 0; y < n; y++) transform(in + (ptrdiff_t)y * n, across[y]);
-    UNROLLED for (int x = 0; x < m; x++)
-    {
-        UNROLLED for (int y = 0; y < n; y++) column[y] = across[y][x];
+    UNROLLED_FOR(y, n)
+        transform(in + y * n, across[y]);
+    UNROLLED_FOR(x, m) {
+        UNROLLED_FOR(y, n)
+            column[y] = across[y][x];
         transform(column, down);
-        UNROLLED for (int y = 0; y < m; y++) out[y * m + x] = down[y];
+        UNROLLED_FOR(y, m)
+            out[y * m + x] = down[y];
     }
 }
 
@@ -132,15 +134,19 @@ static void find_tiles(const kino_grid *grid, int first, int count, tile *tiles)
     }
 }
 
-/* The rows of a square of cells that reaches `border` beyond a tile; -1 where the grid has none. */
-INLINE void find_square(const kino_grid *grid, tile at, const int border, int *rows)
+/* The rows of a square of cells that reaches `border` beyond a tile, as offsets of `width` each; -1 where the grid
+ * has no cell. */
+INLINE void find_square(const kino_grid *grid, tile at, const int border, ptrdiff_t width, ptrdiff_t *rows)
 {
-    const int side = TILE + 2 * border;
-    for (int y = 0; y < side; y++)
-        for (int x = 0; x < side; x++) {
-            const int cell = kino_grid_cell(grid, at.y + y - border, at.x + x - border);
-            rows[y * side + x] = cell < 0 ? -1 : at.item * grid->cells + cell;
-        }
+    const int side = TILE + 2 * border, left = at.x - border;
+    UNROLLED_FOR(y, side) {
+        const int line = at.y + y - border;
+        const bool inside = line >= 0 && line < grid->height;
+        const unsigned length = inside ? kino_grid_line(grid, line) : 0;
+        const ptrdiff_t first = (at.item * grid->cells + (inside ? grid->starts[line] : 0) + left) * width;
+        UNROLLED_FOR(x, side)
+            rows[y * side + x] = (unsigned)(left + x) < length ? first + x * width : -1;
+    }
 }
 
 /* A block of transformed tiles: [position, panel, tile, channel of the panel]. */
@@ -168,16 +174,17 @@ INLINE void spread_tiles(void (*transform)(const vector *, vector *), const int 
 {
     const int side = TILE + 2 * border, width = view->width;
     for (int t = 0; t < count; t++) {
-        int rows[POSITIONS];
-        find_square(grid, tiles[t], border, rows);
+        ptrdiff_t rows[POSITIONS];
+        find_square(grid, tiles[t], border, width, rows);
         for (int channel = 0; channel < to.padded; channel += LANES) {
             vector square[POSITIONS], spread[POSITIONS];
-            UNROLLED for (int i = 0; i < side * side; i++) square[i] =
-                rows[i] < 0 || channel >= width ? (vector){0}
-                                                : load_some(row_of(view, rows[i]) + channel, width - channel);
+            const float *in = row_of(view, 0) + channel;
+            UNROLLED_FOR(i, side * side)
+                square[i] = rows[i] < 0 ? (vector){0} : load_some(in + rows[i], width - channel);
             both_ways(transform, side, PATCH, square, spread);
             float *out = spectrum_at(to, t, channel);
-            UNROLLED for (int p = 0; p < POSITIONS; p++) store(out + p * to.position_step, spread[p]);
+            UNROLLED_FOR(p, POSITIONS)
+                store(out + p * to.position_step, spread[p]);
         }
     }
 }
@@ -189,16 +196,24 @@ static void spread_inputs(const convolution *conv, const tile *tiles, int count,
 
 static void gather_outputs(const convolution *conv, const tile *tiles, int count, spectrum from, target to)
 {
+    enum { CELLS = TILE * TILE };
     for (int t = 0; t < count; t++) {
-        int rows[TILE * TILE];
-        find_square(conv->window.to, tiles[t], 0, rows);
+        ptrdiff_t rows[CELLS], lowest = 0;
+        find_square(conv->window.to, tiles[t], 0, to.row_step, rows);
+        UNROLLED_FOR(i, CELLS)
+            lowest = KINO_MIN(lowest, rows[i]);
         for (int channel = 0; channel < conv->columns; channel += LANES) {
-            vector spread[POSITIONS], square[TILE * TILE];
+            vector spread[POSITIONS], square[CELLS];
             const float *in = spectrum_at(from, t, channel);
-            UNROLLED for (int p = 0; p < POSITIONS; p++) spread[p] = load(in + p * from.position_step);
+            UNROLLED_FOR(p, POSITIONS)
+                spread[p] = load(in + p * from.position_step);
             both_ways(gather_output, PATCH, TILE, spread, square);
-            UNROLLED for (int i = 0; i < TILE * TILE; i++) if (rows[i] >= 0)
-                finish(to, rows[i], channel, square[i], conv->columns - channel);
+            if (lowest == 0)
+                finish(target_from(to, 0, channel), rows, square, CELLS, 1, conv->columns - channel);
+            else
+                UNROLLED_FOR(i, CELLS)
+                    if (rows[i] >= 0)
+                        finish(target_from(to, 0, channel), &rows[i], &square[i], 1, 1, conv->columns - channel);
         }
     }
 }
@@ -208,9 +223,11 @@ static void spread_filters(const float *packed, size_t tap_size, spectrum to)
 #pragma omp for schedule(static)
     for (size_t at = 0; at < tap_size; at += LANES) {
         vector filter[TAPS], spread[POSITIONS];
-        UNROLLED for (int tap = 0; tap < TAPS; tap++) filter[tap] = load(packed + tap * tap_size + at);
+        UNROLLED_FOR(tap, TAPS)
+            filter[tap] = load(packed + tap * tap_size + at);
         both_ways(spread_filter, 3, PATCH, filter, spread);
-        UNROLLED for (int p = 0; p < POSITIONS; p++) store(to.data + p * to.position_step + at, spread[p]);
+        UNROLLED_FOR(p, POSITIONS)
+            store(to.data + p * to.position_step + at, spread[p]);
     }
 }
 
