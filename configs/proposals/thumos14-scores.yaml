@@ -1,33 +1,33 @@
-task: proposals
+# A small SSTAP on three scores per step (action, start, end) of the real THUMOS'14 videos, in tem_scores.h5.
+# It trains in well under a minute. The settings were chosen on a quarter of the training videos:
+#     data.held_out=0.25 eval.split=held_out
+base: thumos14.yaml
 data:
-  layout: thumos
   features: tem_scores.h5
   width: 3
-  frames_per_step: 5
-  frame_offset: 0
-  train: val_Annotation.csv
-  test: test_Annotation.csv
-  video_info: [thumos14_test_groundtruth.csv]
-  class_scores: uNet_test.npy
+  row_step: 1
+  frame_offset: 3
   clamp_segments: false
 model:
-  length: 128
-  durations: 64
-  bins: 8
-  hidden_1d: 16
+  bins: 16
+  samples_per_bin: 1
+  hidden_1d: 32
   hidden_3d: 32
   hidden_2d: 16
   groups: 1
+  regression_weight: 30
+  # With three channels, dropping one loses a third of all that is known.
+  teacher_dropout: 0
+  student_dropout: 0
+  flip_dropout: 0
 train:
   epochs: 3
-  lr: 0.003
-  lr_drops: [2]
+  batch: 4
+  unlabelled_batch: 4
+  lr: 0.005
+  schedule: cosine
+  lr_drops: []
+  weight_decay: 0
+  clip_norm: 0
 eval:
-  candidates: all
-  nms_sigma: 0.46
-  nms_threshold: 0
-  nms_slope: 0
-  proposals: 200
-  detections: 200
-  proposal_truth: thumos14_test_groundtruth.csv
-  detection_truth: thumos_gt.json
+  nms_sigma: 0.8
