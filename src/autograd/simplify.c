@@ -18,7 +18,7 @@ kino_tensors kino_prune(const kino_graph *graph)
     bool *needed = KINO_NEW(&scratch, bool, graph->nodes.count);
     for (size_t id = graph->nodes.count; id-- > 0;) {
         const kino_tensor *node = graph->nodes.items[id];
-        needed[id] |= node->output || node->op->storage == KINO_UPDATE;
+        needed[id] |= node->output || (node->op->storage == KINO_UPDATE && node->input[0]->variable);
         kino_tensor *needs[KINO_MAX_NEEDS];
         kino_list_needs(node, needs);
         for (int i = 0; needed[id] && i < KINO_MAX_NEEDS; i++)

@@ -147,14 +147,13 @@ static const float *first_values(kino_graph *graph, const kino_variable *variabl
         kino_reject(graph, "%s has no such tensor", weights->origin);
         return NULL;
     }
-    if (spec->init.values)
-        return spec->init.values;
     const size_t size = kino_weight_size(spec->dims);
     float *values = KINO_NEW(arena, float, size);
     kino_random random = kino_random_stream(weights->seed, variable->name, 0);
     const kino_init init = spec->init;
     for (size_t i = 0; i < size; i++)
-        values[i] = (float)(init.center + (init.bound ? init.bound * (2 * kino_random_uniform(&random) - 1) : 0) +
+        values[i] = (float)((init.values ? init.values[i] : init.center) +
+                            (init.bound ? init.bound * (2 * kino_random_uniform(&random) - 1) : 0) +
                             (init.deviation ? init.deviation * kino_random_normal(&random) : 0));
     return values;
 }

@@ -58,18 +58,21 @@ kino_tensor *kino_unit_rows(kino_tensor *x, float eps)
     return kino_divide(x, kino_sqrt(kino_at_least(kino_sum_to(kino_square(x), kino_per_row(x)), eps * eps)));
 }
 
+/* PyTorch has [out, in, taps]; the graph has [taps, in, out]. */
+kino_tensor *kino_filters(kino_graph *graph, const char *name, int in, int out, int size, bool planar)
+{
+    const kino_parameter_spec line = {.dims = {out, in, size}, .order = {2, 1, 0}};
+    const kino_parameter_spec plane = {.dims = {out, in, size, size}, .order = {2, 3, 1, 0}};
+    return kino_layer_weight(graph, name, (long)in * size * (planar ? size : 1), planar ? plane : line);
+}
+
 kino_tensor *kino_conv_with(kino_tensor *x, const char *name, kino_conv_args args)
 {
     kino_graph *graph = kino_graph_of(x);
     const int size = KINO_MAX(args.size, 1), groups = KINO_MAX(args.groups, 1), in = kino_width(x) / groups;
     if (kino_width(x) % groups)
         return kino_reject(graph, "%s cannot split %d channels into %d groups", name, kino_width(x), groups);
-    /* PyTorch has [out, in, taps]; the graph has [taps, in, out]. */
-    const bool planar = kino_shape_of(x).grid;
-    const kino_parameter_spec line = {.dims = {args.out, in, size}, .order = {2, 1, 0}};
-    const kino_parameter_spec plane = {.dims = {args.out, in, size, size}, .order = {2, 3, 1, 0}};
-    const long fan_in = (long)in * size * (planar ? size : 1);
-    kino_tensor *filters = kino_layer_weight(graph, name, fan_in, planar ? plane : line);
+    kino_tensor *filters = kino_filters(graph, name, in, args.out, size, kino_shape_of(x).grid);
     x = kino_convolve(x, filters, .size = size, .groups = groups, .stride = args.stride);
-    return kino_add_bias(x, name, fan_in, args.bias_init);
+    return kino_add_bias(x, name, kino_shape_of(filters).rows, args.bias_init);
 }

@@ -25,7 +25,7 @@ static const kino_option options[] = {
     {0},
 };
 
-static const replay_peer *const peers[] = {&replay_sstap, &replay_vasnet, &replay_univtg};
+static const replay_peer *const peers[] = {&replay_sstap, &replay_vasnet, &replay_univtg, &replay_multi_embed};
 
 static void print_help(void)
 {

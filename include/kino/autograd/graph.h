@@ -60,10 +60,10 @@ kino_tensor *kino_constant(kino_graph *graph, kino_shape shape, const float *val
 kino_tensor *kino_integer_constant(kino_graph *graph, kino_shape shape, const int *values);
 kino_tensor *kino_scalar(kino_graph *graph, float value);
 
-/* A parameter's first values: center + uniform(-bound, bound) + normal(0, deviation); or `values`. */
+/* A parameter's first values: center + uniform(-bound, bound) + normal(0, deviation). */
 typedef struct {
     float center, bound, deviation;
-    const float *values; /* in the checkpoint's layout; they must last as long as the graph */
+    const float *values; /* a center for each, in the checkpoint's layout; they must last as long as the graph */
 } kino_init;
 
 typedef struct {

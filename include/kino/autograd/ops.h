@@ -121,6 +121,10 @@ kino_tensor *kino_take(kino_tensor *x, kino_tensor *numbers);
 /* Undoes a take from a tensor of that shape, with zeros for the items that were not taken. */
 kino_tensor *kino_put(kino_tensor *x, kino_tensor *numbers, kino_shape shape);
 kino_tensor *kino_items(kino_tensor *x, int first, int count);
+/* A take for each list of numbers; and the reverse, zeros of `shape` with each part added at its numbers. Either
+ * passes over the whole once, and so does its gradient, however many parts there are. Items have one length. */
+kino_tensors kino_split_items(kino_tensor *whole, kino_tensors numbers);
+kino_tensor *kino_merge_items(kino_tensors parts, kino_tensors numbers, kino_shape shape);
 /* For each of the integers `rows`, a column of any layout, that row of x; zeros for -1. */
 kino_tensor *kino_gather(kino_tensor *x, kino_tensor *rows);
 

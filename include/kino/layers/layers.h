@@ -23,6 +23,9 @@ typedef struct {
 #define kino_conv(x, name, ...) kino_conv_with(x, name, (kino_conv_args){__VA_ARGS__})
 kino_tensor *kino_conv_with(kino_tensor *x, const char *name, kino_conv_args args);
 
+/* Its parameter `name`.weight, as kino_convolve takes it. */
+kino_tensor *kino_filters(kino_graph *graph, const char *name, int in, int out, int size, bool planar);
+
 /* Adds the parameter `name`.bias of a layer whose outputs each sum `fan_in` values. `init` may be NULL. */
 kino_tensor *kino_add_bias(kino_tensor *x, const char *name, long fan_in, const kino_init *init);
 /* The parameter `name`.weight of such a layer. */
@@ -55,6 +58,12 @@ kino_tensor *kino_keep_distances(kino_tensor *scores, int least, int limit);
 kino_tensor *kino_item_softmax(kino_tensor *logits);
 /* One row for each item: the sum of its rows of x under the weights [rows, 1]. */
 kino_tensor *kino_pool(kino_tensor *x, kino_tensor *weights);
+
+/* PyTorch's: channel (c, a, b) of a whole grid's cell (y, x) becomes channel c of the pixel (factor y + a,
+ * factor x + b). The result has its pixels line by line, but no grid. */
+kino_tensor *kino_pixel_shuffle(kino_tensor *x, int factor);
+/* One row for each item, in PyTorch's order: channel by channel. */
+kino_tensor *kino_flatten(kino_tensor *x);
 
 /* Dropout of whole channels: a dropped channel of an item is zero in all its rows. */
 kino_tensor *kino_channel_dropout(kino_tensor *x, float rate);

@@ -105,13 +105,15 @@ void cpu_take(const kino_call *call)
 /* Threads share out the targets, since several items may go to one. */
 void cpu_put(const kino_call *call)
 {
-    const kino_view in = items_of(call, &call->in[0]), out = items_of(call, &call->out);
+    const bool in_place = call->in[2].data;
+    const kino_view in = items_of(call, &call->in[in_place ? 2 : 0]), out = items_of(call, &call->out);
     const int *chosen = call->in[1].data, targets = kino_used_items(&out);
     const int team = team_for((size_t)kino_used_rows(&out) * out.width), share = divide_up(targets, team);
 #pragma omp parallel for schedule(static) num_threads(team)
     for (int first = 0; first < targets; first += share) {
         const int end = KINO_MIN(first + share, targets);
-        clear_items(&out, first, end);
+        if (!in_place)
+            clear_items(&out, first, end);
         for (int item = 0; item < kino_used_items(&in); item++) {
             if (chosen[item] < first || chosen[item] >= end)
                 continue;
