@@ -197,6 +197,16 @@ const char *kino_absolute_path(kino_arena *arena, const char *path)
 
 const char *kino_folder_of(kino_arena *arena, const char *path) { return dirname(kino_format(arena, "%s", path)); }
 
+const char *kino_base_name(const char *path) { return strrchr(path, '/') ? strrchr(path, '/') + 1 : path; }
+
+const char *kino_file_stem(const char *path, kino_arena *arena)
+{
+    char *stem = kino_format(arena, "%s", kino_base_name(path));
+    for (int dots = 1 + kino_has_extension(path, ".gz"); dots && strrchr(stem, '.'); dots--)
+        *strrchr(stem, '.') = '\0';
+    return stem;
+}
+
 const char *kino_plain_or_gzipped(kino_arena *arena, const char *path)
 {
     const char *gzipped = kino_format(arena, "%s.gz", path);
@@ -213,4 +223,24 @@ bool kino_has_extension(const char *path, const char *extension)
     const size_t length = strlen(path);
     return ends_with(path, length, extension) ||
            (ends_with(path, length, ".gz") && ends_with(path, length - strlen(".gz"), extension));
+}
+
+bool kino_has_any_extension(const char *path, const char *extensions)
+{
+    KINO_SCOPED_ARENA(arena);
+    char *rest = kino_format(&arena, "%s", extensions);
+    for (const char *extension; (extension = strsep(&rest, " "));)
+        if (kino_has_extension(path, extension))
+            return true;
+    return false;
+}
+
+char *kino_next_line(char **text)
+{
+    char *line = *text, *end = line + strcspn(line, "\r\n");
+    if (!*line)
+        return NULL;
+    *text = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
+    *end = '\0';
+    return line;
 }

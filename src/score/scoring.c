@@ -57,11 +57,18 @@ bool kino_score(const kino_scoring *job, kino_result *result, kino_error *err)
     return job->benchmark->score(job, result, err) && kino_check_result(job, result, err);
 }
 
-bool kino_is_skipped(const kino_scoring *job, const char *video)
+static bool lists_either(const kino_names *ids, const char *video, const char *alias)
 {
-    return (job->available && kino_names_find(job->available, video) < 0) ||
-           (job->skip && kino_names_find(job->skip, video) >= 0);
+    return kino_names_find(ids, video) >= 0 || (alias && kino_names_find(ids, alias) >= 0);
 }
+
+bool kino_is_skipped_as(const kino_scoring *job, const char *video, const char *alias)
+{
+    return (job->available && !lists_either(job->available, video, alias)) ||
+           (job->skip && lists_either(job->skip, video, alias));
+}
+
+bool kino_is_skipped(const kino_scoring *job, const char *video) { return kino_is_skipped_as(job, video, NULL); }
 
 kino_presence kino_presence_of(const kino_scoring *job, const char *video, bool predicted, bool leave_out_missing)
 {
@@ -72,27 +79,21 @@ kino_presence kino_presence_of(const kino_scoring *job, const char *video, bool 
     return leave_out_missing ? KINO_LEFT_OUT : KINO_MISSED;
 }
 
-int kino_cover(kino_result *result, kino_unit unit, kino_presence presence)
+void kino_count_presence(kino_result *result, const char *name, kino_presence presence)
 {
     kino_coverage *coverage = &result->coverage;
     if (presence == KINO_PREDICTED)
         coverage->scored++;
     else
-        kino_tally_add(result, presence == KINO_SKIPPED ? &coverage->skipped : &coverage->missing, unit.name);
-    if (presence == KINO_PREDICTED || presence == KINO_MISSED)
-        return kino_add_unit(result, unit);
+        kino_tally_add(result, presence == KINO_SKIPPED ? &coverage->skipped : &coverage->missing, name);
     coverage->missing_left_out |= presence == KINO_LEFT_OUT;
-    coverage->partial = true;
-    return -1;
+    coverage->partial |= presence == KINO_LEFT_OUT || presence == KINO_SKIPPED;
 }
 
-static bool has_any_extension(const char *path, const char *extensions, kino_arena *arena)
+int kino_cover(kino_result *result, kino_unit unit, kino_presence presence)
 {
-    char *rest = kino_format(arena, "%s", extensions);
-    for (const char *extension; (extension = strsep(&rest, " "));)
-        if (kino_has_extension(path, extension))
-            return true;
-    return false;
+    kino_count_presence(result, unit.name, presence);
+    return presence == KINO_PREDICTED || presence == KINO_MISSED ? kino_add_unit(result, unit) : -1;
 }
 
 static bool gather_below(const char *folder, const char *extensions, int depth, kino_arena *arena, kino_strings *files,
@@ -108,7 +109,7 @@ static bool gather_below(const char *folder, const char *extensions, int depth, 
         if (kino_is_folder(path)) {
             if (!gather_below(path, extensions, depth + 1, arena, files, err))
                 return false;
-        } else if (has_any_extension(path, extensions, arena)) {
+        } else if (kino_has_any_extension(path, extensions)) {
             KINO_PUSH(arena, files, path);
         }
     }

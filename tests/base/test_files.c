@@ -45,6 +45,22 @@ TEST(extensions_ignore_case_and_gzip)
     assert_false(kino_has_extension("v", ".csv"));
 }
 
-RUN_TESTS(CASE(gzipped_text_reads_like_plain_text), CASE(a_cut_gzip_file_is_an_error),
+TEST(a_stem_loses_its_folder_and_one_extension)
+{
+    assert_string_equal(kino_file_stem("a.b/St. Maarten.mat.gz", arena), "St. Maarten");
+    assert_string_equal(kino_file_stem("a.b/plain", arena), "plain");
+}
+
+TEST(lines_end_in_any_of_three_ways)
+{
+    char buffer[] = "a\r\n\nb\rc", *text = buffer;
+    const char *expected[] = {"a", "", "b", "c"};
+    for (size_t i = 0; i < KINO_COUNT(expected); i++)
+        assert_string_equal(kino_next_line(&text), expected[i]);
+    assert_null(kino_next_line(&text));
+}
+
+RUN_TESTS(CASE(a_stem_loses_its_folder_and_one_extension), CASE(lines_end_in_any_of_three_ways),
+          CASE(gzipped_text_reads_like_plain_text), CASE(a_cut_gzip_file_is_an_error),
           CASE(a_file_past_the_limit_is_refused), CASE(text_loses_its_byte_order_mark_and_utf16_is_named),
           CASE(a_failed_write_leaves_the_old_file), CASE(extensions_ignore_case_and_gzip))

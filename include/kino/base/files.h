@@ -44,7 +44,16 @@ const char *kino_join_path(kino_arena *arena, const char *folder, const char *na
 /* From the working folder, or from the home folder for "~/...", which a shell leaves alone after `key.name=`. */
 const char *kino_absolute_path(kino_arena *arena, const char *path);
 const char *kino_folder_of(kino_arena *arena, const char *path);
+/* What follows the last '/'. */
+const char *kino_base_name(const char *path);
+/* The same without its extension and a further ".gz". */
+const char *kino_file_stem(const char *path, kino_arena *arena);
 /* `path`, or `path`.gz if only that exists. */
 const char *kino_plain_or_gzipped(kino_arena *arena, const char *path);
 /* Whether the path ends in `extension` (".csv"), in any letter case, with or without a further ".gz". */
 bool kino_has_extension(const char *path, const char *extension);
+/* The same for any of several: ".h5 .hdf5". */
+bool kino_has_any_extension(const char *path, const char *extensions);
+
+/* Cuts the next line off `*text`, without its LF, CRLF or CR. NULL after the last. */
+char *kino_next_line(char **text);

@@ -4,6 +4,8 @@
 
 #include "kino/data/array.h"
 
+#define KINO_H5_EXTENSIONS ".h5 .hdf5"
+
 typedef struct kino_h5 kino_h5;
 
 typedef enum { KINO_H5_ABSENT, KINO_H5_GROUP, KINO_H5_DATASET } kino_h5_kind;

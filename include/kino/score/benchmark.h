@@ -51,11 +51,15 @@ bool kino_check_result(const kino_scoring *job, const kino_result *result, kino_
 /* For those who write a benchmark. */
 
 bool kino_is_skipped(const kino_scoring *job, const char *video);
+/* For a video that the lists may also call `alias`, if that is not NULL. */
+bool kino_is_skipped_as(const kino_scoring *job, const char *video, const char *alias);
 
 typedef enum { KINO_PREDICTED, KINO_MISSED, KINO_LEFT_OUT, KINO_SKIPPED } kino_presence;
 /* Counts one unit of the truth in the coverage. If it is predicted, or missed and so to be scored as a miss, adds it to
  * the result and returns its index; else -1. One that is left out is missing too, but makes the figures partial. */
 int kino_cover(kino_result *result, kino_unit unit, kino_presence presence);
+/* The counting alone, for a video that is a unit of several folds. */
+void kino_count_presence(kino_result *result, const char *name, kino_presence presence);
 /* The usual rule: skipped, else predicted, else missed or left out. */
 kino_presence kino_presence_of(const kino_scoring *job, const char *video, bool predicted, bool leave_out_missing);
 
