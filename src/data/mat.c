@@ -1,0 +1,187 @@
+#include "kino/data/mat.h"
+
+#include "data/elements.h"
+
+#include <errno.h>
+#include <matio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { DEEPEST = 16 };
+
+/* matio reports much damage only to its log, and then goes on with zeros. */
+static _Thread_local kino_error complaint;
+
+static void note_complaint(int level, char *message) /* NOLINT(readability-non-const-parameter): matio's signature */
+{
+    if (level <= (MATIO_LOG_LEVEL_WARNING) && !complaint.status)
+        kino_set_error(&complaint, KINO_STATUS_FAILED, "%s", message);
+}
+
+static bool undamaged(kino_error *err)
+{
+    return !complaint.status || kino_fail(err, "the file is damaged: %s", complaint.message);
+}
+
+static void close_file(void *file) { Mat_Close(file); }
+static void free_variable(void *variable) { Mat_VarFree(variable); }
+static void remove_file(void *path) { unlink(path); }
+
+/* matio opens files by name alone, so a gzipped one is inflated into a temporary file. */
+static bool inflate_to_disk(const char **path, kino_arena *arena, kino_error *err)
+{
+    kino_bytes bytes;
+    if (!kino_read_file(*path, arena, &bytes, err))
+        return false;
+    char *copy = kino_format(arena, "%s/kino-XXXXXX", getenv("TMPDIR") ? getenv("TMPDIR") : P_tmpdir);
+    const int file = mkstemp(copy);
+    if (file >= 0)
+        kino_defer(arena, remove_file, copy);
+    const bool written = file >= 0 && write(file, bytes.data, bytes.size) == (ssize_t)bytes.size;
+    if (file < 0 || close(file) != 0 || !written)
+        return kino_fail(err, "%s: cannot inflate it into %s: %s", *path, copy, strerror(errno));
+    *path = copy;
+    return true;
+}
+
+static kino_element element_of(enum matio_types type)
+{
+    static const char kinds[] = {
+        [MAT_T_INT8] = 'i',   [MAT_T_INT16] = 'i',  [MAT_T_INT32] = 'i',  [MAT_T_INT64] = 'i', [MAT_T_UINT8] = 'u',
+        [MAT_T_UINT16] = 'u', [MAT_T_UINT32] = 'u', [MAT_T_UINT64] = 'u', [MAT_T_UTF8] = 'u',  [MAT_T_UTF16] = 'u',
+        [MAT_T_UTF32] = 'u',  [MAT_T_SINGLE] = 'f', [MAT_T_DOUBLE] = 'f'};
+    return (kino_element){(char)(type < KINO_COUNT(kinds) ? kinds[type] : 0), Mat_SizeOf(type), false};
+}
+
+static bool holds(const matvar_t *variable, size_t count, size_t size, kino_error *err)
+{
+    return !count || !size || (variable->data && count <= variable->nbytes / size) ||
+           kino_fail(err, "the file is damaged: a value is shorter than its shape");
+}
+
+static bool convert_matrix(const matvar_t *variable, size_t count, kino_arena *arena, kino_array *out, kino_error *err)
+{
+    const kino_element type = element_of(variable->data_type);
+    if (count && !kino_element_is_known(type))
+        return kino_fail(err, "the file is damaged: a value has no type");
+    if (!holds(variable, count, type.size, err))
+        return false;
+    out->doubles = count && variable->data_type == MAT_T_DOUBLE ? variable->data : KINO_NEW(arena, double, count);
+    if (count && out->doubles != variable->data)
+        kino_convert_elements(type, variable->data, count, out, 0);
+    return true;
+}
+
+static bool convert_text(const matvar_t *variable, size_t count, kino_arena *arena, kino_mat *out, kino_error *err)
+{
+    kino_array codes = out->array;
+    if (!convert_matrix(variable, count, arena, &codes, err))
+        return false;
+    char *text = KINO_NEW(arena, char, count + 1);
+    for (size_t i = 0; i < count; i++)
+        text[i] = (char)(codes.doubles[i] >= 0 && codes.doubles[i] < 0x80 ? codes.doubles[i] : '?');
+    out->text = text;
+    return true;
+}
+
+static bool convert(matvar_t *variable, int depth, kino_arena *arena, kino_mat *out, kino_error *err);
+
+/* `count` of a cell array's cells or a struct's values, which lie `stride` apart from `first` on. */
+static bool convert_list(const matvar_t *variable, size_t first, size_t count, size_t stride, int depth,
+                         kino_arena *arena, kino_mat *out, kino_error *err)
+{
+    kino_mat *items = KINO_NEW(arena, kino_mat, count);
+    out->items = items;
+    out->count = count;
+    for (size_t i = 0; i < count; i++)
+        if (!convert(((matvar_t **)variable->data)[first + i * stride], depth + 1, arena, &items[i], err))
+            return false;
+    return true;
+}
+
+static bool convert_struct(matvar_t *variable, size_t count, int depth, kino_arena *arena, kino_mat *out,
+                           kino_error *err)
+{
+    kino_mat *fields = KINO_NEW(arena, kino_mat, out->count = Mat_VarGetNumberOfFields(variable));
+    out->items = fields;
+    for (size_t f = 0; f < out->count; f++) {
+        fields[f].name = Mat_VarGetStructFieldnames(variable)[f];
+        if (!convert_list(variable, f, count, out->count, depth, arena, &fields[f], err))
+            return false;
+    }
+    return true;
+}
+
+static bool convert(matvar_t *variable, int depth, kino_arena *arena, kino_mat *out, kino_error *err)
+{
+    *out = (kino_mat){.name = ""};
+    if (!variable || !variable->dims || variable->isComplex || variable->rank > KINO_MAX_ARRAY_RANK)
+        return true;
+    if (depth > DEEPEST)
+        return kino_fail(err, "nests over %d deep", DEEPEST);
+    out->array.rank = variable->rank;
+    for (int axis = 0; axis < variable->rank; axis++)
+        out->array.shape[axis] = variable->dims[variable->rank - 1 - axis];
+    if (!kino_check_shape(&out->array, err))
+        return false;
+    const size_t count = kino_array_size(&out->array);
+    if (variable->class_type == MAT_C_STRUCT)
+        return holds(variable, count, Mat_VarGetNumberOfFields(variable) * sizeof variable, err) &&
+               convert_struct(variable, count, depth, arena, out, err);
+    if (variable->class_type == MAT_C_CELL)
+        return holds(variable, count, sizeof variable, err) &&
+               convert_list(variable, 0, count, 1, depth, arena, out, err);
+    if (variable->class_type == MAT_C_CHAR)
+        return convert_text(variable, count, arena, out, err);
+    return variable->class_type < MAT_C_DOUBLE || variable->class_type > MAT_C_UINT64 ||
+           convert_matrix(variable, count, arena, &out->array, err);
+}
+
+static bool read_variable(mat_t *file, matvar_t *variable, kino_arena *arena, kino_mat *out, kino_error *err)
+{
+    kino_defer(arena, free_variable, variable);
+    if (Mat_VarGetSize(variable) > KINO_MAX_FILE_BYTES)
+        return kino_fail(err, "larger than the limit of %zu MiB", KINO_MAX_FILE_BYTES >> 20);
+    const int failure = Mat_VarReadDataAll(file, variable);
+    if (!undamaged(err))
+        return false;
+    if (failure)
+        return kino_fail(err, "the file is damaged: matio's error %d", failure);
+    if (!convert(variable, 0, arena, out, err))
+        return false;
+    out->name = variable->name;
+    return true;
+}
+
+bool kino_mat_read(const char *path, const char *const *names, kino_arena *arena, kino_mat *out, kino_error *err)
+{
+    const char *plain = path;
+    if (kino_has_extension(path, ".gz") ? !inflate_to_disk(&plain, arena, err) : !kino_stream_open(path, arena, err))
+        return false;
+    complaint.status = 0;
+    Mat_LogInitFunc("kino", note_complaint);
+    mat_t *file = Mat_Open(plain, MAT_ACC_RDONLY);
+    if (file)
+        kino_defer(arena, close_file, file);
+    if (!file || Mat_GetVersion(file) == MAT_FT_MAT4)
+        return kino_fail(err, "%s: is not a MATLAB file of version 5 to 7.3, or is damaged", path);
+    for (matvar_t *variable; (variable = Mat_VarReadNextInfo(file)); Mat_VarFree(variable))
+        for (const char *const *name = names; *name && variable->name; name++)
+            if (strcmp(*name, variable->name) == 0)
+                return read_variable(file, variable, arena, out, err) || kino_fail_at(err, "%s: %s", path, *name);
+    if (!undamaged(err))
+        return kino_fail_at(err, "%s", path);
+    const char *wanted = names[0];
+    while (*++names)
+        wanted = kino_format(arena, "%s or %s", wanted, *names);
+    return kino_fail(err, "%s: has no variable %s", path, wanted);
+}
+
+const kino_mat *kino_mat_find(const kino_mat *list, const char *name)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (list->items[i].name && strcmp(list->items[i].name, name) == 0)
+            return &list->items[i];
+    return NULL;
+}

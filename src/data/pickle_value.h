@@ -1,0 +1,46 @@
+/* The values of a pickle while it is read. The memo lets them share each other, and even form cycles. */
+#pragma once
+
+#include "kino/data/pickle.h"
+
+#include <stdint.h>
+
+typedef enum {
+    KINO_PICKLED_NONE,
+    KINO_PICKLED_BOOL,
+    KINO_PICKLED_NUMBER,
+    KINO_PICKLED_TEXT, /* or bytes */
+    KINO_PICKLED_LIST, /* or a tuple or a set */
+    KINO_PICKLED_DICT, /* its items are key, value, key, value, ... */
+    KINO_PICKLED_GLOBAL,
+    KINO_PICKLED_DTYPE, /* its text is NumPy's, such as "f8" */
+} kino_pickled_kind;
+
+typedef struct kino_pickled {
+    kino_pickled_kind kind;
+    bool big_endian; /* a dtype */
+    double number;
+    const char *text; /* a NUL follows its `size` bytes */
+    size_t size;
+    KINO_LIST(struct kino_pickled *) items;
+
+    /* Set once the value is part of the tree. */
+    const cJSON *node;
+    int height, weight;
+} kino_pickled;
+
+uint64_t kino_little_endian(const char *bytes, size_t size);
+
+/* The messages of these give the cause alone. */
+
+/* A whole number in two's complement, lowest byte first. */
+bool kino_pickled_integer(const char *bytes, size_t size, kino_pickled *out, kino_error *err);
+/* Only a few names are known, and none is ever looked up outside this program. */
+bool kino_pickled_global(const char *module, const char *name, kino_pickled *out, kino_error *err);
+/* What Python would get by calling a known global. */
+bool kino_pickled_call(const kino_pickled *global, const kino_pickled *arguments, kino_arena *arena, kino_pickled *out,
+                       kino_error *err);
+bool kino_pickled_set_state(kino_pickled *value, const kino_pickled *state, kino_error *err);
+
+/* The tree lies in `arena`, and shares the values' texts. */
+const cJSON *kino_pickled_tree(kino_pickled *root, kino_arena *arena, kino_error *err);
