@@ -4,6 +4,8 @@
 
 const kino_benchmark *const kino_benchmarks[] = {
     /* Summarization. */
+    &kino_summe,
+    &kino_tvsum,
 
     /* Grounding. */
 
@@ -14,6 +16,9 @@ const kino_benchmark *const kino_benchmarks[] = {
     &kino_thumos_detection,
 
     /* Retrieval. */
+    &kino_fivr,
+    &kino_cc_web_video,
+    &kino_evve,
 
     NULL,
 };

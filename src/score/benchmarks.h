@@ -4,6 +4,7 @@
 #include "kino/score/benchmark.h"
 
 /* Summarization. */
+extern const kino_benchmark kino_summe, kino_tvsum;
 
 /* Grounding. */
 
@@ -12,3 +13,4 @@ extern const kino_benchmark kino_activitynet_proposals, kino_activitynet_detecti
     kino_thumos_detection;
 
 /* Retrieval. */
+extern const kino_benchmark kino_fivr, kino_cc_web_video, kino_evve;

@@ -1,0 +1,60 @@
+/* The truth of SumMe or TVSum, merged from any mix of the eccv16 HDF5 layout, the raw annotations and a split file. */
+#pragma once
+
+#include "kino/base/names.h"
+#include "kino/data/h5.h"
+#include "kino/data/splits.h"
+#include "kino/eval/kts.h"
+#include "kino/eval/summary_protocol.h"
+
+typedef enum { KINO_SUMME, KINO_TVSUM } kino_summary_dataset;
+
+typedef struct {
+    const char *id;    /* "video_3" where that is known, else its name */
+    const char *alias; /* its name beside that id, or NULL */
+    const char *path;  /* the first file that tells of it */
+    kino_summary_truth truth;
+    kino_h5 *features_file; /* or NULL */
+    const char *features_key;
+    bool segmented; /* its shots are KTS's, not stored ones */
+} kino_summary_video;
+
+typedef struct {
+    kino_summary_dataset dataset;
+    KINO_LIST(kino_summary_video) videos;
+    kino_names spellings;
+    kino_ints video_of_spelling;
+    kino_folds folds; /* empty without a split file */
+    const char *folds_path;
+    kino_arena *arena;
+} kino_summary_set;
+
+/* `paths` are files or folders. */
+bool kino_read_summary_set(kino_summary_dataset dataset, const kino_strings *paths, kino_arena *arena,
+                           kino_summary_set *set, kino_error *err);
+
+/* The index of the video with this id or name, or -1. Letter case does not count, and a space equals a '_'. */
+int kino_find_summary_video(const kino_summary_set *set, const char *name);
+/* The same for a group of an HDF5 file. If it is `alone` there, the file's own name is tried first. */
+int kino_find_summary_group(const kino_summary_set *set, kino_h5 *file, const char *group, bool alone);
+
+/* Whether the last part of the path names another of the summarization datasets, and not this one. */
+bool kino_names_other_dataset(kino_summary_dataset dataset, const char *path);
+
+typedef enum {
+    KINO_STORED_SHOTS, /* or automatic ones, for a video that has features and no shots */
+    KINO_AUTOMATIC_SHOTS,
+    KINO_FIXED_SHOTS,
+} kino_shot_source;
+
+typedef struct {
+    kino_shot_source source;
+    int change_points; /* exactly or at most; -1 for the datasets' own density, or for no limit */
+    double vmax;
+    bool unit_rows;
+} kino_shot_settings;
+
+/* Makes a video ready for scoring, once: runs KTS if need be, and derives what the annotations imply.
+ * A SumMe video may be left without shots, which serves for ready summaries. */
+bool kino_complete_summary_video(const kino_summary_set *set, kino_summary_video *video,
+                                 const kino_shot_settings *shots, kino_error *err);

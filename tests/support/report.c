@@ -1,0 +1,54 @@
+#include "support/report.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static outcome run_score(const char *folder, const char *format, va_list args)
+{
+    char *words;
+    assert_true(vasprintf(&words, format, args) >= 0);
+    kino_defer(arena, free, words);
+    return run("cd '%s' && kino score %s --json", folder, words);
+}
+
+const cJSON *score_report(const char *folder, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    const outcome ran = run_score(folder, format, args);
+    va_end(args);
+    if (ran.status)
+        fail_at(__FILE__, __LINE__, "%s: status %d: %s", format, ran.status, ran.err);
+    kino_json json;
+    assert_ok(kino_json_parse("the report", ran.out, arena, &json, &err));
+    return json.root;
+}
+
+const char *score_refusal(const char *folder, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    const outcome ran = run_score(folder, format, args);
+    va_end(args);
+    assert_in_range(ran.status, KINO_STATUS_FAILED, KINO_STATUS_USAGE);
+    assert_string_equal(ran.out, "");
+    return ran.err;
+}
+
+const cJSON *item_at(const cJSON *root, const char *path)
+{
+    char *rest = kino_format(arena, "%s", path);
+    for (const char *key; root && (key = strsep(&rest, "/"));)
+        root = cJSON_IsArray(root) ? cJSON_GetArrayItem(root, (int)strtol(key, NULL, 10))
+                                   : cJSON_GetObjectItemCaseSensitive(root, key);
+    if (!root)
+        fail_at(__FILE__, __LINE__, "there is no %s", path);
+    return root;
+}
+
+double figure_at(const cJSON *root, const char *path)
+{
+    const cJSON *item = item_at(root, path);
+    return cJSON_IsBool(item) ? cJSON_IsTrue(item) : cJSON_IsNumber(item) ? item->valuedouble : NAN;
+}
