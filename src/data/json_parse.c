@@ -92,33 +92,61 @@ bool kino_json_read(const char *path, kino_arena *arena, kino_json *out, kino_er
     return kino_read_text(path, &scratch, &file, err) && kino_json_parse(path, file.data, arena, out, err);
 }
 
-static bool parse_list_of_rows(const char *name, const char *text, kino_arena *arena, kino_json_rows *out,
-                               kino_error *err)
+static bool visit_items(const char *name, const char *text, kino_arena *arena, kino_json_visitor *visit, void *context,
+                        kino_error *err)
 {
     kino_json list;
     if (!kino_json_parse(name, text, arena, &list, err))
         return false;
-    for (const cJSON *row = list.root->child; row; row = row->next)
-        KINO_PUSH(arena, out, (kino_json){list.path, row, .place = kino_format(arena, "[%zu]", out->count)});
+    int index = 0;
+    for (const cJSON *item = list.root->child; item; item = item->next)
+        if (!visit(&(kino_json){list.path, item, .place = kino_format(arena, "[%d]", index++)}, context, err))
+            return false;
     return true;
 }
 
-bool kino_json_parse_lines(const char *name, const char *text, kino_arena *arena, kino_json_rows *out, kino_error *err)
+/* Rows go into `keep`, or if that is NULL last only for their visit. */
+static bool visit_rows(const char *name, const char *text, kino_arena *keep, kino_json_visitor *visit, void *context,
+                       kino_error *err)
 {
-    *out = (kino_json_rows){0};
+    KINO_SCOPED_ARENA(scratch);
+    kino_arena *arena = keep ? keep : &scratch;
     if (text[strspn(text, BLANKS)] == '[')
-        return parse_list_of_rows(name, text, arena, out, err);
-    const char *path = kino_format(arena, "%s", name);
+        return visit_items(name, text, arena, visit, context, err);
     for (int line = 1; *text; line++) {
         const size_t size = strchrnul(text, '\n') - text;
         if (strspn(text, " \t\r") < size) {
-            const cJSON *row = kino_json_parse_value((kino_text_origin){path, line, 1}, text, size, arena, err);
-            if (!row)
+            const cJSON *row = kino_json_parse_value((kino_text_origin){name, line, 1}, text, size, arena, err);
+            if (!row || !visit(&(kino_json){name, row, .line = line}, context, err))
                 return false;
-            KINO_PUSH(arena, out, (kino_json){path, row, .line = line});
+            kino_arena_free(&scratch);
         }
         text += size + (text[size] == '\n');
     }
+    return true;
+}
+
+bool kino_json_visit_lines(const char *name, const char *text, kino_json_visitor *visit, void *context, kino_error *err)
+{
+    return visit_rows(name, text, NULL, visit, context, err);
+}
+
+bool kino_json_walk_lines(const char *path, kino_json_visitor *visit, void *context, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    kino_bytes file;
+    return kino_read_text(path, &scratch, &file, err) && visit_rows(path, file.data, NULL, visit, context, err);
+}
+
+typedef struct {
+    kino_arena *arena;
+    kino_json_rows *rows;
+} collection;
+
+static bool collect(const kino_json *row, void *context, kino_error *err __attribute__((unused)))
+{
+    const collection *into = context;
+    KINO_PUSH(into->arena, into->rows, *row);
     return true;
 }
 
@@ -126,5 +154,7 @@ bool kino_json_read_lines(const char *path, kino_arena *arena, kino_json_rows *o
 {
     KINO_SCOPED_ARENA(scratch);
     kino_bytes file;
-    return kino_read_text(path, &scratch, &file, err) && kino_json_parse_lines(path, file.data, arena, out, err);
+    *out = (kino_json_rows){0};
+    return kino_read_text(path, &scratch, &file, err) &&
+           visit_rows(kino_format(arena, "%s", path), file.data, arena, collect, &(collection){arena, out}, err);
 }

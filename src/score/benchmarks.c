@@ -8,6 +8,13 @@ const kino_benchmark *const kino_benchmarks[] = {
     &kino_tvsum,
 
     /* Grounding. */
+    &kino_qvhighlights,
+    &kino_charades,
+    &kino_tacos,
+    &kino_nlq,
+    &kino_tvsum_highlights,
+    &kino_youtube_highlights,
+    &kino_qfvs,
 
     /* Proposals. */
     &kino_activitynet_proposals,

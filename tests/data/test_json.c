@@ -54,9 +54,9 @@ TEST(lines_keep_their_numbers)
     assert_ok(kino_json_read_lines(scratch_file("a", "\xEF\xBB\xBF{\"n\": 1}\r\n\r\n{\"n\": 2}"), arena, &rows, &err));
     assert_int_equal(rows.count, 2);
     assert_int_equal(rows.items[1].line, 3);
-    assert_ok(kino_json_parse_lines("a", "[{}, {},\n{}]", arena, &rows, &err));
+    assert_ok(kino_json_read_lines(scratch_file("a", "[{}, {},\n{}]"), arena, &rows, &err));
     assert_int_equal(rows.count, 3);
-    assert_fails(kino_json_parse_lines("a", "{}\n{\"n\": 1\n{}", arena, &rows, &err),
+    assert_fails(kino_json_read_lines(scratch_file("a", "{}\n{\"n\": 1\n{}"), arena, &rows, &err),
                  "line 2, column 8: the JSON ends");
 }
 

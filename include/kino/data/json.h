@@ -23,12 +23,15 @@ bool kino_json_read(const char *path, kino_arena *arena, kino_json *out, kino_er
 bool kino_json_parse(const char *name, const char *text, kino_arena *arena, kino_json *out, kino_error *err);
 /* One value on each line that is not blank. A file that is one list gives its items. */
 bool kino_json_read_lines(const char *path, kino_arena *arena, kino_json_rows *out, kino_error *err);
-bool kino_json_parse_lines(const char *name, const char *text, kino_arena *arena, kino_json_rows *out, kino_error *err);
 
 /* Visits each member of the top-level object, or of the object under its `key` if that is not NULL. Only one member
  * is in memory at a time, so the file may have any size; a visitor copies what it keeps. */
 typedef bool kino_json_visitor(const kino_json *member, void *context, kino_error *err);
 bool kino_json_walk(const char *path, const char *key, kino_json_visitor *visit, void *context, kino_error *err);
+/* The same for each row of JSON lines, in a file or in text from one. */
+bool kino_json_walk_lines(const char *path, kino_json_visitor *visit, void *context, kino_error *err);
+bool kino_json_visit_lines(const char *name, const char *text, kino_json_visitor *visit, void *context,
+                           kino_error *err);
 
 /* Is false, and leaves "file: line 3: results.abc[2].score: cause" for an item anywhere under json->root. */
 #define kino_json_fail(json, item, err, ...) (kino_json_set_error(json, item, err, __VA_ARGS__), false)

@@ -1,0 +1,24 @@
+/* Queries with true or predicted windows, as QVHighlights, Charades-STA, TACoS and Ego4D-NLQ have them. */
+#pragma once
+
+#include "kino/eval/highlights.h"
+#include "kino/eval/segments.h"
+#include "kino/score/benchmark.h"
+
+typedef struct {
+    const char *video; /* a prediction may have none */
+    kino_segments windows;
+    kino_clip_marks marks; /* of the truth */
+    kino_numbers saliency; /* of a prediction */
+} kino_query;
+
+typedef struct {
+    kino_names ids;
+    KINO_LIST(kino_query) queries;  /* in the order of the ids */
+    bool has_windows, has_saliency; /* all predictions have the same parts */
+    bool numbered;                  /* the truth is Charades-STA's text, whose queries have no ids but 0, 1, 2, ... */
+} kino_queries;
+
+/* Saliency is read only if `highlights`. */
+bool kino_read_moment_truth(const kino_scoring *job, bool highlights, kino_queries *truth, kino_error *err);
+bool kino_read_moment_predictions(const kino_scoring *job, bool highlights, kino_queries *predictions, kino_error *err);

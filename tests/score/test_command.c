@@ -1,0 +1,260 @@
+/* `kino score` on small files: layouts, coverage, messages and statuses. */
+#include "kino/base/random.h"
+#include "kino/score/proposals.h"
+#include "support/segments.h"
+#include "support/support.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Writes JSON with ' in place of ". */
+static void put(const char *name, const char *text)
+{
+    char *json = kino_format(arena, "%s", text);
+    for (char *quote = json; (quote = strchr(quote, '\''));)
+        *quote = '"';
+    scratch_file(name, json);
+}
+
+static outcome score(const char *arguments) { return run("cd %s && kino score %s", scratch_path(""), arguments); }
+
+static const cJSON *scored(const char *arguments)
+{
+    const outcome got = score(kino_format(arena, "%s --json", arguments));
+    kino_json json;
+    assert_string_equal(got.err, "");
+    assert_ok(kino_json_parse("output", got.out, arena, &json, &err));
+    return json.root;
+}
+
+/* NaN for null or nothing; 1 for true. */
+static double at(const cJSON *root, const char *part, const char *key)
+{
+    const cJSON *item = kino_json_find(kino_json_find(root, part), key);
+    return cJSON_IsBool(item) ? cJSON_IsTrue(item) : cJSON_GetNumberValue(item);
+}
+
+static void refused(const char *arguments, int status, const char *message)
+{
+    const outcome got = score(arguments);
+    assert_contains(got.err, message);
+    assert_string_equal(got.out, "");
+    assert_int_equal(got.status, status);
+}
+
+static void put_moments(void)
+{
+    put("t",
+        "{'qid': 0, 'vid': 'a', 'relevant_windows': [[0, 10]]}\n{'qid': 1, 'vid': 'b', 'relevant_windows': [[5, 25]]}");
+    put("p", "{'qid': '0', 'pred_relevant_windows': [[0.9, 9.1, 1]]}\n{'qid': 9, 'pred_relevant_windows': []}\n");
+}
+
+TEST(a_missing_query_is_a_miss_unless_published_or_unavailable)
+{
+    put_moments();
+    put("ids", "a\n");
+    const cJSON *plain = scored("tacos --truth t --pred p"),
+                *published = scored("tacos --truth t --pred p --published");
+    const cJSON *available = scored("tacos --truth t --pred p --available ids round=2");
+    assert_near(at(plain, "metrics", "mIoU"), 41, 1e-12);
+    assert_true(at(plain, "coverage", "missing") == 1 && at(plain, "coverage", "unknown") == 1 &&
+                at(plain, "coverage", "partial") == 0);
+    assert_true(isnan(at(plain, "metrics", "mAP-long")));
+    assert_near(at(published, "metrics", "mAP-long"), 70, 1e-12);
+    assert_near(at(published, "coverage", "partial"), 1, 0);
+    assert_near(at(available, "metrics", "mIoU"), 100, 0);
+    assert_true(at(available, "coverage", "skipped") == 1 && at(available, "coverage", "partial") == 1);
+    const char *text = score("tacos --truth t --pred p --per-query").out;
+    assert_contains(text, "  mIoU    41.00\n");
+    assert_contains(text, " 82.00 ");
+    assert_contains(text, "1 missing, counted as misses: 1\n  1 not in the truth: 9\n");
+}
+
+TEST(charades_text_numbers_its_queries)
+{
+    put("t", "a 0 10##one\r\n\r\nb 2.5 5##two ## words\r\n");
+    put("p", "{'qid': 'test1', 'vid': 'b', 'pred_relevant_windows': [[2.5, 5, 1]]}");
+    assert_near(at(scored("charades --truth t --pred p"), "metrics", "R1@0.7"), 50, 0);
+    put("p", "{'qid': 0, 'vid': 'b', 'pred_relevant_windows': []}");
+    refused("charades --truth t --pred p", 1, "the video is b, but query 0 of the truth");
+    put("t", "a 0 10##one\nb 2.5##two");
+    refused("charades --truth t --pred p", 1, "t: line 2: expected JSON or `video start end##sentence`");
+}
+
+TEST(bad_moment_files_get_a_message)
+{
+    static const char *const cases[][2] = {
+        {"\n{'qid': 0, 'pred_relevant_windows': [[1, 2]]}",
+         "p: line 2: pred_relevant_windows[0]: expected a list of 3"},
+        {"{'qid': 0, 'pred_relevant_windows': [[1, 2, NaN]]}", "p: line 1, column 45: NaN"},
+        {"{'qid': 0, 'pred_relevant_windows': []}\n{'qid': 0, 'pred_relevant_windows': []}",
+         "line 2: qid 0 comes twice"},
+        {"{'qid': 7, 'pred_relevant_windows': []}", "it has ids such as 7, and the truth such as 0"},
+        {"{'results': {}}", "p: line 1: has no key \"pred_relevant_windows\""},
+        {"{'qid': 0, 'pred_saliency_scores': [1]}", "t: line 1: has no key \"relevant_clip_ids\""},
+        {"{'qid': 0, 'pred_saliency_scores': [1]}\n{'qid': 1, 'pred_relevant_windows': []}",
+         "in some rows but not in all"},
+        {"", "p: has none of the truth's queries"},
+    };
+    put_moments();
+    for (size_t i = 0; i < KINO_COUNT(cases); i++) {
+        put("p", cases[i][0]);
+        refused("qvhighlights --truth t --pred p", 1, cases[i][1]);
+    }
+}
+
+TEST(bad_usage_has_status_2)
+{
+    refused("charade --truth t --pred p", 2, "did you mean charades?");
+    refused("charades --truth t", 2, "needs --truth and --pred");
+    refused("charades --truth t --pred p nmss=0.7", 2, "did you mean nms?");
+    refused("charades --truth t --pred p nms=7", 2, "nms: 7 is outside [0, 1]");
+    refused("charades --truth t --pred p --subset val", 2, "charades has no subsets");
+    refused("charades --truth t --pred p --pred q --pred r", 2, "at most two");
+    refused("charades --truth t --pred p q", 2, "q: expected key=value");
+    assert_contains(score("--help").out, "thumos-detection");
+    assert_contains(score("charades --help").out, "nms=0");
+}
+
+TEST(two_predictions_are_tested_in_pairs)
+{
+    assert_int_equal(run("cd %s && for i in $(seq 10 49); do"
+                         " echo '{\"qid\": '$i', \"vid\": '$i', \"relevant_windows\": [[0, 100]]}' >>t;"
+                         " echo '{\"qid\": '$i', \"pred_relevant_windows\": [[0, '$i', 1]]}' >>p;"
+                         " echo '{\"qid\": '$i', \"pred_relevant_windows\": [[0, '$((i + 1))', 1]]}' >>q; done",
+                         scratch_path(""))
+                         .status,
+                     0);
+    const cJSON *both = scored("nlq --truth t --pred p --pred q resamples=199");
+    assert_near(at(kino_json_find(both, "second"), "metrics", "mIoU"), 30.5, 1e-12);
+    assert_near(at(kino_json_find(both, "differences"), "mIoU", "difference"), 1, 1e-12);
+    assert_near(at(kino_json_find(both, "differences"), "mIoU", "p"), 0.01, 1e-15);
+    assert_contains(score("nlq --truth t --pred p --pred q").out, "[1.00, 1.00]  0.002\n");
+}
+
+TEST(highlights_average_the_domains_that_are_there)
+{
+    put("t/anno.json", "{'a': {'domain': 'dog', 'match': [1, -1]}, 'b': {'domain': 'dog', 'match': [1, 0]},\n"
+                       " 'c': {'domain': 'ski', 'match': [0, 1]}, 'd': {'domain': 'ski', 'match': [1]}}");
+    put("p/dog.jsonl", "{'vid': 'a', 'pred': [2, 1]}\n{'vid': 'b', 'pred': [2, 1]}");
+    put("p/ski.jsonl", "{'vid': 'c', 'pred': [2, 1]}");
+    const cJSON *all = scored("youtube-highlights --truth t --pred p --per-class");
+    assert_near(at(all, "metrics", "mAP"), 62.5, 0);
+    assert_near(at(kino_json_find(all, "per_class"), "ski", "mAP"), 25, 0);
+    assert_near(at(all, "coverage", "partial"), 1, 0);
+    assert_near(at(scored("youtube-highlights --truth t --pred p --subset Dog"), "metrics", "mAP"), 100, 0);
+    put("t/splits.json", "{'dog': {'train': [], 'val': ['a', 'b', 'gone']}, 'ski': {'train': ['d'], 'val': ['c']}}");
+    assert_near(at(scored("youtube-highlights --truth t --pred p"), "coverage", "partial"), 0, 0);
+    refused("youtube-highlights --truth t --pred p --subset cat", 1, "has no domain \"cat\"");
+    refused("tvsum-highlights --truth t --pred p", 1, "anno.json: a: has no key \"anno\"");
+    put("p/ski.jsonl", "{'vid': 'c', 'pred': [2, 1, 0]}");
+    refused("youtube-highlights --truth t --pred p", 1, "ski.jsonl: line 1: pred has 3 scores, but c has only 2");
+}
+
+TEST(qfvs_finds_the_video_of_a_file)
+{
+    put("t/tags/P01.txt", "Car,Sky\nCar\nSun\n");
+    put("t/tags/P03.txt", "Car\n");
+    put("t/P01/Car_Petsanimal_oracle.txt", "1\r\n3\r\n");
+    put("t/P01/Car_Sky_oracle.txt", "1\n");
+    put("t/P03/Car_Sky_oracle.txt", "1\n");
+    put("p", "{'concept1': 'Car', 'concept2': 'Animal', 'top_pred': [1]}");
+    const cJSON *first = scored("qfvs --truth t --pred p");
+    assert_near(at(first, "metrics", "F"), 100 / 6.0, 1e-12);
+    assert_near(at(first, "coverage", "partial"), 1, 0);
+    put("p", "{'concept1': 'Car', 'concept2': 'Sky', 'top_pred': [0]}");
+    refused("qfvs --truth t --pred p", 1, "do not tell which video");
+    assert_near(at(scored("qfvs --truth t --pred p --subset P03"), "metrics", "F"), 100, 0);
+    put("x_p03.jsonl", "{'concept1': 'Car', 'concept2': 'Sky', 'top_pred': [1]}");
+    refused("qfvs --truth t --pred x_p03.jsonl", 1, "line 1: top_pred[0]: there is no shot 1");
+}
+
+TEST(activitynet_reads_both_layouts_of_the_truth)
+{
+    put("official",
+        "{'database': {'a': {'subset': 'validation', 'annotations': [{'segment': ['0', '10'], 'label': 'x'}]},"
+        "'b': {'subset': 'training', 'annotations': [{'segment': [0, 1], 'label': 'y'}]}}}");
+    put("bmn/anno.json", "{'v_a': {'annotations': [{'segment': [0, 10], 'label': 'x'}]},"
+                         "'v_b': {'annotations': [{'segment': [0, 1], 'label': 'y'}]}}");
+    put("bmn/info.csv", "video,subset\nv_a,validation\nv_b,training\n");
+    put("p", "{'results': {'v_a': [{'segment': [0, 7.2], 'score': 1, 'label': 'x'}]}}");
+    assert_near(at(scored("activitynet-detection --truth official --pred p"), "metrics", "mAP"), 50, 0);
+    assert_near(at(scored("activitynet-detection --truth bmn --pred p"), "metrics", "mAP"), 50, 0);
+    refused("activitynet-detection --truth official --pred p --subset val", 1, "--subset may be validation, training");
+    refused("activitynet-detection --truth p --pred p", 1, "p: has no key \"database\"");
+    put("p", "{'results': {'a': [{'segment': [0, 1], 'score': 1, 'label': 'y'}]}}");
+    refused("activitynet-detection --truth official --pred p", 1, "p: a: the label \"y\" is no class of the truth");
+    put("p", "{'results': {'a': [{'segment': [0, 1]}]}}");
+    refused("activitynet-proposals --truth official --pred p", 1, "p: results.a[0]: has no key \"score\"");
+    put("p", "{'results': {'a': [], 'a': []}}");
+    refused("activitynet-proposals --truth official --pred p", 1, "results.a: the video comes twice");
+    put("p", "{'results': {'a': []}}");
+    assert_near(at(scored("activitynet-proposals --truth official --pred p"), "metrics", "AUC"), 0, 0);
+}
+
+TEST(thumos_leaves_out_videos_without_proposals_only_if_published)
+{
+    put("t", "video-name,f-init,f-end,label-idx\na,0,9,-1\nb,0,9,3\n");
+    run("cd %s && { echo 'score,f-end,video-name,f-init'; seq -f '%%g,9,a,0' 50; } >p", scratch_path(""));
+    const cJSON *plain = scored("thumos-proposals --truth t --pred p");
+    assert_near(at(plain, "metrics", "AR@50"), 50, 1e-12);
+    assert_true(isnan(at(plain, "metrics", "AR@100")));
+    assert_near(at(scored("thumos-proposals --truth t --pred p --published"), "metrics", "AR@50"), 100, 1e-12);
+    refused("thumos-proposals --truth p --pred t", 1, "holds predictions, not the truth");
+}
+
+static kino_segment_set random_predictions(void)
+{
+    kino_random random = kino_random_stream(1, "rows", 0);
+    kino_segment_set set = {0};
+    kino_names_add(arena, &set.labels, "say \"x\"");
+    for (int v = 0; v < 3; v++) {
+        kino_segments rows = {0};
+        for (int i = 0; i < 60; i++) {
+            const double start = 100 * kino_random_uniform(&random) / 3;
+            KINO_PUSH(arena, &rows,
+                      (kino_segment){start, start + i / 3.0, .score = kino_random_below(&random, 9) / 7.0});
+        }
+        kino_add_segments(&set, kino_format(arena, "a,%d", v), &rows, arena);
+    }
+    return set;
+}
+
+TEST(written_predictions_score_as_they_did_in_memory)
+{
+    const kino_segment_set predictions = random_predictions();
+    kino_segment_set truth = {.labels = predictions.labels};
+    const char *text = "{'database': {";
+    for (int v = 0; v < 3; v++) {
+        kino_add_segments(&truth, kino_format(arena, "a,%d", v), SEGMENTS({10, 22}), arena);
+        text =
+            kino_format(arena, "%s'a,%d': {'fps': 1, 'annotations': [{'segment': [10, 22], 'label': 'say \\'x\\''}]}%s",
+                        text, v, v < 2 ? "," : "}}");
+    }
+    put("t.json", text);
+    put("ids", "a,0\na,2");
+    kino_names skip = {0};
+    kino_names_add(arena, &skip, "a,1");
+    for (int i = 0; i < 4; i++) {
+        const char *name =
+            kino_format(arena, "%s-%s", i / 2 ? "thumos" : "activitynet", i % 2 ? "detection" : "proposals");
+        kino_scoring job = kino_new_scoring(kino_find_benchmark(name, &err), false, arena);
+        const char *path = scratch_path(kino_format(arena, "p%s", kino_segments_extension(job.benchmark)));
+        kino_result result;
+        job.skip = &skip;
+        assert_ok(kino_score_segments(&job, &truth, &predictions, &result, &err));
+        assert_ok(kino_write_segments(job.benchmark, &predictions, path, &err));
+        assert_true(result.coverage.skipped.count == 1 && result.coverage.partial &&
+                    result.metrics.items[result.metrics.count - 1].value > 0);
+        const cJSON *again = scored(kino_format(arena, "%s --truth t.json --pred %s --available ids", name, path));
+        for (size_t m = 0; m < result.metrics.count; m++)
+            assert_near(at(again, "metrics", result.metrics.items[m].name), result.metrics.items[m].value, 0);
+    }
+}
+
+RUN_TESTS(CASE(a_missing_query_is_a_miss_unless_published_or_unavailable), CASE(charades_text_numbers_its_queries),
+          CASE(bad_moment_files_get_a_message), CASE(bad_usage_has_status_2), CASE(two_predictions_are_tested_in_pairs),
+          CASE(highlights_average_the_domains_that_are_there), CASE(qfvs_finds_the_video_of_a_file),
+          CASE(activitynet_reads_both_layouts_of_the_truth),
+          CASE(thumos_leaves_out_videos_without_proposals_only_if_published),
+          CASE(written_predictions_score_as_they_did_in_memory))
