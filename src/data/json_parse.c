@@ -113,13 +113,14 @@ static bool visit_rows(const char *name, const char *text, kino_arena *keep, kin
     kino_arena *arena = keep ? keep : &scratch;
     if (text[strspn(text, BLANKS)] == '[')
         return visit_items(name, text, arena, visit, context, err);
-    for (int line = 1; *text; line++) {
+    for (int line = 1, rows = 0; *text; line++) {
         const size_t size = strchrnul(text, '\n') - text;
         if (strspn(text, " \t\r") < size) {
             const cJSON *row = kino_json_parse_value((kino_text_origin){name, line, 1}, text, size, arena, err);
             if (!row || !visit(&(kino_json){name, row, .line = line}, context, err))
                 return false;
-            kino_arena_free(&scratch);
+            if (++rows % 16 == 0) /* not after each, since a row fills little of a block */
+                kino_arena_free(&scratch);
         }
         text += size + (text[size] == '\n');
     }

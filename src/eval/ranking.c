@@ -15,18 +15,27 @@ static int best_first(const void *first, const void *second)
     return (a->arrival > b->arrival) - (a->arrival < b->arrival);
 }
 
+static entry entry_at(const double *scores, size_t stride, int index, kino_ties ties)
+{
+    return (entry){*(const double *)((const char *)scores + index * stride), ties == KINO_LATER_FIRST ? -index : index};
+}
+
 int *kino_rank(const double *scores, size_t stride, int count, kino_ties ties, kino_arena *arena)
 {
+    int *order = KINO_NEW(arena, int, count);
+    bool sorted = true; /* as most files are */
+    for (int i = 1; sorted && i < count; i++) {
+        const entry before = entry_at(scores, stride, i - 1, ties), here = entry_at(scores, stride, i, ties);
+        sorted = best_first(&before, &here) < 0;
+        order[i] = i;
+    }
+    if (sorted)
+        return order;
     KINO_SCOPED_ARENA(scratch);
     entry *entries = KINO_NEW(&scratch, entry, count);
-    bool sorted = true; /* as most files are */
-    for (int i = 0; i < count; i++) {
-        entries[i] = (entry){*(const double *)((const char *)scores + i * stride), ties == KINO_LATER_FIRST ? -i : i};
-        sorted = sorted && (i == 0 || best_first(&entries[i - 1], &entries[i]) < 0);
-    }
-    if (!sorted)
-        qsort(entries, count, sizeof *entries, best_first);
-    int *order = KINO_NEW(arena, int, count);
+    for (int i = 0; i < count; i++)
+        entries[i] = entry_at(scores, stride, i, ties);
+    qsort(entries, count, sizeof *entries, best_first);
     for (int i = 0; i < count; i++)
         order[i] = abs(entries[i].arrival);
     return order;
