@@ -3,6 +3,7 @@
 #include "data/json_parse.h"
 
 #include "kino/base/files.h"
+#include "kino/data/lines.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -40,11 +41,24 @@ static bool starts_with(const char *at, const char *end, const char *word)
     return (size_t)(end - at) >= strlen(word) && memcmp(at, word, strlen(word)) == 0;
 }
 
+/* cJSON stops on the bracket that follows such a comma, or just past it. */
+static bool follows_stray_comma(const char *text, const char *at)
+{
+    at -= at > text && at[-1] == '}';
+    if (*at != '}' && *at != ']')
+        return false;
+    while (at > text && strchr(BLANKS, at[-1]))
+        at--;
+    return at > text && at[-1] == ',';
+}
+
 /* cJSON says only where it stopped. */
 static const char *likely_cause(const char *text, const char *at, const char *end, kino_arena *arena)
 {
     if (starts_with(at, end, "NaN") || starts_with(at, end, "Infinity") || starts_with(at, end, "-Infinity"))
         return "NaN or Infinity, which is no number in JSON; the program that wrote it has a fault";
+    if (follows_stray_comma(text, at))
+        return "a comma before a closing bracket, which JSON forbids";
     if (at >= end)
         return "the JSON ends too early";
     if (*at == '\'' || (at > text && at[-1] == '\''))
@@ -114,15 +128,15 @@ static bool visit_rows(const char *name, const char *text, kino_arena *keep, kin
     if (text[strspn(text, BLANKS)] == '[')
         return visit_items(name, text, arena, visit, context, err);
     for (int line = 1, rows = 0; *text; line++) {
-        const size_t size = strchrnul(text, '\n') - text;
-        if (strspn(text, " \t\r") < size) {
-            const cJSON *row = kino_json_parse_value((kino_text_origin){name, line, 1}, text, size, arena, err);
-            if (!row || !visit(&(kino_json){name, row, .line = line}, context, err))
-                return false;
-            if (++rows % 16 == 0) /* not after each, since a row fills little of a block */
-                kino_arena_free(&scratch);
-        }
-        text += size + (text[size] == '\n');
+        const char *start = text;
+        const size_t size = kino_pass_line(&text);
+        if (strspn(start, " \t") == size)
+            continue;
+        const cJSON *row = kino_json_parse_value((kino_text_origin){name, line, 1}, start, size, arena, err);
+        if (!row || !visit(&(kino_json){name, row, .line = line}, context, err))
+            return false;
+        if (++rows % 16 == 0) /* not after each, since a row fills little of a block */
+            kino_arena_free(&scratch);
     }
     return true;
 }

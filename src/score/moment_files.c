@@ -1,6 +1,7 @@
 #include "score/moment_files.h"
 
 #include "kino/base/files.h"
+#include "kino/data/lines.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -111,11 +112,10 @@ static bool parse_sentence(const char *line, kino_arena *arena, kino_query *quer
 {
     const char *times = line + strcspn(line, " \t");
     char *second, *rest;
-    const kino_segment window = {.start = strtod(times, &second)};
-    const double end = strtod(second, &rest);
+    const double start = strtod(times, &second), end = strtod(second, &rest);
     *query = (kino_query){.video = kino_copy_text(arena, line, times - line)};
-    KINO_PUSH(arena, &query->windows, (kino_segment){.start = window.start, .end = end});
-    return rest > second && strchr(" \t", *second) && isfinite(window.start) && isfinite(end) &&
+    KINO_PUSH(arena, &query->windows, (kino_segment){.start = start, .end = end});
+    return rest > second && strchr(" \t", *second) && isfinite(start) && isfinite(end) &&
            strncmp(rest + strspn(rest, " \t"), "##", 2) == 0;
 }
 
@@ -123,10 +123,10 @@ static bool read_sentences(const reader *in, const char *path, char *text, kino_
 {
     kino_queries *out = in->out;
     out->numbered = true;
-    for (int number = 1; text; number++) {
-        const char *line = strsep(&text, "\n");
+    for (int number = 1; *text; number++) {
+        const char *line = kino_cut_line(&text);
         kino_query query;
-        line += strspn(line, " \t\r");
+        line += strspn(line, " \t");
         if (!*line)
             continue;
         if (!parse_sentence(line, in->arena, &query))

@@ -25,18 +25,10 @@ void kino_add_segments(kino_segment_set *set, const char *video, const kino_segm
     }
 }
 
-/* The spelling of the video's name that `names` has, or else the name as it is. */
-static const char *as_spelled_in(const kino_names *names, const char *video, kino_arena *arena)
+static bool is_skipped(const kino_scoring *job, const char *video)
 {
-    if (!names || kino_names_find(names, video) >= 0)
-        return video;
-    const char *bare = kino_without_video_prefix(video), *prefixed = kino_format(arena, "v_%s", video);
-    return kino_names_find(names, prefixed) >= 0 ? prefixed : kino_names_find(names, bare) >= 0 ? bare : video;
-}
-
-static bool is_skipped(const kino_scoring *job, const char *video, kino_arena *arena)
-{
-    return kino_is_skipped(job, as_spelled_in(job->skip, as_spelled_in(job->available, video, arena), arena));
+    return (job->available && kino_find_video(job->available, video) < 0) ||
+           (job->skip && kino_find_video(job->skip, video) >= 0);
 }
 
 /* Adds the truth's videos to the result, and numbers the predicted ones. Returns the instances of each unit. */
@@ -53,14 +45,14 @@ static kino_segments *cover_truth(const kino_scoring *job, const kino_segment_se
         kino_unit unit = {.name = kino_format(job->arena, "%s", truth->videos.list.items[v])};
         if (!task->detection && truth->labels.list.count && *truth->labels.list.items[instances[v].items->label])
             unit.group = kino_format(job->arena, "%s", truth->labels.list.items[instances[v].items->label]);
-        const int p = kino_names_find(&predictions->videos, as_spelled_in(&predictions->videos, unit.name, arena));
+        const int p = kino_find_video(&predictions->videos, unit.name);
         /* THUMOS'14's tool knows a video only by its rows, and leaves out the others. */
         const bool predicted = p >= 0 && (row_counts[p] || !kino_counts_frames(task));
         const kino_presence absence = kino_counts_frames(task) && job->published ? KINO_LEFT_OUT : KINO_MISSED;
         const int u = kino_cover(result, unit,
-                                 is_skipped(job, unit.name, arena) ? KINO_SKIPPED
-                                 : predicted                       ? KINO_PREDICTED
-                                                                   : absence);
+                                 is_skipped(job, unit.name) ? KINO_SKIPPED
+                                 : predicted                ? KINO_PREDICTED
+                                                            : absence);
         if (u >= 0)
             instances[u] = instances[v];
         if (p >= 0)
@@ -115,7 +107,7 @@ static bool join(const kino_scoring *job, const kino_segment_set *truth, const k
     for (size_t p = 0; p < videos->count; p++) {
         if (unit_of[p] == UNKNOWN) {
             kino_tally_add(result, &result->coverage.unknown, videos->items[p]);
-            unit_of[p] = is_skipped(job, videos->items[p], arena) ? DROPPED : UNKNOWN;
+            unit_of[p] = is_skipped(job, videos->items[p]) ? DROPPED : UNKNOWN;
         }
         out->lists += unit_of[p] != DROPPED && row_counts[p];
     }
@@ -264,6 +256,9 @@ bool kino_score_segments(const kino_scoring *job, const kino_segment_set *truth,
         return kino_fail(err, "detection needs a truth with labels");
     if (!join(job, truth, predictions, result, &scratch, &both, err))
         return false;
+    if (!task->thumos && job->truth.count && !truth->subset && result->coverage.missing.count)
+        kino_add_note(
+            result, "The truth names no subsets, so all its videos count. Add video_info_new.csv as a second --truth.");
     if (task->detection)
         add_detection(task, &both, &truth->labels.list, result);
     else

@@ -1,6 +1,7 @@
 #include "score/qfvs_truth.h"
 
 #include "kino/base/files.h"
+#include "kino/data/lines.h"
 #include "kino/data/mat.h"
 
 #include <ctype.h>
@@ -56,10 +57,9 @@ static bool read_tag_text(const char *path, kino_arena *arena, kino_qfvs_video *
     kino_names concepts = {0};
     if (!kino_read_text(path, &scratch, &file, err))
         return false;
-    while (file.data && *file.data) {
+    for (char *line; (line = kino_cut_line(&file.data));) {
         uint64_t tags = 0;
-        char *line = strsep(&file.data, "\n");
-        for (const char *word; (word = strsep(&line, ",; \t\r"));) {
+        for (const char *word; (word = strsep(&line, ",; \t"));) {
             if (!*word)
                 continue;
             const int concept = kino_names_add(&scratch, &concepts, word);
@@ -80,12 +80,12 @@ static bool read_oracle_shots(const char *path, const kino_qfvs_video *video, ki
     kino_bytes file;
     if (!kino_read_text(path, &scratch, &file, err))
         return false;
-    for (int number = 1; file.data; number++) {
-        char *line = strsep(&file.data, "\n"), *rest;
+    for (int number = 1; *file.data; number++) {
+        char *line = kino_cut_line(&file.data), *rest;
         const long shot = strtol(line, &rest, 10);
-        if (!line[strspn(line, " \t\r")])
+        if (!line[strspn(line, " \t")])
             continue;
-        if (rest[strspn(rest, " \t\r")] || shot < 1 || shot > (long)video->tags.count)
+        if (rest[strspn(rest, " \t")] || shot < 1 || shot > (long)video->tags.count)
             return kino_fail(err, "%s: line %d: expected a shot from 1 to %zu", path, number, video->tags.count);
         KINO_PUSH(arena, shots, (int)shot - 1);
     }
@@ -122,7 +122,7 @@ static bool read_tags(const kino_strings *files, kino_qfvs_video *videos, kino_r
         if (kino_has_extension(files->items[i], ".mat"))
             return read_tag_matrix(files->items[i], result->arena, videos, err);
     kino_add_note(result,
-                  "The tags are from text files. The official figures use Tags.mat, which differs in three shots.");
+                  "The tags are from text files. The official figures use Tags.mat, which differs in a few shots.");
     for (size_t i = 0; i < files->count; i++) {
         const int v = kino_qfvs_video_in(basename(files->items[i]));
         if (v >= 0 && !videos[v].tags.count && kino_has_extension(files->items[i], ".txt") &&

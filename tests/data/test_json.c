@@ -45,13 +45,15 @@ TEST(bad_syntax_is_named_by_line_and_cause)
     assert_fails(kino_json_parse("a", "{\"x\": [1, 2", arena, &json, &err), "ends too early");
     assert_fails(kino_json_parse("a", "{'x': 1}", arena, &json, &err), "double quotes");
     assert_fails(kino_json_parse("a", "{}\n{}", arena, &json, &err), "line 2, column 1: more text follows");
+    assert_fails(kino_json_parse("a", "{\"x\": 1, }", arena, &json, &err), "a comma before a closing bracket");
+    assert_fails(kino_json_parse("a", "[1,]", arena, &json, &err), "a comma before a closing bracket");
     assert_fails(kino_json_parse("a", " \n", arena, &json, &err), "empty");
 }
 
 TEST(lines_keep_their_numbers)
 {
     kino_json_rows rows;
-    assert_ok(kino_json_read_lines(scratch_file("a", "\xEF\xBB\xBF{\"n\": 1}\r\n\r\n{\"n\": 2}"), arena, &rows, &err));
+    assert_ok(kino_json_read_lines(scratch_file("a", "\xEF\xBB\xBF{\"n\": 1}\r\n\r{\"n\": 2}"), arena, &rows, &err));
     assert_int_equal(rows.count, 2);
     assert_int_equal(rows.items[1].line, 3);
     assert_ok(kino_json_read_lines(scratch_file("a", "[{}, {},\n{}]"), arena, &rows, &err));

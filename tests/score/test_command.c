@@ -72,7 +72,7 @@ TEST(a_missing_query_is_a_miss_unless_published_or_unavailable)
 
 TEST(charades_text_numbers_its_queries)
 {
-    put("t", "a 0 10##one\r\n\r\nb 2.5 5##two ## words\r\n");
+    put("t", "a 0 10##one\r\rb 2.5 5##two ## words\r\n");
     put("p", "{'qid': 'test1', 'vid': 'b', 'pred_relevant_windows': [[2.5, 5, 1]]}");
     assert_near(at(scored("charades --truth t --pred p"), "metrics", "R1@0.7"), 50, 0);
     put("p", "{'qid': 0, 'vid': 'b', 'pred_relevant_windows': []}");
