@@ -23,7 +23,7 @@ typedef struct {
     kino_arena *arena;
     kino_segment_set *set;
     kino_names subsets, placed; /* the subsets, and the videos whose subset is known */
-    kino_ints subset_of_placed;
+    kino_strings subset_of_placed;
 } reader;
 
 static bool is_table(const reader *in, const char *path)
@@ -34,8 +34,9 @@ static bool is_table(const reader *in, const char *path)
 
 static void place_video(reader *in, const char *video, const char *subset)
 {
+    const int number = kino_names_add(in->arena, &in->subsets, subset);
     if (kino_names_add(in->arena, &in->placed, video) == (int)in->subset_of_placed.count)
-        KINO_PUSH(in->arena, &in->subset_of_placed, kino_names_add(in->arena, &in->subsets, subset));
+        KINO_PUSH(in->arena, &in->subset_of_placed, in->subsets.list.items[number]);
 }
 
 /* `label` may be NULL. Ambiguous instances count for recall, but are no class to detect. */
@@ -235,9 +236,10 @@ static bool choose_subset(const reader *in, const kino_scoring *job, const char 
 
 static bool is_in_subset(const reader *in, const char *video, const char *subset)
 {
-    const int placed = kino_names_find(&in->placed, video);
-    return !subset ||
-           (placed >= 0 && strcasecmp(in->subsets.list.items[in->subset_of_placed.items[placed]], subset) == 0);
+    const size_t placed = kino_names_find(&in->placed, video);
+    if (placed >= in->subset_of_placed.count)
+        return !subset;
+    return !subset || strcasecmp(in->subset_of_placed.items[placed], subset) == 0;
 }
 
 bool kino_read_segment_truth(const kino_scoring *job, kino_segment_set *truth, kino_error *err)
