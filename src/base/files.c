@@ -84,21 +84,40 @@ bool kino_read_text(const char *path, kino_arena *arena, kino_bytes *out, kino_e
     return true;
 }
 
-/* A rename survives a power cut only once its folder is synced. Some file systems cannot, which is no failure. */
-static void sync_folder(const char *path)
+static bool sync_path(const char *path)
 {
-    const int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (folder >= 0) {
-        fsync(folder);
-        close(folder);
-    }
+    const int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    const bool synced = fsync(file) == 0;
+    return close(file) == 0 && synced;
+}
+
+const char *kino_partial_path(kino_arena *arena, const char *path) { return kino_format(arena, "%s.partial", path); }
+
+static bool drop_partial(const char *partial, const char *path, kino_error *err)
+{
+    const int cause = errno;
+    unlink(partial);
+    return kino_fail(err, "%s: cannot write: %s", path, strerror(cause));
+}
+
+bool kino_commit_file(const char *path, kino_error *err)
+{
+    KINO_SCOPED_ARENA(arena);
+    const char *partial = kino_partial_path(&arena, path);
+    if (!sync_path(partial) || rename(partial, path) != 0)
+        return drop_partial(partial, path, err);
+    /* A rename survives a power cut only once its folder is synced. Some file systems cannot, which is no failure. */
+    sync_path(kino_folder_of(&arena, path));
+    return true;
 }
 
 bool kino_produce_file(const char *path, bool (*produce)(FILE *file, void *context, kino_error *err), void *context,
                        kino_error *err)
 {
     KINO_SCOPED_ARENA(arena);
-    const char *partial = kino_format(&arena, "%s.partial", path);
+    const char *partial = kino_partial_path(&arena, path);
     FILE *file = fopen(partial, "wbe");
     if (!file)
         return kino_fail(err, "%s: cannot write: %s", path, strerror(errno));
@@ -107,14 +126,8 @@ bool kino_produce_file(const char *path, bool (*produce)(FILE *file, void *conte
         unlink(partial);
         return false;
     }
-    const bool written = fflush(file) == 0 && !ferror(file) && fsync(fileno(file)) == 0;
-    if (fclose(file) != 0 || !written || rename(partial, path) != 0) {
-        const int cause = errno;
-        unlink(partial);
-        return kino_fail(err, "%s: cannot write: %s", path, strerror(cause));
-    }
-    sync_folder(kino_folder_of(&arena, path));
-    return true;
+    const bool written = fflush(file) == 0 && !ferror(file);
+    return fclose(file) == 0 && written ? kino_commit_file(path, err) : drop_partial(partial, path, err);
 }
 
 typedef struct {

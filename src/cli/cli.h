@@ -44,3 +44,5 @@ bool kino_label_command(const kino_invocation *call, kino_error *err);
 bool kino_train_command(const kino_invocation *call, kino_error *err);
 bool kino_eval_command(const kino_invocation *call, kino_error *err);
 bool kino_predict_command(const kino_invocation *call, kino_error *err);
+bool kino_inspect_command(const kino_invocation *call, kino_error *err);
+bool kino_pack_command(const kino_invocation *call, kino_error *err);

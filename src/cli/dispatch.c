@@ -18,6 +18,8 @@ static const struct command {
     {"predict", "gives a run's answer for new videos", kino_predict_command},
     {"score", "scores predictions on a benchmark", kino_score_command},
     {"label", "makes grounding labels from CLIP, narrations or captions", kino_label_command},
+    {"inspect", "says what a file or folder holds, and what is wrong with it", kino_inspect_command},
+    {"pack", "puts many small feature files into one", kino_pack_command},
     {0},
 };
 

@@ -30,66 +30,61 @@ static bool read_csv(const char *path, kino_arena *arena, kino_array *array, kin
     return true;
 }
 
-/* The wanted one of a file's or a group's arrays, or else its only one. */
-static const char *find_key(const char *label, const char *keys, kino_strings names, kino_error *err)
+bool kino_feature_arrays_list(const kino_feature_place *place, kino_arena *arena, kino_feature_arrays *arrays,
+                              kino_error *err)
 {
-    const char *key = names.count == 1 ? names.items[0] : kino_choose_key(keys, names);
-    if (key)
-        return key;
-    KINO_SCOPED_ARENA(scratch);
-    const char *list = "";
-    for (size_t i = 0; i < KINO_MIN(names.count, 8); i++)
-        list = kino_format(&scratch, "%s%s%s", list, i ? ", " : "", names.items[i]);
-    kino_set_error(err, KINO_STATUS_FAILED, "%s: none of its %zu arrays is called %s%s%s", label, names.count, keys,
-                   *list ? "; it has " : "", list);
-    return NULL;
-}
-
-static bool open_hdf5(const kino_feature_place *place, const char *keys, kino_arena *arena, kino_feature_rows *rows,
-                      kino_error *err)
-{
-    rows->file = place->file ? place->file : kino_h5_open(place->label, arena, err);
-    if (!rows->file)
-        return false;
-    rows->key = place->entry;
-    if (!place->entry || kino_h5_kind_of(rows->file, place->entry) == KINO_H5_GROUP) {
-        kino_strings names;
-        if (!kino_h5_list(rows->file, place->entry ? place->entry : "/", arena, &names, err))
-            return false;
-        const char *key = find_key(place->label, keys, names, err);
-        if (!key)
-            return false;
-        rows->key = kino_join_path(arena, place->entry ? place->entry : "", key);
-        rows->label = kino_format(arena, "%s: %s", kino_h5_path(rows->file), rows->key);
+    *arrays = (kino_feature_arrays){.file = place->file};
+    if (place->twin)
+        return kino_fail(err, "%s: the same video is also %s", place->label, place->twin);
+    if (place->file && kino_h5_kind_of(place->file, place->entry) != KINO_H5_GROUP)
+        return true;
+    bool listed;
+    if (place->file) {
+        listed = kino_h5_list(place->file, place->entry, arena, &arrays->keys, err);
+    } else if (kino_has_extension(place->label, ".npy") || kino_has_extension(place->label, ".csv")) {
+        return true;
+    } else if (kino_has_extension(place->label, ".npz")) {
+        listed = kino_npz_list(place->label, arena, &arrays->keys, err);
+    } else {
+        arrays->file = kino_h5_open(place->label, arena, err);
+        listed = arrays->file && kino_h5_list(arrays->file, "/", arena, &arrays->keys, err);
     }
-    return kino_h5_shape(rows->file, rows->key, &rows->array, err);
+    return listed && (arrays->keys.count || kino_fail(err, "%s: it has no arrays", place->label));
 }
 
-static bool open_npz(const char *path, const char *keys, kino_arena *arena, kino_feature_rows *rows, kino_error *err)
+/* The wanted one of a video's arrays, or else its only one. */
+static bool find_key(const char *label, const char *keys, kino_strings names, const char **key, kino_error *err)
 {
-    kino_strings names;
-    if (!kino_npz_list(path, arena, &names, err))
-        return false;
-    rows->key = find_key(path, keys, names, err);
-    if (!rows->key)
-        return false;
-    rows->label = kino_format(arena, "%s: %s", path, rows->key);
-    return kino_npz_open(path, rows->key, arena, &rows->view, err);
+    *key = names.count == 1 ? names.items[0] : kino_choose_key(keys, names);
+    if (*key)
+        return true;
+    KINO_SCOPED_ARENA(scratch);
+    const char *list = names.items[0];
+    for (size_t i = 1; i < KINO_MIN(names.count, 8); i++)
+        list = kino_format(&scratch, "%s, %s", list, names.items[i]);
+    return kino_fail(err, "%s: none of its %zu arrays is called %s; it has %s", label, names.count, keys, list);
 }
 
 bool kino_feature_rows_open(const kino_feature_place *place, const char *keys, kino_arena *arena,
                             kino_feature_rows *rows, kino_error *err)
 {
-    const char *path = place->file ? "" : place->label;
-    *rows = (kino_feature_rows){.label = place->label};
-    if (place->twin)
-        return kino_fail(err, "%s: the same video is also %s", place->label, place->twin);
-    if (kino_has_extension(path, ".csv"))
-        return read_csv(path, arena, &rows->array, err);
-    if (!kino_has_extension(path, ".npy") && !kino_has_extension(path, ".npz"))
-        return open_hdf5(place, keys, arena, rows, err);
-    const bool opened = kino_has_extension(path, ".npy") ? kino_npy_open(path, arena, &rows->view, err)
-                                                         : open_npz(path, keys, arena, rows, err);
+    kino_feature_arrays arrays;
+    if (!kino_feature_arrays_list(place, arena, &arrays, err))
+        return false;
+    *rows = (kino_feature_rows){.label = place->label, .file = arrays.file, .key = place->entry};
+    if (arrays.keys.count) {
+        const char *key;
+        if (!find_key(place->label, keys, arrays.keys, &key, err))
+            return false;
+        rows->key = place->entry ? kino_join_path(arena, place->entry, key) : key;
+        rows->label = kino_format(arena, "%s%s%s", place->label, place->entry ? "/" : ": ", key);
+    }
+    if (rows->file)
+        return kino_h5_shape(rows->file, rows->key, &rows->array, err);
+    if (kino_has_extension(place->label, ".csv"))
+        return read_csv(place->label, arena, &rows->array, err);
+    const bool opened = rows->key ? kino_npz_open(place->label, rows->key, arena, &rows->view, err)
+                                  : kino_npy_open(place->label, arena, &rows->view, err);
     rows->array = rows->view.array;
     return opened;
 }

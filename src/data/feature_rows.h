@@ -4,6 +4,15 @@
 #include "data/feature_stream.h"
 #include "data/npy_view.h"
 
+/* The named arrays of one video: none in a .npy or .csv file, or a plain dataset. */
+typedef struct {
+    kino_strings keys;
+    kino_h5 *file; /* if it is in HDF5 */
+} kino_feature_arrays;
+
+bool kino_feature_arrays_list(const kino_feature_place *place, kino_arena *arena, kino_feature_arrays *arrays,
+                              kino_error *err);
+
 typedef struct {
     const char *label; /* the file and the key */
     kino_array array;  /* the shape as stored, and the values where they had to be read to learn it */

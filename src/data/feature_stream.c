@@ -195,7 +195,7 @@ bool kino_feature_stream_open(const char *root, const char *pattern, const char 
                               kino_feature_stream *stream, kino_error *err)
 {
     *stream = (kino_feature_stream){.pattern = kino_join_path(arena, root, pattern),
-                                    .keys = keys && *keys ? keys : "features"};
+                                    .keys = keys && *keys ? keys : KINO_DEFAULT_KEY};
     const kino_strings paths = *pattern ? matching_paths(root, pattern, arena) : (kino_strings){0};
     if (!paths.count)
         return kino_fail(err, "%s: no such file or folder of features", stream->pattern);

@@ -5,7 +5,9 @@
 #include "kino/base/names.h"
 #include "kino/data/h5.h"
 
-typedef struct kino_feature_place {
+#define KINO_DEFAULT_KEY "features"
+
+typedef struct {
     const char *label; /* "file.h5: video" or "folder/video.npy" */
     kino_h5 *file;     /* NULL for a file of its own, whose path is the label */
     const char *entry; /* the video's dataset or group in `file` */

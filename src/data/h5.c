@@ -1,39 +1,27 @@
-/* HDF5 is not safe for threads, so every public function starts a `call`, which holds the one lock and closes the
- * handles opened under it when its scope ends. */
-#include "kino/data/h5.h"
+#include "data/h5_call.h"
+#include "data/h5_stored.h"
 
-#include "data/elements.h"
-
-#include <hdf5.h>
 #include <lzf.h>
 #include <pthread.h>
 #include <string.h>
 
 enum { LONGEST_TEXT = 1 << 24, IMAGE_GROWTH = 1 << 20, LZF_FILTER = 32000 };
 
-struct kino_h5 {
-    const char *path;
-    hid_t id;
-    hid_t access; /* for links and datasets: follows no link out of the file */
-};
-
 static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
 
 static void end_turn(void *unused __attribute__((unused))) { pthread_mutex_unlock(&turn); }
 
-static void take_turn(kino_arena *call)
+void kino_h5_take_turn(kino_arena *call)
 {
     pthread_mutex_lock(&turn);
     kino_defer(call, end_turn, NULL);
+    H5dont_atexit();                       /* its clean-up crashes on a file that a full disk kept from closing */
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL); /* a setting of each thread */
 }
-#define START_CALL(call)     \
-    KINO_SCOPED_ARENA(call); \
-    take_turn(&(call))
 
 static void release(void *id) { H5Idec_ref(*(hid_t *)id); }
 
-static hid_t hold(kino_arena *call, hid_t id)
+hid_t kino_h5_hold(kino_arena *call, hid_t id)
 {
     if (id >= 0)
         kino_defer(call, release, kino_copy(call, &id, 1, sizeof id));
@@ -45,18 +33,21 @@ static herr_t note_cause(unsigned depth __attribute__((unused)), const H5E_error
     /* The search for a filter's plug-in lies deeper than the entry that names the filter. */
     if (entry->maj_num == H5E_PLUGIN || !entry->desc)
         return 0;
-    kino_set_error(err, KINO_STATUS_FAILED, "%s", entry->desc);
+    static const char lead[] = "error message = '"; /* the system's own words, amid a dump of buffers and offsets */
+    const char *words = strstr(entry->desc, lead);
+    if (words)
+        kino_set_error(err, KINO_STATUS_FAILED, "%.*s", (int)strcspn(words + strlen(lead), "'"), words + strlen(lead));
+    else
+        kino_set_error(err, KINO_STATUS_FAILED, "%s", entry->desc);
     return 1;
 }
 
-/* Takes the deepest cause of HDF5's last failure. */
-static void explain(const char *what, kino_error *err)
+void kino_h5_explain(const char *what, kino_error *err)
 {
     kino_set_error(err, KINO_STATUS_FAILED, "HDF5 gives no cause");
     H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, note_cause, err);
     kino_prefix_error(err, "%s", what);
 }
-#define hdf5_failed(what, err) (explain(what, err), false)
 
 #define UNUSED __attribute__((unused))
 static herr_t refuse_link(const char *file UNUSED, const char *group UNUSED, const char *target_file UNUSED,
@@ -90,13 +81,10 @@ static void close_file(void *handle)
     H5Fclose(((kino_h5 *)handle)->id);
 }
 
-/* A file in memory needs a name that no file on disk has. */
-static const char *image_name(const char *path, kino_arena *arena) { return kino_format(arena, "%s/image", path); }
-
 static bool open_file(kino_h5 *file, kino_error *err)
 {
     START_CALL(call);
-    const hid_t access = hold(&call, H5Pcreate(H5P_FILE_ACCESS));
+    const hid_t access = kino_h5_hold(&call, H5Pcreate(H5P_FILE_ACCESS));
     const char *name = file->path;
     if (kino_has_extension(file->path, ".gz")) {
         kino_bytes image;
@@ -104,7 +92,7 @@ static bool open_file(kino_h5 *file, kino_error *err)
             return false;
         H5Pset_fapl_core(access, IMAGE_GROWTH, false);
         H5Pset_file_image(access, image.data, image.size);
-        name = image_name(file->path, &call);
+        name = kino_format(&call, "%s/image", file->path);  /* a name that no file on disk has */
     } else if (!kino_stream_open(file->path, &call, err)) { /* for a plainer message than HDF5's */
         return false;
     }
@@ -133,10 +121,10 @@ static bool open_object(const kino_h5 *file, const char *key, H5I_type_t type, k
                         kino_error *err)
 {
     const char *wanted = type == H5I_GROUP ? "group" : "dataset";
-    *id = hold(call, H5Oopen(file->id, key, file->access));
+    *id = kino_h5_hold(call, H5Oopen(file->id, key, file->access));
     if (*id >= 0)
         return H5Iget_type(*id) == type || kino_fail(err, "not a %s", wanted);
-    explain("cannot be opened", err);
+    kino_h5_explain("cannot be opened", err);
     H5L_info_t link;
     if (H5Lget_info(file->id, key, &link, file->access) < 0)
         return kino_fail(err, "no such %s", wanted);
@@ -146,7 +134,7 @@ static bool open_object(const kino_h5 *file, const char *key, H5I_type_t type, k
 kino_h5_kind kino_h5_kind_of(kino_h5 *file, const char *key)
 {
     START_CALL(call);
-    const H5I_type_t type = H5Iget_type(hold(&call, H5Oopen(file->id, key, file->access)));
+    const H5I_type_t type = H5Iget_type(kino_h5_hold(&call, H5Oopen(file->id, key, file->access)));
     if (type == H5I_GROUP)
         return KINO_H5_GROUP;
     return type == H5I_DATASET ? KINO_H5_DATASET : KINO_H5_ABSENT;
@@ -190,11 +178,11 @@ static bool open_dataset(const kino_h5 *file, const char *key, kino_arena *call,
     *set = (dataset){0};
     if (!open_object(file, key, H5I_DATASET, call, &set->id, err))
         return false;
-    const hid_t creation = hold(call, H5Dget_create_plist(set->id));
+    const hid_t creation = kino_h5_hold(call, H5Dget_create_plist(set->id));
     if (H5Pget_layout(creation) == H5D_VIRTUAL || H5Pget_external_count(creation) > 0)
         return kino_fail(err, "its values lie in other files, which are not followed");
-    set->type = hold(call, H5Dget_type(set->id));
-    set->space = hold(call, H5Dget_space(set->id));
+    set->type = kino_h5_hold(call, H5Dget_type(set->id));
+    set->space = kino_h5_hold(call, H5Dget_space(set->id));
     hsize_t shape[H5S_MAX_RANK];
     set->array.rank = H5Sget_simple_extent_dims(set->space, shape, NULL);
     if (set->array.rank < 0 || H5Sget_simple_extent_type(set->space) == H5S_NULL)
@@ -257,7 +245,21 @@ bool kino_h5_shape(kino_h5 *file, const char *key, kino_array *out, kino_error *
     return true;
 }
 
-static void copy_shape(const kino_array *array, hsize_t *shape)
+bool kino_h5_element(kino_h5 *file, const char *key, kino_element *type, kino_error *err)
+{
+    START_CALL(call);
+    dataset set;
+    if (!open_numbers(file, key, &call, &set, err))
+        return blame(file, key, err);
+    *type = (kino_element){'b', H5Tget_size(set.type), H5Tget_order(set.type) == H5T_ORDER_BE};
+    if (H5Tget_class(set.type) == H5T_FLOAT)
+        type->kind = 'f';
+    else if (H5Tget_class(set.type) == H5T_INTEGER)
+        type->kind = H5Tget_sign(set.type) == H5T_SGN_NONE ? 'u' : 'i';
+    return true;
+}
+
+void kino_h5_copy_shape(const kino_array *array, hsize_t *shape)
 {
     for (int axis = 0; axis < array->rank; axis++)
         shape[axis] = array->shape[axis];
@@ -273,11 +275,11 @@ bool kino_h5_read_rows(kino_h5 *file, const char *key, kino_row_range rows, size
     hsize_t start[KINO_MAX_ARRAY_RANK] = {rows.first}, step[KINO_MAX_ARRAY_RANK], count[KINO_MAX_ARRAY_RANK];
     for (int axis = 0; axis < KINO_MAX_ARRAY_RANK; axis++)
         step[axis] = axis ? 1 : rows.step;
-    copy_shape(&set.array, count);
+    kino_h5_copy_shape(&set.array, count);
     count[0] = rows.count;
     if (set.array.rank && H5Sselect_hyperslab(set.space, H5S_SELECT_SET, start, step, count, NULL) < 0)
         return hdf5_failed("cannot select rows", err) || blame(file, key, err);
-    const hid_t memory = hold(&call, H5Screate_simple(set.array.rank, count, NULL));
+    const hid_t memory = kino_h5_hold(&call, H5Screate_simple(set.array.rank, count, NULL));
     return read_selection(&set, memory, rows.count * width, &(kino_array){.floats = out}, &call, err) ||
            blame(file, key, err);
 }
@@ -301,40 +303,4 @@ bool kino_h5_read_text(kino_h5 *file, const char *key, kino_arena *arena, const 
     START_CALL(call);
     dataset set;
     return (open_dataset(file, key, &call, &set, err) && read_text(&set, arena, text, err)) || blame(file, key, err);
-}
-
-static bool write_dataset(hid_t file, const kino_named_array *named, kino_error *err)
-{
-    KINO_SCOPED_ARENA(handles);
-    const hid_t links = hold(&handles, H5Pcreate(H5P_LINK_CREATE));
-    const hid_t creation = hold(&handles, H5Pcreate(H5P_DATASET_CREATE));
-    H5Pset_create_intermediate_group(links, true);
-    H5Pset_obj_track_times(creation, false); /* so that equal arrays give equal files */
-    hsize_t shape[KINO_MAX_ARRAY_RANK];
-    copy_shape(&named->array, shape);
-    const hid_t space = hold(&handles, H5Screate_simple(named->array.rank, shape, NULL));
-    const hid_t id = hold(&handles, H5Dcreate2(file, named->name, H5T_IEEE_F32LE, space, links, creation, H5P_DEFAULT));
-    return (id >= 0 && H5Dwrite(id, H5T_NATIVE_FLOAT, H5S_ALL, H5S_ALL, H5P_DEFAULT, named->array.floats) >= 0) ||
-           hdf5_failed(named->name, err);
-}
-
-static void put_image(FILE *file, const void *image)
-{
-    fwrite(((const kino_bytes *)image)->data, 1, ((const kino_bytes *)image)->size, file);
-}
-
-bool kino_h5_write(const char *path, const kino_named_array *datasets, size_t count, kino_error *err)
-{
-    START_CALL(call);
-    const hid_t access = hold(&call, H5Pcreate(H5P_FILE_ACCESS));
-    H5Pset_fapl_core(access, IMAGE_GROWTH, false);
-    const hid_t file = hold(&call, H5Fcreate(image_name(path, &call), H5F_ACC_TRUNC, H5P_DEFAULT, access));
-    for (size_t i = 0; i < count; i++)
-        if (!write_dataset(file, &datasets[i], err))
-            return kino_fail_at(err, "%s: cannot write", path);
-    const ssize_t size = H5Fflush(file, H5F_SCOPE_LOCAL) < 0 ? -1 : H5Fget_file_image(file, NULL, 0);
-    const kino_bytes image = {kino_alloc(&call, (size_t)KINO_MAX(size, 0), 1), (size_t)size};
-    if (size < 0 || H5Fget_file_image(file, image.data, image.size) < 0)
-        return hdf5_failed(kino_format(&call, "%s: cannot write", path), err);
-    return kino_write_file(path, put_image, &image, err);
 }

@@ -95,6 +95,17 @@ void kino_npy_convert_rows(const kino_npy_view *file, kino_row_range rows, const
         }
 }
 
+const void *kino_npy_row_major(const kino_npy_view *view, kino_arena *arena)
+{
+    if (!view->fortran_order)
+        return view->values;
+    const size_t count = kino_array_size(&view->array), size = view->type.size;
+    char *values = kino_alloc(arena, count, size);
+    for (size_t i = 0; i < count; i++)
+        memcpy(values + i * size, view->values + fortran_index(&view->array, i) * size, size);
+    return values;
+}
+
 bool kino_npy_convert(const kino_npy_view *view, kino_read_as as, kino_arena *arena, kino_array *out, kino_error *err)
 {
     *out = view->array;

@@ -20,6 +20,8 @@ bool kino_npz_open(const char *path, const char *key, kino_arena *arena, kino_np
 void kino_npy_convert_rows(const kino_npy_view *file, kino_row_range rows, const kino_array *out);
 /* The message gives the cause alone. */
 bool kino_npy_convert(const kino_npy_view *view, kino_read_as as, kino_arena *arena, kino_array *out, kino_error *err);
+/* The stored values, row by row. */
+const void *kino_npy_row_major(const kino_npy_view *view, kino_arena *arena);
 
 /* Prints a kino_array as a float32 .npy file. */
 void kino_npy_put(FILE *file, const void *content);

@@ -31,6 +31,9 @@ bool kino_write_file(const char *path, void (*write)(FILE *file, const void *con
 bool kino_produce_file(const char *path, bool (*produce)(FILE *file, void *context, kino_error *err), void *context,
                        kino_error *err);
 bool kino_write_text(const char *path, const char *text, kino_error *err);
+/* The same for a library that opens its own files: it writes and closes the partial path, which the commit moves. */
+const char *kino_partial_path(kino_arena *arena, const char *path);
+bool kino_commit_file(const char *path, kino_error *err);
 
 bool kino_exists(const char *path);
 bool kino_is_folder(const char *path);

@@ -1,0 +1,52 @@
+#include "kino/apply/pack.h"
+
+#include "cli/cli.h"
+#include "kino/base/files.h"
+#include "kino/data/json.h"
+
+static const char usage[] =
+    "usage: kino pack DIR -o FILE.h5 [--key NAME] [--force] [--json]\n\n"
+    "Puts a folder of .npy, .npz, .csv or HDF5 files, one per video, into one HDF5 file. Shapes and types stay as\n"
+    "they are, and so does the folder.\n\n"
+    "  --key NAME   take only this array of each file; otherwise a file with several becomes a group\n"
+    "  --force      replace FILE.h5 if it exists\n"
+    "  --json       print one JSON object\n";
+
+bool kino_pack_command(const kino_invocation *call, kino_error *err)
+{
+    kino_pack_job job = {0};
+    bool json = false, help = false;
+    const kino_flag flags[] = {
+        {"output", 'o', .value = &job.output},
+        {"key", .value = &job.key},
+        {"force", .on = &job.replace},
+        {"json", .on = &json},
+        {"help", 'h', .on = &help},
+        {0},
+    };
+    kino_strings words = {0};
+    if (!kino_read_flags(call, flags, &words, err))
+        return false;
+    if (help) {
+        fputs(usage, stdout);
+        return true;
+    }
+    if (words.count != 1 || !job.output)
+        return kino_fail_usage(err, "pack: needs one folder and -o FILE.h5; see `kino pack --help`");
+    if ((!kino_has_extension(job.output, ".h5") && !kino_has_extension(job.output, ".hdf5")) ||
+        kino_has_extension(job.output, ".gz"))
+        return kino_fail_usage(err, "%s: the output's name must end in .h5 or .hdf5", job.output);
+    job.folder = words.items[0];
+    size_t videos;
+    if (!kino_pack(&job, &videos, err))
+        return false;
+    if (!json) {
+        printf("Packed %zu video%s into %s.\n", videos, videos == 1 ? "" : "s", job.output);
+        return true;
+    }
+    cJSON *report = kino_json_new(call->arena);
+    cJSON_AddStringToObject(report, "output", job.output);
+    cJSON_AddNumberToObject(report, "videos", (double)videos);
+    puts(kino_json_text(report, true, call->arena));
+    return true;
+}

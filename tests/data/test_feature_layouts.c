@@ -1,0 +1,160 @@
+#include "support/support.h"
+
+#include "kino/data/features.h"
+#include "kino/data/h5.h"
+#include "kino/data/npy.h"
+#include "kino/data/npz.h"
+
+#include <math.h>
+#include <string.h>
+#include <zip.h>
+
+static kino_feature_config config;
+static kino_array video;
+
+/* The shape, holding base, base + 1, ... */
+static kino_array counting(kino_array array, float base)
+{
+    array.floats = kino_alloc(arena, kino_array_size(&array), sizeof(float));
+    for (size_t i = 0; i < kino_array_size(&array); i++)
+        array.floats[i] = base + (float)i;
+    return array;
+}
+
+static kino_array rows_from(float base) { return counting((kino_array){.rank = 2, .shape = {3, 2}}, base); }
+
+static const char *made(const char *name)
+{
+    assert_ok(kino_make_folder(kino_folder_of(arena, scratch_path(name)), &err));
+    return scratch_path(name);
+}
+
+static void use(const char *stream, const char *key)
+{
+    config = (kino_feature_config){.root = scratch_path(""), .key = key, .lazy = true};
+    KINO_PUSH(arena, &config.streams, stream);
+}
+
+static bool load(const char *name)
+{
+    const kino_features *features = kino_features_open(&config, (kino_strings){&name, 1, 1}, arena, &err);
+    return features && kino_features_load(features, 0, arena, &video, &err);
+}
+
+static void expect(const char *name, const char *shape, double first_value)
+{
+    assert_ok(load(name));
+    assert_string_equal(kino_array_shape_text(&video, arena), shape);
+    assert_near(video.floats[0], first_value, 0);
+}
+
+static const char *listed(void)
+{
+    kino_strings ids;
+    assert_ok(kino_features_list(&config, arena, &ids, &err));
+    const char *text = "";
+    for (size_t i = 0; i < ids.count; i++)
+        text = kino_format(arena, "%s%s ", text, ids.items[i]);
+    return text;
+}
+
+TEST(npz_gives_the_wanted_array_or_its_only_one)
+{
+    const kino_named_array arrays[] = {{"pooled", rows_from(10)}, {"tokens", rows_from(20)}};
+    assert_ok(kino_npz_write(made("text/a.b_1.0.npz"), arrays, 2, &err));
+    assert_ok(kino_npz_write(made("text/-c.npz"), arrays, 1, &err));
+    use("text", "other|tokens|pooled");
+    assert_string_equal(listed(), "-c a.b_1.0 ");
+    expect("a.b_1.0", "[3, 2]", 20);
+    use("text", NULL);
+    expect("-c", "[3, 2]", 10);
+    assert_fails(load("a.b_1.0"), "a.b_1.0.npz: none of its 2 arrays is called features; it has pooled, tokens");
+}
+
+TEST(npz_may_be_deflated_and_damage_is_found)
+{
+    const char *path = made("a.npz");
+    assert_ok(kino_npz_write(path, &(kino_named_array){"x", rows_from(1)}, 1, &err));
+    kino_bytes stored;
+    assert_ok(kino_read_file(path, arena, &stored, &err));
+    zip_t *archive = zip_open(path, 0, NULL);
+    assert_int_equal(zip_set_file_compression(archive, 0, ZIP_CM_DEFLATE, 9), 0);
+    assert_int_equal(zip_close(archive), 0);
+    assert_ok(kino_npz_read(path, "x", KINO_AS_DOUBLE, arena, &video, &err));
+    assert_memory_equal(video.doubles, ((double[]){1, 2, 3, 4, 5, 6}), 6 * sizeof(double));
+    assert_fails(kino_npz_read(path, "y", KINO_AS_FLOAT, arena, &video, &err), "a.npz: y: no such array");
+
+    assert_fails(kino_npz_read(scratch_bytes("b.npz", stored.data, 100), "x", KINO_AS_FLOAT, arena, &video, &err),
+                 "cut short");
+    *(char *)memmem(stored.data, stored.size, &(float){6}, sizeof(float)) = 1;
+    assert_fails(
+        kino_npz_read(scratch_bytes("c.npz", stored.data, stored.size), "x", KINO_AS_FLOAT, arena, &video, &err),
+        "c.npz: x: damaged: CRC error");
+}
+
+TEST(groups_are_videos_if_they_have_the_key_and_otherwise_hold_videos)
+{
+    const kino_named_array datasets[] = {{"1/a", rows_from(1)},       {"1/b", rows_from(2)},
+                                         {"2/b", rows_from(3)},       {"c/features", rows_from(4)},
+                                         {"c/gtscore", rows_from(5)}, {"d", rows_from(6)}};
+    assert_ok(kino_h5_write(made("f.h5"), datasets, KINO_COUNT(datasets), &err));
+    use("f.h5", NULL);
+    assert_string_equal(listed(), "1/a 1/b 2/b c d ");
+    expect("2/b", "[3, 2]", 3);
+    expect("a", "[3, 2]", 1);
+    expect("c", "[3, 2]", 4);
+    expect("7/d", "[3, 2]", 6);
+    assert_fails(load("b"), "the video b is missing");
+    assert_fails(load("2/a"), "the video 2/a is missing");
+    use("f.h5", "gtscore");
+    expect("c", "[3, 2]", 5);
+}
+
+TEST(a_file_per_video_may_lie_in_a_subfolder_and_have_its_channels_first)
+{
+    const kino_named_array maps = {"rmac", counting((kino_array){.rank = 4, .shape = {2, 3, 2, 2}}, 0)};
+    assert_ok(kino_h5_write(made("rmac/core/topic.clip.mp4.hdf5"), &maps, 1, &err));
+    run("gzip '%s'", scratch_path("rmac/core/topic.clip.mp4.hdf5"));
+    use("rmac", NULL);
+    assert_string_equal(listed(), "core/topic.clip ");
+    expect("clip", "[2, 2, 2, 3]", 0);
+    assert_memory_equal(video.floats + 12, ((float[]){12, 16, 20, 13, 17, 21, 14, 18, 22, 15, 19, 23}), 48);
+}
+
+TEST(the_first_video_sets_the_width_and_a_squeezed_one_is_one_step)
+{
+    const kino_array arrays[] = {rows_from(0), counting((kino_array){.rank = 1, .shape = {2}}, 7),
+                                 counting((kino_array){.rank = 2, .shape = {3, 5}}, 0)};
+    const char *names[] = {"a", "b", "c"};
+    for (int i = 0; i < 3; i++)
+        assert_ok(kino_npy_write(made(kino_format(arena, "npy/%s.npy", names[i])), &arrays[i], &err));
+    use("npy", NULL);
+    const kino_features *features = kino_features_open(&config, (kino_strings){names, 3, 3}, arena, &err);
+    assert_ok(features && kino_features_load(features, 1, arena, &video, &err));
+    assert_string_equal(kino_array_shape_text(&video, arena), "[1, 2]");
+    assert_near(video.floats[1], 8, 0);
+    assert_fails(kino_features_load(features, 2, arena, &video, &err), "a.npy has 2");
+    config.lazy = false;
+    assert_fails(kino_features_open(&config, (kino_strings){names, 3, 3}, arena, &err), "c.npy has the shape [3, 5]");
+    config.width = 1;
+    expect("b", "[2, 1]", 7);
+}
+
+TEST(each_stream_is_scaled_alone_and_single_files_pair_up)
+{
+    scratch_file("slow.csv", "3,4\n0,0\n");
+    scratch_file("fast.csv", "-2\n5\n9\n");
+    use("slow.csv", NULL);
+    KINO_PUSH(arena, &config.streams, "fast.csv");
+    config.unit_rows = true;
+    assert_ok(load("slow"));
+    assert_string_equal(kino_array_shape_text(&video, arena), "[2, 3]");
+    const double expected[] = {3 / 5.00001, 4 / 5.00001, -2 / 2.00001, 0, 0, 5 / 5.00001};
+    for (size_t i = 0; i < KINO_COUNT(expected); i++)
+        assert_near(video.floats[i], expected[i], 2e-7);
+}
+RUN_TESTS(CASE(npz_gives_the_wanted_array_or_its_only_one), CASE(npz_may_be_deflated_and_damage_is_found),
+          CASE(groups_are_videos_if_they_have_the_key_and_otherwise_hold_videos),
+          CASE(a_file_per_video_may_lie_in_a_subfolder_and_have_its_channels_first),
+          CASE(the_first_video_sets_the_width_and_a_squeezed_one_is_one_step),
+          CASE(each_stream_is_scaled_alone_and_single_files_pair_up))

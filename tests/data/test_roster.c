@@ -1,0 +1,66 @@
+#include "support/support.h"
+
+#include "kino/data/roster.h"
+
+enum { VIDEOS = 40 };
+
+static kino_roster opened(double labelled_fraction, double held_out, const char *skip)
+{
+    kino_data_config config = {scratch_path(""), .labelled_fraction = labelled_fraction, .held_out = held_out};
+    if (skip)
+        KINO_PUSH(arena, &config.skip, skip);
+    kino_roster roster;
+    assert_ok(kino_roster_open(&config, arena, &roster, &err));
+    return roster;
+}
+
+static const char *name_of(int video) { return kino_format(arena, "clip%d", video); }
+
+/* Every video is entered twice. The order is i * stride. */
+static kino_roster drawn(double labelled_fraction, int stride)
+{
+    kino_roster roster = opened(labelled_fraction, 0.25, NULL);
+    for (int i = 0; i < 2 * VIDEOS; i++)
+        assert_ok(kino_roster_add(&roster, name_of(i * stride % VIDEOS), "", KINO_LABELLED, &err));
+    assert_ok(kino_roster_draw(&roster, &err));
+    return roster;
+}
+
+TEST(draws_are_nested_and_ignore_the_order)
+{
+    const kino_roster few = drawn(0.1, 1), shuffled = drawn(0.1, 7), half = drawn(0.5, 3);
+    assert_memory_equal(few.count, ((size_t[]){3, 27, 10, 0}), sizeof few.count);
+    assert_memory_equal(half.count, ((size_t[]){15, 15, 10, 0}), sizeof half.count);
+    for (int i = 0; i < VIDEOS; i++) {
+        const kino_video_role role = kino_roster_role(&few, name_of(i), KINO_LABELLED);
+        assert_int_equal(kino_roster_role(&shuffled, name_of(i), KINO_LABELLED), role);
+        if (role != KINO_UNLABELLED)
+            assert_int_equal(kino_roster_role(&half, name_of(i), KINO_LABELLED), role);
+    }
+}
+
+TEST(a_video_has_one_split_unless_overlap_is_allowed)
+{
+    kino_roster roster = opened(1, 0, NULL);
+    assert_ok(kino_roster_add(&roster, "v_a", "", KINO_LABELLED, &err));
+    assert_fails(kino_roster_add(&roster, "a", "", KINO_TEST, &err), "a is in both the training and the test data");
+    assert_fails(kino_roster_add(&roster, "v_a", "", KINO_HELD_OUT, &err), "the training and the held-out data");
+    assert_fails(kino_roster_add(&roster, "v_a", NULL, KINO_UNLABELLED, &err), "both labelled and unlabelled");
+    roster.allow_overlap = true;
+    assert_ok(kino_roster_add(&roster, "v_a", "", KINO_TEST, &err) && kino_roster_draw(&roster, &err));
+    assert_int_equal(kino_roster_role(&roster, "v_a", KINO_LABELLED), KINO_LABELLED);
+    assert_int_equal(kino_roster_role(&roster, "v_a", KINO_TEST), KINO_TEST);
+}
+
+TEST(skipped_videos_have_no_role_and_must_exist)
+{
+    scratch_file("skip.txt", "a\nb\n");
+    kino_roster roster = opened(1, 0, "skip.txt");
+    assert_ok(kino_roster_add(&roster, "a", "", KINO_LABELLED, &err));
+    assert_fails(kino_roster_draw(&roster, &err), "data.skip: b is not among");
+    assert_ok(kino_roster_add(&roster, "b", "", KINO_TEST, &err) && kino_roster_draw(&roster, &err));
+    assert_true(kino_roster_role(&roster, "a", KINO_LABELLED) == KINO_NO_ROLE);
+    assert_string_equal(roster.skipped_test.list.items[0], "b");
+}
+RUN_TESTS(CASE(draws_are_nested_and_ignore_the_order), CASE(a_video_has_one_split_unless_overlap_is_allowed),
+          CASE(skipped_videos_have_no_role_and_must_exist))
