@@ -8,6 +8,7 @@
 
 enum {
     MAX_ID_PARTS = 4,
+    MAX_ARRAYS_OF_A_VIDEO = 16,
     MAX_VIDEOS = 1 << 22,
     PROBES = 1024, /* entries of a group that are opened to learn what it holds */
 };
@@ -121,6 +122,21 @@ static bool holds_videos(const kino_feature_stream *stream, kino_h5 *file, const
            !has_key(stream, file, entry);
 }
 
+/* Groups with the same few members, as video_1/score and video_2/score, are videos even without the key. */
+static bool are_alike(kino_h5 *file, kino_strings entries)
+{
+    KINO_SCOPED_ARENA(scratch);
+    kino_strings first, second;
+    kino_error ignored; /* they may be no groups */
+    if (entries.count < 2 || !kino_h5_list(file, entries.items[0], &scratch, &first, &ignored) ||
+        first.count > MAX_ARRAYS_OF_A_VIDEO || !kino_h5_list(file, entries.items[1], &scratch, &second, &ignored))
+        return false;
+    bool alike = first.count == second.count;
+    for (size_t i = 0; alike && i < first.count; i++)
+        alike = strcmp(first.items[i], second.items[i]) == 0;
+    return alike;
+}
+
 /* Each entry that is opened costs a seek, so a huge group whose sampled entries are all videos is taken to be so. */
 static bool add_group(kino_feature_stream *stream, kino_h5 *file, const char *group, kino_arena *arena, kino_error *err)
 {
@@ -129,8 +145,9 @@ static bool add_group(kino_feature_stream *stream, kino_h5 *file, const char *gr
         return false;
     for (size_t i = 0; *group && i < entries.count; i++)
         entries.items[i] = kino_join_path(arena, group, entries.items[i]);
+    const bool alike = are_alike(file, entries);
     bool nested = false;
-    for (size_t i = 0; i < entries.count && !nested; i += entries.count / PROBES + 1)
+    for (size_t i = 0; i < entries.count && !alike && !nested; i += entries.count / PROBES + 1)
         nested = holds_videos(stream, file, entries.items[i]);
     for (size_t i = 0; i < entries.count; i++) {
         const char *entry = entries.items[i];

@@ -55,6 +55,17 @@ TEST(a_large_dump_is_sampled_and_says_so)
     assert_null(kino_json_find(report, "sampled"));
 }
 
+TEST(arrays_without_a_usual_key_are_listed_and_not_judged)
+{
+    float values[] = {1, 2};
+    const kino_array pair = {1, {2}, values, NULL};
+    const kino_named_array labels[] = {{"a/picks", pair}, {"a/score", pair}, {"b/picks", pair}, {"b/score", pair}};
+    assert_ok(kino_h5_write(scratch_path("f.h5"), labels, KINO_COUNT(labels), &err));
+    assert_string_equal(problems("f.h5", false), "not checked 1; ");
+    assert_int_equal(figure("videos"), 2);
+    assert_string_equal(kino_json_find(kino_json_find(report, "first_arrays"), "score")->valuestring, "[2]");
+}
+
 TEST(segments_are_checked_in_rows_and_in_json)
 {
     scratch_file("m.csv", "video,split,start,end,duration\na,train,1,2,9\na,train,1,2,9\na,test,5,3,9\n"
@@ -75,7 +86,8 @@ TEST(segments_are_checked_in_rows_and_in_json)
 TEST(a_folder_gives_its_parts_and_errors_set_the_status)
 {
     kino_safetensors checkpoint = {0};
-    KINO_PUSH(arena, &checkpoint.arrays, (kino_named_array){"w", {1, {2}, (float[]){1, NAN}, NULL}});
+    float weights[] = {1, NAN};
+    KINO_PUSH(arena, &checkpoint.arrays, (kino_named_array){"w", {1, {2}, weights, NULL}});
     scratch_file("d/notes.txt", "");
     const char *manifest = scratch_file("d/m.csv", "video,start,end\na,1,1\n");
     assert_ok(kino_safetensors_write(scratch_path("d/model.safetensors"), &checkpoint, &err));
@@ -91,4 +103,5 @@ TEST(a_folder_gives_its_parts_and_errors_set_the_status)
     assert_int_equal(run("kino inspect").status, 2);
 }
 RUN_TESTS(CASE(every_fault_of_features_is_counted), CASE(a_large_dump_is_sampled_and_says_so),
-          CASE(segments_are_checked_in_rows_and_in_json), CASE(a_folder_gives_its_parts_and_errors_set_the_status))
+          CASE(arrays_without_a_usual_key_are_listed_and_not_judged), CASE(segments_are_checked_in_rows_and_in_json),
+          CASE(a_folder_gives_its_parts_and_errors_set_the_status))

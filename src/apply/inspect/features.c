@@ -204,6 +204,30 @@ static void add_survey(const survey *all)
     cJSON_AddNumberToObject(values, "mean_row_norm", all->norms / (double)all->rows_read);
 }
 
+/* False if none of them seems to be features, and the user has chosen none. */
+static bool add_first_arrays(kino_inspection *report, const kino_feature_place *place)
+{
+    enum { MOST_ARRAYS = 64 };
+    KINO_SCOPED_ARENA(scratch);
+    kino_feature_arrays arrays;
+    kino_error ignored; /* the survey will meet it */
+    if (!kino_feature_arrays_list(place, &scratch, &arrays, &ignored) || !arrays.keys.count)
+        return true;
+    cJSON *shapes = cJSON_AddObjectToObject(report->facts, "first_arrays");
+    for (size_t i = 0; i < KINO_MIN(arrays.keys.count, MOST_ARRAYS); i++) {
+        KINO_SCOPED_ARENA(values);
+        kino_feature_rows rows;
+        const bool opened = kino_feature_rows_open(place, arrays.keys.items[i], &values, &rows, &ignored);
+        cJSON_AddStringToObject(shapes, arrays.keys.items[i],
+                                opened ? kino_array_shape_text(&rows.array, &values) : "no numbers");
+    }
+    if (report->config->key || arrays.keys.count == 1 || kino_choose_key(usual_keys, arrays.keys))
+        return true;
+    kino_add_problem(report, KINO_WARNING, "not checked", "%s has no array called %s; --key names another",
+                     place->label, usual_keys);
+    return false;
+}
+
 bool kino_inspect_features(kino_inspection *report, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
@@ -215,10 +239,8 @@ bool kino_inspect_features(kino_inspection *report, kino_error *err)
     if (!stream.places.count)
         return kino_fail(err, "%s: it holds no features", report->path);
     kino_add_examples(report, "first_ids", stream.videos.list);
-    kino_feature_arrays arrays;
-    if (kino_feature_arrays_list(stream.places.items, &scratch, &arrays, err) && arrays.keys.count)
-        cJSON_AddItemToObject(report->facts, "arrays",
-                              cJSON_CreateStringArray(arrays.keys.items, (int)arrays.keys.count));
+    if (!add_first_arrays(report, stream.places.items))
+        return true;
 
     survey all = {report, &scratch, .least = INFINITY, .most = -INFINITY};
     const size_t opened = look_at_videos(&all, &stream);
