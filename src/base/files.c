@@ -1,5 +1,7 @@
 #include "kino/base/files.h"
 
+#include "kino/base/names.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -175,8 +177,6 @@ bool kino_make_folder(const char *path, kino_error *err)
     return kino_is_folder(path) || kino_fail(err, "%s: cannot make the folder: %s", path, strerror(cause));
 }
 
-static int by_bytes(const void *a, const void *b) { return strcmp(*(const char *const *)a, *(const char *const *)b); }
-
 bool kino_list_folder(const char *path, kino_arena *arena, kino_strings *names, kino_error *err)
 {
     DIR *folder = opendir(path);
@@ -187,8 +187,7 @@ bool kino_list_folder(const char *path, kino_arena *arena, kino_strings *names, 
         if (entry->d_name[0] != '.')
             KINO_PUSH(arena, names, kino_format(arena, "%s", entry->d_name));
     closedir(folder);
-    if (names->count)
-        qsort(names->items, names->count, sizeof *names->items, by_bytes);
+    kino_sort_names(names);
     return true;
 }
 

@@ -1,6 +1,7 @@
 #include "kino/base/names.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 #include <xxhash.h>
 
@@ -78,4 +79,12 @@ const char *kino_nearest_name(const char *name, const char *const *candidates, s
         }
     }
     return nearest;
+}
+
+static int by_bytes(const void *a, const void *b) { return strcmp(*(const char *const *)a, *(const char *const *)b); }
+
+void kino_sort_names(kino_strings *names)
+{
+    if (names->count)
+        qsort(names->items, names->count, sizeof *names->items, by_bytes);
 }

@@ -17,6 +17,9 @@ int kino_names_find(const kino_names *names, const char *name);
 /* The name's number; a new name is copied into the arena. */
 int kino_names_add(kino_arena *arena, kino_names *names, const char *name);
 
+/* By byte. */
+void kino_sort_names(kino_strings *names);
+
 /* The candidate that `name` is most likely a slip for, or NULL if none is near. */
 const char *kino_nearest_name(const char *name, const char *const *candidates, size_t count);
 

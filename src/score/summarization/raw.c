@@ -9,8 +9,6 @@
 
 enum { SUMME_VIDEOS = 25, LOWEST_RATING = 1, HIGHEST_RATING = 5 };
 
-static int by_bytes(const void *a, const void *b) { return strcmp(*(const char *const *)a, *(const char *const *)b); }
-
 /* video_k is the k-th name in byte order, which only the whole set can tell. */
 static bool number_summe_videos(kino_summary_set *set, kino_error *err)
 {
@@ -19,7 +17,7 @@ static bool number_summe_videos(kino_summary_set *set, kino_error *err)
         return true;
     for (size_t i = 0; i < SUMME_VIDEOS; i++)
         names[i] = set->videos.items[i].id;
-    qsort(names, SUMME_VIDEOS, sizeof *names, by_bytes);
+    kino_sort_names(&(kino_strings){names, SUMME_VIDEOS, SUMME_VIDEOS});
     for (size_t i = 0; i < SUMME_VIDEOS; i++)
         if (!kino_meet_video(set, NULL, kino_numbered_id(i, set->arena), names[i], err))
             return kino_fail_at(err, "%s.mat", names[i]);
