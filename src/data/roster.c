@@ -69,13 +69,13 @@ static int by_class_and_lot(const void *left, const void *right)
     return lots ? lots : strcmp(a->video, b->video);
 }
 
-/* For the training videos that have annotations. */
-static tickets draw_lots(const kino_roster *roster, const char *purpose, kino_arena *arena)
+/* For the training videos that have annotations: those of one class, or of all if that is NULL. */
+static tickets draw_lots(const kino_roster *roster, const char *purpose, const char *class, kino_arena *arena)
 {
     tickets drawn = {0};
     for (size_t i = 0; i < roster->entries.count; i++) {
         kino_roster_entry *entry = &roster->entries.items[i];
-        if (!entry->label || entry->role == KINO_HELD_OUT)
+        if (!entry->label || entry->role == KINO_HELD_OUT || (class && strcmp(entry->label, class) != 0))
             continue;
         const char *video = roster->training.list.items[i], *name = kino_without_video_prefix(video);
         kino_random random =
@@ -99,7 +99,7 @@ static size_t class_end(const tickets *drawn, size_t first)
 static bool hold_out(const kino_roster *roster, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
-    const tickets drawn = draw_lots(roster, "held out", &scratch);
+    const tickets drawn = draw_lots(roster, "held out", roster->held_out_class, &scratch);
     size_t held = 0;
     for (size_t first = 0, end; first < drawn.count; first = end) {
         end = class_end(&drawn, first);
@@ -114,7 +114,7 @@ static bool hold_out(const kino_roster *roster, kino_error *err)
 static void draw_labelled(const kino_roster *roster)
 {
     KINO_SCOPED_ARENA(scratch);
-    const tickets drawn = draw_lots(roster, "labelled", &scratch);
+    const tickets drawn = draw_lots(roster, "labelled", NULL, &scratch);
     for (size_t first = 0, end; first < drawn.count; first = end) {
         end = class_end(&drawn, first);
         const size_t kept = (size_t)fmax(1, round(roster->config.labelled_fraction * (double)(end - first)));

@@ -43,7 +43,8 @@ typedef struct {
 typedef struct {
     kino_data_config config;
     kino_arena *arena;
-    bool allow_overlap; /* set it where the published protocol tests on training videos */
+    bool allow_overlap;         /* set it where the published protocol tests on training videos */
+    const char *held_out_class; /* set it where only the videos of one class can be scored */
     kino_names training, test;
     KINO_LIST(kino_roster_entry) entries; /* numbered as `training` */
     kino_names skip, skipped_training, skipped_test;
