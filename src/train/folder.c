@@ -32,7 +32,7 @@ bool kino_open_task(kino_run_folder *run, bool training, bool scored, kino_error
 {
     const kino_setup *setup = run->setup;
     kino_request request = {run->arena, setup->run.seed, setup->run.protocol == KINO_PROTOCOL_PUBLISHED,
-                            .training = training};
+                            .training = training, .data_arena = run->data_arena ? run->data_arena : run->arena};
     request.splits[setup->eval.split] = scored;
     request.splits[KINO_SPLIT_HELD_OUT] |= training && setup->loop.keep == KINO_KEEP_HELD_OUT;
     request.splits[KINO_SPLIT_TEST] |= training && setup->loop.keep == KINO_KEEP_TEST;

@@ -21,7 +21,8 @@ typedef struct {
     const char *folder;
     const kino_device *device;
     kino_findings findings;
-    kino_strings stages; /* the folders of those trained before it */
+    kino_strings stages;    /* the folders of those trained before it */
+    kino_arena *data_arena; /* if it is not `arena` */
 } kino_run_folder;
 
 const char *kino_path_in(const kino_run_folder *run, const char *file);

@@ -45,7 +45,8 @@ static bool train_stages(kino_run_folder *run, const kino_parts *parts, kino_err
 
 static bool train(kino_setup *setup, const char *folder, kino_outcome *outcome, long *steps, kino_error *err)
 {
-    kino_run_folder run = {setup, setup->arena, folder, .device = kino_open_machine(setup, err)};
+    KINO_SCOPED_ARENA(data);
+    kino_run_folder run = {setup, setup->arena, folder, .device = kino_open_machine(setup, err), .data_arena = &data};
     kino_parts parts = {0};
     if (!run.device || (setup->task->divide && !setup->task->divide(setup->self, run.arena, &parts, err)))
         return false;

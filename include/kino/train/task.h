@@ -12,9 +12,10 @@ typedef enum { KINO_SPLIT_TEST, KINO_SPLIT_HELD_OUT } kino_split;
 typedef struct {
     kino_arena *arena; /* lasts as long as the task */
     uint64_t seed;
-    bool published; /* protocol=published */
-    bool training;  /* if not, it will only be evaluated, and needs no training data */
-    bool splits[2]; /* the kino_splits that it will be validated or evaluated on; none for a stage */
+    bool published;         /* protocol=published */
+    bool training;          /* if not, it will only be evaluated, and needs no training data */
+    bool splits[2];         /* the kino_splits that it will be validated or evaluated on; none for a stage */
+    kino_arena *data_arena; /* for features: freed as soon as a fold or a stage is over, so no result may point there */
 } kino_request;
 
 /* What it found. */
