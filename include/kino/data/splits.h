@@ -5,6 +5,8 @@
 
 #define KINO_SPLIT_EXTENSIONS ".json .yml .yaml .txt"
 
+typedef enum { KINO_SUMME, KINO_TVSUM } kino_summary_dataset;
+
 typedef struct {
     const char *dataset; /* as the file spells it, such as "../datasets/summe.h5"; "" for the target set */
     const char *video;

@@ -6,8 +6,7 @@
 #include "kino/data/splits.h"
 #include "kino/eval/kts.h"
 #include "kino/eval/summary_protocol.h"
-
-typedef enum { KINO_SUMME, KINO_TVSUM } kino_summary_dataset;
+#include "kino/score/benchmark.h"
 
 typedef struct {
     const char *id;    /* "video_3" where that is known, else its name */
@@ -33,6 +32,10 @@ typedef struct {
 bool kino_read_summary_set(kino_summary_dataset dataset, const kino_strings *paths, kino_arena *arena,
                            kino_summary_set *set, kino_error *err);
 
+/* Writes videos in the eccv16 layout, each with whatever its truth has. features [count] may be NULL. */
+bool kino_write_summary_h5(const char *path, const kino_summary_video *videos, const kino_array *features, size_t count,
+                           kino_error *err);
+
 /* The index of the video with this id or name, or -1. Letter case does not count, and a space equals a '_'. */
 int kino_find_summary_video(const kino_summary_set *set, const char *name);
 /* The same for a group of an HDF5 file. If it is `alone` there, the file's own name is tried first. */
@@ -52,9 +55,43 @@ typedef struct {
     int change_points; /* exactly or at most; -1 for the datasets' own density, or for no limit */
     double vmax;
     bool unit_rows;
+    int longest; /* of a shot, in steps; 0 for any */
 } kino_shot_settings;
+
+enum { KINO_FRAMES_PER_STEP = 15 }; /* in the datasets */
+/* Gives a timeline that has its frames a step at every 15th. */
+void kino_pick_regular_steps(kino_timeline *timeline, kino_arena *arena);
+
+/* Gives a video that has its steps the shots that KTS finds in features [steps, width]. `place` is for messages. */
+bool kino_cut_into_shots(kino_summary_video *video, const float *features, int width, const kino_shot_settings *shots,
+                         const char *place, kino_arena *arena, kino_error *err);
 
 /* Makes a video ready for scoring, once: runs KTS if need be, and derives what the annotations imply.
  * A SumMe video may be left without shots, which serves for ready summaries. */
 bool kino_complete_summary_video(const kino_summary_set *set, kino_summary_video *video,
                                  const kino_shot_settings *shots, kino_error *err);
+
+/* The settings of both benchmarks. */
+typedef struct {
+    kino_knapsack knapsack;
+    double budget;
+    kino_shot_source shots;
+    int change_points;
+    double vmax;
+    bool unit_rows;
+    int draws;
+
+    kino_reduction reduction;
+    kino_correlation_protocol correlation;
+    enum { KINO_SUMMARY_FROM_SCORES, KINO_SUMMARY_AS_STORED } summary;
+} kino_summary_settings;
+
+/* All but the last three, for a model's own scores under its benchmark's rules. */
+extern const kino_option kino_summary_options[];
+
+kino_shot_settings kino_shot_settings_of(const kino_summary_settings *chosen);
+
+/* kino_score for scores in memory: scores[v] is for video v of the set, or NULL if that takes no part. Those that do
+ * have been completed. */
+bool kino_score_summaries(const kino_scoring *job, const kino_summary_set *set, const float *const *scores,
+                          kino_result *result, kino_error *err);

@@ -19,8 +19,6 @@ bool kino_set_shots(kino_summary_video *video, const double *bounds, size_t shot
 /* The scores as floats, which is how the official tools take them; NULL if one is not finite or is huge. */
 const float *kino_narrow_scores(const double *scores, size_t count, kino_arena *arena, kino_error *err);
 
-/* A step at every 15th frame. */
-void kino_pick_regular_steps(kino_timeline *timeline, kino_arena *arena);
 /* Puts video_2 before video_10. */
 void kino_sort_naturally(kino_strings *names);
 /* "video_3" for index 2. */

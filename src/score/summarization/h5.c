@@ -150,3 +150,57 @@ bool kino_read_summary_h5(kino_summary_set *set, const char *path, kino_error *e
             return false;
     return true;
 }
+
+typedef struct {
+    KINO_LIST(kino_named_array) datasets;
+    const char *group;
+    kino_arena *arena;
+} writer;
+
+/* Returns its values, which are zeros if the array brings none. */
+static float *add_dataset(writer *out, const char *name, kino_array array)
+{
+    if (!array.floats)
+        array.floats = KINO_NEW(out->arena, float, kino_array_size(&array));
+    KINO_PUSH(out->arena, &out->datasets, (kino_named_array){kino_join_path(out->arena, out->group, name), array});
+    return array.floats;
+}
+
+static void add_truth(writer *out, const kino_summary_truth *truth)
+{
+    const kino_timeline *timeline = &truth->timeline;
+    const size_t steps = timeline->steps, frames = truth->annotated_frames;
+    *add_dataset(out, "n_frames", (kino_array){0}) = (float)timeline->frames;
+    float *picks = add_dataset(out, "picks", (kino_array){1, .shape = {steps}});
+    for (size_t t = 0; t < steps; t++)
+        picks[t] = (float)timeline->picks[t];
+    if (truth->importance)
+        add_dataset(out, "gtscore", (kino_array){1, {steps}, .floats = (float *)truth->importance});
+    float *ends =
+        timeline->shots ? add_dataset(out, "change_points", (kino_array){2, .shape = {timeline->shots, 2}}) : NULL;
+    for (int s = 0; ends && s < timeline->shots; s++) {
+        *ends++ = (float)timeline->bounds[s];
+        *ends++ = (float)timeline->bounds[s + 1] - 1;
+    }
+    float *marks = truth->annotators
+                       ? add_dataset(out, "user_summary", (kino_array){2, .shape = {truth->annotators, frames}})
+                       : NULL;
+    for (int u = 0; marks && u < truth->annotators; u++)
+        for (size_t i = 0; i < truth->summaries[u].count; i++)
+            for (int frame = truth->summaries[u].items[i].start; frame < truth->summaries[u].items[i].end; frame++)
+                marks[u * frames + frame] = 1;
+}
+
+bool kino_write_summary_h5(const char *path, const kino_summary_video *videos, const kino_array *features, size_t count,
+                           kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    writer out = {.arena = &scratch};
+    for (size_t v = 0; v < count; v++) {
+        out.group = videos[v].id;
+        add_truth(&out, &videos[v].truth);
+        if (features)
+            add_dataset(&out, "features", features[v]);
+    }
+    return kino_h5_write(path, out.datasets.items, out.datasets.count, err);
+}

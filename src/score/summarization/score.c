@@ -5,42 +5,37 @@
 
 #include <math.h>
 
-typedef enum { FROM_SCORES, AS_STORED } summary_source;
+typedef kino_summary_settings settings;
 
-typedef struct {
-    kino_knapsack knapsack;
-    double budget;
-    kino_reduction reduction;
-    kino_correlation_protocol correlation;
-    summary_source summary;
-    kino_shot_source shots;
-    int change_points;
-    double vmax;
-    bool unit_rows;
-    int draws;
-} settings;
-
+/* clang-format off */
 #define OPTION(field, ...) KINO_OPTION(settings, field, __VA_ARGS__)
-#define OPTIONS(usual_reduction, usual_correlation)                                                                    \
-    {                                                                                                                  \
-        OPTION(knapsack, .preset = "float", .published = "milli", .choices = "float|milli",                            \
-               .help = "shot values as they are, or cut to thousandths as in VASNet"),                                 \
-            OPTION(budget, .preset = "0.15", .range = "(0, 1]",                                                        \
-                   .help = "share of the frames that a summary may keep"),                                             \
-            OPTION(reduction, .preset = (usual_reduction), .choices = "max|mean", .help = "of F over the annotators"), \
-            OPTION(correlation, .preset = (usual_correlation), .choices = "ratings|frames|gtscore",                    \
-                   .help = "what tau and rho compare the scores with"),                                                \
-            OPTION(summary, .preset = "scores", .choices = "scores|stored",                                            \
-                   .help = "which counts if a prediction has both scores and a summary"),                              \
-            OPTION(shots, .preset = "stored", .choices = "stored|automatic|fixed",                                     \
-                   .help = "the truth's shots, or KTS with an automatic or a fixed count"),                            \
-            OPTION(change_points, .preset = "-1", .range = "[-1, inf)",                                                \
-                   .help = "KTS's count, or its limit; -1 is one for every 150 frames, or no limit"),                  \
-            OPTION(vmax, .preset = "1", .range = "[0, inf)", .help = "KTS's penalty on an automatic count"),           \
-            OPTION(unit_rows, .preset = "true", .help = "scale each feature vector to length 1 for KTS"),              \
-            OPTION(draws, .preset = "100", .range = "[0, 10000]", .help = "of the random baseline"), {0},              \
-    }
-static const kino_option summe_options[] = OPTIONS("max", "gtscore"), tvsum_options[] = OPTIONS("mean", "ratings");
+#define COMMON_OPTIONS \
+    OPTION(knapsack, .preset = "float", .published = "milli", .choices = "float|milli", \
+           .help = "shot values as they are, or cut to thousandths as in VASNet"), \
+    OPTION(budget, .preset = "0.15", .range = "(0, 1]", .help = "share of the frames that a summary may keep"), \
+    OPTION(shots, .preset = "stored", .choices = "stored|automatic|fixed", \
+           .help = "the truth's shots, or KTS with an automatic or a fixed count"), \
+    OPTION(change_points, .preset = "-1", .range = "[-1, inf)", \
+           .help = "KTS's count, or its limit; -1 is one for every 150 frames, or no limit"), \
+    OPTION(vmax, .preset = "1", .range = "[0, inf)", .help = "KTS's penalty on an automatic count"), \
+    OPTION(unit_rows, .preset = "true", .help = "scale each feature vector to length 1 for KTS"), \
+    OPTION(draws, .preset = "100", .range = "[0, 10000]", .help = "of the random baseline")
+#define OPTIONS(usual_reduction, usual_correlation) \
+    COMMON_OPTIONS, \
+    OPTION(reduction, .preset = (usual_reduction), .choices = "max|mean", .help = "of F over the annotators"), \
+    OPTION(correlation, .preset = (usual_correlation), .choices = "ratings|frames|gtscore", \
+           .help = "what tau and rho compare the scores with"), \
+    OPTION(summary, .preset = "scores", .choices = "scores|stored", \
+           .help = "which counts if a prediction has both scores and a summary")
+/* clang-format on */
+const kino_option kino_summary_options[] = {COMMON_OPTIONS, {0}};
+static const kino_option summe_options[] = {OPTIONS("max", "gtscore"), {0}};
+static const kino_option tvsum_options[] = {OPTIONS("mean", "ratings"), {0}};
+
+kino_shot_settings kino_shot_settings_of(const settings *chosen)
+{
+    return (kino_shot_settings){chosen->shots, chosen->change_points, chosen->vmax, .unit_rows = chosen->unit_rows};
+}
 
 /* One unit's figures as fractions, NaN where there are none. */
 typedef struct {
@@ -56,7 +51,8 @@ static const kino_correlation NO_CORRELATION = {NAN, NAN};
 static bool uses_scores(const kino_summary_prediction *prediction, const kino_summary_truth *truth,
                         const settings *chosen)
 {
-    return prediction->scores && (!prediction->frames || (chosen->summary == FROM_SCORES && truth->timeline.shots));
+    return prediction->scores &&
+           (!prediction->frames || (chosen->summary == KINO_SUMMARY_FROM_SCORES && truth->timeline.shots));
 }
 
 static bool check_prediction(const kino_summary_prediction *prediction, const kino_summary_video *video,
@@ -71,7 +67,7 @@ static bool check_prediction(const kino_summary_prediction *prediction, const ki
                          "%s: scores need shots, which %s lacks; add an HDF5 file with change_points or features "
                          "as another --truth",
                          prediction->place, video->path);
-    if (chosen->summary == AS_STORED && !prediction->frames)
+    if (chosen->summary == KINO_SUMMARY_AS_STORED && !prediction->frames)
         return kino_fail(err, "%s: has scores alone, but summary=stored", prediction->place);
     return true;
 }
@@ -79,7 +75,7 @@ static bool check_prediction(const kino_summary_prediction *prediction, const ki
 static bool prepare_videos(const kino_summary_set *set, const kino_summary_units *units, const settings *chosen,
                            kino_error *err)
 {
-    const kino_shot_settings shots = {chosen->shots, chosen->change_points, chosen->vmax, chosen->unit_rows};
+    const kino_shot_settings shots = kino_shot_settings_of(chosen);
     bool *ready = KINO_NEW(set->arena, bool, set->videos.count);
     for (const kino_summary_unit *unit = units->items; unit < units->items + units->count; unit++) {
         kino_summary_video *video = &set->videos.items[unit->video];
@@ -231,24 +227,49 @@ static void add_notes(kino_result *result, census count, const settings *chosen)
             kino_add_count(result, counts[i].name, counts[i].count);
 }
 
-static bool score(const kino_scoring *job, kino_result *result, kino_error *err)
+static void score_units(const kino_scoring *job, const kino_summary_set *set, const kino_summary_units *units,
+                        kino_result *result)
 {
     const settings *chosen = job->settings;
+    figures *all = KINO_NEW(job->arena, figures, units->count);
+#pragma omp parallel for schedule(dynamic) num_threads(kino_threads())
+    for (size_t i = 0; i < units->count; i++)
+        all[i] = score_unit(set, units->items[i], chosen);
+    const census count = take_census(set, units, chosen);
+    result->decimals = 3;
+    add_figures(result, all, set->dataset, count.correlated > 0);
+    add_notes(result, count, chosen);
+}
+
+static bool score(const kino_scoring *job, kino_result *result, kino_error *err)
+{
     kino_summary_set set;
     kino_summary_units units = {0};
     if (!kino_read_summary_set(*(const kino_summary_dataset *)job->benchmark->variant, &job->truth, job->arena, &set,
                                err) ||
-        !kino_list_summary_units(job, &set, result, &units, err) || !prepare_videos(&set, &units, chosen, err))
+        !kino_list_summary_units(job, &set, result, &units, err) || !prepare_videos(&set, &units, job->settings, err))
         return false;
-    figures *all = KINO_NEW(job->arena, figures, units.count);
-#pragma omp parallel for schedule(dynamic) num_threads(kino_threads())
-    for (size_t i = 0; i < units.count; i++)
-        all[i] = score_unit(&set, units.items[i], chosen);
-    const census count = take_census(&set, &units, chosen);
-    result->decimals = 3;
-    add_figures(result, all, set.dataset, count.correlated > 0);
-    add_notes(result, count, chosen);
+    score_units(job, &set, &units, result);
     return true;
+}
+
+bool kino_score_summaries(const kino_scoring *job, const kino_summary_set *set, const float *const *scores,
+                          kino_result *result, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    kino_summary_prediction *predictions = KINO_NEW(&scratch, kino_summary_prediction, set->videos.count);
+    kino_summary_units units = {0};
+    *result = kino_start_result(job);
+    for (int v = 0; v < (int)set->videos.count; v++) {
+        const kino_summary_video *video = &set->videos.items[v];
+        if (!scores[v])
+            continue;
+        predictions[v] = (kino_summary_prediction){video->id, scores[v], .steps = video->truth.timeline.steps};
+        kino_cover(result, (kino_unit){.name = kino_format(job->arena, "%s", video->id)}, KINO_PREDICTED);
+        KINO_PUSH(&scratch, &units, (kino_summary_unit){v, &predictions[v]});
+    }
+    score_units(job, set, &units, result);
+    return kino_check_result(job, result, err);
 }
 
 #define SUMMARIZATION(dataset)                                                                          \

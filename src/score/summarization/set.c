@@ -8,8 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The datasets have a step every 15 frames, and a shot for every 150. */
-enum { FRAMES_PER_STEP = 15, FRAMES_PER_SHOT = 150 };
+enum { FRAMES_PER_SHOT = 150 }; /* in the datasets */
 
 static const char *spelling_of(const char *name, kino_arena *arena)
 {
@@ -194,38 +193,35 @@ bool kino_read_summary_set(kino_summary_dataset dataset, const kino_strings *pat
 
 void kino_pick_regular_steps(kino_timeline *timeline, kino_arena *arena)
 {
-    timeline->steps = (timeline->frames + FRAMES_PER_STEP - 1) / FRAMES_PER_STEP;
+    timeline->steps = (timeline->frames + KINO_FRAMES_PER_STEP - 1) / KINO_FRAMES_PER_STEP;
     int *picks = KINO_NEW(arena, int, timeline->steps);
     for (int t = 0; t < timeline->steps; t++)
-        picks[t] = FRAMES_PER_STEP * t;
+        picks[t] = KINO_FRAMES_PER_STEP * t;
     timeline->picks = picks;
 }
 
-static bool find_change_points(const kino_summary_video *video, const kino_shot_settings *shots, kino_arena *arena,
-                               kino_change_points *found, kino_error *err)
+bool kino_cut_into_shots(kino_summary_video *video, const float *features, int width, const kino_shot_settings *shots,
+                         const char *place, kino_arena *arena, kino_error *err)
 {
+    KINO_SCOPED_ARENA(scratch);
     const kino_timeline *timeline = &video->truth.timeline;
-    kino_array features;
-    if (!kino_h5_read(video->features_file, video->features_key, KINO_AS_FLOAT, arena, &features, err))
-        return false;
-    const char *place = kino_format(arena, "%s: %s", kino_h5_path(video->features_file), video->features_key);
-    if (features.rank < 2 || features.shape[0] != (size_t)timeline->steps)
-        return kino_fail(err, "%s: the shape is %s, but the video has %d steps", place,
-                         kino_array_shape_text(&features, arena), timeline->steps);
-    const size_t width = kino_array_width(&features);
-    for (size_t i = 0; i < timeline->steps * width; i++)
-        if (!isfinite(features.floats[i]))
-            return kino_fail(err, "%s: step %zu has a value that is not finite", place, i / width);
-
     const bool fixed = shots->source == KINO_FIXED_SHOTS;
     const int usual = fixed ? (timeline->frames - 1) / FRAMES_PER_SHOT : timeline->steps - 1;
     const kino_kts_settings settings = {fixed, shots->change_points < 0 ? usual : shots->change_points,
-                                        .vmax = shots->vmax, .unit_rows = shots->unit_rows};
-    if (!kino_kts(features.floats, timeline->steps, (int)width, &settings, arena, found, err))
+                                        .vmax = shots->vmax, .unit_rows = shots->unit_rows,
+                                        .max_length = shots->longest};
+    kino_change_points found;
+    if (!kino_kts(features, timeline->steps, width, &settings, &scratch, &found, err))
         return kino_fail_at(err, "%s", place);
-    if (!fixed && found->count && found->count == KINO_MIN(settings.count, timeline->steps - 1))
-        kino_warn("%s: KTS used all %d change points that it may; a higher vmax gives fewer", place, found->count);
-    return true;
+    if (!fixed && found.count && found.count == KINO_MIN(settings.count, timeline->steps - 1))
+        kino_warn("%s: KTS used all %d change points that it may; a higher vmax gives fewer", place, found.count);
+
+    double *bounds = KINO_NEW(&scratch, double, found.count + 2);
+    for (int i = 0; i < found.count; i++)
+        bounds[i + 1] = timeline->picks[found.points[i]];
+    bounds[found.count + 1] = timeline->frames;
+    video->segmented = true;
+    return kino_set_shots(video, bounds, found.count + 1, arena, err);
 }
 
 static bool segment(kino_summary_video *video, const kino_shot_settings *shots, kino_arena *arena, kino_error *err)
@@ -234,15 +230,19 @@ static bool segment(kino_summary_video *video, const kino_shot_settings *shots, 
         return kino_fail(err, "%s: %s: KTS needs features; add an HDF5 file that has them as another --truth",
                          video->path, video->id);
     KINO_SCOPED_ARENA(scratch);
-    kino_change_points found;
-    if (!find_change_points(video, shots, &scratch, &found, err))
+    const int steps = video->truth.timeline.steps;
+    kino_array features;
+    if (!kino_h5_read(video->features_file, video->features_key, KINO_AS_FLOAT, &scratch, &features, err))
         return false;
-    double *bounds = KINO_NEW(&scratch, double, found.count + 2);
-    for (int i = 0; i < found.count; i++)
-        bounds[i + 1] = video->truth.timeline.picks[found.points[i]];
-    bounds[found.count + 1] = video->truth.timeline.frames;
-    video->segmented = true;
-    return kino_set_shots(video, bounds, found.count + 1, arena, err);
+    const char *place = kino_format(&scratch, "%s: %s", kino_h5_path(video->features_file), video->features_key);
+    if (features.rank < 2 || features.shape[0] != (size_t)steps)
+        return kino_fail(err, "%s: the shape is %s, but the video has %d steps", place,
+                         kino_array_shape_text(&features, &scratch), steps);
+    const size_t width = kino_array_width(&features);
+    for (size_t i = 0; i < steps * width; i++)
+        if (!isfinite(features.floats[i]))
+            return kino_fail(err, "%s: step %zu has a value that is not finite", place, i / width);
+    return kino_cut_into_shots(video, features.floats, (int)width, shots, place, arena, err);
 }
 
 static void summarize_ratings(kino_summary_truth *truth, kino_arena *arena)
