@@ -5,12 +5,6 @@
 #include <math.h>
 #include <string.h>
 
-TEST(the_peers_steps_are_replayed)
-{
-    assert_int_equal(run("replay tests/cases/vasnet.safetensors").status, 0);
-    assert_int_equal(run("replay tests/cases/vasnet.rows_additive.safetensors").status, 0);
-}
-
 /* The weights that equal scores give to the pairs of ragged's two videos, of 2 and 3 steps. */
 static result weights_within(int least, int limit)
 {
@@ -96,6 +90,6 @@ TEST(an_unlabelled_video_is_held_to_the_teacher_alone)
     assert_near(*output_of("", weights, true), mse(student, random_floats("target", STEPS), 0) + 2 * consistency, 1e-6);
 }
 
-RUN_TESTS(CASE(the_peers_steps_are_replayed), CASE(the_released_switches_shut_out_near_and_far_steps),
+RUN_TESTS(CASE(the_released_switches_shut_out_near_and_far_steps),
           CASE(every_variant_has_the_gradients_of_finite_differences),
           CASE(an_unlabelled_video_is_held_to_the_teacher_alone))

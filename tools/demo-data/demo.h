@@ -27,6 +27,7 @@ void plant_actions(demo_video *video, demo_lengths lengths, kino_random *random,
 
 bool write_thumos(const char *folder, kino_error *err);
 bool write_activitynet(const char *folder, kino_error *err);
+bool write_summarization(const char *folder, kino_error *err);
 
 /* Adds {"segment": [start, end], "label"} for each action to a JSON object's "annotations". */
 struct cJSON;

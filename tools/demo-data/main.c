@@ -2,6 +2,17 @@
 
 #include "kino/base/files.h"
 
+#include <string.h>
+
+static const struct {
+    const char *name;
+    bool (*write)(const char *folder, kino_error *err);
+} datasets[] = {
+    {"thumos14", write_thumos},
+    {"activitynet", write_activitynet},
+    {"summarization", write_summarization},
+};
+
 /* The files take the public datasets' names, so a folder of real data must never be written to. */
 static bool generate(const char *parent, const char *name, bool (*write)(const char *, kino_error *), kino_error *err)
 {
@@ -17,15 +28,29 @@ static bool generate(const char *parent, const char *name, bool (*write)(const c
            write(folder, err);
 }
 
+static int usage(void)
+{
+    fputs("usage: demo-data DIR [NAME]\nWrites small generated datasets, or only the one named, to DIR/NAME:", stderr);
+    for (size_t i = 0; i < KINO_COUNT(datasets); i++)
+        fprintf(stderr, " %s", datasets[i].name);
+    fputc('\n', stderr);
+    return KINO_STATUS_USAGE;
+}
+
 int main(int argc, char **argv)
 {
-    if (argc != 2 || argv[1][0] == '-') {
-        fputs("usage: demo-data DIR\nWrites small generated datasets to DIR/thumos14 and DIR/activitynet.\n", stderr);
-        return KINO_STATUS_USAGE;
+    if (argc < 2 || argc > 3 || argv[1][0] == '-')
+        return usage();
+    int written = 0;
+    for (size_t i = 0; i < KINO_COUNT(datasets); i++) {
+        kino_error err;
+        if (argc == 3 && strcmp(argv[2], datasets[i].name) != 0)
+            continue;
+        if (!generate(argv[1], datasets[i].name, datasets[i].write, &err)) {
+            fprintf(stderr, "demo-data: %s\n", err.message);
+            return err.status;
+        }
+        written++;
     }
-    kino_error err;
-    if (generate(argv[1], "thumos14", write_thumos, &err) && generate(argv[1], "activitynet", write_activitynet, &err))
-        return 0;
-    fprintf(stderr, "demo-data: %s\n", err.message);
-    return err.status;
+    return written ? 0 : usage();
 }

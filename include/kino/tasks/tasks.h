@@ -5,3 +5,5 @@
 
 /* Temporal action proposals and detection: BMN and SSTAP. */
 extern const kino_task kino_proposals_task;
+/* Video summarization: VASNet. */
+extern const kino_task kino_summarization_task;

@@ -1,0 +1,10 @@
+# VASNet on TVSum, canonical: five folds, each trained on the other four.
+base: vasnet.yaml
+data:
+  benchmark: tvsum
+  dataset: eccv16_dataset_tvsum_google_pool5.h5
+  ratings: ydata-tvsum50-anno.tsv
+  others: # for the augmented and transfer settings
+    - eccv16_dataset_summe_google_pool5.h5
+    - eccv16_dataset_ovp_google_pool5.h5
+    - eccv16_dataset_youtube_google_pool5.h5

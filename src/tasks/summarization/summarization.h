@@ -1,0 +1,57 @@
+/* The summarization task: task.c trains, predict.c turns weights into scores and summaries, and judge.c scores them. */
+#pragma once
+
+#include "kino/data/sampler.h"
+#include "kino/data/summaries.h"
+#include "kino/models/vasnet.h"
+#include "kino/score/summary_set.h"
+#include "kino/train/task.h"
+
+typedef struct {
+    int batch, unlabelled_batch;
+} summarization_batching;
+
+typedef struct {
+    enum { SUMMARIZATION_STUDENT, SUMMARIZATION_TEACHER } network;
+} summarization_decoding;
+
+typedef KINO_LIST(const kino_summaries_video *) summarization_videos;
+
+typedef struct {
+    kino_summaries_config data;
+    kino_vasnet_config model;
+    kino_mean_teacher_config semi;
+    summarization_batching batching;
+    summarization_decoding decoding;
+    kino_summary_settings scoring;
+
+    kino_request request;
+    kino_summaries set;
+    summarization_videos videos[KINO_ROLE_COUNT];
+    kino_sampler samplers[2]; /* of the labelled and the unlabelled videos; the second's batch may be 0 */
+    kino_scoring job;
+    kino_summary_set truth;
+    int *truth_of; /* [the set's videos]: the place of each in the truth, if it is scored */
+} summarization_task;
+
+extern const kino_option kino_summarization_decoding_options[];
+
+int kino_summarization_longest(summarization_videos videos);
+
+/* Each video's scores: [videos][steps]. */
+const float **kino_summarization_scores(const summarization_task *task, kino_weights *weights,
+                                        summarization_videos videos, kino_arena *arena, kino_error *err);
+
+/* Gives a video that has only features [steps, width] its frames and its shots. */
+bool kino_summarization_cut(const summarization_task *task, const float *features, int steps, kino_summary_video *video,
+                            kino_arena *arena, kino_error *err);
+
+bool kino_summarization_answer(void *self, kino_weights *weights, const kino_question *question, cJSON *answer,
+                               kino_error *err);
+
+/* Reads the truth and checks it against the features, so that a fault in it shows before training. */
+bool kino_summarization_open_judge(summarization_task *task, kino_error *err);
+bool kino_summarization_validate(void *self, kino_weights *weights, kino_split split, kino_criterion *criterion,
+                                 kino_error *err);
+bool kino_summarization_evaluate(void *self, kino_weights *weights, kino_split split, const char *folder,
+                                 kino_result *result, kino_error *err);
