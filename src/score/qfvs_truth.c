@@ -27,10 +27,10 @@ int kino_qfvs_video_in(const char *text)
 static bool read_tag_matrix(const char *path, kino_arena *arena, kino_qfvs_video *videos, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
-    kino_mat file;
-    if (!kino_mat_read(path, &scratch, &file, err))
+    kino_mat variable;
+    if (!kino_mat_read(path, (const char *[]){"Tags", NULL}, &scratch, &variable, err))
         return false;
-    const kino_mat *all = kino_mat_find(&file, "Tags"), *field = all ? kino_mat_find(all, "Bin_Vecs") : NULL;
+    const kino_mat *field = kino_mat_find(&variable, "Bin_Vecs");
     if (!field || field->count != KINO_QFVS_VIDEOS)
         return kino_fail(err, "%s: has no Tags.Bin_Vecs for %d videos", path, KINO_QFVS_VIDEOS);
     for (int v = 0; v < KINO_QFVS_VIDEOS; v++) {
