@@ -41,7 +41,7 @@ bool kino_feature_arrays_list(const kino_feature_place *place, kino_arena *arena
     bool listed;
     if (place->file) {
         listed = kino_h5_list(place->file, place->entry, arena, &arrays->keys, err);
-    } else if (kino_has_extension(place->label, ".npy") || kino_has_extension(place->label, ".csv")) {
+    } else if (kino_has_any_extension(place->label, ".npy .csv")) {
         return true;
     } else if (kino_has_extension(place->label, ".npz")) {
         listed = kino_npz_list(place->label, arena, &arrays->keys, err);

@@ -13,21 +13,8 @@ enum {
     PROBES = 1024, /* entries of a group that are opened to learn what it holds */
 };
 
-static const char *const array_extensions[] = {".npy", ".npz", ".csv", NULL};
-static const char *const hdf5_extensions[] = {".h5", ".hdf5", ".hdf", NULL};
-static const char *const video_extensions[] = {".mp4", ".flv", ".mkv",  ".webm", ".avi", ".mov",
-                                               ".wmv", ".mpg", ".mpeg", ".m4v",  NULL};
-
-static bool has_any_extension(const char *path, const char *const *extensions)
-{
-    while (*extensions && !kino_has_extension(path, *extensions))
-        extensions++;
-    return *extensions;
-}
-
-static bool is_array_name(const char *path) { return has_any_extension(path, array_extensions); }
-
-bool kino_is_hdf5_name(const char *path) { return has_any_extension(path, hdf5_extensions); }
+static const char array_extensions[] = ".npy .npz .csv";
+static const char video_extensions[] = ".mp4 .flv .mkv .webm .avi .mov .wmv .mpg .mpeg .m4v";
 
 const char *kino_choose_key(const char *keys, kino_strings names)
 {
@@ -62,23 +49,12 @@ static void add_place(kino_feature_stream *stream, const char *id, const char *s
         KINO_PUSH(arena, &stream->short_videos, number);
 }
 
-static void drop_extension(char *name)
+/* "topic.clip.mp4.hdf5" has the id "topic.clip", or "clip" for short. `prefix` is the way to its subfolder. */
+static void add_file(kino_feature_stream *stream, const char *path, const char *prefix, kino_arena *arena)
 {
-    char *dot = strrchr(name, '.');
-    if (dot)
-        *dot = '\0';
-}
-
-/* "topic.clip.mp4.hdf5" has the id "topic.clip", or "clip" for short. */
-static void add_file(kino_feature_stream *stream, const char *path, const char *name, kino_arena *arena)
-{
-    char *id = kino_format(arena, "%s", name);
-    if (kino_has_extension(id, ".gz"))
-        drop_extension(id);
-    drop_extension(id);
-    const bool named_as_video = has_any_extension(id, video_extensions);
-    if (named_as_video)
-        drop_extension(id);
+    const char *stem = kino_file_stem(path, arena);
+    const bool named_as_video = kino_has_any_extension(stem, video_extensions);
+    const char *id = kino_join_path(arena, prefix, named_as_video ? kino_file_stem(stem, arena) : stem);
     add_place(stream, id, named_as_video ? "/." : "/", (kino_feature_place){.label = path}, arena);
 }
 
@@ -98,8 +74,8 @@ static bool add_folder(kino_feature_stream *stream, const char *folder, const ch
     for (size_t i = 0; i < files.count; i++) {
         const char *path = kino_join_path(arena, folder, files.items[i]);
         const char *name = kino_join_path(arena, prefix, files.items[i]);
-        if (is_array_name(name) || kino_is_hdf5_name(name))
-            add_file(stream, path, name, arena);
+        if (kino_has_any_extension(name, array_extensions) || kino_has_any_extension(name, KINO_H5_EXTENSIONS))
+            add_file(stream, path, prefix, arena);
         else if (id_parts(name) < MAX_ID_PARTS && kino_is_folder(path) && !add_folder(stream, path, name, arena, err))
             return false;
     }
@@ -167,7 +143,7 @@ static bool add_hdf5(kino_feature_stream *stream, const char *path, kino_arena *
     kino_h5 *file = kino_h5_open(path, arena, err);
     if (!file || !has_key(stream, file, ""))
         return file && add_group(stream, file, "", arena, err);
-    add_file(stream, path, basename(path), arena);
+    add_file(stream, path, "", arena);
     return true;
 }
 
@@ -218,8 +194,8 @@ bool kino_feature_stream_open(const char *root, const char *pattern, const char 
         return kino_fail(err, "%s: no such file or folder of features", stream->pattern);
     for (size_t i = 0; i < paths.count; i++) {
         const char *path = paths.items[i];
-        if (is_array_name(path) && !kino_is_folder(path))
-            add_file(stream, path, basename(path), arena);
+        if (kino_has_any_extension(path, array_extensions) && !kino_is_folder(path))
+            add_file(stream, path, "", arena);
         else if (!(kino_is_folder(path) ? add_folder(stream, path, "", arena, err)
                                         : add_hdf5(stream, path, arena, err)))
             return false;

@@ -28,6 +28,5 @@ bool kino_feature_stream_open(const char *root, const char *pattern, const char 
 /* NULL if it is missing. */
 const kino_feature_place *kino_feature_stream_find(const kino_feature_stream *stream, const char *video);
 
-bool kino_is_hdf5_name(const char *path);
 /* The first of "a|b" that is among the names, or NULL. */
 const char *kino_choose_key(const char *keys, kino_strings names);

@@ -87,8 +87,7 @@ static bool read_json(const char *path, const kino_column *columns, kino_arena *
 bool kino_manifest_read(const char *path, const kino_column *columns, kino_arena *arena, kino_table *table,
                         kino_error *err)
 {
-    const bool json =
-        kino_has_extension(path, ".jsonl") || kino_has_extension(path, ".ndjson") || kino_has_extension(path, ".json");
+    const bool json = kino_has_any_extension(path, ".jsonl .ndjson .json");
     const bool read = json ? read_json(path, columns, arena, table, err)
                            : kino_table_read(path, columns, KINO_HEADER_REQUIRED, arena, table, err);
     return read && (table->rows || kino_fail(err, "%s: there are no rows", path));

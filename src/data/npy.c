@@ -123,28 +123,6 @@ bool kino_npy_read(const char *path, kino_read_as as, kino_arena *arena, kino_ar
            (kino_npy_convert(&file, as, arena, out, err) || kino_fail_at(err, "%s", path));
 }
 
-bool kino_npy_shape(const char *path, kino_array *out, kino_error *err)
-{
-    KINO_SCOPED_ARENA(scratch);
-    kino_npy_view file;
-    if (!kino_npy_open(path, &scratch, &file, err))
-        return false;
-    *out = file.array;
-    return true;
-}
-
-bool kino_npy_read_rows(const char *path, kino_row_range rows, size_t width, float *out, kino_error *err)
-{
-    KINO_SCOPED_ARENA(scratch);
-    kino_npy_view file;
-    if (!kino_npy_open(path, &scratch, &file, err))
-        return false;
-    if (!kino_check_rows(&file.array, rows, width, err))
-        return kino_fail_at(err, "%s", path);
-    kino_npy_convert_rows(&file, rows, &(kino_array){.floats = out});
-    return true;
-}
-
 void kino_npy_put(FILE *file, const void *content)
 {
     const kino_array *array = content;

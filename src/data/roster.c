@@ -17,7 +17,7 @@ bool kino_roster_open(const kino_data_config *config, kino_arena *arena, kino_ro
         return kino_fail(err, "data.root: %s is not a folder", config->root);
     for (size_t i = 0; i < config->skip.count; i++) {
         const char *name = config->skip.items[i];
-        if (!kino_has_extension(name, ".txt") && !kino_has_extension(name, ".csv"))
+        if (!kino_has_any_extension(name, ".txt .csv"))
             kino_names_add(arena, &roster->skip, name);
         else if (!kino_data_read_list(config, name, arena, &roster->skip, err))
             return false;

@@ -1,5 +1,6 @@
 #include "support/support.h"
 
+#include "data/npy_view.h"
 #include "kino/data/npy.h"
 
 #include <math.h>
@@ -71,20 +72,23 @@ TEST(rows_of_a_written_and_gzipped_file)
     float values[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9}, rows[4];
     assert_ok(kino_npy_write(scratch_path("w.npy"), &(kino_array){2, {5, 2}, .floats = values}, &err));
     run("gzip %s", scratch_path("w.npy"));
-    const char *path = scratch_path("w.npy.gz");
-    assert_ok(kino_npy_read_rows(path, (kino_row_range){1, 2, 3}, 2, rows, &err));
+    kino_npy_view view;
+    assert_ok(kino_npy_open(scratch_path("w.npy.gz"), arena, &view, &err));
+    kino_npy_convert_rows(&view, (kino_row_range){1, 2, 3}, &(kino_array){.floats = rows});
     assert_memory_equal(rows, ((float[]){2, 3, 8, 9}), sizeof rows);
-    assert_fails(kino_npy_read_rows(path, (kino_row_range){2, 2, 3}, 2, rows, &err), "only 5 rows");
-    assert_fails(kino_npy_read_rows(path, (kino_row_range){0, 1, 1}, 1, rows, &err), "rows have 2 values, not 1");
 }
 
 TEST(bad_files_are_named)
 {
-    assert_fails(kino_npy_shape(npy("<f4", "False", "(2,)", "1234", 4), &array, &err), "a.npy: cut short");
-    assert_fails(kino_npy_shape(npy("|O", "False", "()", "", 0), &array, &err), "pickled");
-    assert_fails(kino_npy_shape(npy("<c8", "False", "()", "", 0), &array, &err), "'<c8' is not a plain float");
-    assert_fails(kino_npy_shape(npy("<f4", "False", "(4294967296, 4294967296)", "", 0), &array, &err), "claims");
-    assert_fails(kino_npy_shape(scratch_file("empty.npy", ""), &array, &err), "not a .npy file");
+    assert_fails(kino_npy_read(npy("<f4", "False", "(2,)", "1234", 4), KINO_AS_FLOAT, arena, &array, &err),
+                 "a.npy: cut short");
+    assert_fails(kino_npy_read(npy("|O", "False", "()", "", 0), KINO_AS_FLOAT, arena, &array, &err), "pickled");
+    assert_fails(kino_npy_read(npy("<c8", "False", "()", "", 0), KINO_AS_FLOAT, arena, &array, &err),
+                 "'<c8' is not a plain float");
+    assert_fails(
+        kino_npy_read(npy("<f4", "False", "(4294967296, 4294967296)", "", 0), KINO_AS_FLOAT, arena, &array, &err),
+        "claims");
+    assert_fails(kino_npy_read(scratch_file("empty.npy", ""), KINO_AS_FLOAT, arena, &array, &err), "not a .npy file");
 }
 
 RUN_TESTS(CASE(every_type_reads_as_its_value), CASE(every_half_matches_its_definition),

@@ -127,7 +127,7 @@ static bool inspect_other_rows(kino_inspection *report, kino_error *err)
     kino_error ignored;
     kino_json_rows rows;
     kino_table table;
-    const bool is_table = kino_has_extension(report->path, ".csv") || kino_has_extension(report->path, ".tsv");
+    const bool is_table = kino_has_any_extension(report->path, ".csv .tsv");
     if (is_table ? !kino_table_read_all(report->path, &scratch, &table, &ignored)
                  : !kino_json_read_lines(report->path, &scratch, &rows, &ignored))
         return false;

@@ -4,7 +4,7 @@
 #include "data/feature_rows.h"
 #include "data/h5_stored.h"
 #include "kino/base/progress.h"
-#include "kino/data/table.h"
+#include "kino/data/manifest.h"
 
 #include <math.h>
 #include <string.h>
@@ -134,7 +134,7 @@ static bool look_at_video(survey *all, const kino_feature_place *place, kino_err
 static bool has_cheap_shape(const kino_feature_place *place)
 {
     return place->file || (!kino_has_extension(place->label, ".gz") &&
-                           (kino_has_extension(place->label, ".npy") || kino_is_hdf5_name(place->label)));
+                           kino_has_any_extension(place->label, ".npy " KINO_H5_EXTENSIONS));
 }
 
 static size_t look_at_videos(survey *all, const kino_feature_stream *stream)
@@ -257,7 +257,7 @@ bool kino_inspect_features(kino_inspection *report, kino_error *err)
 bool kino_is_feature_table(const char *path)
 {
     KINO_SCOPED_ARENA(scratch);
-    const kino_column columns[] = {{.names = "video|video-name|video-id|vid"}, {0}};
+    const kino_column columns[] = {KINO_VIDEO_COLUMN, {0}};
     kino_table table;
     kino_error ignored;
     double number;
@@ -273,9 +273,9 @@ static bool is_one_video(const char *path, const kino_inspect_config *config)
     KINO_SCOPED_ARENA(scratch);
     kino_feature_rows rows;
     kino_error ignored;
-    if (kino_is_hdf5_name(path))
+    if (kino_has_any_extension(path, KINO_H5_EXTENSIONS))
         return kino_feature_rows_open(&(kino_feature_place){.label = path}, keys_of(config), &scratch, &rows, &ignored);
-    return kino_has_extension(path, ".npy") || kino_has_extension(path, ".npz") || kino_is_feature_table(path);
+    return kino_has_any_extension(path, ".npy .npz") || kino_is_feature_table(path);
 }
 
 bool kino_is_feature_folder(const char *path, kino_strings entries, const kino_inspect_config *config)

@@ -1,8 +1,8 @@
 /* Chooses the inspector by a file's name, and inspects checkpoints and folders of several things itself. */
 #include "apply/inspect/inspection.h"
 
-#include "data/feature_stream.h"
 #include "kino/base/files.h"
+#include "kino/data/h5.h"
 #include "kino/data/safetensors.h"
 
 #include <math.h>
@@ -57,27 +57,20 @@ typedef bool inspector(kino_inspection *report, kino_error *err);
 
 static inspector *inspector_of(const char *path)
 {
-    static const struct {
-        const char *extension;
-        inspector *inspect;
-    } kinds[] = {
-        {".npy", kino_inspect_features}, {".npz", kino_inspect_features}, {".safetensors", inspect_checkpoint},
-        {".json", kino_inspect_json},    {".jsonl", kino_inspect_rows},   {".ndjson", kino_inspect_rows},
-        {".csv", kino_inspect_rows},     {".tsv", kino_inspect_rows},
-    };
-    if (kino_is_hdf5_name(path) || kino_is_feature_table(path))
+    if (kino_has_any_extension(path, ".npy .npz " KINO_H5_EXTENSIONS) || kino_is_feature_table(path))
         return kino_inspect_features;
-    for (size_t i = 0; i < KINO_COUNT(kinds); i++)
-        if (kino_has_extension(path, kinds[i].extension))
-            return kinds[i].inspect;
-    return NULL;
+    if (kino_has_any_extension(path, ".csv .tsv .jsonl .ndjson"))
+        return kino_inspect_rows;
+    if (kino_has_extension(path, ".json"))
+        return kino_inspect_json;
+    return kino_has_extension(path, ".safetensors") ? inspect_checkpoint : NULL;
 }
 
 /* A run's log has JSON lines, but none about videos. */
 static bool is_part(const char *path, int depth)
 {
     return kino_is_folder(path) ? depth < DEEPEST_PART
-                                : inspector_of(path) && strcmp(basename(path), "metrics.jsonl") != 0;
+                                : inspector_of(path) && strcmp(kino_base_name(path), "metrics.jsonl") != 0;
 }
 
 static bool inspect_folder(kino_inspection *report, int depth, kino_error *err)
