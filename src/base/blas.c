@@ -1,5 +1,6 @@
 #include "kino/base/blas.h"
 
+#include "kino/base/arena.h"
 #include "kino/base/cpu.h"
 #include "kino/base/progress.h"
 
@@ -8,6 +9,9 @@
 #include <stdlib.h>
 #include <strings.h>
 
+enum { LARGEST_EIGENPROBLEM = 1 << 14 }; /* its workspace is counted in an int */
+
+static void *library;
 static __typeof__(cblas_sgemm) *sgemm;
 
 bool kino_blas_load(kino_error *err)
@@ -21,7 +25,7 @@ bool kino_blas_load(kino_error *err)
         setenv("OPENBLAS_CORETYPE", isa == KINO_AVX512 ? "SkylakeX" : "Haswell", false);
     setenv("OPENBLAS_NUM_THREADS", "1", true);
 
-    void *library = dlopen("libopenblas.so.0", RTLD_NOW);
+    library = dlopen("libopenblas.so.0", RTLD_NOW);
     if (!library)
         return kino_fail(err, "cannot load OpenBLAS: %s", dlerror());
     char *(*core_name)(void) = dlsym(library, "openblas_get_corename");
@@ -45,4 +49,22 @@ void kino_product(int rows, int columns, int depth, kino_factor a, kino_factor b
 void kino_add_product(int rows, int columns, int depth, kino_factor a, kino_factor b, float *c, int c_stride)
 {
     multiply(rows, columns, depth, a, b, 1, c, c_stride);
+}
+
+bool kino_symmetric_eigen(int size, double *matrix, double *values, kino_error *err)
+{
+    /* Fortran's convention: all by address, and the lengths of the two strings last. */
+    void (*syevd)(const char *job, const char *triangle, const int *size, double *matrix, const int *stride,
+                  double *values, double *work, const int *work_size, int *indices, const int *index_count, int *info,
+                  size_t, size_t) = dlsym(library, "dsyevd_");
+    if (!syevd)
+        return kino_fail(err, "this OpenBLAS has no LAPACK: %s", dlerror());
+    if (size > LARGEST_EIGENPROBLEM)
+        return kino_fail(err, "%d columns are more than the limit of %d for eigenvectors", size, LARGEST_EIGENPROBLEM);
+    KINO_SCOPED_ARENA(scratch);
+    const int work_size = 1 + 6 * size + 2 * size * size, index_count = 3 + 5 * size;
+    int info;
+    syevd("V", "L", &size, matrix, &size, values, KINO_NEW(&scratch, double, work_size), &work_size,
+          KINO_NEW(&scratch, int, index_count), &index_count, &info, 1, 1);
+    return !info || kino_fail(err, "LAPACK found no eigenvectors (dsyevd gave %d)", info);
 }

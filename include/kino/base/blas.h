@@ -16,3 +16,6 @@ typedef struct {
 void kino_product(int rows, int columns, int depth, kino_factor a, kino_factor b, float *c, int c_stride);
 /* c += a b */
 void kino_add_product(int rows, int columns, int depth, kino_factor a, kino_factor b, float *c, int c_stride);
+
+/* Turns a symmetric matrix [size, size] into its eigenvectors, as rows, by LAPACK. `values` [size] ascend. */
+bool kino_symmetric_eigen(int size, double *matrix, double *values, kino_error *err);
