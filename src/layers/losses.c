@@ -1,5 +1,7 @@
 #include "kino/layers/losses.h"
 
+#include "kino/layers/layers.h"
+
 static kino_tensor *damped_mean(kino_tensor *values, kino_tensor *condition, float damping)
 {
     kino_tensor *count = kino_at_least(kino_plus(kino_sum(condition), damping), 1);
@@ -44,6 +46,14 @@ kino_tensor *kino_cross_entropy(kino_tensor *logits, kino_tensor *classes)
     logits = kino_subtract(logits, kino_detach(kino_max_to(logits, row)));
     kino_tensor *chosen = kino_sum_to(kino_where(wrong, kino_scalar(graph, 0), logits), row);
     return kino_mean(kino_subtract(kino_log(kino_sum_to(kino_exp(logits), row)), chosen));
+}
+
+kino_tensor *kino_triplet_loss(kino_tensor *anchor, kino_tensor *positive, kino_tensor *negative, float margin)
+{
+    const float eps = 1e-8F;
+    kino_tensor *apart = kino_subtract(kino_unit_rows(negative, eps), kino_unit_rows(positive, eps));
+    kino_tensor *gap = kino_sum_to(kino_multiply(kino_unit_rows(anchor, eps), apart), kino_per_row(anchor));
+    return kino_mean(kino_relu(kino_plus(gap, margin)));
 }
 
 kino_tensor *kino_add_term(kino_tensor *total, const char *name, double weight, kino_tensor *term)

@@ -18,5 +18,8 @@ kino_tensor *kino_binary_cross_entropy(kino_tensor *logit, kino_tensor *target);
 /* The mean over rows, for logits [rows, classes] and class numbers [rows, 1] held as floats. */
 kino_tensor *kino_cross_entropy(kino_tensor *logits, kino_tensor *classes);
 
+/* The mean over rows of max(0, cos(anchor, negative) - cos(anchor, positive) + margin). */
+kino_tensor *kino_triplet_loss(kino_tensor *anchor, kino_tensor *positive, kino_tensor *negative, float margin);
+
 /* total + weight x term, where a NULL total is 0. The term, unweighted, is put out under `name` for the logs. */
 kino_tensor *kino_add_term(kino_tensor *total, const char *name, double weight, kino_tensor *term);
