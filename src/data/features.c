@@ -228,6 +228,19 @@ bool kino_features_list(const kino_feature_config *config, kino_arena *arena, ki
     return videos->count || kino_fail(err, "%s: it holds no features", stream.pattern);
 }
 
+bool kino_features_missing(const kino_feature_config *config, kino_strings videos, kino_arena *arena,
+                           kino_strings *missing, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    kino_feature_stream stream;
+    if (!open_stream(config, 0, &scratch, &stream, err))
+        return false;
+    for (size_t i = 0; i < videos.count; i++)
+        if (!kino_feature_stream_find(&stream, videos.items[i]))
+            KINO_PUSH(arena, missing, videos.items[i]);
+    return true;
+}
+
 static bool learn_step_shape(kino_features *features, kino_arena *arena, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
@@ -272,9 +285,10 @@ kino_features *kino_features_of(const kino_array *video, kino_arena *arena)
     const size_t width = kino_array_width(video);
     kino_features *features = KINO_NEW(arena, kino_features, 1);
     *features = (kino_features){.width = width,
-                                .step_shape = {1, {width}, NULL, NULL},
+                                .step_shape = {.rank = video->rank - 1},
                                 .videos = kino_copy(arena, &stored, 1, sizeof stored),
                                 .video_count = 1};
+    memcpy(features->step_shape.shape, video->shape + 1, (size_t)(video->rank - 1) * sizeof *video->shape);
     return features;
 }
 
@@ -284,10 +298,20 @@ kino_array kino_features_step_shape(const kino_features *features) { return feat
 
 int kino_features_steps(const kino_features *features, int video) { return features->videos[video].steps; }
 
+bool kino_features_measure(const kino_features *features, int video, int *steps, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    open_video opened = {.steps = (size_t)features->videos[video].steps};
+    if (!opened.steps && !open_streams(features, &features->videos[video], &scratch, &opened, err))
+        return false;
+    *steps = (int)opened.steps;
+    return true;
+}
+
 bool kino_features_read(const kino_features *features, int video, int first, int count, float *out, kino_error *err)
 {
     const stored_video *stored = &features->videos[video];
-    assert(first >= 0 && count >= 0 && first + count <= stored->steps);
+    assert(first >= 0 && count >= 0 && (!stored->steps || first + count <= stored->steps));
     if (stored->cached) {
         memcpy(out, stored->cached + (size_t)first * features->width, (size_t)count * features->width * sizeof *out);
         return true;

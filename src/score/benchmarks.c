@@ -26,6 +26,7 @@ const kino_benchmark *const kino_benchmarks[] = {
     &kino_fivr,
     &kino_cc_web_video,
     &kino_evve,
+    &kino_own_retrieval,
 
     NULL,
 };

@@ -15,4 +15,4 @@ extern const kino_benchmark kino_activitynet_proposals, kino_activitynet_detecti
     kino_thumos_detection;
 
 /* Retrieval. */
-extern const kino_benchmark kino_fivr, kino_cc_web_video, kino_evve;
+extern const kino_benchmark kino_fivr, kino_cc_web_video, kino_evve, kino_own_retrieval;

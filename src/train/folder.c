@@ -59,14 +59,14 @@ const char *kino_first_change(const kino_setup *old, const kino_setup *now, bool
 static void close_lock(void *file) { fclose(file); }
 
 /* On a file open for writing, as NFS requires. A file system with no locks at all is no reason to refuse. */
-static bool lock(const kino_run_folder *run, kino_error *err)
+bool kino_lock_folder(const char *folder, const char *activity, kino_arena *arena, kino_error *err)
 {
-    FILE *file = fopen(kino_path_in(run, ".lock"), "ae");
+    FILE *file = fopen(kino_join_path(arena, folder, ".lock"), "ae");
     if (!file)
-        return kino_fail(err, "%s: cannot write: %s", run->folder, strerror(errno));
-    kino_defer(run->arena, close_lock, file);
+        return kino_fail(err, "%s: cannot write: %s", folder, strerror(errno));
+    kino_defer(arena, close_lock, file);
     return flock(fileno(file), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK ||
-           kino_fail(err, "%s: another process is training this run", run->folder);
+           kino_fail(err, "%s: another process is %s", folder, activity);
 }
 
 static bool holds_no_other_files(const kino_run_folder *run, kino_error *err)
@@ -107,7 +107,7 @@ static bool continues_run(const kino_run_folder *run, const kino_task *const *ta
 
 bool kino_claim_folder(const kino_run_folder *run, kino_error *err)
 {
-    if (!kino_make_folder(run->folder, err) || !lock(run, err))
+    if (!kino_make_folder(run->folder, err) || !kino_lock_folder(run->folder, "training this run", run->arena, err))
         return false;
     const cJSON *record = kino_record_of(run);
     const bool has_results = kino_exists(kino_path_in(run, KINO_STATE_FILE)) || kino_json_find(record, "folds");

@@ -31,6 +31,9 @@ const char *kino_path_in(const kino_run_folder *run, const char *file);
 const kino_device *kino_open_machine(const kino_setup *setup, kino_error *err);
 bool kino_open_task(kino_run_folder *run, bool training, bool scored, kino_error *err);
 
+/* Until the arena is freed. The message says that another process is doing `activity`. */
+bool kino_lock_folder(const char *folder, const char *activity, kino_arena *arena, kino_error *err);
+
 /* Makes the folder, or takes one whose run this setup continues, and locks it until the arena is freed. It refuses a
  * folder in which training would overwrite anything else. */
 bool kino_claim_folder(const kino_run_folder *run, kino_error *err);

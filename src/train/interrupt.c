@@ -1,4 +1,4 @@
-#include "train/interrupt.h"
+#include "kino/train/interrupt.h"
 
 #include <signal.h>
 

@@ -2,10 +2,10 @@
 
 #include "kino/base/files.h"
 #include "kino/base/progress.h"
+#include "kino/train/interrupt.h"
 #include "train/debug.h"
 #include "train/history.h"
 #include "train/init.h"
-#include "train/interrupt.h"
 #include "train/loader.h"
 
 #include <limits.h>

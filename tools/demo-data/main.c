@@ -9,6 +9,7 @@ static const struct {
     bool (*write)(const char *folder, kino_error *err);
 } datasets[] = {
     {"thumos14", write_thumos},
+    {"regions", write_regions},
     {"activitynet", write_activitynet},
     {"summarization", write_summarization},
 };

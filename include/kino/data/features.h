@@ -31,6 +31,10 @@ typedef struct kino_features kino_features;
 /* The id of every video in the first stream. No values are read. */
 bool kino_features_list(const kino_feature_config *config, kino_arena *arena, kino_strings *videos, kino_error *err);
 
+/* Appends those of `videos` that the first stream lacks. */
+bool kino_features_missing(const kino_feature_config *config, kino_strings videos, kino_arena *arena,
+                           kino_strings *missing, kino_error *err);
+
 /* The arena closes it. A video is known from here on by its place in `videos`. Its name is its id, such as
  * "1/1_1_Y", or the id's last part; an id lacks the extensions of "clip.mp4.hdf5". */
 kino_features *kino_features_open(const kino_feature_config *config, kino_strings videos, kino_arena *arena,
@@ -44,6 +48,8 @@ int kino_features_width(const kino_features *features);
 kino_array kino_features_step_shape(const kino_features *features);
 
 int kino_features_steps(const kino_features *features, int video);
+/* The same for any store, lazy or not. */
+bool kino_features_measure(const kino_features *features, int video, int *steps, kino_error *err);
 /* Fills out [count, width] from step `first` on. A value that is not finite is an error. */
 bool kino_features_read(const kino_features *features, int video, int first, int count, float *out, kino_error *err);
 /* A whole video as floats: [steps, the axes of a step]. */

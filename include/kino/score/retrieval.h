@@ -1,6 +1,7 @@
 /* FIVR, CC_WEB_VIDEO and EVVE: their truth in one form, and a scorer that takes one query's matches at a time. */
 #pragma once
 
+#include "kino/data/copies.h"
 #include "kino/eval/retrieval.h"
 #include "kino/score/benchmark.h"
 
@@ -39,6 +40,12 @@ typedef struct {
 bool kino_read_fivr(const kino_scoring *job, kino_retrieval_truth *truth, kino_error *err);
 bool kino_read_cc_web_video(const kino_scoring *job, kino_retrieval_truth *truth, kino_error *err);
 bool kino_read_evve(const kino_scoring *job, kino_retrieval_truth *truth, kino_error *err);
+bool kino_read_grouped_truth(const kino_scoring *job, kino_retrieval_truth *truth, kino_error *err);
+/* The one of those that the job's benchmark takes. */
+bool kino_read_retrieval_truth(const kino_scoring *job, kino_retrieval_truth *truth, kino_error *err);
+
+/* The videos of one role as a database, in which each query has to find the others of its group. */
+kino_retrieval_truth kino_truth_of_groups(const kino_grouped_videos *videos, kino_video_role listed, kino_arena *arena);
 
 /* A video's number, or -1. */
 int kino_find_entry(const kino_retrieval_truth *truth, const char *id);
@@ -55,3 +62,13 @@ bool kino_is_available(const kino_retrieval_scorer *scorer, int video);
 bool kino_add_matches(kino_retrieval_scorer *scorer, int query, const kino_matches *matches);
 /* Fills the result. A query without matches is a miss, unless `leave_out_missing`. */
 void kino_finish_retrieval(const kino_retrieval_scorer *scorer, bool leave_out_missing, kino_result *result);
+
+typedef struct {
+    kino_strings queries, videos;
+    float *scores; /* [queries, videos] */
+} kino_score_table;
+
+/* A score that is not finite is an error. */
+bool kino_check_score_table(const kino_score_table *table, kino_error *err);
+/* Writes a result file, {query: {video: score}}. */
+bool kino_write_score_table(const char *path, const kino_score_table *table, kino_error *err);

@@ -5,6 +5,7 @@
 #include "kino/score/result.h"
 #include "kino/train/optimizer.h"
 #include "kino/train/question.h"
+#include "kino/train/retriever.h"
 
 typedef enum { KINO_SPLIT_TEST, KINO_SPLIT_HELD_OUT } kino_split;
 
@@ -89,4 +90,7 @@ typedef struct kino_task {
     /* Adds its answer to the object, which --json prints as it is. As text, a list of objects such as
      * "moments": [{"start": 2, "end": 8, "score": 0.9}] becomes a table, and any other member a line. */
     bool (*predict)(void *self, kino_weights *weights, const kino_question *question, cJSON *answer, kino_error *err);
+
+    /* For `kino index` and `kino search`, after `open_to_predict`. The arena owns what it makes. */
+    bool (*retriever)(void *self, kino_weights *weights, kino_arena *arena, kino_retriever *out, kino_error *err);
 } kino_task;

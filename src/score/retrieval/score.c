@@ -45,10 +45,15 @@ typedef struct {
     bool (*read_truth)(const kino_scoring *job, kino_retrieval_truth *truth, kino_error *err);
 } variant;
 
+bool kino_read_retrieval_truth(const kino_scoring *job, kino_retrieval_truth *truth, kino_error *err)
+{
+    return ((const variant *)job->benchmark->variant)->read_truth(job, truth, err);
+}
+
 static bool score(const kino_scoring *job, kino_result *result, kino_error *err)
 {
     kino_retrieval_truth truth;
-    if (!((const variant *)job->benchmark->variant)->read_truth(job, &truth, err))
+    if (!kino_read_retrieval_truth(job, &truth, err))
         return false;
     kino_retrieval_scorer *scorer = kino_start_retrieval(job, &truth);
     if (!score_predictions(job, &truth, scorer, result, err))
@@ -82,4 +87,11 @@ const kino_benchmark kino_evve = {
     .figures = "mAP, overall and for each event",
     .truth = "evve.pickle or its JSON form, or the folder of .dat files",
     RETRIEVAL(kino_read_evve),
+};
+
+const kino_benchmark kino_own_retrieval = {
+    .name = "retrieval",
+    .figures = "mAP on your own videos",
+    .truth = "a manifest with the columns video, split and group",
+    RETRIEVAL(kino_read_grouped_truth),
 };

@@ -1,0 +1,100 @@
+#include "copies.h"
+
+#include "kino/base/files.h"
+#include "kino/base/random.h"
+#include "kino/data/json.h"
+
+enum { TOPICS = 100, COPIES = 3, DISTRACTORS = 100, QUERIES = 30, TEST_DISTRACTORS = 120 };
+enum { SHORTEST_SHOT = 3, LONGEST_SHOT = 6 };
+
+typedef struct {
+    kino_arena *arena;
+    demo_copies *videos;
+    int scenes; /* so far */
+    bool is_test;
+} studio;
+
+/* Its first `shared` shots show the scenes of `original`, for other lengths. Returns its number. */
+static int add_video(studio *s, const char *kind, int original, int shared)
+{
+    const int number = (int)s->videos->count;
+    kino_random random = kino_random_stream(0, "copies", (uint64_t)number);
+    demo_copy video = {kino_format(s->arena, "%s_%04d", kind, number), s->is_test, .steps = 0};
+    for (int shot = 0; shot < SHOTS; shot++) {
+        video.scenes[shot] = shot < shared ? s->videos->items[original].scenes[shot] : s->scenes++;
+        video.lengths[shot] = SHORTEST_SHOT + (int)kino_random_below(&random, LONGEST_SHOT - SHORTEST_SHOT + 1);
+        video.steps += video.lengths[shot];
+    }
+    KINO_PUSH(s->arena, s->videos, video);
+    return number;
+}
+
+static void add_pair(const studio *s, int a, int b, cJSON *pairs, FILE *rows)
+{
+    const demo_copy *first = &s->videos->items[a], *second = &s->videos->items[b];
+    cJSON *pair = cJSON_CreateObject();
+    cJSON_AddItemToObject(pair, "videos", cJSON_CreateIntArray((const int[]){a, b}, 2));
+    cJSON_AddItemToObject(pair, "overlap", cJSON_CreateIntArray((const int[]){1, 1}, 2));
+    cJSON_AddItemToArray(pairs, pair);
+    fprintf(rows, "%s.flv,%s.mp4,00:00:00,00:00:%02d,00:00:00,00:00:%02d\n", first->name, second->name, first->steps,
+            second->steps);
+}
+
+static bool write_vcdb(studio *s, const char *folder, kino_error *err)
+{
+    kino_text text;
+    FILE *rows = kino_text_open(&text);
+    cJSON *root = kino_json_new(s->arena), *index = cJSON_AddArrayToObject(root, "index");
+    cJSON *pairs = cJSON_AddArrayToObject(root, "video_pairs");
+    for (int topic = 0; topic < TOPICS; topic++) {
+        const int original = add_video(s, "core", 0, 0);
+        for (int copy = 1; copy < COPIES; copy++) {
+            add_video(s, "core", original, SHOTS);
+            for (int earlier = 0; earlier < copy; earlier++)
+                add_pair(s, original + earlier, original + copy, pairs, rows);
+        }
+    }
+    for (int i = 0; i < DISTRACTORS; i++)
+        add_video(s, "distractor", 0, 0);
+    for (size_t i = 0; i < s->videos->count; i++)
+        cJSON_AddItemToArray(index, cJSON_CreateString(s->videos->items[i].name));
+    const char *segments = kino_text_close(&text, s->arena), *topics = kino_join_path(s->arena, folder, "annotation");
+    return kino_make_folder(topics, err) &&
+           kino_write_text(kino_join_path(s->arena, topics, "generated.txt"), segments, err) &&
+           kino_json_write(kino_join_path(s->arena, folder, "vcdb.json"), root, err);
+}
+
+static void list_video(const studio *s, int video, cJSON *list)
+{
+    cJSON_AddItemToArray(list, cJSON_CreateString(s->videos->items[video].name));
+}
+
+/* The weaker a label, the fewer scenes its videos share with the query. */
+static bool write_fivr(studio *s, const char *folder, kino_error *err)
+{
+    static const char *const labels[SHOTS] = {"ND", "DS", "CS", "IS"};
+    cJSON *annotation = kino_json_new(s->arena), *split = kino_json_new(s->arena);
+    cJSON *queries = cJSON_AddArrayToObject(split, "queries"), *database = cJSON_AddArrayToObject(split, "database");
+    s->is_test = true;
+    for (int q = 0; q < QUERIES; q++) {
+        const int query = add_video(s, "query", 0, 0);
+        cJSON *lists = cJSON_AddObjectToObject(annotation, s->videos->items[query].name);
+        list_video(s, query, queries);
+        for (int label = 0; label < SHOTS; label++) {
+            const int video = add_video(s, "video", query, SHOTS - label);
+            list_video(s, video, cJSON_AddArrayToObject(lists, labels[label]));
+            list_video(s, video, database);
+        }
+    }
+    for (int i = 0; i < TEST_DISTRACTORS; i++)
+        list_video(s, add_video(s, "video", 0, 0), database);
+    return kino_json_write(kino_join_path(s->arena, folder, "annotation.json"), annotation, err) &&
+           kino_json_write(kino_join_path(s->arena, folder, "fivr_5k.json"), split, err);
+}
+
+bool write_copy_annotations(const char *folder, kino_arena *arena, demo_copies *videos, kino_error *err)
+{
+    *videos = (demo_copies){0};
+    studio s = {.arena = arena, .videos = videos};
+    return write_vcdb(&s, folder, err) && write_fivr(&s, folder, err);
+}
