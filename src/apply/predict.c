@@ -85,18 +85,24 @@ static bool answer_video(const predictor *asker, const kino_input_videos *input,
     return true;
 }
 
+bool kino_open_to_predict(const kino_trained *run, kino_input_format *format, kino_error *err)
+{
+    const kino_setup *setup = run->setup;
+    const kino_request request = {.arena = setup->arena,
+                                  .seed = (uint64_t)setup->run.seed,
+                                  .published = setup->run.protocol == KINO_PROTOCOL_PUBLISHED};
+    return setup->task->open_to_predict(setup->self, &request, format, err);
+}
+
 bool kino_predict(const kino_trained *run, const kino_prediction_job *job, cJSON *answers, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
     const kino_setup *setup = run->setup;
     if (!setup->task->predict)
         return kino_fail(err, "predict: the task %s has no answer for a single video", setup->task->name);
-    const kino_request request = {.arena = setup->arena,
-                                  .seed = (uint64_t)setup->run.seed,
-                                  .published = setup->run.protocol == KINO_PROTOCOL_PUBLISHED};
     predictor asker = {.run = run, .job = job};
-    if (!setup->task->open_to_predict(setup->self, &request, &asker.format, err) ||
-        !read_queries(&asker, &scratch, err) || !open_inputs(&asker, &scratch, err))
+    if (!kino_open_to_predict(run, &asker.format, err) || !read_queries(&asker, &scratch, err) ||
+        !open_inputs(&asker, &scratch, err))
         return false;
     kino_progress progress = kino_progress_start("videos", 0, (long)asker.video_count);
     long done = 0;

@@ -39,6 +39,8 @@ typedef struct {
 bool kino_apply_setting(const char *word, const kino_settable *tables, size_t count, const char *command,
                         kino_arena *arena, kino_error *err);
 
+bool kino_index_command(const kino_invocation *call, kino_error *err);
+bool kino_search_command(const kino_invocation *call, kino_error *err);
 bool kino_score_command(const kino_invocation *call, kino_error *err);
 bool kino_label_command(const kino_invocation *call, kino_error *err);
 bool kino_train_command(const kino_invocation *call, kino_error *err);

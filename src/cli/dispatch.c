@@ -16,6 +16,8 @@ static const struct command {
     {"train", "trains a model, evaluates it and reports", kino_train_command},
     {"eval", "scores a run, or its weights on other data", kino_eval_command},
     {"predict", "gives a run's answer for new videos", kino_predict_command},
+    {"index", "embeds videos into an index, or adds to one", kino_index_command},
+    {"search", "finds the indexed videos that are most like a video", kino_search_command},
     {"score", "scores predictions on a benchmark", kino_score_command},
     {"label", "makes grounding labels from CLIP, narrations or captions", kino_label_command},
     {"inspect", "says what a file or folder holds, and what is wrong with it", kino_inspect_command},

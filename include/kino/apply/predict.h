@@ -9,5 +9,8 @@ typedef struct {
     double duration, rate;        /* seconds of the only video, or rows of features in a second; 0 if unknown */
 } kino_prediction_job;
 
+/* Opens the run's task without its data. kino_predict does so itself. */
+bool kino_open_to_predict(const kino_trained *run, kino_input_format *format, kino_error *err);
+
 /* Adds to the list an object for each video and query: their names, and the task's answer. */
 bool kino_predict(const kino_trained *run, const kino_prediction_job *job, cJSON *answers, kino_error *err);
