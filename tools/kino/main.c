@@ -3,6 +3,6 @@
 
 int main(int argc, char **argv)
 {
-    static const kino_task *const tasks[] = {&kino_proposals_task, &kino_summarization_task, NULL};
+    static const kino_task *const tasks[] = {&kino_proposals_task, &kino_summarization_task, &kino_vrag_task, NULL};
     return kino_main(argc, argv, tasks);
 }

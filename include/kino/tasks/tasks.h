@@ -7,3 +7,6 @@
 extern const kino_task kino_proposals_task;
 /* Video summarization: VASNet. */
 extern const kino_task kino_summarization_task;
+
+/* Video-to-video retrieval: VRAG. */
+extern const kino_task kino_vrag_task;

@@ -1,0 +1,2 @@
+base: vrag-cc-web-video.yaml
+eval: {level: shot}

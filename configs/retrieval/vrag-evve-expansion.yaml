@@ -1,0 +1,2 @@
+base: vrag-evve.yaml
+eval: {expansion: 10}

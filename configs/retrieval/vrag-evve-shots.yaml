@@ -1,0 +1,2 @@
+base: vrag-evve.yaml
+eval: {level: shot}

@@ -1,0 +1,2 @@
+base: vrag-fivr200k.yaml
+eval: {level: shot}

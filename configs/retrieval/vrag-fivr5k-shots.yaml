@@ -1,0 +1,2 @@
+base: vrag-fivr5k.yaml
+eval: {level: shot}
