@@ -26,6 +26,7 @@ typedef enum {
     KINO_OFFSETS,   /* of items as long as in[0]'s and in[1]'s together, or as those of in[0] that in[2] lists */
     KINO_TAKE,      /* item i is item in[1][i] of in[0], or item i if there is no in[1], cut or padded to fit */
     KINO_PUT,       /* its adjoint: zeros, with item i of in[0] added to item in[1][i]; or in[0], with in[2] added */
+    KINO_NEAREST,   /* for each row of in[0], the numbers of the nearest rows of its item; `out` has so many for each */
     KINO_ADAM,      /* updates in[0] from the gradient in[1], moments in[2] and in[3], rates in[4] and factor in[5] */
 
     /* Additive attention, over t[i, j, d] = tanh(in[0][i, d] + in[1][j, d]) for the rows i and j of one item. */

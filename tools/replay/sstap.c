@@ -1,9 +1,11 @@
 #include "kino/models/sstap.h"
+#include "kino/models/gtad.h"
 #include "replay.h"
 
 typedef struct {
     kino_sstap sstap;
     kino_bmn_config bmn;
+    kino_gtad_config gtad;
     kino_backbone net;
     kino_sstap_config cfg;
     const kino_grid *valid, *steps;
@@ -35,6 +37,15 @@ static void *open_model(const replay_case *given, kino_optimizer_config *optimiz
     optimizer->weight_decay = 1e-4;
     m->valid = kino_grid_triangle(given->arena, m->bmn.durations, m->bmn.length, m->bmn.length);
     m->steps = kino_grid_triangle(given->arena, 1, m->bmn.length, m->bmn.length);
+    return m;
+}
+
+static void *open_gtad(const replay_case *given, kino_optimizer_config *optimizer, kino_error *err)
+{
+    model *m = open_model(given, optimizer, err);
+    if (!m || !replay_read_sizes(given, kino_gtad_options, &m->gtad, err))
+        return NULL;
+    m->net = kino_gtad(&m->bmn, &m->gtad);
     return m;
 }
 
@@ -117,3 +128,4 @@ static kino_weight as_peer(const void *opened, const kino_tensor *output, const 
 }
 
 const replay_peer replay_sstap = {"sstap", open_model, objective, infer, fill, as_peer};
+const replay_peer replay_gtad = {"gtad", open_gtad, objective, infer, fill, as_peer};

@@ -127,6 +127,9 @@ kino_tensors kino_split_items(kino_tensor *whole, kino_tensors numbers);
 kino_tensor *kino_merge_items(kino_tensors parts, kino_tensors numbers, kino_shape shape);
 /* For each of the integers `rows`, a column of any layout, that row of x; zeros for -1. */
 kino_tensor *kino_gather(kino_tensor *x, kino_tensor *rows);
+/* Such integers on a grid [length, count]: the rows of its item that are nearest to each row, in Euclidean distance
+ * and nearest first. The earlier wins a tie. No gradient. */
+kino_tensor *kino_nearest_rows(kino_tensor *x, int count);
 
 /* A function of plain arrays in mid-step, such as a matching. The device waits for it. No gradient. */
 typedef struct {

@@ -16,3 +16,8 @@ size_t kino_label_cells(int length, int durations);
  * iou [kino_label_cells]: each cell's largest IoU with a segment. */
 void kino_action_labels(const kino_clip_segment *segments, size_t count, int length, int durations, float *start,
                         float *end, float *iou);
+
+/* The same as G-TAD's THUMOS'14 loader has them. A boundary is held against the one step from t to t + 1, wherever it
+ * lies; the IoU is with the segments moved by `shift` and cut off at the clip's ends. */
+void kino_gtad_labels(const kino_clip_segment *segments, size_t count, double shift, int length, int durations,
+                      float *start, float *end, float *iou);

@@ -22,6 +22,7 @@ typedef struct {
     kino_output_span output_span;
     const char *class_scores;
     int top_classes;
+    bool gtad_loader; /* not an option here: cut, label and time the clips as G-TAD's code does */
 } kino_action_config;
 
 extern const kino_option kino_action_options[];
@@ -50,6 +51,7 @@ typedef struct {
     kino_video_role role;
     double duration, fps, frames, feature_frames; /* 0 where no file gives it */
     KINO_LIST(kino_action) actions;               /* by start, without ambiguous ones; none if unlabelled */
+    KINO_LIST(kino_action) ambiguous;             /* which only G-TAD's loader trains on */
     KINO_LIST(kino_class_score) classes;          /* of a test video, from `class_scores`, the best first */
     const kino_action_clip *clips;                /* in order of time; a part of its role's clips */
     size_t clip_count;
@@ -80,8 +82,11 @@ kino_action_set *kino_actions_open(const kino_action_config *config, int length,
 kino_action_set *kino_actions_of_video(const kino_action_config *config, int length, kino_action_video video,
                                        const kino_array *features, kino_arena *arena, kino_error *err);
 
-/* Fills out [T, width]. For its labels, pass clip->segments to kino_action_labels. */
+/* Fills out [T, width]. */
 bool kino_actions_read_clip(const kino_action_set *set, const kino_action_clip *clip, float *out, kino_error *err);
+/* Fills start [T], end [T] and iou [kino_label_cells]. */
+void kino_actions_label_clip(const kino_action_set *set, const kino_action_clip *clip, int durations, float *start,
+                             float *end, float *iou);
 
 /* Where a position in the clip, from 0 to T steps, lies in the video. Frames are for the thumos layout, where seconds
  * stop at the video's ends. */

@@ -38,8 +38,11 @@ void kino_add_action(kino_annotations *file, kino_annotated_video *entry, kino_a
         entry->last_second = action.end;
         entry->last_frame = action.end_frame;
     }
-    if (strcasecmp(action.label, "Ambiguous") == 0)
+    if (strcasecmp(action.label, "Ambiguous") == 0) {
+        action.label = "Ambiguous";
+        KINO_PUSH(arena, &entry->video.ambiguous, action);
         return;
+    }
     const size_t label = (size_t)kino_names_add(arena, &file->labels, action.label);
     if (label == file->label_numbers.count)
         KINO_PUSH(arena, &file->label_numbers, label_number);

@@ -33,8 +33,8 @@ double kino_actions_seconds(const kino_action_set *set, const kino_action_clip *
         return clamp(kino_actions_frame(set, clip, position) / video->fps, 0,
                      video->duration > 0 ? video->duration : INFINITY);
     const double snippets = floor(video->frames / SNIPPET_FRAMES) * SNIPPET_FRAMES;
-    return position / set->length *
-           span_of(video, set->config.output_span == KINO_SPAN_SNIPPETS ? snippets : video->feature_frames);
+    const double frames = set->config.output_span == KINO_SPAN_SNIPPETS ? snippets : video->feature_frames;
+    return position / set->length * (set->config.gtad_loader ? video->duration : span_of(video, frames));
 }
 
 static void add_clip(kino_action_set *set, kino_action_clip clip, bool trainable, kino_arena *arena)
@@ -59,32 +59,65 @@ static void add_whole_video(kino_action_set *set, int number, kino_arena *arena)
     add_clip(set, clip, video->role == KINO_LABELLED || video->actions.count, arena);
 }
 
-static void add_window(kino_action_set *set, kino_action_clip clip, kino_arena *arena)
+/* G-TAD's loader centres a step on its frame, so its windows start half a step earlier. */
+static double first_frame(const kino_action_set *set, const kino_action_clip *clip)
 {
-    const kino_action_video *video = &set->videos.items[clip.video];
-    const double first = kino_actions_frame(set, &clip, 0), last = kino_actions_frame(set, &clip, set->length);
+    return kino_actions_frame(set, clip, set->config.gtad_loader ? -0.5 : 0);
+}
+
+/* Gives the window the actions that overlap it, and says whether it holds one. */
+static bool add_overlapping(const kino_action_set *set, const kino_action *actions, size_t count,
+                            kino_action_clip *clip, kino_arena *arena)
+{
+    const double first = first_frame(set, clip), frames = set->config.frames_per_step * set->length;
+    const bool clamped = set->config.clamp_segments && !set->config.gtad_loader;
     bool holds_action = false;
-    for (size_t i = 0; i < video->actions.count; i++) {
-        const double start = video->actions.items[i].start_frame, end = video->actions.items[i].end_frame;
-        const double inside = fmin(end, last) - fmax(start, first);
+    for (size_t i = 0; i < count; i++) {
+        const double start = actions[i].start_frame, end = actions[i].end_frame;
+        const double inside = fmin(end, first + frames) - fmax(start, first);
         if (inside <= 0)
             continue;
         holds_action |= inside / (end - start) > least_share;
-        const kino_clip_segment segment = {(start - first) / (last - first), (end - first) / (last - first)};
-        KINO_PUSH(arena, &clip.segments, set->config.clamp_segments ? clamp_segment(segment) : segment);
+        const kino_clip_segment segment = {(start - first) / frames, (end - first) / frames};
+        KINO_PUSH(arena, &clip->segments, clamped ? clamp_segment(segment) : segment);
     }
+    return holds_action;
+}
+
+static void add_window(kino_action_set *set, kino_action_clip clip, kino_arena *arena)
+{
+    const kino_action_video *video = &set->videos.items[clip.video];
+    bool holds_action = add_overlapping(set, video->actions.items, video->actions.count, &clip, arena);
+    if (set->config.gtad_loader)
+        holds_action |= add_overlapping(set, video->ambiguous.items, video->ambiguous.count, &clip, arena);
     add_clip(set, clip, holds_action, arena);
 }
 
-/* Windows overlap by half, and the last ends with the video. */
+/* Windows overlap by half, and the last ends with the video. G-TAD's loader leaves up to T / 5 steps uncovered. */
 static void add_windows(kino_action_set *set, int number, kino_arena *arena)
 {
     const int steps = kino_features_steps(set->features, number), last = KINO_MAX(steps - set->length, 0);
+    const int stride = KINO_MAX(set->length / 2, 1);
     kino_action_clip clip = {.video = number, .steps = KINO_MIN(steps, set->length)};
-    for (; clip.first_step < last; clip.first_step += KINO_MAX(set->length / 2, 1))
+    for (; clip.first_step <= last; clip.first_step += stride)
         add_window(set, clip, arena);
     clip.first_step = last;
-    add_window(set, clip, arena);
+    if (last % stride > (set->config.gtad_loader ? set->length / 5 : 0))
+        add_window(set, clip, arena);
+}
+
+void kino_actions_label_clip(const kino_action_set *set, const kino_action_clip *clip, int durations, float *start,
+                             float *end, float *iou)
+{
+    const kino_action_config *config = &set->config;
+    if (!config->gtad_loader || config->layout != KINO_LAYOUT_THUMOS) {
+        kino_action_labels(clip->segments.items, clip->segments.count, set->length, durations, start, end, iou);
+        return;
+    }
+    const double first = first_frame(set, clip); /* the IoU map starts at a whole frame */
+    kino_gtad_labels(clip->segments.items, clip->segments.count,
+                     (first - trunc(first)) / (config->frames_per_step * set->length), set->length, durations, start,
+                     end, iou);
 }
 
 /* By how many frames the video's length, or else its last action, contradicts the frames that its steps cover. */

@@ -21,11 +21,12 @@ static inline double overlap(double low, double high, double other_low, double o
 
 static int step_within(double step, int limit) { return (int)fmin(fmax(step, 0), limit); }
 
-static void raise_boundary(double at, int length, float *labels)
+/* Step t's window reaches `margin` steps beyond it on both sides. */
+static void raise_boundary(double at, double margin, int length, float *labels)
 {
     const double gap = 1.0 / length;
     for (int t = step_within(at * length - 4, length), last = step_within(at * length + 4, length); t < last; t++) {
-        const double low = gap * (t - 0.5), high = gap * (t + 1.5);
+        const double low = gap * (t - margin), high = gap * (t + 1 + margin);
         labels[t] = fmaxf(labels[t], (float)(overlap(low, high, at - 1.5 * gap, at + 1.5 * gap) / (high - low)));
     }
 }
@@ -47,16 +48,33 @@ static void raise_iou(kino_clip_segment segment, int length, int durations, floa
     }
 }
 
-void kino_action_labels(const kino_clip_segment *segments, size_t count, int length, int durations, float *start,
-                        float *end, float *iou)
+static void clear(int length, int durations, float *start, float *end, float *iou)
 {
     assert(durations <= length);
     memset(start, 0, (size_t)length * sizeof *start);
     memset(end, 0, (size_t)length * sizeof *end);
     memset(iou, 0, kino_label_cells(length, durations) * sizeof *iou);
+}
+
+void kino_action_labels(const kino_clip_segment *segments, size_t count, int length, int durations, float *start,
+                        float *end, float *iou)
+{
+    clear(length, durations, start, end, iou);
     for (size_t i = 0; i < count; i++) {
-        raise_boundary(segments[i].start, length, start);
-        raise_boundary(segments[i].end, length, end);
+        raise_boundary(segments[i].start, 0.5, length, start);
+        raise_boundary(segments[i].end, 0.5, length, end);
         raise_iou(segments[i], length, durations, iou);
+    }
+}
+
+void kino_gtad_labels(const kino_clip_segment *segments, size_t count, double shift, int length, int durations,
+                      float *start, float *end, float *iou)
+{
+    clear(length, durations, start, end, iou);
+    for (size_t i = 0; i < count; i++) {
+        raise_boundary(segments[i].start, 0, length, start);
+        raise_boundary(segments[i].end, 0, length, end);
+        raise_iou((kino_clip_segment){fmax(segments[i].start + shift, 0), fmin(segments[i].end + shift, 1)}, length,
+                  durations, iou);
     }
 }

@@ -30,6 +30,15 @@ static double fps_from_actions(const kino_annotated_video *entry)
     return quotient;
 }
 
+static void complete_frames(kino_action *actions, size_t count, double fps, bool all)
+{
+    for (size_t i = 0; i < count; i++)
+        if (all || isnan(actions[i].start_frame)) {
+            actions[i].start_frame = actions[i].start * fps;
+            actions[i].end_frame = actions[i].end * fps;
+        }
+}
+
 static bool complete_times(const kino_action_config *config, const kino_annotated_video *entry,
                            kino_action_video *video, kino_error *err)
 {
@@ -44,14 +53,9 @@ static bool complete_times(const kino_action_config *config, const kino_annotate
     if (video->fps == 0)
         video->fps = implied > 0 ? implied : config->fps;
     /* Seconds are what was annotated. THUMOS'14's tables count the frames of one 25 fps video at 30. */
-    const bool frames_are_wrong = fabs(implied - video->fps) > video->fps / 100;
-    for (size_t i = 0; i < video->actions.count; i++) {
-        kino_action *action = &video->actions.items[i];
-        if (isnan(action->start_frame) || frames_are_wrong) {
-            action->start_frame = action->start * video->fps;
-            action->end_frame = action->end * video->fps;
-        }
-    }
+    const bool frames_are_wrong = fabs(implied - video->fps) > video->fps / 100 && !config->gtad_loader;
+    complete_frames(video->actions.items, video->actions.count, video->fps, frames_are_wrong);
+    complete_frames(video->ambiguous.items, video->ambiguous.count, video->fps, frames_are_wrong);
     return video->fps > 0 || kino_fail(err, "its frame rate is unknown; data.video_info or data.fps can give it");
 }
 

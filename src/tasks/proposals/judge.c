@@ -107,6 +107,16 @@ static kino_segments classified(const kino_action_video *video, const kino_segme
     return rows;
 }
 
+static void round_detections(kino_segments *rows)
+{
+    for (size_t i = 0; i < rows->count; i++) {
+        kino_segment *row = &rows->items[i];
+        row->start = rint(row->start * 10) / 10;
+        row->end = rint(row->end * 10) / 10;
+        row->score = rint(row->score * 1e6) / 1e6;
+    }
+}
+
 static bool judge_split(const proposals_task *task, kino_split split, bool detection, const kino_segments *found,
                         const char *folder, kino_result *result, kino_error *err)
 {
@@ -122,6 +132,8 @@ static bool judge_split(const proposals_task *task, kino_split split, bool detec
                           is_thumos(task) && !detection, &scratch);
         if (detection)
             rows = classified(video, &rows, &predictions.labels, &scratch);
+        if (detection && task->decoding.round_detections)
+            round_detections(&rows);
         kino_add_segments(&predictions, video->result_name, &rows, &scratch);
     }
     const kino_benchmark *benchmark = judge->job.benchmark;

@@ -10,12 +10,19 @@
 const kino_option kino_proposals_decoding_options[] = {
     OPTION(network, .preset = "student", .choices = "student|teacher", .help = "whose weights predict"),
     OPTION(candidates, .preset = "peaks", .choices = "peaks|all", .help = "cells between likely boundaries, or all"),
+    OPTION(score, .preset = "all", .choices = "all|map",
+           .help = "the product of start, end and map, or the map's alone"),
+    OPTION(longest, .preset = "0", .range = "[0, 1024]",
+           .help = "steps in the longest candidate; 0 for model.durations"),
     OPTION(nms_sigma, .preset = "0.4", .range = "(0, inf)", .help = "Soft-NMS decays a score by exp(-IoU^2 / sigma)"),
     OPTION(nms_threshold, .preset = "0.5", .range = "[0, 1]", .help = "where the IoU is above this"),
     OPTION(nms_slope, .preset = "0.4", .range = "[0, 1]", .help = "plus this times the chosen one's length in clips"),
     OPTION(nms_loses_last, .preset = "false", .published = "true", .help = "drop the last candidate left"),
+    OPTION(window_proposals, .preset = "0", .range = "[0, 100000]",
+           .help = "kept by a Soft-NMS in each window before the video's; 0 for none"),
     OPTION(proposals, .preset = "100", .range = "[1, 100000]", .help = "kept for each video"),
     OPTION(detections, .preset = "100", .range = "[1, 100000]", .help = "how many of those are given classes"),
+    OPTION(round_detections, .preset = "false", .help = "round their times to 0.1 s and their scores to 6 decimals"),
     {0},
 };
 
@@ -48,6 +55,34 @@ static bool all_finite(const float *values, size_t count)
     return finite;
 }
 
+static kino_segments thinned(const proposals_decoding *cfg, const kino_segments *candidates, int keep,
+                             kino_arena *arena)
+{
+    const kino_soft_nms_rule nms = {cfg->nms_sigma, cfg->nms_threshold, cfg->nms_slope, keep, cfg->nms_loses_last};
+    return kino_soft_nms(candidates, nms, arena);
+}
+
+static kino_segments candidates_of(const proposals_task *task, const kino_action_clip *clip,
+                                   const kino_boundary_scores *scores, kino_arena *arena)
+{
+    const proposals_decoding *cfg = &task->decoding;
+    const kino_candidate_rule rule = {.all_cells = cfg->candidates == PROPOSALS_ALL_CELLS,
+                                      .map_alone = cfg->score == PROPOSALS_MAP_ALONE,
+                                      .longest = cfg->longest,
+                                      .first_step = clip->first_step,
+                                      .steps_per_unit = scores->steps};
+    kino_segments candidates = {0};
+    kino_add_candidates(scores, rule, arena, &candidates);
+    if (clip->steps < scores->steps) { /* what ends in a short video's padding is no candidate */
+        size_t kept = 0;
+        for (size_t i = 0; i < candidates.count; i++)
+            if (candidates.items[i].end <= (double)clip->steps / scores->steps)
+                candidates.items[kept++] = candidates.items[i];
+        candidates.count = kept;
+    }
+    return cfg->window_proposals ? thinned(cfg, &candidates, cfg->window_proposals, arena) : candidates;
+}
+
 static bool add_clip(const proposals_task *task, const kino_action_clip *clip, kino_boundary_scores scores, pool *found,
                      kino_error *err)
 {
@@ -59,24 +94,14 @@ static bool add_clip(const proposals_task *task, const kino_action_clip *clip, k
         return kino_fail(err, "%s: the model's outputs are not finite; its weights or these features are too large",
                          video->name);
 
-    kino_segments *candidates = &found->candidates;
-    const size_t first = candidates->count;
-    const kino_candidate_rule rule = {
-        .all_cells = cfg->candidates == PROPOSALS_ALL_CELLS, .first_step = clip->first_step, .steps_per_unit = length};
-    kino_add_candidates(&scores, rule, found->scratch, candidates);
-    if (clip->steps < length) { /* what ends in a short video's padding is no candidate */
-        size_t kept = first;
-        for (size_t i = first; i < candidates->count; i++)
-            if (candidates->items[i].end <= (double)clip->steps / length)
-                candidates->items[kept++] = candidates->items[i];
-        candidates->count = kept;
-    }
+    KINO_SCOPED_ARENA(scratch);
+    const kino_segments own = candidates_of(task, clip, &scores, &scratch);
+    for (size_t i = 0; i < own.count; i++)
+        KINO_PUSH(found->scratch, &found->candidates, own.items[i]);
     if (clip == &video->clips[video->clip_count - 1]) {
-        const kino_soft_nms_rule nms = {cfg->nms_sigma, cfg->nms_threshold, cfg->nms_slope, cfg->proposals,
-                                        cfg->nms_loses_last};
-        found->chosen[clip->video] = kino_soft_nms(candidates, nms, found->arena);
+        found->chosen[clip->video] = thinned(cfg, &found->candidates, cfg->proposals, found->arena);
         kino_rescale_segments(&found->chosen[clip->video], length, 0);
-        candidates->count = 0;
+        found->candidates.count = 0;
     }
     return true;
 }

@@ -4,6 +4,7 @@
 
 #include "kino/data/actions.h"
 #include "kino/data/sampler.h"
+#include "kino/models/gtad.h"
 #include "kino/models/sstap.h"
 #include "kino/score/proposals.h"
 #include "kino/train/task.h"
@@ -16,9 +17,12 @@ typedef struct {
 typedef struct {
     enum { PROPOSALS_STUDENT, PROPOSALS_TEACHER } network;
     enum { PROPOSALS_PEAKS, PROPOSALS_ALL_CELLS } candidates;
+    enum { PROPOSALS_BOUNDARIES_AND_MAP, PROPOSALS_MAP_ALONE } score;
+    int longest;
     double nms_sigma, nms_threshold, nms_slope;
     bool nms_loses_last;
-    int proposals, detections;
+    int window_proposals, proposals, detections;
+    bool round_detections;
 } proposals_decoding;
 
 typedef struct {
@@ -33,7 +37,10 @@ typedef struct {
 
 typedef struct {
     kino_action_config data;
+    bool gtad_loader;
+    enum { PROPOSALS_BMN, PROPOSALS_GTAD } backbone;
     kino_bmn_config bmn;
+    kino_gtad_config gtad;
     kino_sstap_config sstap;
     proposals_batching batching;
     proposals_decoding decoding;

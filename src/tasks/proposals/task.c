@@ -17,10 +17,25 @@ static const kino_option batching_options[] = {
     {0},
 };
 
+static const kino_option backbone_options[] = {
+    KINO_OPTION(proposals_task, backbone, .preset = "bmn", .choices = "bmn|gtad", .fixes_weights = true,
+                .help = "the network that proposes"),
+    {0},
+};
+
+static const kino_option loader_options[] = {
+    KINO_OPTION(proposals_task, gtad_loader, .preset = "false", .published = "true",
+                .help = "gtad: cut, label and time the clips as its authors' code does, not as for BMN"),
+    {0},
+};
+
 static const kino_section sections[] = {
     {"data", kino_data_options, offsetof(proposals_task, data.common)},
     {"data", kino_action_options, offsetof(proposals_task, data)},
+    {"data", loader_options, 0},
+    {"model", backbone_options, 0},
     {"model", kino_bmn_options, offsetof(proposals_task, bmn)},
+    {"model", kino_gtad_options, offsetof(proposals_task, gtad)},
     {"model", kino_sstap_options, offsetof(proposals_task, sstap)},
     {"train", batching_options, offsetof(proposals_task, batching)},
     {"eval", kino_proposals_decoding_options, offsetof(proposals_task, decoding)},
@@ -37,6 +52,11 @@ static bool check_options(const proposals_task *task, kino_error *err)
     if (task->data.width % bmn->groups || bmn->hidden_1d % bmn->groups)
         return kino_fail(err, "model.groups: %d must divide both data.width (%d) and model.hidden_1d (%d)", bmn->groups,
                          task->data.width, bmn->hidden_1d);
+    if (task->backbone == PROPOSALS_GTAD && task->gtad.neighbours > bmn->length)
+        return kino_fail(err, "model.neighbours: %d is more than a clip's model.length of %d", task->gtad.neighbours,
+                         bmn->length);
+    if (task->gtad.map_size % 2 == 0)
+        return kino_fail(err, "model.map_size: %d is not odd", task->gtad.map_size);
     if (task->decoding.network == PROPOSALS_TEACHER && !task->sstap.mean_teacher)
         return kino_fail(err, "eval.network: there is no teacher with model.mean_teacher=false");
     return true;
@@ -83,7 +103,9 @@ static const char *summarise(const proposals_task *task)
 static bool open_model(proposals_task *task, const kino_request *request, kino_error *err)
 {
     task->request = *request;
-    task->net = kino_bmn(&task->bmn);
+    const bool gtad = task->backbone == PROPOSALS_GTAD;
+    task->net = gtad ? kino_gtad(&task->bmn, &task->gtad) : kino_bmn(&task->bmn);
+    task->data.gtad_loader = gtad && task->gtad_loader;
     return check_options(task, err);
 }
 
@@ -133,10 +155,9 @@ bool kino_proposals_fill_clip(const proposals_task *task, const kino_action_clip
 {
     const size_t length = task->bmn.length, cells = kino_label_cells(task->bmn.length, task->bmn.durations);
     if (labels)
-        kino_action_labels(clip->segments.items, clip->segments.count, task->bmn.length, task->bmn.durations,
-                           kino_batch_floats(batch, "start") + place * length,
-                           kino_batch_floats(batch, "end") + place * length,
-                           kino_batch_floats(batch, "iou") + place * cells);
+        kino_actions_label_clip(
+            task->set, clip, task->bmn.durations, kino_batch_floats(batch, "start") + place * length,
+            kino_batch_floats(batch, "end") + place * length, kino_batch_floats(batch, "iou") + place * cells);
     return kino_actions_read_clip(task->set, clip,
                                   kino_batch_floats(batch, "features") + place * length * task->data.width, err);
 }
@@ -200,7 +221,7 @@ static bool validate(void *self, kino_weights *weights, kino_split split, kino_c
 
 const kino_task kino_proposals_task = {
     .name = "proposals",
-    .summary = "temporal action proposals and detection with BMN and SSTAP",
+    .summary = "temporal action proposals and detection with BMN or G-TAD, and SSTAP",
     .size = sizeof(proposals_task),
     .sections = sections,
     .open = open_task,
