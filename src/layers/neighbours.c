@@ -40,7 +40,7 @@ kino_tensor *kino_max_over_edges(kino_tensor *edges)
     return largest;
 }
 
-kino_tensor *kino_neighbour_mean(kino_tensor *x, int count)
+kino_tensor *kino_mean_of_nearest(kino_tensor *x, int count)
 {
     kino_tensor *neighbours = kino_gather(x, kino_nearest_rows(x, count));
     return along_edges(neighbours, kino_shape_of(x), kino_shape_of(neighbours).grid, 1.0F / (float)count);

@@ -57,7 +57,7 @@ static kino_tensor *map_of(const kino_backbone *net, kino_tensor *base)
     const kino_gtad_config *cfg = net->own;
     kino_tensor *h = block(cfg, base, "backbone2.0");
     /* SGAlign: a segment is its own steps in some bins, and their neighbours' mean in some more. */
-    kino_tensor *y = kino_align(h, kino_neighbour_mean(h, cfg->neighbours), "localization.0", .out = sizes->hidden_3d,
+    kino_tensor *y = kino_align(h, kino_mean_of_nearest(h, cfg->neighbours), "localization.0", .out = sizes->hidden_3d,
                                 .durations = sizes->durations, .bins = sizes->bins, .context_bins = cfg->context_bins,
                                 .reach = 2 * (cfg->map_size / 2));
     y = kino_conv(kino_relu(y), "localization.2", .out = sizes->hidden_2d);

@@ -65,7 +65,7 @@ TEST(edge_layers_equal_their_definitions)
     kino_weights *weights = kino_weights_new(arena, kino_cpu(kino_widest_isa()), 0);
     kino_tensor *x = constant_of(kino_graph_new(arena, weights, KINO_INFERENCE), kino_sequences(2, T, C), "x");
     const result *got = compute(false, (kino_tensor *[]){x, kino_max_over_edges(kino_edge_conv(x, "edge", OUT, K)),
-                                                         kino_neighbour_mean(x, K), NULL});
+                                                         kino_mean_of_nearest(x, K), NULL});
     const float *rows = got[0].values, *w = kino_weights_get(weights, "edge.weight", arena);
     const float *b = kino_weights_get(weights, "edge.bias", arena);
     double largest[ROWS][OUT], mean[ROWS][C] = {0};
@@ -137,7 +137,7 @@ TEST(the_sparse_weights_first_align_equals_the_dense_form)
 static kino_tensor *edges(kino_graph *graph)
 {
     kino_tensor *x = learned(graph, "x", kino_sequences(2, 4, 3));
-    return kino_add(kino_max_over_edges(kino_edge_conv(x, "edge", 3, 2)), kino_neighbour_mean(x, 2));
+    return kino_add(kino_max_over_edges(kino_edge_conv(x, "edge", 3, 2)), kino_mean_of_nearest(x, 2));
 }
 
 static kino_tensor *alignment(kino_graph *graph)

@@ -9,4 +9,4 @@ kino_tensor *kino_edge_conv(kino_tensor *x, const char *name, int out, int count
 /* For each step and channel, the largest value on its edges. */
 kino_tensor *kino_max_over_edges(kino_tensor *edges);
 /* For each step, the mean of its neighbours. */
-kino_tensor *kino_neighbour_mean(kino_tensor *x, int count);
+kino_tensor *kino_mean_of_nearest(kino_tensor *x, int count);
