@@ -1,0 +1,225 @@
+/* BMN and SSTAP through `kino train` and `kino eval`. */
+#include "support/report.h"
+
+#include "kino/data/h5.h"
+#include "kino/tasks/tasks.h"
+#include "kino/train/setup.h"
+
+#include <math.h>
+#include <string.h>
+
+static const char *root(const char *dataset)
+{
+    if (!kino_exists(scratch_path("data")))
+        assert_int_equal(run("demo-data %s", scratch_path("data")).status, 0);
+    return scratch_path(kino_format(arena, "data/%s", dataset));
+}
+
+static outcome train(const char *folder, const char *overrides)
+{
+    return run("kino train configs/proposals/demo.yaml data.root=%s -o %s --json %s", root("thumos14"),
+               scratch_path(folder), overrides);
+}
+
+static const cJSON *json_of(outcome done)
+{
+    if (done.status)
+        fail_at(__FILE__, __LINE__, "%s", done.err);
+    kino_json json;
+    assert_ok(kino_json_parse("the output", done.out, arena, &json, &err));
+    return json.root;
+}
+
+static void assert_refused(outcome done, const char *cause)
+{
+    assert_contains(done.err, cause);
+    assert_string_equal(done.out, "");
+    assert_int_equal(done.status, 1);
+}
+
+static void assert_scores_again(const cJSON *trained, const char *metric, const char *dataset, const char *arguments)
+{
+    const char *path = kino_format(arena, "metrics/%s", metric);
+    assert_near(figure_at(score_report(root(dataset), "%s", arguments), path), figure_at(trained, path), 1e-9);
+}
+
+TEST(sstap_learns_windows_and_its_files_score_the_same)
+{
+    const cJSON *untrained = json_of(train("none", "train.epochs=0")), *trained = json_of(train("run", ""));
+    assert_true(figure_at(untrained, "metrics/AR@50") < 20 && figure_at(trained, "metrics/AR@50") > 65);
+    assert_true(figure_at(untrained, "metrics/mAP@0.5") < 20 && figure_at(trained, "metrics/mAP@0.5") > 65);
+    assert_true(figure_at(trained, "generated_data") && figure_at(trained, "coverage/scored") == 24);
+    assert_scores_again(trained, "AR@50", "thumos14",
+                        "thumos-proposals --truth thumos14_test_groundtruth.csv --pred ../../run/predictions.csv");
+    assert_scores_again(trained, "mAP@0.5", "thumos14",
+                        "thumos-detection --truth thumos_gt.json --pred ../../run/predictions.json");
+
+    const cJSON *again = json_of(run("cd / && kino eval %s -o %s --json", scratch_path("run"), scratch_path("again")));
+    assert_near(figure_at(again, "metrics/mAP"), figure_at(trained, "metrics/mAP"), 0);
+    assert_int_equal(run("cd %s && cmp run/predictions.csv again/predictions.csv", scratch_path("")).status, 0);
+    const cJSON *teacher = json_of(run("kino eval %s eval.network=teacher --json", scratch_path("run")));
+    assert_true(figure_at(teacher, "metrics/AR@50") > 65 &&
+                figure_at(teacher, "metrics/mAP") != figure_at(trained, "metrics/mAP"));
+    assert_int_equal(run("cd %s && cmp run/predictions.csv again/predictions.csv", scratch_path("")).status, 0);
+}
+
+TEST(sstap_learns_rescaled_videos_under_the_published_protocol)
+{
+    const cJSON *trained =
+        json_of(run("kino train configs/proposals/demo-activitynet.yaml data.root=%s protocol=published -o %s --json",
+                    root("activitynet"), scratch_path("run")));
+    assert_true(figure_at(trained, "metrics/AUC") > 70 && figure_at(trained, "last_epoch/metrics/AUC") > 70);
+    assert_string_equal(item_at(trained, "checkpoint/chosen_by")->valuestring, "test");
+    assert_scores_again(trained, "AUC", "activitynet",
+                        "activitynet-proposals --truth validation_gt.json --pred ../../run/predictions.json");
+    assert_scores_again(
+        trained, "mAP", "activitynet",
+        "activitynet-detection --truth validation_gt.json --pred ../../run/predictions.detections.json");
+}
+
+TEST(a_resumed_run_has_the_bits_of_a_whole_one)
+{
+    json_of(train("whole", "train.steps_per_epoch=8"));
+    json_of(train("parts", "train.steps_per_epoch=8 train.max_steps=11"));
+    json_of(train("parts", "train.steps_per_epoch=8 data.cache=0"));
+    assert_string_equal(run("diff -r %s %s -x config.yaml", scratch_path("whole"), scratch_path("parts")).out, "");
+}
+
+TEST(each_switch_changes_the_weights_and_its_own_term)
+{
+    const char *switches[] = {"debug",
+                              "model.shift",
+                              "model.flip",
+                              "model.reconstruction",
+                              "model.order",
+                              "model.mean_teacher",
+                              "model.flip_swaps_boundaries"};
+    const char *lost_terms[] = {NULL, NULL, "\"flip\"", "\"reconstruction\"", "\"order\"", "\"shift\"", NULL};
+    kino_names sums = {0};
+    for (size_t i = 0; i < KINO_COUNT(switches); i++) {
+        json_of(train(switches[i], kino_format(arena, "train.max_steps=2 %s=false", switches[i])));
+        assert_int_equal(
+            kino_names_add(arena, &sums, run("cksum <%s/model.safetensors", scratch_path(switches[i])).out), i);
+        if (lost_terms[i]) {
+            assert_contains(file_text(scratch_path("debug/metrics.jsonl")), lost_terms[i]);
+            assert_null(
+                strstr(file_text(scratch_path(kino_format(arena, "%s/metrics.jsonl", switches[i]))), lost_terms[i]));
+        }
+    }
+}
+
+static double steps_taken(const char *folder, const char *overrides)
+{
+    const char *plain = "train.epochs=1 model.mean_teacher=false model.reconstruction=false model.order=false";
+    return figure_at(json_of(train(folder, kino_format(arena, "%s %s", plain, overrides))), "checkpoint/step");
+}
+
+TEST(fractions_get_equal_updates_unless_the_protocol_is_published)
+{
+    const double all = steps_taken("all", "data.labelled_fraction=1");
+    assert_near(steps_taken("few", "data.labelled_fraction=0.25"), all, 0);
+    assert_true(steps_taken("published", "data.labelled_fraction=0.25 protocol=published") < 0.4 * all);
+}
+
+/* Rewrites the features without one video, or with a NaN in it. */
+static const char *spoil_features(bool leave_out)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const char *path = kino_join_path(arena, root("thumos14"), "features.h5");
+    kino_h5 *file = kino_h5_open(path, &scratch, &err);
+    kino_strings names;
+    assert_ok(file && kino_h5_list(file, "/", arena, &names, &err));
+    kino_named_array *videos = KINO_NEW(arena, kino_named_array, names.count);
+    for (size_t i = 0; i < names.count; i++) {
+        videos[i].name = names.items[i];
+        assert_ok(kino_h5_read(file, names.items[i], KINO_AS_FLOAT, arena, &videos[i].array, &err));
+    }
+    videos[names.count - 1].array.floats[37] = NAN;
+    assert_ok(kino_h5_write(path, videos, names.count - leave_out, &err));
+    return names.items[names.count - 1];
+}
+
+TEST(bad_input_stops_before_training_with_its_cause)
+{
+    assert_refused(train("run", "data.width=32"), "features.h5: video_test_");
+    assert_refused(train("run", "data.width=32"), "data.width is 32");
+    assert_refused(train("run", "model.hiden_1d=8"), "model.hiden_1d: unknown key; did you mean model.hidden_1d?");
+    assert_refused(train("run", "model.groups=3"), "model.groups: 3 must divide");
+    assert_refused(train("run", "eval.detection_truth=nowhere.json"), "nowhere.json");
+    assert_refused(train("run", "eval.split=held_out"), "data.held_out: no video is held out");
+
+    const char *video = spoil_features(false);
+    assert_refused(train("run", ""), kino_format(arena, "features.h5: %s", video));
+    assert_refused(train("run", ""), "NaN");
+    spoil_features(true);
+    assert_refused(train("run", ""), video);
+    assert_false(kino_exists(scratch_path("run")));
+    const cJSON *without = json_of(train("run", kino_format(arena, "data.skip=%s train.max_steps=1", video)));
+    assert_near(figure_at(without, "coverage/skipped_in_training"), 1, 0);
+}
+
+TEST(a_diverging_loss_stops_the_run)
+{
+    assert_refused(train("wild", "train.lr=1e12"), "training diverged at step 2");
+    /* Saturated sigmoids keep plain BMN's loss finite. */
+    assert_refused(train("stuck", "train.lr=3 model.mean_teacher=false model.reconstruction=false model.order=false"),
+                   "times its first value");
+}
+
+static const char *saved_config(const char *name, const char *protocol)
+{
+    const char *overrides[] = {"data.root=/data", protocol};
+    const kino_setup *setup =
+        kino_load_setup(kino_format(arena, "configs/proposals/%s.yaml", name), (kino_strings){overrides, 2, 2},
+                        (const kino_task *[]){&kino_proposals_task, NULL}, arena, &err);
+    assert_ok(setup);
+    return kino_setup_yaml(setup);
+}
+
+static void assert_settings(const char *name, const char *protocol, const char *settings)
+{
+    const char *yaml = saved_config(name, protocol);
+    char *rest = kino_format(arena, "%s", settings);
+    for (const char *setting; (setting = strtok_r(rest, ";", &rest));)
+        assert_contains(yaml, kino_format(arena, "  %s\n", setting));
+}
+
+TEST(the_configs_hold_the_published_settings)
+{
+    assert_settings(
+        "activitynet", "protocol=published",
+        "optimizer: adam;lr: 0.001;beta1: 0.9;beta2: 0.999;eps: 1e-08;weight_decay: 0.0001;clip_norm: 0;epochs: 10;"
+        "lr_drops: [7];lr_drop_factor: 0.1;batch: 16;scarce_batch: 8;ema_decay: 0.999;ema_warmup: 20;width: 400;"
+        "length: 100;durations: 100;bins: 32;hidden_1d: 256;hidden_3d: 512;hidden_2d: 128;groups: 4;"
+        "teacher_dropout: 0.05;student_dropout: 0.2;flip_dropout: 0.1;order_dropout: 0.5;shift_divisor: 64;"
+        "flip_swaps_boundaries: false;nms_sigma: 0.4;nms_threshold: 0.5;nms_slope: 0.4;proposals: 100;"
+        "nms_loses_last: true;output_span: snippets");
+    assert_settings("activitynet", "protocol=sound", "flip_swaps_boundaries: true;nms_loses_last: false;keep: last");
+    assert_settings("activitynet-bmn", "protocol=sound",
+                    "epochs: 9;mean_teacher: false;reconstruction: false;order: false");
+    assert_settings("activitynet-i3d", "protocol=sound", "width: 2048;epochs: 10");
+    assert_settings("thumos14-bmn", "protocol=sound",
+                    "lr: 0.0001;weight_decay: 0.0001;clip_norm: 1;epochs: 8;lr_drops: [5];length: 128;durations: "
+                    "64;nms_sigma: 0.3;proposals: 200;row_step: 5;mean_teacher: false");
+    assert_settings("thumos14-i3d", "protocol=sound",
+                    "frames_per_step: 4;frame_offset: 8;row_step: 1;mean_teacher: true");
+}
+
+TEST(a_short_run_on_the_real_thumos_scores_learns)
+{
+    const cJSON *trained =
+        json_of(run("kino train configs/proposals/thumos14-scores.yaml data.root=%s data.labelled_fraction=0.1 "
+                    "train.epochs=1 train.steps_per_epoch=300 -o %s --json",
+                    shared_path("data/proposals/thumos14"), scratch_path("run")));
+    assert_true(figure_at(trained, "metrics/AR@50") > 28 &&
+                figure_at(trained, "metrics/mAP@0.5") > 28); /* untrained: 3 */
+    assert_true(figure_at(trained, "coverage/scored") == 213 && !figure_at(trained, "generated_data"));
+    assert_contains(file_text(scratch_path("run/metrics.jsonl")), "\"flip\"");
+}
+
+RUN_TESTS(CASE(sstap_learns_windows_and_its_files_score_the_same),
+          CASE(sstap_learns_rescaled_videos_under_the_published_protocol),
+          CASE(a_resumed_run_has_the_bits_of_a_whole_one), CASE(each_switch_changes_the_weights_and_its_own_term),
+          CASE(fractions_get_equal_updates_unless_the_protocol_is_published),
+          CASE(bad_input_stops_before_training_with_its_cause), CASE(a_diverging_loss_stops_the_run),
+          CASE(the_configs_hold_the_published_settings), CASE(a_short_run_on_the_real_thumos_scores_learns))
