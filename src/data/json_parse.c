@@ -119,21 +119,17 @@ static bool visit_items(const char *name, const char *text, kino_arena *arena, k
     return true;
 }
 
-/* Rows go into `keep`, or if that is NULL last only for their visit. */
-static bool visit_rows(const char *name, const char *text, kino_arena *keep, kino_json_visitor *visit, void *context,
-                       kino_error *err)
+bool kino_json_visit_piece(kino_text_origin *origin, const char *text, kino_arena *keep, kino_json_visitor *visit,
+                           void *context, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
-    kino_arena *arena = keep ? keep : &scratch;
-    if (text[strspn(text, BLANKS)] == '[')
-        return visit_items(name, text, arena, visit, context, err);
-    for (int line = 1, rows = 0; *text; line++) {
+    for (int rows = 0; *text; origin->line++) {
         const char *start = text;
         const size_t size = kino_pass_line(&text);
         if (strspn(start, " \t") == size)
             continue;
-        const cJSON *row = kino_json_parse_value((kino_text_origin){name, line, 1}, start, size, arena, err);
-        if (!row || !visit(&(kino_json){name, row, .line = line}, context, err))
+        const cJSON *row = kino_json_parse_value(*origin, start, size, keep ? keep : &scratch, err);
+        if (!row || !visit(&(kino_json){origin->path, row, .line = (int)origin->line}, context, err))
             return false;
         if (++rows % 16 == 0) /* not after each, since a row fills little of a block */
             kino_arena_free(&scratch);
@@ -141,16 +137,18 @@ static bool visit_rows(const char *name, const char *text, kino_arena *keep, kin
     return true;
 }
 
+static bool visit_rows(const char *name, const char *text, kino_arena *keep, kino_json_visitor *visit, void *context,
+                       kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    if (text[strspn(text, BLANKS)] == '[')
+        return visit_items(name, text, keep ? keep : &scratch, visit, context, err);
+    return kino_json_visit_piece(&(kino_text_origin){name, 1, 1}, text, keep, visit, context, err);
+}
+
 bool kino_json_visit_lines(const char *name, const char *text, kino_json_visitor *visit, void *context, kino_error *err)
 {
     return visit_rows(name, text, NULL, visit, context, err);
-}
-
-bool kino_json_walk_lines(const char *path, kino_json_visitor *visit, void *context, kino_error *err)
-{
-    KINO_SCOPED_ARENA(scratch);
-    kino_bytes file;
-    return kino_read_text(path, &scratch, &file, err) && visit_rows(path, file.data, NULL, visit, context, err);
 }
 
 typedef struct {

@@ -18,3 +18,8 @@ bool kino_fail_at_origin(kino_text_origin origin, const char *cause, kino_error 
 /* Parses `size` bytes that hold one value, into the arena. The byte after them must be readable. */
 cJSON *kino_json_parse_value(kino_text_origin origin, const char *text, size_t size, kino_arena *arena,
                              kino_error *err);
+
+/* Visits whole lines of a file, and moves `origin` past them. Rows go into `keep`, or if that is NULL last only for
+ * their visit. */
+bool kino_json_visit_piece(kino_text_origin *origin, const char *text, kino_arena *keep, kino_json_visitor *visit,
+                           void *context, kino_error *err);

@@ -151,20 +151,48 @@ static bool walk_object(walker *walk, const char *place, const char *wanted, kin
            (!wanted || found || kino_fail(err, "%s: has no key \"%s\"", walk->origin.path, wanted));
 }
 
+static bool start_walk(walker *walk, const char *path, kino_error *err)
+{
+    walk->stream = kino_stream_open(path, walk->arena, err);
+    walk->text = kino_alloc(walk->arena, FIRST_ROOM + 1, 1);
+    walk->room = FIRST_ROOM;
+    walk->origin = (kino_text_origin){path, 1, 1};
+    if (!walk->stream || !refill(walk, err))
+        return false;
+    walk->start = strncmp(walk->text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+    return true;
+}
+
 bool kino_json_walk(const char *path, const char *key, kino_json_visitor *visit, void *context, kino_error *err)
 {
     KINO_SCOPED_ARENA(arena);
-    walker walk = {.stream = kino_stream_open(path, &arena, err),
-                   .arena = &arena,
-                   .text = kino_alloc(&arena, FIRST_ROOM + 1, 1),
-                   .room = FIRST_ROOM,
-                   .origin = {path, 1, 1},
-                   .visit = visit,
-                   .context = context};
-    if (!walk.stream || !refill(&walk, err))
-        return false;
-    walk.start = strncmp(walk.text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+    walker walk = {.arena = &arena, .visit = visit, .context = context};
     char next;
-    return walk_object(&walk, NULL, key, err) && peek(&walk, &next, err) &&
+    return start_walk(&walk, path, err) && walk_object(&walk, NULL, key, err) && peek(&walk, &next, err) &&
            (!next || refuse(&walk, "more text follows the end of the JSON value", err));
+}
+
+/* A file that is one list is read whole. */
+bool kino_json_walk_lines(const char *path, kino_json_visitor *visit, void *context, kino_error *err)
+{
+    KINO_SCOPED_ARENA(arena);
+    walker walk = {.arena = &arena};
+    if (!start_walk(&walk, path, err))
+        return false;
+    const bool list = walk.text[walk.start + strspn(walk.text + walk.start, " \t\r\n")] == '[';
+    while (!walk.ended) {
+        char *end = list ? NULL : strrchr(walk.text + walk.start, '\n');
+        if (end) {
+            const char after = *++end;
+            *end = '\0';
+            if (!kino_json_visit_piece(&walk.origin, walk.text + walk.start, NULL, visit, context, err))
+                return false;
+            *end = after;
+            walk.start = end - walk.text;
+        }
+        if (!refill(&walk, err))
+            return false;
+    }
+    return list ? kino_json_visit_lines(path, walk.text + walk.start, visit, context, err)
+                : kino_json_visit_piece(&walk.origin, walk.text + walk.start, NULL, visit, context, err);
 }

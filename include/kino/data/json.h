@@ -28,7 +28,7 @@ bool kino_json_read_lines(const char *path, kino_arena *arena, kino_json_rows *o
  * is in memory at a time, so the file may have any size; a visitor copies what it keeps. */
 typedef bool kino_json_visitor(const kino_json *member, void *context, kino_error *err);
 bool kino_json_walk(const char *path, const char *key, kino_json_visitor *visit, void *context, kino_error *err);
-/* The same for each row of JSON lines, in a file or in text from one. */
+/* The same for each row of JSON lines, in a file of any size or in text from one. */
 bool kino_json_walk_lines(const char *path, kino_json_visitor *visit, void *context, kino_error *err);
 bool kino_json_visit_lines(const char *name, const char *text, kino_json_visitor *visit, void *context,
                            kino_error *err);
