@@ -5,6 +5,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <libgen.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -163,6 +164,25 @@ bool kino_is_folder(const char *path)
 {
     struct stat status;
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+static int remove_entry(const char *path, const struct stat *status __attribute__((unused)),
+                        int kind __attribute__((unused)), struct FTW *walk __attribute__((unused)))
+{
+    return remove(path);
+}
+
+static void remove_folder(void *path) { nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS); }
+
+bool kino_temporary_folder(kino_arena *arena, const char **path, kino_error *err)
+{
+    const char *parent = getenv("TMPDIR") ? getenv("TMPDIR") : P_tmpdir;
+    char *folder = kino_format(arena, "%s/kino-XXXXXX", parent);
+    if (!mkdtemp(folder))
+        return kino_fail(err, "%s: cannot make a temporary folder there: %s", parent, strerror(errno));
+    kino_defer(arena, remove_folder, folder);
+    *path = folder;
+    return true;
 }
 
 bool kino_make_folder(const char *path, kino_error *err)

@@ -1,6 +1,5 @@
 #include "support/support.h"
 
-#include <ftw.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,26 +8,18 @@
 static kino_arena test_arena;
 kino_arena *arena = &test_arena;
 kino_error err;
-static char *scratch;
+static const char *scratch;
 
 int test_setup(void **state __attribute__((unused)))
 {
     err = (kino_error){0};
-    scratch = kino_format(arena, "%s/kino-test-XXXXXX", getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
-    return mkdtemp(scratch) ? 0 : -1;
-}
-
-static int remove_entry(const char *path, const struct stat *status __attribute__((unused)),
-                        int kind __attribute__((unused)), struct FTW *walk __attribute__((unused)))
-{
-    return remove(path);
+    return kino_temporary_folder(arena, &scratch, &err) ? 0 : -1;
 }
 
 int test_teardown(void **state __attribute__((unused)))
 {
-    const int status = nftw(scratch, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
     kino_arena_free(arena);
-    return status;
+    return 0;
 }
 
 const char *scratch_path(const char *name) { return kino_join_path(arena, scratch, name); }

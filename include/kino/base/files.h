@@ -39,6 +39,8 @@ bool kino_exists(const char *path);
 bool kino_is_folder(const char *path);
 /* Makes the folder and its missing parents. */
 bool kino_make_folder(const char *path, kino_error *err);
+/* A new, empty folder under $TMPDIR. The arena removes it, with all that it then holds. */
+bool kino_temporary_folder(kino_arena *arena, const char **path, kino_error *err);
 /* The names in a folder, sorted by byte, without hidden ones. */
 bool kino_list_folder(const char *path, kino_arena *arena, kino_strings *names, kino_error *err);
 
