@@ -24,7 +24,8 @@ struct kino_features {
     size_t stream_count, width, row_step;
     const char *keys;
     bool unit_rows;
-    kino_array step_shape; /* of the first video, and so of all */
+    const kino_named_stream *named; /* or NULL */
+    kino_array step_shape;          /* of the first video, and so of all */
     const char *width_origin;
     stored_video *videos;
     size_t video_count;
@@ -78,6 +79,9 @@ static bool open_streams(const kino_features *features, const stored_video *stor
         const size_t rows = kino_array_rows(&stream->array);
         if (!kino_array_size(&stream->array))
             return kino_fail(err, "%s: it has no values", stream->label);
+        if (features->named && kino_array_width(&stream->array) != (size_t)features->named[i].width)
+            return kino_fail(err, "%s: a row has %zu values, but the stream %s has %d", stream->label,
+                             kino_array_width(&stream->array), features->named[i].name, features->named[i].width);
         shortest = rows < kino_array_rows(&shortest->array) ? stream : shortest;
         longest = rows > kino_array_rows(&longest->array) ? stream : longest;
         width += kino_array_width(&stream->array);
@@ -93,22 +97,27 @@ static bool open_streams(const kino_features *features, const stored_video *stor
     return check_lengths(shortest, longest, err);
 }
 
+void kino_unit_features(float *values, size_t rows, size_t width)
+{
+    for (size_t row = 0; row < rows; row++, values += width) {
+        double squares = 0;
+#pragma omp simd reduction(+ : squares)
+        for (size_t i = 0; i < width; i++)
+            squares += (double)values[i] * values[i];
+        const float norm = (float)sqrt(squares) + 1e-5F;
+#pragma omp simd
+        for (size_t i = 0; i < width; i++)
+            values[i] /= norm;
+    }
+}
+
 static bool read_stream(const kino_features *features, const kino_feature_rows *stream, kino_row_range range,
                         float *out, kino_error *err)
 {
     if (!kino_feature_rows_read(stream, range, out, err))
         return false;
-    const size_t width = kino_array_width(&stream->array);
-    for (size_t row = 0; features->unit_rows && row < range.count; row++, out += width) {
-        double squares = 0;
-#pragma omp simd reduction(+ : squares)
-        for (size_t i = 0; i < width; i++)
-            squares += (double)out[i] * out[i];
-        const float norm = (float)sqrt(squares) + 1e-5F;
-#pragma omp simd
-        for (size_t i = 0; i < width; i++)
-            out[i] /= norm;
-    }
+    if (features->unit_rows)
+        kino_unit_features(out, range.count, kino_array_width(&stream->array));
     return true;
 }
 
@@ -213,6 +222,9 @@ static bool open_stream(const kino_feature_config *config, size_t number, kino_a
 {
     if (!config->streams.count)
         return kino_fail(err, "data.features names no file or folder");
+    if (config->named.count && config->named.count != config->streams.count)
+        return kino_fail(err, "%s: the model takes %zu streams, of which %s is the first; join their paths with commas",
+                         config->streams.items[0], config->named.count, config->named.items[0].name);
     return kino_feature_stream_open(config->root, config->streams.items[number], config->key, arena, stream, err);
 }
 
@@ -262,6 +274,7 @@ kino_features *kino_features_open(const kino_feature_config *config, kino_string
                                 .width = (size_t)config->width,
                                 .row_step = (size_t)KINO_MAX(config->row_step, 1),
                                 .unit_rows = config->unit_rows,
+                                .named = config->named.items,
                                 .width_origin = "data.width is",
                                 .videos = KINO_NEW(arena, stored_video, videos.count),
                                 .video_count = videos.count};

@@ -7,6 +7,11 @@
 #include <stdint.h>
 
 typedef struct {
+    const char *name;
+    int width;
+} kino_named_stream;
+
+typedef struct {
     const char *root;
     /* Joined side by side in this order, and cut to the shortest. Each is a name or a glob under `root`, for HDF5
      * files with a dataset or a group per video, or folders with a .npy, .npz, .csv or HDF5 file per video. */
@@ -24,6 +29,8 @@ typedef struct {
     /* For one pass over a huge dump: opening only finds the videos, each is checked when kino_features_load reads it,
      * and there are no steps, cache or fingerprint to ask for. */
     bool lazy;
+    /* If there are any, the streams must be as many as these and each as wide, so that no two can change places. */
+    KINO_LIST(kino_named_stream) named;
 } kino_feature_config;
 
 typedef struct kino_features kino_features;
@@ -58,3 +65,6 @@ bool kino_features_load(const kino_features *features, int video, kino_arena *ar
 /* Of the shapes and the scanned values. It does not depend on where or how they are stored, or on the cache. */
 uint64_t kino_features_fingerprint(const kino_features *features);
 size_t kino_features_cached_bytes(const kino_features *features);
+
+/* What `unit_rows` does, for features from elsewhere. */
+void kino_unit_features(float *values, size_t rows, size_t width);
