@@ -187,7 +187,7 @@ static bool call(machine *m)
 static bool set_state(machine *m)
 {
     const kino_pickled *state = pop(m);
-    return kino_pickled_set_state(top(m), state, m->err);
+    return kino_pickled_set_state(top(m), state, m->arena, m->err);
 }
 
 static bool drop(machine *m, size_t count)

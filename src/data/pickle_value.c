@@ -5,6 +5,8 @@
 #include <math.h>
 #include <string.h>
 
+enum { MOST_ARRAY_VALUES = 1 << 20 };
+
 uint64_t kino_little_endian(const char *bytes, size_t size)
 {
     uint64_t value = 0;
@@ -110,6 +112,13 @@ CONSTRUCTOR(make_scalar)
     return *type == 'f' || is_exact(out->number, err);
 }
 
+/* An array starts empty, and its state fills it. */
+CONSTRUCTOR(make_array)
+{
+    *out = (kino_pickled){.kind = KINO_PICKLED_LIST};
+    return (count == 3 && arguments[0]->kind == KINO_PICKLED_GLOBAL) || misused(err);
+}
+
 static const struct {
     const char *module, *name;
     constructor *make;
@@ -122,6 +131,9 @@ static const struct {
     {"collections", "defaultdict", make_dict},
     {"_codecs", "encode", make_bytes},
     {"numpy", "dtype", make_dtype},
+    {"numpy", "ndarray", make_array},
+    {"numpy.core.multiarray", "_reconstruct", make_array},
+    {"numpy._core.multiarray", "_reconstruct", make_array},
     {"numpy.core.multiarray", "scalar", make_scalar},
     {"numpy._core.multiarray", "scalar", make_scalar},
 };
@@ -148,9 +160,37 @@ bool kino_pickled_call(const kino_pickled *global, const kino_pickled *arguments
            kino_fail_at(err, "%s.%s", globals[global->size].module, globals[global->size].name);
 }
 
-/* A dtype's state is (version, byte order, ...). */
-bool kino_pickled_set_state(kino_pickled *value, const kino_pickled *state, kino_error *err)
+/* An array's state is (version, shape, dtype, Fortran order, bytes). Only matrices of floats in C order are read. */
+static bool fill_array(kino_pickled *array, kino_pickled *const *state, kino_arena *arena, kino_error *err)
 {
+    const kino_pickled *shape = state[1], *dtype = state[2], *bytes = state[4];
+    if (shape->items.count != 2 || dtype->kind != KINO_PICKLED_DTYPE || *dtype->text != 'f' || state[3]->number ||
+        bytes->kind != KINO_PICKLED_TEXT)
+        return kino_fail(err, "of NumPy's arrays, only matrices of floats in C order are read");
+    const double rows = shape->items.items[0]->number, width = shape->items.items[1]->number;
+    const kino_element element = {'f', (size_t)(dtype->text[1] - '0'), dtype->big_endian};
+    if (!kino_element_is_known(element) || !(rows >= 1 && width >= 1 && rows * width <= MOST_ARRAY_VALUES) ||
+        (size_t)rows * (size_t)width * element.size != bytes->size || bytes->taken)
+        return kino_fail(err, "an array is damaged, or has over %d values", MOST_ARRAY_VALUES);
+    state[4]->taken = true;
+    for (const char *at = bytes->text; at < bytes->text + bytes->size;) {
+        kino_pickled *row = KINO_NEW(arena, kino_pickled, (size_t)width + 1);
+        row->kind = KINO_PICKLED_LIST;
+        for (size_t i = 1; i <= (size_t)width; i++, at += element.size) {
+            row[i].kind = KINO_PICKLED_NUMBER;
+            kino_convert_elements(element, at, 1, &(kino_array){.doubles = &row[i].number}, 0);
+            KINO_PUSH(arena, &row->items, &row[i]);
+        }
+        KINO_PUSH(arena, &array->items, row);
+    }
+    return true;
+}
+
+/* A dtype's state is (version, byte order, ...). */
+bool kino_pickled_set_state(kino_pickled *value, const kino_pickled *state, kino_arena *arena, kino_error *err)
+{
+    if (value->kind == KINO_PICKLED_LIST && state->items.count == 5)
+        return fill_array(value, state->items.items, arena, err);
     if (value->kind != KINO_PICKLED_DTYPE || state->items.count < 2 || state->items.items[1]->kind != KINO_PICKLED_TEXT)
         return kino_fail(err, "sets the state of an object, but only plain data is read");
     value->big_endian = state->items.items[1]->text[0] == '>';

@@ -19,6 +19,7 @@ typedef enum {
 typedef struct kino_pickled {
     kino_pickled_kind kind;
     bool big_endian; /* a dtype */
+    bool taken;      /* bytes that an array has unfolded, which no second one may */
     double number;
     const char *text; /* a NUL follows its `size` bytes */
     size_t size;
@@ -40,7 +41,7 @@ bool kino_pickled_global(const char *module, const char *name, kino_pickled *out
 /* What Python would get by calling a known global. */
 bool kino_pickled_call(const kino_pickled *global, const kino_pickled *arguments, kino_arena *arena, kino_pickled *out,
                        kino_error *err);
-bool kino_pickled_set_state(kino_pickled *value, const kino_pickled *state, kino_error *err);
+bool kino_pickled_set_state(kino_pickled *value, const kino_pickled *state, kino_arena *arena, kino_error *err);
 
 /* The tree lies in `arena`, and shares the values' texts. */
 const cJSON *kino_pickled_tree(kino_pickled *root, kino_arena *arena, kino_error *err);

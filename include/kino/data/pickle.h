@@ -1,7 +1,7 @@
 /* Python's pickles of plain data (protocols 2 to 5), as the tree that the same data would give as JSON.
  *
- * Tuples and sets become lists, numbers used as keys become text, and NumPy scalars become numbers or strings.
- * Nothing in a file is ever imported or called: a pickle that needs any other class or function is refused. */
+ * Tuples, sets and NumPy arrays become lists, numbers used as keys become text, and NumPy scalars become numbers or
+ * strings. Nothing in a file is ever imported or called: a pickle that needs any other class or function is refused. */
 #pragma once
 
 #include "kino/data/json.h"
