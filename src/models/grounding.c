@@ -6,7 +6,7 @@
 #define SIZE(field, ...) OPTION(field, .fixes_weights = true, __VA_ARGS__)
 const kino_option kino_grounding_trunk_options[] = {
     SIZE(width, .preset = "1024", .range = "[2, 16384]", .help = "of the tokens, D"),
-    SIZE(heads, .preset = "8", .range = "[1, 16384]", .help = "of the attention"),
+    SIZE(heads, .preset = "8", .range = "[1, 16384]", .binds_init = true, .help = "of the attention"),
     SIZE(ffn, .preset = "1024", .range = "[1, 65536]", .help = "width of the feed-forward layers"),
     SIZE(layers, .preset = "4", .range = "[1, 64]", .help = "of the encoder"),
     OPTION(input_dropout, .preset = "0.5", .range = "[0, 1)", .help = "in the projectors"),

@@ -17,6 +17,19 @@ static bool read_weights(const char *source, kino_arena *arena, kino_weight_list
     return true;
 }
 
+static bool is_free_of_init(const kino_option *option) { return !option->binds_init; }
+
+/* Only a run of the same task has a config to compare. */
+static bool check_source(const kino_setup *setup, const char *source, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const char *folder = kino_is_folder(source) ? source : kino_folder_of(&scratch, source);
+    const kino_setup *theirs = kino_load_setup(kino_join_path(&scratch, folder, KINO_CONFIG_FILE), (kino_strings){0},
+                                               (const kino_task *[]){setup->task, NULL}, &scratch, err);
+    const char *change = theirs ? kino_first_change(theirs, setup, is_free_of_init) : NULL;
+    return !change || kino_fail(err, "train.init: the weights of %s fit no other model: %s", source, change);
+}
+
 /* Of two tensors of one name the first is taken: the latest stage's, and a teacher's own before a copy of its student.
  */
 bool kino_offer_weights(const kino_run_folder *run, kino_weights *weights, kino_arena *arena, kino_weight_list *given,
@@ -27,7 +40,7 @@ bool kino_offer_weights(const kino_run_folder *run, kino_weights *weights, kino_
         if (!read_weights(run->stages.items[i], arena, given, err))
             return false;
     for (size_t i = 0; i < init->count; i++)
-        if (!read_weights(init->items[i], arena, given, err))
+        if (!check_source(run->setup, init->items[i], err) || !read_weights(init->items[i], arena, given, err))
             return false;
     for (size_t i = 0, count = given->count; i < count; i++) {
         kino_weight copy = given->items[i];

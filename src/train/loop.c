@@ -151,7 +151,8 @@ static bool end_epoch(const trainer *t, kino_error *err)
     }
     kino_add_log_row(history, "epoch", epoch, t->names, t->values, t->run->arena);
     const char *validation = "";
-    if (t->cfg->keep != KINO_KEEP_LAST && !validate(t, epoch, &validation, err))
+    if (t->cfg->keep != KINO_KEEP_LAST && (epoch + 1) % t->cfg->validate_every == 0 &&
+        !validate(t, epoch, &validation, err))
         return false;
     kino_note("epoch %ld/%d  loss %.4f%s", epoch + 1, t->cfg->epochs, t->values[0], validation);
     return true;

@@ -17,6 +17,7 @@ const kino_option kino_optimizer_options[] = {
     OPTION(lr_drops, .preset = "[]", .range = "[0, inf)", .help = "epochs, from 0, at which the rate drops"),
     OPTION(lr_drop_factor, .preset = "0.1", .range = "[0, inf)", .help = "what each drop multiplies it by"),
     OPTION(warmup_epochs, .preset = "0", .range = "[0, inf)", .help = "epochs over which the rate first rises"),
+    OPTION(warmup_by, .preset = "step", .choices = "step|epoch", .help = "how often it rises"),
     OPTION(ema_decay, .preset = "0.999", .range = "[0, 1]",
            .help = "most that a mean teacher keeps of itself in a step"),
     OPTION(ema_warmup, .preset = "20", .range = "[0, inf)", .help = "after k steps it keeps at most k / (k + this)"),
@@ -69,7 +70,9 @@ kino_tensors kino_record_update(const kino_optimizer_config *cfg, kino_objective
 double kino_learning_rate(const kino_optimizer_config *cfg, long step, long steps_per_epoch, long total)
 {
     const double warmup = cfg->warmup_epochs * steps_per_epoch;
-    double rate = cfg->lr * (step + 1 < warmup ? (step + 1) / warmup : 1);
+    const long stair = cfg->warmup_by == KINO_WARMUP_BY_EPOCH ? steps_per_epoch : 1,
+               risen = step - step % stair + stair;
+    double rate = cfg->lr * (risen < warmup ? risen / warmup : 1);
     if (cfg->schedule == KINO_SCHEDULE_COSINE)
         return step <= warmup ? rate : rate * 0.5 * (1 + cos(M_PI * (step - warmup) / (total - warmup)));
     for (size_t i = 0; i < cfg->lr_drops.count; i++)

@@ -27,6 +27,7 @@ static const kino_option loop_options[] = {
     OPTION(init, .preset = "[]", .is_path = true, .help = "runs or safetensors files whose weights to start from"),
     OPTION(keep, .preset = "last", .published = "test", .choices = "last|held_out|test",
            .help = "report the last epoch, or the best on that split"),
+    OPTION(validate_every, .preset = "1", .range = "[1, inf)", .help = "epochs between the candidates for that"),
     OPTION(log_every, .preset = "10", .range = "[1, inf)", .help = "steps between rows of metrics.jsonl"),
     OPTION(save_minutes, .preset = "10", .range = "[0, inf)", .help = "longest time between checkpoints",
            .may_change = true),

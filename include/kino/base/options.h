@@ -35,6 +35,7 @@ typedef struct {
     bool is_path;       /* made absolute, so that a saved config works from any folder */
     bool may_change;    /* a resumed run may set it anew */
     bool fixes_weights; /* trained weights fit this value alone, so `kino eval` cannot change it */
+    bool binds_init;    /* nor can a run that starts from them, although their shapes would not show it */
 } kino_option;
 
 /* clang-format off */

@@ -10,6 +10,7 @@ typedef struct {
     enum { KINO_SCHEDULE_STEP, KINO_SCHEDULE_COSINE } schedule;
     kino_numbers lr_drops;
     double lr_drop_factor, warmup_epochs;
+    enum { KINO_WARMUP_BY_STEP, KINO_WARMUP_BY_EPOCH } warmup_by;
     double ema_decay, ema_warmup;
 } kino_optimizer_config;
 
