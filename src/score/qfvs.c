@@ -14,17 +14,6 @@ typedef struct {
     const kino_ints **chosen[KINO_QFVS_VIDEOS]; /* each oracle's prediction; NULL for a video that has no file */
 } scorer;
 
-/* The dictionary's name for a concept. UniVTG renames three, so that CLIP reads them as words. */
-static const char *dictionary_name(const char *concept)
-{
-    static const char *const renamed[][2] = {
-        {"Glass", "Cupglass"}, {"Instrument", "Musicalinstrument"}, {"Animal", "Petsanimal"}};
-    for (size_t i = 0; i < KINO_COUNT(renamed); i++)
-        if (strcasecmp(concept, renamed[i][0]) == 0)
-            return renamed[i][1];
-    return concept;
-}
-
 static bool read_query(const kino_json *row, const char *concepts[2], kino_error *err)
 {
     return kino_json_string(row, row->root, "concept1", &concepts[0], err) &&
@@ -35,8 +24,8 @@ static bool read_query(const kino_json *row, const char *concepts[2], kino_error
 static int find_oracle(const kino_qfvs_video *video, const char *const concepts[2], kino_arena *arena)
 {
     for (int first = 0; first < 2; first++) {
-        const char *name =
-            kino_format(arena, "%s_%s", dictionary_name(concepts[first]), dictionary_name(concepts[!first]));
+        const char *name = kino_format(arena, "%s_%s", kino_concept_name(concepts[first], KINO_DICTIONARY_NAME),
+                                       kino_concept_name(concepts[!first], KINO_DICTIONARY_NAME));
         for (size_t i = 0; i < video->oracles.count; i++)
             if (strcasecmp(video->oracles.items[i].query, name) == 0)
                 return (int)i;

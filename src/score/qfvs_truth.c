@@ -1,16 +1,12 @@
 #include "score/qfvs_truth.h"
 
 #include "kino/base/files.h"
-#include "kino/data/lines.h"
 #include "kino/data/mat.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
-#define ORACLE_ENDING "_oracle.txt"
-
-enum { MOST_CONCEPTS = 64, MOST_SHOTS = 10000 };
+enum { MOST_SHOTS = 10000 };
 
 static const char *const video_names[KINO_QFVS_VIDEOS] = {"P01", "P02", "P03", "P04"};
 
@@ -37,9 +33,9 @@ static bool read_tag_matrix(const char *path, kino_arena *arena, kino_qfvs_video
         videos[v].tags.count = 0;
         for (size_t shot = 0; shot < field->items[v].count; shot++) {
             const kino_array *flags = &field->items[v].items[shot].array;
-            if (!flags->doubles || kino_array_size(flags) > MOST_CONCEPTS)
+            if (!flags->doubles || kino_array_size(flags) > KINO_MOST_CONCEPTS)
                 return kino_fail(err, "%s: Tags(%d).Bin_Vecs{%zu}: expected up to %d zeros and ones", path, v + 1,
-                                 shot + 1, MOST_CONCEPTS);
+                                 shot + 1, KINO_MOST_CONCEPTS);
             uint64_t tags = 0;
             for (size_t c = 0; c < kino_array_size(flags); c++)
                 tags |= (uint64_t)(flags->doubles[c] != 0) << c;
@@ -47,50 +43,6 @@ static bool read_tag_matrix(const char *path, kino_arena *arena, kino_qfvs_video
         }
     }
     return true;
-}
-
-/* A line of concepts for each shot. An empty line is a shot without tags. */
-static bool read_tag_text(const char *path, kino_arena *arena, kino_qfvs_video *video, kino_error *err)
-{
-    KINO_SCOPED_ARENA(scratch);
-    kino_bytes file;
-    kino_names concepts = {0};
-    if (!kino_read_text(path, &scratch, &file, err))
-        return false;
-    for (char *line; (line = kino_cut_line(&file.data));) {
-        uint64_t tags = 0;
-        for (const char *word; (word = strsep(&line, ",; \t"));) {
-            if (!*word)
-                continue;
-            const int concept = kino_names_add(&scratch, &concepts, word);
-            if (concept >= MOST_CONCEPTS)
-                return kino_fail(err, "%s: line %zu: over %d concepts", path, video->tags.count + 1, MOST_CONCEPTS);
-            tags |= (uint64_t)1 << concept;
-        }
-        KINO_PUSH(arena, &video->tags, tags);
-    }
-    return true;
-}
-
-/* A shot on each line, counted from 1. */
-static bool read_oracle_shots(const char *path, const kino_qfvs_video *video, kino_arena *arena, kino_ints *shots,
-                              kino_error *err)
-{
-    KINO_SCOPED_ARENA(scratch);
-    kino_bytes file;
-    if (!kino_read_text(path, &scratch, &file, err))
-        return false;
-    for (int number = 1; *file.data; number++) {
-        char *line = kino_cut_line(&file.data), *rest;
-        const long shot = strtol(line, &rest, 10);
-        if (!line[strspn(line, " \t")])
-            continue;
-        if (rest[strspn(rest, " \t")] || shot < 1 || shot > (long)video->tags.count)
-            return kino_fail(err, "%s: line %d: expected a shot from 1 to %zu", path, number, video->tags.count);
-        KINO_PUSH(arena, shots, (int)shot - 1);
-    }
-    return (shots->count && shots->count <= video->tags.count) ||
-           kino_fail(err, "%s: lists %zu shots of %zu", path, shots->count, video->tags.count);
 }
 
 /* P01/Book_Street_oracle.txt */
@@ -105,11 +57,11 @@ static bool read_oracle(const char *path, kino_arena *arena, kino_qfvs_video *vi
     if (video->tags.count > MOST_SHOTS)
         return kino_fail(err, "%s: %s has more than the limit of %d shots", path, video->name, MOST_SHOTS);
     const char *name = basename(path);
-    kino_oracle oracle = {.query = kino_copy_text(arena, name, strcasestr(name, ORACLE_ENDING) - name)};
+    kino_oracle oracle = {.query = kino_copy_text(arena, name, strcasestr(name, KINO_ORACLE_ENDING) - name)};
     for (size_t i = 0; i < video->oracles.count; i++)
         if (strcmp(video->oracles.items[i].query, oracle.query) == 0)
             return kino_fail(err, "%s: %s has a second oracle summary for %s", path, video->name, oracle.query);
-    if (!read_oracle_shots(path, video, arena, &oracle.shots, err))
+    if (!kino_read_oracle_shots(path, video->tags.count, arena, &oracle.shots, err))
         return false;
     KINO_PUSH(arena, &video->oracles, oracle);
     return true;
@@ -126,7 +78,7 @@ static bool read_tags(const kino_strings *files, kino_qfvs_video *videos, kino_r
     for (size_t i = 0; i < files->count; i++) {
         const int v = kino_qfvs_video_in(basename(files->items[i]));
         if (v >= 0 && !videos[v].tags.count && kino_has_extension(files->items[i], ".txt") &&
-            !read_tag_text(files->items[i], result->arena, &videos[v], err))
+            !kino_read_shot_tags(files->items[i], result->arena, &(kino_names){0}, &videos[v].tags, err))
             return false;
     }
     return true;
@@ -137,19 +89,19 @@ bool kino_read_qfvs_truth(const kino_scoring *job, kino_qfvs_video *videos, kino
     kino_strings files;
     for (int v = 0; v < KINO_QFVS_VIDEOS; v++)
         videos[v] = (kino_qfvs_video){.name = video_names[v]};
-    if (!kino_gather_truth(job, "Tags.mat P01.txt P02.txt P03.txt P04.txt " ORACLE_ENDING, &files, err) ||
+    if (!kino_gather_truth(job, "Tags.mat P01.txt P02.txt P03.txt P04.txt " KINO_ORACLE_ENDING, &files, err) ||
         !read_tags(&files, videos, result, err))
         return false;
     bool any = false;
     for (size_t i = 0; i < files.count; i++) {
-        if (!kino_has_extension(files.items[i], ORACLE_ENDING))
+        if (!kino_has_extension(files.items[i], KINO_ORACLE_ENDING))
             continue;
         if (!read_oracle(files.items[i], job->arena, videos, err))
             return false;
         any = true;
     }
     return any || kino_fail(err,
-                            "%s: the truth has no file like P01/Book_Street" ORACLE_ENDING
+                            "%s: the truth has no file like P01/Book_Street" KINO_ORACLE_ENDING
                             "; add the folder Oracle_Summaries as another --truth",
                             job->truth.items[0]);
 }

@@ -1,6 +1,7 @@
 /* QFVS's annotations: the tags of every shot, and an oracle summary for each query. */
 #pragma once
 
+#include "kino/data/qfvs_files.h"
 #include "kino/score/benchmark.h"
 
 enum { KINO_QFVS_VIDEOS = 4 };
@@ -12,7 +13,7 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    KINO_LIST(uint64_t) tags; /* of each shot, a bit for each concept */
+    kino_shot_tags tags;
     KINO_LIST(kino_oracle) oracles;
 } kino_qfvs_video;
 
