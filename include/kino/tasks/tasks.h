@@ -10,3 +10,5 @@ extern const kino_task kino_summarization_task;
 
 /* Video-to-video retrieval: VRAG. */
 extern const kino_task kino_vrag_task;
+/* Moments, highlights and summaries for a text query: UniVTG. */
+extern const kino_task kino_grounding_task;

@@ -1,0 +1,192 @@
+/* The annotations are read twice, for the videos' roles and then for the wanted queries, and a row at a time. So a
+ * corpus of millions of rows costs its labels and little else. */
+#include "data/grounding/steps.h"
+
+#include <math.h>
+#include <string.h>
+
+/* The videos, or the texts, that lie in one place. Corpora may share it. */
+typedef struct {
+    kino_names names;
+    KINO_LIST(kino_grounding_video *) entries; /* a text has a name and rows, like a video */
+} shelf;
+
+typedef struct {
+    kino_names places;
+    shelf *shelves; /* numbered as the places */
+} library;
+
+typedef struct {
+    const kino_grounding_opening *opening;
+    library videos, texts;
+    kino_arena *scratch;
+} loader;
+
+static bool read_video(kino_grounding_row row, kino_arena *arena, const char **video, kino_error *err)
+{
+    return kino_json_id(row.json, row.json->root, "vid", arena, video, err);
+}
+
+static bool enter_video(kino_grounding_row row, void *roster, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const char *video;
+    return read_video(row, &scratch, &video, err) &&
+           (kino_roster_add(roster, video, row.listed == KINO_UNLABELLED ? NULL : "", row.listed, err) ||
+            kino_json_fail(row.json, row.json->root, err, "%s", kino_format(&scratch, "%s", err->message)));
+}
+
+static kino_grounding_video *shelve(const loader *in, library *from, const char *place, const char *name)
+{
+    kino_arena *arena = in->opening->arena;
+    shelf *own = &from->shelves[kino_names_add(in->scratch, &from->places, place)];
+    const size_t number = (size_t)kino_names_add(in->scratch, &own->names, name);
+    if (number == own->entries.count)
+        KINO_PUSH(in->scratch, &own->entries, KINO_NEW(arena, kino_grounding_video, 1));
+    return own->entries.items[number];
+}
+
+static bool read_query(const kino_json *row, kino_video_role role, kino_arena *arena, kino_grounding_query *query,
+                       kino_error *err)
+{
+    if (kino_json_find(row->root, "duration")) {
+        if (!kino_json_number(row, row->root, "duration", &query->duration, err))
+            return false;
+        if (query->duration <= 0)
+            return kino_json_fail(row, row->root, err, "the duration is %g, but must be above 0", query->duration);
+    }
+    if (role == KINO_UNLABELLED)
+        return true;
+    if (role != KINO_TEST && !kino_row_has_truth(row))
+        return kino_json_fail(row, row->root, err, "the query has neither a window nor a curve");
+    if (role != KINO_LABELLED) {
+        const cJSON *sentence = kino_json_find(row->root, "query");
+        query->sentence = kino_format(arena, "%s", cJSON_IsString(sentence) ? sentence->valuestring : "");
+        query->id = kino_json_text(kino_json_find(row->root, "qid"), false, arena);
+    }
+    return kino_read_query_truth(row, arena, &query->truth, err);
+}
+
+static bool add_query(loader *in, kino_grounding_row row, const char *video, kino_video_role role, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    kino_arena *arena = in->opening->arena;
+    kino_grounding_set *set = in->opening->set;
+    const kino_grounding_config *config = set->config;
+    kino_grounding_query *query = KINO_NEW(arena, kino_grounding_query, 1);
+    const char *id;
+    if (!kino_json_id(row.json, row.json->root, "qid", &scratch, &id, err) ||
+        !read_query(row.json, role, arena, query, err))
+        return false;
+    kino_grounding_video *shelved = shelve(in, &in->videos, KINO_OF_CORPUS(config->video, row.corpus), video);
+    if (!shelved->name)
+        shelved->name = kino_format(arena, "%s", video);
+    query->video = shelved;
+    id = kino_format(&scratch, "%s%s", config->text_prefix, id);
+    query->tokens = &shelve(in, &in->texts, KINO_OF_CORPUS(config->text, row.corpus), id)->clips;
+    query->corpus = &in->opening->corpora[row.corpus];
+    set->fingerprint = kino_hash(set->fingerprint, id, strlen(id));
+    KINO_PUSH(arena, &set->queries[role], query);
+    return true;
+}
+
+/* A skipped test video stays in the truth, where the scorer counts it. */
+static bool load_row(kino_grounding_row row, void *context, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    loader *in = context;
+    kino_grounding_set *set = in->opening->set;
+    const char *video;
+    if (!read_video(row, &scratch, &video, err))
+        return false;
+    const kino_video_role role = kino_roster_role(&set->roster, video, row.listed);
+    const kino_video_role split = row.listed == KINO_TEST ? KINO_TEST : role;
+    set->queries_with_every_label += row.listed == KINO_LABELLED && (role == KINO_LABELLED || role == KINO_UNLABELLED);
+    if (split == KINO_NO_ROLE || !in->opening->wanted[split])
+        return true;
+    if (split >= KINO_HELD_OUT && kino_row_has_truth(row.json))
+        KINO_PUSH(in->opening->arena, &set->truth[split], kino_json_text(row.json->root, false, in->opening->arena));
+    return role == KINO_NO_ROLE || add_query(in, row, video, role, err);
+}
+
+static const char *place_of(const char *pattern, const char *stream, kino_arena *arena)
+{
+    const char *gap = strstr(pattern, "{stream}");
+    return gap ? kino_format(arena, "%.*s%s%s", (int)(gap - pattern), pattern, stream, gap + strlen("{stream}"))
+               : pattern;
+}
+
+/* `*cache` is what the stores before have left of it. */
+static bool open_library(const loader *in, const library *from, kino_feature_config format, size_t *cache,
+                         kino_error *err)
+{
+    kino_arena *arena = in->opening->arena;
+    for (size_t place = 0; place < from->places.list.count; place++) {
+        const shelf *own = &from->shelves[place];
+        format.cache_bytes = *cache;
+        format.streams = (kino_strings){0};
+        for (size_t i = 0; i < format.named.count; i++)
+            KINO_PUSH(arena, &format.streams,
+                      place_of(from->places.list.items[place], format.named.items[i].name, arena));
+        const kino_features *store = kino_features_open(&format, own->names.list, arena, err);
+        if (!store)
+            return false;
+        for (int i = 0; i < (int)own->entries.count; i++)
+            own->entries.items[i]->clips = (kino_grounding_rows){store, NULL, i, kino_features_steps(store, i)};
+        const uint64_t fingerprint = kino_features_fingerprint(store);
+        in->opening->set->fingerprint = kino_hash(in->opening->set->fingerprint, &fingerprint, sizeof fingerprint);
+        *cache -= kino_features_cached_bytes(store);
+    }
+    return true;
+}
+
+/* With a wrong clip length every window would be misplaced, and nothing else would show it. */
+static bool check_clip_length(const kino_grounding_opening *opening, size_t corpus, kino_error *err)
+{
+    const double seconds = KINO_OF_CORPUS(opening->set->config->clip_seconds, corpus);
+    const kino_grounding_query *odd = NULL;
+    size_t timed = 0, odd_count = 0;
+    for (int role = 0; role < KINO_ROLE_COUNT; role++)
+        for (size_t i = 0; i < opening->set->queries[role].count; i++) {
+            const kino_grounding_query *query = opening->set->queries[role].items[i];
+            if (query->corpus != &opening->corpora[corpus] || !query->duration || !query->truth.window_count)
+                continue;
+            timed++;
+            if (fabs(query->video->clips.rows * seconds - query->duration) > query->duration / 4 + 2 * seconds) {
+                odd = query;
+                odd_count++;
+            }
+        }
+    return !odd || 2 * odd_count <= timed ||
+           kino_fail(err, "data.clip_seconds is %g, but most videos do not fit that: %s has %d clips and lasts %g s",
+                     seconds, odd->video->name, odd->video->clips.rows, odd->duration);
+}
+
+static bool draw_roles(kino_grounding_set *set, bool training, kino_error *err)
+{
+    kino_roster *roster = &set->roster;
+    if (!training) { /* data.skip may name videos of the files that stay unread */
+        roster->config.held_out = 0;
+        roster->skipped_training = roster->skip;
+    }
+    return kino_visit_grounding_rows(set->config, training, enter_video, roster, err) && kino_roster_draw(roster, err);
+}
+
+bool kino_load_corpora(const kino_grounding_opening *opening, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const kino_grounding_config *config = opening->set->config;
+    const size_t corpora = config->train.count + 1;
+    const bool training = opening->wanted[KINO_LABELLED] || opening->wanted[KINO_HELD_OUT];
+    loader in = {opening, .videos.shelves = KINO_NEW(&scratch, shelf, corpora),
+                 .texts.shelves = KINO_NEW(&scratch, shelf, corpora), .scratch = &scratch};
+    size_t cache = opening->video.cache_bytes;
+    if (!draw_roles(opening->set, training, err) || !kino_visit_grounding_rows(config, training, load_row, &in, err) ||
+        !open_library(&in, &in.videos, opening->video, &cache, err) ||
+        !open_library(&in, &in.texts, opening->text, &cache, err))
+        return false;
+    for (size_t corpus = 0; corpus < corpora; corpus++)
+        if (!check_clip_length(opening, corpus, err))
+            return false;
+    return true;
+}

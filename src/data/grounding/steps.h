@@ -1,0 +1,36 @@
+/* The steps of opening a grounding set. */
+#pragma once
+
+#include "kino/data/grounding.h"
+#include "kino/data/json.h"
+
+/* The value of a per-corpus option. */
+#define KINO_OF_CORPUS(list, corpus) ((list).items[(list).count > 1 ? (corpus) : 0])
+
+/* One query of the annotations, whatever their form, as a row of QVHighlights' JSON lines. */
+typedef struct {
+    const kino_json *json;
+    size_t corpus;
+    kino_video_role listed;
+} kino_grounding_row;
+typedef bool kino_grounding_visitor(kino_grounding_row row, void *context, kino_error *err);
+
+/* Visits the rows of the config's fold. Without `training`, files that hold no test rows are left unread. */
+bool kino_visit_grounding_rows(const kino_grounding_config *config, bool training, kino_grounding_visitor *visit,
+                               void *context, kino_error *err);
+
+/* Whether the row has windows or a curve. */
+bool kino_row_has_truth(const kino_json *row);
+bool kino_read_query_truth(const kino_json *row, kino_arena *arena, kino_query_truth *truth, kino_error *err);
+
+typedef struct {
+    kino_grounding_set *set;
+    const bool *wanted;
+    const kino_corpus *corpora;
+    kino_feature_config video, text;
+    kino_arena *arena;
+} kino_grounding_opening;
+
+/* Each fills the roster, and the queries with their videos and tokens. */
+bool kino_load_corpora(const kino_grounding_opening *opening, kino_error *err);
+bool kino_load_qfvs(const kino_grounding_opening *opening, kino_error *err);

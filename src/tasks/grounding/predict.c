@@ -1,0 +1,189 @@
+#include "grounding.h"
+
+#include "kino/base/progress.h"
+#include "kino/eval/moments.h"
+#include "kino/layers/layers.h"
+
+#include <math.h>
+
+#define OPTION(field, ...) KINO_OPTION(grounding_decoding, field, __VA_ARGS__)
+const kino_option kino_grounding_decoding_options[] = {
+    OPTION(network, .preset = "student", .choices = "student|teacher", .help = "whose weights predict"),
+    OPTION(batch, .preset = "32", .range = "[1, 4096]", .help = "queries at once"),
+    OPTION(scale_by_duration, .preset = "false", .published = "true",
+           .help = "windows are fractions of the duration, although their labels were of clips x clip_seconds"),
+    OPTION(round, .preset = "0", .range = "[0, inf)", .help = "round windows to multiples of this; 0 for no"),
+    OPTION(nms, .preset = "0.7", .range = "[0, 1]", .help = "drop windows with a higher IoU to a better one"),
+    OPTION(highlight, .preset = "sum", .choices = "sum|saliency|foreground", .help = "what scores a clip"),
+    OPTION(rounded_scores, .preset = "false", .published = "true",
+           .help = "saliency in 16 bits and the foreground as a 32-bit probability, which makes ties"),
+    OPTION(summary_share, .preset = "0.02", .range = "(0, 1]", .help = "QFVS: share of the shots in a summary"),
+    OPTION(sum_concepts, .preset = "false", .help = "QFVS: add the scores of each concept alone"),
+    OPTION(criterion, .preset = "mIoU", .help = "the metric by which train.keep chooses"),
+    {0},
+};
+
+/* A sample's rows of the outputs. */
+typedef struct {
+    const float *logit, *window, *saliency;
+    int candidates, clips;
+} raw_answer;
+
+static double sigmoid(double logit) { return 1 / (1 + exp(-logit)); }
+
+/* Eleven significant bits, and none below 2^-24. */
+static double as_half(double value)
+{
+    int exponent;
+    frexp(value, &exponent);
+    const double step = ldexp(1, KINO_MAX(exponent - 11, -24));
+    return rint(value / step) * step;
+}
+
+/* A foreground that stands alone ranks by its logit, which never saturates. */
+static double highlight_score(const grounding_decoding *cfg, raw_answer raw, int clip)
+{
+    const double saliency = cfg->rounded_scores ? as_half(raw.saliency[clip]) : raw.saliency[clip];
+    if (cfg->highlight == GROUNDING_BY_SALIENCY)
+        return saliency;
+    if (cfg->highlight == GROUNDING_BY_FOREGROUND && !cfg->rounded_scores && !cfg->sum_concepts)
+        return raw.logit[clip];
+    const double score = sigmoid(raw.logit[clip]) + (cfg->highlight == GROUNDING_BY_SUM ? saliency : 0);
+    return cfg->rounded_scores ? (float)score : score;
+}
+
+static kino_segments moments_of(const grounding_decoding *cfg, const kino_timeline *timeline, raw_answer raw,
+                                kino_arena *arena)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const double seconds = cfg->scale_by_duration ? timeline->duration : timeline->clips * timeline->clip_seconds;
+    kino_segments windows = {0};
+    for (size_t i = 0; i < (size_t)raw.candidates; i++)
+        KINO_PUSH(&scratch, &windows,
+                  (kino_segment){raw.window[2 * i] * seconds, raw.window[2 * i + 1] * seconds,
+                                 .score = sigmoid(raw.logit[i])});
+    windows = kino_tidy_moments(&windows, timeline->duration, &scratch);
+    if (cfg->round > 0)
+        kino_snap_moments(&windows, cfg->round);
+    return kino_suppress_moments(&windows, cfg->nms, arena);
+}
+
+static bool is_finite(raw_answer raw)
+{
+    double sum = 0;
+    for (size_t i = 0; i < (size_t)raw.candidates; i++)
+        sum += (double)raw.logit[i] + raw.window[2 * i] + raw.window[2 * i + 1];
+    for (int clip = 0; clip < raw.clips; clip++)
+        sum += raw.saliency[clip];
+    return isfinite(sum);
+}
+
+/* A query's segments, and its concepts, add to the same highlights. */
+static bool decode(const grounding_task *task, grounding_origin origin, raw_answer raw, grounding_answer *answer,
+                   kino_arena *arena, kino_error *err)
+{
+    const kino_timeline timeline = kino_query_timeline(origin.query);
+    if (!is_finite(raw))
+        return kino_fail(err, "%s: the model's outputs are not finite; its weights or these features are too large",
+                         origin.query->video->name);
+    if (!answer->highlights.count)
+        answer->highlights = (kino_numbers){KINO_NEW(arena, double, timeline.clips), timeline.clips, timeline.clips};
+    for (int clip = 0; clip < raw.clips; clip++)
+        answer->highlights.items[origin.first + clip] += highlight_score(&task->decoding, raw, clip);
+    if (grounding_has_moments(task))
+        answer->moments = moments_of(&task->decoding, &timeline, raw, arena);
+    return true;
+}
+
+typedef struct {
+    const grounding_task *task;
+    kino_grounding_room room;
+    kino_plan *plan;
+    kino_batch *batch;
+    kino_grounding_prediction outputs;
+    kino_arena *arena; /* of the answers */
+} predictor;
+
+static const float *copy_of(const predictor *p, const kino_tensor *output, kino_arena *arena)
+{
+    int rows;
+    const float *values = kino_read(p->plan, output, &rows);
+    return kino_copy(arena, values, (size_t)rows * kino_width(output), sizeof *values);
+}
+
+static bool predict_batch(const predictor *p, kino_grounding_query *const *queries, int count, int part,
+                          grounding_answer *answers, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    grounding_examples examples = {.arena = &scratch};
+    for (int i = 0; i < count; i++)
+        if (!kino_grounding_add_examples(p->task, grounding_part(queries[i], part), &examples, err))
+            return false;
+    kino_fill_grounding(&p->room, examples.samples.items, (int)examples.samples.count, p->batch);
+    kino_run(p->plan, p->batch, 0);
+
+    const int fixed = kino_shape_of(p->outputs.logit).length;
+    raw_answer raw = {copy_of(p, p->outputs.logit, &scratch), copy_of(p, p->outputs.window, &scratch),
+                      .saliency = copy_of(p, p->outputs.saliency, &scratch)};
+    for (size_t i = 0; i < examples.samples.count; i++) {
+        const grounding_origin origin = examples.origins.items[i];
+        answers += i && !origin.first;
+        raw.clips = examples.samples.items[i].clips;
+        raw.candidates = fixed ? fixed : raw.clips;
+        if (!decode(p->task, origin, raw, answers, p->arena, err))
+            return false;
+        raw.logit += raw.candidates;
+        raw.window += 2 * (size_t)raw.candidates;
+        raw.saliency += raw.clips;
+    }
+    return true;
+}
+
+/* Where nobody reads the windows, zeros stand in for them, and their head is not computed. */
+static bool compile(predictor *p, kino_weights *weights, kino_arena *arena, kino_error *err)
+{
+    kino_graph *graph = kino_graph_new(arena, weights, KINO_INFERENCE);
+    kino_set_scope(graph, p->task->decoding.network == GROUNDING_TEACHER ? KINO_TEACHER : "");
+    kino_grounding_prediction out = p->task->network->predict(p->task, kino_grounding_inputs(&p->room, graph));
+    if (!grounding_has_moments(p->task))
+        out.window = kino_full(graph, kino_shape_of(out.window), 0);
+    p->outputs = (kino_grounding_prediction){kino_output(out.logit, "logit"), kino_output(out.window, "window"),
+                                             kino_output(out.saliency, "saliency")};
+    p->plan = kino_compile(graph, err);
+    p->batch = kino_batch_new(graph, arena);
+    return p->plan;
+}
+
+grounding_answer *kino_grounding_predict(const grounding_task *task, kino_weights *weights,
+                                         const kino_grounding_queries *queries, kino_arena *arena, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const long count = (long)queries->count;
+    const int batch = (int)KINO_MIN(task->decoding.batch, count);
+    predictor p = {task, kino_grounding_room_for(task, "", queries, batch), .arena = arena};
+    p.room.shares_videos = true;
+    if (!compile(&p, weights, &scratch, err))
+        return NULL;
+
+    grounding_answer *answers = KINO_NEW(arena, grounding_answer, count);
+    const int parts = task->decoding.sum_concepts && queries->items[0]->concepts[0] ? GROUNDING_MOST_PARTS : 1;
+    kino_progress progress = kino_progress_start("predict", 0, count);
+    for (long first = 0; first < count; first += batch) {
+        kino_progress_show(&progress, first, "");
+        for (int part = 0; part < parts; part++)
+            if (!predict_batch(&p, queries->items + first, (int)KINO_MIN(batch, count - first), part, answers + first,
+                               err))
+                return NULL;
+    }
+    kino_progress_clear();
+    return answers;
+}
+
+kino_ints kino_grounding_summary(const grounding_task *task, const grounding_answer *answer, int clips,
+                                 kino_arena *arena)
+{
+    const int scored = KINO_MIN(clips, (int)answer->highlights.count);
+    const size_t count = KINO_MIN((int)(task->decoding.summary_share * clips), scored);
+    return (kino_ints){kino_rank(answer->highlights.items, sizeof(double), scored, KINO_EARLIER_FIRST, arena), count,
+                       count};
+}
