@@ -3,6 +3,7 @@
 #include "kino/base/arena.h"
 #include "kino/base/cpu.h"
 #include "kino/base/progress.h"
+#include "kino/base/threads.h"
 
 #include <cblas.h>
 #include <dlfcn.h>
@@ -28,6 +29,11 @@ bool kino_blas_load(kino_error *err)
     library = dlopen("libopenblas.so.0", RTLD_NOW);
     if (!library)
         return kino_fail(err, "cannot load OpenBLAS: %s", dlerror());
+    /* Its OpenMP build ignores that variable, and starts a team of its own wherever ours has one thread. */
+    void (*set_threads)(int) = dlsym(library, "openblas_set_num_threads");
+    kino_threads(); /* counts the cores while OpenMP still tells */
+    if (set_threads)
+        set_threads(1);
     char *(*core_name)(void) = dlsym(library, "openblas_get_corename");
     if (isa >= KINO_AVX2 && core_name && strcasecmp(core_name(), "Prescott") == 0)
         kino_warn("OpenBLAS runs its slowest kernels (Prescott) on a CPU that has AVX2; see OPENBLAS_CORETYPE");
