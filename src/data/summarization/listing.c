@@ -107,14 +107,18 @@ static const char *split_file(const kino_summaries *set, kino_arena *arena)
 }
 
 /* Split files name a dataset by a path, by its file's stem, by a part of that such as "SumMe", or not at all. */
-static bool find_source(const kino_listing *list, kino_split_key key, int *source, kino_error *err)
+static bool is_of(const char *file, kino_split_key key)
 {
     KINO_SCOPED_ARENA(scratch);
+    return strcasestr(kino_base_name(file), kino_file_stem(key.dataset, &scratch));
+}
+
+static bool find_source(const kino_listing *list, kino_split_key key, int *source, kino_error *err)
+{
     const kino_summaries_config *config = &list->set->config;
     const bool canonical = config->setting == KINO_CANONICAL;
-    const char *stem = kino_file_stem(key.dataset, &scratch);
     for (*source = 0; *source <= (canonical ? 0 : (int)config->others.count); ++*source)
-        if (strcasestr(kino_base_name(file_of(config, *source)), stem))
+        if (is_of(file_of(config, *source), key))
             return true;
     return kino_fail(err, "%s/%s is not of data.dataset%s", key.dataset, key.video,
                      canonical ? ", and data.setting is canonical" : " or data.others");
@@ -138,6 +142,19 @@ static bool cast_keys(kino_listing *list, kino_split_keys keys, kino_video_role 
     return true;
 }
 
+/* The roster sees this for one fold alone. */
+static bool check_overlap(const kino_listing *list, const kino_fold *fold, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    kino_names tested = {0};
+    for (size_t i = 0; i < fold->test.count; i++)
+        kino_names_add(&scratch, &tested, fold->test.items[i].video);
+    for (const kino_split_key *key = fold->train.items; key < fold->train.items + fold->train.count; key++)
+        if (is_of(list->set->config.dataset, *key) && kino_names_find(&tested, key->video) >= 0)
+            return kino_fail(err, "%s is in both the training and the test data", key->video);
+    return true;
+}
+
 static bool cast_folds(kino_listing *list, kino_error *err)
 {
     kino_summaries *set = list->set;
@@ -153,7 +170,8 @@ static bool cast_folds(kino_listing *list, kino_error *err)
     if (chosen >= set->folds)
         return kino_fail(err, "data.fold: there is no fold %d, only 0 to %d", chosen, set->folds - 1);
     for (int f = 0; f < set->folds; f++)
-        if (!cast_keys(list, folds.items[f].train, KINO_LABELLED, f == chosen, err) ||
+        if (!check_overlap(list, &folds.items[f], err) ||
+            !cast_keys(list, folds.items[f].train, KINO_LABELLED, f == chosen, err) ||
             !cast_keys(list, folds.items[f].test, KINO_TEST, f == chosen, err))
             return kino_fail_at(err, "%s: fold %d", path ? path : set->path, f);
     return true;
@@ -183,7 +201,7 @@ static bool draw_roles(kino_summaries *set, kino_error *err)
     kino_roster *roster = &set->roster;
     for (size_t v = 0; v < set->videos.count; v++) /* one that this fold does not list may be skipped too */
         if (set->videos.items[v].role == KINO_NO_ROLE && kino_roster_skips(roster, set->videos.items[v].name))
-            kino_roster_add(roster, set->videos.items[v].name, NULL, KINO_UNLABELLED, err);
+            kino_names_add(roster->arena, &roster->skipped_training, set->videos.items[v].name);
     roster->held_out_class = set->config.dataset;
     if (!kino_roster_draw(roster, err))
         return false;
