@@ -1,5 +1,5 @@
 # A small VASNet for the generated TVSum-style data of `make demo`, over five folds.
 base: tvsum.yaml
-data: {width: 16}
+data: {width: 16, ratings: ""}
 model: {hidden: 32, dropout: 0.1}
 train: {epochs: 20, lr: 0.003, schedule: cosine}

@@ -198,6 +198,7 @@ TEST(a_manifests_faults_are_named)
 
 TEST(the_public_split_files_have_the_published_sizes)
 {
+    const char *folder = kino_absolute_path(arena, shared_path("data/summarization/splits"));
     const struct {
         const char *file, *target, *other;
         unsigned setting;
@@ -219,7 +220,7 @@ TEST(the_public_split_files_have_the_published_sizes)
         write_set(config.dataset = names[0], 1, (kino_array){0});
         config.others = (kino_strings){names + 1, 3, 3};
         config.setting = splits[i].setting;
-        config.splits = shared_path(kino_format(arena, "data/summarization/splits/%s", splits[i].file));
+        config.splits = kino_join_path(arena, folder, splits[i].file);
         assert_ok(kino_summaries_list(&config, true, arena, &set, &err));
         assert_int_equal(set.folds, 5);
         assert_memory_equal(set.roster.count, ((size_t[]){splits[i].train, 0, 0, splits[i].test}),

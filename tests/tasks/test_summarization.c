@@ -242,18 +242,16 @@ static void plant_in_tvsum(double strength)
 
 TEST(a_signal_in_the_real_tvsum_labels_is_found)
 {
-    const char *ratings = shared_path("data/summarization/raw/ydata-tvsum50-anno.tsv.gz");
+    const char *ratings = kino_absolute_path(arena, shared_path("data/summarization/raw/ydata-tvsum50-anno.tsv.gz"));
     const char *overrides = kino_format(arena, "data.ratings=%s train.epochs=4", ratings);
     plant_in_tvsum(4);
     const cJSON *found = train("demo", "signal", overrides);
-    print_message("%s\n", kino_json_text(found, false, arena));
     assert_true(figure_at(found, "coverage/scored") == 50);
     assert_true(above_chance(found) > 5);
     assert_true(figure_at(found, "metrics/tau") > figure_at(found, "baselines/human/tau"));
 
     plant_in_tvsum(0);
     const cJSON *control = train("demo", "noise", kino_format(arena, "%s data.fold=0", overrides));
-    print_message("%s\n", kino_json_text(control, false, arena));
     assert_true(fabs(figure_at(control, "metrics/tau")) < 0.03);
 }
 

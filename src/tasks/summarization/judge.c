@@ -1,6 +1,7 @@
 #include "summarization.h"
 
 #include "kino/base/files.h"
+#include "kino/base/progress.h"
 
 /* The shots come from the features, and each row of the manifest is one annotator's summary. */
 static bool add_own_truth(summarization_task *task, const kino_summaries_video *video, kino_error *err)
@@ -48,6 +49,8 @@ static bool read_truth(summarization_task *task, kino_error *err)
     const char *ratings = kino_data_file(&task->data.common, task->data.ratings, arena);
     if (task->data.ratings[0] && kino_exists(ratings))
         KINO_PUSH(arena, &files, ratings);
+    else if (task->data.ratings[0])
+        kino_warn("%s is not there, so tau and rho compare the scores with gtscore", ratings);
     task->truth = (kino_summary_set){.dataset = task->data.benchmark, .arena = arena};
     return task->set.from_manifest || kino_read_summary_set(task->data.benchmark, &files, arena, &task->truth, err);
 }
