@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <zlib.h>
 
 enum { DEEPEST = 16 };
 
@@ -16,7 +17,7 @@ static _Thread_local kino_error complaint;
 static void note_complaint(int level, char *message) /* NOLINT(readability-non-const-parameter): matio's signature */
 {
     if (level <= (MATIO_LOG_LEVEL_WARNING) && !complaint.status)
-        kino_set_error(&complaint, KINO_STATUS_FAILED, "%s", message);
+        kino_set_error(&complaint, KINO_STATUS_FAILED, "%.*s", (int)strcspn(message, "\n"), message);
 }
 
 static bool undamaged(kino_error *err)
@@ -140,7 +141,6 @@ static bool convert(matvar_t *variable, int depth, kino_arena *arena, kino_mat *
 
 static bool read_variable(mat_t *file, matvar_t *variable, kino_arena *arena, kino_mat *out, kino_error *err)
 {
-    kino_defer(arena, free_variable, variable);
     if (Mat_VarGetSize(variable) > KINO_MAX_FILE_BYTES)
         return kino_fail(err, "larger than the limit of %zu MiB", KINO_MAX_FILE_BYTES >> 20);
     const int failure = Mat_VarReadDataAll(file, variable);
@@ -152,6 +152,50 @@ static bool read_variable(mat_t *file, matvar_t *variable, kino_arena *arena, ki
         return false;
     out->name = variable->name;
     return true;
+}
+
+static bool inflates_to_its_checksum(const char *bytes, uint32_t size)
+{
+    z_stream stream = {.next_in = (Bytef *)bytes, .avail_in = size};
+    Bytef discarded[1 << 14];
+    int status = inflateInit(&stream);
+    while (status == Z_OK && stream.total_out <= KINO_MAX_FILE_BYTES) {
+        stream.next_out = discarded;
+        stream.avail_out = sizeof discarded;
+        status = inflate(&stream, Z_NO_FLUSH);
+    }
+    inflateEnd(&stream);
+    return status == Z_STREAM_END;
+}
+
+/* In version 5, matio notices neither a variable that is cut short nor a wrong checksum. After the header, each
+ * variable is its type, its size and that many bytes. */
+static bool check_variable(const char *path, int index, kino_error *err)
+{
+    enum { HEADER_BYTES = 128 };
+    KINO_SCOPED_ARENA(scratch);
+    kino_bytes file;
+    if (!kino_map_file(path, &scratch, &file, err))
+        return false;
+    uint32_t tag[2]; /* type and size */
+    for (size_t at = HEADER_BYTES; at + sizeof tag <= file.size; at += tag[1]) {
+        memcpy(tag, file.data + at, sizeof tag);
+        at += sizeof tag;
+        for (int i = 0; i < 2 && file.data[HEADER_BYTES - 1] == 'I'; i++) /* big-endian */
+            tag[i] = __builtin_bswap32(tag[i]);
+        if (index-- == 0 && tag[1] <= file.size - at)
+            return tag[0] != MAT_T_COMPRESSED || inflates_to_its_checksum(file.data + at, tag[1]) ||
+                   kino_fail(err, "the file is damaged: the compressed data fail their check");
+    }
+    return kino_fail(err, "the file is damaged: it ends too early");
+}
+
+static bool is_among(const char *name, const char *const *names)
+{
+    for (; name && *names; names++)
+        if (strcmp(name, *names) == 0)
+            return true;
+    return false;
 }
 
 bool kino_mat_read(const char *path, const char *const *names, kino_arena *arena, kino_mat *out, kino_error *err)
@@ -166,10 +210,14 @@ bool kino_mat_read(const char *path, const char *const *names, kino_arena *arena
         kino_defer(arena, close_file, file);
     if (!file || Mat_GetVersion(file) == MAT_FT_MAT4)
         return kino_fail(err, "%s: is not a MATLAB file of version 5 to 7.3, or is damaged", path);
-    for (matvar_t *variable; (variable = Mat_VarReadNextInfo(file)); Mat_VarFree(variable))
-        for (const char *const *name = names; *name && variable->name; name++)
-            if (strcmp(*name, variable->name) == 0)
-                return read_variable(file, variable, arena, out, err) || kino_fail_at(err, "%s: %s", path, *name);
+    matvar_t *variable;
+    for (int index = 0; (variable = Mat_VarReadNextInfo(file)); index++) {
+        kino_defer(arena, free_variable, variable);
+        if (is_among(variable->name, names))
+            return ((Mat_GetVersion(file) != MAT_FT_MAT5 || check_variable(plain, index, err)) &&
+                    read_variable(file, variable, arena, out, err)) ||
+                   kino_fail_at(err, "%s: %s", path, variable->name);
+    }
     if (!undamaged(err))
         return kino_fail_at(err, "%s", path);
     const char *wanted = names[0];

@@ -49,5 +49,21 @@ TEST(a_cut_file_is_an_error_and_not_zeros)
     }
 }
 
-RUN_TESTS(CASE(structs_cells_texts_and_matrices_in_both_versions), CASE(faulty_files_are_named),
-          CASE(a_cut_file_is_an_error_and_not_zeros))
+TEST(version_5_is_checked_where_matio_does_not)
+{
+    const char *path = scratch_mat("sum.mat", MAT_FT_MAT5, mat_matrix("x", 3, 2, six));
+    run("truncate -s -4 %s && printf 1234 >>%s", path, path);
+    assert_fails(kino_mat_read(path, names, arena, &value, &err), "sum.mat: x: the file is damaged");
+
+    mat_t *file = Mat_CreateVer(path, NULL, MAT_FT_MAT5);
+    matvar_t *plain = mat_matrix("x", 3, 2, six);
+    Mat_VarWrite(file, plain, MAT_COMPRESSION_NONE);
+    Mat_VarFree(plain);
+    Mat_Close(file);
+    assert_ok(kino_mat_read(path, names, arena, &value, &err));
+    run("truncate -s -8 %s", path);
+    assert_fails(kino_mat_read(path, names, arena, &value, &err), "ends too early");
+}
+
+RUN_TESTS(CASE(version_5_is_checked_where_matio_does_not), CASE(structs_cells_texts_and_matrices_in_both_versions),
+          CASE(faulty_files_are_named), CASE(a_cut_file_is_an_error_and_not_zeros))

@@ -162,8 +162,24 @@ TEST(raw_tvsum_gives_one_truth_as_text_and_as_matlab)
     scratch_file("ratings.tsv", kino_format(arena, "%s%s", rating_row(0, FRAMES), rating_row(1, FRAMES - 1)));
     assert_contains(REFUSAL("tvsum --truth ratings.tsv --pred p.json"),
                     "ratings.tsv: line 2: 59 frames, but video_1 has 60");
+    scratch_file("ratings.tsv", "a\tVT\t1,2\na\tVT\t1,2\nb\tVT\t1,2\n");
+    assert_contains(REFUSAL("tvsum --truth ratings.tsv --pred p.json"), "line 3: b has 1 rows, but a has 2");
     scratch_file("ratings.tsv", "a\tVT\t1,2,12\n");
     assert_contains(REFUSAL("tvsum --truth ratings.tsv --pred p.json"), "line 1: the rating of frame 2 is not");
+}
+
+TEST(new_shots_remake_the_summaries_of_tvsum)
+{
+    write_labels("truth.h5", 1, 9);
+    const kino_array points = {2, {3, 2}, .floats = (float[]){0, 3, 4, 29, 30, 59}};
+    write_h5("own.h5", (kino_named_array[]){{"video_1/change_points", points}}, 1);
+    scratch_file("ratings.tsv", kino_format(arena, "%s%s", rating_row(0, FRAMES), rating_row(1, FRAMES)));
+    scratch_file("p.json", "{\"video_1\": " FIRST "}");
+    const char *command = "tvsum --truth truth.h5 --truth own.h5 --pred p.json";
+    assert_near(figure_at(REPORT("%s --truth ratings.tsv", command), "metrics/F"), 100, 0); /* one shot alone fits */
+    const cJSON *stale = REPORT("%s", command);
+    assert_near(figure_at(stale, "metrics/F"), 100 * 8.0 / 13 / 2, 1e-12);
+    assert_contains(kino_json_text(stale, false, arena), "add the ratings to remake them");
 }
 
 TEST(faults_name_the_file_the_key_and_the_cause)
@@ -191,4 +207,5 @@ TEST(faults_name_the_file_the_key_and_the_cause)
 RUN_TESTS(CASE(a_fold_is_scored_on_what_it_covers), CASE(a_split_file_makes_folds_and_misses),
           CASE(a_result_file_has_scores_and_a_stored_summary), CASE(constant_scores_have_no_correlation),
           CASE(raw_summe_serves_for_summaries_by_name), CASE(kts_cuts_a_video_that_has_features_and_no_shots),
-          CASE(raw_tvsum_gives_one_truth_as_text_and_as_matlab), CASE(faults_name_the_file_the_key_and_the_cause))
+          CASE(raw_tvsum_gives_one_truth_as_text_and_as_matlab), CASE(new_shots_remake_the_summaries_of_tvsum),
+          CASE(faults_name_the_file_the_key_and_the_cause))

@@ -79,7 +79,7 @@ TEST(real_scores_per_video_and_per_fold)
 {
     checked = 0;
     check_model("csnet", "json", "summe", truth_of("summe"));
-    check_model("sumind", "h5", "summe", truth_of("summe"));
+    check_model("sumind", "h5", "summe", "summe --truth raw/summe --truth labels");
     check_model("csnet", "json", "tvsum", truth_of("tvsum"));
     check_model("sumind", "h5", "tvsum", "tvsum --truth raw/ydata-tvsum50.mat --truth raw/shot_TVSum.mat");
     assert_int_equal(checked, 2 * (25 + 5) * 8 + 2 * (50 + 5) * 6);

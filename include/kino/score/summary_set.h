@@ -16,6 +16,7 @@ typedef struct {
     kino_h5 *features_file; /* or NULL */
     const char *features_key;
     bool segmented; /* its shots are KTS's, not stored ones */
+    bool recut;     /* its shots are not those that came with its annotators' summaries */
 } kino_summary_video;
 
 typedef struct {
@@ -23,6 +24,7 @@ typedef struct {
     KINO_LIST(kino_summary_video) videos;
     kino_names spellings;
     kino_ints video_of_spelling;
+    bool unnumbered;  /* it is all of raw SumMe, and no file has given numbers to the names */
     kino_folds folds; /* empty without a split file */
     const char *folds_path;
     kino_arena *arena;

@@ -72,34 +72,41 @@ static bool read_number(const kino_json *json, const cJSON *item, int *number, k
     return kino_json_int(json, item, NULL, number, err) && (check_number(*number, err) || blame(json, item, err));
 }
 
-/* {id: number}, or a list by number with blanks. If an id has several numbers, the last counts. */
+/* The index is {id: number}, or a list by number with blanks. */
+static bool read_index_entry(const kino_json *json, const cJSON *item, int place, const char **id, int *number,
+                             kino_error *err)
+{
+    *id = item->string;
+    *number = place;
+    if (*id)
+        return read_number(json, item, number, err);
+    return kino_json_string(json, item, NULL, id, err) && (check_number(place, err) || blame(json, item, err));
+}
+
+/* If an id has several numbers, the last counts. */
 static bool read_index(catalogue *c, const kino_json *json, kino_error *err)
 {
-    const cJSON *index = kino_json_find(json->root, "vid2index");
-    index = index ? index : kino_json_find(json->root, "index");
-    if (!cJSON_IsArray(index) &&
-        !kino_json_object(json, index ? index : json->root, index ? NULL : "index", &index, err))
+    const char *key = kino_json_find(json->root, "vid2index") ? "vid2index" : "index";
+    const cJSON *index = kino_json_find(json->root, key);
+    if (!cJSON_IsArray(index) && !kino_json_object(json, json->root, key, &index, err))
         return false;
     KINO_SCOPED_ARENA(scratch);
-    kino_ints number_of_video = {0};
+    numbered **place_of_video = KINO_NEW(&scratch, numbered *, cJSON_GetArraySize(index));
     int place = 0;
-    for (const cJSON *item = index->child; item; item = item->next, place++) {
-        const char *id = item->string;
-        int number = place;
-        if (id ? !read_number(json, item, &number, err)
-               : !kino_json_string(json, item, NULL, &id, err) ||
-                     !(check_number(number, err) || blame(json, item, err)))
+    for (const cJSON *item = index->child; item; item = item->next) {
+        const char *id;
+        int number;
+        if (!read_index_entry(json, item, place++, &id, &number, err))
             return false;
         if (!*id)
             continue;
         if (c->numbers[number].video)
             return kino_json_fail(json, item, err, "another id has the number %d too", number);
         const int video = kino_add_to_database(c->truth, id);
-        while (number_of_video.count <= (size_t)video)
-            KINO_PUSH(&scratch, &number_of_video, number);
-        c->numbers[number_of_video.items[video]].video = 0;
+        if (place_of_video[video])
+            place_of_video[video]->video = 0;
+        place_of_video[video] = &c->numbers[number];
         c->numbers[number].video = video + 1;
-        number_of_video.items[video] = number;
     }
     c->indexed = true;
     return true;
@@ -242,6 +249,9 @@ bool kino_read_cc_web_video(const kino_scoring *job, kino_retrieval_truth *truth
     for (size_t i = 0; i < label_files.count; i++)
         if (!read_label_file(&c, label_files.items[i], err))
             return false;
+    if (!c.indexed && job->available)
+        return kino_fail_usage(err,
+                               "--available: only cc_web_video.pickle names the queries; add it as another --truth");
     if (!c.indexed) {
         truth->undefined = KINO_EXCLUDED;
         kino_add_truth_note(truth,

@@ -238,6 +238,9 @@ void kino_finish_retrieval(const kino_retrieval_scorer *scorer, bool leave_out_m
     add_counts(scorer, of_unit, result);
     for (size_t i = 0; i < truth->notes.count; i++)
         kino_add_note(result, "%s", truth->notes.items[i]);
+    if (result->coverage.missing.count && !leave_out_missing)
+        kino_add_note(result,
+                      "The official evaluator leaves out a query without results; so do --published and missing=skip.");
     if (truth->open && !scorer->job->available)
         kino_add_note(result,
                       "No file lists the database, so every id counts as a part of it; youtube_ids.txt would tell.");

@@ -25,8 +25,9 @@ void kino_sort_naturally(kino_strings *names);
 const char *kino_numbered_id(size_t index, kino_arena *arena);
 
 bool kino_read_summary_h5(kino_summary_set *set, const char *path, kino_error *err);
-/* Reads all the .mat and .tsv files together, since SumMe numbers its videos by their names' order. */
 bool kino_read_raw_summaries(kino_summary_set *set, const kino_strings *paths, kino_error *err);
+/* If the set is `unnumbered`, makes the k-th name in byte order video_k. */
+bool kino_number_summe_videos(kino_summary_set *set, kino_error *err);
 
 /* One video's prediction: scores, a ready summary, both, or neither. */
 typedef struct {

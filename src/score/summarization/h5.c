@@ -3,6 +3,7 @@
 #include "score/summarization/files.h"
 
 #include <math.h>
+#include <string.h>
 
 typedef struct {
     kino_summary_video *video;
@@ -103,13 +104,21 @@ static kino_summary_video *video_of_group(kino_summary_set *set, kino_h5 *file, 
     const char *key = kino_format(set->arena, "%s/video_name", group), *name = NULL;
     if (kino_h5_kind_of(file, key) == KINO_H5_DATASET && !kino_h5_read_text(file, key, set->arena, &name, err))
         return NULL;
-    const int known =
-        alone ? kino_find_summary_video(set, name ? name : kino_file_stem(kino_h5_path(file), set->arena)) : -1;
+    const char *path = kino_h5_path(file);
+    const int known = alone ? kino_find_summary_video(set, name ? name : kino_file_stem(path, set->arena)) : -1;
+    if (known >= 0)
+        return &set->videos.items[known];
+    set->unnumbered &= !name; /* a file that names its videos may number them in its own way */
     kino_summary_video *video =
-        known >= 0 ? &set->videos.items[known] : kino_meet_video(set, kino_h5_path(file), group, name, err);
+        kino_number_summe_videos(set, err) ? kino_meet_video(set, path, group, name, err) : NULL;
     if (!video)
-        kino_prefix_error(err, "%s", kino_h5_path(file));
+        kino_prefix_error(err, "%s", path);
     return video;
+}
+
+static bool same_shots(const kino_timeline *a, const kino_timeline *b)
+{
+    return a->shots == b->shots && (!a->shots || memcmp(a->bounds, b->bounds, (a->shots + 1) * sizeof *a->bounds) == 0);
 }
 
 static bool read_group(kino_summary_set *set, kino_h5 *file, const char *group, bool alone, kino_error *err)
@@ -119,6 +128,7 @@ static bool read_group(kino_summary_set *set, kino_h5 *file, const char *group, 
     const target to = {video_of_group(set, file, group, alone, err), set->arena};
     if (!to.video)
         return false;
+    const kino_summary_truth before = to.video->truth;
     for (size_t i = 0; i < KINO_COUNT(datasets); i++) {
         KINO_SCOPED_ARENA(scratch);
         const char *key = kino_format(&scratch, "%s/%s", group, datasets[i].name);
@@ -130,6 +140,10 @@ static bool read_group(kino_summary_set *set, kino_h5 *file, const char *group, 
         if (!datasets[i].take(to, &array, err))
             return kino_fail_at(err, "%s: %s", kino_h5_path(file), key);
     }
+    if (to.video->truth.summaries != before.summaries)
+        to.video->recut = false;
+    else if (before.summaries && !same_shots(&before.timeline, &to.video->truth.timeline))
+        to.video->recut = true;
     const char *features = kino_format(set->arena, "%s/features", group);
     if (kino_h5_kind_of(file, features) == KINO_H5_DATASET) {
         to.video->features_file = file;

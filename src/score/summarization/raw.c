@@ -9,12 +9,12 @@
 
 enum { SUMME_VIDEOS = 25, LOWEST_RATING = 1, HIGHEST_RATING = 5 };
 
-/* video_k is the k-th name in byte order, which only the whole set can tell. */
-static bool number_summe_videos(kino_summary_set *set, kino_error *err)
+bool kino_number_summe_videos(kino_summary_set *set, kino_error *err)
 {
     const char *names[SUMME_VIDEOS];
-    if (set->videos.count != SUMME_VIDEOS)
+    if (!set->unnumbered)
         return true;
+    set->unnumbered = false;
     for (size_t i = 0; i < SUMME_VIDEOS; i++)
         names[i] = set->videos.items[i].id;
     kino_sort_names(&(kino_strings){names, SUMME_VIDEOS, SUMME_VIDEOS});
@@ -176,10 +176,14 @@ static bool read_rating_table(kino_summary_set *set, const char *path, kino_erro
         kino_ints *own = &rows[kino_names_add(&scratch, &videos, name)];
         KINO_PUSH(&scratch, own, (int)row);
     }
-    for (size_t i = 0; i < videos.list.count; i++)
+    for (size_t i = 0; i < videos.list.count; i++) {
+        if (rows[i].count != rows[0].count)
+            return kino_table_fail(&table, rows[i].items[0], err, "%s has %zu rows, but %s has %zu",
+                                   videos.list.items[i], rows[i].count, videos.list.items[0], rows[0].count);
         if (!take_rating_rows(set, path, &table, i, &rows[i], err))
             return false;
-    return true;
+    }
+    return table.rows || kino_fail(err, "%s: has no ratings", path);
 }
 
 bool kino_read_raw_summaries(kino_summary_set *set, const kino_strings *paths, kino_error *err)
@@ -191,5 +195,6 @@ bool kino_read_raw_summaries(kino_summary_set *set, const kino_strings *paths, k
         if (!(kino_has_extension(path, ".mat") ? read_mat : read_rating_table)(set, path, err))
             return false;
     }
-    return set->dataset != KINO_SUMME || number_summe_videos(set, err);
+    set->unnumbered = set->dataset == KINO_SUMME && set->videos.count == SUMME_VIDEOS;
+    return true;
 }

@@ -141,7 +141,7 @@ static census take_census(const kino_summary_set *set, const kino_summary_units 
         count.stored += stored;
         count.refitted += stored && prediction->frames != video->truth.annotated_frames;
         count.segmented += video->segmented;
-        count.stale += video->segmented && set->dataset == KINO_TVSUM && !video->truth.raters;
+        count.stale += video->recut && set->dataset == KINO_TVSUM && !video->truth.raters;
     }
     return count;
 }

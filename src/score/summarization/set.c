@@ -186,7 +186,8 @@ bool kino_read_summary_set(kino_summary_dataset dataset, const kino_strings *pat
     for (size_t i = 0; i < h5.count; i++)
         if (!kino_read_summary_h5(set, h5.items[i], err))
             return false;
-    if (set->folds_path && !kino_read_splits(set->folds_path, arena, &set->folds, err))
+    if (!kino_number_summe_videos(set, err) ||
+        (set->folds_path && !kino_read_splits(set->folds_path, arena, &set->folds, err)))
         return false;
     return set->videos.count || kino_fail(err, "%s: has no annotated videos of this dataset", paths->items[0]);
 }
@@ -220,7 +221,7 @@ bool kino_cut_into_shots(kino_summary_video *video, const float *features, int w
     for (int i = 0; i < found.count; i++)
         bounds[i + 1] = timeline->picks[found.points[i]];
     bounds[found.count + 1] = timeline->frames;
-    video->segmented = true;
+    video->segmented = video->recut = true;
     return kino_set_shots(video, bounds, found.count + 1, arena, err);
 }
 
@@ -290,7 +291,7 @@ bool kino_complete_summary_video(const kino_summary_set *set, kino_summary_video
                          "another --truth",
                          video->path, video->id);
     /* TVSum's summaries are made of shots, so new shots mean new summaries. */
-    if (truth->raters && (!truth->annotators || video->segmented))
+    if (truth->raters && (!truth->annotators || video->recut))
         summarize_ratings(truth, set->arena);
     if (!truth->importance && (truth->raters || set->dataset == KINO_SUMME))
         truth->importance = importance_of(truth, set->arena);
