@@ -18,12 +18,17 @@ static const char *const thumos_classes[] = {"BaseballPitch", "BasketballDunk", 
                                              "SoccerPenalty", "TennisSwing",    "ThrowDiscus", "VolleyballSpiking"};
 
 typedef struct {
+    const char *video;
+    int subset;
+} placement;
+
+typedef struct {
     const kino_segment_task *task;
     bool truth;
     kino_arena *arena;
     kino_segment_set *set;
-    kino_names subsets, placed; /* the subsets, and the videos whose subset is known */
-    kino_strings subset_of_placed;
+    kino_names subsets;
+    KINO_LIST(placement) placements;
 } reader;
 
 static bool is_table(const reader *in, const char *path)
@@ -34,9 +39,8 @@ static bool is_table(const reader *in, const char *path)
 
 static void place_video(reader *in, const char *video, const char *subset)
 {
-    const int number = kino_names_add(in->arena, &in->subsets, subset);
-    if (kino_names_add(in->arena, &in->placed, video) == (int)in->subset_of_placed.count)
-        KINO_PUSH(in->arena, &in->subset_of_placed, in->subsets.list.items[number]);
+    KINO_PUSH(in->arena, &in->placements,
+              (placement){kino_format(in->arena, "%s", video), kino_names_add(in->arena, &in->subsets, subset)});
 }
 
 /* `label` may be NULL. Ambiguous instances count for recall, but are no class to detect. */
@@ -234,12 +238,13 @@ static bool choose_subset(const reader *in, const kino_scoring *job, const char 
                      in->task->thumos ? "" : "; add video_info_new.csv as a second --truth");
 }
 
-static bool is_in_subset(const reader *in, const char *video, const char *subset)
+static kino_names videos_of(const reader *in, const char *subset)
 {
-    const size_t placed = kino_names_find(&in->placed, video);
-    if (placed >= in->subset_of_placed.count)
-        return !subset;
-    return !subset || strcasecmp(in->subset_of_placed.items[placed], subset) == 0;
+    kino_names videos = {0};
+    for (size_t i = 0; i < in->placements.count; i++)
+        if (strcasecmp(in->subsets.list.items[in->placements.items[i].subset], subset) == 0)
+            kino_names_add(in->arena, &videos, in->placements.items[i].video);
+    return videos;
 }
 
 bool kino_read_segment_truth(const kino_scoring *job, kino_segment_set *truth, kino_error *err)
@@ -251,6 +256,8 @@ bool kino_read_segment_truth(const kino_scoring *job, kino_segment_set *truth, k
     const char *subset;
     if (!kino_gather_truth(job, EXTENSIONS, &files, err))
         return false;
+    if (!files.count)
+        return kino_fail_usage(err, "%s needs a truth file", job->benchmark->name);
     for (size_t i = 0; i < files.count; i++) {
         const char *path = files.items[i];
         if (!(!is_table(&in, path) ? read_json_truth : in.task->thumos ? read_table : read_subsets)(&in, path, err))
@@ -259,9 +266,10 @@ bool kino_read_segment_truth(const kino_scoring *job, kino_segment_set *truth, k
     if (!choose_subset(&in, job, &subset, err))
         return false;
     *truth = (kino_segment_set){.subset = subset ? kino_format(job->arena, "%s", subset) : NULL};
+    const kino_names chosen = subset ? videos_of(&in, subset) : all.videos;
     for (size_t i = 0; i < all.rows.count; i++) {
         kino_segment row = all.rows.items[i];
-        if (!is_in_subset(&in, all.videos.list.items[row.video], subset))
+        if (kino_names_find(&chosen, all.videos.list.items[row.video]) < 0)
             continue;
         row.video = kino_names_add(job->arena, &truth->videos, all.videos.list.items[row.video]);
         row.label = kino_names_add(job->arena, &truth->labels, all.labels.list.items[row.label]);
