@@ -25,8 +25,8 @@ static const kino_option options[] = {
     {0},
 };
 
-static const replay_peer *const peers[] = {&replay_sstap,  &replay_gtad,   &replay_vrag,
-                                           &replay_vasnet, &replay_univtg, &replay_multi_embed};
+static const replay_peer *const peers[] = {&replay_sstap,  &replay_gtad,        &replay_vrag,       &replay_vasnet,
+                                           &replay_univtg, &replay_moment_detr, &replay_multi_embed};
 
 static void print_help(void)
 {
