@@ -20,23 +20,25 @@ static void take_flag(const kino_flag *flag, kino_arena *arena)
 
 bool kino_read_flags(const kino_invocation *call, const kino_flag *flags, kino_strings *words, kino_error *err)
 {
-    KINO_LIST(struct option) table = {0};
+    int count = 0;
+    while (flags[count].name)
+        count++;
+    struct option *table = KINO_NEW(call->arena, struct option, (size_t)count + 1);
     const char *letters = "-:";
-    for (const kino_flag *flag = flags; flag->name; flag++) {
-        const int code = flag->letter ? flag->letter : FIRST_LONG_FLAG + (int)table.count;
-        KINO_PUSH(call->arena, &table,
-                  (struct option){flag->name, flag->on ? no_argument : required_argument, NULL, code});
+    for (int i = 0; i < count; i++) {
+        const kino_flag *flag = &flags[i];
+        table[i] = (struct option){flag->name, flag->on ? no_argument : required_argument, NULL,
+                                   flag->letter ? flag->letter : FIRST_LONG_FLAG + i};
         if (flag->letter)
             letters = kino_format(call->arena, "%s%c%s", letters, flag->letter, flag->on ? "" : ":");
     }
-    KINO_PUSH(call->arena, &table, (struct option){0});
-    for (int code; (code = getopt_long(call->argc, call->argv, letters, table.items, NULL)) != -1;) {
+    for (int code; (code = getopt_long(call->argc, call->argv, letters, table, NULL)) != -1;) {
         if (code == '?' || code == ':')
             return kino_refuse_flag(call, code, err);
         if (code == WORD)
             KINO_PUSH(call->arena, words, optarg);
-        for (size_t i = 0; flags[i].name; i++)
-            if (table.items[i].val == code)
+        for (int i = 0; i < count; i++)
+            if (table[i].val == code)
                 take_flag(&flags[i], call->arena);
     }
     while (optind < call->argc)
@@ -49,7 +51,8 @@ kino_strings kino_take_overrides(kino_strings *words, kino_arena *arena)
     kino_strings overrides = {0}, others = {0};
     for (size_t i = 0; i < words->count; i++) {
         const char *word = words->items[i];
-        KINO_PUSH(arena, strchr(word, '=') && !kino_exists(word) ? &overrides : &others, word);
+        kino_strings *list = strchr(word, '=') && !kino_exists(word) ? &overrides : &others;
+        KINO_PUSH(arena, list, word);
     }
     *words = others;
     return overrides;

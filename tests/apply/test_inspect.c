@@ -35,6 +35,8 @@ TEST(every_fault_of_features_is_counted)
     assert_int_equal(figure("videos"), 6);
     assert_int_equal(figure("width"), 3);
     assert_int_equal(figure("errors"), 4);
+    scratch_file("nan.csv", "nan,2\n3,nan\n");
+    assert_string_equal(problems("nan.csv", false), "unreadable videos 1; ");
     scratch_file("t/a.csv", "1,2,3\n4,5,6\n");
     scratch_file("t/b.csv", "1,2,3,4\n4,5,6,7\n");
     assert_string_equal(problems("t", false), "transposed arrays 1; ");

@@ -1,5 +1,6 @@
 #include "support/support.h"
 
+#include "kino/apply/predict.h"
 #include "kino/base/random.h"
 #include "kino/data/json.h"
 #include "kino/data/npy.h"
@@ -92,4 +93,45 @@ TEST(own_data_trains_and_the_run_predicts_without_it)
     assert_contains(predict("c9.npy data.fps=2 eval.proposals=3 --rows 1").out, "  ... and 2 more\n");
     expect_refusals();
 }
-RUN_TESTS(CASE(own_data_trains_and_the_run_predicts_without_it))
+static bool open_matcher(void *self __attribute__((unused)), const kino_request *request __attribute__((unused)),
+                         kino_input_format *format, kino_error *fault __attribute__((unused)))
+{
+    static const char *streams[] = {"slow", "fast"};
+    *format = (kino_input_format){.video = {.streams = {streams, 2, 2}, .width = 2, .row_step = 2, .unit_rows = true},
+                                  .query = {.width = 1},
+                                  .needs_query = true};
+    return true;
+}
+
+static bool match(void *self __attribute__((unused)), kino_weights *weights __attribute__((unused)),
+                  const kino_question *question, cJSON *answer, kino_error *fault __attribute__((unused)))
+{
+    cJSON_AddNumberToObject(answer, "duration", question->duration);
+    cJSON_AddNumberToObject(answer, "product", question->features.floats[1] * question->query_features.floats[0]);
+    return true;
+}
+
+TEST(each_query_is_put_to_each_video)
+{
+    const kino_task task = {.name = "matcher", .open_to_predict = open_matcher, .predict = match};
+    const kino_trained trained = {.setup = &(kino_setup){.arena = arena, .task = &task}};
+    const char *slow = scratch_file("a.csv", "1\n1\n1\n1\n"), *fast = scratch_file("b.csv", "-9\n9\n9\n9\n");
+    const char *input = kino_format(arena, "%s,%s", slow, fast), *query = "a man cooks";
+    scratch_file("queries/p.csv", "2\n");
+    scratch_file("queries/q.csv", "3\n");
+    cJSON *list = cJSON_AddArrayToObject(kino_json_new(arena), "answers");
+    kino_prediction_job job = {.inputs = {&input, 1, 1}, .rate = 8};
+    assert_fails(kino_predict(&trained, &job, list, &err), "the task matcher needs a --query");
+    job.queries = (kino_strings){&query, 1, 1};
+    assert_fails(kino_predict(&trained, &job, list, &err), "a query is a file of text features");
+    query = scratch_path("queries");
+    assert_ok(kino_predict(&trained, &job, list, &err));
+    assert_int_equal(cJSON_GetArraySize(list), 2);
+    assert_string_equal(kino_json_find(list->child->next, "query")->valuestring, "q");
+    assert_near(number(list->child->next, "product"), -3, 1e-5);
+    assert_near(number(list->child, "duration"), 0.5, 0);
+    input = scratch_file("joined.csv", "1,-9\n");
+    assert_fails(kino_predict(&trained, &job, list, &err), "the model takes 2 streams, like slow and fast");
+}
+
+RUN_TESTS(CASE(own_data_trains_and_the_run_predicts_without_it), CASE(each_query_is_put_to_each_video))

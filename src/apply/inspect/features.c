@@ -7,7 +7,7 @@
 #include "kino/data/manifest.h"
 
 #include <math.h>
-#include <string.h>
+#include <stdlib.h>
 
 enum {
     VIDEOS_IN_A_PASS = 64,
@@ -254,18 +254,25 @@ bool kino_inspect_features(kino_inspection *report, kino_error *err)
     return true;
 }
 
+/* NaN counts, and so does a decimal comma. */
+static bool looks_like_number(const char *cell)
+{
+    char *end;
+    strtod(cell, &end);
+    return end > cell && (!*end || *end == ',');
+}
+
 bool kino_is_feature_table(const char *path)
 {
     KINO_SCOPED_ARENA(scratch);
     const kino_column columns[] = {KINO_VIDEO_COLUMN, {0}};
     kino_table table;
     kino_error ignored;
-    double number;
     return kino_has_extension(path, ".csv") &&
            !kino_table_read(path, columns, KINO_HEADER_REQUIRED, &scratch, &table, &ignored) &&
            kino_table_read_all(path, &scratch, &table, &ignored) && table.rows &&
-           kino_table_number(&table, 0, 0, &number, &ignored) &&
-           kino_table_number(&table, table.rows - 1, table.columns - 1, &number, &ignored);
+           looks_like_number(kino_table_text(&table, 0, 0)) &&
+           looks_like_number(kino_table_text(&table, 0, table.columns - 1));
 }
 
 static bool is_one_video(const char *path, const kino_inspect_config *config)

@@ -34,7 +34,7 @@ void kino_add_name_counts(kino_inspection *report, const char *name, const kino_
 bool kino_inspect_features(kino_inspection *report, kino_error *err);
 /* Whether most of the folder's entries are each one video's features. */
 bool kino_is_feature_folder(const char *path, kino_strings entries, const kino_inspect_config *config);
-/* Whether a table is a video's features: it has only numbers. */
+/* Whether a table is a video's features: it names no videos, and its first row starts and ends with a number. */
 bool kino_is_feature_table(const char *path);
 
 bool kino_inspect_rows(kino_inspection *report, kino_error *err);
