@@ -186,7 +186,7 @@ static kino_tensor *variable_named(kino_graph *graph, const char *name, kino_par
     graph->place = name;
     const size_t size = kino_weight_size(spec.dims);
     if (!spec.width || size > INT_MAX / 2 || size % spec.width)
-        kino_reject(graph, "cannot hold %s as rows of %d", describe_dims(graph->arena, spec.dims), spec.width);
+        return kino_reject(graph, "cannot hold %s as rows of %d", describe_dims(graph->arena, spec.dims), spec.width);
     const kino_variable *variable = graph->error ? NULL : find_or_make(graph, name, spec);
     if (!variable)
         return graph->poison;

@@ -50,8 +50,9 @@ void *kino_alloc(kino_arena *arena, size_t count, size_t size)
         return add_block(arena, bytes);
     bytes = (KINO_MAX(bytes, 1) + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
     if (bytes > arena->left) {
-        arena->next = add_block(arena, BLOCK_BYTES);
-        arena->left = BLOCK_BYTES;
+        /* Most scoped arenas hold a few short texts, so the first block is small. */
+        arena->left = arena->next ? BLOCK_BYTES : KINO_MAX(bytes, BLOCK_BYTES / 64);
+        arena->next = add_block(arena, arena->left);
     }
     arena->next += bytes;
     arena->left -= bytes;

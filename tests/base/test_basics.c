@@ -48,8 +48,9 @@ TEST(permutations_and_normals_have_their_distributions)
         sum += x;
         squares += x * x;
     }
-    for (int i = 0; i < 9; i++)
-        assert_near(seen[i / 3][i % 3], i % 4 ? DRAWS / 6.0 : 0, i % 4 ? 400 : 0);
+    for (int i = 0; i < 3; i++)
+        for (int j = 0; j < 3; j++)
+            assert_near(seen[i][j], i != j ? DRAWS / 6.0 : 0, i != j ? 400 : 0);
     assert_near(sum / DRAWS, 0, 0.02);
     assert_near(squares / DRAWS, 1, 0.03);
 }

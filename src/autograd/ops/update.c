@@ -27,5 +27,5 @@ kino_tensor *kino_blend_update(kino_tensor *state, kino_tensor *goal, kino_tenso
     if (!is_state_like(state, goal) || !kino_spreads_over(rate->shape, state->shape, &span))
         return kino_reject(state->graph, "cannot blend %s into %s", kino_describe(goal), kino_describe(state));
     return kino_record(state->graph, &blend_op, state->shape, .input = {state, goal, rate},
-                       .settings.map = {KINO_BLEND, {KINO_ONE_ROW, KINO_ONE_ROW, span}});
+                       .settings.map = {KINO_BLEND, .spans = {KINO_ONE_ROW, KINO_ONE_ROW, span}});
 }

@@ -48,7 +48,8 @@ INLINE int round_up(int total, int multiple) { return divide_up(total, multiple)
 /* The size that cuts `total` into even parts of at most about `limit`, as a multiple of `multiple`. */
 INLINE int even_part(int total, int limit, int multiple)
 {
-    return total ? round_up(divide_up(total, divide_up(total, KINO_MAX(limit, 1))), multiple) : multiple;
+    const int parts = divide_up(total, KINO_MAX(limit, 1));
+    return parts ? round_up(divide_up(total, parts), multiple) : multiple;
 }
 
 INLINE float *row_of(const kino_view *view, int row) { return (float *)view->data + (size_t)row * view->width; }

@@ -38,22 +38,20 @@ static const float *operand(const kino_view *in, kino_span span, const kino_view
     return buffer;
 }
 
-/* `out` may be one of the operands. */
-static void apply(kino_formula formula, float k0, float k1, const float *const in[3], float *out, size_t count)
-{
-    const float *as = in[0], *bs = in[1], *cs = in[2];
-#define LOOP(name, expression)                                                   \
-    case name:                                                                   \
-        _Pragma("omp simd") for (size_t i = 0; i < count; i++)                   \
-        {                                                                        \
-            __attribute__((unused)) const float a = as[i], b = bs[i], c = cs[i]; \
-            out[i] = (expression);                                               \
-        }                                                                        \
-        break;
-    switch (formula) {
-        KINO_FORMULAS(LOOP)
+/* One loop for each formula. `out` may be one of the operands. */
+#define DEFINE_LOOP(name, expression)                                                                    \
+    static void loop_##name(const float k[2], const float *const in[3], float *out, size_t count)        \
+    {                                                                                                    \
+        __attribute__((unused)) const float k0 = k[0], k1 = k[1], *as = in[0], *bs = in[1], *cs = in[2]; \
+        _Pragma("omp simd") for (size_t i = 0; i < count; i++)                                           \
+        {                                                                                                \
+            __attribute__((unused)) const float a = as[i], b = bs[i], c = cs[i];                         \
+            out[i] = (expression);                                                                       \
+        }                                                                                                \
     }
-}
+#define LIST_LOOP(name, expression) loop_##name,
+KINO_FORMULAS(DEFINE_LOOP)
+static void (*const loops[])(const float[2], const float *const[3], float *, size_t) = {KINO_FORMULAS(LIST_LOOP)};
 
 void cpu_map(const kino_call *call)
 {
@@ -67,8 +65,8 @@ void cpu_map(const kino_call *call)
         const float *in[3] = {buffers, buffers, buffers};
         for (int i = 0; i < 3 && call->in[i].data; i++)
             in[i] = operand(&call->in[i], call->settings.map.spans[i], out, first, end, buffers + i * block_size);
-        apply(call->settings.map.formula, call->settings.map.k[0], call->settings.map.k[1], in, row_of(out, first),
-              (size_t)(end - first) * out->width);
+        loops[call->settings.map.formula](call->settings.map.k, in, row_of(out, first),
+                                          (size_t)(end - first) * out->width);
     }
 }
 

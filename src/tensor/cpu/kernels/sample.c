@@ -56,12 +56,13 @@ static void sample_item(const kino_call *call, int item, int left, int width)
 void cpu_sample(const kino_call *call)
 {
     const kino_view *in = &call->in[0];
-    const int items = kino_used_items(in), entries = ((const int *)call->in[1].data)[call->out.length];
+    const int items = kino_used_items(in);
     int width = LANES;
     while (width < in->width && 2 * width <= KINO_MIN(WIDEST_BAND, SUMS * LANES) &&
            sizeof(float) * 2 * width * in->length <= BAND_BYTES)
         width *= 2;
-#pragma omp parallel for collapse(2) schedule(dynamic) num_threads(team_for((size_t)items *entries * in->width))
+#pragma omp parallel for collapse(2) schedule(dynamic) \
+    num_threads(team_for((size_t)call->in[2].items * in->width * items))
     for (int item = 0; item < items; item++)
         for (int left = 0; left < in->width; left += width)
             sample_item(call, item, left, width);

@@ -21,7 +21,7 @@ typedef float vector __attribute__((vector_size(LANES * sizeof(float)), aligned(
 typedef int lane_mask __attribute__((vector_size(LANES * sizeof(int))));
 
 /* A loop of a constant length over values that must stay in registers. */
-#define UNROLLED_FOR(i, count) _Pragma("GCC unroll 36") for (ptrdiff_t i = 0; (i) < (count); (i)++)
+#define UNROLLED_FOR(i, count) _Pragma("GCC unroll 36") for (ptrdiff_t i = 0; (i) < (int)(count); (i)++)
 
 INLINE vector load(const float *from) { return *(const vector *)from; }
 INLINE void store(float *to, vector value) { *(vector *)to = value; }
