@@ -109,8 +109,8 @@ TEST(the_summed_clips_choose_what_the_summed_cosines_would)
     scratch_file("names.txt", "a\nb\nc\nd\ne\nf\ng\nh\ni");
 
     kino_json_rows rows;
-    assert_ok(kino_json_parse_lines("out", labels_of("teacher clips.h5 concepts=bank.npy names=names.txt top=3"), arena,
-                                    &rows, &err));
+    const char *labels = labels_of("teacher clips.h5 concepts=bank.npy names=names.txt top=3");
+    assert_ok(kino_json_read_lines(scratch_file("labels.jsonl", labels), arena, &rows, &err));
     assert_int_equal(rows.count, 3 * VIDEOS);
     for (size_t row = 0; row < rows.count; row++) {
         const float *clips = videos[row / 3].array.floats;
