@@ -74,8 +74,12 @@ static bool prepare(trainer *t, kino_arena *arena, kino_error *err)
 
     kino_graph *graph = kino_graph_new(arena, t->weights, KINO_TRAINING);
     const kino_objective objective = setup->task->objective(setup->self, graph);
-    list_terms(t, graph, objective.loss, arena);
-    kino_record_update(&setup->optimizer, objective);
+    if (objective.loss) {
+        list_terms(t, graph, objective.loss, arena);
+        kino_record_update(&setup->optimizer, objective);
+    } else {
+        t->last_step = 0;
+    }
     kino_weights_restore(t->weights, (kino_weight_list){0}, "the trained model", NULL);
     t->plan = kino_compile(graph, err, .plain = setup->run.debug);
     if (!t->plan || !kino_report_offer(given, t->weights, err))

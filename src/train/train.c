@@ -11,7 +11,12 @@ static bool train(kino_setup *setup, const char *folder, kino_outcome *outcome, 
 static bool train_part(const kino_run_folder *run, kino_part part, kino_outcome *outcome, long *steps, kino_error *err)
 {
     kino_note("%s:", part.name);
-    kino_setup *setup = kino_derive_setup(run->setup, part.overrides, err);
+    /* A stage leaves nothing but its files, so its cache of features goes before the next one fills its own. */
+    KINO_SCOPED_ARENA(passing);
+    kino_setup whole = *run->setup;
+    if (!outcome)
+        whole.arena = &passing;
+    kino_setup *setup = kino_derive_setup(&whole, part.overrides, err);
     return setup && train(setup, kino_path_in(run, part.name), outcome, steps, err);
 }
 

@@ -67,7 +67,8 @@ typedef struct kino_task {
     /* Reads and checks the data. Whatever can be wrong with it is best found here. */
     bool (*open)(void *self, const kino_request *request, kino_findings *findings, kino_error *err);
 
-    /* Records one step's loss. Its scalar outputs are logged beside it. */
+    /* Records one step's loss. Its scalar outputs are logged beside it. With no loss, the run takes no step and keeps
+     * the parameters that were named: it only gathers its stages. */
     kino_objective (*objective)(void *self, kino_graph *graph);
 
     /* Optional. Runs before each epoch's first batch is filled, and again, `midway`, when a run resumes inside one. */
