@@ -35,6 +35,18 @@ double kino_random_normal(kino_random *random)
     return radius * cos(2 * M_PI * kino_random_uniform(random));
 }
 
+void kino_random_normals(kino_random *random, float *values, size_t count)
+{
+    for (size_t i = 0; i < count; i += 2) {
+        const float radius = sqrtf(-2 * logf(1 - (float)kino_random_uniform(random)));
+        const float angle = (float)(2 * M_PI * kino_random_uniform(random));
+        const float pair[] = {radius * cosf(angle), radius * sinf(angle)};
+        values[i] = pair[0];
+        if (i + 1 < count)
+            values[i + 1] = pair[1];
+    }
+}
+
 uint32_t kino_random_below(kino_random *random, uint32_t limit)
 {
     /* Lemire's multiply and shift, redrawing the few values that would bias it. */

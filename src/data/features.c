@@ -24,6 +24,7 @@ struct kino_features {
     size_t stream_count, width, row_step;
     const char *keys;
     bool unit_rows;
+    int white;
     const kino_named_stream *named; /* or NULL */
     kino_array step_shape;          /* of the first video, and so of all */
     const char *width_origin;
@@ -111,6 +112,19 @@ void kino_unit_features(float *values, size_t rows, size_t width)
     }
 }
 
+/* Values from 0 to 1 are no whole numbers, so they cannot pass for nearly black bytes. */
+static bool scale_pixels(const kino_feature_rows *stream, size_t rows, float white, float *values, kino_error *err)
+{
+    for (size_t i = 0, count = rows * kino_array_width(&stream->array); i < count; i++) {
+        const float value = values[i];
+        if (value < 0 || value > white || (white > 1 && value != (float)(int)value))
+            return kino_fail(err, "%s: has the pixel value %g, but data.white=%g is for %s from 0 to %g", stream->label,
+                             value, white, white > 1 ? "whole numbers" : "values", white);
+        values[i] = value / white;
+    }
+    return true;
+}
+
 static bool read_stream(const kino_features *features, const kino_feature_rows *stream, kino_row_range range,
                         float *out, kino_error *err)
 {
@@ -118,7 +132,7 @@ static bool read_stream(const kino_features *features, const kino_feature_rows *
         return false;
     if (features->unit_rows)
         kino_unit_features(out, range.count, kino_array_width(&stream->array));
-    return true;
+    return !features->white || scale_pixels(stream, range.count, (float)features->white, out, err);
 }
 
 static bool read_steps(const kino_features *features, const open_video *video, size_t first, size_t count, float *out,
@@ -274,6 +288,7 @@ kino_features *kino_features_open(const kino_feature_config *config, kino_string
                                 .width = (size_t)config->width,
                                 .row_step = (size_t)KINO_MAX(config->row_step, 1),
                                 .unit_rows = config->unit_rows,
+                                .white = config->white,
                                 .named = config->named.items,
                                 .width_origin = "data.width is",
                                 .videos = KINO_NEW(arena, stored_video, videos.count),

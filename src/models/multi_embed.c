@@ -43,6 +43,21 @@ kino_lstm_state kino_encode(const kino_autoencoder *net, const kino_keyframe_bat
     return kino_last_state(recur(net, "encoder", clean->frames, &clean->timeline, first), &clean->timeline);
 }
 
+kino_lstm_state kino_state_inputs(const kino_autoencoder *net, kino_graph *graph, int videos)
+{
+    const kino_grid *cells = kino_grid_whole(kino_graph_arena(graph), net->height / STRIDE, net->width / STRIDE);
+    const kino_shape shape = kino_with_grid(kino_matrix(videos, 1), cells, net->cfg->hidden);
+    kino_tensor *h = kino_input(graph, "first_h", shape);
+    return (kino_lstm_state){h, kino_input(graph, "first_c", shape)};
+}
+
+void kino_name_encoder(const kino_autoencoder *net, kino_graph *graph)
+{
+    const kino_timeline timeline = kino_timeline_inputs(graph, 1, 1);
+    const kino_shape pixel = kino_with_grid(timeline.frames, kino_grid_whole(kino_graph_arena(graph), 1, 1), RGB);
+    kino_encode(net, &(kino_keyframe_batch){timeline, kino_full(graph, pixel, 0)}, (kino_lstm_state){0});
+}
+
 kino_tensor *kino_embedding_of(kino_lstm_state encoded) { return kino_flatten(encoded.h); }
 
 int kino_embedding_width(const kino_autoencoder *net)

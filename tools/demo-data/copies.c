@@ -2,10 +2,13 @@
 
 #include "kino/base/files.h"
 #include "kino/base/random.h"
+#include "kino/data/h5.h"
 #include "kino/data/json.h"
 
 enum { TOPICS = 100, COPIES = 3, DISTRACTORS = 100, QUERIES = 30, TEST_DISTRACTORS = 120 };
 enum { SHORTEST_SHOT = 3, LONGEST_SHOT = 6 };
+
+typedef KINO_LIST(demo_copy) demo_copies;
 
 typedef struct {
     kino_arena *arena;
@@ -92,9 +95,17 @@ static bool write_fivr(studio *s, const char *folder, kino_error *err)
            kino_json_write(kino_join_path(s->arena, folder, "fivr_5k.json"), split, err);
 }
 
-bool write_copy_annotations(const char *folder, kino_arena *arena, demo_copies *videos, kino_error *err)
+bool write_copies(const char *folder, demo_copy_drawer *draw, const char *training, const char *test, kino_error *err)
 {
-    *videos = (demo_copies){0};
-    studio s = {.arena = arena, .videos = videos};
-    return write_vcdb(&s, folder, err) && write_fivr(&s, folder, err);
+    KINO_SCOPED_ARENA(arena);
+    demo_copies videos = {0};
+    studio s = {.arena = &arena, .videos = &videos};
+    KINO_LIST(kino_named_array) dumps[2] = {0};
+    if (!write_vcdb(&s, folder, err) || !write_fivr(&s, folder, err))
+        return false;
+    for (size_t i = 0; i < videos.count; i++)
+        KINO_PUSH(&arena, &dumps[videos.items[i].is_test],
+                  (kino_named_array){videos.items[i].name, draw(&videos.items[i], i, &arena)});
+    return kino_h5_write(kino_join_path(&arena, folder, training), dumps[0].items, dumps[0].count, err) &&
+           kino_h5_write(kino_join_path(&arena, folder, test), dumps[1].items, dumps[1].count, err);
 }

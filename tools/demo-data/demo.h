@@ -25,6 +25,7 @@ typedef struct {
 /* Fills in the actions, features and scores of a video that has its class and steps. */
 void plant_actions(demo_video *video, demo_lengths lengths, kino_random *random, kino_arena *arena);
 
+bool write_keyframes(const char *folder, kino_error *err);
 bool write_regions(const char *folder, kino_error *err);
 bool write_thumos(const char *folder, kino_error *err);
 bool write_activitynet(const char *folder, kino_error *err);

@@ -10,6 +10,7 @@ static const struct {
 } datasets[] = {
     {"thumos14", write_thumos},
     {"regions", write_regions},
+    {"keyframes", write_keyframes},
     {"activitynet", write_activitynet},
     {"summarization", write_summarization},
 };

@@ -17,6 +17,8 @@ uint32_t kino_random_bits(kino_random *random);
 /* In [0, 1), in steps of 2^-24, so that it stays below 1 as a float. */
 double kino_random_uniform(kino_random *random);
 double kino_random_normal(kino_random *random);
+/* Many at once, in single precision and several times as fast. */
+void kino_random_normals(kino_random *random, float *values, size_t count);
 /* In [0, limit). */
 uint32_t kino_random_below(kino_random *random, uint32_t limit);
 /* Writes 0 ... count - 1 in a random order. */

@@ -26,6 +26,8 @@ typedef struct {
      * "features". A file with only one array needs no key. */
     const char *key;
     bool unit_rows; /* divides each row of each stream by its L2 norm + 1e-5 */
+    /* For images: 255 for bytes, or 1. Values are checked against it, and divided by it. */
+    int white;
     /* For one pass over a huge dump: opening only finds the videos, each is checked when kino_features_load reads it,
      * and there are no steps, cache or fingerprint to ask for. */
     bool lazy;

@@ -33,6 +33,10 @@ kino_keyframe_batch kino_keyframe_inputs(const kino_autoencoder *net, kino_graph
 
 /* Each video's state after its keyframes. The start is `first`, so that a long video can pass in pieces, or {0}. */
 kino_lstm_state kino_encode(const kino_autoencoder *net, const kino_keyframe_batch *clean, kino_lstm_state first);
+/* Such a start, as the inputs "first_h" and "first_c". */
+kino_lstm_state kino_state_inputs(const kino_autoencoder *net, kino_graph *graph, int videos);
+/* Makes the encoder's parameters in a graph that does not run it. */
+void kino_name_encoder(const kino_autoencoder *net, kino_graph *graph);
 /* [videos, kino_embedding_width] */
 kino_tensor *kino_embedding_of(kino_lstm_state encoded);
 int kino_embedding_width(const kino_autoencoder *net);

@@ -10,5 +10,7 @@ extern const kino_task kino_summarization_task;
 
 /* Video-to-video retrieval: VRAG. */
 extern const kino_task kino_vrag_task;
+/* The same from keyframes: the multi-embedding model. */
+extern const kino_task kino_multi_embed_task;
 /* Moments, highlights and summaries for a text query: UniVTG. */
 extern const kino_task kino_grounding_task;

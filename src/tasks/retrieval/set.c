@@ -33,6 +33,7 @@ static kino_feature_config layout_for(const kino_data_config *data, kino_strings
 {
     kino_feature_config found = kino_data_features(data, streams, layout.width);
     found.key = layout.key;
+    found.white = layout.white;
     return found;
 }
 

@@ -1,0 +1,2 @@
+base: multi-embed-fivr5k.yaml
+model: {first_and_last: true}

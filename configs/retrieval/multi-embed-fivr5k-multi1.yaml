@@ -1,0 +1,2 @@
+base: multi-embed-fivr5k.yaml
+model: {variant: multi-1}

@@ -1,0 +1,11 @@
+# The multi-embedding model (Multi-2, pairs balanced 1:1), trained on VCDB and tested on FIVR-5K.
+# docs/tasks/multi-embed.md lists what data.root must hold. `train` is the scorer's stage.
+task: multi-embed
+data:
+  train: vcdb.pickle
+  features: vcdb_keyframes.h5
+  benchmark: fivr
+  subset: 5k
+  test: [annotation.json, fivr.pickle]
+  test_features: fivr_5k_keyframes.h5
+train: {epochs: 20, lr: 1e-4}
