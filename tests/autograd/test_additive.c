@@ -23,7 +23,8 @@ TEST(scores_equal_the_plain_sum_on_every_instruction_set)
                 for (int j = starts[video]; j < starts[video] + SPAN; j++) {
                     double sum = j < starts[video + 1] ? 0 : KINO_NO_SCORE;
                     for (int d = 0; j < starts[video + 1] && d < WIDTH; d++)
-                        sum += got[2].values[d] * tanh(got[0].values[i * WIDTH + d] + got[1].values[j * WIDTH + d]);
+                        sum += got[2].values[d] *
+                               tanh((double)got[0].values[i * WIDTH + d] + got[1].values[j * WIDTH + d]);
                     assert_near(got[3].values[i * SPAN + j - starts[video]], sum, 1e-5);
                 }
     }

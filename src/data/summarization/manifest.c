@@ -27,18 +27,16 @@ static bool read_row(kino_listing *list, const kino_table *table, size_t row, ki
 {
     const char *id;
     kino_numbers kept;
-    kino_video_role listed;
+    kino_video_role listed = KINO_UNLABELLED;
     if (!kino_table_name(table, row, VIDEO, &id, err) || !read_kept(table, row, list->arena, &kept, err) ||
         (list->has_roles && !kino_manifest_split(table, row, SPLIT, &listed, err)))
         return false;
     kino_summaries_video *video = kino_list_video(list, 0, id);
     if (kept.count)
         KINO_PUSH(list->arena, &video->kept, kept);
-    if (!list->has_roles && kept.count)
+    if (!list->has_roles && kept.count) /* the folds give it its role */
         return true;
-    if (!list->has_roles)
-        listed = KINO_UNLABELLED;
-    else if (!kept.count && listed != KINO_UNLABELLED)
+    if (!kept.count && listed != KINO_UNLABELLED)
         return kino_table_fail(table, row, err, "%s keeps nothing; a video without labels has the split unlabelled",
                                id);
     return kino_cast_video(list, video, listed, true, err) ||
