@@ -4,6 +4,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+const cJSON *json_of(outcome ran)
+{
+    if (ran.status)
+        fail_at(__FILE__, __LINE__, "status %d: %s", ran.status, ran.err);
+    kino_json json;
+    assert_ok(kino_json_parse("the report", ran.out, arena, &json, &err));
+    return json.root;
+}
+
 static outcome run_score(const char *folder, const char *format, va_list args)
 {
     char *words;
@@ -18,11 +27,7 @@ const cJSON *score_report(const char *folder, const char *format, ...)
     va_start(args, format);
     const outcome ran = run_score(folder, format, args);
     va_end(args);
-    if (ran.status)
-        fail_at(__FILE__, __LINE__, "%s: status %d: %s", format, ran.status, ran.err);
-    kino_json json;
-    assert_ok(kino_json_parse("the report", ran.out, arena, &json, &err));
-    return json.root;
+    return json_of(ran);
 }
 
 const char *score_refusal(const char *folder, const char *format, ...)

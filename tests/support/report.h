@@ -4,6 +4,9 @@
 #include "kino/data/json.h"
 #include "support/support.h"
 
+/* What a command printed. It must have succeeded. */
+const cJSON *json_of(outcome ran);
+
 /* The arguments follow `kino score`, and paths are relative to `folder`. The command must succeed. */
 const cJSON *score_report(const char *folder, const char *format, ...) KINO_PRINTF(2);
 /* The message of a command that must fail and print no result. */

@@ -21,15 +21,6 @@ static outcome train(const char *folder, const char *overrides)
                scratch_path(folder), overrides);
 }
 
-static const cJSON *json_of(outcome done)
-{
-    if (done.status)
-        fail_at(__FILE__, __LINE__, "%s", done.err);
-    kino_json json;
-    assert_ok(kino_json_parse("the output", done.out, arena, &json, &err));
-    return json.root;
-}
-
 static void assert_refused(outcome done, const char *cause)
 {
     assert_contains(done.err, cause);

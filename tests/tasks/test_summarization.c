@@ -1,24 +1,14 @@
 /* The summarization task, through the command line. */
+#include "kino/base/random.h"
 #include "kino/score/summary_set.h"
 #include "kino/tasks/tasks.h"
 #include "kino/train/setup.h"
 #include "support/report.h"
 
-#include "kino/base/random.h"
-
 #include <math.h>
 #include <string.h>
 
 #define TVSUM "eccv16_dataset_tvsum_google_pool5.h5"
-
-static const cJSON *report_of(outcome done)
-{
-    if (done.status)
-        fail_at(__FILE__, __LINE__, "%s", done.err);
-    kino_json json;
-    assert_ok(kino_json_parse("the report", done.out, arena, &json, &err));
-    return json.root;
-}
 
 static const char *root(void) { return scratch_path("summarization"); }
 static void write_demo_data(void) { assert_int_equal(run("demo-data %s summarization", scratch_path("")).status, 0); }
@@ -31,7 +21,7 @@ static outcome try_training(const char *config, const char *folder, const char *
 
 static const cJSON *train(const char *config, const char *folder, const char *overrides)
 {
-    return report_of(try_training(config, folder, overrides));
+    return json_of(try_training(config, folder, overrides));
 }
 
 static double above_chance(const cJSON *report)
@@ -52,7 +42,7 @@ TEST(five_folds_learn_and_kino_score_agrees)
     const cJSON *trained = train("demo", "run", "");
     assert_true(above_chance(trained) > 20);
     assert_true(figure_at(trained, "coverage/scored") == 30 && figure_at(trained, "generated_data"));
-    assert_same_figures(trained, report_of(run("kino eval %s -o %s --json", scratch_path("run"), scratch_path("out"))));
+    assert_same_figures(trained, json_of(run("kino eval %s -o %s --json", scratch_path("run"), scratch_path("out"))));
     assert_same_figures(
         trained, score_report(scratch_path(""), "tvsum --truth %s/" TVSUM " --pred out correlation=gtscore", root()));
 }
@@ -125,7 +115,7 @@ static void write_manifest(void)
     scratch_file("summarization/manifest.csv", kino_text_close(&text, arena));
 }
 
-/* The test videos' scores and shots, and so their summaries, are those of `kino eval`. */
+/* A test video's scores are those of the evaluation, and its summary nearly fills the budget. */
 static void check_prediction(const cJSON *answer)
 {
     kino_json scores;
@@ -157,11 +147,12 @@ TEST(own_videos_train_and_get_summaries)
         trained, score_report(scratch_path("run"), "summe --truth predictions.truth.h5 --pred predictions.json"));
 
     const cJSON *answers =
-        item_at(report_of(run("kino predict %s %s/" TVSUM " --rate 4 --json", scratch_path("run"), root())), "answers");
+        item_at(json_of(run("kino predict %s %s/" TVSUM " --rate 4 --json", scratch_path("run"), root())), "answers");
     assert_int_equal(cJSON_GetArraySize(answers), 30);
-    for (const cJSON *answer = answers->child; answer; answer = answer->next)
-        if (strcmp(item_at(answer, "video")->valuestring, "video_25") == 0)
-            check_prediction(answer);
+    const cJSON *answer = answers->child;
+    while (strcmp(item_at(answer, "video")->valuestring, "video_25") != 0)
+        answer = answer->next;
+    check_prediction(answer);
 }
 
 TEST(faults_show_before_training)
@@ -249,6 +240,9 @@ TEST(a_signal_in_the_real_tvsum_labels_is_found)
     assert_true(figure_at(found, "coverage/scored") == 50);
     assert_true(above_chance(found) > 5);
     assert_true(figure_at(found, "metrics/tau") > figure_at(found, "baselines/human/tau"));
+    assert_same_figures(
+        item_at(found, "folds/fold2"),
+        score_report(root(), "tvsum --truth " TVSUM " --truth %s --pred ../signal/fold2/predictions.json", ratings));
 
     plant_in_tvsum(0);
     const cJSON *control = train("demo", "noise", kino_format(arena, "%s data.fold=0", overrides));
