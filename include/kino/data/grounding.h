@@ -26,7 +26,7 @@ typedef struct {
     const char *fold;
 
     kino_strings streams;
-    int text_width;
+    int text_width, max_clips, max_words;
     const char *text_prefix;
     bool normalize_video, zero_video;
 
@@ -47,6 +47,7 @@ typedef struct {
     enum { KINO_POINT_LABELS, KINO_INTERVAL_LABELS, KINO_CURVE_LABELS } kind;
     double clip_seconds, min_seconds;
     bool shifted_anchor;
+    int max_clips; /* 0 for any number */
 } kino_corpus;
 
 /* [files of data.train + 1]: the last is that of the scored files. NULL if the options do not fit each other. */

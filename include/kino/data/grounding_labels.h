@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kino/base/arena.h"
+#include "kino/base/random.h"
 
 typedef struct {
     double start, end; /* seconds */
@@ -35,3 +36,15 @@ typedef struct {
 float kino_clip_anchor(const kino_timeline *timeline, int clip);
 
 kino_unified_labels kino_unify_labels(const kino_query_truth *truth, const kino_timeline *timeline, kino_arena *arena);
+
+/* Moment-DETR's labels, which are drawn anew at each visit. */
+typedef struct {
+    float *windows; /* [window_count, 2], as such fractions */
+    int window_count;
+    int *pairs; /* [2, 2]: twice a clip and one that should be less salient; NULL if there is no such pair */
+} kino_drawn_moments;
+
+/* At most `most` of the windows. With a curve, the pairs are its highest and lowest relevant clip, and any relevant and
+ * any other clip. Without, they are two clips inside the first window against two outside. */
+kino_drawn_moments kino_draw_moments(const kino_query_truth *truth, const kino_timeline *timeline, int most,
+                                     kino_random *random, kino_arena *arena);

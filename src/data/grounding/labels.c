@@ -96,3 +96,70 @@ kino_unified_labels kino_unify_labels(const kino_query_truth *truth, const kino_
                 KINO_PUSH(arena, &labels.positives, clip);
     return labels;
 }
+
+static int *pairs_of(int higher, int lower, int second_higher, int second_lower, kino_arena *arena)
+{
+    return kino_copy(arena, (int[]){higher, lower, second_higher, second_lower}, 4, sizeof(int));
+}
+
+/* Two of the numbers below `count`; they differ unless there is only one. */
+static void draw_two(int count, kino_random *random, int drawn[2])
+{
+    drawn[0] = (int)kino_random_below(random, count);
+    drawn[1] = (drawn[0] + 1 + (int)kino_random_below(random, KINO_MAX(count - 1, 1))) % count;
+}
+
+static int *pairs_from_window(kino_time_window window, const kino_timeline *timeline, kino_random *random,
+                              kino_arena *arena)
+{
+    const int last = (int)fmax(fmin(floor(window.end / timeline->clip_seconds), timeline->clips) - 1, 0);
+    const int first = (int)fmax(fmin(window.start / timeline->clip_seconds, last), 0), length = last - first + 1;
+    if (length == timeline->clips)
+        return NULL;
+    int inside[2], outside[2];
+    draw_two(length, random, inside);
+    draw_two(timeline->clips - length, random, outside);
+    return pairs_of(first + inside[0], outside[0] + (outside[0] >= first ? length : 0), first + inside[1],
+                    outside[1] + (outside[1] >= first ? length : 0), arena);
+}
+
+/* Of equal grades the last is the highest and the first the lowest. If every clip is relevant, that pair counts twice.
+ */
+static int *pairs_from_curve(const kino_query_truth *truth, int clips, kino_random *random, kino_arena *arena)
+{
+    kino_ints relevant = {0}, others = {0};
+    for (int clip = 0; clip < clips; clip++) {
+        kino_ints *list = is_relevant(truth, clip) ? &relevant : &others;
+        KINO_PUSH(arena, list, clip);
+    }
+    if (!relevant.count)
+        return NULL;
+    int highest = relevant.items[0], lowest = highest;
+    for (const int *clip = relevant.items; clip < relevant.items + relevant.count; clip++) {
+        highest = truth->curve[*clip] >= truth->curve[highest] ? *clip : highest;
+        lowest = truth->curve[*clip] < truth->curve[lowest] ? *clip : lowest;
+    }
+    if (!others.count)
+        return pairs_of(highest, lowest, highest, lowest, arena);
+    const int any_relevant = relevant.items[kino_random_below(random, relevant.count)];
+    return pairs_of(highest, lowest, any_relevant, others.items[kino_random_below(random, others.count)], arena);
+}
+
+kino_drawn_moments kino_draw_moments(const kino_query_truth *truth, const kino_timeline *timeline, int most,
+                                     kino_random *random, kino_arena *arena)
+{
+    const int count = KINO_MIN(truth->window_count, most);
+    kino_drawn_moments drawn = {KINO_NEW(arena, float, 2 * (size_t)count), .window_count = count};
+    int *order = KINO_NEW(arena, int, truth->window_count);
+    kino_random_permutation(random, order, truth->window_count);
+    for (size_t i = 0; i < (size_t)count; i++) {
+        const kino_time_window window = widened(truth->windows[order[i]], timeline);
+        drawn.windows[2 * i] = as_fraction(window.start, timeline);
+        drawn.windows[2 * i + 1] = as_fraction(window.end, timeline);
+    }
+    if (truth->curve_clips)
+        drawn.pairs = pairs_from_curve(truth, timeline->clips, random, arena);
+    else if (truth->window_count)
+        drawn.pairs = pairs_from_window(widened(truth->windows[0], timeline), timeline, random, arena);
+    return drawn;
+}

@@ -38,6 +38,8 @@ kino_timeline kino_query_timeline(const kino_grounding_query *query)
     int clips = query->video->clips.rows;
     if (truth->curve_clips && !truth->window_count && !query->video->segments)
         clips = KINO_MIN(clips, truth->curve_clips);
+    if (corpus->max_clips && !query->video->segments)
+        clips = KINO_MIN(clips, corpus->max_clips);
     return (kino_timeline){clips, corpus->clip_seconds,
                            query->duration ? query->duration : clips * corpus->clip_seconds, corpus->min_seconds,
                            corpus->shifted_anchor};

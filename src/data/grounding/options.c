@@ -21,6 +21,8 @@ const kino_option kino_grounding_options[] = {
     OPTION(text, .preset = "txt_clip", .help = "the same for the queries' tokens"),
     OPTION(text_width, .preset = "512", .range = "[1, 65536]", .fixes_weights = true, .help = "values in a token"),
     OPTION(text_prefix, .preset = "", .help = "what stands before a query's id in the name of its features"),
+    OPTION(max_clips, .preset = "0", .range = "[0, inf)", .help = "a dataset's videos are cut to this; 0 for no cut"),
+    OPTION(max_words, .preset = "0", .range = "[0, inf)", .help = "the same for a query's tokens"),
     OPTION(normalize_video, .preset = "true", .fixes_weights = true, .help = "give each stream's clips unit length"),
     OPTION(zero_video, .preset = "false", .help = "replace the video's features by zeros, to measure the prior alone"),
     OPTION(clip_seconds, .preset = "2", .range = "(0, inf)", .help = "length of a clip; for all corpora, or for each"),
@@ -101,7 +103,8 @@ const kino_corpus *kino_grounding_corpora(const kino_grounding_config *config, k
         corpora[i] =
             (kino_corpus){.clip_seconds = KINO_OF_CORPUS(config->clip_seconds, config->one_clip_length ? 0 : i),
                           .min_seconds = KINO_OF_CORPUS(config->min_seconds, i),
-                          .shifted_anchor = config->shifted_anchor};
+                          .shifted_anchor = config->shifted_anchor,
+                          .max_clips = config->max_clips};
         while (strcmp(kinds[corpora[i].kind], kind) != 0)
             if (++corpora[i].kind == KINO_COUNT(kinds)) {
                 kino_set_error(err, KINO_STATUS_FAILED, "data.kinds: '%s' is not point, interval or curve", kind);

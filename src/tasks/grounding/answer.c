@@ -66,7 +66,9 @@ bool kino_grounding_answer(void *self, kino_weights *weights, const kino_questio
     const kino_corpus *corpora = kino_grounding_corpora(&task->data, &scratch, err);
     if (!corpora)
         return false;
-    kino_grounding_query query = {.corpus = &corpora[task->data.train.count], .video = &video, .tokens = &tokens};
+    kino_corpus uncut = corpora[task->data.train.count];
+    uncut.max_clips = 0;
+    kino_grounding_query query = {.corpus = &uncut, .video = &video, .tokens = &tokens};
     const grounding_answer *found = kino_grounding_predict(
         task, weights, &(kino_grounding_queries){(kino_grounding_query *[]){&query}, 1, 1}, &scratch, err);
     if (found)

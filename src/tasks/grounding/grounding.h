@@ -7,11 +7,12 @@
 #include "kino/data/sampler.h"
 #include "kino/eval/segments.h"
 #include "kino/layers/mean_teacher.h"
+#include "kino/models/moment_detr.h"
 #include "kino/models/univtg.h"
 #include "kino/train/task.h"
 
 typedef struct {
-    enum { GROUNDING_UNIVTG } network;
+    enum { GROUNDING_UNIVTG, GROUNDING_MOMENT_DETR } network;
     kino_numbers intra_by_fold;
 } grounding_choice;
 
@@ -25,7 +26,7 @@ typedef struct {
 typedef struct {
     enum { GROUNDING_STUDENT, GROUNDING_TEACHER } network;
     int batch;
-    double nms, round, summary_share;
+    double nms, latest, round, summary_share;
     enum { GROUNDING_BY_SUM, GROUNDING_BY_SALIENCY, GROUNDING_BY_FOREGROUND } highlight;
     bool scale_by_duration, rounded_scores, sum_concepts;
     const char *criterion;
@@ -50,6 +51,7 @@ typedef struct grounding_task {
     kino_grounding_config data;
     grounding_choice choice;
     kino_univtg_config univtg;
+    kino_moment_detr_config detr;
     kino_mean_teacher_config teacher;
     grounding_batching batching;
     grounding_decoding decoding;
@@ -72,6 +74,7 @@ typedef struct grounding_network {
     void (*fill_labels)(const grounding_task *task, const kino_grounding_room *room, const grounding_examples *examples,
                         kino_random *random, kino_batch *batch);
     kino_tensor *(*consistency)(const grounding_task *task, kino_grounding_batch in); /* NULL without a mean teacher */
+    bool (*begin)(grounding_task *task, kino_error *err); /* checks its own options; may be NULL */
 } grounding_network;
 
 /* By model.network. */

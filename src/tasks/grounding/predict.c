@@ -12,6 +12,8 @@ const kino_option kino_grounding_decoding_options[] = {
     OPTION(batch, .preset = "32", .range = "[1, 4096]", .help = "queries at once"),
     OPTION(scale_by_duration, .preset = "false", .published = "true",
            .help = "windows are fractions of the duration, although their labels were of clips x clip_seconds"),
+    OPTION(latest, .preset = "0", .published = "150", .range = "[0, inf)",
+           .help = "moment-detr on QVHighlights: windows may pass a shorter video's end, up to this second"),
     OPTION(round, .preset = "0", .range = "[0, inf)", .help = "round windows to multiples of this; 0 for no"),
     OPTION(nms, .preset = "0.7", .range = "[0, 1]", .help = "drop windows with a higher IoU to a better one"),
     OPTION(highlight, .preset = "sum", .choices = "sum|saliency|foreground", .help = "what scores a clip"),
@@ -52,17 +54,20 @@ static double highlight_score(const grounding_decoding *cfg, raw_answer raw, int
     return cfg->rounded_scores ? (float)score : score;
 }
 
-static kino_segments moments_of(const grounding_decoding *cfg, const kino_timeline *timeline, raw_answer raw,
+static kino_segments moments_of(const grounding_task *task, const kino_timeline *timeline, raw_answer raw,
                                 kino_arena *arena)
 {
     KINO_SCOPED_ARENA(scratch);
+    const grounding_decoding *cfg = &task->decoding;
+    const bool may_pass_end =
+        task->choice.network == GROUNDING_MOMENT_DETR && task->data.benchmark == KINO_GROUND_QVHIGHLIGHTS;
     const double seconds = cfg->scale_by_duration ? timeline->duration : timeline->clips * timeline->clip_seconds;
     kino_segments windows = {0};
     for (size_t i = 0; i < (size_t)raw.candidates; i++)
         KINO_PUSH(&scratch, &windows,
                   (kino_segment){raw.window[2 * i] * seconds, raw.window[2 * i + 1] * seconds,
                                  .score = sigmoid(raw.logit[i])});
-    windows = kino_tidy_moments(&windows, timeline->duration, &scratch);
+    windows = kino_tidy_moments(&windows, fmax(timeline->duration, may_pass_end ? cfg->latest : 0), &scratch);
     if (cfg->round > 0)
         kino_snap_moments(&windows, cfg->round);
     return kino_suppress_moments(&windows, cfg->nms, arena);
@@ -91,7 +96,7 @@ static bool decode(const grounding_task *task, grounding_origin origin, raw_answ
     for (int clip = 0; clip < raw.clips; clip++)
         answer->highlights.items[origin.first + clip] += highlight_score(&task->decoding, raw, clip);
     if (grounding_has_moments(task))
-        answer->moments = moments_of(&task->decoding, &timeline, raw, arena);
+        answer->moments = moments_of(task, &timeline, raw, arena);
     return true;
 }
 

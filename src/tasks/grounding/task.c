@@ -25,6 +25,7 @@ static const kino_section sections[] = {
     {"model", kino_grounding_choice_options, offsetof(grounding_task, choice)},
     {"model", kino_grounding_trunk_options, offsetof(grounding_task, univtg.trunk)},
     {"model", kino_univtg_options, offsetof(grounding_task, univtg)},
+    {"model", kino_moment_detr_options, offsetof(grounding_task, detr)},
     {"model", kino_mean_teacher_options, offsetof(grounding_task, teacher)},
     {"train", batching_options, offsetof(grounding_task, batching)},
     {"eval", kino_grounding_decoding_options, offsetof(grounding_task, decoding)},
@@ -72,7 +73,7 @@ bool kino_grounding_begin(grounding_task *task, const kino_request *request, kin
     if (!grounding_is_qfvs(task) &&
         (task->batching.concept_losses || task->decoding.sum_concepts || task->data.concept_queries))
         return kino_fail(err, "data.concept_queries, train.concept_losses and eval.sum_concepts are for QFVS alone");
-    return true;
+    return !task->network->begin || task->network->begin(task, err);
 }
 
 static int parts_of(const grounding_task *task) { return task->batching.concept_losses ? GROUNDING_MOST_PARTS : 1; }
@@ -212,7 +213,7 @@ static bool fill(void *self, kino_moment moment, kino_batch *batch, kino_error *
 
 const kino_task kino_grounding_task = {
     .name = "grounding",
-    .summary = "moments, highlights and summaries for a text query, with UniVTG",
+    .summary = "moments, highlights and summaries for a text query, with UniVTG or Moment-DETR",
     .size = sizeof(grounding_task),
     .sections = sections,
     .divide = divide,
