@@ -95,7 +95,10 @@ static kino_weight download(const kino_weights *weights, const kino_variable *va
 static void upload(const kino_weights *weights, const kino_variable *variable, const float *values)
 {
     KINO_SCOPED_ARENA(scratch);
-    weights->device->upload(variable->data, permuted(&variable->spec, values, TO_GRAPH, &scratch),
+    bool in_order = true;
+    for (int axis = 0; axis < kino_weight_rank(variable->spec.dims); axis++)
+        in_order &= variable->spec.order[axis] == axis;
+    weights->device->upload(variable->data, in_order ? values : permuted(&variable->spec, values, TO_GRAPH, &scratch),
                             sizeof(float) * kino_weight_size(variable->spec.dims));
 }
 

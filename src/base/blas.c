@@ -14,6 +14,7 @@ enum { LARGEST_EIGENPROBLEM = 1 << 14 }; /* its workspace is counted in an int *
 
 static void *library;
 static __typeof__(cblas_sgemm) *sgemm;
+static __typeof__(cblas_sgemv) *sgemv;
 
 bool kino_blas_load(kino_error *err)
 {
@@ -37,13 +38,28 @@ bool kino_blas_load(kino_error *err)
     char *(*core_name)(void) = dlsym(library, "openblas_get_corename");
     if (isa >= KINO_AVX2 && core_name && strcasecmp(core_name(), "Prescott") == 0)
         kino_warn("OpenBLAS runs its slowest kernels (Prescott) on a CPU that has AVX2; see OPENBLAS_CORETYPE");
-    sgemm = dlsym(library, "cblas_sgemm");
+    sgemv = dlsym(library, "cblas_sgemv");
+    sgemm = sgemv ? dlsym(library, "cblas_sgemm") : NULL;
     return sgemm || kino_fail(err, "cannot use OpenBLAS: %s", dlerror());
+}
+
+/* y = keep y + m x, for m [rows, depth]. A general product would first copy all of m into panels. */
+static void apply(int rows, int depth, kino_factor m, const float *x, int x_step, float keep, float *y, int y_step)
+{
+    for (size_t row = 0; !keep && row < (size_t)rows; row++)
+        y[row * y_step] = 0;
+    sgemv(CblasRowMajor, m.transposed ? CblasTrans : CblasNoTrans, m.transposed ? depth : rows,
+          m.transposed ? rows : depth, 1, m.data, m.stride, x, x_step, 1, y, y_step);
 }
 
 static void multiply(int rows, int columns, int depth, kino_factor a, kino_factor b, float keep, float *c, int c_stride)
 {
-    sgemm(CblasRowMajor, a.transposed ? CblasTrans : CblasNoTrans, b.transposed ? CblasTrans : CblasNoTrans, rows,
+    if (rows == 1)
+        apply(columns, depth, (kino_factor){b.data, b.stride, !b.transposed}, a.data, a.transposed ? a.stride : 1, keep, c, 1);
+    else if (columns == 1)
+        apply(rows, depth, a, b.data, b.transposed ? 1 : b.stride, keep, c, c_stride);
+    else
+        sgemm(CblasRowMajor, a.transposed ? CblasTrans : CblasNoTrans, b.transposed ? CblasTrans : CblasNoTrans, rows,
           columns, depth, 1, a.data, a.stride, b.data, b.stride, keep, c, c_stride);
 }
 
