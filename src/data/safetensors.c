@@ -26,6 +26,7 @@ typedef struct {
     kino_json header;
     kino_bytes values;
     size_t claimed; /* bytes of `values` that the arrays so far take */
+    bool borrow;    /* float32 arrays stay where the file is mapped */
     kino_arena *arena, *scratch;
 } reader;
 
@@ -76,9 +77,14 @@ static bool read_array(reader *file, const cJSON *entry, kino_array *array, kino
     file->claimed += size;
     if (file->claimed > file->values.size)
         return kino_json_fail(&file->header, entry, err, "arrays overlap");
+    char *stored = file->values.data + (size_t)offsets[0];
+    if (file->borrow && type.kind == 'f' && type.size == sizeof(float) && (uintptr_t)stored % sizeof(float) == 0) {
+        array->floats = (float *)stored;
+        return true;
+    }
     if (!kino_allocate_array(array, KINO_AS_FLOAT, file->arena, err))
         return kino_fail_at(err, "%s: %s", file->header.path, entry->string);
-    kino_convert_elements(type, file->values.data + (size_t)offsets[0], kino_array_size(array), array, 0);
+    kino_convert_elements(type, stored, kino_array_size(array), array, 0);
     return true;
 }
 
@@ -102,7 +108,7 @@ static bool open_file(const char *path, reader *file, kino_error *err)
 {
     kino_bytes bytes;
     uint64_t length;
-    if (!kino_map_file(path, file->scratch, &bytes, err))
+    if (!kino_map_file(path, file->borrow ? file->arena : file->scratch, &bytes, err))
         return false;
     if (bytes.size <= sizeof length || bytes.data[sizeof length] != '{')
         return kino_fail(err, "%s: not a safetensors file", path);
@@ -114,10 +120,10 @@ static bool open_file(const char *path, reader *file, kino_error *err)
     return kino_json_parse(path, header, file->scratch, &file->header, err);
 }
 
-bool kino_safetensors_read(const char *path, kino_arena *arena, kino_safetensors *out, kino_error *err)
+static bool read_file(const char *path, bool borrow, kino_arena *arena, kino_safetensors *out, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
-    reader file = {.arena = arena, .scratch = &scratch};
+    reader file = {.borrow = borrow, .arena = arena, .scratch = &scratch};
     *out = (kino_safetensors){0};
     if (!open_file(path, &file, err))
         return false;
@@ -135,6 +141,16 @@ bool kino_safetensors_read(const char *path, kino_arena *arena, kino_safetensors
     }
     return file.claimed == file.values.size ||
            kino_fail(err, "%s: %zu bytes belong to no array", path, file.values.size - file.claimed);
+}
+
+bool kino_safetensors_read(const char *path, kino_arena *arena, kino_safetensors *out, kino_error *err)
+{
+    return read_file(path, false, arena, out, err);
+}
+
+bool kino_safetensors_map(const char *path, kino_arena *arena, kino_safetensors *out, kino_error *err)
+{
+    return read_file(path, true, arena, out, err);
 }
 
 static void add_sizes(cJSON *entry, const char *key, const size_t *sizes, int count)

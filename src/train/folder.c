@@ -160,7 +160,7 @@ bool kino_declare_run(const kino_run_folder *run, kino_error *err)
 bool kino_read_checkpoint(const char *path, kino_arena *arena, kino_safetensors *file, kino_json *facts,
                           kino_error *err)
 {
-    if (!kino_safetensors_read(path, arena, file, err))
+    if (!kino_safetensors_map(path, arena, file, err))
         return false;
     const char *text = kino_safetensors_metadata(file, "kino");
     int format;
