@@ -55,12 +55,13 @@ static void apply(int rows, int depth, kino_factor m, const float *x, int x_step
 static void multiply(int rows, int columns, int depth, kino_factor a, kino_factor b, float keep, float *c, int c_stride)
 {
     if (rows == 1)
-        apply(columns, depth, (kino_factor){b.data, b.stride, !b.transposed}, a.data, a.transposed ? a.stride : 1, keep, c, 1);
+        apply(columns, depth, (kino_factor){b.data, b.stride, !b.transposed}, a.data, a.transposed ? a.stride : 1, keep,
+              c, 1);
     else if (columns == 1)
         apply(rows, depth, a, b.data, b.transposed ? 1 : b.stride, keep, c, c_stride);
     else
         sgemm(CblasRowMajor, a.transposed ? CblasTrans : CblasNoTrans, b.transposed ? CblasTrans : CblasNoTrans, rows,
-          columns, depth, 1, a.data, a.stride, b.data, b.stride, keep, c, c_stride);
+              columns, depth, 1, a.data, a.stride, b.data, b.stride, keep, c, c_stride);
 }
 
 void kino_product(int rows, int columns, int depth, kino_factor a, kino_factor b, float *c, int c_stride)

@@ -61,13 +61,14 @@ static kino_tensor *whitened(const kino_vrag_config *cfg, kino_tensor *x)
 
 kino_vrag_nodes kino_vrag_graph(const kino_vrag_config *cfg, kino_tensor *x, int regions)
 {
+    const bool attends = cfg->mixing == KINO_VRAG_ATTENTION || cfg->pooling == KINO_VRAG_ATTENTION;
     kino_vrag_nodes nodes = {.x = whitened(cfg, kino_vrag_normalized(cfg, x))};
     kino_tensor *h = nodes.h[0] = kino_elu(kino_linear(nodes.x, "downsample_net.net.net.0", .out = cfg->hidden));
     for (int n = 1; n <= cfg->layers; n++) {
         /* s_ij = (Wq h_i) . (Wk h_j) */
         const char *query = of_layer(x, "batch_similarity_fn", n, "query_net");
         const char *key = cfg->shared_projection ? query : of_layer(x, "batch_similarity_fn", n, "key_net");
-        kino_tensor *u = nodes.u[n - 1] = kino_folded_queries(h, query, key, cfg->keys);
+        kino_tensor *u = nodes.u[n - 1] = attends ? kino_folded_queries(h, query, key, cfg->keys) : NULL;
         /* h_i = ELU(W sum_j softmax_j(s_ij) h_j + b), over the neighbours j */
         kino_tensor *mixed = cfg->mixing == KINO_VRAG_ATTENTION ? kino_neighbour_attention(u, h, regions)
                              : cfg->mixing == KINO_VRAG_MAX     ? kino_neighbour_max(h, regions)

@@ -57,3 +57,10 @@ double figure_at(const cJSON *root, const char *path)
     const cJSON *item = item_at(root, path);
     return cJSON_IsBool(item) ? cJSON_IsTrue(item) : cJSON_IsNumber(item) ? item->valuedouble : NAN;
 }
+
+void assert_refused(outcome done, const char *cause)
+{
+    assert_contains(done.err, cause);
+    assert_string_equal(done.out, "");
+    assert_int_equal(done.status, 1);
+}

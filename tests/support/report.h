@@ -6,6 +6,8 @@
 
 /* What a command printed. It must have succeeded. */
 const cJSON *json_of(outcome ran);
+/* It must have failed for that cause, and printed no result. */
+void assert_refused(outcome done, const char *cause);
 
 /* The arguments follow `kino score`, and paths are relative to `folder`. The command must succeed. */
 const cJSON *score_report(const char *folder, const char *format, ...) KINO_PRINTF(2);

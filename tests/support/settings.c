@@ -9,7 +9,8 @@ static const kino_setup *load(const kino_task *task, const char *config, const c
     for (const char *word; (word = strsep(&rest, " "));)
         if (*word)
             KINO_PUSH(arena, &words, word);
-    const char *path = kino_format(arena, "configs/%s/%s.yaml", task->name, config);
+    const char *path = strchr(config, '/') ? kino_format(arena, "configs/%s.yaml", config)
+                                           : kino_format(arena, "configs/%s/%s.yaml", task->name, config);
     const kino_setup *setup = kino_load_setup(path, words, (const kino_task *[]){task, NULL}, arena, &err);
     assert_ok(setup);
     return setup;

@@ -21,13 +21,6 @@ static outcome train(const char *folder, const char *overrides)
                scratch_path(folder), overrides);
 }
 
-static void assert_refused(outcome done, const char *cause)
-{
-    assert_contains(done.err, cause);
-    assert_string_equal(done.out, "");
-    assert_int_equal(done.status, 1);
-}
-
 static void assert_scores_again(const cJSON *trained, const char *metric, const char *dataset, const char *arguments)
 {
     const char *path = kino_format(arena, "metrics/%s", metric);

@@ -35,7 +35,7 @@ kino_tensor *kino_vrag_loss(const kino_vrag_config *cfg, kino_tensor *x, int reg
 typedef struct {
     kino_tensor *x;
     kino_tensor *h[KINO_VRAG_MOST_LAYERS + 1];
-    kino_tensor *u[KINO_VRAG_MOST_LAYERS]; /* layer n + 1 scores s_ij = u[n]_i . h[n]_j */
+    kino_tensor *u[KINO_VRAG_MOST_LAYERS]; /* layer n + 1 scores s_ij = u[n]_i . h[n]_j; NULL if nothing attends */
 } kino_vrag_nodes;
 
 /* What the whitening is fitted on. */

@@ -96,7 +96,7 @@ static bool compile_pieces(embedder *e, kino_error *err)
     nodes.x = kino_gather(nodes.x, own);
     for (int n = 0; n <= cfg->layers; n++)
         nodes.h[n] = kino_gather(nodes.h[n], own);
-    for (int n = 0; n < cfg->layers; n++)
+    for (int n = 0; n < cfg->layers && nodes.u[n]; n++)
         nodes.u[n] = kino_gather(nodes.u[n], own);
     e->means = kino_output(kino_vrag_means(cfg, &nodes), "means");
     kino_tensor *logits = kino_vrag_logits(cfg, &nodes, kino_input(graph, "clip_means", kino_shape_of(e->means)));

@@ -1,0 +1,132 @@
+/* VRAG's retriever, against the model on whole clips. */
+#include "kino/models/vrag.h"
+#include "kino/tasks/tasks.h"
+#include "kino/train/setup.h"
+#include "support/graphs.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { REGIONS = 3, CHANNELS = 8, STEP = REGIONS * CHANNELS, WIDTH = 6 };
+
+typedef struct {
+    kino_weights *weights;
+    kino_retriever retriever;
+    kino_vrag_config cfg;
+} subject;
+
+/* The same options go to the task and, where they are the model's, to a config of our own. */
+static subject open_subject(const char *options)
+{
+    subject s = {.weights = kino_weights_new(arena, kino_cpu(kino_widest_isa()), 3)};
+    kino_options_preset(kino_vrag_options, false, &s.cfg, arena);
+    kino_strings overrides = {0};
+    char *rest = kino_format(arena, "data.root=. model.hidden=5 model.keys=4 model.embedding=%d %s", WIDTH, options);
+    for (char *word; (word = strtok_r(rest, " ", &rest));) {
+        KINO_PUSH(arena, &overrides, word);
+        for (const kino_option *option = kino_vrag_options; option->name; option++)
+            if (strstr(word, kino_format(arena, "model.%s=", option->name)))
+                assert_ok(kino_option_set(option, strchr(word, '=') + 1, &s.cfg, arena, &err));
+    }
+    const kino_setup *setup = kino_load_setup("configs/retrieval/vrag-own-data.yaml", overrides,
+                                              (const kino_task *[]){&kino_vrag_task, NULL}, arena, &err);
+    assert_ok(setup && kino_vrag_task.retriever(setup->self, s.weights, arena, &s.retriever, &err));
+    return s;
+}
+
+static kino_embedding embed(const subject *s, const float *values, size_t frames)
+{
+    const kino_array video = {3, {frames, REGIONS, CHANNELS}, (float *)values, NULL};
+    kino_embedding got;
+    assert_ok(kino_embed_video(&s->retriever, kino_features_of(&video, arena), 0, "video", arena, &got, &err));
+    return got;
+}
+
+static void assert_is_whole_clip(const subject *s, const float *vector, const float *values, int frames)
+{
+    kino_graph *graph = kino_graph_new(arena, s->weights, KINO_INFERENCE);
+    kino_tensor *x = kino_constant(graph, kino_sequences(1, frames * REGIONS, CHANNELS), values);
+    float *whole = (float *)value_of(kino_vrag(&s->cfg, x, REGIONS)).values;
+    kino_unit_vectors(whole, 1, WIDTH);
+    for (int i = 0; i < WIDTH; i++)
+        assert_near(vector[i], whole[i], 1e-5);
+}
+
+/* Large and drifting, so that the pieces differ and a few nodes take most of the weight. */
+static float *drifting(size_t frames)
+{
+    float *values = random_floats("video", frames * STEP);
+    for (size_t i = 0; i < frames * STEP; i++)
+        values[i] = 20 * values[i] + 30 * sinf((float)(i % CHANNELS + 1) * (float)i / (float)(frames * STEP));
+    return values;
+}
+
+TEST(a_two_hour_video_in_pieces_is_the_whole_video)
+{
+    const subject s = open_subject("");
+    const float *values = drifting(7200);
+    assert_is_whole_clip(&s, embed(&s, values, 7200).vectors, values, 7200);
+}
+
+TEST(every_variant_passes_in_pieces_of_any_size)
+{
+    const char *variants[] = {"", "model.pooling=max", "model.pooling=mean model.mixing=max",
+                              "model.mixing=mean model.layers=6 model.parts=last",
+                              "model.normalize_inputs=true model.stages=3,5"};
+    for (size_t i = 0; i < KINO_COUNT(variants); i++) {
+        const subject s = open_subject(kino_format(arena, "eval.frames_at_once=4 %s", variants[i]));
+        for (int frames = 1; frames <= 21; frames += frames < 5 ? 1 : 8) {
+            const float *values = drifting(frames);
+            assert_is_whole_clip(&s, embed(&s, values, frames).vectors, values, frames);
+        }
+    }
+}
+
+TEST(each_shot_is_a_clip_of_its_own)
+{
+    enum { SHOTS = 150 };
+    int starts[SHOTS + 1] = {0};
+    for (int shot = 0; shot < SHOTS; shot++)
+        starts[shot + 1] = starts[shot] + (shot % 50 == 7 ? 130 : shot < 100 ? 1 : 1 + shot % 9);
+    float *values = random_floats("video", (size_t)starts[SHOTS] * STEP);
+    for (int shot = 0; shot < SHOTS; shot++)
+        for (int i = starts[shot] * STEP; i < starts[shot + 1] * STEP; i++)
+            values[i] += i % 3 == shot % 3 ? 5 : 0;
+    const subject s = open_subject("eval.level=shot eval.frames_at_once=100");
+    const kino_embedding got = embed(&s, values, starts[SHOTS]);
+    assert_int_equal(got.parts, SHOTS);
+    for (size_t shot = 0; shot < SHOTS; shot++)
+        assert_is_whole_clip(&s, got.vectors + shot * WIDTH, values + (size_t)starts[shot] * STEP,
+                             starts[shot + 1] - starts[shot]);
+}
+
+TEST(the_published_protocol_doubles_two_frames)
+{
+    const float *two = drifting(2);
+    for (int shots = 0; shots < 2; shots++) {
+        const subject s =
+            open_subject(shots ? "protocol=published eval.level=shot eval.shot_threshold=-1" : "protocol=published");
+        float four[4][STEP];
+        for (size_t t = 0; t < 4; t++)
+            memcpy(four[t], two + (shots ? t % 2 : t / 2) * STEP, sizeof four[t]);
+        assert_is_whole_clip(&s, embed(&s, two, 2).vectors, four[0], 4);
+    }
+}
+
+TEST(expansion_averages_a_query_with_its_nearest_videos_but_not_itself)
+{
+    const subject s = open_subject("eval.expansion=1");
+    const float vectors[3][WIDTH] = {{1, 0}, {0, 0, 1}, {0.6F, 0.8F}};
+    const int offsets[] = {0, 1, 2};
+    kino_embeddings blocks[] = {{2, 1, WIDTH, offsets, vectors[0]}, {1, 1, WIDTH, offsets, vectors[2]}};
+    float scores[3];
+    assert_ok(kino_retrieve(&s.retriever, &(kino_embeddings){1, 1, WIDTH, offsets, vectors[0]}, &(int){0},
+                            &(kino_database){blocks, 2, 2}, scores, 3, &err));
+    assert_near(scores[0], 2 / sqrt(5), 1e-6);
+    assert_near(scores[1], 0, 0);
+    assert_near(scores[2], 2 / sqrt(5), 1e-6);
+}
+
+RUN_TESTS(CASE(a_two_hour_video_in_pieces_is_the_whole_video), CASE(every_variant_passes_in_pieces_of_any_size),
+          CASE(each_shot_is_a_clip_of_its_own), CASE(the_published_protocol_doubles_two_frames),
+          CASE(expansion_averages_a_query_with_its_nearest_videos_but_not_itself))
