@@ -5,12 +5,16 @@
 # make format   rewrites the sources in the house format
 #
 # Missing Debian or Ubuntu packages are installed first; INSTALL_PACKAGES=0 leaves the machine alone.
+# MPI=0 leaves out the plug-in for mpirun; MPI_LIBRARY=mpich names another MPI to pkg-config.
 # SANITIZE=1 builds with AddressSanitizer and UBSan in build/sanitize.
 
 VERSION := 0.1.0
 INSTALL_PACKAGES ?= 1
+MPI ?= 1
+MPI_LIBRARY ?= ompi-c
 PACKAGES := gcc libc6-dev pkg-config libopenblas-dev libhdf5-dev libyaml-dev libcjson-dev libcsv-dev libmatio-dev \
             libzip-dev zlib1g-dev libxxhash-dev liblzf-dev librandom123-dev libcmocka-dev
+MPI_PACKAGES := libopenmpi-dev openmpi-bin
 LINT_PACKAGES := clang-format clang-tidy libomp-dev shellcheck
 LIBRARIES := hdf5 yaml-0.1 libcjson libzip matio zlib libxxhash liblzf
 
@@ -38,24 +42,27 @@ ISA_avx512 := -mavx2 -mfma -mavx512f -mavx512vl -mavx512dq -mavx512bw -mprefer-v
 KERNEL_FLAGS := -O3 -ffp-contract=fast -fno-trapping-math -fno-math-errno
 
 find = $(sort $(shell find $(wildcard $(1)) -name '$(2)'))
+system_cflags = $$(pkg-config --cflags $(1) | sed 's/\(^\| \)-I/ -isystem /g')
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 KERNELS := $(wildcard src/tensor/cpu/kernels/*.c)
-SOURCES := $(filter-out $(KERNELS),$(call find,src,*.c))
+PLUGIN_SOURCE := src/mpi/plugin.c
+PLUGIN := $(BUILD)/libkino-mpi.so
+SOURCES := $(filter-out $(KERNELS) $(PLUGIN_SOURCE),$(call find,src,*.c))
 OBJECTS := $(call objects,$(SOURCES)) $(BUILD)/obj/version.o \
            $(foreach isa,$(ISAS),$(patsubst %.c,$(BUILD)/obj/%.$(isa).o,$(KERNELS)))
 PROGRAMS := $(patsubst tools/%,$(BUILD)/%,$(wildcard tools/*))
 TESTS := $(patsubst %.c,$(BUILD)/%,$(call find,tests,test_*.c))
 CHOSEN_TESTS := $(foreach test,$(TESTS),$(if $(findstring $(or $(ONLY),/),$(test)),$(test)))
-FILES ?= $(call find,include src tools tests,*.[ch])
+FILES ?= $(filter-out $(if $(filter 0,$(MPI)),$(PLUGIN_SOURCE)),$(call find,include src tools tests,*.[ch]))
 
 .PHONY: all test demo lint lint-packages format clean FORCE
 .SECONDARY:
 .SECONDEXPANSION:
 .DELETE_ON_ERROR:
 
-all: $(PROGRAMS)
+all: $(PROGRAMS) $(PLUGIN)
 
-test: $(PROGRAMS) $(CHOSEN_TESTS)
+test: all $(CHOSEN_TESTS)
 	@scripts/run-tests $(CHOSEN_TESTS)
 
 clean:
@@ -63,15 +70,31 @@ clean:
 
 # Make writes this file first and starts again, so the flags below come from installed libraries.
 ifneq ($(MAKECMDGOALS),clean)
-include $(BUILD)/libraries.mk
+include $(BUILD)/libraries.mk $(if $(filter 0,$(MPI)),,$(BUILD)/mpi.mk)
 -include $(call find,$(BUILD)/libraries.mk $(BUILD)/obj,*.d)
 endif
 $(BUILD)/libraries.mk: Makefile
 	@$(if $(filter 1,$(INSTALL_PACKAGES)),scripts/install-packages $(PACKAGES))
 	@pkg-config --print-errors --exists $(LIBRARIES) openblas
 	@mkdir -p $(@D)
-	@echo "LIBRARY_CFLAGS := $$(pkg-config --cflags $(LIBRARIES) openblas | sed 's/\(^\| \)-I/ -isystem /g')" >$@
+	@echo "LIBRARY_CFLAGS := $(call system_cflags,$(LIBRARIES) openblas)" >$@
 	@echo "LIBRARY_LIBS := $$(pkg-config --libs $(LIBRARIES))" >>$@
+
+$(BUILD)/mpi.mk: $(BUILD)/libraries.mk
+	@$(if $(filter 1,$(INSTALL_PACKAGES)),scripts/install-packages $(MPI_PACKAGES))
+	@pkg-config --exists $(MPI_LIBRARY) || { echo "pkg-config finds no $(MPI_LIBRARY); MPI=0 does without." >&2; false; }
+	@echo "MPI_CFLAGS := $(call system_cflags,$(MPI_LIBRARY))" >$@
+	@echo "MPI_LIBS := $$(pkg-config --libs $(MPI_LIBRARY))" >>$@
+
+# The programs load it from their own folder, and only under mpirun.
+ifeq ($(MPI),0)
+$(PLUGIN): FORCE
+	@rm -f $@
+else
+$(PLUGIN): $(PLUGIN_SOURCE) $(PLUGIN_SOURCE:.c=.h) $(BUILD)/mpi.mk
+	@echo "link  $@"
+	@$(CC) $(LANGUAGE) $(CFLAGS) $(PRIVATE) $(MPI_CFLAGS) -fPIC -shared $(LDFLAGS) $< -o $@ $(MPI_LIBS) -lm
+endif
 
 $(BUILD)/libkino.a: $(OBJECTS)
 	@rm -f $@
@@ -121,6 +144,7 @@ lint: $(patsubst %,lint/%,$(filter %.c,$(FILES))) | lint-packages
 	@clang-format --dry-run -Werror $(FILES)
 	@shellcheck .ci/run $$(grep -ls '^#!/bin/sh' scripts/* bench/*)
 
+lint/$(PLUGIN_SOURCE): PRIVATE += $(MPI_CFLAGS)
 lint/%: FORCE | lint-packages
 	@echo "lint  $*"
 	@$(CC) $(LANGUAGE) $(PRIVATE) $(TESTING) -DKINO_ISA=baseline -Werror -fsyntax-only $*

@@ -1,6 +1,7 @@
 #include "kino/base/limits.h"
 
 #include "kino/base/files.h"
+#include "kino/base/ranks.h"
 
 #include <math.h>
 #include <omp.h>
@@ -50,11 +51,14 @@ static double tightest(const char *marker, const char *mount, double (*limit_of)
 int kino_available_cores(void)
 {
     const double quota = fmin(tightest("0::", "", cores_v2), tightest("cpuacct", "/cpu", cores_v1));
-    return (int)fmin(KINO_MIN(omp_get_num_procs(), omp_get_max_threads()), ceil(quota));
+    const double share =
+        fmin((double)omp_get_num_procs() / kino_ranks_on_cores(), ceil(quota) / kino_ranks_on_machine());
+    return (int)fmax(fmin(share, omp_get_max_threads()), 1);
 }
 
 double kino_memory_limit(void)
 {
     const double machine = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    return fmin(machine, fmin(tightest("0::", "", memory_v2), tightest(":memory:", "/memory", memory_v1)));
+    const double limit = fmin(tightest("0::", "", memory_v2), tightest(":memory:", "/memory", memory_v1));
+    return fmin(machine, limit) / kino_ranks_on_machine();
 }

@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 #include "kino/base/names.h"
 #include "kino/base/progress.h"
+#include "kino/base/ranks.h"
 #include "kino/base/version.h"
 #include "kino/main.h"
 
@@ -76,9 +77,10 @@ int kino_main(int argc, char **argv, const struct kino_task *const *tasks)
     kino_error err = {0};
     optind = 0; /* restarts getopt, should a program call this twice */
     const kino_invocation call = {argc - 1, argv + 1, tasks, &arena};
-    const bool done = dispatch(&call, &err) && ((fflush(stdout) == 0 && !ferror(stdout)) ||
-                                                kino_fail(&err, "standard output: %s", strerror(errno)));
-    if (!done)
+    const bool succeeded = dispatch(&call, &err) && ((fflush(stdout) == 0 && !ferror(stdout)) ||
+                                                     kino_fail(&err, "standard output: %s", strerror(errno)));
+    const bool done = kino_ranks_conclude(succeeded, &err);
+    if (!done && kino_own_rank() == 0)
         kino_note("kino: %s", err.message);
     return done ? 0 : err.status;
 }

@@ -1,4 +1,5 @@
-/* How much of the machine this process may use, inside a container or a scheduler's job too. */
+/* How much of the machine this process may use, inside a container or a scheduler's job too.
+ * Ranks on one machine get equal shares. */
 #pragma once
 
 /* Its affinity mask, its cgroup's quota and OMP_NUM_THREADS all count. */

@@ -1,0 +1,156 @@
+#include "kino/base/ranks.h"
+
+#include "mpi/plugin.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <limits.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+
+static struct {
+    const kino_mpi_calls *mpi; /* NULL while alone */
+    int rank, count, on_machine, on_cores;
+    bool failed;
+    kino_error failure;
+} world = {.count = 1, .on_machine = 1, .on_cores = 1};
+
+int kino_own_rank(void) { return world.rank; }
+int kino_rank_count(void) { return world.count; }
+int kino_ranks_on_machine(void) { return world.on_machine; }
+int kino_ranks_on_cores(void) { return world.on_cores; }
+
+/* Every exchange starts with this one, so a rank that has failed meets the others wherever they are. */
+bool kino_ranks_conclude(bool succeeded, kino_error *err)
+{
+    if (!world.mpi)
+        return succeeded;
+    if (!world.failed) {
+        const int culprit = world.mpi->least(succeeded ? world.count : world.rank);
+        if (culprit == world.count)
+            return true;
+        if (culprit == world.rank)
+            world.failure = *err;
+        world.mpi->broadcast(&world.failure, sizeof world.failure, culprit);
+        if (culprit)
+            kino_prefix_error(&world.failure, "rank %d", culprit);
+        world.failed = true;
+    }
+    *err = world.failure;
+    return false;
+}
+
+bool kino_ranks_barrier(kino_error *err) { return kino_ranks_conclude(true, err); }
+
+bool kino_ranks_sum(float *values, size_t count, kino_error *err)
+{
+    const bool met = kino_ranks_barrier(err);
+    if (met && world.mpi)
+        world.mpi->sum(values, count);
+    return met;
+}
+
+static void spread(void *bytes, size_t size, int from)
+{
+    if (world.mpi)
+        world.mpi->broadcast(bytes, size, from);
+}
+
+bool kino_ranks_broadcast(void *bytes, size_t size, kino_error *err)
+{
+    const bool met = kino_ranks_barrier(err);
+    if (met)
+        spread(bytes, size, 0);
+    return met;
+}
+
+const kino_bytes *kino_ranks_gather(const void *bytes, size_t size, kino_arena *arena, kino_error *err)
+{
+    if (!kino_ranks_barrier(err))
+        return NULL;
+    kino_bytes *all = KINO_NEW(arena, kino_bytes, world.count);
+    for (int from = 0; from < world.count; from++) {
+        all[from].size = size;
+        spread(&all[from].size, sizeof size, from);
+        all[from].data = KINO_NEW(arena, char, all[from].size + 1);
+        if (from == world.rank && size)
+            memcpy(all[from].data, bytes, size);
+        spread(all[from].data, all[from].size, from);
+    }
+    return all;
+}
+
+/* As Open MPI, MPICH or srun says. SLURM_NTASKS would not do: a batch script's one process has it too. */
+static long processes_started(void)
+{
+    static const char *const variables[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"};
+    for (size_t i = 0; i < KINO_COUNT(variables); i++) {
+        const char *count = getenv(variables[i]);
+        if (count)
+            return strtol(count, NULL, 10);
+    }
+    return 1;
+}
+
+static const kino_mpi_calls *load_plugin(kino_arena *arena, kino_error *err)
+{
+    char program[PATH_MAX];
+    if (!realpath("/proc/self/exe", program)) {
+        kino_set_error(err, KINO_STATUS_FAILED, "/proc/self/exe: %s", strerror(errno));
+        return NULL;
+    }
+    /* Global, since MPI loads parts of its own that need its symbols. */
+    void *plugin =
+        dlopen(kino_join_path(arena, kino_folder_of(arena, program), KINO_MPI_PLUGIN), RTLD_NOW | RTLD_GLOBAL);
+    const kino_mpi_calls *calls = plugin ? dlsym(plugin, "kino_mpi") : NULL;
+    if (!calls)
+        kino_set_error(err, KINO_STATUS_FAILED, "%s; `make MPI=1` builds it", dlerror());
+    return calls;
+}
+
+static bool count_neighbours(kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    struct {
+        struct utsname machine;
+        cpu_set_t cores;
+    } own = {0}, other;
+    uname(&own.machine);
+    sched_getaffinity(0, sizeof own.cores, &own.cores);
+    const kino_bytes *all = kino_ranks_gather(&own, sizeof own, &scratch, err);
+    for (int rank = 0; all && rank < world.count; rank++) {
+        memcpy(&other, all[rank].data, sizeof other);
+        if (rank == world.rank || strcmp(other.machine.nodename, own.machine.nodename) != 0)
+            continue;
+        CPU_AND(&other.cores, &other.cores, &own.cores);
+        world.on_machine++;
+        world.on_cores += CPU_COUNT(&other.cores) > 0;
+    }
+    return all != NULL;
+}
+
+static void leave(void *unused __attribute__((unused)))
+{
+    world.mpi->stop();
+    world.mpi = NULL;
+}
+
+bool kino_join_ranks(kino_arena *arena, kino_error *err)
+{
+    const long started = processes_started();
+    if (started < 2)
+        return true;
+    world.mpi = load_plugin(arena, err);
+    if (!world.mpi)
+        return kino_fail_at(err, "started as one of %ld processes, but cannot load MPI", started);
+    world.mpi->start(&world.rank, &world.count);
+    kino_defer(arena, leave, NULL);
+    if (world.count != started)
+        return kino_fail(err,
+                         "started as one of %ld processes, but MPI joins %d; use `srun --mpi=pmix`, or the mpirun of "
+                         "the MPI that Kino was built with",
+                         started, world.count);
+    return count_neighbours(err);
+}
