@@ -29,7 +29,8 @@ typedef struct {
     kino_names pair_keys; /* finds a pair by its videos */
 } kino_copies;
 
-/* Adds VCDB's folder of annotations or one file of it, vcdb.pickle, triplets.pk, or the JSON form of either. */
+/* Adds VCDB's folder of annotations or one file of it, vcdb.pickle, triplets.pk, or the JSON form of either;
+ * or FIVR's annotation.json. */
 bool kino_read_copies(const char *path, kino_arena *arena, kino_copies *copies, kino_error *err);
 
 /* The pair of two videos, in either order; or NULL. */

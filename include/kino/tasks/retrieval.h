@@ -10,6 +10,7 @@ typedef struct {
     kino_strings train, features, test, test_features;
     enum { KINO_RETRIEVE_FIVR, KINO_RETRIEVE_CC_WEB_VIDEO, KINO_RETRIEVE_EVVE } benchmark;
     bool skip_missing;
+    bool allow_overlap; /* no option here: a task has one if its paper trained on the test videos */
 } kino_retrieval_config;
 
 extern const kino_option kino_retrieval_options[];

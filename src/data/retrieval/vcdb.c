@@ -1,4 +1,5 @@
 /* VCDB comes in three parts: the copied segments, ndvr-dml's list of videos and overlaps, and ViSiL's negatives. */
+#include "data/retrieval/fivr_pairs.h"
 #include "kino/base/files.h"
 #include "kino/data/copies.h"
 #include "kino/data/pickle.h"
@@ -205,7 +206,11 @@ bool kino_read_copies(const char *path, kino_arena *arena, kino_copies *copies, 
         return read_topic(path, arena, copies, err);
     KINO_SCOPED_ARENA(scratch);
     document doc = {.copies = copies, .arena = arena, .scratch = &scratch};
-    if (!kino_pickle_or_json_read(path, &scratch, &doc.json, err) || !read_index(&doc, err))
+    if (!kino_pickle_or_json_read(path, &scratch, &doc.json, err))
+        return false;
+    if (kino_has_fivr_labels(doc.json.root))
+        return kino_add_fivr_pairs(&doc.json, arena, copies, err);
+    if (!read_index(&doc, err))
         return false;
     if (!kino_json_find(doc.json.root, "pool1"))
         return read_each(&doc, "video_pairs", read_overlap, err);

@@ -42,9 +42,16 @@ static const kino_option pixel_options[] = {
     {0},
 };
 
+static const kino_option overlap_options[] = {
+    KINO_OPTION(kino_retrieval_config, allow_overlap, .preset = "false", .published = "true",
+                .help = "let test videos and their labels train, as the paper seems to"),
+    {0},
+};
+
 static const kino_section sections[] = {
     {"data", kino_data_options, offsetof(multi_task, data)},
     {"data", kino_retrieval_options, offsetof(multi_task, retrieval)},
+    {"data", overlap_options, offsetof(multi_task, retrieval)},
     {"data", pixel_options, offsetof(multi_task, layout)},
     {"model", variant_options, offsetof(multi_task, variant)},
     {"model", kino_multi_embed_options, offsetof(multi_task, model)},
@@ -150,9 +157,14 @@ static bool evaluate(void *self, kino_weights *weights, kino_split split, const 
                      kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
+    const multi_task *task = self;
     kino_retriever retriever;
-    return kino_multi_retriever(self, weights, &scratch, &retriever, err) &&
-           kino_retrieval_evaluate(&((multi_task *)self)->set, &retriever, split, folder, result, err);
+    if (!kino_multi_retriever(self, weights, &scratch, &retriever, err) ||
+        !kino_retrieval_evaluate(&task->set, &retriever, split, folder, result, err))
+        return false;
+    if (task->retrieval.allow_overlap)
+        kino_add_note(result, "Test videos and their labels were allowed to train (data.allow_overlap).");
+    return true;
 }
 
 static bool open_to_predict(void *self, const kino_request *request __attribute__((unused)), kino_input_format *format,

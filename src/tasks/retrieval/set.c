@@ -244,6 +244,7 @@ bool kino_retrieval_open(const kino_data_config *data, const kino_retrieval_conf
     /* The draw among videos only checks data.skip. */
     if (!kino_roster_open(&(kino_data_config){data->root, data->skip, .labelled_fraction = 1}, o.arena, &o.roster, err))
         return false;
+    o.roster.allow_overlap = config->allow_overlap;
     kino_retrieval_judge *test = read_test(&o, err);
     if (!test || !enter_test(&o, test, err) ||
         ((request->training || request->splits[KINO_SPLIT_HELD_OUT]) && !open_training_side(&o, set, findings, err)))
