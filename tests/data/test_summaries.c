@@ -59,6 +59,7 @@ TEST(drawn_folds_test_every_video_once)
     kino_summaries_config config = usual_config();
     int tested[10] = {0};
     for (config.fold = 0; config.fold < 5; config.fold++) {
+        config.common.split_seed = config.fold; /* which must not move a video into another fold */
         assert_ok(opens(&config));
         assert_int_equal(set.folds, 5);
         assert_int_equal(set.roster.count[KINO_LABELLED], 8);

@@ -18,7 +18,7 @@ typedef struct {
     double rate;
     enum { KINO_CANONICAL, KINO_AUGMENTED, KINO_TRANSFER } setting;
     const char *splits;
-    int folds, fold;
+    int folds, fold_seed, fold;
 } kino_summaries_config;
 
 extern const kino_option kino_summaries_options[];

@@ -80,7 +80,7 @@ static bool draw_folds(const kino_listing *list, kino_folds *folds, kino_error *
 
     kino_sort_names(&ids);
     int *order = KINO_NEW(list->arena, int, videos);
-    kino_random random = kino_random_stream((uint64_t)set->config.common.split_seed, "folds", 0);
+    kino_random random = kino_random_stream((uint64_t)set->config.fold_seed, "folds", 0);
     kino_random_permutation(&random, order, videos);
     for (int f = 0; f < count; f++) {
         kino_fold fold = {0};

@@ -15,6 +15,7 @@ const kino_option kino_summaries_options[] = {
     OPTION(splits, .preset = "drawn", .published = "released", .fixes_weights = true,
            .help = "drawn: a partition; released: VASNet's file in splits/; or any split file"),
     OPTION(folds, .preset = "5", .range = "[2, 1000]", .fixes_weights = true, .help = "parts of a drawn partition"),
+    OPTION(fold_seed, .preset = "0", .range = "[0, inf)", .fixes_weights = true, .help = "decides that partition"),
     OPTION(fold, .preset = "-1", .range = "[-1, inf)", .fixes_weights = true,
            .help = "the one to train, from 0; -1 for each in turn"),
     {0},
