@@ -116,7 +116,28 @@ TEST(written_numbers_read_back_to_the_same_bits)
     assert_string_equal(kino_json_quote("a\"\n", arena), "\"a\\\"\\n\"");
 }
 
+static bool count_row(const kino_json *row, void *count, kino_error *fault)
+{
+    int number;
+    return kino_json_int(row, row->root, "n", &number, fault) && number == ++*(int *)count &&
+           row->line == 2 * number - 1;
+}
+
+TEST(lines_stream_across_the_pieces_of_a_large_file)
+{
+    enum { ROWS = 40000 };
+    kino_text text;
+    FILE *lines = kino_text_open(&text);
+    for (int n = 1; n <= ROWS; n++)
+        fprintf(lines, "{\"n\": %d, \"pad\": \"%*s\"}\r\n\n", n, n == 9 ? 600000 : n % 7, "");
+    fputs("[oops", lines);
+    const char *path = scratch_file("rows.jsonl", kino_text_close(&text, arena));
+    int count = 0;
+    assert_fails(kino_json_walk_lines(path, count_row, &count, &err), "rows.jsonl: line 80001");
+    assert_int_equal(count, ROWS);
+}
+
 RUN_TESTS(CASE(getters_read_values_as_the_benchmarks_write_them), CASE(a_wrong_value_is_named_by_its_keys),
           CASE(bad_syntax_is_named_by_line_and_cause), CASE(lines_keep_their_numbers),
           CASE(a_walk_sees_what_a_whole_read_sees), CASE(a_walk_refuses_what_is_not_json),
-          CASE(written_numbers_read_back_to_the_same_bits))
+          CASE(written_numbers_read_back_to_the_same_bits), CASE(lines_stream_across_the_pieces_of_a_large_file))

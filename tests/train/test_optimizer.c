@@ -86,5 +86,16 @@ TEST(a_cosine_follows_its_warmup)
     assert_near(kino_learning_rate(&cfg, 60, 10, 100), 0.5e-3, 1e-18);
 }
 
+TEST(a_warmup_may_rise_once_an_epoch)
+{
+    kino_optimizer_config cfg = defaults();
+    cfg.warmup_epochs = 4;
+    cfg.warmup_by = KINO_WARMUP_BY_EPOCH;
+    assert_near(kino_learning_rate(&cfg, 0, 10, 100), 0.25e-3, 1e-18);
+    assert_near(kino_learning_rate(&cfg, 19, 10, 100), 0.5e-3, 1e-18);
+    assert_near(kino_learning_rate(&cfg, 30, 10, 100), 1e-3, 1e-18);
+}
+
 RUN_TESTS(CASE(adam_adamw_clipping_and_the_teacher_follow_their_formulas),
-          CASE(the_rate_drops_on_the_first_step_of_its_epoch), CASE(a_cosine_follows_its_warmup))
+          CASE(the_rate_drops_on_the_first_step_of_its_epoch), CASE(a_cosine_follows_its_warmup),
+          CASE(a_warmup_may_rise_once_an_epoch))
