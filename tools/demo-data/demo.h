@@ -27,6 +27,9 @@ void plant_actions(demo_video *video, demo_lengths lengths, kino_random *random,
 
 bool write_keyframes(const char *folder, kino_error *err);
 bool write_regions(const char *folder, kino_error *err);
+bool mark_generated(const char *folder, kino_error *err);
+
+bool write_grounding(const char *folder, kino_error *err);
 bool write_thumos(const char *folder, kino_error *err);
 bool write_activitynet(const char *folder, kino_error *err);
 bool write_summarization(const char *folder, kino_error *err);

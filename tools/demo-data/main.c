@@ -13,7 +13,15 @@ static const struct {
     {"keyframes", write_keyframes},
     {"activitynet", write_activitynet},
     {"summarization", write_summarization},
+    {"grounding", write_grounding},
 };
+
+bool mark_generated(const char *folder, kino_error *err)
+{
+    KINO_SCOPED_ARENA(arena);
+    return kino_write_text(kino_join_path(&arena, folder, "GENERATED"),
+                           "Written by demo-data. Figures from these files say nothing about real videos.\n", err);
+}
 
 /* The files take the public datasets' names, so a folder of real data must never be written to. */
 static bool generate(const char *parent, const char *name, bool (*write)(const char *, kino_error *), kino_error *err)
@@ -25,9 +33,7 @@ static bool generate(const char *parent, const char *name, bool (*write)(const c
         return false;
     if (files.count && !kino_exists(mark))
         return kino_fail(err, "%s holds files that were not generated; choose another folder", folder);
-    return kino_write_text(mark, "Written by demo-data. Figures from these files say nothing about real videos.\n",
-                           err) &&
-           write(folder, err);
+    return mark_generated(folder, err) && write(folder, err);
 }
 
 static int usage(void)

@@ -61,6 +61,8 @@ int kino_features_steps(const kino_features *features, int video);
 bool kino_features_measure(const kino_features *features, int video, int *steps, kino_error *err);
 /* Fills out [count, width] from step `first` on. A value that is not finite is an error. */
 bool kino_features_read(const kino_features *features, int video, int first, int count, float *out, kino_error *err);
+/* [steps, width] if the cache holds the video, else NULL. */
+const float *kino_features_cached(const kino_features *features, int video);
 /* A whole video as floats: [steps, the axes of a step]. */
 bool kino_features_load(const kino_features *features, int video, kino_arena *arena, kino_array *out, kino_error *err);
 

@@ -53,7 +53,7 @@ typedef struct {
 /* [files of data.train + 1]: the last is that of the scored files. NULL if the options do not fit each other. */
 const kino_corpus *kino_grounding_corpora(const kino_grounding_config *config, kino_arena *arena, kino_error *err);
 
-/* Rows of features, in a store or else in memory. */
+/* Rows of features, in memory or else in a store. */
 typedef struct {
     const kino_features *store;
     const float *values;

@@ -109,13 +109,6 @@ static bool load_row(kino_grounding_row row, void *context, kino_error *err)
     return role == KINO_NO_ROLE || add_query(in, row, video, role, err);
 }
 
-static const char *place_of(const char *pattern, const char *stream, kino_arena *arena)
-{
-    const char *gap = strstr(pattern, "{stream}");
-    return gap ? kino_format(arena, "%.*s%s%s", (int)(gap - pattern), pattern, stream, gap + strlen("{stream}"))
-               : pattern;
-}
-
 /* `*cache` is what the stores before have left of it. */
 static bool open_library(const loader *in, const library *from, kino_feature_config format, size_t *cache,
                          kino_error *err)
@@ -127,12 +120,13 @@ static bool open_library(const loader *in, const library *from, kino_feature_con
         format.streams = (kino_strings){0};
         for (size_t i = 0; i < format.named.count; i++)
             KINO_PUSH(arena, &format.streams,
-                      place_of(from->places.list.items[place], format.named.items[i].name, arena));
+                      kino_fill_pattern(from->places.list.items[place], "{stream}", format.named.items[i].name, arena));
         const kino_features *store = kino_features_open(&format, own->names.list, arena, err);
         if (!store)
             return false;
         for (int i = 0; i < (int)own->entries.count; i++)
-            own->entries.items[i]->clips = (kino_grounding_rows){store, NULL, i, kino_features_steps(store, i)};
+            own->entries.items[i]->clips =
+                (kino_grounding_rows){store, kino_features_cached(store, i), i, kino_features_steps(store, i)};
         const uint64_t fingerprint = kino_features_fingerprint(store);
         in->opening->set->fingerprint = kino_hash(in->opening->set->fingerprint, &fingerprint, sizeof fingerprint);
         *cache -= kino_features_cached_bytes(store);

@@ -113,3 +113,9 @@ const kino_corpus *kino_grounding_corpora(const kino_grounding_config *config, k
     }
     return corpora;
 }
+
+const char *kino_fill_pattern(const char *pattern, const char *gap, const char *word, kino_arena *arena)
+{
+    const char *at = strstr(pattern, gap);
+    return at ? kino_format(arena, "%.*s%s%s", (int)(at - pattern), pattern, word, at + strlen(gap)) : pattern;
+}

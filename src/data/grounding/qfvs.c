@@ -176,8 +176,7 @@ static bool load_video(loader in, const char *name, kino_video_role role, kino_e
     const char *tags = kino_format(arena, "%s/origin_data/Dense_per_shot_tags/%s/%s.txt", in.annotations, name, name);
     const char *oracles =
         kino_format(arena, "%s/origin_data/Query-Focused_Summaries/Oracle_Summaries/%s", in.annotations, name);
-    const char *features =
-        kino_format(arena, "%s/%s_%s.h5", config->video.items[0], name, in.opening->video.named.items[0].name);
+    const char *features = kino_fill_pattern(config->video.items[0], "{video}", name, arena);
     in.video = kino_copy(arena, &(kino_grounding_video){.name = name}, 1, sizeof *in.video);
     kino_strings files;
     if (!read_shots(&in, kino_data_file(&config->common, features, arena), err) ||
@@ -202,8 +201,8 @@ bool kino_load_qfvs(const kino_grounding_opening *opening, kino_error *err)
     kino_grounding_set *set = opening->set;
     const kino_grounding_config *config = set->config;
     const kino_strings videos = config->folds;
-    if (config->train.count != 1 || config->streams.count != 1)
-        return kino_fail(err, "QFVS takes one folder of annotations as data.train, and one of data.streams");
+    if (config->train.count != 1 || config->streams.count != 1 || !strstr(config->video.items[0], "{video}"))
+        return kino_fail(err, "QFVS takes one folder as data.train, one of data.streams, and a {video} in data.video");
     for (size_t i = 0; i < videos.count; i++)
         if (!kino_roster_add(&set->roster, videos.items[i], "", listed_role(config, videos.items[i]), err))
             return false;

@@ -7,6 +7,9 @@
 /* The value of a per-corpus option. */
 #define KINO_OF_CORPUS(list, corpus) ((list).items[(list).count > 1 ? (corpus) : 0])
 
+/* The pattern with `word` in place of its `gap`, such as "{stream}". */
+const char *kino_fill_pattern(const char *pattern, const char *gap, const char *word, kino_arena *arena);
+
 /* One query of the annotations, whatever their form, as a row of QVHighlights' JSON lines. */
 typedef struct {
     const kino_json *json;

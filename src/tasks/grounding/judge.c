@@ -85,6 +85,14 @@ static bool find_truth(const grounding_task *task, kino_video_role role, const c
     return set->roster.count[role] == 1 || kino_fail(err, "data.held_out: QFVS holds out one video at most");
 }
 
+/* QFVS's other videos are not missing but other folds, and have some of the same queries. */
+static void as_one_fold(kino_result *result)
+{
+    result->coverage.partial = result->coverage.missing.count > 0;
+    for (size_t i = 0; i < result->units.count; i++)
+        result->units.items[i] = (kino_unit){.name = kino_unit_label(&result->units.items[i], result->arena)};
+}
+
 /* Without a folder, the files are temporary. */
 static bool judge(const grounding_task *task, kino_split split, const grounding_answer *answers, const char *folder,
                   kino_arena *arena, kino_result *result, kino_error *err)
@@ -106,9 +114,21 @@ static bool judge(const grounding_task *task, kino_split split, const grounding_
         *result = kino_start_result(&job);
         kino_add_note(result, "The test queries have no labels, so their predictions are written but not scored.");
     }
+    if (grounding_is_qfvs(task))
+        as_one_fold(result);
     if (task->data.benchmark == KINO_GROUND_MOMENTS)
         result->benchmark = "moments";
     result->subset = split == KINO_SPLIT_HELD_OUT ? "held out" : result->subset;
+    return true;
+}
+
+static bool find_criterion(const grounding_task *task, const kino_result *result, kino_criterion *criterion,
+                           kino_error *err)
+{
+    const kino_metric *metric = kino_find_metric(result, task->decoding.criterion);
+    if (!metric)
+        return kino_fail(err, "eval.criterion: %s has no metric '%s'", result->benchmark, task->decoding.criterion);
+    *criterion = (kino_criterion){task->decoding.criterion, metric->value, .higher_is_better = true};
     return true;
 }
 
@@ -122,9 +142,10 @@ bool kino_grounding_try_judge(const grounding_task *task, kino_split split, kino
                                   : "eval.split or train.keep asks for held-out videos; set data.validation or "
                                     "data.held_out");
     kino_result result;
-    return judge(task, split, KINO_NEW(&scratch, grounding_answer, count), NULL, &scratch, &result, err) ||
-           kino_fail_at(err, "the %s annotations do not fit data.benchmark",
-                        split == KINO_SPLIT_TEST ? "test" : "held-out");
+    if (!judge(task, split, KINO_NEW(&scratch, grounding_answer, count), NULL, &scratch, &result, err))
+        return kino_fail_at(err, "the %s annotations do not fit data.benchmark",
+                            split == KINO_SPLIT_TEST ? "test" : "held-out");
+    return !task->request.training || !result.metrics.count || find_criterion(task, &result, &(kino_criterion){0}, err);
 }
 
 static bool score(const grounding_task *task, kino_weights *weights, kino_split split, const char *folder,
@@ -154,11 +175,5 @@ bool kino_grounding_validate(void *self, kino_weights *weights, kino_split split
     KINO_SCOPED_ARENA(scratch);
     const grounding_task *task = self;
     kino_result result;
-    if (!score(task, weights, split, NULL, &scratch, &result, err))
-        return false;
-    const kino_metric *metric = kino_find_metric(&result, task->decoding.criterion);
-    if (!metric)
-        return kino_fail(err, "eval.criterion: these scores have no metric '%s'", task->decoding.criterion);
-    *criterion = (kino_criterion){task->decoding.criterion, metric->value, .higher_is_better = true};
-    return true;
+    return score(task, weights, split, NULL, &scratch, &result, err) && find_criterion(task, &result, criterion, err);
 }

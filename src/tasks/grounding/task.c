@@ -132,7 +132,7 @@ static bool open_task(void *self, const kino_request *request, kino_findings *fi
                                           [KINO_TEST] = request->splits[KINO_SPLIT_TEST]};
     if (!kino_grounding_begin(task, request, err) || !check_folds(task, err))
         return false;
-    const kino_grounding_set *set = task->set = kino_grounding_open(&task->data, wanted, request->arena, err);
+    const kino_grounding_set *set = task->set = kino_grounding_open(&task->data, wanted, request->data_arena, err);
     if (!set)
         return false;
     task->video_width = set->video_width;

@@ -1,0 +1,7 @@
+# Moments and highlights on generated data: build/demo-data DIR, then data.root=DIR/grounding/qvhighlights.
+base: qvhighlights.yaml
+data:
+  streams: [slowfast:12, clip:8]
+  text_width: 8
+model: {width: 16, heads: 2, ffn: 16, layers: 1, input_dropout: 0.05, intra_weight: 1, inter_weight: 0.5}
+train: {batch: 16, epochs: 40, lr: 0.005, warmup_epochs: 0, schedule: cosine}

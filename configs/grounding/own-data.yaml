@@ -1,0 +1,17 @@
+# Your own queries; docs/tasks/grounding.md describes the manifest. Set data.streams, text_width and clip_seconds.
+base: univtg.yaml
+seed: 0
+data:
+  manifest: queries.csv
+  streams: clip:512
+  video: "{stream}"
+  text: text
+model:
+  width: 256
+  ffn: 256
+  layers: 2
+train:
+  epochs: 30
+  lr: 5e-4
+  warmup_epochs: 1
+  schedule: cosine

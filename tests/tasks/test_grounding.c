@@ -1,0 +1,252 @@
+/* The grounding task, through the command line. */
+#include "kino/tasks/tasks.h"
+#include "support/report.h"
+#include "support/settings.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static kino_arena lasting;
+static void remove_data(void) { kino_arena_free(&lasting); }
+
+/* Written once, since no test changes it. */
+static const char *data(const char *dataset)
+{
+    static const char *folder;
+    if (!folder) {
+        assert_ok(kino_temporary_folder(&lasting, &folder, &err));
+        atexit(remove_data);
+        assert_int_equal(run("demo-data %s grounding", folder).status, 0);
+    }
+    return kino_format(arena, "%s/grounding/%s", folder, dataset);
+}
+
+static const cJSON *report_of(outcome done)
+{
+    if (done.status)
+        fail_at(__FILE__, __LINE__, "%s", done.err);
+    kino_json json;
+    assert_ok(kino_json_parse("the report", done.out, arena, &json, &err));
+    return json.root;
+}
+
+static outcome try_training(const char *config, const char *dataset, const char *folder, const char *overrides)
+{
+    return run("kino train configs/grounding/%s.yaml data.root=%s threads=1 %s -o %s --json", config, data(dataset),
+               overrides, scratch_path(folder));
+}
+
+static const cJSON *train(const char *config, const char *dataset, const char *folder, const char *overrides)
+{
+    return report_of(try_training(config, dataset, folder, overrides));
+}
+
+static void assert_same_metrics(const cJSON *a, const cJSON *b)
+{
+    assert_string_equal(kino_json_text(item_at(a, "metrics"), false, arena),
+                        kino_json_text(item_at(b, "metrics"), false, arena));
+}
+
+static void check_prediction(const char *folder)
+{
+    const char *root = data("qvhighlights");
+    const cJSON *answer =
+        item_at(report_of(run("kino predict %s %s/vid_slowfast/video1_000.npz,%s/vid_clip/video1_000.npz "
+                              "--query %s/txt_clip/1000.npz --json",
+                              folder, root, root, root)),
+                "answers/0");
+    kino_json_rows rows;
+    assert_ok(kino_json_read_lines(kino_join_path(arena, folder, "predictions.jsonl"), arena, &rows, &err));
+    const cJSON *row = rows.items[0].root;
+    assert_near(figure_at(answer, "moments/0/start"), figure_at(row, "pred_relevant_windows/0/0"), 2e-4);
+    assert_near(figure_at(answer, "moments/0/end"), figure_at(row, "pred_relevant_windows/0/1"), 2e-4);
+    const int clip = (int)(figure_at(answer, "highlights/0/start") / 2);
+    assert_near(figure_at(answer, "highlights/0/score"),
+                figure_at(row, kino_format(arena, "pred_saliency_scores/%d", clip)), 1e-5);
+    assert_contains(run("kino predict %s %s/vid_clip/video1_000.npz,%s/vid_slowfast/video1_000.npz --query "
+                        "%s/txt_clip/1000.npz",
+                        folder, root, root, root)
+                        .err,
+                    "but the stream slowfast has 12");
+}
+
+TEST(moments_are_learnt_from_the_video_and_every_command_agrees)
+{
+    const cJSON *trained = train("demo", "qvhighlights", "run", "");
+    assert_true(figure_at(trained, "metrics/mIoU") > 70 && figure_at(trained, "metrics/Hit1") > 90);
+    assert_true(figure_at(trained, "generated_data"));
+    assert_true(figure_at(train("demo", "qvhighlights", "blind", "data.zero_video=true"), "metrics/mIoU") < 35);
+    assert_same_metrics(trained, report_of(run("kino eval %s --json", scratch_path("run"))));
+    assert_same_metrics(trained, score_report(data("qvhighlights"),
+                                              "qvhighlights --truth metadata/qvhighlights_val.jsonl --pred %s",
+                                              scratch_path("run/predictions.jsonl")));
+    check_prediction(scratch_path("run"));
+}
+
+TEST(a_run_with_a_mean_teacher_resumes_to_the_bit)
+{
+    const char *semi = "model.mean_teacher=true data.labelled_fraction=0.5 eval.network=teacher train.ema_decay=0.9";
+    assert_true(figure_at(train("demo", "qvhighlights", "whole", semi), "metrics/mIoU") > 60);
+    train("demo", "qvhighlights", "parts", kino_format(arena, "%s train.max_steps=25", semi));
+    train("demo", "qvhighlights", "parts", semi);
+    assert_int_equal(run("cd %s && cmp whole/model.safetensors parts/model.safetensors && cmp whole/predictions.jsonl "
+                         "parts/predictions.jsonl && grep -q consistency whole/metrics.jsonl",
+                         scratch_path(""))
+                         .status,
+                     0);
+}
+
+TEST(pretraining_serves_zero_shot_and_fine_tuning)
+{
+    const cJSON *pretrained = train("demo-pretrain", "", "pre", "");
+    assert_true(figure_at(pretrained, "metrics/mIoU") > 65);
+    const char *init = kino_format(arena, "train.init=%s", scratch_path("pre"));
+    assert_same_metrics(pretrained,
+                        train("demo", "qvhighlights", "zero", kino_format(arena, "%s train.epochs=0", init)));
+    assert_true(figure_at(train("demo", "qvhighlights", "tuned", kino_format(arena, "%s train.epochs=2", init)),
+                          "metrics/mIoU") > 65);
+    assert_contains(
+        try_training("demo", "qvhighlights", "swapped", kino_format(arena, "%s data.streams=clip:8,slowfast:12", init))
+            .err,
+        "data.streams");
+    assert_true(figure_at(train("demo-pretrain", "", "native", "train.labels=native"), "metrics/Hit1") > 70);
+}
+
+TEST(the_published_protocol_learns_and_says_what_chose_its_epoch)
+{
+    const cJSON *published = train("demo", "qvhighlights", "run", "protocol=published");
+    assert_true(figure_at(published, "metrics/mIoU") > 60);
+    assert_contains(file_text(scratch_path("run/run.json")), "\"test\"");
+    assert_string_equal(run("grep -c '\"mAP\"' %s", scratch_path("run/metrics.jsonl")).out, "8\n");
+}
+
+TEST(held_out_videos_are_scored_and_skipped_ones_counted)
+{
+    const char *brief = "train.epochs=1 data.held_out=0.1 data.skip=video1_000,video0_000";
+    const cJSON *tested = train("demo", "qvhighlights", "run", brief);
+    assert_true(figure_at(tested, "coverage/scored") == 87 && figure_at(tested, "coverage/skipped") == 3);
+    assert_same_metrics(tested, report_of(run("kino eval %s --json", scratch_path("run"))));
+    const cJSON *held =
+        report_of(run("kino eval %s eval.split=held_out -o %s --json", scratch_path("run"), scratch_path("out")));
+    assert_true(figure_at(held, "coverage/scored") == 27);
+    assert_same_metrics(held,
+                        score_report(scratch_path("out"), "qvhighlights --truth truth.jsonl --pred predictions.jsonl"));
+}
+
+TEST(each_domain_learns_its_highlights)
+{
+    const cJSON *tvsum = train("demo-tvsum", "tvsum", "tvsum", "");
+    assert_true(figure_at(tvsum, "metrics/mAP") > 90 && figure_at(tvsum, "coverage/scored") == 6);
+    assert_int_equal(run("cd %s && cat tvsum/*/predictions.jsonl >all.jsonl", scratch_path("")).status, 0);
+    assert_same_metrics(
+        tvsum, score_report(data("tvsum"), "tvsum-highlights --truth metadata --pred %s", scratch_path("all.jsonl")));
+    const char *youtube =
+        "data.benchmark=youtube-highlights data.train=metadata/youtube_anno.json data.folds=dog,surfing";
+    assert_true(figure_at(train("demo-tvsum", "youtube", "youtube", youtube), "metrics/mAP") > 90);
+    assert_true(figure_at(train("demo-tvsum", "youtube", "untrained", kino_format(arena, "%s train.epochs=0", youtube)),
+                          "metrics/mAP") < 60);
+}
+
+TEST(summaries_follow_their_query)
+{
+    const cJSON *trained = train("demo-qfvs", "qfvs", "run", "");
+    assert_true(figure_at(trained, "metrics/F") > 70 && figure_at(trained, "coverage/scored") == 60);
+    assert_near(figure_at(score_report(data("qfvs"), "qfvs --truth metadata --subset P02 --pred %s",
+                                       scratch_path("run/P02/predictions.jsonl")),
+                          "metrics/F"),
+                figure_at(report_of(run("kino eval %s --json", scratch_path("run/P02"))), "metrics/F"), 0);
+    const char *switches = "data.fold=P01 protocol=published data.concept_queries=true train.concept_losses=true "
+                           "eval.sum_concepts=true eval.highlight=sum train.epochs=6";
+    assert_true(figure_at(train("demo-qfvs", "qfvs", "all", switches), "metrics/F") > 60);
+}
+
+TEST(own_data_needs_a_manifest_and_may_lack_test_labels)
+{
+    const char *own = kino_format(arena,
+                                  "data.manifest=%s data.streams=clip:8 data.video=vid_clip data.text=txt_clip "
+                                  "data.text_width=8 model.width=8 train.epochs=1",
+                                  scratch_path("queries.csv"));
+    scratch_file("queries.csv", "video,query_id,start,end,split\nvideo0_000,0,2,8,train\nvideo0_001,3,2,8,test\n");
+    const cJSON *scored = train("own-data", "qvhighlights", "scored", own);
+    assert_string_equal(item_at(scored, "benchmark")->valuestring, "moments");
+    assert_true(figure_at(scored, "coverage/scored") == 1);
+    scratch_file("queries.csv", "video,query_id,start,end,split\nvideo0_000,0,2,8,train\nvideo0_001,3,,,test\n");
+    assert_null(item_at(train("own-data", "qvhighlights", "unscored", own), "metrics")->child);
+    assert_contains(file_text(scratch_path("unscored/predictions.jsonl")), "pred_relevant_windows");
+}
+
+TEST(faults_stop_a_run_before_it_trains)
+{
+    const char *faults[][2] = {
+        {"data.text=vid_clip", "is missing"},
+        {"model.heads=3", "a multiple of model.heads"},
+        {"eval.network=teacher", "there is no teacher"},
+        {"train.keep=held_out", "set data.validation or data.held_out"},
+        {"eval.criterion=F", "eval.criterion"},
+        {"data.benchmark=tvsum-highlights", "the test annotations do not fit data.benchmark"},
+        {"train.concept_losses=true", "for QFVS alone"},
+        {"data.train=[]", "no labelled queries"},
+    };
+    for (size_t i = 0; i < KINO_COUNT(faults); i++) {
+        const outcome refused = try_training("demo", "qvhighlights", "run", faults[i][0]);
+        assert_int_equal(refused.status, 1);
+        assert_contains(refused.err, faults[i][1]);
+        assert_null(strstr(refused.err, "epoch 1"));
+    }
+}
+
+TEST(the_configs_have_the_published_settings)
+{
+    static const struct {
+        const char *config, *seconds;
+        int batch, epochs, warmup;
+        const char *lr, *drops;
+        double window, foreground, intra, inter;
+        const char *more;
+    } table[] = {
+        {"pretrain", "2", 64, 10, 0, "1e-4", "", 1, 10, 0.1, 0.1, "eval.criterion=R1@0.3 data.min_seconds=2,0,0,0"},
+        {"pretrain-point", "2", 64, 10, 0, "1e-4", "", 1, 10, 0.1, 0.1, "data.kinds=point data.min_seconds=2"},
+        {"pretrain-interval", "2", 64, 10, 0, "1e-4", "", 1, 10, 0.1, 0.1, "data.kinds=interval"},
+        {"pretrain-curve", "2", 64, 10, 0, "1e-4", "", 1, 10, 0.1, 0.1, "data.kinds=curve"},
+        {"cotrain", "2,1,2,2,2,2,2", 64, 100, 10, "1e-4", "", 1, 10, 0.1, 0.1, "data.one_clip_length=true"},
+        {"qvhighlights", "2", 32, 200, 10, "1e-4", "80,160", 1, 10, 0.05, 0.01,
+         "train.validate_every=5 eval.criterion=mAP eval.highlight=sum train.keep=test"},
+        {"qvhighlights-test", "2", 32, 200, 10, "1e-4", "80,160", 1, 10, 0.05, 0.01, "train.keep=held_out"},
+        {"nlq", "2", 32, 200, 10, "1e-5", "100", 1, 50, 0.1, 1, "data.min_seconds=2 train.validate_every=5"},
+        {"charades", "1", 32, 100, 10, "1e-5", "100", 1, 10, 1, 0.5, "train.validate_every=5"},
+        {"tacos", "2", 32, 100, 10, "1e-4", "30,60,90", 1, 10, 0.5, 0.1, "train.keep=held_out"},
+        {"youtube", "1", 4, 100, 10, "1e-4", "", 0, 1, 0.1, 0,
+         "data.folds=dog,gymnastics,parkour,skating,skiing,surfing model.intra_by_fold=0.6,0.5,0.4,0.5,0,0.7"},
+        {"tvsum", "2", 4, 200, 10, "1e-4", "", 0, 1, 0.1, 0,
+         "data.folds=BK,BT,DS,FM,GA,MS,PK,PR,VT,VU model.intra_by_fold=0.7,0.9,0.6,0.4,0.1,0.1,0,0.6,0.1,0.5 "
+         "eval.highlight=foreground"},
+        {"qfvs", "5", 1, 20, 0, "5e-5", "", 0, 1, 0.9, 0, "eval.summary_share=0.02 data.normalize_video=false"},
+    };
+    for (size_t i = 0; i < KINO_COUNT(table); i++)
+        assert_settings(
+            &kino_grounding_task, table[i].config, "protocol=published",
+            kino_format(arena,
+                        "seed=2018 model.width=1024 model.heads=8 model.layers=4 model.ffn=1024 "
+                        "model.input_dropout=0.5 model.drop_path=0.1 model.temperature=0.07 "
+                        "model.background_weight=0.1 model.mask_padding=false model.intra_columns=true "
+                        "data.shifted_anchor=true eval.scale_by_duration=true eval.nms=0.7 eval.round=0 "
+                        "train.optimizer=adamw train.beta1=0.9 train.beta2=0.999 train.eps=1e-8 train.clip_norm=0.1 "
+                        "train.schedule=step train.warmup_by=epoch train.lr_drop_factor=0.1 data.clip_seconds=%s "
+                        "train.batch=%d train.epochs=%d train.warmup_epochs=%d train.lr=%s train.weight_decay=%s "
+                        "train.lr_drops=[%s] model.boundary_weight=%g model.giou_weight=%g model.foreground_weight=%g "
+                        "model.intra_weight=%g model.inter_weight=%g %s",
+                        table[i].seconds, table[i].batch, table[i].epochs, table[i].warmup, table[i].lr, table[i].lr,
+                        table[i].drops, 10 * table[i].window, table[i].window, table[i].foreground, table[i].intra,
+                        table[i].inter, table[i].more));
+    assert_settings(&kino_grounding_task, "cotrain-clip", "", "model.width=512 model.ffn=1024 data.streams=clip:512");
+    assert_settings(&kino_grounding_task, "qvhighlights", "",
+                    "data.streams=slowfast:2304,clip:512 model.mask_padding=true data.shifted_anchor=false "
+                    "eval.scale_by_duration=false eval.rounded_scores=false train.keep=last");
+}
+
+RUN_TESTS(CASE(moments_are_learnt_from_the_video_and_every_command_agrees),
+          CASE(a_run_with_a_mean_teacher_resumes_to_the_bit), CASE(pretraining_serves_zero_shot_and_fine_tuning),
+          CASE(the_published_protocol_learns_and_says_what_chose_its_epoch),
+          CASE(held_out_videos_are_scored_and_skipped_ones_counted), CASE(each_domain_learns_its_highlights),
+          CASE(summaries_follow_their_query), CASE(own_data_needs_a_manifest_and_may_lack_test_labels),
+          CASE(faults_stop_a_run_before_it_trains), CASE(the_configs_have_the_published_settings))
