@@ -8,7 +8,7 @@
 
 enum { BAR_CELLS = 20 };
 
-static _Atomic bool bar_on_screen;
+static _Atomic bool bar_on_screen, muted;
 
 double kino_now(void)
 {
@@ -33,7 +33,7 @@ void kino_progress_show(kino_progress *progress, long done, const char *detail)
 {
     const double now = kino_now();
     const bool terminal = now - progress->shown >= 0.1 && isatty(STDERR_FILENO);
-    if (done <= progress->first || (!terminal && now - progress->shown < 30))
+    if (muted || done <= progress->first || (!terminal && now - progress->shown < 30))
         return;
     progress->shown = now;
 
@@ -58,8 +58,12 @@ void kino_progress_clear(void)
     bar_on_screen = false;
 }
 
+void kino_mute_progress(void) { muted = true; }
+
 void kino_note(const char *format, ...)
 {
+    if (muted)
+        return;
     kino_progress_clear();
     va_list args;
     va_start(args, format);

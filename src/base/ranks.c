@@ -52,6 +52,14 @@ bool kino_ranks_sum(float *values, size_t count, kino_error *err)
     return met;
 }
 
+bool kino_ranks_largest(int *count, kino_error *err)
+{
+    const bool met = kino_ranks_barrier(err);
+    if (met && world.mpi)
+        *count = -world.mpi->least(-*count);
+    return met;
+}
+
 static void spread(void *bytes, size_t size, int from)
 {
     if (world.mpi)

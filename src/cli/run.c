@@ -2,6 +2,8 @@
 #include "kino/train/run.h"
 
 #include "cli/cli.h"
+#include "kino/base/progress.h"
+#include "kino/base/ranks.h"
 
 typedef struct {
     const char *subject, *output; /* the config or the run; the folder after -o */
@@ -56,21 +58,28 @@ static void report(const request *ask, const kino_outcome *outcome, kino_arena *
 bool kino_train_command(const kino_invocation *call, kino_error *err)
 {
     request ask = {0};
-    if (!read_arguments(call, &ask, err))
+    if (!kino_join_ranks(call->arena, err) || !read_arguments(call, &ask, err))
         return false;
     if (ask.help)
         return print_help(call,
                           "usage: kino train CONFIG [key=value ...] -o RUN [--json]\n\n"
-                          "Trains, evaluates and reports. The same command again resumes.\n\n"
+                          "Trains, evaluates and reports. The same command again resumes.\n"
+                          "Under mpirun or srun, the processes train this one run together.\n\n"
                           "  -o RUN    the run's folder\n",
                           ask.subject, err);
     if (!ask.subject || !ask.output || !ask.output[0])
         return kino_fail_usage(err, "train: needs a config and -o RUN; see `kino train --help`");
     kino_setup *setup = kino_load_setup(ask.subject, ask.overrides, call->tasks, call->arena, err);
-    kino_outcome outcome;
-    if (!setup || !kino_train(setup, ask.output, &outcome, err))
+    if (!setup)
         return false;
-    report(&ask, &outcome, call->arena);
+    setup->together = true;
+    if (kino_own_rank() > 0)
+        kino_mute_progress();
+    kino_outcome outcome;
+    if (!kino_train(setup, ask.output, &outcome, err))
+        return false;
+    if (kino_own_rank() == 0)
+        report(&ask, &outcome, call->arena);
     return true;
 }
 

@@ -4,6 +4,7 @@
 #include "kino/base/progress.h"
 #include "kino/base/threads.h"
 #include "kino/base/version.h"
+#include "train/team.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -137,6 +138,7 @@ bool kino_write_record(const kino_run_folder *run, const kino_outcome *outcome, 
                             kino_format(&scratch, "%s %s %s", system.sysname, system.release, system.machine));
     cJSON_AddStringToObject(machine, "device", run->device->name);
     cJSON_AddNumberToObject(machine, "threads", kino_threads());
+    cJSON_AddNumberToObject(machine, "ranks", kino_team_size(run->setup));
 
     cJSON *fingerprints = cJSON_AddObjectToObject(record, "fingerprints");
     cJSON_AddStringToObject(fingerprints, "code", kino_code_fingerprint);

@@ -1,6 +1,7 @@
 #include "train/history.h"
 
 #include "kino/base/files.h"
+#include "train/team.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -39,6 +40,13 @@ static bool read_facts(const kino_run_folder *run, const kino_json *facts, kino_
     if (strcmp(data, kino_fingerprint_text(run)) != 0)
         return kino_fail(err, "%s: was trained on other data than data.root now holds%s; choose another folder with -o",
                          run->folder, run->stages.count ? ", or after shorter stages" : "");
+    long ranks = 1;
+    if (kino_json_find(facts->root, "ranks") && !read_count(facts, "ranks", &ranks, err))
+        return false;
+    if (ranks != kino_team_size(run->setup))
+        return kino_fail(err,
+                         "%s: was trained by %ld rank%s, not %d; resume with as many, or choose another folder with -o",
+                         run->folder, ranks, ranks == 1 ? "" : "s", kino_team_size(run->setup));
     return read_count(facts, "step", &history->step, err) && read_count(facts, "best_step", &history->best.step, err) &&
            read_count(facts, "steps_diverging", &history->steps_diverging, err) &&
            kino_json_number(facts, facts->root, "best_value", &history->best.value, err) &&
@@ -134,6 +142,7 @@ static bool write_state(const kino_run_folder *run, const kino_history *history,
     cJSON *facts = kino_json_new(arena);
     cJSON_AddStringToObject(facts, "data", kino_fingerprint_text(run));
     cJSON_AddNumberToObject(facts, "step", (double)history->step);
+    cJSON_AddNumberToObject(facts, "ranks", kino_team_size(run->setup));
     cJSON_AddNumberToObject(facts, "best_step", (double)history->best.step);
     cJSON_AddNumberToObject(facts, "best_value", history->best.value);
     cJSON_AddNumberToObject(facts, "first_loss", history->first_loss);

@@ -7,6 +7,7 @@
 #include "train/history.h"
 #include "train/init.h"
 #include "train/loader.h"
+#include "train/team.h"
 
 #include <limits.h>
 #include <math.h>
@@ -27,19 +28,25 @@ typedef struct {
     kino_tensors terms; /* the loss first */
     kino_strings names; /* theirs, and then "lr" */
     double *values;     /* as the names, at the latest step */
-    long epoch_steps, last_step;
+    long epoch_batches, epoch_steps, last_step;
     double saved_at, save_took;
+    int signal; /* that has asked the run to stop */
 } trainer;
 
-static kino_moment moment_of(const trainer *t, long step) { return (kino_moment){step, step / t->epoch_steps}; }
+static kino_moment moment_of(const trainer *t, long step)
+{
+    return kino_team_batch(t->run->setup, step, t->epoch_batches);
+}
 
 static bool measure_run(trainer *t, kino_error *err)
 {
     const kino_run_folder *run = t->run;
-    t->epoch_steps = t->cfg->steps_per_epoch ? t->cfg->steps_per_epoch : run->findings.steps_per_epoch;
+    t->epoch_batches = t->cfg->steps_per_epoch ? t->cfg->steps_per_epoch : run->findings.steps_per_epoch;
+    t->epoch_steps = kino_team_steps(run->setup, t->epoch_batches);
     t->last_step = KINO_MIN(t->epoch_steps * t->cfg->epochs, t->cfg->max_steps ? t->cfg->max_steps : LONG_MAX);
-    if (t->last_step > INT_MAX)
-        return kino_fail(err, "train.epochs: a run has at most %d steps, not %ld", INT_MAX, t->last_step);
+    const int most = INT_MAX / kino_team_size(run->setup);
+    if (t->last_step > most)
+        return kino_fail(err, "train.epochs: a run has at most %d steps, not %ld", most, t->last_step);
     return t->history->step <= t->last_step ||
            kino_fail(err,
                      "%s: has already taken %ld steps, more than the %ld that train.epochs and train.max_steps allow",
@@ -76,7 +83,7 @@ static bool prepare(trainer *t, kino_arena *arena, kino_error *err)
     const kino_objective objective = setup->task->objective(setup->self, graph);
     if (objective.loss) {
         list_terms(t, graph, objective.loss, arena);
-        kino_record_update(&setup->optimizer, objective);
+        kino_record_update(&setup->optimizer, objective, kino_team_pool(setup));
     } else {
         t->last_step = 0;
     }
@@ -101,26 +108,35 @@ static bool check_loss(const trainer *t, kino_error *err)
                      t->cfg->divergence, history->first_loss);
 }
 
+static const char *dump_path(const kino_run_folder *run)
+{
+    const int rank = kino_team_place(run->setup);
+    return kino_path_in(run, rank ? kino_format(run->arena, "rank%d." KINO_DEBUG_FILE, rank) : KINO_DEBUG_FILE);
+}
+
 static bool take_step(const trainer *t, kino_batch *batch, kino_error *err)
 {
     const kino_setup *setup = t->run->setup;
     kino_history *history = t->history;
-    const kino_moment now = moment_of(t, history->step++);
-    const double lr = kino_learning_rate(&setup->optimizer, now.step, t->epoch_steps, t->epoch_steps * t->cfg->epochs);
-    kino_feed_update(&setup->optimizer, now.step, lr, batch);
+    const long step = history->step++;
+    const kino_moment now = moment_of(t, step);
+    const double lr = kino_learning_rate(&setup->optimizer, step, t->epoch_steps, t->epoch_steps * t->cfg->epochs);
+    kino_feed_update(&setup->optimizer, step, lr, batch);
     if (!setup->run.debug)
         kino_run(t->plan, batch, (int)now.step);
-    else if (!kino_run_checked(t->plan, batch, (int)now.step, kino_path_in(t->run, KINO_DEBUG_FILE), err))
+    else if (!kino_run_checked(t->plan, batch, (int)now.step, dump_path(t->run), err))
         return kino_fail_diverged(t->run, history, err);
 
-    for (size_t i = 0; i < t->terms.count; i++) {
+    for (size_t i = 0; i < t->terms.count; i++)
         t->values[i] = *kino_read(t->plan, t->terms.items[i], NULL);
+    if (!kino_team_average(setup, t->values, t->terms.count, err))
+        return false;
+    for (size_t i = 0; i < t->terms.count; i++)
         history->sums.items[i] += t->values[i];
-    }
     t->values[t->terms.count] = lr;
-    if (now.step == 0)
+    if (step == 0)
         history->first_loss = t->values[0];
-    if (now.step % t->cfg->log_every == 0)
+    if (step % t->cfg->log_every == 0)
         kino_add_log_row(history, "step", now.epoch, t->names, t->values, t->run->arena);
     return check_loss(t, err) || kino_fail_diverged(t->run, history, err);
 }
@@ -155,7 +171,7 @@ static bool end_epoch(const trainer *t, kino_error *err)
     }
     kino_add_log_row(history, "epoch", epoch, t->names, t->values, t->run->arena);
     const char *validation = "";
-    if (t->cfg->keep != KINO_KEEP_LAST && (epoch + 1) % t->cfg->validate_every == 0 &&
+    if (t->cfg->keep != KINO_KEEP_LAST && (epoch + 1) % t->cfg->validate_every == 0 && kino_leads(t->run->setup) &&
         !validate(t, epoch, &validation, err))
         return false;
     kino_note("epoch %ld/%d  loss %.4f%s", epoch + 1, t->cfg->epochs, t->values[0], validation);
@@ -165,7 +181,7 @@ static bool end_epoch(const trainer *t, kino_error *err)
 static bool save(trainer *t, kino_error *err)
 {
     const double started = kino_now();
-    const bool saved = kino_save(t->run, t->history, t->weights, err);
+    const bool saved = !kino_leads(t->run->setup) || kino_save(t->run, t->history, t->weights, err);
     t->saved_at = kino_now();
     t->save_took = t->saved_at - started;
     return saved;
@@ -179,13 +195,19 @@ static bool save_is_due(const trainer *t, bool epoch_ended)
            (since >= 60 * t->cfg->save_minutes || (epoch_ended && t->save_took <= SAVING_SHARE * since));
 }
 
+static bool look_for_signal(trainer *t, kino_error *err)
+{
+    return kino_team_interruption(t->run->setup, &t->signal, err);
+}
+
 /* Or the part of one that a resumed run has left. */
 static bool begin_epoch(const trainer *t, kino_error *err)
 {
     const kino_setup *setup = t->run->setup;
     const kino_moment now = moment_of(t, t->history->step);
-    if (setup->task->begin_epoch &&
-        !setup->task->begin_epoch(setup->self, t->weights, now.epoch, now.step % t->epoch_steps, err))
+    const bool midway = t->history->step % t->epoch_steps;
+    if ((setup->task->begin_epoch && !setup->task->begin_epoch(setup->self, t->weights, now.epoch, midway, err)) ||
+        !kino_team_align(setup, t->weights, err))
         return false;
     kino_loader_request(t->loader, now);
     return true;
@@ -195,7 +217,7 @@ static bool run_steps(trainer *t, kino_error *err)
 {
     const kino_history *history = t->history;
     kino_progress progress = kino_progress_start("train", history->step, t->last_step);
-    for (bool requested = false; history->step < t->last_step && !kino_interruption();) {
+    for (bool requested = false; history->step < t->last_step && !t->signal;) {
         if (!requested && !begin_epoch(t, err))
             return false;
         kino_batch *batch = kino_loader_await(t->loader, err);
@@ -206,7 +228,7 @@ static bool run_steps(trainer *t, kino_error *err)
             kino_loader_request(t->loader, moment_of(t, history->step + 1));
         if (!batch || !take_step(t, batch, err) || (ends_epoch && !end_epoch(t, err)))
             return false;
-        if (more && save_is_due(t, ends_epoch) && !save(t, err))
+        if ((more && save_is_due(t, ends_epoch) && !save(t, err)) || !look_for_signal(t, err))
             return false;
         char detail[32];
         snprintf(detail, sizeof detail, "loss %.4f", t->values[0]);
@@ -220,20 +242,19 @@ bool kino_run_loop(const kino_run_folder *run, long *steps, kino_error *err)
 {
     KINO_SCOPED_ARENA(arena);
     trainer t = {.run = run, .cfg = &run->setup->loop, .saved_at = kino_now()};
-    if (!prepare(&t, &arena, err))
+    if (!prepare(&t, &arena, err) || !kino_team_check(run, t.history->step, err))
         return false;
     kino_catch_interrupts(&arena);
-    if (!kino_declare_run(run, err))
+    if ((kino_leads(run->setup) && !kino_declare_run(run, err)) || !look_for_signal(&t, err))
         return false;
     if (t.history->step)
         kino_note("resuming after step %ld of %ld", t.history->step, t.last_step);
-    if (!run_steps(&t, err) || !save(&t, err))
+    if (!run_steps(&t, err) || !save(&t, err) || !look_for_signal(&t, err))
         return false;
     *steps = t.history->step;
-    const int signal = kino_interruption();
-    if (signal)
-        kino_set_error(err, KINO_STATUS_SIGNAL + signal,
+    if (t.signal)
+        kino_set_error(err, KINO_STATUS_SIGNAL + t.signal,
                        "%s: stopped after step %ld of %ld (%s); the same command resumes", run->folder, t.history->step,
-                       t.last_step, strsignal(signal));
-    return !signal;
+                       t.last_step, strsignal(t.signal));
+    return !t.signal;
 }

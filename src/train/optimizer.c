@@ -27,23 +27,33 @@ const kino_option kino_optimizer_options[] = {
 static const char ADAM_RATES[] = "optimizer.rates", TEACHER_RATE[] = "optimizer.teacher_rate";
 
 /* min(1, limit / (norm + 1e-6)) */
-static kino_tensor *clipping_factor(kino_graph *graph, kino_tensors parameters, double limit)
+static kino_tensor *clipping_factor(kino_graph *graph, kino_tensors gradients, double limit)
 {
     if (!limit)
         return kino_scalar(graph, 1);
     kino_tensor *squares = kino_scalar(graph, 0);
-    for (size_t i = 0; i < parameters.count; i++)
-        squares = kino_add(squares, kino_sum_of_squares(kino_gradient(parameters.items[i])));
+    for (size_t i = 0; i < gradients.count; i++)
+        squares = kino_add(squares, kino_sum_of_squares(gradients.items[i]));
     kino_tensor *norm = kino_plus(kino_name(kino_sqrt(squares), "gradient norm"), 1e-6F);
     return kino_divide(kino_scalar(graph, limit), kino_at_least(norm, limit));
 }
 
-kino_tensors kino_record_update(const kino_optimizer_config *cfg, kino_objective objective)
+static kino_tensors gradients_of(kino_graph *graph, kino_tensors parameters, kino_gradient_pool *pool)
+{
+    kino_tensors gradients = {0};
+    for (size_t i = 0; i < parameters.count; i++) {
+        kino_tensor *own = kino_gradient(parameters.items[i]);
+        KINO_PUSH(kino_graph_arena(graph), &gradients, pool ? pool(own) : own);
+    }
+    return gradients;
+}
+
+kino_tensors kino_record_update(const kino_optimizer_config *cfg, kino_objective objective, kino_gradient_pool *pool)
 {
     kino_graph *graph = kino_graph_of(objective.loss);
-    const kino_tensors parameters = kino_backward(objective.loss);
+    const kino_tensors parameters = kino_backward(objective.loss), gradients = gradients_of(graph, parameters, pool);
     const bool decoupled = cfg->optimizer == KINO_OPTIMIZER_ADAMW;
-    kino_tensor *factor = clipping_factor(graph, parameters, cfg->clip_norm);
+    kino_tensor *factor = clipping_factor(graph, gradients, cfg->clip_norm);
     const kino_adam_args adam = {
         .beta1 = cfg->beta1,
         .beta2 = cfg->beta2,
@@ -58,7 +68,7 @@ kino_tensors kino_record_update(const kino_optimizer_config *cfg, kino_objective
         kino_tensor *parameter = parameters.items[i];
         kino_tensor *mean = kino_companion(parameter, KINO_OPTIMIZER_STATE "mean.", true);
         kino_tensor *square = kino_companion(parameter, KINO_OPTIMIZER_STATE "square.", true);
-        kino_tensor *updated = kino_adam_update(parameter, kino_gradient(parameter), mean, square, adam);
+        kino_tensor *updated = kino_adam_update(parameter, gradients.items[i], mean, square, adam);
         if (objective.mean_teacher) {
             kino_tensor *rate = kino_input(graph, TEACHER_RATE, kino_matrix(1, 1));
             kino_blend_update(kino_companion(parameter, KINO_TEACHER, false), updated, rate);

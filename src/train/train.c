@@ -4,9 +4,15 @@
 #include "train/evaluate.h"
 #include "train/loop.h"
 #include "train/outcome.h"
+#include "train/team.h"
 
 /* A stage has no `outcome`. */
 static bool train(kino_setup *setup, const char *folder, kino_outcome *outcome, long *steps, kino_error *err);
+
+static bool claim(const kino_run_folder *run, kino_error *err)
+{
+    return (!kino_leads(run->setup) || kino_claim_folder(run, err)) && kino_team_meet(run->setup, err);
+}
 
 static bool train_part(const kino_run_folder *run, kino_part part, kino_outcome *outcome, long *steps, kino_error *err)
 {
@@ -17,20 +23,25 @@ static bool train_part(const kino_run_folder *run, kino_part part, kino_outcome 
     if (!outcome)
         whole.arena = &passing;
     kino_setup *setup = kino_derive_setup(&whole, part.overrides, err);
-    return setup && train(setup, kino_path_in(run, part.name), outcome, steps, err);
+    if (!setup)
+        return false;
+    setup->together = whole.together;
+    return train(setup, kino_path_in(run, part.name), outcome, steps, err);
 }
 
 static bool train_folds(const kino_run_folder *run, const kino_parts *parts, kino_outcome *outcome, kino_error *err)
 {
     *outcome = (kino_outcome){.folder = kino_path_in(run, "*")};
     for (size_t i = 0; i < parts->folds.count; i++) {
-        kino_outcome own;
+        kino_outcome own = {0};
         long steps;
         if (!train_part(run, parts->folds.items[i], &own, &steps, err))
             return false;
         own.fold = parts->folds.items[i].name;
         KINO_PUSH(run->arena, &outcome->folds, own);
     }
+    if (!kino_leads(run->setup))
+        return true;
     kino_average_folds(outcome, run->arena);
     return kino_declare_run(run, err) && kino_write_record(run, outcome, err);
 }
@@ -56,15 +67,15 @@ static bool train(kino_setup *setup, const char *folder, kino_outcome *outcome, 
     if (!run.device || (setup->task->divide && !setup->task->divide(setup->self, run.arena, &parts, err)))
         return false;
     if (parts.folds.count && outcome)
-        return kino_claim_folder(&run, err) && train_folds(&run, &parts, outcome, err);
+        return claim(&run, err) && train_folds(&run, &parts, outcome, err);
 
     /* A folder that is there is checked first, since reading the data can take long; none is made for bad data. */
     const bool existed = kino_exists(folder);
-    if ((existed && !kino_claim_folder(&run, err)) || !kino_open_task(&run, true, outcome, err) ||
-        (!existed && !kino_claim_folder(&run, err)))
+    if ((existed && !claim(&run, err)) || !kino_open_task(&run, true, outcome, err) || (!existed && !claim(&run, err)))
         return false;
     return train_stages(&run, &parts, err) && kino_run_loop(&run, steps, err) &&
-           (!outcome || (kino_score_run(&run, outcome, err) && kino_write_record(&run, outcome, err)));
+           (!outcome || !kino_leads(setup) ||
+            (kino_score_run(&run, outcome, err) && kino_write_record(&run, outcome, err)));
 }
 
 bool kino_train(kino_setup *setup, const char *folder, kino_outcome *outcome, kino_error *err)

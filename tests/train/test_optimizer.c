@@ -19,7 +19,8 @@ static void check_steps(kino_optimizer_config cfg)
     kino_weights *weights = kino_weights_new(arena, kino_cpu(kino_widest_isa()), 0);
     kino_graph *graph = kino_graph_new(arena, weights, KINO_TRAINING);
     kino_record_update(
-        &cfg, (kino_objective){kino_sum_of_squares(kino_parameter(graph, "w", .dims = {SIZE}, .init.bound = 1)), true});
+        &cfg, (kino_objective){kino_sum_of_squares(kino_parameter(graph, "w", .dims = {SIZE}, .init.bound = 1)), true},
+        NULL);
     kino_plan *plan = kino_compile(graph, &err);
     kino_batch *batch = kino_batch_new(graph, arena);
     const kino_weight *first = kino_weights_export(weights, arena).items;

@@ -1,140 +1,13 @@
-/* The loop and the run folder, through a task as a user would add one: a line fitted to noisy points. */
+/* The loop and the run folder, through a task as a user would add one. */
 #include "support/support.h"
 
-#include "kino/base/random.h"
-#include "kino/layers/layers.h"
-#include "kino/layers/losses.h"
 #include "kino/train/checkpoint.h"
 #include "kino/train/run.h"
+#include "support/line_task.h"
 
-#include <math.h>
 #include <signal.h>
 #include <string.h>
 
-enum { POINTS = 8 };
-
-typedef struct {
-    double slope;
-    int width, folds, signal_at, nan_at;
-    bool staged;
-    const char *layer;
-    uint64_t seed;
-    float epochs_begun;
-} line;
-
-#define OPTION(field, ...) KINO_OPTION(line, field, __VA_ARGS__)
-static const kino_option options[] = {
-    OPTION(slope, .preset = "2", .published = "3", .may_change = true), /* as data.root may: it stands for the data */
-    OPTION(width, .preset = "1", .fixes_weights = true),
-    OPTION(folds, .preset = "0"),
-    OPTION(staged, .preset = "false"),
-    OPTION(layer, .preset = "fit"),
-    OPTION(signal_at, .preset = "-1", .may_change = true),
-    OPTION(nan_at, .preset = "-1", .may_change = true),
-    {0},
-};
-
-static void add_part(kino_part *part, const char *name, const char *first, const char *second)
-{
-    *part = (kino_part){.name = name};
-    KINO_PUSH(arena, &part->overrides, first);
-    KINO_PUSH(arena, &part->overrides, second);
-}
-
-static bool divide(void *self, kino_arena *own, kino_parts *parts, kino_error *error __attribute__((unused)))
-{
-    const line *task = self;
-    kino_part part;
-    for (int fold = 1; fold <= task->folds; fold++) {
-        add_part(&part, kino_format(own, "fold%d", fold), "line.folds=0", kino_format(own, "line.slope=%d", fold));
-        KINO_PUSH(own, &parts->folds, part);
-    }
-    add_part(&part, "first", "line.staged=false", "train.epochs=30");
-    if (task->staged)
-        KINO_PUSH(own, &parts->stages, part);
-    return true;
-}
-
-static bool open_line(void *self, const kino_request *request, kino_findings *found,
-                      kino_error *error __attribute__((unused)))
-{
-    line *task = self;
-    task->seed = request->seed;
-    *found = (kino_findings){.steps_per_epoch = 5, .fingerprint = (uint64_t)task->slope, .summary = "a line"};
-    return true;
-}
-
-static kino_tensor *fit(const line *task, kino_tensor *x) { return kino_linear(x, task->layer, .out = task->width); }
-
-static kino_objective objective(void *self, kino_graph *graph)
-{
-    kino_parameter(graph, KINO_TASK_STATE "epochs_begun", .dims = {1});
-    kino_tensor *y = kino_input(graph, "y", kino_matrix(POINTS, 1)),
-                *x = kino_input(graph, "x", kino_matrix(POINTS, 1));
-    return (kino_objective){
-        kino_add_term(NULL, "error", 1, kino_mean(kino_squared_error(fit(self, kino_dropout(x, 0.01F)), y))), true};
-}
-
-static bool begin_epoch(void *self, kino_weights *weights, long epoch __attribute__((unused)), bool midway,
-                        kino_error *error __attribute__((unused)))
-{
-    line *task = self;
-    task->epochs_begun = *kino_weights_get(weights, KINO_TASK_STATE "epochs_begun", arena) + (float)!midway;
-    kino_weights_set(weights, KINO_TASK_STATE "epochs_begun", &task->epochs_begun);
-    return true;
-}
-
-static bool fill(void *self, kino_moment now, kino_batch *batch, kino_error *error __attribute__((unused)))
-{
-    const line *task = self;
-    kino_random random = kino_random_stream(task->seed, "points", now.step);
-    float *x = kino_batch_floats(batch, "x"), *y = kino_batch_floats(batch, "y");
-    for (int i = 0; i < POINTS; i++) {
-        x[i] = now.step == task->nan_at ? NAN : (float)kino_random_normal(&random);
-        y[i] = (float)(task->slope * x[i] + 0.1 * kino_random_normal(&random) / task->epochs_begun);
-    }
-    return now.step != task->signal_at || raise(SIGTERM) == 0;
-}
-
-static double slope_of(const line *task, kino_weights *weights, kino_error *error)
-{
-    kino_graph *graph = kino_graph_new(arena, weights, KINO_INFERENCE);
-    kino_tensor *y = kino_output(fit(task, kino_constant(graph, kino_matrix(2, 1), (float[]){0, 1})), "y");
-    kino_plan *plan = kino_compile(graph, error);
-    kino_run(plan, kino_batch_new(graph, arena), 0);
-    const float *values = kino_read(plan, y, NULL);
-    return values[1] - values[0];
-}
-
-/* Prefers a slope of 1.5, which training passes on its way. */
-static bool validate(void *self, kino_weights *weights, kino_split split __attribute__((unused)),
-                     kino_criterion *criterion, kino_error *error)
-{
-    *criterion = (kino_criterion){"gap", fabs(slope_of(self, weights, error) - 1.5), false};
-    return true;
-}
-
-static bool evaluate(void *self, kino_weights *weights, kino_split split __attribute__((unused)),
-                     const char *folder __attribute__((unused)), kino_result *result, kino_error *error)
-{
-    *result = kino_new_result("line", "points", arena);
-    result->coverage.scored = 2;
-    kino_add_metric(result, (kino_metric){"slope", .value = slope_of(self, weights, error)});
-    return true;
-}
-
-static const kino_task line_task = {
-    .name = "line",
-    .size = sizeof(line),
-    .sections = (const kino_section[]){{"line", options, 0}, {0}},
-    .divide = divide,
-    .open = open_line,
-    .objective = objective,
-    .begin_epoch = begin_epoch,
-    .fill = fill,
-    .validate = validate,
-    .evaluate = evaluate,
-};
 static const kino_task *const tasks[] = {&line_task, NULL};
 
 static kino_strings words(const char *text)
@@ -166,15 +39,6 @@ static bool train(const char *folder, const char *overrides)
 }
 
 static const char *report(void) { return file_text(scratch_path("report.json")); }
-
-static void assert_same_run(const char *a, const char *b)
-{
-    const outcome compared =
-        run("cd %s && for f in model.safetensors state.safetensors metrics.jsonl; do cmp %s/$f %s/$f || exit 1; done",
-            scratch_path(""), a, b);
-    assert_string_equal(compared.out, "");
-    assert_int_equal(compared.status, 0);
-}
 
 TEST(a_users_task_trains_and_evaluates)
 {
@@ -301,9 +165,9 @@ TEST(a_saved_config_loads_to_itself_and_can_change_protocol)
     const kino_setup *setup = load("task: line", "line.layer=#a:\"b\\ train.lr=0.30000000000000004");
     const char *saved = kino_setup_yaml(setup);
     assert_string_equal(kino_setup_yaml(load(saved, "")), saved);
-    assert_string_equal(((line *)load(saved, "")->self)->layer, "#a:\"b\\");
-    assert_near(((line *)load(saved, "protocol=published")->self)->slope, 3, 0);
-    assert_near(((line *)load("task: line\nline: {slope: 7}", "protocol=published")->self)->slope, 7, 0);
+    assert_string_equal(((line_fit *)load(saved, "")->self)->layer, "#a:\"b\\");
+    assert_near(((line_fit *)load(saved, "protocol=published")->self)->slope, 3, 0);
+    assert_near(((line_fit *)load("task: line\nline: {slope: 7}", "protocol=published")->self)->slope, 7, 0);
 }
 
 TEST(a_bad_config_names_the_file_the_line_and_the_cause)

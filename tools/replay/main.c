@@ -109,7 +109,7 @@ static bool prepare(replay_trainer *trainer, const kino_device *device, kino_err
     trainer->graph = kino_graph_new(given->arena, trainer->weights, KINO_TRAINING);
     const kino_objective objective = trainer->peer->objective(trainer->model, trainer->graph);
     kino_output(objective.loss, "total");
-    trainer->parameters = kino_record_update(&trainer->optimizer, objective);
+    trainer->parameters = kino_record_update(&trainer->optimizer, objective, NULL);
     for (size_t i = 0; !given->timing && i < trainer->parameters.count; i++)
         kino_output(kino_gradient(trainer->parameters.items[i]), "gradient");
 

@@ -19,5 +19,8 @@ void kino_progress_show(kino_progress *progress, long done, const char *detail);
 /* Takes the bar off the screen. */
 void kino_progress_clear(void);
 
+/* No more bars, notes or warnings from this process, for which another speaks. */
+void kino_mute_progress(void);
+
 void kino_note(const char *format, ...) KINO_PRINTF(1);
 #define kino_warn(...) kino_note("kino: warning: " __VA_ARGS__)

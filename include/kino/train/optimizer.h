@@ -25,8 +25,11 @@ typedef struct {
     bool mean_teacher; /* each trained parameter has a moving average under KINO_TEACHER */
 } kino_objective;
 
-/* Returns the trained parameters. */
-kino_tensors kino_record_update(const kino_optimizer_config *cfg, kino_objective objective);
+/* Records what is clipped and applied in place of a gradient, such as its mean over several processes. */
+typedef kino_tensor *kino_gradient_pool(kino_tensor *own);
+
+/* Returns the trained parameters. `pool` may be NULL. */
+kino_tensors kino_record_update(const kino_optimizer_config *cfg, kino_objective objective, kino_gradient_pool *pool);
 
 /* The learning rate of step number `step`, from 0, in a run of `total`. */
 double kino_learning_rate(const kino_optimizer_config *cfg, long step, long steps_per_epoch, long total);

@@ -38,6 +38,7 @@ typedef struct {
     kino_optimizer_config optimizer;
     kino_eval_config eval;
     KINO_LIST(kino_bound_option) options; /* all of the above */
+    bool together;                        /* every rank trains this one run, and rank 0 alone gets its outcome */
 } kino_setup;
 
 /* An override is "key=value". `tasks` ends with NULL. */

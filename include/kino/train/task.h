@@ -29,7 +29,7 @@ typedef struct {
 } kino_findings;
 
 typedef struct {
-    long step, epoch; /* both from 0 */
+    long step, epoch; /* both from 0; a step is one batch, however many ranks share them out */
 } kino_moment;
 
 /* The figure by which a checkpoint is chosen. */
