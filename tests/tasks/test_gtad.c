@@ -1,4 +1,5 @@
 /* G-TAD through `kino train`, on generated data. */
+#include "support/report.h"
 #include "support/settings.h"
 
 #include "kino/data/json.h"
@@ -12,11 +13,11 @@
     "model.backbone=gtad model.neighbours=3 model.paths=32 model.path_width=4 model.hidden_1d=256 "          \
     "model.hidden_3d=512 model.hidden_2d=128 model.groups=4 train.optimizer=adam train.weight_decay=0.0001 " \
     "train.epochs=10 train.lr_drops=5 train.lr_drop_factor=0.1 eval.score=map eval.nms_threshold=0 eval.nms_slope=0 "
-#define ACTIVITYNET                                                                                 \
-    SHARED                                                                                          \
-        "model.length=100 model.durations=100 model.bins=32 model.context_bins=4 model.map_size=1 " \
-        "model.regression_weight=10 model.classification_weight=1 model.classification_damping=0 "  \
-        "train.lr=0.004 train.batch=16 train.clip_norm=0 eval.candidates=peaks eval.nms_sigma=0.8 eval.proposals=100 "
+#define ACTIVITYNET                                                                             \
+    SHARED                                                                                      \
+    "model.length=100 model.durations=100 model.bins=32 model.context_bins=4 model.map_size=1 " \
+    "model.regression_weight=10 model.classification_weight=1 model.classification_damping=0 "  \
+    "train.lr=0.004 train.batch=16 train.clip_norm=0 eval.candidates=peaks eval.nms_sigma=0.8 eval.proposals=100 "
 #define THUMOS                                                                                                      \
     SHARED "model.length=256 model.durations=64 model.bins=16 model.context_bins=16 model.map_size=3 "              \
            "model.regression_weight=1 model.classification_weight=10 model.classification_damping=10 "              \
@@ -41,16 +42,7 @@ static outcome train(const char *name, const char *overrides)
                scratch_path("data/thumos14"), overrides, scratch_path(name));
 }
 
-static double metric(outcome done, const char *name)
-{
-    kino_json json;
-    double value;
-    if (done.status)
-        fail_at(__FILE__, __LINE__, "%s", done.err);
-    assert_ok(kino_json_parse("the output", done.out, arena, &json, &err));
-    assert_ok(kino_json_number(&json, kino_json_find(json.root, "metrics"), name, &value, &err));
-    return value;
-}
+static double metric(outcome done, const char *name) { return figure_at(item_at(json_of(done), "metrics"), name); }
 
 TEST(it_learns_alone_and_under_sstap)
 {
