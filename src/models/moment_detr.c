@@ -60,19 +60,19 @@ static kino_tensor *moment_queries(const kino_moment_detr_config *cfg, kino_shap
 }
 
 /* Each layer's output, after the norm that they share. */
-static kino_tensors decode(const kino_moment_detr_config *cfg, memory x)
+static kino_tensor **decode(const kino_moment_detr_config *cfg, memory x)
 {
     kino_graph *graph = kino_graph_of(x.values);
     const kino_transformer layer = layer_of(cfg);
     kino_tensor *e = moment_queries(cfg, kino_shape_of(x.values), graph), *y = kino_full(graph, kino_shape_of(e), 0);
-    kino_tensors outputs = {0};
+    kino_tensor **outputs = KINO_NEW(kino_graph_arena(graph), kino_tensor *, cfg->decoder_layers);
     for (int i = 0; i < cfg->decoder_layers; i++) {
         const char *name = kino_format(kino_graph_arena(graph), "transformer.decoder.layers.%d", i);
         kino_tensor *placed = kino_add(y, e);
         y = kino_attention_block(&layer, y, name, placed, placed, y, "self_attn", "norm1");
         y = kino_attention_block(&layer, y, name, kino_add(y, e), x.keys, x.values, "multihead_attn", "norm2");
         y = kino_feed_forward_block(&layer, y, name, "norm3");
-        KINO_PUSH(kino_graph_arena(graph), &outputs, kino_layer_norm(y, "transformer.decoder.norm"));
+        outputs[i] = kino_layer_norm(y, "transformer.decoder.norm");
     }
     return outputs;
 }
@@ -102,7 +102,7 @@ static kino_tensor *converted(kino_tensor *x, const float matrix[4])
 kino_grounding_prediction kino_moment_detr(const kino_moment_detr_config *cfg, kino_grounding_batch in)
 {
     const memory x = encode(cfg, in);
-    kino_tensor *y = decode(cfg, x).items[cfg->decoder_layers - 1], *logit = logit_of(y);
+    kino_tensor *y = decode(cfg, x)[cfg->decoder_layers - 1], *logit = logit_of(y);
     return (kino_grounding_prediction){logit, converted(span_of(y), to_window), x.saliency};
 }
 
@@ -147,11 +147,12 @@ kino_tensor *kino_moment_detr_loss(const kino_moment_detr_config *cfg, kino_grou
     kino_unused_text_positions(&cfg->trunk, kino_graph_of(in.text), STORED_TEXT_POSITIONS);
     const kino_moment_labels labels = kino_moment_label_inputs(cfg, in);
     const memory x = encode(cfg, in);
-    const kino_tensors layers = decode(cfg, x);
+    kino_tensor **layers = decode(cfg, x);
+    const int last = cfg->decoder_layers - 1;
 
-    set_terms sum = set_loss(cfg, layers.items[layers.count - 1], &labels);
-    for (size_t i = 0; cfg->loss_on_every_layer && i + 1 < layers.count; i++) {
-        const set_terms terms = set_loss(cfg, layers.items[i], &labels);
+    set_terms sum = set_loss(cfg, layers[last], &labels);
+    for (int i = 0; cfg->loss_on_every_layer && i < last; i++) {
+        const set_terms terms = set_loss(cfg, layers[i], &labels);
         sum.boundary = kino_add(sum.boundary, terms.boundary);
         sum.giou = kino_add(sum.giou, terms.giou);
         sum.foreground = kino_add(sum.foreground, terms.foreground);

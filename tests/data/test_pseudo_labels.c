@@ -79,15 +79,15 @@ TEST(concepts_and_names_may_come_in_other_forms)
 
 enum { VIDEOS = 70, CLIPS = 6, CONCEPTS = 9, WIDTH = 5 };
 
-static double summed_cosines(const float *clips, const float *concept)
+static double summed_cosines(const float *clips, const float *idea)
 {
     double sum = 0;
     for (const float *clip = clips; clip < clips + (ptrdiff_t)CLIPS * WIDTH; clip += WIDTH) {
         double both = 0, first = 0, second = 0;
         for (int i = 0; i < WIDTH; i++) {
-            both += clip[i] * concept[i];
+            both += clip[i] * idea[i];
             first += clip[i] * clip[i];
-            second += concept[i] * concept[i];
+            second += idea[i] * idea[i];
         }
         sum += both / sqrt(first * second);
     }
@@ -116,8 +116,8 @@ TEST(the_summed_clips_choose_what_the_summed_cosines_would)
         const float *clips = videos[row / 3].array.floats;
         const double own = summed_cosines(clips, values[kino_json_find(rows.items[row].root, "qid")->valueint]);
         size_t better = 0;
-        for (int concept = 0; concept < CONCEPTS; concept ++)
-            better += summed_cosines(clips, values[concept]) > own;
+        for (int idea = 0; idea < CONCEPTS; idea++)
+            better += summed_cosines(clips, values[idea]) > own;
         assert_int_equal(better, row % 3);
     }
 }

@@ -64,11 +64,12 @@ static size_t markup_length(const char *text)
 /* The character that *text starts with, perhaps as an entity, and moves past it. */
 static char take_character(const char **text)
 {
-    static const char *const entities[] = {"&&amp;", "<&lt;", ">&gt;", " &nbsp;", "\"&quot;", "'&#39;"};
+    static const char *const entities[] = {"&amp;", "&lt;", "&gt;", "&nbsp;", "&quot;", "&#39;"};
+    static const char meanings[] = "&<> \"'";
     for (size_t i = 0; i < KINO_COUNT(entities); i++)
-        if (strncmp(*text, entities[i] + 1, strlen(entities[i] + 1)) == 0) {
-            *text += strlen(entities[i] + 1);
-            return entities[i][0];
+        if (strncmp(*text, entities[i], strlen(entities[i])) == 0) {
+            *text += strlen(entities[i]);
+            return meanings[i];
         }
     return *(*text)++;
 }

@@ -146,8 +146,8 @@ static void label_video(FILE *file, const concept_bank *bank, const char *video,
     for (size_t rank = 0; rank < KINO_MIN((size_t)config->top, bank->names.count); rank++) {
         KINO_SCOPED_ARENA(scratch);
         size_t best = 0;
-        for (size_t concept = 1; concept < bank->names.count; concept ++)
-        best = scores[concept] > scores[best] ? concept : best;
+        for (size_t other = 1; other < bank->names.count; other++)
+            best = scores[other] > scores[best] ? other : best;
         scores[best] = -INFINITY;
         kino_label_row row = {kino_format(&scratch, "%zu", best), bank->names.items[best], video,
                               .duration = (double)clips->shape[0] * config->clip_seconds};
