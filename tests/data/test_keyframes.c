@@ -118,11 +118,12 @@ TEST(every_unrelated_pair_is_as_likely)
     int counts[VIDEOS][VIDEOS] = {0}, seen = 0;
     for (int epoch = 0; epoch < EPOCHS; epoch++)
         count_pairs(&copies, 1, epoch, counts);
-    for (int i = 0; i < VIDEOS * VIDEOS; i++)
-        if (counts[i / VIDEOS][i % VIDEOS] && !kino_find_pair(&copies, i / VIDEOS, i % VIDEOS)) {
-            assert_near(counts[i / VIDEOS][i % VIDEOS], (double)EPOCHS * RELATED / UNRELATED, 60);
-            seen++;
-        }
+    for (int a = 0; a < VIDEOS; a++)
+        for (int b = a; b < VIDEOS; b++)
+            if (counts[a][b] && !kino_find_pair(&copies, a, b)) {
+                assert_near(counts[a][b], (double)EPOCHS * RELATED / UNRELATED, 60);
+                seen++;
+            }
     assert_int_equal(seen, UNRELATED);
 }
 

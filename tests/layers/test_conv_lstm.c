@@ -95,7 +95,7 @@ TEST(values_and_gradients_equal_the_plain_recurrence)
         const kino_numbers plain =
             loss_and_gradients(plain_loss(kino_graph_new(arena, weights, KINO_TRAINING), from_state));
         assert_int_equal(packed.count, plain.count);
-        for (size_t i = 0; i < plain.count; i++)
+        for (size_t i = 0; i < KINO_MIN(packed.count, plain.count); i++)
             assert_near(packed.items[i], plain.items[i], 1e-5 * fmax(1, fabs(plain.items[i])));
     }
 }

@@ -1,5 +1,5 @@
 /* Keyframes as bytes, [shots, 16, 16, 3] for each video. A scene is a pattern of coloured blocks. Each video shows its
- * scenes under a light of its own, which is stronger than they are, so copies differ more than unrelated videos may. */
+ * scenes under a light of its own, which is stronger than they are, so a model must learn to look past it. */
 #include "copies.h"
 #include "demo.h"
 

@@ -1,5 +1,7 @@
 #include "kino/data/balance.h"
 
+#include <assert.h>
+
 /* Numbers the unrelated pairs without listing them. The videos stand in a line, family by family and those without a
  * copy last; each video with a copy pairs with all that stand behind its family. */
 typedef struct {
@@ -49,6 +51,7 @@ static kino_labelled_pair unrelated_pair(const numbering *all, long number)
 
 static long draw_below(kino_random *random, long limit)
 {
+    assert(limit > 0);
     const uint64_t high = kino_random_bits(random);
     return (long)((high << 32 | kino_random_bits(random)) % (uint64_t)limit);
 }

@@ -7,9 +7,8 @@
 enum { PIECE = 4 };
 
 typedef struct {
-    kino_plan *plan;
-    kino_batch *batch;
-    kino_tensor *h, *c, *embedding;
+    multi_function embedding;
+    kino_tensor *h, *c;
 } encoder;
 
 struct multi_embedder {
@@ -19,32 +18,44 @@ struct multi_embedder {
     } scales[KINO_MULTI_EMBED_SCALES];
 };
 
-static bool compile_encoder(const kino_autoencoder *net, bool continuing, kino_graph *graph, encoder *out,
+bool kino_multi_compile(kino_tensor *result, multi_function *out, kino_error *err)
+{
+    kino_graph *graph = kino_graph_of(result);
+    out->result = kino_output(result, "result");
+    out->plan = kino_compile(graph, err);
+    out->batch = kino_batch_new(graph, kino_graph_arena(graph));
+    return out->plan != NULL;
+}
+
+const float *kino_multi_call(const multi_function *f)
+{
+    kino_run(f->plan, f->batch, 0);
+    return kino_read(f->plan, f->result, NULL);
+}
+
+static bool compile_encoder(const kino_autoencoder *net, kino_graph *graph, kino_lstm_state first, encoder *out,
                             kino_error *err)
 {
-    kino_arena *arena = kino_graph_arena(graph);
-    kino_lstm_state first = {0};
-    if (continuing)
-        first = kino_state_inputs(net, graph, 1);
     const kino_keyframe_batch frames = kino_keyframe_inputs(net, graph, 1, PIECE);
     const kino_lstm_state last = kino_encode(net, &frames, first);
     out->h = kino_output(last.h, "h");
     out->c = kino_output(last.c, "c");
-    out->embedding = kino_output(kino_embedding_of(last), "embedding");
-    out->plan = kino_compile(graph, err);
-    out->batch = kino_batch_new(graph, arena);
-    return out->plan != NULL;
+    return kino_multi_compile(kino_embedding_of(last), &out->embedding, err);
 }
 
 multi_embedder *kino_multi_embedder(const multi_task *task, kino_weights *weights, kino_arena *arena, kino_error *err)
 {
     multi_embedder *embedder = KINO_NEW(arena, multi_embedder, 1);
     embedder->task = task;
-    for (int s = 0; s < task->scale_count; s++)
-        for (int continuing = 0; continuing < 2; continuing++)
-            if (!compile_encoder(&task->scales[s].net, continuing, kino_graph_new(arena, weights, KINO_INFERENCE),
-                                 continuing ? &embedder->scales[s].continuing : &embedder->scales[s].opening, err))
-                return NULL;
+    for (int s = 0; s < task->scale_count; s++) {
+        const kino_autoencoder *net = &task->scales[s].net;
+        kino_graph *opening = kino_graph_new(arena, weights, KINO_INFERENCE);
+        kino_graph *continuing = kino_graph_new(arena, weights, KINO_INFERENCE);
+        if (!compile_encoder(net, opening, (kino_lstm_state){0}, &embedder->scales[s].opening, err) ||
+            !compile_encoder(net, continuing, kino_state_inputs(net, continuing, 1), &embedder->scales[s].continuing,
+                             err))
+            return NULL;
+    }
     return embedder;
 }
 
@@ -68,23 +79,23 @@ static bool embed_scale(const multi_embedder *embedder, int s, const kino_featur
                         float *out, kino_error *err)
 {
     const multi_scale *scale = &embedder->task->scales[s];
-    const encoder *now = &embedder->scales[s].opening, *next = &embedder->scales[s].continuing;
     const size_t bytes = kino_embedding_width(&scale->net) * sizeof *out;
     const int keyframes = shots * kino_keyframes_in_shot(scale->view);
+    const encoder *before = NULL;
     for (int first = 0; first < keyframes; first += PIECE) {
-        if (first) {
-            memcpy(kino_batch_floats(next->batch, "first_h"), kino_read(now->plan, now->h, NULL), bytes);
-            memcpy(kino_batch_floats(next->batch, "first_c"), kino_read(now->plan, now->c, NULL), bytes);
-            now = next;
-        }
+        const encoder *now = before ? &embedder->scales[s].continuing : &embedder->scales[s].opening;
+        kino_batch *batch = now->embedding.batch;
         const int count = KINO_MIN(PIECE, keyframes - first);
-        if (!kino_read_keyframes(features, video, scale->view, first, count, kino_batch_floats(now->batch, "frames"),
-                                 err))
+        if (before) {
+            memcpy(kino_batch_floats(batch, "first_h"), kino_read(before->embedding.plan, before->h, NULL), bytes);
+            memcpy(kino_batch_floats(batch, "first_c"), kino_read(before->embedding.plan, before->c, NULL), bytes);
+        }
+        if (!kino_read_keyframes(features, video, scale->view, first, count, kino_batch_floats(batch, "frames"), err))
             return false;
-        kino_feed_timeline(&count, 1, PIECE, now->batch);
-        kino_run(now->plan, now->batch, 0);
+        kino_feed_timeline(&count, 1, PIECE, batch);
+        memcpy(out, kino_multi_call(&now->embedding), bytes);
+        before = now;
     }
-    memcpy(out, kino_read(now->plan, now->embedding, NULL), bytes);
     return true;
 }
 
