@@ -1,6 +1,7 @@
 #include "train/evaluate.h"
 
 #include "kino/base/files.h"
+#include "kino/data/video_names.h"
 #include "train/outcome.h"
 
 #include <inttypes.h>
@@ -90,7 +91,10 @@ bool kino_open_run(const char *folder, kino_strings overrides, const kino_task *
     if (change)
         return kino_fail(err, "%s: its weights fit no other model: %s", folder, change);
     run.device = kino_open_machine(run.setup, err);
-    return run.device && load_model(&run, trained, err);
+    if (!run.device || !load_model(&run, trained, err))
+        return false;
+    trained->as_trained = as_trained;
+    return true;
 }
 
 /* Each evaluation of other weights, data or options has a folder of its own, so none replaces another's files. */
@@ -121,6 +125,30 @@ static bool evaluate_folds(const kino_run_folder *run, const cJSON *folds, kino_
     return true;
 }
 
+static bool is_no_path(const kino_option *option) { return !option->is_path; }
+
+/* Other options can bring training videos into the scored split. Other data may only reuse their names. */
+static bool check_unseen(const kino_run_folder *run, const kino_setup *as_trained, kino_result *result, kino_error *err)
+{
+    kino_names trained_on = {0};
+    const cJSON *id;
+    cJSON_ArrayForEach(id, kino_json_find(kino_record_of(run), "labelled_ids"))
+        if (cJSON_IsString(id))
+            kino_names_add(run->arena, &trained_on, id->valuestring);
+    const char *seen = NULL;
+    for (size_t u = 0; u < result->units.count && !seen; u++) {
+        const kino_unit *unit = &result->units.items[u];
+        const int known = kino_find_video(&trained_on, unit->cluster ? unit->cluster : unit->name);
+        seen = known >= 0 ? trained_on.list.items[known] : NULL;
+    }
+    const bool other_data = kino_first_change(as_trained, run->setup, is_no_path);
+    if (seen && !other_data && run->setup->run.protocol != KINO_PROTOCOL_PUBLISHED)
+        return kino_fail(err, "%s: was trained on %s, which these options would score", run->folder, seen);
+    if (seen)
+        kino_add_note(result, "Scored videos have the names of training videos, such as %s.", seen);
+    return true;
+}
+
 bool kino_evaluate(const char *folder, kino_strings overrides, const char *output, const kino_task *const *tasks,
                    kino_arena *arena, kino_outcome *outcome, kino_error *err)
 {
@@ -139,5 +167,6 @@ bool kino_evaluate(const char *folder, kino_strings overrides, const char *outpu
         return false;
     output = output ? output : folder_for_evaluation(&run, &trained);
     return kino_make_folder(output, err) && score_model(&run, &trained, output, outcome, err) &&
+           check_unseen(&run, trained.as_trained, &outcome->result, err) &&
            kino_write_text(kino_join_path(arena, output, "evaluated.yaml"), kino_setup_yaml(run.setup), err);
 }

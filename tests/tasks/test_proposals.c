@@ -10,9 +10,10 @@
 
 static const char *root(const char *dataset)
 {
-    if (!kino_exists(scratch_path("data")))
-        assert_int_equal(run("demo-data %s", scratch_path("data")).status, 0);
-    return scratch_path(kino_format(arena, "data/%s", dataset));
+    const char *folder = scratch_path(kino_format(arena, "data/%s", dataset));
+    if (!kino_exists(folder))
+        assert_int_equal(run("demo-data %s %s", scratch_path("data"), dataset).status, 0);
+    return folder;
 }
 
 static outcome train(const char *folder, const char *overrides)
@@ -59,6 +60,13 @@ TEST(sstap_learns_rescaled_videos_under_the_published_protocol)
     assert_scores_again(
         trained, "mAP", "activitynet",
         "activitynet-detection --truth validation_gt.json --pred ../../run/predictions.detections.json");
+}
+
+TEST(videos_that_trained_a_run_cannot_be_held_out_afterwards)
+{
+    json_of(train("run", "train.max_steps=1"));
+    assert_refused(run("kino eval %s data.held_out=0.5 eval.split=held_out", scratch_path("run")),
+                   "was trained on video_validation_");
 }
 
 TEST(a_resumed_run_has_the_bits_of_a_whole_one)
@@ -203,6 +211,7 @@ TEST(a_short_run_on_the_real_thumos_scores_learns)
 
 RUN_TESTS(CASE(sstap_learns_windows_and_its_files_score_the_same),
           CASE(sstap_learns_rescaled_videos_under_the_published_protocol),
+          CASE(videos_that_trained_a_run_cannot_be_held_out_afterwards),
           CASE(a_resumed_run_has_the_bits_of_a_whole_one), CASE(each_switch_changes_the_weights_and_its_own_term),
           CASE(fractions_get_equal_updates_unless_the_protocol_is_published),
           CASE(bad_input_stops_before_training_with_its_cause), CASE(a_diverging_loss_stops_the_run),

@@ -33,6 +33,7 @@ typedef struct {
     const char *chosen_by;
     long step;
     bool generated;
+    const kino_setup *as_trained; /* without the overrides */
 } kino_trained;
 
 /* Also sets the threads. */

@@ -9,7 +9,7 @@ const kino_option kino_summaries_options[] = {
     OPTION(features, .preset = "", .help = "a manifest's features: HDF5 files or folders, joined side by side"),
     OPTION(width, .preset = "1024", .range = "[2, 65536]", .fixes_weights = true, .help = "values in a step"),
     OPTION(rate, .preset = "2", .range = "(0, 1000]", .help = "steps a second, for a manifest and for kino predict"),
-    OPTION(setting, .preset = "canonical", .choices = "canonical|augmented|transfer",
+    OPTION(setting, .preset = "canonical", .fixes_weights = true, .choices = "canonical|augmented|transfer",
            .help = "train on data.dataset, on it and data.others, or on data.others alone"),
     OPTION(others, .preset = "", .help = "further files in the eccv16 layout, which only train"),
     OPTION(splits, .preset = "drawn", .published = "released", .fixes_weights = true,
