@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -195,6 +196,21 @@ bool kino_make_folder(const char *path, kino_error *err)
         return true;
     const int cause = errno;
     return kino_is_folder(path) || kino_fail(err, "%s: cannot make the folder: %s", path, strerror(cause));
+}
+
+static void close_lock(void *file) { fclose(file); }
+
+/* On a file open for writing, as NFS requires. A file system with no locks at all is no reason to refuse. */
+bool kino_take_lock(const char *folder, kino_arena *arena, bool *busy, kino_error *err)
+{
+    FILE *file = fopen(kino_join_path(arena, folder, ".lock"), "ae");
+    if (!file)
+        return kino_fail(err, "%s: cannot write: %s", folder, strerror(errno));
+    kino_defer(arena, close_lock, file);
+    const bool taken = flock(fileno(file), LOCK_EX | (busy ? LOCK_NB : 0)) == 0;
+    if (busy)
+        *busy = !taken && errno == EWOULDBLOCK;
+    return true;
 }
 
 bool kino_list_folder(const char *path, kino_arena *arena, kino_strings *names, kino_error *err)

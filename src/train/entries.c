@@ -1,7 +1,6 @@
 #include "train/entries.h"
 
 #include "kino/base/files.h"
-#include "kino/data/yaml.h"
 
 #include <string.h>
 #include <strings.h>
@@ -26,24 +25,17 @@ static bool add_entry(const char *path, const char *key, const kino_yaml *node, 
     return true;
 }
 
-/* Nested maps become dotted keys. */
-static bool flatten(const char *path, const char *prefix, const kino_yaml *map, kino_arena *arena,
-                    kino_config_entries *entries, kino_error *err)
+bool kino_add_entries(const char *path, const char *key, const kino_yaml *node, kino_arena *arena,
+                      kino_config_entries *entries, kino_error *err)
 {
-    for (size_t i = 0; i < map->children.count; i++) {
-        const kino_yaml *node = &map->children.items[i];
-        const char *key = kino_format(arena, "%s%s", prefix, node->key);
-        if (strcasecmp(key, "base") == 0)
-            continue;
-        const bool section = node->kind == KINO_YAML_MAP && node->children.count;
-        kino_yaml value = *node;
-        if (node->kind == KINO_YAML_MAP)
-            value.kind = KINO_YAML_NULL;
-        if (section ? !flatten(path, kino_format(arena, "%s.", key), node, arena, entries, err)
-                    : !add_entry(path, key, &value, arena, entries, err))
+    if (node->kind != KINO_YAML_MAP)
+        return add_entry(path, key, node, arena, entries, err);
+    for (size_t i = 0; i < node->children.count; i++) {
+        const kino_yaml *child = &node->children.items[i];
+        if (!kino_add_entries(path, kino_format(arena, "%s.%s", key, child->key), child, arena, entries, err))
             return false;
     }
-    return true;
+    return node->children.count || add_entry(path, key, &(kino_yaml){.line = node->line}, arena, entries, err);
 }
 
 static bool read_with_bases(const char *path, int depth, kino_arena *arena, kino_config_entries *entries,
@@ -69,7 +61,12 @@ static bool read_with_bases(const char *path, int depth, kino_arena *arena, kino
         if (!read_with_bases(parent, depth + 1, arena, entries, err))
             return false;
     }
-    return flatten(path, "", &root, arena, entries, err);
+    for (size_t i = 0; i < root.children.count; i++) {
+        const kino_yaml *node = &root.children.items[i];
+        if (strcasecmp(node->key, "base") != 0 && !kino_add_entries(path, node->key, node, arena, entries, err))
+            return false;
+    }
+    return true;
 }
 
 bool kino_read_entries(const char *path, kino_arena *arena, kino_config_entries *entries, kino_error *err)
@@ -94,4 +91,9 @@ const kino_config_entry *kino_last_entry(const kino_config_entries *entries, siz
         if (strcasecmp(entries->items[count].key, key) == 0)
             return &entries->items[count];
     return NULL;
+}
+
+bool kino_blame_entry(const kino_config_entry *entry, kino_error *err)
+{
+    return entry->origin ? kino_fail_at(err, "%s: %s", entry->origin, entry->key) : kino_fail_at(err, "%s", entry->key);
 }

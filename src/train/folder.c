@@ -6,11 +6,8 @@
 #include "kino/base/version.h"
 #include "train/team.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/utsname.h>
 
 const char *kino_path_in(const kino_run_folder *run, const char *file)
@@ -39,7 +36,8 @@ bool kino_open_task(kino_run_folder *run, bool training, bool scored, kino_error
     request.splits[KINO_SPLIT_TEST] |= training && setup->loop.keep == KINO_KEEP_TEST;
     if (!setup->task->open(setup->self, &request, &run->findings, err))
         return false;
-    kino_note("%s", run->findings.summary);
+    if (!run->quiet)
+        kino_note("%s", run->findings.summary);
     return true;
 }
 
@@ -57,17 +55,11 @@ const char *kino_first_change(const kino_setup *old, const kino_setup *now, bool
     return NULL;
 }
 
-static void close_lock(void *file) { fclose(file); }
-
-/* On a file open for writing, as NFS requires. A file system with no locks at all is no reason to refuse. */
 bool kino_lock_folder(const char *folder, const char *activity, kino_arena *arena, kino_error *err)
 {
-    FILE *file = fopen(kino_join_path(arena, folder, ".lock"), "ae");
-    if (!file)
-        return kino_fail(err, "%s: cannot write: %s", folder, strerror(errno));
-    kino_defer(arena, close_lock, file);
-    return flock(fileno(file), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK ||
-           kino_fail(err, "%s: another process is %s", folder, activity);
+    bool busy;
+    return kino_take_lock(folder, arena, &busy, err) &&
+           (!busy || kino_fail(err, "%s: another process is %s", folder, activity));
 }
 
 static bool holds_no_other_files(const kino_run_folder *run, kino_error *err)

@@ -23,6 +23,7 @@ typedef struct {
     kino_findings findings;
     kino_strings stages;    /* the folders of those trained before it */
     kino_arena *data_arena; /* if it is not `arena` */
+    bool quiet;             /* opening says nothing about the data */
 } kino_run_folder;
 
 const char *kino_path_in(const kino_run_folder *run, const char *file);

@@ -64,7 +64,7 @@ static void bind_sections(kino_setup *setup, const kino_section *sections, void 
                                           (char *)whole + section->offset});
 }
 
-static const kino_bound_option *find_option(const kino_setup *setup, const char *key)
+const kino_bound_option *kino_find_option(const kino_setup *setup, const char *key)
 {
     for (size_t i = 0; i < setup->options.count; i++)
         if (strcasecmp(setup->options.items[i].key, key) == 0)
@@ -72,14 +72,8 @@ static const kino_bound_option *find_option(const kino_setup *setup, const char 
     return NULL;
 }
 
-/* Puts the entry's place before a cause. */
-static bool blame(const kino_config_entry *entry, kino_error *err)
-{
-    return entry->origin ? kino_fail_at(err, "%s: %s", entry->origin, entry->key) : kino_fail_at(err, "%s", entry->key);
-}
-
-static bool parse_entry(const kino_bound_option *bound, const kino_config_entry *entry, kino_arena *arena,
-                        kino_error *err)
+bool kino_parse_entry(const kino_bound_option *bound, const kino_config_entry *entry, kino_arena *arena,
+                      kino_error *err)
 {
     const kino_option *option = bound->option;
     bool parsed;
@@ -91,12 +85,12 @@ static bool parse_entry(const kino_bound_option *bound, const kino_config_entry 
         parsed = kino_option_set(option, "", bound->config, arena, err);
     else
         parsed = kino_fail(err, "has no value");
-    return parsed || blame(entry, err);
+    return parsed || kino_blame_entry(entry, err);
 }
 
 static bool check_key(const kino_setup *setup, const kino_config_entry *entry, kino_error *err)
 {
-    if (find_option(setup, entry->key))
+    if (kino_find_option(setup, entry->key))
         return true;
     kino_strings keys = {0};
     for (size_t i = 0; i < setup->options.count; i++) {
@@ -110,7 +104,7 @@ static bool check_key(const kino_setup *setup, const kino_config_entry *entry, k
         kino_set_error(err, KINO_STATUS_FAILED, "unknown key; did you mean %s?", nearest);
     else
         kino_set_error(err, KINO_STATUS_FAILED, "unknown key; `kino train --help` lists them");
-    return blame(entry, err);
+    return kino_blame_entry(entry, err);
 }
 
 static const kino_task *named_task(const char *path, const kino_config_entries *entries, const kino_task *const *tasks,
@@ -141,7 +135,7 @@ static bool read_protocol(const kino_setup *setup, const kino_config_entries *en
                           kino_error *err)
 {
     const kino_config_entry *entry = kino_last_entry(entries, count, "protocol");
-    if (entry && !parse_entry(find_option(setup, "protocol"), entry, setup->arena, err))
+    if (entry && !kino_parse_entry(kino_find_option(setup, "protocol"), entry, setup->arena, err))
         return false;
     *published = entry && setup->run.protocol == KINO_PROTOCOL_PUBLISHED;
     return true;
@@ -179,20 +173,20 @@ static bool resolve(kino_setup *setup, const char *path, const kino_config_entri
         if (entry == &preset && !preset.text)
             return kino_fail(err, "%s: %s is not set; add %s=... (%s)", path, bound->key, bound->key,
                              bound->option->help);
-        if (!parse_entry(bound, entry, setup->arena, err))
+        if (!kino_parse_entry(bound, entry, setup->arena, err))
             return false;
     }
     return true;
 }
 
-static kino_setup *setup_from(const char *path, kino_config_entries entries, kino_strings overrides,
+static kino_setup *setup_from(const char *path, kino_config_entries entries, kino_config_entries overrides,
                               const kino_task *const *tasks, kino_arena *arena, kino_error *err)
 {
     const size_t from_files = entries.count;
     kino_setup *setup = KINO_NEW(arena, kino_setup, 1);
     setup->arena = arena;
-    if (!kino_add_overrides(overrides, arena, &entries, err))
-        return NULL;
+    for (size_t i = 0; i < overrides.count; i++)
+        KINO_PUSH(arena, &entries, overrides.items[i]);
     setup->task = named_task(path, &entries, tasks, arena, err);
     if (!setup->task)
         return NULL;
@@ -202,24 +196,34 @@ static kino_setup *setup_from(const char *path, kino_config_entries entries, kin
     return resolve(setup, path, &entries, from_files, err) ? setup : NULL;
 }
 
-kino_setup *kino_load_setup(const char *path, kino_strings overrides, const kino_task *const *tasks, kino_arena *arena,
-                            kino_error *err)
+kino_setup *kino_load_setup_with(const char *path, kino_config_entries overrides, const kino_task *const *tasks,
+                                 kino_arena *arena, kino_error *err)
 {
     kino_config_entries entries = {0};
     return kino_read_entries(path, arena, &entries, err) ? setup_from(path, entries, overrides, tasks, arena, err)
                                                          : NULL;
 }
 
+kino_setup *kino_load_setup(const char *path, kino_strings overrides, const kino_task *const *tasks, kino_arena *arena,
+                            kino_error *err)
+{
+    kino_config_entries typed = {0};
+    return kino_add_overrides(overrides, arena, &typed, err) ? kino_load_setup_with(path, typed, tasks, arena, err)
+                                                             : NULL;
+}
+
 kino_setup *kino_derive_setup(const kino_setup *setup, kino_strings overrides, kino_error *err)
 {
-    kino_config_entries entries = {0};
+    kino_config_entries entries = {0}, typed = {0};
+    if (!kino_add_overrides(overrides, setup->arena, &typed, err))
+        return NULL;
     for (size_t i = 0; i < setup->options.count; i++) {
         const kino_bound_option *bound = &setup->options.items[i];
         KINO_PUSH(
             setup->arena, &entries,
             (kino_config_entry){bound->key, .values = kino_option_show(bound->option, bound->config, setup->arena)});
     }
-    return setup_from("the config", entries, overrides, (const kino_task *[]){setup->task, NULL}, setup->arena, err);
+    return setup_from("the config", entries, typed, (const kino_task *[]){setup->task, NULL}, setup->arena, err);
 }
 
 /* Text is quoted as in JSON, which YAML reads, so that none of it can pass for a number or a comment. */

@@ -41,6 +41,9 @@ bool kino_is_folder(const char *path);
 bool kino_make_folder(const char *path, kino_error *err);
 /* A new, empty folder under $TMPDIR. The arena removes it, with all that it then holds. */
 bool kino_temporary_folder(kino_arena *arena, const char **path, kino_error *err);
+/* Locks a folder against other processes until the arena is freed. If another has it, this sets `*busy`; or waits, if
+ * that is NULL. */
+bool kino_take_lock(const char *folder, kino_arena *arena, bool *busy, kino_error *err);
 /* The names in a folder, sorted by byte, without hidden ones. */
 bool kino_list_folder(const char *path, kino_arena *arena, kino_strings *names, kino_error *err);
 

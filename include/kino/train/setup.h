@@ -55,6 +55,9 @@ const kino_task *kino_task_of_config(const char *path, const kino_task *const *t
 /* A config with every option, which loads to the same setup. */
 const char *kino_setup_yaml(const kino_setup *setup);
 
+/* NULL if the setup has no such key. */
+const kino_bound_option *kino_find_option(const kino_setup *setup, const char *key);
+
 /* An option's value as it stands in that config. */
 const char *kino_show_option(const kino_bound_option *bound, kino_arena *arena);
 
