@@ -1,6 +1,7 @@
 #include "kino/data/features.h"
 
 #include "data/feature_rows.h"
+#include "data/feature_share.h"
 #include "kino/base/progress.h"
 #include "kino/base/threads.h"
 
@@ -31,6 +32,7 @@ struct kino_features {
     stored_video *videos;
     size_t video_count;
     atomic_size_t cached_bytes;
+    bool shared; /* what is cached then belongs to the share */
 };
 
 /* A video's streams, open and checked against each other. */
@@ -157,10 +159,16 @@ static bool read_steps(const kino_features *features, const open_video *video, s
 /* NULL once the budget, or the memory, is spent. */
 static float *take_from_cache(kino_features *features, size_t bytes, size_t budget)
 {
-    float *room = atomic_fetch_add(&features->cached_bytes, bytes) + bytes <= budget ? malloc(bytes) : NULL;
+    atomic_size_t *spent = features->shared ? kino_shared_bytes() : &features->cached_bytes;
+    float *room = atomic_fetch_add(spent, bytes) + bytes <= budget ? malloc(bytes) : NULL;
     if (!room)
-        features->cached_bytes -= bytes;
+        *spent -= bytes;
     return room;
+}
+
+static size_t steps_to_scan(const kino_features *features, const kino_feature_config *config, size_t steps)
+{
+    return KINO_MIN(steps, config->scan_bytes / features->video_count / (features->width * sizeof(float)) + 1);
 }
 
 static bool scan_video(kino_features *features, const kino_feature_config *config, stored_video *stored,
@@ -170,14 +178,47 @@ static bool scan_video(kino_features *features, const kino_feature_config *confi
     open_video video;
     if (!open_streams(features, stored, &scratch, &video, err))
         return false;
-    const size_t step_bytes = features->width * sizeof(float);
-    const size_t scanned = KINO_MIN(video.steps, config->scan_bytes / features->video_count / step_bytes + 1);
+    const size_t step_bytes = features->width * sizeof(float), scanned = steps_to_scan(features, config, video.steps);
     stored->steps = (int)video.steps;
     stored->cached = take_from_cache(features, video.steps * step_bytes, config->cache_bytes);
     float *values = stored->cached ? stored->cached : kino_alloc(&scratch, scanned, step_bytes);
     if (!read_steps(features, &video, 0, stored->cached ? video.steps : scanned, values, err))
         return false;
     stored->fingerprint = kino_hash(video.steps, values, scanned * step_bytes);
+    return true;
+}
+
+static const char *share_key(const kino_features *features, const stored_video *stored, kino_arena *arena)
+{
+    const char *key = kino_format(arena, "%s %zu %zu %d %d", features->keys, features->width, features->row_step,
+                                  features->unit_rows, features->white);
+    for (size_t i = 0; i < features->stream_count; i++)
+        key = kino_format(arena, "%s\n%s", key, stored->places[i]->label);
+    return key;
+}
+
+/* Another store may have had a longer or a shorter list of videos, and so have scanned less or more of each. */
+static bool scan_or_recall(kino_features *features, const kino_feature_config *config, stored_video *stored,
+                           kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const char *key = share_key(features, stored, &scratch);
+    kino_scanned_video known = {0};
+    kino_recall_video(key, &known);
+    const size_t scanned = steps_to_scan(features, config, (size_t)known.steps);
+    if (known.steps && (known.cached || known.scanned == scanned)) {
+        *stored = (stored_video){stored->places, known.steps, known.cached, known.fingerprint};
+        if (known.scanned != scanned)
+            stored->fingerprint = kino_hash(known.steps, known.cached, scanned * features->width * sizeof(float));
+        return true;
+    }
+    if (!scan_video(features, config, stored, err)) {
+        free(stored->cached);
+        return false;
+    }
+    kino_share_video(key,
+                     (kino_scanned_video){stored->steps, stored->cached,
+                                          steps_to_scan(features, config, (size_t)stored->steps), stored->fingerprint});
     return true;
 }
 
@@ -190,7 +231,8 @@ static bool scan_videos(kino_features *features, const kino_feature_config *conf
 #pragma omp parallel for schedule(dynamic) num_threads(kino_threads())
     for (size_t i = 0; i < count; i++) {
         kino_error fault;
-        if (i < first_fault && !scan_video(features, config, &features->videos[i], &fault)) {
+        if (i < first_fault &&
+            !(features->shared ? scan_or_recall : scan_video)(features, config, &features->videos[i], &fault)) {
 #pragma omp critical(kino_feature_fault)
             if (i < first_fault) {
                 first_fault = i;
@@ -292,8 +334,10 @@ kino_features *kino_features_open(const kino_feature_config *config, kino_string
                                 .named = config->named.items,
                                 .width_origin = "data.width is",
                                 .videos = KINO_NEW(arena, stored_video, videos.count),
-                                .video_count = videos.count};
-    kino_defer(arena, free_cache, features);
+                                .video_count = videos.count,
+                                .shared = kino_shared_bytes() != NULL};
+    if (!features->shared)
+        kino_defer(arena, free_cache, features);
     for (size_t i = 0; i < videos.count; i++)
         features->videos[i].places = KINO_NEW(arena, const kino_feature_place *, features->stream_count);
     for (size_t i = 0; i < KINO_MAX(features->stream_count, 1); i++) {

@@ -53,6 +53,33 @@ static bool open_videos(const char *first, const char *second)
     return features;
 }
 
+TEST(shared_features_are_read_once_and_keep_their_fingerprints)
+{
+    put_npy("npy/a.npy", counting(8, 2, 0));
+    put_npy("npy/b.npy", counting(8, 2, 100));
+    configure(words("npy", NULL), 2);
+    config.scan_bytes = 40; /* more of a video on its own than of each of two */
+    assert_ok(open_videos("a", NULL));
+    const uint64_t alone = kino_features_fingerprint(features);
+    assert_ok(open_videos("b", "a"));
+    const uint64_t both = kino_features_fingerprint(features);
+
+    kino_share_features(arena);
+    assert_ok(open_videos("b", "a"));
+    assert_true(kino_features_fingerprint(features) == both);
+    put_npy("npy/a.npy", counting(8, 2, 50));
+    assert_ok(open_videos("a", NULL));
+    assert_true(kino_features_fingerprint(features) == alone);
+    float row[2];
+    assert_ok(kino_features_read(features, 0, 1, 1, row, &err));
+    assert_near(row[0], 2, 0);
+
+    config.row_step = 2;
+    assert_ok(open_videos("a", NULL));
+    assert_ok(kino_features_read(features, 0, 1, 1, row, &err));
+    assert_near(row[0], 54, 0);
+}
+
 TEST(every_container_gives_the_same_values_and_fingerprint)
 {
     put_h5("a.h5", "v_a", counting(3, 2, 0));
@@ -140,6 +167,7 @@ TEST(a_nan_is_found_at_opening_or_else_when_it_is_read)
     assert_fails(open_videos("a", NULL), message);
 }
 
-RUN_TESTS(CASE(every_container_gives_the_same_values_and_fingerprint),
+RUN_TESTS(CASE(shared_features_are_read_once_and_keep_their_fingerprints),
+          CASE(every_container_gives_the_same_values_and_fingerprint),
           CASE(streams_join_in_order_strided_and_cut_to_the_shorter),
           CASE(faults_name_the_file_the_video_and_the_cause), CASE(a_nan_is_found_at_opening_or_else_when_it_is_read))

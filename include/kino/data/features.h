@@ -48,6 +48,9 @@ bool kino_features_missing(const kino_feature_config *config, kino_strings video
  * "1/1_1_Y", or the id's last part; an id lacks the extensions of "clip.mp4.hdf5". */
 kino_features *kino_features_open(const kino_feature_config *config, kino_strings videos, kino_arena *arena,
                                   kino_error *err);
+/* Until the arena is freed, a video that one store has read serves every later store of the process and of its forks,
+ * and they share one cache. The files must not change meanwhile, and those stores must be closed first. */
+void kino_share_features(kino_arena *arena);
 /* One video, whose floats [steps, ...] stay the caller's. */
 kino_features *kino_features_of(const kino_array *video, kino_arena *arena);
 
@@ -68,6 +71,7 @@ bool kino_features_load(const kino_features *features, int video, kino_arena *ar
 
 /* Of the shapes and the scanned values. It does not depend on where or how they are stored, or on the cache. */
 uint64_t kino_features_fingerprint(const kino_features *features);
+/* 0 while features are shared, since the one cache then keeps to `cache_bytes` as a whole. */
 size_t kino_features_cached_bytes(const kino_features *features);
 
 /* What `unit_rows` does, for features from elsewhere. */
