@@ -41,7 +41,7 @@ static bool add_pace(kino_run_folder *run, kino_survey *survey, kino_error *err)
     kino_graph *graph = kino_graph_new(run->arena, weights, KINO_TRAINING);
     const kino_objective objective = setup->task->objective(setup->self, graph);
     if (objective.loss)
-        kino_record_update(&setup->optimizer, objective);
+        kino_record_update(&setup->optimizer, objective, NULL);
     kino_plan *plan = kino_compile(graph, err);
     if (!plan || !objective.loss || !steps)
         return plan != NULL;
