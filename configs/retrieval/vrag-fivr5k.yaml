@@ -10,4 +10,4 @@ data:
   subset: 5k
   test: [annotation.json, fivr.pickle]
   test_features: fivr5k/frame-features/rmac
-train: {epochs: 120, lr: 3e-7}
+train: {epochs: 120, lr: 3e-7, validate_every: 10}

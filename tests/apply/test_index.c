@@ -68,6 +68,8 @@ TEST(videos_are_added_once)
     assert_refused(kino("search run new.npy"), "run: is no index");
     write_video("narrow.npy", 9, 4, 31);
     assert_refused(kino("search index narrow.npy"), "narrow: features with 31 channels");
+    write_video("wide.npy", 1, 4096, 32);
+    assert_refused(kino("search index wide.npy eval.frames_at_once=16384"), "eval.frames_at_once: 16388 frames of");
     assert_int_equal(kino("index run new.npy").status, 2);
 }
 

@@ -24,6 +24,11 @@ bool kino_open_judged_videos(kino_retrieval_judge *judge, kino_feature_config la
             KINO_PUSH(arena, &judge->entries, v);
     if (!judge->entries.count)
         return kino_fail(err, "no video is left to be ranked");
+    if (truth->queries.count * judge->entries.count > KINO_MAX_ARRAY_VALUES)
+        return kino_fail(
+            err,
+            "%zu queries of %zu videos are more than the limit of %zu scores; a manifest's column `query` picks fewer",
+            truth->queries.count, judge->entries.count, KINO_MAX_ARRAY_VALUES);
     qsort_r(judge->entries.items, judge->entries.count, sizeof(int), by_id, truth);
 
     kino_strings keys = {0};

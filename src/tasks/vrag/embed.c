@@ -250,6 +250,8 @@ static bool take_video(embedder *e, const kino_features *features, int video, ki
 {
     const int channels = vrag_channels(features), regions = kino_features_width(features) / channels;
     if (!e->window) {
+        if (!kino_vrag_check_room(features, window_frames(e), "eval.frames_at_once", err))
+            return false;
         e->regions = regions;
         e->channels = channels;
         e->step = (size_t)regions * channels;

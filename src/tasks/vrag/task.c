@@ -46,6 +46,13 @@ static bool check_options(const vrag_task *task, kino_error *err)
            kino_fail(err, "eval.expansion: needs one vector for each video, but eval.level is shot");
 }
 
+bool kino_vrag_check_room(const kino_features *features, int frames, const char *options, kino_error *err)
+{
+    return (size_t)frames * kino_features_width(features) <= KINO_MAX_ARRAY_VALUES ||
+           kino_fail(err, "%s: %d frames of %d values are more than the limit of %zu at once", options, frames,
+                     kino_features_width(features), KINO_MAX_ARRAY_VALUES);
+}
+
 static bool has_two_families(const kino_retrieval_set *set)
 {
     for (size_t video = 0; video < set->copies.videos.list.count; video++)
@@ -95,7 +102,9 @@ static bool open_task(void *self, const kino_request *request, kino_findings *fi
         return true;
     task->channels = vrag_channels(task->set.features);
     task->regions = kino_features_width(task->set.features) / task->channels;
-    if (!open_pools(task, err))
+    const int frames = 3 * task->training.batch * task->training.clip_frames;
+    if (!kino_vrag_check_room(task->set.features, frames, "train.batch and train.clip_frames", err) ||
+        !open_pools(task, err))
         return false;
     task->draw.size = (long)task->training.triplets * (task->training.pools == VRAG_BOTH_POOLS ? 2 : 1);
     kino_defer(request->arena, free_draw, &task->draw.arena);

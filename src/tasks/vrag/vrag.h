@@ -55,6 +55,9 @@ static inline int vrag_channels(const kino_features *features)
     return step.rank ? (int)step.shape[step.rank - 1] : 1;
 }
 
+/* So many frames must fit in one tensor. The message names the options that ask for them. */
+bool kino_vrag_check_room(const kino_features *features, int frames, const char *options, kino_error *err);
+
 /* The authors' code doubles a clip of two frames. It does so with one frame too, which changes nothing. */
 static inline bool vrag_doubles(const vrag_task *task, int frames) { return task->reading.double_short && frames == 2; }
 
