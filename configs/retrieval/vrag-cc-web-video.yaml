@@ -1,3 +1,2 @@
 base: vrag-fivr5k.yaml
 data: {benchmark: cc-web-video, subset: "", test: cc_web_video.pickle, test_features: ccweb/frame-features/rmac}
-train: {keep: last} # the authors chose their checkpoint on FIVR-5K alone

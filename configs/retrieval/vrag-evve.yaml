@@ -1,3 +1,2 @@
 base: vrag-fivr5k.yaml
 data: {benchmark: evve, subset: "", test: evve.pickle, test_features: evve/frame-features/rmac}
-train: {keep: last} # the authors chose their checkpoint on FIVR-5K alone

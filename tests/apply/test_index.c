@@ -132,7 +132,8 @@ TEST(an_index_refuses_other_models_formats_and_damage)
 static double peak_megabytes(const char *video)
 {
     const outcome done =
-        run("cd %s && /usr/bin/time -f %%M -o peak kino index run %s -o index", scratch_path(""), video);
+        run("cd %s && ASAN_OPTIONS=quarantine_size_mb=0 /usr/bin/time -f %%M -o peak kino index run %s -o index",
+            scratch_path(""), video);
     if (done.status == 127)
         skip();
     assert_int_equal(done.status, 0);

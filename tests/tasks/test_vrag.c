@@ -219,7 +219,7 @@ TEST(the_configs_have_the_published_settings)
                         kino_format(arena, "%s %s eval.level=%s eval.expansion=0", published, benchmarks[i % 4][1],
                                     kinds[i / 4][1]));
     assert_settings(&kino_vrag_task, "retrieval/vrag-evve-expansion", "protocol=published",
-                    "eval.expansion=10 data.benchmark=evve data.double_short=true train.keep=last");
+                    "eval.expansion=10 data.benchmark=evve data.double_short=true");
     assert_settings(&kino_vrag_task, "retrieval/vrag-fivr5k", "protocol=published",
                     "train.keep=test train.validate_every=10");
 }

@@ -9,7 +9,8 @@ enum { VIDEO, SPLIT, GROUP, QUERY };
 
 typedef struct {
     kino_names videos, groups;
-    kino_ints listed, size; /* of each group */
+    kino_names shared; /* the groups of several videos */
+    kino_ints listed;  /* of each group */
 } census;
 
 static bool read_query(const kino_table *table, size_t row, bool *query, kino_error *err)
@@ -38,11 +39,10 @@ static bool read_row(const kino_table *table, size_t row, census *seen, kino_are
     if (!*video->group)
         return !video->query || kino_table_fail(table, row, err, "the query %s has no group to find", video->name);
     const size_t group = (size_t)kino_names_add(arena, &seen->groups, video->group);
-    if (group == seen->listed.count) {
+    if (group == seen->listed.count)
         KINO_PUSH(arena, &seen->listed, video->listed);
-        KINO_PUSH(arena, &seen->size, 0);
-    }
-    seen->size.items[group]++;
+    else
+        kino_names_add(arena, &seen->shared, video->group);
     return seen->listed.items[group] == video->listed ||
            kino_table_fail(table, row, err, "the group %s has videos in two splits", video->group);
 }
@@ -62,10 +62,8 @@ bool kino_read_groups(const char *path, kino_arena *arena, kino_grouped_videos *
             return false;
         KINO_PUSH(arena, videos, video);
     }
-    for (size_t i = 0; !kino_table_has(&table, QUERY) && i < videos->count; i++) {
-        const int group = kino_names_find(&seen.groups, videos->items[i].group);
-        videos->items[i].query = group >= 0 && seen.size.items[group] > 1;
-    }
+    for (size_t i = 0; !kino_table_has(&table, QUERY) && i < videos->count; i++)
+        videos->items[i].query = kino_names_find(&seen.shared, videos->items[i].group) >= 0;
     return true;
 }
 
