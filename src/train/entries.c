@@ -11,7 +11,7 @@ static bool add_entry(const char *path, const char *key, const kino_yaml *node, 
                       kino_config_entries *entries, kino_error *err)
 {
     kino_config_entry entry = {key, kino_format(arena, "%s: line %d", path, node->line),
-                               .empty = node->kind == KINO_YAML_NULL};
+                               .listed = node->kind == KINO_YAML_LIST, .empty = node->kind == KINO_YAML_NULL};
     if (entries->count >= MAX_ENTRIES)
         return kino_fail(err, "%s: more than %d keys", entry.origin, MAX_ENTRIES);
     if (node->kind == KINO_YAML_TEXT)

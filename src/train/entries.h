@@ -9,6 +9,7 @@ typedef struct {
     const char *origin;  /* "config.yaml: line 3", or NULL for an override */
     const char *text;    /* an override's value as typed */
     kino_strings values; /* a file's: one, or a list's */
+    bool listed;         /* a file's list, however short */
     bool empty;          /* a file's null */
 } kino_config_entry;
 

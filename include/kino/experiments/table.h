@@ -36,7 +36,7 @@ typedef struct {
     const char *benchmark;
     const char *label;   /* "BMN, seed 1" */
     const char *folder;  /* the run folder, with metrics.jsonl; "" for a prediction file */
-    const char *result;  /* a file with the JSON of `kino train`, `eval` or `score`; "" until it has finished */
+    const char *result;  /* a file with the JSON of `kino train` or `kino eval`; or "" */
     const char *failure; /* or "" */
 } kino_sweep_run;
 
@@ -75,5 +75,7 @@ typedef struct {
 kino_sheet kino_lay_out_table(const kino_sweep_table *table, kino_arena *arena);
 
 void kino_print_markdown(const kino_sweep_table *table, FILE *out);
+/* That the folder has none of a sweep's files, unless a sweep wrote them. */
+bool kino_check_table_folder(const char *folder, kino_error *err);
 /* Writes table.json, table.md, table.csv and table.tex. */
 bool kino_write_tables(const kino_sweep_table *table, const char *folder, kino_error *err);

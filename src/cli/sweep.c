@@ -1,0 +1,101 @@
+#include "kino/experiments/sweep.h"
+
+#include "cli/cli.h"
+#include "kino/base/ranks.h"
+
+#include <string.h>
+
+static const char help[] =
+    "usage: kino sweep TABLE [key=value ...] -o DIR [--dry-run] [--jobs N] [--shard i/N] [--json]\n\n"
+    "Trains and scores every row of a table with every seed, and writes table.md, table.csv and table.tex.\n"
+    "The same command again resumes, and runs only what is new. Under mpirun, the ranks share the runs.\n\n"
+    "  key=value    an option of `kino train` for every run, or a key of the table such as seeds=5\n"
+    "  -o DIR       the sweep's folder\n"
+    "  --dry-run    check every row, and list the runs with their times\n"
+    "  --jobs N     runs side by side; by default as many as fill the cores, with threads=1 each\n"
+    "  --shard i/N  do part i, from 0, of N jobs that share DIR\n"
+    "  --json       print one JSON object, unrounded\n";
+
+typedef struct {
+    const char *table, *output;
+    kino_strings overrides;
+    kino_share share;
+    bool dry_run, json, help;
+} request;
+
+static bool read_count(const char *text, const char *range, int *count, kino_arena *arena, kino_error *err)
+{
+    return kino_option_set(&(kino_option){.type = KINO_OPTION_INT, .range = range}, text, count, arena, err);
+}
+
+static bool read_share(const char *jobs, const char *shard, kino_arena *arena, kino_share *share, kino_error *err)
+{
+    const size_t slash = strcspn(shard, "/");
+    if (jobs && !read_count(jobs, "[1, 4096]", &share->jobs, arena, err))
+        return kino_fail_usage(err, "--jobs: expected a whole number from 1 to 4096, not \"%s\"", jobs);
+    return (shard[slash] && read_count(kino_copy_text(arena, shard, slash), "[0, inf)", &share->shard, arena, err) &&
+            read_count(shard + slash + 1, "[1, 10000]", &share->shards, arena, err) && share->shard < share->shards) ||
+           kino_fail_usage(err, "--shard: expected i/N with i from 0 to N - 1, not \"%s\"", shard);
+}
+
+static bool read_arguments(const kino_invocation *call, request *ask, kino_error *err)
+{
+    const char *jobs = NULL, *shard = "0/1";
+    const kino_flag flags[] = {
+        {"output", 'o', .value = &ask->output},
+        {"dry-run", .on = &ask->dry_run},
+        {"jobs", 'j', .value = &jobs},
+        {"shard", .value = &shard},
+        {"json", .on = &ask->json},
+        {"help", 'h', .on = &ask->help},
+        {0},
+    };
+    kino_strings words = {0};
+    if (!kino_read_flags(call, flags, &words, err) || !read_share(jobs, shard, call->arena, &ask->share, err))
+        return false;
+    ask->overrides = kino_take_overrides(&words, call->arena);
+    ask->table = words.count ? words.items[0] : NULL;
+    if (words.count > 1)
+        return kino_fail_usage(err, "%s: expected key=value", words.items[1]);
+    return ask->help || (ask->table && ask->output && ask->output[0]) ||
+           kino_fail_usage(err, "sweep: needs a table and -o DIR; see `kino sweep --help`");
+}
+
+static bool report(const request *ask, kino_sweep *sweep, kino_arena *arena, kino_error *err)
+{
+    const kino_sweep_table *table = kino_tabulate_sweep(sweep, err);
+    if (!table)
+        return false;
+    if (ask->json) {
+        cJSON *object = kino_json_new(arena);
+        kino_table_to_json(table, object);
+        puts(kino_json_text(object, true, arena));
+    } else {
+        kino_print_markdown(table, stdout);
+        printf("\nThe tables are in %s.\n", ask->output);
+    }
+    fflush(stdout);
+    return kino_check_sweep(sweep, ask->share, err);
+}
+
+bool kino_sweep_command(const kino_invocation *call, kino_error *err)
+{
+    request ask = {0};
+    if (!kino_join_ranks(call->arena, err) || !read_arguments(call, &ask, err))
+        return false;
+    const bool leads = kino_own_rank() == 0;
+    if (!leads && (ask.help || ask.dry_run))
+        return true;
+    if (ask.help)
+        return fputs(help, stdout) >= 0;
+    kino_sweep *sweep = kino_plan_sweep(ask.table, ask.overrides, ask.output, call->tasks, call->arena, err);
+    if (!sweep)
+        return false;
+    if (ask.dry_run)
+        return kino_rehearse_sweep(sweep, ask.share, ask.json, stdout, err);
+    /* The ranks divide the shard. */
+    const kino_share own = {ask.share.shard + ask.share.shards * kino_own_rank(), ask.share.shards * kino_rank_count(),
+                            ask.share.jobs};
+    return kino_run_sweep(sweep, own, err) && kino_ranks_barrier(err) &&
+           (!leads || report(&ask, sweep, call->arena, err));
+}
