@@ -1,6 +1,6 @@
 # make          build/kino, build/replay and build/libkino.a
 # make test     every test; ONLY=data/ runs those whose path has that text
-# make demo     trains and scores a model on generated data
+# make demo     trains and scores every model on generated data, then runs a small ablation table
 # make lint     format, lint and warnings, as CI runs them; FILES=... narrows it
 # make format   rewrites the sources in the house format
 #
@@ -64,6 +64,9 @@ all: $(PROGRAMS) $(PLUGIN)
 
 test: all $(CHOSEN_TESTS)
 	@scripts/run-tests $(CHOSEN_TESTS)
+
+demo: $(PROGRAMS)
+	@scripts/demo $(BUILD)
 
 clean:
 	rm -rf $(BUILD)
