@@ -146,7 +146,8 @@ static const char *default_of(const kino_option *option, bool published)
     return published && option->published ? option->published : option->preset;
 }
 
-/* A saved config spells out its protocol's defaults. Overriding the protocol must change those too. */
+/* A saved config names its protocol and spells out that one's defaults. Overriding the protocol must change those too.
+ */
 static bool restates_default(const kino_config_entry *entry, const kino_option *option, bool published)
 {
     return option->published && entry->values.count == 1 &&
@@ -164,11 +165,13 @@ static bool resolve(kino_setup *setup, const char *path, const kino_config_entri
         !read_protocol(setup, entries, entries->count, &published, err))
         return false;
 
+    const bool switched = published != files_published && kino_last_entry(entries, from_files, "protocol");
     for (size_t i = 0; i < setup->options.count; i++) {
         const kino_bound_option *bound = &setup->options.items[i];
         const kino_config_entry *entry = kino_last_entry(entries, entries->count, bound->key);
         const kino_config_entry preset = {bound->key, .text = default_of(bound->option, published)};
-        if (!entry || (published != files_published && restates_default(entry, bound->option, files_published)))
+        if (!entry || (switched && entry < entries->items + from_files &&
+                       restates_default(entry, bound->option, files_published)))
             entry = &preset;
         if (entry == &preset && !preset.text)
             return kino_fail(err, "%s: %s is not set; add %s=... (%s)", path, bound->key, bound->key,

@@ -167,7 +167,7 @@ TEST(a_saved_config_loads_to_itself_and_can_change_protocol)
     assert_string_equal(kino_setup_yaml(load(saved, "")), saved);
     assert_string_equal(((line_fit *)load(saved, "")->self)->layer, "#a:\"b\\");
     assert_near(((line_fit *)load(saved, "protocol=published")->self)->slope, 3, 0);
-    assert_near(((line_fit *)load("task: line\nline: {slope: 7}", "protocol=published")->self)->slope, 7, 0);
+    assert_near(((line_fit *)load("task: line\nline: {slope: 2}", "protocol=published")->self)->slope, 2, 0);
 }
 
 TEST(a_bad_config_names_the_file_the_line_and_the_cause)
