@@ -73,7 +73,7 @@ clean:
 
 # Make writes this file first and starts again, so the flags below come from installed libraries.
 ifneq ($(MAKECMDGOALS),clean)
-include $(BUILD)/libraries.mk $(if $(filter 0,$(MPI)),,$(BUILD)/mpi.mk)
+include $(BUILD)/libraries.mk $(if $(filter 0,$(MPI)),,$(if $(filter-out demo,$(or $(MAKECMDGOALS),all)),$(BUILD)/mpi.mk))
 -include $(call find,$(BUILD)/libraries.mk $(BUILD)/obj,*.d)
 endif
 $(BUILD)/libraries.mk: Makefile
@@ -84,10 +84,12 @@ $(BUILD)/libraries.mk: Makefile
 	@echo "LIBRARY_LIBS := $$(pkg-config --libs $(LIBRARIES))" >>$@
 
 $(BUILD)/mpi.mk: $(BUILD)/libraries.mk
-	@$(if $(filter 1,$(INSTALL_PACKAGES)),scripts/install-packages $(MPI_PACKAGES))
-	@pkg-config --exists $(MPI_LIBRARY) || { echo "pkg-config finds no $(MPI_LIBRARY); MPI=0 does without." >&2; false; }
-	@echo "MPI_CFLAGS := $(call system_cflags,$(MPI_LIBRARY))" >$@
-	@echo "MPI_LIBS := $$(pkg-config --libs $(MPI_LIBRARY))" >>$@
+	@$(if $(filter 1,$(INSTALL_PACKAGES)),scripts/install-packages $(MPI_PACKAGES) || true)
+	@if pkg-config --exists $(MPI_LIBRARY); then \
+	    echo "MPI_CFLAGS := $(call system_cflags,$(MPI_LIBRARY))"; echo "MPI_LIBS := $$(pkg-config --libs $(MPI_LIBRARY))"; \
+	else \
+	    echo "Building without MPI: pkg-config finds no $(MPI_LIBRARY). Delete $@ to look again." >&2; echo "MPI := 0"; \
+	fi >$@
 
 # The programs load it from their own folder, and only under mpirun.
 ifeq ($(MPI),0)
