@@ -141,6 +141,7 @@ static bool count_neighbours(kino_error *err)
 
 static void leave(void *unused __attribute__((unused)))
 {
+    fflush(stdout); /* mpirun kills the rest as soon as one exits with a failure */
     world.mpi->stop();
     world.mpi = NULL;
 }
