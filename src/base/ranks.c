@@ -52,11 +52,11 @@ bool kino_ranks_sum(float *values, size_t count, kino_error *err)
     return met;
 }
 
-bool kino_ranks_largest(int *count, kino_error *err)
+bool kino_ranks_largest(int *number, kino_error *err)
 {
     const bool met = kino_ranks_barrier(err);
     if (met && world.mpi)
-        *count = -world.mpi->least(-*count);
+        *number = -world.mpi->least(-*number);
     return met;
 }
 

@@ -24,6 +24,13 @@ static outcome train(int ranks, const char *folder, const char *overrides)
                scratch_path(folder), overrides);
 }
 
+/* On two ranks, whose arguments differ by $rank. */
+static outcome train_unlike(const char *folder, const char *overrides)
+{
+    return run("%s sh -c 'rank=$OMPI_COMM_WORLD_RANK; %s train %s -o %s --json %s'", mpirun(2), copy_of_self(),
+               config(), scratch_path(folder), overrides);
+}
+
 static void assert_ends(outcome ran, int status, const char *message)
 {
     assert_contains(ran.err, message);
@@ -118,11 +125,16 @@ TEST(one_ranks_failure_ends_all_and_spoils_no_checkpoint)
 TEST(ranks_that_see_other_data_or_another_folder_are_refused)
 {
     json_of(train(2, "run0", "train.epochs=1"));
-    const char *start = kino_format(arena, "%s sh -c '%s train %s", mpirun(2), copy_of_self(), config());
-    assert_ends(run("%s -o %s$OMPI_COMM_WORLD_RANK'", start, scratch_path("run")), 1,
-                "rank 1: finds another checkpoint");
-    assert_ends(run("%s -o %s line.slope=$OMPI_COMM_WORLD_RANK'", start, scratch_path("new")), 1,
-                "rank 1: finds other data");
+    assert_ends(train_unlike("run$rank", ""), 1, "rank 1: finds another checkpoint");
+    assert_ends(train_unlike("new", "line.slope=$rank"), 1, "rank 1: finds other data");
+}
+
+/* In epochs of one step. */
+TEST(a_rank_that_strays_is_brought_back_at_each_epoch)
+{
+    json_of(train(2, "alike", "train.steps_per_epoch=2 train.lr=0.10"));
+    json_of(train_unlike("unlike", "train.steps_per_epoch=2 train.lr=0.1$rank"));
+    assert_same_run("alike", "unlike");
 }
 
 TEST(folds_and_stages_are_trained_together_and_reported_once)
@@ -140,6 +152,7 @@ int main(int argc, char **argv)
         CASE(a_signal_to_one_rank_stops_all_and_resuming_changes_no_bit),
         CASE(one_ranks_failure_ends_all_and_spoils_no_checkpoint),
         CASE(ranks_that_see_other_data_or_another_folder_are_refused),
+        CASE(a_rank_that_strays_is_brought_back_at_each_epoch),
         CASE(folds_and_stages_are_trained_together_and_reported_once),
     };
     return argc > 1 ? kino_main(argc, argv, tasks) : cmocka_run_group_tests_name(__FILE__, tests, NULL, NULL);

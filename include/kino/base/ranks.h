@@ -22,8 +22,8 @@ int kino_ranks_on_cores(void);
 bool kino_ranks_barrier(kino_error *err);
 /* Replaces the values by their sums over the ranks. */
 bool kino_ranks_sum(float *values, size_t count, kino_error *err);
-/* Replaces a count, which is not negative, by the largest of any rank. */
-bool kino_ranks_largest(int *count, kino_error *err);
+/* Replaces a number that is not negative by the largest of any rank. */
+bool kino_ranks_largest(int *number, kino_error *err);
 /* Gives every rank the bytes of rank 0. */
 bool kino_ranks_broadcast(void *bytes, size_t size, kino_error *err);
 /* Gives every rank the bytes of each, which may differ in size: [kino_rank_count()], or NULL. */
