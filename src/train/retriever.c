@@ -36,7 +36,14 @@ static bool compare_with_all(const kino_retriever *retriever, const kino_embeddi
     for (size_t block = 0; block < database->count; block++)
         firsts[block + 1] = firsts[block] + database->items[block].videos;
     bool compared = true;
-#pragma omp parallel for schedule(dynamic) num_threads(kino_threads()) if (retriever->reentrant && database->count > 1)
+    /* Not by an `if` clause: inside even an idle parallel region, each of the model's own would start new threads. */
+    if (!retriever->reentrant || database->count == 1) {
+        for (size_t block = 0; compared && block < database->count; block++)
+            compared = retriever->compare(retriever->model, queries, &database->items[block], scores + firsts[block],
+                                          stride, err);
+        return compared;
+    }
+#pragma omp parallel for schedule(dynamic) num_threads(kino_threads())
     for (size_t block = 0; block < database->count; block++) {
         kino_error fault;
         if (!retriever->compare(retriever->model, queries, &database->items[block], scores + firsts[block], stride,
