@@ -147,7 +147,9 @@ static bool write_state(const kino_run_folder *run, const kino_history *history,
     cJSON_AddNumberToObject(facts, "best_value", history->best.value);
     cJSON_AddNumberToObject(facts, "first_loss", history->first_loss);
     cJSON_AddNumberToObject(facts, "steps_diverging", (double)history->steps_diverging);
-    cJSON_AddItemToObject(facts, "epoch_sums", cJSON_CreateDoubleArray(history->sums.items, (int)history->sums.count));
+    cJSON *sums = cJSON_AddArrayToObject(facts, "epoch_sums");
+    for (size_t i = 0; i < history->sums.count; i++)
+        cJSON_AddItemToArray(sums, cJSON_CreateNumber(history->sums.items[i]));
     return kino_write_checkpoint(kino_path_in(run, KINO_STATE_FILE), &file, facts, arena, err);
 }
 

@@ -217,6 +217,9 @@ TEST(every_stage_resumes_bit_for_bit)
     json_of(try_own("low", "train.stage=low train.epochs=1 train.lr=0.001 train.max_steps=2"));
     json_of(try_own("low", "train.stage=low train.epochs=1 train.lr=0.001"));
     assert_same_file("whole/low/model.safetensors", "low/model.safetensors");
+
+    const double once = trained_score("cosines", "model.variant=multi-1");
+    assert_near(trained_score("cosines", "model.variant=multi-1"), once, 0);
 }
 
 TEST(labels_and_balance_change_the_scorer_but_not_the_autoencoders)
