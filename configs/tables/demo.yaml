@@ -1,11 +1,12 @@
 # A small ablation on the generated data of `make demo`.
-title: SSTAP's components, with a quarter of the labels
+title: BMN and SSTAP by the share of labelled videos
 base: ../proposals/demo.yaml
-data.labelled_fraction: 0.25
 seeds: 3
+seeded: [data.split_seed]
 columns: [AR@50]
+x: data.labelled_fraction
+grid: {data.labelled_fraction: [0.1, 0.5]}
 rows:
   - {name: BMN, model: {mean_teacher: false, reconstruction: false, order: false}}
-  - {name: + mean teacher, like: BMN, model.mean_teacher: true}
   - {name: SSTAP}
-  - {name: "SSTAP, teacher's weights", eval.network: teacher}
+  - {name: SSTAP's teacher, eval.network: teacher}

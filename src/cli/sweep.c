@@ -96,6 +96,9 @@ bool kino_sweep_command(const kino_invocation *call, kino_error *err)
     /* The ranks divide the shard. */
     const kino_share own = {ask.share.shard + ask.share.shards * kino_own_rank(), ask.share.shards * kino_rank_count(),
                             ask.share.jobs};
-    return kino_run_sweep(sweep, own, err) && kino_ranks_barrier(err) &&
-           (!leads || report(&ask, sweep, call->arena, err));
+    if (kino_run_sweep(sweep, own, err))
+        return kino_ranks_barrier(err) && (!leads || report(&ask, sweep, call->arena, err));
+    /* An earlier command's table must not stand for this one's. */
+    kino_tabulate_sweep(sweep, &(kino_error){0});
+    return false;
 }

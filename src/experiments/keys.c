@@ -84,18 +84,24 @@ static const char *key_of(const kino_sweep *sweep, const kino_job *job)
     return kino_format(sweep->arena, "%016" PRIx64, hash);
 }
 
-/* A result that cannot be read is made again. */
-void kino_update_job(const kino_sweep *sweep, kino_job *job)
+/* A result that cannot be read, or whose run has been removed, is made again. */
+static const cJSON *stored_result(const kino_sweep *sweep, const kino_job *job)
 {
+    const char *path = kino_in_sweep(sweep, kino_job_path(sweep, job, KINO_JOB_RESULT));
     kino_json stored;
     kino_error unread;
-    if (job->key && !job->result &&
-        kino_json_read(kino_in_sweep(sweep, kino_job_path(sweep, job, KINO_JOB_RESULT)), sweep->arena, &stored,
-                       &unread) &&
-        kino_json_find(stored.root, "metrics")) {
-        job->result = stored.root;
+    if (!kino_is_folder(kino_in_sweep(sweep, kino_run_path(sweep, job))))
+        return NULL;
+    return kino_json_read(path, sweep->arena, &stored, &unread) && kino_json_find(stored.root, "metrics") ? stored.root
+                                                                                                          : NULL;
+}
+
+void kino_update_job(const kino_sweep *sweep, kino_job *job)
+{
+    if (job->key && !job->result)
+        job->result = stored_result(sweep, job);
+    if (job->result)
         job->failure = NULL;
-    }
     for (size_t i = 0; !job->result && !job->failure && i < job->needs.count; i++)
         job->failure = sweep->jobs.items[job->needs.items[i]].failure;
 }

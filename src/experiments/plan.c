@@ -43,13 +43,15 @@ static bool add_job(kino_sweep *sweep, kino_job job, kino_ints *numbers, kino_er
         identity = kino_format(sweep->arena, "%s %d:%d", identity, job.kind, job.needs.items[i]);
     const int number = kino_names_add(sweep->arena, &sweep->identities, identity);
     KINO_PUSH(sweep->arena, numbers, number);
+    if (sweep->jobs.count == MAX_JOBS || sweep->samples.count == MAX_JOBS)
+        return kino_fail(err, "the sweep has more than %d runs", MAX_JOBS);
     if ((size_t)number < sweep->jobs.count)
         return true;
     job.turn = job.kind == KINO_TRAINS ? sweep->runs++
                : job.needs.count       ? sweep->jobs.items[job.needs.items[0]].turn
                                        : 0;
     KINO_PUSH(sweep->arena, &sweep->jobs, job);
-    return sweep->jobs.count <= MAX_JOBS || kino_fail(err, "the sweep has more than %d runs", MAX_JOBS);
+    return true;
 }
 
 static kino_job new_job(const kino_sweep *sweep, const char *family, kino_setup *setup)
@@ -136,10 +138,7 @@ static bool add_folds(kino_sweep *sweep, const wanted_run *whole, const kino_con
 static bool read_seeds(const kino_config_entries *settings, kino_arena *arena, kino_names *seeds, kino_error *err)
 {
     static const kino_option whole = {.type = KINO_OPTION_INT, .range = "[0, inf)"};
-    const kino_config_entry *entry = kino_setting_of(settings, "seeds"), *single = kino_setting_of(settings, "seed");
-    if (single)
-        return kino_fail(err, "a sweep takes `seeds`: a count, or a list such as [0, 1, 2]") ||
-               kino_blame_entry(single, err);
+    const kino_config_entry *entry = kino_setting_of(settings, "seeds");
     const kino_strings values = kino_values_of(entry, arena);
     const bool counted = !entry || (values.count == 1 && !entry->listed && !(entry->text && entry->text[0] == '['));
     int number = 3;
@@ -217,7 +216,7 @@ static bool plan_row(kino_sweep *sweep, size_t row, const kino_scope *benchmark,
         return kino_place_row(design, row, &settings, NULL, err);
     if (kino_setting_of(&settings, "predictions"))
         return add_files(sweep, run.family, &settings, blank, err) && kino_place_row(design, row, &settings, NULL, err);
-    if (!add_seeds(sweep, run, &settings, blank, err))
+    if (!kino_check_settings(design, run.row, &settings, err) || !add_seeds(sweep, run, &settings, blank, err))
         return false;
     const kino_job *last = &sweep->jobs.items[sweep->samples.items[sweep->samples.count - 1].jobs.items[0]];
     return kino_place_row(design, row, &settings, last->setup, err);

@@ -100,10 +100,11 @@ static void announce(const schedule *s)
 {
     const kino_sweep *sweep = s->sweep;
     kino_names keys = {0};
-    long finished = 0, others = 0;
+    long finished = 0, others = 0, threads = 0;
     for (size_t i = 0; i < sweep->jobs.count; i++) {
         const kino_job *job = &sweep->jobs.items[i];
         finished += s->taken[i] && job->key && job->result;
+        threads += is_open(s, i) ? job->setup->run.threads : 0;
         kino_names_add(sweep->arena, &keys, job->key ? job->key : "");
     }
     kino_strings stored = {0};
@@ -112,6 +113,8 @@ static void announce(const schedule *s)
     for (size_t i = 0; i < stored.count; i++)
         others += kino_names_find(&keys, stored.items[i]) < 0;
     kino_note("%ld to run, %ld finished before; logs are in %s", s->total, finished, kino_in_sweep(sweep, "jobs"));
+    if (s->total && !s->counts_jobs && 2 * threads <= s->room)
+        kino_note("these runs use %ld of %d cores; threads=N gives each run more", threads, s->room);
     if (others)
         kino_note("runs of other options, data or code, which are kept but not used: %ld", others);
 }

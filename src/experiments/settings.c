@@ -116,6 +116,24 @@ kino_config_entries kino_stage_settings(const kino_design *design, const kino_sc
     return settings;
 }
 
+bool kino_check_settings(const kino_design *design, const kino_row_design *row, const kino_config_entries *settings,
+                         kino_error *err)
+{
+    for (const kino_config_entry *entry = settings->items; entry < settings->items + settings->count; entry++) {
+        if (strcasecmp(entry->key, "seed") == 0)
+            return kino_fail(err, "a sweep takes `seeds`: a count, or a list such as [0, 1, 2]") ||
+                   kino_blame_entry(entry, err);
+        if (kino_is_one_of(entry->key, "folds|evaluate"))
+            return kino_fail(err, "expected keys under it, as in `folds: {data.fold: [0, 1]}`") ||
+                   kino_blame_entry(entry, err);
+    }
+    for (size_t i = 0; !kino_setting_of(settings, "from") && i < row->entries.count; i++)
+        if (is_scoped(row->entries.items[i].key, &design->stages))
+            return kino_fail(err, "the row starts from no stage; add `from`") ||
+                   kino_blame_entry(&row->entries.items[i], err);
+    return true;
+}
+
 static bool is_option(const kino_design *design, const char *key)
 {
     return !kino_is_one_of(key, KINO_TABLE_KEYS) && !is_under(key, "folds") && !is_under(key, "evaluate") &&

@@ -27,6 +27,10 @@ kino_config_entries kino_row_settings(const kino_design *design, const kino_row_
 /* `of_row` are the settings of the row that starts from the stage. */
 kino_config_entries kino_stage_settings(const kino_design *design, const kino_scope *stage, kino_config_entries of_row);
 
+/* Refuses those of a row's settings that would otherwise be passed over, or would give all its seeds one value. */
+bool kino_check_settings(const kino_design *design, const kino_row_design *row, const kino_config_entries *settings,
+                         kino_error *err);
+
 /* What the settings say of a run with that seed, to be trained or, with `evaluate`, to be scored. */
 kino_setup *kino_setup_of(const kino_design *design, kino_config_entries settings, const char *seed, bool scoring,
                           const kino_task *const *tasks, kino_error *err);

@@ -103,6 +103,7 @@ bool kino_start_worker(const kino_sweep *sweep, kino_job *job, kino_arena *inher
     kino_update_job(sweep, job);
     if (busy || job->result)
         return true;
+    unlink(job_file(sweep, job, KINO_JOB_RESULT));
     unlink(job_file(sweep, job, KINO_JOB_FAILURE));
     fflush(NULL);
     /* A child would wait for ever for the threads of its parent's team. */
