@@ -180,9 +180,11 @@ static void put_tex(FILE *file, const void *content)
     KINO_SCOPED_ARENA(scratch);
     const kino_sweep_table *table = content;
     const kino_sheet sheet = kino_lay_out_table(table, &scratch);
-    fputs("% Needs \\usepackage{booktabs}.\n\\begin{table}\n\\centering\\small\n\\caption{", file);
+    fputs("% Needs \\usepackage{booktabs}. With graphicx too, a wide table shrinks to the line.\n"
+          "\\begin{table}\n\\centering\\small\n\\caption{",
+          file);
     put_tex_text(file, table->title);
-    fputs("}\n\\begin{tabular}{l", file);
+    fputs("}\n\\sbox0{\\begin{tabular}{l", file);
     for (size_t c = 1; c < sheet.columns; c++)
         fputc('r', file);
     fputs("}\n\\toprule\n", file);
@@ -195,7 +197,11 @@ static void put_tex(FILE *file, const void *content)
         }
         fputs(row ? " \\\\\n" : " \\\\\n\\midrule\n", file);
     }
-    fputs("\\bottomrule\n\\end{tabular}\n\\par\\smallskip\\raggedright\\footnotesize\n", file);
+    fputs("\\bottomrule\n\\end{tabular}}\n"
+          "\\ifdefined\\resizebox\\ifdim\\wd0>\\linewidth\\sbox0{\\resizebox{\\linewidth}{!}{\\usebox0}}"
+          "\\fi\\fi\\usebox0\n"
+          "\\par\\smallskip\\raggedright\\footnotesize\n",
+          file);
     for (size_t i = 0; i < sheet.notes.count; i++) {
         put_tex_text(file, sheet.notes.items[i]);
         fputs("\\par\n", file);

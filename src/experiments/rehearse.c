@@ -11,7 +11,7 @@ static kino_survey *time_jobs(kino_sweep *sweep, const bool *taken)
 {
     kino_survey *surveys = KINO_NEW(sweep->arena, kino_survey, sweep->jobs.count);
     kino_names families = {0};
-    kino_ints first_of_family = {0};
+    size_t *first_of_family = KINO_NEW(sweep->arena, size_t, sweep->jobs.count);
     kino_progress progress = kino_progress_start("timing", 0, (long)sweep->jobs.count);
     for (size_t i = 0; i < sweep->jobs.count; i++) {
         kino_job *job = &sweep->jobs.items[i];
@@ -19,13 +19,13 @@ static kino_survey *time_jobs(kino_sweep *sweep, const bool *taken)
         kino_update_job(sweep, job);
         if (!taken[i] || job->kind != KINO_TRAINS || job->result || job->failure)
             continue;
-        const size_t family = (size_t)kino_names_add(sweep->arena, &families, job->family);
-        if (family < first_of_family.count) {
-            surveys[i] = surveys[first_of_family.items[family]];
-            job->failure = sweep->jobs.items[first_of_family.items[family]].failure;
+        const int family = kino_names_find(&families, job->family);
+        if (family >= 0) {
+            surveys[i] = surveys[first_of_family[family]];
+            job->failure = sweep->jobs.items[first_of_family[family]].failure;
             continue;
         }
-        KINO_PUSH(sweep->arena, &first_of_family, (int)i);
+        first_of_family[kino_names_add(sweep->arena, &families, job->family)] = i;
         if (!kino_survey_run(job->setup, KINO_SURVEY_PACE, &surveys[i], &err))
             job->failure = kino_format(sweep->arena, "%s", err.message);
         kino_progress_show(&progress, (long)i + 1, "");
