@@ -11,6 +11,7 @@ typedef struct {
     KINO_LIST(kino_input_videos) inputs;
     size_t video_count;
     KINO_LIST(kino_named_array) queries;
+    kino_retriever retriever; /* of a task that answers with embeddings */
 } predictor;
 
 static bool read_query(predictor *asker, const char *path, kino_arena *arena, kino_error *err)
@@ -60,6 +61,31 @@ static bool open_inputs(predictor *asker, kino_arena *arena, kino_error *err)
     return true;
 }
 
+static cJSON *new_answer(cJSON *answers, const char *video)
+{
+    cJSON *answer = cJSON_CreateObject();
+    cJSON_AddItemToArray(answers, answer);
+    cJSON_AddStringToObject(answer, "video", video);
+    return answer;
+}
+
+/* The retriever reads the video itself, and so need not hold all of it. */
+static bool embed_video(const predictor *asker, const kino_input_videos *input, int video, cJSON *answers,
+                        kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const int width = asker->retriever.width;
+    kino_embedding found;
+    if (!kino_embed_video(&asker->retriever, input->features, video, input->names.items[video], &scratch, &found, err))
+        return false;
+    cJSON *answer = new_answer(answers, input->names.items[video]);
+    cJSON_AddNumberToObject(answer, "parts", found.parts);
+    cJSON *vectors = cJSON_AddArrayToObject(answer, "vectors");
+    for (size_t part = 0; part < (size_t)found.parts; part++)
+        cJSON_AddItemToArray(vectors, cJSON_CreateFloatArray(found.vectors + part * width, width));
+    return true;
+}
+
 static bool answer_video(const predictor *asker, const kino_input_videos *input, int video, cJSON *answers,
                          kino_error *err)
 {
@@ -74,9 +100,7 @@ static bool answer_video(const predictor *asker, const kino_input_videos *input,
     for (size_t i = 0; i < asker->queries.count; i++) {
         question.query = asker->queries.items[i].name;
         question.query_features = asker->queries.items[i].array;
-        cJSON *answer = cJSON_CreateObject();
-        cJSON_AddItemToArray(answers, answer);
-        cJSON_AddStringToObject(answer, "video", question.video);
+        cJSON *answer = new_answer(answers, question.video);
         if (question.query)
             cJSON_AddStringToObject(answer, "query", question.query);
         if (!setup->task->predict(setup->self, asker->run->weights, &question, answer, err))
@@ -98,18 +122,20 @@ bool kino_predict(const kino_trained *run, const kino_prediction_job *job, cJSON
 {
     KINO_SCOPED_ARENA(scratch);
     const kino_setup *setup = run->setup;
-    if (!setup->task->predict)
+    const bool embeds = !setup->task->predict;
+    if (embeds && !setup->task->retriever)
         return kino_fail(err, "predict: the task %s has no answer for a single video", setup->task->name);
     predictor asker = {.run = run, .job = job};
     if (!kino_open_to_predict(run, &asker.format, err) || !read_queries(&asker, &scratch, err) ||
-        !open_inputs(&asker, &scratch, err))
+        !open_inputs(&asker, &scratch, err) ||
+        (embeds && !setup->task->retriever(setup->self, run->weights, &scratch, &asker.retriever, err)))
         return false;
     kino_progress progress = kino_progress_start("videos", 0, (long)asker.video_count);
     long done = 0;
     for (size_t i = 0; i < asker.inputs.count; i++)
         for (size_t video = 0; video < asker.inputs.items[i].names.count; video++) {
             kino_progress_show(&progress, done++, "");
-            if (!answer_video(&asker, &asker.inputs.items[i], (int)video, answers, err))
+            if (!(embeds ? embed_video : answer_video)(&asker, &asker.inputs.items[i], (int)video, answers, err))
                 return false;
         }
     kino_progress_clear();

@@ -15,26 +15,25 @@ typedef struct {
 
 extern const kino_option kino_retrieval_options[];
 
+/* It is the first member of its task's struct, so that the hooks below find it. */
 typedef struct {
+    kino_retriever_maker *retriever;
     kino_copies copies;            /* the training videos, and the pairs that keep their labels */
     const int *families;           /* [videos] by those pairs; videos of different families count as unrelated */
     const kino_features *features; /* of those videos; NULL, like the above, unless the request is for training */
     long skipped;                  /* training videos */
+    bool allow_overlap;
     struct kino_retrieval_judge *judges[2]; /* by kino_split */
 } kino_retrieval_set;
 
 /* Reads the annotations and checks the features of whatever the request needs. `layout` gives their key, and
  * their width or 0. Fills all findings but the steps of an epoch. */
 bool kino_retrieval_open(const kino_data_config *data, const kino_retrieval_config *config, kino_feature_config layout,
-                         const kino_request *request, kino_retrieval_set *set, kino_findings *findings,
-                         kino_error *err);
+                         kino_retriever_maker *retriever, const kino_request *request, kino_retrieval_set *set,
+                         kino_findings *findings, kino_error *err);
 
-/* The bodies of a task's `evaluate` and `validate`. The database passes by in blocks, so it may have any size. */
-bool kino_retrieval_evaluate(const kino_retrieval_set *set, const kino_retriever *retriever, kino_split split,
-                             const char *folder, kino_result *result, kino_error *err);
-bool kino_retrieval_validate(const kino_retrieval_set *set, const kino_retriever *retriever, kino_split split,
-                             kino_criterion *criterion, kino_error *err);
-
-/* The body of a task's `predict`: the answer is the video's embedding, as "vectors" [parts, width]. */
-bool kino_retrieval_predict(const kino_retriever *retriever, const kino_question *question, cJSON *answer,
-                            kino_error *err);
+/* A task's `evaluate` and `validate`. The database passes by in blocks, so it may have any size. */
+bool kino_retrieval_evaluate(void *self, kino_weights *weights, kino_split split, const char *folder,
+                             kino_result *result, kino_error *err);
+bool kino_retrieval_validate(void *self, kino_weights *weights, kino_split split, kino_criterion *criterion,
+                             kino_error *err);

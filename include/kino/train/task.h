@@ -54,6 +54,10 @@ typedef struct {
  * the loss does not use; it is then part of every checkpoint, and left out of the model. */
 #define KINO_TASK_STATE KINO_OPTIMIZER_STATE "task."
 
+/* The arena owns what it makes. */
+typedef bool kino_retriever_maker(void *self, kino_weights *weights, kino_arena *arena, kino_retriever *out,
+                                  kino_error *err);
+
 typedef struct kino_task {
     const char *name, *summary;
 
@@ -92,6 +96,7 @@ typedef struct kino_task {
      * "moments": [{"start": 2, "end": 8, "score": 0.9}] becomes a table, and any other member a line. */
     bool (*predict)(void *self, kino_weights *weights, const kino_question *question, cJSON *answer, kino_error *err);
 
-    /* For `kino index` and `kino search`, after `open_to_predict`. The arena owns what it makes. */
-    bool (*retriever)(void *self, kino_weights *weights, kino_arena *arena, kino_retriever *out, kino_error *err);
+    /* For `kino index` and `kino search`, after `open_to_predict`. Without `predict`, a video's answer is its
+     * embedding. */
+    kino_retriever_maker *retriever;
 } kino_task;

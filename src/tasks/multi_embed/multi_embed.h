@@ -40,6 +40,8 @@ typedef struct {
 } multi_epoch;
 
 typedef struct {
+    kino_retrieval_set set; /* first, for the shared hooks */
+
     kino_data_config data;
     kino_retrieval_config retrieval;
     kino_feature_config layout;
@@ -49,7 +51,6 @@ typedef struct {
     multi_training training;
 
     kino_request request;
-    kino_retrieval_set set;
     multi_scale scales[KINO_MULTI_EMBED_SCALES]; /* those in use: an autoencoder's stage has its own alone */
     int scale_count;
     kino_sampler videos;

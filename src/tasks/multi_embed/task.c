@@ -108,8 +108,8 @@ static bool open_task(void *self, const kino_request *request, kino_findings *fi
     /* The scorer keeps embeddings, not keyframes, so the cache is left to the stages before it. */
     kino_data_config *data = kino_copy(request->arena, &task->data, 1, sizeof *data);
     data->cache = final ? 0 : data->cache;
-    if (!choose_scales(task, err) ||
-        !kino_retrieval_open(data, &task->retrieval, task->layout, request, &task->set, findings, err))
+    if (!choose_scales(task, err) || !kino_retrieval_open(data, &task->retrieval, task->layout, kino_multi_retriever,
+                                                          request, &task->set, findings, err))
         return false;
     if (!request->training)
         return true;
@@ -145,28 +145,6 @@ static bool fill(void *self, kino_moment moment, kino_batch *batch, kino_error *
     return true;
 }
 
-static bool validate(void *self, kino_weights *weights, kino_split split, kino_criterion *criterion, kino_error *err)
-{
-    KINO_SCOPED_ARENA(scratch);
-    kino_retriever retriever;
-    return kino_multi_retriever(self, weights, &scratch, &retriever, err) &&
-           kino_retrieval_validate(&((multi_task *)self)->set, &retriever, split, criterion, err);
-}
-
-static bool evaluate(void *self, kino_weights *weights, kino_split split, const char *folder, kino_result *result,
-                     kino_error *err)
-{
-    KINO_SCOPED_ARENA(scratch);
-    const multi_task *task = self;
-    kino_retriever retriever;
-    if (!kino_multi_retriever(self, weights, &scratch, &retriever, err) ||
-        !kino_retrieval_evaluate(&task->set, &retriever, split, folder, result, err))
-        return false;
-    if (task->retrieval.allow_overlap)
-        kino_add_note(result, "Test videos and their labels were allowed to train (data.allow_overlap).");
-    return true;
-}
-
 static bool open_to_predict(void *self, const kino_request *request __attribute__((unused)), kino_input_format *format,
                             kino_error *err)
 {
@@ -175,14 +153,6 @@ static bool open_to_predict(void *self, const kino_request *request __attribute_
         return false;
     format->video = task->layout;
     return true;
-}
-
-static bool predict(void *self, kino_weights *weights, const kino_question *question, cJSON *answer, kino_error *err)
-{
-    KINO_SCOPED_ARENA(scratch);
-    kino_retriever retriever;
-    return kino_multi_retriever(self, weights, &scratch, &retriever, err) &&
-           kino_retrieval_predict(&retriever, question, answer, err);
 }
 
 const kino_task kino_multi_embed_task = {
@@ -195,9 +165,8 @@ const kino_task kino_multi_embed_task = {
     .objective = objective,
     .begin_epoch = begin_epoch,
     .fill = fill,
-    .validate = validate,
-    .evaluate = evaluate,
+    .validate = kino_retrieval_validate,
+    .evaluate = kino_retrieval_evaluate,
     .open_to_predict = open_to_predict,
-    .predict = predict,
     .retriever = kino_multi_retriever,
 };

@@ -132,32 +132,37 @@ static bool score(const kino_retrieval_judge *judge, const contest *c, kino_aren
     return kino_check_result(job, result, err);
 }
 
-static bool judge_retriever(const kino_retrieval_judge *judge, const kino_retriever *retriever, const char *folder,
-                            kino_arena *arena, kino_result *result, kino_error *err)
+static bool judge_weights(kino_retrieval_set *set, kino_weights *weights, kino_split split, const char *folder,
+                          kino_arena *arena, kino_result *result, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
+    const kino_retrieval_judge *judge = set->judges[split];
     const contest c = new_contest(judge, &scratch);
-    return rank(judge, retriever, &c, err) && kino_check_score_table(&c.table, err) &&
-           score(judge, &c, arena, result, err) &&
+    kino_retriever retriever;
+    return set->retriever(set, weights, &scratch, &retriever, err) && rank(judge, &retriever, &c, err) &&
+           kino_check_score_table(&c.table, err) && score(judge, &c, arena, result, err) &&
            (!folder || kino_write_score_table(kino_join_path(&scratch, folder, "predictions.json"), &c.table, err));
 }
 
-bool kino_retrieval_evaluate(const kino_retrieval_set *set, const kino_retriever *retriever, kino_split split,
-                             const char *folder, kino_result *result, kino_error *err)
+bool kino_retrieval_evaluate(void *self, kino_weights *weights, kino_split split, const char *folder,
+                             kino_result *result, kino_error *err)
 {
-    if (!judge_retriever(set->judges[split], retriever, folder, set->judges[split]->job.arena, result, err))
+    kino_retrieval_set *set = self;
+    if (!judge_weights(set, weights, split, folder, set->judges[split]->job.arena, result, err))
         return false;
     if (set->skipped)
         kino_add_count(result, "skipped_in_training", set->skipped);
+    if (set->allow_overlap)
+        kino_add_note(result, "Test videos and their labels were allowed to train (data.allow_overlap).");
     return true;
 }
 
-bool kino_retrieval_validate(const kino_retrieval_set *set, const kino_retriever *retriever, kino_split split,
-                             kino_criterion *criterion, kino_error *err)
+bool kino_retrieval_validate(void *self, kino_weights *weights, kino_split split, kino_criterion *criterion,
+                             kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
     kino_result result;
-    if (!judge_retriever(set->judges[split], retriever, NULL, &scratch, &result, err))
+    if (!judge_weights(self, weights, split, NULL, &scratch, &result, err))
         return false;
     *criterion = (kino_criterion){result.metrics.items[0].name, result.metrics.items[0].value, true};
     return true;

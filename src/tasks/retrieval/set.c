@@ -231,7 +231,8 @@ static void describe(const kino_retrieval_set *set, kino_arena *arena, kino_find
 }
 
 bool kino_retrieval_open(const kino_data_config *data, const kino_retrieval_config *config, kino_feature_config layout,
-                         const kino_request *request, kino_retrieval_set *set, kino_findings *findings, kino_error *err)
+                         kino_retriever_maker *retriever, const kino_request *request, kino_retrieval_set *set,
+                         kino_findings *findings, kino_error *err)
 {
     opening o = {data,
                  config,
@@ -240,7 +241,7 @@ bool kino_retrieval_open(const kino_data_config *data, const kino_retrieval_conf
                  layout_for(data, config->features, layout),
                  .test_layout =
                      layout_for(data, config->test_features.count ? config->test_features : config->features, layout)};
-    *set = (kino_retrieval_set){0};
+    *set = (kino_retrieval_set){retriever, .allow_overlap = config->allow_overlap};
     /* The draw among videos only checks data.skip. */
     if (!kino_roster_open(&(kino_data_config){data->root, data->skip, .labelled_fraction = 1}, o.arena, &o.roster, err))
         return false;

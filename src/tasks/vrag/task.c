@@ -95,8 +95,8 @@ static bool open_task(void *self, const kino_request *request, kino_findings *fi
 {
     vrag_task *task = self;
     task->request = *request;
-    if (!check_options(task, err) ||
-        !kino_retrieval_open(&task->data, &task->retrieval, layout, request, &task->set, findings, err))
+    if (!check_options(task, err) || !kino_retrieval_open(&task->data, &task->retrieval, layout, kino_vrag_retriever,
+                                                          request, &task->set, findings, err))
         return false;
     if (!request->training)
         return true;
@@ -184,36 +184,11 @@ static bool fill(void *self, kino_moment moment, kino_batch *batch, kino_error *
     return true;
 }
 
-static bool validate(void *self, kino_weights *weights, kino_split split, kino_criterion *criterion, kino_error *err)
-{
-    KINO_SCOPED_ARENA(scratch);
-    kino_retriever retriever;
-    return kino_vrag_retriever(self, weights, &scratch, &retriever, err) &&
-           kino_retrieval_validate(&((vrag_task *)self)->set, &retriever, split, criterion, err);
-}
-
-static bool evaluate(void *self, kino_weights *weights, kino_split split, const char *folder, kino_result *result,
-                     kino_error *err)
-{
-    KINO_SCOPED_ARENA(scratch);
-    kino_retriever retriever;
-    return kino_vrag_retriever(self, weights, &scratch, &retriever, err) &&
-           kino_retrieval_evaluate(&((vrag_task *)self)->set, &retriever, split, folder, result, err);
-}
-
 static bool open_to_predict(void *self, const kino_request *request __attribute__((unused)), kino_input_format *format,
                             kino_error *err)
 {
     format->video = layout;
     return check_options(self, err);
-}
-
-static bool predict(void *self, kino_weights *weights, const kino_question *question, cJSON *answer, kino_error *err)
-{
-    KINO_SCOPED_ARENA(scratch);
-    kino_retriever retriever;
-    return kino_vrag_retriever(self, weights, &scratch, &retriever, err) &&
-           kino_retrieval_predict(&retriever, question, answer, err);
 }
 
 const kino_task kino_vrag_task = {
@@ -225,9 +200,8 @@ const kino_task kino_vrag_task = {
     .objective = objective,
     .begin_epoch = begin_epoch,
     .fill = fill,
-    .validate = validate,
-    .evaluate = evaluate,
+    .validate = kino_retrieval_validate,
+    .evaluate = kino_retrieval_evaluate,
     .open_to_predict = open_to_predict,
-    .predict = predict,
     .retriever = kino_vrag_retriever,
 };

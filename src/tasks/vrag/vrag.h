@@ -26,6 +26,8 @@ typedef struct {
 } vrag_frames;
 
 typedef struct {
+    kino_retrieval_set set; /* first, for the shared hooks */
+
     kino_data_config data;
     kino_retrieval_config retrieval;
     vrag_frames reading;
@@ -34,7 +36,6 @@ typedef struct {
     vrag_inference inference;
 
     kino_request request;
-    kino_retrieval_set set;
     int regions, channels;      /* of the training videos */
     int *frames;                /* [training videos] */
     kino_triplet_pool pools[2]; /* of copies, and of augmented videos */
