@@ -7,7 +7,7 @@
 enum { PIECE = 4 };
 
 typedef struct {
-    multi_function embedding;
+    kino_function embedding;
     kino_tensor *h, *c;
 } encoder;
 
@@ -18,21 +18,6 @@ struct multi_embedder {
     } scales[KINO_MULTI_EMBED_SCALES];
 };
 
-bool kino_multi_compile(kino_tensor *result, multi_function *out, kino_error *err)
-{
-    kino_graph *graph = kino_graph_of(result);
-    out->result = kino_output(result, "result");
-    out->plan = kino_compile(graph, err);
-    out->batch = kino_batch_new(graph, kino_graph_arena(graph));
-    return out->plan != NULL;
-}
-
-const float *kino_multi_call(const multi_function *f)
-{
-    kino_run(f->plan, f->batch, 0);
-    return kino_read(f->plan, f->result, NULL);
-}
-
 static bool compile_encoder(const kino_autoencoder *net, kino_graph *graph, kino_lstm_state first, encoder *out,
                             kino_error *err)
 {
@@ -40,7 +25,7 @@ static bool compile_encoder(const kino_autoencoder *net, kino_graph *graph, kino
     const kino_lstm_state last = kino_encode(net, &frames, first);
     out->h = kino_output(last.h, "h");
     out->c = kino_output(last.c, "c");
-    return kino_multi_compile(kino_embedding_of(last), &out->embedding, err);
+    return kino_compile_function(kino_embedding_of(last), &out->embedding, err);
 }
 
 multi_embedder *kino_multi_embedder(const multi_task *task, kino_weights *weights, kino_arena *arena, kino_error *err)
@@ -93,7 +78,7 @@ static bool embed_scale(const multi_embedder *embedder, int s, const kino_featur
         if (!kino_read_keyframes(features, video, scale->view, first, count, kino_batch_floats(batch, "frames"), err))
             return false;
         kino_feed_timeline(&count, 1, PIECE, batch);
-        memcpy(out, kino_multi_call(&now->embedding), bytes);
+        memcpy(out, kino_call_function(&now->embedding), bytes);
         before = now;
     }
     return true;

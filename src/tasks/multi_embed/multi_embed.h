@@ -6,6 +6,7 @@
 #include "kino/data/keyframes.h"
 #include "kino/data/sampler.h"
 #include "kino/models/multi_embed.h"
+#include "kino/tasks/inference.h"
 #include "kino/tasks/retrieval.h"
 
 typedef struct {
@@ -74,17 +75,6 @@ bool kino_multi_draw_pairs(multi_task *task, kino_weights *weights, long epoch, 
 void kino_multi_fill_pairs(const multi_task *task, long step, kino_batch *batch);
 
 bool kino_multi_check_shots(const multi_task *task, const kino_features *features, kino_error *err);
-
-/* A graph that is ready to compute `result` from its batch. */
-typedef struct {
-    kino_plan *plan;
-    kino_batch *batch;
-    kino_tensor *result;
-} multi_function;
-
-bool kino_multi_compile(kino_tensor *result, multi_function *out, kino_error *err);
-/* The values last until the next call. */
-const float *kino_multi_call(const multi_function *f);
 
 /* A video's embeddings lie side by side, scale after scale: this many values. */
 int kino_multi_width(const multi_task *task);

@@ -11,7 +11,7 @@ enum { VIDEOS_AT_ONCE = 256 };
 typedef struct {
     const multi_task *task;
     const multi_embedder *embedder;
-    multi_function project, compare;
+    kino_function project, compare;
 } retriever;
 
 static bool embed_for_cosines(void *model, const kino_features *features, int video, kino_arena *arena,
@@ -44,7 +44,7 @@ static bool embed_for_scorer(void *model, const kino_features *features, int vid
     if (!kino_multi_embed(r->embedder, features, video, kino_batch_floats(r->project.batch, "embeddings"), err))
         return false;
     *out = (kino_embedding){
-        1, kino_copy(arena, kino_multi_call(&r->project), kino_width(r->project.result), sizeof(float))};
+        1, kino_copy(arena, kino_call_function(&r->project), kino_width(r->project.result), sizeof(float))};
     return true;
 }
 
@@ -52,7 +52,7 @@ static bool embed_for_scorer(void *model, const kino_features *features, int vid
 static bool compare_by_scorer(void *model, const kino_embeddings *queries, const kino_embeddings *videos, float *scores,
                               size_t stride, kino_error *err __attribute__((unused)))
 {
-    const multi_function *compare = &((const retriever *)model)->compare;
+    const kino_function *compare = &((const retriever *)model)->compare;
     const size_t width = videos->width;
     for (int first = 0; first < videos->videos; first += VIDEOS_AT_ONCE) {
         const int count = KINO_MIN(VIDEOS_AT_ONCE, videos->videos - first);
@@ -62,7 +62,7 @@ static bool compare_by_scorer(void *model, const kino_embeddings *queries, const
         for (int query = 0; query < queries->videos; query++) {
             memcpy(kino_batch_floats(compare->batch, "query"), queries->vectors + queries->offsets[query] * width,
                    width * sizeof(float));
-            memcpy(scores + query * stride + first, kino_multi_call(compare), count * sizeof *scores);
+            memcpy(scores + query * stride + first, kino_call_function(compare), count * sizeof *scores);
         }
     }
     return true;
@@ -78,8 +78,8 @@ static bool compile_scorer(retriever *r, kino_weights *weights, kino_arena *aren
     kino_graph *graph = kino_graph_new(arena, weights, KINO_INFERENCE);
     const kino_shape block = kino_counted(graph, "count", kino_matrix(VIDEOS_AT_ONCE, kino_width(u)));
     kino_tensor *videos = kino_input(graph, "videos", block), *query = kino_input(graph, "query", kino_shape_of(u));
-    return kino_multi_compile(u, &r->project, err) &&
-           kino_multi_compile(kino_pair_logits(cfg, videos, query), &r->compare, err);
+    return kino_compile_function(u, &r->project, err) &&
+           kino_compile_function(kino_pair_logits(cfg, videos, query), &r->compare, err);
 }
 
 static const char *settings_of(const multi_task *task, kino_arena *arena)

@@ -1,6 +1,7 @@
 #include "summarization.h"
 
 #include "kino/layers/layers.h"
+#include "kino/tasks/inference.h"
 
 #include <math.h>
 #include <string.h>
@@ -12,34 +13,21 @@ const kino_option kino_summarization_decoding_options[] = {
 };
 
 /* It takes one video at a time. */
-typedef struct {
-    kino_plan *plan;
-    kino_batch *batch;
-    float *features;
-    kino_tensor *scores;
-} network;
-
 static bool open_network(const summarization_task *task, kino_weights *weights, int longest, kino_arena *arena,
-                         network *net, kino_error *err)
+                         kino_function *net, kino_error *err)
 {
     kino_graph *graph = kino_graph_new(arena, weights, KINO_INFERENCE);
     kino_set_scope(graph, task->decoding.network == SUMMARIZATION_TEACHER ? KINO_TEACHER : "");
-    net->scores =
-        kino_output(kino_vasnet(&task->model, kino_vasnet_features(graph, 1, longest, task->data.width)), "scores");
-    net->plan = kino_compile(graph, err);
-    if (!net->plan)
-        return false;
-    net->batch = kino_batch_new(graph, arena);
-    net->features = kino_batch_floats(net->batch, "features");
-    return true;
+    kino_tensor *x = kino_vasnet_features(graph, 1, longest, task->data.width);
+    return kino_compile_function(kino_vasnet(&task->model, x), net, err);
 }
 
 /* Of the features that have been filled in. */
-static const float *run_network(const network *net, const char *video, int steps, kino_arena *arena, kino_error *err)
+static const float *run_network(const kino_function *net, const char *video, int steps, kino_arena *arena,
+                                kino_error *err)
 {
     kino_batch_integers(net->batch, "offsets")[1] = steps;
-    kino_run(net->plan, net->batch, 0);
-    const float *scores = kino_read(net->plan, net->scores, NULL);
+    const float *scores = kino_call_function(net);
     for (int t = 0; t < steps; t++)
         if (!isfinite(scores[t])) {
             kino_set_error(err, KINO_STATUS_FAILED,
@@ -53,13 +41,13 @@ const float **kino_summarization_scores(const summarization_task *task, kino_wei
                                         summarization_videos videos, kino_arena *arena, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
-    network net;
+    kino_function net;
     if (!open_network(task, weights, kino_summarization_longest(videos), &scratch, &net, err))
         return NULL;
     const float **scores = KINO_NEW(arena, const float *, videos.count);
     for (size_t i = 0; i < videos.count; i++) {
         const kino_summaries_video *video = videos.items[i];
-        if (kino_summaries_read(video, net.features, err))
+        if (kino_summaries_read(video, kino_batch_floats(net.batch, "features"), err))
             scores[i] = run_network(&net, video->name, video->steps, arena, err);
         if (!scores[i])
             return NULL;
@@ -106,11 +94,11 @@ bool kino_summarization_answer(void *self, kino_weights *weights, const kino_que
                          KINO_MOST_SUMMARY_STEPS);
     const int steps = (int)kino_array_rows(features);
     kino_summary_video video = {.id = question->video};
-    network net;
+    kino_function net;
     if (!kino_summarization_cut(task, features->floats, steps, &video, &scratch, err) ||
         !open_network(task, weights, steps, &scratch, &net, err))
         return false;
-    memcpy(net.features, features->floats, sizeof(float) * kino_array_size(features));
+    memcpy(kino_batch_floats(net.batch, "features"), features->floats, sizeof(float) * kino_array_size(features));
     const float *scores = run_network(&net, video.id, steps, &scratch, err);
     if (!scores)
         return false;

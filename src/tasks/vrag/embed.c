@@ -23,19 +23,14 @@ const kino_option kino_vrag_inference_options[] = {
 enum { SHOTS_AT_ONCE = 64 };
 
 typedef struct {
-    kino_plan *plan;
-    kino_batch *batch;
-} network;
-
-typedef struct {
     const vrag_task *task;
     kino_weights *weights;
     kino_arena *arena;
     int regions, channels; /* those of the first video */
     size_t step;           /* their product */
 
-    network whole, piece, head; /* each is compiled when it is first needed */
-    kino_tensor *vectors, *means, *pooled, *top, *mass, *vector;
+    kino_function whole, piece, head; /* each is compiled when it is first needed */
+    kino_tensor *means, *top, *mass;  /* of a piece, beside its pooled nodes */
 
     /* The video in hand, and those of its frames that were read last. */
     const kino_features *features;
@@ -65,12 +60,10 @@ static kino_tensor *clips_input(const embedder *e, kino_graph *graph, int clips,
     return kino_input(graph, "features", clips > 1 ? kino_counted(graph, "clips", shape) : shape);
 }
 
-static bool compile(const embedder *e, kino_graph *graph, network *net, kino_error *err)
+static bool compile(const embedder *e, kino_tensor *result, kino_function *out, kino_error *err)
 {
-    net->plan = kino_compile(graph, err);
-    if (!net->plan)
+    if (!kino_compile_function(result, out, err))
         return kino_fail_at(err, "features with %d channels", e->channels);
-    net->batch = kino_batch_new(graph, e->arena);
     return !kino_vrag_lacks_whitening(e->task, e->weights, e->channels) ||
            kino_fail(err, "model.whitening: it is fitted before the first step, which this run has not taken");
 }
@@ -81,8 +74,7 @@ static bool compile_whole(embedder *e, kino_error *err)
 {
     kino_graph *graph = kino_graph_new(e->arena, e->weights, KINO_INFERENCE);
     kino_tensor *x = clips_input(e, graph, most_clips(e), e->task->inference.frames_at_once);
-    e->vectors = kino_output(kino_vrag(&e->task->model, x, e->regions), "vectors");
-    return compile(e, graph, &e->whole, err);
+    return compile(e, kino_vrag(&e->task->model, x, e->regions), &e->whole, err);
 }
 
 /* A piece is pooled by the softmax over its own nodes. `top` and `mass` give that softmax's share of the clip's. */
@@ -102,13 +94,10 @@ static bool compile_pieces(embedder *e, kino_error *err)
     kino_tensor *logits = kino_vrag_logits(cfg, &nodes, kino_input(graph, "clip_means", kino_shape_of(e->means)));
     e->top = kino_output(kino_max_to(logits, kino_per_item(logits)), "top");
     e->mass = kino_output(kino_sum(kino_exp(kino_subtract(logits, e->top))), "mass");
-    e->pooled = kino_output(kino_vrag_pool(cfg, &nodes, kino_item_softmax(logits)), "pooled");
-    if (!compile(e, graph, &e->piece, err))
-        return false;
-
-    graph = kino_graph_new(e->arena, e->weights, KINO_INFERENCE);
-    e->vector = kino_output(kino_vrag_head(cfg, kino_input(graph, "pooled", kino_shape_of(e->pooled))), "vector");
-    return compile(e, graph, &e->head, err);
+    kino_tensor *pooled = kino_vrag_pool(cfg, &nodes, kino_item_softmax(logits));
+    kino_graph *head = kino_graph_new(e->arena, e->weights, KINO_INFERENCE);
+    return compile(e, pooled, &e->piece, err) &&
+           compile(e, kino_vrag_head(cfg, kino_input(head, "pooled", kino_shape_of(pooled))), &e->head, err);
 }
 
 /* The frames [first, end) of the video. */
@@ -135,7 +124,7 @@ static bool run_piece(embedder *e, stretch clip, stretch own, kino_error *err)
     int *own_rows = kino_batch_integers(batch, "own");
     for (int row = 0; row < rows; row++)
         own_rows[row] = (own.first - first) * e->regions + row;
-    kino_run(e->piece.plan, batch, 0);
+    kino_call_function(&e->piece);
     return true;
 }
 
@@ -161,7 +150,7 @@ static bool find_means(embedder *e, stretch clip, kino_error *err)
 static bool pool_pieces(embedder *e, stretch clip, float *out, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
-    const int width = kino_width(e->pooled);
+    const int width = kino_width(e->piece.result);
     const bool by_max = e->task->model.pooling == KINO_VRAG_MAX;
     double *pooled = KINO_NEW(&scratch, double, width), top = -INFINITY, mass = 0;
     for (stretch own = piece_at(e, clip, clip.first); own.first < clip.end; own = piece_at(e, clip, own.end)) {
@@ -171,7 +160,7 @@ static bool pool_pieces(embedder *e, stretch clip, float *out, kino_error *err)
         const double own_mass = *kino_read(e->piece.plan, e->mass, NULL) * exp(own_top - new_top);
         mass = mass * exp(top - new_top) + own_mass;
         top = new_top;
-        const float *part = kino_read(e->piece.plan, e->pooled, NULL);
+        const float *part = kino_read(e->piece.plan, e->piece.result, NULL);
         for (int i = 0; i < width; i++)
             pooled[i] = by_max && own.first > clip.first ? fmax(pooled[i], part[i])
                                                          : pooled[i] + (part[i] - pooled[i]) * own_mass / mass;
@@ -187,8 +176,7 @@ static bool embed_in_pieces(embedder *e, stretch clip, float *out, kino_error *e
         (e->task->model.pooling == KINO_VRAG_ATTENTION && !find_means(e, clip, err)) ||
         !pool_pieces(e, clip, kino_batch_floats(e->head.batch, "pooled"), err))
         return false;
-    kino_run(e->head.plan, e->head.batch, 0);
-    memcpy(out, kino_read(e->head.plan, e->vector, NULL), e->task->model.embedding * sizeof *out);
+    memcpy(out, kino_call_function(&e->head), e->task->model.embedding * sizeof *out);
     return true;
 }
 
@@ -214,8 +202,7 @@ static int embed_whole(embedder *e, const int *cuts, int clips, float *out, kino
     }
     if (most_clips(e) > 1)
         *kino_batch_integers(e->whole.batch, "clips") = taken;
-    kino_run(e->whole.plan, e->whole.batch, 0);
-    memcpy(out, kino_read(e->whole.plan, e->vectors, NULL), (size_t)taken * e->task->model.embedding * sizeof *out);
+    memcpy(out, kino_call_function(&e->whole), (size_t)taken * e->task->model.embedding * sizeof *out);
     return taken;
 }
 

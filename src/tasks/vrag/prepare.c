@@ -119,11 +119,9 @@ static bool sample_moments(const vrag_task *task, kino_weights *weights, kino_mo
     KINO_SCOPED_ARENA(scratch);
     kino_graph *graph = kino_graph_new(&scratch, weights, KINO_INFERENCE);
     kino_tensor *x = kino_input(graph, "features", kino_matrix(FRAMES_AT_ONCE * task->regions, task->channels));
-    kino_tensor *regions = kino_output(kino_detach(kino_vrag_normalized(&task->model, x)), "regions");
-    kino_plan *plan = kino_compile(graph, err);
-    if (!plan)
+    kino_function normalize;
+    if (!kino_compile_function(kino_detach(kino_vrag_normalized(&task->model, x)), &normalize, err))
         return false;
-    kino_batch *batch = kino_batch_new(graph, &scratch);
     kino_random random = kino_random_stream(task->request.seed, "whitening", 0);
     const int total = task->training.whitening_frames;
     kino_progress progress = kino_progress_start("whitening", 0, total);
@@ -132,12 +130,11 @@ static bool sample_moments(const vrag_task *task, kino_weights *weights, kino_mo
         for (size_t i = 0; i < (size_t)count; i++) {
             const int video = (int)kino_random_below(&random, (uint32_t)task->set.copies.videos.list.count);
             const int frame = (int)kino_random_below(&random, (uint32_t)task->frames[video]);
-            float *to = kino_batch_floats(batch, "features") + i * task->regions * task->channels;
+            float *to = kino_batch_floats(normalize.batch, "features") + i * task->regions * task->channels;
             if (!may_go_on(&progress, first, err) || !kino_features_read(task->set.features, video, frame, 1, to, err))
                 return false;
         }
-        kino_run(plan, batch, 0);
-        kino_add_moments(moments, kino_read(plan, regions, NULL), count * task->regions);
+        kino_add_moments(moments, kino_call_function(&normalize), count * task->regions);
     }
     kino_progress_clear();
     return true;

@@ -3,6 +3,7 @@
 
 #include "kino/data/triplets.h"
 #include "kino/models/vrag.h"
+#include "kino/tasks/inference.h"
 #include "kino/tasks/retrieval.h"
 
 typedef struct {
