@@ -177,10 +177,14 @@ TEST(activitynet_reads_both_layouts_of_the_truth)
     put("bmn/anno.json", "{'v_a': {'annotations': [{'segment': [0, 10], 'label': 'x'}]},"
                          "'v_b': {'annotations': [{'segment': [0, 1], 'label': 'y'}]}}");
     put("bmn/info.csv", "video,subset\nv_a,validation\nv_b,training\n");
+    put("bmn/action_name.csv", "action\nx\ny\n");
     put("p", "{'results': {'v_a': [{'segment': [0, 7.2], 'score': 1, 'label': 'x'}]}}");
     assert_near(at(scored("activitynet-detection --truth official --pred p"), "metrics", "mAP"), 50, 0);
     assert_near(at(scored("activitynet-detection --truth bmn --pred p"), "metrics", "mAP"), 50, 0);
     refused("activitynet-detection --truth official --pred p --subset val", 1, "--subset may be validation, training");
+    refused("activitynet-detection --truth official --truth bmn --pred p", 1, "anno.json: a is in an earlier file too");
+    put("bare", "{'database': {'a': {'subset': 'validation'}}}");
+    refused("activitynet-detection --truth bare --pred p", 1, "bare: a: has no key \"annotations\"");
     refused("activitynet-detection --truth p --pred p", 1, "p: has no key \"database\"");
     put("p", "{'results': {'a': [{'segment': [0, 1], 'score': 1, 'label': 'y'}]}}");
     refused("activitynet-detection --truth official --pred p", 1, "p: a: the label \"y\" is no class of the truth");

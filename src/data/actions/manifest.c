@@ -1,7 +1,7 @@
 /* A user's own videos: a row for each action, and a row without times for a video that has none. */
 #include "kino/data/manifest.h"
 
-#include "data/actions/annotations.h"
+#include "kino/data/annotations.h"
 
 #include <math.h>
 
