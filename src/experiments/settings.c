@@ -7,9 +7,10 @@
 
 bool kino_is_one_of(const char *word, const char *words)
 {
+    KINO_SCOPED_ARENA(scratch);
     unsigned place;
     kino_error ignored;
-    return kino_option_set(&(kino_option){.type = KINO_OPTION_CHOICE, .choices = words}, word, &place, &(kino_arena){0},
+    return kino_option_set(&(kino_option){.type = KINO_OPTION_CHOICE, .choices = words}, word, &place, &scratch,
                            &ignored);
 }
 
