@@ -85,6 +85,55 @@ TEST(segments_are_checked_in_rows_and_in_json)
     assert_string_equal(problems("other.csv", false), "not checked 1; ");
 }
 
+TEST(folds_are_checked_in_every_format)
+{
+    scratch_file("s.json", "[{\"train_keys\": [\"a\", \"b\"], \"test_keys\": [\"b\"]}]");
+    assert_string_equal(problems("s.json", false), "videos in two splits 1; ");
+    scratch_file("s.yml", "- test_keys: [a]\n  train_keys: [b]\n- test_keys: [a, c]\n  train_keys: [b]\n");
+    assert_string_equal(problems("s.yml", false), "videos tested again 1; ");
+    assert_true(figure("folds") == 2 && figure("distinct_test_videos") == 2);
+    scratch_file("s.txt", "SumMe/split0/a,b/c\nSumMe/split1/a,c/b\n");
+    assert_string_equal(problems("s.txt", false), "");
+    assert_int_equal(figure("folds"), 2);
+}
+
+TEST(summaries_are_checked_as_scoring_does)
+{
+    float marks[] = {1, 0, 0, 1}, shots[] = {0, 0, 2, 2};
+    const kino_named_array labels[] = {{"a/features", {2, {1, 4}, marks, NULL}},
+                                       {"a/user_summary", {2, {2, 2}, marks, NULL}},
+                                       {"a/change_points", {2, {2, 2}, shots, NULL}}};
+    assert_ok(kino_h5_write(scratch_path("good.h5"), labels, 2, &err));
+    assert_string_equal(problems("good.h5", false), "");
+    assert_int_equal(kino_json_find(kino_json_find(report, "annotators"), "most")->valueint, 2);
+    assert_ok(kino_h5_write(scratch_path("gap.h5"), labels, 3, &err));
+    assert_string_equal(problems("gap.h5", false), "faulty labels 1; ");
+    scratch_file("m.csv", "video,keep\na,1 2 9 4\n");
+    assert_string_equal(problems("m.csv", false), "reversed segments 1; ");
+}
+
+TEST(retrieval_annotations_are_checked_as_training_does)
+{
+    scratch_file("topic.txt", "a.flv,b.mp4,00:00:01,00:00:09,00:00:08,00:00:02\r\n");
+    assert_string_equal(problems("topic.txt", false), "reversed segments 1; ");
+    scratch_file("annotation.json", "{\"q\": {\"ND\": [\"a\"], \"CS\": [\"b\"]}}");
+    assert_string_equal(problems("annotation.json", false), "");
+    assert_true(figure("videos") == 3 && figure("related_pairs") == 2);
+    scratch_file("vcdb.json", "{\"index\": [\"a\"], \"video_pairs\": [{\"videos\": [0, 7]}]}");
+    assert_string_equal(problems("vcdb.json", false), "unreadable 1; ");
+    scratch_file("list.pickle", "\x80\x02]K\x01"
+                                "a.");
+    assert_string_equal(problems("list.pickle", false), "");
+    assert_int_equal(figure("entries"), 1);
+    scratch_file("ids.txt", "-a\nb\n");
+    assert_string_equal(problems("ids.txt", false), "");
+    assert_int_equal(figure("distinct_ids"), 2);
+    scratch_file("event.dat", "a 1 query\n");
+    assert_string_equal(problems("event.dat", false), "not checked 1; ");
+    scratch_file("m.csv", "video,split,group\na,train,g\nb,test,g\n");
+    assert_string_equal(problems("m.csv", false), "faulty groups 1; ");
+}
+
 TEST(a_folder_gives_its_parts_and_errors_set_the_status)
 {
     kino_safetensors checkpoint = {0};
@@ -106,4 +155,6 @@ TEST(a_folder_gives_its_parts_and_errors_set_the_status)
 }
 RUN_TESTS(CASE(every_fault_of_features_is_counted), CASE(a_large_dump_is_sampled_and_says_so),
           CASE(arrays_without_a_usual_key_are_listed_and_not_judged), CASE(segments_are_checked_in_rows_and_in_json),
+          CASE(folds_are_checked_in_every_format), CASE(summaries_are_checked_as_scoring_does),
+          CASE(retrieval_annotations_are_checked_as_training_does),
           CASE(a_folder_gives_its_parts_and_errors_set_the_status))

@@ -2,7 +2,9 @@
 #include "apply/inspect/inspection.h"
 
 #include "kino/base/files.h"
+#include "kino/data/copies.h"
 #include "kino/data/manifest.h"
+#include "kino/data/pickle.h"
 
 #include <strings.h>
 
@@ -78,7 +80,7 @@ static void add_census(census *all)
     kino_add_name_counts(all->report, "segments_by_label", &all->labels);
 }
 
-enum { VIDEO, SPLIT, LABEL, START, END, WINDOWS, DURATION, FPS, QUERY_ID, QUERY, COLUMN_COUNT };
+enum { VIDEO, SPLIT, LABEL, START, END, WINDOWS, DURATION, FPS, QUERY_ID, QUERY, GROUP, COLUMN_COUNT };
 
 static bool count_row_segments(census *all, const kino_table *table, size_t row, const record *at, kino_error *err)
 {
@@ -148,11 +150,12 @@ bool kino_inspect_rows(kino_inspection *report, kino_error *err)
         [LABEL] = {"label|class|type", true},
         [START] = {"start|t-init", true},
         [END] = {"end|t-end", true},
-        [WINDOWS] = {"relevant_windows|windows", true},
+        [WINDOWS] = {"relevant_windows|windows|keep", true},
         [DURATION] = {"duration|video-duration|seconds", true},
         [FPS] = {"fps|frame-rate", true},
         [QUERY_ID] = {"qid|query-id", true},
         [QUERY] = {"query", true},
+        [GROUP] = {"group", true},
     };
     KINO_SCOPED_ARENA(scratch);
     kino_table table;
@@ -168,6 +171,9 @@ bool kino_inspect_rows(kino_inspection *report, kino_error *err)
     for (size_t row = 0; row < table.rows; row++)
         if (!count_row(&all, &table, row, err))
             kino_add_problem(report, KINO_ERROR, "unreadable rows", "%s", err->message);
+    const bool grouped = kino_table_has(&table, GROUP) && kino_table_has(&table, SPLIT) && !all.lengths.count;
+    if (grouped && !report->errors && !kino_read_groups(report->path, &scratch, &(kino_grouped_videos){0}, err))
+        kino_add_problem(report, KINO_ERROR, "faulty groups", "%s", err->message);
     add_census(&all);
     return true;
 }
@@ -226,15 +232,18 @@ bool kino_inspect_json(kino_inspection *report, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
     kino_json json;
-    if (!kino_json_read(report->path, &scratch, &json, err))
-        return kino_json_read_lines(report->path, &scratch, &(kino_json_rows){0}, &(kino_error){0}) &&
+    const bool pickled = kino_has_any_extension(report->path, KINO_PICKLE_EXTENSIONS);
+    if (!kino_pickle_or_json_read(report->path, &scratch, &json, err))
+        return !pickled && kino_json_read_lines(report->path, &scratch, &(kino_json_rows){0}, &(kino_error){0}) &&
                kino_inspect_rows(report, err);
-    if (cJSON_IsArray(json.root))
+    if (cJSON_IsArray(json.root) && !pickled)
         return kino_inspect_rows(report, err);
+    if (kino_holds_copies(json.root))
+        return kino_inspect_copies(report, err);
     const cJSON *videos = kino_json_find(json.root, "database");
     videos = videos ? videos : kino_json_find(json.root, "results");
     videos = videos ? videos : json.root;
-    const cJSON *first = cJSON_IsObject(videos) ? videos->child : NULL;
+    const cJSON *first = cJSON_IsObject(videos) && !pickled ? videos->child : NULL;
     if (first && (kino_json_find(first, "subset") || segments_of(first))) {
         inspect_videos(report, &json, videos);
         return true;
@@ -242,7 +251,7 @@ bool kino_inspect_json(kino_inspection *report, kino_error *err)
     kino_strings keys = {0};
     for (const cJSON *member = json.root->child; member && member->string; member = member->next)
         KINO_PUSH(&scratch, &keys, member->string);
-    kino_add_fact(report, "kind", "other JSON");
+    kino_add_fact(report, "kind", pickled ? "other pickle" : "other JSON");
     kino_add_figure(report, "entries", cJSON_GetArraySize(json.root));
     kino_add_examples(report, "first_keys", keys);
     return true;

@@ -16,7 +16,7 @@ enum {
     VALUES_AT_ONCE = 1 << 20,
     CSV_VALUE_COST = 4, /* text is so much slower to read */
 };
-static const char usual_keys[] = KINO_DEFAULT_KEY "|last_hidden_state|rmac-features";
+static const char usual_keys[] = KINO_DEFAULT_KEY "|last_hidden_state|rmac-features|keyframes";
 
 typedef struct {
     const char *label;
@@ -239,7 +239,10 @@ bool kino_inspect_features(kino_inspection *report, kino_error *err)
     if (!stream.places.count)
         return kino_fail(err, "%s: it holds no features", report->path);
     kino_add_examples(report, "first_ids", stream.videos.list);
-    if (!add_first_arrays(report, stream.places.items))
+    const bool has_features = add_first_arrays(report, stream.places.items);
+    if (stream.places.items->file && kino_json_find(kino_json_find(report->facts, "first_arrays"), "user_summary"))
+        kino_inspect_summary_labels(report);
+    if (!has_features)
         return true;
 
     survey all = {report, &scratch, .least = INFINITY, .most = -INFINITY};

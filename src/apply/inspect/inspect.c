@@ -1,14 +1,18 @@
-/* Chooses the inspector by a file's name, and inspects checkpoints and folders of several things itself. */
+/* Chooses the inspector for a file, and inspects checkpoints and folders of several things itself. */
 #include "apply/inspect/inspection.h"
 
 #include "kino/base/files.h"
 #include "kino/data/h5.h"
+#include "kino/data/pickle.h"
 #include "kino/data/safetensors.h"
 
 #include <math.h>
 #include <string.h>
 
 enum { MOST_PARTS = 64, DEEPEST_PART = 2 };
+
+/* Other commands read such files, so they are no fault. */
+#define UNCHECKED_EXTENSIONS ".txt .dat .rst .mat .yaml .yml"
 
 static long inspect_path(const char *path, const kino_inspect_config *config, int depth, cJSON *facts);
 
@@ -53,15 +57,16 @@ static bool inspect_checkpoint(kino_inspection *report, kino_error *err)
     return true;
 }
 
-typedef bool inspector(kino_inspection *report, kino_error *err);
-
-static inspector *inspector_of(const char *path)
+static kino_inspector *inspector_of(const char *path)
 {
+    kino_inspector *by_content = kino_benchmark_inspector(path);
+    if (by_content)
+        return by_content;
     if (kino_has_any_extension(path, ".npy .npz " KINO_H5_EXTENSIONS) || kino_is_feature_table(path))
         return kino_inspect_features;
     if (kino_has_any_extension(path, ".csv .tsv .jsonl .ndjson"))
         return kino_inspect_rows;
-    if (kino_has_extension(path, ".json"))
+    if (kino_has_any_extension(path, ".json " KINO_PICKLE_EXTENSIONS))
         return kino_inspect_json;
     return kino_has_extension(path, ".safetensors") ? inspect_checkpoint : NULL;
 }
@@ -104,13 +109,17 @@ static bool inspect_file(kino_inspection *report, kino_error *err)
     KINO_SCOPED_ARENA(scratch);
     if (!kino_stream_open(report->path, &scratch, err))
         return false;
-    inspector *inspect = inspector_of(report->path);
-    return inspect
-               ? inspect(report, err)
-               : kino_fail(
-                     err,
-                     "%s: its name ends in none of .npy, .npz, .h5, .hdf5, .csv, .tsv, .json, .jsonl and .safetensors",
+    kino_inspector *inspect = inspector_of(report->path);
+    if (inspect)
+        return inspect(report, err);
+    if (!kino_has_any_extension(report->path, UNCHECKED_EXTENSIONS))
+        return kino_fail(
+            err,
+            "%s: its name ends in none of .npy, .npz, .h5, .hdf5, .csv, .tsv, .json, .jsonl, .pickle and .safetensors",
+            report->path);
+    kino_add_problem(report, KINO_WARNING, "not checked", "%s: only the command that uses it can check it",
                      report->path);
+    return true;
 }
 
 static long inspect_path(const char *path, const kino_inspect_config *config, int depth, cJSON *facts)

@@ -14,6 +14,8 @@ typedef struct {
     long errors;
 } kino_inspection;
 
+typedef bool kino_inspector(kino_inspection *report, kino_error *err);
+
 /* Problems of one kind are counted, and the first stands as their example. */
 void kino_add_problem(kino_inspection *report, kino_problem_level level, const char *kind, const char *format, ...)
     KINO_PRINTF(4);
@@ -38,4 +40,13 @@ bool kino_is_feature_folder(const char *path, kino_strings entries, const kino_i
 bool kino_is_feature_table(const char *path);
 
 bool kino_inspect_rows(kino_inspection *report, kino_error *err);
+/* Or a pickle. */
 bool kino_inspect_json(kino_inspection *report, kino_error *err);
+
+/* For the files that only their content tells apart; NULL for any other. */
+kino_inspector *kino_benchmark_inspector(const char *path);
+/* Whether a document is one of those that kino_read_copies takes. */
+bool kino_holds_copies(const cJSON *root);
+bool kino_inspect_copies(kino_inspection *report, kino_error *err);
+/* Adds to the report on an HDF5 file in the eccv16 layout. */
+void kino_inspect_summary_labels(kino_inspection *report);
