@@ -1,3 +1,5 @@
+# A small UniVTG on real CLIP features of 1,334 Charades videos; docs/tasks/grounding.md describes the data.
+# With data.zero_video=true it sees no video, and so measures what the queries and the dataset's prior give alone.
 base: univtg.yaml
 seed: 0
 data:
@@ -12,11 +14,18 @@ model:
   heads: 4
   ffn: 64
   layers: 2
-  input_dropout: 0.2
+  input_dropout: 0.08
   drop_path: 0.04
-  intra_weight: 0.5
+  temperature: 0.2
+  background_weight: 0.04
+  boundary_weight: 100
+  giou_weight: 3
+  intra_weight: 1
+  intra_columns: false
+  inter_weight: 1
 train:
-  epochs: 10
-  lr: 1e-3
+  epochs: 15
+  lr: 0.002
+  weight_decay: 0.5
   warmup_epochs: 0
   schedule: cosine
