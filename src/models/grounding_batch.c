@@ -4,7 +4,10 @@
 
 #include <string.h>
 
-enum { ENDPOINTS = 2 };
+enum {
+    ENDPOINTS = 2,
+    MOST_TOKENS = 8192, /* of a sample, whose attention takes memory by their square */
+};
 
 const char *kino_grounding_name(const kino_grounding_room *room, const char *name, kino_arena *arena)
 {
@@ -29,6 +32,9 @@ kino_grounding_batch kino_grounding_inputs(const kino_grounding_room *room, kino
 {
     const char *padded = row_starts(room, true);
     const int rows = room->clips + room->padding;
+    if (room->clips + room->words > MOST_TOKENS)
+        kino_reject(graph, "a video of %d clips and a query of %d words are more than the limit of %d together",
+                    room->clips, room->words, MOST_TOKENS);
     kino_grounding_batch in = {.room = room};
     in.video = packed_input(room, graph, "video", padded, rows, room->video_width + ENDPOINTS);
     in.position = packed_input(room, graph, "position", padded, rows, room->position_width);

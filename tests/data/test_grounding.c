@@ -149,6 +149,16 @@ TEST(a_manifest_has_a_row_for_each_window)
     assert_fails(try_opening(""), "queries.csv: line 3: the query 1 has another video or split on line 2");
 }
 
+TEST(a_rare_reversed_window_is_borne)
+{
+    write_files();
+    const char *rows = ROW(1, "a", "\"relevant_windows\": [[4, 2]]");
+    for (int i = 0; i < 100; i++)
+        rows = kino_format(arena, "%s" ROW(2, "b", WINDOW), rows);
+    scratch_file("train.jsonl", rows);
+    assert_int_equal(opened("")->queries[KINO_LABELLED].count, 101);
+}
+
 TEST(faults_are_named)
 {
     const char *faults[][3] = {
@@ -163,7 +173,7 @@ TEST(faults_are_named)
         {"", ROW(1, "z", WINDOW), "vid_fast: the video z is missing"},
         {"", ROW(1, "c", WINDOW), "test.jsonl: line 1: c is in both the training and the test data"},
         {"", ROW(1, "a", "\"relevant_windows\": []"), "train.jsonl: line 1: the query has neither"},
-        {"", ROW(1, "a", "\"relevant_windows\": [[4, 2]]"), "relevant_windows[0]: the window ends before it starts"},
+        {"", ROW(1, "a", "\"relevant_windows\": [[4, 2]]"), "end before they start: 1, such as one of a"},
         {"", ROW(1, "a", WINDOW ", \"relevant_clip_ids\": [-1], \"saliency_scores\": [1]"), "clips count from 0"},
     };
     write_files();
@@ -182,4 +192,4 @@ TEST(faults_are_named)
 RUN_TESTS(CASE(streams_are_scaled_cut_and_joined_in_their_order), CASE(hdf5_caches_hold_the_same_data),
           CASE(each_corpus_has_its_own_features_and_clips), CASE(curves_become_grades),
           CASE(a_video_loses_the_labels_of_all_its_queries), CASE(a_manifest_has_a_row_for_each_window),
-          CASE(faults_are_named))
+          CASE(a_rare_reversed_window_is_borne), CASE(faults_are_named))

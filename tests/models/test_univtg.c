@@ -108,6 +108,15 @@ TEST(only_padding_makes_a_prediction_depend_on_its_batch)
     }
 }
 
+TEST(an_overlong_video_is_refused)
+{
+    scene *s = new_scene();
+    s->room.clips = 100000;
+    kino_graph *graph = kino_graph_new(arena, s->weights, KINO_TRAINING);
+    kino_univtg_loss(&s->cfg, kino_grounding_inputs(&s->room, graph));
+    assert_fails(kino_compile(graph, &err), "a video of 100000 clips");
+}
+
 TEST(spare_places_in_a_batch_add_nothing)
 {
     scene *s = new_scene();
@@ -144,7 +153,7 @@ TEST(the_summary_loss_is_over_the_whole_video)
         for (int clip = 0; clip < s->samples[i].clips; clip++, p += 4) {
             const double y = s->targets[i].foreground[clip];
             chosen += y;
-            entropy += log1p(exp(y ? -p[0] : p[0]));
+            entropy += log1p(exp((1 - 2 * y) * p[0]));
             odds += exp(p[1] / 0.07);
             own += y * p[1] / 0.07;
         }
@@ -217,7 +226,8 @@ TEST(a_teacher_equal_to_its_student_teaches_nothing)
 }
 
 RUN_TESTS(CASE(the_peers_steps_are_replayed), CASE(a_video_held_once_gives_the_same_predictions),
-          CASE(only_padding_makes_a_prediction_depend_on_its_batch), CASE(spare_places_in_a_batch_add_nothing),
-          CASE(a_sample_without_a_kind_of_label_stays_out_of_its_terms), CASE(a_batch_without_grades_has_no_contrast),
-          CASE(the_summary_loss_is_over_the_whole_video), CASE(the_variants_have_the_gradients_of_finite_differences),
+          CASE(only_padding_makes_a_prediction_depend_on_its_batch), CASE(an_overlong_video_is_refused),
+          CASE(spare_places_in_a_batch_add_nothing), CASE(a_sample_without_a_kind_of_label_stays_out_of_its_terms),
+          CASE(a_batch_without_grades_has_no_contrast), CASE(the_summary_loss_is_over_the_whole_video),
+          CASE(the_variants_have_the_gradients_of_finite_differences),
           CASE(a_teacher_equal_to_its_student_teaches_nothing))

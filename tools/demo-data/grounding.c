@@ -68,15 +68,19 @@ static bool write_text(writer *w, const char *subfolder, const char *id, int con
 
 static bool shows(const scene *s, int clip) { return s->first <= clip && clip < s->end; }
 
+static int concept_at(const video *v, int clip)
+{
+    for (const scene *s = v->scenes; s < v->scenes + SCENES; s++)
+        if (shows(s, clip))
+    return s->concept;
+    return NO_CONCEPT;
+}
+
 static bool write_stream(writer *w, const video *v, const char *stream, int width, kino_error *err)
 {
     const kino_array clips = {2, {v->clips, width}, .floats = KINO_NEW(w->arena, float, (size_t)v->clips *width)};
-    for (int clip = 0; clip < v->clips; clip++) {
-        int concept = NO_CONCEPT;
-        for (const scene *s = v->scenes; s < v->scenes + SCENES; s++)
-        concept = shows(s, clip) ? s->concept : concept;
-        draw_clip(stream, width, concept, 1, &w->random, clips.floats + (size_t)clip * width);
-    }
+    for (int clip = 0; clip < v->clips; clip++)
+        draw_clip(stream, width, concept_at(v, clip), 1, &w->random, clips.floats + (size_t)clip * width);
     return write_array(w, kino_format(w->arena, "vid_%s%s", stream, w->suffix), v->name,
                        (kino_named_array){"features", clips}, err);
 }

@@ -1,6 +1,7 @@
 /* The annotations are read twice, for the videos' roles and then for the wanted queries, and a row at a time. So a
  * corpus of millions of rows costs its labels and little else. */
 #include "data/grounding/steps.h"
+#include "kino/base/progress.h"
 
 #include <math.h>
 #include <string.h>
@@ -156,6 +157,27 @@ static bool check_clip_length(const kino_grounding_opening *opening, size_t corp
                      seconds, odd->video->name, odd->video->clips.rows, odd->duration);
 }
 
+/* A few are slips, which train as they are. More mean that the numbers are not a start and an end. */
+static bool check_reversed_windows(const kino_grounding_queries *queries, kino_error *err)
+{
+    const char *video = NULL;
+    size_t reversed = 0;
+    for (size_t i = 0; i < queries->count; i++) {
+        const kino_query_truth *truth = &queries->items[i]->truth;
+        for (int w = 0; w < truth->window_count; w++)
+            if (truth->windows[w].end < truth->windows[w].start && !reversed++)
+                video = queries->items[i]->video->name;
+    }
+    if (!reversed)
+        return true;
+    kino_set_error(err, KINO_STATUS_FAILED, "data.train: windows that end before they start: %zu, such as one of %s",
+                   reversed, video);
+    if (100 * reversed > queries->count)
+        return false;
+    kino_warn("%s", err->message);
+    return true;
+}
+
 static bool draw_roles(kino_grounding_set *set, bool training, kino_error *err)
 {
     kino_roster *roster = &set->roster;
@@ -182,5 +204,5 @@ bool kino_load_corpora(const kino_grounding_opening *opening, kino_error *err)
     for (size_t corpus = 0; corpus < corpora; corpus++)
         if (!check_clip_length(opening, corpus, err))
             return false;
-    return true;
+    return check_reversed_windows(&opening->set->queries[KINO_LABELLED], err);
 }

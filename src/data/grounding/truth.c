@@ -27,8 +27,6 @@ static bool read_windows(const kino_json *row, kino_arena *arena, kino_query_tru
         double ends[2];
         if (!kino_json_tuple(row, item, NULL, 2, ends, err))
             return false;
-        if (ends[1] < ends[0])
-            return kino_json_fail(row, item, err, "the window ends before it starts");
         windows[truth->window_count++] = (kino_time_window){ends[0], ends[1]};
     }
     return true;
