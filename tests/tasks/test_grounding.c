@@ -21,15 +21,6 @@ static const char *data(const char *dataset)
     return kino_format(arena, "%s/grounding/%s", folder, dataset);
 }
 
-static const cJSON *report_of(outcome done)
-{
-    if (done.status)
-        fail_at(__FILE__, __LINE__, "%s", done.err);
-    kino_json json;
-    assert_ok(kino_json_parse("the report", done.out, arena, &json, &err));
-    return json.root;
-}
-
 static outcome try_training(const char *config, const char *dataset, const char *folder, const char *overrides)
 {
     return run("kino train configs/grounding/%s.yaml data.root=%s threads=1 %s -o %s --json", config, data(dataset),
@@ -38,7 +29,7 @@ static outcome try_training(const char *config, const char *dataset, const char 
 
 static const cJSON *train(const char *config, const char *dataset, const char *folder, const char *overrides)
 {
-    return report_of(try_training(config, dataset, folder, overrides));
+    return json_of(try_training(config, dataset, folder, overrides));
 }
 
 static void assert_same_metrics(const cJSON *a, const cJSON *b)
@@ -51,9 +42,9 @@ static void check_prediction(const char *folder)
 {
     const char *root = data("qvhighlights");
     const cJSON *answer =
-        item_at(report_of(run("kino predict %s %s/vid_slowfast/video1_000.npz,%s/vid_clip/video1_000.npz "
-                              "--query %s/txt_clip/1000.npz --json",
-                              folder, root, root, root)),
+        item_at(json_of(run("kino predict %s %s/vid_slowfast/video1_000.npz,%s/vid_clip/video1_000.npz "
+                            "--query %s/txt_clip/1000.npz --json",
+                            folder, root, root, root)),
                 "answers/0");
     kino_json_rows rows;
     assert_ok(kino_json_read_lines(kino_join_path(arena, folder, "predictions.jsonl"), arena, &rows, &err));
@@ -76,7 +67,7 @@ TEST(moments_are_learnt_from_the_video_and_every_command_agrees)
     assert_true(figure_at(trained, "metrics/mIoU") > 70 && figure_at(trained, "metrics/Hit1") > 90);
     assert_true(figure_at(trained, "generated_data"));
     assert_true(figure_at(train("demo", "qvhighlights", "blind", "data.zero_video=true"), "metrics/mIoU") < 35);
-    assert_same_metrics(trained, report_of(run("kino eval %s --json", scratch_path("run"))));
+    assert_same_metrics(trained, json_of(run("kino eval %s --json", scratch_path("run"))));
     assert_same_metrics(trained, score_report(data("qvhighlights"),
                                               "qvhighlights --truth metadata/qvhighlights_val.jsonl --pred %s",
                                               scratch_path("run/predictions.jsonl")));
@@ -125,9 +116,9 @@ TEST(held_out_videos_are_scored_and_skipped_ones_counted)
     const char *brief = "train.epochs=1 data.held_out=0.1 data.skip=video1_000,video0_000";
     const cJSON *tested = train("demo", "qvhighlights", "run", brief);
     assert_true(figure_at(tested, "coverage/scored") == 87 && figure_at(tested, "coverage/skipped") == 3);
-    assert_same_metrics(tested, report_of(run("kino eval %s --json", scratch_path("run"))));
+    assert_same_metrics(tested, json_of(run("kino eval %s --json", scratch_path("run"))));
     const cJSON *held =
-        report_of(run("kino eval %s eval.split=held_out -o %s --json", scratch_path("run"), scratch_path("out")));
+        json_of(run("kino eval %s eval.split=held_out -o %s --json", scratch_path("run"), scratch_path("out")));
     assert_true(figure_at(held, "coverage/scored") == 27);
     assert_same_metrics(held,
                         score_report(scratch_path("out"), "qvhighlights --truth truth.jsonl --pred predictions.jsonl"));
@@ -154,7 +145,7 @@ TEST(summaries_follow_their_query)
     assert_near(figure_at(score_report(data("qfvs"), "qfvs --truth metadata --subset P02 --pred %s",
                                        scratch_path("run/P02/predictions.jsonl")),
                           "metrics/F"),
-                figure_at(report_of(run("kino eval %s --json", scratch_path("run/P02"))), "metrics/F"), 0);
+                figure_at(json_of(run("kino eval %s --json", scratch_path("run/P02"))), "metrics/F"), 0);
     const char *switches = "data.fold=P01 protocol=published data.concept_queries=true train.concept_losses=true "
                            "eval.sum_concepts=true eval.highlight=sum train.epochs=6";
     assert_true(figure_at(train("demo-qfvs", "qfvs", "all", switches), "metrics/F") > 60);
@@ -175,6 +166,15 @@ TEST(own_data_needs_a_manifest_and_may_lack_test_labels)
     assert_contains(file_text(scratch_path("unscored/predictions.jsonl")), "pred_relevant_windows");
 }
 
+/* The dataset's prior alone gives about 34. */
+TEST(real_clip_features_teach_more_than_the_prior)
+{
+    const cJSON *trained =
+        json_of(run("kino train configs/grounding/charades-clip.yaml data.root=%s threads=1 -o %s --json",
+                    shared_path("data/grounding/charades_clip"), scratch_path("run")));
+    assert_true(figure_at(trained, "metrics/mIoU") > 36.5 && figure_at(trained, "coverage/scored") == 733);
+}
+
 TEST(faults_stop_a_run_before_it_trains)
 {
     const char *faults[][2] = {
@@ -189,8 +189,7 @@ TEST(faults_stop_a_run_before_it_trains)
     };
     for (size_t i = 0; i < KINO_COUNT(faults); i++) {
         const outcome refused = try_training("demo", "qvhighlights", "run", faults[i][0]);
-        assert_int_equal(refused.status, 1);
-        assert_contains(refused.err, faults[i][1]);
+        assert_refused(refused, faults[i][1]);
         assert_null(strstr(refused.err, "epoch 1"));
     }
 }
@@ -249,4 +248,5 @@ RUN_TESTS(CASE(moments_are_learnt_from_the_video_and_every_command_agrees),
           CASE(the_published_protocol_learns_and_says_what_chose_its_epoch),
           CASE(held_out_videos_are_scored_and_skipped_ones_counted), CASE(each_domain_learns_its_highlights),
           CASE(summaries_follow_their_query), CASE(own_data_needs_a_manifest_and_may_lack_test_labels),
-          CASE(faults_stop_a_run_before_it_trains), CASE(the_configs_have_the_published_settings))
+          CASE(real_clip_features_teach_more_than_the_prior), CASE(faults_stop_a_run_before_it_trains),
+          CASE(the_configs_have_the_published_settings))
