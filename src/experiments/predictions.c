@@ -79,6 +79,5 @@ void kino_score_file(kino_job *job)
     }
     cJSON *object = kino_json_new(lasting);
     kino_result_to_json(&result, (kino_detail){0}, object);
-    cJSON_AddNumberToObject(object, "decimals", result.decimals);
     job->result = object;
 }

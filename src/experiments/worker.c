@@ -71,7 +71,6 @@ static bool work(const kino_sweep *sweep, const kino_job *job, kino_error *err)
         return false;
     cJSON *result = kino_json_new(sweep->arena);
     kino_outcome_to_json(&outcome, result);
-    cJSON_AddNumberToObject(result, "decimals", outcome.result.decimals);
     cJSON_AddNumberToObject(result, "seconds", kino_now() - started);
     return kino_json_write(job_file(sweep, job, KINO_JOB_RESULT), result, err);
 }

@@ -2,6 +2,7 @@
 #include "kino/eval/highlights.h"
 
 #include "kino/base/files.h"
+#include "kino/score/showcase.h"
 #include "score/benchmarks.h"
 
 #include <strings.h>
@@ -153,6 +154,15 @@ static bool read_files(const kino_scoring *job, reader *in, kino_error *err)
     return true;
 }
 
+static void show_video(const void *data, int unit, kino_showcase *showcase)
+{
+    const reader *in = data;
+    const video *own = &in->videos.items[kino_names_find(&in->ids, in->result->units.items[unit].name)];
+    showcase->axis = "clips";
+    kino_show_marks(showcase, &own->marks, 1);
+    kino_show_curve(showcase, "scores", KINO_PREDICTED_TRACK, own->scores.items, own->scores.count, 1);
+}
+
 static bool score_highlights(const kino_scoring *job, kino_result *result, kino_error *err)
 {
     reader in = {.task = job->benchmark->variant, .result = result};
@@ -177,6 +187,7 @@ static bool score_highlights(const kino_scoring *job, kino_result *result, kino_
                          in.videos.items->domain);
     result->mean_of_groups = true;
     kino_add_metric(result, (kino_metric){"mAP", .of_unit = ap.items});
+    kino_add_showcases(result, "mAP", show_video, &in);
     kino_add_count(result, "domains", (long)result->groups.list.count);
     if (shorter.count)
         kino_add_note(result, "Videos with fewer scores than clips: %ld, such as %s. Only the scored clips are ranked.",

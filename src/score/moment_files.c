@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CLIP_SECONDS = 2, ANNOTATORS = 3, LONGEST_SECONDS = 7200 }; /* of QVHighlights, whose videos last 150 s */
+enum { ANNOTATORS = 3, LONGEST_SECONDS = 7200 }; /* of QVHighlights, whose videos last 150 s */
 
 typedef struct {
     bool highlights;
@@ -47,7 +47,7 @@ static bool read_marks(const kino_json *row, kino_arena *arena, kino_clip_marks 
     if (cJSON_GetArraySize(ids) != cJSON_GetArraySize(rows))
         return kino_json_fail(row, rows, err, "has %d rows for %d relevant_clip_ids", cJSON_GetArraySize(rows),
                               cJSON_GetArraySize(ids));
-    const int clips = (int)(duration / CLIP_SECONDS);
+    const int clips = (int)(duration / KINO_CLIP_SECONDS);
     double(*marks)[ANNOTATORS] = kino_alloc(arena, clips, sizeof *marks);
     *out = (kino_clip_marks){clips, ANNOTATORS, (double *)marks};
     for (const cJSON *id = ids->child, *item = rows->child; id; id = id->next, item = item->next) {
@@ -70,6 +70,10 @@ static bool add_query(const reader *in, const kino_json *row, kino_query query, 
         return false;
     if (kino_names_add(in->arena, &in->out->ids, id) < (int)in->out->queries.count)
         return kino_json_fail(row, row->root, err, "qid %s comes twice", id);
+    /* Neither changes a figure, so neither is required. */
+    const char *sentence = cJSON_GetStringValue(kino_json_find(row->root, "query"));
+    query.sentence = sentence ? kino_format(in->arena, "%s", sentence) : NULL;
+    query.duration = fmax(cJSON_GetNumberValue(kino_json_find(row->root, "duration")), 0);
     KINO_PUSH(in->arena, &in->out->queries, query);
     return true;
 }

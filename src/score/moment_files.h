@@ -5,8 +5,12 @@
 #include "kino/eval/segments.h"
 #include "kino/score/benchmark.h"
 
+enum { KINO_CLIP_SECONDS = 2 }; /* of QVHighlights' marks */
+
 typedef struct {
-    const char *video; /* a prediction may have none */
+    const char *video;    /* a prediction may have none */
+    const char *sentence; /* or NULL */
+    double duration;      /* 0 if the file has none */
     kino_segments windows;
     kino_clip_marks marks; /* of the truth */
     kino_numbers saliency; /* of a prediction */

@@ -1,6 +1,7 @@
 /* Moment retrieval on QVHighlights, Charades-STA, TACoS and Ego4D-NLQ, and QVHighlights' highlight detection. */
 #include "kino/eval/moments.h"
 
+#include "kino/score/showcase.h"
 #include "score/benchmarks.h"
 #include "score/moment_files.h"
 
@@ -214,6 +215,29 @@ static void add_highlights(const scorer *s)
     }
 }
 
+static void show_query(const void *data, int unit, kino_showcase *showcase)
+{
+    const pair *both = &((const scorer *)data)->pairs.items[unit];
+    const kino_query *truth = both->truth, *predicted = &both->predicted;
+    const char *sentence = truth->sentence ? truth->sentence : predicted->sentence;
+    showcase->caption = sentence ? kino_format(showcase->arena, "%s: %s", truth->video, sentence) : truth->video;
+    showcase->axis = "seconds";
+    showcase->length = truth->duration;
+    kino_show_segments(showcase, "truth", KINO_TRUE_TRACK, &truth->windows);
+    if (predicted->windows.count) /* the first counts as the best, whatever its score */
+        kino_show_segments(showcase, "first window", KINO_PREDICTED_TRACK,
+                           &(kino_segments){predicted->windows.items, 1, 1});
+    if (predicted->windows.count > 1)
+        kino_show_segments(
+            showcase, "next ones", KINO_PREDICTED_TRACK,
+            &(kino_segments){predicted->windows.items + 1, .count = KINO_MIN(predicted->windows.count - 1, 4)});
+    if (predicted->saliency.count) {
+        kino_show_marks(showcase, &truth->marks, KINO_CLIP_SECONDS);
+        kino_show_curve(showcase, "saliency", KINO_PREDICTED_TRACK, predicted->saliency.items,
+                        predicted->saliency.count, KINO_CLIP_SECONDS);
+    }
+}
+
 static bool score_moments(const kino_scoring *job, kino_result *result, kino_error *err)
 {
     const task *benchmark = job->benchmark->variant;
@@ -226,6 +250,7 @@ static bool score_moments(const kino_scoring *job, kino_result *result, kino_err
         add_range(&s, &ranges[r]);
     if (predictions.has_saliency)
         add_highlights(&s);
+    kino_add_showcases(result, predictions.has_windows ? "mIoU" : "HL-mAP", show_query, &s);
     if (truth.numbered)
         kino_add_note(
             result,

@@ -1,6 +1,7 @@
 /* Proposals and detection on ActivityNet and THUMOS'14. */
 #include "kino/eval/detection.h"
 #include "kino/eval/recall.h"
+#include "kino/score/showcase.h"
 #include "score/benchmarks.h"
 #include "score/segment_files.h"
 
@@ -13,6 +14,7 @@ typedef struct {
     int videos;
     const kino_segments *truth; /* [videos] */
     kino_segments rows;         /* in their own order; those of unknown videos have UNKNOWN, skipped ones are gone */
+    const char *axis;           /* the unit of time */
     int lists;                  /* videos, known or not, that have rows */
 } joined;
 
@@ -103,6 +105,7 @@ static bool join(const kino_scoring *job, const kino_segment_set *truth, const k
     for (size_t p = 0; p < videos->count; p++)
         unit_of[p] = UNKNOWN;
     *out = (joined){.truth = cover_truth(job, truth, predictions, row_counts, unit_of, result, arena)};
+    out->axis = kino_counts_frames(job->benchmark->variant) ? "frames" : "seconds";
     out->videos = (int)result->units.count;
     for (size_t p = 0; p < videos->count; p++) {
         if (unit_of[p] == UNKNOWN) {
@@ -131,6 +134,22 @@ static const double *instance_counts(const joined *both, kino_result *result)
     for (int v = 0; v < both->videos; v++)
         counts[v] = (double)both->truth[v].count;
     return counts;
+}
+
+/* No truth has durations, so the axis ends with the last row. */
+static void show_video(const void *data, int video, kino_showcase *showcase)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const joined *both = data;
+    kino_segments rows = {0};
+    for (const kino_segment *row = both->rows.items; row < both->rows.items + both->rows.count; row++)
+        if (row->video == video) {
+            KINO_PUSH(&scratch, &rows, *row);
+            showcase->length = fmax(showcase->length, row->end);
+        }
+    showcase->axis = both->axis;
+    kino_show_segments(showcase, "truth", KINO_TRUE_TRACK, &both->truth[video]);
+    kino_show_top_segments(showcase, &rows, KINO_MAX(5, 2 * both->truth[video].count));
 }
 
 /* Proposals. */
@@ -263,6 +282,7 @@ bool kino_score_segments(const kino_scoring *job, const kino_segment_set *truth,
         add_detection(task, &both, &truth->labels.list, result);
     else
         add_recall(task, &both, result, &scratch);
+    kino_add_showcases(result, task->detection ? "recall" : task->thumos ? "AR@50" : "AUC", show_video, &both);
     return true;
 }
 

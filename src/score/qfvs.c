@@ -1,6 +1,7 @@
 /* Query-focused video summarization: four long videos, P01 to P04, whose shots are tagged with concepts. */
 #include "kino/base/files.h"
 #include "kino/eval/highlights.h"
+#include "kino/score/showcase.h"
 #include "score/benchmarks.h"
 #include "score/qfvs_truth.h"
 
@@ -8,10 +9,16 @@
 #include <strings.h>
 
 typedef struct {
+    const kino_qfvs_video *video;
+    const kino_ints *oracle, *chosen; /* shots; `chosen` is NULL for a miss */
+} pair;
+
+typedef struct {
     const kino_scoring *job;
     kino_result *result;
     kino_qfvs_video videos[KINO_QFVS_VIDEOS];
     const kino_ints **chosen[KINO_QFVS_VIDEOS]; /* each oracle's prediction; NULL for a video that has no file */
+    KINO_LIST(pair) pairs;                      /* one for each unit */
 } scorer;
 
 static bool read_query(const kino_json *row, const char *concepts[2], kino_error *err)
@@ -117,7 +124,7 @@ static const uint64_t *tags_of(const kino_qfvs_video *video, const kino_ints *sh
 }
 
 /* Appends F, P and R of each of the video's queries that takes part. */
-static void score_video(const scorer *s, int v, kino_numbers figures[3])
+static void score_video(scorer *s, int v, kino_numbers figures[3])
 {
     kino_arena *arena = s->job->arena;
     const kino_qfvs_video *video = &s->videos[v];
@@ -126,6 +133,7 @@ static void score_video(const scorer *s, int v, kino_numbers figures[3])
         const kino_unit unit = {video->oracles.items[i].query, .group = video->name};
         if (kino_cover(s->result, unit, kino_presence_of(s->job, video->name, chosen, !s->chosen[v])) < 0)
             continue;
+        KINO_PUSH(arena, &s->pairs, (pair){video, oracle, chosen});
         const kino_shot_match match = chosen ? kino_match_shots(tags_of(video, chosen, arena), (int)chosen->count,
                                                                 tags_of(video, oracle, arena), (int)oracle->count)
                                              : (kino_shot_match){0};
@@ -133,6 +141,24 @@ static void score_video(const scorer *s, int v, kino_numbers figures[3])
         KINO_PUSH(arena, &figures[1], 100 * match.precision);
         KINO_PUSH(arena, &figures[2], 100 * match.recall);
     }
+}
+
+static void show_shots(kino_showcase *showcase, const char *name, kino_track_kind kind, const kino_ints *shots)
+{
+    KINO_SCOPED_ARENA(scratch);
+    kino_segments segments = {0};
+    for (size_t i = 0; shots && i < shots->count; i++)
+        KINO_PUSH(&scratch, &segments, (kino_segment){shots->items[i], .end = shots->items[i] + 1});
+    kino_show_segments(showcase, name, kind, &segments);
+}
+
+static void show_query(const void *data, int unit, kino_showcase *showcase)
+{
+    const pair *both = &((const scorer *)data)->pairs.items[unit];
+    showcase->axis = "shots";
+    showcase->length = (double)both->video->tags.count;
+    show_shots(showcase, "oracle", KINO_TRUE_TRACK, both->oracle);
+    show_shots(showcase, "summary", KINO_PREDICTED_TRACK, both->chosen);
 }
 
 static bool score_qfvs(const kino_scoring *job, kino_result *result, kino_error *err)
@@ -157,6 +183,7 @@ static bool score_qfvs(const kino_scoring *job, kino_result *result, kino_error 
     kino_add_metric(result, (kino_metric){"F", .of_unit = figures[0].items});
     kino_add_metric(result, (kino_metric){"P", .of_unit = figures[1].items});
     kino_add_metric(result, (kino_metric){"R", .of_unit = figures[2].items});
+    kino_add_showcases(result, "F", show_query, &s);
     kino_add_count(result, "videos", (long)result->groups.list.count);
     return true;
 }

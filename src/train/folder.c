@@ -4,6 +4,7 @@
 #include "kino/base/progress.h"
 #include "kino/base/threads.h"
 #include "kino/base/version.h"
+#include "kino/score/showcase.h"
 #include "train/team.h"
 
 #include <inttypes.h>
@@ -64,8 +65,9 @@ bool kino_lock_folder(const char *folder, const char *activity, kino_arena *aren
 
 static bool holds_no_other_files(const kino_run_folder *run, kino_error *err)
 {
-    static const char *const ours[] = {KINO_CONFIG_FILE, KINO_RECORD_FILE, KINO_MODEL_FILE, KINO_STATE_FILE,
-                                       KINO_LOG_FILE,    KINO_DEBUG_FILE,  "predictions."};
+    static const char *const ours[] = {KINO_CONFIG_FILE, KINO_RECORD_FILE,    KINO_MODEL_FILE,
+                                       KINO_STATE_FILE,  KINO_LOG_FILE,       KINO_DEBUG_FILE,
+                                       "predictions.",   KINO_TIMELINES_FILE, KINO_REPORT_FILE};
     kino_strings names;
     if (!kino_list_folder(run->folder, run->arena, &names, err))
         return false;
@@ -114,6 +116,14 @@ bool kino_claim_folder(const kino_run_folder *run, kino_error *err)
                      run->folder, KINO_STATE_FILE, KINO_CONFIG_FILE);
 }
 
+static bool write_timelines(const kino_run_folder *run, const kino_result *result, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    cJSON *object = kino_json_new(&scratch);
+    kino_showcases_to_json(result, object);
+    return kino_write_text(kino_path_in(run, KINO_TIMELINES_FILE), kino_json_text(object, false, &scratch), err);
+}
+
 bool kino_write_record(const kino_run_folder *run, const kino_outcome *outcome, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
@@ -142,7 +152,8 @@ bool kino_write_record(const kino_run_folder *run, const kino_outcome *outcome, 
     cJSON *labelled = cJSON_AddArrayToObject(record, "labelled_ids");
     for (size_t i = 0; i < run->findings.labelled.count; i++)
         cJSON_AddItemToArray(labelled, cJSON_CreateString(run->findings.labelled.items[i]));
-    return kino_json_write(kino_path_in(run, KINO_RECORD_FILE), record, err);
+    return (!outcome || outcome->folds.count || write_timelines(run, &outcome->result, err)) &&
+           kino_json_write(kino_path_in(run, KINO_RECORD_FILE), record, err);
 }
 
 bool kino_declare_run(const kino_run_folder *run, kino_error *err)

@@ -9,6 +9,8 @@
 #define KINO_MODEL_FILE "model.safetensors"
 #define KINO_STATE_FILE "state.safetensors"
 #define KINO_LOG_FILE "metrics.jsonl"
+#define KINO_TIMELINES_FILE "timelines.json"
+#define KINO_REPORT_FILE "report.html"
 #define KINO_DEBUG_FILE "debug.safetensors"
 
 /* Of run.json and of both checkpoints. */
@@ -44,7 +46,7 @@ const char *kino_first_change(const kino_setup *old, const kino_setup *now, bool
 
 /* The folder's run.json, or NULL if it is no run. */
 const cJSON *kino_record_of(const kino_run_folder *run);
-/* Writes run.json. `outcome` is NULL until the run is over. */
+/* Writes run.json and the timelines. `outcome` is NULL until the run is over. */
 bool kino_write_record(const kino_run_folder *run, const kino_outcome *outcome, kino_error *err);
 
 /* Reads a checkpoint and the JSON in its metadata, after checking the format's version. */

@@ -1,6 +1,7 @@
 #include "train/history.h"
 
 #include "kino/base/files.h"
+#include "kino/train/log.h"
 #include "train/team.h"
 
 #include <math.h>
@@ -121,11 +122,16 @@ static bool all_finite(kino_weight_list weights, kino_error *err)
     return true;
 }
 
-static void put_rows(FILE *file, const void *content)
+static bool write_logs(const kino_run_folder *run, const kino_history *history, kino_arena *arena, kino_error *err)
 {
-    const kino_strings *rows = content;
-    for (size_t i = 0; i < rows->count; i++)
-        fprintf(file, "%s\n", rows->items[i]);
+    kino_text text;
+    FILE *out = kino_text_open(&text);
+    for (size_t i = 0; i < history->log.count; i++)
+        fprintf(out, "%s\n", history->log.items[i]);
+    const char *rows = kino_text_close(&text, arena), *path = kino_path_in(run, KINO_LOG_FILE);
+    kino_readings readings = {0};
+    return kino_write_text(path, rows, err) && kino_parse_log(path, rows, arena, &readings, err) &&
+           kino_write_events(run->folder, &readings, err);
 }
 
 static bool write_state(const kino_run_folder *run, const kino_history *history, kino_weight_list all,
@@ -178,8 +184,8 @@ bool kino_save(const kino_run_folder *run, const kino_history *history, const ki
     const kino_weight_list all = kino_weights_export(weights, &scratch);
     if (!all_finite(all, err))
         return kino_fail_diverged(run, history, err);
-    return kino_write_file(kino_path_in(run, KINO_LOG_FILE), put_rows, &history->log, err) &&
-           write_state(run, history, all, &scratch, err) && write_model(run, history, all, &scratch, err);
+    return write_logs(run, history, &scratch, err) && write_state(run, history, all, &scratch, err) &&
+           write_model(run, history, all, &scratch, err);
 }
 
 bool kino_fail_diverged(const kino_run_folder *run, const kino_history *history, kino_error *err)

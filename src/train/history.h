@@ -30,7 +30,7 @@ void kino_add_log_row(kino_history *history, const char *of, long epoch, kino_st
 /* Makes the present weights the best. */
 void kino_keep_as_best(kino_history *history, const kino_weights *weights, double value);
 
-/* Writes the log, then the state, which commits, then the model. Weights that are not finite replace nothing. */
+/* Writes the logs, then the state, which commits, then the model. Weights that are not finite replace nothing. */
 bool kino_save(const kino_run_folder *run, const kino_history *history, const kino_weights *weights, kino_error *err);
 
 /* Turns the symptom in `err` into the whole message about a run that diverged. Is false. */

@@ -132,9 +132,9 @@ const kino_task line_task = {
 
 void assert_same_run(const char *a, const char *b)
 {
-    const outcome compared =
-        run("cd %s && for f in model.safetensors state.safetensors metrics.jsonl; do cmp %s/$f %s/$f || exit 1; done",
-            scratch_path(""), a, b);
+    const outcome compared = run(
+        "cd %s && for f in model.safetensors state.safetensors metrics.jsonl events.*; do cmp $f %s/$f || exit 1; done",
+        scratch_path(a), scratch_path(b));
     assert_string_equal(compared.out, "");
     assert_int_equal(compared.status, 0);
 }

@@ -14,5 +14,5 @@ typedef struct {
 
 extern const kino_task line_task;
 
-/* That two runs in the scratch folder have the same checkpoints and log, to the bit. */
+/* That two runs in the scratch folder have the same checkpoints and logs, to the bit. */
 void assert_same_run(const char *a, const char *b);

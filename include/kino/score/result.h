@@ -94,6 +94,7 @@ typedef struct {
     kino_coverage coverage;
     kino_figures baselines, classes;
     KINO_LIST(kino_curve) curves;
+    KINO_LIST(const struct kino_showcase *) showcases; /* see kino/score/showcase.h */
     kino_strings notes;
 
     int resamples; /* 0 without intervals */

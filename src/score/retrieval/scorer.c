@@ -1,10 +1,12 @@
 /* Keeps of each query only where its positives rank, so the results never have to be in memory together. */
 #include "kino/score/retrieval.h"
 
+#include "kino/score/showcase.h"
+
 #include <math.h>
 #include <string.h>
 
-enum { MOST_TASKS = 4 };
+enum { MOST_TASKS = 4, FEWEST_RANKS_SHOWN = 50 };
 
 typedef struct {
     bool predicted;
@@ -157,6 +159,29 @@ static void add_curve(const kino_retrieval_scorer *scorer, const outcome *of_uni
               (kino_curve){scorer->truth->tasks[task].name, "recall", "precision", recall, mean, KINO_RECALL_STEPS});
 }
 
+typedef struct {
+    const outcome *of_unit;
+    int task;
+} task_outcomes;
+
+static void show_query(const void *data, int unit, kino_showcase *showcase)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const task_outcomes *all = data;
+    const kino_ranking *ranking = &all->of_unit[unit].rankings[all->task];
+    const int shown = KINO_MIN(ranking->ranked, KINO_MAX(FEWEST_RANKS_SHOWN, 2 * ranking->positives));
+    kino_segments hits = {0};
+    for (const kino_hit *hit = ranking->hits; hit < ranking->hits + ranking->found && hit->rank < shown; hit++)
+        KINO_PUSH(&scratch, &hits, (kino_segment){hit->rank, .end = hit->rank + 1});
+    showcase->caption = kino_format(showcase->arena, "Relevant videos among the first %d: %zu of %d.", shown,
+                                    hits.count, ranking->positives);
+    showcase->axis = "rank";
+    showcase->length = shown;
+    kino_show_segments(showcase, "ideal", KINO_TRUE_TRACK,
+                       &(kino_segments){&(kino_segment){.end = ranking->positives}, 1, 1});
+    kino_show_segments(showcase, "as ranked", KINO_PREDICTED_TRACK, &hits);
+}
+
 static void add_task(const kino_retrieval_scorer *scorer, const outcome *of_unit, int t, kino_result *result)
 {
     const kino_retrieval_task *task = &scorer->truth->tasks[t];
@@ -170,6 +195,8 @@ static void add_task(const kino_retrieval_scorer *scorer, const outcome *of_unit
         kino_add_count(result, kino_format(result->arena, "queries_without_%s_positives", task->name),
                        (long)result->units.count - scored);
     kino_add_metric(result, (kino_metric){task->name, .minor = !scored, .of_unit = ap});
+    if (!result->showcases.count)
+        kino_add_showcases(result, task->name, show_query, &(task_outcomes){of_unit, t});
     if (scored && scorer->truth->tasks == kino_fivr_tasks)
         add_curve(scorer, of_unit, t, scored, result);
 }

@@ -1,5 +1,6 @@
 /* SumMe and TVSum. */
 #include "kino/base/threads.h"
+#include "kino/score/showcase.h"
 #include "score/benchmarks.h"
 #include "score/summarization/folds.h"
 
@@ -87,17 +88,21 @@ static bool prepare_videos(const kino_summary_set *set, const kino_summary_units
     return true;
 }
 
+static kino_summary summary_of(const kino_summary_prediction *prediction, const kino_summary_truth *truth,
+                               const settings *chosen, kino_knapsack knapsack, kino_arena *arena)
+{
+    return uses_scores(prediction, truth, chosen)
+               ? kino_summarize(&truth->timeline, prediction->scores, knapsack, chosen->budget, arena)
+               : prediction->summary;
+}
+
 static void score_prediction(const kino_summary_prediction *prediction, const kino_summary_truth *truth,
                              const settings *chosen, figures *out)
 {
     KINO_SCOPED_ARENA(scratch);
-    kino_summary summary = prediction->summary, correlated = summary;
-    if (uses_scores(prediction, truth, chosen)) {
-        summary = kino_summarize(&truth->timeline, prediction->scores, chosen->knapsack, chosen->budget, &scratch);
-        /* The published correlations come from CSTA's code, which has the float knapsack. */
-        correlated =
-            kino_summarize(&truth->timeline, prediction->scores, KINO_KNAPSACK_FLOAT, chosen->budget, &scratch);
-    }
+    const kino_summary summary = summary_of(prediction, truth, chosen, chosen->knapsack, &scratch);
+    /* The published correlations come from CSTA's code, which has the float knapsack. */
+    const kino_summary correlated = summary_of(prediction, truth, chosen, KINO_KNAPSACK_FLOAT, &scratch);
     out->f =
         kino_summary_f_score(&summary, truth->summaries, truth->annotators, truth->annotated_frames, chosen->reduction);
     out->of_summary = kino_summary_correlation(truth, &correlated);
@@ -227,6 +232,46 @@ static void add_notes(kino_result *result, census count, const settings *chosen)
             kino_add_count(result, counts[i].name, counts[i].count);
 }
 
+typedef struct {
+    const kino_summary_set *set;
+    const kino_summary_units *units;
+    const settings *chosen;
+} scored_units;
+
+static void show_prediction(const kino_summary_prediction *prediction, const kino_summary_truth *truth,
+                            const settings *chosen, kino_showcase *showcase)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const kino_timeline *timeline = &truth->timeline;
+    if (prediction->scores) {
+        const float *of_frame = kino_frame_scores(timeline, prediction->scores, &scratch);
+        double *scores = KINO_NEW(&scratch, double, timeline->frames);
+        for (int frame = 0; frame < timeline->frames; frame++)
+            scores[frame] = of_frame[frame];
+        kino_show_curve(showcase, "scores", KINO_PREDICTED_TRACK, scores, timeline->frames, 1);
+    }
+    const kino_summary summary = summary_of(prediction, truth, chosen, chosen->knapsack, &scratch);
+    kino_segments kept = {0};
+    for (size_t i = 0; i < summary.count; i++)
+        KINO_PUSH(&scratch, &kept, (kino_segment){summary.items[i].start, .end = summary.items[i].end});
+    kino_show_segments(showcase, "summary", KINO_PREDICTED_TRACK, &kept);
+}
+
+static void show_video(const void *data, int unit, kino_showcase *showcase)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const scored_units *all = data;
+    const kino_summary_unit *own = &all->units->items[unit];
+    const kino_summary_truth *truth = &all->set->videos.items[own->video].truth;
+    double *votes = KINO_NEW(&scratch, double, truth->annotated_frames);
+    for (int a = 0; a < truth->annotators; a++)
+        kino_summary_tally(&truth->summaries[a], truth->annotated_frames, votes);
+    showcase->axis = "frames";
+    kino_show_curve(showcase, "annotators", KINO_TRUE_TRACK, votes, truth->annotated_frames, 1);
+    if (own->prediction)
+        show_prediction(own->prediction, truth, all->chosen, showcase);
+}
+
 static void score_units(const kino_scoring *job, const kino_summary_set *set, const kino_summary_units *units,
                         kino_result *result)
 {
@@ -239,6 +284,7 @@ static void score_units(const kino_scoring *job, const kino_summary_set *set, co
     result->decimals = 3;
     add_figures(result, all, set->dataset, count.correlated > 0);
     add_notes(result, count, chosen);
+    kino_add_showcases(result, "F", show_video, &(scored_units){set, units, chosen});
 }
 
 static bool score(const kino_scoring *job, kino_result *result, kino_error *err)
