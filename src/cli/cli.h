@@ -46,6 +46,7 @@ bool kino_label_command(const kino_invocation *call, kino_error *err);
 bool kino_train_command(const kino_invocation *call, kino_error *err);
 bool kino_eval_command(const kino_invocation *call, kino_error *err);
 bool kino_sweep_command(const kino_invocation *call, kino_error *err);
+bool kino_report_command(const kino_invocation *call, kino_error *err);
 bool kino_predict_command(const kino_invocation *call, kino_error *err);
 bool kino_inspect_command(const kino_invocation *call, kino_error *err);
 bool kino_pack_command(const kino_invocation *call, kino_error *err);

@@ -17,6 +17,7 @@ static const struct command {
     {"train", "trains a model, evaluates it and reports", kino_train_command},
     {"eval", "scores a run, or its weights on other data", kino_eval_command},
     {"sweep", "runs an ablation table over seeds", kino_sweep_command},
+    {"report", "rebuilds a report, or compares runs on one page", kino_report_command},
     {"predict", "gives a run's answer for new videos", kino_predict_command},
     {"index", "embeds videos into an index, or adds to one", kino_index_command},
     {"search", "finds the indexed videos that are most like a video", kino_search_command},

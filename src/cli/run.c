@@ -4,6 +4,7 @@
 #include "cli/cli.h"
 #include "kino/base/progress.h"
 #include "kino/base/ranks.h"
+#include "kino/report/report.h"
 
 typedef struct {
     const char *subject, *output; /* the config or the run; the folder after -o */
@@ -78,9 +79,13 @@ bool kino_train_command(const kino_invocation *call, kino_error *err)
     kino_outcome outcome;
     if (!kino_train(setup, ask.output, &outcome, err))
         return false;
-    if (kino_own_rank() == 0)
-        report(&ask, &outcome, call->arena);
-    return true;
+    if (kino_own_rank() > 0)
+        return true;
+    report(&ask, &outcome, call->arena);
+    const char *page = kino_report_folder(ask.output, call->arena, err);
+    if (page && !ask.json)
+        printf("The report is %s.\n", page);
+    return page != NULL;
 }
 
 bool kino_eval_command(const kino_invocation *call, kino_error *err)

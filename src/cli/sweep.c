@@ -2,12 +2,13 @@
 
 #include "cli/cli.h"
 #include "kino/base/ranks.h"
+#include "kino/report/report.h"
 
 #include <string.h>
 
 static const char help[] =
     "usage: kino sweep TABLE [key=value ...] -o DIR [--dry-run] [--jobs N] [--shard i/N] [--json]\n\n"
-    "Trains and scores every row of a table with every seed, and writes table.md, table.csv and table.tex.\n"
+    "Trains and scores every row of a table with every seed, and writes table.{md,csv,tex} and report.html.\n"
     "The same command again resumes, and runs only what is new. Under mpirun, the ranks share the runs.\n\n"
     "  key=value    an option of `kino train` for every run, or a key of the table such as seeds=5\n"
     "  -o DIR       the sweep's folder\n"
@@ -72,10 +73,12 @@ static bool report(const request *ask, kino_sweep *sweep, kino_arena *arena, kin
         puts(kino_json_text(object, true, arena));
     } else {
         kino_print_markdown(table, stdout);
-        printf("\nThe tables are in %s.\n", ask->output);
     }
+    const char *page = kino_report_folder(ask->output, arena, err);
+    if (page && !ask->json)
+        printf("\nThe tables are in %s. The report is %s.\n", ask->output, page);
     fflush(stdout);
-    return kino_check_sweep(sweep, ask->share, err);
+    return page && kino_check_sweep(sweep, ask->share, err);
 }
 
 bool kino_sweep_command(const kino_invocation *call, kino_error *err)
@@ -99,6 +102,7 @@ bool kino_sweep_command(const kino_invocation *call, kino_error *err)
     if (kino_run_sweep(sweep, own, err))
         return kino_ranks_barrier(err) && (!leads || report(&ask, sweep, call->arena, err));
     /* An earlier command's table must not stand for this one's. */
-    kino_tabulate_sweep(sweep, &(kino_error){0});
+    if (kino_tabulate_sweep(sweep, &(kino_error){0}))
+        kino_report_folder(ask.output, call->arena, &(kino_error){0});
     return false;
 }

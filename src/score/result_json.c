@@ -7,15 +7,14 @@ static void add_pair(cJSON *object, const char *key, double low, double high)
 
 static void add_metrics(const kino_result *result, cJSON *object)
 {
-    cJSON *metrics = cJSON_AddObjectToObject(object, "metrics"),
-          *names = cJSON_AddArrayToObject(object, "main_metrics");
+    cJSON *names = cJSON_AddArrayToObject(object, "main_metrics"),
+          *metrics = cJSON_AddObjectToObject(object, "metrics");
     for (size_t m = 0; m < result->metrics.count; m++) {
         const kino_metric *metric = &result->metrics.items[m];
         cJSON_AddNumberToObject(metrics, metric->name, metric->value);
         if (!metric->minor)
             cJSON_AddItemToArray(names, cJSON_CreateString(metric->name));
     }
-    cJSON_AddNumberToObject(object, "decimals", result->decimals);
 }
 
 static void add_coverage(const kino_coverage *coverage, cJSON *object)
@@ -110,6 +109,7 @@ void kino_result_to_json(const kino_result *result, kino_detail detail, cJSON *o
     cJSON *settings = cJSON_AddObjectToObject(object, "settings");
     for (size_t i = 0; i < result->settings.count; i++)
         cJSON_AddStringToObject(settings, result->settings.items[i].name, result->settings.items[i].value);
+    cJSON_AddNumberToObject(object, "decimals", result->decimals);
     add_metrics(result, object);
     add_coverage(&result->coverage, cJSON_AddObjectToObject(object, "coverage"));
     if (result->baselines.count)

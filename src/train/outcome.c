@@ -6,9 +6,9 @@
 void kino_label_outcome(kino_outcome *outcome)
 {
     if (outcome->generated)
-        kino_add_note(&outcome->result, "These figures come from generated data and say nothing about real videos.");
+        kino_add_note(&outcome->result, KINO_GENERATED_NOTE);
     if (strcmp(outcome->chosen_by, "test") == 0)
-        kino_add_note(&outcome->result, "Test-selected: the test videos chose the checkpoint.");
+        kino_add_note(&outcome->result, KINO_TEST_SELECTED_NOTE);
     else if (strcmp(outcome->chosen_by, "held_out") == 0)
         kino_add_note(&outcome->result, "The held-out videos chose the checkpoint.");
 }

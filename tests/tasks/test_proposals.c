@@ -74,7 +74,8 @@ TEST(a_resumed_run_has_the_bits_of_a_whole_one)
     json_of(train("whole", "train.steps_per_epoch=8"));
     json_of(train("parts", "train.steps_per_epoch=8 train.max_steps=11"));
     json_of(train("parts", "train.steps_per_epoch=8 data.cache=0"));
-    assert_string_equal(run("diff -r %s %s -x config.yaml", scratch_path("whole"), scratch_path("parts")).out, "");
+    assert_string_equal(
+        run("diff -r %s %s -x config.yaml -x report.html", scratch_path("whole"), scratch_path("parts")).out, "");
 }
 
 TEST(each_switch_changes_the_weights_and_its_own_term)
