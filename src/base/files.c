@@ -46,6 +46,20 @@ bool kino_stream_read(kino_stream *stream, void *buffer, size_t size, size_t *go
     return code == Z_OK || kino_fail(err, "%s%s", path_and_cause, code == Z_ERRNO ? "" : " (a damaged gzip file)");
 }
 
+bool kino_inflates_to_its_checksum(const char *bytes, uint32_t size)
+{
+    z_stream stream = {.next_in = (Bytef *)bytes, .avail_in = size};
+    Bytef discarded[1 << 14];
+    int status = inflateInit(&stream);
+    while (status == Z_OK && stream.total_out <= KINO_MAX_FILE_BYTES) {
+        stream.next_out = discarded;
+        stream.avail_out = sizeof discarded;
+        status = inflate(&stream, Z_NO_FLUSH);
+    }
+    inflateEnd(&stream);
+    return status == Z_STREAM_END;
+}
+
 bool kino_read_file(const char *path, kino_arena *arena, kino_bytes *out, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);

@@ -2,12 +2,8 @@
 
 #include "data/elements.h"
 
-#include <errno.h>
 #include <matio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
-#include <zlib.h>
 
 enum { DEEPEST = 16 };
 
@@ -27,23 +23,23 @@ static bool undamaged(kino_error *err)
 
 static void close_file(void *file) { Mat_Close(file); }
 static void free_variable(void *variable) { Mat_VarFree(variable); }
-static void remove_file(void *path) { unlink(path); }
+
+static void put_bytes(FILE *file, const void *content)
+{
+    const kino_bytes *bytes = content;
+    fwrite(bytes->data, 1, bytes->size, file);
+}
 
 /* matio opens files by name alone, so a gzipped one is inflated into a temporary file. */
 static bool inflate_to_disk(const char **path, kino_arena *arena, kino_error *err)
 {
+    KINO_SCOPED_ARENA(scratch);
     kino_bytes bytes;
-    if (!kino_read_file(*path, arena, &bytes, err))
+    const char *folder;
+    if (!kino_read_file(*path, &scratch, &bytes, err) || !kino_temporary_folder(arena, &folder, err))
         return false;
-    char *copy = kino_format(arena, "%s/kino-XXXXXX", getenv("TMPDIR") ? getenv("TMPDIR") : P_tmpdir);
-    const int file = mkstemp(copy);
-    if (file >= 0)
-        kino_defer(arena, remove_file, copy);
-    const bool written = file >= 0 && write(file, bytes.data, bytes.size) == (ssize_t)bytes.size;
-    if (file < 0 || close(file) != 0 || !written)
-        return kino_fail(err, "%s: cannot inflate it into %s: %s", *path, copy, strerror(errno));
-    *path = copy;
-    return true;
+    *path = kino_join_path(arena, folder, "inflated.mat");
+    return kino_write_file(*path, put_bytes, &bytes, err);
 }
 
 static kino_element element_of(enum matio_types type)
@@ -154,20 +150,6 @@ static bool read_variable(mat_t *file, matvar_t *variable, kino_arena *arena, ki
     return true;
 }
 
-static bool inflates_to_its_checksum(const char *bytes, uint32_t size)
-{
-    z_stream stream = {.next_in = (Bytef *)bytes, .avail_in = size};
-    Bytef discarded[1 << 14];
-    int status = inflateInit(&stream);
-    while (status == Z_OK && stream.total_out <= KINO_MAX_FILE_BYTES) {
-        stream.next_out = discarded;
-        stream.avail_out = sizeof discarded;
-        status = inflate(&stream, Z_NO_FLUSH);
-    }
-    inflateEnd(&stream);
-    return status == Z_STREAM_END;
-}
-
 /* In version 5, matio notices neither a variable that is cut short nor a wrong checksum. After the header, each
  * variable is its type, its size and that many bytes. */
 static bool check_variable(const char *path, int index, kino_error *err)
@@ -184,7 +166,7 @@ static bool check_variable(const char *path, int index, kino_error *err)
         for (int i = 0; i < 2 && file.data[HEADER_BYTES - 1] == 'I'; i++) /* big-endian */
             tag[i] = __builtin_bswap32(tag[i]);
         if (index-- == 0 && tag[1] <= file.size - at)
-            return tag[0] != MAT_T_COMPRESSED || inflates_to_its_checksum(file.data + at, tag[1]) ||
+            return tag[0] != MAT_T_COMPRESSED || kino_inflates_to_its_checksum(file.data + at, tag[1]) ||
                    kino_fail(err, "the file is damaged: the compressed data fail their check");
     }
     return kino_fail(err, "the file is damaged: it ends too early");

@@ -3,6 +3,7 @@
 
 #include "kino/base/arena.h"
 
+#include <stdint.h>
 #include <stdio.h>
 
 /* The most that is read whole, after inflating. Larger inputs stream or are refused. */
@@ -22,6 +23,8 @@ typedef struct kino_stream kino_stream;
 kino_stream *kino_stream_open(const char *path, kino_arena *arena, kino_error *err);
 /* `*got` is below `size` only at the end of the file. */
 bool kino_stream_read(kino_stream *stream, void *buffer, size_t size, size_t *got, kino_error *err);
+/* Whether the bytes are a whole zlib stream, within the limit above, that passes its own check. */
+bool kino_inflates_to_its_checksum(const char *bytes, uint32_t size);
 
 /* Replaces `path` with what `write` puts out, atomically and durably; after a failure the old file stands.
  * `write` need not check the stream: its error flag is read at the end. */
