@@ -297,12 +297,22 @@ bool kino_has_any_extension(const char *path, const char *extensions)
     return false;
 }
 
+size_t kino_pass_line(const char **text)
+{
+    const size_t length = strcspn(*text, "\r\n");
+    *text += length;
+    *text += **text == '\r';
+    *text += **text == '\n';
+    return length;
+}
+
 char *kino_next_line(char **text)
 {
-    char *line = *text, *end = line + strcspn(line, "\r\n");
+    char *line = *text;
+    const char *next = line;
     if (!*line)
         return NULL;
-    *text = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
-    *end = '\0';
+    line[kino_pass_line(&next)] = '\0';
+    *text += next - line;
     return line;
 }

@@ -3,7 +3,6 @@
 #include "data/json_parse.h"
 
 #include "kino/base/files.h"
-#include "kino/data/lines.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,6 @@
 #include "kino/data/qfvs_files.h"
 
 #include "kino/base/files.h"
-#include "kino/data/lines.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -14,7 +13,7 @@ bool kino_read_shot_tags(const char *path, kino_arena *arena, kino_names *concep
     kino_bytes file;
     if (!kino_read_text(path, &scratch, &file, err))
         return false;
-    for (char *line; (line = kino_cut_line(&file.data));) {
+    for (char *line; (line = kino_next_line(&file.data));) {
         uint64_t bits = 0;
         for (const char *word; (word = strsep(&line, ",; \t"));) {
             if (!*word)
@@ -36,7 +35,7 @@ bool kino_read_oracle_shots(const char *path, size_t count, kino_arena *arena, k
     if (!kino_read_text(path, &scratch, &file, err))
         return false;
     for (int number = 1; *file.data; number++) {
-        char *line = kino_cut_line(&file.data), *rest;
+        char *line = kino_next_line(&file.data), *rest;
         const long shot = strtol(line, &rest, 10);
         if (!line[strspn(line, " \t")])
             continue;

@@ -1,7 +1,6 @@
 #include "score/moment_files.h"
 
 #include "kino/base/files.h"
-#include "kino/data/lines.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -128,7 +127,7 @@ static bool read_sentences(const reader *in, const char *path, char *text, kino_
     kino_queries *out = in->out;
     out->numbered = true;
     for (int number = 1; *text; number++) {
-        const char *line = kino_cut_line(&text);
+        const char *line = kino_next_line(&text);
         kino_query query;
         line += strspn(line, " \t");
         if (!*line)

@@ -66,5 +66,7 @@ bool kino_has_extension(const char *path, const char *extension);
 /* The same for any of several: ".h5 .hdf5". */
 bool kino_has_any_extension(const char *path, const char *extensions);
 
-/* Cuts the next line off `*text`, without its LF, CRLF or CR. NULL after the last. */
+/* The length of the first line of `*text`, without its LF, CRLF or CR. Moves `*text` past that line. */
+size_t kino_pass_line(const char **text);
+/* The same, but returns the line itself, ended in place. NULL after the last. */
 char *kino_next_line(char **text);
