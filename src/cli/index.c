@@ -1,5 +1,6 @@
 /* `kino index` and `kino search`, which choose their videos alike. */
 #include "kino/apply/index.h"
+#include "kino/data/video_names.h"
 
 #include "cli/cli.h"
 #include "kino/apply/outline.h"

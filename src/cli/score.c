@@ -1,4 +1,5 @@
 #include "cli/cli.h"
+#include "kino/data/video_names.h"
 #include "kino/score/benchmark.h"
 #include "kino/score/statistics.h"
 

@@ -2,7 +2,7 @@
 
 #include "kino/base/files.h"
 #include "kino/base/limits.h"
-#include "kino/data/table.h"
+#include "kino/data/video_names.h"
 
 #define OPTION(field, ...) KINO_OPTION(kino_data_config, field, __VA_ARGS__)
 const kino_option kino_data_options[] = {
@@ -44,15 +44,5 @@ bool kino_data_read_list(const kino_data_config *config, const char *name, kino_
                          kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
-    const kino_column columns[] = {{.names = "video|video-name|video-id|id|name"}, {0}};
-    kino_table table;
-    if (!kino_table_read(kino_data_file(config, name, &scratch), columns, KINO_HEADER_OPTIONAL, &scratch, &table, err))
-        return false;
-    for (size_t row = 0; row < table.rows; row++) {
-        const char *video;
-        if (!kino_table_name(&table, row, 0, &video, err))
-            return false;
-        kino_names_add(arena, videos, video);
-    }
-    return true;
+    return kino_read_id_table(kino_data_file(config, name, &scratch), arena, videos, err);
 }

@@ -2,6 +2,7 @@
 #include "experiments/plan.h"
 #include "experiments/settings.h"
 #include "kino/base/files.h"
+#include "kino/data/video_names.h"
 
 #include <strings.h>
 

@@ -1,8 +1,6 @@
 #include "kino/base/files.h"
 #include "kino/score/benchmark.h"
 
-#include <string.h>
-
 enum { DEEPEST_FOLDER = 6 };
 
 kino_scoring kino_new_scoring(const kino_benchmark *benchmark, bool published, kino_arena *arena)
@@ -68,11 +66,9 @@ bool kino_is_skipped_as(const kino_scoring *job, const char *video, const char *
            (job->skip && lists_either(job->skip, video, alias));
 }
 
-bool kino_is_skipped(const kino_scoring *job, const char *video) { return kino_is_skipped_as(job, video, NULL); }
-
 kino_presence kino_presence_of(const kino_scoring *job, const char *video, bool predicted, bool leave_out_missing)
 {
-    if (kino_is_skipped(job, video))
+    if (kino_is_skipped_as(job, video, NULL))
         return KINO_SKIPPED;
     if (predicted)
         return KINO_PREDICTED;
@@ -135,37 +131,4 @@ bool kino_gather_truth(const kino_scoring *job, const char *extensions, kino_str
         if (!kino_gather_files(job->truth.items[i], extensions, job->arena, files, err))
             return false;
     return true;
-}
-
-static bool read_id_list(const char *path, const char *text, kino_arena *arena, kino_names *ids, kino_error *err)
-{
-    KINO_SCOPED_ARENA(scratch);
-    kino_json json;
-    if (!kino_json_parse(path, text, &scratch, &json, err))
-        return false;
-    for (const cJSON *item = json.root->child; item; item = item->next) {
-        const char *id;
-        if (!kino_json_id(&json, item, NULL, &scratch, &id, err))
-            return false;
-        kino_names_add(arena, ids, id);
-    }
-    return true;
-}
-
-bool kino_read_ids(const char *path, kino_arena *arena, kino_names *ids, kino_error *err)
-{
-    KINO_SCOPED_ARENA(scratch);
-    kino_bytes file;
-    if (!kino_read_text(path, &scratch, &file, err))
-        return false;
-    if (file.data[strspn(file.data, " \t\r\n")] == '[')
-        return read_id_list(path, file.data, arena, ids, err);
-    for (char *line; (line = strsep(&file.data, "\r\n"));) {
-        line += strspn(line, " \t\"");
-        for (char *end = line + strlen(line); end > line && strchr(" \t\"", end[-1]); end--)
-            end[-1] = '\0';
-        if (*line)
-            kino_names_add(arena, ids, line);
-    }
-    return ids->list.count || kino_fail(err, "%s: lists no ids", path);
 }

@@ -1,5 +1,6 @@
 #include "kino/base/random.h"
 #include "kino/base/threads.h"
+#include "kino/data/video_names.h"
 #include "kino/score/benchmark.h"
 #include "kino/score/statistics.h"
 #include "support/support.h"
@@ -107,6 +108,7 @@ TEST(ids_are_lines_or_a_json_list)
 {
     kino_names ids = {0};
     assert_ok(kino_read_ids(scratch_file("a", " Air Force \r\n\r\n-x_1\n"), arena, &ids, &err));
+    assert_ok(kino_read_ids(scratch_file("c.csv", "fps;video\n30;-x_1\n"), arena, &ids, &err));
     assert_ok(kino_read_ids(scratch_file("b", "[\"-x_1\", 7]"), arena, &ids, &err));
     assert_int_equal(ids.list.count, 3);
     assert_int_equal(kino_names_find(&ids, "Air Force"), 0);

@@ -50,8 +50,7 @@ bool kino_check_result(const kino_scoring *job, const kino_result *result, kino_
 
 /* For those who write a benchmark. */
 
-bool kino_is_skipped(const kino_scoring *job, const char *video);
-/* For a video that the lists may also call `alias`, if that is not NULL. */
+/* The lists may also call the video `alias`, if that is not NULL. */
 bool kino_is_skipped_as(const kino_scoring *job, const char *video, const char *alias);
 
 typedef enum { KINO_PREDICTED, KINO_MISSED, KINO_LEFT_OUT, KINO_SKIPPED } kino_presence;
@@ -69,6 +68,3 @@ bool kino_gather_files(const char *path, const char *extensions, kino_arena *are
                        kino_error *err);
 /* The same for every --truth. */
 bool kino_gather_truth(const kino_scoring *job, const char *extensions, kino_strings *files, kino_error *err);
-
-/* Reads video ids: one on each line, or a JSON list. */
-bool kino_read_ids(const char *path, kino_arena *arena, kino_names *ids, kino_error *err);

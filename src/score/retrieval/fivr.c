@@ -1,5 +1,6 @@
 /* FIVR's truth has up to three parts: the labels, the database, and for FIVR-5K the queries. */
 #include "kino/base/files.h"
+#include "kino/data/video_names.h"
 #include "score/retrieval/files.h"
 
 #include <strings.h>
