@@ -3,12 +3,11 @@
 #include "kino/score/benchmark.h"
 #include "kino/score/statistics.h"
 
-#include <getopt.h>
 #include <string.h>
 
 typedef struct {
-    kino_strings truth, pred, words; /* words: the benchmark, then key=value settings */
-    const char *subset, *available;
+    kino_strings words; /* the benchmark, then key=value settings */
+    kino_strings truth, pred, subset, available;
     bool published, json, interval, help;
     kino_detail detail;
 } request;
@@ -23,23 +22,24 @@ static void print_benchmark_help(const kino_benchmark *benchmark)
         puts("\nSettings:");
         kino_options_help((kino_section[]){{"", benchmark->options, 0}, {0}}, stdout);
     }
-    puts("\n`kino score --help` lists the flags of every benchmark.");
+    puts("\n`kino score --help` lists the flags that all benchmarks take.");
 }
 
 static void print_help(void)
 {
     puts("usage: kino score BENCHMARK --truth FILE --pred FILE [flags] [key=value ...]\n\n"
-         "Scores predictions as the benchmark's official evaluator does. Any text file may be gzipped.\n\n"
+         "Scores predictions as the benchmark's official evaluator does, except that a video or query without one\n"
+         "counts as a miss. Any file may be gzipped.\n\n"
          "  --truth FILE      the annotations; repeat it or name a folder where there are several files\n"
          "  --pred FILE       the predictions, or a folder of them; a second --pred is tested against the first\n"
-         "  --subset NAME     the part of the truth to score\n"
-         "  --available FILE  score only these videos: one id on each line\n"
-         "  --published       behave as the official tool does, where the default is sounder\n"
+         "  --subset NAME     the part of the truth to score: a split, fold, domain or video\n"
+         "  --available FILE  score only these videos: one id on each line, a JSON list or a .csv\n"
+         "  --published       follow the official tool even where it is unsound, as in leaving out what is missing\n"
          "  --interval        add a bootstrap interval to each figure\n"
          "  --per-video       add the figures of each video or query (also --per-query)\n"
          "  --per-class       add the figures of each class, fold, domain or event\n"
-         "  --all             print the minor figures too\n"
-         "  --json            print one JSON object, unrounded\n\n"
+         "  --all             print the minor figures too, such as every threshold\n"
+         "  --json            print one JSON object, with all figures unrounded\n\n"
          "Settings for --interval and for a second --pred:");
     kino_options_help((kino_section[]){{"", kino_bootstrap_options, 0}, {0}}, stdout);
     puts("\nBenchmarks (`kino score BENCHMARK --help` gives the files and settings of one):");
@@ -49,42 +49,25 @@ static void print_help(void)
 
 static bool read_flags(const kino_invocation *call, request *ask, kino_error *err)
 {
-    static const struct option flags[] = {
-        {"truth", required_argument, NULL, 't'},
-        {"pred", required_argument, NULL, 'p'},
-        {"subset", required_argument, NULL, 's'},
-        {"available", required_argument, NULL, 'a'},
-        {"published", no_argument, NULL, 'P'},
-        {"interval", no_argument, NULL, 'i'},
-        {"per-video", no_argument, NULL, 'u'},
-        {"per-query", no_argument, NULL, 'u'},
-        {"per-class", no_argument, NULL, 'c'},
-        {"all", no_argument, NULL, 'A'},
-        {"json", no_argument, NULL, 'j'},
-        {"help", no_argument, NULL, 'h'},
+    const kino_flag flags[] = {
+        {"truth", .values = &ask->truth},
+        {"pred", .values = &ask->pred},
+        {"subset", .values = &ask->subset},
+        {"available", .values = &ask->available},
+        {"published", .on = &ask->published},
+        {"interval", .on = &ask->interval},
+        {"per-video", .on = &ask->detail.per_unit},
+        {"per-query", .on = &ask->detail.per_unit},
+        {"per-class", .on = &ask->detail.per_class},
+        {"all", .on = &ask->detail.all},
+        {"json", .on = &ask->json},
+        {"help", 'h', .on = &ask->help},
         {0},
     };
-    for (int flag; (flag = getopt_long(call->argc, call->argv, "-:h", flags, NULL)) != -1;) {
-        if (flag == '?' || flag == ':')
-            return kino_refuse_flag(call, flag, err);
-        if ((flag == 's' && ask->subset) || (flag == 'a' && ask->available))
-            return kino_fail_usage(err, "--%s: given twice", flag == 's' ? "subset" : "available");
-        kino_strings *list = flag == 't' ? &ask->truth : flag == 'p' ? &ask->pred : flag == 1 ? &ask->words : NULL;
-        if (list)
-            KINO_PUSH(call->arena, list, optarg);
-        ask->subset = flag == 's' ? optarg : ask->subset;
-        ask->available = flag == 'a' ? optarg : ask->available;
-        ask->published |= flag == 'P';
-        ask->interval |= flag == 'i';
-        ask->detail.per_unit |= flag == 'u';
-        ask->detail.per_class |= flag == 'c';
-        ask->detail.all |= flag == 'A';
-        ask->json |= flag == 'j';
-        ask->help |= flag == 'h';
-    }
-    while (optind < call->argc)
-        KINO_PUSH(call->arena, &ask->words, call->argv[optind++]);
-    return true;
+    if (!kino_read_flags(call, flags, &ask->words, err))
+        return false;
+    return (ask->subset.count <= 1 && ask->available.count <= 1) ||
+           kino_fail_usage(err, "--%s: given twice", ask->subset.count > 1 ? "subset" : "available");
 }
 
 static bool apply_setting(const char *word, const kino_scoring *job, kino_bootstrap *bootstrap, kino_error *err)
@@ -158,10 +141,10 @@ bool kino_score_command(const kino_invocation *call, kino_error *err)
     if (ask.pred.count > 2)
         return kino_fail_usage(err, "--pred: at most two can be compared; put the parts of one prediction in a folder");
     kino_names available = {0};
-    if (ask.available && !kino_read_ids(ask.available, call->arena, &available, err))
+    if (ask.available.count && !kino_read_ids(ask.available.items[0], call->arena, &available, err))
         return false;
     job.truth = ask.truth;
-    job.subset = ask.subset;
-    job.available = ask.available ? &available : NULL;
+    job.subset = ask.subset.count ? ask.subset.items[0] : NULL;
+    job.available = ask.available.count ? &available : NULL;
     return score(&ask, job, &bootstrap, err);
 }

@@ -15,9 +15,9 @@ typedef struct {
 
 #define OPTION(field, ...) KINO_OPTION(settings, field, __VA_ARGS__)
 static const kino_option options[] = {
-    OPTION(round, .preset = "0", .range = "[0, inf)", .help = "first round the windows to multiples of this; 0 for no"),
+    OPTION(round, .preset = "0", .range = "[0, inf)", .help = "first round the windows to multiples of this; 0 is off"),
     OPTION(nms, .preset = "0", .range = "[0, 1]",
-           .help = "then drop windows with a higher IoU to a better one; 0 for no"),
+           .help = "then drop windows with a higher IoU to a better one; 0 is off"),
     {0},
 };
 

@@ -111,6 +111,7 @@ TEST(bad_usage_has_status_2)
     refused("charades --truth t --pred p nms=7", 2, "nms: 7 is outside [0, 1]");
     refused("charades --truth t --pred p --subset val", 2, "charades has no subsets");
     refused("charades --truth t --pred p --pred q --pred r", 2, "at most two");
+    refused("fivr --truth t --pred p --subset a --subset b", 2, "--subset: given twice");
     refused("charades --truth t --pred p q", 2, "q: expected key=value");
     assert_contains(score("--help").out, "thumos-detection");
     assert_contains(score("charades --help").out, "nms=0");

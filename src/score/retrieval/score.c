@@ -15,9 +15,10 @@ typedef struct {
 
 #define OPTION(field, ...) KINO_OPTION(settings, field, __VA_ARGS__)
 static const kino_option options[] = {
-    OPTION(missing, .preset = "miss", .published = "skip", .choices = "miss|skip", .help = "a query without results"),
+    OPTION(missing, .preset = "miss", .published = "skip", .choices = "miss|skip",
+           .help = "whether a query without results scores 0 or is left out"),
     OPTION(similarity, .preset = "chamfer", .choices = "chamfer|symmetric",
-           .help = "of embeddings; for single vectors both are the cosine"),
+           .help = "how embeddings are compared; for single vectors both are the cosine"),
     OPTION(expansion, .preset = "0", .range = "[0, 1000]",
            .help = "neighbours to average a query's embedding with; VRAG takes 10"),
     {0},

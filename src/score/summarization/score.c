@@ -20,10 +20,10 @@ typedef kino_summary_settings settings;
            .help = "KTS's count, or its limit; -1 is one for every 150 frames, or no limit"), \
     OPTION(vmax, .preset = "1", .range = "[0, inf)", .help = "KTS's penalty on an automatic count"), \
     OPTION(unit_rows, .preset = "true", .help = "scale each feature vector to length 1 for KTS"), \
-    OPTION(draws, .preset = "100", .range = "[0, 10000]", .help = "of the random baseline")
+    OPTION(draws, .preset = "100", .range = "[0, 10000]", .help = "draws for the random baseline")
 #define OPTIONS(usual_reduction, usual_correlation) \
     COMMON_OPTIONS, \
-    OPTION(reduction, .preset = (usual_reduction), .choices = "max|mean", .help = "of F over the annotators"), \
+    OPTION(reduction, .preset = (usual_reduction), .choices = "max|mean", .help = "how the annotators' F are joined"), \
     OPTION(correlation, .preset = (usual_correlation), .choices = "ratings|frames|gtscore", \
            .help = "what tau and rho compare the scores with"), \
     OPTION(summary, .preset = "scores", .choices = "scores|stored", \
