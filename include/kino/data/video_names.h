@@ -1,4 +1,4 @@
-/* ActivityNet's files name one video both with and without a leading "v_". */
+/* Ids of videos: lists of them, and ActivityNet's two spellings, with and without a leading "v_". */
 #pragma once
 
 #include "kino/base/names.h"
