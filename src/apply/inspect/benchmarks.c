@@ -5,6 +5,7 @@
 #include "kino/base/files.h"
 #include "kino/data/copies.h"
 #include "kino/data/mat.h"
+#include "kino/data/video_names.h"
 #include "kino/score/summary_set.h"
 
 #include <string.h>
