@@ -61,6 +61,15 @@ TEST(the_variants_and_settings_learn)
     assert_contains(file_text(scratch_path("d/metrics.jsonl")), "consistency");
 }
 
+TEST(an_epoch_goes_over_all_videos_or_the_labelled_ones)
+{
+    write_demo_data();
+    const char *usual = "data.fold=0 train.epochs=1";
+    assert_int_equal(figure_at(train("demo-semi", "all", usual), "checkpoint/step"), 24);
+    const cJSON *few = train("demo-semi", "few", kino_format(arena, "%s train.epoch_over=labelled", usual));
+    assert_int_equal(figure_at(few, "checkpoint/step"), 6);
+}
+
 TEST(a_resumed_run_is_the_same_to_the_bit)
 {
     write_demo_data();
@@ -250,7 +259,7 @@ TEST(a_signal_in_the_real_tvsum_labels_is_found)
 }
 
 RUN_TESTS(CASE(five_folds_learn_and_kino_score_agrees), CASE(the_variants_and_settings_learn),
-          CASE(a_resumed_run_is_the_same_to_the_bit),
+          CASE(an_epoch_goes_over_all_videos_or_the_labelled_ones), CASE(a_resumed_run_is_the_same_to_the_bit),
           CASE(the_published_protocol_takes_the_released_folds_and_the_best_test_epoch),
           CASE(own_videos_train_and_get_summaries), CASE(faults_show_before_training),
           CASE(the_configs_have_the_published_settings), CASE(a_signal_in_the_real_tvsum_labels_is_found))

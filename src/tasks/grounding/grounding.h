@@ -9,6 +9,7 @@
 #include "kino/layers/mean_teacher.h"
 #include "kino/models/moment_detr.h"
 #include "kino/models/univtg.h"
+#include "kino/tasks/semi.h"
 #include "kino/train/task.h"
 
 typedef struct {
@@ -18,13 +19,11 @@ typedef struct {
 
 typedef struct {
     int batch, unlabelled_batch;
-    enum { GROUNDING_EPOCH_ALL, GROUNDING_EPOCH_LABELLED } epoch_over;
     enum { GROUNDING_UNIFIED, GROUNDING_NATIVE } labels;
     bool reshuffle_corpora, concept_losses;
 } grounding_batching;
 
 typedef struct {
-    enum { GROUNDING_STUDENT, GROUNDING_TEACHER } network;
     int batch;
     double nms, latest, round, summary_share;
     enum { GROUNDING_BY_SUM, GROUNDING_BY_SALIENCY, GROUNDING_BY_FOREGROUND } highlight;
@@ -54,6 +53,7 @@ typedef struct grounding_task {
     kino_moment_detr_config detr;
     kino_mean_teacher_config teacher;
     grounding_batching batching;
+    kino_semi_config semi;
     grounding_decoding decoding;
 
     kino_request request;

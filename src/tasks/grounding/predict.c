@@ -8,7 +8,6 @@
 
 #define OPTION(field, ...) KINO_OPTION(grounding_decoding, field, __VA_ARGS__)
 const kino_option kino_grounding_decoding_options[] = {
-    OPTION(network, .preset = "student", .choices = "student|teacher", .help = "whose weights predict"),
     OPTION(batch, .preset = "32", .range = "[1, 4096]", .help = "queries at once"),
     OPTION(scale_by_duration, .preset = "false", .published = "true",
            .help = "windows are fractions of the duration, although their labels were of clips x clip_seconds"),
@@ -148,7 +147,7 @@ static bool predict_batch(const predictor *p, kino_grounding_query *const *queri
 static bool compile(predictor *p, kino_weights *weights, kino_arena *arena, kino_error *err)
 {
     kino_graph *graph = kino_graph_new(arena, weights, KINO_INFERENCE);
-    kino_set_scope(graph, p->task->decoding.network == GROUNDING_TEACHER ? KINO_TEACHER : "");
+    kino_use_predicting_network(&p->task->semi, graph);
     kino_grounding_prediction out = p->task->network->predict(p->task, kino_grounding_inputs(&p->room, graph));
     if (!grounding_has_moments(p->task))
         out.window = kino_full(graph, kino_shape_of(out.window), 0);

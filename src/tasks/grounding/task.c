@@ -9,8 +9,6 @@ static const kino_option batching_options[] = {
     OPTION(batch, .preset = "32", .range = "[1, 4096]", .help = "labelled queries in a step"),
     OPTION(unlabelled_batch, .preset = "0", .range = "[0, 4096]",
            .help = "queries, labelled or not, that the mean teacher sees in a step; 0 for as many"),
-    OPTION(epoch_over, .preset = "all", .published = "labelled", .choices = "all|labelled",
-           .help = "all: an epoch is as long as with every label, so fractions get equal updates"),
     OPTION(labels, .preset = "unified", .choices = "unified|native",
            .help = "native: a corpus teaches only the losses of its own data.kinds"),
     OPTION(reshuffle_corpora, .preset = "true", .published = "false",
@@ -28,6 +26,8 @@ static const kino_section sections[] = {
     {"model", kino_moment_detr_options, offsetof(grounding_task, detr)},
     {"model", kino_mean_teacher_options, offsetof(grounding_task, teacher)},
     {"train", batching_options, offsetof(grounding_task, batching)},
+    {"train", kino_semi_train_options, offsetof(grounding_task, semi)},
+    {"eval", kino_semi_eval_options, offsetof(grounding_task, semi)},
     {"eval", kino_grounding_decoding_options, offsetof(grounding_task, decoding)},
     {0},
 };
@@ -66,8 +66,8 @@ bool kino_grounding_begin(grounding_task *task, const kino_request *request, kin
                          trunk->heads);
     if (task->teacher.mean_teacher && !task->network->consistency)
         return kino_fail(err, "model.mean_teacher: %s has none", task->network->title);
-    if (task->decoding.network == GROUNDING_TEACHER && !task->teacher.mean_teacher)
-        return kino_fail(err, "eval.network: there is no teacher with model.mean_teacher=false");
+    if (!kino_check_semi(&task->semi, task->teacher.mean_teacher, err))
+        return false;
     if (grounding_is_qfvs(task) && task->batching.batch > 1)
         return kino_fail(err, "train.batch: a step of QFVS is one query, whose video's segments are the batch");
     if (!grounding_is_qfvs(task) &&
@@ -104,8 +104,8 @@ static bool plan_batches(grounding_task *task, kino_findings *findings, kino_err
                                                              KINO_MIN(task->batching.batch, task->labelled.items));
     task->teacher_room = kino_grounding_room_for(task, "unlabelled.", labelled, teacher_batch(task));
     kino_grounding_widen_room(&task->teacher_room, unlabelled, teacher_batch(task));
-    findings->steps_per_epoch = batches_of(
-        task, task->batching.epoch_over == GROUNDING_EPOCH_ALL ? set->queries_with_every_label : labelled->count);
+    findings->steps_per_epoch =
+        batches_of(task, kino_epoch_items(&task->semi, labelled->count, set->queries_with_every_label));
     return true;
 }
 

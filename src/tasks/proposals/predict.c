@@ -8,7 +8,6 @@
 
 #define OPTION(field, ...) KINO_OPTION(proposals_decoding, field, __VA_ARGS__)
 const kino_option kino_proposals_decoding_options[] = {
-    OPTION(network, .preset = "student", .choices = "student|teacher", .help = "whose weights predict"),
     OPTION(candidates, .preset = "peaks", .choices = "peaks|all", .help = "cells between likely boundaries, or all"),
     OPTION(score, .preset = "all", .choices = "all|map",
            .help = "the product of start, end and map, or the map's alone"),
@@ -30,7 +29,7 @@ enum { CLIPS_AT_ONCE = 16 };
 
 kino_bmn_prediction kino_proposals_network(const proposals_task *task, kino_graph *graph, kino_shape videos)
 {
-    kino_set_scope(graph, task->decoding.network == PROPOSALS_TEACHER ? KINO_TEACHER : "");
+    kino_use_predicting_network(&task->semi, graph);
     return kino_propose(&task->net, kino_input(graph, "features", videos));
 }
 

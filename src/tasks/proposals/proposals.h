@@ -7,15 +7,14 @@
 #include "kino/models/gtad.h"
 #include "kino/models/sstap.h"
 #include "kino/score/proposals.h"
+#include "kino/tasks/semi.h"
 #include "kino/train/task.h"
 
 typedef struct {
     int batch, scarce_batch, unlabelled_batch;
-    enum { PROPOSALS_EPOCH_ALL, PROPOSALS_EPOCH_LABELLED } epoch_over;
 } proposals_batching;
 
 typedef struct {
-    enum { PROPOSALS_STUDENT, PROPOSALS_TEACHER } network;
     enum { PROPOSALS_PEAKS, PROPOSALS_ALL_CELLS } candidates;
     enum { PROPOSALS_BOUNDARIES_AND_MAP, PROPOSALS_MAP_ALONE } score;
     int longest;
@@ -43,6 +42,7 @@ typedef struct {
     kino_gtad_config gtad;
     kino_sstap_config sstap;
     proposals_batching batching;
+    kino_semi_config semi;
     proposals_decoding decoding;
     proposals_truth_files truth_files;
 

@@ -12,8 +12,6 @@ static const kino_option batching_options[] = {
            .help = "the same with 20% of the labels or fewer; 0 for no change"),
     OPTION(unlabelled_batch, .preset = "0", .range = "[0, 4096]",
            .help = "unlabelled clips in a step; 0 for the paper's 4 to 24, by their share"),
-    OPTION(epoch_over, .preset = "all", .published = "labelled", .choices = "all|labelled",
-           .help = "all: an epoch is as long as with every label, so fractions get equal updates"),
     {0},
 };
 
@@ -38,6 +36,8 @@ static const kino_section sections[] = {
     {"model", kino_gtad_options, offsetof(proposals_task, gtad)},
     {"model", kino_sstap_options, offsetof(proposals_task, sstap)},
     {"train", batching_options, offsetof(proposals_task, batching)},
+    {"train", kino_semi_train_options, offsetof(proposals_task, semi)},
+    {"eval", kino_semi_eval_options, offsetof(proposals_task, semi)},
     {"eval", kino_proposals_decoding_options, offsetof(proposals_task, decoding)},
     {"eval", kino_proposals_truth_options, offsetof(proposals_task, truth_files)},
     {0},
@@ -57,9 +57,7 @@ static bool check_options(const proposals_task *task, kino_error *err)
                          bmn->length);
     if (task->gtad.map_size % 2 == 0)
         return kino_fail(err, "model.map_size: %d is not odd", task->gtad.map_size);
-    if (task->decoding.network == PROPOSALS_TEACHER && !task->sstap.mean_teacher)
-        return kino_fail(err, "eval.network: there is no teacher with model.mean_teacher=false");
-    return true;
+    return kino_check_semi(&task->semi, task->sstap.mean_teacher, err);
 }
 
 static void plan_batches(proposals_task *task, kino_findings *findings)
@@ -80,7 +78,7 @@ static void plan_batches(proposals_task *task, kino_findings *findings)
         kino_sampler_new(task->request.seed, "labelled", labelled, task->model.labelled, task->request.arena);
     task->unlabelled =
         kino_sampler_new(task->request.seed, "unlabelled", unlabelled, task->model.unlabelled, task->request.arena);
-    const long clips = asked->epoch_over == PROPOSALS_EPOCH_ALL ? (long)set->clips_with_every_label : labelled;
+    const long clips = (long)kino_epoch_items(&task->semi, labelled, set->clips_with_every_label);
     findings->steps_per_epoch = KINO_MAX(clips / batch, 1);
 }
 

@@ -1,23 +1,16 @@
 #include "summarization.h"
 
-#include "kino/layers/layers.h"
 #include "kino/tasks/inference.h"
 
 #include <math.h>
 #include <string.h>
-
-const kino_option kino_summarization_decoding_options[] = {
-    KINO_OPTION(summarization_decoding, network, .preset = "student", .choices = "student|teacher",
-                .help = "whose weights predict"),
-    {0},
-};
 
 /* It takes one video at a time. */
 static bool open_network(const summarization_task *task, kino_weights *weights, int longest, kino_arena *arena,
                          kino_function *net, kino_error *err)
 {
     kino_graph *graph = kino_graph_new(arena, weights, KINO_INFERENCE);
-    kino_set_scope(graph, task->decoding.network == SUMMARIZATION_TEACHER ? KINO_TEACHER : "");
+    kino_use_predicting_network(&task->semi, graph);
     kino_tensor *x = kino_vasnet_features(graph, 1, longest, task->data.width);
     return kino_compile_function(kino_vasnet(&task->model, x), net, err);
 }

@@ -5,24 +5,21 @@
 #include "kino/data/summaries.h"
 #include "kino/models/vasnet.h"
 #include "kino/score/summary_set.h"
+#include "kino/tasks/semi.h"
 #include "kino/train/task.h"
 
 typedef struct {
     int batch, unlabelled_batch;
 } summarization_batching;
 
-typedef struct {
-    enum { SUMMARIZATION_STUDENT, SUMMARIZATION_TEACHER } network;
-} summarization_decoding;
-
 typedef KINO_LIST(const kino_summaries_video *) summarization_videos;
 
 typedef struct {
     kino_summaries_config data;
     kino_vasnet_config model;
-    kino_mean_teacher_config semi;
+    kino_mean_teacher_config teacher;
     summarization_batching batching;
-    summarization_decoding decoding;
+    kino_semi_config semi;
     kino_summary_settings scoring;
 
     kino_request request;
@@ -33,8 +30,6 @@ typedef struct {
     kino_summary_set truth;
     int *truth_of; /* [the set's videos]: the place of each in the truth, if it is scored */
 } summarization_task;
-
-extern const kino_option kino_summarization_decoding_options[];
 
 int kino_summarization_longest(summarization_videos videos);
 

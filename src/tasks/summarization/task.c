@@ -13,9 +13,10 @@ static const kino_section sections[] = {
     {"data", kino_data_options, offsetof(summarization_task, data.common)},
     {"data", kino_summaries_options, offsetof(summarization_task, data)},
     {"model", kino_vasnet_options, offsetof(summarization_task, model)},
-    {"model", kino_mean_teacher_options, offsetof(summarization_task, semi)},
+    {"model", kino_mean_teacher_options, offsetof(summarization_task, teacher)},
     {"train", batching_options, offsetof(summarization_task, batching)},
-    {"eval", kino_summarization_decoding_options, offsetof(summarization_task, decoding)},
+    {"train", kino_semi_train_options, offsetof(summarization_task, semi)},
+    {"eval", kino_semi_eval_options, offsetof(summarization_task, semi)},
     {"eval", kino_summary_options, offsetof(summarization_task, scoring)},
     {0},
 };
@@ -24,9 +25,7 @@ static bool check_options(const summarization_task *task, kino_error *err)
 {
     if (task->model.ignore_itself && task->model.aperture == 1)
         return kino_fail(err, "model.aperture: 1 with model.ignore_itself leaves nothing to attend to");
-    if (task->decoding.network == SUMMARIZATION_TEACHER && !task->semi.mean_teacher)
-        return kino_fail(err, "eval.network: there is no teacher with model.mean_teacher=false");
-    return true;
+    return kino_check_semi(&task->semi, task->teacher.mean_teacher, err);
 }
 
 static bool divide(void *self, kino_arena *arena, kino_parts *parts, kino_error *err)
@@ -44,23 +43,23 @@ static bool divide(void *self, kino_arena *arena, kino_parts *parts, kino_error 
     return true;
 }
 
-/* An epoch is as long as it would be with every label, so that all fractions get equal updates. */
 static void plan_batches(summarization_task *task, kino_findings *findings)
 {
     const kino_request *request = &task->request;
     const int labelled = (int)task->videos[KINO_LABELLED].count, unlabelled = (int)task->videos[KINO_UNLABELLED].count;
     const int batch = KINO_MIN(task->batching.batch, labelled);
     task->samplers[KINO_LABELLED] = kino_sampler_new(request->seed, "labelled", labelled, batch, request->arena);
-    if (task->semi.mean_teacher && unlabelled)
+    if (task->teacher.mean_teacher && unlabelled)
         task->samplers[KINO_UNLABELLED] =
             kino_sampler_new(request->seed, "unlabelled", unlabelled,
                              KINO_MIN(task->batching.unlabelled_batch, unlabelled), request->arena);
 
     const kino_roster *roster = &task->set.roster;
-    long annotated = 0;
+    size_t annotated = 0;
     for (size_t i = 0; i < roster->entries.count; i++)
         annotated += roster->entries.items[i].label && roster->entries.items[i].role != KINO_HELD_OUT;
-    findings->steps_per_epoch = KINO_MAX(annotated / task->batching.batch, 1);
+    findings->steps_per_epoch =
+        KINO_MAX((long)kino_epoch_items(&task->semi, labelled, annotated) / task->batching.batch, 1);
     for (int i = 0; i < labelled; i++)
         KINO_PUSH(request->arena, &findings->labelled, task->videos[KINO_LABELLED].items[i]->name);
 }
@@ -76,7 +75,7 @@ static const char *summarise(const summarization_task *task)
     return kino_format(arena,
                        "videos: %zu labelled, %zu unlabelled, %s\nVASNet%s on %d labelled + %d unlabelled a step",
                        videos[KINO_LABELLED].count, videos[KINO_UNLABELLED].count, scored,
-                       task->semi.mean_teacher ? " + mean teacher" : "", task->samplers[KINO_LABELLED].batch,
+                       task->teacher.mean_teacher ? " + mean teacher" : "", task->samplers[KINO_LABELLED].batch,
                        task->samplers[KINO_UNLABELLED].batch);
 }
 
@@ -131,7 +130,7 @@ static kino_objective objective(void *self, kino_graph *graph)
         longest = KINO_MAX(longest, kino_summarization_longest(task->videos[role]));
     }
     kino_tensor *x = kino_vasnet_features(graph, videos, longest, task->data.width);
-    return (kino_objective){kino_vasnet_loss(&task->model, &task->semi, x), task->semi.mean_teacher};
+    return (kino_objective){kino_vasnet_loss(&task->model, &task->teacher, x), task->teacher.mean_teacher};
 }
 
 /* After the videos before it. */
