@@ -21,8 +21,7 @@ static const cJSON *expected(const char *result) { return kino_json_find(documen
 
 static const char *const tasks[] = {"DSVR", "CSVR", "ISVR", "DAVR"};
 
-/* Two of FIVR-200K's other queries are in the database of FIVR-5K, so without --subset or --published they are misses.
- */
+/* FIVR-5K's database has four more of FIVR-200K's queries, so without --subset or --published they are misses. */
 TEST(fivr_with_the_official_labels)
 {
     const char *const truths[] = {"fivr/annotation.json.gz --published", "fivr --published", "fivr --subset 5k"};
@@ -95,8 +94,13 @@ TEST(evve_overall_and_per_event)
     check_events(published, item_at(wanted, "per_event_printed"), 0.5e-4); /* printed to four decimals */
     check_events(score_report(folder(), "%s evve/evve.json missing=skip", command),
                  item_at(wanted, "per_event_over_scored_queries"), TOLERANCE);
-    assert_near(figure_at(score_report(folder(), "%s evve", command), "metrics/mAP"),
-                figure_at(wanted, "mAP") * 110 / 620, TOLERANCE);
+    const cJSON *plain = score_report(folder(), "evve --pred " EVVE_RESULT " --truth evve");
+    assert_near(figure_at(plain, "metrics/mAP"), figure_at(wanted, "mAP") * 110 / 620, TOLERANCE);
+    for (const cJSON *event = item_at(wanted, "per_event_over_scored_queries")->child; event; event = event->next) {
+        const char *name = kino_format(arena, "metrics/mAP-%s", event->string);
+        assert_near(figure_at(plain, name), figure_at(item_at(wanted, "per_event_printed"), event->string), 0.5e-4);
+        assert_near(figure_at(plain, kino_format(arena, "%s-scored", name)), event->valuedouble, TOLERANCE);
+    }
 }
 
 TEST(a_real_pickle_with_numpy_scalars_equals_its_json)

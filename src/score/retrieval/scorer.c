@@ -225,30 +225,53 @@ static void add_counts(const kino_retrieval_scorer *scorer, const outcome *of_un
     result->coverage.partial |= available < database;
 }
 
+/* The sum of an event's AP, and its queries that have results, that take part, and that are available. */
+typedef struct {
+    double sum;
+    int predicted, taking_part, available;
+} event_total;
+
+static const event_total *add_up_events(const kino_retrieval_scorer *scorer, const outcome *of_unit,
+                                        const kino_result *result, kino_names *events)
+{
+    const kino_retrieval_truth *truth = scorer->truth;
+    event_total *totals = KINO_NEW(result->arena, event_total, truth->queries.count);
+    for (const kino_query *query = truth->queries.items; query < truth->queries.items + truth->queries.count; query++)
+        totals[kino_names_add(result->arena, events, query->event)].available +=
+            kino_is_available(scorer, query->video);
+    for (size_t i = 0; i < result->units.count; i++) {
+        event_total *total = &totals[kino_names_find(events, result->units.items[i].group)];
+        total->sum += kino_ranking_ap(&of_unit[i].rankings[0], truth->tasks);
+        total->predicted += of_unit[i].predicted;
+        total->taking_part++;
+    }
+    return totals;
+}
+
+static void add_event_metric(kino_result *result, const char *event, const char *suffix, double value)
+{
+    kino_add_metric(result, (kino_metric){kino_format(result->arena, "mAP-%s%s", event, suffix), value, .minor = true});
+}
+
 /* Each event's figure is the mean over its queries that take part. DnS divides by all that are available instead. */
 static void add_events(const kino_retrieval_scorer *scorer, const outcome *of_unit, kino_result *result)
 {
-    KINO_SCOPED_ARENA(scratch);
-    const kino_retrieval_truth *truth = scorer->truth;
     kino_names events = {0};
-    double *sums = KINO_NEW(&scratch, double, truth->queries.count);
-    int *counts = KINO_NEW(&scratch, int, truth->queries.count);
-    for (const kino_query *query = truth->queries.items; query < truth->queries.items + truth->queries.count; query++)
-        counts[kino_names_add(result->arena, &events, query->event)] +=
-            scorer->job->published && kino_is_available(scorer, query->video);
-    for (size_t i = 0; i < result->units.count; i++) {
-        const int event = kino_names_find(&events, result->units.items[i].group);
-        sums[event] += kino_ranking_ap(&of_unit[i].rankings[0], truth->tasks);
-        counts[event] += !scorer->job->published;
-    }
+    const event_total *totals = add_up_events(scorer, of_unit, result, &events);
     double sum = 0;
     result->classes.count = 0;
-    for (size_t e = 0; e < events.list.count; e++)
-        if (counts[e]) {
-            KINO_PUSH(result->arena, &result->classes,
-                      (kino_figure){events.list.items[e], truth->tasks->name, sums[e] / counts[e]});
-            sum += sums[e] / counts[e];
-        }
+    for (size_t e = 0; e < events.list.count; e++) {
+        const char *event = events.list.items[e];
+        const int queries = scorer->job->published ? totals[e].available : totals[e].taking_part;
+        if (!queries)
+            continue;
+        const double mean = totals[e].sum / queries;
+        sum += mean;
+        KINO_PUSH(result->arena, &result->classes, (kino_figure){event, scorer->truth->tasks->name, mean});
+        add_event_metric(result, event, "", mean);
+        if (totals[e].predicted && totals[e].predicted != queries)
+            add_event_metric(result, event, "-scored", totals[e].sum / totals[e].predicted);
+    }
     kino_add_metric(result, (kino_metric){"avg_mAP", .value = sum / (double)result->classes.count});
 }
 
