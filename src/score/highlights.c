@@ -176,7 +176,7 @@ static bool score_highlights(const kino_scoring *job, kino_result *result, kino_
         const bool chosen = !job->subset || strcasecmp(job->subset, own->domain) == 0;
         result->coverage.partial |= !chosen;
         if (!chosen || !is_tested(&in, unit.name) ||
-            kino_cover(result, unit, kino_presence_of(job, unit.name, own->predicted, true)) < 0)
+            kino_cover(result, unit, kino_presence_of(kino_is_skipped(job, unit.name, NULL), own->predicted, true)) < 0)
             continue;
         KINO_PUSH(job->arena, &ap, 100 * in.task->ap(&own->marks, own->scores.items, (int)own->scores.count));
         if (own->scores.count < (size_t)own->marks.clips)

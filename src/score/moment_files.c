@@ -11,7 +11,7 @@ enum { ANNOTATORS = 3, LONGEST_SECONDS = 7200 }; /* of QVHighlights, whose video
 typedef struct {
     bool highlights;
     kino_arena *arena;
-    kino_queries *out;
+    kino_moment_queries *out;
 } reader;
 
 /* Rows of `width` numbers: start, end and perhaps a score. */
@@ -62,7 +62,7 @@ static bool read_marks(const kino_json *row, kino_arena *arena, kino_clip_marks 
     return true;
 }
 
-static bool add_query(const reader *in, const kino_json *row, kino_query query, kino_error *err)
+static bool add_query(const reader *in, const kino_json *row, kino_moment_query query, kino_error *err)
 {
     const char *id;
     if (!kino_json_id(row, row->root, "qid", in->arena, &id, err))
@@ -80,7 +80,7 @@ static bool add_query(const reader *in, const kino_json *row, kino_query query, 
 static bool read_true_row(const kino_json *row, void *context, kino_error *err)
 {
     const reader *in = context;
-    kino_query query = {0};
+    kino_moment_query query = {0};
     if (!read_windows(row, "relevant_windows", 2, in->arena, &query.windows, err) ||
         !kino_json_id(row, row->root, "vid", in->arena, &query.video, err) ||
         (in->highlights && !read_marks(row, in->arena, &query.marks, err)))
@@ -93,8 +93,8 @@ static bool read_true_row(const kino_json *row, void *context, kino_error *err)
 static bool read_predicted_row(const kino_json *row, void *context, kino_error *err)
 {
     const reader *in = context;
-    kino_queries *out = in->out;
-    kino_query query = {0};
+    kino_moment_queries *out = in->out;
+    kino_moment_query query = {0};
     const char *windows = "pred_relevant_windows", *saliency = "pred_saliency_scores";
     const bool has_saliency = in->highlights && kino_json_find(row->root, saliency);
     const bool has_windows = !has_saliency || kino_json_find(row->root, windows);
@@ -111,12 +111,12 @@ static bool read_predicted_row(const kino_json *row, void *context, kino_error *
 }
 
 /* "3MSZA 24.3 30.4##person turn a light on." */
-static bool parse_sentence(const char *line, kino_arena *arena, kino_query *query)
+static bool parse_sentence(const char *line, kino_arena *arena, kino_moment_query *query)
 {
     const char *times = line + strcspn(line, " \t");
     char *second, *rest;
     const double start = strtod(times, &second), end = strtod(second, &rest);
-    *query = (kino_query){.video = kino_copy_text(arena, line, times - line)};
+    *query = (kino_moment_query){.video = kino_copy_text(arena, line, times - line)};
     KINO_PUSH(arena, &query->windows, (kino_segment){.start = start, .end = end});
     return rest > second && strchr(" \t", *second) && isfinite(start) && isfinite(end) &&
            strncmp(rest + strspn(rest, " \t"), "##", 2) == 0;
@@ -124,11 +124,11 @@ static bool parse_sentence(const char *line, kino_arena *arena, kino_query *quer
 
 static bool read_sentences(const reader *in, const char *path, char *text, kino_error *err)
 {
-    kino_queries *out = in->out;
+    kino_moment_queries *out = in->out;
     out->numbered = true;
     for (int number = 1; *text; number++) {
         const char *line = kino_next_line(&text);
-        kino_query query;
+        kino_moment_query query;
         line += strspn(line, " \t");
         if (!*line)
             continue;
@@ -140,11 +140,11 @@ static bool read_sentences(const reader *in, const char *path, char *text, kino_
     return true;
 }
 
-bool kino_read_moment_truth(const kino_scoring *job, bool highlights, kino_queries *truth, kino_error *err)
+bool kino_read_moment_truth(const kino_scoring *job, bool highlights, kino_moment_queries *truth, kino_error *err)
 {
     reader in = {highlights, job->arena, truth};
     kino_strings files;
-    *truth = (kino_queries){0};
+    *truth = (kino_moment_queries){0};
     if (!kino_gather_truth(job, ".jsonl .json .txt", &files, err))
         return false;
     for (size_t i = 0; i < files.count; i++) {
@@ -162,11 +162,12 @@ bool kino_read_moment_truth(const kino_scoring *job, bool highlights, kino_queri
     return true;
 }
 
-bool kino_read_moment_predictions(const kino_scoring *job, bool highlights, kino_queries *predictions, kino_error *err)
+bool kino_read_moment_predictions(const kino_scoring *job, bool highlights, kino_moment_queries *predictions,
+                                  kino_error *err)
 {
     reader in = {highlights, job->arena, predictions};
     kino_strings files = {0};
-    *predictions = (kino_queries){0};
+    *predictions = (kino_moment_queries){0};
     if (!kino_gather_files(job->pred, ".jsonl .json", job->arena, &files, err))
         return false;
     for (size_t i = 0; i < files.count; i++)

@@ -14,15 +14,16 @@ typedef struct {
     kino_segments windows;
     kino_clip_marks marks; /* of the truth */
     kino_numbers saliency; /* of a prediction */
-} kino_query;
+} kino_moment_query;
 
 typedef struct {
     kino_names ids;
-    KINO_LIST(kino_query) queries;  /* in the order of the ids */
-    bool has_windows, has_saliency; /* all predictions have the same parts */
-    bool numbered;                  /* the truth is Charades-STA's text, whose queries have no ids but 0, 1, 2, ... */
-} kino_queries;
+    KINO_LIST(kino_moment_query) queries; /* in the order of the ids */
+    bool has_windows, has_saliency;       /* all predictions have the same parts */
+    bool numbered; /* the truth is Charades-STA's text, whose queries have no ids but 0, 1, 2, ... */
+} kino_moment_queries;
 
 /* Saliency is read only if `highlights`. */
-bool kino_read_moment_truth(const kino_scoring *job, bool highlights, kino_queries *truth, kino_error *err);
-bool kino_read_moment_predictions(const kino_scoring *job, bool highlights, kino_queries *predictions, kino_error *err);
+bool kino_read_moment_truth(const kino_scoring *job, bool highlights, kino_moment_queries *truth, kino_error *err);
+bool kino_read_moment_predictions(const kino_scoring *job, bool highlights, kino_moment_queries *predictions,
+                                  kino_error *err);

@@ -43,8 +43,8 @@ static const length_range ranges[] = {{"full", "", -INFINITY, INFINITY},
 
 /* A unit of the result. A missing prediction is an empty one. */
 typedef struct {
-    const kino_query *truth;
-    kino_query predicted;
+    const kino_moment_query *truth;
+    kino_moment_query predicted;
 } pair;
 
 typedef struct {
@@ -54,8 +54,8 @@ typedef struct {
 } scorer;
 
 /* Each true query's prediction, or NULL. Against numbered truth, both 7 and "test7" name the eighth query. */
-static bool find_predictions(const scorer *s, const kino_queries *truth, const kino_queries *predictions,
-                             const kino_query **found, kino_error *err)
+static bool find_predictions(const scorer *s, const kino_moment_queries *truth, const kino_moment_queries *predictions,
+                             const kino_moment_query **found, kino_error *err)
 {
     kino_tally astray = {0};
     for (size_t p = 0; p < predictions->queries.count; p++) {
@@ -83,18 +83,20 @@ static bool find_predictions(const scorer *s, const kino_queries *truth, const k
     return true;
 }
 
-static bool pair_up(scorer *s, const kino_queries *truth, const kino_queries *predictions, kino_error *err)
+static bool pair_up(scorer *s, const kino_moment_queries *truth, const kino_moment_queries *predictions,
+                    kino_error *err)
 {
     const kino_scoring *job = s->job;
     const settings *set = job->settings;
-    const kino_query **found = KINO_NEW(job->arena, const kino_query *, truth->queries.count);
+    const kino_moment_query **found = KINO_NEW(job->arena, const kino_moment_query *, truth->queries.count);
     if (!find_predictions(s, truth, predictions, found, err))
         return false;
     long reversed = 0;
     for (size_t q = 0; q < truth->queries.count; q++) {
-        pair both = {&truth->queries.items[q], found[q] ? *found[q] : (kino_query){0}};
+        pair both = {&truth->queries.items[q], found[q] ? *found[q] : (kino_moment_query){0}};
         const kino_unit unit = {truth->ids.list.items[q], .cluster = both.truth->video};
-        if (kino_cover(s->result, unit, kino_presence_of(job, unit.cluster, found[q], job->published)) < 0)
+        if (kino_cover(s->result, unit,
+                       kino_presence_of(kino_is_skipped(job, unit.cluster, NULL), found[q], job->published)) < 0)
             continue;
         kino_segments *windows = &both.predicted.windows;
         for (size_t w = 0; w < windows->count; w++)
@@ -218,7 +220,7 @@ static void add_highlights(const scorer *s)
 static void show_query(const void *data, int unit, kino_showcase *showcase)
 {
     const pair *both = &((const scorer *)data)->pairs.items[unit];
-    const kino_query *truth = both->truth, *predicted = &both->predicted;
+    const kino_moment_query *truth = both->truth, *predicted = &both->predicted;
     const char *sentence = truth->sentence ? truth->sentence : predicted->sentence;
     showcase->caption = sentence ? kino_format(showcase->arena, "%s: %s", truth->video, sentence) : truth->video;
     showcase->axis = "seconds";
@@ -241,7 +243,7 @@ static void show_query(const void *data, int unit, kino_showcase *showcase)
 static bool score_moments(const kino_scoring *job, kino_result *result, kino_error *err)
 {
     const task *benchmark = job->benchmark->variant;
-    kino_queries truth, predictions;
+    kino_moment_queries truth, predictions;
     scorer s = {.job = job, .result = result};
     if (!kino_read_moment_predictions(job, benchmark->highlights, &predictions, err) ||
         !kino_read_moment_truth(job, predictions.has_saliency, &truth, err) || !pair_up(&s, &truth, &predictions, err))

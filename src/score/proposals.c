@@ -50,11 +50,8 @@ static kino_segments *cover_truth(const kino_scoring *job, const kino_segment_se
         const int p = kino_find_video(&predictions->videos, unit.name);
         /* THUMOS'14's tool knows a video only by its rows, and leaves out the others. */
         const bool predicted = p >= 0 && (row_counts[p] || !kino_counts_frames(task));
-        const kino_presence absence = kino_counts_frames(task) && job->published ? KINO_LEFT_OUT : KINO_MISSED;
-        const int u = kino_cover(result, unit,
-                                 is_skipped(job, unit.name) ? KINO_SKIPPED
-                                 : predicted                ? KINO_PREDICTED
-                                                            : absence);
+        const bool leave_out = kino_counts_frames(task) && job->published;
+        const int u = kino_cover(result, unit, kino_presence_of(is_skipped(job, unit.name), predicted, leave_out));
         if (u >= 0)
             instances[u] = instances[v];
         if (p >= 0)

@@ -131,7 +131,8 @@ static void score_video(scorer *s, int v, kino_numbers figures[3])
     for (size_t i = 0; i < video->oracles.count; i++) {
         const kino_ints *oracle = &video->oracles.items[i].shots, *chosen = s->chosen[v] ? s->chosen[v][i] : NULL;
         const kino_unit unit = {video->oracles.items[i].query, .group = video->name};
-        if (kino_cover(s->result, unit, kino_presence_of(s->job, video->name, chosen, !s->chosen[v])) < 0)
+        if (kino_cover(s->result, unit,
+                       kino_presence_of(kino_is_skipped(s->job, video->name, NULL), chosen, !s->chosen[v])) < 0)
             continue;
         KINO_PUSH(arena, &s->pairs, (pair){video, oracle, chosen});
         const kino_shot_match match = chosen ? kino_match_shots(tags_of(video, chosen, arena), (int)chosen->count,

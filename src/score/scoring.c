@@ -60,15 +60,15 @@ static bool lists_either(const kino_names *ids, const char *video, const char *a
     return kino_names_find(ids, video) >= 0 || (alias && kino_names_find(ids, alias) >= 0);
 }
 
-bool kino_is_skipped_as(const kino_scoring *job, const char *video, const char *alias)
+bool kino_is_skipped(const kino_scoring *job, const char *video, const char *alias)
 {
     return (job->available && !lists_either(job->available, video, alias)) ||
            (job->skip && lists_either(job->skip, video, alias));
 }
 
-kino_presence kino_presence_of(const kino_scoring *job, const char *video, bool predicted, bool leave_out_missing)
+kino_presence kino_presence_of(bool skipped, bool predicted, bool leave_out_missing)
 {
-    if (kino_is_skipped_as(job, video, NULL))
+    if (skipped)
         return KINO_SKIPPED;
     if (predicted)
         return KINO_PREDICTED;

@@ -51,7 +51,7 @@ bool kino_check_result(const kino_scoring *job, const kino_result *result, kino_
 /* For those who write a benchmark. */
 
 /* The lists may also call the video `alias`, if that is not NULL. */
-bool kino_is_skipped_as(const kino_scoring *job, const char *video, const char *alias);
+bool kino_is_skipped(const kino_scoring *job, const char *video, const char *alias);
 
 typedef enum { KINO_PREDICTED, KINO_MISSED, KINO_LEFT_OUT, KINO_SKIPPED } kino_presence;
 /* Counts one unit of the truth in the coverage. If it is predicted, or missed and so to be scored as a miss, adds it to
@@ -60,7 +60,7 @@ int kino_cover(kino_result *result, kino_unit unit, kino_presence presence);
 /* The counting alone, for a video that is a unit of several folds. */
 void kino_count_presence(kino_result *result, const char *name, kino_presence presence);
 /* The usual rule: skipped, else predicted, else missed or left out. */
-kino_presence kino_presence_of(const kino_scoring *job, const char *video, bool predicted, bool leave_out_missing);
+kino_presence kino_presence_of(bool skipped, bool predicted, bool leave_out_missing);
 
 /* Appends `path`, or if it is a folder those files in and below it that end in one of `extensions` (".json .csv"),
  * sorted. It is an error if there is none. */

@@ -31,9 +31,8 @@ static void note_new_videos(kino_retrieval_scorer *scorer)
 {
     const kino_retrieval_truth *truth = scorer->truth;
     for (int video = (int)scorer->availability.count; video < (int)truth->videos.count; video++) {
-        const bool available =
-            is_member(truth, video) &&
-            !kino_is_skipped_as(scorer->job, truth->videos.items[video].id, truth->keys.list.items[video]);
+        const bool available = is_member(truth, video) && !kino_is_skipped(scorer->job, truth->videos.items[video].id,
+                                                                           truth->keys.list.items[video]);
         KINO_PUSH(truth->arena, &scorer->availability, available ? 0 : KINO_UNAVAILABLE);
     }
 }
@@ -114,9 +113,8 @@ static kino_presence presence_of(const kino_retrieval_scorer *scorer, int query,
     const bool predicted = scorer->outcomes[query].predicted;
     if (predicted && scorer->job->published && truth->tasks != kino_fivr_tasks)
         return KINO_PREDICTED;
-    if (!kino_is_available(scorer, truth->queries.items[query].video))
-        return KINO_SKIPPED;
-    return predicted ? KINO_PREDICTED : leave_out_missing ? KINO_LEFT_OUT : KINO_MISSED;
+    return kino_presence_of(!kino_is_available(scorer, truth->queries.items[query].video), predicted,
+                            leave_out_missing);
 }
 
 /* The outcome of each unit. */

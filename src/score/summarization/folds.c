@@ -20,9 +20,7 @@ typedef struct {
 static kino_presence presence_of(const listing *list, int index, bool predicted, bool leave_out_missing)
 {
     const kino_summary_video *video = &list->set->videos.items[index];
-    if (kino_is_skipped_as(list->job, video->id, video->alias))
-        return KINO_SKIPPED;
-    return predicted ? KINO_PREDICTED : leave_out_missing ? KINO_LEFT_OUT : KINO_MISSED;
+    return kino_presence_of(kino_is_skipped(list->job, video->id, video->alias), predicted, leave_out_missing);
 }
 
 static void add_unit(listing *list, const char *fold, int video, const kino_summary_predictions *predictions)

@@ -20,7 +20,7 @@ bool kino_open_judged_videos(kino_retrieval_judge *judge, kino_feature_config la
     kino_arena *arena = judge->job.arena;
     for (int v = 0; v < (int)truth->videos.count; v++)
         if (takes_part(&truth->videos.items[v]) &&
-            !kino_is_skipped_as(&judge->job, truth->videos.items[v].id, truth->keys.list.items[v]))
+            !kino_is_skipped(&judge->job, truth->videos.items[v].id, truth->keys.list.items[v]))
             KINO_PUSH(arena, &judge->entries, v);
     if (!judge->entries.count)
         return kino_fail(err, "no video is left to be ranked");
