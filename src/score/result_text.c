@@ -52,8 +52,11 @@ static void print_grid(const grid *table, FILE *out)
     for (size_t i = 0; i < rows * columns; i++)
         widths[i % columns] = KINO_MAX(widths[i % columns], (int)strlen(texts[i]));
     for (size_t r = 0; r < rows; r++) {
+        size_t filled = columns;
+        while (filled > 1 && !*texts[r * columns + filled - 1])
+            filled--;
         fprintf(out, "\n  %-*s", widths[0], texts[r * columns]);
-        for (size_t c = 1; c < columns; c++)
+        for (size_t c = 1; c < filled; c++)
             fprintf(out, "  %*s", widths[c], texts[r * columns + c]);
     }
     fputc('\n', out);

@@ -4,6 +4,7 @@
 #include "support/report.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { FRAMES = 60 };
 
@@ -111,7 +112,10 @@ TEST(raw_summe_serves_for_summaries_by_name)
 {
     write_summe_video();
     scratch_file("p.json", "{\"bike_ride\": {\"summary\": [1, 1, 1], \"segment\": [3]}}");
-    assert_near(figure_at(REPORT("summe --truth GT --pred p.json"), "metrics/F"), 50, 1e-12);
+    const cJSON *report = REPORT("summe --truth GT --pred p.json");
+    assert_near(figure_at(report, "metrics/F"), 50, 1e-12);
+    assert_true(cJSON_IsNull(item_at(report, "metrics/shots")));
+    assert_null(strstr(run("cd %s && kino score summe --truth GT --pred p.json", scratch_path("")).out, " \n"));
     scratch_file("p.json", "{\"Bike Ride\": " FIRST "}");
     assert_contains(REFUSAL("summe --truth GT --pred p.json"), "p.json: Bike Ride: scores need shots");
 }

@@ -118,7 +118,7 @@ static figures score_unit(const kino_summary_set *set, kino_summary_unit unit, c
     const kino_summary_truth *truth = &video->truth;
     const kino_summary_protocol protocol = {chosen->knapsack, chosen->budget, chosen->reduction};
     figures out = {
-        .shots = truth->timeline.shots,
+        .shots = truth->timeline.shots ? (double)truth->timeline.shots : NAN,
         .baselines = kino_summary_baselines(truth, &protocol, chosen->draws, truth->timeline.frames),
         .raters = chosen->correlation == KINO_AGAINST_IMPORTANCE ? NO_CORRELATION
                                                                  : kino_raters_correlation(truth, chosen->correlation),
