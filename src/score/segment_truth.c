@@ -34,6 +34,8 @@ static bool read_file(reader *in, const char *path, kino_error *err)
     if (!(table ? kino_read_table_annotations : kino_read_json_annotations)(path, subsets_alone ? 0 : needs, in->arena,
                                                                             &file, err))
         return false;
+    if (file.has_scores)
+        return kino_fail(err, "%s: has a column of scores, so it holds predictions, not the truth", path);
     if (subsets_alone && !file.has_subsets)
         return kino_fail(err, "%s: has no column subset; ActivityNet's instances must be JSON", path);
     for (size_t i = 0; i < file.videos.count; i++) {

@@ -17,7 +17,7 @@ typedef struct {
     KINO_LIST(kino_annotated_video) videos; /* of each name */
     kino_names labels;
     kino_ints label_numbers; /* each label's type_idx, or 0 */
-    bool has_subsets;
+    bool has_subsets, has_scores;
     bool official; /* the benchmark's own JSON or a manifest, whose names are the keys of results */
 } kino_annotations;
 

@@ -265,8 +265,7 @@ bool kino_read_table_annotations(const char *path, kino_action_needs needs, kino
     *out = (kino_annotations){.path = path};
     if (!kino_table_read(path, columns, KINO_HEADER_REQUIRED, &scratch, &table, err))
         return false;
-    if (needs && kino_table_has(&table, SCORE))
-        return kino_fail(err, "%s: has a column of scores, so it holds predictions, not the truth", path);
+    out->has_scores = kino_table_has(&table, SCORE);
     for (size_t row = 0; row < table.rows; row++)
         if (!read_table_row(&(reader){needs, out, arena}, &table, row, err))
             return false;
