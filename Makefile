@@ -2,6 +2,7 @@
 # make test     every test; ONLY=data/ runs those whose path has that text
 # make demo     trains and scores every model on generated data, then runs a small ablation table
 # make lint     format, lint and warnings, as CI runs them; FILES=... narrows it
+# make test-viewers   opens reports in Chromium, and events in TensorBoard
 # make format   rewrites the sources in the house format
 #
 # Missing Debian or Ubuntu packages are installed first; INSTALL_PACKAGES=0 leaves the machine alone.
@@ -15,6 +16,9 @@ MPI_LIBRARY ?= ompi-c
 PACKAGES := gcc libc6-dev pkg-config libopenblas-dev libhdf5-dev libyaml-dev libcjson-dev libcsv-dev libmatio-dev \
             libzip-dev zlib1g-dev libxxhash-dev liblzf-dev librandom123-dev libcmocka-dev
 MPI_PACKAGES := libopenmpi-dev openmpi-bin
+CHROMIUM ?= chromium
+VIEWER_PACKAGES := $(filter chromium,$(CHROMIUM)) fonts-dejavu-core python3-venv
+TENSORBOARD := build/tensorboard-2.22.0
 LINT_PACKAGES := clang-format clang-tidy libomp-dev shellcheck
 LIBRARIES := hdf5 yaml-0.1 libcjson libzip matio zlib libxxhash liblzf
 
@@ -55,7 +59,7 @@ TESTS := $(patsubst %.c,$(BUILD)/%,$(call find,tests,test_*.c))
 CHOSEN_TESTS := $(foreach test,$(TESTS),$(if $(findstring $(or $(ONLY),/),$(test)),$(test)))
 FILES ?= $(filter-out $(if $(filter 0,$(MPI)),$(PLUGIN_SOURCE)),$(call find,include src tools tests,*.[ch]))
 
-.PHONY: all test demo lint lint-packages format clean FORCE
+.PHONY: all test test-viewers viewer-packages demo lint lint-packages format clean FORCE
 .SECONDARY:
 .SECONDEXPANSION:
 .DELETE_ON_ERROR:
@@ -67,6 +71,15 @@ test: all $(CHOSEN_TESTS)
 
 demo: $(PROGRAMS)
 	@scripts/demo $(BUILD)
+
+test-viewers: $(PROGRAMS) $(TENSORBOARD)/installed
+	@$(TENSORBOARD)/bin/python tests/report/check.py $(BUILD) $(CHROMIUM)
+
+viewer-packages:
+	@$(if $(filter 1,$(INSTALL_PACKAGES)),scripts/install-packages $(VIEWER_PACKAGES))
+
+$(TENSORBOARD)/installed: | viewer-packages
+	python3 -m venv $(@D) && $(@D)/bin/pip install --quiet $(subst -,==,$(notdir $(@D))) && touch $@
 
 clean:
 	rm -rf $(BUILD)

@@ -104,6 +104,20 @@ static kino_strings benchmark_of(const cJSON *record, kino_arena *arena)
     return one;
 }
 
+/* A table for each benchmark, since their figures do not compare. */
+static void put_figures(kino_page *page, const kino_shown_runs *runs)
+{
+    kino_names benchmarks = {0};
+    kino_figure_rows *tables = KINO_NEW(page->arena, kino_figure_rows, runs->count);
+    for (const kino_shown_run *run = runs->items; run < runs->items + runs->count; run++) {
+        const int b = kino_names_add(page->arena, &benchmarks, kino_text_at(run->record, "benchmark"));
+        kino_add_figure_rows(page, &tables[b], run->name, kino_link_to(page, run->folder), run->record);
+    }
+    kino_begin_section(page, "Figures");
+    for (size_t b = 0; b < benchmarks.list.count; b++)
+        kino_put_figures(page, &tables[b]);
+}
+
 bool kino_write_comparison(const char *path, const kino_shown_runs *runs, kino_error *err)
 {
     KINO_SCOPED_ARENA(arena);
@@ -112,19 +126,16 @@ bool kino_write_comparison(const char *path, const kino_shown_runs *runs, kino_e
         if (!add_config(&all, r, runs->items[r].folder, err))
             return false;
     kino_page *page = kino_new_page(path, "comparison", kino_format(&arena, "%zu runs", runs->count), &arena);
-    kino_figure_rows rows = {0};
     kino_run_groups lines = {0};
     for (const kino_shown_run *run = runs->items; run < runs->items + runs->count; run++) {
         kino_run_group line = {.name = run->name};
         kino_group_run(&line, run, &arena);
         kino_group_result(&line, run->record, &arena);
         KINO_PUSH(&arena, &lines, line);
-        kino_add_figure_rows(page, &rows, run->name, kino_link_to(page, run->folder), run->record);
     }
     put_sentences(page, runs, "lead", benchmark_of);
     put_sentences(page, runs, "alert", kino_caveats);
-    kino_begin_section(page, "Figures");
-    kino_put_figures(page, &rows);
+    put_figures(page, runs);
     put_sentences(page, runs, "note", kino_result_notes);
     kino_put_result_curves(page, &lines, "");
     kino_begin_section(page, "Training");

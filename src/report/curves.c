@@ -69,15 +69,16 @@ static kino_points mean_logged(const kino_run_group *group, const char *tag, kin
 static void plot_term(kino_page *page, const kino_run_groups *groups, const char *term, kino_plot plot)
 {
     kino_arena *arena = page->arena;
+    const bool averaged = strcmp(term, "lr") != 0; /* an epoch's row has only its last rate */
     for (size_t g = 0; g < groups->count; g++) {
         const kino_run_group *group = &groups->items[g];
         const kino_points steps = mean_logged(group, kino_format(arena, "step/%s", term), arena),
                           epochs = mean_logged(group, kino_format(arena, "epoch/%s", term), arena);
-        if (groups->count == 1 && epochs.count > 1 && strcmp(term, "lr") != 0) {
+        if (groups->count == 1 && averaged && epochs.count > 1) {
             KINO_PUSH(arena, &plot.series, (kino_series){"steps", steps, .look = KINO_FAINT_LINE});
             KINO_PUSH(arena, &plot.series, (kino_series){"mean of the epoch", .points = epochs});
         } else {
-            const bool by_epoch = epochs.count >= KINO_MIN(steps.count, MANY_EPOCHS);
+            const bool by_epoch = averaged && epochs.count >= KINO_MIN(steps.count, MANY_EPOCHS);
             KINO_PUSH(arena, &plot.series, (kino_series){group->name, by_epoch ? epochs : steps, .colour = g});
         }
     }

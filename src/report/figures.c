@@ -35,9 +35,9 @@ static kino_strings main_metrics(const kino_figure_rows *rows, kino_arena *arena
 static const char *scored_share(const cJSON *result, kino_arena *arena)
 {
     const cJSON *coverage = kino_json_find(result, "coverage");
-    return coverage ? kino_format(arena, "%.0f of %.0f %s", kino_number_at(coverage, "scored"),
-                                  kino_number_at(coverage, "total"), kino_text_at(coverage, "unit"))
-                    : "";
+    return coverage
+               ? kino_format(arena, "%.0f/%.0f", kino_number_at(coverage, "scored"), kino_number_at(coverage, "total"))
+               : "";
 }
 
 void kino_put_figures(kino_page *page, const kino_figure_rows *rows)
@@ -49,7 +49,7 @@ void kino_put_figures(kino_page *page, const kino_figure_rows *rows)
     const kino_sheet sheet = kino_new_sheet(rows->count + 1, metrics.count + 2, arena);
     const char **links = kino_alloc(arena, sheet.rows * sheet.columns, sizeof *links);
     memcpy(sheet.cells + 1, metrics.items, metrics.count * sizeof *metrics.items);
-    sheet.cells[metrics.count + 1] = "scored";
+    sheet.cells[metrics.count + 1] = "coverage";
     for (size_t r = 0; r < rows->count; r++) {
         const kino_figure_row *row = &rows->items[r];
         const char **cells = sheet.cells + (r + 1) * sheet.columns;
@@ -84,13 +84,13 @@ kino_strings kino_caveats(const cJSON *result, kino_arena *arena)
     return caveats;
 }
 
-/* "Coverage: total 20, scored 19, missing 1 (such as video_7), ..." */
+/* "Coverage of videos: total 20 · scored 19 · missing 1 (such as video_7) ..." */
 static const char *describe_coverage(const cJSON *result, kino_arena *arena)
 {
-    const cJSON *examples = kino_json_find(kino_json_find(result, "coverage"), "examples");
+    const cJSON *coverage = kino_json_find(result, "coverage"), *examples = kino_json_find(coverage, "examples");
     kino_text text;
     FILE *out = kino_text_open(&text);
-    const char *lead = "Coverage: ";
+    const char *lead = kino_format(arena, "Coverage of %s: ", kino_text_at(coverage, "unit"));
     for (const cJSON *count = kino_first_member(result, "coverage"); count; count = count->next) {
         if (!cJSON_IsNumber(count))
             continue;

@@ -147,7 +147,8 @@ static void draw_series(const frame *f, const kino_series *series)
             fprintf(out, "<path d=\"M%.1f %.1fh6m-3 0V%.1fm-3 0h6\" fill=\"none\" stroke=\"%s\" opacity=\".6\"/>\n",
                     x - 3, kino_place(&f->y, point->low), kino_place(&f->y, point->high), kino_colour(series->colour));
         draw_mark(f, series, x, kino_place(&f->y, point->y),
-                  kino_format(f->canvas->arena, "%s: %.5g at %g", series->name, point->y, point->x));
+                  kino_format(f->canvas->arena, "%s%s%.5g at %g", series->name, *series->name ? ": " : "", point->y,
+                              point->x));
     }
 }
 
@@ -169,7 +170,7 @@ static int draw_legend(const frame *f, const kino_plot *plot, int y)
         if (series->look >= KINO_MEASURED)
             draw_mark(f, series, x + 9, y - 4, series->name);
         kino_draw_text(f->canvas, x + SWATCH, y, "", series->name, room);
-        x += width + 10;
+        x += width + 12;
     }
     return y;
 }

@@ -19,7 +19,7 @@ kino_drawing kino_finish_canvas(kino_canvas *canvas, const char *title, int widt
 const char *kino_colour(size_t i)
 {
     static const char *const colours[KINO_COLOURS] = {"#3b7dd8", "#e8782a", "#2a9d6f", "#d64561",
-                                                      "#8e6bd6", "#1aa3b8", "#b5902b", "#8a8f98"};
+                                                      "#8e6bd6", "#b5902b", "#1aa3b8", "#8a8f98"};
     return colours[i % KINO_COLOURS];
 }
 
@@ -28,7 +28,7 @@ static double byte_width(unsigned char byte)
 {
     if (byte >= 0x80)
         return byte < 0xc0 ? 0 : byte < 0xe3 ? 8 : 13;
-    return strchr(" .,:;'()fijlrt", byte) ? 4 : strchr("mwMW@%", byte) ? 11.5 : byte >= 'A' && byte <= 'Z' ? 9 : 7.3;
+    return strchr(" .,:;'()fijlrt", byte) ? 4 : strchr("mwMW@%", byte) ? 11.5 : byte >= 'A' && byte <= 'Z' ? 9 : 7.6;
 }
 
 double kino_text_width(const char *text)
@@ -81,7 +81,7 @@ kino_numbers kino_ticks(const kino_axis *axis, int most, kino_arena *arena)
     kino_numbers ticks = {0};
     for (int i = 0; i <= most; i++) {
         const double tick = (ceil(low / step - slack) + i) * step;
-        if (tick <= high + slack * step)
+        if (isfinite(tick) && tick <= high + slack * step)
             KINO_PUSH(arena, &ticks, axis->logarithmic ? pow(10, tick) : tick);
     }
     return ticks;

@@ -1,0 +1,118 @@
+#include "support/report.h"
+
+#include "kino/score/proposals.h"
+#include "kino/score/retrieval.h"
+#include "kino/score/showcase.h"
+
+#include <math.h>
+
+/* One showcase as JSON. */
+static const char *shown(const kino_result *result, int index)
+{
+    cJSON *object = kino_json_new(arena);
+    kino_showcases_to_json(result, object);
+    return kino_json_text(item_at(object, kino_format(arena, "timelines/%d", index)), false, arena);
+}
+
+static void show_ramp(const void *data, int unit, kino_showcase *showcase)
+{
+    showcase->axis = "frames";
+    kino_show_curve(showcase, "ramp", KINO_TRUE_TRACK, data, 900 + unit, 0.5);
+}
+
+TEST(the_extremes_are_kept_in_order_and_long_curves_are_thinned)
+{
+    static const double values[] = {5, NAN, 9, 1, 7, 7, 3, 0, 8, 4, 2};
+    double ramp[1000];
+    for (int i = 0; i < 1000; i++)
+        ramp[i] = i;
+    kino_result result = kino_new_result("b", "videos", arena);
+    for (size_t i = 0; i < KINO_COUNT(values); i++)
+        kino_add_unit(&result, (kino_unit){.name = kino_format(arena, "%zu", i)});
+    kino_add_metric(&result, (kino_metric){"F", .of_unit = values});
+    kino_add_showcases(&result, "absent", show_ramp, ramp);
+    kino_add_showcases(&result, "F", show_ramp, ramp);
+    const char *order = "";
+    for (size_t i = 0; i < result.showcases.count; i++)
+        order = kino_format(arena, "%s %s", order, result.showcases.items[i]->unit);
+    assert_string_equal(order, " 2 8 4 5 6 10 3 7");
+    assert_contains(shown(&result, 0), "\"length\":451,");
+    assert_contains(shown(&result, 0), "\"step\":2,\"curve\":[1.5,5.5,");
+    assert_contains(shown(&result, 0), ",897.5,900.5]");
+}
+
+TEST(a_video_shows_its_instances_and_its_highest_proposals)
+{
+    const kino_scoring job = kino_new_scoring(kino_find_benchmark("activitynet-proposals", &err), false, arena);
+    kino_segment_set truth = {0}, predictions = {0};
+    kino_segments rows = {0};
+    for (int i = 0; i < 7; i++)
+        KINO_PUSH(arena, &rows, (kino_segment){10 - i, 12 - i, .score = i});
+    kino_add_segments(&truth, "missed", &(kino_segments){&(kino_segment){1, .end = 2}, 1, 1}, arena);
+    kino_add_segments(&truth, "found", &(kino_segments){&(kino_segment){4, .end = 6}, 1, 1}, arena);
+    kino_add_segments(&predictions, "found", &rows, arena);
+    kino_result result;
+    assert_ok(kino_score_segments(&job, &truth, &predictions, &result, &err));
+    assert_contains(
+        shown(&result, 0),
+        "\"axis\":\"seconds\",\"length\":12,\"tracks\":[{\"name\":\"truth\",\"truth\":true,\"segments\":[[4,6]]},"
+        "{\"name\":\"top 5\",\"truth\":false,\"segments\":[[4,6],[5,7],[6,8],[7,9],[8,10]]}]");
+    assert_contains(shown(&result, 1), "\"id\":\"missed\",\"metric\":\"AUC\",\"value\":0,");
+}
+
+static kino_result score_texts(const char *benchmark, const char *truth, const char *predictions)
+{
+    kino_scoring job = kino_new_scoring(kino_find_benchmark(benchmark, &err), false, arena);
+    KINO_PUSH(arena, &job.truth, scratch_file("truth.jsonl", truth));
+    job.pred = scratch_file("pred.jsonl", predictions);
+    kino_result result;
+    assert_ok(kino_score(&job, &result, &err));
+    return result;
+}
+
+TEST(a_query_shows_its_sentence_windows_and_saliency)
+{
+    const kino_result result =
+        score_texts("qvhighlights",
+                    "{\"qid\":7,\"vid\":\"v\",\"query\":\"a dog\",\"duration\":7,\"relevant_windows\":[[2,4]],"
+                    "\"relevant_clip_ids\":[1],\"saliency_scores\":[[3,3,3]]}",
+                    "{\"qid\":7,\"pred_relevant_windows\":[[2,6,0.1],[0,1,0.9]],\"pred_saliency_scores\":[1,5,2]}");
+    assert_contains(shown(&result, 0), "\"value\":50,\"caption\":\"v: a dog\",\"axis\":\"seconds\",\"length\":7,");
+    assert_contains(shown(&result, 0), "\"first window\",\"truth\":false,\"segments\":[[2,6]]");
+    assert_contains(shown(&result, 0), "\"truth\":true,\"step\":2,\"curve\":[0,3,0]");
+    assert_contains(shown(&result, 0), "\"truth\":false,\"step\":2,\"curve\":[1,5,2]");
+}
+
+TEST(a_highlight_shows_the_marks_of_its_own_video)
+{
+    const kino_result result = score_texts(
+        "youtube-highlights",
+        "{\"vid\":\"a\",\"domain\":\"d\",\"label\":[1,0]}\n{\"vid\":\"b\",\"domain\":\"d\",\"label\":[0,0,1]}",
+        "{\"vid\":\"b\",\"pred\":[1,2,3]}");
+    assert_contains(shown(&result, 0),
+                    "\"curve\":[0,0,1]},{\"name\":\"scores\",\"truth\":false,\"step\":1,\"curve\":[1,2,3]");
+}
+
+TEST(a_search_shows_where_the_relevant_videos_rank)
+{
+    const kino_scoring job = kino_new_scoring(kino_find_benchmark("evve", &err), false, arena);
+    kino_grouped_videos videos = {0};
+    for (int i = 0; i < 5; i++)
+        KINO_PUSH(arena, &videos,
+                  (kino_grouped_video){.name = kino_format(arena, "%d", i),
+                                       .group = i % 2 ? "odd" : "even",
+                                       .listed = KINO_TEST,
+                                       .query = i == 0});
+    kino_retrieval_truth truth = kino_truth_of_groups(&videos, KINO_TEST, arena);
+    kino_retrieval_scorer *scorer = kino_start_retrieval(&job, &truth);
+    kino_add_matches(scorer, 0, &(kino_matches){5, (int[]){0, 1, 2, 3, 4}, (double[]){9, 7, 8, 6, 5}});
+    kino_result result = kino_start_result(&job);
+    kino_finish_retrieval(scorer, false, &result);
+    assert_contains(shown(&result, 0), "among the first 4: 2 of 2.");
+    assert_contains(shown(&result, 0), "\"truth\":false,\"segments\":[[0,1],[3,4]]");
+}
+
+RUN_TESTS(CASE(the_extremes_are_kept_in_order_and_long_curves_are_thinned),
+          CASE(a_video_shows_its_instances_and_its_highest_proposals),
+          CASE(a_query_shows_its_sentence_windows_and_saliency), CASE(a_highlight_shows_the_marks_of_its_own_video),
+          CASE(a_search_shows_where_the_relevant_videos_rank))
