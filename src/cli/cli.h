@@ -10,9 +10,6 @@ typedef struct {
     kino_arena *arena;
 } kino_invocation;
 
-/* The usage error for what getopt_long has just refused, given its return value. Its option string starts with ':'. */
-bool kino_refuse_flag(const kino_invocation *call, int refusal, kino_error *err);
-
 /* One of `on`, `value` and `values` says where the flag goes. A list of flags ends with {0}. */
 typedef struct {
     const char *name; /* after "--" */

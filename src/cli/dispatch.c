@@ -38,15 +38,6 @@ static void print_help(FILE *out)
     fputs("\n`kino COMMAND --help` says more; `kino --version` names this build.\n", out);
 }
 
-bool kino_refuse_flag(const kino_invocation *call, int refusal, kino_error *err)
-{
-    const char *word = call->argv[optind - 1];
-    const bool short_flag = optopt && strncmp(word, "--", 2) != 0;
-    return kino_fail_usage(err, "%s: %s; see `kino %s --help`",
-                           short_flag ? kino_format(call->arena, "-%c", optopt) : word,
-                           refusal == ':' ? "needs a value" : "unknown flag", call->argv[0]);
-}
-
 static bool dispatch(const kino_invocation *call, kino_error *err)
 {
     const char *name = call->argv[0];

@@ -18,6 +18,16 @@ static void take_flag(const kino_flag *flag, kino_arena *arena)
         KINO_PUSH(arena, flag->values, optarg);
 }
 
+/* The usage error for what getopt_long has just refused, given its return value. */
+static bool refuse_flag(const kino_invocation *call, int refusal, kino_error *err)
+{
+    const char *word = call->argv[optind - 1];
+    const bool short_flag = optopt && strncmp(word, "--", 2) != 0;
+    return kino_fail_usage(err, "%s: %s; see `kino %s --help`",
+                           short_flag ? kino_format(call->arena, "-%c", optopt) : word,
+                           refusal == ':' ? "needs a value" : "unknown flag", call->argv[0]);
+}
+
 bool kino_read_flags(const kino_invocation *call, const kino_flag *flags, kino_strings *words, kino_error *err)
 {
     int count = 0;
@@ -34,7 +44,7 @@ bool kino_read_flags(const kino_invocation *call, const kino_flag *flags, kino_s
     }
     for (int code; (code = getopt_long(call->argc, call->argv, letters, table, NULL)) != -1;) {
         if (code == '?' || code == ':')
-            return kino_refuse_flag(call, code, err);
+            return refuse_flag(call, code, err);
         if (code == WORD)
             KINO_PUSH(call->arena, words, optarg);
         for (int i = 0; i < count; i++)
