@@ -77,22 +77,21 @@ static void put_sentences(kino_page *page, const kino_shown_runs *runs, const ch
 {
     kino_arena *arena = page->arena;
     kino_names sentences = {0};
-    KINO_LIST(kino_strings) about = {0};
+    kino_names *of_run = KINO_NEW(arena, kino_names, runs->count);
     for (size_t r = 0; r < runs->count; r++) {
         const kino_strings own = sentences_of(runs->items[r].record, arena);
         for (size_t i = 0; i < own.count; i++) {
-            const size_t number = kino_names_add(arena, &sentences, own.items[i]);
-            while (number >= about.count)
-                KINO_PUSH(arena, &about, (kino_strings){0});
-            KINO_PUSH(arena, &about.items[number], runs->items[r].name);
+            kino_names_add(arena, &sentences, own.items[i]);
+            kino_names_add(arena, &of_run[r], own.items[i]);
         }
     }
-    for (size_t i = 0; i < about.count; i++) {
-        const kino_strings *names = &about.items[i];
-        const char *text = sentences.list.items[i];
-        for (size_t n = names->count; names->count < runs->count && n-- > 0;)
-            text = kino_format(arena, "%s%s%s", names->items[n], n + 1 == names->count ? " — " : ", ", text);
-        kino_put_text(page, "p", style, text);
+    for (size_t i = 0; i < sentences.list.count; i++) {
+        const char *text = sentences.list.items[i], *names = "";
+        size_t count = 0;
+        for (size_t r = 0; r < runs->count; r++)
+            if (kino_names_find(&of_run[r], text) >= 0)
+                names = kino_format(arena, "%s%s%s", names, count++ ? ", " : "", runs->items[r].name);
+        kino_put_text(page, "p", style, count < runs->count ? kino_format(arena, "%s — %s", names, text) : text);
     }
 }
 

@@ -59,17 +59,17 @@ static bool read_log(kino_shown_run *run, kino_arena *arena, kino_error *err)
         (!kino_read_text(path, &scratch, &file, err) || !kino_parse_log(path, file.data, &scratch, &readings, err)))
         return false;
     kino_names tags = {0};
-    KINO_LIST(kino_points) curves = {0};
+    for (size_t i = 0; i < readings.count; i++)
+        kino_names_add(arena, &tags, readings.items[i].tag);
+    kino_points *curves = KINO_NEW(&scratch, kino_points, tags.list.count);
     for (size_t i = 0; i < readings.count; i++) {
         const kino_reading *reading = &readings.items[i];
-        const size_t tag = kino_names_add(arena, &tags, reading->tag);
-        while (tag >= curves.count)
-            KINO_PUSH(&scratch, &curves, (kino_points){0});
+        kino_points *curve = &curves[kino_names_find(&tags, reading->tag)];
         if (isfinite(reading->value))
-            KINO_PUSH(&scratch, &curves.items[tag], (kino_point){.x = (double)reading->step, .y = reading->value});
+            KINO_PUSH(&scratch, curve, (kino_point){.x = (double)reading->step, .y = reading->value});
     }
-    for (size_t tag = 0; tag < curves.count; tag++)
-        KINO_PUSH(arena, &run->log, (kino_logged){tags.list.items[tag], kino_thin(&curves.items[tag], arena)});
+    for (size_t tag = 0; tag < tags.list.count; tag++)
+        KINO_PUSH(arena, &run->log, (kino_logged){tags.list.items[tag], kino_thin(&curves[tag], arena)});
     return true;
 }
 
