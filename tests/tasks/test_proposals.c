@@ -101,6 +101,17 @@ TEST(each_switch_changes_the_weights_and_its_own_term)
     }
 }
 
+TEST(self_supervision_can_leave_the_unlabelled_videos_out)
+{
+    const char *alone = "model.mean_teacher=false train.max_steps=3";
+    assert_contains(train("all", alone).err, "BMN + reconstruction + order on 4 labelled + 4 unlabelled");
+    assert_contains(train("labelled", kino_format(arena, "%s train.use_unlabelled=false", alone)).err,
+                    "BMN + reconstruction + order on 4 labelled + 0 unlabelled");
+    assert_contains(file_text(scratch_path("labelled/metrics.jsonl")), "\"reconstruction\"");
+    assert_contains(file_text(scratch_path("labelled/metrics.jsonl")), "\"order\"");
+    assert_int_equal(run("cd %s && cmp all/model.safetensors labelled/model.safetensors", scratch_path("")).status, 1);
+}
+
 static double steps_taken(const char *folder, const char *overrides)
 {
     const char *plain = "train.epochs=1 model.mean_teacher=false model.reconstruction=false model.order=false";
@@ -214,6 +225,7 @@ RUN_TESTS(CASE(sstap_learns_windows_and_its_files_score_the_same),
           CASE(sstap_learns_rescaled_videos_under_the_published_protocol),
           CASE(videos_that_trained_a_run_cannot_be_held_out_afterwards),
           CASE(a_resumed_run_has_the_bits_of_a_whole_one), CASE(each_switch_changes_the_weights_and_its_own_term),
+          CASE(self_supervision_can_leave_the_unlabelled_videos_out),
           CASE(fractions_get_equal_updates_unless_the_protocol_is_published),
           CASE(bad_input_stops_before_training_with_its_cause), CASE(a_diverging_loss_stops_the_run),
           CASE(the_configs_hold_the_published_settings), CASE(a_short_run_on_the_real_thumos_scores_learns))

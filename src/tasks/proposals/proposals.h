@@ -12,6 +12,7 @@
 
 typedef struct {
     int batch, scarce_batch, unlabelled_batch;
+    bool use_unlabelled;
 } proposals_batching;
 
 typedef struct {

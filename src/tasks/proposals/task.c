@@ -12,6 +12,7 @@ static const kino_option batching_options[] = {
            .help = "the same with 20% of the labels or fewer; 0 for no change"),
     OPTION(unlabelled_batch, .preset = "0", .range = "[0, 4096]",
            .help = "unlabelled clips in a step; 0 for the paper's 4 to 24, by their share"),
+    OPTION(use_unlabelled, .preset = "true", .help = "false: the teacher, R and C see the labelled videos alone"),
     {0},
 };
 
@@ -72,7 +73,7 @@ static void plan_batches(proposals_task *task, kino_findings *findings)
     const int by_share = (int)fmin(fmax(4 * rint(batch * unlabelled_per_labelled / 4), 4), 24);
 
     task->model = (kino_sstap){&task->net, &task->sstap, KINO_MIN(batch, labelled), .channels = task->data.width};
-    if (kino_sstap_uses_unlabelled(&task->sstap))
+    if (asked->use_unlabelled && kino_sstap_uses_unlabelled(&task->sstap))
         task->model.unlabelled = KINO_MIN(asked->unlabelled_batch ? asked->unlabelled_batch : by_share, unlabelled);
     task->labelled =
         kino_sampler_new(task->request.seed, "labelled", labelled, task->model.labelled, task->request.arena);
