@@ -1,7 +1,10 @@
 /* Splits and fingerprints, on the data of demo-data: 80 + 24 and 160 + 48 videos in four equal classes. */
 #include "data/action_sets.h"
 
-static void generate(void) { assert_int_equal(run("demo-data %s", scratch_path("")).status, 0); }
+static void generate(void)
+{
+    assert_int_equal(run("cd %s && demo-data . thumos14 && demo-data . activitynet", scratch_path("")).status, 0);
+}
 
 static const kino_action_set *thumos_at(const char *folder, const char *options, kino_action_use use)
 {
@@ -96,7 +99,7 @@ TEST(the_authors_lists_decide_instead_of_the_draw)
 TEST(the_generator_repeats_itself_and_spares_real_data)
 {
     generate();
-    assert_int_equal(run("cd %s && demo-data again && diff -r thumos14 again/thumos14", scratch_path("")).status, 0);
+    assert_int_equal(run("cd %s && demo-data again thumos14 && diff -r thumos14 again/thumos14", scratch_path("")).status, 0);
     run("rm %s", scratch_path("thumos14/GENERATED"));
     assert_contains(run("demo-data %s", scratch_path("")).err, "holds files that were not generated");
 }

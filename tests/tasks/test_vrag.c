@@ -107,8 +107,9 @@ TEST(listed_negatives_replace_the_mining)
         {"train.pools=augmented protocol=published", "pools of 0 copies and 1 videos"},
     };
     for (size_t i = 0; i < KINO_COUNT(options); i++) {
-        const outcome done = train(kino_format(arena, "run%zu", i),
-                                   kino_format(arena, SHORT "data.train=annotation,triplets.json %s", options[i][0]));
+        const outcome done =
+            train(kino_format(arena, "run%zu", i),
+                  kino_format(arena, SHORT "data.train=vcdb/annotation,triplets.json %s", options[i][0]));
         assert_contains(done.err, options[i][1]);
         assert_int_equal(done.status, 0);
     }
@@ -128,9 +129,10 @@ TEST(missing_and_shared_videos_are_found_before_training)
     }
 
     data_file("leak.txt", "core_0000.flv,video_0401.flv,00:00:00,00:00:09,00:00:00,00:00:09\n");
-    assert_refused(train("none", "data.train=annotation,leak.txt"), "video_0401 is in both the training and the test");
+    assert_refused(train("none", "data.train=vcdb/annotation,leak.txt"),
+                   "video_0401 is in both the training and the test");
     data_file("leak.json", "{\"index\": [\"video_0401\"], \"video_pairs\": []}");
-    const outcome dropped = train("run", SHORT "data.train=annotation,leak.json");
+    const outcome dropped = train("run", SHORT "data.train=vcdb/annotation,leak.json");
     assert_contains(dropped.err, "video_0401 is a test video too, and does not train");
     assert_contains(dropped.err, "300 to train on");
 }

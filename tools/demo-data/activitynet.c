@@ -89,7 +89,9 @@ bool write_activitynet(const char *folder, kino_error *err)
         if (!kino_write_file(kino_format(&arena, "%s/%s.csv", features, videos[i].name), put_features, &videos[i], err))
             return false;
     }
-    return kino_write_file(kino_join_path(&arena, folder, "video_info_new.csv"), put_video_info, videos, err) &&
+    const demo_sampling i3d = {.stride = 1.5, .channels = WIDTH};
+    return write_resampled(kino_join_path(&arena, folder, "i3d"), videos, VIDEO_COUNT, i3d, err) &&
+           kino_write_file(kino_join_path(&arena, folder, "video_info_new.csv"), put_video_info, videos, err) &&
            kino_json_write(kino_join_path(&arena, folder, "anet_anno_action.json"), annotations(videos, &arena), err) &&
            kino_json_write(kino_join_path(&arena, folder, "validation_gt.json"), ground_truth(videos, &arena), err) &&
            kino_json_write(kino_join_path(&arena, folder, "cuhk_val_simp_share.json"), class_scores(videos, &arena),

@@ -3,12 +3,13 @@
 #include "kino/base/files.h"
 #include "kino/base/random.h"
 #include "kino/data/h5.h"
-#include "kino/data/json.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
 
 enum { TOPICS = 100, COPIES = 3, DISTRACTORS = 100, QUERIES = 30, TEST_DISTRACTORS = 120 };
-enum { SHORTEST_SHOT = 3, LONGEST_SHOT = 6 };
-
-typedef KINO_LIST(demo_copy) demo_copies;
+enum { NEGATIVES = 4, SHORTEST_SHOT = 3, LONGEST_SHOT = 6 };
 
 typedef struct {
     kino_arena *arena;
@@ -43,6 +44,37 @@ static void add_pair(const studio *s, int a, int b, cJSON *pairs, FILE *rows)
             second->steps);
 }
 
+bool write_link(const char *target, const char *link, kino_error *err)
+{
+    return symlink(target, link) == 0 || errno == EEXIST || kino_fail(err, "%s: %s", link, strerror(errno));
+}
+
+static cJSON *add_pool_entry(cJSON *pool)
+{
+    cJSON *entry = cJSON_CreateObject(), *negatives = cJSON_AddArrayToObject(entry, "hard_negatives");
+    kino_random random = kino_random_stream(0, pool->string, (uint64_t)cJSON_GetArraySize(pool));
+    for (int i = 0; i < NEGATIVES; i++)
+        cJSON_AddItemToArray(negatives,
+                             cJSON_CreateNumber(TOPICS * COPIES + (int)kino_random_below(&random, DISTRACTORS)));
+    cJSON_AddItemToArray(pool, entry);
+    return entry;
+}
+
+/* ViSiL's file, with distractors drawn at random for its hard negatives. */
+static const cJSON *triplets(const studio *s)
+{
+    cJSON *root = kino_json_new(s->arena), *index = cJSON_AddObjectToObject(root, "index");
+    cJSON *pairs = cJSON_AddArrayToObject(root, "pool1"), *singles = cJSON_AddArrayToObject(root, "pool2");
+    for (size_t i = 0; i < s->videos->count; i++)
+        cJSON_AddStringToObject(index, kino_format(s->arena, "%zu", i), s->videos->items[i].name);
+    for (int original = 0; original < TOPICS * COPIES; original += COPIES) {
+        cJSON_AddItemToObject(add_pool_entry(pairs), "positive_pair",
+                              cJSON_CreateIntArray((const int[]){original, original + 1}, 2));
+        cJSON_AddNumberToObject(add_pool_entry(singles), "video", original);
+    }
+    return root;
+}
+
 static bool write_vcdb(studio *s, const char *folder, kino_error *err)
 {
     kino_text text;
@@ -61,10 +93,12 @@ static bool write_vcdb(studio *s, const char *folder, kino_error *err)
         add_video(s, "distractor", 0, 0);
     for (size_t i = 0; i < s->videos->count; i++)
         cJSON_AddItemToArray(index, cJSON_CreateString(s->videos->items[i].name));
-    const char *segments = kino_text_close(&text, s->arena), *topics = kino_join_path(s->arena, folder, "annotation");
+    const char *segments = kino_text_close(&text, s->arena),
+               *topics = kino_join_path(s->arena, folder, "vcdb/annotation");
     return kino_make_folder(topics, err) &&
            kino_write_text(kino_join_path(s->arena, topics, "generated.txt"), segments, err) &&
-           kino_json_write(kino_join_path(s->arena, folder, "vcdb.json"), root, err);
+           kino_json_write(kino_join_path(s->arena, folder, "vcdb.json"), root, err) &&
+           write_pickle(folder, "vcdb.pickle", root, err) && write_pickle(folder, "triplets.pk", triplets(s), err);
 }
 
 static void list_video(const studio *s, int video, cJSON *list)
@@ -92,20 +126,31 @@ static bool write_fivr(studio *s, const char *folder, kino_error *err)
     for (int i = 0; i < TEST_DISTRACTORS; i++)
         list_video(s, add_video(s, "video", 0, 0), database);
     return kino_json_write(kino_join_path(s->arena, folder, "annotation.json"), annotation, err) &&
-           kino_json_write(kino_join_path(s->arena, folder, "fivr_5k.json"), split, err);
+           kino_json_write(kino_join_path(s->arena, folder, "fivr_5k.json"), split, err) &&
+           write_benchmarks(folder, annotation, split, err);
 }
 
-bool write_copies(const char *folder, demo_copy_drawer *draw, const char *training, const char *test, kino_error *err)
+bool write_copy_labels(const char *folder, kino_arena *arena, demo_copies *videos, kino_error *err)
 {
+    studio s = {.arena = arena, .videos = videos};
+    return write_vcdb(&s, folder, err) && write_fivr(&s, folder, err);
+}
+
+bool write_copies(const char *folder, demo_copy_drawer *draw, const char *suffix, kino_error *err)
+{
+    static const char *const others[] = {"fivr_200k", "cc_web_video", "evve"};
     KINO_SCOPED_ARENA(arena);
     demo_copies videos = {0};
-    studio s = {.arena = &arena, .videos = &videos};
     KINO_LIST(kino_named_array) dumps[2] = {0};
-    if (!write_vcdb(&s, folder, err) || !write_fivr(&s, folder, err))
+    if (!write_copy_labels(folder, &arena, &videos, err))
         return false;
     for (size_t i = 0; i < videos.count; i++)
         KINO_PUSH(&arena, &dumps[videos.items[i].is_test],
                   (kino_named_array){videos.items[i].name, draw(&videos.items[i], i, &arena)});
-    return kino_h5_write(kino_join_path(&arena, folder, training), dumps[0].items, dumps[0].count, err) &&
+    const char *test = kino_format(&arena, "fivr_5k%s", suffix);
+    for (size_t i = 0; i < KINO_COUNT(others); i++)
+        if (!write_link(test, kino_format(&arena, "%s/%s%s", folder, others[i], suffix), err))
+            return false;
+    return kino_h5_write(kino_format(&arena, "%s/vcdb%s", folder, suffix), dumps[0].items, dumps[0].count, err) &&
            kino_h5_write(kino_join_path(&arena, folder, test), dumps[1].items, dumps[1].count, err);
 }

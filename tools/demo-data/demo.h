@@ -3,6 +3,7 @@
 
 #include "kino/base/arena.h"
 #include "kino/base/random.h"
+#include "kino/data/array.h"
 
 enum { WIDTH = 16, CLASS_COUNT = 4, MAX_ACTIONS = 16 };
 extern const char *const class_names[CLASS_COUNT];
@@ -24,9 +25,19 @@ typedef struct {
 
 /* Fills in the actions, features and scores of a video that has its class and steps. */
 void plant_actions(demo_video *video, demo_lengths lengths, kino_random *random, kino_arena *arena);
+/* A video's features at another rate: row i is the step at first + i * stride, or the last, in some of the channels. */
+typedef struct {
+    double first, stride;
+    int first_channel, channels;
+} demo_sampling;
+kino_array resample(const demo_video *video, demo_sampling sampling, kino_arena *arena);
+/* Writes <video>.npy for each, to a new folder. */
+bool write_resampled(const char *folder, const demo_video *videos, int count, demo_sampling sampling, kino_error *err);
 
 bool write_keyframes(const char *folder, kino_error *err);
+bool write_shots(const char *folder, kino_error *err);
 bool write_regions(const char *folder, kino_error *err);
+bool write_rmac(const char *folder, kino_error *err);
 bool mark_generated(const char *folder, kino_error *err);
 
 bool write_grounding(const char *folder, kino_error *err);

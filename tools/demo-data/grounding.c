@@ -1,11 +1,12 @@
-/* UniVTG's data/ folder: QVHighlights, the three pretraining corpora, TVSum and YouTube Highlights. */
+/* UniVTG's data/ folder: its seven benchmarks and the three pretraining corpora. */
 #include "grounding.h"
 
 #include "kino/base/files.h"
 #include "kino/data/json.h"
 #include "kino/data/npz.h"
 
-enum { SCENES = 3, CLIP_SECONDS = 2, SLOWFAST_WIDTH = 12 };
+enum { SCENES = 3, SLOWFAST_WIDTH = 12 };
+static const double SPARE_SECONDS = 0.5; /* of a video after its last whole clip */
 
 void draw_clip(const char *stream, int width, int concept, double strength, kino_random *random, float *out)
 {
@@ -120,22 +121,22 @@ static void put_curve(FILE *rows, const video *v, const scene *s, bool marked)
     fputc(']', rows);
 }
 
-static void put_row(FILE *rows, int id, const video *v, const scene *s, labelling kind)
-{
-    const double middle = CLIP_SECONDS * (s->first + s->end) / 2.0;
-    const double reach = kind == POINTS ? 0.4 : CLIP_SECONDS * (s->end - s->first) / 2.0;
-    fprintf(rows, "{\"qid\": %d, \"query\": \"concept %d\", \"duration\": %d, \"vid\": \"%s\"", id, s->concept,
-            CLIP_SECONDS * v->clips, v->name);
-    if (kind >= TEACHER_CURVES)
-        put_curve(rows, v, s, kind == MARKED_CURVES);
-    fprintf(rows, ", \"relevant_windows\": [[%g, %g]]}\n", middle - reach, middle + reach);
-}
-
 typedef struct {
     const char *dataset, *suffix, *file, *texts;
     labelling kind;
-    int videos;
+    int videos, clip_seconds;
 } corpus;
+
+static void put_row(FILE *rows, int id, const video *v, const scene *s, const corpus *c)
+{
+    const double middle = c->clip_seconds * (s->first + s->end) / 2.0;
+    const double reach = c->kind == POINTS ? 0.4 : c->clip_seconds * (s->end - s->first) / 2.0;
+    fprintf(rows, "{\"qid\": %d, \"query\": \"concept %d\", \"duration\": %g, \"vid\": \"%s\"", id, s->concept,
+            c->clip_seconds * v->clips + (c->kind == INTERVALS ? SPARE_SECONDS : 0), v->name);
+    if (c->kind >= TEACHER_CURVES)
+        put_curve(rows, v, s, c->kind == MARKED_CURVES);
+    fprintf(rows, ", \"relevant_windows\": [[%g, %g]]}\n", middle - reach, middle + reach);
+}
 
 /* A narration's scene is short. The teacher's queries are the concepts themselves. */
 static bool write_corpus(const char *parent, const corpus *c, int number, kino_error *err)
@@ -152,7 +153,7 @@ static bool write_corpus(const char *parent, const corpus *c, int number, kino_e
         for (int k = 0; written && k < SCENES; k++) {
             const int concept = v.scenes[k].concept;
             const int id = c->kind == TEACHER_CURVES ? concept : 1000 * number + SCENES * i + k;
-            put_row(rows, id, &v, &v.scenes[k], c->kind);
+            put_row(rows, id, &v, &v.scenes[k], c);
             written = write_text(&w, c->texts, kino_format(&arena, "%d", id), concept, err);
         }
     }
@@ -172,20 +173,20 @@ static cJSON *draw_marks(writer *w, bool shown, bool tvsum)
 }
 
 /* The highlights of a domain show its own concept. */
-static bool write_highlights(const char *parent, const char *dataset, const char *const domains[2], bool tvsum,
+static bool write_highlights(const char *parent, const char *dataset, const char *const *domains, bool tvsum,
                              kino_error *err)
 {
     enum { VIDEOS = 8, TESTED = 3 };
     KINO_SCOPED_ARENA(arena);
     writer w = {parent, dataset, "", kino_random_stream(0, dataset, 0), &arena};
     cJSON *videos = kino_json_new(&arena), *splits = kino_json_new(&arena);
-    for (int d = 0; d < 2; d++) {
+    for (int d = 0; domains[d]; d++) {
         cJSON *split = cJSON_AddObjectToObject(splits, domains[d]);
         cJSON *train = cJSON_AddArrayToObject(split, "train"), *val = cJSON_AddArrayToObject(split, "val");
         for (int i = 0; i < VIDEOS; i++) {
             video v;
             if (!write_video(&w, kino_format(&arena, "%s%d", domains[d], i), d, 5, 9, &v, err) ||
-                !write_text(&w, "txt_clip", v.name, d, err))
+                !write_text(&w, "txt_clip", v.name, d % CONCEPTS, err))
                 return false;
             cJSON_AddItemToArray(i < TESTED ? val : train, cJSON_CreateString(v.name));
             cJSON *entry = cJSON_AddObjectToObject(videos, v.name);
@@ -203,16 +204,25 @@ static bool write_highlights(const char *parent, const char *dataset, const char
 bool write_grounding(const char *folder, kino_error *err)
 {
     static const corpus corpora[] = {
-        {"qvhighlights", "", "qvhighlights_train.jsonl", "txt_clip", MARKED_CURVES, 90},
-        {"qvhighlights", "", "qvhighlights_val.jsonl", "txt_clip", MARKED_CURVES, 30},
-        {"ego4d", "_point", "point_egoclip_wo_val.jsonl", "txt_clip_point", POINTS, 30},
-        {"videocc", "", "interval_900k.jsonl", "txt_clip", INTERVALS, 40},
-        {"videocc", "", "curve_5_window.jsonl", "txt_clip_concept", TEACHER_CURVES, 30},
+        {"qvhighlights", "", "qvhighlights_train.jsonl", "txt_clip", MARKED_CURVES, 90, 2},
+        {"qvhighlights", "", "qvhighlights_val.jsonl", "txt_clip", MARKED_CURVES, 30, 2},
+        {"ego4d", "_point", "point_egoclip_wo_val.jsonl", "txt_clip_point", POINTS, 30, 2},
+        {"videocc", "", "interval_900k.jsonl", "txt_clip", INTERVALS, 40, 2},
+        {"videocc", "", "curve_5_window.jsonl", "txt_clip_concept", TEACHER_CURVES, 30, 2},
+        {"qvhighlights", "", "highlight_test_with_gt.jsonl", "txt_clip", MARKED_CURVES, 6, 2},
+        {"ego4d", "", "nlq_train.jsonl", "txt_clip", INTERVALS, 12, 2},
+        {"ego4d", "", "nlq_val.jsonl", "txt_clip", INTERVALS, 6, 2},
+        {"charades", "", "charades_train.jsonl", "txt_clip", INTERVALS, 12, 1},
+        {"charades", "", "charades_test.jsonl", "txt_clip", INTERVALS, 6, 1},
+        {"tacos", "", "train.jsonl", "txt_clip", INTERVALS, 20, 2},
+        {"tacos", "", "val.jsonl", "txt_clip", INTERVALS, 6, 2},
+        {"tacos", "", "test.jsonl", "txt_clip", INTERVALS, 6, 2},
     };
+    static const char *const tvsum[] = {"BK", "BT", "DS", "FM", "GA", "MS", "PK", "PR", "VT", "VU", NULL};
+    static const char *const youtube[] = {"dog", "surfing", "gymnastics", "parkour", "skating", "skiing", NULL};
     for (int i = 0; i < (int)KINO_COUNT(corpora); i++)
         if (!write_corpus(folder, &corpora[i], i, err))
             return false;
-    return write_highlights(folder, "tvsum", (const char *[]){"BK", "BT"}, true, err) &&
-           write_highlights(folder, "youtube", (const char *[]){"dog", "surfing"}, false, err) &&
-           write_qfvs(folder, err);
+    return write_highlights(folder, "tvsum", tvsum, true, err) &&
+           write_highlights(folder, "youtube", youtube, false, err) && write_qfvs(folder, err);
 }

@@ -1,5 +1,6 @@
-/* Keyframes as bytes, [shots, 16, 16, 3] for each video. A scene is a pattern of coloured blocks. Each video shows its
- * scenes under a light of its own, which is stronger than they are, so a model must learn to look past it. */
+/* Keyframes as bytes, [shots, 16, 16, 3] or [shots, 3, 16, 16, 3] for each video. A scene is a pattern of coloured
+ * blocks. Each video shows its scenes under a light of its own, which is stronger than they are, so a model must learn
+ * to look past it. */
 #include "copies.h"
 #include "demo.h"
 
@@ -21,17 +22,33 @@ static void draw_frame(int scene, const float light[RGB], kino_random *random, f
     }
 }
 
-static kino_array draw_video(const demo_copy *video, size_t number, kino_arena *arena)
+/* The frames of a shot differ in their grain. */
+static float *draw_shots(const demo_copy *video, size_t number, size_t frames_per_shot, kino_arena *arena)
 {
-    float light[RGB], *frames = kino_alloc(arena, SHOTS, FRAME * sizeof *frames);
+    float light[RGB], *frames = kino_alloc(arena, SHOTS * frames_per_shot, FRAME * sizeof *frames);
     kino_random random = kino_random_stream(0, "light", number);
     kino_random_normals(&random, light, RGB);
-    for (size_t shot = 0; shot < SHOTS; shot++)
-        draw_frame(video->scenes[shot], light, &random, frames + shot * FRAME);
-    return (kino_array){4, {SHOTS, SIDE, SIDE, RGB}, frames, NULL};
+    for (size_t i = 0; i < SHOTS * frames_per_shot; i++)
+        draw_frame(video->scenes[i / frames_per_shot], light, &random, frames + i * FRAME);
+    return frames;
+}
+
+static kino_array draw_middles(const demo_copy *video, size_t number, kino_arena *arena)
+{
+    return (kino_array){4, {SHOTS, SIDE, SIDE, RGB}, draw_shots(video, number, 1, arena), NULL};
+}
+
+static kino_array draw_first_middle_last(const demo_copy *video, size_t number, kino_arena *arena)
+{
+    return (kino_array){5, {SHOTS, 3, SIDE, SIDE, RGB}, draw_shots(video, number, 3, arena), NULL};
 }
 
 bool write_keyframes(const char *folder, kino_error *err)
 {
-    return write_copies(folder, draw_video, "vcdb_keyframes.h5", "fivr_5k_keyframes.h5", err);
+    return write_copies(folder, draw_middles, "_keyframes.h5", err);
+}
+
+bool write_shots(const char *folder, kino_error *err)
+{
+    return write_copies(folder, draw_first_middle_last, "_keyframes.h5", err);
 }

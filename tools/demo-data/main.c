@@ -10,7 +10,9 @@ static const struct {
 } datasets[] = {
     {"thumos14", write_thumos},
     {"regions", write_regions},
+    {"rmac", write_rmac},
     {"keyframes", write_keyframes},
+    {"shots", write_shots},
     {"activitynet", write_activitynet},
     {"summarization", write_summarization},
     {"grounding", write_grounding},

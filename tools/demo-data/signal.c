@@ -1,8 +1,11 @@
 #include "demo.h"
 
+#include "kino/base/files.h"
 #include "kino/data/json.h"
+#include "kino/data/npy.h"
 
 #include <math.h>
+#include <string.h>
 
 const char *const class_names[CLASS_COUNT] = {"Climb", "Dive", "Jump", "Throw"};
 
@@ -69,6 +72,28 @@ void plant_actions(demo_video *video, demo_lengths lengths, kino_random *random,
     video->features = kino_alloc(arena, (size_t)video->steps * WIDTH, sizeof(float));
     draw_features(video, random);
     draw_class_scores(video, random);
+}
+
+kino_array resample(const demo_video *video, demo_sampling sampling, kino_arena *arena)
+{
+    const size_t rows = (size_t)lround((video->steps - sampling.first) / sampling.stride), width = sampling.channels;
+    float *values = kino_alloc(arena, rows * width, sizeof *values);
+    for (size_t row = 0; row < rows; row++) {
+        const size_t step = (size_t)fmin(sampling.first + (double)row * sampling.stride, video->steps - 1);
+        memcpy(values + row * width, video->features + step * WIDTH + sampling.first_channel, width * sizeof *values);
+    }
+    return (kino_array){2, {rows, width}, values, NULL};
+}
+
+bool write_resampled(const char *folder, const demo_video *videos, int count, demo_sampling sampling, kino_error *err)
+{
+    KINO_SCOPED_ARENA(arena);
+    bool written = kino_make_folder(folder, err);
+    for (int i = 0; written && i < count; i++) {
+        const kino_array rows = resample(&videos[i], sampling, &arena);
+        written = kino_npy_write(kino_format(&arena, "%s/%s.npy", folder, videos[i].name), &rows, err);
+    }
+    return written;
 }
 
 double action_seconds(const demo_video *video, int action, int side, double seconds_per_step)

@@ -5,8 +5,9 @@
 #include "kino/score/summary_set.h"
 
 #include <math.h>
+#include <string.h>
 
-enum { ANNOTATORS = 5, SHOTS = 24, SHORTEST_SHOT = 3, SHOT_LENGTHS = 5 };
+enum { TVSUM_VIDEOS = 30, ANNOTATORS = 5, SHOTS = 24, SHORTEST_SHOT = 3, SHOT_LENGTHS = 5 };
 static const double strength = 2, flicker = 0.3, disagreement = 0.1; /* against looks of 1 */
 
 static kino_timeline draw_timeline(kino_random *random, kino_arena *arena)
@@ -55,6 +56,23 @@ static void draw_video(kino_random *random, kino_arena *arena, kino_summary_trut
     *features = (kino_array){2, {timeline.steps, WIDTH}, .floats = *rows};
 }
 
+/* TVSum's raw file. Each rater sees a step's importance through noise, and marks its frames from 1 to 5. */
+static void put_ratings(FILE *file, const void *content)
+{
+    const kino_summary_video *videos = content;
+    for (const kino_summary_video *video = videos; video < videos + TVSUM_VIDEOS; video++)
+        for (int u = 0; u < ANNOTATORS; u++) {
+            kino_random random = kino_random_stream(0, video->id, u);
+            fprintf(file, "id_of_%s\tGA", video->id);
+            for (int t = 0; t < (int)video->truth.timeline.steps; t++) {
+                const double seen = video->truth.importance[t] + disagreement * kino_random_normal(&random);
+                for (int frame = 0; frame < KINO_FRAMES_PER_STEP; frame++)
+                    fprintf(file, "%c%.0f", t || frame ? ',' : '\t', 1 + 4 * fmin(fabs(seen), 1));
+            }
+            fputc('\n', file);
+        }
+}
+
 /* The sets that only train have neither shots nor summaries. */
 static bool write_set(const char *folder, const char *name, int count, bool tested, kino_error *err)
 {
@@ -69,11 +87,13 @@ static bool write_set(const char *folder, const char *name, int count, bool test
             videos[v].truth.annotators = videos[v].truth.timeline.shots = 0;
     }
     const char *file = kino_format(&arena, "eccv16_dataset_%s_google_pool5.h5", name);
-    return kino_write_summary_h5(kino_join_path(&arena, folder, file), videos, features, count, err);
+    return kino_write_summary_h5(kino_join_path(&arena, folder, file), videos, features, count, err) &&
+           (strcmp(name, "tvsum") != 0 ||
+            kino_write_file(kino_join_path(&arena, folder, "ydata-tvsum50-anno.tsv"), put_ratings, videos, err));
 }
 
 bool write_summarization(const char *folder, kino_error *err)
 {
-    return write_set(folder, "tvsum", 30, true, err) && write_set(folder, "summe", 15, true, err) &&
+    return write_set(folder, "tvsum", TVSUM_VIDEOS, true, err) && write_set(folder, "summe", 15, true, err) &&
            write_set(folder, "ovp", 6, false, err) && write_set(folder, "youtube", 4, false, err);
 }

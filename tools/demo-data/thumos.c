@@ -55,6 +55,41 @@ static const cJSON *ground_truth(const demo_video *videos, kino_arena *arena)
     return root;
 }
 
+/* G-TAD's files have a row for each frame, and each stream has half of the channels. */
+static bool write_tsn(const char *folder, const char *subset, const demo_video *videos, int count, kino_error *err)
+{
+    static const char *const streams[] = {"flow", "rgb"};
+    KINO_SCOPED_ARENA(arena);
+    kino_named_array *features = KINO_NEW(&arena, kino_named_array, count);
+    for (int s = 0; s < 2; s++) {
+        const demo_sampling frames = {0, 1.0 / FRAMES_PER_STEP, s * WIDTH / 2, WIDTH / 2};
+        for (int i = 0; i < count; i++)
+            features[i] = (kino_named_array){videos[i].name, resample(&videos[i], frames, &arena)};
+        if (!kino_h5_write(kino_format(&arena, "%s/%s_%s.h5", folder, streams[s], subset), features, count, err))
+            return false;
+    }
+    return true;
+}
+
+/* ActionFormer's download: step i is centred on frame 4 i + 8. */
+static bool write_i3d(const char *folder, const demo_video *videos, kino_error *err)
+{
+    KINO_SCOPED_ARENA(arena);
+    cJSON *root = kino_json_new(&arena), *database = cJSON_AddObjectToObject(root, "database");
+    for (const demo_video *video = videos; video < videos + VIDEO_COUNT; video++) {
+        cJSON *entry = cJSON_AddObjectToObject(database, video->name);
+        cJSON_AddStringToObject(entry, "subset", video->is_test ? "Test" : "Validation");
+        cJSON_AddNumberToObject(entry, "duration", video->steps * seconds_per_step);
+        cJSON_AddNumberToObject(entry, "fps", FPS);
+        add_annotations(entry, video, seconds_per_step);
+    }
+    const demo_sampling steps = {8.0 / FRAMES_PER_STEP, 4.0 / FRAMES_PER_STEP, .channels = WIDTH};
+    const char *annotations = kino_join_path(&arena, folder, "annotations");
+    return write_resampled(kino_join_path(&arena, folder, "i3d_features"), videos, VIDEO_COUNT, steps, err) &&
+           kino_make_folder(annotations, err) &&
+           kino_json_write(kino_join_path(&arena, annotations, "thumos14.json"), root, err);
+}
+
 bool write_thumos(const char *folder, kino_error *err)
 {
     KINO_SCOPED_ARENA(arena);
@@ -76,6 +111,8 @@ bool write_thumos(const char *folder, kino_error *err)
     }
     const kino_array class_scores = {2, {TEST_VIDEOS, CLASS_COUNT}, scores[0], NULL};
     return kino_h5_write(kino_join_path(&arena, folder, "features.h5"), features, VIDEO_COUNT, err) &&
+           write_tsn(folder, "val", videos, TRAINING_VIDEOS, err) &&
+           write_tsn(folder, "test", test, TEST_VIDEOS, err) && write_i3d(folder, videos, err) &&
            kino_write_file(kino_join_path(&arena, folder, "val_Annotation.csv"), put_training, videos, err) &&
            kino_write_file(kino_join_path(&arena, folder, "test_Annotation.csv"), put_test, test, err) &&
            kino_write_file(kino_join_path(&arena, folder, "thumos14_test_groundtruth.csv"), put_ground_truth, test,
