@@ -99,7 +99,8 @@ TEST(the_authors_lists_decide_instead_of_the_draw)
 TEST(the_generator_repeats_itself_and_spares_real_data)
 {
     generate();
-    assert_int_equal(run("cd %s && demo-data again thumos14 && diff -r thumos14 again/thumos14", scratch_path("")).status, 0);
+    assert_int_equal(
+        run("cd %s && demo-data again thumos14 && diff -r thumos14 again/thumos14", scratch_path("")).status, 0);
     run("rm %s", scratch_path("thumos14/GENERATED"));
     assert_contains(run("demo-data %s", scratch_path("")).err, "holds files that were not generated");
 }

@@ -1,0 +1,144 @@
+/* Every row of every table in configs/tables, for a few steps at tiny sizes, on generated data in the public layouts.
+ */
+#include "support/support.h"
+
+#include "kino/experiments/table.h"
+
+#include <math.h>
+#include <string.h>
+
+#define TABLES "configs/tables"
+
+/* A table gets the overrides of each entry whose text it mentions, in this order. The last folder is its data.root. */
+static const struct {
+    const char *mention, *folder, *overrides;
+} shrinkings[] = {
+    {"../proposals/", ".",
+     "data.width=16 model.length=32 model.durations=8 model.bins=2 model.hidden_1d=8 model.hidden_3d=8 "
+     "model.hidden_2d=8 model.groups=1 model.paths=2 model.path_width=2 model.context_bins=2 train.batch=4 "
+     "train.unlabelled_batch=4 eval.longest=0"},
+    {"../proposals/demo.yaml", "thumos14", ""},
+    {"../proposals/thumos14-scores", "thumos14", "data.features=features.h5"},
+    {"../summarization/", "summarization", "data.width=16 model.hidden=8 eval.draws=2"},
+    {"../grounding/", "grounding",
+     "data.streams=slowfast:12,clip:8 data.text_width=8 model.width=8 model.heads=2 model.ffn=8 model.layers=1 "
+     "train.batch=4"},
+    {"../grounding/qfvs", "grounding", "data.streams=clip:8 train.batch=1"},
+    {"../grounding/charades-clip", "grounding/tacos", "data.streams=clip:8 data.text=txt_clip"},
+    {"../retrieval/vrag", "rmac", "model.hidden=8 model.keys=8 model.layers=2 model.embedding=8 train.batch=4"},
+    {"../retrieval/multi-embed", "shots",
+     "model.high=8 model.low=4 model.stem_1=4 model.stem_2=4 model.hidden=4 model.scorer_width=8 train.batch=16 "
+     "autoencoder.epochs=1 autoencoder.steps_per_epoch=2"},
+};
+static const char few_steps[] = "seeds=1 train.epochs=1 train.max_steps=3 train.validate_every=1 train.lr=0.003 "
+                                "train.warmup_epochs=0 train.divergence=0";
+
+/* The switches that cannot change the result here. Two rows whose names start like this must give the same one. */
+static const struct {
+    const char *table, *earlier, *later;
+} alike[] = {
+    /* Uni and Multi-1 compare the autoencoders' embeddings by cosine, and so never see a pair. */
+    {"multi-embed-1-balance.yaml", "Uni,", "Uni,"},
+    {"multi-embed-1-balance.yaml", "Multi-1,", "Multi-1,"},
+    /* These differ in the choice of the checkpoint, and one epoch leaves none. */
+    {"charades-clip-protocols.yaml", "published protocol at the last epoch", "published protocol"},
+    {"thumos14-scores-protocols.yaml", "published mirror, labelled_fraction=1",
+     "published protocol, labelled_fraction=1"},
+};
+
+static bool starts_with(const char *text, const char *start) { return strncmp(text, start, strlen(start)) == 0; }
+
+static bool are_alike(const char *table, const char *earlier, const char *later)
+{
+    for (size_t i = 0; i < KINO_COUNT(alike); i++)
+        if (strcmp(table, alike[i].table) == 0 && starts_with(earlier, alike[i].earlier) &&
+            starts_with(later, alike[i].later))
+            return true;
+    return false;
+}
+
+static kino_sweep_table sweep(const char *name)
+{
+    const char *path = kino_join_path(arena, TABLES, name), *text = file_text(path), *folder = NULL, *overrides = "";
+    for (size_t i = 0; i < KINO_COUNT(shrinkings); i++)
+        if (strstr(text, shrinkings[i].mention)) {
+            folder = shrinkings[i].folder;
+            overrides = kino_format(arena, "%s %s", overrides, shrinkings[i].overrides);
+        }
+    if (!folder)
+        fail_at(__FILE__, __LINE__, "%s: no generated data is listed for its base", path);
+    const outcome ran = run("kino sweep %s data.root=%s/%s %s %s -o %s", path, scratch_path("data"), folder, few_steps,
+                            overrides, scratch_path(name));
+    if (ran.status)
+        fail_at(__FILE__, __LINE__, "%s: %s", path, ran.err);
+    kino_sweep_table table;
+    assert_ok(kino_read_sweep(scratch_path(name), arena, &table, &err));
+    return table;
+}
+
+/* A checksum of the run's predictions: those of its evaluation, or its own, or those of its folds. */
+static const char *predictions_of(const char *name, const kino_sweep_run *of)
+{
+    const char *job = kino_base_name(kino_folder_of(arena, of->result));
+    const char *own = kino_join_path(arena, scratch_path(name), of->folder);
+    const char *evaluated = kino_format(arena, "%s/eval/%s", own, job);
+    const outcome sums =
+        run("cd %s && { cksum predictions.* || cksum */predictions.*; }", kino_exists(evaluated) ? evaluated : own);
+    assert_int_equal(sums.status, 0);
+    return sums.out;
+}
+
+/* Its predictions and figures on the benchmark, or NULL if it is not run there. A published figure needs one of ours.
+ */
+static const char *result_of(const char *name, const kino_sweep_table *table, const kino_sweep_row *row,
+                             const char *benchmark)
+{
+    const char *predictions = "", *figures = "";
+    for (size_t i = 0; i < row->runs.count; i++)
+        if (strcmp(row->runs.items[i].benchmark, benchmark) == 0)
+            predictions = kino_format(arena, "%s%s", predictions, predictions_of(name, &row->runs.items[i]));
+    for (size_t c = 0; *predictions && c < table->columns.count; c++) {
+        const kino_sweep_column *column = &table->columns.items[c];
+        if (strcmp(column->benchmark, benchmark) != 0 || strcmp(column->metric, "seconds") == 0)
+            continue;
+        if (row->cells[c].values.count)
+            figures = kino_format(arena, "%s %a", figures, row->cells[c].mean.value);
+        else if (!isnan(row->cells[c].published))
+            fail_at(__FILE__, __LINE__, "%s: %s has no %s %s", name, row->name, benchmark, column->name);
+    }
+    if (*predictions && !*figures)
+        fail_at(__FILE__, __LINE__, "%s: %s has no figure %s", name, row->name, benchmark);
+    return *predictions ? kino_format(arena, "%s%s", predictions, figures) : NULL;
+}
+
+static void check_rows_differ(const char *name, const kino_sweep_table *table, const char *benchmark)
+{
+    const kino_sweep_row *rows = table->rows.items;
+    const char **results = KINO_NEW(arena, const char *, table->rows.count);
+    for (size_t a = 0; a < table->rows.count; a++) {
+        results[a] = result_of(name, table, &rows[a], benchmark);
+        for (size_t b = 0; results[a] && b < a; b++) {
+            const bool same = results[b] && strcmp(results[a], results[b]) == 0;
+            if (same != are_alike(name, rows[b].name, rows[a].name))
+                fail_at(__FILE__, __LINE__, "%s %s: \"%s\" and \"%s\" give %s", name, benchmark, rows[b].name,
+                        rows[a].name, same ? "the same result" : "different results");
+        }
+    }
+}
+
+TEST(every_row_runs_and_each_switch_changes_the_result)
+{
+    kino_strings names;
+    assert_ok(kino_list_folder(TABLES, arena, &names, &err));
+    assert_true(names.count > 0);
+    assert_int_equal(run("demo-data %s", scratch_path("data")).status, 0);
+    for (size_t i = 0; i < names.count; i++) {
+        const kino_sweep_table table = sweep(names.items[i]);
+        const kino_sweep_column *columns = table.columns.items;
+        for (size_t c = 0; c < table.columns.count; c++)
+            if (!c || strcmp(columns[c].benchmark, columns[c - 1].benchmark) != 0)
+                check_rows_differ(names.items[i], &table, columns[c].benchmark);
+    }
+}
+
+RUN_TESTS(CASE(every_row_runs_and_each_switch_changes_the_result))
