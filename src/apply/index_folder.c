@@ -92,6 +92,22 @@ static bool is_chosen(const kino_video_choice *choice, const char *name)
            (!choice->skip || kino_names_find(choice->skip, name) < 0);
 }
 
+/* `seen` has the names of all inputs so far, chosen or not. */
+static bool keep_chosen(const kino_video_choice *choice, const char *path, kino_strings *names, kino_names *seen,
+                        kino_arena *arena, kino_error *err)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < names->count; i++) {
+        const size_t before = seen->list.count;
+        if ((size_t)kino_names_add(arena, seen, names->items[i]) < before)
+            return kino_fail(err, "%s: an earlier input has a video called %s too", path, names->items[i]);
+        if (is_chosen(choice, names->items[i]))
+            names->items[kept++] = names->items[i];
+    }
+    names->count = kept;
+    return true;
+}
+
 bool kino_choose_input_videos(const kino_index *index, const kino_video_choice *choice, kino_chosen_videos *chosen,
                               kino_error *err)
 {
@@ -100,17 +116,14 @@ bool kino_choose_input_videos(const kino_index *index, const kino_video_choice *
     layout.key = choice->key ? choice->key : layout.key;
     kino_names seen = {0};
     for (size_t i = 0; i < choice->inputs.count; i++) {
+        const char *path = choice->inputs.items[i];
         kino_input_videos input;
-        if (!kino_open_input(choice->inputs.items[i], layout, index->arena, &input, err))
+        if (!kino_list_input(path, layout, index->arena, &input, err) ||
+            !keep_chosen(choice, path, &input.names, &seen, &scratch, err) ||
+            !kino_open_input(&input, index->arena, err))
             return false;
-        for (int video = 0; video < (int)input.names.count; video++) {
-            const char *name = input.names.items[video];
-            const size_t before = seen.list.count;
-            if ((size_t)kino_names_add(&scratch, &seen, name) < before)
-                return kino_fail(err, "%s: an earlier input has a video called %s too", choice->inputs.items[i], name);
-            if (is_chosen(choice, name))
-                KINO_PUSH(index->arena, chosen, (kino_chosen_video){input.features, name, video});
-        }
+        for (int video = 0; video < (int)input.names.count; video++)
+            KINO_PUSH(index->arena, chosen, (kino_chosen_video){input.features, input.names.items[video], video});
     }
     for (size_t i = 0; choice->only && i < choice->only->list.count; i++)
         if (kino_names_find(&seen, choice->only->list.items[i]) < 0 && is_chosen(choice, choice->only->list.items[i]))

@@ -13,7 +13,7 @@ static kino_strings streams_of(const char *input, kino_arena *arena)
     return streams;
 }
 
-bool kino_open_input(const char *input, kino_feature_config format, kino_arena *arena, kino_input_videos *out,
+bool kino_list_input(const char *input, kino_feature_config format, kino_arena *arena, kino_input_videos *out,
                      kino_error *err)
 {
     const kino_strings streams = streams_of(input, arena);
@@ -24,8 +24,12 @@ bool kino_open_input(const char *input, kino_feature_config format, kino_arena *
     format.root = "";
     format.streams = streams;
     format.lazy = true;
-    if (!kino_features_list(&format, arena, &out->names, err))
-        return false;
-    out->features = kino_features_open(&format, out->names, arena, err);
-    return out->features;
+    *out = (kino_input_videos){.format = format};
+    return kino_features_list(&format, arena, &out->names, err);
+}
+
+bool kino_open_input(kino_input_videos *input, kino_arena *arena, kino_error *err)
+{
+    input->features = kino_features_open(&input->format, input->names, arena, err);
+    return input->features;
 }

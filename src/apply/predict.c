@@ -19,7 +19,7 @@ static bool read_query(predictor *asker, const char *path, kino_arena *arena, ki
     if (!kino_exists(path))
         return kino_fail(err, "--query %s: no such file; a query is a file of text features", path);
     kino_input_videos input;
-    if (!kino_open_input(path, asker->format.query, arena, &input, err))
+    if (!kino_list_input(path, asker->format.query, arena, &input, err) || !kino_open_input(&input, arena, err))
         return false;
     for (size_t i = 0; i < input.names.count; i++) {
         kino_named_array query = {.name = input.names.items[i]};
@@ -51,7 +51,8 @@ static bool open_inputs(predictor *asker, kino_arena *arena, kino_error *err)
         asker->format.video.key = job->key;
     for (size_t i = 0; i < job->inputs.count; i++) {
         kino_input_videos input;
-        if (!kino_open_input(job->inputs.items[i], asker->format.video, arena, &input, err))
+        if (!kino_list_input(job->inputs.items[i], asker->format.video, arena, &input, err) ||
+            !kino_open_input(&input, arena, err))
             return false;
         KINO_PUSH(arena, &asker->inputs, input);
         asker->video_count += input.names.count;

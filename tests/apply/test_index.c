@@ -102,6 +102,16 @@ TEST(indexing_goes_on_after_a_kill_and_after_a_bad_video)
     assert_true(figure_at(tally, "already_there") == 1 && figure_at(tally, "added") == 1);
 }
 
+TEST(a_skipped_video_is_not_read_even_if_it_comes_first)
+{
+    make_run("run", "");
+    scratch_file("videos/a.npy", "damaged");
+    write_video("videos/b.npy", 9, 4, 32);
+    assert_refused(kino("index run videos -o index"), "a.npy");
+    const cJSON *tally = json_of(kino("index run videos -o index --json --skip %s", scratch_file("skip.txt", "a\n")));
+    assert_int_equal(figure_at(tally, "added"), 1);
+}
+
 TEST(an_index_refuses_other_models_formats_and_damage)
 {
     make_run("run", "");
@@ -154,4 +164,5 @@ TEST(memory_does_not_grow_with_the_length_of_a_video)
 
 RUN_TESTS(CASE(a_search_gives_the_scores_of_an_evaluation_and_needs_no_run), CASE(videos_are_added_once),
           CASE(indexing_goes_on_after_a_kill_and_after_a_bad_video),
+          CASE(a_skipped_video_is_not_read_even_if_it_comes_first),
           CASE(an_index_refuses_other_models_formats_and_damage), CASE(memory_does_not_grow_with_the_length_of_a_video))

@@ -7,7 +7,7 @@
 
 enum { KINO_INDEX_FORMAT = 1 };
 
-/* The videos of some inputs, as kino_open_input takes them. */
+/* The videos of some inputs, as kino_list_input takes them. */
 typedef struct {
     kino_strings inputs;
     const char *key;               /* of the videos' arrays; NULL for the task's own */

@@ -4,7 +4,7 @@
 #include "kino/train/run.h"
 
 typedef struct {
-    kino_strings inputs, queries; /* as kino_open_input takes them */
+    kino_strings inputs, queries; /* as kino_list_input takes them */
     const char *key;              /* of the videos' arrays; NULL for the task's own */
     double duration, rate;        /* seconds of the only video, or rows of features in a second; 0 if unknown */
 } kino_prediction_job;
