@@ -3,6 +3,7 @@
 #include "kino/apply/inputs.h"
 #include "kino/base/files.h"
 #include "kino/base/progress.h"
+#include "train/folder.h"
 
 typedef struct {
     const kino_trained *run;
@@ -108,6 +109,17 @@ static bool answer_video(const predictor *asker, const kino_input_videos *input,
             return false;
     }
     return true;
+}
+
+const char *kino_answering_folder(const char *run_folder, kino_arena *arena)
+{
+    const kino_run_folder run = {.arena = arena, .folder = run_folder};
+    const cJSON *folds = kino_json_find(kino_record_of(&run), "folds");
+    if (!cJSON_IsObject(folds) || !folds->child)
+        return run_folder;
+    const char *first = kino_path_in(&run, folds->child->string);
+    kino_warn("each fold has weights of its own, and those of %s answer; name a fold's folder to choose", first);
+    return first;
 }
 
 bool kino_open_to_predict(const kino_trained *run, kino_input_format *format, kino_error *err)

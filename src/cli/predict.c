@@ -63,12 +63,14 @@ bool kino_predict_command(const kino_invocation *call, kino_error *err)
         return true;
     }
     kino_trained run;
-    if (!kino_open_run(ask.folder, ask.overrides, call->tasks, call->arena, &run, err))
+    const char *folder = kino_answering_folder(ask.folder, call->arena);
+    if (!kino_open_run(folder, ask.overrides, call->tasks, call->arena, &run, err))
         return false;
     if (run.generated)
-        kino_warn("%s was trained on generated data, and knows nothing of real videos", ask.folder);
+        kino_warn("%s was trained on generated data, and knows nothing of real videos", folder);
     cJSON *report = kino_json_new(call->arena);
     cJSON_AddStringToObject(report, "task", run.setup->task->name);
+    cJSON_AddStringToObject(report, "run", folder);
     cJSON_AddBoolToObject(report, "generated_data", run.generated);
     cJSON *answers = cJSON_AddArrayToObject(report, "answers");
     if (!kino_predict(&run, &ask.job, answers, err))

@@ -45,6 +45,10 @@ TEST(five_folds_learn_and_kino_score_agrees)
     assert_same_figures(trained, json_of(run("kino eval %s -o %s --json", scratch_path("run"), scratch_path("out"))));
     assert_same_figures(
         trained, score_report(scratch_path(""), "tvsum --truth %s/" TVSUM " --pred out correlation=gtscore", root()));
+
+    const outcome asked = run("kino predict %s %s/" TVSUM " --json", scratch_path("run"), root());
+    assert_contains(asked.err, "run/fold0 answer");
+    assert_string_equal(asked.out, run("kino predict %s %s/" TVSUM " --json", scratch_path("run/fold0"), root()).out);
 }
 
 TEST(the_variants_and_settings_learn)

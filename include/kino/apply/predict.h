@@ -9,6 +9,9 @@ typedef struct {
     double duration, rate;        /* seconds of the only video, or rows of features in a second; 0 if unknown */
 } kino_prediction_job;
 
+/* The folder whose weights answer: the run's own or, with a warning, that of its first fold. */
+const char *kino_answering_folder(const char *run_folder, kino_arena *arena);
+
 /* Opens the run's task without its data. kino_predict does so itself. */
 bool kino_open_to_predict(const kino_trained *run, kino_input_format *format, kino_error *err);
 
