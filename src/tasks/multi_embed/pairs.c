@@ -50,7 +50,7 @@ static bool embed_pairs(const multi_task *task, kino_weights *weights, const mul
     if (!embedder)
         return false;
     const size_t width = kino_multi_width(task), sides = 2 * now->pairs.count;
-    kino_progress progress = kino_progress_start("embed", 0, (long)sides);
+    kino_progress progress = kino_progress_start("embedding", 0, (long)sides);
     for (size_t side = 0; side < sides; side++) {
         const int video = now->pairs.items[side / 2].videos[side % 2];
         if (now->embeddings[video])
@@ -61,7 +61,8 @@ static bool embed_pairs(const multi_task *task, kino_weights *weights, const mul
         else if (!kino_multi_embed(embedder, task->set.features, video, embedding, err))
             return false;
         now->embeddings[video] = embedding;
-        kino_progress_show(&progress, (long)side, "");
+        if (!kino_may_go_on(&progress, (long)side, err))
+            return false;
     }
     kino_progress_clear();
     return true;

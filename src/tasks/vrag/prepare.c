@@ -5,7 +5,6 @@
 #include "kino/base/progress.h"
 #include "kino/base/whitening.h"
 #include "kino/eval/negatives.h"
-#include "kino/train/interrupt.h"
 
 #include <string.h>
 
@@ -26,15 +25,6 @@ void kino_vrag_keep_negatives(const vrag_task *task, kino_graph *graph)
     for (int pool = 0; task->mines && pool < 2; pool++)
         if (task->pools[pool].count)
             kino_parameter(graph, tables[pool], .dims = {(int)task->pools[pool].count, table_width(task, pool)});
-}
-
-/* These passes take long on a real dataset, and have nothing to save. */
-static bool may_go_on(kino_progress *progress, long done, kino_error *err)
-{
-    kino_progress_show(progress, done, "");
-    if (kino_interruption())
-        kino_set_error(err, KINO_STATUS_SIGNAL + kino_interruption(), "stopped while %s", progress->label);
-    return !kino_interruption();
 }
 
 /* A frame is the mean of its regions, which it overwrites. */
@@ -58,7 +48,7 @@ static const float *describe_videos(const vrag_task *task, kino_arena *arena, ki
         float *vector = vectors + video * task->channels;
         for (int first = 0; first < task->frames[video]; first += FRAMES_AT_ONCE) {
             const int count = KINO_MIN(FRAMES_AT_ONCE, task->frames[video] - first);
-            if (!may_go_on(&progress, (long)video, err) ||
+            if (!kino_may_go_on(&progress, (long)video, err) ||
                 !kino_features_read(task->set.features, (int)video, first, count, frames, err))
                 return NULL;
             for (int t = 0; t < count; t++)
@@ -131,7 +121,8 @@ static bool sample_moments(const vrag_task *task, kino_weights *weights, kino_mo
             const int video = (int)kino_random_below(&random, (uint32_t)task->set.copies.videos.list.count);
             const int frame = (int)kino_random_below(&random, (uint32_t)task->frames[video]);
             float *to = kino_batch_floats(normalize.batch, "features") + i * task->regions * task->channels;
-            if (!may_go_on(&progress, first, err) || !kino_features_read(task->set.features, video, frame, 1, to, err))
+            if (!kino_may_go_on(&progress, first, err) ||
+                !kino_features_read(task->set.features, video, frame, 1, to, err))
                 return false;
         }
         kino_add_moments(moments, kino_call_function(&normalize), count * task->regions);
