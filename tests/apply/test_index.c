@@ -139,11 +139,10 @@ TEST(an_index_refuses_other_models_formats_and_damage)
 }
 
 /* Through GNU time where there is one, since a child of this process would start with its memory. */
-static double peak_megabytes(const char *video)
+static double peak_megabytes(const char *arguments)
 {
-    const outcome done =
-        run("cd %s && ASAN_OPTIONS=quarantine_size_mb=0 /usr/bin/time -f %%M -o peak kino index run %s -o index",
-            scratch_path(""), video);
+    const outcome done = run("cd %s && ASAN_OPTIONS=quarantine_size_mb=0 /usr/bin/time -f %%M -o peak kino %s",
+                             scratch_path(""), arguments);
     if (done.status == 127)
         skip();
     assert_int_equal(done.status, 0);
@@ -159,7 +158,8 @@ TEST(memory_does_not_grow_with_the_length_of_a_video)
         const kino_named_array video = {i ? "long" : "short", {3, {i ? FRAMES : 100, REGIONS, CHANNELS}, values, NULL}};
         assert_ok(kino_h5_write(scratch_path(i ? "long.h5" : "short.h5"), &video, 1, &err));
     }
-    assert_true(peak_megabytes("long.h5") < peak_megabytes("short.h5") + 8);
+    assert_true(peak_megabytes("index run long.h5 -o index") < peak_megabytes("index run short.h5 -o index") + 8);
+    assert_true(peak_megabytes("predict run long.h5") < peak_megabytes("predict run short.h5") + 8);
 }
 
 RUN_TESTS(CASE(a_search_gives_the_scores_of_an_evaluation_and_needs_no_run), CASE(videos_are_added_once),
