@@ -40,4 +40,4 @@ const char kino_page_style[] =
     "@media print{body{max-width:none;padding:0;font-size:12px}h2{margin-top:18px;break-after:avoid}"
     "section{gap:8px}.note+.note{margin-top:-6px}table,.note{font-size:10px}"
     "th,td{padding:3px 6px}.figures tr>:not(:first-child){white-space:normal}.sheet{overflow:visible}"
-    "figure.wide svg{min-width:0}pre{columns:200px;font-size:9px}::details-content{content-visibility:visible}}\n";
+    "figure.wide svg{min-width:0}pre{columns:200px;font-size:9px}details:not([open]){display:none}}\n";
