@@ -40,6 +40,20 @@ static double baseline_of(const kino_result *result, const kino_figure *wanted)
     return NAN;
 }
 
+/* What every fold notes, such as how a metric was taken, holds for their mean too. */
+static void add_common_notes(kino_result *mean, const kino_result *const *folds, size_t count)
+{
+    for (size_t n = 0; n < folds[0]->notes.count; n++) {
+        const char *note = folds[0]->notes.items[n];
+        size_t noted = 0;
+        for (size_t f = 0; f < count; f++)
+            for (size_t i = 0; i < folds[f]->notes.count; i++)
+                noted += strcmp(folds[f]->notes.items[i], note) == 0;
+        if (noted >= count)
+            kino_add_note(mean, "%s", note);
+    }
+}
+
 static kino_result mean_of(const kino_result *const *folds, const kino_outcome *outcome, kino_arena *arena)
 {
     const size_t count = outcome->folds.count;
@@ -72,6 +86,7 @@ static kino_result mean_of(const kino_result *const *folds, const kino_outcome *
             kino_names_add(arena, &distinct, folds[f]->units.items[u].name);
     }
     kino_add_count(&mean, "distinct_in_folds", (long)distinct.list.count);
+    add_common_notes(&mean, folds, count);
     return mean;
 }
 
@@ -91,7 +106,6 @@ void kino_average_folds(kino_outcome *outcome, kino_arena *arena)
         const kino_result mean = mean_of(last, outcome, arena);
         outcome->last_epoch = kino_copy(arena, &mean, 1, sizeof mean);
     }
-    kino_label_outcome(outcome);
 }
 
 void kino_print_outcome(const kino_outcome *outcome, FILE *out)

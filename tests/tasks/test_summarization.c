@@ -42,6 +42,9 @@ TEST(five_folds_learn_and_kino_score_agrees)
     const cJSON *trained = train("demo", "run", "");
     assert_true(above_chance(trained) > 20);
     assert_true(figure_at(trained, "coverage/scored") == 30 && figure_at(trained, "generated_data"));
+    const char *notes = kino_json_text(item_at(trained, "notes"), false, arena);
+    assert_contains(notes, "tau and rho compare the scores with gtscore");
+    assert_contains(notes, "generated data");
     assert_same_figures(trained, json_of(run("kino eval %s -o %s --json", scratch_path("run"), scratch_path("out"))));
     assert_same_figures(
         trained, score_report(scratch_path(""), "tvsum --truth %s/" TVSUM " --pred out correlation=gtscore", root()));
