@@ -64,6 +64,8 @@ TEST(the_variants_and_settings_learn)
     const cJSON *transfer = train("demo", "c", "data.setting=transfer data.skip=video_7");
     assert_true(above_chance(transfer) > 15);
     assert_true(figure_at(transfer, "coverage/scored") == 29 && figure_at(transfer, "coverage/skipped") == 1);
+    assert_refused(run("kino eval %s data.dataset=eccv16_dataset_summe_google_pool5.h5 data.skip=", scratch_path("c")),
+                   "whose test videos must not train");
     assert_true(above_chance(train("demo-semi", "d", "data.fold=0 eval.network=teacher")) > 15);
     assert_contains(file_text(scratch_path("d/metrics.jsonl")), "consistency");
 }

@@ -186,13 +186,18 @@ static bool list_others(kino_listing *list, kino_error *err)
     for (size_t v = 0; v < set->videos.count; v++)
         if (set->videos.items[v].source)
             return true;
-    for (int source = 1; source <= (int)set->config.others.count; source++) {
-        if (strcmp(file_of(&set->config, source), set->config.dataset) == 0)
-            return kino_fail(err, "data.others: %s is data.dataset, whose test videos must not train",
-                             set->config.dataset);
+    for (int source = 1; source <= (int)set->config.others.count; source++)
         if (!list_file(list, source, err))
             return false;
-    }
+    return true;
+}
+
+/* An evaluation asks too, since its overrides could name a file that trained. */
+static bool check_others(const kino_summaries_config *config, kino_error *err)
+{
+    for (size_t i = 0; config->setting != KINO_CANONICAL && i < config->others.count; i++)
+        if (strcmp(config->others.items[i], config->dataset) == 0)
+            return kino_fail(err, "data.others: %s is data.dataset, whose test videos must not train", config->dataset);
     return true;
 }
 
@@ -221,7 +226,7 @@ bool kino_summaries_list(const kino_summaries_config *config, bool training, kin
                                             : "goes with a manifest; an HDF5 dataset has its own");
     kino_listing list = {set, .arena = arena};
     const bool with_others = config->setting != KINO_CANONICAL && (training || config->common.skip.count);
-    return kino_roster_open(&config->common, arena, &set->roster, err) &&
+    return check_others(config, err) && kino_roster_open(&config->common, arena, &set->roster, err) &&
            (set->from_manifest ? kino_list_manifest(&list, err) : list_file(&list, 0, err)) && cast_folds(&list, err) &&
            (!with_others || list_others(&list, err)) && draw_roles(set, err);
 }

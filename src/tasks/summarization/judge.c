@@ -51,6 +51,8 @@ static bool read_truth(summarization_task *task, kino_error *err)
         KINO_PUSH(arena, &files, ratings);
     else if (task->data.ratings[0])
         kino_warn("%s is not there, so tau and rho compare the scores with gtscore", ratings);
+    if (kino_names_other_dataset(task->data.benchmark, task->data.splits))
+        kino_warn("data.splits: by its name, %s belongs to another dataset", task->data.splits);
     task->truth = (kino_summary_set){.dataset = task->data.benchmark, .arena = arena};
     return task->set.from_manifest || kino_read_summary_set(task->data.benchmark, &files, arena, &task->truth, err);
 }
