@@ -44,8 +44,9 @@ kino_tensor *kino_vrag_normalized(const kino_vrag_config *cfg, kino_tensor *x)
         if (first + (int)cfg->stages.items[i] <= kino_width(x))
             stages = join(stages, kino_unit_rows(kino_columns(x, first, (int)cfg->stages.items[i]), SHORTEST));
     if (first && first != kino_width(x))
-        return kino_reject(kino_graph_of(x), "model.stages add up to %d channels, but a region has %d", first,
-                           kino_width(x));
+        return kino_reject(kino_graph_of(x),
+                           "model.stages add up to %d channels, but a region has %d; leave it empty for one stage",
+                           first, kino_width(x));
     return kino_unit_rows(stages ? stages : x, SHORTEST);
 }
 

@@ -122,8 +122,9 @@ static kino_objective objective(void *self, kino_graph *graph)
     const int clips = 3 * task->training.batch, longest = task->training.clip_frames * task->regions;
     kino_tensor *x =
         kino_input(graph, "features", kino_packed(graph, "offsets", clips, clips * longest, longest, task->channels));
+    kino_tensor *loss = kino_vrag_loss(&task->model, x, task->regions);
     kino_vrag_keep_negatives(task, graph);
-    return (kino_objective){.loss = kino_vrag_loss(&task->model, x, task->regions)};
+    return (kino_objective){.loss = loss};
 }
 
 static bool begin_epoch(void *self, kino_weights *weights, long epoch __attribute__((unused)),
