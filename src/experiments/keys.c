@@ -4,64 +4,11 @@
 #include "kino/base/files.h"
 #include "kino/base/progress.h"
 #include "kino/base/version.h"
-#include "train/folder.h"
-#include "train/survey.h"
 
 #include <inttypes.h>
 #include <string.h>
-#include <sys/stat.h>
-
-/* Larger files of data are features, which the task's own fingerprint covers. */
-enum { LARGEST_NAMED_FILE = 64 << 20, BLOCK = 1 << 16 };
 
 static uint64_t hash_text(uint64_t hash, const char *text) { return kino_hash(hash, text, strlen(text) + 1); }
-
-static bool hash_file(const char *path, uint64_t *hash, kino_error *err)
-{
-    KINO_SCOPED_ARENA(scratch);
-    kino_stream *stream = kino_stream_open(path, &scratch, err);
-    char *block = kino_alloc(&scratch, BLOCK, 1);
-    for (size_t got = BLOCK; got == BLOCK; *hash = kino_hash(*hash, block, got))
-        if (!stream || !kino_stream_read(stream, block, BLOCK, &got, err))
-            return false;
-    return true;
-}
-
-/* A task's fingerprint leaves out the files that only scoring reads, so any file that an option names counts too. */
-static bool hash_named_files(const kino_setup *setup, uint64_t *hash, kino_error *err)
-{
-    KINO_SCOPED_ARENA(scratch);
-    const kino_bound_option *data = kino_find_option(setup, "data.root");
-    const char *root = data ? kino_option_show(data->option, data->config, &scratch).items[0] : ".";
-    for (const kino_bound_option *bound = setup->options.items; bound < setup->options.items + setup->options.count;
-         bound++) {
-        const bool text = bound->option->type == KINO_OPTION_TEXT || bound->option->type == KINO_OPTION_TEXTS;
-        const kino_strings names = kino_option_show(bound->option, bound->config, &scratch);
-        for (size_t i = 0; text && i < names.count; i++) {
-            const char *path = kino_plain_or_gzipped(&scratch, kino_join_path(&scratch, root, names.items[i]));
-            struct stat file;
-            if (stat(path, &file) == 0 && S_ISREG(file.st_mode) && file.st_size <= LARGEST_NAMED_FILE &&
-                !hash_file(path, hash, err))
-                return false;
-        }
-    }
-    for (size_t i = 0; i < setup->loop.init.count; i++) {
-        const char *source = setup->loop.init.items[i];
-        if (!hash_file(kino_is_folder(source) ? kino_join_path(&scratch, source, KINO_MODEL_FILE) : source, hash, err))
-            return kino_fail_at(err, "train.init");
-    }
-    return true;
-}
-
-bool kino_fingerprint_inputs(const kino_job *job, uint64_t *fingerprint, kino_error *err)
-{
-    kino_survey survey;
-    if (!kino_survey_run(job->setup, job->kind == KINO_TRAINS ? KINO_SURVEY_TRAINING : KINO_SURVEY_EVALUATION, &survey,
-                         err))
-        return false;
-    *fingerprint = survey.fingerprint;
-    return hash_named_files(job->setup, fingerprint, err);
-}
 
 /* Of the options that a resumed run may change, these change its result. The others, like data.root, do not. */
 static bool changes_result(const kino_bound_option *bound)
@@ -115,7 +62,7 @@ void kino_key_jobs(kino_sweep *sweep)
         kino_update_job(sweep, job);
         if (job->kind == KINO_SCORES_FILE)
             kino_score_file(job);
-        else if (!job->failure && !kino_fingerprint_inputs(job, &job->inputs, &err))
+        else if (!job->failure && !kino_fingerprint_inputs(sweep, job, &job->inputs, &err))
             job->failure = kino_format(sweep->arena, "%s", err.message);
         else if (!job->failure)
             job->key = key_of(sweep, job);

@@ -241,7 +241,7 @@ kino_sweep *kino_plan_sweep(const char *table, kino_strings overrides, const cha
                             const kino_task *const *tasks, kino_arena *arena, kino_error *err)
 {
     kino_sweep *sweep = KINO_NEW(arena, kino_sweep, 1);
-    *sweep = (kino_sweep){arena, folder, .tasks = tasks};
+    *sweep = (kino_sweep){arena, folder, .tasks = tasks, .digests = KINO_NEW(arena, kino_digests, 1)};
     if (!kino_check_table_folder(folder, err) || !kino_read_design(table, overrides, arena, &sweep->design, err) ||
         !plan_rows(sweep, err))
         return NULL;

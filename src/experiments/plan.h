@@ -36,6 +36,12 @@ typedef struct {
     kino_ints jobs;
 } kino_sample;
 
+/* The files that have been hashed. */
+typedef struct {
+    kino_names versions; /* a path with its size and time */
+    KINO_LIST(uint64_t) hashes;
+} kino_digests;
+
 struct kino_sweep {
     kino_arena *arena;
     const char *folder;
@@ -44,6 +50,7 @@ struct kino_sweep {
     KINO_LIST(kino_job) jobs;
     kino_names identities; /* of the jobs */
     int runs;
+    kino_digests *digests;
     KINO_LIST(kino_sample) samples;
     const char *missing_metric; /* a message, once the table is made */
 };
@@ -53,9 +60,12 @@ const char *kino_job_path(const kino_sweep *sweep, const kino_job *job, const ch
 const char *kino_run_path(const kino_sweep *sweep, const kino_job *job);
 const char *kino_in_sweep(const kino_sweep *sweep, const char *path);
 
+/* inputs.c */
+
+bool kino_fingerprint_inputs(const kino_sweep *sweep, const kino_job *job, uint64_t *fingerprint, kino_error *err);
+
 /* keys.c */
 
-bool kino_fingerprint_inputs(const kino_job *job, uint64_t *fingerprint, kino_error *err);
 /* Gives each job its key, or its failure. */
 void kino_key_jobs(kino_sweep *sweep);
 /* Takes the job's result from the folder, if it is there; or fails it, if one that it needs has failed. */

@@ -60,7 +60,7 @@ static bool work(const kino_sweep *sweep, const kino_job *job, kino_error *err)
         return kino_fail(err, "%s: cannot write: %s", path, strerror(errno));
     kino_note("%s", job->label);
     uint64_t inputs;
-    if (!kino_fingerprint_inputs(job, &inputs, err))
+    if (!kino_fingerprint_inputs(sweep, job, &inputs, err))
         return false;
     if (inputs != job->inputs)
         return kino_fail(err, "its data has changed since the sweep began; run the command again");

@@ -82,7 +82,8 @@ static bool survey_part(const kino_setup *whole, kino_strings overrides, kino_su
     kino_set_threads(0);
     if (!kino_open_task(&run, training, scored, err))
         return false;
-    survey->fingerprint = kino_hash(survey->fingerprint, &run.findings.fingerprint, sizeof(uint64_t));
+    const uint64_t found[] = {run.findings.fingerprint, run.findings.generated};
+    survey->fingerprint = kino_hash(survey->fingerprint, found, sizeof found);
     return kind != KINO_SURVEY_PACE || add_pace(&run, survey, err);
 }
 

@@ -18,7 +18,7 @@
 #include <unistd.h>
 
 typedef struct {
-    const char *root, *file;
+    const char *root, *file, *truth;
     double offset, scale;
     int split_seed;
     enum { NONE, FAIL, CRASH, INTERRUPT } trouble;
@@ -34,7 +34,7 @@ static const kino_option model_options[] = {
     OPTION(offset, .preset = "0", .fixes_weights = true),
     OPTION(trouble, .preset = "none", .choices = "none|fail|crash|interrupt", .may_change = true),
     {0}};
-static const kino_option eval_options[] = {OPTION(scale, .preset = "1"), {0}};
+static const kino_option eval_options[] = {OPTION(scale, .preset = "1"), OPTION(truth, .preset = ""), {0}};
 
 static bool open_toy(void *self, const kino_request *request, kino_findings *found, kino_error *error)
 {
@@ -261,6 +261,22 @@ TEST(only_what_is_new_runs_and_nothing_stale_is_shown)
     assert_contains(run("cd '%s' && '%s' sweep t.yaml -o out", scratch_path("."), other).err, "2 to run");
 }
 
+TEST(truth_in_a_large_file_or_in_a_folder_is_part_of_the_key)
+{
+    put_table("columns: [told]\nseeds: 1\nrows: [{name: a, eval.truth: large}, {name: b, eval.truth: many}]");
+    scratch_file("data/many/first/truth", "1");
+    run("truncate -s 70M '%s'", scratch_path("data/large"));
+    sweep("", 0);
+    run("cd '%s' && cp -r data copy", scratch_path("."));
+    assert_contains(sweep("data.root=copy", 0).err, "0 to run");
+    run("echo 2 >>'%s'", scratch_path("data/large"));
+    assert_contains(sweep("", 0).err, "1 to run");
+    scratch_file("data/many/first/truth", "2");
+    assert_contains(sweep("", 0).err, "1 to run");
+    sweep("data.root=. data.file=data/level evaluate.eval.truth=.", 0);
+    assert_contains(sweep("data.root=. data.file=data/level evaluate.eval.truth=.", 0).err, "0 to run");
+}
+
 TEST(failures_show_and_stop_nothing_else)
 {
     put_table("columns: [told]\nseeds: 1\nstages: {pre: {model.trouble: fail, model.offset: 3}}\nrows:\n"
@@ -420,6 +436,7 @@ int main(int argc, char **argv)
         CASE(stages_and_evaluations_share_their_training),
         CASE(options_that_choose_the_checkpoint_retrain),
         CASE(only_what_is_new_runs_and_nothing_stale_is_shown),
+        CASE(truth_in_a_large_file_or_in_a_folder_is_part_of_the_key),
         CASE(failures_show_and_stop_nothing_else),
         CASE(a_signal_saves_and_the_same_table_follows),
         CASE(shards_at_the_same_time_make_the_same_table),
