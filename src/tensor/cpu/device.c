@@ -5,6 +5,7 @@
 #include "kino/base/threads.h"
 #include "tensor/cpu/cpu.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -27,16 +28,31 @@ static void *allocate(size_t bytes)
     return memset(memory, 0, bytes);
 }
 
+typedef struct {
+    float *memory;
+    size_t floats;
+} workspace;
+
+/* OpenMP ends threads when a team shrinks, and their workspaces go with them. */
+static pthread_key_t thread_end;
+
+static void free_workspaces(void *spaces)
+{
+    for (int which = 0; which < KINO_WORKSPACES; which++)
+        free(((workspace *)spaces)[which].memory);
+}
+
+static void watch_thread_ends(void) { pthread_key_create(&thread_end, free_workspaces); }
+
 float *kino_cpu_workspace(kino_workspace which, size_t floats)
 {
-    static _Thread_local struct {
-        float *memory;
-        size_t floats;
-    } spaces[KINO_WORKSPACES];
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    static _Thread_local workspace spaces[KINO_WORKSPACES];
     if (!spaces[which].memory || floats > spaces[which].floats) {
+        pthread_once(&once, watch_thread_ends);
+        pthread_setspecific(thread_end, spaces);
         free(spaces[which].memory);
-        spaces[which].memory = allocate(floats * sizeof(float));
-        spaces[which].floats = floats;
+        spaces[which] = (workspace){allocate(floats * sizeof(float)), floats};
         if (!spaces[which].memory)
             kino_out_of_memory(floats, sizeof(float));
     }
