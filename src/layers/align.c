@@ -2,6 +2,7 @@
  * the convolution's weights go first, the sum is sparse, and only the invalid cells that are read exist. */
 #include "kino/layers/align.h"
 
+#include "kino/layers/boundary_matching.h"
 #include "kino/layers/layers.h"
 
 #include <math.h>
@@ -13,7 +14,7 @@ typedef struct {
 
 /* A segment reaches half its length beyond each end; an invalid cell is the stretch from 0 to 1. A bin is the mean of
  * enough points for one to a step. A position is one quotient of whole numbers, so -1 and T are met exactly. */
-static void add_cell(kino_taps *taps, const kino_grid *cells, int d, int s, bin_range bins, kino_arena *arena)
+static void add_bins(kino_taps *taps, const kino_grid *cells, int d, int s, bin_range bins, kino_arena *arena)
 {
     const int length = cells->width, row = kino_grid_cell(cells, d, s);
     const bool valid = s + d < length;
@@ -31,6 +32,15 @@ static void add_cell(kino_taps *taps, const kino_grid *cells, int d, int s, bin_
     }
 }
 
+static void add_cell(kino_taps *taps, const kino_grid *cells, int d, int s, const void *sizes, kino_arena *arena)
+{
+    const kino_align_args *args = sizes;
+    const int bins = args->bins + args->context_bins;
+    add_bins(taps, cells, d, s, (bin_range){0, args->bins, bins}, arena);
+    if (args->context_bins)
+        add_bins(taps, cells, d, s, (bin_range){args->bins, args->context_bins, bins}, arena);
+}
+
 kino_tensor *kino_align_with(kino_tensor *x, kino_tensor *context, const char *name, kino_align_args args)
 {
     kino_graph *graph = kino_graph_of(x);
@@ -46,16 +56,6 @@ kino_tensor *kino_align_with(kino_tensor *x, kino_tensor *context, const char *n
         z = kino_join_columns(
             z, kino_convolve(context, kino_columns(weight, args.bins * args.out, args.context_bins * args.out)));
 
-    KINO_SCOPED_ARENA(scratch);
-    const kino_grid *cells =
-        kino_grid_triangle(kino_graph_arena(graph), args.durations, length, length + 2 * args.reach);
-    kino_taps taps = {0};
-    for (int d = 0; d < args.durations; d++)
-        for (int s = 0; s < kino_grid_line(cells, d); s++) {
-            add_cell(&taps, cells, d, s, (bin_range){0, args.bins, bins}, &scratch);
-            if (args.context_bins)
-                add_cell(&taps, cells, d, s, (bin_range){args.bins, args.context_bins, bins}, &scratch);
-        }
-    const kino_shape map = kino_with_grid(kino_shape_of(x), cells, args.out);
-    return kino_add_bias(kino_sample(kino_reshape(z, args.out), map, taps), name, fan_in, NULL);
+    const kino_cell_sampling how = {length, args.durations, args.reach, add_cell, &args};
+    return kino_add_bias(kino_sample_cells(kino_reshape(z, args.out), how), name, fan_in, NULL);
 }

@@ -10,16 +10,52 @@
 
 #include <math.h>
 
+enum { MOST_TAPS = 1 << 26 };
+
 const kino_grid *kino_valid_cells(kino_graph *graph, int durations, int length)
 {
     return kino_grid_triangle(kino_graph_arena(graph), durations, length, length);
 }
 
+/* It stops counting once they are too many. */
+static size_t count_taps(const kino_grid *cells, kino_cell_sampling how)
+{
+    KINO_SCOPED_ARENA(scratch);
+    kino_taps of_cell = {0};
+    size_t count = 0;
+    for (int d = 0; d < how.durations && count <= MOST_TAPS; d++)
+        for (int s = 0; s < kino_grid_line(cells, d); s++) {
+            of_cell.count = 0;
+            how.add_cell(&of_cell, cells, d, s, how.args, &scratch);
+            count += of_cell.count;
+        }
+    return count;
+}
+
+kino_tensor *kino_sample_cells(kino_tensor *z, kino_cell_sampling how)
+{
+    kino_graph *graph = kino_graph_of(z);
+    const kino_grid *cells =
+        kino_grid_triangle(kino_graph_arena(graph), how.durations, how.length, how.length + 2 * how.reach);
+    const size_t count = count_taps(cells, how);
+    if (count > MOST_TAPS)
+        return kino_reject(graph, "a map of length %d and %d durations has more than the limit of %d sampling weights",
+                           how.length, how.durations, MOST_TAPS);
+    KINO_SCOPED_ARENA(scratch);
+    kino_taps taps = {KINO_NEW(&scratch, kino_tap, count), .capacity = count};
+    for (int d = 0; d < how.durations; d++)
+        for (int s = 0; s < kino_grid_line(cells, d); s++)
+            how.add_cell(&taps, cells, d, s, how.args, &scratch);
+    return kino_sample(z, kino_with_grid(kino_shape_of(z), cells, kino_width(z)), taps);
+}
+
 /* Points spread evenly over the segment and half its length on each side; each bin is the mean of its points, which
  * interpolate between steps. In double, because some points fall exactly on -1 and must count for nothing. */
-static void add_cell(kino_taps *taps, const kino_grid *cells, int d, int s, kino_boundary_matching_args args,
-                     kino_arena *arena)
+static void add_cell(kino_taps *taps, const kino_grid *cells, int d, int s, const void *sizes, kino_arena *arena)
 {
+    const kino_boundary_matching_args args = *(const kino_boundary_matching_args *)sizes;
+    if (s + d >= cells->width)
+        return;
     const int row = kino_grid_cell(cells, d, s), points = args.bins * args.samples_per_bin;
     const double low = s - 0.5 * (d + 1), high = s + d + 0.5 * (d + 1);
     for (int i = 0; i < points; i++) {
@@ -37,22 +73,14 @@ kino_tensor *kino_boundary_matching_with(kino_tensor *x, const char *name, kino_
 {
     kino_graph *graph = kino_graph_of(x);
     const int length = kino_shape_of(x).length, channels = kino_width(x);
-    if (args.bins * args.samples_per_bin < 2)
-        return kino_reject(graph, "%s needs at least two sample points in a segment", name);
-
     const long fan_in = (long)channels * args.bins;
     const kino_parameter_spec spec = {
         .dims = {args.out, channels, args.bins, 1, 1}, .order = {1, 2, 0, 3, 4}, .width = args.bins * args.out};
     kino_tensor *z = kino_reshape(kino_convolve(x, kino_layer_weight(graph, name, fan_in, spec)), args.out);
-
-    KINO_SCOPED_ARENA(scratch);
-    const kino_grid *cells =
-        kino_grid_triangle(kino_graph_arena(graph), args.durations, length, length + 2 * args.convolutions);
-    kino_taps taps = {0};
-    for (int d = 0; d < args.durations; d++)
-        for (int s = 0; s + d < length; s++)
-            add_cell(&taps, cells, d, s, args, &scratch);
-    return kino_add_bias(kino_sample(z, kino_with_grid(kino_shape_of(x), cells, args.out), taps), name, fan_in, NULL);
+    if (args.bins * args.samples_per_bin < 2)
+        return kino_reject(graph, "a segment needs two sample points, so bins or samples_per_bin must be above 1");
+    const kino_cell_sampling how = {length, args.durations, args.convolutions, add_cell, &args};
+    return kino_add_bias(kino_sample_cells(z, how), name, fan_in, NULL);
 }
 
 static kino_tensor *valid_cells_of(kino_tensor *map, bool mirrored)

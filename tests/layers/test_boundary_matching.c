@@ -69,6 +69,14 @@ TEST(the_mask_at_the_papers_size_has_the_authors_sum)
     assert_near(sum.values[0], 145904.41, 0.05);
 }
 
+TEST(a_map_too_large_to_sample_is_refused)
+{
+    kino_graph *graph = new_graph(KINO_BASELINE);
+    kino_tensor *x = kino_input(graph, "x", kino_sequences(1, 1024, 1));
+    kino_boundary_matching(x, "pool", .out = 1, .durations = 1024, .bins = 128, .samples_per_bin = 8);
+    assert_fails(kino_compile(graph, &err), "pool.weight: a map of length 1024 and 1024 durations has more than");
+}
+
 TEST(a_mirrored_cell_is_the_same_segment_played_backwards)
 {
     kino_graph *graph = new_graph(kino_widest_isa());
@@ -89,5 +97,5 @@ TEST(time_shifts_rolls_and_reverses_inside_each_video)
 }
 
 RUN_TESTS(CASE(the_shortcuts_equal_the_dense_form), CASE(the_mask_at_the_papers_size_has_the_authors_sum),
-          CASE(a_mirrored_cell_is_the_same_segment_played_backwards),
+          CASE(a_map_too_large_to_sample_is_refused), CASE(a_mirrored_cell_is_the_same_segment_played_backwards),
           CASE(time_shifts_rolls_and_reverses_inside_each_video))

@@ -5,6 +5,17 @@
 
 const kino_grid *kino_valid_cells(kino_graph *graph, int durations, int length);
 
+/* How the cells of a map sample the rows of their video. */
+typedef struct {
+    int length, durations;
+    int reach; /* of the convolutions that follow, in cells: it decides how many invalid cells are needed */
+    void (*add_cell)(kino_taps *taps, const kino_grid *cells, int d, int s, const void *args, kino_arena *arena);
+    const void *args;
+} kino_cell_sampling;
+
+/* z [rows, out] to a map [cells, out]. */
+kino_tensor *kino_sample_cells(kino_tensor *z, kino_cell_sampling how);
+
 typedef struct {
     int out, durations, bins, samples_per_bin;
     int convolutions; /* how many 3 x 3 convolutions follow: each needs two more diagonals of invalid cells */
