@@ -68,6 +68,7 @@ struct kino_weights {
     const kino_device *device;
     uint64_t seed;
     KINO_LIST(kino_variable *) variables;
+    double bytes, most_bytes; /* of them all */
     kino_weight_list stored;
     const char *origin, *optional;
 };

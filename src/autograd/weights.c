@@ -1,4 +1,5 @@
 #include "autograd/node.h"
+#include "kino/base/limits.h"
 #include "kino/base/random.h"
 
 #include <assert.h>
@@ -9,7 +10,9 @@ static const kino_op parameter_op = {"parameter", .storage = KINO_VARIABLE};
 
 kino_weights *kino_weights_new(kino_arena *arena, const kino_device *device, uint64_t seed)
 {
-    return kino_copy(arena, &(kino_weights){.arena = arena, .device = device, .seed = seed}, 1, sizeof(kino_weights));
+    /* A checkpoint is a second copy of them. */
+    const kino_weights weights = {arena, device, seed, .most_bytes = kino_memory_limit() / 2};
+    return kino_copy(arena, &weights, 1, sizeof weights);
 }
 
 void kino_weights_restore(kino_weights *weights, kino_weight_list stored, const char *origin, const char *optional)
@@ -170,11 +173,15 @@ static const kino_variable *find_or_make(kino_graph *graph, const char *name, ki
 
     KINO_SCOPED_ARENA(scratch);
     const size_t bytes = sizeof(float) * kino_weight_size(spec.dims);
-    kino_variable variable = {kino_format(weights->arena, "%s", name), spec, weights->device->allocate(bytes)};
+    const double total = weights->bytes + (double)bytes;
+    kino_variable variable = {kino_format(weights->arena, "%s", name), spec,
+                              total <= weights->most_bytes ? weights->device->allocate(bytes) : NULL};
     if (!variable.data) {
-        kino_reject(graph, "too little memory on %s for its %zu bytes", weights->device->name, bytes);
+        kino_reject(graph, "with it the weights take %.2f GB, for which %s has too little memory", 1e-9 * total,
+                    weights->device->name);
         return NULL;
     }
+    weights->bytes = total;
     kino_defer(weights->arena, weights->device->release, variable.data);
     const float *values = first_values(graph, &variable, &scratch);
     if (!values)
@@ -188,7 +195,10 @@ static kino_tensor *variable_named(kino_graph *graph, const char *name, kino_par
 {
     graph->place = name;
     const size_t size = kino_weight_size(spec.dims);
-    if (!spec.width || size > INT_MAX / 2 || size % spec.width)
+    if (size > INT_MAX / 2)
+        return kino_reject(graph, "%s is more than the limit of %d values", describe_dims(graph->arena, spec.dims),
+                           INT_MAX / 2);
+    if (!spec.width || size % spec.width)
         return kino_reject(graph, "cannot hold %s as rows of %d", describe_dims(graph->arena, spec.dims), spec.width);
     const kino_variable *variable = graph->error ? NULL : find_or_make(graph, name, spec);
     if (!variable)

@@ -28,7 +28,7 @@ struct kino_arena_cleanup {
 void kino_out_of_memory(size_t count, size_t size)
 {
     fprintf(stderr, "kino: out of memory: %.0f more bytes are needed\n", (double)count * (double)size);
-    abort();
+    _Exit(EXIT_FAILURE);
 }
 
 static char *add_block(kino_arena *arena, size_t bytes)

@@ -1,5 +1,7 @@
 #include "support/graphs.h"
 
+#include "autograd/node.h"
+
 #include "kino/base/random.h"
 #include "kino/layers/layers.h"
 
@@ -86,5 +88,18 @@ TEST(stored_weights_must_fit)
     }
 }
 
+TEST(weights_that_outgrow_the_memory_together_are_refused)
+{
+    kino_graph *graph = new_graph(KINO_BASELINE);
+    graph->weights->most_bytes = 1000;
+    kino_parameter(graph, "first", .dims = {200});
+    kino_parameter(graph, "second", .dims = {200});
+    assert_fails(kino_compile(graph, &err), "second: with it the weights take");
+
+    graph = new_graph(KINO_BASELINE);
+    kino_parameter(graph, "huge", .dims = {65536, 65536});
+    assert_fails(kino_compile(graph, &err), "huge: [65536, 65536] is more than the limit");
+}
+
 RUN_TESTS(CASE(fusion_and_reuse_change_no_value), CASE(a_deep_chain_needs_two_buffers_and_one_op_a_layer),
-          CASE(stored_weights_must_fit))
+          CASE(stored_weights_must_fit), CASE(weights_that_outgrow_the_memory_together_are_refused))

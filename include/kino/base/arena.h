@@ -14,7 +14,7 @@ typedef struct {
     size_t left;
 } kino_arena;
 
-/* Zeroed memory, never NULL: the process aborts if there is none. Check sizes that come from a file first. */
+/* Zeroed memory, never NULL: the process ends if there is none. Check sizes that come from a file first. */
 void *kino_alloc(kino_arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));
 void *kino_copy(kino_arena *arena, const void *items, size_t count, size_t size) __attribute__((returns_nonnull));
 char *kino_copy_text(kino_arena *arena, const char *text, size_t length) __attribute__((returns_nonnull));
