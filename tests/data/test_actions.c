@@ -212,6 +212,7 @@ TEST(both_json_layouts_of_class_scores)
     test = video_called(set, "v_b");
     assert_true(test->classes.count == 1 && test->classes.items[0].score == 0.9);
     assert_fails(open_activitynet("class_scores=none.json"), "none.json: the test video v_b has no class scores");
+    assert_fails(open_activitynet("class_scores=absent.json"), "data.class_scores= scores the proposals alone");
 }
 
 RUN_TESTS(CASE(a_labelled_window_holds_most_of_an_action),

@@ -158,6 +158,8 @@ bool kino_read_class_scores(kino_action_set *set, const kino_annotations *annota
 {
     KINO_SCOPED_ARENA(scratch);
     const char *path = kino_data_file(&set->config.common, set->config.class_scores, &scratch);
+    if (!kino_exists(path))
+        return kino_fail(err, "%s: no such file of class scores; data.class_scores= scores the proposals alone", path);
     if (kino_has_extension(path, ".npy"))
         return read_npy(set, path, annotations, arena, err);
     json_scores file = {0};

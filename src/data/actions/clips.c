@@ -141,8 +141,8 @@ static bool check_step_rate(const kino_action_set *set, bool by_duration, kino_e
         judged++;
         if (misfit(video, covered) > covered / 10 + 4 * set->config.frames_per_step && !strays++)
             kino_set_error(err, KINO_STATUS_FAILED,
-                           "%s has %d steps, which end at frame %.0f; check data.frames_per_step and data.row_step",
-                           video->name, steps, covered);
+                           "%s has %d steps, which end at frame %.9g; check data.frames_per_step and data.row_step",
+                           video->name, steps, round(covered));
     }
     return strays <= judged / 4 + 1 ||
            kino_fail_at(err, "the features of %zu of %zu videos do not fit their annotated times", strays, judged);
