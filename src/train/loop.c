@@ -13,7 +13,8 @@
 #include <math.h>
 #include <string.h>
 
-/* A loss counts as diverged after this many steps in a row above its limit, or at once if far above it. */
+/* A loss counts as diverged after this many steps in a row above its limit, after half as many if they end the run,
+ * or at once if far above it. */
 enum { PATIENCE = 10, FAR_ABOVE = 1000 };
 /* An epoch ends with a checkpoint unless that would take more than this share of the time. */
 static const double SAVING_SHARE = 0.05;
@@ -53,8 +54,9 @@ static bool measure_run(trainer *t, kino_error *err)
                      run->folder, t->history->step, t->last_step);
 }
 
-static void list_terms(trainer *t, kino_graph *graph, kino_tensor *loss, kino_arena *arena)
+static void list_terms(trainer *t, kino_graph *graph, kino_tensor *loss)
 {
+    kino_arena *arena = t->run->arena;
     const kino_tensors outputs = kino_outputs(graph);
     KINO_PUSH(arena, &t->terms, kino_output(loss, "loss"));
     for (size_t i = 0; i < outputs.count; i++)
@@ -63,14 +65,14 @@ static void list_terms(trainer *t, kino_graph *graph, kino_tensor *loss, kino_ar
     for (size_t i = 0; i < t->terms.count; i++)
         KINO_PUSH(arena, &t->names, kino_name_of(t->terms.items[i]));
     KINO_PUSH(arena, &t->names, "lr");
-    t->values = KINO_NEW(arena, double, t->names.count);
     while (t->history->sums.count < t->terms.count)
-        KINO_PUSH(t->run->arena, &t->history->sums, 0);
+        KINO_PUSH(arena, &t->history->sums, 0);
 }
 
-static bool prepare(trainer *t, kino_arena *arena, kino_error *err)
+static bool prepare(trainer *t, kino_error *err)
 {
     KINO_SCOPED_ARENA(stored);
+    kino_arena *arena = t->run->arena;
     const kino_setup *setup = t->run->setup;
     t->weights = kino_weights_new(arena, t->run->device, setup->run.seed);
     t->history = kino_open_history(t->run, t->weights, &stored, err);
@@ -82,11 +84,12 @@ static bool prepare(trainer *t, kino_arena *arena, kino_error *err)
     kino_graph *graph = kino_graph_new(arena, t->weights, KINO_TRAINING);
     const kino_objective objective = setup->task->objective(setup->self, graph);
     if (objective.loss) {
-        list_terms(t, graph, objective.loss, arena);
+        list_terms(t, graph, objective.loss);
         kino_record_update(&setup->optimizer, objective, kino_team_pool(setup));
     } else {
         t->last_step = 0;
     }
+    t->values = KINO_NEW(arena, double, t->names.count);
     kino_weights_restore(t->weights, (kino_weight_list){0}, "the trained model", NULL);
     t->plan = kino_compile(graph, err, .plain = setup->run.debug);
     if (!t->plan || !kino_report_offer(given, t->weights, err))
@@ -103,7 +106,8 @@ static bool check_loss(const trainer *t, kino_error *err)
             return kino_fail(err, "the %s%s is %g", t->names.items[i], i ? " loss" : "", fabs(t->values[i]));
     const double loss = t->values[0], limit = t->cfg->divergence * history->first_loss;
     history->steps_diverging = limit > 0 && loss > limit ? history->steps_diverging + 1 : 0;
-    return !history->steps_diverging || (history->steps_diverging < PATIENCE && loss < FAR_ABOVE * limit) ||
+    const int patience = history->step == t->last_step ? PATIENCE / 2 : PATIENCE;
+    return !history->steps_diverging || (history->steps_diverging < patience && loss < FAR_ABOVE * limit) ||
            kino_fail(err, "the loss is %.4g, over train.divergence=%g times its first value of %.4g", loss,
                      t->cfg->divergence, history->first_loss);
 }
@@ -195,9 +199,10 @@ static bool save_is_due(const trainer *t, bool epoch_ended)
            (since >= 60 * t->cfg->save_minutes || (epoch_ended && t->save_took <= SAVING_SHARE * since));
 }
 
+/* A signal waits for the verdict on a suspect loss, since stopping replaces the checkpoint. */
 static bool look_for_signal(trainer *t, kino_error *err)
 {
-    return kino_team_interruption(t->run->setup, &t->signal, err);
+    return t->history->steps_diverging || kino_team_interruption(t->run->setup, &t->signal, err);
 }
 
 /* Or the part of one that a resumed run has left. */
@@ -235,14 +240,19 @@ static bool run_steps(trainer *t, kino_error *err)
         kino_progress_show(&progress, history->step, detail);
     }
     kino_progress_clear();
+    if (history->steps_diverging)
+        kino_warn("the run ends with a loss over train.divergence=%g times its first value", t->cfg->divergence);
     return true;
 }
 
-bool kino_run_loop(const kino_run_folder *run, long *steps, kino_error *err)
+bool kino_run_loop(const kino_run_folder *opened, long *steps, kino_error *err)
 {
+    /* The loop keeps out of the run's arena, which the task may use on the loader's thread. */
     KINO_SCOPED_ARENA(arena);
+    kino_run_folder *run = kino_copy(&arena, opened, 1, sizeof *opened);
+    run->arena = &arena;
     trainer t = {.run = run, .cfg = &run->setup->loop, .saved_at = kino_now()};
-    if (!prepare(&t, &arena, err) || !kino_team_check(run, t.history->step, err))
+    if (!prepare(&t, err) || !kino_team_check(run, t.history->step, err))
         return false;
     kino_catch_interrupts(&arena);
     if ((kino_leads(run->setup) && !kino_declare_run(run, err)) || !look_for_signal(&t, err))

@@ -12,7 +12,7 @@ const kino_option kino_optimizer_options[] = {
     OPTION(beta2, .preset = "0.999", .range = "[0, 1)", .help = "memory of its square"),
     OPTION(eps, .preset = "1e-8", .range = "[1e-30, inf)", .help = "added to Adam's denominator"),
     OPTION(weight_decay, .preset = "0", .range = "[0, inf)", .help = "on every parameter"),
-    OPTION(clip_norm, .preset = "0", .range = "[0, inf)", .help = "largest norm of the whole gradient; 0 for any"),
+    OPTION(clip_norm, .preset = "0", .range = "[0, 1e30]", .help = "largest norm of the whole gradient; 0 for any"),
     OPTION(schedule, .preset = "step", .choices = "step|cosine", .help = "drops at lr_drops, or half a cosine to 0"),
     OPTION(lr_drops, .preset = "[]", .range = "[0, inf)", .help = "epochs, from 0, at which the rate drops"),
     OPTION(lr_drop_factor, .preset = "0.1", .range = "[0, inf)", .help = "what each drop multiplies it by"),

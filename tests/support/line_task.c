@@ -20,6 +20,7 @@ static const kino_option options[] = {
     OPTION(signal_at, .preset = "-1", .may_change = true),
     OPTION(nan_at, .preset = "-1", .may_change = true),
     OPTION(error_at, .preset = "-1", .may_change = true),
+    OPTION(outliers_from, .preset = "1000000", .may_change = true),
     {0},
 };
 
@@ -86,6 +87,7 @@ static bool fill(void *self, kino_moment now, kino_batch *batch, kino_error *err
     for (int i = 0; i < POINTS; i++) {
         x[i] = now.step == task->nan_at ? NAN : (float)kino_random_normal(&random);
         y[i] = (float)(task->slope * x[i] + 0.1 * kino_random_normal(&random) / task->epochs_begun);
+        y[i] += now.step >= task->outliers_from ? 20 : 0;
     }
     return now.step != task->signal_at || raise(SIGTERM) == 0;
 }

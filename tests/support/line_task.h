@@ -5,7 +5,7 @@
 
 typedef struct {
     double slope;
-    int width, folds, signal_at, nan_at, error_at;
+    int width, folds, signal_at, nan_at, error_at, outliers_from;
     bool staged;
     const char *layer;
     uint64_t seed;

@@ -105,6 +105,44 @@ TEST(divergence_stops_the_run_and_keeps_the_last_good_checkpoint)
     assert_ok(train("wild", "")); /* it had nothing to lose */
 }
 
+TEST(a_suspect_loss_never_passes_in_silence_for_a_good_checkpoint)
+{
+    assert_ok(train("run", "train.epochs=2"));
+    run("cp -r %s %s", scratch_path("run"), scratch_path("before"));
+    assert_fails(train("run", "line.outliers_from=11 line.signal_at=13"), "diverged at step 21");
+    assert_same_run("run", "before");
+    assert_fails(train("short", "line.outliers_from=1 train.max_steps=6"), "diverged at step 6");
+}
+
+static const kino_arena *tasks_arena;
+static kino_arena at_first_batch;
+
+static bool open_and_keep_arena(void *self, const kino_request *request, kino_findings *found, kino_error *error)
+{
+    tasks_arena = request->arena;
+    return line_task.open(self, request, found, error);
+}
+
+static bool fill_if_arena_is_untouched(void *self, kino_moment now, kino_batch *batch, kino_error *error)
+{
+    if (now.step == 0)
+        at_first_batch = *tasks_arena;
+    return memcmp(&at_first_batch, tasks_arena, sizeof at_first_batch) == 0
+               ? line_task.fill(self, now, batch, error)
+               : kino_fail(error, "the loop has used the task's arena");
+}
+
+TEST(filling_a_batch_has_the_tasks_arena_to_itself)
+{
+    kino_task task = line_task;
+    task.open = open_and_keep_arena;
+    task.fill = fill_if_arena_is_untouched;
+    KINO_SCOPED_ARENA(own);
+    kino_setup *setup = kino_load_setup(scratch_file("a.yaml", "task: line"), words("train.epochs=2"),
+                                        (const kino_task *[]){&task, NULL}, &own, &err);
+    assert_ok(kino_train(setup, scratch_path("run"), &got, &err));
+}
+
 TEST(only_the_published_protocol_lets_the_test_split_choose)
 {
     assert_ok(train("sound", ""));
@@ -190,6 +228,8 @@ TEST(a_bad_config_names_the_file_the_line_and_the_cause)
 RUN_TESTS(CASE(a_users_task_trains_and_evaluates), CASE(stopping_and_resuming_changes_no_bit),
           CASE(a_run_is_never_continued_or_replaced_by_another), CASE(a_second_trainer_of_one_run_is_refused),
           CASE(divergence_stops_the_run_and_keeps_the_last_good_checkpoint),
+          CASE(a_suspect_loss_never_passes_in_silence_for_a_good_checkpoint),
+          CASE(filling_a_batch_has_the_tasks_arena_to_itself),
           CASE(only_the_published_protocol_lets_the_test_split_choose),
           CASE(folds_are_runs_of_their_own_and_the_figure_is_their_mean),
           CASE(a_run_starts_from_its_stages_or_from_given_weights),
