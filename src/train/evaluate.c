@@ -125,9 +125,12 @@ static bool evaluate_folds(const kino_run_folder *run, const cJSON *folds, kino_
     return true;
 }
 
-static bool is_no_path(const kino_option *option) { return !option->is_path; }
+static bool names_no_file(const kino_option *option)
+{
+    return option->type != KINO_OPTION_TEXT && option->type != KINO_OPTION_TEXTS;
+}
 
-/* Other options can bring training videos into the scored split. Other data may only reuse their names. */
+/* Other options can bring training videos into the scored split. Other files may only reuse their names. */
 static bool check_unseen(const kino_run_folder *run, const kino_setup *as_trained, kino_result *result, kino_error *err)
 {
     kino_names trained_on = {0};
@@ -141,7 +144,7 @@ static bool check_unseen(const kino_run_folder *run, const kino_setup *as_traine
         const int known = kino_find_video(&trained_on, unit->cluster ? unit->cluster : unit->name);
         seen = known >= 0 ? trained_on.list.items[known] : NULL;
     }
-    const bool other_data = kino_first_change(as_trained, run->setup, is_no_path);
+    const bool other_data = kino_first_change(as_trained, run->setup, names_no_file);
     if (seen && !other_data && run->setup->run.protocol != KINO_PROTOCOL_PUBLISHED)
         return kino_fail(err, "%s: was trained on %s, which these options would score", run->folder, seen);
     if (seen)

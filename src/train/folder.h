@@ -24,6 +24,7 @@ typedef struct {
     const kino_device *device;
     kino_findings findings;
     kino_strings stages;    /* the folders of those trained before it */
+    long stage_steps;       /* that they have taken, together */
     kino_arena *data_arena; /* if it is not `arena` */
     bool quiet;             /* opening says nothing about the data */
 } kino_run_folder;

@@ -1,6 +1,7 @@
 #include "train/history.h"
 
 #include "kino/base/files.h"
+#include "kino/base/progress.h"
 #include "kino/train/log.h"
 #include "train/team.h"
 
@@ -39,8 +40,8 @@ static bool read_facts(const kino_run_folder *run, const kino_json *facts, kino_
     if (!kino_json_string(facts, facts->root, "data", &data, err))
         return false;
     if (strcmp(data, kino_fingerprint_text(run)) != 0)
-        return kino_fail(err, "%s: was trained on other data than data.root now holds%s; choose another folder with -o",
-                         run->folder, run->stages.count ? ", or after shorter stages" : "");
+        return kino_fail(err, "%s: was trained on other data than data.root now holds; choose another folder with -o",
+                         run->folder);
     long ranks = 1;
     if (kino_json_find(facts->root, "ranks") && !read_count(facts, "ranks", &ranks, err))
         return false;
@@ -75,9 +76,16 @@ kino_history *kino_open_history(const kino_run_folder *run, kino_weights *weight
 
     kino_safetensors file;
     kino_json facts;
-    if (!kino_read_checkpoint(path, stored, &file, &facts, err) || !read_facts(run, &facts, history, err) ||
-        !read_log(run, history, err))
+    if (!kino_read_checkpoint(path, stored, &file, &facts, err) || !read_facts(run, &facts, history, err))
         return NULL;
+    if (cJSON_GetNumberValue(kino_json_find(facts.root, "stage_steps")) < (double)run->stage_steps) {
+        kino_note("the earlier stages have trained further, so this one starts again");
+        *history = (kino_history){0};
+        return history;
+    }
+    if (!read_log(run, history, err))
+        return NULL;
+    history->resumed = true;
     kino_weights_restore(weights, kino_weights_in(&file, "", stored), path, NULL);
     const kino_weight_list best = kino_weights_in(&file, BEST, stored);
     for (size_t i = 0; i < best.count; i++)
@@ -148,6 +156,7 @@ static bool write_state(const kino_run_folder *run, const kino_history *history,
     cJSON *facts = kino_json_new(arena);
     cJSON_AddStringToObject(facts, "data", kino_fingerprint_text(run));
     cJSON_AddNumberToObject(facts, "step", (double)history->step);
+    cJSON_AddNumberToObject(facts, "stage_steps", (double)run->stage_steps);
     cJSON_AddNumberToObject(facts, "ranks", kino_team_size(run->setup));
     cJSON_AddNumberToObject(facts, "best_step", (double)history->best.step);
     cJSON_AddNumberToObject(facts, "best_value", history->best.value);

@@ -5,6 +5,7 @@
 
 typedef struct {
     long step; /* steps done */
+    bool resumed;
 
     kino_numbers sums; /* of the loss and its terms, over this epoch so far */
     double first_loss;

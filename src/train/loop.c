@@ -76,9 +76,9 @@ static bool prepare(trainer *t, kino_error *err)
     const kino_setup *setup = t->run->setup;
     t->weights = kino_weights_new(arena, t->run->device, setup->run.seed);
     t->history = kino_open_history(t->run, t->weights, &stored, err);
-    const bool fresh = !kino_exists(kino_path_in(t->run, KINO_STATE_FILE));
     kino_weight_list given = {0};
-    if (!t->history || !measure_run(t, err) || (fresh && !kino_offer_weights(t->run, t->weights, &stored, &given, err)))
+    if (!t->history || !measure_run(t, err) ||
+        (!t->history->resumed && !kino_offer_weights(t->run, t->weights, &stored, &given, err)))
         return false;
 
     kino_graph *graph = kino_graph_new(arena, t->weights, KINO_TRAINING);

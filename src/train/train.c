@@ -46,7 +46,6 @@ static bool train_folds(const kino_run_folder *run, const kino_parts *parts, kin
     return kino_declare_run(run, err) && kino_write_record(run, outcome, err);
 }
 
-/* How far the stages were trained joins the fingerprint, so that a run never resumes on top of other weights. */
 static bool train_stages(kino_run_folder *run, const kino_parts *parts, kino_error *err)
 {
     for (size_t i = 0; i < parts->stages.count; i++) {
@@ -54,7 +53,7 @@ static bool train_stages(kino_run_folder *run, const kino_parts *parts, kino_err
         if (!train_part(run, parts->stages.items[i], NULL, &steps, err))
             return false;
         KINO_PUSH(run->arena, &run->stages, kino_path_in(run, parts->stages.items[i].name));
-        run->findings.fingerprint = kino_hash(run->findings.fingerprint, &steps, sizeof steps);
+        run->stage_steps += steps;
     }
     return true;
 }

@@ -209,6 +209,7 @@ TEST(every_stage_resumes_bit_for_bit)
 {
     write_own_data();
     json_of(try_own("whole", ""));
+    json_of(try_own("cut", "train.max_steps=2"));
     json_of(try_own("cut", "train.max_steps=4"));
     json_of(try_own("cut", ""));
     assert_same_file("whole/model.safetensors", "cut/model.safetensors");
