@@ -169,7 +169,10 @@ bool kino_evaluate(const char *folder, kino_strings overrides, const char *outpu
     if (!kino_open_task(&run, false, true, err))
         return false;
     output = output ? output : folder_for_evaluation(&run, &trained);
-    return kino_make_folder(output, err) && score_model(&run, &trained, output, outcome, err) &&
-           check_unseen(&run, trained.as_trained, &outcome->result, err) &&
+    if (!kino_make_folder(output, err) || !score_model(&run, &trained, output, outcome, err))
+        return false;
+    if (cJSON_IsFalse(kino_json_find(kino_record_of(&run), "finished")))
+        kino_add_note(&outcome->result, "The run is unfinished: these are its weights after step %ld.", outcome->step);
+    return check_unseen(&run, trained.as_trained, &outcome->result, err) &&
            kino_write_text(kino_join_path(arena, output, "evaluated.yaml"), kino_setup_yaml(run.setup), err);
 }

@@ -60,6 +60,8 @@ TEST(stopping_and_resuming_changes_no_bit)
     assert_ok(train("parts", "train.keep=held_out train.max_steps=23"));
     assert_fails(train("parts", "train.keep=held_out line.signal_at=62"), "the same command resumes");
     assert_int_equal(err.status, 128 + SIGTERM);
+    assert_ok(kino_evaluate(scratch_path("parts"), words(""), NULL, tasks, arena, &got, &err));
+    assert_contains(got.result.notes.items[got.result.notes.count - 1], "The run is unfinished");
     /* As if killed between writing the log and the state. */
     run("echo '{\"step\":140,\"epoch\":27}' >>%s", scratch_path("parts/metrics.jsonl"));
     assert_ok(train("parts", "train.keep=held_out"));
