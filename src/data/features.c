@@ -24,7 +24,7 @@ typedef struct {
 struct kino_features {
     size_t stream_count, width, row_step;
     const char *keys;
-    bool unit_rows;
+    bool of_queries, unit_rows;
     int white;
     const kino_named_stream *named; /* or NULL */
     kino_array step_shape;          /* of the first video, and so of all */
@@ -260,10 +260,10 @@ static bool find_videos(kino_features *features, size_t stream_number, const kin
             first_missing = videos.items[i];
     }
     return !missing ||
-           kino_fail(
-               err, "%s: the video %s is missing (%zu of %zu are); it has %zu, such as %s; data.skip leaves videos out",
-               stream->pattern, first_missing, missing, videos.count, stream->places.count,
-               stream->places.count ? stream->videos.list.items[0] : "none");
+           kino_fail(err,
+                     "%s: the %s %s is missing (%zu of %zu are); it has %zu, such as %s; data.skip leaves videos out",
+                     stream->pattern, features->of_queries ? "query" : "video", first_missing, missing, videos.count,
+                     stream->places.count, stream->places.count ? stream->videos.list.items[0] : "none");
 }
 
 static void free_cache(void *handle)
@@ -329,6 +329,7 @@ kino_features *kino_features_open(const kino_feature_config *config, kino_string
     *features = (kino_features){.stream_count = config->streams.count,
                                 .width = (size_t)config->width,
                                 .row_step = (size_t)KINO_MAX(config->row_step, 1),
+                                .of_queries = config->of_queries,
                                 .unit_rows = config->unit_rows,
                                 .white = config->white,
                                 .named = config->named.items,

@@ -169,7 +169,7 @@ TEST(faults_are_named)
         {"clip_seconds=1,2,3", NULL, "data.clip_seconds has 3 values"},
         {"clip_seconds=1", NULL, "data.clip_seconds is 1, but most videos do not fit that"},
         {"kinds=dots", NULL, "'dots' is not point, interval or curve"},
-        {"", ROW(9, "a", WINDOW), "txt_clip: the video 9 is missing"},
+        {"", ROW(9, "a", WINDOW), "txt_clip: the query 9 is missing"},
         {"", ROW(1, "z", WINDOW), "vid_fast: the video z is missing"},
         {"", ROW(1, "c", WINDOW), "test.jsonl: line 1: c is in both the training and the test data"},
         {"", ROW(1, "a", "\"relevant_windows\": []"), "train.jsonl: line 1: the query has neither"},

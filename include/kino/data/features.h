@@ -25,7 +25,8 @@ typedef struct {
     /* Which array of a video's group or file: the first that it has of "last_hidden_state|features". NULL or "" is
      * "features". A file with only one array needs no key. */
     const char *key;
-    bool unit_rows; /* divides each row of each stream by its L2 norm + 1e-5 */
+    bool of_queries; /* its entries are queries, which a message then calls so */
+    bool unit_rows;  /* divides each row of each stream by its L2 norm + 1e-5 */
     /* For images: 255 for bytes, or 1. Values are checked against it, and divided by it. */
     int white;
     /* For one pass over a huge dump: opening only finds the videos, each is checked when kino_features_load reads it,

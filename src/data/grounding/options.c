@@ -65,7 +65,7 @@ bool kino_grounding_formats(const kino_grounding_config *config, kino_arena *are
     KINO_PUSH(arena, &text->named, (kino_named_stream){"text", config->text_width});
     text->width = config->text_width;
     text->key = "last_hidden_state|features";
-    text->unit_rows = true;
+    text->unit_rows = text->of_queries = true;
     return video->width || kino_fail(err, "data.streams names no stream");
 }
 
