@@ -2,6 +2,7 @@
 base: univtg.yaml
 data:
   splits: metadata/splits.json
+  checkout: ../.. # its main/config_hl.py has the splits, if that file is not there
   kinds: curve
 model:
   boundary_weight: 0

@@ -1,5 +1,5 @@
 # Query-focused summaries: each of four videos is tested after training on the others.
-# data.root is UniVTG's data/qfvs; copy its eval/Tags.mat into metadata/ for the official figures.
+# data.root is UniVTG's data/qfvs; the official figures take its eval/Tags.mat.
 base: highlights.yaml
 data:
   benchmark: qfvs

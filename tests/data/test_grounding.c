@@ -189,7 +189,28 @@ TEST(faults_are_named)
     assert_fails(try_opening(""), "txt_clip/1.npz");
 }
 
+TEST(the_splits_may_stay_in_the_authors_code)
+{
+    write_files();
+    for (const char *video = "abc"; *video; video++)
+        write_npz(kino_format(arena, "txt_clip/%c", *video), rows_of("features", 2, 4, 5));
+    scratch_file("anno.json", "{\"a\": {\"domain\": \"d\", \"match\": [1]}, \"b\": {\"domain\": \"d\", \"match\": [1]},"
+                              " \"c\": {\"domain\": \"d\", \"match\": [1]}}");
+    assert_fails(try_opening("train=anno.json test= splits=splits.json checkout=code"), "set data.checkout");
+    scratch_file(
+        "code/main/config_hl.py",
+        "# It's code.\nYOUTUBE_SPLITS = {\n    'd': {\n        'train': ['b'],\n        'val': ['a']\n    }\n}\n\n"
+        "TVSUM_SPLITS = {\r\n    'd': {'train': ['a', 'gone', 'c'], 'val': ['b']}\r\n}");
+    assert_string_equal(opened("benchmark=youtube-highlights")->queries[KINO_TEST].items[0]->video->name, "a");
+    assert_int_equal(opened("benchmark=tvsum-highlights")->queries[KINO_LABELLED].count, 2);
+    scratch_file("splits.json", "{\"d\": {\"train\": [\"a\"], \"val\": [\"c\"]}}");
+    assert_string_equal(opened("")->queries[KINO_TEST].items[0]->video->name, "c");
+    scratch_file("own.py", "\nTVSUM_SPLITS = {\n    'd': dict()\n}\n");
+    assert_fails(try_opening("splits=own.py"), "own.py: line 3");
+    assert_fails(try_opening("benchmark=youtube-highlights"), "own.py: has no YOUTUBE_SPLITS");
+}
+
 RUN_TESTS(CASE(streams_are_scaled_cut_and_joined_in_their_order), CASE(hdf5_caches_hold_the_same_data),
           CASE(each_corpus_has_its_own_features_and_clips), CASE(curves_become_grades),
           CASE(a_video_loses_the_labels_of_all_its_queries), CASE(a_manifest_has_a_row_for_each_window),
-          CASE(a_rare_reversed_window_is_borne), CASE(faults_are_named))
+          CASE(a_rare_reversed_window_is_borne), CASE(faults_are_named), CASE(the_splits_may_stay_in_the_authors_code))

@@ -21,7 +21,7 @@ typedef struct {
     kino_data_config common;
     kino_grounding_benchmark benchmark;
     kino_strings train;
-    const char *validation, *test, *splits, *manifest;
+    const char *validation, *test, *splits, *manifest, *checkout;
     kino_strings folds;
     const char *fold;
 
@@ -38,6 +38,9 @@ typedef struct {
 } kino_grounding_config;
 
 extern const kino_option kino_grounding_options[];
+
+/* The path of a file of UniVTG's repository, or NULL if data.checkout does not have it. */
+const char *kino_checkout_file(const kino_grounding_config *config, const char *name, kino_arena *arena);
 
 /* How the videos and the queries' tokens are read, but for where they lie. */
 bool kino_grounding_formats(const kino_grounding_config *config, kino_arena *arena, kino_feature_config *video,

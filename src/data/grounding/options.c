@@ -13,6 +13,7 @@ const kino_option kino_grounding_options[] = {
     OPTION(test, .preset = "", .help = "annotations to score"),
     OPTION(splits, .preset = "", .help = "each domain's train and val videos, if data.train is one object of videos"),
     OPTION(manifest, .preset = "", .help = "your own queries with their splits, in place of those four"),
+    OPTION(checkout, .preset = "", .help = "UniVTG's repository, for the splits and QFVS's tags that its data lacks"),
     OPTION(folds, .preset = "[]", .help = "the domains that each get a model; for QFVS, the videos tested in turn"),
     OPTION(fold, .preset = "", .help = "one of those alone"),
     OPTION(streams, .preset = "[slowfast:2304, clip:512]", .fixes_weights = true, .binds_init = true,

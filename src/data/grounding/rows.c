@@ -82,7 +82,7 @@ static bool visit_splits(visit_plan plan, kino_error *err)
     if (config->train.count != 1 || *config->test)
         return kino_fail(err, "data.splits divides the one file of data.train, and goes with no data.test");
     if (!kino_json_read(kino_data_file(&config->common, config->train.items[0], &scratch), &scratch, &videos, err) ||
-        !kino_json_read(kino_data_file(&config->common, config->splits, &scratch), &scratch, &splits, err) ||
+        !kino_read_domain_splits(config, &scratch, &splits, err) ||
         !kino_json_object(&splits, splits.root, NULL, &domains, err))
         return false;
     for (const cJSON *domain = domains->child; domain; domain = domain->next)

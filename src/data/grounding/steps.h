@@ -10,6 +10,10 @@
 /* The pattern with `word` in place of its `gap`, such as "{stream}". */
 const char *kino_fill_pattern(const char *pattern, const char *gap, const char *word, kino_arena *arena);
 
+/* Each domain's lists "train" and "val": from data.splits, or if that file is not there, from data.checkout. */
+bool kino_read_domain_splits(const kino_grounding_config *config, kino_arena *arena, kino_json *splits,
+                             kino_error *err);
+
 /* One query of the annotations, whatever their form, as a row of QVHighlights' JSON lines. */
 typedef struct {
     const kino_json *json;

@@ -81,6 +81,9 @@ static bool find_truth(const grounding_task *task, kino_video_role role, const c
         return kino_write_file(job->truth.items[0], put_lines, &set->truth[role], err);
     }
     KINO_PUSH(job->arena, &job->truth, kino_data_file(&task->data.common, task->data.train.items[0], job->arena));
+    const char *tags = kino_checkout_file(&task->data, "eval/Tags.mat", job->arena);
+    if (tags)
+        KINO_PUSH(job->arena, &job->truth, tags);
     job->subset = set->queries[role].items[0]->video->name;
     return set->roster.count[role] == 1 || kino_fail(err, "data.held_out: QFVS holds out one video at most");
 }
