@@ -172,6 +172,7 @@ TEST(faults_are_named)
         {"", ROW(9, "a", WINDOW), "txt_clip: the query 9 is missing"},
         {"", ROW(1, "z", WINDOW), "vid_fast: the video z is missing"},
         {"", ROW(1, "c", WINDOW), "test.jsonl: line 1: c is in both the training and the test data"},
+        {"test=", ROW(1, "a", "\"relevant_windows\": [[50, 150]]"), "a has 8 clips and a window that ends at 150 s"},
         {"", ROW(1, "a", "\"relevant_windows\": []"), "train.jsonl: line 1: the query has neither"},
         {"", ROW(1, "a", "\"relevant_windows\": [[4, 2]]"), "end before they start: 1, such as one of a"},
         {"", ROW(1, "a", WINDOW ", \"relevant_clip_ids\": [-1], \"saliency_scores\": [1]"), "clips count from 0"},

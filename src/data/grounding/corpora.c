@@ -135,7 +135,15 @@ static bool open_library(const loader *in, const library *from, kino_feature_con
     return true;
 }
 
-/* With a wrong clip length every window would be misplaced, and nothing else would show it. */
+/* Without a duration, the end of its first window says how long the video is at least. */
+static bool fits_clips(const kino_grounding_query *query, double clip_seconds)
+{
+    const double covered = query->video->clips.rows * clip_seconds;
+    const double stated = query->duration ? query->duration : fmax(query->truth.windows->end, covered);
+    return fabs(covered - stated) <= stated / 4 + 2 * clip_seconds;
+}
+
+/* With a wrong clip length, or times in frames, every window would be misplaced, and nothing else would show it. */
 static bool check_clip_length(const kino_grounding_opening *opening, size_t corpus, kino_error *err)
 {
     const double seconds = KINO_OF_CORPUS(opening->set->config->clip_seconds, corpus);
@@ -144,17 +152,19 @@ static bool check_clip_length(const kino_grounding_opening *opening, size_t corp
     for (int role = 0; role < KINO_ROLE_COUNT; role++)
         for (size_t i = 0; i < opening->set->queries[role].count; i++) {
             const kino_grounding_query *query = opening->set->queries[role].items[i];
-            if (query->corpus != &opening->corpora[corpus] || !query->duration || !query->truth.window_count)
+            if (query->corpus != &opening->corpora[corpus] || !query->truth.window_count)
                 continue;
             timed++;
-            if (fabs(query->video->clips.rows * seconds - query->duration) > query->duration / 4 + 2 * seconds) {
+            if (!fits_clips(query, seconds)) {
                 odd = query;
                 odd_count++;
             }
         }
     return !odd || 2 * odd_count <= timed ||
-           kino_fail(err, "data.clip_seconds is %g, but most videos do not fit that: %s has %d clips and lasts %g s",
-                     seconds, odd->video->name, odd->video->clips.rows, odd->duration);
+           kino_fail(err, "data.clip_seconds is %g, but most videos do not fit that: %s has %d clips and %s %g s",
+                     seconds, odd->video->name, odd->video->clips.rows,
+                     odd->duration ? "lasts" : "a window that ends at",
+                     odd->duration ? odd->duration : odd->truth.windows->end);
 }
 
 /* A few are slips, which train as they are. More mean that the numbers are not a start and an end. */
