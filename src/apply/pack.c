@@ -43,15 +43,14 @@ static bool put_video(kino_h5_writer *writer, const char *video, const kino_feat
 
 static bool check_output(const kino_pack_job *job, const kino_feature_stream *stream, kino_error *err)
 {
-    struct stat output, input;
+    struct stat output;
     if (stat(job->output, &output) != 0)
         return true;
     if (!job->replace || !S_ISREG(output.st_mode))
         return kino_fail(err, "%s: exists already; %s", job->output,
                          S_ISREG(output.st_mode) ? "--force replaces it" : "name a file");
     for (size_t i = 0; i < stream->places.count; i++)
-        if (stat(stream->places.items[i].label, &input) == 0 && input.st_dev == output.st_dev &&
-            input.st_ino == output.st_ino)
+        if (kino_same_file(stream->places.items[i].label, job->output))
             return kino_fail(err, "%s: is among the files to pack; write outside %s", job->output, job->folder);
     return true;
 }

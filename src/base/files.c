@@ -181,6 +181,12 @@ bool kino_is_folder(const char *path)
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
+bool kino_same_file(const char *path, const char *other)
+{
+    struct stat a, b;
+    return stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
 static int remove_entry(const char *path, const struct stat *status __attribute__((unused)),
                         int kind __attribute__((unused)), struct FTW *walk __attribute__((unused)))
 {

@@ -28,6 +28,17 @@ static void print_help(const kino_label_kind *only)
         }
 }
 
+static bool is_read(const char *path, const kino_labelling *job)
+{
+    const char *named[] = {job->config.features, job->config.concepts, job->config.names};
+    bool read = false;
+    for (size_t i = 0; i < KINO_COUNT(named); i++)
+        read = read || (named[i] && kino_same_file(named[i], path));
+    for (size_t i = 0; i < job->inputs.count; i++)
+        read = read || kino_same_file(job->inputs.items[i], path);
+    return read;
+}
+
 static bool plan_job(const request *ask, const kino_label_kind *kind, kino_labelling *job, kino_arena *arena,
                      kino_error *err)
 {
@@ -40,10 +51,7 @@ static bool plan_job(const request *ask, const kino_label_kind *kind, kino_label
             return false;
     if (!job->inputs.count || !ask->output || !*ask->output)
         return kino_fail_usage(err, "label: needs an input and -o FILE; see `kino label %s --help`", kind->name);
-    for (size_t i = 0; i < job->inputs.count; i++)
-        if (strcmp(job->inputs.items[i], ask->output) == 0)
-            return kino_fail_usage(err, "%s: the labels would replace their input", ask->output);
-    return true;
+    return !is_read(ask->output, job) || kino_fail_usage(err, "%s: the labels would replace their input", ask->output);
 }
 
 static void report(const request *ask, const kino_label_kind *kind, const kino_labelling *job, kino_arena *arena)

@@ -190,7 +190,10 @@ TEST(bad_times_are_named_with_their_line)
     expect_refusal("captions reversed.csv", 1, "line 2: the caption ends before it starts");
     expect_refusal("narrations twice.csv", 1, "line 3: a lasts 11 s here, but 10 s");
     expect_refusal("captions ms.csv", 1, "times must be in seconds");
+    scratch_file("out.jsonl", "{}");
     expect_refusal("captions out.jsonl", 2, "would replace their input");
+    expect_refusal("captions ./out.jsonl", 2, "would replace their input");
+    expect_refusal("teacher clips names=out.jsonl", 2, "would replace their input");
     expect_refusal("subtitles b.srt", 2, "teacher, narrations or captions");
 }
 

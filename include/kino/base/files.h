@@ -40,6 +40,8 @@ bool kino_commit_file(const char *path, kino_error *err);
 
 bool kino_exists(const char *path);
 bool kino_is_folder(const char *path);
+/* Whether both exist and are one file, however they are spelt or linked. */
+bool kino_same_file(const char *path, const char *other);
 /* Makes the folder and its missing parents. */
 bool kino_make_folder(const char *path, kino_error *err);
 /* A new, empty folder under $TMPDIR. The arena removes it, with all that it then holds. */
