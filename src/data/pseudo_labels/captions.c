@@ -29,15 +29,6 @@ static const char *video_of(const char *path, kino_arena *arena)
     return name;
 }
 
-/* Ends the line at *rest, whichever of LF, CRLF and CR ends it, and moves past it. */
-static char *take_line(char **rest)
-{
-    char *line = *rest, *end = line + strcspn(line, "\r\n");
-    *rest = *end ? end + 1 + (end[0] == '\r' && end[1] == '\n') : NULL;
-    *end = '\0';
-    return line + strspn(line, " \t");
-}
-
 /* "01:02:03,500", "02:03.5" */
 static bool parse_clock(const char *text, double *seconds)
 {
@@ -103,8 +94,8 @@ static bool read_subtitles(const char *path, kino_transcripts *all, kino_error *
     const size_t before = all->texts.count;
     const char *video = video_of(path, &scratch);
     char *rest = bytes.data;
-    for (int number = 1; rest; number++) {
-        const char *line = take_line(&rest), *arrow = strstr(line, "-->");
+    for (int number = 1; *rest; number++) {
+        const char *line = kino_next_line(&rest), *arrow = strstr(line, "-->");
         kino_timed_text cue = {.qid = ""};
         if (!arrow)
             continue;
@@ -113,8 +104,8 @@ static bool read_subtitles(const char *path, kino_transcripts *all, kino_error *
         if (cue.window.end < cue.window.start)
             return kino_fail(err, "%s: line %d: the caption ends before it starts", path, number);
         characters words = {0};
-        for (; rest && *rest != '\r' && *rest != '\n' && !memmem(rest, strcspn(rest, "\r\n"), "-->", 3); number++)
-            add_words(&words, take_line(&rest), &scratch);
+        for (; !strchr("\r\n", *rest) && !memmem(rest, strcspn(rest, "\r\n"), "-->", 3); number++)
+            add_words(&words, kino_next_line(&rest), &scratch);
         if (!words.count)
             continue;
         cue.video = kino_transcript_of(all, video);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kino/base/names.h"
+#include "kino/data/grounding_labels.h"
 #include "kino/data/pseudo_labels.h"
 
 #define LABEL_OPTION(field, ...) KINO_OPTION(kino_label_config, field, __VA_ARGS__)
@@ -11,14 +12,10 @@
     LABEL_OPTION(features, .preset = "", .help = "the videos' features, whose clips give the durations not listed")
 
 typedef struct {
-    double start, end;
-} kino_label_window;
-
-typedef struct {
     const char *qid; /* as JSON */
     const char *query, *video;
     double duration;
-    KINO_LIST(kino_label_window) windows;
+    KINO_LIST(kino_time_window) windows;
     kino_ints levels; /* a curve: one for each clip; or none */
 } kino_label_row;
 
@@ -28,7 +25,7 @@ void kino_put_label(FILE *file, const kino_label_row *row, kino_labelling *job);
 typedef struct {
     int video;
     const char *qid, *text; /* the first may be "" */
-    kino_label_window window;
+    kino_time_window window;
 } kino_timed_text;
 
 /* Zeroed but for its arena, it is empty. */

@@ -38,7 +38,7 @@ static bool read_name_lines(const char *path, kino_arena *arena, kino_strings *n
     kino_bytes text;
     if (!kino_read_text(path, arena, &text, err))
         return false;
-    for (const char *line; (line = strsep(&text.data, "\r\n"));)
+    for (const char *line; (line = kino_next_line(&text.data));)
         if (line[strspn(line, " \t")])
             KINO_PUSH(arena, names, line);
     return true;
@@ -134,7 +134,7 @@ static void add_windows(kino_label_row *row, const kino_label_config *config, ki
             end++;
         if (end > first && !(end == clips && config->loses_last_run))
             KINO_PUSH(arena, &row->windows,
-                      (kino_label_window){first * config->clip_seconds, end * config->clip_seconds});
+                      (kino_time_window){first * config->clip_seconds, end * config->clip_seconds});
     }
 }
 
