@@ -66,6 +66,19 @@ const int *kino_grounding_starts(const kino_grounding_room *room, bool padded, k
     return integers(room, row_starts(room, padded), batch);
 }
 
+int kino_grounding_rows_of(const kino_grounding_room *room, const kino_grounding_sample *sample, int longest)
+{
+    return KINO_MIN(sample->clips + room->padding, sample->span ? sample->span : longest);
+}
+
+int kino_most_clips(const kino_grounding_sample *samples, int count)
+{
+    int most = 0;
+    for (int i = 0; i < count; i++)
+        most = KINO_MAX(most, samples[i].clips);
+    return most;
+}
+
 /* Padding is zeros at the last clip's position. Only inside a span does it have endpoints. */
 static void fill_rows(const kino_grounding_room *room, const kino_grounding_sample *sample, int rows, float *video,
                       float *position)
@@ -92,7 +105,7 @@ static void fill_video(const kino_grounding_room *room, const kino_grounding_sam
 {
     int *clip_starts = integers(room, row_starts(room, false), batch);
     int *starts = integers(room, row_starts(room, true), batch);
-    const int rows = KINO_MIN(sample->clips + room->padding, sample->span ? sample->span : longest);
+    const int rows = kino_grounding_rows_of(room, sample, longest);
     const size_t first = starts[item];
     clip_starts[item + 1] = clip_starts[item] + sample->clips;
     starts[item + 1] = starts[item] + rows;
@@ -108,9 +121,8 @@ void kino_fill_grounding(const kino_grounding_room *room, const kino_grounding_s
 {
     int *word_starts = integers(room, "word_starts", batch), *video_of = integers(room, "video_of", batch);
     float *text = floats(room, "text", batch);
-    int longest = 0, videos = 0;
-    for (int i = 0; i < count; i++)
-        longest = KINO_MAX(longest, samples[i].clips);
+    const int longest = kino_most_clips(samples, count);
+    int videos = 0;
     for (int i = 0; i < count; i++) {
         const kino_grounding_sample *sample = &samples[i];
         if (!video_of || !i || sample->video != sample[-1].video || sample->clips != sample[-1].clips)

@@ -103,7 +103,7 @@ kino_grounding_prediction kino_moment_detr(const kino_moment_detr_config *cfg, k
 {
     const memory x = encode(cfg, in);
     kino_tensor *y = decode(cfg, x)[cfg->decoder_layers - 1], *logit = logit_of(y);
-    return (kino_grounding_prediction){logit, converted(span_of(y), to_window), x.saliency};
+    return (kino_grounding_prediction){logit, converted(span_of(y), to_window), .saliency = x.saliency};
 }
 
 typedef struct {

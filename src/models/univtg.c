@@ -72,11 +72,11 @@ static kino_tensor *dot(kino_tensor *a, kino_tensor *b) { return kino_sum_to(kin
 static kino_grounding_prediction predict(encoding e, kino_grounding_batch in, const kino_univtg_labels *labels)
 {
     kino_tensor *reach = head(labels ? kino_gather(e.fused, labels->near_rows) : e.fused, "span_embed", 2);
-    reach = kino_sigmoid(labels ? kino_gather(reach, labels->place_near) : without_padding(reach, in));
+    reach = kino_sigmoid(labels ? kino_gather(reach, labels->place_near) : reach);
     kino_tensor *outwards = kino_constant(kino_graph_of(reach), kino_matrix(1, 2), (const float[]){-1, 1});
-    kino_tensor *window = kino_add(kino_multiply(reach, outwards), in.anchor);
+    kino_tensor *window = kino_add(kino_multiply(without_padding(reach, in), outwards), in.anchor);
     kino_tensor *logit = without_padding(head(e.fused, "class_embed", 1), in);
-    return (kino_grounding_prediction){logit, window, dot(e.clips, e.sentence)};
+    return (kino_grounding_prediction){logit, window, dot(e.clips, e.sentence), reach};
 }
 
 kino_grounding_prediction kino_univtg(const kino_univtg_config *cfg, kino_grounding_batch in)

@@ -225,9 +225,31 @@ TEST(a_teacher_equal_to_its_student_teaches_nothing)
     assert_near(*output_of(s, kino_univtg_consistency), 0, 0);
 }
 
+static kino_tensor *reaches(const kino_univtg_config *cfg, kino_grounding_batch in)
+{
+    return kino_univtg(cfg, in).reach;
+}
+
+TEST(seven_padded_rows_give_the_windows_of_any_number)
+{
+    enum { CUT = 2, KEPT = KINO_UNIVTG_DISTINCT_PADDING, PADDING = LONG - CUT };
+    scene *s = new_scene();
+    s->samples[2].clips = CUT;
+    s->room.padding = PADDING;
+    const size_t first = (size_t)2 * (2 * LONG + CUT);
+    const float *all = output_of(s, reaches) + first;
+    s->room.padding = KEPT;
+    const float *few = output_of(s, reaches) + first;
+    for (size_t row = 0; row < PADDING; row++) {
+        const size_t twin =
+            row + KINO_UNIVTG_REACH < PADDING ? KINO_MIN(row, (size_t)KINO_UNIVTG_REACH) : row + KEPT - PADDING;
+        assert_near(largest_gap(all + 2 * row, few + 2 * twin, 2), 0, 1e-6);
+    }
+}
+
 RUN_TESTS(CASE(the_peers_steps_are_replayed), CASE(a_video_held_once_gives_the_same_predictions),
           CASE(only_padding_makes_a_prediction_depend_on_its_batch), CASE(an_overlong_video_is_refused),
           CASE(spare_places_in_a_batch_add_nothing), CASE(a_sample_without_a_kind_of_label_stays_out_of_its_terms),
           CASE(a_batch_without_grades_has_no_contrast), CASE(the_summary_loss_is_over_the_whole_video),
           CASE(the_variants_have_the_gradients_of_finite_differences),
-          CASE(a_teacher_equal_to_its_student_teaches_nothing))
+          CASE(a_teacher_equal_to_its_student_teaches_nothing), CASE(seven_padded_rows_give_the_windows_of_any_number))

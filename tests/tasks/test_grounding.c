@@ -166,6 +166,35 @@ TEST(own_data_needs_a_manifest_and_may_lack_test_labels)
     assert_contains(file_text(scratch_path("unscored/predictions.jsonl")), "pred_relevant_windows");
 }
 
+/* The last window of a video of two clips, in a batch with one of nine. */
+static const cJSON *last_window(const char *folder, const char *overrides)
+{
+    const char *settings = kino_format(
+        arena, "data.root=%s data.streams=clip:1 data.text_width=1 model.width=8 train.epochs=0 eval.nms=1 %s",
+        scratch_path(""), overrides);
+    json_of(
+        run("kino train configs/grounding/own-data.yaml threads=1 %s -o %s --json", settings, scratch_path(folder)));
+    kino_json_rows rows;
+    assert_ok(
+        kino_json_read_lines(kino_join_path(arena, scratch_path(folder), "predictions.jsonl"), arena, &rows, &err));
+    const cJSON *windows = item_at(rows.items[1].root, "pred_relevant_windows");
+    assert_int_equal(cJSON_GetArraySize(item_at(rows.items[0].root, "pred_relevant_windows")), 9);
+    assert_int_equal(cJSON_GetArraySize(windows), *overrides ? 9 : 2);
+    return cJSON_GetArrayItem(windows, cJSON_GetArraySize(windows) - 1);
+}
+
+TEST(only_the_published_protocol_lists_the_windows_of_padding)
+{
+    scratch_file("queries.csv", "video,query_id,start,end,split\na,1,0,2,train\nlong,2,0,2,test\nshort,3,0,2,test\n");
+    const char *pairs[] = {"clip/a", "clip/short", "text/1", "text/2", "text/3"};
+    for (size_t i = 0; i < KINO_COUNT(pairs); i++)
+        scratch_file(kino_format(arena, "%s.csv", pairs[i]), "1\n-1\n");
+    scratch_file("clip/long.csv", "1\n-1\n1\n1\n-1\n1\n1\n1\n-1\n");
+    assert_true(figure_at(last_window("sound", ""), "2") > 0);
+    const cJSON *padded = last_window("published", "protocol=published");
+    assert_true(figure_at(padded, "0") == 0 && figure_at(padded, "1") > 0 && figure_at(padded, "2") == 0);
+}
+
 /* The dataset's prior alone gives about 34. */
 TEST(real_clip_features_teach_more_than_the_prior)
 {
@@ -248,5 +277,6 @@ RUN_TESTS(CASE(moments_are_learnt_from_the_video_and_every_command_agrees),
           CASE(the_published_protocol_learns_and_says_what_chose_its_epoch),
           CASE(held_out_videos_are_scored_and_skipped_ones_counted), CASE(each_domain_learns_its_highlights),
           CASE(summaries_follow_their_query), CASE(own_data_needs_a_manifest_and_may_lack_test_labels),
+          CASE(only_the_published_protocol_lists_the_windows_of_padding),
           CASE(real_clip_features_teach_more_than_the_prior), CASE(faults_stop_a_run_before_it_trains),
           CASE(the_configs_have_the_published_settings))

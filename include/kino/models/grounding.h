@@ -42,6 +42,10 @@ kino_grounding_batch kino_grounding_inputs(const kino_grounding_room *room, kino
 void kino_fill_grounding(const kino_grounding_room *room, const kino_grounding_sample *samples, int count,
                          kino_batch *batch);
 
+/* A sample's clips and padding, in a batch whose longest has `longest` clips. */
+int kino_grounding_rows_of(const kino_grounding_room *room, const kino_grounding_sample *sample, int longest);
+int kino_most_clips(const kino_grounding_sample *samples, int count);
+
 /* The name of one of the room's inputs. */
 const char *kino_grounding_name(const kino_grounding_room *room, const char *name, kino_arena *arena);
 /* Of a filled batch that shares no videos: where each sample's rows start, with or without padding. [samples + 1] */
@@ -61,4 +65,5 @@ typedef struct {
     kino_tensor *logit;    /* [candidates, 1]: that the candidate is a moment of the query */
     kino_tensor *window;   /* [candidates, 2]: its start and end, as fractions of the video */
     kino_tensor *saliency; /* [clips, 1] */
+    kino_tensor *reach; /* UniVTG's [clips + padding, 2]: how far a row's window reaches to each side; otherwise NULL */
 } kino_grounding_prediction;

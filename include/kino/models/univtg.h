@@ -15,6 +15,8 @@ extern const kino_option kino_univtg_options[];
 
 /* A head's three convolutions see so many clips to each side. */
 enum { KINO_UNIVTG_REACH = 3 };
+/* Padded rows are all alike, so with this many the heads give every value that they would with more. */
+enum { KINO_UNIVTG_DISTINCT_PADDING = 2 * KINO_UNIVTG_REACH + 1 };
 /* The `padding` of its room. */
 int kino_univtg_padding(const kino_univtg_config *cfg);
 

@@ -27,7 +27,7 @@ typedef struct {
     int batch;
     double nms, latest, round, summary_share;
     enum { GROUNDING_BY_SUM, GROUNDING_BY_SALIENCY, GROUNDING_BY_FOREGROUND } highlight;
-    bool scale_by_duration, rounded_scores, sum_concepts;
+    bool scale_by_duration, padded_windows, rounded_scores, sum_concepts;
     const char *criterion;
 } grounding_decoding;
 

@@ -11,6 +11,8 @@ const kino_option kino_grounding_decoding_options[] = {
     OPTION(batch, .preset = "32", .range = "[1, 4096]", .help = "queries at once"),
     OPTION(scale_by_duration, .preset = "false", .published = "true",
            .help = "windows are fractions of the duration, although their labels were of clips x clip_seconds"),
+    OPTION(padded_windows, .preset = "false", .published = "true",
+           .help = "without model.mask_padding, the rows that pad a video give windows too, of score 0"),
     OPTION(latest, .preset = "0", .published = "150", .range = "[0, inf)",
            .help = "moment-detr on QVHighlights: windows may pass a shorter video's end, up to this second"),
     OPTION(round, .preset = "0", .range = "[0, inf)", .help = "round windows to multiples of this; 0 for no"),
@@ -27,7 +29,8 @@ const kino_option kino_grounding_decoding_options[] = {
 /* A sample's rows of the outputs. */
 typedef struct {
     const float *logit, *window, *saliency;
-    int candidates, clips;
+    const float *padded_reach; /* [padding, 2] */
+    int candidates, clips, padding;
 } raw_answer;
 
 static double sigmoid(double logit) { return 1 / (1 + exp(-logit)); }
@@ -66,6 +69,8 @@ static kino_segments moments_of(const grounding_task *task, const kino_timeline 
         KINO_PUSH(&scratch, &windows,
                   (kino_segment){raw.window[2 * i] * seconds, raw.window[2 * i + 1] * seconds,
                                  .score = sigmoid(raw.logit[i])});
+    for (size_t i = 0; i < (size_t)raw.padding; i++) /* whose anchors are 0 */
+        KINO_PUSH(&scratch, &windows, (kino_segment){.end = raw.padded_reach[2 * i + 1] * seconds});
     windows = kino_tidy_moments(&windows, fmax(timeline->duration, may_pass_end ? cfg->latest : 0), &scratch);
     if (cfg->round > 0)
         kino_snap_moments(&windows, cfg->round);
@@ -115,6 +120,35 @@ static const float *copy_of(const predictor *p, const kino_tensor *output, kino_
     return kino_copy(arena, values, (size_t)rows * kino_width(output), sizeof *values);
 }
 
+static bool decode_batch(const predictor *p, const grounding_examples *examples, grounding_answer *answers,
+                         kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const kino_grounding_sample *samples = examples->samples.items;
+    const int count = (int)examples->samples.count, longest = kino_most_clips(samples, count);
+    const int fixed = kino_shape_of(p->outputs.logit).length;
+    const float *reach = p->outputs.reach ? copy_of(p, p->outputs.reach, &scratch) : NULL;
+    raw_answer raw = {copy_of(p, p->outputs.logit, &scratch), copy_of(p, p->outputs.window, &scratch),
+                      .saliency = copy_of(p, p->outputs.saliency, &scratch)};
+    for (int i = 0; i < count; i++) {
+        const grounding_origin origin = examples->origins.items[i];
+        answers += i && !origin.first;
+        raw.clips = samples[i].clips;
+        raw.candidates = fixed ? fixed : raw.clips;
+        if (reach) {
+            raw.padding = kino_grounding_rows_of(&p->room, &samples[i], longest) - raw.clips;
+            raw.padded_reach = reach + 2 * (size_t)raw.clips;
+            reach = raw.padded_reach + 2 * (size_t)raw.padding;
+        }
+        if (!decode(p->task, origin, raw, answers, p->arena, err))
+            return false;
+        raw.logit += raw.candidates;
+        raw.window += 2 * (size_t)raw.candidates;
+        raw.saliency += raw.clips;
+    }
+    return true;
+}
+
 static bool predict_batch(const predictor *p, kino_grounding_query *const *queries, int count, int part,
                           grounding_answer *answers, kino_error *err)
 {
@@ -125,34 +159,23 @@ static bool predict_batch(const predictor *p, kino_grounding_query *const *queri
             return false;
     kino_fill_grounding(&p->room, examples.samples.items, (int)examples.samples.count, p->batch);
     kino_run(p->plan, p->batch, 0);
-
-    const int fixed = kino_shape_of(p->outputs.logit).length;
-    raw_answer raw = {copy_of(p, p->outputs.logit, &scratch), copy_of(p, p->outputs.window, &scratch),
-                      .saliency = copy_of(p, p->outputs.saliency, &scratch)};
-    for (size_t i = 0; i < examples.samples.count; i++) {
-        const grounding_origin origin = examples.origins.items[i];
-        answers += i && !origin.first;
-        raw.clips = examples.samples.items[i].clips;
-        raw.candidates = fixed ? fixed : raw.clips;
-        if (!decode(p->task, origin, raw, answers, p->arena, err))
-            return false;
-        raw.logit += raw.candidates;
-        raw.window += 2 * (size_t)raw.candidates;
-        raw.saliency += raw.clips;
-    }
-    return true;
+    return decode_batch(p, &examples, answers, err);
 }
 
 /* Where nobody reads the windows, zeros stand in for them, and their head is not computed. */
 static bool compile(predictor *p, kino_weights *weights, kino_arena *arena, kino_error *err)
 {
+    const bool padded_windows = p->task->decoding.padded_windows && p->room.padding && grounding_has_moments(p->task);
+    if (padded_windows)
+        p->room.padding = KINO_UNIVTG_DISTINCT_PADDING;
     kino_graph *graph = kino_graph_new(arena, weights, KINO_INFERENCE);
     kino_use_predicting_network(&p->task->semi, graph);
     kino_grounding_prediction out = p->task->network->predict(p->task, kino_grounding_inputs(&p->room, graph));
     if (!grounding_has_moments(p->task))
         out.window = kino_full(graph, kino_shape_of(out.window), 0);
     p->outputs = (kino_grounding_prediction){kino_output(out.logit, "logit"), kino_output(out.window, "window"),
-                                             kino_output(out.saliency, "saliency")};
+                                             kino_output(out.saliency, "saliency"),
+                                             padded_windows ? kino_output(out.reach, "reach") : NULL};
     p->plan = kino_compile(graph, err);
     p->batch = kino_batch_new(graph, arena);
     return p->plan;
