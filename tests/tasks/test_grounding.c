@@ -66,6 +66,7 @@ TEST(moments_are_learnt_from_the_video_and_every_command_agrees)
     const cJSON *trained = train("demo", "qvhighlights", "run", "");
     assert_true(figure_at(trained, "metrics/mIoU") > 70 && figure_at(trained, "metrics/Hit1") > 90);
     assert_true(figure_at(trained, "generated_data"));
+    assert_null(item_at(trained, "settings")->child);
     assert_true(figure_at(train("demo", "qvhighlights", "blind", "data.zero_video=true"), "metrics/mIoU") < 35);
     assert_same_metrics(trained, json_of(run("kino eval %s --json", scratch_path("run"))));
     assert_same_metrics(trained, score_report(data("qvhighlights"),

@@ -117,6 +117,7 @@ static bool judge(const grounding_task *task, kino_split split, const grounding_
         *result = kino_start_result(&job);
         kino_add_note(result, "The test queries have no labels, so their predictions are written but not scored.");
     }
+    result->settings.count = 0; /* the scorer's own rounding and NMS are off, and would be taken for eval's */
     if (grounding_is_qfvs(task))
         as_one_fold(result);
     if (task->data.benchmark == KINO_GROUND_MOMENTS)
