@@ -159,7 +159,8 @@ static bool visit_manifest(visit_plan plan, kino_error *err)
         {.names = "start"}, {.names = "end"},  {"duration", .optional = true}, {0}};
     manifest m = {.arena = &scratch};
     if (config->train.count || *config->validation || *config->test || *config->splits)
-        return kino_fail(err, "data.manifest takes the place of data.train, validation, test and splits; empty them");
+        return kino_fail(err, "data.manifest takes the place of data.train, validation, test and splits; "
+                              "empty them, or it with `data.manifest=`");
     if (!kino_manifest_read(kino_data_file(&config->common, config->manifest, &scratch), columns, &scratch, &m.table,
                             err))
         return false;
