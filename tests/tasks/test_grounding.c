@@ -167,6 +167,15 @@ TEST(own_data_needs_a_manifest_and_may_lack_test_labels)
     assert_contains(file_text(scratch_path("unscored/predictions.jsonl")), "pred_relevant_windows");
 }
 
+TEST(one_id_for_two_sentences_is_warned_of)
+{
+    scratch_file("again.jsonl", "{\"qid\": 0, \"vid\": \"video1_000\", \"query\": \"another\"}");
+    const char *warning = "again.jsonl: the query 0 had another sentence";
+    const char *again = kino_format(arena, "train.epochs=1 data.test=%s", scratch_path("again.jsonl"));
+    assert_contains(try_training("demo", "qvhighlights", "again", again).err, warning);
+    assert_null(strstr(try_training("demo-pretrain", "", "concepts", "train.epochs=1").err, "another sentence"));
+}
+
 /* The last window of a video of two clips, in a batch with one of nine. */
 static const cJSON *last_window(const char *folder, const char *overrides)
 {
@@ -278,6 +287,6 @@ RUN_TESTS(CASE(moments_are_learnt_from_the_video_and_every_command_agrees),
           CASE(the_published_protocol_learns_and_says_what_chose_its_epoch),
           CASE(held_out_videos_are_scored_and_skipped_ones_counted), CASE(each_domain_learns_its_highlights),
           CASE(summaries_follow_their_query), CASE(own_data_needs_a_manifest_and_may_lack_test_labels),
-          CASE(only_the_published_protocol_lists_the_windows_of_padding),
+          CASE(one_id_for_two_sentences_is_warned_of), CASE(only_the_published_protocol_lists_the_windows_of_padding),
           CASE(real_clip_features_teach_more_than_the_prior), CASE(faults_stop_a_run_before_it_trains),
           CASE(the_configs_have_the_published_settings))

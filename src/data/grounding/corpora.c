@@ -10,6 +10,7 @@
 typedef struct {
     kino_names names;
     KINO_LIST(kino_grounding_video *) entries; /* a text has a name and rows, like a video */
+    KINO_LIST(uint64_t) sentences;             /* of texts: a hash of the first that came with each id, or 0 */
 } shelf;
 
 typedef struct {
@@ -20,6 +21,7 @@ typedef struct {
 typedef struct {
     const kino_grounding_opening *opening;
     library videos, texts;
+    bool warned_of_ids;
     kino_arena *scratch;
 } loader;
 
@@ -37,14 +39,45 @@ static bool enter_video(kino_grounding_row row, void *roster, kino_error *err)
             kino_json_fail(row.json, row.json->root, err, "%s", kino_format(&scratch, "%s", err->message)));
 }
 
-static kino_grounding_video *shelve(const loader *in, library *from, const char *place, const char *name)
+static shelf *shelf_at(const loader *in, library *from, const char *place)
 {
-    kino_arena *arena = in->opening->arena;
-    shelf *own = &from->shelves[kino_names_add(in->scratch, &from->places, place)];
+    return &from->shelves[kino_names_add(in->scratch, &from->places, place)];
+}
+
+/* The entry's number, new or not. */
+static size_t shelve(const loader *in, shelf *own, const char *name)
+{
     const size_t number = (size_t)kino_names_add(in->scratch, &own->names, name);
     if (number == own->entries.count)
-        KINO_PUSH(in->scratch, &own->entries, KINO_NEW(arena, kino_grounding_video, 1));
-    return own->entries.items[number];
+        KINO_PUSH(in->scratch, &own->entries, KINO_NEW(in->opening->arena, kino_grounding_video, 1));
+    return number;
+}
+
+static const kino_grounding_video *shelve_video(loader *in, size_t corpus, const char *name)
+{
+    shelf *own = shelf_at(in, &in->videos, KINO_OF_CORPUS(in->opening->set->config->video, corpus));
+    const size_t number = shelve(in, own, name);
+    kino_grounding_video *video = own->entries.items[number];
+    if (!video->name)
+        video->name = kino_format(in->opening->arena, "%s", name);
+    return video;
+}
+
+/* Queries may share an id, and so their tokens. Files that each count from 0 would do that by mistake. */
+static const kino_grounding_rows *shelve_text(loader *in, kino_grounding_row row, const char *id)
+{
+    shelf *own = shelf_at(in, &in->texts, KINO_OF_CORPUS(in->opening->set->config->text, row.corpus));
+    const size_t number = shelve(in, own, id);
+    const char *sentence = cJSON_GetStringValue(kino_json_find(row.json->root, "query"));
+    const uint64_t hash = sentence && *sentence ? kino_hash(0, sentence, strlen(sentence)) : 0;
+    if (number == own->sentences.count)
+        KINO_PUSH(in->scratch, &own->sentences, hash);
+    const uint64_t first = own->sentences.items[number];
+    if (hash && first && hash != first && !in->warned_of_ids) {
+        kino_warn("%s: the query %s had another sentence before, but both get the same features", row.json->path, id);
+        in->warned_of_ids = true;
+    }
+    return &own->entries.items[number]->clips;
 }
 
 static bool read_query(const kino_json *row, kino_video_role role, kino_arena *arena, kino_grounding_query *query,
@@ -73,18 +106,14 @@ static bool add_query(loader *in, kino_grounding_row row, const char *video, kin
     KINO_SCOPED_ARENA(scratch);
     kino_arena *arena = in->opening->arena;
     kino_grounding_set *set = in->opening->set;
-    const kino_grounding_config *config = set->config;
     kino_grounding_query *query = KINO_NEW(arena, kino_grounding_query, 1);
     const char *id;
     if (!kino_json_id(row.json, row.json->root, "qid", &scratch, &id, err) ||
         !read_query(row.json, role, arena, query, err))
         return false;
-    kino_grounding_video *shelved = shelve(in, &in->videos, KINO_OF_CORPUS(config->video, row.corpus), video);
-    if (!shelved->name)
-        shelved->name = kino_format(arena, "%s", video);
-    query->video = shelved;
-    id = kino_format(&scratch, "%s%s", config->text_prefix, id);
-    query->tokens = &shelve(in, &in->texts, KINO_OF_CORPUS(config->text, row.corpus), id)->clips;
+    id = kino_format(&scratch, "%s%s", set->config->text_prefix, id);
+    query->video = shelve_video(in, row.corpus, video);
+    query->tokens = shelve_text(in, row, id);
     query->corpus = &in->opening->corpora[row.corpus];
     set->fingerprint = kino_hash(set->fingerprint, id, strlen(id));
     KINO_PUSH(arena, &set->queries[role], query);
