@@ -139,7 +139,7 @@ static bool check_unseen(const kino_run_folder *run, const kino_setup *as_traine
         if (cJSON_IsString(id))
             kino_names_add(run->arena, &trained_on, id->valuestring);
     const char *seen = NULL;
-    for (size_t u = 0; u < result->units.count && !seen; u++) {
+    for (size_t u = 0; trained_on.list.items && u < result->units.count && !seen; u++) {
         const kino_unit *unit = &result->units.items[u];
         const int known = kino_find_video(&trained_on, unit->cluster ? unit->cluster : unit->name);
         seen = known >= 0 ? trained_on.list.items[known] : NULL;
