@@ -72,9 +72,12 @@ static bool add_stages(kino_sweep *sweep, const wanted_run *run, const kino_conf
             return kino_fail(err, stage ? "%s: too many stages; is it a circle?" : "no stage is named \"%s\"",
                              names.items[i]) ||
                    kino_blame_entry(from, err);
-        const kino_config_entries own = kino_stage_settings(&sweep->design, stage, *of_row);
+        const kino_config_entries own = kino_stage_settings(&sweep->design, stage, *of_row, NULL);
         const char *seed = kino_setting_of(&own, "seed") ? kino_text_of(&own, "seed", sweep->arena) : run->seed;
         kino_setup *setup = kino_setup_of(&sweep->design, own, seed, false, sweep->tasks, err);
+        if (setup)
+            setup = kino_setup_of(&sweep->design, kino_stage_settings(&sweep->design, stage, *of_row, setup), seed,
+                                  false, sweep->tasks, err);
         if (!setup)
             return kino_fail_at(err, "stage %s", stage->name);
         kino_job job = new_job(sweep, kino_format(sweep->arena, "%s for %s", stage->name, run->family), setup);
@@ -86,12 +89,13 @@ static bool add_stages(kino_sweep *sweep, const wanted_run *run, const kino_conf
     return true;
 }
 
-static kino_setup *setup_of_run(const kino_sweep *sweep, const wanted_run *run, bool defer_eval, bool scoring,
+/* The setup that the run is scored with; or, given that, the one that it is trained with. */
+static kino_setup *setup_of_run(const kino_sweep *sweep, const wanted_run *run, const kino_setup *scored,
                                 kino_error *err)
 {
-    kino_config_entries settings = kino_row_settings(&sweep->design, run->row, run->benchmark, defer_eval);
+    kino_config_entries settings = kino_row_settings(&sweep->design, run->row, run->benchmark, scored);
     kino_append_entries(&settings, run->fold, sweep->arena);
-    return kino_setup_of(&sweep->design, settings, run->seed, scoring, sweep->tasks, err);
+    return kino_setup_of(&sweep->design, settings, run->seed, !scored, sweep->tasks, err);
 }
 
 static bool leaves_weights_valid(const kino_option *option) { return !option->fixes_weights; }
@@ -100,8 +104,8 @@ static bool leaves_weights_valid(const kino_option *option) { return !option->fi
 static bool add_run(kino_sweep *sweep, const wanted_run *run, const kino_config_entries *settings, kino_ints *jobs,
                     kino_error *err)
 {
-    kino_setup *scored = setup_of_run(sweep, run, false, true, err);
-    kino_setup *trained = scored ? setup_of_run(sweep, run, scored->loop.keep == KINO_KEEP_LAST, false, err) : NULL;
+    kino_setup *scored = setup_of_run(sweep, run, NULL, err);
+    kino_setup *trained = scored ? setup_of_run(sweep, run, scored, err) : NULL;
     if (!trained)
         return false;
     const char *change = kino_first_change(trained, scored, leaves_weights_valid);
@@ -207,7 +211,7 @@ static bool plan_row(kino_sweep *sweep, size_t row, const kino_scope *benchmark,
     wanted_run run = {&design->rows.items[row], benchmark, .family = design->table.rows.items[row].name};
     if (benchmark->name[0])
         run.family = kino_format(sweep->arena, "%s on %s", run.family, benchmark->name);
-    const kino_config_entries settings = kino_row_settings(design, run.row, benchmark, false);
+    const kino_config_entries settings = kino_row_settings(design, run.row, benchmark, NULL);
     const kino_sample blank = {row, benchmark->name, kino_text_of(&settings, "reference", sweep->arena), .seed = NAN};
     bool runs = false, chosen = false;
     if (!runs_on(design, &settings, benchmark, &runs, err) || !runs_on(design, &design->typed, benchmark, &chosen, err))

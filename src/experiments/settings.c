@@ -88,8 +88,26 @@ static void append_typed_for(const kino_design *design, const char *scope, kino_
     kino_append_entries(settings, typed, design->arena);
 }
 
+/* Leaves out the eval.* options, but for those outside [own, own_end) that say which data is scored: the run is scored
+ * after its training too, and the config's own data may not be there. */
+static kino_config_entries for_training(const kino_setup *scored, kino_config_entries settings, size_t own,
+                                        size_t own_end)
+{
+    if (!scored || scored->loop.keep != KINO_KEEP_LAST)
+        return settings;
+    kino_config_entries kept = {0};
+    for (size_t i = 0; i < settings.count; i++) {
+        const char *key = settings.items[i].key;
+        const kino_bound_option *bound = kino_find_option(scored, key);
+        const bool names_data = bound && (kino_takes_text(bound->option) || bound->config == &scored->eval);
+        if (!is_under(key, "eval") || (names_data && (i < own || i >= own_end)))
+            KINO_PUSH(scored->arena, &kept, settings.items[i]);
+    }
+    return kept;
+}
+
 kino_config_entries kino_row_settings(const kino_design *design, const kino_row_design *row,
-                                      const kino_scope *benchmark, bool defer_eval)
+                                      const kino_scope *benchmark, const kino_setup *scored)
 {
     kino_arena *arena = design->arena;
     kino_config_entries settings = {0};
@@ -100,14 +118,13 @@ kino_config_entries kino_row_settings(const kino_design *design, const kino_row_
     const size_t own = settings.count;
     kino_append_entries(&settings, row->entries, arena);
     kino_append_entries(&settings, kino_entries_under(row->entries, benchmark->name, arena), arena);
-    for (size_t i = own; defer_eval && i < settings.count; i++)
-        if (is_under(settings.items[i].key, "eval"))
-            settings.items[i].key = kino_format(arena, "evaluate.%s", settings.items[i].key);
+    const size_t own_end = settings.count;
     append_typed_for(design, benchmark->name, &settings);
-    return settings;
+    return for_training(scored, settings, own, own_end);
 }
 
-kino_config_entries kino_stage_settings(const kino_design *design, const kino_scope *stage, kino_config_entries of_row)
+kino_config_entries kino_stage_settings(const kino_design *design, const kino_scope *stage, kino_config_entries of_row,
+                                        const kino_setup *scored)
 {
     kino_arena *arena = design->arena;
     kino_config_entries settings = {0};
@@ -119,7 +136,7 @@ kino_config_entries kino_stage_settings(const kino_design *design, const kino_sc
             KINO_PUSH(arena, &settings, design->typed.items[i]);
     kino_append_entries(&settings, kino_entries_under(of_row, stage->name, arena), arena);
     append_typed_for(design, stage->name, &settings);
-    return settings;
+    return for_training(scored, settings, 0, 0);
 }
 
 bool kino_check_settings(const kino_design *design, const kino_row_design *row, const kino_config_entries *settings,

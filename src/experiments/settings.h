@@ -23,11 +23,12 @@ kino_strings kino_values_of(const kino_config_entry *entry, kino_arena *arena);
 /* A setting's one value, or "". */
 const char *kino_text_of(const kino_config_entries *settings, const char *key, kino_arena *arena);
 
-/* With `defer_eval`, the row's own eval.* options count as written under `evaluate`. */
+/* All of them; or, given the setup that all of them make, without the eval.* options that its training can spare. */
 kino_config_entries kino_row_settings(const kino_design *design, const kino_row_design *row,
-                                      const kino_scope *benchmark, bool defer_eval);
-/* `of_row` are the settings of the row that starts from the stage. */
-kino_config_entries kino_stage_settings(const kino_design *design, const kino_scope *stage, kino_config_entries of_row);
+                                      const kino_scope *benchmark, const kino_setup *scored);
+/* The same for a stage. `of_row` are the settings of the row that starts from it. */
+kino_config_entries kino_stage_settings(const kino_design *design, const kino_scope *stage, kino_config_entries of_row,
+                                        const kino_setup *scored);
 
 /* Refuses those of a row's settings that would otherwise be passed over, or would give all its seeds one value. */
 bool kino_check_settings(const kino_design *design, const kino_row_design *row, const kino_config_entries *settings,

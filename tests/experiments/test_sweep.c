@@ -227,6 +227,25 @@ TEST(stages_and_evaluations_share_their_training)
     assert_true(mean("scaled", 0) == mean("long", 0) && mean("scaled", 1) == 20 && mean("elsewhere", 1) == 20);
 }
 
+TEST(eval_options_for_the_whole_table_do_not_retrain)
+{
+    static const char rows[] = "columns: [told]\nseeds: 1\nstages: {pre: {model.offset: 1}}\n"
+                               "rows: [{name: a}, {name: b, from: pre}]\n";
+    put_table(rows);
+    sweep("", 0);
+    sweep("eval.scale=2", 0);
+    assert_true(mean("a", 0) == 20 && mean("b", 0) == 20);
+    put_table(kino_format(arena, "%seval: {scale: 3}", rows));
+    sweep("", 0);
+    assert_near(mean("b", 0), 30, 0);
+    assert_int_equal(runs_stored(), 3);
+
+    sweep("eval.split=held_out eval.truth=level", 0);
+    const char *config = kino_format(arena, "out/%s/config.yaml", row("a")->runs.items->folder);
+    assert_contains(file_text(scratch_path(config)), "split: held_out");
+    assert_contains(file_text(scratch_path(config)), "truth: level");
+}
+
 TEST(options_that_choose_the_checkpoint_retrain)
 {
     put_table(
@@ -434,6 +453,7 @@ int main(int argc, char **argv)
         CASE(grids_have_names_figures_baselines_and_places),
         CASE(benchmarks_have_their_own_data_columns_and_folds),
         CASE(stages_and_evaluations_share_their_training),
+        CASE(eval_options_for_the_whole_table_do_not_retrain),
         CASE(options_that_choose_the_checkpoint_retrain),
         CASE(only_what_is_new_runs_and_nothing_stale_is_shown),
         CASE(truth_in_a_large_file_or_in_a_folder_is_part_of_the_key),
