@@ -14,7 +14,7 @@ static const char help[] =
     "  -o DIR       the sweep's folder\n"
     "  --dry-run    check every row, and list the runs with their times\n"
     "  --jobs N     runs side by side; by default as many as fill the cores, with threads=1 each\n"
-    "  --shard i/N  do part i, from 0, of N jobs that share DIR\n"
+    "  --shard i/N  do part i of N jobs that share DIR, counted from 0 or from 1\n"
     "  --json       print one JSON object, unrounded\n";
 
 typedef struct {
@@ -34,9 +34,11 @@ static bool read_share(const char *jobs, const char *shard, kino_arena *arena, k
     const size_t slash = strcspn(shard, "/");
     if (jobs && !read_count(jobs, "[1, 4096]", &share->jobs, arena, err))
         return kino_fail_usage(err, "--jobs: expected a whole number from 1 to 4096, not \"%s\"", jobs);
-    return (shard[slash] && read_count(kino_copy_text(arena, shard, slash), "[0, inf)", &share->shard, arena, err) &&
-            read_count(shard + slash + 1, "[1, 10000]", &share->shards, arena, err) && share->shard < share->shards) ||
-           kino_fail_usage(err, "--shard: expected i/N with i from 0 to N - 1, not \"%s\"", shard);
+    if (!shard[slash] || !read_count(kino_copy_text(arena, shard, slash), "[0, inf)", &share->shard, arena, err) ||
+        !read_count(shard + slash + 1, "[1, 10000]", &share->shards, arena, err) || share->shard > share->shards)
+        return kino_fail_usage(err, "--shard: expected i/N, with i from 0 to N - 1 or from 1 to N, not \"%s\"", shard);
+    share->shard %= share->shards;
+    return true;
 }
 
 static bool read_arguments(const kino_invocation *call, request *ask, kino_error *err)

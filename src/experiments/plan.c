@@ -47,9 +47,7 @@ static bool add_job(kino_sweep *sweep, kino_job job, kino_ints *numbers, kino_er
         return kino_fail(err, "the sweep has more than %d runs", MAX_JOBS);
     if ((size_t)number < sweep->jobs.count)
         return true;
-    job.turn = job.kind == KINO_TRAINS ? sweep->runs++
-               : job.needs.count       ? sweep->jobs.items[job.needs.items[0]].turn
-                                       : 0;
+    job.turn = job.kind == KINO_EVALUATES ? sweep->jobs.items[job.needs.items[0]].turn : sweep->turns;
     KINO_PUSH(sweep->arena, &sweep->jobs, job);
     return true;
 }
@@ -115,9 +113,12 @@ static bool add_run(kino_sweep *sweep, const wanted_run *run, const kino_config_
     evaluation.kind = KINO_EVALUATES;
     if (!add_stages(sweep, run, settings, settings, 0, &training.needs, err))
         return false;
-    if (strcmp(kino_setup_yaml(trained), kino_setup_yaml(scored)) == 0)
-        return add_job(sweep, training, jobs, err);
-    return add_job(sweep, training, &evaluation.needs, err) && add_job(sweep, evaluation, jobs, err);
+    const bool alike = strcmp(kino_setup_yaml(trained), kino_setup_yaml(scored)) == 0;
+    const size_t known = sweep->jobs.count;
+    if (!add_job(sweep, training, alike ? jobs : &evaluation.needs, err))
+        return false;
+    sweep->turns += sweep->jobs.count > known;
+    return alike || add_job(sweep, evaluation, jobs, err);
 }
 
 static bool add_folds(kino_sweep *sweep, const wanted_run *whole, const kino_config_entries *settings, kino_ints *jobs,

@@ -19,7 +19,7 @@ typedef struct {
     kino_setup *setup;     /* of the first two kinds */
     kino_scoring *scoring; /* of the last */
     kino_ints needs;       /* its stages, or the run that it evaluates */
-    int turn;              /* a run's number among the runs, which decides its shard */
+    int turn;              /* decides its shard; a stage has that of the first run that needs it */
 
     uint64_t inputs; /* the fingerprint of the files that it reads */
     const char *key; /* NULL if it could not be planned, and for a prediction file */
@@ -49,7 +49,7 @@ struct kino_sweep {
     kino_design design;
     KINO_LIST(kino_job) jobs;
     kino_names identities; /* of the jobs */
-    int runs;
+    int turns;
     kino_digests *digests;
     KINO_LIST(kino_sample) samples;
     const char *missing_metric; /* a message, once the table is made */

@@ -348,6 +348,15 @@ TEST(shards_at_the_same_time_make_the_same_table)
     assert_same_as_one_process("shards");
 }
 
+TEST(shards_count_from_0_or_1_and_each_gets_runs_with_their_stages)
+{
+    put_table("columns: [told]\nseeds: 4\nstages: {pre: {model.offset: 1}}\nrows: [{name: a, from: pre}]");
+    assert_contains(sweep("--shard 1/2", 0).err, "4 to run");
+    assert_contains(sweep("--shard 2/2", 0).err, "4 to run");
+    assert_int_equal(row("a")->cells->values.count, 4);
+    assert_contains(sweep("--shard 0/2", 0).err, "0 to run");
+}
+
 TEST(two_ranks_make_the_same_table)
 {
     put_table(shared_stage);
@@ -418,7 +427,7 @@ TEST(a_bad_table_is_refused_before_anything_runs)
         assert_contains(ran.err, cases[i][1]);
         assert_int_equal(ran.status, 1);
     }
-    assert_int_equal(try_sweep("--shard 2/2").status, 2);
+    assert_int_equal(try_sweep("--shard 3/2").status, 2);
     assert_false(kino_exists(scratch_path("out")));
 }
 
@@ -460,6 +469,7 @@ int main(int argc, char **argv)
         CASE(failures_show_and_stop_nothing_else),
         CASE(a_signal_saves_and_the_same_table_follows),
         CASE(shards_at_the_same_time_make_the_same_table),
+        CASE(shards_count_from_0_or_1_and_each_gets_runs_with_their_stages),
         CASE(two_ranks_make_the_same_table),
         CASE(a_dry_run_checks_and_times_but_writes_nothing),
         CASE(prediction_files_are_scored_as_seeds),
