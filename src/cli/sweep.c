@@ -3,6 +3,7 @@
 #include "cli/cli.h"
 #include "kino/base/ranks.h"
 #include "kino/report/report.h"
+#include "kino/train/interrupt.h"
 
 #include <string.h>
 
@@ -83,6 +84,14 @@ static bool report(const request *ask, kino_sweep *sweep, kino_arena *arena, kin
     return page && kino_check_sweep(sweep, ask->share, err);
 }
 
+/* If a signal ended a rank that is done, the others would be killed before they have saved. */
+static bool wait_for_ranks(kino_error *err)
+{
+    KINO_SCOPED_ARENA(signals);
+    kino_catch_interrupts(&signals);
+    return kino_ranks_barrier(err);
+}
+
 bool kino_sweep_command(const kino_invocation *call, kino_error *err)
 {
     request ask = {0};
@@ -102,7 +111,7 @@ bool kino_sweep_command(const kino_invocation *call, kino_error *err)
     const kino_share own = {ask.share.shard + ask.share.shards * kino_own_rank(), ask.share.shards * kino_rank_count(),
                             ask.share.jobs};
     if (kino_run_sweep(sweep, own, err))
-        return kino_ranks_barrier(err) && (!leads || report(&ask, sweep, call->arena, err));
+        return wait_for_ranks(err) && (!leads || report(&ask, sweep, call->arena, err));
     /* An earlier command's table must not stand for this one's. */
     if (kino_tabulate_sweep(sweep, &(kino_error){0}))
         kino_report_folder(ask.output, call->arena, &(kino_error){0});

@@ -52,6 +52,7 @@ struct kino_sweep {
     int turns;
     kino_digests *digests;
     KINO_LIST(kino_sample) samples;
+    bool tabulated;
     const char *missing_metric; /* a message, once the table is made */
 };
 

@@ -177,6 +177,7 @@ const kino_sweep_table *kino_tabulate_sweep(kino_sweep *sweep, kino_error *err)
     }
     kino_sweep_table *table = &sweep->design.table;
     fill_table(sweep, table);
+    sweep->tabulated = true;
     sweep->missing_metric = find_missing_metric(sweep);
     return kino_write_tables(table, sweep->folder, err) ? table : NULL;
 }
@@ -193,5 +194,9 @@ bool kino_check_sweep(const kino_sweep *sweep, kino_share share, kino_error *err
     }
     if (first)
         return kino_fail(err, "%zu of %zu runs failed, first %s: %s", failed, all, first->label, first->failure);
+    for (size_t i = 0; sweep->tabulated && i < sweep->jobs.count; i++)
+        if (taken[i] && !sweep->jobs.items[i].result)
+            return kino_fail(err, "%s: its rank left no result; all ranks need the same build, data and folder",
+                             sweep->jobs.items[i].label);
     return !sweep->missing_metric || kino_fail(err, "%s: %s", sweep->design.path, sweep->missing_metric);
 }

@@ -370,6 +370,16 @@ TEST(two_ranks_make_the_same_table)
     assert_same_as_one_process("ranks");
 }
 
+TEST(a_rank_that_lacks_the_data_is_an_error)
+{
+    put_table("columns: [told]\nseeds: 2\nrows: [{name: a}]");
+    scratch_file("data/level0", "10");
+    const outcome ran = run("cd '%s' && %s sh -c '\"$0\" sweep t.yaml -o out data.file=level$OMPI_COMM_WORLD_RANK' '%s'",
+                            scratch_path("."), mpirun(2), copy_of_self());
+    assert_int_equal(ran.status, 1);
+    assert_contains(ran.err, "a, seed 1: its rank left no result");
+}
+
 TEST(a_dry_run_checks_and_times_but_writes_nothing)
 {
     put_table(shared_stage);
@@ -471,6 +481,7 @@ int main(int argc, char **argv)
         CASE(shards_at_the_same_time_make_the_same_table),
         CASE(shards_count_from_0_or_1_and_each_gets_runs_with_their_stages),
         CASE(two_ranks_make_the_same_table),
+        CASE(a_rank_that_lacks_the_data_is_an_error),
         CASE(a_dry_run_checks_and_times_but_writes_nothing),
         CASE(prediction_files_are_scored_as_seeds),
         CASE(a_bad_table_is_refused_before_anything_runs),

@@ -27,5 +27,5 @@ bool kino_run_sweep(kino_sweep *sweep, kino_share share, kino_error *err);
 /* Makes the table of whatever has finished, here or elsewhere, and writes its files. */
 const kino_sweep_table *kino_tabulate_sweep(kino_sweep *sweep, kino_error *err);
 
-/* After that: whether no run of the share has failed, and each column was found. */
+/* After that: whether every run of the share has its result, and each column was found. */
 bool kino_check_sweep(const kino_sweep *sweep, kino_share share, kino_error *err);
