@@ -243,7 +243,7 @@ TEST(eval_options_for_the_whole_table_do_not_retrain)
     sweep("eval.split=held_out eval.truth=level", 0);
     const char *config = kino_format(arena, "out/%s/config.yaml", row("a")->runs.items->folder);
     assert_contains(file_text(scratch_path(config)), "split: held_out");
-    assert_contains(file_text(scratch_path(config)), "truth: level");
+    assert_contains(file_text(scratch_path(config)), "truth: \"level\"");
 }
 
 TEST(options_that_choose_the_checkpoint_retrain)
