@@ -126,6 +126,9 @@ static const struct {
     {"≤", "$\\leq$"},
     {"≥", "$\\geq$"},
     {"≈", "$\\approx$"},
+    {"∞", "$\\infty$"},
+    {"✗", "$\\times$"},
+    {"\"", "\\texttt{\"}"},
     {"✓", "$\\surd$"},
     {"Δ", "$\\Delta$"},
     {"α", "$\\alpha$"},
@@ -135,11 +138,15 @@ static const struct {
     {"ε", "$\\epsilon$"},
     {"η", "$\\eta$"},
     {"θ", "$\\theta$"},
+    {"κ", "$\\kappa$"},
     {"λ", "$\\lambda$"},
     {"μ", "$\\mu$"},
+    {"π", "$\\pi$"},
     {"ρ", "$\\rho$"},
     {"σ", "$\\sigma$"},
     {"τ", "$\\tau$"},
+    {"φ", "$\\phi$"},
+    {"ω", "$\\omega$"},
 };
 
 static void put_tex_text(FILE *file, const char *text)
@@ -181,7 +188,9 @@ static void put_tex(FILE *file, const void *content)
     const kino_sweep_table *table = content;
     const kino_sheet sheet = kino_lay_out_table(table, &scratch);
     fputs("% Needs \\usepackage{booktabs}. With graphicx too, a wide table shrinks to the line.\n"
-          "\\begin{table}\n\\centering\\small\n\\caption{",
+          "\\begin{table}\n"
+          "\\expandafter\\def\\csname UTFviii@undefined@err\\endcsname#1{?} % for a character without a font\n"
+          "\\centering\\small\n\\caption{",
           file);
     put_tex_text(file, table->title);
     fputs("}\n\\sbox0{\\begin{tabular}{l", file);

@@ -72,6 +72,27 @@ TEST(names_stay_text_in_every_format)
     assert_contains(tex, "\n{[}x](y) $<$b$>$ \\_z\\_ 10\\% $\\lambda$\\textbackslash{} & 0.50 $\\pm$ 0.71 & $-$1.00 ");
 }
 
+TEST(the_latex_compiles_whatever_the_names_hold)
+{
+    if (run("kpsewhich booktabs.sty && command -v pdflatex").status)
+        skip();
+    start_table("Q_1 & 2");
+    table.title = "~^$ {x \\ 猫";
+    add_row("| & % _ # \\ , \" = < >", (double[]){1, 2}, 2, 0);
+    add_row("[a] *b* }\n\né φ ✗ ≠ 猫", (double[]){0, 1}, 2, 0);
+    add_row("*", NULL, 0, 0)->failed = 1;
+    written("table.tex");
+    for (int shrinks = 0; shrinks < 2; shrinks++) {
+        scratch_file("paper.tex", kino_format(arena,
+                                              "\\documentclass{article}\\usepackage{booktabs%s}\\begin{document}"
+                                              "\\input{table}\\end{document}\n",
+                                              shrinks ? ",graphicx" : ""));
+        const outcome ran = run("cd '%s' && pdflatex -interaction=nonstopmode paper.tex", scratch_path("."));
+        if (ran.status)
+            fail_at(__FILE__, __LINE__, "%s", ran.out);
+    }
+}
+
 TEST(a_stored_table_reads_back_the_same)
 {
     start_table("");
@@ -91,5 +112,4 @@ TEST(a_stored_table_reads_back_the_same)
     assert_fails(kino_read_sweep(scratch_path("."), arena, &table, &err), "needs a newer Kino");
 }
 
-RUN_TESTS(CASE(intervals_are_students_paired_or_welchs), CASE(names_stay_text_in_every_format),
-          CASE(a_stored_table_reads_back_the_same))
+RUN_TESTS(CASE(intervals_are_students_paired_or_welchs), CASE(names_stay_text_in_every_format), CASE(the_latex_compiles_whatever_the_names_hold), CASE(a_stored_table_reads_back_the_same))
