@@ -19,7 +19,8 @@ MPI_PACKAGES := libopenmpi-dev openmpi-bin
 CHROMIUM ?= chromium
 VIEWER_PACKAGES := $(filter chromium,$(CHROMIUM)) fonts-dejavu-core python3-venv
 TENSORBOARD := build/tensorboard-2.22.0
-LINT_PACKAGES := clang-format clang-tidy libomp-dev shellcheck
+RUFF := build/ruff-0.16.9
+LINT_PACKAGES := clang-format clang-tidy libomp-dev shellcheck python3-venv
 LIBRARIES := hdf5 yaml-0.1 libcjson libzip matio zlib libxxhash liblzf
 
 ifeq ($(SANITIZE),1)
@@ -78,7 +79,10 @@ test-viewers: $(PROGRAMS) $(TENSORBOARD)/installed
 viewer-packages:
 	@$(if $(filter 1,$(INSTALL_PACKAGES)),scripts/install-packages $(VIEWER_PACKAGES))
 
+# A Python tool in an environment of its own, from the name and the version in its folder's name.
 $(TENSORBOARD)/installed: | viewer-packages
+$(RUFF)/installed: | lint-packages
+$(TENSORBOARD)/installed $(RUFF)/installed:
 	python3 -m venv $(@D) && $(@D)/bin/pip install --quiet $(subst -,==,$(notdir $(@D))) && touch $@
 
 clean:
@@ -158,9 +162,10 @@ lint-packages:
 format: lint-packages
 	@clang-format -i $(FILES)
 
-lint: $(patsubst %,lint/%,$(filter %.c,$(FILES))) | lint-packages
+lint: $(patsubst %,lint/%,$(filter %.c,$(FILES))) $(RUFF)/installed | lint-packages
 	@clang-format --dry-run -Werror $(FILES)
 	@shellcheck .ci/run $$(grep -ls '^#!/bin/sh' scripts/* bench/*)
+	@$(RUFF)/bin/ruff check --quiet && $(RUFF)/bin/ruff format --quiet --check tests
 
 lint/$(PLUGIN_SOURCE): PRIVATE += $(MPI_CFLAGS)
 lint/%: FORCE | lint-packages

@@ -1,4 +1,5 @@
 """Opens real runs' reports in Chromium, and their events in TensorBoard. `make test-viewers` runs it."""
+
 import html
 import json
 import os
@@ -43,8 +44,12 @@ def make_pages():
     kino("train", CONFIGS / "grounding/demo.yaml", "data.root=grounding/qvhighlights", *short, "-o", "moments")
     kino("train", CONFIGS / "summarization/demo.yaml", "data.root=summarization", *short, "-o", "folds")
     table = {
-        "title": NAME, "base": str(PROPOSALS[0]), "seeds": 2, "columns": ["AR@50"],
-        "x": "data.labelled_fraction", "grid": {"data.labelled_fraction": [0.1, 0.5]},
+        "title": NAME,
+        "base": str(PROPOSALS[0]),
+        "seeds": 2,
+        "columns": ["AR@50"],
+        "x": "data.labelled_fraction",
+        "grid": {"data.labelled_fraction": [0.1, 0.5]},
         "rows": [{"name": NAME, "published": [[70], [75]]}, {"name": "broken", "data.features": "absent.h5"}],
     }
     pathlib.Path("table.yaml").write_text(json.dumps(table, ensure_ascii=False))
@@ -60,8 +65,15 @@ def make_pages():
 
 
 def browse(*words):
-    return run(BROWSER, "--headless", "--no-sandbox", "--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND",
-               f"--user-data-dir={os.getcwd()}/profile", *words)
+    return run(
+        BROWSER,
+        "--headless",
+        "--no-sandbox",
+        "--disable-gpu",
+        "--host-resolver-rules=MAP * ~NOTFOUND",
+        f"--user-data-dir={os.getcwd()}/profile",
+        *words,
+    )
 
 
 def check_pages(pages):
@@ -69,7 +81,7 @@ def check_pages(pages):
     address = (HERE / "inspect.html").as_uri() + "#" + urllib.parse.quote(json.dumps(wanted))
     for theme, flags in {"light": [], "dark": ["--force-dark-mode"]}.items():
         dump = browse(*flags, "--allow-file-access-from-files", "--dump-dom", address)
-        found = json.loads(html.unescape(re.search("<output>(.*)</output>", dump, re.S)[1]))
+        found = json.loads(html.unescape(re.search("<output>(.*)</output>", dump, re.DOTALL)[1]))
         assert found == {"views": 2 * len(pages), "themes": [theme], "faults": []}, found
     for page in map(pathlib.Path, pages):
         plots = list(page.with_name(page.stem + "_plots").iterdir())
