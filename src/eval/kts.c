@@ -2,6 +2,7 @@
  * scatter of the first l steps under k change points is I[k][l] = min over t of I[k - 1][t] + J(t, l). */
 #include "kino/eval/kts.h"
 
+#include "kino/base/blas.h"
 #include "kino/base/threads.h"
 
 #include <math.h>
@@ -14,28 +15,19 @@ typedef struct {
 
 static double *scatter_up_to(const segmenter *s, int b) { return s->scatter + (size_t)b * (b - 1) / 2; }
 
-static double dot(const float *x, const float *y, int width)
-{
-    double sum = 0;
-#pragma omp simd reduction(+ : sum)
-    for (int d = 0; d < width; d++)
-        sum += (double)x[d] * y[d];
-    return sum;
-}
-
 /* Leaves G[i, j] for j <= i in row i + 1 of the triangle. */
 static void fill_kernel(const segmenter *s, const float *features, size_t width, bool unit_rows, kino_arena *scratch)
 {
     double *scale = KINO_NEW(scratch, double, s->steps);
     for (int i = 0; i < s->steps; i++) {
-        const double length = sqrt(dot(features + i * width, features + i * width, (int)width));
+        const double length = sqrt(kino_precise_dot(features + i * width, features + i * width, (int)width));
         scale[i] = unit_rows && length > 0 ? 1 / length : 1;
     }
 #pragma omp parallel for schedule(dynamic, 8) num_threads(kino_threads())
     for (int i = 0; i < s->steps; i++)
         for (int j = 0; j <= i; j++)
             scatter_up_to(s, i + 1)[j] =
-                dot(features + i * width, features + j * width, (int)width) * scale[i] * scale[j];
+                kino_precise_dot(features + i * width, features + j * width, (int)width) * scale[i] * scale[j];
 }
 
 /* Turns G into J in place. Moving b on by one adds a row and a column to every block [a, b). */

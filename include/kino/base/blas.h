@@ -17,5 +17,15 @@ void kino_product(int rows, int columns, int depth, kino_factor a, kino_factor b
 /* c += a b */
 void kino_add_product(int rows, int columns, int depth, kino_factor a, kino_factor b, float *c, int c_stride);
 
+/* Summed as doubles. It needs no kino_blas_load. */
+static inline double kino_precise_dot(const float *a, const float *b, int width)
+{
+    double sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (int i = 0; i < width; i++)
+        sum += (double)a[i] * b[i];
+    return sum;
+}
+
 /* Turns a symmetric matrix [size, size] into its eigenvectors, as rows, by LAPACK. `values` [size] ascend. */
 bool kino_symmetric_eigen(int size, double *matrix, double *values, kino_error *err);

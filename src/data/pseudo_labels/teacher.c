@@ -76,19 +76,10 @@ static bool read_names(const char *path, kino_arena *arena, kino_strings *names,
     return true;
 }
 
-static double dot(const float *a, const float *b, int width)
-{
-    double sum = 0;
-#pragma omp simd reduction(+ : sum)
-    for (int i = 0; i < width; i++)
-        sum += (double)a[i] * b[i];
-    return sum;
-}
-
 static void make_units(float *rows, size_t count, int width)
 {
     for (float *row = rows; row < rows + count * width; row += width) {
-        const float norm = (float)fmax(sqrt(dot(row, row, width)), 1e-8);
+        const float norm = (float)fmax(sqrt(kino_precise_dot(row, row, width)), 1e-8);
         for (int i = 0; i < width; i++)
             row[i] /= norm;
     }
@@ -153,7 +144,7 @@ static void label_video(FILE *file, const concept_bank *bank, const char *video,
                               .duration = (double)clips->shape[0] * config->clip_seconds};
         for (size_t clip = 0; clip < clips->shape[0]; clip++) {
             const double cosine =
-                dot(clips->floats + clip * bank->width, bank->units + best * bank->width, bank->width);
+                kino_precise_dot(clips->floats + clip * bank->width, bank->units + best * bank->width, bank->width);
             KINO_PUSH(&scratch, &row.levels, (int)floor(cosine / config->level_step));
         }
         add_windows(&row, config, &scratch);
