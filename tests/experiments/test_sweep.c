@@ -374,8 +374,9 @@ TEST(a_rank_that_lacks_the_data_is_an_error)
 {
     put_table("columns: [told]\nseeds: 2\nrows: [{name: a}]");
     scratch_file("data/level0", "10");
-    const outcome ran = run("cd '%s' && %s sh -c '\"$0\" sweep t.yaml -o out data.file=level$OMPI_COMM_WORLD_RANK' '%s'",
-                            scratch_path("."), mpirun(2), copy_of_self());
+    const outcome ran =
+        run("cd '%s' && %s sh -c '\"$0\" sweep t.yaml -o out data.file=level$OMPI_COMM_WORLD_RANK' '%s'",
+            scratch_path("."), mpirun(2), copy_of_self());
     assert_int_equal(ran.status, 1);
     assert_contains(ran.err, "a, seed 1: its rank left no result");
 }

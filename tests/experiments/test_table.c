@@ -112,4 +112,5 @@ TEST(a_stored_table_reads_back_the_same)
     assert_fails(kino_read_sweep(scratch_path("."), arena, &table, &err), "needs a newer Kino");
 }
 
-RUN_TESTS(CASE(intervals_are_students_paired_or_welchs), CASE(names_stay_text_in_every_format), CASE(the_latex_compiles_whatever_the_names_hold), CASE(a_stored_table_reads_back_the_same))
+RUN_TESTS(CASE(intervals_are_students_paired_or_welchs), CASE(names_stay_text_in_every_format),
+          CASE(the_latex_compiles_whatever_the_names_hold), CASE(a_stored_table_reads_back_the_same))
