@@ -96,8 +96,6 @@ static kino_setup *setup_of_run(const kino_sweep *sweep, const wanted_run *run, 
     return kino_setup_of(&sweep->design, settings, run->seed, !scored, sweep->tasks, err);
 }
 
-static bool leaves_weights_valid(const kino_option *option) { return !option->fixes_weights; }
-
 /* Appends the job that has the run's figures: its training, or an evaluation after that. */
 static bool add_run(kino_sweep *sweep, const wanted_run *run, const kino_config_entries *settings, kino_ints *jobs,
                     kino_error *err)
@@ -106,7 +104,7 @@ static bool add_run(kino_sweep *sweep, const wanted_run *run, const kino_config_
     kino_setup *trained = scored ? setup_of_run(sweep, run, scored, err) : NULL;
     if (!trained)
         return false;
-    const char *change = kino_first_change(trained, scored, leaves_weights_valid);
+    const char *change = kino_change_of_model(trained, scored);
     if (change)
         return kino_fail(err, "evaluate: the weights fit no other model: %s", change);
     kino_job training = new_job(sweep, run->family, trained), evaluation = new_job(sweep, run->family, scored);

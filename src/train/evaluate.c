@@ -69,8 +69,6 @@ bool kino_score_run(const kino_run_folder *run, kino_outcome *outcome, kino_erro
     return load_weights(run, KINO_STATE_FILE, &trained, &facts, err) && score(&trained, NULL, last, err);
 }
 
-static bool leaves_weights_valid(const kino_option *option) { return !option->fixes_weights; }
-
 bool kino_open_run(const char *folder, kino_strings overrides, const kino_task *const *tasks, kino_arena *arena,
                    kino_trained *trained, kino_error *err)
 {
@@ -87,7 +85,7 @@ bool kino_open_run(const char *folder, kino_strings overrides, const kino_task *
     run.setup = as_trained ? kino_load_setup(config, overrides, tasks, arena, err) : NULL;
     if (!run.setup)
         return false;
-    const char *change = kino_first_change(as_trained, run.setup, leaves_weights_valid);
+    const char *change = kino_change_of_model(as_trained, run.setup);
     if (change)
         return kino_fail(err, "%s: its weights fit no other model: %s", folder, change);
     run.device = kino_open_machine(run.setup, err);

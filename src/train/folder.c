@@ -56,6 +56,13 @@ const char *kino_first_change(const kino_setup *old, const kino_setup *now, bool
     return NULL;
 }
 
+static bool leaves_weights_valid(const kino_option *option) { return !option->fixes_weights; }
+
+const char *kino_change_of_model(const kino_setup *old, const kino_setup *now)
+{
+    return kino_first_change(old, now, leaves_weights_valid);
+}
+
 bool kino_lock_folder(const char *folder, const char *activity, kino_arena *arena, kino_error *err)
 {
     bool busy;

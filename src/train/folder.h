@@ -44,6 +44,8 @@ bool kino_claim_folder(const kino_run_folder *run, kino_error *err);
 
 /* The first option that differs between two setups and is not `exempt`, as a message; or NULL. */
 const char *kino_first_change(const kino_setup *old, const kino_setup *now, bool (*exempt)(const kino_option *));
+/* The same among the options that the weights depend on. */
+const char *kino_change_of_model(const kino_setup *old, const kino_setup *now);
 
 /* The folder's run.json, or NULL if it is no run. */
 const cJSON *kino_record_of(const kino_run_folder *run);
