@@ -129,11 +129,12 @@ static bool names_no_file(const kino_option *option)
 }
 
 /* Other options can bring training videos into the scored split. Other files may only reuse their names. */
-static bool check_unseen(const kino_run_folder *run, const kino_setup *as_trained, kino_result *result, kino_error *err)
+static bool check_unseen(const kino_run_folder *run, const cJSON *labelled_ids, const kino_setup *as_trained,
+                         kino_result *result, kino_error *err)
 {
     kino_names trained_on = {0};
     const cJSON *id;
-    cJSON_ArrayForEach(id, kino_json_find(kino_record_of(run), "labelled_ids"))
+    cJSON_ArrayForEach(id, labelled_ids)
         if (cJSON_IsString(id))
             kino_names_add(run->arena, &trained_on, id->valuestring);
     const char *seen = NULL;
@@ -156,7 +157,7 @@ bool kino_evaluate(const char *folder, kino_strings overrides, const char *outpu
     kino_run_folder run = {.arena = arena, .folder = folder};
     if (output && kino_exists(kino_join_path(arena, output, KINO_RECORD_FILE)))
         return kino_fail(err, "%s: is a run, whose own predictions stay; choose another folder with -o", output);
-    const cJSON *folds = kino_json_find(kino_record_of(&run), "folds");
+    const cJSON *record = kino_record_of(&run), *folds = kino_json_find(record, "folds");
     if (cJSON_IsObject(folds) && folds->child)
         return evaluate_folds(&run, folds, overrides, output, tasks, outcome, err);
 
@@ -169,8 +170,8 @@ bool kino_evaluate(const char *folder, kino_strings overrides, const char *outpu
     output = output ? output : folder_for_evaluation(&run, &trained);
     if (!kino_make_folder(output, err) || !score_model(&run, &trained, output, outcome, err))
         return false;
-    if (cJSON_IsFalse(kino_json_find(kino_record_of(&run), "finished")))
+    if (cJSON_IsFalse(kino_json_find(record, "finished")))
         kino_add_note(&outcome->result, "The run is unfinished: these are its weights after step %ld.", outcome->step);
-    return check_unseen(&run, trained.as_trained, &outcome->result, err) &&
+    return check_unseen(&run, kino_json_find(record, "labelled_ids"), trained.as_trained, &outcome->result, err) &&
            kino_write_text(kino_join_path(arena, output, "evaluated.yaml"), kino_setup_yaml(run.setup), err);
 }
