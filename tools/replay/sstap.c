@@ -36,7 +36,7 @@ static void *open_model(const replay_case *given, kino_optimizer_config *optimiz
     cfg->run_gated = given->timing;
     optimizer->weight_decay = 1e-4;
     m->valid = kino_grid_triangle(given->arena, m->bmn.durations, m->bmn.length, m->bmn.length);
-    m->steps = kino_grid_triangle(given->arena, 1, m->bmn.length, m->bmn.length);
+    m->steps = kino_grid_whole(given->arena, 1, m->bmn.length);
     return m;
 }
 
@@ -84,7 +84,7 @@ static bool fill(const void *opened, const replay_case *given, kino_batch *batch
 {
     const model *m = opened;
     const int labelled = m->sstap.labelled, videos = labelled + m->sstap.unlabelled, channels = m->sstap.channels;
-    const kino_grid *one = kino_grid_triangle(given->arena, 1, 1, 1);
+    const kino_grid *one = kino_grid_whole(given->arena, 1, 1);
     const struct {
         const char *name;
         const kino_grid *grid;
