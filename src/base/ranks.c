@@ -1,10 +1,8 @@
 #include "kino/base/ranks.h"
 
-#include "mpi/plugin.h"
+#include "base/mpi_plugin.h"
+#include "kino/base/plugins.h"
 
-#include <dlfcn.h>
-#include <errno.h>
-#include <limits.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
@@ -102,22 +100,6 @@ static long processes_started(void)
     return 1;
 }
 
-static const kino_mpi_calls *load_plugin(kino_arena *arena, kino_error *err)
-{
-    char program[PATH_MAX];
-    if (!realpath("/proc/self/exe", program)) {
-        kino_set_error(err, KINO_STATUS_FAILED, "/proc/self/exe: %s", strerror(errno));
-        return NULL;
-    }
-    /* Global, since MPI loads parts of its own that need its symbols. */
-    void *plugin =
-        dlopen(kino_join_path(arena, kino_folder_of(arena, program), KINO_MPI_PLUGIN), RTLD_NOW | RTLD_GLOBAL);
-    const kino_mpi_calls *calls = plugin ? dlsym(plugin, "kino_mpi") : NULL;
-    if (!calls)
-        kino_set_error(err, KINO_STATUS_FAILED, "%s; `make MPI=1` builds it", dlerror());
-    return calls;
-}
-
 static bool count_neighbours(kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
@@ -151,9 +133,10 @@ bool kino_join_ranks(kino_arena *arena, kino_error *err)
     const long started = processes_started();
     if (started < 2)
         return true;
-    world.mpi = load_plugin(arena, err);
+    world.mpi = kino_load_plugin("mpi", err);
     if (!world.mpi)
-        return kino_fail_at(err, "started as one of %ld processes, but cannot load MPI", started);
+        return kino_fail_at(err, "started as one of %ld processes, but cannot load MPI, which `make MPI=1` adds",
+                            started);
     world.mpi->start(&world.rank, &world.count);
     kino_defer(arena, leave, NULL);
     if (world.count != started)

@@ -1,13 +1,12 @@
 #include "support/ranks.h"
 
-#include "mpi/plugin.h"
 #include "support/support.h"
 
 #include <unistd.h>
 
 static const char *plugin(void)
 {
-    static const char path[] = BUILD_FOLDER "/" KINO_MPI_PLUGIN;
+    static const char path[] = BUILD_FOLDER "/libkino-mpi.so";
     if (!kino_exists(path))
         skip();
     return path;

@@ -1,5 +1,5 @@
 /* The one caller of MPI. */
-#include "mpi/plugin.h"
+#include "base/mpi_plugin.h"
 
 #include <math.h>
 #include <mpi.h>

@@ -1,10 +1,8 @@
-/* What base/ranks.c needs of MPI. plugin.c is built apart, so that a single process needs no MPI library at all.
+/* What base/ranks.c needs of MPI. plugins/mpi is built apart, so that a single process needs no MPI library at all.
  * An error inside MPI ends every rank. */
 #pragma once
 
 #include <stddef.h>
-
-#define KINO_MPI_PLUGIN "libkino-mpi.so"
 
 typedef struct {
     void (*start)(int *rank, int *count);

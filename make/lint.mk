@@ -1,0 +1,24 @@
+# make lint     format, lint and warnings, as CI runs them; FILES=... narrows it
+# make format   rewrites the sources in the house format
+LINT_PACKAGES := clang-format clang-tidy libomp-dev shellcheck python3-venv
+RUFF := build/ruff-0.16.9
+FILES ?= $(filter-out $(LEFT_OUT),$(call find,include src plugins tools tests,*.[ch]))
+
+.PHONY: lint lint-packages format
+lint-packages:
+	@$(call install,$(LINT_PACKAGES))
+
+$(RUFF)/installed: | lint-packages
+
+format: lint-packages
+	@clang-format -i $(FILES)
+
+lint: $(patsubst %,lint/%,$(filter %.c,$(FILES))) $(RUFF)/installed | lint-packages
+	@clang-format --dry-run -Werror $(FILES)
+	@shellcheck .ci/run $$(grep -ls '^#!/bin/sh' scripts/* bench/*)
+	@$(RUFF)/bin/ruff check --quiet && $(RUFF)/bin/ruff format --quiet --check tests
+
+lint/%: FORCE | lint-packages
+	@echo "lint  $*"
+	@$(CC) $(LANGUAGE) $(PRIVATE) $(TESTING) -DKINO_ISA=baseline -Werror -fsyntax-only $*
+	@clang-tidy --quiet $* -- $(LANGUAGE) $(PRIVATE) $(TESTING) -DKINO_ISA=baseline -fno-caret-diagnostics
