@@ -2,21 +2,23 @@
 # make format   rewrites the sources in the house format
 LINT_PACKAGES := clang-format clang-tidy libomp-dev shellcheck python3-venv
 RUFF := build/ruff-0.16.9
+MYPY := build/mypy-1.20.0
 FILES ?= $(filter-out $(LEFT_OUT),$(call find,include src plugins tools tests,*.[ch]))
 
 .PHONY: lint lint-packages format
 lint-packages:
 	@$(call install,$(LINT_PACKAGES))
 
-$(RUFF)/installed: | lint-packages
+$(RUFF)/installed $(MYPY)/installed: | lint-packages
 
 format: lint-packages
 	@clang-format -i $(FILES)
 
-lint: $(patsubst %,lint/%,$(filter %.c,$(FILES))) $(RUFF)/installed | lint-packages
+lint: $(patsubst %,lint/%,$(filter %.c,$(FILES))) $(RUFF)/installed $(MYPY)/installed | lint-packages
 	@clang-format --dry-run -Werror $(FILES)
 	@shellcheck .ci/run $$(grep -ls '^#!/bin/sh' scripts/* bench/*)
-	@$(RUFF)/bin/ruff check --quiet && $(RUFF)/bin/ruff format --quiet --check tests
+	@$(RUFF)/bin/ruff check --quiet && $(RUFF)/bin/ruff format --quiet --check
+	@$(MYPY)/bin/mypy --no-error-summary
 
 lint/%: FORCE | lint-packages
 	@echo "lint  $*"
