@@ -29,6 +29,9 @@ typedef enum {
     KINO_NEAREST,   /* for each row of in[0], the numbers of the nearest rows of its item; `out` has so many for each */
     KINO_ADAM,      /* updates in[0] from the gradient in[1], moments in[2] and in[3], rates in[4] and factor in[5] */
 
+    KINO_POOL,       /* for each channel, the largest value of in[0] in each window; a NaN wins */
+    KINO_POOL_SLOPE, /* zeros like in[0], with each window's gradient in[1] added at its first largest value */
+
     /* Additive attention, over t[i, j, d] = tanh(in[0][i, d] + in[1][j, d]) for the rows i and j of one item. */
     KINO_ADDITIVE,        /* sum_d in[2][d] t, laid out as KINO_PAIR's */
     KINO_ADDITIVE_SLOPES, /* with g = in[2][i, j], side by side: sum_j g (1 - t^2), sum_i g (1 - t^2), sum_j g t */
@@ -58,6 +61,24 @@ typedef struct {
     const kino_grid *from, *to;
     bool transposed; /* apply the filters mirrored, from their outputs to their inputs */
 } kino_window;
+
+/* A pool's square windows, on whole grids. Each covers at least one cell, and padding takes no part. */
+typedef struct {
+    int size, stride, padding;
+    const kino_grid *from, *to;
+} kino_pooling;
+
+typedef struct {
+    int first, end;
+} kino_extent;
+
+/* What window number `at` covers of an axis of `length` cells. */
+KINO_MATH kino_extent kino_pooled_extent(const kino_pooling *pool, int at, int length)
+{
+    const int start = at * pool->stride - pool->padding;
+    const kino_extent extent = {KINO_MAX(start, 0), KINO_MIN(start + pool->size, length)};
+    return extent;
+}
 
 typedef struct {
     union {
@@ -92,6 +113,7 @@ typedef struct {
             bool by_row, from_end; /* every row counts as an item; an item keeps its end */
         } take;
         kino_window window;
+        kino_pooling pool;
         int first_column;
         kino_adam_constants adam;
     };

@@ -56,6 +56,17 @@ KINO_MATH float kino_normal_below(float x)
     return x < 0 ? tail : 1 - tail;
 }
 
+KINO_MATH float kino_sigmoidf(float x) { return 1 / (1 + kino_expf(-x)); }
+
+/* CLIP's stand-in for Phi(x), and the slope of x times it. */
+#define KINO_QUICK_GAIN 1.702F
+KINO_MATH float kino_quick_below(float x) { return kino_sigmoidf(KINO_QUICK_GAIN * x); }
+KINO_MATH float kino_quick_slope(float x)
+{
+    const float below = kino_quick_below(x);
+    return below * (1 + KINO_QUICK_GAIN * x * (1 - below));
+}
+
 /* ln x = e ln 2 + 2 atanh((m - 1) / (m + 1)), where x = 2^e m and m is within a factor sqrt(2) of 1. */
 KINO_MATH float kino_logf(float x)
 {
@@ -68,7 +79,7 @@ KINO_MATH float kino_logf(float x)
 }
 
 /* The formulas of KINO_MAP, over the operands a, b, c and the constants k0, k1. A slope takes the gradient as a and
- * the op's output as b, so that the op's input can be freed; GELU's must take the input. */
+ * the op's output as b, so that the op's input can be freed; the GELUs' must take the input. */
 /* clang-format off */
 #define KINO_FORMULAS(FORMULA) \
     FORMULA(KINO_AFFINE,        k0 * a + k1) \
@@ -88,7 +99,9 @@ KINO_MATH float kino_logf(float x)
     FORMULA(KINO_ELU_SLOPE,     b > 0 ? a : a * (b + 1)) \
     FORMULA(KINO_GELU,          a * kino_normal_below(a)) \
     FORMULA(KINO_GELU_SLOPE,    a * (kino_normal_below(b) + b * kino_normal_density(b))) \
-    FORMULA(KINO_SIGMOID,       1 / (1 + kino_expf(-a))) \
+    FORMULA(KINO_QUICK_GELU,    a * kino_quick_below(a)) \
+    FORMULA(KINO_QUICK_SLOPE,   a * kino_quick_slope(b)) \
+    FORMULA(KINO_SIGMOID,       kino_sigmoidf(a)) \
     FORMULA(KINO_SIGMOID_SLOPE, a * b * (1 - b)) \
     FORMULA(KINO_TANH,          kino_tanhf(a)) \
     FORMULA(KINO_TANH_SLOPE,    a * (1 - b * b))

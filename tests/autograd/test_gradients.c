@@ -73,6 +73,10 @@ GRADIENT_TEST(minimum, kino_minimum(x(g), y(g)))
 GRADIENT_TEST(magnitude, kino_abs(x(g)))
 GRADIENT_TEST(elu, kino_elu(x(g)))
 GRADIENT_TEST(gelu, kino_gelu(x(g)))
+GRADIENT_TEST(quick_gelu, kino_quick_gelu(x(g)))
+GRADIENT_TEST(max_pool_padded, kino_max_pool(image(g), .size = 3, .stride = 1, .padding = 1))
+GRADIENT_TEST(max_pool_rounded_up, kino_max_pool(image(g), .size = 3, .stride = 2, .round_up = true))
+GRADIENT_TEST(attention_causal, self_attended(g, ragged(g, 4), (kino_attention_args){.pairs.heads = 2, .causal = true}))
 GRADIENT_TEST(hyperbolic_tangent, kino_tanh(x(g)))
 GRADIENT_TEST(softmax, kino_softmax(x(g), .parts = 2, .scale = 0.7F))
 GRADIENT_TEST(layer_norm, kino_layer_norm(x(g), "norm"))
@@ -144,8 +148,9 @@ GRADIENT_TEST(balanced_log_loss,
 GRADIENT_TEST(cross_entropy,
               kino_cross_entropy(matrix(g, 3, 4), kino_constant(g, kino_matrix(3, 1), (float[]){3, 0, 1})))
 
-RUN_TESTS(CASE(minimum), CASE(magnitude), CASE(elu), CASE(gelu), CASE(hyperbolic_tangent), CASE(softmax),
-          CASE(layer_norm), CASE(std_norm), CASE(unit_rows), CASE(attention_in_heads), CASE(attention_by_columns),
+RUN_TESTS(CASE(minimum), CASE(magnitude), CASE(elu), CASE(gelu), CASE(quick_gelu), CASE(max_pool_padded),
+          CASE(max_pool_rounded_up), CASE(attention_causal), CASE(hyperbolic_tangent), CASE(softmax), CASE(layer_norm),
+          CASE(std_norm), CASE(unit_rows), CASE(attention_in_heads), CASE(attention_by_columns),
           CASE(attention_in_a_band), CASE(attention_across), CASE(pool), CASE(join_columns), CASE(join_rows),
           CASE(fit_rows), CASE(take_packed), CASE(gather), CASE(convolve_strided), CASE(binary_cross_entropy),
           CASE(add), CASE(subtract), CASE(multiply), CASE(divide), CASE(maximum), CASE(where), CASE(broadcast_scalar),

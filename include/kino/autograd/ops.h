@@ -25,7 +25,8 @@ kino_tensor *kino_exp(kino_tensor *x);
 kino_tensor *kino_log(kino_tensor *x);
 kino_tensor *kino_relu(kino_tensor *x);
 kino_tensor *kino_elu(kino_tensor *x);
-kino_tensor *kino_gelu(kino_tensor *x); /* the exact one, x Phi(x) */
+kino_tensor *kino_gelu(kino_tensor *x);       /* the exact one, x Phi(x) */
+kino_tensor *kino_quick_gelu(kino_tensor *x); /* CLIP's, x sigmoid(1.702 x) */
 kino_tensor *kino_sigmoid(kino_tensor *x);
 kino_tensor *kino_tanh(kino_tensor *x);
 
@@ -91,6 +92,15 @@ typedef struct {
 } kino_convolve_args;
 #define kino_convolve(x, filters, ...) kino_convolve_with(x, filters, (kino_convolve_args){__VA_ARGS__})
 kino_tensor *kino_convolve_with(kino_tensor *x, kino_tensor *filters, kino_convolve_args args);
+
+/* PyTorch's MaxPool2d, on a whole grid. The stride is the size by default. `round_up` keeps a last window that is cut
+ * short. */
+typedef struct {
+    int size, stride, padding;
+    bool round_up;
+} kino_max_pool_args;
+#define kino_max_pool(x, ...) kino_max_pool_with(x, (kino_max_pool_args){__VA_ARGS__})
+kino_tensor *kino_max_pool_with(kino_tensor *x, kino_max_pool_args args);
 
 /* In each item, row `row` of the result gets `weight` times row `source` of x. Repeated taps add up. */
 typedef struct {

@@ -40,11 +40,12 @@ kino_tensor *kino_std_norm(kino_tensor *x, const char *name);
 kino_tensor *kino_unit_rows(kino_tensor *x, float eps);
 
 /* Row i is sum_j softmax_j(scale q_i . k_j) v_j, inside each item and for each head. The scale is
- * 1 / sqrt(a head's width) by default. `by_columns` sums over i instead, as VASNet's released code does. */
+ * 1 / sqrt(a head's width) by default. `by_columns` sums over i instead, as VASNet's released code does.
+ * With `causal`, row i meets no row after it. */
 typedef struct {
     kino_pairing pairs;
     float scale, dropout;
-    bool by_columns;
+    bool by_columns, causal;
 } kino_attention_args;
 #define kino_attention(q, k, v, ...) kino_attention_with(q, k, v, (kino_attention_args){__VA_ARGS__})
 kino_tensor *kino_attention_with(kino_tensor *q, kino_tensor *k, kino_tensor *v, kino_attention_args args);

@@ -152,7 +152,8 @@ static const kino_op slope_op = {"slope", .kernel = KINO_MAP};
 static void activation_gradient(kino_tensor *y, kino_tensor *dy)
 {
     const kino_formula formula = y->settings.map.formula;
-    kino_add_gradient(y->input[0], map(&slope_op, formula + 1, dy, formula == KINO_GELU ? y->input[0] : y, NULL));
+    const bool from_input = formula == KINO_GELU || formula == KINO_QUICK_GELU;
+    kino_add_gradient(y->input[0], map(&slope_op, formula + 1, dy, from_input ? y->input[0] : y, NULL));
 }
 
 static const kino_op activation_op = {"activation", KINO_MAP, .gradient = activation_gradient};
@@ -160,5 +161,6 @@ static const kino_op activation_op = {"activation", KINO_MAP, .gradient = activa
 kino_tensor *kino_relu(kino_tensor *x) { return map(&activation_op, KINO_RELU, x, NULL, NULL); }
 kino_tensor *kino_elu(kino_tensor *x) { return map(&activation_op, KINO_ELU, x, NULL, NULL); }
 kino_tensor *kino_gelu(kino_tensor *x) { return map(&activation_op, KINO_GELU, x, NULL, NULL); }
+kino_tensor *kino_quick_gelu(kino_tensor *x) { return map(&activation_op, KINO_QUICK_GELU, x, NULL, NULL); }
 kino_tensor *kino_sigmoid(kino_tensor *x) { return map(&activation_op, KINO_SIGMOID, x, NULL, NULL); }
 kino_tensor *kino_tanh(kino_tensor *x) { return map(&activation_op, KINO_TANH, x, NULL, NULL); }

@@ -18,6 +18,8 @@
 #define cpu_gemm PER_ISA(gemm)
 #define cpu_convolve PER_ISA(convolve)
 #define cpu_correlate PER_ISA(correlate)
+#define cpu_pool PER_ISA(pool)
+#define cpu_pool_slope PER_ISA(pool_slope)
 #define cpu_sample PER_ISA(sample)
 #define cpu_rowwise PER_ISA(rowwise)
 #define cpu_pair PER_ISA(pair)
@@ -34,7 +36,7 @@
 
 kino_cpu_kernel cpu_map, cpu_reduce, cpu_dropout, cpu_adam, cpu_gemm, cpu_convolve, cpu_correlate, cpu_sample,
     cpu_rowwise, cpu_pair, cpu_mix, cpu_columns, cpu_offsets, cpu_tally, cpu_select, cpu_take, cpu_put, cpu_additive,
-    cpu_additive_slopes, cpu_nearest;
+    cpu_additive_slopes, cpu_nearest, cpu_pool, cpu_pool_slope;
 
 #define INLINE static inline __attribute__((always_inline))
 
