@@ -9,7 +9,7 @@
 typedef struct {
     const char *subject, *output; /* the config or the run; the folder after -o */
     kino_strings overrides;
-    bool json, help;
+    bool json, profile, help;
 } request;
 
 static bool read_arguments(const kino_invocation *call, request *ask, kino_error *err)
@@ -17,6 +17,7 @@ static bool read_arguments(const kino_invocation *call, request *ask, kino_error
     const kino_flag flags[] = {
         {"output", 'o', .value = &ask->output},
         {"json", .on = &ask->json},
+        {"profile", .on = &ask->profile},
         {"help", 'h', .on = &ask->help},
         {0},
     };
@@ -44,15 +45,26 @@ static bool print_help(const kino_invocation *call, const char *usage, const cha
     return true;
 }
 
-static void report(const request *ask, const kino_outcome *outcome, kino_arena *arena)
+static void print_profile(kino_profile *profile)
+{
+    putchar('\n');
+    kino_print_ops(profile, stdout);
+    kino_print_phases(profile, stdout);
+}
+
+static void report(const request *ask, const kino_outcome *outcome, kino_profile *profile, kino_arena *arena)
 {
     if (!ask->json) {
         kino_print_outcome(outcome, stdout);
+        if (profile)
+            print_profile(profile);
         return;
     }
     cJSON *object = kino_json_new(arena);
     kino_outcome_to_json(outcome, object);
     cJSON_AddStringToObject(object, "folder", outcome->folder);
+    if (profile)
+        kino_profile_to_json(profile, cJSON_AddObjectToObject(object, "profile"));
     puts(kino_json_text(object, true, arena));
 }
 
@@ -63,10 +75,11 @@ bool kino_train_command(const kino_invocation *call, kino_error *err)
         return false;
     if (ask.help)
         return print_help(call,
-                          "usage: kino train CONFIG [key=value ...] -o RUN [--json]\n\n"
+                          "usage: kino train CONFIG [key=value ...] -o RUN [--json] [--profile]\n\n"
                           "Trains, evaluates and reports. The same command again resumes.\n"
                           "Under mpirun or srun, the processes train this one run together.\n\n"
-                          "  -o RUN    the run's folder\n",
+                          "  -o RUN    the run's folder\n"
+                          "  --profile say where the time went: by phase, and inside a step by op\n",
                           ask.subject, err);
     if (!ask.subject || !ask.output || !ask.output[0])
         return kino_fail_usage(err, "train: needs a config and -o RUN; see `kino train --help`");
@@ -74,6 +87,8 @@ bool kino_train_command(const kino_invocation *call, kino_error *err)
     if (!setup)
         return false;
     setup->together = true;
+    KINO_SCOPED_ARENA(timings); /* the run's own arena is at times the loading thread's */
+    setup->profile = ask.profile ? kino_profile_new(&timings) : NULL;
     if (kino_own_rank() > 0)
         kino_mute_progress();
     kino_outcome outcome;
@@ -81,7 +96,7 @@ bool kino_train_command(const kino_invocation *call, kino_error *err)
         return false;
     if (kino_own_rank() > 0)
         return true;
-    report(&ask, &outcome, call->arena);
+    report(&ask, &outcome, setup->profile, call->arena);
     const char *page = kino_report_folder(ask.output, call->arena, err);
     if (page && !ask.json)
         printf("The report is %s.\n", page);
@@ -99,11 +114,13 @@ bool kino_eval_command(const kino_invocation *call, kino_error *err)
                           "Scores a run, or its weights on other data, and writes the predictions.\n\n"
                           "  -o DIR    where they go; by default a folder of their own under RUN/eval\n",
                           NULL, err);
+    if (ask.profile)
+        return kino_fail_usage(err, "eval: --profile is for `kino train`");
     if (!ask.subject)
         return kino_fail_usage(err, "eval: needs a run's folder; see `kino eval --help`");
     kino_outcome outcome;
     if (!kino_evaluate(ask.subject, ask.overrides, ask.output, call->tasks, call->arena, &outcome, err))
         return false;
-    report(&ask, &outcome, call->arena);
+    report(&ask, &outcome, NULL, call->arena);
     return true;
 }

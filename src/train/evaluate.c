@@ -58,6 +58,8 @@ static bool score_model(const kino_run_folder *run, const kino_trained *trained,
 
 bool kino_score_run(const kino_run_folder *run, kino_outcome *outcome, kino_error *err)
 {
+    KINO_SCOPED_PHASE(run->setup->profile, KINO_PHASE_EVALUATE);
+
     kino_trained trained;
     if (!load_model(run, &trained, err) || !score_model(run, &trained, run->folder, outcome, err))
         return false;

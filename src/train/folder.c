@@ -29,6 +29,8 @@ const kino_device *kino_open_machine(const kino_setup *setup, kino_error *err)
 
 bool kino_open_task(kino_run_folder *run, bool training, bool scored, kino_error *err)
 {
+    KINO_SCOPED_PHASE(run->setup->profile, KINO_PHASE_LOAD);
+
     const kino_setup *setup = run->setup;
     kino_request request = {run->arena, setup->run.seed, setup->run.protocol == KINO_PROTOCOL_PUBLISHED,
                             .training = training, .data_arena = run->data_arena ? run->data_arena : run->arena};

@@ -71,6 +71,8 @@ static void list_terms(trainer *t, kino_graph *graph, kino_tensor *loss)
 
 static bool prepare(trainer *t, kino_error *err)
 {
+    KINO_SCOPED_PHASE(t->run->setup->profile, KINO_PHASE_PLAN);
+
     KINO_SCOPED_ARENA(stored);
     kino_arena *arena = t->run->arena;
     const kino_setup *setup = t->run->setup;
@@ -127,7 +129,7 @@ static bool take_step(const trainer *t, kino_batch *batch, kino_error *err)
     const double lr = kino_learning_rate(&setup->optimizer, step, t->epoch_steps, t->epoch_steps * t->cfg->epochs);
     kino_feed_update(&setup->optimizer, step, lr, batch);
     if (!setup->run.debug)
-        kino_run(t->plan, batch, (int)now.step);
+        kino_run_profiled(setup->profile, t->plan, batch, (int)now.step);
     else if (!kino_run_checked(t->plan, batch, (int)now.step, dump_path(t->run), err))
         return kino_fail_diverged(t->run, history, err);
 
@@ -147,6 +149,8 @@ static bool take_step(const trainer *t, kino_batch *batch, kino_error *err)
 
 static bool validate(const trainer *t, long epoch, const char **report, kino_error *err)
 {
+    KINO_SCOPED_PHASE(t->run->setup->profile, KINO_PHASE_EVALUATE);
+
     const kino_setup *setup = t->run->setup;
     kino_history *history = t->history;
     const bool on_test = t->cfg->keep == KINO_KEEP_TEST;
@@ -184,6 +188,8 @@ static bool end_epoch(const trainer *t, kino_error *err)
 
 static bool save(trainer *t, kino_error *err)
 {
+    KINO_SCOPED_PHASE(t->run->setup->profile, KINO_PHASE_SAVE);
+
     const double started = kino_now();
     const bool saved = !kino_leads(t->run->setup) || kino_save(t->run, t->history, t->weights, err);
     t->saved_at = kino_now();
@@ -208,6 +214,8 @@ static bool look_for_signal(trainer *t, kino_error *err)
 /* Or the part of one that a resumed run has left. */
 static bool begin_epoch(const trainer *t, kino_error *err)
 {
+    KINO_SCOPED_PHASE(t->run->setup->profile, KINO_PHASE_PREPARE);
+
     const kino_setup *setup = t->run->setup;
     const kino_moment now = moment_of(t, t->history->step);
     const bool midway = t->history->step % t->epoch_steps;
@@ -218,6 +226,12 @@ static bool begin_epoch(const trainer *t, kino_error *err)
     return true;
 }
 
+static kino_batch *await_batch(const trainer *t, kino_error *err)
+{
+    KINO_SCOPED_PHASE(t->run->setup->profile, KINO_PHASE_FILL);
+    return kino_loader_await(t->loader, err);
+}
+
 static bool run_steps(trainer *t, kino_error *err)
 {
     const kino_history *history = t->history;
@@ -225,7 +239,7 @@ static bool run_steps(trainer *t, kino_error *err)
     for (bool requested = false; history->step < t->last_step && !t->signal;) {
         if (!requested && !begin_epoch(t, err))
             return false;
-        kino_batch *batch = kino_loader_await(t->loader, err);
+        kino_batch *batch = await_batch(t, err);
         /* The task is left alone between epochs, where it may be validated. */
         const bool ends_epoch = (history->step + 1) % t->epoch_steps == 0, more = history->step + 1 < t->last_step;
         requested = batch && more && !ends_epoch;

@@ -26,6 +26,7 @@ static bool train_part(const kino_run_folder *run, kino_part part, kino_outcome 
     if (!setup)
         return false;
     setup->together = whole.together;
+    setup->profile = whole.profile;
     return train(setup, kino_path_in(run, part.name), outcome, steps, err);
 }
 

@@ -105,7 +105,7 @@ bool replay_compare(const replay_trainer *trainer, kino_error *err)
     if (!infer(trainer, &outputs, err))
         return false;
     for (int step = 0; step < strtol(steps, NULL, 10); step++) {
-        replay_step(trainer, step);
+        replay_step(trainer, step, NULL);
         if (step == 0)
             read_step(trainer, &losses, &gradients);
     }

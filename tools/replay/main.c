@@ -11,13 +11,15 @@ typedef struct {
     unsigned device, precision;
     int threads;
     double seconds;
-    bool time, profile;
+    bool time, profile, infer, json;
 } settings;
 
 #define OPTION(field, ...) KINO_OPTION(settings, field, __VA_ARGS__)
 static const kino_option options[] = {
     OPTION(time, .preset = "false", .help = "print the median milliseconds of a step, with dropout on"),
     OPTION(profile, .preset = "false", .help = "the same, after the time of each op"),
+    OPTION(infer, .preset = "false", .help = "time inference in place of training"),
+    OPTION(json, .preset = "false", .help = "print the times as one JSON object"),
     OPTION(seconds, .preset = "3", .range = "[0, 3600]", .help = "how long to time for"),
     OPTION(threads, .preset = "0", .range = "[0, 1024]", .help = "0 for every core"),
     OPTION(device, .preset = "auto", .choices = KINO_DEVICES, .help = KINO_DEVICES),
@@ -95,6 +97,33 @@ static bool read_optimizer(const replay_case *given, kino_optimizer_config *opti
            kino_json_number(&json, json.root, "weight_decay", &optimizer->weight_decay, err);
 }
 
+/* The model takes its weights from a mapping that ends here, so that their pages do not count as its memory. */
+static bool record_model(replay_trainer *trainer, kino_objective *objective, kino_error *err)
+{
+    KINO_SCOPED_ARENA(stored);
+    const replay_case *given = trainer->given;
+    kino_safetensors file;
+    if (!kino_safetensors_map(given->path, &stored, &file, err))
+        return false;
+    kino_weights_restore(trainer->weights, kino_weights_in(&file, "weights/", &stored), given->path, NULL);
+    if (trainer->inferring)
+        trainer->peer->infer(trainer->model, trainer->graph);
+    else
+        *objective = trainer->peer->objective(trainer->model, trainer->graph);
+    kino_weights_restore(trainer->weights, kino_weights_in(&given->file, "weights/", given->arena), given->path,
+                         KINO_OPTIMIZER_STATE);
+    return true;
+}
+
+static void record_update(replay_trainer *trainer, kino_objective objective)
+{
+
+    kino_output(objective.loss, "total");
+    trainer->parameters = kino_record_update(&trainer->optimizer, objective, NULL);
+    for (size_t i = 0; !trainer->given->timing && i < trainer->parameters.count; i++)
+        kino_output(kino_gradient(trainer->parameters.items[i]), "gradient");
+}
+
 static bool prepare(replay_trainer *trainer, const kino_device *device, kino_error *err)
 {
     const replay_case *given = trainer->given;
@@ -104,36 +133,36 @@ static bool prepare(replay_trainer *trainer, const kino_device *device, kino_err
         return false;
 
     trainer->weights = kino_weights_new(given->arena, device, 0);
-    kino_weights_restore(trainer->weights, kino_weights_in(&given->file, "weights/", given->arena), given->path,
-                         KINO_OPTIMIZER_STATE);
-    trainer->graph = kino_graph_new(given->arena, trainer->weights, KINO_TRAINING);
-    const kino_objective objective = trainer->peer->objective(trainer->model, trainer->graph);
-    kino_output(objective.loss, "total");
-    trainer->parameters = kino_record_update(&trainer->optimizer, objective, NULL);
-    for (size_t i = 0; !given->timing && i < trainer->parameters.count; i++)
-        kino_output(kino_gradient(trainer->parameters.items[i]), "gradient");
-
+    trainer->graph =
+        kino_graph_new(given->arena, trainer->weights, trainer->inferring ? KINO_INFERENCE : KINO_TRAINING);
+    kino_objective objective = {0};
+    if (!record_model(trainer, &objective, err))
+        return false;
+    if (!trainer->inferring)
+        record_update(trainer, objective);
     trainer->plan = kino_compile(trainer->graph, err);
     trainer->batch = kino_batch_new(trainer->graph, given->arena);
     return trainer->plan && trainer->peer->fill(trainer->model, given, trainer->batch, err);
 }
 
-void replay_step(const replay_trainer *trainer, int step)
+void replay_step(const replay_trainer *trainer, int step, kino_profile *profile)
 {
-    kino_feed_update(&trainer->optimizer, step, trainer->optimizer.lr, trainer->batch);
-    kino_run(trainer->plan, trainer->batch, step);
+    if (!trainer->inferring)
+        kino_feed_update(&trainer->optimizer, step, trainer->optimizer.lr, trainer->batch);
+    kino_run_profiled(profile, trainer->plan, trainer->batch, step);
 }
 
 static bool replay(const char *path, const settings *asked, kino_arena *arena, kino_error *err)
 {
-    replay_case given = {.path = path, .timing = asked->time || asked->profile, .arena = arena};
+    replay_case given = {
+        .path = path, .timing = asked->time || asked->profile || asked->infer || asked->json, .arena = arena};
     const kino_device *device = kino_open_device(asked->device, err);
-    if (!device || !kino_safetensors_read(path, arena, &given.file, err) ||
+    if (!device || !kino_safetensors_map(path, arena, &given.file, err) ||
         !read_metadata(&given, "size", &given.size, err))
         return false;
     kino_set_threads(asked->threads);
 
-    replay_trainer trainer = {.given = &given};
+    replay_trainer trainer = {.given = &given, .inferring = asked->infer};
     const char *peer = kino_safetensors_metadata(&given.file, "peer");
     for (size_t i = 0; peer && i < KINO_COUNT(peers); i++)
         if (strcmp(peers[i]->name, peer) == 0)
@@ -143,7 +172,7 @@ static bool replay(const char *path, const settings *asked, kino_arena *arena, k
     if (!prepare(&trainer, device, err))
         return false;
     if (given.timing)
-        replay_time(&trainer, asked->seconds, asked->profile);
+        replay_time(&trainer, &(replay_timing){asked->seconds, asked->profile, asked->json});
     return given.timing || replay_compare(&trainer, err);
 }
 

@@ -4,6 +4,7 @@
 #include "kino/data/json.h"
 #include "kino/train/checkpoint.h"
 #include "kino/train/optimizer.h"
+#include "kino/train/profile.h"
 
 typedef struct {
     const char *path;
@@ -48,10 +49,17 @@ typedef struct {
     kino_tensors parameters;
     kino_plan *plan;
     kino_batch *batch;
+    bool inferring; /* a step is then the forward pass alone */
 } replay_trainer;
 
-void replay_step(const replay_trainer *trainer, int step);
+/* `profile` may be NULL. */
+void replay_step(const replay_trainer *trainer, int step, kino_profile *profile);
+
+typedef struct {
+    double seconds;
+    bool profile, json;
+} replay_timing;
 
 /* Each prints its figure last. */
 bool replay_compare(const replay_trainer *trainer, kino_error *err);
-void replay_time(const replay_trainer *trainer, double seconds, bool profile);
+void replay_time(const replay_trainer *trainer, const replay_timing *asked);

@@ -1,6 +1,7 @@
 /* A run's options, resolved: the defaults, then the `base:` files, the config itself and the overrides. */
 #pragma once
 
+#include "kino/train/profile.h"
 #include "kino/train/task.h"
 
 /* The options that every task has. */
@@ -39,6 +40,7 @@ typedef struct {
     kino_eval_config eval;
     KINO_LIST(kino_bound_option) options; /* all of the above */
     bool together;                        /* every rank trains this one run, and rank 0 alone gets its outcome */
+    kino_profile *profile;                /* to which the run adds its times, or NULL */
 } kino_setup;
 
 /* An override is "key=value". `tasks` ends with NULL. */
