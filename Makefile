@@ -13,6 +13,7 @@ LIBRARIES := hdf5 yaml-0.1 libcjson libzip matio zlib libxxhash liblzf
 
 ifeq ($(SANITIZE),1)
 BUILD ?= build/sanitize
+CFLAGS ?= -O1 -g1
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 endif
 BUILD ?= build
@@ -32,6 +33,8 @@ ISAS := baseline $(if $(filter x86_64%,$(shell $(CC) -dumpmachine 2>/dev/null ||
 ISA_avx2 := -mavx2 -mfma
 ISA_avx512 := -mavx2 -mfma -mavx512f -mavx512vl -mavx512dq -mavx512bw -mprefer-vector-width=512
 KERNEL_FLAGS := -O3 -ffp-contract=fast -fno-trapping-math -fno-math-errno
+# Checked kernels are many times slower. The kernels' own tests run every set, and the sets share their source.
+SANITIZED_ISAS ?= baseline
 
 install = $(if $(filter 1,$(INSTALL_PACKAGES)),scripts/install-packages $(1),true)
 find = $(sort $(shell find $(wildcard $(1)) -name '$(2)'))
@@ -94,6 +97,7 @@ $(BUILD)/obj/%.$(1).o: %.c $(BUILD)/libraries.mk
 	@$$(COMPILE) $(PRIVATE) $(KERNEL_FLAGS) $(ISA_$(1)) -DKINO_ISA=$(1)
 endef
 $(foreach isa,$(ISAS),$(eval $(call kernel_rule,$(isa))))
+$(foreach isa,$(filter-out $(SANITIZED_ISAS),$(ISAS)),$(eval $(BUILD)/obj/%.$(isa).o: SANITIZERS :=))
 
 # Rewritten only when it changes, so that an idle `make` links nothing.
 $(BUILD)/version.c: FORCE
