@@ -1,4 +1,5 @@
 #include "autograd/node.h"
+#include "tensor/queue.h"
 
 #include <limits.h>
 #include <stdarg.h>
@@ -16,6 +17,7 @@ kino_graph *kino_graph_new(kino_arena *arena, kino_weights *weights, kino_mode m
     *graph = (kino_graph){.arena = arena, .weights = weights, .mode = mode, .scope = "", .place = "the start"};
     graph->poison = kino_record(graph, &float_input, kino_matrix(1, 1));
     graph->step = kino_record(graph, &integer_input, kino_matrix(1, 1));
+    graph->shelf = weights->device->queue ? weights->device->queue->new_shelf(arena) : NULL;
     return graph;
 }
 

@@ -55,6 +55,7 @@ struct kino_graph {
     kino_tensors nodes, inputs, outputs;
     kino_tensor *step; /* the input that keys dropout */
     int dropouts;
+    struct kino_shelf *shelf; /* for the lasting pieces of its batches, on a device with a queue */
 
     const char *scope, *place; /* for the nodes to come */
     bool backward;

@@ -2,22 +2,19 @@
 
 #include "autograd/planner.h"
 #include "kino/base/progress.h"
+#include "tensor/queue.h"
 
 #include <assert.h>
-#include <string.h>
 
 struct kino_plan {
     const kino_graph *graph;
     const kino_device *device;
     kino_tensors computed; /* the node of each call */
     KINO_LIST(kino_call) calls;
+    kino_program *program; /* on a device with a queue; and, once a run is watched, one for each call */
+    kino_program **single_calls;
     size_t bytes;
     kino_arena latest_read;
-};
-
-struct kino_batch {
-    const kino_graph *graph;
-    void **values; /* as the graph's inputs */
 };
 
 static kino_view view_of(const kino_tensor *x)
@@ -31,7 +28,8 @@ static kino_view view_of(const kino_tensor *x)
                        shape.longest,
                        shape.width,
                        shape.count ? shape.count->data : NULL,
-                       shape.offsets ? shape.offsets->data : NULL};
+                       shape.offsets ? shape.offsets->data : NULL,
+                       (int)shape.rows};
 }
 
 static bool add_node(kino_plan *plan, kino_tensor *node, void *own_memory, kino_error *err)
@@ -46,12 +44,32 @@ static bool add_node(kino_plan *plan, kino_tensor *node, void *own_memory, kino_
     if (storage != KINO_COMPUTED && storage != KINO_UPDATE && storage != KINO_HOST)
         return true;
 
-    kino_call call = {node->op->kernel, view_of(node), .settings = node->settings};
+    kino_call call = {node->op->kernel, view_of(node), .settings = node->settings, .on_host = storage == KINO_HOST,
+                      .kept = storage == KINO_UPDATE};
     for (int i = 0; i < KINO_MAX_INPUTS; i++)
         call.in[i] = view_of(node->input[i]);
     KINO_PUSH(plan->graph->arena, &plan->calls, call);
     KINO_PUSH(plan->graph->arena, &plan->computed, node);
-    return storage == KINO_HOST || plan->device->prepare(&call, err);
+    return call.on_host || plan->device->queue || plan->device->prepare(&call, err);
+}
+
+static bool compile_program(kino_plan *plan, kino_error *err)
+{
+    const kino_tensors outputs = plan->graph->outputs;
+    for (size_t c = 0; c < plan->calls.count; c++)
+        for (size_t i = 0; i < outputs.count; i++)
+            plan->calls.items[c].kept |= plan->calls.items[c].out.data == outputs.items[i]->data;
+    plan->program =
+        plan->device->queue->compile(plan->device, plan->calls.items, plan->calls.count, plan->graph->arena, err);
+    return plan->program != NULL;
+}
+
+/* Calls that share memory must wait for each other. So a GPU that has plenty gives each tensor its own. */
+static size_t lay_out(const kino_plan *plan, kino_tensors nodes, bool reuse, size_t *offsets)
+{
+    const kino_queue *queue = plan->device->queue;
+    const size_t bytes = kino_lay_out(plan->graph, nodes, reuse && !queue, offsets);
+    return reuse && queue && bytes > queue->free_bytes() / 4 ? kino_lay_out(plan->graph, nodes, true, offsets) : bytes;
 }
 
 static bool build(kino_plan *plan, kino_compile_args args, kino_error *err)
@@ -64,16 +82,16 @@ static bool build(kino_plan *plan, kino_compile_args args, kino_error *err)
     const kino_tensors nodes = kino_prune(graph);
 
     size_t *offsets = KINO_NEW(graph->arena, size_t, graph->nodes.count);
-    plan->bytes = kino_lay_out(graph, nodes, !args.plain, offsets);
+    plan->bytes = lay_out(plan, nodes, !args.plain, offsets);
     char *memory = plan->device->allocate(plan->bytes);
     if (!memory)
-        return kino_fail(err, "a step needs %.2f GB, which is more than %s has", 1e-9 * plan->bytes,
-                         plan->device->name);
+        return kino_fail(err, "a step needs %.2f GB (%zu bytes), which is more than %s has", 1e-9 * plan->bytes,
+                         plan->bytes, plan->device->name);
     kino_defer(graph->arena, plan->device->release, memory);
     for (size_t n = 0; n < nodes.count; n++)
         if (!add_node(plan, nodes.items[n], memory + offsets[nodes.items[n]->id], err))
             return false;
-    return true;
+    return !plan->device->queue || compile_program(plan, err);
 }
 
 static void forget_read(void *plan) { kino_arena_free(&((kino_plan *)plan)->latest_read); }
@@ -88,72 +106,80 @@ kino_plan *kino_compile_with(kino_graph *graph, kino_compile_args args, kino_err
 
 size_t kino_plan_bytes(const kino_plan *plan) { return plan->bytes; }
 
-kino_batch *kino_batch_new(const kino_graph *graph, kino_arena *arena)
-{
-    kino_batch *batch = KINO_NEW(arena, kino_batch, 1);
-    *batch = (kino_batch){graph, KINO_NEW(arena, void *, graph->inputs.count)};
-    for (size_t i = 0; i < graph->inputs.count; i++)
-        batch->values[i] = kino_alloc(arena, kino_bytes_of(graph->inputs.items[i]->shape), 1);
-    return batch;
-}
-
-static void *values_of(kino_batch *batch, const char *name, bool integers)
-{
-    const kino_tensors inputs = batch->graph->inputs;
-    for (size_t i = 0; i < inputs.count; i++)
-        if (inputs.items[i]->op->integers == integers && strcmp(inputs.items[i]->name, name) == 0)
-            return batch->values[i];
-    return NULL;
-}
-
-float *kino_batch_floats(kino_batch *batch, const char *name) { return values_of(batch, name, false); }
-int *kino_batch_integers(kino_batch *batch, const char *name) { return values_of(batch, name, true); }
-
-/* An input that nothing needs has no memory. */
-static void feed(const kino_plan *plan, const kino_batch *batch, int step)
-{
-    const kino_graph *graph = plan->graph;
-    assert(batch->graph == graph);
-    if (graph->step->data)
-        plan->device->upload(graph->step->data, &step, sizeof step);
-    for (size_t i = 0; i < graph->inputs.count; i++)
-        if (graph->inputs.items[i]->data)
-            plan->device->upload(graph->inputs.items[i]->data, batch->values[i],
-                                 kino_bytes_of(graph->inputs.items[i]->shape));
-}
-
 /* A host op splits the calls into stretches that the device runs without waiting. */
-static void run_calls(const kino_plan *plan, size_t first, size_t end)
+static void run_calls(const kino_plan *plan)
 {
-    for (size_t stop = first; first < end; first = ++stop) {
+    for (size_t first = 0, stop = 0, end = plan->calls.count; first < end; first = ++stop) {
         while (stop < end && !plan->computed.items[stop]->host)
             stop++;
-        plan->device->run(plan->device, plan->calls.items + first, stop - first);
+        if (plan->program)
+            plan->device->queue->launch(plan->program);
+        else
+            plan->device->run(plan->device, plan->calls.items + first, stop - first);
         if (stop < end)
             kino_run_on_host(plan->computed.items[stop]);
     }
 }
 
+void kino_start(kino_plan *plan, const kino_batch *batch, int step)
+{
+    kino_feed(plan->graph, plan->program, batch, step);
+    run_calls(plan);
+    kino_collect(batch);
+}
+
 void kino_run(kino_plan *plan, const kino_batch *batch, int step)
 {
-    feed(plan, batch, step);
-    run_calls(plan, 0, plan->calls.count);
+    kino_start(plan, batch, step);
+    kino_finish(batch);
+}
+
+/* The whole has compiled, so its parts can lack only memory. */
+static void compile_single_calls(kino_plan *plan)
+{
+    plan->single_calls = KINO_NEW(plan->graph->arena, kino_program *, plan->calls.count);
+    for (size_t i = 0; i < plan->calls.count; i++) {
+        kino_call call = plan->calls.items[i];
+        kino_error err;
+        call.kept = true;
+        plan->single_calls[i] = plan->device->queue->compile(plan->device, &call, 1, plan->graph->arena, &err);
+        if (!plan->single_calls[i])
+            kino_out_of_memory(call.out.rows, call.out.width * sizeof(float));
+    }
+}
+
+static void run_single_call(const kino_plan *plan, size_t call)
+{
+    const kino_call *own = &plan->calls.items[call];
+    float first;
+    if (own->on_host) {
+        kino_run_on_host(plan->computed.items[call]);
+    } else if (plan->program) {
+        plan->device->queue->launch(plan->single_calls[call]);
+        plan->device->download(&first, own->out.data, sizeof first); /* which waits for the call */
+    } else {
+        plan->device->run(plan->device, own, 1);
+    }
 }
 
 bool kino_run_watched(kino_plan *plan, const kino_batch *batch, int step, bool (*watch)(const kino_event *, void *),
                       void *context)
 {
-    feed(plan, batch, step);
-    for (size_t i = 0; i < plan->calls.count; i++) {
+    if (plan->program && !plan->single_calls)
+        compile_single_calls(plan);
+    kino_feed(plan->graph, plan->program, batch, step);
+    bool going = true;
+    for (size_t i = 0; going && i < plan->calls.count; i++) {
         const kino_tensor *node = plan->computed.items[i];
         const double started = kino_now();
-        run_calls(plan, i, i + 1);
+        run_single_call(plan, i);
         const kino_event event = {node,           node->op->name,     node->place,
                                   node->backward, node->op->integers, kino_now() - started};
-        if (!watch(&event, context))
-            return false;
+        going = watch(&event, context);
     }
-    return true;
+    kino_collect(batch);
+    kino_finish(batch);
+    return going;
 }
 
 const float *kino_read(kino_plan *plan, const kino_tensor *x, int *rows)

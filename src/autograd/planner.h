@@ -2,6 +2,7 @@
 #pragma once
 
 #include "autograd/node.h"
+#include "kino/autograd/plan.h"
 
 /* A node reads its inputs, and the count and the offsets of its own and their shapes. Absent ones are NULL. */
 enum { KINO_MAX_NEEDS = 3 * KINO_MAX_INPUTS + 2 };
@@ -20,3 +21,8 @@ size_t kino_lay_out(const kino_graph *graph, kino_tensors nodes, bool reuse, siz
 /* A host copy of what a planned tensor has in use. */
 kino_host_input kino_download(const kino_tensor *x, kino_arena *arena);
 void kino_run_on_host(const kino_tensor *node);
+
+/* The start and the end of a run. `program` is NULL on the CPU. */
+struct kino_program;
+void kino_feed(const kino_graph *graph, struct kino_program *program, const kino_batch *batch, int step);
+void kino_collect(const kino_batch *batch);

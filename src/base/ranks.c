@@ -10,7 +10,7 @@
 
 static struct {
     const kino_mpi_calls *mpi; /* NULL while alone */
-    int rank, count, on_machine, on_cores;
+    int rank, count, on_machine, on_cores, place_on_machine;
     bool failed;
     kino_error failure;
 } world = {.count = 1, .on_machine = 1, .on_cores = 1};
@@ -19,6 +19,7 @@ int kino_own_rank(void) { return world.rank; }
 int kino_rank_count(void) { return world.count; }
 int kino_ranks_on_machine(void) { return world.on_machine; }
 int kino_ranks_on_cores(void) { return world.on_cores; }
+int kino_place_on_machine(void) { return world.place_on_machine; }
 
 /* Every exchange starts with this one, so a rank that has failed meets the others wherever they are. */
 bool kino_ranks_conclude(bool succeeded, kino_error *err)
@@ -116,6 +117,7 @@ static bool count_neighbours(kino_error *err)
             continue;
         CPU_AND(&other.cores, &other.cores, &own.cores);
         world.on_machine++;
+        world.place_on_machine += rank < world.rank;
         world.on_cores += CPU_COUNT(&other.cores) > 0;
     }
     return all != NULL;

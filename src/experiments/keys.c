@@ -14,7 +14,7 @@ static uint64_t hash_text(uint64_t hash, const char *text) { return kino_hash(ha
 static bool changes_result(const kino_bound_option *bound)
 {
     return !bound->option->may_change ||
-           kino_is_one_of(bound->key, "train.epochs|train.max_steps|threads|device|debug");
+           kino_is_one_of(bound->key, "train.epochs|train.max_steps|threads|device|precision|debug");
 }
 
 static const char *key_of(const kino_sweep *sweep, const kino_job *job)

@@ -29,6 +29,8 @@ typedef enum {
     KINO_NEAREST,   /* for each row of in[0], the numbers of the nearest rows of its item; `out` has so many for each */
     KINO_ADAM,      /* updates in[0] from the gradient in[1], moments in[2] and in[3], rates in[4] and factor in[5] */
 
+    KINO_AVERAGE, /* the mean of in[0] over a team of ranks; only for a device with a queue */
+
     KINO_POOL,       /* for each channel, the largest value of in[0] in each window; a NaN wins */
     KINO_POOL_SLOPE, /* zeros like in[0], with each window's gradient in[1] added at its first largest value */
 
@@ -125,12 +127,15 @@ typedef struct {
     int items, length, longest, width;
     const int *count;   /* the items in use, if fewer than `items` can be */
     const int *offsets; /* [items + 1] where each item starts, if they are not all `length` rows */
+    int rows;           /* that its memory has room for */
 } kino_view;
 
 typedef struct kino_call {
     kino_kernel kernel;
     kino_view out, in[KINO_MAX_INPUTS];
     kino_settings settings;
+    bool on_host; /* the host computes it, and `kernel` means nothing */
+    bool kept;    /* its result is read after the run, and not only by later calls */
 } kino_call;
 
 KINO_MATH int kino_used_items(const kino_view *view) { return view->count ? *view->count : view->items; }

@@ -1,11 +1,34 @@
-#include "kino/tensor/device.h"
+#include "kino/base/plugins.h"
+#include "kino/base/progress.h"
+#include "kino/base/ranks.h"
+#include "tensor/queue.h"
 
-const kino_device *kino_open_device(unsigned place, kino_error *err)
+enum { FIRST_NAMED_ISA = 2, CUDA = 5 }; /* places in KINO_DEVICES */
+
+static const kino_device *open_cpu(unsigned place, kino_precision precision, kino_error *err)
 {
-    enum { FIRST_NAMED_ISA = 2 };
     const kino_isa widest = kino_widest_isa(), isa = place < FIRST_NAMED_ISA ? widest : place - FIRST_NAMED_ISA;
-    if (isa <= widest)
-        return kino_cpu(isa);
-    kino_set_error(err, KINO_STATUS_FAILED, "device: this processor has no %s", kino_isa_name(isa));
-    return NULL;
+    if (isa > widest) {
+        kino_set_error(err, KINO_STATUS_FAILED, "device: this processor has no %s", kino_isa_name(isa));
+        return NULL;
+    }
+    if (precision > KINO_FP32)
+        kino_warn("precision: the CPU computes in fp32");
+    return kino_cpu(isa);
+}
+
+static const kino_device *open_cuda(kino_precision precision, kino_error *err)
+{
+    const kino_cuda_calls *cuda = kino_load_plugin("cuda", err);
+    const kino_device *device = cuda ? cuda->open(kino_place_on_machine(), precision, err) : NULL;
+    if (!cuda)
+        kino_prefix_error(err, "cannot load the CUDA plug-in, which `make` builds where it finds nvcc");
+    if (!device)
+        kino_prefix_error(err, "device=cuda");
+    return device;
+}
+
+const kino_device *kino_open_device(unsigned place, kino_precision precision, kino_error *err)
+{
+    return place == CUDA ? open_cuda(precision, err) : open_cpu(place, precision, err);
 }

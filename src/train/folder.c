@@ -24,7 +24,7 @@ const char *kino_fingerprint_text(const kino_run_folder *run)
 const kino_device *kino_open_machine(const kino_setup *setup, kino_error *err)
 {
     kino_set_threads(setup->run.threads);
-    return kino_open_device(setup->run.device, err);
+    return kino_open_device(setup->run.device, setup->run.precision, err);
 }
 
 bool kino_open_task(kino_run_folder *run, bool training, bool scored, kino_error *err)

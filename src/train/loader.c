@@ -9,7 +9,7 @@ struct kino_loader {
     const kino_setup *setup;
     pthread_t thread;
     sem_t requested, filled;
-    kino_batch *batches[2];
+    kino_batch *batches[3]; /* one runs, one is queued behind it, and one is being filled */
     int turn;
     kino_moment moment;
     bool succeeded;
@@ -61,7 +61,7 @@ kino_loader *kino_loader_start(const kino_setup *setup, const kino_graph *graph,
 
 void kino_loader_request(kino_loader *loader, kino_moment moment)
 {
-    loader->turn = !loader->turn;
+    loader->turn = (loader->turn + 1) % (int)KINO_COUNT(loader->batches);
     loader->moment = moment;
     sem_post(&loader->requested);
 }

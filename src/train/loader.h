@@ -11,5 +11,5 @@ kino_loader *kino_loader_start(const kino_setup *setup, const kino_graph *graph,
 /* Starts on a batch. Each request is followed by one kino_loader_await. */
 void kino_loader_request(kino_loader *loader, kino_moment moment);
 
-/* The requested batch, which stays untouched until the request after the next; or NULL. */
+/* The requested batch, which stays untouched through the next two requests; or NULL. */
 kino_batch *kino_loader_await(kino_loader *loader, kino_error *err);

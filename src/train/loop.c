@@ -16,6 +16,8 @@
 /* A loss counts as diverged after this many steps in a row above its limit, after half as many if they end the run,
  * or at once if far above it. */
 enum { PATIENCE = 10, FAR_ABOVE = 1000 };
+/* A GPU has the next step queued while one runs. After every so many it has none, so that the run can save or stop. */
+enum { QUEUED_IN_A_ROW = 32 };
 /* An epoch ends with a checkpoint unless that would take more than this share of the time. */
 static const double SAVING_SHARE = 0.05;
 
@@ -83,11 +85,14 @@ static bool prepare(trainer *t, kino_error *err)
         (!t->history->resumed && !kino_offer_weights(t->run, t->weights, &stored, &given, err)))
         return false;
 
+    kino_gradient_pool *pool;
+    if (!kino_team_pool(t->run, &pool, err))
+        return false;
     kino_graph *graph = kino_graph_new(arena, t->weights, KINO_TRAINING);
     const kino_objective objective = setup->task->objective(setup->self, graph);
     if (objective.loss) {
         list_terms(t, graph, objective.loss);
-        kino_record_update(&setup->optimizer, objective, kino_team_pool(setup));
+        kino_record_update(&setup->optimizer, objective, pool);
     } else {
         t->last_step = 0;
     }
@@ -120,30 +125,49 @@ static const char *dump_path(const kino_run_folder *run)
     return kino_path_in(run, rank ? kino_format(run->arena, "rank%d." KINO_DEBUG_FILE, rank) : KINO_DEBUG_FILE);
 }
 
-static bool take_step(const trainer *t, kino_batch *batch, kino_error *err)
+static double rate_of(const trainer *t, long step)
+{
+    return kino_learning_rate(&t->run->setup->optimizer, step, t->epoch_steps, t->epoch_steps * t->cfg->epochs);
+}
+
+/* The team meets first, since a GPU would wait for ever for that of a rank that has failed. */
+static bool start_step(const trainer *t, long step, kino_batch *batch, kino_error *err)
+{
+    const kino_setup *setup = t->run->setup;
+    const int key = (int)moment_of(t, step).step;
+    if (!kino_team_meet(setup, err))
+        return false;
+    kino_feed_update(&setup->optimizer, step, rate_of(t, step), batch);
+    if (setup->run.debug) {
+        if (kino_run_checked(t->plan, batch, key, dump_path(t->run), err))
+            return true;
+        t->history->step++;
+        return kino_fail_diverged(t->run, t->history, err);
+    }
+    if (setup->profile)
+        kino_run_profiled(setup->profile, t->plan, batch, key);
+    else
+        kino_start(t->plan, batch, key);
+    return true;
+}
+
+static bool finish_step(const trainer *t, const kino_batch *batch, kino_error *err)
 {
     const kino_setup *setup = t->run->setup;
     kino_history *history = t->history;
     const long step = history->step++;
-    const kino_moment now = moment_of(t, step);
-    const double lr = kino_learning_rate(&setup->optimizer, step, t->epoch_steps, t->epoch_steps * t->cfg->epochs);
-    kino_feed_update(&setup->optimizer, step, lr, batch);
-    if (!setup->run.debug)
-        kino_run_profiled(setup->profile, t->plan, batch, (int)now.step);
-    else if (!kino_run_checked(t->plan, batch, (int)now.step, dump_path(t->run), err))
-        return kino_fail_diverged(t->run, history, err);
-
+    kino_finish(batch);
     for (size_t i = 0; i < t->terms.count; i++)
-        t->values[i] = *kino_read(t->plan, t->terms.items[i], NULL);
+        t->values[i] = kino_batch_result(batch, t->terms.items[i]);
     if (!kino_team_average(setup, t->values, t->terms.count, err))
         return false;
     for (size_t i = 0; i < t->terms.count; i++)
         history->sums.items[i] += t->values[i];
-    t->values[t->terms.count] = lr;
+    t->values[t->terms.count] = rate_of(t, step);
     if (step == 0)
         history->first_loss = t->values[0];
     if (step % t->cfg->log_every == 0)
-        kino_add_log_row(history, "step", now.epoch, t->names, t->values, t->run->arena);
+        kino_add_log_row(history, "step", moment_of(t, step).epoch, t->names, t->values, t->run->arena);
     return check_loss(t, err) || kino_fail_diverged(t->run, history, err);
 }
 
@@ -232,22 +256,46 @@ static kino_batch *await_batch(const trainer *t, kino_error *err)
     return kino_loader_await(t->loader, err);
 }
 
+static bool ends_epoch(const trainer *t, long step) { return (step + 1) % t->epoch_steps == 0; }
+
+/* The task is left alone between epochs, where it may be validated. */
+static bool leads_on(const trainer *t, long step) { return step + 1 < t->last_step && !ends_epoch(t, step); }
+
+/* Starts the step whose batch has been requested, and has the next one's filled meanwhile. */
+static kino_batch *start_requested(const trainer *t, long step, kino_error *err)
+{
+    kino_batch *batch = await_batch(t, err);
+    if (batch && leads_on(t, step))
+        kino_loader_request(t->loader, moment_of(t, step + 1));
+    return batch && start_step(t, step, batch, err) ? batch : NULL;
+}
+
+static bool queues_next(const trainer *t, long step)
+{
+    return t->run->device->queue && !t->run->setup->run.debug && leads_on(t, step) && (step + 1) % QUEUED_IN_A_ROW;
+}
+
+/* With no step under way, the weights are those of the history's step. */
+static bool pause_after(trainer *t, long step, kino_error *err)
+{
+    return (!ends_epoch(t, step) || end_epoch(t, err)) &&
+           (step + 1 == t->last_step || !save_is_due(t, ends_epoch(t, step)) || save(t, err)) &&
+           look_for_signal(t, err);
+}
+
 static bool run_steps(trainer *t, kino_error *err)
 {
     const kino_history *history = t->history;
     kino_progress progress = kino_progress_start("train", history->step, t->last_step);
-    for (bool requested = false; history->step < t->last_step && !t->signal;) {
-        if (!requested && !begin_epoch(t, err))
+    kino_batch *queued = NULL;
+    for (long first = history->step, step = first; step < t->last_step && !t->signal; step++) {
+        if ((step == first || ends_epoch(t, step - 1)) && !begin_epoch(t, err))
             return false;
-        kino_batch *batch = await_batch(t, err);
-        /* The task is left alone between epochs, where it may be validated. */
-        const bool ends_epoch = (history->step + 1) % t->epoch_steps == 0, more = history->step + 1 < t->last_step;
-        requested = batch && more && !ends_epoch;
-        if (requested)
-            kino_loader_request(t->loader, moment_of(t, history->step + 1));
-        if (!batch || !take_step(t, batch, err) || (ends_epoch && !end_epoch(t, err)))
+        const kino_batch *batch = queued ? queued : start_requested(t, step, err);
+        queued = batch && queues_next(t, step) ? start_requested(t, step + 1, err) : NULL;
+        if (!batch || (!queued && queues_next(t, step)))
             return false;
-        if ((more && save_is_due(t, ends_epoch) && !save(t, err)) || !look_for_signal(t, err))
+        if (!finish_step(t, batch, err) || (!queued && !pause_after(t, step, err)))
             return false;
         char detail[32];
         snprintf(detail, sizeof detail, "loss %.4f", t->values[0]);

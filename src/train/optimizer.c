@@ -38,13 +38,14 @@ static kino_tensor *clipping_factor(kino_graph *graph, kino_tensors gradients, d
     return kino_divide(kino_scalar(graph, limit), kino_at_least(norm, limit));
 }
 
+/* The last parameters' gradients are ready first, so they are pooled first. */
 static kino_tensors gradients_of(kino_graph *graph, kino_tensors parameters, kino_gradient_pool *pool)
 {
     kino_tensors gradients = {0};
-    for (size_t i = 0; i < parameters.count; i++) {
-        kino_tensor *own = kino_gradient(parameters.items[i]);
-        KINO_PUSH(kino_graph_arena(graph), &gradients, pool ? pool(own) : own);
-    }
+    for (size_t i = 0; i < parameters.count; i++)
+        KINO_PUSH(kino_graph_arena(graph), &gradients, kino_gradient(parameters.items[i]));
+    for (size_t i = parameters.count; pool && i-- > 0;)
+        gradients.items[i] = pool(gradients.items[i]);
     return gradients;
 }
 

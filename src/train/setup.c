@@ -12,7 +12,8 @@ static const kino_option run_options[] = {
     OPTION(protocol, .preset = "sound", .choices = "sound|published", .help = "published takes the authors' defaults"),
     OPTION(threads, .preset = "0", .range = "[0, 1024]", .help = "0 for every core", .may_change = true),
     OPTION(device, .preset = "auto", .choices = KINO_DEVICES, .help = "where to compute", .may_change = true),
-    OPTION(precision, .preset = "fp32", .choices = KINO_PRECISIONS, .help = "of the arithmetic"),
+    OPTION(precision, .preset = "auto", .choices = KINO_PRECISIONS, .help = "of a GPU's products; auto is bf16",
+           .may_change = true),
     OPTION(debug, .preset = "false", .help = "run op by op and name the first that gives a NaN", .may_change = true),
     {0},
 };

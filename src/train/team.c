@@ -1,9 +1,11 @@
 #include "train/team.h"
 
 #include "kino/autograd/ops.h"
+#include "kino/base/progress.h"
 #include "kino/base/ranks.h"
 #include "kino/base/version.h"
 #include "kino/train/interrupt.h"
+#include "tensor/queue.h"
 
 #include <string.h>
 
@@ -41,7 +43,38 @@ static kino_tensor *mean_gradient(kino_tensor *own)
     return kino_on_host(kino_shape_of(own), .compute = average_gradient, .inputs = {own});
 }
 
-kino_gradient_pool *kino_team_pool(const kino_setup *setup) { return alone(setup) ? NULL : mean_gradient; }
+/* Joining waits for all, so each rank first shows that it can, by making up a name. The leader's is used. */
+static bool join_gpus(const kino_queue *queue, bool *joined, kino_error *err)
+{
+    kino_team_name name;
+    kino_error cause = {.message = "another rank cannot join"};
+    int unable = !queue || !queue->name_team(&name, &cause);
+    if (!kino_ranks_largest(&unable, err))
+        return false;
+    if (queue && !unable) {
+        if (!kino_ranks_broadcast(&name, sizeof name, err))
+            return false;
+        unable = !queue->join_team(&name, kino_own_rank(), kino_rank_count(), &cause);
+        if (!kino_ranks_largest(&unable, err))
+            return false;
+    }
+    if (queue && unable)
+        kino_warn("gradients are averaged on the host, which is slow: %s", cause.message);
+    *joined = !unable;
+    return true;
+}
+
+bool kino_team_pool(const kino_run_folder *run, kino_gradient_pool **pool, kino_error *err)
+{
+    bool joined = false;
+    *pool = NULL;
+    if (alone(run->setup))
+        return true;
+    if (!join_gpus(run->device->queue, &joined, err))
+        return false;
+    *pool = joined ? kino_mean_over_ranks : mean_gradient;
+    return true;
+}
 
 bool kino_team_meet(const kino_setup *setup, kino_error *err) { return alone(setup) || kino_ranks_barrier(err); }
 

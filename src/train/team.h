@@ -15,10 +15,9 @@ long kino_team_steps(const kino_setup *setup, long batches);
  * its last step has too few left, they start on that epoch again. */
 kino_moment kino_team_batch(const kino_setup *setup, long step, long batches);
 
-/* Averages each gradient over the members. */
-kino_gradient_pool *kino_team_pool(const kino_setup *setup);
-
 /* The whole team makes each of these calls, which fail as soon as any member has failed. */
+/* What averages each gradient over the members: NULL for a member that is alone. */
+bool kino_team_pool(const kino_run_folder *run, kino_gradient_pool **pool, kino_error *err);
 bool kino_team_meet(const kino_setup *setup, kino_error *err);
 /* That all have the leader's code, data and checkpoint. */
 bool kino_team_check(const kino_run_folder *run, long step, kino_error *err);

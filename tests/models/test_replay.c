@@ -45,7 +45,7 @@ TEST(timing_prints_milliseconds_last)
     const outcome timed = run("replay --time --seconds 0 --precision fp32 tests/cases/sstap.safetensors");
     assert_int_equal(timed.status, 0);
     assert_true(last_line(timed.out) > 0);
-    assert_contains(run("replay --device cuda tests/cases/sstap.safetensors").err, "--device: \"cuda\" is not one of");
+    assert_contains(run("replay --device tpu tests/cases/sstap.safetensors").err, "--device: \"tpu\" is not one of");
 }
 
 RUN_TESTS(CASE(every_case_passes_on_every_instruction_set), CASE(a_wrong_value_in_any_group_fails),

@@ -45,7 +45,7 @@ static scene *new_scene(void)
         s->targets[i] = (kino_univtg_target){foreground, window, foreground, .positive = i == 1 ? 0 : 2};
     }
     s->count = SAMPLES;
-    s->weights = kino_weights_new(arena, kino_open_device(0, &err), 1);
+    s->weights = kino_weights_new(arena, kino_cpu(kino_widest_isa()), 1);
     return s;
 }
 

@@ -83,7 +83,7 @@ static double mse(const float *a, const float *b, int video)
 TEST(an_unlabelled_video_is_held_to_the_teacher_alone)
 {
     variant = (kino_vasnet_config){.hidden = 6, .scale = 0.5};
-    kino_weights *weights = kino_weights_new(arena, kino_open_device(0, &err), 0);
+    kino_weights *weights = kino_weights_new(arena, kino_cpu(kino_widest_isa()), 0);
     const float *student = output_of("", weights, false), *teacher = output_of(KINO_TEACHER, weights, false);
     const double consistency = (mse(student, teacher, 0) + mse(student, teacher, 1)) / 2;
     assert_true(consistency > 0.01);

@@ -23,7 +23,8 @@ static const kino_option options[] = {
     OPTION(seconds, .preset = "3", .range = "[0, 3600]", .help = "how long to time for"),
     OPTION(threads, .preset = "0", .range = "[0, 1024]", .help = "0 for every core"),
     OPTION(device, .preset = "auto", .choices = KINO_DEVICES, .help = KINO_DEVICES),
-    OPTION(precision, .preset = "fp32", .choices = KINO_PRECISIONS, .help = KINO_PRECISIONS),
+    OPTION(precision, .preset = "auto", .choices = KINO_PRECISIONS,
+           .help = KINO_PRECISIONS "; auto is fp32, but times as training would"),
     {0},
 };
 
@@ -156,13 +157,15 @@ static bool replay(const char *path, const settings *asked, kino_arena *arena, k
 {
     replay_case given = {
         .path = path, .timing = asked->time || asked->profile || asked->infer || asked->json, .arena = arena};
-    const kino_device *device = kino_open_device(asked->device, err);
+    const kino_precision precision = asked->precision || given.timing ? asked->precision : KINO_FP32;
+    given.exact = precision == KINO_FP32;
+    const kino_device *device = kino_open_device(asked->device, precision, err);
     if (!device || !kino_safetensors_map(path, arena, &given.file, err) ||
         !read_metadata(&given, "size", &given.size, err))
         return false;
     kino_set_threads(asked->threads);
 
-    replay_trainer trainer = {.given = &given, .inferring = asked->infer};
+    replay_trainer trainer = {.given = &given, .inferring = asked->infer, .queued = device->queue};
     const char *peer = kino_safetensors_metadata(&given.file, "peer");
     for (size_t i = 0; peer && i < KINO_COUNT(peers); i++)
         if (strcmp(peers[i]->name, peer) == 0)
@@ -171,9 +174,8 @@ static bool replay(const char *path, const settings *asked, kino_arena *arena, k
         return kino_fail(err, "%s: Kino has no model for the peer \"%s\"", path, peer ? peer : "");
     if (!prepare(&trainer, device, err))
         return false;
-    if (given.timing)
-        replay_time(&trainer, &(replay_timing){asked->seconds, asked->profile, asked->json});
-    return given.timing || replay_compare(&trainer, err);
+    return given.timing ? replay_time(&trainer, &(replay_timing){asked->seconds, asked->profile, asked->json}, err)
+                        : replay_compare(&trainer, err);
 }
 
 int main(int argc, char **argv)

@@ -12,6 +12,7 @@ typedef struct {
     kino_json size;
     bool timing;
     kino_arena *arena;
+    bool exact; /* products are in fp32 */
 } replay_case;
 
 /* Joins a peer's sizes and padded, channels-first tensors to one of our models. */
@@ -50,6 +51,7 @@ typedef struct {
     kino_plan *plan;
     kino_batch *batch;
     bool inferring; /* a step is then the forward pass alone */
+    bool queued;    /* the device works apart from the host */
 } replay_trainer;
 
 /* `profile` may be NULL. */
@@ -62,4 +64,4 @@ typedef struct {
 
 /* Each prints its figure last. */
 bool replay_compare(const replay_trainer *trainer, kino_error *err);
-void replay_time(const replay_trainer *trainer, const replay_timing *asked);
+bool replay_time(const replay_trainer *trainer, const replay_timing *asked, kino_error *err);

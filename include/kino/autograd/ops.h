@@ -156,6 +156,9 @@ typedef struct {
 #define kino_on_host(shape, ...) kino_on_host_with(shape, (kino_host_args){__VA_ARGS__})
 kino_tensor *kino_on_host_with(kino_shape shape, kino_host_args args);
 
+/* The mean of x over the ranks whose GPUs have joined as a team. No gradient. */
+kino_tensor *kino_mean_over_ranks(kino_tensor *x);
+
 /* Scales what it keeps by 1 / (1 - rate). The mask is a function of the seed, the step and its place in the graph. */
 kino_tensor *kino_dropout(kino_tensor *x, float rate);
 

@@ -22,8 +22,24 @@ kino_batch *kino_batch_new(const kino_graph *graph, kino_arena *arena);
 float *kino_batch_floats(kino_batch *batch, const char *name);
 int *kino_batch_integers(kino_batch *batch, const char *name);
 
+/* A block of a float input, from `row` and `column` on. */
+typedef struct {
+    const float *values; /* [rows, width] */
+    int rows, width, row, column;
+    bool lasting; /* they stay as they are for as long as the graph does, so a GPU may keep them */
+} kino_piece;
+/* The other way to fill an input: all that a run uses of it must then come in pieces, which do not overlap. */
+void kino_batch_put(kino_batch *batch, const char *name, kino_piece piece);
+/* Promises that its inputs of over 256 values never change again, and that it lasts as long as the graph. */
+void kino_batch_freeze(kino_batch *batch);
+
 /* `step` keys the dropout masks. */
 void kino_run(kino_plan *plan, const kino_batch *batch, int step);
+/* The same in two halves. A GPU works between them, while the host may start the run of another batch. */
+void kino_start(kino_plan *plan, const kino_batch *batch, int step);
+void kino_finish(const kino_batch *batch);
+/* An output of one value, from the batch's latest finished run. */
+float kino_batch_result(const kino_batch *batch, const kino_tensor *output);
 
 /* A host copy of a tensor, valid until the next read. `*rows`, if asked for, gets the rows in use.
  * An output can be read after a run; any other tensor only while it is being watched. */

@@ -17,6 +17,8 @@ int kino_rank_count(void);
 /* How many ranks run on this machine, and how many of those may use a core that this one may. Both count this one. */
 int kino_ranks_on_machine(void);
 int kino_ranks_on_cores(void);
+/* How many of the ranks on this machine come before this one. */
+int kino_place_on_machine(void);
 
 /* Waits for all, as every exchange does, without keeping a core busy. */
 bool kino_ranks_barrier(kino_error *err);

@@ -7,6 +7,7 @@
 #include <stddef.h>
 
 struct kino_call;
+struct kino_queue;
 
 typedef struct kino_device {
     const char *name;
@@ -18,17 +19,22 @@ typedef struct kino_device {
     void (*upload)(void *to, const void *from_host, size_t bytes);
     void (*download)(void *to_host, const void *from, size_t bytes);
 
-    /* Sees each call once, as it is planned. A call that it accepts cannot fail. */
+    /* The CPU runs calls as they come. It sees each once, as it is planned; one that it accepts cannot fail. */
     bool (*prepare)(const struct kino_call *call, kino_error *err);
     void (*run)(const struct kino_device *device, const struct kino_call *calls, size_t count);
+    /* A GPU has this in their place. */
+    const struct kino_queue *queue;
 } kino_device;
 
 /* The CPU with the kernels for an instruction set, which must not be wider than kino_widest_isa(). */
 const kino_device *kino_cpu(kino_isa isa);
 
 /* What the options `device` and `precision` may be. The CPU's instruction set is its widest unless one is named. */
-#define KINO_DEVICES "auto|cpu|cpu:baseline|cpu:avx2|cpu:avx512"
-#define KINO_PRECISIONS "fp32"
+#define KINO_DEVICES "auto|cpu|cpu:baseline|cpu:avx2|cpu:avx512|cuda"
+#define KINO_PRECISIONS "auto|fp32|tf32|bf16"
+
+/* Of the factors of a GPU's products. Sums, weights and all else are fp32, as everything is on the CPU. */
+typedef enum { KINO_AUTO_PRECISION, KINO_FP32, KINO_TF32, KINO_BF16 } kino_precision;
 
 /* The device at a place in KINO_DEVICES, or NULL if this machine lacks it. */
-const kino_device *kino_open_device(unsigned place, kino_error *err);
+const kino_device *kino_open_device(unsigned place, kino_precision precision, kino_error *err);

@@ -91,9 +91,9 @@ static void run(const kino_device *device, const kino_call *calls, size_t count)
 
 const kino_device *kino_cpu(kino_isa isa)
 {
-#define CPU(set)                                                                       \
-    {                                                                                  \
-        "cpu (" #set ")", kino_kernels_##set, allocate, free, copy, copy, prepare, run \
+#define CPU(set)                                                                             \
+    {                                                                                        \
+        "cpu (" #set ")", kino_kernels_##set, allocate, free, copy, copy, prepare, run, NULL \
     }
     static const kino_device devices[] = {
         [KINO_BASELINE] = CPU(baseline),
