@@ -9,6 +9,7 @@
 static const kino_op float_input = {"input", .storage = KINO_INPUT};
 static const kino_op integer_input = {"input", .storage = KINO_INPUT, .integers = true};
 static const kino_op float_constant = {"constant", .storage = KINO_CONSTANT};
+static const kino_op lent_constant = {"constant", .storage = KINO_CONSTANT};
 static const kino_op integer_constant = {"constant", .storage = KINO_CONSTANT, .integers = true};
 
 kino_graph *kino_graph_new(kino_arena *arena, kino_weights *weights, kino_mode mode)
@@ -119,6 +120,11 @@ kino_tensor *kino_constant(kino_graph *graph, kino_shape shape, const float *val
 kino_tensor *kino_integer_constant(kino_graph *graph, kino_shape shape, const int *values)
 {
     return constant_of(graph, &integer_constant, shape, values);
+}
+
+kino_tensor *kino_lent_constant(kino_graph *graph, kino_shape shape, const float *values)
+{
+    return kino_record(graph, &lent_constant, shape, .values = values);
 }
 
 kino_tensor *kino_scalar(kino_graph *graph, float value) { return kino_constant(graph, kino_matrix(1, 1), &value); }

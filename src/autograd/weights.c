@@ -39,7 +39,7 @@ size_t kino_weight_size(const int dims[KINO_MAX_AXES])
     return size;
 }
 
-static const char *describe_dims(kino_arena *arena, const int dims[KINO_MAX_AXES])
+const char *kino_describe_dims(kino_arena *arena, const int dims[KINO_MAX_AXES])
 {
     const char *text = "";
     for (int axis = 0; axis < kino_weight_rank(dims); axis++)
@@ -145,8 +145,8 @@ static const float *first_values(kino_graph *graph, const kino_variable *variabl
             const kino_weight *stored = &weights->stored.items[i];
             if (memcmp(stored->dims, spec->dims, sizeof spec->dims) == 0)
                 return stored->values;
-            kino_reject(graph, "the model needs %s, but %s has %s", describe_dims(arena, spec->dims), weights->origin,
-                        describe_dims(arena, stored->dims));
+            kino_reject(graph, "the model needs %s, but %s has %s", kino_describe_dims(arena, spec->dims),
+                        weights->origin, kino_describe_dims(arena, stored->dims));
             return NULL;
         }
     if (weights->origin && !(weights->optional && strstr(variable->name, weights->optional) == variable->name)) {
@@ -196,15 +196,16 @@ static kino_tensor *variable_named(kino_graph *graph, const char *name, kino_par
     graph->place = name;
     const size_t size = kino_weight_size(spec.dims);
     if (size > INT_MAX / 2)
-        return kino_reject(graph, "%s is more than the limit of %d values", describe_dims(graph->arena, spec.dims),
+        return kino_reject(graph, "%s is more than the limit of %d values", kino_describe_dims(graph->arena, spec.dims),
                            INT_MAX / 2);
     if (!spec.width || size % spec.width)
-        return kino_reject(graph, "cannot hold %s as rows of %d", describe_dims(graph->arena, spec.dims), spec.width);
+        return kino_reject(graph, "cannot hold %s as rows of %d", kino_describe_dims(graph->arena, spec.dims),
+                           spec.width);
     const kino_variable *variable = graph->error ? NULL : find_or_make(graph, name, spec);
     if (!variable)
         return graph->poison;
     if (memcmp(&variable->spec, &spec, offsetof(kino_parameter_spec, width) + sizeof spec.width) != 0)
-        return kino_reject(graph, "is already laid out as %s", describe_dims(graph->arena, variable->spec.dims));
+        return kino_reject(graph, "is already laid out as %s", kino_describe_dims(graph->arena, variable->spec.dims));
     for (size_t i = 0; i < graph->nodes.count; i++)
         if (graph->nodes.items[i]->variable == variable)
             return graph->nodes.items[i];

@@ -58,6 +58,8 @@ kino_tensor *kino_integer_input(kino_graph *graph, const char *name, kino_shape 
 /* A copy of `values`, floats or integers. */
 kino_tensor *kino_constant(kino_graph *graph, kino_shape shape, const float *values);
 kino_tensor *kino_integer_constant(kino_graph *graph, kino_shape shape, const int *values);
+/* The same without a copy, for large frozen weights: `values` must last until the graph is compiled. */
+kino_tensor *kino_lent_constant(kino_graph *graph, kino_shape shape, const float *values);
 kino_tensor *kino_scalar(kino_graph *graph, float value);
 
 /* A parameter's first values: center + uniform(-bound, bound) + normal(0, deviation). */

@@ -36,3 +36,5 @@ kino_weight_list kino_weights_export(const kino_weights *weights, kino_arena *ar
 
 int kino_weight_rank(const int dims[KINO_MAX_AXES]);
 size_t kino_weight_size(const int dims[KINO_MAX_AXES]);
+/* "[64, 3, 7, 7]" */
+const char *kino_describe_dims(kino_arena *arena, const int dims[KINO_MAX_AXES]);

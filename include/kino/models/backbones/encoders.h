@@ -1,7 +1,7 @@
 /* Frozen backbones, ready to run: pictures or token ids in, rows of features out.
  *
  * The weights are a checkpoint's tensors under the names of torchvision, timm, Hugging Face or OpenAI. Depths and
- * widths are read from them, and tensors that the backbone does not use are ignored. They need last only until the
+ * widths are read from them, and tensors outside the backbone are ignored. They need last only until the
  * encoder is open. `origin` names their file in messages. The arena owns the encoder, which one thread uses at a time.
  */
 #pragma once
