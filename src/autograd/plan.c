@@ -32,7 +32,7 @@ static kino_view view_of(const kino_tensor *x)
                        (int)shape.rows};
 }
 
-static bool add_node(kino_plan *plan, kino_tensor *node, void *own_memory, kino_error *err)
+static void add_node(kino_plan *plan, kino_tensor *node, void *own_memory)
 {
     const kino_storage storage = node->op->storage;
     if (storage == KINO_VIEW || storage == KINO_UPDATE)
@@ -42,7 +42,7 @@ static bool add_node(kino_plan *plan, kino_tensor *node, void *own_memory, kino_
     if (storage == KINO_CONSTANT)
         plan->device->upload(node->data, node->values, kino_bytes_of(node->shape));
     if (storage != KINO_COMPUTED && storage != KINO_UPDATE && storage != KINO_HOST)
-        return true;
+        return;
 
     kino_call call = {node->op->kernel, view_of(node), .settings = node->settings, .on_host = storage == KINO_HOST,
                       .kept = storage == KINO_UPDATE};
@@ -50,7 +50,6 @@ static bool add_node(kino_plan *plan, kino_tensor *node, void *own_memory, kino_
         call.in[i] = view_of(node->input[i]);
     KINO_PUSH(plan->graph->arena, &plan->calls, call);
     KINO_PUSH(plan->graph->arena, &plan->computed, node);
-    return call.on_host || plan->device->queue || plan->device->prepare(&call, err);
 }
 
 static bool compile_program(kino_plan *plan, kino_error *err)
@@ -89,8 +88,7 @@ static bool build(kino_plan *plan, kino_compile_args args, kino_error *err)
                          plan->bytes, plan->device->name);
     kino_defer(graph->arena, plan->device->release, memory);
     for (size_t n = 0; n < nodes.count; n++)
-        if (!add_node(plan, nodes.items[n], memory + offsets[nodes.items[n]->id], err))
-            return false;
+        add_node(plan, nodes.items[n], memory + offsets[nodes.items[n]->id]);
     return !plan->device->queue || compile_program(plan, err);
 }
 

@@ -37,23 +37,71 @@ static bool computed_by(const kino_tensor *node, kino_kernel kernel)
     return node->op->storage == KINO_COMPUTED && node->op->kernel == kernel;
 }
 
-/* Adds a map to a product's finish, if the fixed order of bias, ReLU and mask allows. */
-static bool absorb(kino_tensor *product, const kino_tensor *map)
+static bool finishes(const kino_tensor *node)
 {
-    kino_tensor *other = map->input[1];
-    const kino_formula formula = map->settings.map.formula;
+    return computed_by(node, KINO_GEMM) || computed_by(node, KINO_CONVOLVE) || computed_by(node, KINO_SAMPLE);
+}
+
+/* Adds a map of a product and of `other` to the product's finish, if the order of sums, ReLU and mask allows. */
+static bool absorb(kino_tensor *product, kino_formula formula, kino_tensor *other)
+{
+    const bool adds = formula == KINO_ADD && !product->settings.relu && !product->input[KINO_ADDEND];
     if (product->input[KINO_MASK])
         return false;
     if (formula == KINO_RELU_SLOPE)
         product->input[KINO_MASK] = other;
     else if (formula == KINO_RELU)
         product->settings.relu = true;
-    else if (formula == KINO_ADD && !product->settings.relu && !product->input[KINO_BIAS] &&
-             kino_same_shape(other->shape, kino_matrix(1, kino_width(product))))
+    else if (adds && !product->input[KINO_BIAS] && kino_same_shape(other->shape, kino_matrix(1, kino_width(product))))
         product->input[KINO_BIAS] = other;
+    else if (adds && kino_same_shape(other->shape, product->shape))
+        product->input[KINO_ADDEND] = other;
     else
         return false;
     return true;
+}
+
+static bool fold_into_operand(kino_tensor *map, int operand, const int *readers)
+{
+    kino_tensor product = *map->input[operand];
+    if (!finishes(&product) || readers[product.id] > 1 || !kino_same_shape(product.shape, map->shape) ||
+        !absorb(&product, map->settings.map.formula, map->input[1 - operand]))
+        return false;
+    map->op = product.op;
+    map->settings = product.settings;
+    for (int i = 0; i < KINO_MAX_INPUTS; i++)
+        map->input[i] = product.input[i];
+    return true;
+}
+
+/* Of a sum's two operands the later is tried first, since the other is ready by then and nothing lives longer. */
+static void fold_map(kino_tensor *map, const int *readers)
+{
+    const bool sum = map->settings.map.formula == KINO_ADD;
+    const int first = sum && map->input[1]->id > map->input[0]->id;
+    if (!fold_into_operand(map, first, readers) && sum)
+        fold_into_operand(map, 1 - first, readers);
+}
+
+static bool is_updated(const kino_tensor *x)
+{
+    return x->variable || (x->op->storage == KINO_VIEW && is_updated(x->input[0]));
+}
+
+/* A gradient a' b that is larger than its factors is formed inside Adam, and never stored. */
+static void fold_gradient(kino_tensor *adam, const int *readers)
+{
+    const kino_tensor *gradient = adam->input[1];
+    if (!computed_by(gradient, KINO_GEMM) || !gradient->settings.gemm.transpose_a || readers[gradient->id] > 1 ||
+        gradient->settings.relu || gradient->input[KINO_ADDEND] || gradient->input[KINO_BIAS] ||
+        gradient->input[KINO_MASK])
+        return;
+    kino_tensor *a = gradient->input[0], *b = gradient->input[1];
+    if (is_updated(a) || is_updated(b) ||
+        kino_bytes_of(a->shape) + kino_bytes_of(b->shape) > kino_bytes_of(gradient->shape) / 2)
+        return;
+    adam->input[1] = a;
+    adam->input[KINO_RIGHT_FACTOR] = b;
 }
 
 void kino_fuse(const kino_graph *graph, kino_tensors nodes)
@@ -66,17 +114,10 @@ void kino_fuse(const kino_graph *graph, kino_tensors nodes)
                 readers[nodes.items[n]->input[i]->id]++;
 
     for (size_t n = 0; n < nodes.count; n++) {
-        kino_tensor *map = nodes.items[n];
-        if (!computed_by(map, KINO_MAP))
-            continue;
-        kino_tensor product = *map->input[0];
-        const bool finishes = computed_by(&product, KINO_GEMM) || computed_by(&product, KINO_CONVOLVE) ||
-                              computed_by(&product, KINO_SAMPLE);
-        if (!finishes || readers[product.id] > 1 || !absorb(&product, map))
-            continue;
-        map->op = product.op;
-        map->settings = product.settings;
-        for (int i = 0; i < KINO_MAX_INPUTS; i++)
-            map->input[i] = product.input[i];
+        kino_tensor *node = nodes.items[n];
+        if (computed_by(node, KINO_MAP))
+            fold_map(node, readers);
+        else if (node->op->kernel == KINO_ADAM && graph->weights->device->updates_from_factors)
+            fold_gradient(node, readers);
     }
 }

@@ -33,6 +33,8 @@ static double multiply_adds(const kino_tensor *y)
     switch (y->op->kernel) {
     case KINO_GEMM:
         return values_in_use(a) * y->shape.width;
+    case KINO_ADAM:
+        return y->input[KINO_RIGHT_FACTOR] ? values_in_use(b) * y->shape.width : 0;
     case KINO_CONVOLVE:
         return rows_in_use(y->settings.window.transposed ? a : y) * (double)b->shape.rows * b->shape.width;
     case KINO_CORRELATE:

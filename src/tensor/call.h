@@ -40,9 +40,12 @@ typedef enum {
     KINO_KERNELS
 } kino_kernel;
 
-/* A finished kernel adds the row in[KINO_BIAS], applies ReLU if asked, and zeroes its output wherever in[KINO_MASK]
- * is not positive. The planner folds these ops into it. */
-enum { KINO_BIAS = 4, KINO_MASK = 5, KINO_MAX_INPUTS = 6 };
+/* A finished kernel adds the row in[KINO_BIAS] and the tensor in[KINO_ADDEND], applies ReLU if asked, and zeroes its
+ * output wherever in[KINO_MASK] is not positive. The planner folds these ops into it. */
+enum { KINO_ADDEND = 3, KINO_BIAS = 4, KINO_MASK = 5 };
+
+/* On a device that `updates_from_factors`, Adam may have this input too. Its gradient is then in[1]' times it. */
+enum { KINO_RIGHT_FACTOR = 6, KINO_MAX_INPUTS };
 
 /* What one row of a smaller tensor stands for in a larger one. A width of 1 likewise stands for every column. */
 typedef enum { KINO_ONE_ROW, KINO_ONE_ITEM, KINO_ALL_ROWS } kino_span;

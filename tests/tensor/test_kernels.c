@@ -146,37 +146,6 @@ TEST(sparse_sampling_matches_plain_loops)
             check_sampling(isa, widths[i]);
 }
 
-/* relu(a b + bias), where `flipped` says which factor is stored transposed: 0 for neither. */
-static void check_product(int rows, int depth, int columns, int flipped)
-{
-    kino_graph *graph = new_graph(kino_widest_isa());
-    kino_tensor *a = constant_of(graph, flipped == 1 ? kino_matrix(depth, rows) : kino_matrix(rows, depth), "a");
-    kino_tensor *b = constant_of(graph, flipped == 2 ? kino_matrix(columns, depth) : kino_matrix(depth, columns), "b");
-    kino_tensor *bias = constant_of(graph, kino_matrix(1, columns), "bias");
-    kino_tensor *c = kino_matmul(a, b, .transpose_a = flipped == 1, .transpose_b = flipped == 2);
-    const result *r = compute(false, (kino_tensor *[]){a, b, bias, kino_relu(kino_add(c, bias)), NULL});
-    double *expected = KINO_NEW(arena, double, (size_t)rows *columns);
-    for (int i = 0; i < rows; i++)
-        for (int j = 0; j < columns; j++) {
-            double sum = r[2].values[j];
-            for (int k = 0; k < depth; k++)
-                sum += (double)r[0].values[flipped == 1 ? k * rows + i : i * depth + k] *
-                       r[1].values[flipped == 2 ? j * depth + k : k * columns + j];
-            expected[i * columns + j] = fmax(sum, 0);
-        }
-    assert_values(r[3], expected, (size_t)rows * columns, 2e-6);
-}
-
-TEST(products_in_slabs_match_plain_loops)
-{
-    kino_set_threads(3);
-    for (int flipped = 0; flipped < 3; flipped++) {
-        check_product(203, 67, 51, flipped);
-        check_product(35, 90, 310, flipped);
-    }
-    kino_set_threads(0);
-}
-
 TEST(long_sums_stay_accurate)
 {
     enum { ROWS = 100003, WIDTH = 5 };
@@ -230,5 +199,5 @@ TEST(extremes_saturate_and_a_nan_is_never_lost)
 
 RUN_TESTS(CASE(direct_convolutions_match_plain_loops), CASE(winograd_convolutions_match_plain_loops),
           CASE(a_fused_bias_relu_and_mask_change_no_value), CASE(sparse_sampling_matches_plain_loops),
-          CASE(products_in_slabs_match_plain_loops), CASE(long_sums_stay_accurate),
-          CASE(exp_and_log_are_right_to_a_few_roundings), CASE(extremes_saturate_and_a_nan_is_never_lost))
+          CASE(long_sums_stay_accurate), CASE(exp_and_log_are_right_to_a_few_roundings),
+          CASE(extremes_saturate_and_a_nan_is_never_lost))

@@ -19,11 +19,12 @@ typedef struct kino_device {
     void (*upload)(void *to, const void *from_host, size_t bytes);
     void (*download)(void *to_host, const void *from, size_t bytes);
 
-    /* The CPU runs calls as they come. It sees each once, as it is planned; one that it accepts cannot fail. */
-    bool (*prepare)(const struct kino_call *call, kino_error *err);
+    /* The CPU runs calls as they come. */
     void (*run)(const struct kino_device *device, const struct kino_call *calls, size_t count);
-    /* A GPU has this in their place. */
+    /* A GPU has this in its place. */
     const struct kino_queue *queue;
+
+    bool updates_from_factors; /* see KINO_RIGHT_FACTOR */
 } kino_device;
 
 /* The CPU with the kernels for an instruction set, which must not be wider than kino_widest_isa(). */

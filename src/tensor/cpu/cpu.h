@@ -9,7 +9,7 @@ extern kino_cpu_kernel *const kino_kernels_baseline[KINO_KERNELS];
 extern kino_cpu_kernel *const kino_kernels_avx2[KINO_KERNELS];
 extern kino_cpu_kernel *const kino_kernels_avx512[KINO_KERNELS];
 
-/* Each thread has two workspaces. By custom the thread that starts a kernel lends its KINO_TEAM one to the team. */
+/* Each thread has two workspaces. The thread that starts a kernel may lend its KINO_TEAM one to the team. */
 typedef enum { KINO_OWN, KINO_TEAM, KINO_WORKSPACES } kino_workspace;
 
 /* Aligned to a cache line and valid until the thread's next request for it. It grows in the first step alone. */

@@ -1,6 +1,5 @@
 #include "kino/tensor/device.h"
 
-#include "kino/base/blas.h"
 #include "kino/base/limits.h"
 #include "kino/base/threads.h"
 #include "tensor/cpu/cpu.h"
@@ -61,12 +60,6 @@ float *kino_cpu_workspace(kino_workspace which, size_t floats)
 
 static void copy(void *to, const void *from, size_t bytes) { memcpy(to, from, bytes); }
 
-static bool prepare(const kino_call *call, kino_error *err)
-{
-    const bool multiplies = call->kernel == KINO_GEMM || call->kernel == KINO_PAIR || call->kernel == KINO_MIX;
-    return !multiplies || kino_blas_load(err);
-}
-
 /* Decaying weights and Adam's moments sink into the subnormal range, where x86 cores can be a hundred times slower. */
 static void flush_subnormals(bool flush __attribute__((unused)))
 {
@@ -91,9 +84,9 @@ static void run(const kino_device *device, const kino_call *calls, size_t count)
 
 const kino_device *kino_cpu(kino_isa isa)
 {
-#define CPU(set)                                                                             \
-    {                                                                                        \
-        "cpu (" #set ")", kino_kernels_##set, allocate, free, copy, copy, prepare, run, NULL \
+#define CPU(set)                                                                          \
+    {                                                                                     \
+        "cpu (" #set ")", kino_kernels_##set, allocate, free, copy, copy, run, NULL, true \
     }
     static const kino_device devices[] = {
         [KINO_BASELINE] = CPU(baseline),

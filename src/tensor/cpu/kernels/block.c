@@ -7,6 +7,7 @@ enum { TALLEST = 8, MOST_VECTORS = WIDEST_PANEL / LANES };
 INLINE void multiply_tile(const block *job, int top, int left, const int height, const int vectors, const bool whole)
 {
     const ptrdiff_t last = whole ? height - 1 : job->rows - 1 - top, step = job->a.depth_step, end = job->depth * step;
+    const ptrdiff_t b_step = job->b.depth_step ? job->b.depth_step : (ptrdiff_t)vectors * LANES;
     vector sum[TALLEST * MOST_VECTORS];
     UNROLLED_FOR(i, height * vectors)
         sum[i] = (vector){0};
@@ -20,7 +21,7 @@ INLINE void multiply_tile(const block *job, int top, int left, const int height,
             UNROLLED_FOR(i, height)
                 a[i] = job->a.data + (top + KINO_MIN(i, last)) * job->a.row_step;
         const float *b = job->b.data + left / (vectors * LANES) * job->b.panel_step + tap * job->b.tap_step;
-        for (ptrdiff_t k = 0; k < end; k += step, b += (ptrdiff_t)vectors * LANES)
+        for (ptrdiff_t k = 0; k < end; k += step, b += b_step)
             UNROLLED_FOR(i, height)
                 UNROLLED_FOR(v, vectors)
                     sum[i * vectors + v] += a[i][k] * load(b + v * LANES);
@@ -41,7 +42,7 @@ INLINE void multiply_tile(const block *job, int top, int left, const int height,
 /* Enough sums to hide a multiply-add's latency, and few enough rows for their addresses to stay in registers. */
 INLINE void multiply_tiles(const block *job, const int vectors)
 {
-    const int height = vectors == 1 ? TALLEST : 6;
+    const int height = vectors == 1 ? TALLEST : TILE_ROWS;
     for (int top = 0; top < job->rows; top += height)
         for (int left = 0; left < job->columns; left += vectors * LANES)
             if (top + height <= job->rows && left + vectors * LANES <= job->columns)
@@ -58,21 +59,4 @@ void multiply_block(const block *job)
         multiply_tiles(job, 1);
     else
         multiply_tiles(job, 2);
-}
-
-void pack_panels(const float *from, ptrdiff_t depth_step, ptrdiff_t column_step, int depth, int columns, float *to,
-                 int panel, ptrdiff_t panel_step)
-{
-    if (column_step == 1) {
-        for (ptrdiff_t k = 0; k < depth; k++)
-            for (int left = 0; left < columns; left += panel)
-                copy_padded(to + left / panel * panel_step + k * panel, from + k * depth_step + left, columns - left,
-                            panel);
-        return;
-    }
-    for (int column = 0; column < round_up(columns, panel); column++) {
-        float *packed = to + column / panel * panel_step + column % panel;
-        for (ptrdiff_t k = 0; k < depth; k++)
-            packed[k * panel] = column < columns ? from[k * depth_step + column * column_step] : 0;
-    }
 }

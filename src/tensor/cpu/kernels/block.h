@@ -1,15 +1,16 @@
-/* The product inside every convolution. BLAS would need each window copied out first and the bias and ReLU applied in
- * another pass; this reads the left factor's rows wherever they lie, and finishes its sums while they are in
- * registers. */
+/* The tiles of every product and convolution. BLAS would need each window copied out first, and another pass for the
+ * bias, the residual and the ReLU. These read the left factor's rows wherever they lie, and finish their sums while
+ * they are in registers. */
 #pragma once
 
 #include "tensor/cpu/kernels/vector.h"
 
 #define multiply_block PER_ISA(multiply_block)
 #define pack_panels PER_ISA(pack_panels)
+#define transpose PER_ISA(transpose)
 
 /* Blocks are best a multiple of STRIP_ROWS high. No panel is wider than WIDEST_PANEL. */
-enum { STRIP_ROWS = 24, WIDEST_PANEL = LANES * REGISTERS / 8 };
+enum { TILE_ROWS = 6, STRIP_ROWS = 24, WIDEST_PANEL = LANES * REGISTERS / 8 };
 
 /* The right factor comes as panels of this many columns, [depth, panel] each, the last one padded with zeros. */
 INLINE int panel_for(int columns)
@@ -21,6 +22,13 @@ INLINE int panel_for(int columns)
 
 INLINE int padded_columns(int columns) { return round_up(columns, panel_for(columns)); }
 
+typedef struct {
+    const float *data;
+    int panel;
+    ptrdiff_t panel_step, tap_step;
+    ptrdiff_t depth_step; /* if not `panel`, for a matrix that is read where it lies */
+} right_factor;
+
 /* to [rows, columns] = sum over taps of a [rows, depth] b [depth, columns]. */
 typedef struct {
     int rows, columns, depth, taps;
@@ -30,17 +38,17 @@ typedef struct {
         const float *data; /* or, with one tap, at data + r * row_step */
         ptrdiff_t row_step, depth_step;
     } a;
-    struct {
-        const float *data;
-        int panel;
-        ptrdiff_t panel_step, tap_step;
-    } b;
+    right_factor b;
     target to;
     bool accumulate; /* add to what the target holds */
 } block;
 
 void multiply_block(const block *job);
 
-/* Lays out a matrix whose value (k, c) is from[k * depth_step + c * column_step] as panels `panel_step` apart. */
+/* Lays out a matrix whose value (k, c) is from[k * depth_step + c * column_step] as panels `panel_step` apart. One of
+ * the steps is 1. */
 void pack_panels(const float *from, ptrdiff_t depth_step, ptrdiff_t column_step, int depth, int columns, float *to,
                  int panel, ptrdiff_t panel_step);
+
+/* The columns of from [rows, columns] as the rows of `to`, cut or padded with zeros to `padded`, in whole vectors. */
+void transpose(const float *from, ptrdiff_t from_step, int rows, int columns, float *to, ptrdiff_t to_step, int padded);

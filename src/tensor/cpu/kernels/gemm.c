@@ -1,33 +1,43 @@
-/* Dense products: each thread hands OpenBLAS one slab of the output, cut along its longer side. */
-#include "kino/base/blas.h"
-#include "tensor/cpu/kernels/vector.h"
+/* Dense products: each thread takes one slab of the output. */
+#include "tensor/cpu/kernels/product.h"
 
-static void finish_in_place(target to, int rows, int columns)
+#include <limits.h>
+
+typedef struct {
+    int rows, columns;
+} slab;
+
+/* A slab reads and packs its rows of one factor and its columns of the other, so the squarest is the cheapest. */
+static slab slab_for(int rows, int columns, int team)
 {
-    for (int row = 0; row < rows; row++)
-        for (int column = 0; column < columns; column += LANES)
-            finish_one(to, row, column, load_some(to.data + row * to.row_step + column, columns - column), columns);
+    slab best = {0};
+    long least = LONG_MAX;
+    for (int down = 1; down <= team; down++) {
+        const slab own = {round_up(divide_up(rows, down), TILE_ROWS),
+                          round_up(divide_up(columns, team / down), panel_for(columns))};
+        const long cost = (long)(own.rows + 2 * LANES) * (own.columns + LANES);
+        if (cost < least) {
+            least = cost;
+            best = own;
+        }
+    }
+    return best;
 }
 
 void cpu_gemm(const kino_call *call)
 {
-    const kino_view *a = &call->in[0], *b = &call->in[1];
-    const bool flip_a = call->settings.gemm.transpose_a, flip_b = call->settings.gemm.transpose_b;
+    const kino_view *in = call->in;
+    const factor a = {in[0].data, in[0].width, call->settings.gemm.transpose_a};
+    const factor b = {in[1].data, in[1].width, call->settings.gemm.transpose_b};
     const int rows = kino_used_rows(&call->out), columns = call->out.width;
-    const int depth = flip_a ? kino_used_rows(a) : a->width;
-    const int team = team_for((size_t)rows * columns * depth / LANES);
-    const int slab_rows = rows >= columns ? round_up(divide_up(rows, team), LANES) : rows;
-    const int slab_columns = rows >= columns ? columns : round_up(divide_up(columns, team), LANES);
+    const int depth = a.transposed ? kino_used_rows(in) : in->width;
+    const int team = team_for((size_t)round_up(rows, LANES) * round_up(columns, LANES) * depth / LANES);
+    const slab size = slab_for(rows, columns, team);
 
 #pragma omp parallel for collapse(2) schedule(static) num_threads(team)
-    for (int top = 0; top < rows; top += slab_rows)
-        for (int left = 0; left < columns; left += slab_columns) {
-            const int height = KINO_MIN(slab_rows, rows - top), width = KINO_MIN(slab_columns, columns - left);
-            const kino_factor first = {flip_a ? row_of(a, 0) + top : row_of(a, top), a->width, flip_a};
-            const kino_factor second = {flip_b ? row_of(b, left) : row_of(b, 0) + left, b->width, flip_b};
-            const target to = target_from(target_of(call), top, left);
-            kino_product(height, width, depth, first, second, to.data, columns);
-            if (to.bias || to.relu || to.mask)
-                finish_in_place(to, height, width);
-        }
+    for (int top = 0; top < rows; top += size.rows)
+        for (int left = 0; left < columns; left += size.columns)
+            multiply(&(product){KINO_MIN(size.rows, rows - top), KINO_MIN(size.columns, columns - left), depth,
+                                factor_from(a, top, 0), factor_from(b, 0, left),
+                                .to = target_from(target_of(call), top, left)});
 }

@@ -1,9 +1,6 @@
 /* Attention's products. A task is one slab of the output's rows in one item and head: a block of a band, or else a
  * share of the item. */
-#include "kino/base/blas.h"
-#include "tensor/cpu/kernels/kernels.h"
-
-#include <string.h>
+#include "tensor/cpu/kernels/product.h"
 
 typedef struct {
     int item, head, top, rows; /* `top` counts from the item's start */
@@ -16,11 +13,11 @@ typedef struct {
 
 static keys_met keys_of(const kino_call *call, int query, int keys)
 {
-    const int block = call->settings.pairs.block, reach = call->settings.pairs.reach;
-    if (!block)
+    const int block_rows = call->settings.pairs.block, reach = call->settings.pairs.reach;
+    if (!block_rows)
         return (keys_met){0, keys, 0};
-    const int start = (query / block - reach) * block, first = KINO_MAX(start, 0);
-    return (keys_met){first, KINO_MAX(KINO_MIN(start + (2 * reach + 1) * block, keys) - first, 0), first - start};
+    const int start = (query / block_rows - reach) * block_rows, first = KINO_MAX(start, 0);
+    return (keys_met){first, KINO_MAX(KINO_MIN(start + (2 * reach + 1) * block_rows, keys) - first, 0), first - start};
 }
 
 static int head_width(const kino_call *call, const kino_view *view) { return view->width / call->settings.pairs.heads; }
@@ -28,6 +25,16 @@ static int head_width(const kino_call *call, const kino_view *view) { return vie
 static float *piece(const kino_call *call, const kino_view *view, slab at, int row)
 {
     return row_of(view, kino_item_start(view, at.item) + row) + (ptrdiff_t)at.head * head_width(call, view);
+}
+
+static factor factor_at(const kino_call *call, const kino_view *view, slab at, int row, bool transposed)
+{
+    return (factor){piece(call, view, at, row), view->width, transposed};
+}
+
+static target target_at(const kino_call *call, slab at)
+{
+    return (target){.data = piece(call, &call->out, at, at.top), .row_step = call->out.width};
 }
 
 static void pair_slab(const kino_call *call, slab at)
@@ -40,49 +47,48 @@ static void pair_slab(const kino_call *call, slab at)
         for (int column = 0; column < span; column++)
             scores[column] = call->settings.pairs.fill;
     }
-    kino_product(at.rows, met.count, head_width(call, q), (kino_factor){piece(call, q, at, at.top), q->width, false},
-                 (kino_factor){piece(call, k, at, met.first), k->width, true},
-                 piece(call, out, at, at.top) + met.column, out->width);
+    multiply(&(product){at.rows, met.count, head_width(call, q), factor_at(call, q, at, at.top, false),
+                        factor_at(call, k, at, met.first, true),
+                        .to = target_from(target_at(call, at), 0, met.column)});
 }
 
 static void mix_slab(const kino_call *call, slab at)
 {
-    const kino_view *p = &call->in[0], *v = &call->in[1], *out = &call->out;
+    const kino_view *p = &call->in[0], *v = &call->in[1];
     const keys_met met = keys_of(call, at.top, kino_item_length(v, at.item));
-    kino_product(at.rows, head_width(call, v), met.count,
-                 (kino_factor){piece(call, p, at, at.top) + met.column, p->width, false},
-                 (kino_factor){piece(call, v, at, met.first), v->width, false}, piece(call, out, at, at.top),
-                 out->width);
+    multiply(&(product){at.rows, head_width(call, v), met.count,
+                        factor_from(factor_at(call, p, at, at.top, false), 0, met.column),
+                        factor_at(call, v, at, met.first, false), .to = target_at(call, at)});
 }
 
 /* A band is symmetric: the queries that meet a block of keys are the blocks that its own queries would meet. */
 static void mix_transposed_slab(const kino_call *call, slab at)
 {
-    const kino_view *p = &call->in[0], *v = &call->in[1], *out = &call->out;
+    const kino_view *p = &call->in[0], *v = &call->in[1];
     const keys_met queries = keys_of(call, at.top, kino_item_length(p, at.item));
     const int end = queries.first + queries.count, step = call->settings.pairs.block ? call->settings.pairs.block : end;
-    for (int row = 0; row < at.rows; row++)
-        memset(piece(call, out, at, at.top + row), 0, sizeof(float) * head_width(call, out));
-    for (int query = queries.first; query < end; query += step) {
+    int query = queries.first;
+    do {
         const keys_met met = keys_of(call, query, 0);
-        kino_add_product(at.rows, head_width(call, v), KINO_MIN(step, end - query),
-                         (kino_factor){piece(call, p, at, query) + met.column + at.top - met.first, p->width, true},
-                         (kino_factor){piece(call, v, at, query), v->width, false}, piece(call, out, at, at.top),
-                         out->width);
-    }
+        const factor weights = factor_from(factor_at(call, p, at, query, true), met.column + at.top - met.first, 0);
+        multiply(&(product){at.rows, head_width(call, v), KINO_MIN(step, end - query), weights,
+                            factor_at(call, v, at, query, false), target_at(call, at), query > queries.first});
+        query += step;
+    } while (query < end);
 }
 
 static void for_each_slab(const kino_call *call, void (*compute)(const kino_call *, slab))
 {
     const kino_view *out = &call->out;
-    const int items = kino_used_items(out), heads = call->settings.pairs.heads, block = call->settings.pairs.block;
+    const int items = kino_used_items(out), heads = call->settings.pairs.heads, block_rows = call->settings.pairs.block;
     const int team = team_for((size_t)kino_used_rows(&call->in[0]) * call->in[0].width * out->width / heads / 16);
-    const int slabs = block ? divide_up(out->longest, block) : divide_up(team, items * heads);
+    const int slabs = block_rows ? divide_up(out->longest, block_rows) : divide_up(team, items * heads);
 #pragma omp parallel for collapse(3) schedule(dynamic) num_threads(team)
     for (int item = 0; item < items; item++)
         for (int head = 0; head < heads; head++)
             for (int number = 0; number < slabs; number++) {
-                const int length = kino_item_length(out, item), height = block ? block : divide_up(length, slabs);
+                const int length = kino_item_length(out, item),
+                          height = block_rows ? block_rows : divide_up(length, slabs);
                 if (number * height < length)
                     compute(call, (slab){item, head, number * height, KINO_MIN(height, length - number * height)});
             }

@@ -82,27 +82,13 @@ void cpu_dropout(const kino_call *call)
     for (size_t first = 0; first < count; first += BLOCK) {
         const int size = KINO_MIN(BLOCK, count - first);
         uint32_t bits[BLOCK];
-        for (int i = 0; i < size; i += 4) {
-            const philox4x32_ctr_t counter = {{(uint32_t)(first + i) / 4, (uint32_t)(first >> 32), step, 0}};
-            memcpy(bits + i, philox4x32(counter, key).v, sizeof counter);
+        for (ptrdiff_t i = 0; i < divide_up(size, 4); i++) {
+            const philox4x32_ctr_t counter = {{(uint32_t)first / 4 + i, (uint32_t)(first >> 32), step, 0}};
+            const philox4x32_ctr_t words = philox4x32(counter, key);
+            for (int word = 0; word < 4; word++)
+                bits[4 * i + word] = words.v[word];
         }
         for (int i = 0; i < size; i++)
             out[first + i] = kino_drop(in[first + i], bits[i], rate);
-    }
-}
-
-void cpu_adam(const kino_call *call)
-{
-    const size_t count = (size_t)kino_used_rows(&call->out) * call->out.width;
-    float *weight = call->out.data, *mean = call->in[2].data, *square = call->in[3].data;
-    const float *gradient = call->in[1].data, factor = *(const float *)call->in[5].data;
-    const kino_adam_constants constants = call->settings.adam;
-    const kino_adam_rates rates = *(const kino_adam_rates *)call->in[4].data;
-#pragma omp parallel for schedule(static) num_threads(team_for(4 * count))
-    for (size_t first = 0; first < count; first += BLOCK) {
-        const size_t end = KINO_MIN(first + BLOCK, count);
-#pragma omp simd
-        for (size_t i = first; i < end; i++)
-            kino_adam_step(&weight[i], factor * gradient[i], &mean[i], &square[i], constants, rates);
     }
 }

@@ -76,21 +76,29 @@ typedef struct {
     ptrdiff_t row_step;
     const float *bias, *mask;
     bool relu;
+    const float *addend;
 } target;
 
 INLINE target target_of(const kino_call *call)
 {
-    return (target){call->out.data, call->out.width, call->in[KINO_BIAS].data, call->in[KINO_MASK].data,
-                    call->settings.relu};
+    return (target){call->out.data,           call->out.width,     call->in[KINO_BIAS].data,
+                    call->in[KINO_MASK].data, call->settings.relu, call->in[KINO_ADDEND].data};
 }
 
 /* The part of a target from a row and a column on. */
 INLINE target target_from(target whole, int row, int column)
 {
     const ptrdiff_t at = row * whole.row_step + column;
-    return (target){whole.data + at, whole.row_step, whole.bias ? whole.bias + column : NULL,
-                    whole.mask ? whole.mask + at : NULL, whole.relu};
+    return (target){whole.data + at,
+                    whole.row_step,
+                    whole.bias ? whole.bias + column : NULL,
+                    whole.mask ? whole.mask + at : NULL,
+                    whole.relu,
+                    whole.addend ? whole.addend + at : NULL};
 }
+
+/* The same place, for a sum that has more to come. */
+INLINE target unfinished(target to) { return (target){.data = to.data, .row_step = to.row_step}; }
 
 /* Finishes and stores a tile of `height` rows by `vectors` vectors, of which the first `columns` values of each row
  * exist. Row i starts at[i] into the target. Each stage decides once, for the whole tile. */
@@ -102,6 +110,10 @@ INLINE void finish(target to, const ptrdiff_t *at, vector *tile, const int heigh
             UNROLLED_FOR(i, height)
                 tile[i * vectors + v] += bias;
         }
+    if (to.addend)
+        UNROLLED_FOR(i, height)
+            UNROLLED_FOR(v, vectors)
+                tile[i * vectors + v] += load_some(to.addend + at[i] + v * LANES, columns - v * LANES);
     if (to.relu)
         UNROLLED_FOR(i, height * vectors)
             tile[i] = only(~(tile[i] < 0), tile[i]);
