@@ -1,5 +1,7 @@
 #include "kino/apply/outline.h"
 
+#include "kino/base/text.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -15,13 +17,13 @@ static const char *inline_text(const cJSON *item, kino_arena *arena)
     if (!item)
         return "";
     if (cJSON_IsString(item))
-        return item->valuestring;
+        return kino_printable(item->valuestring, arena);
     if (cJSON_IsBool(item))
         return cJSON_IsTrue(item) ? "yes" : "no";
     if (cJSON_IsNumber(item))
         return kino_format(arena, item->valuedouble == rint(item->valuedouble) ? "%.15g" : "%.6g", item->valuedouble);
     if (!cJSON_IsArray(item))
-        return kino_json_text(item, false, arena);
+        return kino_printable(kino_json_text(item, false, arena), arena);
     const char *text = "";
     const cJSON *next = item->child;
     for (int shown = 0; next && shown < ITEMS_IN_A_LINE; shown++, next = next->next)
@@ -58,7 +60,7 @@ static const char **column_texts(const cJSON *list, const char *key, int rows, k
         largest = fmax(largest, fabs(number));
         fractions |= number != rint(number);
     }
-    texts[0] = key;
+    texts[0] = kino_printable(key, arena);
     for (int i = 0; i < rows; i++)
         texts[i + 1] = fractions && cJSON_IsNumber(cells[i])
                            ? kino_format(arena, "%.*f", largest <= 1 ? 4 : 2, cells[i]->valuedouble)
@@ -93,7 +95,7 @@ static void print_members(printer to, const cJSON *object)
     KINO_SCOPED_ARENA(scratch);
     const printer inside = {to.out, to.rows, to.indent + INDENT};
     for (const cJSON *member = object->child; member; member = member->next) {
-        fprintf(to.out, "%*s%s:", to.indent, "", member->string);
+        fprintf(to.out, "%*s%s:", to.indent, "", kino_printable(member->string, &scratch));
         if (!is_block(member)) {
             const bool empty = cJSON_IsArray(member) && !member->child;
             fprintf(to.out, " %s\n", empty ? "none" : inline_text(member, &scratch));

@@ -38,26 +38,50 @@ kino_stream *kino_stream_open(const char *path, kino_arena *arena, kino_error *e
     return stream;
 }
 
+bool kino_check_inflation(size_t stored, size_t inflated, kino_allowance allowance, kino_error *err)
+{
+    enum { GREATEST_RATIO = 250 };
+    return inflated <= allowance || inflated / GREATEST_RATIO <= stored ||
+           kino_fail(err,
+                     "%zu bytes unfold into %zu MiB or more, and past %d MiB the limit is %d times the stored size",
+                     stored, inflated >> 20, allowance >> 20, GREATEST_RATIO);
+}
+
+bool kino_check_array_bytes(size_t stored, size_t inflated, kino_error *err)
+{
+    if (inflated > KINO_MAX_FILE_BYTES)
+        return kino_fail(err, "larger than the limit of %zu MiB", KINO_MAX_FILE_BYTES >> 20);
+    return kino_check_inflation(stored, inflated, KINO_ARRAY_ALLOWANCE, err);
+}
+
 bool kino_stream_read(kino_stream *stream, void *buffer, size_t size, size_t *got, kino_error *err)
 {
     *got = gzfread(buffer, 1, size, stream->file);
     int code;
     const char *path_and_cause = gzerror(stream->file, &code);
-    return code == Z_OK || kino_fail(err, "%s%s", path_and_cause, code == Z_ERRNO ? "" : " (a damaged gzip file)");
+    if (code != Z_OK)
+        return kino_fail(err, "%s%s", path_and_cause, code == Z_ERRNO ? "" : " (a damaged gzip file)");
+    /* A pipe has no offset, and -1 passes as the greatest. */
+    return kino_check_inflation((size_t)gzoffset(stream->file), (size_t)gztell(stream->file), KINO_GZIP_ALLOWANCE,
+                                err) ||
+           kino_fail_at(err, "%s", stream->path);
 }
 
-bool kino_inflates_to_its_checksum(const char *bytes, uint32_t size)
+bool kino_check_zlib_stream(const char *bytes, uint32_t size, kino_error *err)
 {
     z_stream stream = {.next_in = (Bytef *)bytes, .avail_in = size};
     Bytef discarded[1 << 14];
     int status = inflateInit(&stream);
-    while (status == Z_OK && stream.total_out <= KINO_MAX_FILE_BYTES) {
+    bool fits = true;
+    while (status == Z_OK && fits) {
         stream.next_out = discarded;
         stream.avail_out = sizeof discarded;
         status = inflate(&stream, Z_NO_FLUSH);
+        fits = kino_check_array_bytes(stream.total_in, stream.total_out, err);
     }
     inflateEnd(&stream);
-    return status == Z_STREAM_END;
+    return fits &&
+           (status == Z_STREAM_END || kino_fail(err, "the file is damaged: the compressed data fail their check"));
 }
 
 bool kino_read_file(const char *path, kino_arena *arena, kino_bytes *out, kino_error *err)
@@ -81,6 +105,8 @@ bool kino_read_file(const char *path, kino_arena *arena, kino_bytes *out, kino_e
         size += got;
         if (size < room) {
             data[size] = '\0';
+            char *trimmed = realloc(data, size + 1);
+            data = trimmed ? trimmed : data;
             kino_defer(arena, free, data);
             *out = (kino_bytes){data, size};
             return true;
@@ -88,18 +114,6 @@ bool kino_read_file(const char *path, kino_arena *arena, kino_bytes *out, kino_e
     }
     free(data);
     return kino_fail(err, "%s: larger than the limit of %zu MiB", path, KINO_MAX_FILE_BYTES >> 20);
-}
-
-bool kino_read_text(const char *path, kino_arena *arena, kino_bytes *out, kino_error *err)
-{
-    if (!kino_read_file(path, arena, out, err))
-        return false;
-    if (strlen(out->data) < out->size)
-        return kino_fail(err, "%s: byte %zu is zero, so this is binary or UTF-16; save it as UTF-8 text", path,
-                         strlen(out->data) + 1);
-    if (strncmp(out->data, "\xEF\xBB\xBF", 3) == 0)
-        *out = (kino_bytes){out->data + 3, out->size - 3};
-    return true;
 }
 
 static bool sync_path(const char *path)
@@ -252,6 +266,12 @@ const char *kino_join_path(kino_arena *arena, const char *folder, const char *na
     if (name[0] == '/' || !folder[0])
         return kino_format(arena, "%s", name);
     return kino_format(arena, "%s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/", name);
+}
+
+bool kino_is_inner_path(const char *path)
+{
+    KINO_SCOPED_ARENA(arena);
+    return path[0] != '/' && !strstr(kino_format(&arena, "/%s/", path), "/../");
 }
 
 const char *kino_absolute_path(kino_arena *arena, const char *path)

@@ -16,7 +16,7 @@ static double number_in(const char *folder, const char *name, int place)
     kino_bytes file;
     kino_error absent;
     double number = 0;
-    if (kino_read_text(kino_join_path(&arena, folder, name), &arena, &file, &absent))
+    if (kino_read_file(kino_join_path(&arena, folder, name), &arena, &file, &absent))
         for (int i = 0; i <= place; i++)
             number = strtod(file.data, &file.data);
     return number;
@@ -38,7 +38,7 @@ static double tightest(const char *marker, const char *mount, double (*limit_of)
     kino_bytes groups;
     kino_error absent;
     const char *line =
-        kino_read_text("/proc/self/cgroup", &arena, &groups, &absent) ? strstr(groups.data, marker) : NULL;
+        kino_read_file("/proc/self/cgroup", &arena, &groups, &absent) ? strstr(groups.data, marker) : NULL;
     const char *own = line && strchr(line, '/') ? strchr(line, '/') : "";
     double least = INFINITY;
     for (char *group = kino_format(&arena, "/.%.*s", (int)strcspn(own, "\n"), own); *group; *strrchr(group, '/') = 0) {

@@ -1,5 +1,7 @@
 #include "kino/base/progress.h"
 
+#include "kino/base/text.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
@@ -44,10 +46,12 @@ void kino_progress_show(kino_progress *progress, long done, const char *detail)
         bar[cell] = cell * progress->total < done * BAR_CELLS ? '#' : '.';
     snprintf(line, sizeof line, "%s [%s] %ld/%ld  %ld:%02ld:%02ld left  %s", progress->label, bar, done,
              progress->total, left / 3600, left / 60 % 60, left % 60, detail);
+    KINO_SCOPED_ARENA(arena);
+    const char *shown = kino_printable(line, &arena);
     if (terminal)
-        fprintf(stderr, "\r%.*s\033[K", terminal_columns() - 1, line);
+        fprintf(stderr, "\r%.*s\033[K", terminal_columns() - 1, shown);
     else
-        fprintf(stderr, "%s\n", line);
+        fprintf(stderr, "%s\n", shown);
     bar_on_screen = terminal;
 }
 
@@ -65,9 +69,11 @@ void kino_note(const char *format, ...)
     if (muted)
         return;
     kino_progress_clear();
+    KINO_SCOPED_ARENA(arena);
+    kino_text note;
     va_list args;
     va_start(args, format);
-    vfprintf(stderr, format, args);
+    vfprintf(kino_text_open(&note), format, args);
     va_end(args);
-    fputc('\n', stderr);
+    fprintf(stderr, "%s\n", kino_printable_lines(kino_text_close(&note, &arena), &arena));
 }

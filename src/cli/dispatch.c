@@ -1,4 +1,5 @@
 #include "cli/cli.h"
+#include "kino/base/crash.h"
 #include "kino/base/names.h"
 #include "kino/base/progress.h"
 #include "kino/base/ranks.h"
@@ -68,6 +69,7 @@ int kino_main(int argc, char **argv, const struct kino_task *const *tasks)
     }
     KINO_SCOPED_ARENA(arena);
     kino_error err = {0};
+    kino_explain_crashes();
     optind = 0; /* restarts getopt, should a program call this twice */
     const kino_invocation call = {argc - 1, argv + 1, tasks, &arena};
     const bool succeeded = dispatch(&call, &err) && ((fflush(stdout) == 0 && !ferror(stdout)) ||

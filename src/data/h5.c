@@ -2,6 +2,7 @@
 #include "data/h5_stored.h"
 
 #include <lzf.h>
+#include <math.h>
 #include <pthread.h>
 #include <string.h>
 
@@ -76,14 +77,14 @@ static const H5Z_class2_t lzf_filter = {H5Z_CLASS_T_VERS, LZF_FILTER, .decoder_p
 
 static void close_file(void *handle)
 {
-    START_CALL(call);
+    START_READING(call, ((kino_h5 *)handle)->path);
     H5Pclose(((kino_h5 *)handle)->access);
     H5Fclose(((kino_h5 *)handle)->id);
 }
 
 static bool open_file(kino_h5 *file, kino_error *err)
 {
-    START_CALL(call);
+    START_READING(call, file->path);
     const hid_t access = kino_h5_hold(&call, H5Pcreate(H5P_FILE_ACCESS));
     const char *name = file->path;
     if (kino_has_extension(file->path, ".gz")) {
@@ -96,10 +97,11 @@ static bool open_file(kino_h5 *file, kino_error *err)
     } else if (!kino_stream_open(file->path, &call, err)) { /* for a plainer message than HDF5's */
         return false;
     }
+    H5PLset_loading_state(0); /* or a file could name a filter, and have HDF5 load a library for it */
     H5Zregister(&lzf_filter);
     file->id = H5Fopen(name, H5F_ACC_RDONLY, access);
     if (file->id < 0)
-        return hdf5_failed(kino_format(&call, "%s: cannot be read as HDF5", file->path), err);
+        return hdf5_failed(kino_format(&call, "%s: cannot be read as HDF5, or is damaged", file->path), err);
     file->access = H5Pcreate(H5P_DATASET_ACCESS);
     H5Pset_elink_cb(file->access, refuse_link, NULL);
     return true;
@@ -128,12 +130,12 @@ static bool open_object(const kino_h5 *file, const char *key, H5I_type_t type, k
     H5L_info_t link;
     if (H5Lget_info(file->id, key, &link, file->access) < 0)
         return kino_fail(err, "no such %s", wanted);
-    return link.type == H5L_TYPE_EXTERNAL && kino_fail(err, "a link into another file, which is not followed");
+    return link.type == H5L_TYPE_EXTERNAL && kino_fail(err, KINO_H5_LINK_REFUSED);
 }
 
 kino_h5_kind kino_h5_kind_of(kino_h5 *file, const char *key)
 {
-    START_CALL(call);
+    START_READING(call, file->path);
     const H5I_type_t type = H5Iget_type(kino_h5_hold(&call, H5Oopen(file->id, key, file->access)));
     if (type == H5I_GROUP)
         return KINO_H5_GROUP;
@@ -159,7 +161,7 @@ static herr_t add_name(hid_t group UNUSED, const char *name, const H5L_info_t *l
 
 bool kino_h5_list(kino_h5 *file, const char *group, kino_arena *arena, kino_strings *names, kino_error *err)
 {
-    START_CALL(call);
+    START_READING(call, file->path);
     *names = (kino_strings){0};
     hid_t id;
     return (open_object(file, group, H5I_GROUP, &call, &id, err) &&
@@ -168,16 +170,23 @@ bool kino_h5_list(kino_h5 *file, const char *group, kino_arena *arena, kino_stri
            blame(file, group, err);
 }
 
-typedef struct {
-    hid_t id, type, space;
-    kino_array array;
-} dataset;
-
-static bool open_dataset(const kino_h5 *file, const char *key, kino_arena *call, dataset *set, kino_error *err)
+/* Chunks that were never written cost no space, and a chunk may be larger than its dataset. */
+static bool check_inflation(const kino_h5_dataset *set, hid_t creation, kino_error *err)
 {
-    *set = (dataset){0};
-    if (!open_object(file, key, H5I_DATASET, call, &set->id, err))
-        return false;
+    hsize_t chunk[H5S_MAX_RANK];
+    const int axes = H5Pget_layout(creation) == H5D_CHUNKED ? H5Pget_chunk(creation, H5S_MAX_RANK, chunk) : 0;
+    double values = 1;
+    for (int axis = 0; axis < axes; axis++)
+        values *= (double)chunk[axis];
+    values = fmax(values, (double)kino_array_size(&set->array));
+    const size_t bytes = (size_t)fmin(values * (double)H5Tget_size(set->type), 0x1p62);
+    return bytes <= KINO_ARRAY_ALLOWANCE || /* finding the stored size may take a walk over all chunks */
+           kino_check_inflation(H5Dget_storage_size(set->id), bytes, KINO_ARRAY_ALLOWANCE, err);
+}
+
+bool kino_h5_describe(hid_t id, kino_arena *call, kino_h5_dataset *set, kino_error *err)
+{
+    *set = (kino_h5_dataset){.id = id};
     const hid_t creation = kino_h5_hold(call, H5Dget_create_plist(set->id));
     if (H5Pget_layout(creation) == H5D_VIRTUAL || H5Pget_external_count(creation) > 0)
         return kino_fail(err, "its values lie in other files, which are not followed");
@@ -191,10 +200,16 @@ static bool open_dataset(const kino_h5 *file, const char *key, kino_arena *call,
         return kino_fail(err, "more than the limit of %d axes", KINO_MAX_ARRAY_RANK);
     for (int axis = 0; axis < set->array.rank; axis++)
         set->array.shape[axis] = shape[axis];
-    return kino_check_shape(&set->array, err);
+    return kino_check_shape(&set->array, err) && check_inflation(set, creation, err);
 }
 
-static bool open_numbers(const kino_h5 *file, const char *key, kino_arena *call, dataset *set, kino_error *err)
+static bool open_dataset(const kino_h5 *file, const char *key, kino_arena *call, kino_h5_dataset *set, kino_error *err)
+{
+    hid_t id;
+    return open_object(file, key, H5I_DATASET, call, &id, err) && kino_h5_describe(id, call, set, err);
+}
+
+static bool open_numbers(const kino_h5 *file, const char *key, kino_arena *call, kino_h5_dataset *set, kino_error *err)
 {
     if (!open_dataset(file, key, call, set, err))
         return false;
@@ -208,8 +223,8 @@ static bool is_half(hid_t type)
 }
 
 /* Reads what is selected in the dataset's space; `memory` is a space of as many values. */
-static bool read_selection(const dataset *set, hid_t memory, size_t count, const kino_array *out, kino_arena *call,
-                           kino_error *err)
+static bool read_selection(const kino_h5_dataset *set, hid_t memory, size_t count, const kino_array *out,
+                           kino_arena *call, kino_error *err)
 {
     hid_t type = out->floats ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
     void *values = out->floats ? (void *)out->floats : out->doubles;
@@ -227,8 +242,8 @@ static bool read_selection(const dataset *set, hid_t memory, size_t count, const
 
 bool kino_h5_read(kino_h5 *file, const char *key, kino_read_as as, kino_arena *arena, kino_array *out, kino_error *err)
 {
-    START_CALL(call);
-    dataset set;
+    START_READING(call, file->path);
+    kino_h5_dataset set;
     if (!open_numbers(file, key, &call, &set, err) || !kino_allocate_array(&set.array, as, arena, err))
         return blame(file, key, err);
     *out = set.array;
@@ -237,8 +252,8 @@ bool kino_h5_read(kino_h5 *file, const char *key, kino_read_as as, kino_arena *a
 
 bool kino_h5_shape(kino_h5 *file, const char *key, kino_array *out, kino_error *err)
 {
-    START_CALL(call);
-    dataset set;
+    START_READING(call, file->path);
+    kino_h5_dataset set;
     if (!open_numbers(file, key, &call, &set, err))
         return blame(file, key, err);
     *out = set.array;
@@ -247,8 +262,8 @@ bool kino_h5_shape(kino_h5 *file, const char *key, kino_array *out, kino_error *
 
 bool kino_h5_element(kino_h5 *file, const char *key, kino_element *type, kino_error *err)
 {
-    START_CALL(call);
-    dataset set;
+    START_READING(call, file->path);
+    kino_h5_dataset set;
     if (!open_numbers(file, key, &call, &set, err))
         return blame(file, key, err);
     *type = (kino_element){'b', H5Tget_size(set.type), H5Tget_order(set.type) == H5T_ORDER_BE};
@@ -267,8 +282,8 @@ void kino_h5_copy_shape(const kino_array *array, hsize_t *shape)
 
 bool kino_h5_read_rows(kino_h5 *file, const char *key, kino_row_range rows, size_t width, float *out, kino_error *err)
 {
-    START_CALL(call);
-    dataset set;
+    START_READING(call, file->path);
+    kino_h5_dataset set;
     if (!open_numbers(file, key, &call, &set, err) || !kino_check_rows(&set.array, rows, width, err))
         return blame(file, key, err);
     /* Blocks of one whole row, read into a space of the same rank, keep HDF5 on its fast path. */
@@ -284,7 +299,7 @@ bool kino_h5_read_rows(kino_h5 *file, const char *key, kino_row_range rows, size
            blame(file, key, err);
 }
 
-static bool read_text(const dataset *set, kino_arena *arena, const char **text, kino_error *err)
+static bool read_text(const kino_h5_dataset *set, kino_arena *arena, const char **text, kino_error *err)
 {
     const size_t size = H5Tget_size(set->type);
     if (H5Tget_class(set->type) != H5T_STRING || kino_array_size(&set->array) != 1 || size > LONGEST_TEXT)
@@ -300,7 +315,7 @@ static bool read_text(const dataset *set, kino_arena *arena, const char **text, 
 
 bool kino_h5_read_text(kino_h5 *file, const char *key, kino_arena *arena, const char **text, kino_error *err)
 {
-    START_CALL(call);
-    dataset set;
+    START_READING(call, file->path);
+    kino_h5_dataset set;
     return (open_dataset(file, key, &call, &set, err) && read_text(&set, arena, text, err)) || blame(file, key, err);
 }

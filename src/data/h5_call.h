@@ -2,6 +2,7 @@
  * handles opened under it when its scope ends. */
 #pragma once
 
+#include "kino/base/crash.h"
 #include "kino/data/h5.h"
 
 #include <hdf5.h>
@@ -17,6 +18,10 @@ void kino_h5_take_turn(kino_arena *call);
     KINO_SCOPED_ARENA(call); \
     kino_h5_take_turn(&(call))
 
+#define START_READING(call, path) \
+    START_CALL(call);             \
+    kino_blame_crashes_on(path, &(call))
+
 /* Returns the handle, which the call closes. */
 hid_t kino_h5_hold(kino_arena *call, hid_t id);
 
@@ -25,3 +30,13 @@ void kino_h5_explain(const char *what, kino_error *err);
 #define hdf5_failed(what, err) (kino_h5_explain(what, err), false)
 
 void kino_h5_copy_shape(const kino_array *array, hsize_t *shape);
+
+#define KINO_H5_LINK_REFUSED "a link into another file, which is not followed"
+
+typedef struct {
+    hid_t id, type, space;
+    kino_array array; /* the shape alone */
+} kino_h5_dataset;
+
+/* Refuses a dataset whose values lie outside its file, or would unfold past the limits. Gives the cause alone. */
+bool kino_h5_describe(hid_t id, kino_arena *call, kino_h5_dataset *set, kino_error *err);

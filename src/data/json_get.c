@@ -42,7 +42,8 @@ static bool mistyped(const kino_json *json, const cJSON *item, const char *expec
     KINO_SCOPED_ARENA(arena);
     const char *found = cJSON_IsObject(item)  ? "an object"
                         : cJSON_IsArray(item) ? kino_format(&arena, "a list of %d", cJSON_GetArraySize(item))
-                        : cJSON_IsNumber(item) && isinf(item->valuedouble) ? "one out of range"
+                        : cJSON_IsNumber(item) && isinf(item->valuedouble) ? "Infinity or one out of range"
+                        : cJSON_IsNull(item)                               ? "null or NaN"
                                                                            : kino_json_text(item, false, &arena);
     return kino_json_fail(json, item, err, "expected %s, found %.60s", expected, found);
 }

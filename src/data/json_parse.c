@@ -54,8 +54,7 @@ static bool follows_stray_comma(const char *text, const char *at)
 /* cJSON says only where it stopped. */
 static const char *likely_cause(const char *text, const char *at, const char *end, kino_arena *arena)
 {
-    if (starts_with(at, end, "NaN") || starts_with(at, end, "Infinity") || starts_with(at, end, "-Infinity"))
-        return "NaN or Infinity, which is no number in JSON; the program that wrote it has a fault";
+
     if (follows_stray_comma(text, at))
         return "a comma before a closing bracket, which JSON forbids";
     if (at >= end)
@@ -68,13 +67,46 @@ static const char *likely_cause(const char *text, const char *at, const char *en
     return shown ? kino_format(arena, "not valid JSON near `%.*s`", shown, at) : "not valid JSON";
 }
 
+/* Python writes NaN and Infinity, which cJSON does not know. They become null, and a number out of range. */
+static const char *respell_python(const char *text, size_t size, kino_arena *arena)
+{
+    kino_text respelt;
+    FILE *out = kino_text_open(&respelt);
+    bool quoted = false, escaped = false;
+    for (const char *at = text, *end = text + size; at < end;) {
+        const bool nan = !quoted && starts_with(at, end, "NaN"), infinity = !quoted && starts_with(at, end, "Infinity");
+        if (nan || infinity) {
+            fputs(nan ? "null" : "1e999999", out);
+            at += strlen(nan ? "NaN" : "Infinity");
+            continue;
+        }
+        quoted ^= *at == '"' && !escaped;
+        escaped = *at == '\\' && !escaped;
+        fputc_unlocked(*at++, out);
+    }
+    return kino_text_close(&respelt, arena);
+}
+
+static cJSON *parse(const char *text, size_t size, const char **stop, kino_arena *arena)
+{
+    parsing_into = arena;
+    /* With one more byte, a value cut short stops at its end rather than on its own last byte. */
+    cJSON *value = cJSON_ParseWithLengthOpts(text, size + 1, stop, false);
+    parsing_into = NULL;
+    return value;
+}
+
 cJSON *kino_json_parse_value(kino_text_origin origin, const char *text, size_t size, kino_arena *arena, kino_error *err)
 {
-    const char *stop = text, *end = text + size;
-    parsing_into = arena;
-    /* With one more byte, a value cut short stops at `end` rather than on its own last byte. */
-    cJSON *value = cJSON_ParseWithLengthOpts(text, size + 1, &stop, false);
-    parsing_into = NULL;
+    KINO_SCOPED_ARENA(scratch);
+    const char *stop = text;
+    cJSON *value = parse(text, size, &stop, arena);
+    if (!value && (memmem(text, size, "NaN", strlen("NaN")) || memmem(text, size, "Infinity", strlen("Infinity")))) {
+        text = respell_python(text, size, &scratch);
+        size = strlen(text);
+        value = parse(text, size, &stop, arena);
+    }
+    const char *end = text + size;
     if (stop > end) {
         value = NULL;
         stop = end;

@@ -24,7 +24,7 @@ static bool refuse(const walker *walk, const char *cause, kino_error *err)
 }
 
 /* Reads on, to at least twice as much unread text. */
-static bool refill(walker *walk, kino_error *err)
+static bool read_on(walker *walk, kino_error *err)
 {
     const char *unread = walk->text + walk->start;
     size_t kept = walk->size - walk->start, got;
@@ -41,8 +41,13 @@ static bool refill(walker *walk, kino_error *err)
     walk->size = kept + got;
     walk->ended = walk->size < walk->room;
     walk->text[walk->size] = '\0';
-    return strlen(walk->text + kept) == got ||
-           kino_fail(err, "%s: a byte is zero, so this is binary or UTF-16; save it as UTF-8 text", walk->origin.path);
+    return true;
+}
+
+static bool refill(walker *walk, kino_error *err)
+{
+    return read_on(walk, err) &&
+           (strlen(walk->text) == walk->size || kino_fail(err, "%s: " KINO_ZERO_IN_TEXT, walk->origin.path));
 }
 
 static void advance(walker *walk, size_t size)
@@ -157,9 +162,18 @@ static bool start_walk(walker *walk, const char *path, kino_error *err)
     walk->text = kino_alloc(walk->arena, FIRST_ROOM + 1, 1);
     walk->room = FIRST_ROOM;
     walk->origin = (kino_text_origin){path, 1, 1};
-    if (!walk->stream || !refill(walk, err))
+    if (!walk->stream)
         return false;
-    walk->start = strncmp(walk->text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+    /* Wide text has a zero among its first bytes, and is decoded whole. */
+    do {
+        if (!read_on(walk, err))
+            return false;
+    } while (!walk->ended && strlen(walk->text) < sizeof(uint32_t));
+    kino_bytes text = {walk->text, walk->size};
+    if (!kino_decode_text(path, walk->arena, &text, err))
+        return false;
+    walk->text = text.data;
+    walk->size = walk->room = text.size;
     return true;
 }
 

@@ -1,4 +1,5 @@
 #include "kino/base/files.h"
+#include "kino/base/text.h"
 #include "kino/data/json.h"
 
 #include <math.h>
@@ -45,7 +46,7 @@ const char *kino_json_text(const cJSON *item, bool indented, kino_arena *arena)
     spell_numbers(copy);
     char *text = indented ? cJSON_Print(copy) : cJSON_PrintUnformatted(copy);
     kino_defer(arena, cJSON_free, text);
-    return text;
+    return kino_as_utf8(text, arena);
 }
 
 const char *kino_json_quote(const char *text, kino_arena *arena)

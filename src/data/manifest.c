@@ -4,6 +4,7 @@
 #include "data/table_cells.h"
 #include "kino/data/json.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 static const cJSON *member_called(const cJSON *object, const char *names)
@@ -122,12 +123,22 @@ bool kino_manifest_positive(const kino_table *table, size_t row, int column, dou
                                           kino_table_heading(table, column), *value));
 }
 
+/* "1,5 7,8" may be two numbers or four. A bracket or a point shows that commas part numbers. */
+static bool may_have_decimal_commas(const char *text)
+{
+    return !strpbrk(text, "[(.") && fnmatch("*[0-9],[0-9]*", text, 0) == 0 && strpbrk(text, "; \t");
+}
+
 bool kino_manifest_numbers(const kino_table *table, size_t row, int column, kino_arena *arena, kino_numbers *numbers,
                            kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
     *numbers = (kino_numbers){0};
     char *rest = kino_format(&scratch, "%s", kino_table_text(table, row, column));
+    if (may_have_decimal_commas(rest))
+        return kino_table_fail(table, row, err,
+                               "column %s: '%.60s' may have decimal commas; write points, or put the list in brackets",
+                               kino_table_heading(table, column), rest);
     for (const char *word; (word = strsep(&rest, "[](),; \t\r\n"));) {
         double number;
         if (!*word)

@@ -1,9 +1,12 @@
 #include "kino/data/mat.h"
 
 #include "data/elements.h"
+#include "kino/base/crash.h"
+#include "kino/data/h5.h"
 
 #include <matio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum { DEEPEST = 16 };
 
@@ -137,8 +140,10 @@ static bool convert(matvar_t *variable, int depth, kino_arena *arena, kino_mat *
 
 static bool read_variable(mat_t *file, matvar_t *variable, kino_arena *arena, kino_mat *out, kino_error *err)
 {
-    if (Mat_VarGetSize(variable) > KINO_MAX_FILE_BYTES)
-        return kino_fail(err, "larger than the limit of %zu MiB", KINO_MAX_FILE_BYTES >> 20);
+    struct stat status;
+    if (!kino_check_array_bytes(stat(Mat_GetFilename(file), &status) == 0 ? (size_t)status.st_size : 0,
+                                Mat_VarGetSize(variable), err))
+        return false;
     const int failure = Mat_VarReadDataAll(file, variable);
     if (!undamaged(err))
         return false;
@@ -166,8 +171,7 @@ static bool check_variable(const char *path, int index, kino_error *err)
         for (int i = 0; i < 2 && file.data[HEADER_BYTES - 1] == 'I'; i++) /* big-endian */
             tag[i] = __builtin_bswap32(tag[i]);
         if (index-- == 0 && tag[1] <= file.size - at)
-            return tag[0] != MAT_T_COMPRESSED || kino_inflates_to_its_checksum(file.data + at, tag[1]) ||
-                   kino_fail(err, "the file is damaged: the compressed data fail their check");
+            return tag[0] != MAT_T_COMPRESSED || kino_check_zlib_stream(file.data + at, tag[1], err);
     }
     return kino_fail(err, "the file is damaged: it ends too early");
 }
@@ -185,6 +189,10 @@ bool kino_mat_read(const char *path, const char *const *names, kino_arena *arena
     const char *plain = path;
     if (kino_has_extension(path, ".gz") ? !inflate_to_disk(&plain, arena, err) : !kino_stream_open(path, arena, err))
         return false;
+    if (!kino_h5_check_whole(plain, err))
+        return plain != path && kino_fail_at(err, "%s", path);
+    KINO_SCOPED_ARENA(reading);
+    kino_blame_crashes_on(path, &reading);
     complaint.status = 0;
     Mat_LogInitFunc("kino", note_complaint);
     mat_t *file = Mat_Open(plain, MAT_ACC_RDONLY);

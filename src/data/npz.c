@@ -5,6 +5,8 @@
 #include <string.h>
 #include <zip.h>
 
+enum { MOST_ARRAYS = 1024 };
+
 static const char suffix[] = ".npy";
 
 static void discard_archive(void *archive) { zip_discard(archive); }
@@ -32,6 +34,8 @@ bool kino_npz_list(const char *path, kino_arena *arena, kino_strings *keys, kino
     zip_t *archive = open_archive(path, &scratch, err);
     if (!archive)
         return false;
+    if (zip_get_num_entries(archive, 0) > MOST_ARRAYS)
+        return kino_fail(err, "%s: more than the limit of %d arrays; a .npz file holds one video", path, MOST_ARRAYS);
     *keys = (kino_strings){0};
     for (zip_int64_t i = 0; i < zip_get_num_entries(archive, 0); i++) {
         const char *name = zip_get_name(archive, (zip_uint64_t)i, 0), *dot = name ? strrchr(name, '.') : NULL;
@@ -47,8 +51,8 @@ static bool read_member(zip_t *archive, const char *key, kino_arena *arena, kino
     zip_stat_t entry;
     if (zip_stat(archive, kino_format(&scratch, "%s%s", key, suffix), 0, &entry) != 0)
         return kino_fail(err, "no such array");
-    if (entry.size > KINO_MAX_FILE_BYTES)
-        return kino_fail(err, "larger than the limit of %zu MiB", KINO_MAX_FILE_BYTES >> 20);
+    if (!kino_check_array_bytes(entry.comp_size, entry.size, err))
+        return false;
     zip_file_t *member = zip_fopen_index(archive, entry.index, 0);
     if (!member)
         return kino_fail(err, "cannot be read: %s", zip_strerror(archive));

@@ -6,8 +6,6 @@
 
 #include <string.h>
 
-enum { MOST_FIELDS = 16 }; /* of a fold */
-
 static kino_split_key parse_key(const char *key, kino_arena *arena)
 {
     const char *slash = strrchr(key, '/');
@@ -45,9 +43,7 @@ static bool read_json(const char *path, kino_arena *arena, kino_folds *out, kino
     return true;
 }
 
-/* `left` bounds the bytes that the aliases of a small file may unfold into. */
-static bool read_yaml_keys(const kino_yaml *list, size_t *left, kino_arena *arena, kino_split_keys *out,
-                           kino_error *err)
+static bool read_yaml_keys(const kino_yaml *list, kino_arena *arena, kino_split_keys *out, kino_error *err)
 {
     if (list->kind != KINO_YAML_LIST)
         return kino_fail(err, "line %d: expected a list of videos", list->line);
@@ -55,8 +51,7 @@ static bool read_yaml_keys(const kino_yaml *list, size_t *left, kino_arena *aren
         const kino_yaml *key = &list->children.items[i];
         if (key->kind != KINO_YAML_TEXT)
             return kino_fail(err, "line %d: expected a video's key", key->line);
-        if (__builtin_sub_overflow(*left, strlen(key->text) + 1, left))
-            return kino_fail(err, "line %d: the keys unfold into over %d MiB", key->line, KINO_MAX_YAML_BYTES >> 20);
+
         KINO_PUSH(arena, out, parse_key(key->text, arena));
     }
     return true;
@@ -65,19 +60,19 @@ static bool read_yaml_keys(const kino_yaml *list, size_t *left, kino_arena *aren
 static bool read_yaml(const char *path, kino_arena *arena, kino_folds *out, kino_error *err)
 {
     kino_yaml root;
-    size_t left = KINO_MAX_YAML_BYTES;
+
     if (!kino_yaml_read(path, arena, &root, err))
         return false;
     for (size_t f = 0; root.kind == KINO_YAML_LIST && f < root.children.count; f++) {
         const kino_yaml *lists = &root.children.items[f];
         kino_fold fold = {0};
-        if (lists->kind != KINO_YAML_MAP || lists->children.count > MOST_FIELDS)
+        if (lists->kind != KINO_YAML_MAP)
             return kino_fail(err, "%s: line %d: expected train_keys and test_keys", path, lists->line);
         for (size_t i = 0; i < lists->children.count; i++) {
             const kino_yaml *list = &lists->children.items[i];
             const bool test = strcmp(list->key, "test_keys") == 0;
             if ((test || strcmp(list->key, "train_keys") == 0) &&
-                !read_yaml_keys(list, &left, arena, test ? &fold.test : &fold.train, err))
+                !read_yaml_keys(list, arena, test ? &fold.test : &fold.train, err))
                 return kino_fail_at(err, "%s", path);
         }
         KINO_PUSH(arena, out, fold);

@@ -2,6 +2,7 @@
 
 #include "data/decimal.h"
 #include "data/table_cells.h"
+#include "kino/base/text.h"
 
 #include <ctype.h>
 #include <limits.h>
@@ -9,7 +10,7 @@
 #include <string.h>
 
 /* The delimiter is judged by the first lines, and the header is sought among them. */
-enum { SAMPLE_LINES = 30, SAMPLE_BYTES = 1 << 14 };
+enum { SAMPLE_LINES = 30, SAMPLE_BYTES = 1 << 14, FIT_OF_A_HEADER = 4 * SAMPLE_LINES };
 
 static bool is_filler(char c) { return c == ' ' || c == '-' || c == '_' || c == '#'; }
 
@@ -73,22 +74,32 @@ static int fit_of(char delimiter, kino_bytes text, const kino_column *columns)
     kino_error ignored; /* the sample may end inside a quote */
     kino_split_cells((kino_bytes){kino_copy_text(&scratch, text.data, size), size}, delimiter, &scratch, &cells,
                      &ignored);
-    int fit = columns && !find_header(&cells, columns).missing ? 4 * SAMPLE_LINES : 0;
+    int fit = columns && !find_header(&cells, columns).missing ? FIT_OF_A_HEADER : 0;
     for (size_t i = 0; i < KINO_MIN(cells.rows.count, SAMPLE_LINES); i++)
         if (cells.rows.items[i].count > 1)
             fit += delimiter == ',' ? 1 : 2;
     return fit;
 }
 
+/* Bars and spaces also stand in names. They count only where they alone give the header, or part numbers. */
 static char choose_delimiter(kino_bytes text, const kino_column *columns)
 {
     const size_t sample = KINO_MIN(text.size, SAMPLE_BYTES);
-    if (!memchr(text.data, '\t', sample) && !memchr(text.data, ';', sample))
-        return ',';
-    const int tab = fit_of('\t', text, columns), semicolon = fit_of(';', text, columns);
-    if (fit_of(',', text, columns) > KINO_MAX(tab, semicolon))
-        return ',';
-    return tab >= semicolon ? '\t' : ';';
+    char chosen = ',';
+    int best = 0;
+    if (strcspn(text.data, "\t;| ") >= sample)
+        return chosen;
+    for (const char *sign = "\t;,| "; *sign; sign++) {
+        const bool rare = strchr("| ", *sign), wanted = !rare || best < (columns ? FIT_OF_A_HEADER : 1);
+        if (!wanted || !memchr(text.data, *sign, sample))
+            continue;
+        const int fit = fit_of(*sign, text, columns);
+        if (fit > best && (!rare || !columns || (fit >= FIT_OF_A_HEADER && columns[1].names))) {
+            best = fit;
+            chosen = *sign;
+        }
+    }
+    return chosen;
 }
 
 static bool split_file(const char *path, const kino_column *columns, kino_arena *arena, kino_table *table,
@@ -249,7 +260,8 @@ int kino_table_line(const kino_table *table, size_t row) { return table->cells->
 
 const char *kino_table_text(const kino_table *table, size_t row, int column)
 {
-    return kino_cell(&table->cells->all, &table->cells->data[row], table->cells->places[column]);
+    const char *text = kino_cell(&table->cells->all, &table->cells->data[row], table->cells->places[column]);
+    return text + (*text == '\'' && kino_starts_as_formula(text + 1));
 }
 
 static void blame_cell(const kino_table *table, size_t row, int column, const char *cause, kino_error *err)
@@ -270,7 +282,8 @@ static void blame_cell(const kino_table *table, size_t row, int column, const ch
 bool kino_table_name(const kino_table *table, size_t row, int column, const char **name, kino_error *err)
 {
     *name = kino_table_text(table, row, column);
-    return **name || bad_cell(table, row, column, "is no name", err);
+    return (**name && kino_is_utf8(*name)) ||
+           bad_cell(table, row, column, "is not UTF-8; in Excel, save the file as \"CSV UTF-8\"", err);
 }
 
 bool kino_table_number(const kino_table *table, size_t row, int column, double *value, kino_error *err)

@@ -6,6 +6,8 @@
 #include <string.h>
 #include <yaml.h>
 
+enum { MOST_NODES = 1 << 21, MOST_BYTES = 4 * KINO_MAX_YAML_BYTES, MOST_REPEATED = 4 << 20 };
+
 typedef struct {
     const char *path;
     kino_arena *arena;
@@ -13,6 +15,7 @@ typedef struct {
     yaml_event_t event; /* the one being looked at */
     kino_names anchors;
     KINO_LIST(kino_yaml) anchored;
+    size_t repeated; /* nodes and bytes, by all aliases */
 } reader;
 
 static int line_of(const reader *r) { return (int)r->event.start_mark.line + 1; }
@@ -31,27 +34,60 @@ static bool advance(reader *r, kino_error *err)
 
 static bool read_node(reader *r, int depth, kino_yaml *node, kino_error *err);
 
+static bool add_child(const reader *r, kino_yaml *node, kino_yaml child, kino_error *err)
+{
+    KINO_PUSH(r->arena, &node->children, child);
+    node->height = KINO_MAX(node->height, child.height + 1);
+    node->nodes += child.nodes;
+    node->bytes += child.bytes + child.nodes * (child.key ? strlen(child.key) : 0);
+    return (node->nodes <= MOST_NODES && node->bytes <= MOST_BYTES) ||
+           kino_fail(err, "%s: line %d: unfolds into more than the limit of %d values or %d MiB", r->path, line_of(r),
+                     MOST_NODES, MOST_BYTES >> 20);
+}
+
+/* `<<: *defaults`, or a list of such maps, gives the members that are not there yet. */
+static bool merge(const reader *r, const kino_yaml *from, kino_names *keys, kino_arena *scratch, kino_yaml *node,
+                  kino_error *err)
+{
+    if (from->kind != KINO_YAML_MAP && from->kind != KINO_YAML_LIST)
+        return kino_fail(err, "%s: line %d: << takes a map, or a list of maps", r->path, from->line);
+    for (size_t i = 0; i < from->children.count; i++) {
+        const kino_yaml *child = &from->children.items[i];
+        if (child->key ? (size_t)kino_names_add(scratch, keys, child->key) == node->children.count &&
+                             !add_child(r, node, *child, err)
+                       : !merge(r, child, keys, scratch, node, err))
+            return false;
+    }
+    return true;
+}
+
 static bool read_children(reader *r, int depth, kino_yaml *node, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
     kino_names keys = {0};
+    kino_yaml merged = {0};
     while (advance(r, err)) {
         if (r->event.type == YAML_SEQUENCE_END_EVENT || r->event.type == YAML_MAPPING_END_EVENT)
-            return true;
+            return !merged.key || merge(r, &merged, &keys, &scratch, node, err);
         kino_yaml key = {0}, child;
+        bool merges = false;
         if (node->kind == KINO_YAML_MAP) {
             if (!read_node(r, depth + 1, &key, err) || !advance(r, err))
                 return false;
             if (key.kind != KINO_YAML_TEXT)
                 return kino_fail(err, "%s: line %d: a key must be plain text", r->path, key.line);
-            if (kino_names_add(&scratch, &keys, key.text) != (int)node->children.count)
+            merges = strcmp(key.text, "<<") == 0;
+            if (merges ? merged.key != NULL : kino_names_add(&scratch, &keys, key.text) != (int)node->children.count)
                 return kino_fail(err, "%s: line %d: %s: given twice", r->path, key.line, key.text);
         }
         if (!read_node(r, depth + 1, &child, err))
             return false;
         child.key = key.text;
         child.line = key.line ? key.line : child.line;
-        KINO_PUSH(r->arena, &node->children, child);
+        if (merges)
+            merged = child;
+        else if (!add_child(r, node, child, err))
+            return false;
     }
     return false;
 }
@@ -63,20 +99,34 @@ static bool is_null(const yaml_event_t *event)
            (!text[0] || strcmp(text, "~") == 0 || strcasecmp(text, "null") == 0);
 }
 
+static bool check_depth(const reader *r, int depth, kino_error *err)
+{
+    return depth <= KINO_MAX_YAML_DEPTH ||
+           kino_fail(err, "%s: line %d: nested deeper than %d levels", r->path, line_of(r), KINO_MAX_YAML_DEPTH);
+}
+
+static bool read_alias(reader *r, kino_yaml *node, kino_error *err)
+{
+    const char *anchor = (const char *)r->event.data.alias.anchor;
+    const int known = kino_names_find(&r->anchors, anchor);
+    if (known < 0)
+        return kino_fail(err, "%s: line %d: *%s names no anchor above it; quote text that starts with *", r->path,
+                         node->line, anchor);
+    *node = r->anchored.items[known];
+    r->repeated += node->nodes + node->bytes;
+    return r->repeated <= MOST_REPEATED || kino_fail(err, "%s: line %d: aliases repeat more than the limit of %d MiB",
+                                                     r->path, line_of(r), MOST_REPEATED >> 20);
+}
+
 /* From the node's first event to its last. */
 static bool read_node(reader *r, int depth, kino_yaml *node, kino_error *err)
 {
     const yaml_event_t *event = &r->event;
-    *node = (kino_yaml){.text = "", .line = line_of(r)};
-    if (depth > KINO_MAX_YAML_DEPTH)
-        return kino_fail(err, "%s: line %d: nested deeper than %d levels", r->path, node->line, KINO_MAX_YAML_DEPTH);
-    if (event->type == YAML_ALIAS_EVENT) {
-        const int known = kino_names_find(&r->anchors, (const char *)event->data.alias.anchor);
-        if (known >= 0)
-            *node = r->anchored.items[known];
-        return known >= 0 || kino_fail(err, "%s: line %d: *%s names no anchor above it; quote text that starts with *",
-                                       r->path, node->line, event->data.alias.anchor);
-    }
+    *node = (kino_yaml){.text = "", .line = line_of(r), .nodes = 1};
+    if (event->type == YAML_ALIAS_EVENT)
+        return read_alias(r, node, err) && check_depth(r, depth + node->height, err);
+    if (!check_depth(r, depth, err))
+        return false;
 
     const yaml_char_t *given = event->type == YAML_SCALAR_EVENT           ? event->data.scalar.anchor
                                : event->type == YAML_SEQUENCE_START_EVENT ? event->data.sequence_start.anchor
@@ -89,6 +139,7 @@ static bool read_node(reader *r, int depth, kino_yaml *node, kino_error *err)
     } else if (!is_null(event)) {
         node->kind = KINO_YAML_TEXT;
         node->text = kino_format(r->arena, "%s", event->data.scalar.value);
+        node->bytes = event->data.scalar.length;
     }
     if (anchor) {
         const size_t place = kino_names_add(r->arena, &r->anchors, anchor);

@@ -1,5 +1,6 @@
 /* table.md, table.csv and table.tex. Whatever a name holds, it stays text in each. */
 #include "kino/base/files.h"
+#include "kino/base/text.h"
 #include "kino/data/table.h"
 #include "kino/experiments/table.h"
 
@@ -18,7 +19,7 @@ static const char *markdown_text(const char *text, kino_arena *arena)
             fputc('\\', out);
         fputc(iscntrl((unsigned char)*at) ? ' ' : *at, out);
     }
-    return kino_text_close(&escaped, arena);
+    return kino_printable(kino_text_close(&escaped, arena), arena);
 }
 
 /* At the start of a line, "+ giou" or "1. try" would begin a list. */
@@ -78,11 +79,9 @@ void kino_print_markdown(const kino_sweep_table *table, FILE *out)
 
 static void put_markdown(FILE *file, const void *table) { kino_print_markdown(table, file); }
 
-/* An apostrophe keeps a spreadsheet from taking "+ giou" for a formula. */
 static void put_csv_text(FILE *file, const char *text)
 {
-    KINO_SCOPED_ARENA(scratch);
-    kino_table_put_text(file, text[0] && strchr("=+-@\t\r", text[0]) ? kino_format(&scratch, "'%s", text) : text);
+    kino_table_put_text(file, text);
     fputc(',', file);
 }
 

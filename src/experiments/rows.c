@@ -98,12 +98,15 @@ static const char *joined(kino_arena *arena, const char *first, const char *seco
 static const char *axis_label(const kino_design *design, const written_row *row, const axis *along,
                               const kino_yaml *value)
 {
-    const char *dot = strrchr(along->key, '.'), *name = dot ? dot + 1 : along->key, *text = value->text;
+    const char *dot = strrchr(along->key, '.'), *name = dot ? dot + 1 : along->key;
     for (const axis *other = row->axes.items; dot && other < row->axes.items + row->axes.count; other++)
         if (other != along && strrchr(other->key, '.') && strcasecmp(strrchr(other->key, '.'), dot) == 0)
             name = along->key;
+    kino_text items;
+    fputs(value->text, kino_text_open(&items));
     for (size_t i = 0; i < value->children.count; i++)
-        text = kino_format(design->arena, "%s%s%s", text, i ? "+" : "", value->children.items[i].text);
+        fprintf(items.stream, "%s%s", i ? "+" : "", value->children.items[i].text);
+    const char *text = kino_text_close(&items, design->arena);
     return kino_format(design->arena, "%s=%s", name, text[0] ? text : "none");
 }
 

@@ -94,12 +94,17 @@ static bool get_cell(const kino_json *json, const cJSON *item, kino_arena *arena
             kino_json_fail(json, item, err, "needs a seed for each value"));
 }
 
+static bool get_path(const kino_json *json, const cJSON *item, const char *key, const char **path, kino_error *err)
+{
+    return kino_json_string(json, item, key, path, err) &&
+           (kino_is_inner_path(*path) || kino_json_fail(json, item, err, "%s lies outside the sweep's folder", *path));
+}
+
 static bool get_run(const kino_json *json, const cJSON *item, kino_sweep_run *run, kino_error *err)
 {
     return kino_json_string(json, item, "benchmark", &run->benchmark, err) &&
            kino_json_string(json, item, "label", &run->label, err) &&
-           kino_json_string(json, item, "folder", &run->folder, err) &&
-           kino_json_string(json, item, "result", &run->result, err) &&
+           get_path(json, item, "folder", &run->folder, err) && get_path(json, item, "result", &run->result, err) &&
            kino_json_string(json, item, "failure", &run->failure, err);
 }
 

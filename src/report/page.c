@@ -2,16 +2,15 @@
 
 #include "kino/base/files.h"
 #include "kino/base/names.h"
+#include "kino/base/text.h"
 #include "train/folder.h"
 
 #include <ctype.h>
-#include <iconv.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #define SVG_START "<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"kino\" "
-#define REPLACEMENT "\xef\xbf\xbd"
 enum { LONGEST_FILE_STEM = 80 };
 
 /* Some bytes of a file's name or of an id may be no UTF-8, and one of them would make an SVG file unreadable. */
@@ -19,22 +18,8 @@ const char *kino_escape(const char *text, kino_arena *arena)
 {
     kino_text escaped;
     FILE *out = kino_text_open(&escaped);
-    iconv_t decoder = iconv_open("WCHAR_T", "UTF-8");
-    char *next = (char *)text;
-    for (size_t left = strlen(text); left;) {
-        const char *start = next;
-        wchar_t letter = 0;
-        iconv(decoder, &next, &left, &(char *){(char *)&letter}, &(size_t){sizeof letter});
-        if (next == start)
-            next++, left--;
-        if ((letter < ' ' && letter != '\n' && letter != '\t') || (letter | 1) == 0xffff || letter > 0x10ffff)
-            fputs(REPLACEMENT, out);
-        else if (letter < 0x80 && strchr("&<>\"", letter))
-            fprintf(out, "&#%d;", (int)letter);
-        else
-            fwrite(start, 1, next - start, out);
-    }
-    iconv_close(decoder);
+    for (const char *at = kino_printable_lines(text, arena); *at; at++)
+        fprintf(out, strchr("&<>\"", *at) ? "&#%d;" : "%c", *at);
     return kino_text_close(&escaped, arena);
 }
 

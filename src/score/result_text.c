@@ -1,5 +1,7 @@
 #include "kino/score/result.h"
 
+#include "kino/base/text.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -49,8 +51,10 @@ static void print_grid(const grid *table, FILE *out)
         texts[i] = i < columns ? table->columns.list.items[i] : i % columns ? "" : table->rows.list.items[i / columns];
     for (size_t i = 0; i < table->cells.count; i++)
         texts[table->cells.items[i].row * columns + table->cells.items[i].column] = table->cells.items[i].text;
-    for (size_t i = 0; i < rows * columns; i++)
+    for (size_t i = 0; i < rows * columns; i++) {
+        texts[i] = kino_printable(texts[i], table->arena);
         widths[i % columns] = KINO_MAX(widths[i % columns], (int)strlen(texts[i]));
+    }
     for (size_t r = 0; r < rows; r++) {
         size_t filled = columns;
         while (filled > 1 && !*texts[r * columns + filled - 1])
@@ -127,16 +131,18 @@ static void print_units(const kino_result *result, kino_detail detail, kino_aren
 
 static void print_tally(const kino_tally *tally, const char *what, FILE *out)
 {
+    KINO_SCOPED_ARENA(arena);
     if (!tally->count)
         return;
     fprintf(out, "  %ld %s:", tally->count, what);
     for (long i = 0; i < KINO_MIN(tally->count, (long)KINO_COUNT(tally->first)); i++)
-        fprintf(out, "%s %s", i ? "," : "", tally->first[i]);
+        fprintf(out, "%s %s", i ? "," : "", kino_printable(tally->first[i], &arena));
     fputs(tally->count > (long)KINO_COUNT(tally->first) ? ", ...\n" : "\n", out);
 }
 
 void kino_print_coverage(const kino_result *result, FILE *out)
 {
+    KINO_SCOPED_ARENA(arena);
     const kino_coverage *coverage = &result->coverage;
     fprintf(out, "Scored %ld of %ld %s; %ld missing, %ld skipped, %ld unknown.%s\n", coverage->scored,
             kino_coverage_total(coverage), coverage->of, coverage->missing.count, coverage->skipped.count,
@@ -152,7 +158,7 @@ void kino_print_coverage(const kino_result *result, FILE *out)
         fprintf(out, ": %ld\n", coverage->more.items[i].count);
     }
     for (size_t i = 0; i < result->notes.count; i++)
-        fprintf(out, "%s\n", result->notes.items[i]);
+        fprintf(out, "%s\n", kino_printable(result->notes.items[i], &arena));
 }
 
 void kino_print_result(const kino_result *result, kino_detail detail, FILE *out)
@@ -160,11 +166,12 @@ void kino_print_result(const kino_result *result, kino_detail detail, FILE *out)
     KINO_SCOPED_ARENA(arena);
     fputs(result->benchmark, out);
     if (result->subset)
-        fprintf(out, ", %s", result->subset);
+        fprintf(out, ", %s", kino_printable(result->subset, &arena));
     if (result->published)
         fputs(", published protocol", out);
     for (size_t i = 0; i < result->settings.count; i++)
-        fprintf(out, "%s%s=%s", i ? " " : ", ", result->settings.items[i].name, result->settings.items[i].value);
+        fprintf(out, "%s%s=%s", i ? " " : ", ", result->settings.items[i].name,
+                kino_printable(result->settings.items[i].value, &arena));
     fputs(result->coverage.partial ? " (partial)\n" : "\n", out);
     print_metrics(result, detail, &arena, out);
     if (detail.per_class)

@@ -18,9 +18,11 @@ kino_result kino_start_result(const kino_scoring *job)
     result.published = job->published;
     for (const kino_option *option = job->benchmark->options; option && option->name; option++) {
         const kino_strings values = kino_option_show(option, job->settings, job->arena);
-        const char *text = "";
+        kino_text joined;
+        kino_text_open(&joined);
         for (size_t i = 0; i < values.count; i++)
-            text = kino_format(job->arena, "%s%s%s", text, i ? "," : "", values.items[i]);
+            fprintf(joined.stream, "%s%s", i ? "," : "", values.items[i]);
+        const char *text = kino_text_close(&joined, job->arena);
         if (*text)
             KINO_PUSH(job->arena, &result.settings, (kino_setting){option->name, text});
     }

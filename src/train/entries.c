@@ -46,11 +46,11 @@ static bool read_with_bases(const char *path, int depth, kino_arena *arena, kino
         return false;
     if (root.kind != KINO_YAML_MAP)
         return kino_fail(err, "%s: line %d: a config is lines of `key: value`", path, root.line);
-    for (size_t i = 0; i < root.children.count; i++) {
+    for (size_t i = 0, bases = 0; i < root.children.count; i++) {
         const kino_yaml *base = &root.children.items[i];
         if (strcasecmp(base->key, "base") != 0)
             continue;
-        if (base->kind != KINO_YAML_TEXT)
+        if (base->kind != KINO_YAML_TEXT || bases++)
             return kino_fail(err, "%s: line %d: base: must name one file", path, base->line);
         if (depth == MAX_BASES)
             return kino_fail(err, "%s: line %d: base: more than %d files deep; is it a circle?", path, base->line,

@@ -22,12 +22,16 @@ TEST(a_file_past_the_limit_is_refused)
     assert_fails(kino_read_file(scratch_path("huge"), arena, &file, &err), "larger than the limit");
 }
 
-TEST(text_loses_its_byte_order_mark_and_utf16_is_named)
+TEST(text_is_decoded_as_its_byte_order_mark_says)
 {
     kino_bytes file;
     assert_ok(kino_read_text(scratch_file("bom", "\xEF\xBB\xBFid"), arena, &file, &err));
     assert_string_equal(file.data, "id");
-    assert_fails(kino_read_text(scratch_bytes("wide", "\xFF\xFEi\0d\0", 6), arena, &file, &err), "UTF-16");
+    assert_ok(kino_read_text(scratch_bytes("little", "\xFF\xFEi\0\xAC\x20", 6), arena, &file, &err));
+    assert_string_equal(file.data, "i€");
+    assert_ok(kino_read_text(scratch_bytes("big", "\xFE\xFF\0i\x20\xAC", 6), arena, &file, &err));
+    assert_string_equal(file.data, "i€");
+    assert_fails(kino_read_text(scratch_bytes("bare", "i\0d\0", 4), arena, &file, &err), "UTF-16 without its");
 }
 
 TEST(a_failed_write_leaves_the_old_file)
@@ -60,7 +64,7 @@ TEST(lines_end_in_any_of_three_ways)
     assert_null(kino_next_line(&text));
 }
 
-RUN_TESTS(CASE(a_stem_loses_its_folder_and_one_extension), CASE(lines_end_in_any_of_three_ways),
-          CASE(gzipped_text_reads_like_plain_text), CASE(a_cut_gzip_file_is_an_error),
-          CASE(a_file_past_the_limit_is_refused), CASE(text_loses_its_byte_order_mark_and_utf16_is_named),
-          CASE(a_failed_write_leaves_the_old_file), CASE(extensions_ignore_case_and_gzip))
+RUN_TESTS(CASE(gzipped_text_reads_like_plain_text), CASE(a_cut_gzip_file_is_an_error),
+          CASE(a_file_past_the_limit_is_refused), CASE(text_is_decoded_as_its_byte_order_mark_says),
+          CASE(a_failed_write_leaves_the_old_file), CASE(extensions_ignore_case_and_gzip),
+          CASE(a_stem_loses_its_folder_and_one_extension), CASE(lines_end_in_any_of_three_ways))

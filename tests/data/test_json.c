@@ -37,11 +37,23 @@ TEST(a_wrong_value_is_named_by_its_keys)
     assert_fails(kino_json_int(&json, json.root, "half", &whole, &err), "expected a whole number, found 0.5");
 }
 
+TEST(pythons_nan_and_infinity_are_errors_only_where_a_number_is_needed)
+{
+    kino_json json;
+    double number;
+    const char *text = "{\"NaN\\\\\": \"\\\"NaN\", \"a\": NaN, \"b\": [Infinity, -Infinity], \"c\": 2}";
+    assert_ok(kino_json_parse("f", text, arena, &json, &err));
+    assert_string_equal(kino_json_find(json.root, "NaN\\")->valuestring, "\"NaN");
+    assert_ok(kino_json_number(&json, json.root, "c", &number, &err));
+    assert_fails(kino_json_number(&json, json.root, "a", &number, &err), "f: a: expected a number, found null or NaN");
+    assert_fails(kino_json_number(&json, kino_json_find(json.root, "b")->child->next, NULL, &number, &err),
+                 "f: b[1]: expected a number, found Infinity");
+}
+
 TEST(bad_syntax_is_named_by_line_and_cause)
 {
     kino_json json;
-    assert_fails(kino_json_parse("a", "{\n\"x\": NaN}", arena, &json, &err), "a: line 2, column 6: NaN or Infinity");
-    assert_fails(kino_json_parse("a", "[-Infinity]", arena, &json, &err), "NaN or Infinity");
+    assert_fails(kino_json_parse("a", "{\n\"x\": nil}", arena, &json, &err), "a: line 2, column 6: not valid JSON");
     assert_fails(kino_json_parse("a", "{\"x\": [1, 2", arena, &json, &err), "ends too early");
     assert_fails(kino_json_parse("a", "{'x': 1}", arena, &json, &err), "double quotes");
     assert_fails(kino_json_parse("a", "{}\n{}", arena, &json, &err), "line 2, column 1: more text follows");
@@ -89,7 +101,7 @@ TEST(a_walk_refuses_what_is_not_json)
     static const char *const cases[][2] = {
         {"{\"r\": {\"a\": 1,}}", "column 15: expected a key"},
         {"{\"r\": {\"a\": 1 \"b\": 2}}", "expected a comma"},
-        {"{\"r\": {\"a\":\n [1, NaN]}}", "line 2, column 6: NaN"},
+        {"{\"r\": {\"a\":\n [1, nil]}}", "line 2, column 6: not valid"},
         {"{\"r\": {\"a\": [1", "ends too early"},
         {"{\"r\": {\"a\": }}", "line 1, column 13"},
         {"{\"r\": []}", "expected a JSON object"},
@@ -138,6 +150,7 @@ TEST(lines_stream_across_the_pieces_of_a_large_file)
 }
 
 RUN_TESTS(CASE(getters_read_values_as_the_benchmarks_write_them), CASE(a_wrong_value_is_named_by_its_keys),
+          CASE(pythons_nan_and_infinity_are_errors_only_where_a_number_is_needed),
           CASE(bad_syntax_is_named_by_line_and_cause), CASE(lines_keep_their_numbers),
           CASE(a_walk_sees_what_a_whole_read_sees), CASE(a_walk_refuses_what_is_not_json),
           CASE(written_numbers_read_back_to_the_same_bits), CASE(lines_stream_across_the_pieces_of_a_large_file))

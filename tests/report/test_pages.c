@@ -60,7 +60,7 @@ TEST(text_stays_text)
 {
     assert_string_equal(kino_escape(RAW, arena), ESCAPED);
     assert_string_equal(kino_escape("é\t視\xf0\x9f\x8e\xac", arena), "é\t視\xf0\x9f\x8e\xac");
-    assert_string_equal(kino_escape("a\x01|\xe9|\xef\xbf\xbf|\xed\xa0\x80|\xe8\xa6", arena), "a�|�|�|���|��");
+    assert_string_equal(kino_escape("a\x01|\xe9|\xef\xbf\xbf|\xed\xa0\x80|\xe8\xa6", arena), "a�|�|�|���|�");
 }
 
 TEST(ticks_are_round_and_never_too_many)

@@ -86,7 +86,8 @@ TEST(bad_moment_files_get_a_message)
     static const char *const cases[][2] = {
         {"\n{'qid': 0, 'pred_relevant_windows': [[1, 2]]}",
          "p: line 2: pred_relevant_windows[0]: expected a list of 3"},
-        {"{'qid': 0, 'pred_relevant_windows': [[1, 2, NaN]]}", "p: line 1, column 45: NaN"},
+        {"{'qid': 0, 'pred_relevant_windows': [[1, 2, NaN]]}",
+         "p: line 1: pred_relevant_windows[0][2]: expected a number, found null or NaN"},
         {"{'qid': 0, 'pred_relevant_windows': []}\n{'qid': 0, 'pred_relevant_windows': []}",
          "line 2: qid 0 comes twice"},
         {"{'qid': 7, 'pred_relevant_windows': []}", "it has ids such as 7, and the truth such as 0"},

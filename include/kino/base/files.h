@@ -15,16 +15,26 @@ typedef struct {
 } kino_bytes;
 
 bool kino_read_file(const char *path, kino_arena *arena, kino_bytes *out, kino_error *err);
-/* The same for UTF-8 text: drops a byte-order mark and refuses a NUL. */
+/* The same for text, which is UTF-8 unless a byte-order mark says otherwise. Gives UTF-8, and refuses a NUL. */
 bool kino_read_text(const char *path, kino_arena *arena, kino_bytes *out, kino_error *err);
+/* Its second half, for bytes that have been read. */
+bool kino_decode_text(const char *path, kino_arena *arena, kino_bytes *text, kino_error *err);
+#define KINO_ZERO_IN_TEXT "a byte is zero, so this is binary, or UTF-16 without its byte-order mark; save it as UTF-8"
+
+/* Refuses a compression bomb: more bytes than the allowance, from far fewer than real data take. The message gives the
+ * cause alone. */
+typedef enum { KINO_GZIP_ALLOWANCE = 32 << 20, KINO_ARRAY_ALLOWANCE = 256 << 20 } kino_allowance;
+bool kino_check_inflation(size_t stored, size_t inflated, kino_allowance allowance, kino_error *err);
+/* The same for an array that is inflated whole, and so has the limit of a file too. */
+bool kino_check_array_bytes(size_t stored, size_t inflated, kino_error *err);
 
 /* A file read piece by piece. The arena closes it. */
 typedef struct kino_stream kino_stream;
 kino_stream *kino_stream_open(const char *path, kino_arena *arena, kino_error *err);
 /* `*got` is below `size` only at the end of the file. */
 bool kino_stream_read(kino_stream *stream, void *buffer, size_t size, size_t *got, kino_error *err);
-/* Whether the bytes are a whole zlib stream, within the limit above, that passes its own check. */
-bool kino_inflates_to_its_checksum(const char *bytes, uint32_t size);
+/* That the bytes are a whole zlib stream, within the limits above, with the right checksum. Gives the cause alone. */
+bool kino_check_zlib_stream(const char *bytes, uint32_t size, kino_error *err);
 
 /* Replaces `path` with what `write` puts out, atomically and durably; after a failure the old file stands.
  * `write` need not check the stream: its error flag is read at the end. */
@@ -54,6 +64,8 @@ bool kino_list_folder(const char *path, kino_arena *arena, kino_strings *names, 
 
 /* `name` under `folder`; an absolute name stands alone. */
 const char *kino_join_path(kino_arena *arena, const char *folder, const char *name);
+/* Whether joining it to a folder cannot lead out of that: it is relative, and no part of it is "..". */
+bool kino_is_inner_path(const char *path);
 /* From the working folder, or from the home folder for "~/...", which a shell leaves alone after `key.name=`. */
 const char *kino_absolute_path(kino_arena *arena, const char *path);
 const char *kino_folder_of(kino_arena *arena, const char *path);

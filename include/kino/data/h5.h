@@ -26,5 +26,8 @@ bool kino_h5_read_rows(kino_h5 *file, const char *key, kino_row_range rows, size
 /* A dataset of one string, of fixed or variable length. */
 bool kino_h5_read_text(kino_h5 *file, const char *key, kino_arena *arena, const char **text, kino_error *err);
 
+/* If the file is HDF5: that nothing in it points outside, or in a circle, or unfolds past the limits. */
+bool kino_h5_check_whole(const char *path, kino_error *err);
+
 /* Writes a whole file of float32 datasets, atomically. A name with slashes makes its groups. */
 bool kino_h5_write(const char *path, const kino_named_array *datasets, size_t count, kino_error *err);

@@ -1,4 +1,5 @@
 /* JSON and JSON lines, plain or gzipped, as cJSON trees. Any thread may read at any time.
+ * Python's NaN is read as null and its Infinity as such, so that they are errors only where a number is needed.
  *
  * What is read belongs to an arena: never pass it to cJSON_Delete, and cJSON_Duplicate it before editing it or adding
  * it to another tree. Every message names the file, and the line or the path of keys. */

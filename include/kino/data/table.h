@@ -1,5 +1,5 @@
-/* Delimited text as people save it: commas, semicolons or tabs, any line ends, a byte-order mark, gzip, quotes,
- * empty rows, and titles above the header.
+/* Delimited text as people save it: commas, semicolons, tabs, bars or spaces, any line ends, a byte-order mark,
+ * gzip, quotes, empty rows, and titles above the header.
  *
  *     enum { VIDEO, SCORE };
  *     const kino_column columns[] = {[VIDEO] = {.names = "video-name|video"}, [SCORE] = {.names = "score"}, {0}};
@@ -43,13 +43,14 @@ int kino_table_line(const kino_table *table, size_t row);
 
 /* Without quotes and outer spaces; "" in a column that the file lacks. It lives as long as the arena. */
 const char *kino_table_text(const kino_table *table, size_t row, int column);
-/* The same, but an empty cell is an error. */
+/* The same, but a cell that is empty or no UTF-8 is an error. */
 bool kino_table_name(const kino_table *table, size_t row, int column, const char **name, kino_error *err);
 /* A finite number. A decimal comma counts where the file shows that it is no thousands separator. */
 bool kino_table_number(const kino_table *table, size_t row, int column, double *value, kino_error *err);
 bool kino_table_int(const kino_table *table, size_t row, int column, int *value, kino_error *err);
 
-/* Writes one cell of a CSV file, in quotes if it needs them. */
+/* Writes one cell of a CSV file, in quotes if it needs them. An apostrophe goes before what a spreadsheet would
+ * take for a formula; the readers drop it. */
 void kino_table_put_text(FILE *file, const char *text);
 
 /* False, with "path: line N: " before the message. */

@@ -160,13 +160,12 @@ static bool inspect_ids(kino_inspection *report, kino_error *err)
 static char *start_of(const char *path, kino_arena *arena)
 {
     enum { BYTES = 1 << 14 };
-    char *text = kino_alloc(arena, BYTES + 1, 1);
+    kino_bytes text = {kino_alloc(arena, BYTES + 1, 1), 0};
     kino_error ignored;
-    size_t got;
     kino_stream *stream = kino_stream_open(path, arena, &ignored);
-    if (stream)
-        kino_stream_read(stream, text, BYTES, &got, &ignored);
-    return text;
+    if (stream && kino_stream_read(stream, text.data, BYTES, &text.size, &ignored))
+        kino_decode_text(path, arena, &text, &ignored);
+    return text.data;
 }
 
 static int count_of(char sign, const char *line)
@@ -199,6 +198,6 @@ kino_inspector *kino_benchmark_inspector(const char *path)
         return NULL;
     char *text = start_of(path, &scratch);
     if (kino_has_extension(path, ".txt"))
-        return inspector_of_line(kino_next_line(&text));
+        return inspector_of_line(kino_next_line(&(char *){text + strspn(text, " \t\r\n")}));
     return strstr(text, "train_keys") || strstr(text, "test_keys") ? inspect_folds : NULL;
 }

@@ -53,8 +53,29 @@ static bool visit_video(visit_plan *plan, const kino_json *videos, const cJSON *
     return visit_row(&(kino_json){videos->path, row, .place = video->string}, plan, err);
 }
 
+/* cJSON finds a member by walking past all before it. */
+typedef struct {
+    kino_json json;
+    kino_names names;
+    KINO_LIST(const cJSON *) members;
+} video_index;
+
+static bool read_videos(const char *path, kino_arena *arena, video_index *videos, kino_error *err)
+{
+    const cJSON *all;
+    if (!kino_json_read(path, arena, &videos->json, err) ||
+        !kino_json_object(&videos->json, videos->json.root, NULL, &all, err))
+        return false;
+    for (const cJSON *video = all->child; video; video = video->next) {
+        if ((size_t)kino_names_add(arena, &videos->names, video->string) < videos->members.count)
+            return kino_json_fail(&videos->json, video, err, "the video is given twice");
+        KINO_PUSH(arena, &videos->members, video);
+    }
+    return true;
+}
+
 /* The public splits name some videos that were never annotated. */
-static bool visit_split(visit_plan plan, const kino_json *videos, const kino_json *splits, const cJSON *domain,
+static bool visit_split(visit_plan plan, const video_index *videos, const kino_json *splits, const cJSON *domain,
                         kino_video_role listed, kino_error *err)
 {
     const cJSON *ids;
@@ -66,8 +87,8 @@ static bool visit_split(visit_plan plan, const kino_json *videos, const kino_jso
         const char *name;
         if (!kino_json_string(splits, id, NULL, &name, err))
             return false;
-        const cJSON *video = kino_json_find(videos->root, name);
-        if (video && !visit_video(&plan, videos, video, err))
+        const int video = kino_names_find(&videos->names, name);
+        if (video >= 0 && !visit_video(&plan, &videos->json, videos->members.items[video], err))
             return false;
     }
     return true;
@@ -77,11 +98,12 @@ static bool visit_splits(visit_plan plan, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
     const kino_grounding_config *config = plan.config;
-    kino_json videos, splits;
+    video_index videos = {0};
+    kino_json splits;
     const cJSON *domains;
     if (config->train.count != 1 || *config->test)
         return kino_fail(err, "data.splits divides the one file of data.train, and goes with no data.test");
-    if (!kino_json_read(kino_data_file(&config->common, config->train.items[0], &scratch), &scratch, &videos, err) ||
+    if (!read_videos(kino_data_file(&config->common, config->train.items[0], &scratch), &scratch, &videos, err) ||
         !kino_read_domain_splits(config, &scratch, &splits, err) ||
         !kino_json_object(&splits, splits.root, NULL, &domains, err))
         return false;

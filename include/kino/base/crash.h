@@ -1,0 +1,10 @@
+/* HDF5 and matio trust the offsets in a file, and some damage makes them crash. The user is then told which file. */
+#pragma once
+
+#include "kino/base/arena.h"
+
+/* For a program's main: such a crash ends it with a message and status 1. Any other crash takes its usual course. */
+void kino_explain_crashes(void);
+
+/* Until the arena is freed, on this thread, a library is reading this file. */
+void kino_blame_crashes_on(const char *path, kino_arena *arena);

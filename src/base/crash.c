@@ -1,0 +1,46 @@
+#include "kino/base/crash.h"
+
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+static _Thread_local const char *blamed;
+static struct sigaction usual[NSIG];
+
+static void stop_blaming(void *before) { blamed = before; }
+
+void kino_blame_crashes_on(const char *path, kino_arena *arena)
+{
+    kino_defer(arena, stop_blaming, (void *)blamed);
+    blamed = path;
+}
+
+static void say(const char *text) { (void)!write(STDERR_FILENO, text, strlen(text)); }
+
+static void on_crash(int number)
+{
+    if (!blamed) {
+        sigaction(number, &usual[number], NULL);
+        raise(number);
+        return;
+    }
+    say("kino: ");
+    say(blamed);
+    say(": the file is damaged: it made the library that reads it crash\n");
+    _exit(KINO_STATUS_FAILED);
+}
+
+void kino_explain_crashes(void)
+{
+    static const int crashes[] = {SIGSEGV, SIGBUS, SIGFPE, SIGABRT};
+    static char spare_stack[1 << 16]; /* for a crash that is an overflow of the real one */
+    stack_t stack;
+    if (sigaltstack(NULL, &stack) == 0 && (stack.ss_flags & SS_DISABLE))
+        sigaltstack(&(stack_t){.ss_sp = spare_stack, .ss_size = sizeof spare_stack}, NULL);
+    for (size_t i = 0; i < KINO_COUNT(crashes); i++) {
+        struct sigaction before;
+        sigaction(crashes[i], &(struct sigaction){.sa_handler = on_crash, .sa_flags = SA_ONSTACK}, &before);
+        if (before.sa_handler != on_crash)
+            usual[crashes[i]] = before;
+    }
+}
