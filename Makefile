@@ -113,3 +113,4 @@ include make/plugin.mk
 include make/mpi.mk
 include make/test.mk
 include make/lint.mk
+include make/fuzz.mk

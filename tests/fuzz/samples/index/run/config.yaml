@@ -1,0 +1,2 @@
+task: "grounding"
+seed: 0
