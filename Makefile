@@ -113,4 +113,5 @@ include make/plugin.mk
 include make/mpi.mk
 include make/test.mk
 include make/lint.mk
+include make/bench.mk
 include make/fuzz.mk

@@ -59,16 +59,28 @@ def captured(step: Callable[[], None]) -> Callable[[], None]:
     return replay
 
 
-def make_step(peer: ModuleType, size: dict, device: str, mode: set[str]) -> Callable[[], None]:
+def set_up(mode: set[str]) -> None:
     torch.manual_seed(0)
     torch.backends.cudnn.benchmark = True
     torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = "fp32" not in mode
+
+
+def autocast(device: str, mode: set[str]) -> torch.autocast:
+    return torch.autocast(device, torch.bfloat16, enabled="bf16" in mode, cache_enabled=False)
+
+
+def batch_on(device: str, peer: ModuleType, size: dict) -> dict[str, torch.Tensor]:
+    return {key: value.to(device) for key, value in peer.batch(size, torch.Generator().manual_seed(0)).items()}
+
+
+def make_step(peer: ModuleType, size: dict, device: str, mode: set[str]) -> Callable[[], None]:
+    set_up(mode)
     model = peer.build(size).to(device).train()
-    batch = {key: value.to(device) for key, value in peer.batch(size, torch.Generator().manual_seed(0)).items()}
+    batch = batch_on(device, peer, size)
     optimizer = peer.optimizer(model, fused=True, **({"capturable": True} if "graph" in mode else {}))
 
     def loss() -> torch.Tensor:
-        with torch.autocast(device, torch.bfloat16, enabled="bf16" in mode, cache_enabled=False):
+        with autocast(device, mode):
             return peer.losses(model, batch)["total"]
 
     forward = torch.compile(loss) if "compile" in mode else loss
@@ -119,14 +131,14 @@ def snapshot(group: str, values: dict[str, torch.Tensor]) -> dict[str, torch.Ten
 def results(
     peer: ModuleType, model: torch.nn.Module, batch: dict[str, torch.Tensor], bf16: bool
 ) -> dict[str, torch.Tensor]:
-    autocast = torch.autocast("cpu", torch.bfloat16, enabled=bf16, cache_enabled=False)
-    with torch.no_grad(), autocast:
+    precision = autocast("cpu", {"bf16"} if bf16 else set())
+    with torch.no_grad(), precision:
         tensors = snapshot("outputs", peer.outputs(model.eval(), batch))
     model.train()
     optimizer = peer.optimizer(model, **DUMPED_OPTIMIZER)
     for index in range(DUMPED_STEPS):
         optimizer.zero_grad()
-        with autocast:
+        with precision:
             losses = peer.losses(model, batch)
         losses["total"].backward()
         if index == 0:

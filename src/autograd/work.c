@@ -64,8 +64,8 @@ kino_work kino_work_of(const kino_tensor *x)
     for (int i = 0; i < KINO_MAX_INPUTS; i++) {
         const double bytes = sizeof(float) * values_in_use(x->input[i]);
         work.bytes += bytes;
-        if (bytes && x->op->storage == KINO_UPDATE && x->input[i]->variable)
-            work.least_bytes += 2 * bytes;
+        if (bytes && x->input[i]->variable)
+            work.least_bytes += x->op->storage == KINO_UPDATE ? 2 * bytes : bytes;
     }
     return work;
 }

@@ -1,0 +1,27 @@
+# make bench   times Kino beside PyTorch, and writes build/bench/results.md and .json; docs/performance.md says how
+#   PARTS="steps runs"   only these parts          ONLY=vasnet   only the rows whose names have this text
+#   DEVICE=cuda          as `kino train` takes it   PRECISION=bf16
+#   EFFORT=full          also compiles the peers at every size; EFFORT=smoke only shows that each part works
+#   SEED=N               repeats a run's odd shapes and generated data
+#   PYTHON=PATH          has bench/requirements.txt; without it, they are installed in build/bench-python
+BENCH_PACKAGES := g++ python3-dev python3-venv time
+BENCH_PYTHON := build/bench-python
+BENCH_PROGRAMS := $(patsubst bench/programs/%.c,$(BUILD)/bench/%,$(wildcard bench/programs/*.c))
+bench_flag = $(if $($(1)),--$(2) '$($(1))')
+
+.PHONY: bench bench-packages
+bench: all $(BENCH_PROGRAMS) $(if $(PYTHON),,$(BENCH_PYTHON)/installed) | bench-packages
+	@PYTHONPATH=bench:bench/peers $(or $(PYTHON),$(BENCH_PYTHON)/bin/python) -m suite $(PARTS) --build $(BUILD) \
+	    $(call bench_flag,ONLY,only) $(call bench_flag,DEVICE,device) $(call bench_flag,PRECISION,precision) \
+	    $(call bench_flag,EFFORT,effort) $(call bench_flag,SEED,seed)
+
+bench-packages:
+	@$(call install,$(BENCH_PACKAGES))
+
+$(BENCH_PYTHON)/installed: bench/requirements.txt | bench-packages
+	python3 -m venv $(@D) && $(@D)/bin/pip install --quiet -r $< && touch $@
+
+$(BUILD)/obj/bench/programs/peak.o: PRIVATE += $(KERNEL_FLAGS) -march=native
+$(BENCH_PROGRAMS): $(BUILD)/bench/%: $(BUILD)/obj/bench/programs/%.o $(BUILD)/libkino.a
+	@mkdir -p $(@D)
+	@$(LINK)
