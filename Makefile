@@ -8,8 +8,8 @@
 VERSION := 0.1.0
 INSTALL_PACKAGES ?= 1
 PACKAGES := gcc libc6-dev pkg-config libopenblas-dev libhdf5-dev libyaml-dev libcjson-dev libcsv-dev libmatio-dev \
-            libzip-dev zlib1g-dev libxxhash-dev liblzf-dev libicu-dev librandom123-dev libcmocka-dev
-LIBRARIES := hdf5 yaml-0.1 libcjson libzip matio zlib libxxhash liblzf icu-uc
+            libzip-dev zlib1g-dev libdeflate-dev libxxhash-dev liblzf-dev libicu-dev librandom123-dev libcmocka-dev
+LIBRARIES := hdf5 yaml-0.1 libcjson libzip matio zlib libdeflate libxxhash liblzf icu-uc
 
 ifeq ($(SANITIZE),1)
 BUILD ?= build/sanitize
