@@ -72,7 +72,8 @@ bool kino_pack(const kino_pack_job *job, size_t *videos, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
     kino_feature_stream stream;
-    if (!list_videos(job, &scratch, &stream, err) || !check_output(job, &stream, err))
+    if (!list_videos(job, &scratch, &stream, err) || !kino_h5_lock(job->output, &scratch, err) ||
+        !check_output(job, &stream, err))
         return false;
     kino_h5_writer *writer = kino_h5_create(job->output, &scratch, err);
     if (!writer)

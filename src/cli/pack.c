@@ -1,7 +1,7 @@
 #include "kino/apply/pack.h"
 
 #include "cli/cli.h"
-#include "kino/base/files.h"
+
 #include "kino/data/h5.h"
 #include "kino/data/json.h"
 
@@ -34,11 +34,10 @@ bool kino_pack_command(const kino_invocation *call, kino_error *err)
     }
     if (words.count != 1 || !job.output)
         return kino_fail_usage(err, "pack: needs one folder and -o FILE.h5; see `kino pack --help`");
-    if (!kino_has_any_extension(job.output, KINO_H5_EXTENSIONS) || kino_has_extension(job.output, ".gz"))
-        return kino_fail_usage(err, "%s: the output's name must end in .h5 or .hdf5", job.output);
+
     job.folder = words.items[0];
     size_t videos;
-    if (!kino_pack(&job, &videos, err))
+    if (!kino_check_h5_name(job.output, err) || !kino_pack(&job, &videos, err))
         return false;
     if (!json) {
         printf("Packed %zu video%s into %s.\n", videos, videos == 1 ? "" : "s", job.output);

@@ -37,7 +37,8 @@ kino_feature_config kino_data_features(const kino_data_config *config, kino_stri
                                  .streams = streams,
                                  .width = width,
                                  .cache_bytes = (size_t)(config->cache * kino_memory_limit()),
-                                 .scan_bytes = scan_bytes};
+                                 .scan_bytes = scan_bytes,
+                                 .recipes = config->recipes};
 }
 
 bool kino_data_read_list(const kino_data_config *config, const char *name, kino_arena *arena, kino_names *videos,

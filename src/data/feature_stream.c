@@ -1,5 +1,6 @@
 #include "data/feature_stream.h"
 
+#include "data/extracted.h"
 #include "kino/base/files.h"
 #include "kino/data/video_names.h"
 
@@ -7,7 +8,6 @@
 #include <string.h>
 
 enum {
-    MAX_ID_PARTS = 4,
     MAX_ARRAYS_OF_A_VIDEO = 16,
     MAX_VIDEOS = 1 << 22,
     PROBES = 1024, /* entries of a group that are opened to learn what it holds */
@@ -64,6 +64,21 @@ static bool check_count(const kino_feature_stream *stream, kino_error *err)
            kino_fail(err, "%s: more than the limit of %d videos", stream->pattern, MAX_VIDEOS);
 }
 
+static bool add_hdf5(kino_feature_stream *stream, const char *path, kino_arena *arena, kino_error *err);
+
+/* The files of `kino extract` name their videos themselves. A folder's first HDF5 file speaks for all. */
+static bool holds_extractions(const char *folder, kino_strings files)
+{
+    KINO_SCOPED_ARENA(scratch);
+    kino_error ignored; /* until that video is read */
+    for (size_t i = 0; i < files.count; i++)
+        if (kino_has_any_extension(files.items[i], KINO_H5_EXTENSIONS)) {
+            kino_h5 *file = kino_h5_open(kino_join_path(&scratch, folder, files.items[i]), &scratch, &ignored);
+            return file && kino_h5_attribute(file, "/", KINO_FORMAT_ATTRIBUTE, &scratch);
+        }
+    return false;
+}
+
 /* `prefix` is the way from the stream's own folder to this one. */
 static bool add_folder(kino_feature_stream *stream, const char *folder, const char *prefix, kino_arena *arena,
                        kino_error *err)
@@ -71,12 +86,19 @@ static bool add_folder(kino_feature_stream *stream, const char *folder, const ch
     kino_strings files;
     if (!check_count(stream, err) || !kino_list_folder(folder, arena, &files, err))
         return false;
+    const bool extracted = holds_extractions(folder, files);
     for (size_t i = 0; i < files.count; i++) {
         const char *path = kino_join_path(arena, folder, files.items[i]);
         const char *name = kino_join_path(arena, prefix, files.items[i]);
-        if (kino_has_any_extension(name, array_extensions) || kino_has_any_extension(name, KINO_H5_EXTENSIONS))
+        const bool is_hdf5 = kino_has_any_extension(name, KINO_H5_EXTENSIONS);
+        bool added = true;
+        if (is_hdf5 && extracted)
+            added = add_hdf5(stream, path, arena, err);
+        else if (is_hdf5 || kino_has_any_extension(name, array_extensions))
             add_file(stream, path, prefix, arena);
-        else if (id_parts(name) < MAX_ID_PARTS && kino_is_folder(path) && !add_folder(stream, path, name, arena, err))
+        else if (id_parts(name) < KINO_MAX_ID_PARTS && kino_is_folder(path))
+            added = add_folder(stream, path, name, arena, err);
+        if (!added)
             return false;
     }
     return true;
@@ -94,8 +116,15 @@ static bool has_key(const kino_feature_stream *stream, kino_h5 *file, const char
 
 static bool holds_videos(const kino_feature_stream *stream, kino_h5 *file, const char *entry)
 {
-    return id_parts(entry) < MAX_ID_PARTS && kino_h5_kind_of(file, entry) == KINO_H5_GROUP &&
+    return id_parts(entry) < KINO_MAX_ID_PARTS && kino_h5_kind_of(file, entry) == KINO_H5_GROUP &&
            !has_key(stream, file, entry);
+}
+
+static bool is_extracted(kino_h5 *file, const char *entry)
+{
+    KINO_SCOPED_ARENA(scratch);
+    return kino_h5_attribute(file, entry, KINO_SOURCE_ATTRIBUTE, &scratch) || id_parts(entry) >= KINO_MAX_ID_PARTS ||
+           kino_h5_kind_of(file, entry) != KINO_H5_GROUP;
 }
 
 /* Groups with the same few members, as video_1/score and video_2/score, are videos even without the key. */
@@ -121,13 +150,13 @@ static bool add_group(kino_feature_stream *stream, kino_h5 *file, const char *gr
         return false;
     for (size_t i = 0; *group && i < entries.count; i++)
         entries.items[i] = kino_join_path(arena, group, entries.items[i]);
-    const bool alike = are_alike(file, entries);
-    bool nested = false;
+    const bool extracted = *stream->recipe.text, alike = !extracted && are_alike(file, entries);
+    bool nested = extracted;
     for (size_t i = 0; i < entries.count && !alike && !nested; i += entries.count / PROBES + 1)
         nested = holds_videos(stream, file, entries.items[i]);
     for (size_t i = 0; i < entries.count; i++) {
         const char *entry = entries.items[i];
-        if (!nested || !holds_videos(stream, file, entry)) {
+        if (!nested || (extracted ? is_extracted(file, entry) : !holds_videos(stream, file, entry))) {
             const char *label = kino_format(arena, "%s: %s", kino_h5_path(file), entry);
             add_place(stream, entry, "/", (kino_feature_place){label, file, entry, NULL}, arena);
         } else if (!add_group(stream, file, entry, arena, err)) {
@@ -137,12 +166,27 @@ static bool add_group(kino_feature_stream *stream, kino_h5 *file, const char *gr
     return true;
 }
 
+static bool take_recipe(kino_feature_stream *stream, kino_h5 *file, kino_arena *arena, kino_error *err)
+{
+    kino_recipe recipe;
+    if (!kino_read_recipe(file, arena, &recipe, err))
+        return false;
+    if (stream->places.count && strcmp(recipe.text, stream->recipe.text) != 0)
+        return kino_fail(err, "%s: has features of %s, but %s is of %s", kino_h5_path(file),
+                         kino_describe_recipe(recipe.text, arena), stream->places.items[0].label,
+                         kino_describe_recipe(stream->recipe.text, arena));
+    stream->recipe = recipe;
+    return true;
+}
+
 /* A file with the key at its top is one video. */
 static bool add_hdf5(kino_feature_stream *stream, const char *path, kino_arena *arena, kino_error *err)
 {
     kino_h5 *file = kino_h5_open(path, arena, err);
-    if (!file || !has_key(stream, file, ""))
-        return file && add_group(stream, file, "", arena, err);
+    if (!file || !take_recipe(stream, file, arena, err))
+        return false;
+    if (!has_key(stream, file, ""))
+        return add_group(stream, file, "", arena, err);
     add_file(stream, path, "", arena);
     return true;
 }
@@ -188,7 +232,8 @@ bool kino_feature_stream_open(const char *root, const char *pattern, const char 
                               kino_feature_stream *stream, kino_error *err)
 {
     *stream = (kino_feature_stream){.pattern = kino_join_path(arena, root, pattern),
-                                    .keys = keys && *keys ? keys : KINO_DEFAULT_KEY};
+                                    .keys = keys && *keys ? keys : KINO_DEFAULT_KEY,
+                                    .recipe.text = ""};
     const kino_strings paths = *pattern ? matching_paths(root, pattern, arena) : (kino_strings){0};
     if (!paths.count)
         return kino_fail(err, "%s: no such file or folder of features", stream->pattern);

@@ -4,8 +4,10 @@
 
 #include "kino/base/names.h"
 #include "kino/data/h5.h"
+#include "kino/data/recipe.h"
 
 #define KINO_DEFAULT_KEY "features"
+enum { KINO_MAX_ID_PARTS = 4 };
 
 typedef struct {
     const char *label; /* "file.h5: video" or "folder/video.npy" */
@@ -21,6 +23,7 @@ typedef struct {
     KINO_LIST(kino_feature_place) places; /* of each video */
     kino_names short_names;               /* the last parts of longer ids */
     kino_ints short_videos;               /* the video that each stands for, or -1 if several */
+    kino_recipe recipe;                   /* of all its files */
 } kino_feature_stream;
 
 bool kino_feature_stream_open(const char *root, const char *pattern, const char *keys, kino_arena *arena,

@@ -1,5 +1,6 @@
 #include "kino/data/features.h"
 
+#include "data/extracted.h"
 #include "data/feature_rows.h"
 #include "data/feature_share.h"
 #include "kino/base/progress.h"
@@ -24,7 +25,7 @@ typedef struct {
 struct kino_features {
     size_t stream_count, width, row_step;
     const char *keys;
-    bool of_queries, unit_rows;
+    bool of_queries, unit_rows, timed;
     int white;
     const kino_named_stream *named; /* or NULL */
     kino_array step_shape;          /* of the first video, and so of all */
@@ -322,6 +323,30 @@ static bool learn_step_shape(kino_features *features, kino_arena *arena, kino_er
     return true;
 }
 
+/* Joined streams have their recipes joined too, unless none has one. */
+static kino_recipe join_recipes(kino_recipe so_far, kino_recipe next, kino_arena *arena)
+{
+    if (!so_far.text || (!*so_far.text && !*next.text))
+        return next;
+    return (kino_recipe){.text = kino_format(arena, "%s + %s", *so_far.text ? so_far.text : "unrecorded",
+                                             *next.text ? next.text : "unrecorded")};
+}
+
+static bool find_streams(kino_features *features, const kino_feature_config *config, kino_strings videos,
+                         kino_arena *arena, kino_error *err)
+{
+    kino_recipe recipe = {0};
+    kino_feature_stream stream;
+    for (size_t i = 0; i < KINO_MAX(features->stream_count, 1); i++) {
+        if (!open_stream(config, i, arena, &stream, err) || !find_videos(features, i, &stream, videos, err))
+            return false;
+        features->keys = stream.keys;
+        features->timed |= i == 0 && *stream.recipe.text;
+        recipe = join_recipes(recipe, stream.recipe, arena);
+    }
+    return !config->recipes || kino_admit_recipe(config->recipes, config->of_queries, recipe, stream.pattern, err);
+}
+
 kino_features *kino_features_open(const kino_feature_config *config, kino_strings videos, kino_arena *arena,
                                   kino_error *err)
 {
@@ -341,13 +366,8 @@ kino_features *kino_features_open(const kino_feature_config *config, kino_string
         kino_defer(arena, free_cache, features);
     for (size_t i = 0; i < videos.count; i++)
         features->videos[i].places = KINO_NEW(arena, const kino_feature_place *, features->stream_count);
-    for (size_t i = 0; i < KINO_MAX(features->stream_count, 1); i++) {
-        kino_feature_stream stream;
-        if (!open_stream(config, i, arena, &stream, err) || !find_videos(features, i, &stream, videos, err))
-            return NULL;
-        features->keys = stream.keys;
-    }
-    if (videos.count && !learn_step_shape(features, arena, err))
+    if (!find_streams(features, config, videos, arena, err) ||
+        (videos.count && !learn_step_shape(features, arena, err)))
         return NULL;
     return config->lazy || scan_videos(features, config, err) ? features : NULL;
 }
@@ -409,6 +429,29 @@ bool kino_features_load(const kino_features *features, int video, kino_arena *ar
     out->floats = kino_alloc(arena, opened.steps * features->width, sizeof(float));
     return stored->cached ? kino_features_read(features, video, 0, stored->steps, out->floats, err)
                           : read_steps(features, &opened, 0, opened.steps, out->floats, err);
+}
+
+bool kino_features_times(const kino_features *features, int video, kino_arena *arena, kino_row_times *times,
+                         kino_error *err)
+{
+    const kino_feature_place *place = features->timed ? features->videos[video].places[0] : NULL;
+    *times = (kino_row_times){0};
+    if (!place || !place->file)
+        return true;
+    int steps;
+    if (!kino_features_measure(features, video, &steps, err) ||
+        !kino_read_row_times(place->file, place->entry, arena, times, err))
+        return false;
+    if ((size_t)times->rows <= (steps - 1) * features->row_step)
+        return kino_fail(err, "%s: has fewer times than rows", place->label);
+    int *picks = KINO_NEW(arena, int, steps);
+    double *seconds = KINO_NEW(arena, double, steps);
+    for (int step = 0; step < steps; step++) {
+        picks[step] = times->picks[step * features->row_step];
+        seconds[step] = times->times[step * features->row_step];
+    }
+    *times = (kino_row_times){steps, picks, seconds, times->frames, times->duration};
+    return true;
 }
 
 uint64_t kino_features_fingerprint(const kino_features *features)

@@ -319,3 +319,19 @@ bool kino_h5_read_text(kino_h5 *file, const char *key, kino_arena *arena, const 
     kino_h5_dataset set;
     return (open_dataset(file, key, &call, &set, err) && read_text(&set, arena, text, err)) || blame(file, key, err);
 }
+
+const char *kino_h5_attribute(kino_h5 *file, const char *key, const char *name, kino_arena *arena)
+{
+    START_CALL(call);
+    const hid_t id = kino_h5_hold(&call, H5Aopen_by_name(file->id, key, name, H5P_DEFAULT, file->access));
+    const hid_t type = kino_h5_hold(&call, H5Aget_type(id));
+    if (H5Tget_class(type) != H5T_STRING || H5Tget_size(type) > LONGEST_TEXT ||
+        H5Sget_simple_extent_npoints(kino_h5_hold(&call, H5Aget_space(id))) != 1)
+        return NULL;
+    char *fixed = kino_alloc(arena, H5Tget_size(type) + 1, 1), *variable = NULL;
+    if (H5Aread(id, type, H5Tis_variable_str(type) > 0 ? (void *)&variable : fixed) < 0)
+        return NULL;
+    const char *text = variable ? kino_format(arena, "%s", variable) : fixed;
+    H5free_memory(variable);
+    return text;
+}

@@ -1,7 +1,14 @@
 #include "data/h5_call.h"
 #include "data/h5_stored.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+enum { BLOCK_BYTES = 1 << 22 };
 
 struct kino_h5_writer {
     const char *path, *partial;
@@ -24,22 +31,86 @@ static void abandon(void *handle)
     }
 }
 
-static bool create_file(kino_h5_writer *writer, kino_error *err)
+bool kino_check_h5_name(const char *path, kino_error *err)
+{
+    return (kino_has_any_extension(path, KINO_H5_EXTENSIONS) && !kino_has_extension(path, ".gz")) ||
+           kino_fail_usage(err, "%s: the output's name must end in .h5 or .hdf5", path);
+}
+
+static void close_descriptor(void *file) { close(*(int *)file); }
+
+static int open_in(kino_arena *arena, const char *path, int flags, mode_t mode)
+{
+    const int file = open(path, flags | O_CLOEXEC, mode);
+    if (file >= 0)
+        kino_defer(arena, close_descriptor, kino_copy(arena, &file, 1, sizeof file));
+    return file;
+}
+
+static void remove_file(void *path) { unlink(path); }
+
+/* The holder removes the lock's file, so a lock counts only if its file still has that name. */
+bool kino_h5_lock(const char *path, kino_arena *arena, kino_error *err)
+{
+    char *lock = kino_format(arena, "%s.lock", path);
+    struct stat held, named;
+    do {
+        const int file = open_in(arena, lock, O_WRONLY | O_CREAT | O_NOFOLLOW, 0666);
+        if (file < 0 || fstat(file, &held) != 0)
+            return kino_fail(err, "%s: cannot write: %s", path, strerror(errno));
+        if (flock(file, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+            return kino_fail(err, "%s: another process is writing it", path);
+    } while (stat(lock, &named) != 0 || named.st_ino != held.st_ino);
+    kino_defer(arena, remove_file, lock);
+    return true;
+}
+
+/* The kernel copies; on Btrfs, XFS and NFS 4.2 it need not move the bytes at all. */
+static bool copy_to_partial(const kino_h5_writer *writer, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    struct stat status;
+    const int from = open_in(&scratch, writer->path, O_RDONLY, 0);
+    const int to = from < 0 ? -1 : open_in(&scratch, writer->partial, O_WRONLY | O_CREAT | O_EXCL, 0600);
+    ssize_t copied = to >= 0 && fstat(from, &status) == 0 ? 1 : -1;
+    if (copied > 0)
+        fchmod(to, status.st_mode | S_IWUSR);
+    while (copied > 0)
+        copied = copy_file_range(from, NULL, to, NULL, (size_t)1 << 30, 0);
+    return copied == 0 || kino_fail(err, "%s: cannot write a copy to add to: %s", writer->path, strerror(errno));
+}
+
+static bool open_partial(kino_h5_writer *writer, bool revise, kino_error *err)
 {
     START_CALL(call);
     /* Without the sieve's buffer, a full disk shows when a dataset is written and not when it is closed. */
     const hid_t access = kino_h5_hold(&call, H5Pcreate(H5P_FILE_ACCESS));
     H5Pset_sieve_buf_size(access, 0);
-    writer->id = H5Fcreate(writer->partial, H5F_ACC_TRUNC, H5P_DEFAULT, access);
+    writer->id = revise ? H5Fopen(writer->partial, H5F_ACC_RDWR, access)
+                        : H5Fcreate(writer->partial, H5F_ACC_EXCL, H5P_DEFAULT, access);
     return writer->id >= 0 || write_failed(writer, "cannot write", err);
 }
 
-kino_h5_writer *kino_h5_create(const char *path, kino_arena *arena, kino_error *err)
+static kino_h5_writer *start(const char *path, bool revise, kino_arena *arena, kino_error *err)
 {
     kino_h5_writer *writer = KINO_NEW(arena, kino_h5_writer, 1);
     *writer = (kino_h5_writer){kino_format(arena, "%s", path), kino_partial_path(arena, path), -1};
     kino_defer(arena, abandon, writer);
-    return create_file(writer, err) ? writer : NULL;
+    unlink(writer->partial);
+    if ((!revise || copy_to_partial(writer, err)) && open_partial(writer, revise, err))
+        return writer;
+    unlink(writer->partial);
+    return NULL;
+}
+
+kino_h5_writer *kino_h5_create(const char *path, kino_arena *arena, kino_error *err)
+{
+    return start(path, false, arena, err);
+}
+
+kino_h5_writer *kino_h5_revise(const char *path, kino_arena *arena, kino_error *err)
+{
+    return start(path, true, arena, err);
 }
 
 static hid_t stored_type(kino_element element, kino_arena *call)
@@ -63,26 +134,99 @@ static hid_t making_groups(kino_arena *call)
     return links;
 }
 
+static bool cannot_put(const kino_h5_writer *writer, const char *name, kino_arena *call, kino_error *err)
+{
+    return write_failed(writer, kino_format(call, "cannot write %s", name), err);
+}
+
+static hid_t space_of(const kino_array *shape, kino_arena *call)
+{
+    hsize_t sizes[KINO_MAX_ARRAY_RANK];
+    kino_h5_copy_shape(shape, sizes);
+    return kino_h5_hold(call, H5Screate_simple(shape->rank, sizes, NULL));
+}
+
+static hid_t new_dataset(const kino_h5_writer *writer, const char *name, hid_t type, hid_t space, kino_arena *call)
+{
+    const hid_t creation = kino_h5_hold(call, H5Pcreate(H5P_DATASET_CREATE));
+    H5Pset_obj_track_times(creation, false); /* so that equal arrays give equal files */
+    return kino_h5_hold(call, H5Dcreate2(writer->id, name, type, space, making_groups(call), creation, H5P_DEFAULT));
+}
+
+static bool put_whole(const kino_h5_writer *writer, const char *name, const kino_array *shape, hid_t type,
+                      const void *values, kino_arena *call, kino_error *err)
+{
+    const hid_t id = new_dataset(writer, name, type, space_of(shape, call), call);
+    return (id >= 0 && H5Dwrite(id, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) >= 0) ||
+           cannot_put(writer, name, call, err);
+}
+
 bool kino_h5_put(kino_h5_writer *writer, const char *name, const kino_array *shape, kino_element type,
                  const void *values, kino_error *err)
 {
     START_CALL(call);
-    const hid_t creation = kino_h5_hold(&call, H5Pcreate(H5P_DATASET_CREATE)), stored = stored_type(type, &call);
-    H5Pset_obj_track_times(creation, false); /* so that equal arrays give equal files */
-    hsize_t sizes[KINO_MAX_ARRAY_RANK];
-    kino_h5_copy_shape(shape, sizes);
-    const hid_t space = kino_h5_hold(&call, H5Screate_simple(shape->rank, sizes, NULL));
-    const hid_t id =
-        kino_h5_hold(&call, H5Dcreate2(writer->id, name, stored, space, making_groups(&call), creation, H5P_DEFAULT));
-    return (id >= 0 && H5Dwrite(id, stored, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) >= 0) ||
-           write_failed(writer, kino_format(&call, "cannot write %s", name), err);
+    return put_whole(writer, name, shape, stored_type(type, &call), values, &call, err);
+}
+
+bool kino_h5_put_file(kino_h5_writer *writer, const char *name, const kino_array *shape, kino_element type,
+                      FILE *values, kino_error *err)
+{
+    START_CALL(call);
+    const hid_t stored = stored_type(type, &call), space = space_of(shape, &call);
+    const hid_t id = new_dataset(writer, name, stored, space, &call);
+    const size_t row_bytes = kino_array_width(shape) * type.size, at_once = BLOCK_BYTES / row_bytes + 1;
+    void *block = kino_alloc(&call, KINO_MIN(at_once, shape->shape[0]), row_bytes);
+    hsize_t first[KINO_MAX_ARRAY_RANK] = {0}, count[KINO_MAX_ARRAY_RANK];
+    kino_h5_copy_shape(shape, count);
+    if (id < 0)
+        return cannot_put(writer, name, &call, err);
+    for (bool at_start = fseek(values, 0, SEEK_SET) == 0; first[0] < shape->shape[0]; first[0] += count[0]) {
+        count[0] = KINO_MIN(at_once, shape->shape[0] - first[0]);
+        if (!at_start || fread(block, row_bytes, count[0], values) != count[0])
+            return kino_fail(err, "%s: the values of %s cannot be read back", writer->path, name);
+        const hid_t memory = kino_h5_hold(&call, H5Screate_simple(shape->rank, count, NULL));
+        if (H5Sselect_hyperslab(space, H5S_SELECT_SET, first, NULL, count, NULL) < 0 ||
+            H5Dwrite(id, stored, memory, space, H5P_DEFAULT, block) < 0)
+            return cannot_put(writer, name, &call, err);
+    }
+    return true;
+}
+
+/* Of variable length, which h5py gives as a str. */
+static hid_t text_type(kino_arena *call)
+{
+    const hid_t type = kino_h5_hold(call, H5Tcopy(H5T_C_S1));
+    H5Tset_size(type, H5T_VARIABLE);
+    H5Tset_cset(type, H5T_CSET_UTF8);
+    return type;
+}
+
+bool kino_h5_put_text(kino_h5_writer *writer, const char *name, const char *text, kino_error *err)
+{
+    START_CALL(call);
+    return put_whole(writer, name, &(kino_array){0}, text_type(&call), (const void *)&text, &call, err);
+}
+
+bool kino_h5_put_attribute(kino_h5_writer *writer, const char *key, const char *name, const char *text, kino_error *err)
+{
+    START_CALL(call);
+    const hid_t type = text_type(&call), space = space_of(&(kino_array){0}, &call);
+    const hid_t id = kino_h5_hold(
+        &call, H5Acreate_by_name(writer->id, key, name, type, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
+    return (id >= 0 && H5Awrite(id, type, (const void *)&text) >= 0) || cannot_put(writer, key, &call, err);
 }
 
 bool kino_h5_copy(kino_h5_writer *writer, const char *name, kino_h5 *from, const char *key, kino_error *err)
 {
     START_CALL(call);
     return H5Ocopy(from->id, key, writer->id, name, H5P_DEFAULT, making_groups(&call)) >= 0 ||
-           write_failed(writer, kino_format(&call, "cannot write %s", name), err);
+           cannot_put(writer, name, &call, err);
+}
+
+bool kino_h5_remove(kino_h5_writer *writer, const char *name, kino_error *err)
+{
+    START_CALL(call);
+    return H5Ldelete(writer->id, name, H5P_DEFAULT) >= 0 || cannot_put(writer, name, &call, err);
 }
 
 bool kino_h5_commit(kino_h5_writer *writer, kino_error *err)

@@ -24,6 +24,24 @@ static bool load_weights(const kino_run_folder *run, const char *name, kino_trai
     return true;
 }
 
+/* The option `recipe` speaks only for weights that record none. */
+static bool take_recipes(const kino_run_folder *run, const cJSON *facts, kino_error *err)
+{
+    kino_recipes *own = &run->setup->recipes, recorded = kino_recipes_in_json(facts, run->folder, run->arena);
+    recorded.any = own->any;
+    if (own->video.text && !*recorded.video.text) {
+        own->model = run->folder;
+        return true;
+    }
+    if (own->video.text && !kino_admit_recipe(own, false, recorded.video, run->folder, err))
+        return kino_fail(err, "recipe=%s: %s was trained on features of the recipe \"%s\"", run->setup->run.recipe,
+                         run->folder, recorded.video.text);
+    if (own->video.text && !*recorded.query.text)
+        recorded.query.text = NULL;
+    *own = recorded;
+    return true;
+}
+
 static bool load_model(const kino_run_folder *run, kino_trained *trained, kino_error *err)
 {
     kino_json facts;
@@ -34,7 +52,8 @@ static bool load_model(const kino_run_folder *run, kino_trained *trained, kino_e
         return false;
     trained->step = step;
     trained->generated = cJSON_IsTrue(kino_json_find(facts.root, "generated_data"));
-    return true;
+    trained->recipes = &run->setup->recipes;
+    return take_recipes(run, facts.root, err);
 }
 
 static bool score(const kino_trained *trained, const char *output, kino_result *result, kino_error *err)

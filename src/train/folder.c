@@ -155,6 +155,7 @@ bool kino_write_record(const kino_run_folder *run, const kino_outcome *outcome, 
     cJSON_AddStringToObject(fingerprints, "code", kino_code_fingerprint);
     cJSON_AddStringToObject(fingerprints, "data", kino_fingerprint_text(run));
     cJSON_AddStringToObject(record, "task", run->setup->task->name);
+    kino_recipes_to_json(&run->setup->recipes, record);
     cJSON_AddBoolToObject(record, "finished", outcome != NULL);
     if (outcome)
         kino_outcome_to_json(outcome, record);

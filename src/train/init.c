@@ -4,11 +4,28 @@
 #include "kino/base/progress.h"
 #include "kino/layers/layers.h"
 
-static bool read_weights(const char *source, kino_arena *arena, kino_weight_list *given, kino_error *err)
+/* Whether these weights take the run's features. */
+static bool check_recipes(const kino_setup *setup, const kino_safetensors *file, const char *source, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const char *text = kino_safetensors_metadata(file, "kino");
+    kino_json facts = {0};
+    if (text && !kino_json_parse(source, text, &scratch, &facts, err))
+        return false;
+    kino_recipes theirs = kino_recipes_in_json(facts.root, source, &scratch);
+    const kino_recipes *ours = &setup->recipes;
+    theirs.any = ours->any || (*setup->run.recipe && !*theirs.video.text);
+    return (!ours->video.text || kino_admit_recipe(&theirs, false, ours->video, "the data", err)) &&
+           (!ours->query.text || kino_admit_recipe(&theirs, true, ours->query, "the data", err));
+}
+
+static bool read_weights(const kino_setup *setup, const char *source, kino_arena *arena, kino_weight_list *given,
+                         kino_error *err)
 {
     kino_safetensors file;
     if (!kino_safetensors_read(kino_is_folder(source) ? kino_join_path(arena, source, KINO_MODEL_FILE) : source, arena,
-                               &file, err))
+                               &file, err) ||
+        !check_recipes(setup, &file, source, err))
         return kino_fail_at(err, "train.init");
     const kino_weight_list all = kino_weights_in(&file, "", arena);
     for (size_t i = 0; i < all.count; i++)
@@ -37,10 +54,11 @@ bool kino_offer_weights(const kino_run_folder *run, kino_weights *weights, kino_
 {
     const kino_strings *init = &run->setup->loop.init;
     for (size_t i = run->stages.count; i-- > 0;)
-        if (!read_weights(run->stages.items[i], arena, given, err))
+        if (!read_weights(run->setup, run->stages.items[i], arena, given, err))
             return false;
     for (size_t i = 0; i < init->count; i++)
-        if (!check_source(run->setup, init->items[i], err) || !read_weights(init->items[i], arena, given, err))
+        if (!check_source(run->setup, init->items[i], err) ||
+            !read_weights(run->setup, init->items[i], arena, given, err))
             return false;
     for (size_t i = 0, count = given->count; i < count; i++) {
         kino_weight copy = given->items[i];

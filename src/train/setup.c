@@ -1,5 +1,6 @@
 #include "kino/train/setup.h"
 
+#include "kino/data/roster.h"
 #include "train/entries.h"
 
 #include <string.h>
@@ -14,6 +15,9 @@ static const kino_option run_options[] = {
     OPTION(device, .preset = "auto", .choices = KINO_DEVICES, .help = "where to compute", .may_change = true),
     OPTION(precision, .preset = "auto", .choices = KINO_PRECISIONS, .help = "of a GPU's products; auto is bf16",
            .may_change = true),
+    OPTION(recipe, .preset = "", .may_change = true,
+           .help = "of `kino extract`, for a model that records none; any lifts the check of recipes"),
+    OPTION(weights, .preset = "", .help = "where the recipe's backbone is, to read videos or text", .may_change = true),
     OPTION(debug, .preset = "false", .help = "run op by op and name the first that gives a NaN", .may_change = true),
     {0},
 };
@@ -58,11 +62,14 @@ void kino_print_options(const kino_task *task, FILE *out)
 
 static void bind_sections(kino_setup *setup, const kino_section *sections, void *whole)
 {
-    for (const kino_section *section = sections; section->options; section++)
+    for (const kino_section *section = sections; section->options; section++) {
+        void *config = (char *)whole + section->offset;
+        if (section->options == kino_data_options)
+            ((kino_data_config *)config)->recipes = &setup->recipes;
         for (const kino_option *option = section->options; option->name; option++)
             KINO_PUSH(setup->arena, &setup->options,
-                      (kino_bound_option){kino_option_key(section, option, setup->arena), option,
-                                          (char *)whole + section->offset});
+                      (kino_bound_option){kino_option_key(section, option, setup->arena), option, config});
+    }
 }
 
 const kino_bound_option *kino_find_option(const kino_setup *setup, const char *key)
@@ -197,7 +204,13 @@ static kino_setup *setup_from(const char *path, kino_config_entries entries, kin
     setup->self = kino_alloc(arena, 1, setup->task->size);
     bind_sections(setup, common_sections, setup);
     bind_sections(setup, setup->task->sections, setup->self);
-    return resolve(setup, path, &entries, from_files, err) ? setup : NULL;
+    if (!resolve(setup, path, &entries, from_files, err))
+        return NULL;
+    const bool any = strcmp(setup->run.recipe, "any") == 0;
+    const char *usual = setup->task->takes_any_recipe ? NULL : setup->task->recipe;
+    setup->recipes = (kino_recipes){
+        .video.text = *setup->run.recipe && !any ? setup->run.recipe : usual, .any = any, .arena = arena};
+    return setup;
 }
 
 kino_setup *kino_load_setup_with(const char *path, kino_config_entries overrides, const kino_task *const *tasks,
@@ -214,6 +227,15 @@ kino_setup *kino_load_setup(const char *path, kino_strings overrides, const kino
     kino_config_entries typed = {0};
     return kino_add_overrides(overrides, arena, &typed, err) ? kino_load_setup_with(path, typed, tasks, arena, err)
                                                              : NULL;
+}
+
+kino_setup *kino_default_setup(const kino_task *task, kino_strings overrides, kino_arena *arena, kino_error *err)
+{
+    kino_config_entries entries = {0}, typed = {0};
+    KINO_PUSH(arena, &entries, (kino_config_entry){"task", .text = task->name});
+    return kino_add_overrides(overrides, arena, &typed, err)
+               ? setup_from(task->name, entries, typed, (const kino_task *[]){task, NULL}, arena, err)
+               : NULL;
 }
 
 kino_setup *kino_derive_setup(const kino_setup *setup, kino_strings overrides, kino_error *err)

@@ -27,7 +27,10 @@ static bool train_part(const kino_run_folder *run, kino_part part, kino_outcome 
         return false;
     setup->together = whole.together;
     setup->profile = whole.profile;
-    return train(setup, kino_path_in(run, part.name), outcome, steps, err);
+    const bool trained = train(setup, kino_path_in(run, part.name), outcome, steps, err);
+    if (outcome)
+        run->setup->recipes = setup->recipes;
+    return trained;
 }
 
 static bool train_folds(const kino_run_folder *run, const kino_parts *parts, kino_outcome *outcome, kino_error *err)

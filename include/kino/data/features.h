@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kino/data/array.h"
+#include "kino/data/recipe.h"
 
 #include <stdint.h>
 
@@ -34,6 +35,7 @@ typedef struct {
     bool lazy;
     /* If there are any, the streams must be as many as these and each as wide, so that no two can change places. */
     KINO_LIST(kino_named_stream) named;
+    kino_recipes *recipes; /* that must admit the features' own; may be NULL */
 } kino_feature_config;
 
 typedef struct kino_features kino_features;
@@ -69,6 +71,10 @@ bool kino_features_read(const kino_features *features, int video, int first, int
 const float *kino_features_cached(const kino_features *features, int video);
 /* A whole video as floats: [steps, the axes of a step]. */
 bool kino_features_load(const kino_features *features, int video, kino_arena *arena, kino_array *out, kino_error *err);
+
+/* Where the steps lie in the video, by its first stream. `rows` is 0 unless `kino extract` wrote that. */
+bool kino_features_times(const kino_features *features, int video, kino_arena *arena, kino_row_times *times,
+                         kino_error *err);
 
 /* Of the shapes and the scanned values. It does not depend on where or how they are stored, or on the cache. */
 uint64_t kino_features_fingerprint(const kino_features *features);

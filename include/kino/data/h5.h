@@ -25,9 +25,13 @@ bool kino_h5_shape(kino_h5 *file, const char *key, kino_array *out, kino_error *
 bool kino_h5_read_rows(kino_h5 *file, const char *key, kino_row_range rows, size_t width, float *out, kino_error *err);
 /* A dataset of one string, of fixed or variable length. */
 bool kino_h5_read_text(kino_h5 *file, const char *key, kino_arena *arena, const char **text, kino_error *err);
+/* An attribute that is one string, or else NULL. */
+const char *kino_h5_attribute(kino_h5 *file, const char *key, const char *name, kino_arena *arena);
 
 /* If the file is HDF5: that nothing in it points outside, or in a circle, or unfolds past the limits. */
 bool kino_h5_check_whole(const char *path, kino_error *err);
 
+/* A usage error unless a file of this name would be read as HDF5 again. */
+bool kino_check_h5_name(const char *path, kino_error *err);
 /* Writes a whole file of float32 datasets, atomically. A name with slashes makes its groups. */
 bool kino_h5_write(const char *path, const kino_named_array *datasets, size_t count, kino_error *err);

@@ -24,6 +24,9 @@ typedef struct {
 /* `place` names the features in messages. */
 bool kino_admit_recipe(kino_recipes *recipes, bool of_queries, kino_recipe found, const char *place, kino_error *err);
 
+/* For messages. */
+const char *kino_describe_recipe(const char *text, kino_arena *arena);
+
 /* As the member "recipes" of a record. One that lacks it is of features that did not say. */
 void kino_recipes_to_json(const kino_recipes *recipes, cJSON *record);
 kino_recipes kino_recipes_in_json(const cJSON *record, const char *model, kino_arena *arena);

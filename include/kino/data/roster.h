@@ -18,6 +18,7 @@ typedef struct {
     kino_strings skip;
     double labelled_fraction, held_out, cache;
     int split_seed;
+    kino_recipes *recipes; /* no option: the run's own, which all its features must agree with */
 } kino_data_config;
 
 extern const kino_option kino_data_options[];

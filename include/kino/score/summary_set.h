@@ -58,20 +58,20 @@ typedef struct {
     double vmax;
     bool unit_rows;
     int longest; /* of a shot, in steps; 0 for any */
-} kino_shot_settings;
+} kino_kts_choice;
 
 enum { KINO_FRAMES_PER_STEP = 15 }; /* in the datasets */
 /* Gives a timeline that has its frames a step at every 15th. */
 void kino_pick_regular_steps(kino_timeline *timeline, kino_arena *arena);
 
 /* Gives a video that has its steps the shots that KTS finds in features [steps, width]. `place` is for messages. */
-bool kino_cut_into_shots(kino_summary_video *video, const float *features, int width, const kino_shot_settings *shots,
+bool kino_cut_into_shots(kino_summary_video *video, const float *features, int width, const kino_kts_choice *shots,
                          const char *place, kino_arena *arena, kino_error *err);
 
 /* Makes a video ready for scoring, once: runs KTS if need be, and derives what the annotations imply.
  * A SumMe video may be left without shots, which serves for ready summaries. */
-bool kino_complete_summary_video(const kino_summary_set *set, kino_summary_video *video,
-                                 const kino_shot_settings *shots, kino_error *err);
+bool kino_complete_summary_video(const kino_summary_set *set, kino_summary_video *video, const kino_kts_choice *shots,
+                                 kino_error *err);
 
 /* The settings of both benchmarks. */
 typedef struct {
@@ -91,7 +91,7 @@ typedef struct {
 /* All but the last three, for a model's own scores under its benchmark's rules. */
 extern const kino_option kino_summary_options[];
 
-kino_shot_settings kino_shot_settings_of(const kino_summary_settings *chosen);
+kino_kts_choice kino_kts_choice_of(const kino_summary_settings *chosen);
 
 /* kino_score for scores in memory: scores[v] is for video v of the set, or NULL if that takes no part. Those that do
  * have been completed. */

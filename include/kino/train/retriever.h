@@ -8,6 +8,7 @@
 typedef struct {
     int parts;
     const float *vectors; /* [parts, width] */
+    const int *firsts;    /* [parts + 1] each part's first step; may be NULL for a single part */
 } kino_embedding;
 
 typedef struct {
@@ -18,6 +19,8 @@ typedef struct {
     const char *settings;
     bool reentrant; /* several threads may call `compare` at once */
 
+    /* Only where `width` depends on the features: learns the axes of their rows before all else, and returns it. */
+    int (*fit_rows)(void *model, kino_array row);
     /* The store may be lazy: ask kino_features_measure for a video's steps, or kino_features_load for all of it. */
     bool (*embed)(void *model, const kino_features *features, int video, kino_arena *arena, kino_embedding *out,
                   kino_error *err);

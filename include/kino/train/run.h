@@ -34,6 +34,8 @@ typedef struct {
     long step;
     bool generated;
     const kino_setup *as_trained; /* without the overrides */
+    kino_recipes *recipes;        /* of the features that it takes */
+    bool untrained;               /* a built-in run */
 } kino_trained;
 
 /* Also sets the threads. */

@@ -6,7 +6,7 @@
 
 /* The options that every task has. */
 typedef struct {
-    const char *task;
+    const char *task, *recipe, *weights;
     int seed, threads;
     unsigned device, precision;
     enum { KINO_PROTOCOL_SOUND, KINO_PROTOCOL_PUBLISHED } protocol;
@@ -39,6 +39,7 @@ typedef struct {
     kino_optimizer_config optimizer;
     kino_eval_config eval;
     KINO_LIST(kino_bound_option) options; /* all of the above */
+    kino_recipes recipes;                 /* of its data, once that is open; or of its trained weights */
     bool together;                        /* every rank trains this one run, and rank 0 alone gets its outcome */
     kino_profile *profile;                /* to which the run adds its times, or NULL */
 } kino_setup;
@@ -46,6 +47,9 @@ typedef struct {
 /* An override is "key=value". `tasks` ends with NULL. */
 kino_setup *kino_load_setup(const char *path, kino_strings overrides, const kino_task *const *tasks, kino_arena *arena,
                             kino_error *err);
+
+/* A task's defaults under the overrides, with no config. */
+kino_setup *kino_default_setup(const kino_task *task, kino_strings overrides, kino_arena *arena, kino_error *err);
 
 /* A new setup with this one's values under more overrides. */
 kino_setup *kino_derive_setup(const kino_setup *setup, kino_strings overrides, kino_error *err);

@@ -61,6 +61,10 @@ typedef bool kino_retriever_maker(void *self, kino_weights *weights, kino_arena 
 typedef struct kino_task {
     const char *name, *summary;
 
+    /* Only of a built-in run, which has no weights and is never trained: the recipe by which it reads videos. */
+    const char *recipe;
+    bool takes_any_recipe; /* in files of features */
+
     /* `self` is a zeroed struct of `size` bytes, which arrives with the options of `sections` parsed into it. */
     size_t size;
     const kino_section *sections;

@@ -1,6 +1,7 @@
 /* The readers of SumMe's and TVSum's files, and what they share. */
 #pragma once
 
+#include "data/h5_stored.h"
 #include "kino/score/summary_set.h"
 
 /* Far above any real video, and low enough to keep a knapsack in memory. */
@@ -45,3 +46,6 @@ typedef struct {
 
 bool kino_read_summary_predictions(const kino_summary_set *set, const char *path, kino_summary_predictions *out,
                                    kino_error *err);
+
+/* Whatever the truth has, in the eccv16 layout. */
+bool kino_put_summary_truth(kino_h5_writer *file, const char *group, const kino_summary_truth *truth, kino_error *err);

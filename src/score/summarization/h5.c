@@ -165,56 +165,65 @@ bool kino_read_summary_h5(kino_summary_set *set, const char *path, kino_error *e
     return true;
 }
 
+static const kino_element floats = {'f', sizeof(float), false}, integers = {'i', sizeof(int), false};
+
 typedef struct {
-    KINO_LIST(kino_named_array) datasets;
+    kino_h5_writer *file;
     const char *group;
-    kino_arena *arena;
 } writer;
 
-/* Returns its values, which are zeros if the array brings none. */
-static float *add_dataset(writer *out, const char *name, kino_array array)
+static bool put(writer out, const char *name, kino_array shape, kino_element type, const void *values, kino_error *err)
 {
-    if (!array.floats)
-        array.floats = KINO_NEW(out->arena, float, kino_array_size(&array));
-    KINO_PUSH(out->arena, &out->datasets, (kino_named_array){kino_join_path(out->arena, out->group, name), array});
-    return array.floats;
+    KINO_SCOPED_ARENA(scratch);
+    return kino_h5_put(out.file, kino_join_path(&scratch, out.group, name), &shape, type, values, err);
 }
 
-static void add_truth(writer *out, const kino_summary_truth *truth)
+static bool put_shots(writer out, const kino_timeline *timeline, kino_error *err)
 {
-    const kino_timeline *timeline = &truth->timeline;
-    const size_t steps = timeline->steps, frames = truth->annotated_frames;
-    *add_dataset(out, "n_frames", (kino_array){0}) = (float)timeline->frames;
-    float *picks = add_dataset(out, "picks", (kino_array){1, .shape = {steps}});
-    for (size_t t = 0; t < steps; t++)
-        picks[t] = (float)timeline->picks[t];
-    if (truth->importance)
-        add_dataset(out, "gtscore", (kino_array){1, {steps}, .floats = (float *)truth->importance});
-    float *ends =
-        timeline->shots ? add_dataset(out, "change_points", (kino_array){2, .shape = {timeline->shots, 2}}) : NULL;
-    for (int s = 0; ends && s < timeline->shots; s++) {
-        *ends++ = (float)timeline->bounds[s];
-        *ends++ = (float)timeline->bounds[s + 1] - 1;
+    KINO_SCOPED_ARENA(scratch);
+    const size_t shots = timeline->shots;
+    int *ends = kino_alloc(&scratch, 2 * shots, sizeof *ends), *lengths = KINO_NEW(&scratch, int, shots);
+    for (size_t s = 0; s < shots; s++) {
+        ends[2 * s] = timeline->bounds[s];
+        ends[2 * s + 1] = timeline->bounds[s + 1] - 1;
+        lengths[s] = timeline->bounds[s + 1] - timeline->bounds[s];
     }
-    float *marks = truth->annotators
-                       ? add_dataset(out, "user_summary", (kino_array){2, .shape = {truth->annotators, frames}})
-                       : NULL;
-    for (int u = 0; marks && u < truth->annotators; u++)
+    return put(out, "change_points", (kino_array){2, .shape = {shots, 2}}, integers, ends, err) &&
+           put(out, "n_frame_per_seg", (kino_array){1, .shape = {shots}}, integers, lengths, err);
+}
+
+static bool put_summaries(writer out, const kino_summary_truth *truth, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const size_t frames = truth->annotated_frames;
+    float *marks = kino_alloc(&scratch, truth->annotators * frames, sizeof *marks);
+    for (int u = 0; u < truth->annotators; u++)
         for (size_t i = 0; i < truth->summaries[u].count; i++)
             for (int frame = truth->summaries[u].items[i].start; frame < truth->summaries[u].items[i].end; frame++)
                 marks[u * frames + frame] = 1;
+    return put(out, "user_summary", (kino_array){2, .shape = {truth->annotators, frames}}, floats, marks, err);
+}
+
+bool kino_put_summary_truth(kino_h5_writer *file, const char *group, const kino_summary_truth *truth, kino_error *err)
+{
+    const writer out = {file, group};
+    const kino_timeline *timeline = &truth->timeline;
+    const kino_array each_step = {1, .shape = {timeline->steps}};
+    return put(out, "n_frames", (kino_array){0}, integers, &timeline->frames, err) &&
+           put(out, "picks", each_step, integers, timeline->picks, err) &&
+           (!truth->importance || put(out, "gtscore", each_step, floats, truth->importance, err)) &&
+           (!timeline->shots || put_shots(out, timeline, err)) &&
+           (!truth->annotators || put_summaries(out, truth, err));
 }
 
 bool kino_write_summary_h5(const char *path, const kino_summary_video *videos, const kino_array *features, size_t count,
                            kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
-    writer out = {.arena = &scratch};
-    for (size_t v = 0; v < count; v++) {
-        out.group = videos[v].id;
-        add_truth(&out, &videos[v].truth);
-        if (features)
-            add_dataset(&out, "features", features[v]);
-    }
-    return kino_h5_write(path, out.datasets.items, out.datasets.count, err);
+    kino_h5_writer *file = kino_h5_create(path, &scratch, err);
+    for (size_t v = 0; file && v < count; v++)
+        if (!kino_put_summary_truth(file, videos[v].id, &videos[v].truth, err) ||
+            (features && !put((writer){file, videos[v].id}, "features", features[v], floats, features[v].floats, err)))
+            return false;
+    return file && kino_h5_commit(file, err);
 }

@@ -33,9 +33,9 @@ const kino_option kino_summary_options[] = {COMMON_OPTIONS, {0}};
 static const kino_option summe_options[] = {OPTIONS("max", "gtscore"), {0}};
 static const kino_option tvsum_options[] = {OPTIONS("mean", "ratings"), {0}};
 
-kino_shot_settings kino_shot_settings_of(const settings *chosen)
+kino_kts_choice kino_kts_choice_of(const settings *chosen)
 {
-    return (kino_shot_settings){chosen->shots, chosen->change_points, chosen->vmax, .unit_rows = chosen->unit_rows};
+    return (kino_kts_choice){chosen->shots, chosen->change_points, chosen->vmax, .unit_rows = chosen->unit_rows};
 }
 
 /* One unit's figures as fractions, NaN where there are none. */
@@ -76,7 +76,7 @@ static bool check_prediction(const kino_summary_prediction *prediction, const ki
 static bool prepare_videos(const kino_summary_set *set, const kino_summary_units *units, const settings *chosen,
                            kino_error *err)
 {
-    const kino_shot_settings shots = kino_shot_settings_of(chosen);
+    const kino_kts_choice shots = kino_kts_choice_of(chosen);
     bool *ready = KINO_NEW(set->arena, bool, set->videos.count);
     for (const kino_summary_unit *unit = units->items; unit < units->items + units->count; unit++) {
         kino_summary_video *video = &set->videos.items[unit->video];

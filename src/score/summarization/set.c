@@ -201,7 +201,7 @@ void kino_pick_regular_steps(kino_timeline *timeline, kino_arena *arena)
     timeline->picks = picks;
 }
 
-bool kino_cut_into_shots(kino_summary_video *video, const float *features, int width, const kino_shot_settings *shots,
+bool kino_cut_into_shots(kino_summary_video *video, const float *features, int width, const kino_kts_choice *shots,
                          const char *place, kino_arena *arena, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
@@ -225,7 +225,7 @@ bool kino_cut_into_shots(kino_summary_video *video, const float *features, int w
     return kino_set_shots(video, bounds, found.count + 1, arena, err);
 }
 
-static bool segment(kino_summary_video *video, const kino_shot_settings *shots, kino_arena *arena, kino_error *err)
+static bool segment(kino_summary_video *video, const kino_kts_choice *shots, kino_arena *arena, kino_error *err)
 {
     if (!video->features_file)
         return kino_fail(err, "%s: %s: KTS needs features; add an HDF5 file that has them as another --truth",
@@ -273,8 +273,8 @@ static const float *importance_of(const kino_summary_truth *truth, kino_arena *a
     return importance;
 }
 
-bool kino_complete_summary_video(const kino_summary_set *set, kino_summary_video *video,
-                                 const kino_shot_settings *shots, kino_error *err)
+bool kino_complete_summary_video(const kino_summary_set *set, kino_summary_video *video, const kino_kts_choice *shots,
+                                 kino_error *err)
 {
     kino_summary_truth *truth = &video->truth;
     if (!truth->annotators && !truth->raters)

@@ -25,7 +25,7 @@ static bool embed_for_cosines(void *model, const kino_features *features, int vi
     for (int s = 0; s < task->scale_count; part += kino_embedding_width(&task->scales[s++].net))
         kino_unit_vectors(part, 1, kino_embedding_width(&task->scales[s].net));
     kino_unit_vectors(vector, 1, kino_multi_width(task));
-    *out = (kino_embedding){1, vector};
+    *out = (kino_embedding){1, .vectors = vector};
     return true;
 }
 
@@ -44,7 +44,7 @@ static bool embed_for_scorer(void *model, const kino_features *features, int vid
     if (!kino_multi_embed(r->embedder, features, video, kino_batch_floats(r->project.batch, "embeddings"), err))
         return false;
     *out = (kino_embedding){
-        1, kino_copy(arena, kino_call_function(&r->project), kino_width(r->project.result), sizeof(float))};
+        1, .vectors = kino_copy(arena, kino_call_function(&r->project), kino_width(r->project.result), sizeof(float))};
     return true;
 }
 

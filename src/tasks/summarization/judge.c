@@ -34,7 +34,7 @@ static bool prepare_video(summarization_task *task, const kino_summaries_video *
     if (*place < 0)
         return kino_fail(err, "%s: %s: has no annotations", task->set.path, video->id);
     kino_summary_video *truth = &task->truth.videos.items[*place];
-    const kino_shot_settings shots = own ? (kino_shot_settings){0} : kino_shot_settings_of(&task->scoring);
+    const kino_kts_choice shots = own ? (kino_kts_choice){0} : kino_kts_choice_of(&task->scoring);
     return kino_complete_summary_video(&task->truth, truth, &shots, err) &&
            (truth->truth.timeline.steps == video->steps ||
             kino_fail(err, "%s: %s: the features have %d steps, but the annotations have %d", task->set.path, video->id,

@@ -54,7 +54,7 @@ bool kino_summarization_cut(const summarization_task *task, const float *feature
 {
     video->truth.timeline.frames = KINO_FRAMES_PER_STEP * steps;
     kino_pick_regular_steps(&video->truth.timeline, arena);
-    kino_shot_settings shots = kino_shot_settings_of(&task->scoring);
+    kino_kts_choice shots = kino_kts_choice_of(&task->scoring);
     if (shots.source != KINO_FIXED_SHOTS)
         shots.longest = (int)(task->scoring.budget * steps);
     return kino_cut_into_shots(video, features, task->data.width, &shots, video->id, arena, err);

@@ -273,7 +273,7 @@ static bool embed(void *model, const kino_features *features, int video, kino_ar
             return false;
     }
     kino_unit_vectors(vectors, clips, (int)width);
-    *out = (kino_embedding){clips, vectors};
+    *out = (kino_embedding){clips, vectors, kino_copy(arena, cuts.items, cuts.count, sizeof(int))};
     return true;
 }
 
