@@ -1,7 +1,8 @@
 /* The features that a user names on the command line. */
 #pragma once
 
-#include "kino/data/features.h"
+#include "kino/extract/extractor.h"
+#include "kino/train/run.h"
 
 typedef struct {
     kino_feature_config format;
@@ -16,3 +17,6 @@ bool kino_list_input(const char *input, kino_feature_config format, kino_arena *
 
 /* Opens the features of `names`, from which the caller may have taken some: those are never read. */
 bool kino_open_input(kino_input_videos *input, kino_arena *arena, kino_error *err);
+
+/* What turns a video file, or a query's text, into the features that the run takes. */
+kino_extractor *kino_extractor_of_run(const kino_trained *run, bool of_queries, kino_arena *arena, kino_error *err);

@@ -1,0 +1,5 @@
+#pragma once
+
+#include "kino/train/task.h"
+
+extern const kino_task kino_copies_builtin, kino_text_builtin;

@@ -1,0 +1,133 @@
+#include "extract/sources.h"
+
+#include "kino/base/files.h"
+#include "kino/data/manifest.h"
+#include "kino/extract/videos.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* A longer file is sampled, or else resuming would read every video again. */
+enum { BLOCKS = 16, BLOCK_BYTES = 1 << 20 };
+
+typedef struct {
+    kino_arena *arena;
+    kino_sources *sources;
+    kino_names ids;
+    kino_ints firsts; /* the first source of each id */
+} listing;
+
+static const char *clash(const listing *list, const kino_source *source, const kino_source *other)
+{
+    return kino_format(list->arena, "%s: its id %s is also that of %s; rename one", source->path, source->id,
+                       other->path);
+}
+
+static void add_source(listing *list, kino_source source)
+{
+    const size_t number = (size_t)kino_names_add(list->arena, &list->ids, source.id);
+    if (number == list->firsts.count) {
+        KINO_PUSH(list->arena, &list->firsts, (int)list->sources->count);
+    } else {
+        kino_source *first = &list->sources->items[list->firsts.items[number]];
+        if (source.text ? strcmp(source.text, first->text) == 0 : kino_same_file(source.path, first->path))
+            return;
+        first->fault = clash(list, first, &source);
+        source.fault = clash(list, &source, first);
+    }
+    KINO_PUSH(list->arena, list->sources, source);
+}
+
+static bool add_videos(listing *list, const char *path, kino_error *err)
+{
+    kino_video_files videos = {0};
+    if (!kino_list_videos(path, list->arena, &videos, err))
+        return false;
+    for (size_t i = 0; i < videos.count; i++)
+        add_source(list, (kino_source){videos.items[i].id, .path = videos.items[i].path});
+    return true;
+}
+
+static void add_query(listing *list, const char *path, int line, const char *id, const char *text)
+{
+    add_source(list, (kino_source){id, kino_format(list->arena, "%s: line %d", path, line), .text = text});
+}
+
+/* Numbered from 0, as `kino label teacher` numbers its concepts. */
+static bool add_lines(listing *list, const char *path, kino_error *err)
+{
+    kino_bytes file;
+    if (!kino_read_text(path, list->arena, &file, err))
+        return false;
+    int number = 0, count = 0;
+    for (const char *line; (line = kino_next_line(&file.data));) {
+        number++;
+        if (line[strspn(line, " \t")])
+            add_query(list, path, number, kino_format(list->arena, "%d", count++), line);
+    }
+    return count || kino_fail(err, "%s: has no queries", path);
+}
+
+/* A query with several windows may have its sentence in the first of its rows alone. */
+static bool add_queries(listing *list, const char *path, kino_error *err)
+{
+    enum { ID, QUERY };
+    const kino_column columns[] = {{.names = "query-id|qid"}, {.names = "query|sentence"}, {0}};
+    kino_table table;
+    if (kino_has_extension(path, ".txt"))
+        return add_lines(list, path, err);
+    if (kino_names_videos(path))
+        return kino_fail_usage(err, "%s: this recipe reads label files, and the recipe clip reads videos", path);
+    if (!kino_manifest_read(path, columns, list->arena, &table, err))
+        return false;
+    for (size_t row = 0; row < table.rows; row++) {
+        const char *id, *text = kino_table_text(&table, row, QUERY);
+        if (!kino_table_name(&table, row, ID, &id, err))
+            return false;
+        if (*text || kino_names_find(&list->ids, id) < 0)
+            add_query(list, path, kino_table_line(&table, row), id, text);
+    }
+    return true;
+}
+
+bool kino_list_sources(kino_strings inputs, bool of_text, kino_arena *arena, kino_sources *sources, kino_error *err)
+{
+    listing list = {arena, .sources = sources};
+    for (size_t i = 0; i < inputs.count; i++)
+        if (!(of_text ? add_queries : add_videos)(&list, inputs.items[i], err))
+            return false;
+    return true;
+}
+
+static bool hash_blocks(int file, off_t size, uint64_t *hash)
+{
+    KINO_SCOPED_ARENA(scratch);
+    char *block = kino_alloc(&scratch, BLOCK_BYTES, 1);
+    const off_t stride = KINO_MAX(BLOCK_BYTES, (size - BLOCK_BYTES) / (BLOCKS - 1));
+    *hash = (uint64_t)size;
+    for (int i = 0; i < BLOCKS && i * stride < size; i++) {
+        const ssize_t got = pread(file, block, BLOCK_BYTES, i * stride);
+        if (got < 0)
+            return false;
+        *hash = kino_hash(*hash, block, (size_t)got);
+    }
+    return true;
+}
+
+bool kino_fingerprint_source(const kino_source *source, uint64_t *fingerprint, kino_error *err)
+{
+    if (source->text) {
+        *fingerprint = kino_hash(0, source->text, strlen(source->text));
+        return true;
+    }
+    struct stat status;
+    const int file = open(source->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    const bool read = file >= 0 && fstat(file, &status) == 0 && hash_blocks(file, status.st_size, fingerprint);
+    const int cause = errno;
+    if (file >= 0)
+        close(file);
+    return read || kino_fail(err, "%s: %s", source->path, strerror(cause));
+}
