@@ -28,7 +28,7 @@ PRIVATE := -Isrc
 COMPILE = $(CC) $(LANGUAGE) $(CFLAGS) $(SANITIZERS) -fPIC -fno-semantic-interposition -MMD -MP -c $< -o $@
 LINK = $(CC) -fopenmp $(SANITIZERS) $(LDFLAGS) $^ -o $@ -Wl,--as-needed $(LIBRARY_LIBS) -lcsv -lm -ldl
 
-# The kernels are compiled once per instruction set; src/tensor/cpu/device.c picks one at start.
+# The kernels are compiled once per instruction set, and the widest is picked at start.
 ISAS := baseline $(if $(filter x86_64%,$(shell $(CC) -dumpmachine 2>/dev/null || uname -m)),avx2 avx512)
 ISA_avx2 := -mavx2 -mfma
 ISA_avx512 := -mavx2 -mfma -mavx512f -mavx512vl -mavx512dq -mavx512bw -mprefer-vector-width=512
@@ -40,7 +40,7 @@ install = $(if $(filter 1,$(INSTALL_PACKAGES)),scripts/install-packages $(1),tru
 find = $(sort $(shell find $(wildcard $(1)) -name '$(2)'))
 system_cflags = $$(pkg-config --cflags $(1) | sed 's/\(^\| \)-I/ -isystem /g')
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
-KERNELS := $(wildcard src/tensor/cpu/kernels/*.c)
+KERNELS := $(wildcard src/tensor/cpu/kernels/*.c src/video/kernels/*.c)
 SOURCES := $(filter-out $(KERNELS),$(call find,src,*.c))
 OBJECTS := $(call objects,$(SOURCES)) $(BUILD)/obj/version.o \
            $(foreach isa,$(ISAS),$(patsubst %.c,$(BUILD)/obj/%.$(isa).o,$(KERNELS)))
@@ -111,6 +111,7 @@ $(BUILD)/obj/version.o: $(BUILD)/version.c
 
 include make/plugin.mk
 include make/mpi.mk
+include make/video.mk
 include make/test.mk
 include make/lint.mk
 include make/bench.mk

@@ -12,9 +12,11 @@ test: all $(CHOSEN_TESTS)
 	@scripts/run-tests $(CHOSEN_TESTS)
 
 $(BUILD)/obj/tests/%.o: PRIVATE += $(TESTING)
+# A test, like any program, looks for the plug-ins beside itself.
 $(TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(call objects,$(wildcard tests/support/*.c)) $(BUILD)/libkino.a
 	@mkdir -p $(@D)
 	@$(LINK) -lcmocka
+	@ln -sf $(abspath $(PLUGINS)) $(@D)
 
 test-viewers: $(PROGRAMS) $(TENSORBOARD)/installed
 	@$(TENSORBOARD)/bin/python tests/report/check.py $(BUILD) $(CHROMIUM)

@@ -5,11 +5,21 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* Either stride may be the longer, or negative, so turning a picture moves no bytes.
+ * Pixels are read four bytes at a time: the byte after each must be readable. */
 typedef struct {
-    const uint8_t *pixels; /* [height, width, 3] */
+    const uint8_t *pixels; /* the top left one: R, G, B */
     int width, height;
-    ptrdiff_t stride; /* bytes from one row to the next */
+    ptrdiff_t across, down; /* bytes to the next pixel of a row, and of a column */
 } kino_image;
+
+static inline const uint8_t *kino_pixel_at(kino_image image, int x, int y)
+{
+    return image.pixels + x * image.across + y * image.down;
+}
+
+/* Fills out [image.height, image.width, 3]. */
+void kino_pack_image(kino_image image, uint8_t *out);
 
 typedef enum {
     KINO_PILLOW_BILINEAR, /* antialiased, and equal to Pillow's to the bit */

@@ -5,7 +5,7 @@
 #include "kino/base/arena.h"
 #include "kino/video/image.h"
 
-typedef struct kino_video kino_video;
+typedef struct kino_video_reader kino_video_reader;
 
 typedef struct {
     int width, height;
@@ -18,7 +18,7 @@ typedef struct {
 
 /* A decoded frame, not yet converted to RGB. It lasts while the next is read, and no longer. */
 typedef struct {
-    kino_video *video;
+    kino_video_reader *video;
     int index;
     double time;
 } kino_frame;
@@ -27,11 +27,11 @@ typedef struct {
 bool kino_is_video_name(const char *path);
 
 /* Fails unless a first frame decodes. Reads no other file, whatever this one refers to. The arena closes it. */
-kino_video *kino_video_open(const char *path, kino_arena *arena, kino_error *err);
+kino_video_reader *kino_video_open(const char *path, kino_arena *arena, kino_error *err);
 /* Kept up to date as frames are read. */
-const kino_video_facts *kino_facts_of(const kino_video *video);
+const kino_video_facts *kino_facts_of(const kino_video_reader *video);
 /* Sets frame->video to NULL after the last frame. What is damaged is passed over, and counted in the facts. */
-bool kino_next_frame(kino_video *video, kino_frame *frame, kino_error *err);
+bool kino_next_frame(kino_video_reader *video, kino_frame *frame, kino_error *err);
 
 /* The whole frame. Its pixels last until the video is next used. */
 bool kino_frame_image(const kino_frame *frame, kino_image *image, kino_error *err);

@@ -41,3 +41,6 @@ typedef struct {
 
 /* Keeps what decodes of a damaged or truncated file, and warns once. The arena holds only the cuts and scores. */
 bool kino_scan_video(const char *path, const kino_scan *scan, kino_arena *arena, kino_scanned *out, kino_error *err);
+
+/* Where a shot begins; for the one after the last, where the video ends. */
+kino_cut kino_shot_start(const kino_scanned *video, size_t shot);

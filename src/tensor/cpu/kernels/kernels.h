@@ -1,15 +1,13 @@
 /* The CPU's kernels. Each splits its work so that the result does not depend on which thread takes which part. */
 #pragma once
 
+#include "kino/base/cpu.h"
 #include "kino/base/threads.h"
 #include "tensor/cpu/cpu.h"
 
 #include <stddef.h>
 
-/* A name as this instruction set's build knows it: kino_map_avx2. */
-#define PER_ISA(name) JOIN_NAMES(name, KINO_ISA)
-#define JOIN_NAMES(name, isa) PASTE_NAMES(name, isa)
-#define PASTE_NAMES(name, isa) kino_##name##_##isa
+#define PER_ISA KINO_PER_ISA
 
 #define cpu_map PER_ISA(map)
 #define cpu_reduce PER_ISA(reduce)

@@ -1,0 +1,34 @@
+/* A stream's own time, from timestamps that may be missing, disordered or restarted. */
+#pragma once
+
+#include <libavformat/avformat.h>
+#include <math.h>
+
+typedef struct {
+    bool running;
+    double offset;    /* from a timestamp's seconds to ours */
+    double now, next; /* the start and the end of the last frame */
+} kino_clock;
+
+/* NaN for a frame without a timestamp. */
+static inline double kino_stamp_of(const AVFrame *frame, const AVStream *stream)
+{
+    const int64_t ticks = frame->best_effort_timestamp;
+    return ticks == AV_NOPTS_VALUE ? NAN : (double)ticks * av_q2d(stream->time_base);
+}
+
+/* The time of the next frame. A small step back stands still, and one of over a second is a clock that restarted. */
+static inline double kino_tick(kino_clock *clock, double stamp, double duration)
+{
+    if (isnan(stamp)) {
+        clock->now = clock->next;
+    } else if (!clock->running || stamp + clock->offset < clock->now - 1) {
+        clock->running = true;
+        clock->offset = clock->next - stamp;
+        clock->now = clock->next;
+    } else {
+        clock->now = fmax(stamp + clock->offset, clock->now);
+    }
+    clock->next = clock->now + duration;
+    return clock->now;
+}

@@ -1,0 +1,58 @@
+#include "scaler.h"
+
+#include <libavutil/pixdesc.h>
+#include <libswscale/swscale.h>
+#include <string.h>
+
+static void free_context(void *scaler) { sws_freeContext(((kino_scaler *)scaler)->context); }
+
+kino_scaler *kino_new_scaler(kino_arena *arena)
+{
+    kino_scaler *scaler = KINO_NEW(arena, kino_scaler, 1);
+    scaler->out = kino_new_av_frame(arena);
+    kino_defer(arena, free_context, scaler);
+    return scaler;
+}
+
+/* An untagged matrix is BT.601 at any size, as in the ffmpeg command and OpenCV. */
+static kino_picture_form form_of(const AVFrame *frame)
+{
+    const char *format = av_get_pix_fmt_name(frame->format);
+    const bool full_range = frame->color_range == AVCOL_RANGE_JPEG || (format && strncmp(format, "yuvj", 4) == 0);
+    return (kino_picture_form){frame->width, frame->height, frame->format, frame->colorspace, full_range};
+}
+
+static bool build(kino_scaler *scaler, kino_picture_form from, kino_picture_form to, kino_error *err)
+{
+    enum { UNCHANGED = 1 << 16 }; /* contrast and saturation */
+    av_frame_unref(scaler->out);
+    sws_freeContext(scaler->context);
+    scaler->from = scaler->to = (kino_picture_form){0};
+    /* No further flag: any would change the rounding, and shot scores with it. */
+    scaler->context = sws_getContext(from.width, from.height, from.format, to.width, to.height, to.format, SWS_BICUBIC,
+                                     NULL, NULL, NULL);
+    if (!scaler->context)
+        return kino_fail(err, "cannot scale a frame of %d x %d to %d x %d", from.width, from.height, to.width,
+                         to.height);
+    sws_setColorspaceDetails(scaler->context, sws_getCoefficients(from.matrix), from.full_range,
+                             sws_getCoefficients(to.matrix), to.full_range, 0, UNCHANGED, UNCHANGED);
+    scaler->out->width = to.width;
+    scaler->out->height = to.height;
+    scaler->out->format = to.format;
+    if (!kino_av_check(av_frame_get_buffer(scaler->out, 64), "no room for a frame", err))
+        return false;
+    scaler->from = from;
+    scaler->to = to;
+    return true;
+}
+
+bool kino_scale(kino_scaler *scaler, const AVFrame *frame, kino_picture_form to, kino_error *err)
+{
+    const kino_picture_form from = form_of(frame);
+    const bool built = memcmp(&from, &scaler->from, sizeof from) == 0 && memcmp(&to, &scaler->to, sizeof to) == 0;
+    return (built || build(scaler, from, to, err)) &&
+           kino_av_check(av_frame_make_writable(scaler->out), "no room for a frame", err) &&
+           kino_av_check(sws_scale(scaler->context, (const uint8_t *const *)frame->data, frame->linesize, 0,
+                                   frame->height, scaler->out->data, scaler->out->linesize),
+                         "cannot convert a frame", err);
+}

@@ -1,0 +1,116 @@
+#include "cli/cli.h"
+#include "kino/apply/outline.h"
+#include "kino/base/threads.h"
+#include "kino/video/scan.h"
+
+#include <limits.h>
+
+static const char usage[] =
+    "usage: kino shots VIDEO [--detector content|adaptive] [key=value ...] [--scores] [--json]\n\n"
+    "Finds a video's shots, as PySceneDetect does. A cut is the number of the first frame of a new shot.\n\n"
+    "  --detector NAME   the same as detector=NAME\n"
+    "  --scores          also give each frame's change from the one before, to choose a threshold by\n"
+    "  --json            print one JSON object, whole and unrounded\n\n";
+
+typedef struct {
+    kino_shot_settings settings;
+    enum { SOUND, PUBLISHED } protocol;
+    int threads;
+    const char *video;
+    bool scores, json, help;
+} request;
+
+#define OPTION(field, ...) KINO_OPTION(request, field, __VA_ARGS__)
+static const kino_option options[] = {
+    OPTION(protocol, .preset = "sound", .choices = "sound|published",
+           .help = "published: the defaults of PySceneDetect 0.5, of the multi-embedding paper's time"),
+    OPTION(threads, .preset = "0", .range = "[0, 4096]", .help = "0 takes every available core"),
+    {0},
+};
+
+static bool apply_settings(kino_strings words, request *ask, kino_arena *arena, kino_error *err)
+{
+    const kino_settable tables[] = {{kino_shot_options, &ask->settings}, {options, ask}};
+    kino_options_preset(kino_shot_options, ask->protocol == PUBLISHED, &ask->settings, arena);
+    for (size_t i = 0; i < words.count; i++)
+        if (!kino_apply_setting(words.items[i], tables, KINO_COUNT(tables), "shots", arena, err))
+            return false;
+    return true;
+}
+
+static bool read_arguments(const kino_invocation *call, request *ask, kino_error *err)
+{
+    const char *detector = NULL;
+    const kino_flag flags[] = {
+        {"detector", .value = &detector},
+        {"scores", .on = &ask->scores},
+        {"json", .on = &ask->json},
+        {"help", 'h', .on = &ask->help},
+        {0},
+    };
+    kino_strings words = {0};
+    if (!kino_read_flags(call, flags, &words, err))
+        return false;
+    kino_strings settings = kino_take_overrides(&words, call->arena);
+    if (detector)
+        KINO_PUSH(call->arena, &settings, kino_format(call->arena, "detector=%s", detector));
+    if (words.count != 1)
+        return ask->help || kino_fail_usage(err, "shots: needs one video; see `kino shots --help`");
+    ask->video = words.items[0];
+    /* The protocol decides the defaults, so it takes a first reading to know them. */
+    return apply_settings(settings, ask, call->arena, err) &&
+           (ask->protocol == SOUND || apply_settings(settings, ask, call->arena, err));
+}
+
+static void describe_shots(const kino_scanned *found, cJSON *report)
+{
+    cJSON *cuts = cJSON_AddArrayToObject(report, "cuts"), *times = cJSON_AddArrayToObject(report, "cut_times");
+    cJSON *shots = cJSON_AddArrayToObject(report, "shots");
+    for (size_t i = 0; i <= found->cuts.count; i++) {
+        const kino_cut start = kino_shot_start(found, i), end = kino_shot_start(found, i + 1);
+        if (i > 0) {
+            cJSON_AddItemToArray(cuts, cJSON_CreateNumber(start.frame));
+            cJSON_AddItemToArray(times, cJSON_CreateNumber(start.time));
+        }
+        cJSON *shot = cJSON_CreateObject();
+        cJSON_AddItemToArray(shots, shot);
+        cJSON_AddNumberToObject(shot, "start", start.time);
+        cJSON_AddNumberToObject(shot, "end", end.time);
+        cJSON_AddNumberToObject(shot, "first_frame", start.frame);
+        cJSON_AddNumberToObject(shot, "frames", end.frame - start.frame);
+    }
+}
+
+bool kino_shots_command(const kino_invocation *call, kino_error *err)
+{
+    request ask = {0};
+    if (!read_arguments(call, &ask, err))
+        return false;
+    if (ask.help) {
+        fputs(usage, stdout);
+        kino_options_help((const kino_section[]){{"", kino_shot_options, 0}, {"", options, 0}, {0}}, stdout);
+        return true;
+    }
+    kino_set_threads(ask.threads);
+    kino_numbers scores = {0};
+    const kino_scan scan = {.shots = &ask.settings, .scores = ask.scores ? &scores : NULL, .label = "shots"};
+    kino_scanned found;
+    if (!kino_scan_video(ask.video, &scan, call->arena, &found, err))
+        return false;
+    cJSON *report = kino_json_new(call->arena);
+    cJSON_AddStringToObject(report, "video", ask.video);
+    cJSON_AddNumberToObject(report, "width", found.facts.width);
+    cJSON_AddNumberToObject(report, "height", found.facts.height);
+    cJSON_AddNumberToObject(report, "frames", found.facts.frames);
+    cJSON_AddNumberToObject(report, "duration", found.facts.duration);
+    cJSON_AddStringToObject(report, "detector",
+                            kino_option_show(kino_shot_options, &ask.settings, call->arena).items[0]);
+    describe_shots(&found, report);
+    if (ask.scores)
+        cJSON_AddItemToObject(report, "scores", cJSON_CreateDoubleArray(scores.items, (int)scores.count));
+    if (ask.json)
+        puts(kino_json_text(report, true, call->arena));
+    else
+        kino_print_outline(report, INT_MAX, stdout);
+    return true;
+}
