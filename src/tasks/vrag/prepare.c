@@ -2,6 +2,7 @@
  * are zeros until then, so a resumed run finds them. */
 #include "vrag.h"
 
+#include "kino/base/blas.h"
 #include "kino/base/progress.h"
 #include "kino/base/whitening.h"
 #include "kino/eval/negatives.h"
@@ -158,6 +159,7 @@ static bool fit_whitening(const vrag_task *task, kino_weights *weights, kino_err
 
 bool kino_vrag_prepare(vrag_task *task, kino_weights *weights, kino_error *err)
 {
-    return (!kino_vrag_lacks_whitening(task, weights, task->channels) || fit_whitening(task, weights, err)) &&
+    return kino_blas_load(err) &&
+           (!kino_vrag_lacks_whitening(task, weights, task->channels) || fit_whitening(task, weights, err)) &&
            (!task->mines || find_negatives(task, weights, err));
 }
