@@ -43,35 +43,25 @@ bool kino_blas_load(kino_error *err)
     return sgemm || kino_fail(err, "cannot use OpenBLAS: %s", dlerror());
 }
 
-/* y = keep y + m x, for m [rows, depth]. A general product would first copy all of m into panels. */
-static void apply(int rows, int depth, kino_factor m, const float *x, int x_step, float keep, float *y, int y_step)
+/* y = m x, for m [rows, depth]. A general product would first copy all of m into panels. */
+static void apply(int rows, int depth, kino_factor m, const float *x, int x_step, float *y, int y_step)
 {
-    for (size_t row = 0; !keep && row < (size_t)rows; row++)
+    for (size_t row = 0; row < (size_t)rows; row++) /* a factor of 0 would keep a NaN */
         y[row * y_step] = 0;
     sgemv(CblasRowMajor, m.transposed ? CblasTrans : CblasNoTrans, m.transposed ? depth : rows,
           m.transposed ? rows : depth, 1, m.data, m.stride, x, x_step, 1, y, y_step);
 }
 
-static void multiply(int rows, int columns, int depth, kino_factor a, kino_factor b, float keep, float *c, int c_stride)
-{
-    if (rows == 1)
-        apply(columns, depth, (kino_factor){b.data, b.stride, !b.transposed}, a.data, a.transposed ? a.stride : 1, keep,
-              c, 1);
-    else if (columns == 1)
-        apply(rows, depth, a, b.data, b.transposed ? 1 : b.stride, keep, c, c_stride);
-    else
-        sgemm(CblasRowMajor, a.transposed ? CblasTrans : CblasNoTrans, b.transposed ? CblasTrans : CblasNoTrans, rows,
-              columns, depth, 1, a.data, a.stride, b.data, b.stride, keep, c, c_stride);
-}
-
 void kino_product(int rows, int columns, int depth, kino_factor a, kino_factor b, float *c, int c_stride)
 {
-    multiply(rows, columns, depth, a, b, 0, c, c_stride);
-}
-
-void kino_add_product(int rows, int columns, int depth, kino_factor a, kino_factor b, float *c, int c_stride)
-{
-    multiply(rows, columns, depth, a, b, 1, c, c_stride);
+    if (rows == 1)
+        apply(columns, depth, (kino_factor){b.data, b.stride, !b.transposed}, a.data, a.transposed ? a.stride : 1, c,
+              1);
+    else if (columns == 1)
+        apply(rows, depth, a, b.data, b.transposed ? 1 : b.stride, c, c_stride);
+    else
+        sgemm(CblasRowMajor, a.transposed ? CblasTrans : CblasNoTrans, b.transposed ? CblasTrans : CblasNoTrans, rows,
+              columns, depth, 1, a.data, a.stride, b.data, b.stride, 0, c, c_stride);
 }
 
 bool kino_symmetric_eigen(int size, double *matrix, double *values, kino_error *err)

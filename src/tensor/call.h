@@ -123,6 +123,7 @@ typedef struct {
         kino_adam_constants adam;
     };
     bool relu;
+    bool in_bf16; /* the CPU's own mark */
 } kino_settings;
 
 typedef struct {

@@ -12,8 +12,10 @@ static const kino_device *open_cpu(unsigned place, kino_precision precision, kin
         kino_set_error(err, KINO_STATUS_FAILED, "device: this processor has no %s", kino_isa_name(isa));
         return NULL;
     }
+    if (precision == KINO_BF16 && isa == KINO_AVX512 && kino_cpu_in_bf16())
+        return kino_cpu_in_bf16();
     if (precision > KINO_FP32)
-        kino_warn("precision: the CPU computes in fp32");
+        kino_warn("precision: this CPU has no instructions for it, and computes in fp32");
     return kino_cpu(isa);
 }
 

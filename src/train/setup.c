@@ -13,7 +13,7 @@ static const kino_option run_options[] = {
     OPTION(protocol, .preset = "sound", .choices = "sound|published", .help = "published takes the authors' defaults"),
     OPTION(threads, .preset = "0", .range = "[0, 1024]", .help = "0 for every core", .may_change = true),
     OPTION(device, .preset = "auto", .choices = KINO_DEVICES, .help = "where to compute", .may_change = true),
-    OPTION(precision, .preset = "auto", .choices = KINO_PRECISIONS, .help = "of a GPU's products; auto is bf16",
+    OPTION(precision, .preset = "auto", .choices = KINO_PRECISIONS, .help = "of products; auto is fp32 on a CPU, bf16 on a GPU",
            .may_change = true),
     OPTION(recipe, .preset = "", .may_change = true,
            .help = "of `kino extract`, for a model that records none; any lifts the check of recipes"),

@@ -55,13 +55,12 @@ static void check_product(int rows, int columns, int depth, kino_factor a, kino_
     for (size_t i = 0; i < KINO_COUNT(c); i++)
         c[i] = NAN;
     kino_product(rows, columns, depth, a, b, c, STRIDE);
-    kino_add_product(rows, columns, depth, a, b, c, STRIDE);
     for (int i = 0; i < STRIDE * STRIDE; i++) {
         const bool inside = i / STRIDE < rows && i % STRIDE < columns;
         double sum = 0;
         for (int k = 0; inside && k < depth; k++)
             sum += entry(a, i / STRIDE, k) * entry(b, k, i % STRIDE);
-        assert_true(inside ? fabs(c[i] - 2 * sum) < 1e-5 : isnan(c[i]));
+        assert_true(inside ? fabs(c[i] - sum) < 1e-5 : isnan(c[i]));
     }
 }
 

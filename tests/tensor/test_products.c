@@ -29,8 +29,8 @@ static const double *plain_product(sizes n, flipped stored, const result *given)
     return sums;
 }
 
-/* relu(a b + bias + residual) */
-static void check_product(kino_graph *graph, sizes n, flipped stored)
+/* a, b, bias, residual and relu(a b + bias + residual) */
+static result *product_of(kino_graph *graph, sizes n, flipped stored)
 {
     kino_tensor *a =
         constant_of(graph, stored == FIRST ? kino_matrix(n.depth, n.rows) : kino_matrix(n.rows, n.depth), "a");
@@ -40,8 +40,7 @@ static void check_product(kino_graph *graph, sizes n, flipped stored)
     kino_tensor *residual = constant_of(graph, kino_matrix(n.rows, n.columns), "residual");
     kino_tensor *c = kino_matmul(a, b, .transpose_a = stored == FIRST, .transpose_b = stored == SECOND);
     c = kino_relu(kino_add(residual, kino_add(c, bias)));
-    const result *r = compute(false, (kino_tensor *[]){a, b, bias, residual, c, NULL});
-    assert_values(r[4], plain_product(n, stored, r), (size_t)n.rows * n.columns, 2e-6);
+    return compute(false, (kino_tensor *[]){a, b, bias, residual, c, NULL});
 }
 
 TEST(products_match_plain_loops)
@@ -50,8 +49,39 @@ TEST(products_match_plain_loops)
         for (size_t i = 0; i < KINO_COUNT(SIZES); i++)
             for (flipped stored = NEITHER; stored <= SECOND; stored++) {
                 kino_set_threads(1 + (int)(isa + i + stored) % 4);
-                check_product(new_graph(isa), SIZES[i], stored);
+                const result *r = product_of(new_graph(isa), SIZES[i], stored);
+                assert_values(r[4], plain_product(SIZES[i], stored, r), (size_t)r[4].rows * r[4].width, 2e-6);
             }
+    kino_set_threads(0);
+}
+
+/* To the nearest bf16, ties to even. */
+static float *rounded(const float *values, size_t count)
+{
+    float *copy = kino_copy(arena, values, count, sizeof *values);
+    for (size_t i = 0; i < count; i++) {
+        int exponent;
+        const float fraction = frexpf(copy[i], &exponent);
+        copy[i] = ldexpf(nearbyintf(256 * fraction), exponent - 8);
+    }
+    return copy;
+}
+
+TEST(products_in_bf16_are_those_of_the_rounded_factors)
+{
+    const sizes large[] = {{203, 67, 51}, {49, 2101, 150}, {3100, 48, 49}};
+    if (!kino_cpu_in_bf16())
+        skip();
+    for (size_t i = 0; i < KINO_COUNT(large); i++)
+        for (flipped stored = NEITHER; stored <= SECOND; stored++) {
+            const sizes n = large[i];
+            kino_set_threads(1);
+            result *r = product_of(
+                kino_graph_new(arena, kino_weights_new(arena, kino_cpu_in_bf16(), 0), KINO_INFERENCE), n, stored);
+            r[0].values = rounded(r[0].values, (size_t)n.rows * n.depth);
+            r[1].values = rounded(r[1].values, (size_t)n.depth * n.columns);
+            assert_values(r[4], plain_product(n, stored, r), (size_t)n.rows * n.columns, 2e-6);
+        }
     kino_set_threads(0);
 }
 
@@ -87,4 +117,5 @@ TEST(adam_from_factors_matches_the_stored_gradient_and_stores_none)
         }
 }
 
-RUN_TESTS(CASE(products_match_plain_loops), CASE(adam_from_factors_matches_the_stored_gradient_and_stores_none))
+RUN_TESTS(CASE(products_match_plain_loops), CASE(products_in_bf16_are_those_of_the_rounded_factors),
+          CASE(adam_from_factors_matches_the_stored_gradient_and_stores_none))

@@ -14,8 +14,6 @@ typedef struct {
 
 /* c [rows, columns] = a [rows, depth] b [depth, columns], row-major. */
 void kino_product(int rows, int columns, int depth, kino_factor a, kino_factor b, float *c, int c_stride);
-/* c += a b */
-void kino_add_product(int rows, int columns, int depth, kino_factor a, kino_factor b, float *c, int c_stride);
 
 /* Summed as doubles. It needs no kino_blas_load. */
 static inline double kino_precise_dot(const float *a, const float *b, int width)

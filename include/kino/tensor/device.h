@@ -29,12 +29,14 @@ typedef struct kino_device {
 
 /* The CPU with the kernels for an instruction set, which must not be wider than kino_widest_isa(). */
 const kino_device *kino_cpu(kino_isa isa);
+/* The CPU with its large dense products in bf16, or NULL if it has no instructions for that. */
+const kino_device *kino_cpu_in_bf16(void);
 
 /* What the options `device` and `precision` may be. The CPU's instruction set is its widest unless one is named. */
 #define KINO_DEVICES "auto|cpu|cpu:baseline|cpu:avx2|cpu:avx512|cuda"
 #define KINO_PRECISIONS "auto|fp32|tf32|bf16"
 
-/* Of the factors of a GPU's products. Sums, weights and all else are fp32, as everything is on the CPU. */
+/* Of the factors of products. Sums, weights and all else are fp32. */
 typedef enum { KINO_AUTO_PRECISION, KINO_FP32, KINO_TF32, KINO_BF16 } kino_precision;
 
 /* The device at a place in KINO_DEVICES, or NULL if this machine lacks it. */

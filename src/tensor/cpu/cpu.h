@@ -9,8 +9,8 @@ extern kino_cpu_kernel *const kino_kernels_baseline[KINO_KERNELS];
 extern kino_cpu_kernel *const kino_kernels_avx2[KINO_KERNELS];
 extern kino_cpu_kernel *const kino_kernels_avx512[KINO_KERNELS];
 
-/* Each thread has two workspaces. The thread that starts a kernel may lend its KINO_TEAM one to the team. */
-typedef enum { KINO_OWN, KINO_TEAM, KINO_WORKSPACES } kino_workspace;
+/* Each thread has a few workspaces. The thread that starts a kernel may lend its KINO_TEAM one to the team. */
+typedef enum { KINO_OWN, KINO_TEAM, KINO_NARROWED, KINO_WORKSPACES } kino_workspace;
 
 /* Aligned to a cache line and valid until the thread's next request for it. It grows in the first step alone. */
 float *kino_cpu_workspace(kino_workspace which, size_t floats);

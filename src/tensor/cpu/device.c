@@ -75,25 +75,40 @@ static void flush_subnormals(bool flush __attribute__((unused)))
 static void run(const kino_device *device, const kino_call *calls, size_t count)
 {
     kino_cpu_kernel *const *kernels = device->kernels;
+    const bool in_bf16 = device == kino_cpu_in_bf16();
     flush_subnormals(true);
-    for (size_t i = 0; i < count; i++)
-        if (kino_used_rows(&calls[i].out))
-            kernels[calls[i].kernel](&calls[i]);
+    for (size_t i = 0; i < count; i++) {
+        kino_call call = calls[i];
+        call.settings.in_bf16 = in_bf16;
+        if (kino_used_rows(&call.out))
+            kernels[call.kernel](&call);
+    }
     flush_subnormals(false);
 }
 
+#define CPU(label, set)                                                                                      \
+    {                                                                                                        \
+        "cpu (" label ")", kino_kernels_##set, allocate, free, copy, copy, run, .updates_from_factors = true \
+    }
+
 const kino_device *kino_cpu(kino_isa isa)
 {
-#define CPU(set)                                                                          \
-    {                                                                                     \
-        "cpu (" #set ")", kino_kernels_##set, allocate, free, copy, copy, run, NULL, true \
-    }
     static const kino_device devices[] = {
-        [KINO_BASELINE] = CPU(baseline),
+        [KINO_BASELINE] = CPU("baseline", baseline),
 #ifdef __x86_64__
-        [KINO_AVX2] = CPU(avx2),
-        [KINO_AVX512] = CPU(avx512),
+        [KINO_AVX2] = CPU("avx2", avx2),
+        [KINO_AVX512] = CPU("avx512", avx512),
 #endif
     };
     return &devices[isa];
+}
+
+const kino_device *kino_cpu_in_bf16(void)
+{
+#ifdef __x86_64__
+    static const kino_device device = CPU("avx512, bf16", avx512);
+    if (__builtin_cpu_supports("avx512bf16"))
+        return &device;
+#endif
+    return NULL;
 }

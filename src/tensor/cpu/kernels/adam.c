@@ -32,7 +32,8 @@ static void update_from_factors(const kino_call *call)
                 depth,
                 factor_from(a, top, 0),
                 factor_from(b, 0, first),
-                .to = {.data = kino_cpu_workspace(KINO_TEAM, (size_t)height * width), .row_step = width}};
+                .to = {.data = kino_cpu_workspace(KINO_TEAM, (size_t)height * width), .row_step = width},
+                .in_bf16 = call->settings.in_bf16};
             multiply(&part);
             for (size_t row = 0; row < (size_t)part.rows; row++)
                 update(call, (top + row) * columns + first, part.to.data + row * width, part.columns);

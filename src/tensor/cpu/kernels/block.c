@@ -2,9 +2,21 @@
 
 enum { TALLEST = 8, MOST_VECTORS = WIDEST_PANEL / LANES };
 
+INLINE vector multiply_add(vector sum, float a, vector b, const bool in_bf16 __attribute__((unused)))
+{
+#ifdef __AVX512F__
+    if (in_bf16) {
+        __asm__("vdpbf16ps %2, %1, %0" : "+v"(sum) : "v"(_mm512_set1_ps(a)), "v"(b));
+        return sum;
+    }
+#endif
+    return sum + a * b;
+}
+
 /* One tile of `height` rows by `vectors` vectors, summed in registers. A tile that is not `whole` may overhang the
  * block's columns, and its rows past the block's end repeat the last. */
-INLINE void multiply_tile(const block *job, int top, int left, const int height, const int vectors, const bool whole)
+INLINE void multiply_tile(const block *job, int top, int left, const int height, const int vectors, const bool whole,
+                          const bool in_bf16)
 {
     const ptrdiff_t last = whole ? height - 1 : job->rows - 1 - top, step = job->a.depth_step, end = job->depth * step;
     const ptrdiff_t b_step = job->b.depth_step ? job->b.depth_step : (ptrdiff_t)vectors * LANES;
@@ -24,7 +36,7 @@ INLINE void multiply_tile(const block *job, int top, int left, const int height,
         for (ptrdiff_t k = 0; k < end; k += step, b += b_step)
             UNROLLED_FOR(i, height)
                 UNROLLED_FOR(v, vectors)
-                    sum[i * vectors + v] += a[i][k] * load(b + v * LANES);
+                    sum[i * vectors + v] = multiply_add(sum[i * vectors + v], a[i][k], load(b + v * LANES), in_bf16);
     }
 
     const target to = target_from(job->to, top, left);
@@ -40,23 +52,25 @@ INLINE void multiply_tile(const block *job, int top, int left, const int height,
 }
 
 /* Enough sums to hide a multiply-add's latency, and few enough rows for their addresses to stay in registers. */
-INLINE void multiply_tiles(const block *job, const int vectors)
+INLINE void multiply_tiles(const block *job, const int vectors, const bool in_bf16)
 {
     const int height = vectors == 1 ? TALLEST : TILE_ROWS;
     for (int top = 0; top < job->rows; top += height)
         for (int left = 0; left < job->columns; left += vectors * LANES)
             if (top + height <= job->rows && left + vectors * LANES <= job->columns)
-                multiply_tile(job, top, left, height, vectors, true);
+                multiply_tile(job, top, left, height, vectors, true, in_bf16);
             else
-                multiply_tile(job, top, left, height, vectors, false);
+                multiply_tile(job, top, left, height, vectors, false, in_bf16);
 }
 
 void multiply_block(const block *job)
 {
-    if (job->b.panel == WIDEST_PANEL)
-        multiply_tiles(job, MOST_VECTORS);
+    if (LANES == 16 && job->in_bf16)
+        multiply_tiles(job, MOST_VECTORS, true);
+    else if (job->b.panel == WIDEST_PANEL)
+        multiply_tiles(job, MOST_VECTORS, false);
     else if (job->b.panel == LANES)
-        multiply_tiles(job, 1);
+        multiply_tiles(job, 1, false);
     else
-        multiply_tiles(job, 2);
+        multiply_tiles(job, 2, false);
 }

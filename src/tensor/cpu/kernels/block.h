@@ -41,6 +41,7 @@ typedef struct {
     right_factor b;
     target to;
     bool accumulate; /* add to what the target holds */
+    bool in_bf16;    /* each float of a and b is a pair of bf16; the panels are the widest */
 } block;
 
 void multiply_block(const block *job);

@@ -39,5 +39,5 @@ void cpu_gemm(const kino_call *call)
         for (int left = 0; left < columns; left += size.columns)
             multiply(&(product){KINO_MIN(size.rows, rows - top), KINO_MIN(size.columns, columns - left), depth,
                                 factor_from(a, top, 0), factor_from(b, 0, left),
-                                .to = target_from(target_of(call), top, left)});
+                                .to = target_from(target_of(call), top, left), .in_bf16 = call->settings.in_bf16});
 }

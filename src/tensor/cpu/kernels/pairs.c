@@ -48,17 +48,17 @@ static void pair_slab(const kino_call *call, slab at)
             scores[column] = call->settings.pairs.fill;
     }
     multiply(&(product){at.rows, met.count, head_width(call, q), factor_at(call, q, at, at.top, false),
-                        factor_at(call, k, at, met.first, true),
-                        .to = target_from(target_at(call, at), 0, met.column)});
+                        factor_at(call, k, at, met.first, true), .to = target_from(target_at(call, at), 0, met.column),
+                        .in_bf16 = call->settings.in_bf16});
 }
 
 static void mix_slab(const kino_call *call, slab at)
 {
     const kino_view *p = &call->in[0], *v = &call->in[1];
     const keys_met met = keys_of(call, at.top, kino_item_length(v, at.item));
-    multiply(&(product){at.rows, head_width(call, v), met.count,
-                        factor_from(factor_at(call, p, at, at.top, false), 0, met.column),
-                        factor_at(call, v, at, met.first, false), .to = target_at(call, at)});
+    multiply(&(product){
+        at.rows, head_width(call, v), met.count, factor_from(factor_at(call, p, at, at.top, false), 0, met.column),
+        factor_at(call, v, at, met.first, false), .to = target_at(call, at), .in_bf16 = call->settings.in_bf16});
 }
 
 /* A band is symmetric: the queries that meet a block of keys are the blocks that its own queries would meet. */
@@ -72,7 +72,8 @@ static void mix_transposed_slab(const kino_call *call, slab at)
         const keys_met met = keys_of(call, query, 0);
         const factor weights = factor_from(factor_at(call, p, at, query, true), met.column + at.top - met.first, 0);
         multiply(&(product){at.rows, head_width(call, v), KINO_MIN(step, end - query), weights,
-                            factor_at(call, v, at, query, false), target_at(call, at), query > queries.first});
+                            factor_at(call, v, at, query, false), target_at(call, at), query > queries.first,
+                            call->settings.in_bf16});
         query += step;
     } while (query < end);
 }

@@ -6,6 +6,9 @@ enum { BLOCK_ROWS = 1536, BLOCK_DEPTH = 512, BLOCK_FLOATS = 64 << 10 };
 /* Up to so many rows, packing would cost more than the product. b is then read where it lies, a few rows at a time. */
 enum { FEW_ROWS = 12, STREAMS = 16, DOT_ROWS = 3, DOT_COLUMNS = 4 };
 
+/* A smaller product would not repay the narrowing, and stays exact. */
+enum { LEAST_FOR_BF16 = 48 };
+
 INLINE float sum_of_lanes(vector x)
 {
     float sum = 0;
@@ -53,16 +56,13 @@ static void multiply_by_dots(const product *job)
 /* Some rows of the product, over the depth [k, k + depth). */
 static void multiply_layer(const product *job, int top, int rows, int k, int depth)
 {
-    const int panel = panel_for(job->columns);
+    const int panel = job->in_bf16 ? WIDEST_PANEL : panel_for(job->columns);
     const int width = even_part(job->columns, BLOCK_FLOATS / KINO_MAX(depth, 1), panel);
-    const int step = round_up(depth, 2 * LANES) + LANES; /* odd in vectors, so rows spread over the cache's sets */
     factor a = factor_from(job->a, top, k);
-    float *panels = kino_cpu_workspace(KINO_OWN, (size_t)depth * width + (a.transposed ? (size_t)rows * step : 0));
-    if (a.transposed) {
-        float *upright = panels + (size_t)depth * width;
-        transpose(a.data, a.step, depth, rows, upright, step, round_up(depth, LANES));
-        a = (factor){upright, step, false};
-    }
+    const size_t panels_size = (size_t)depth * width;
+    float *panels = kino_cpu_workspace(KINO_OWN, panels_size + (a.transposed ? (size_t)rows * spread_step(depth) : 0));
+    if (a.transposed)
+        a = upright(a, rows, depth, panels + panels_size);
     for (int left = 0, columns; left < job->columns; left += columns) {
         const factor b = factor_from(job->b, k, left);
         const target to = target_from(job->to, top, left);
@@ -81,20 +81,34 @@ static void multiply_layer(const product *job, int top, int rows, int k, int dep
                           : (right_factor){panels, panel, .panel_step = (ptrdiff_t)depth * panel},
             .to = k + depth == job->depth ? to : unfinished(to),
             .accumulate = k > 0 || job->accumulate,
+            .in_bf16 = job->in_bf16,
         });
     }
 }
 
-void multiply(const product *job)
+void multiply_in_blocks(const product *job)
 {
     const bool few_rows = job->rows <= FEW_ROWS;
-    if (!job->a.transposed && job->b.transposed && (few_rows || job->columns <= DOT_COLUMNS)) {
-        multiply_by_dots(job);
-        return;
-    }
     const int height = even_part(job->rows, BLOCK_ROWS, STRIP_ROWS);
     const int depth = few_rows && job->depth > 2 * STREAMS ? STREAMS : even_part(job->depth, BLOCK_DEPTH, LANES);
     for (int top = 0; top < job->rows; top += height)
         for (int k = 0; k == 0 || k < job->depth; k += depth)
             multiply_layer(job, top, KINO_MIN(height, job->rows - top), k, KINO_MIN(depth, job->depth - k));
+}
+
+void multiply(const product *job)
+{
+    if (!job->a.transposed && job->b.transposed && (job->rows <= FEW_ROWS || job->columns <= DOT_COLUMNS)) {
+        multiply_by_dots(job);
+        return;
+    }
+#ifdef __AVX512F__
+    if (job->in_bf16 && KINO_MIN(job->depth, KINO_MIN(job->rows, job->columns)) >= LEAST_FOR_BF16) {
+        multiply_in_bf16(job);
+        return;
+    }
+#endif
+    product in_fp32 = *job;
+    in_fp32.in_bf16 = false;
+    multiply_in_blocks(&in_fp32);
 }
