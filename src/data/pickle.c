@@ -1,4 +1,5 @@
-/* A pickle is a program for a stack machine. This machine has only the opcodes that build plain data. */
+/* A pickle is a program for a stack machine. This machine builds plain data, and can note what a call would have been.
+ */
 #include "data/pickle_value.h"
 #include "kino/base/files.h"
 
@@ -16,6 +17,7 @@ enum opcode {
     APPEND = 'a', APPENDS = 'e', ADDITEMS = 0x90, SETITEM = 's', SETITEMS = 'u',
     MEMOIZE = 0x94, BINPUT = 'q', LONG_BINPUT = 'r', BINGET = 'h', LONG_BINGET = 'j',
     GLOBAL = 'c', STACK_GLOBAL = 0x93, REDUCE = 'R', BUILD = 'b',
+    NEWOBJ = 0x81, NEWOBJ_EX = 0x92, BINPERSID = 'Q',
 };
 
 /* The bytes of the unsigned number that follows an opcode: a value, a length or a place in the memo. */
@@ -33,6 +35,7 @@ typedef struct {
     KINO_LIST(size_t) marks;
     size_t work;                 /* values made and items stored */
     kino_arena *arena, *scratch; /* texts outlive the machine */
+    kino_inert_pickles *inert;   /* NULL if only plain data may be read */
     kino_error *err;
 } machine;
 
@@ -49,7 +52,8 @@ static bool take_bytes(machine *m, uint64_t size, const char **bytes)
 
 static bool take_line(machine *m, const char **line)
 {
-    const size_t length = strcspn(m->at, "\n");
+    const char *newline = memchr(m->at, '\n', m->end - m->at);
+    const size_t length = (newline ? newline : m->end) - m->at;
     if (!take_bytes(m, length + 1, line))
         return false;
     *line = kino_copy_text(m->scratch, *line, length);
@@ -110,6 +114,8 @@ static bool extend(machine *m, size_t count, kino_pickled_kind kind)
     if (!has(m, count + 1))
         return false;
     kino_pickled *container = m->stack.items[m->stack.count - count - 1];
+    if (container->kind == KINO_PICKLED_INERT)
+        container->kind = kind;
     if (container->kind != kind || (kind == KINO_PICKLED_DICT && count % 2))
         return damaged(m, "items do not fit their container");
     return move_items(m, count, container);
@@ -159,7 +165,11 @@ static bool push_long(machine *m, uint64_t size)
 {
     const char *bytes;
     kino_pickled number;
-    return take_bytes(m, size, &bytes) && kino_pickled_integer(bytes, size, &number, m->err) && push(m, number);
+    if (!take_bytes(m, size, &bytes))
+        return false;
+    if (kino_pickled_integer(bytes, size, &number, m->err))
+        return push(m, number);
+    return m->inert && push(m, (kino_pickled){KINO_PICKLED_INERT, .text = "builtins.int"});
 }
 
 static bool push_global(machine *m, bool named_on_stack)
@@ -171,14 +181,20 @@ static bool push_global(machine *m, bool named_on_stack)
         name = pop(m)->text;
         module = pop(m)->text;
     }
+    if (!module || !name)
+        return damaged(m, "a global has no name");
+    if (m->inert)
+        return push(m, (kino_pickled){KINO_PICKLED_INERT, .text = kino_format(m->arena, "%.80s.%.80s", module, name)});
     kino_pickled global;
-    return module && name ? kino_pickled_global(module, name, &global, m->err) && push(m, global)
-                          : damaged(m, "a global has no name");
+    return kino_pickled_global(module, name, &global, m->err) && push(m, global);
 }
 
 static bool call(machine *m)
 {
     const kino_pickled *arguments = pop(m), *global = pop(m);
+    if (m->inert)
+        return push(m, (kino_pickled){KINO_PICKLED_INERT, .text = global->text ? global->text : "object",
+                                      .arguments = arguments});
     kino_pickled made;
     return kino_pickled_call(global, arguments, m->arena, &made, m->err) && push(m, made) &&
            charge(m, made.size / sizeof made);
@@ -186,8 +202,17 @@ static bool call(machine *m)
 
 static bool set_state(machine *m)
 {
-    const kino_pickled *state = pop(m);
-    return kino_pickled_set_state(top(m), state, m->arena, m->err);
+    kino_pickled *state = pop(m);
+    if (!m->inert)
+        return kino_pickled_set_state(top(m), state, m->arena, m->err);
+    top(m)->state = state;
+    return true;
+}
+
+static bool note_reference(machine *m)
+{
+    KINO_PUSH(m->arena, &m->inert->references, top(m));
+    return charge(m, 1);
 }
 
 static bool drop(machine *m, size_t count)
@@ -237,9 +262,13 @@ static bool execute(machine *m, enum opcode opcode, uint64_t argument)
     case GLOBAL: case STACK_GLOBAL: return push_global(m, opcode == STACK_GLOBAL);
     case REDUCE: return has(m, 2) && call(m);
     case BUILD: return has(m, 2) && set_state(m);
-    default: return kino_fail(m->err, "opcode 0x%02x builds no plain data", opcode);
+    case NEWOBJ: if (m->inert) return has(m, 2) && call(m); break;
+    case NEWOBJ_EX: if (m->inert) return has(m, 3) && drop(m, 1) && call(m); break;
+    case BINPERSID: if (m->inert) return has(m, 1) && note_reference(m); break;
+    default: break;
     }
     /* clang-format on */
+    return kino_fail(m->err, "opcode 0x%02x builds no plain data", opcode);
 }
 
 static bool step(machine *m)
@@ -253,6 +282,29 @@ static bool step(machine *m)
     return take_bytes(m, size, &argument) && execute(m, (uint8_t)*opcode, kino_little_endian(argument, size));
 }
 
+static bool run(machine *m)
+{
+    const char *start = m->at;
+    while (m->at == m->end || *m->at != STOP) {
+        const size_t offset = m->at - start;
+        if (!step(m))
+            return kino_fail_at(m->err, "byte %zu", offset);
+    }
+    m->at++;
+    return has(m, 1);
+}
+
+bool kino_read_inert_pickle(kino_inert_pickles *pickles, kino_arena *arena, kino_pickled **root, kino_error *err)
+{
+    machine m = {
+        .at = pickles->at, .end = pickles->end, .arena = arena, .scratch = arena, .inert = pickles, .err = err};
+    if (!run(&m))
+        return false;
+    pickles->at = m.at;
+    *root = top(&m);
+    return true;
+}
+
 bool kino_pickle_read(const char *path, kino_arena *arena, kino_json *out, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
@@ -262,13 +314,8 @@ bool kino_pickle_read(const char *path, kino_arena *arena, kino_json *out, kino_
     if ((uint8_t)file.data[0] != PROTO)
         return kino_fail(err, "%s: is not a pickle of protocol 2 to 5", path);
     machine m = {.at = file.data, .end = file.data + file.size, .arena = arena, .scratch = &scratch, .err = err};
-    while (*m.at != STOP) {
-        const size_t offset = m.at - file.data;
-        if (!step(&m))
-            return kino_fail_at(err, "%s: byte %zu", path, offset);
-    }
     *out = (kino_json){.path = kino_format(arena, "%s", path)};
-    out->root = has(&m, 1) ? kino_pickled_tree(top(&m), arena, err) : NULL;
+    out->root = run(&m) ? kino_pickled_tree(top(&m), arena, err) : NULL;
     return out->root || kino_fail_at(err, "%s", path);
 }
 

@@ -14,21 +14,34 @@ typedef enum {
     KINO_PICKLED_DICT, /* its items are key, value, key, value, ... */
     KINO_PICKLED_GLOBAL,
     KINO_PICKLED_DTYPE, /* its text is NumPy's, such as "f8" */
+    KINO_PICKLED_INERT, /* a class or a function, or what a call of one would make; its text is "module.name" */
 } kino_pickled_kind;
 
 typedef struct kino_pickled {
     kino_pickled_kind kind;
     bool big_endian; /* a dtype */
     bool taken;      /* bytes that an array has unfolded, which no second one may */
+    bool entered;    /* by a walk that has not yet left it */
     double number;
     const char *text; /* a NUL follows its `size` bytes */
     size_t size;
     KINO_LIST(struct kino_pickled *) items;
+    const struct kino_pickled *arguments; /* of an inert call */
+    struct kino_pickled *state;           /* that an inert object would be given */
 
     /* Set once the value is part of the tree. */
     const cJSON *node;
     int height, weight;
 } kino_pickled;
+
+/* Pickles that lie one after another in some bytes, and may hold any objects. */
+typedef struct {
+    const char *at, *end;
+    KINO_LIST(const kino_pickled *) references; /* the persistent ids so far, each a tuple that stands for itself */
+} kino_inert_pickles;
+
+/* Reads the next. Every class and call is inert, and becomes a list or a dict if it is then given items. */
+bool kino_read_inert_pickle(kino_inert_pickles *pickles, kino_arena *arena, kino_pickled **root, kino_error *err);
 
 uint64_t kino_little_endian(const char *bytes, size_t size);
 

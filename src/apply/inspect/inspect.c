@@ -4,7 +4,7 @@
 #include "kino/base/files.h"
 #include "kino/data/h5.h"
 #include "kino/data/pickle.h"
-#include "kino/data/safetensors.h"
+#include "kino/data/tensor_file.h"
 
 #include <math.h>
 #include <string.h>
@@ -37,7 +37,7 @@ static bool inspect_checkpoint(kino_inspection *report, kino_error *err)
     KINO_SCOPED_ARENA(scratch);
     kino_add_fact(report, "kind", "checkpoint");
     kino_safetensors file;
-    if (!kino_safetensors_read(report->path, &scratch, &file, err))
+    if (!kino_tensor_file_read(report->path, &scratch, &file, err))
         return false;
     size_t values = 0;
     for (size_t i = 0; i < file.arrays.count; i++)
@@ -68,7 +68,7 @@ static kino_inspector *inspector_of(const char *path)
         return kino_inspect_rows;
     if (kino_has_any_extension(path, ".json " KINO_PICKLE_EXTENSIONS))
         return kino_inspect_json;
-    return kino_has_extension(path, ".safetensors") ? inspect_checkpoint : NULL;
+    return kino_has_any_extension(path, KINO_TENSOR_FILE_EXTENSIONS) ? inspect_checkpoint : NULL;
 }
 
 /* A run's log has JSON lines, but none about videos. */
@@ -115,7 +115,8 @@ static bool inspect_file(kino_inspection *report, kino_error *err)
     if (!kino_has_any_extension(report->path, UNCHECKED_EXTENSIONS))
         return kino_fail(
             err,
-            "%s: its name ends in none of .npy, .npz, .h5, .hdf5, .csv, .tsv, .json, .jsonl, .pickle and .safetensors",
+            "%s: its name ends in none of .npy, .npz, .h5, .hdf5, .csv, .tsv, .json, .jsonl, .pickle, .pt, .pth, "
+            ".ckpt and .safetensors",
             report->path);
     kino_add_problem(report, KINO_WARNING, "not checked", "%s: only the command that uses it can check it",
                      report->path);
