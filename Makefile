@@ -8,8 +8,9 @@
 VERSION := 0.1.0
 INSTALL_PACKAGES ?= 1
 PACKAGES := gcc libc6-dev pkg-config libopenblas-dev libhdf5-dev libyaml-dev libcjson-dev libcsv-dev libmatio-dev \
-            libzip-dev zlib1g-dev libdeflate-dev libxxhash-dev liblzf-dev libicu-dev librandom123-dev libcmocka-dev
-LIBRARIES := hdf5 yaml-0.1 libcjson libzip matio zlib libdeflate libxxhash liblzf icu-uc
+            libzip-dev zlib1g-dev libdeflate-dev libxxhash-dev liblzf-dev libicu-dev librandom123-dev libcmocka-dev \
+            libpcre2-dev libutf8proc-dev
+LIBRARIES := hdf5 yaml-0.1 libcjson libzip matio zlib libdeflate libxxhash liblzf icu-uc libpcre2-8 libutf8proc
 
 ifeq ($(SANITIZE),1)
 BUILD ?= build/sanitize
@@ -111,6 +112,7 @@ $(BUILD)/obj/version.o: $(BUILD)/version.c
 
 include make/plugin.mk
 include make/mpi.mk
+include make/http.mk
 include make/video.mk
 include make/test.mk
 include make/lint.mk
