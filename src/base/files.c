@@ -4,14 +4,12 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <ftw.h>
 #include <libgen.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -116,77 +114,6 @@ bool kino_read_file(const char *path, kino_arena *arena, kino_bytes *out, kino_e
     return kino_fail(err, "%s: larger than the limit of %zu MiB", path, KINO_MAX_FILE_BYTES >> 20);
 }
 
-static bool sync_path(const char *path)
-{
-    const int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return false;
-    const bool synced = fsync(file) == 0;
-    return close(file) == 0 && synced;
-}
-
-const char *kino_partial_path(kino_arena *arena, const char *path) { return kino_format(arena, "%s.partial", path); }
-
-static bool drop_partial(const char *partial, const char *path, kino_error *err)
-{
-    const int cause = errno;
-    unlink(partial);
-    return kino_fail(err, "%s: cannot write: %s", path, strerror(cause));
-}
-
-bool kino_commit_file(const char *path, kino_error *err)
-{
-    KINO_SCOPED_ARENA(arena);
-    const char *partial = kino_partial_path(&arena, path);
-    if (!sync_path(partial) || rename(partial, path) != 0)
-        return drop_partial(partial, path, err);
-    /* A rename survives a power cut only once its folder is synced. Some file systems cannot, which is no failure. */
-    sync_path(kino_folder_of(&arena, path));
-    return true;
-}
-
-bool kino_produce_file(const char *path, bool (*produce)(FILE *file, void *context, kino_error *err), void *context,
-                       kino_error *err)
-{
-    KINO_SCOPED_ARENA(arena);
-    const char *partial = kino_partial_path(&arena, path);
-    FILE *file = fopen(partial, "wbe");
-    if (!file)
-        return kino_fail(err, "%s: cannot write: %s", path, strerror(errno));
-    if (!produce(file, context, err)) {
-        fclose(file);
-        unlink(partial);
-        return false;
-    }
-    const bool written = fflush(file) == 0 && !ferror(file);
-    return fclose(file) == 0 && written ? kino_commit_file(path, err) : drop_partial(partial, path, err);
-}
-
-typedef struct {
-    void (*write)(FILE *file, const void *content);
-    const void *content;
-} ready_content;
-
-static bool put_ready(FILE *file, void *context, kino_error *err __attribute__((unused)))
-{
-    const ready_content *ready = context;
-    ready->write(file, ready->content);
-    return true;
-}
-
-bool kino_write_file(const char *path, void (*write)(FILE *file, const void *content), const void *content,
-                     kino_error *err)
-{
-    return kino_produce_file(path, put_ready, &(ready_content){write, content}, err);
-}
-
-static void put_text(FILE *file, const void *text) { fputs(text, file); }
-
-bool kino_write_text(const char *path, const char *text, kino_error *err)
-{
-    return kino_write_file(path, put_text, text, err);
-}
-
 bool kino_exists(const char *path) { return access(path, F_OK) == 0; }
 
 bool kino_is_folder(const char *path)
@@ -207,7 +134,9 @@ static int remove_entry(const char *path, const struct stat *status __attribute_
     return remove(path);
 }
 
-static void remove_folder(void *path) { nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS); }
+void kino_remove_folder(const char *path) { nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS); }
+
+static void remove_folder(void *path) { kino_remove_folder(path); }
 
 bool kino_temporary_folder(kino_arena *arena, const char **path, kino_error *err)
 {
@@ -230,21 +159,6 @@ bool kino_make_folder(const char *path, kino_error *err)
         return true;
     const int cause = errno;
     return kino_is_folder(path) || kino_fail(err, "%s: cannot make the folder: %s", path, strerror(cause));
-}
-
-static void close_lock(void *file) { fclose(file); }
-
-/* On a file open for writing, as NFS requires. A file system with no locks at all is no reason to refuse. */
-bool kino_take_lock(const char *folder, kino_arena *arena, bool *busy, kino_error *err)
-{
-    FILE *file = fopen(kino_join_path(arena, folder, ".lock"), "ae");
-    if (!file)
-        return kino_fail(err, "%s: cannot write: %s", folder, strerror(errno));
-    kino_defer(arena, close_lock, file);
-    const bool taken = flock(fileno(file), LOCK_EX | (busy ? LOCK_NB : 0)) == 0;
-    if (busy)
-        *busy = !taken && errno == EWOULDBLOCK;
-    return true;
 }
 
 bool kino_list_folder(const char *path, kino_arena *arena, kino_strings *names, kino_error *err)

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 static struct {
     const kino_mpi_calls *mpi; /* NULL while alone */
@@ -147,4 +148,46 @@ bool kino_join_ranks(kino_arena *arena, kino_error *err)
                          "the MPI that Kino was built with",
                          started, world.count);
     return count_neighbours(err);
+}
+
+/* A script that was launched has the variable too, and its ranks need not all come here: MPI would wait for ever. */
+static bool parent_has(const char *variable, kino_arena *arena)
+{
+    kino_bytes environment;
+    kino_error unreadable; /* as a launcher's daemon may be */
+    return kino_read_file(kino_format(arena, "/proc/%d/environ", getppid()), arena, &environment, &unreadable) &&
+           memmem(environment.data, environment.size, variable, strlen(variable));
+}
+
+/* These also say that MPI can start, which under a plain srun it cannot. */
+static bool was_launched_directly(void)
+{
+    static const char *const variables[] = {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK"};
+    KINO_SCOPED_ARENA(scratch);
+    for (size_t i = 0; i < KINO_COUNT(variables); i++)
+        if (getenv(variables[i]))
+            return !parent_has(variables[i], &scratch);
+    return false;
+}
+
+bool kino_find_spare_ranks(int argc, char **argv, kino_arena *arena, bool *spare, kino_error *err)
+{
+    *spare = false;
+    if (processes_started() < 2 || !was_launched_directly() || !kino_load_plugin("mpi", &(kino_error){0}))
+        return true;
+    const char *own = kino_absolute_path(arena, "");
+    for (int i = 0; i < argc; i++)
+        own = kino_format(arena, "%s\n%s", own, argv[i]);
+    KINO_SCOPED_ARENA(joined);
+    const kino_bytes *all = kino_join_ranks(&joined, err) ? kino_ranks_gather(own, strlen(own), arena, err) : NULL;
+    bool alike = true;
+    for (int rank = 0; all && rank < world.count; rank++)
+        alike &= strcmp(all[rank].data, own) == 0;
+    *spare = alike && world.rank > 0;
+    /* From here on each is alone, and shares the machine with those that work. */
+    world.rank = 0;
+    world.count = 1;
+    if (alike)
+        world.on_machine = world.on_cores = 1;
+    return all != NULL;
 }

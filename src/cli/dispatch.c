@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <getopt.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -40,6 +41,15 @@ static void print_help(FILE *out)
     fputs("\n`kino COMMAND --help` says more; `kino --version` names this build.\n", out);
 }
 
+/* Training and sweeps are shared among ranks. Any other command is done once. */
+static bool run_command(const struct command *command, const kino_invocation *call, kino_error *err)
+{
+    bool spare = false;
+    const bool shared = command->run == kino_train_command || command->run == kino_sweep_command;
+    return (shared || kino_find_spare_ranks(call->argc, call->argv, call->arena, &spare, err)) &&
+           (spare || command->run(call, err));
+}
+
 static bool dispatch(const kino_invocation *call, kino_error *err)
 {
     const char *name = call->argv[0];
@@ -54,7 +64,7 @@ static bool dispatch(const kino_invocation *call, kino_error *err)
     kino_strings names = {0};
     for (const struct command *command = commands; command->name; command++) {
         if (strcmp(name, command->name) == 0)
-            return command->run(call, err);
+            return run_command(command, call, err);
         KINO_PUSH(call->arena, &names, command->name);
     }
     const char *nearest = kino_nearest_name(name, names.items, names.count);
@@ -71,7 +81,8 @@ int kino_main(int argc, char **argv, const struct kino_task *const *tasks)
     KINO_SCOPED_ARENA(arena);
     kino_error err = {0};
     kino_explain_crashes();
-    optind = 0; /* restarts getopt, should a program call this twice */
+    signal(SIGXFSZ, SIG_IGN); /* so that a write past `ulimit -f` fails as on a full disk */
+    optind = 0;               /* restarts getopt, should a program call this twice */
     const kino_invocation call = {argc - 1, argv + 1, tasks, &arena};
     const bool succeeded = dispatch(&call, &err) && ((fflush(stdout) == 0 && !ferror(stdout)) ||
                                                      kino_fail(&err, "standard output: %s", strerror(errno)));

@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -49,18 +48,14 @@ static int open_in(kino_arena *arena, const char *path, int flags, mode_t mode)
 
 static void remove_file(void *path) { unlink(path); }
 
-/* The holder removes the lock's file, so a lock counts only if its file still has that name. */
 bool kino_h5_lock(const char *path, kino_arena *arena, kino_error *err)
 {
     char *lock = kino_format(arena, "%s.lock", path);
-    struct stat held, named;
-    do {
-        const int file = open_in(arena, lock, O_WRONLY | O_CREAT | O_NOFOLLOW, 0666);
-        if (file < 0 || fstat(file, &held) != 0)
-            return kino_fail(err, "%s: cannot write: %s", path, strerror(errno));
-        if (flock(file, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-            return kino_fail(err, "%s: another process is writing it", path);
-    } while (stat(lock, &named) != 0 || named.st_ino != held.st_ino);
+    bool busy;
+    if (!kino_take_file_lock(lock, arena, &busy, err))
+        return false;
+    if (busy)
+        return kino_fail(err, "%s: another process is writing it", path);
     kino_defer(arena, remove_file, lock);
     return true;
 }
@@ -86,6 +81,7 @@ static bool open_partial(kino_h5_writer *writer, bool revise, kino_error *err)
     /* Without the sieve's buffer, a full disk shows when a dataset is written and not when it is closed. */
     const hid_t access = kino_h5_hold(&call, H5Pcreate(H5P_FILE_ACCESS));
     H5Pset_sieve_buf_size(access, 0);
+    H5Pset_file_locking(access, false, true); /* nobody else opens a partial file, and HDF5 fails where locks do */
     writer->id = revise ? H5Fopen(writer->partial, H5F_ACC_RDWR, access)
                         : H5Fcreate(writer->partial, H5F_ACC_EXCL, H5P_DEFAULT, access);
     return writer->id >= 0 || write_failed(writer, "cannot write", err);

@@ -1,6 +1,10 @@
 #include "support/support.h"
 
+#include <signal.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 TEST(gzipped_text_reads_like_plain_text)
 {
@@ -37,9 +41,45 @@ TEST(text_is_decoded_as_its_byte_order_mark_says)
 TEST(a_failed_write_leaves_the_old_file)
 {
     const char *path = scratch_file("kept", "old");
-    run("ln -s /dev/full %s.partial", path);
-    assert_fails(kino_write_text(path, "new", &err), "kept: cannot write: No space left on device");
+    struct rlimit usual;
+    getrlimit(RLIMIT_FSIZE, &usual);
+    signal(SIGXFSZ, SIG_IGN);
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){2, usual.rlim_max});
+    const bool written = kino_write_text(path, "new", &err);
+    setrlimit(RLIMIT_FSIZE, &usual);
+    assert_fails(written, "kept: cannot write: File too large");
     assert_string_equal(file_text(path), "old");
+    assert_false(kino_exists(scratch_path("kept.partial")));
+}
+
+TEST(no_write_or_lock_follows_a_planted_link_or_replaces_a_pipe)
+{
+    const char *victim = scratch_file("victim", "mine");
+    run("cd %s && ln -s victim new.partial && ln -s absent .lock && mkfifo pipe", scratch_path("."));
+    assert_string_equal(file_text(scratch_file("new", "theirs")), "theirs");
+    assert_string_equal(file_text(victim), "mine");
+    assert_fails(kino_take_lock(scratch_path("."), arena, NULL, &err), ".lock: cannot write");
+    assert_false(kino_exists(scratch_path("absent")));
+    assert_fails(kino_write_text(scratch_path("pipe"), "text", &err), "it is a device or a pipe");
+}
+
+TEST(processes_that_write_one_file_take_turns)
+{
+    enum { WRITERS = 3, ROUNDS = 20, SIZE = 100000 };
+    const char *path = scratch_path("shared");
+    for (int writer = 0; writer < WRITERS; writer++) {
+        if (fork() != 0)
+            continue;
+        const char *own = memset(kino_alloc(arena, SIZE + 1, 1), 'a' + writer, SIZE);
+        kino_bytes seen;
+        for (int round = 0; round < ROUNDS; round++)
+            if (!kino_write_text(path, own, &err) || !kino_read_file(path, arena, &seen, &err) ||
+                strspn(seen.data, (char[]){seen.data[0], 0}) != SIZE)
+                _exit(1);
+        _exit(0);
+    }
+    for (int writer = 0, status; writer < WRITERS; writer++)
+        assert_true(wait(&status) > 0 && status == 0);
 }
 
 TEST(extensions_ignore_case_and_gzip)
@@ -66,5 +106,6 @@ TEST(lines_end_in_any_of_three_ways)
 
 RUN_TESTS(CASE(gzipped_text_reads_like_plain_text), CASE(a_cut_gzip_file_is_an_error),
           CASE(a_file_past_the_limit_is_refused), CASE(text_is_decoded_as_its_byte_order_mark_says),
-          CASE(a_failed_write_leaves_the_old_file), CASE(extensions_ignore_case_and_gzip),
+          CASE(a_failed_write_leaves_the_old_file), CASE(no_write_or_lock_follows_a_planted_link_or_replaces_a_pipe),
+          CASE(processes_that_write_one_file_take_turns), CASE(extensions_ignore_case_and_gzip),
           CASE(a_stem_loses_its_folder_and_one_extension), CASE(lines_end_in_any_of_three_ways))

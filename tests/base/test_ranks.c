@@ -74,6 +74,21 @@ TEST(processes_that_mpi_does_not_join_are_an_error)
     assert_contains(ran.out, "one of 2 processes, but MPI joins 1");
 }
 
+TEST(a_command_that_ranks_do_not_share_is_done_once_for_each_command_line)
+{
+    scratch_file("a.csv", "1,2\n");
+    scratch_file("0.csv", "1,2,3\n");
+    scratch_file("1.csv", "1,2,3,4\n");
+    const char *start = kino_format(arena, "cd %s && %s", scratch_path("."), mpirun(2));
+    assert_string_equal(run("%s kino inspect a.csv", start).out,
+                        run("cd %s && kino inspect a.csv", scratch_path(".")).out);
+    const outcome own = run("%s sh -c 'exec kino inspect $OMPI_COMM_WORLD_RANK.csv'", start);
+    assert_true(strstr(own.out, "0.csv") && strstr(own.out, "1.csv"));
+    const outcome scripted = run("%s sh -c '[ $OMPI_COMM_WORLD_RANK = 0 ] || kino inspect a.csv; true'", start);
+    assert_int_equal(scripted.status, 0);
+    assert_contains(scripted.out, "a.csv");
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -82,6 +97,7 @@ int main(int argc, char **argv)
         CASE(a_failure_reaches_every_rank),
         CASE(several_processes_without_the_plugin_are_an_error),
         CASE(processes_that_mpi_does_not_join_are_an_error),
+        CASE(a_command_that_ranks_do_not_share_is_done_once_for_each_command_line),
     };
     return argc > 1 ? act_as_rank(argv[1]) : cmocka_run_group_tests_name(__FILE__, tests, NULL, NULL);
 }

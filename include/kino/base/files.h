@@ -47,6 +47,8 @@ bool kino_write_text(const char *path, const char *text, kino_error *err);
 /* The same for a library that opens its own files: it writes and closes the partial path, which the commit moves. */
 const char *kino_partial_path(kino_arena *arena, const char *path);
 bool kino_commit_file(const char *path, kino_error *err);
+/* The last step of both, for a file that has been synced. */
+bool kino_move_file(const char *from, const char *to, kino_error *err);
 
 bool kino_exists(const char *path);
 bool kino_is_folder(const char *path);
@@ -54,11 +56,17 @@ bool kino_is_folder(const char *path);
 bool kino_same_file(const char *path, const char *other);
 /* Makes the folder and its missing parents. */
 bool kino_make_folder(const char *path, kino_error *err);
+/* With all that it holds, following no link. */
+void kino_remove_folder(const char *path);
 /* A new, empty folder under $TMPDIR. The arena removes it, with all that it then holds. */
 bool kino_temporary_folder(kino_arena *arena, const char **path, kino_error *err);
 /* Locks a folder against other processes until the arena is freed. If another has it, this sets `*busy`; or waits, if
  * that is NULL. */
 bool kino_take_lock(const char *folder, kino_arena *arena, bool *busy, kino_error *err);
+/* The same with a lock file of one's own choice, which its holder may remove. */
+bool kino_take_file_lock(const char *path, kino_arena *arena, bool *busy, kino_error *err);
+/* False if the file is not there, or on a file system without locks, as Lustre and NFS can be mounted. */
+bool kino_can_be_locked(const char *path);
 /* The names in a folder, sorted by byte, without hidden ones. */
 bool kino_list_folder(const char *path, kino_arena *arena, kino_strings *names, kino_error *err);
 

@@ -9,6 +9,9 @@
 
 /* Loads MPI, if the process was started as one of several, until the arena is freed. Call it before counting cores. */
 bool kino_join_ranks(kino_arena *arena, kino_error *err);
+/* For a command that ranks do not share. If a launcher has started several with this very command line, all but rank 0
+ * are `spare`. Processes with arguments of their own are not, nor are those that a script runs. */
+bool kino_find_spare_ranks(int argc, char **argv, kino_arena *arena, bool *spare, kino_error *err);
 /* The last exchange, which kino_main makes: whether all have succeeded. If not, `err` is the first failure. */
 bool kino_ranks_conclude(bool succeeded, kino_error *err);
 
