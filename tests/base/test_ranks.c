@@ -62,7 +62,8 @@ TEST(a_failure_reaches_every_rank)
 
 TEST(several_processes_without_the_plugin_are_an_error)
 {
-    const char *self = BUILD_FOLDER "/tests/base/test_ranks";
+    const char *self = scratch_path("program");
+    run("cp %s/tests/base/test_ranks %s", BUILD_FOLDER, self);
     assert_contains(run("OMPI_COMM_WORLD_SIZE=2 %s exchange", self).out, "one of 2 processes, but cannot load MPI");
     assert_contains(run("SLURM_STEP_NUM_TASKS=4 %s exchange", self).out, "one of 4 processes, but cannot load MPI");
     assert_contains(run("SLURM_NTASKS=4 %s exchange", self).out, "0 of 1");
