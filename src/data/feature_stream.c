@@ -250,11 +250,14 @@ bool kino_feature_stream_open(const char *root, const char *pattern, const char 
 
 const kino_feature_place *kino_feature_stream_find(const kino_feature_stream *stream, const char *video)
 {
+    KINO_SCOPED_ARENA(scratch);
     int number = kino_find_video(&stream->videos, video);
     const int short_name = number < 0 ? kino_names_find(&stream->short_names, video) : -1;
     if (short_name >= 0)
         number = stream->short_videos.items[short_name];
     else if (number < 0 && strchr(video, '/'))
         number = kino_names_find(&stream->videos, strrchr(video, '/') + 1);
+    else if (number < 0 && strcmp(video + strspn(video, "0123456789"), ".0") == 0) /* as pandas may save the id 7 */
+        number = kino_names_find(&stream->videos, kino_file_stem(video, &scratch));
     return number < 0 ? NULL : &stream->places.items[number];
 }

@@ -5,6 +5,7 @@
 #include "kino/data/json.h"
 
 #include <fnmatch.h>
+#include <math.h>
 #include <string.h>
 
 static const cJSON *member_called(const cJSON *object, const char *names)
@@ -20,6 +21,8 @@ static const char *cell_text(const cJSON *member, kino_arena *arena)
 {
     if (!member || cJSON_IsNull(member))
         return "";
+    if (cJSON_IsNumber(member) && isinf(member->valuedouble))
+        return "Infinity";
     return cJSON_IsString(member) ? member->valuestring : kino_json_text(member, false, arena);
 }
 
@@ -116,7 +119,7 @@ bool kino_manifest_split(const kino_table *table, size_t row, int column, kino_v
 
 bool kino_manifest_positive(const kino_table *table, size_t row, int column, double *value, kino_error *err)
 {
-    if (!*kino_table_text(table, row, column))
+    if (kino_table_is_blank(table, row, column))
         return true;
     return kino_table_number(table, row, column, value, err) &&
            (*value > 0 || kino_table_fail(table, row, err, "column %s: %g is not above 0",
@@ -134,6 +137,8 @@ bool kino_manifest_numbers(const kino_table *table, size_t row, int column, kino
 {
     KINO_SCOPED_ARENA(scratch);
     *numbers = (kino_numbers){0};
+    if (kino_table_is_blank(table, row, column))
+        return true;
     char *rest = kino_format(&scratch, "%s", kino_table_text(table, row, column));
     if (may_have_decimal_commas(rest))
         return kino_table_fail(table, row, err,

@@ -54,15 +54,6 @@ bool kino_npz_open(const char *path, const char *key, kino_arena *arena, kino_np
                        kino_fail_at(err, "%s: %s", path, key));
 }
 
-bool kino_npz_read(const char *path, const char *key, kino_read_as as, kino_arena *arena, kino_array *out,
-                   kino_error *err)
-{
-    KINO_SCOPED_ARENA(scratch);
-    kino_npy_view view;
-    return kino_npz_open(path, key, &scratch, &view, err) &&
-           (kino_npy_convert(&view, as, arena, out, err) || kino_fail_at(err, "%s: %s", path, key));
-}
-
 bool kino_npz_write(const char *path, const kino_named_array *arrays, size_t count, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);

@@ -8,6 +8,7 @@
 #include <limits.h>
 #include <math.h>
 #include <string.h>
+#include <strings.h>
 
 /* The delimiter is judged by the first lines, and the header is sought among them. */
 enum { SAMPLE_LINES = 30, SAMPLE_BYTES = 1 << 14, FIT_OF_A_HEADER = 4 * SAMPLE_LINES };
@@ -262,6 +263,15 @@ const char *kino_table_text(const kino_table *table, size_t row, int column)
 {
     const char *text = kino_cell(&table->cells->all, &table->cells->data[row], table->cells->places[column]);
     return text + (*text == '\'' && kino_starts_as_formula(text + 1));
+}
+
+bool kino_table_is_blank(const kino_table *table, size_t row, int column)
+{
+    static const char *const words[] = {"", "NA", "N/A", "#N/A", "<NA>", "NaN", "null", "None"};
+    for (size_t i = 0; i < KINO_COUNT(words); i++)
+        if (strcasecmp(kino_table_text(table, row, column), words[i]) == 0)
+            return true;
+    return false;
 }
 
 static void blame_cell(const kino_table *table, size_t row, int column, const char *cause, kino_error *err)

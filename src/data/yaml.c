@@ -182,6 +182,9 @@ bool kino_yaml_read(const char *path, kino_arena *arena, kino_yaml *root, kino_e
         kino_out_of_memory(1, sizeof r.parser);
     yaml_parser_set_input_string(&r.parser, (const unsigned char *)file.data, file.size);
     const bool read = read_document(&r, root, err);
+    if (!read && r.parser.error && strstr(file.data, "\u00A0"))
+        kino_set_error(err, err->status, "%s; the file has no-break spaces, which YAML takes for letters",
+                       kino_format(&scratch, "%s", err->message));
     yaml_event_delete(&r.event);
     yaml_parser_delete(&r.parser);
     return read;

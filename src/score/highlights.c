@@ -4,6 +4,7 @@
 #include "kino/base/files.h"
 #include "kino/score/showcase.h"
 #include "score/benchmarks.h"
+#include "score/moment_files.h"
 
 #include <strings.h>
 
@@ -27,21 +28,15 @@ typedef struct {
     KINO_LIST(video) videos;
 } reader;
 
-/* A list of rows; with one annotator a row may be a bare number. */
 static bool read_marks(const reader *in, const kino_json *json, const cJSON *item, const char *key,
                        kino_clip_marks *out, kino_error *err)
 {
-    const cJSON *list;
-    if (!kino_json_list(json, item, key, &list, err))
+    KINO_SCOPED_ARENA(scratch);
+    kino_marked_clips clips;
+    if (!kino_read_all_marks(json, item, key, in->task->annotators, &scratch, &clips, err))
         return false;
-    const int clips = cJSON_GetArraySize(list), width = in->task->annotators;
-    double *marks = KINO_NEW(in->result->arena, double, (size_t)clips *width);
-    *out = (kino_clip_marks){clips, width, marks};
-    for (const cJSON *row = list->child; row; row = row->next, marks += width)
-        if (width == 1 && !cJSON_IsArray(row) ? !kino_json_number(json, row, NULL, marks, err)
-                                              : !kino_json_tuple(json, row, NULL, width, marks, err))
-            return false;
-    return clips || kino_json_fail(json, list, err, "has no clips");
+    *out = kino_spread_marks(&clips, (int)clips.count, in->task->annotators, in->result->arena);
+    return clips.count || kino_json_fail(json, item, err, "%s: has no clips", key);
 }
 
 /* Both layouts of one benchmark may lie in a folder, so a video may come twice if its marks agree. */

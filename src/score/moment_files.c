@@ -14,51 +14,43 @@ typedef struct {
     kino_moment_queries *out;
 } reader;
 
-/* Rows of `width` numbers: start, end and perhaps a score. */
 static bool read_windows(const kino_json *row, const char *key, int width, kino_arena *arena, kino_segments *windows,
                          kino_error *err)
 {
-    const cJSON *list;
-    if (!kino_json_list(row, row->root, key, &list, err))
+    KINO_SCOPED_ARENA(scratch);
+    kino_numbers values;
+    if (!kino_read_windows(row, key, width, &scratch, &values, err))
         return false;
-    windows->capacity = cJSON_GetArraySize(list);
+    windows->capacity = values.count / width;
     windows->items = KINO_NEW(arena, kino_segment, windows->capacity);
-    for (const cJSON *item = list->child; item; item = item->next) {
-        double values[3] = {0};
-        if (!kino_json_tuple(row, item, NULL, width, values, err))
-            return false;
-        windows->items[windows->count++] = (kino_segment){values[0], values[1], .score = values[2]};
-    }
+    for (const double *own = values.items; own < values.items + values.count; own += width)
+        windows->items[windows->count++] = (kino_segment){own[0], own[1], .score = width > 2 ? own[2] : 0};
     return true;
+}
+
+kino_clip_marks kino_spread_marks(const kino_marked_clips *marked, int clips, int annotators, kino_arena *arena)
+{
+    double *marks = kino_alloc(arena, clips, annotators * sizeof *marks);
+    for (size_t i = 0; i < marked->count; i++)
+        memcpy(marks + (size_t)marked->items[i].clip * annotators, marked->items[i].marks.items,
+               annotators * sizeof *marks);
+    return (kino_clip_marks){clips, annotators, marks};
 }
 
 static bool read_marks(const kino_json *row, kino_arena *arena, kino_clip_marks *out, kino_error *err)
 {
-    const cJSON *ids, *rows;
+    KINO_SCOPED_ARENA(scratch);
+    kino_marked_clips listed;
     double duration;
-    if (!kino_json_list(row, row->root, "relevant_clip_ids", &ids, err) ||
-        !kino_json_list(row, row->root, "saliency_scores", &rows, err) ||
-        !kino_json_number(row, row->root, "duration", &duration, err))
+    if (!kino_json_number(row, row->root, "duration", &duration, err))
         return false;
     if (duration < 0 || duration > LONGEST_SECONDS)
         return kino_json_fail(row, row->root, err, "duration is %g, but must be from 0 to %d", duration,
                               LONGEST_SECONDS);
-    if (cJSON_GetArraySize(ids) != cJSON_GetArraySize(rows))
-        return kino_json_fail(row, rows, err, "has %d rows for %d relevant_clip_ids", cJSON_GetArraySize(rows),
-                              cJSON_GetArraySize(ids));
     const int clips = (int)(duration / KINO_CLIP_SECONDS);
-    double(*marks)[ANNOTATORS] = kino_alloc(arena, clips, sizeof *marks);
-    *out = (kino_clip_marks){clips, ANNOTATORS, (double *)marks};
-    for (const cJSON *id = ids->child, *item = rows->child; id; id = id->next, item = item->next) {
-        int clip;
-        if (!kino_json_int(row, id, NULL, &clip, err))
-            return false;
-        if (clip < 0 || clip >= clips)
-            return kino_json_fail(row, id, err, "clip %d is not among the %d of a video of %g s", clip, clips,
-                                  duration);
-        if (!kino_json_tuple(row, item, NULL, ANNOTATORS, marks[clip], err))
-            return false;
-    }
+    if (!kino_read_listed_marks(row, clips, ANNOTATORS, &scratch, &listed, err))
+        return false;
+    *out = kino_spread_marks(&listed, clips, ANNOTATORS, arena);
     return true;
 }
 

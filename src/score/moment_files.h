@@ -1,6 +1,7 @@
 /* Queries with true or predicted windows, as QVHighlights, Charades-STA, TACoS and Ego4D-NLQ have them. */
 #pragma once
 
+#include "kino/data/query_rows.h"
 #include "kino/eval/highlights.h"
 #include "kino/eval/segments.h"
 #include "kino/score/benchmark.h"
@@ -22,6 +23,9 @@ typedef struct {
     bool has_windows, has_saliency;       /* all predictions have the same parts */
     bool numbered; /* the truth is Charades-STA's text, whose queries have no ids but 0, 1, 2, ... */
 } kino_moment_queries;
+
+/* A clip that is not listed has marks of 0. */
+kino_clip_marks kino_spread_marks(const kino_marked_clips *marked, int clips, int annotators, kino_arena *arena);
 
 /* Saliency is read only if `highlights`. */
 bool kino_read_moment_truth(const kino_scoring *job, bool highlights, kino_moment_queries *truth, kino_error *err);

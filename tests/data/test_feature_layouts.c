@@ -1,3 +1,4 @@
+#include "support/npz.h"
 #include "support/support.h"
 
 #include "kino/data/features.h"
@@ -80,16 +81,15 @@ TEST(npz_may_be_deflated_and_damage_is_found)
     zip_t *archive = zip_open(path, 0, NULL);
     assert_int_equal(zip_set_file_compression(archive, 0, ZIP_CM_DEFLATE, 9), 0);
     assert_int_equal(zip_close(archive), 0);
-    assert_ok(kino_npz_read(path, "x", KINO_AS_DOUBLE, arena, &video, &err));
+    assert_ok(read_npz(path, "x", KINO_AS_DOUBLE, arena, &video, &err));
     assert_memory_equal(video.doubles, ((double[]){1, 2, 3, 4, 5, 6}), 6 * sizeof(double));
-    assert_fails(kino_npz_read(path, "y", KINO_AS_FLOAT, arena, &video, &err), "a.npz: y: no such array");
+    assert_fails(read_npz(path, "y", KINO_AS_FLOAT, arena, &video, &err), "a.npz: y: no such array");
 
-    assert_fails(kino_npz_read(scratch_bytes("b.npz", stored.data, 100), "x", KINO_AS_FLOAT, arena, &video, &err),
+    assert_fails(read_npz(scratch_bytes("b.npz", stored.data, 100), "x", KINO_AS_FLOAT, arena, &video, &err),
                  "cut short");
     *(char *)memmem(stored.data, stored.size, &(float){6}, sizeof(float)) = 1;
-    assert_fails(
-        kino_npz_read(scratch_bytes("c.npz", stored.data, stored.size), "x", KINO_AS_FLOAT, arena, &video, &err),
-        "c.npz: x: damaged: CRC error");
+    assert_fails(read_npz(scratch_bytes("c.npz", stored.data, stored.size), "x", KINO_AS_FLOAT, arena, &video, &err),
+                 "c.npz: x: damaged: CRC error");
 }
 
 TEST(groups_are_videos_if_they_have_the_key_and_otherwise_hold_videos)

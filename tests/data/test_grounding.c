@@ -175,7 +175,7 @@ TEST(faults_are_named)
         {"test=", ROW(1, "a", "\"relevant_windows\": [[50, 150]]"), "a has 8 clips and a window that ends at 150 s"},
         {"", ROW(1, "a", "\"relevant_windows\": []"), "train.jsonl: line 1: the query has neither"},
         {"", ROW(1, "a", "\"relevant_windows\": [[4, 2]]"), "end before they start: 1, such as one of a"},
-        {"", ROW(1, "a", WINDOW ", \"relevant_clip_ids\": [-1], \"saliency_scores\": [1]"), "clips count from 0"},
+        {"", ROW(1, "a", WINDOW ", \"relevant_clip_ids\": [-1], \"saliency_scores\": [1]"), "clip -1 is not among"},
     };
     write_files();
     const kino_grounding_config good = config;

@@ -1,5 +1,6 @@
 #include "data/action_sets.h"
 
+#include "kino/data/copies.h"
 #include "kino/data/h5.h"
 #include "kino/data/manifest.h"
 
@@ -94,5 +95,27 @@ TEST(contradictions_in_actions_are_refused)
         assert_fails(open_actions(cases[i][0], ""), cases[i][1]);
     assert_fails(open_actions("", "train=m.csv"), "set either data.manifest, or both");
 }
+TEST(a_list_with_decimal_commas_is_not_read_as_twice_as_many_numbers)
+{
+    kino_numbers numbers;
+    assert_ok(read_text("m.csv", "video;split;scores\na;test;1,5 7,8\nb;test;1,5,7,8\nc;test;[1,5] [7,8]\n"));
+    assert_fails(kino_manifest_numbers(&table, 0, SCORES, arena, &numbers, &err), "may have decimal commas");
+    for (size_t row = 1; row < table.rows; row++) {
+        assert_ok(kino_manifest_numbers(&table, row, SCORES, arena, &numbers, &err));
+        assert_int_equal(numbers.count, 4);
+    }
+}
+
+TEST(words_for_no_value_make_no_group)
+{
+    kino_grouped_videos videos;
+    const char *path = scratch_file("m.csv", "video,split,group\nNA,test,NA\nb,test,NA\nc,test,nan\nd,test,nan\n");
+    assert_ok(kino_read_groups(path, arena, &videos, &err));
+    assert_string_equal(videos.items[0].name, "NA");
+    for (size_t i = 0; i < videos.count; i++)
+        assert_true(!*videos.items[i].group && !videos.items[i].query);
+}
+
 RUN_TESTS(CASE(a_table_and_json_lines_give_the_same_rows), CASE(faults_name_the_file_and_the_line),
-          CASE(a_rate_or_a_duration_places_the_actions_in_either_layout), CASE(contradictions_in_actions_are_refused))
+          CASE(a_rate_or_a_duration_places_the_actions_in_either_layout), CASE(contradictions_in_actions_are_refused),
+          CASE(a_list_with_decimal_commas_is_not_read_as_twice_as_many_numbers), CASE(words_for_no_value_make_no_group))

@@ -113,6 +113,43 @@ TEST(a_table_of_numbers_finds_its_own_header)
     assert_int_equal(table.rows, 2);
 }
 
+TEST(bars_and_spaces_part_cells_only_where_nothing_else_does)
+{
+    const char *texts[] = {"video|score\na, b|2\n", "video score\n\"a, b\" 2\n", "video,score\n\"a, b\",2\n"};
+    for (size_t i = 0; i < KINO_COUNT(texts); i++) {
+        assert_ok(read_text(texts[i], KINO_HEADER_REQUIRED));
+        assert_string_equal(kino_table_text(&table, 0, VIDEO), "a, b");
+        assert_near(number(0, SCORE), 2, 0);
+    }
+    assert_ok(
+        kino_table_read_all(scratch_file("savetxt.csv", "1.0e+00 2.5e-01\n3.0e+00 4.0e+00\n"), arena, &table, &err));
+    assert_near(number(0, 1), 0.25, 0);
+    const kino_column ids[] = {{.names = "video"}, {0}};
+    assert_ok(kino_table_read(scratch_file("ids", "video 1\nA | B\n"), ids, KINO_HEADER_OPTIONAL, arena, &table, &err));
+    assert_string_equal(kino_table_text(&table, 0, 0), "video 1");
+    assert_string_equal(kino_table_text(&table, 1, 0), "A | B");
+}
+
+TEST(a_name_in_another_encoding_is_refused_but_a_note_is_not)
+{
+    const char *name;
+    assert_ok(read_text("video,score,note\na,1,caf\xE9\ncaf\xE9,2,\n", KINO_HEADER_REQUIRED));
+    assert_ok(kino_table_name(&table, 0, VIDEO, &name, &err));
+    assert_fails(kino_table_name(&table, 1, VIDEO, &name, &err), "is not UTF-8");
+}
+
+TEST(a_written_formula_is_text_and_reads_back)
+{
+    kino_text text;
+    fputs("score,video\n1,", kino_text_open(&text));
+    kino_table_put_text(text.stream, "=SUM(A1,A2)");
+    const char *written = kino_text_close(&text, arena);
+    assert_contains(written, "1,\"'=SUM(A1,A2)\"");
+    assert_ok(read_text(written, KINO_HEADER_REQUIRED));
+    assert_string_equal(kino_table_text(&table, 0, VIDEO), "=SUM(A1,A2)");
+}
+
 RUN_TESTS(CASE(every_way_of_saving_gives_the_same_table), CASE(without_a_header_columns_go_by_order),
           CASE(faults_name_their_line), CASE(numbers_are_strict), CASE(the_fast_path_rounds_as_strtod_does),
-          CASE(a_table_of_numbers_finds_its_own_header))
+          CASE(a_table_of_numbers_finds_its_own_header), CASE(bars_and_spaces_part_cells_only_where_nothing_else_does),
+          CASE(a_name_in_another_encoding_is_refused_but_a_note_is_not), CASE(a_written_formula_is_text_and_reads_back))

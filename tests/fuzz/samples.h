@@ -1,5 +1,6 @@
 /* Each folder of samples/ is a target of the fuzzer. Its `commands` has lines of "FILE ...: COMMAND": small files, and
- * a command that reads them from that folder. */
+ * a command that reads them from that folder. The PyTorch archives have no checksums, so that a change gets
+ * past them. */
 #pragma once
 
 #include "apply/shard.h"

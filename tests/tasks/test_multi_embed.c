@@ -1,5 +1,6 @@
 /* The multi-embedding task, through the command line. */
 #include "support/graphs.h"
+#include "support/npz.h"
 #include "support/report.h"
 #include "support/settings.h"
 
@@ -299,7 +300,7 @@ TEST(the_autoencoder_denoises_real_frames_that_it_never_saw)
     assert_ok(kino_make_folder(scratch_path("keyframes"), &err));
     for (int i = 0; i < (int)KINO_COUNT(names); i++) {
         assert_ok(
-            kino_npz_read(shared_path("data/retrieval/clips_64.npz"), names[i], KINO_AS_FLOAT, arena, &clips[i], &err));
+            read_npz(shared_path("data/retrieval/clips_64.npz"), names[i], KINO_AS_FLOAT, arena, &clips[i], &err));
         kino_array start = clips[i];
         start.shape[0] = KINO_MAX(trained_frames[i], 1);
         write_video(i, start);

@@ -5,8 +5,6 @@
 
 /* In the file's order. */
 bool kino_npz_list(const char *path, kino_arena *arena, kino_strings *keys, kino_error *err);
-bool kino_npz_read(const char *path, const char *key, kino_read_as as, kino_arena *arena, kino_array *out,
-                   kino_error *err);
 
 /* Writes float32 without compression, atomically. The same arrays give the same bytes. */
 bool kino_npz_write(const char *path, const kino_named_array *arrays, size_t count, kino_error *err);

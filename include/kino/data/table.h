@@ -43,7 +43,9 @@ int kino_table_line(const kino_table *table, size_t row);
 
 /* Without quotes and outer spaces; "" in a column that the file lacks. It lives as long as the arena. */
 const char *kino_table_text(const kino_table *table, size_t row, int column);
-/* The same, but a cell that is empty or no UTF-8 is an error. */
+/* Whether the cell is empty, or has a word that R, pandas or a spreadsheet writes for no value, such as NA. */
+bool kino_table_is_blank(const kino_table *table, size_t row, int column);
+/* The cell's text, but a cell that is empty or no UTF-8 is an error. */
 bool kino_table_name(const kino_table *table, size_t row, int column, const char **name, kino_error *err);
 /* A finite number. A decimal comma counts where the file shows that it is no thousands separator. */
 bool kino_table_number(const kino_table *table, size_t row, int column, double *value, kino_error *err);

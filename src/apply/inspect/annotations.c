@@ -87,7 +87,7 @@ static bool count_row_segments(census *all, const kino_table *table, size_t row,
     KINO_SCOPED_ARENA(scratch);
     const char *label = kino_table_text(table, row, LABEL);
     double start, end;
-    if (*kino_table_text(table, row, START) || *kino_table_text(table, row, END)) {
+    if (!kino_table_is_blank(table, row, START) || !kino_table_is_blank(table, row, END)) {
         if (!kino_table_number(table, row, START, &start, err) || !kino_table_number(table, row, END, &end, err))
             return false;
         count_segment(all, at, start, end, label);

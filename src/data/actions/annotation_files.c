@@ -193,7 +193,7 @@ static bool read_table_facts(const kino_table *table, size_t row, kino_action_vi
 {
     for (int column = 0; column < FACT_COUNT; column++) {
         double *fact = fact_of(video, column);
-        if (*kino_table_text(table, row, column) && !kino_table_number(table, row, column, fact, err))
+        if (!kino_table_is_blank(table, row, column) && !kino_table_number(table, row, column, fact, err))
             return false;
         if (*fact < 0)
             return kino_table_fail(table, row, err, "%s is negative", kino_table_heading(table, column));

@@ -123,8 +123,9 @@ static bool rank_from_array(const kino_array *scores, const char *const *labels,
         digits--;
     const size_t number = strtoull(digits, NULL, 10), columns = scores->shape[1];
     if (number < 1 || number > scores->shape[0])
-        return kino_fail(err, "%s has no row: its name must end in a number from 1 to %zu", video->name,
-                         scores->shape[0]);
+        return kino_fail(err,
+                         "%s has no row: its name must end in a number from 1 to %zu, the length of the first axis",
+                         video->name, scores->shape[0]);
     for (size_t column = 0; column < columns; column++) {
         const kino_class_score class = {labels[column], scores->doubles[(number - 1) * columns + column]};
         if (class.label && !isfinite(class.score))

@@ -64,7 +64,7 @@ static bool read_row(reader *in, size_t row, kino_error *err)
     if (!read_fact(table, row, FPS, &entry->video.fps, err) ||
         !read_fact(table, row, DURATION, &entry->video.duration, err))
         return false;
-    const bool timed = *kino_table_text(table, row, START) || *kino_table_text(table, row, END);
+    const bool timed = !kino_table_is_blank(table, row, START) || !kino_table_is_blank(table, row, END);
     return !timed || role == KINO_UNLABELLED || read_action(in, row, entry, err);
 }
 

@@ -161,7 +161,7 @@ static bool gather_row(manifest *m, size_t row, kino_error *err)
     const gathered *query = &m->queries.items[number];
     if (query->listed != listed || strcmp(kino_json_find(query->json, "vid")->valuestring, video) != 0)
         return kino_table_fail(table, row, err, "the query %s has another video or split on line %d", id, query->line);
-    if (!*kino_table_text(table, row, START) && !*kino_table_text(table, row, END))
+    if (kino_table_is_blank(table, row, START) && kino_table_is_blank(table, row, END))
         return true;
     double window[2];
     if (!kino_table_number(table, row, START, &window[0], err) || !kino_table_number(table, row, END, &window[1], err))

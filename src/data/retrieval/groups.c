@@ -15,11 +15,11 @@ typedef struct {
 
 static bool read_query(const kino_table *table, size_t row, bool *query, kino_error *err)
 {
-    static const char *const words[] = {"", "0", "no", "false", "1", "yes", "true"};
-    const char *text = kino_table_text(table, row, QUERY);
+    static const char *const words[] = {"", "0", "0.0", "no", "false", "1", "1.0", "yes", "true"};
+    const char *text = kino_table_is_blank(table, row, QUERY) ? "" : kino_table_text(table, row, QUERY);
     for (size_t i = 0; i < KINO_COUNT(words); i++)
         if (strcasecmp(text, words[i]) == 0) {
-            *query = i >= 4;
+            *query = i >= 5;
             return true;
         }
     return kino_table_fail(table, row, err, "query: '%.40s' is neither yes nor no", text);
@@ -28,7 +28,7 @@ static bool read_query(const kino_table *table, size_t row, bool *query, kino_er
 static bool read_row(const kino_table *table, size_t row, census *seen, kino_arena *arena, kino_grouped_video *video,
                      kino_error *err)
 {
-    video->group = kino_table_text(table, row, GROUP);
+    video->group = kino_table_is_blank(table, row, GROUP) ? "" : kino_table_text(table, row, GROUP);
     if (!kino_table_name(table, row, VIDEO, &video->name, err) ||
         !kino_manifest_split(table, row, SPLIT, &video->listed, err) || !read_query(table, row, &video->query, err))
         return false;

@@ -86,7 +86,7 @@ bool kino_set_summaries(kino_summary_video *video, const kino_array *marks, kino
 {
     const size_t annotators = marks->shape[0], frames = marks->shape[1];
     if (marks->rank != 2 || !annotators || annotators > KINO_MOST_ANNOTATORS || !frames || frames > KINO_MOST_FRAMES)
-        return kino_fail(err, "the shape is %s, not up to %d annotators by up to %d frames",
+        return kino_fail(err, "the shape is %s, not up to %d annotators by up to %d frames; is it transposed?",
                          kino_array_shape_text(marks, arena), KINO_MOST_ANNOTATORS, KINO_MOST_FRAMES);
     for (size_t i = 0; i < annotators * frames; i++)
         if (isnan(marks->doubles[i]))
