@@ -20,7 +20,8 @@ static inline float half_value(uint16_t half)
     const float_bits normal = {.bits = (magnitude << 13) + (rebias << 23)};
     const float_bits subnormal = {.value = (float)(int)magnitude * 0x1p-24F};
     const uint32_t sign = (half & 0x8000U) << 16;
-    return (float_bits){.bits = (magnitude < 0x400 ? subnormal.bits : normal.bits) | sign}.value;
+    const uint32_t tiny = -(uint32_t)(magnitude < 0x400); /* a mask, since with a branch the loop stays scalar */
+    return (float_bits){.bits = (subnormal.bits & tiny) | (normal.bits & ~tiny) | sign}.value;
 }
 
 static inline float brain_value(uint16_t top) { return (float_bits){.bits = (uint32_t)top << 16}.value; }

@@ -1,5 +1,6 @@
 #include "data/feature_rows.h"
 
+#include "kino/base/finite.h"
 #include "kino/data/npz.h"
 #include "kino/data/table.h"
 
@@ -148,11 +149,11 @@ bool kino_feature_rows_read(const kino_feature_rows *rows, kino_row_range range,
     const size_t width = kino_array_width(&rows->array);
     if (!kino_feature_rows_fetch(rows, range, out, err))
         return false;
-    for (size_t i = 0; i < range.count * width; i++)
-        if (!isfinite(out[i]))
-            return kino_fail(err, "%s: row %zu, column %zu (counted from 0) is %s", rows->label,
-                             range.first + i / width * range.step, i % width,
-                             isnan(out[i]) ? "NaN" : "infinite, or too large for a 32-bit float");
+    const size_t at = kino_first_not_finite(out, range.count * width);
+    if (at < range.count * width)
+        return kino_fail(err, "%s: row %zu, column %zu (counted from 0) is %s", rows->label,
+                         range.first + at / width * range.step, at % width,
+                         isnan(out[at]) ? "NaN" : "infinite, or too large for a 32-bit float");
     if (has_channels_first(&rows->array))
         put_channels_last(out, range.count, rows->array.shape[1], width / rows->array.shape[1]);
     return true;

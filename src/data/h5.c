@@ -1,4 +1,4 @@
-#include "data/h5_call.h"
+#include "data/h5_direct.h"
 #include "data/h5_stored.h"
 
 #include <lzf.h>
@@ -6,7 +6,7 @@
 #include <pthread.h>
 #include <string.h>
 
-enum { LONGEST_TEXT = 1 << 24, IMAGE_GROWTH = 1 << 20, LZF_FILTER = 32000 };
+enum { LONGEST_TEXT = 1 << 24, IMAGE_GROWTH = 1 << 20 };
 
 static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
 
@@ -72,7 +72,7 @@ static size_t inflate_lzf(unsigned flags, size_t setting_count, const unsigned s
     return *room = full;
 }
 
-static const H5Z_class2_t lzf_filter = {H5Z_CLASS_T_VERS, LZF_FILTER, .decoder_present = true, .name = "lzf",
+static const H5Z_class2_t lzf_filter = {H5Z_CLASS_T_VERS, KINO_H5_LZF, .decoder_present = true, .name = "lzf",
                                         .filter = inflate_lzf};
 
 static void close_file(void *handle)
@@ -217,18 +217,13 @@ static bool open_numbers(const kino_h5 *file, const char *key, kino_arena *call,
     return class == H5T_FLOAT || class == H5T_INTEGER || class == H5T_ENUM || kino_fail(err, "it holds no numbers");
 }
 
-static bool is_half(hid_t type)
-{
-    return H5Tget_class(type) == H5T_FLOAT && H5Tget_size(type) == 2 && H5Tget_ebias(type) == 15;
-}
-
 /* Reads what is selected in the dataset's space; `memory` is a space of as many values. */
 static bool read_selection(const kino_h5_dataset *set, hid_t memory, size_t count, const kino_array *out,
                            kino_arena *call, kino_error *err)
 {
     hid_t type = out->floats ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
     void *values = out->floats ? (void *)out->floats : out->doubles;
-    const bool half = is_half(set->type); /* HDF5 would convert these bit by bit */
+    const bool half = kino_h5_is_half(set->type); /* HDF5 would convert these bit by bit */
     if (half) {
         type = set->type;
         values = kino_alloc(call, count, 2);
@@ -280,12 +275,17 @@ void kino_h5_copy_shape(const kino_array *array, hsize_t *shape)
         shape[axis] = array->shape[axis];
 }
 
-bool kino_h5_read_rows(kino_h5 *file, const char *key, kino_row_range rows, size_t width, float *out, kino_error *err)
+/* Fills `out`, or else leaves that to be done with `*fetched`, once the lock is free. */
+static bool read_or_fetch(kino_h5 *file, const char *key, kino_row_range rows, size_t width, float *out,
+                          kino_arena *arena, const kino_h5_fetched **fetched, kino_error *err)
 {
     START_READING(call, file->path);
     kino_h5_dataset set;
     if (!open_numbers(file, key, &call, &set, err) || !kino_check_rows(&set.array, rows, width, err))
-        return blame(file, key, err);
+        return false;
+    *fetched = kino_h5_fetch(file, &set, rows, &call, arena);
+    if (*fetched)
+        return true;
     /* Blocks of one whole row, read into a space of the same rank, keep HDF5 on its fast path. */
     hsize_t start[KINO_MAX_ARRAY_RANK] = {rows.first}, step[KINO_MAX_ARRAY_RANK], count[KINO_MAX_ARRAY_RANK];
     for (int axis = 0; axis < KINO_MAX_ARRAY_RANK; axis++)
@@ -293,9 +293,17 @@ bool kino_h5_read_rows(kino_h5 *file, const char *key, kino_row_range rows, size
     kino_h5_copy_shape(&set.array, count);
     count[0] = rows.count;
     if (set.array.rank && H5Sselect_hyperslab(set.space, H5S_SELECT_SET, start, step, count, NULL) < 0)
-        return hdf5_failed("cannot select rows", err) || blame(file, key, err);
+        return hdf5_failed("cannot select rows", err);
     const hid_t memory = kino_h5_hold(&call, H5Screate_simple(set.array.rank, count, NULL));
-    return read_selection(&set, memory, rows.count * width, &(kino_array){.floats = out}, &call, err) ||
+    return read_selection(&set, memory, rows.count * width, &(kino_array){.floats = out}, &call, err);
+}
+
+bool kino_h5_read_rows(kino_h5 *file, const char *key, kino_row_range rows, size_t width, float *out, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const kino_h5_fetched *fetched = NULL;
+    return (read_or_fetch(file, key, rows, width, out, &scratch, &fetched, err) &&
+            (!fetched || kino_h5_unpack(fetched, &(kino_array){.floats = out}, err))) ||
            blame(file, key, err);
 }
 

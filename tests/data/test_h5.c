@@ -75,23 +75,81 @@ TEST(any_type_and_layout_gives_the_same_rows)
     }
 }
 
+/* Chunks that overhang every axis, under a user block, which moves every offset. */
+TEST(rows_are_those_of_a_whole_read_however_they_are_cut)
+{
+    const hid_t with_block = H5Pcreate(H5P_FILE_CREATE);
+    H5Pset_userblock(with_block, 512);
+    const hid_t written = H5Fcreate(scratch_path("a.h5"), H5F_ACC_TRUNC, with_block, H5P_DEFAULT);
+    const hid_t types[] = {H5T_IEEE_F32LE, H5T_IEEE_F64LE, half_type(H5T_IEEE_F32LE), H5T_STD_U8LE};
+    const hsize_t chunks[][3] = {{0}, {1, 1, 1}, {2, 2, 3}, {3, 1, 2}, {7, 2, 2}, {4, 2, 1}};
+    const size_t count = KINO_COUNT(types) * KINO_COUNT(chunks);
+    for (size_t i = 0; i < count; i++) {
+        const hid_t creation = H5Pcreate(H5P_DATASET_CREATE);
+        const size_t cut = i % KINO_COUNT(chunks);
+        if (cut % 2)
+            H5Pset_shuffle(creation);
+        if (cut) {
+            H5Pset_chunk(creation, 3, chunks[cut]);
+            H5Pset_deflate(creation, 1);
+        }
+        add_counting(written, kino_format(arena, "%zu", i), types[i / KINO_COUNT(chunks)], creation);
+    }
+    kino_h5 *file = reopen(written);
+    for (size_t i = 0; i < count * ROWS * 4; i++) {
+        const size_t first = i / count % ROWS, step = 1 + i / count / ROWS;
+        const kino_row_range range = {first, KINO_MIN((ROWS - 1 - first) / step + 1, 5), step};
+        float *rows = KINO_NEW(arena, float, range.count *WIDTH);
+        assert_ok(kino_h5_read_rows(file, kino_format(arena, "%zu", i % count), range, WIDTH, rows, &err));
+        for (size_t at = 0; at < range.count * WIDTH; at++) {
+            const size_t expected = (first + at / WIDTH * step) * WIDTH + at % WIDTH;
+            assert_near(rows[at], (double)expected, 0);
+        }
+    }
+}
+
+TEST(a_chunk_may_skip_its_filter_or_be_absent_but_not_damaged)
+{
+    const hid_t written = create(), creation = H5Pcreate(H5P_DATASET_CREATE);
+    H5Pset_chunk(creation, 2, (hsize_t[]){1, 2});
+    H5Pset_deflate(creation, 1);
+    H5Pset_fill_value(creation, H5T_NATIVE_FLOAT, &(float){7});
+    const hid_t set = H5Dcreate2(written, "x", H5T_IEEE_F32LE, H5Screate_simple(2, (hsize_t[]){3, 2}, NULL),
+                                 H5P_DEFAULT, creation, H5P_DEFAULT);
+    float row[] = {1, 2};
+    assert_true(H5Dwrite_chunk(set, H5P_DEFAULT, 1, (hsize_t[]){0, 0}, sizeof row, row) >= 0);
+    assert_true(H5Dwrite_chunk(set, H5P_DEFAULT, 0, (hsize_t[]){2, 0}, sizeof row, row) >= 0);
+    H5Dclose(set);
+    kino_h5 *file = reopen(written);
+    assert_ok(kino_h5_read_rows(file, "x", (kino_row_range){1, 1, 1}, 2, row, &err));
+    assert_near(row[1], 7, 0);
+    assert_ok(kino_h5_read_rows(file, "x", (kino_row_range){0, 1, 1}, 2, row, &err));
+    assert_near(row[1], 2, 0);
+    assert_fails(kino_h5_read_rows(file, "x", (kino_row_range){2, 1, 1}, 2, row, &err),
+                 "a.h5: x: cannot be read: the compressed chunk at row 2 is damaged");
+}
+
 TEST(lzf_chunks_inflate)
 {
     H5Zunregister(32000); /* HDF5 makes no dataset for a filter that it knows can only decode */
     const hid_t written = create(), creation = H5Pcreate(H5P_DATASET_CREATE);
-    H5Pset_chunk(creation, 1, (hsize_t[]){8});
+    H5Pset_chunk(creation, 2, (hsize_t[]){2, 4});
     H5Pset_filter(creation, 32000, H5Z_FLAG_OPTIONAL, 3, (unsigned[]){4, 261, 8});
     const char *keys[] = {"whole", "cut"}, *chunk = "\1\7\3\x80\1"; /* 7 and 3, then six bytes from two back */
     for (size_t i = 0; i < 2; i++) {
-        const hid_t space = H5Screate_simple(1, (hsize_t[]){8}, NULL);
+        const hid_t space = H5Screate_simple(2, (hsize_t[]){2, 4}, NULL);
         const hid_t set = H5Dcreate2(written, keys[i], H5T_STD_U8LE, space, H5P_DEFAULT, creation, H5P_DEFAULT);
-        assert_true(H5Dwrite_chunk(set, H5P_DEFAULT, 0, (hsize_t[]){0}, i ? 3 : 5, chunk) >= 0);
+        assert_true(H5Dwrite_chunk(set, H5P_DEFAULT, 0, (hsize_t[]){0, 0}, i ? 3 : 5, chunk) >= 0);
         H5Dclose(set);
     }
     kino_h5 *file = reopen(written);
     assert_ok(kino_h5_read(file, "whole", KINO_AS_FLOAT, arena, &array, &err));
     assert_memory_equal(array.floats, ((float[]){7, 3, 7, 3, 7, 3, 7, 3}), 8 * sizeof(float));
     assert_fails(kino_h5_read(file, "cut", KINO_AS_FLOAT, arena, &array, &err), "a.h5: cut: cannot be read");
+    float row[4];
+    assert_ok(kino_h5_read_rows(file, "whole", (kino_row_range){1, 1, 1}, 4, row, &err));
+    assert_memory_equal(row, ((float[]){7, 3, 7, 3}), sizeof row);
+    assert_fails(kino_h5_read_rows(file, "cut", (kino_row_range){1, 1, 1}, 4, row, &err), "cut: cannot be read");
 }
 
 TEST(strings_and_booleans)
@@ -158,6 +216,7 @@ TEST(other_files_are_refused)
     assert_fails(kino_h5_open(scratch_path("none.h5"), arena, &err), "none.h5: No such file");
 }
 
-RUN_TESTS(CASE(any_type_and_layout_gives_the_same_rows), CASE(lzf_chunks_inflate), CASE(strings_and_booleans),
-          CASE(written_groups_list_and_read_back_gzipped), CASE(nothing_outside_the_file_is_followed),
-          CASE(other_files_are_refused))
+RUN_TESTS(CASE(any_type_and_layout_gives_the_same_rows), CASE(rows_are_those_of_a_whole_read_however_they_are_cut),
+          CASE(a_chunk_may_skip_its_filter_or_be_absent_but_not_damaged), CASE(lzf_chunks_inflate),
+          CASE(strings_and_booleans), CASE(written_groups_list_and_read_back_gzipped),
+          CASE(nothing_outside_the_file_is_followed), CASE(other_files_are_refused))
