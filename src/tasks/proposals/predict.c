@@ -1,10 +1,10 @@
 #include "proposals.h"
 
+#include "kino/base/finite.h"
 #include "kino/base/progress.h"
+#include "kino/base/threads.h"
 #include "kino/eval/proposals.h"
 #include "kino/layers/layers.h"
-
-#include <math.h>
 
 #define OPTION(field, ...) KINO_OPTION(proposals_decoding, field, __VA_ARGS__)
 const kino_option kino_proposals_decoding_options[] = {
@@ -25,7 +25,8 @@ const kino_option kino_proposals_decoding_options[] = {
     {0},
 };
 
-enum { CLIPS_AT_ONCE = 16 };
+/* The network takes a few clips at once. Soft-NMS takes a video for each thread, so it waits for many. */
+enum { CLIPS_AT_ONCE = 16, CLIPS_FOR_A_THREAD = 128 };
 
 kino_bmn_prediction kino_proposals_network(const proposals_task *task, kino_graph *graph, kino_shape videos)
 {
@@ -39,21 +40,6 @@ typedef struct {
     kino_bmn_prediction outputs;
 } network;
 
-/* A video's windows are pooled, then thinned. */
-typedef struct {
-    kino_segments candidates; /* times in clip lengths from the video's start */
-    kino_segments *chosen;    /* [videos] */
-    kino_arena *arena, *scratch;
-} pool;
-
-static bool all_finite(const float *values, size_t count)
-{
-    bool finite = true;
-    for (size_t i = 0; i < count; i++)
-        finite &= isfinite(values[i]) != 0;
-    return finite;
-}
-
 static kino_segments thinned(const proposals_decoding *cfg, const kino_segments *candidates, int keep,
                              kino_arena *arena)
 {
@@ -61,48 +47,62 @@ static kino_segments thinned(const proposals_decoding *cfg, const kino_segments 
     return kino_soft_nms(candidates, nms, arena);
 }
 
-static kino_segments candidates_of(const proposals_task *task, const kino_action_clip *clip,
-                                   const kino_boundary_scores *scores, kino_arena *arena)
+static void add_candidates(const proposals_task *task, const kino_action_clip *clip, const kino_boundary_scores *scores,
+                           kino_arena *arena, kino_segments *pool)
 {
+    KINO_SCOPED_ARENA(scratch);
     const proposals_decoding *cfg = &task->decoding;
     const kino_candidate_rule rule = {.all_cells = cfg->candidates == PROPOSALS_ALL_CELLS,
                                       .map_alone = cfg->score == PROPOSALS_MAP_ALONE,
                                       .longest = cfg->longest,
                                       .first_step = clip->first_step,
                                       .steps_per_unit = scores->steps};
-    kino_segments candidates = {0};
-    kino_add_candidates(scores, rule, arena, &candidates);
+    const size_t first = pool->count;
+    kino_add_candidates(scores, rule, arena, pool);
+    kino_segments own = {pool->items + first, pool->count - first, pool->count - first};
     if (clip->steps < scores->steps) { /* what ends in a short video's padding is no candidate */
         size_t kept = 0;
-        for (size_t i = 0; i < candidates.count; i++)
-            if (candidates.items[i].end <= (double)clip->steps / scores->steps)
-                candidates.items[kept++] = candidates.items[i];
-        candidates.count = kept;
+        for (size_t i = 0; i < own.count; i++)
+            if (own.items[i].end <= (double)clip->steps / scores->steps)
+                own.items[kept++] = own.items[i];
+        own.count = kept;
     }
-    return cfg->window_proposals ? thinned(cfg, &candidates, cfg->window_proposals, arena) : candidates;
+    if (cfg->window_proposals) {
+        own = thinned(cfg, &own, cfg->window_proposals, &scratch);
+        for (size_t i = 0; i < own.count; i++)
+            pool->items[first + i] = own.items[i];
+    }
+    pool->count = first + own.count;
 }
 
-static bool add_clip(const proposals_task *task, const kino_action_clip *clip, kino_boundary_scores scores, pool *found,
-                     kino_error *err)
+/* Its windows are pooled, then thinned. `scores` has those of each. */
+static kino_segments proposals_of(const proposals_task *task, const kino_action_video *video,
+                                  const kino_boundary_scores *scores, kino_arena *arena)
 {
-    const proposals_decoding *cfg = &task->decoding;
-    const kino_action_video *video = &task->set->videos.items[clip->video];
-    const int length = task->bmn.length;
-    if (!all_finite(scores.start, length) || !all_finite(scores.end, length) ||
-        !all_finite(scores.map, 2 * kino_label_cells(length, scores.durations)))
-        return kino_fail(err, "%s: the model's outputs are not finite; its weights or these features are too large",
-                         video->name);
+    const size_t most = video->clip_count * kino_label_cells(task->bmn.length, task->bmn.durations);
+    kino_segments pool = {KINO_NEW(arena, kino_segment, most), 0, most}; /* in clip lengths from the video's start */
+    for (size_t i = 0; i < (size_t)video->clip_count; i++)
+        add_candidates(task, &video->clips[i], &scores[i], arena, &pool);
+    kino_segments chosen = thinned(&task->decoding, &pool, task->decoding.proposals, arena);
+    kino_rescale_segments(&chosen, task->bmn.length, 0);
+    return chosen;
+}
 
-    KINO_SCOPED_ARENA(scratch);
-    const kino_segments own = candidates_of(task, clip, &scores, &scratch);
-    for (size_t i = 0; i < own.count; i++)
-        KINO_PUSH(found->scratch, &found->candidates, own.items[i]);
-    if (clip == &video->clips[video->clip_count - 1]) {
-        found->chosen[clip->video] = thinned(cfg, &found->candidates, cfg->proposals, found->arena);
-        kino_rescale_segments(&found->chosen[clip->video], length, 0);
-        found->candidates.count = 0;
+/* The clips are those of whole videos. */
+static void decode_videos(const proposals_task *task, const kino_action_clip *clips, long count,
+                          const kino_boundary_scores *scores, kino_segments *chosen, kino_arena *arena)
+{
+#pragma omp parallel for schedule(dynamic) num_threads(kino_threads())
+    for (long i = 0; i < count; i++) {
+        const kino_action_video *video = &task->set->videos.items[clips[i].video];
+        if (&clips[i] != video->clips)
+            continue;
+        KINO_SCOPED_ARENA(scratch);
+        const kino_segments found = proposals_of(task, video, scores + i, &scratch);
+#pragma omp critical(kino_proposals_arena)
+        chosen[clips[i].video] =
+            (kino_segments){kino_copy(arena, found.items, found.count, sizeof *found.items), found.count, found.count};
     }
-    return true;
 }
 
 static const float *copy_of(const network *net, const kino_tensor *output, kino_arena *arena)
@@ -112,25 +112,37 @@ static const float *copy_of(const network *net, const kino_tensor *output, kino_
     return kino_copy(arena, values, (size_t)rows * kino_width(output), sizeof *values);
 }
 
-static bool predict_batch(const proposals_task *task, const network *net, const kino_action_clip *clips, int count,
-                          pool *found, kino_error *err)
+static bool score_batch(const proposals_task *task, const network *net, const kino_action_clip *clips, int count,
+                        kino_boundary_scores *scores, kino_arena *arena, kino_error *err)
 {
-    KINO_SCOPED_ARENA(scratch);
     *kino_batch_integers(net->batch, "clips") = count;
     for (int i = 0; i < count; i++)
         if (!kino_proposals_fill_clip(task, &clips[i], i, false, net->batch, err))
             return false;
     kino_run(net->plan, net->batch, 0);
 
-    const float *start = copy_of(net, net->outputs.start, &scratch), *end = copy_of(net, net->outputs.end, &scratch);
-    const float *map = kino_read(net->plan, net->outputs.map, NULL);
-    const size_t length = task->bmn.length, cells = kino_shape_of(net->outputs.map).length;
-    for (int i = 0; i < count; i++) {
-        const kino_boundary_scores scores = {task->bmn.length, task->bmn.durations, start + i * length,
-                                             end + i * length, map + i * cells * 2};
-        if (!add_clip(task, &clips[i], scores, found, err))
-            return false;
+    const float *start = copy_of(net, net->outputs.start, arena), *end = copy_of(net, net->outputs.end, arena);
+    const float *map = copy_of(net, net->outputs.map, arena);
+    const size_t length = task->bmn.length, values = 2 * (size_t)kino_shape_of(net->outputs.map).length;
+    for (int i = 0; i < count; i++, start += length, end += length, map += values) {
+        scores[i] = (kino_boundary_scores){task->bmn.length, task->bmn.durations, start, end, map};
+        if (!kino_all_finite(start, length) || !kino_all_finite(end, length) || !kino_all_finite(map, values))
+            return kino_fail(err, "%s: the model's outputs are not finite; its weights or these features are too large",
+                             task->set->videos.items[clips[i].video].name);
     }
+    return true;
+}
+
+static bool predict_videos(const proposals_task *task, const network *net, const kino_action_clip *clips, long count,
+                           kino_segments *chosen, kino_arena *arena, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    kino_boundary_scores *scores = KINO_NEW(&scratch, kino_boundary_scores, count);
+    for (long first = 0; first < count; first += CLIPS_AT_ONCE)
+        if (!score_batch(task, net, clips + first, (int)KINO_MIN(CLIPS_AT_ONCE, count - first), scores + first,
+                         &scratch, err))
+            return false;
+    decode_videos(task, clips, count, scores, chosen, arena);
     return true;
 }
 
@@ -150,14 +162,16 @@ kino_segments *kino_proposals_predict(const proposals_task *task, kino_weights *
 
     const kino_action_clip *clips = task->set->clips[proposals_role(split)].items;
     const long count = (long)task->set->clips[proposals_role(split)].count;
-    pool found = {
-        .chosen = KINO_NEW(arena, kino_segments, task->set->videos.count), .arena = arena, .scratch = &scratch};
+    kino_segments *chosen = KINO_NEW(arena, kino_segments, task->set->videos.count);
     kino_progress progress = kino_progress_start("predict", 0, count);
-    for (long first = 0; first < count; first += CLIPS_AT_ONCE) {
+    for (long first = 0, end; first < count; first = end) {
+        end = KINO_MIN(first + (long)CLIPS_FOR_A_THREAD * kino_threads(), count);
+        while (end < count && clips[end].video == clips[end - 1].video)
+            end++;
         kino_progress_show(&progress, first, "");
-        if (!predict_batch(task, &net, clips + first, (int)KINO_MIN(CLIPS_AT_ONCE, count - first), &found, err))
+        if (!predict_videos(task, &net, clips + first, end - first, chosen, arena, err))
             return NULL;
     }
     kino_progress_clear();
-    return found.chosen;
+    return chosen;
 }
