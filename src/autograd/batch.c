@@ -192,10 +192,11 @@ void kino_feed(const kino_graph *graph, kino_program *program, const kino_batch 
     const kino_device *device = graph->weights->device;
     if (graph->step->data)
         device->upload(graph->step->data, &step, sizeof step);
-    for (size_t i = 0; i < graph->inputs.count; i++)
-        if (graph->inputs.items[i]->data)
-            device->upload(graph->inputs.items[i]->data, batch->values[i],
-                           kino_bytes_of(graph->inputs.items[i]->shape));
+    for (size_t i = 0; i < graph->inputs.count; i++) {
+        const kino_tensor *x = graph->inputs.items[i];
+        if (x->data)
+            device->upload(x->data, batch->values[i], sizeof(float) * rows_in_use(batch, x->shape) * x->shape.width);
+    }
 }
 
 void kino_collect(const kino_batch *batch)

@@ -1,6 +1,7 @@
 #include "autograd/node.h"
 #include "kino/base/limits.h"
 #include "kino/base/random.h"
+#include "kino/base/threads.h"
 
 #include <assert.h>
 #include <limits.h>
@@ -47,38 +48,63 @@ const char *kino_describe_dims(kino_arena *arena, const int dims[KINO_MAX_AXES])
     return kino_format(arena, "[%s]", text);
 }
 
+enum { WORTH_SHARING = 1 << 16, TILE_WIDTH = 64 };
+
 typedef enum { TO_GRAPH, TO_CHECKPOINT } direction;
 
-/* Counts through the graph's layout like an odometer, and follows along in the checkpoint's. */
-static float *permuted(const kino_parameter_spec *spec, const float *from, direction way, kino_arena *arena)
+static bool is_in_order(const kino_parameter_spec *spec)
 {
-    const int rank = kino_weight_rank(spec->dims);
-    const size_t size = kino_weight_size(spec->dims);
-    size_t strides[KINO_MAX_AXES] = {0}, there = 0, stride = 1;
-    for (int axis = rank - 1; axis >= 0; stride *= spec->dims[axis--])
-        strides[axis] = stride;
+    bool in_order = true;
+    for (int axis = 0; axis < kino_weight_rank(spec->dims); axis++)
+        in_order &= spec->order[axis] == axis;
+    return in_order;
+}
 
-    float *to = KINO_NEW(arena, float, size);
-    int index[KINO_MAX_AXES] = {0};
-    for (size_t here = 0; here < size; here++) {
-        to[way == TO_GRAPH ? here : there] = from[way == TO_GRAPH ? there : here];
-        for (int place = rank - 1; place >= 0; place--) {
-            const int axis = spec->order[place];
-            there += strides[axis];
-            if (++index[axis] < spec->dims[axis])
-                break;
-            there -= index[axis] * strides[axis];
-            index[axis] = 0;
-        }
+static void copy_values(const float *from, size_t size, float *to)
+{
+#pragma omp parallel for num_threads(size > WORTH_SHARING ? kino_threads() : 1)
+    for (size_t first = 0; first < size; first += WORTH_SHARING)
+        memcpy(to + first, from + first, sizeof *to * KINO_MIN((size_t)WORTH_SHARING, size - first));
+}
+
+/* Takes the graph's layout in tiles of lines along its innermost axis. Neighbouring lines are often neighbours in
+ * the checkpoint too, so a tile uses all of each cache line that it touches there. */
+static void permute(const kino_parameter_spec *spec, const float *from, direction way, float *to)
+{
+    if (is_in_order(spec)) {
+        copy_values(from, kino_weight_size(spec->dims), to);
+        return;
     }
-    return to;
+    const int rank = kino_weight_rank(spec->dims), innermost = spec->order[rank - 1];
+    size_t strides[KINO_MAX_AXES] = {0}, size = 1;
+    for (int axis = rank - 1; axis >= 0; size *= spec->dims[axis--])
+        strides[axis] = size;
+    const size_t length = spec->dims[innermost], lines = size / length;
+
+#pragma omp parallel for collapse(2) num_threads(size > WORTH_SHARING ? kino_threads() : 1)
+    for (size_t first = 0; first < length; first += TILE_WIDTH)
+        for (size_t line = 0; line < lines; line++) {
+            size_t there = first * strides[innermost], rest = line;
+            for (int place = rank - 2; place >= 0; rest /= spec->dims[spec->order[place--]])
+                there += rest % spec->dims[spec->order[place]] * strides[spec->order[place]];
+            const size_t end = line * length + KINO_MIN(first + TILE_WIDTH, length);
+            for (size_t here = line * length + first; here < end; here++, there += strides[innermost])
+                to[way == TO_GRAPH ? here : there] = from[way == TO_GRAPH ? there : here];
+        }
+}
+
+static kino_weight named_as(const kino_variable *variable, const float *values)
+{
+    kino_weight weight = {variable->name, .values = values};
+    memcpy(weight.dims, variable->spec.dims, sizeof weight.dims);
+    return weight;
 }
 
 static kino_weight weight_of(const kino_variable *variable, const float *values, kino_arena *arena)
 {
-    kino_weight weight = {variable->name, .values = permuted(&variable->spec, values, TO_CHECKPOINT, arena)};
-    memcpy(weight.dims, variable->spec.dims, sizeof weight.dims);
-    return weight;
+    float *copy = KINO_NEW(arena, float, kino_weight_size(variable->spec.dims));
+    permute(&variable->spec, values, TO_CHECKPOINT, copy);
+    return named_as(variable, copy);
 }
 
 kino_weight kino_as_weight(const kino_tensor *parameter, const float *values, kino_arena *arena)
@@ -86,8 +112,12 @@ kino_weight kino_as_weight(const kino_tensor *parameter, const float *values, ki
     return weight_of(parameter->variable, values, arena);
 }
 
+static bool is_on_host(const kino_weights *weights) { return !weights->device->queue; }
+
 static kino_weight download(const kino_weights *weights, const kino_variable *variable, kino_arena *arena)
 {
+    if (is_on_host(weights))
+        return weight_of(variable, variable->data, arena);
     KINO_SCOPED_ARENA(scratch);
     const size_t size = kino_weight_size(variable->spec.dims);
     float *values = KINO_NEW(&scratch, float, size);
@@ -98,11 +128,11 @@ static kino_weight download(const kino_weights *weights, const kino_variable *va
 static void upload(const kino_weights *weights, const kino_variable *variable, const float *values)
 {
     KINO_SCOPED_ARENA(scratch);
-    bool in_order = true;
-    for (int axis = 0; axis < kino_weight_rank(variable->spec.dims); axis++)
-        in_order &= variable->spec.order[axis] == axis;
-    weights->device->upload(variable->data, in_order ? values : permuted(&variable->spec, values, TO_GRAPH, &scratch),
-                            sizeof(float) * kino_weight_size(variable->spec.dims));
+    const size_t size = kino_weight_size(variable->spec.dims);
+    float *ordered = is_on_host(weights) ? variable->data : KINO_NEW(&scratch, float, size);
+    permute(&variable->spec, values, TO_GRAPH, ordered);
+    if (!is_on_host(weights))
+        weights->device->upload(variable->data, ordered, size * sizeof(float));
 }
 
 static const kino_variable *find_variable(const kino_weights *weights, const char *name)
@@ -135,33 +165,70 @@ kino_weight_list kino_weights_export(const kino_weights *weights, kino_arena *ar
     return list;
 }
 
-/* In the checkpoint's layout; NULL, with the graph's error set, if the stored weights do not have them. */
-static const float *first_values(kino_graph *graph, const kino_variable *variable, kino_arena *arena)
+kino_weight_list kino_weights_lend(const kino_weights *weights, kino_arena *arena)
+{
+    kino_weight_list list = {0};
+    for (size_t i = 0; i < weights->variables.count; i++) {
+        const kino_variable *variable = weights->variables.items[i];
+        const bool fits = is_on_host(weights) && is_in_order(&variable->spec);
+        KINO_PUSH(arena, &list, fits ? named_as(variable, variable->data) : download(weights, variable, arena));
+    }
+    return list;
+}
+
+/* A value takes one draw for its uniform part and two for its normal part, so each thread can skip to its own. */
+static void draw(const kino_weights *weights, const kino_variable *variable, float *values)
+{
+    const size_t size = kino_weight_size(variable->spec.dims);
+    const kino_init init = variable->spec.init;
+#pragma omp parallel for num_threads(size > WORTH_SHARING ? kino_threads() : 1)
+    for (size_t first = 0; first < size; first += WORTH_SHARING) {
+        kino_random random = kino_random_stream(weights->seed, variable->name, 0);
+        kino_random_seek(&random, first * ((init.bound ? 1 : 0) + (init.deviation ? 2 : 0)));
+        for (size_t i = first; i < KINO_MIN(first + WORTH_SHARING, size); i++)
+            values[i] = (float)((init.values ? init.values[i] : init.center) +
+                                (init.bound ? init.bound * (2 * kino_random_uniform(&random) - 1) : 0) +
+                                (init.deviation ? init.deviation * kino_random_normal(&random) : 0));
+    }
+}
+
+/* A device's memory starts as zeros. */
+static void start_fresh(const kino_weights *weights, const kino_variable *variable)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const kino_init init = variable->spec.init;
+    if (!init.values && !init.center && !init.bound && !init.deviation)
+        return;
+    const bool in_place = is_on_host(weights) && is_in_order(&variable->spec);
+    float *values = in_place ? variable->data : KINO_NEW(&scratch, float, kino_weight_size(variable->spec.dims));
+    draw(weights, variable, values);
+    if (!in_place)
+        upload(weights, variable, values);
+}
+
+/* False, with the graph's error set, if the stored weights should have it and do not. */
+static bool give_first_values(kino_graph *graph, const kino_variable *variable)
 {
     const kino_weights *weights = graph->weights;
-    const kino_parameter_spec *spec = &variable->spec;
-    for (size_t i = 0; i < weights->stored.count; i++)
-        if (strcmp(weights->stored.items[i].name, variable->name) == 0) {
-            const kino_weight *stored = &weights->stored.items[i];
-            if (memcmp(stored->dims, spec->dims, sizeof spec->dims) == 0)
-                return stored->values;
-            kino_reject(graph, "the model needs %s, but %s has %s", kino_describe_dims(arena, spec->dims),
-                        weights->origin, kino_describe_dims(arena, stored->dims));
-            return NULL;
-        }
+    const int *dims = variable->spec.dims;
+    for (size_t i = 0; i < weights->stored.count; i++) {
+        const kino_weight *stored = &weights->stored.items[i];
+        if (strcmp(stored->name, variable->name) != 0)
+            continue;
+        const bool fits = memcmp(stored->dims, dims, sizeof stored->dims) == 0;
+        if (fits)
+            upload(weights, variable, stored->values);
+        else
+            kino_reject(graph, "the model needs %s, but %s has %s", kino_describe_dims(graph->arena, dims),
+                        weights->origin, kino_describe_dims(graph->arena, stored->dims));
+        return fits;
+    }
     if (weights->origin && !(weights->optional && strstr(variable->name, weights->optional) == variable->name)) {
         kino_reject(graph, "%s has no such tensor", weights->origin);
-        return NULL;
+        return false;
     }
-    const size_t size = kino_weight_size(spec->dims);
-    float *values = KINO_NEW(arena, float, size);
-    kino_random random = kino_random_stream(weights->seed, variable->name, 0);
-    const kino_init init = spec->init;
-    for (size_t i = 0; i < size; i++)
-        values[i] = (float)((init.values ? init.values[i] : init.center) +
-                            (init.bound ? init.bound * (2 * kino_random_uniform(&random) - 1) : 0) +
-                            (init.deviation ? init.deviation * kino_random_normal(&random) : 0));
-    return values;
+    start_fresh(weights, variable);
+    return true;
 }
 
 static const kino_variable *find_or_make(kino_graph *graph, const char *name, kino_parameter_spec spec)
@@ -171,7 +238,6 @@ static const kino_variable *find_or_make(kino_graph *graph, const char *name, ki
     if (known)
         return known;
 
-    KINO_SCOPED_ARENA(scratch);
     const size_t bytes = sizeof(float) * kino_weight_size(spec.dims);
     const double total = weights->bytes + (double)bytes;
     kino_variable variable = {kino_format(weights->arena, "%s", name), spec,
@@ -183,10 +249,8 @@ static const kino_variable *find_or_make(kino_graph *graph, const char *name, ki
     }
     weights->bytes = total;
     kino_defer(weights->arena, weights->device->release, variable.data);
-    const float *values = first_values(graph, &variable, &scratch);
-    if (!values)
+    if (!give_first_values(graph, &variable))
         return NULL;
-    upload(weights, &variable, values);
     KINO_PUSH(weights->arena, &weights->variables, kino_copy(weights->arena, &variable, 1, sizeof variable));
     return weights->variables.items[weights->variables.count - 1];
 }

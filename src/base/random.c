@@ -27,6 +27,15 @@ uint32_t kino_random_bits(kino_random *random)
     return random->block[4 - random->left--];
 }
 
+void kino_random_seek(kino_random *random, uint64_t draws)
+{
+    random->counter[0] = (uint32_t)(draws / 4);
+    random->counter[1] = (uint32_t)(draws / 4 >> 32);
+    random->left = 0;
+    for (uint64_t i = 0; i < draws % 4; i++)
+        kino_random_bits(random);
+}
+
 double kino_random_uniform(kino_random *random) { return (kino_random_bits(random) >> 8) * 0x1p-24; }
 
 double kino_random_normal(kino_random *random)

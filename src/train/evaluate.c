@@ -69,25 +69,22 @@ static bool score_model(const kino_run_folder *run, const kino_trained *trained,
                               .chosen_by = trained->chosen_by,
                               .step = trained->step,
                               .generated = trained->generated || run->findings.generated};
-    if (!score(trained, output, &outcome->result, err))
-        return false;
-    kino_label_outcome(outcome);
-    return true;
+    return score(trained, output, &outcome->result, err);
 }
 
-bool kino_score_run(const kino_run_folder *run, kino_outcome *outcome, kino_error *err)
+bool kino_score_run(const kino_run_folder *run, long last_step, kino_outcome *outcome, kino_error *err)
 {
     KINO_SCOPED_PHASE(run->setup->profile, KINO_PHASE_EVALUATE);
 
     kino_trained trained;
     if (!load_model(run, &trained, err) || !score_model(run, &trained, run->folder, outcome, err))
         return false;
-    if (strcmp(outcome->chosen_by, "last") == 0)
-        return true;
-    kino_result *last = KINO_NEW(run->arena, kino_result, 1);
-    outcome->last_epoch = last;
+    kino_result *last = kino_copy(run->arena, &outcome->result, 1, sizeof *last);
+    outcome->last_epoch = strcmp(outcome->chosen_by, "last") == 0 ? NULL : last;
+    kino_label_outcome(outcome);
     kino_json facts;
-    return load_weights(run, KINO_STATE_FILE, &trained, &facts, err) && score(&trained, NULL, last, err);
+    return !outcome->last_epoch || outcome->step == last_step ||
+           (load_weights(run, KINO_STATE_FILE, &trained, &facts, err) && score(&trained, NULL, last, err));
 }
 
 bool kino_open_run(const char *folder, kino_strings overrides, const kino_task *const *tasks, kino_arena *arena,
@@ -191,6 +188,7 @@ bool kino_evaluate(const char *folder, kino_strings overrides, const char *outpu
     output = output ? output : folder_for_evaluation(&run, &trained);
     if (!kino_make_folder(output, err) || !score_model(&run, &trained, output, outcome, err))
         return false;
+    kino_label_outcome(outcome);
     if (cJSON_IsFalse(kino_json_find(record, "finished")))
         kino_add_note(&outcome->result, "The run is unfinished: these are its weights after step %ld.", outcome->step);
     return check_unseen(&run, kino_json_find(record, "labelled_ids"), trained.as_trained, &outcome->result, err) &&

@@ -1,11 +1,11 @@
 #include "train/history.h"
 
 #include "kino/base/files.h"
+#include "kino/base/finite.h"
 #include "kino/base/progress.h"
 #include "kino/train/log.h"
 #include "train/team.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -113,7 +113,7 @@ void kino_keep_as_best(kino_history *history, const kino_weights *weights, doubl
     history->best.weights = (kino_weight_list){0};
     history->best.step = history->step;
     history->best.value = value;
-    const kino_weight_list all = kino_weights_export(weights, &scratch);
+    const kino_weight_list all = kino_weights_lend(weights, &scratch);
     for (size_t i = 0; i < all.count; i++)
         if (!kino_is_training_state(all.items[i].name))
             keep_copy(history, all.items[i]);
@@ -123,9 +123,9 @@ static bool all_finite(kino_weight_list weights, kino_error *err)
 {
     for (size_t i = 0; i < weights.count; i++) {
         const size_t size = kino_weight_size(weights.items[i].dims);
-        for (size_t at = 0; at < size; at++)
-            if (!isfinite(weights.items[i].values[at]))
-                return kino_fail(err, "%s holds %g", weights.items[i].name, weights.items[i].values[at]);
+        const size_t at = kino_first_not_finite(weights.items[i].values, size);
+        if (at < size)
+            return kino_fail(err, "%s holds %g", weights.items[i].name, weights.items[i].values[at]);
     }
     return true;
 }
@@ -191,7 +191,7 @@ static bool write_model(const kino_run_folder *run, const kino_history *history,
 bool kino_save(const kino_run_folder *run, const kino_history *history, const kino_weights *weights, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
-    const kino_weight_list all = kino_weights_export(weights, &scratch);
+    const kino_weight_list all = kino_weights_lend(weights, &scratch);
     if (!all_finite(all, err))
         return kino_fail_diverged(run, history, err);
     return write_logs(run, history, &scratch, err) && write_state(run, history, all, &scratch, err) &&

@@ -80,7 +80,7 @@ bool kino_report_offer(kino_weight_list given, const kino_weights *weights, kino
     kino_names offered = {0};
     for (size_t i = 0; i < given.count; i++)
         kino_names_add(&scratch, &offered, given.items[i].name);
-    const kino_weight_list all = kino_weights_export(weights, &scratch);
+    const kino_weight_list all = kino_weights_lend(weights, &scratch);
     kino_strings fresh = {0};
     size_t taken = 0;
     for (size_t i = 0; i < all.count; i++)

@@ -1,8 +1,8 @@
 #include "kino/train/retriever.h"
 
+#include "kino/base/finite.h"
 #include "kino/base/threads.h"
 
-#include <math.h>
 #include <string.h>
 
 bool kino_embed_video(const kino_retriever *retriever, const kino_features *features, int video, const char *name,
@@ -10,10 +10,8 @@ bool kino_embed_video(const kino_retriever *retriever, const kino_features *feat
 {
     if (!retriever->embed(retriever->model, features, video, arena, out, err))
         return strstr(err->message, name) ? false : kino_fail_at(err, "%s", name);
-    for (size_t i = 0; i < (size_t)out->parts * retriever->width; i++)
-        if (!isfinite(out->vectors[i]))
-            return kino_fail(err, "%s: the embedding is not finite; the weights or these features are too large", name);
-    return true;
+    return kino_all_finite(out->vectors, (size_t)out->parts * retriever->width) ||
+           kino_fail(err, "%s: the embedding is not finite; the weights or these features are too large", name);
 }
 
 kino_embeddings kino_pack_embeddings(const kino_embedding *each, int count, int width, kino_arena *arena)

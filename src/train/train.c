@@ -78,7 +78,7 @@ static bool train(kino_setup *setup, const char *folder, kino_outcome *outcome, 
         return false;
     return train_stages(&run, &parts, err) && kino_run_loop(&run, steps, err) &&
            (!outcome || !kino_leads(setup) ||
-            (kino_score_run(&run, outcome, err) && kino_write_record(&run, outcome, err)));
+            (kino_score_run(&run, *steps, outcome, err) && kino_write_record(&run, outcome, err)));
 }
 
 bool kino_train(kino_setup *setup, const char *folder, kino_outcome *outcome, kino_error *err)

@@ -33,6 +33,8 @@ void kino_weights_set(kino_weights *weights, const char *name, const float *valu
 
 /* A copy of them all, in the order of their making. */
 kino_weight_list kino_weights_export(const kino_weights *weights, kino_arena *arena);
+/* The same until the weights next change, without a copy of those that the host holds in the checkpoint's layout. */
+kino_weight_list kino_weights_lend(const kino_weights *weights, kino_arena *arena);
 
 int kino_weight_rank(const int dims[KINO_MAX_AXES]);
 size_t kino_weight_size(const int dims[KINO_MAX_AXES]);

@@ -14,6 +14,8 @@ typedef struct {
 kino_random kino_random_stream(uint64_t seed, const char *purpose, uint64_t index);
 
 uint32_t kino_random_bits(kino_random *random);
+/* Puts a stream where it would be after so many calls of kino_random_bits from its start. */
+void kino_random_seek(kino_random *random, uint64_t draws);
 /* In [0, 1), in steps of 2^-24, so that it stays below 1 as a float. */
 double kino_random_uniform(kino_random *random);
 double kino_random_normal(kino_random *random);
