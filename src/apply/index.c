@@ -1,13 +1,15 @@
-#include "apply/index_folder.h"
-#include "apply/shard.h"
+#include "apply/index_inputs.h"
 #include "data/elements.h"
 #include "kino/base/files.h"
 #include "kino/base/progress.h"
+#include "kino/extract/videos.h"
+#include "kino/train/interrupt.h"
 #include "train/folder.h"
 
 #include <string.h>
 
-enum { SHARD_SECONDS = 60, SHARD_BYTES = 64 << 20 };
+/* No clock ends a shard, so the same videos always give the same files. */
+enum { SHARD_EFFORT = 60, SHARD_BYTES = 64 << 20 };
 
 static void put_bytes(FILE *file, const void *bytes)
 {
@@ -23,8 +25,9 @@ static bool copy_model(const kino_index *index, const char *run_folder, kino_err
     kino_bytes weights;
     return kino_exists(config) ||
            (kino_make_folder(folder, err) &&
-            kino_map_file(kino_join_path(&scratch, run_folder, KINO_MODEL_FILE), &scratch, &weights, err) &&
-            kino_write_file(kino_join_path(&scratch, folder, KINO_MODEL_FILE), put_bytes, &weights, err) &&
+            (index->run->untrained ||
+             (kino_map_file(kino_join_path(&scratch, run_folder, KINO_MODEL_FILE), &scratch, &weights, err) &&
+              kino_write_file(kino_join_path(&scratch, folder, KINO_MODEL_FILE), put_bytes, &weights, err))) &&
             kino_write_text(config, kino_setup_yaml(index->run->setup), err));
 }
 
@@ -63,49 +66,72 @@ static const char *next_shard_path(const kino_index *index, size_t *number, kino
 
 typedef struct {
     const kino_index *index;
+    kino_index_tally *tally;
     kino_chosen_videos videos;
     size_t done, shard_videos, shard_number;
     kino_progress progress;
 } job;
 
+static bool pass_over(const job *work, const kino_chosen_video *video, const kino_error *err)
+{
+    return kino_pass_over(video, err, &work->tally->failed, work->index->run->setup->arena);
+}
+
 static bool add_shard(job *work, kino_error *err)
 {
     KINO_SCOPED_ARENA(arena);
     const kino_index *index = work->index;
-    KINO_LIST(kino_embedding) embeddings = {0};
-    kino_strings names = {0};
-    const double started = kino_now();
+    kino_indexed_videos videos = {0};
+    double effort = 0;
     size_t bytes = 0;
-    bool embedded = true;
+    bool going = true;
     do {
         const kino_chosen_video *next = &work->videos.items[work->done];
-        kino_embedding one;
+        kino_indexed_video one;
         kino_progress_show(&work->progress, (long)work->done, "");
-        embedded = kino_embed_video(&index->retriever, next->features, next->video, next->name, &arena, &one, err);
-        if (!embedded)
-            break;
-        KINO_PUSH(&arena, &embeddings, one);
-        KINO_PUSH(&arena, &names, next->name);
-        bytes += (size_t)one.parts * index->retriever.width * sizeof(float);
-    } while (++work->done < work->videos.count && names.count < work->shard_videos && bytes < SHARD_BYTES &&
-             kino_now() - started < SHARD_SECONDS);
-    return names.count &&
-           kino_write_shard(next_shard_path(index, &work->shard_number, &arena), kino_index_maker(index),
-                            index->retriever.width, names, embeddings.items, err) &&
-           embedded;
+        if (kino_not_interrupted(err) && kino_embed_chosen(index, next, &arena, &one, &effort, err)) {
+            KINO_PUSH(&arena, &videos, one);
+            bytes += (size_t)one.embedding.parts * index->retriever.width * sizeof(float);
+        } else {
+            going = pass_over(work, next, err);
+        }
+    } while (going && ++work->done < work->videos.count && videos.count < work->shard_videos && bytes < SHARD_BYTES &&
+             effort < SHARD_EFFORT);
+    work->tally->added += (long)videos.count;
+    return (!videos.count || kino_write_shard(next_shard_path(index, &work->shard_number, &arena),
+                                              kino_index_maker(index), index->retriever.width, videos, err)) &&
+           going;
 }
 
-static kino_chosen_videos new_videos(const kino_index *index, kino_chosen_videos chosen)
+static bool is_unchanged(const kino_chosen_video *chosen, const kino_indexed_video *held, kino_error *err)
+{
+    uint64_t source;
+    return !chosen->path || !held->source ||
+           (kino_fingerprint_video(chosen->path, &source, err) &&
+            (source == held->source ||
+             kino_fail(err, "%s: is not the video that the index has as %s; rename it, or build a new index",
+                       chosen->path, held->name)));
+}
+
+static void keep_new_videos(job *work, kino_chosen_videos chosen)
 {
     KINO_SCOPED_ARENA(scratch);
+    const kino_index *index = work->index;
     kino_names known = {0};
-    kino_chosen_videos fresh = {0};
-    for (size_t i = 0; i < index->names.count; i++)
-        kino_names_add(&scratch, &known, index->names.items[i]);
-    for (size_t i = 0; i < chosen.count; i++)
-        if (kino_names_find(&known, chosen.items[i].name) < 0)
-            KINO_PUSH(index->arena, &fresh, chosen.items[i]);
-    return fresh;
+    KINO_LIST(const kino_indexed_video *) held = {0};
+    for (size_t i = 0; i < index->videos.count; i++)
+        if ((size_t)kino_names_add(&scratch, &known, index->videos.items[i].name) == held.count)
+            KINO_PUSH(&scratch, &held, &index->videos.items[i]);
+    for (const kino_chosen_video *video = chosen.items; video < chosen.items + chosen.count; video++) {
+        const int number = kino_names_find(&known, video->name);
+        kino_error fault;
+        if (number < 0 || !held.count)
+            KINO_PUSH(index->arena, &work->videos, *video);
+        else if (is_unchanged(video, held.items[number], &fault))
+            work->tally->known++;
+        else
+            pass_over(work, video, &fault);
+    }
 }
 
 bool kino_add_to_index(const char *folder, const char *run_folder, const kino_trained *run,
@@ -117,13 +143,17 @@ bool kino_add_to_index(const char *folder, const char *run_folder, const kino_tr
     if (!kino_start_index(&index, err) || !kino_choose_input_videos(&index, videos, &chosen, err) ||
         !claim(&index, run_folder, err))
         return false;
-    job work = {&index, new_videos(&index, chosen), 0, shard_videos, .shard_number = index.shards.count};
+    *tally = (kino_index_tally){0};
+    job work = {&index, tally, .shard_videos = shard_videos, .shard_number = index.shards.count};
+    keep_new_videos(&work, chosen);
     work.progress = kino_progress_start("embed", 0, (long)work.videos.count);
+    if (index.extractor)
+        kino_report_under(index.extractor, &work.progress, &work.done);
+    kino_catch_interrupts(&arena);
     while (work.done < work.videos.count)
         if (!add_shard(&work, err))
             return false;
     kino_progress_clear();
-    *tally =
-        (kino_index_tally){(long)work.done, (long)(chosen.count - work.done), (long)(index.names.count + work.done)};
+    tally->total = (long)index.videos.count + tally->added;
     return true;
 }

@@ -1,7 +1,9 @@
 /* What adding and searching share: an index's files, and a run as a retriever with videos to embed. */
 #pragma once
 
+#include "apply/shard.h"
 #include "kino/apply/index.h"
+#include "kino/extract/extractor.h"
 
 #define KINO_INDEX_FILE "index.json"
 #define KINO_INDEX_MODEL "model"
@@ -14,13 +16,17 @@ typedef struct {
     kino_arena *arena;
     kino_retriever retriever;
     kino_feature_config layout;
+    kino_array row;            /* the axes of a row of features, if the retriever's width follows them */
+    kino_extractor *extractor; /* once a video file has needed it */
 
     kino_database shards;
-    kino_strings names; /* of their videos */
+    kino_indexed_videos videos; /* of them all */
 } kino_index;
 
-/* Opens the run as the index's retriever. Nothing of the folder is read yet. */
+/* Opens the run as the index's retriever, for features like those that the index has, if it exists. */
 bool kino_start_index(kino_index *index, kino_error *err);
+/* Gives a retriever that has no width yet that of such rows. */
+void kino_fit_index(kino_index *index, kino_array row);
 /* What a shard records of the model and its settings. */
 uint64_t kino_index_maker(const kino_index *index);
 
@@ -29,14 +35,3 @@ bool kino_write_index_file(const kino_index *index, kino_error *err);
 bool kino_read_index_file(const char *folder, kino_arena *arena, kino_json *json, kino_error *err);
 /* Checks that it is this retriever's, too, and maps the shards. */
 bool kino_load_index(kino_index *index, kino_error *err);
-
-typedef struct {
-    const kino_features *features;
-    const char *name;
-    int video;
-} kino_chosen_video;
-typedef KINO_LIST(kino_chosen_video) kino_chosen_videos;
-
-/* No values are read. Two videos of one name are an error, and so is a name in `only` that no input has. */
-bool kino_choose_input_videos(const kino_index *index, const kino_video_choice *choice, kino_chosen_videos *chosen,
-                              kino_error *err);

@@ -128,7 +128,9 @@ bool kino_open_to_predict(const kino_trained *run, kino_input_format *format, ki
     const kino_request request = {.arena = setup->arena,
                                   .seed = (uint64_t)setup->run.seed,
                                   .published = setup->run.protocol == KINO_PROTOCOL_PUBLISHED};
-    return setup->task->open_to_predict(setup->self, &request, format, err);
+    const bool opened = setup->task->open_to_predict(setup->self, &request, format, err);
+    format->video.recipes = format->query.recipes = run->recipes;
+    return opened;
 }
 
 bool kino_predict(const kino_trained *run, const kino_prediction_job *job, cJSON *answers, kino_error *err)

@@ -3,10 +3,17 @@
 
 #include "kino/train/retriever.h"
 
-/* `maker` stands for the model and its settings. */
-bool kino_write_shard(const char *path, uint64_t maker, int width, kino_strings names, const kino_embedding *videos,
-                      kino_error *err);
+typedef struct {
+    const char *name;
+    kino_embedding embedding;
+    const float *spans; /* [parts, 2] each part's start and end in seconds; NULL or NaN if they are unknown */
+    uint64_t source;    /* the fingerprint of its video file, or 0 */
+} kino_indexed_video;
+typedef KINO_LIST(kino_indexed_video) kino_indexed_videos;
 
-/* Appends its names. A shard of another maker is an error. The arena unmaps it. */
-bool kino_map_shard(const char *path, uint64_t maker, int width, kino_arena *arena, kino_strings *names,
+/* `maker` stands for the model and its settings. */
+bool kino_write_shard(const char *path, uint64_t maker, int width, kino_indexed_videos videos, kino_error *err);
+
+/* Appends its videos. A shard of another maker is an error. The arena unmaps it. */
+bool kino_map_shard(const char *path, uint64_t maker, int width, kino_arena *arena, kino_indexed_videos *videos,
                     kino_embeddings *out, kino_error *err);

@@ -47,4 +47,5 @@ bool kino_report_command(const kino_invocation *call, kino_error *err);
 bool kino_predict_command(const kino_invocation *call, kino_error *err);
 bool kino_shots_command(const kino_invocation *call, kino_error *err);
 bool kino_inspect_command(const kino_invocation *call, kino_error *err);
+bool kino_extract_command(const kino_invocation *call, kino_error *err);
 bool kino_pack_command(const kino_invocation *call, kino_error *err);

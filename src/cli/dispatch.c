@@ -23,6 +23,7 @@ static const struct command {
     {"predict", "gives a run's answer for new videos", kino_predict_command},
     {"index", "embeds videos into an index, or adds to one", kino_index_command},
     {"search", "finds the indexed videos that are most like a video", kino_search_command},
+    {"extract", "makes features of videos, or of queries", kino_extract_command},
     {"shots", "finds the shots of a video", kino_shots_command},
     {"score", "scores predictions on a benchmark", kino_score_command},
     {"label", "makes grounding labels from CLIP, narrations or captions", kino_label_command},

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { BLOCK_BYTES = 1 << 22 };
+enum { BLOCK_BYTES = 1 << 22, HEADER_BYTES = 1 << 13 };
 
 struct kino_h5_writer {
     const char *path, *partial;
@@ -212,11 +212,38 @@ bool kino_h5_put_attribute(kino_h5_writer *writer, const char *key, const char *
     return (id >= 0 && H5Awrite(id, type, (const void *)&text) >= 0) || cannot_put(writer, key, &call, err);
 }
 
+typedef struct {
+    const kino_h5 *file;
+    hsize_t bytes;
+} measure;
+
+static herr_t add_size(hid_t group, const char *name, const H5L_info_t *link __attribute__((unused)), void *state)
+{
+    KINO_SCOPED_ARENA(held);
+    measure *sum = state;
+    const hid_t id = kino_h5_hold(&held, H5Oopen(group, name, sum->file->access));
+    sum->bytes += HEADER_BYTES + (H5Iget_type(id) == H5I_DATASET ? H5Dget_storage_size(id) : 0);
+    return 0;
+}
+
+/* H5Ocopy crashes if a write fails (seen in HDF5 1.10.8), so the disk's room is taken first, and the rest given back.
+ */
 bool kino_h5_copy(kino_h5_writer *writer, const char *name, kino_h5 *from, const char *key, kino_error *err)
 {
     START_CALL(call);
-    return H5Ocopy(from->id, key, writer->id, name, H5P_DEFAULT, making_groups(&call)) >= 0 ||
-           cannot_put(writer, name, &call, err);
+    measure sum = {from, 0};
+    add_size(from->id, key, NULL, &sum);
+    H5Lvisit_by_name(from->id, key, H5_INDEX_NAME, H5_ITER_NATIVE, add_size, &sum, from->access);
+    const int file = open_in(&call, writer->partial, O_RDWR, 0);
+    hsize_t size = 0;
+    H5Fget_filesize(writer->id, &size);
+    const int refusal = file < 0 ? errno : posix_fallocate(file, (off_t)size, (off_t)(sum.bytes + sum.bytes / 64));
+    if (refusal)
+        return kino_fail(err, "%s: cannot write %s: %s", writer->path, name, strerror(refusal));
+    if (H5Ocopy(from->id, key, writer->id, name, H5P_DEFAULT, making_groups(&call)) < 0 ||
+        H5Fget_filesize(writer->id, &size) < 0)
+        return cannot_put(writer, name, &call, err);
+    return ftruncate(file, (off_t)size) == 0 || kino_fail(err, "%s: cannot write: %s", writer->path, strerror(errno));
 }
 
 bool kino_h5_remove(kino_h5_writer *writer, const char *name, kino_error *err)

@@ -113,6 +113,12 @@ kino_extractor *kino_extractor_open(kino_recipe recipe, const kino_device *devic
 
 kino_recipe kino_extractor_recipe(const kino_extractor *extractor) { return extractor->recipe; }
 
+void kino_report_under(kino_extractor *extractor, kino_progress *progress, const size_t *done)
+{
+    extractor->progress = progress;
+    extractor->done = done;
+}
+
 kino_array kino_extractor_row_shape(const kino_extractor *extractor)
 {
     const kino_picture_encoder *encoder = extractor->pictures;

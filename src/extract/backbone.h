@@ -1,7 +1,6 @@
 /* An extractor's parts, for the files that run it. */
 #pragma once
 
-#include "kino/base/progress.h"
 #include "kino/data/tokenizer.h"
 #include "kino/extract/extractor.h"
 #include "kino/extract/recipes.h"
@@ -13,9 +12,8 @@ struct kino_extractor {
     const kino_text_encoder *texts;       /* from text, with the tokenizer */
     const kino_tokenizer *tokenizer;
 
-    /* The bar of a job that has done so many videos. Until it has a pace, a video has a bar of its own. */
-    kino_progress *progress;
-    long done;
+    kino_progress *progress; /* see kino_report_under */
+    const size_t *done;
 };
 
 enum { KINO_FRAMES_OF_A_SHOT = 3 };
@@ -26,6 +24,3 @@ kino_extractor *kino_extractor_for(const kino_recipe_config *config, const kino_
 /* Gives the text its ids, and room for its features. */
 bool kino_prepare_text(const kino_extractor *extractor, const char *text, kino_arena *arena, kino_encoded_text *out,
                        kino_error *err);
-
-/* False, with the signal's status, once one has asked a job to stop. */
-bool kino_not_interrupted(kino_error *err);

@@ -35,11 +35,11 @@ static void spool_keyframes(const kino_spooled_video *video, const float *values
     KINO_SCOPED_ARENA(scratch);
     const int size = video->extractor->config.size, low = size / 2;
     const size_t high_bytes = (size_t)size * size * 3, low_bytes = (size_t)low * low * 3;
-    uint8_t *pixels = kino_alloc(&scratch, high_bytes, 1), *shrunk = kino_alloc(&scratch, low_bytes, 1);
+    uint8_t *pixels = kino_alloc(&scratch, high_bytes + 1, 1), *shrunk = kino_alloc(&scratch, low_bytes, 1);
     for (int frame = 0; frame < count; frame++) {
         for (size_t i = 0; i < high_bytes; i++)
             pixels[i] = (uint8_t)*values++;
-        kino_view_image((kino_image){pixels, size, size, (ptrdiff_t)size * 3},
+        kino_view_image((kino_image){pixels, size, size, 3, (ptrdiff_t)size * 3},
                         (kino_view){KINO_AREA, low, .height = low}, shrunk);
         fwrite(pixels, 1, high_bytes, video->rows);
         fwrite(shrunk, 1, low_bytes, video->low_rows);

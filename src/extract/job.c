@@ -126,18 +126,19 @@ static bool add_all(const worker *work, kino_sources sources, kino_error *err)
     kino_extractor *extractor = work->extractor;
     const size_t at_once = extractor->texts ? QUERIES_IN_A_PART : 1;
     kino_progress progress = kino_progress_start(extractor->texts ? "queries" : "videos", 0, (long)sources.count);
-    extractor->progress = &progress;
+    size_t done = 0;
+    kino_report_under(extractor, &progress, &done);
     bool added = true;
-    for (size_t done = 0; added && done < sources.count; done += at_once) {
+    for (; added && done < sources.count; done += at_once) {
         const kino_source *next = &sources.items[done];
-        kino_progress_show(&progress, extractor->done = (long)done, "");
+        kino_progress_show(&progress, (long)done, "");
         if (!work->tally->added) /* those that are passed over must not count towards the pace */
             progress = kino_progress_start(progress.label, (long)done, progress.total);
         added = kino_not_interrupted(err) &&
                 (extractor->texts ? add_queries(work, next, KINO_MIN(at_once, sources.count - done), err)
                                   : add_video(work, next, err));
     }
-    extractor->progress = NULL;
+    kino_report_under(extractor, NULL, NULL);
     kino_progress_clear();
     return added;
 }

@@ -93,19 +93,12 @@ static bool watch(void *context, const kino_frame *frame, kino_error *err)
     const char *name = kino_base_name(line->path);
     const long second = (long)frame->time, length = KINO_MAX((long)kino_facts_of(frame->video)->promised, second + 1);
     line->progress.total = length;
-    if (extractor->progress && extractor->done > extractor->progress->first)
-        kino_progress_show(extractor->progress, extractor->done,
+    if (extractor->progress && (long)*extractor->done > extractor->progress->first)
+        kino_progress_show(extractor->progress, (long)*extractor->done,
                            kino_format(&scratch, "%.24s %ld%%", name, 100 * second / length));
     else
         kino_progress_show(&line->progress, second, kino_format(&scratch, "%.24s", name));
     return kino_not_interrupted(err);
-}
-
-bool kino_not_interrupted(kino_error *err)
-{
-    if (kino_interruption())
-        kino_set_error(err, KINO_STATUS_SIGNAL + kino_interruption(), "stopped (%s)", strsignal(kino_interruption()));
-    return !kino_interruption();
 }
 
 static kino_sampling_rule rule_of(const kino_recipe_config *config)

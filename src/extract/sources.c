@@ -4,14 +4,7 @@
 #include "kino/data/manifest.h"
 #include "kino/extract/videos.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-/* A longer file is sampled, or else resuming would read every video again. */
-enum { BLOCKS = 16, BLOCK_BYTES = 1 << 20 };
 
 typedef struct {
     kino_arena *arena;
@@ -102,32 +95,8 @@ bool kino_list_sources(kino_strings inputs, bool of_text, kino_arena *arena, kin
     return true;
 }
 
-static bool hash_blocks(int file, off_t size, uint64_t *hash)
-{
-    KINO_SCOPED_ARENA(scratch);
-    char *block = kino_alloc(&scratch, BLOCK_BYTES, 1);
-    const off_t stride = KINO_MAX(BLOCK_BYTES, (size - BLOCK_BYTES) / (BLOCKS - 1));
-    *hash = (uint64_t)size;
-    for (int i = 0; i < BLOCKS && i * stride < size; i++) {
-        const ssize_t got = pread(file, block, BLOCK_BYTES, i * stride);
-        if (got < 0)
-            return false;
-        *hash = kino_hash(*hash, block, (size_t)got);
-    }
-    return true;
-}
-
 bool kino_fingerprint_source(const kino_source *source, uint64_t *fingerprint, kino_error *err)
 {
-    if (source->text) {
-        *fingerprint = kino_hash(0, source->text, strlen(source->text));
-        return true;
-    }
-    struct stat status;
-    const int file = open(source->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    const bool read = file >= 0 && fstat(file, &status) == 0 && hash_blocks(file, status.st_size, fingerprint);
-    const int cause = errno;
-    if (file >= 0)
-        close(file);
-    return read || kino_fail(err, "%s: %s", source->path, strerror(cause));
+    *fingerprint = source->text ? kino_hash(0, source->text, strlen(source->text)) : 0;
+    return source->text || kino_fingerprint_video(source->path, fingerprint, err);
 }

@@ -3,6 +3,7 @@
 #include "data/extracted.h"
 #include "data/feature_stream.h"
 #include "extract/entry.h"
+#include "kino/train/interrupt.h"
 
 #include <stdlib.h>
 #include <string.h>

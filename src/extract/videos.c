@@ -1,8 +1,17 @@
 #include "kino/extract/videos.h"
 
 #include "kino/base/files.h"
+#include "kino/base/names.h"
 #include "kino/data/h5.h"
 #include "kino/video/reader.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { BLOCKS = 16, BLOCK_BYTES = 1 << 20 };
 
 typedef struct {
     kino_arena *arena;
@@ -67,4 +76,30 @@ bool kino_list_videos(const char *path, kino_arena *arena, kino_video_files *vid
     else if (!add_folder(&found, &(trail){.folder = path}, "", err))
         return false;
     return videos->count > before || kino_fail(err, "%s: has no video files", path);
+}
+
+static bool hash_blocks(int file, off_t size, uint64_t *hash)
+{
+    KINO_SCOPED_ARENA(scratch);
+    char *block = kino_alloc(&scratch, BLOCK_BYTES, 1);
+    const off_t stride = KINO_MAX(BLOCK_BYTES, (size - BLOCK_BYTES) / (BLOCKS - 1));
+    *hash = (uint64_t)size;
+    for (int i = 0; i < BLOCKS && i * stride < size; i++) {
+        const ssize_t got = pread(file, block, BLOCK_BYTES, i * stride);
+        if (got < 0)
+            return false;
+        *hash = kino_hash(*hash, block, (size_t)got);
+    }
+    return true;
+}
+
+bool kino_fingerprint_video(const char *path, uint64_t *fingerprint, kino_error *err)
+{
+    struct stat status;
+    const int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    const bool read = file >= 0 && fstat(file, &status) == 0 && hash_blocks(file, status.st_size, fingerprint);
+    const int cause = errno;
+    if (file >= 0)
+        close(file);
+    return read || kino_fail(err, "%s: %s", path, strerror(cause));
 }

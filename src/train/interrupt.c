@@ -1,6 +1,7 @@
 #include "kino/train/interrupt.h"
 
 #include <signal.h>
+#include <string.h>
 
 static const int signals[] = {SIGINT, SIGTERM, SIGUSR1};
 static _Atomic int arrived;
@@ -24,3 +25,11 @@ void kino_catch_interrupts(kino_arena *arena)
 }
 
 int kino_interruption(void) { return arrived; }
+
+bool kino_not_interrupted(kino_error *err)
+{
+    const int signal = arrived;
+    if (signal)
+        kino_set_error(err, KINO_STATUS_SIGNAL + signal, "stopped (%s)", strsignal(signal));
+    return !signal;
+}

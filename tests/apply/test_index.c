@@ -130,7 +130,7 @@ TEST(an_index_refuses_other_models_formats_and_damage)
         {": >index/shards/2.vectors", "2.vectors: is cut short or damaged"},
         {"rm index/shards/*", "index: holds no videos yet"},
         {"cp other/model.safetensors index/model", "index: holds the embeddings of another model"},
-        {"echo '{\"format\": 2}' >index/index.json", "is of format 2, and this Kino reads format 1"},
+        {"echo '{\"format\": 3}' >index/index.json", "is of format 3, and this Kino reads up to format 2"},
     };
     for (size_t i = 0; i < KINO_COUNT(faults); i++) {
         assert_int_equal(run("cd %s && %s", scratch_path(""), faults[i][0]).status, 0);

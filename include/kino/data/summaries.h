@@ -34,6 +34,7 @@ typedef struct {
     KINO_LIST(kino_numbers) kept;
 
     int steps;           /* 0 if its features are not open */
+    double rate;         /* steps in a second: by its features' times, or else data.rate */
     const float *target; /* [steps] from 0 to 1, if it is labelled */
     const kino_features *features;
     int place; /* among those */

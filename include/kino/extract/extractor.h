@@ -1,6 +1,7 @@
 /* A recipe with its backbone loaded: a video file, or a query's text, becomes features. */
 #pragma once
 
+#include "kino/base/progress.h"
 #include "kino/data/features.h"
 #include "kino/data/recipe.h"
 #include "kino/tensor/device.h"
@@ -16,6 +17,9 @@ kino_extractor *kino_extractor_open(kino_recipe recipe, const kino_device *devic
 kino_recipe kino_extractor_recipe(const kino_extractor *extractor);
 /* The axes of one row: [1024], [9, 3840], or a shot's [3, 64, 64, 3]. */
 kino_array kino_extractor_row_shape(const kino_extractor *extractor);
+
+/* Each video has a progress bar of its own, unless this names that of a job which has done some videos already. */
+void kino_report_under(kino_extractor *extractor, kino_progress *progress, const size_t *done);
 
 /* Takes the next rows [count, the axes of a row], which last until it returns. */
 typedef bool kino_row_sink(void *context, const float *rows, int count, kino_error *err);

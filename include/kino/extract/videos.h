@@ -3,6 +3,8 @@
 
 #include "kino/base/arena.h"
 
+#include <stdint.h>
+
 typedef struct {
     const char *id; /* its path within the folder that was named, or else its name, without the extension */
     const char *path;
@@ -12,6 +14,9 @@ typedef KINO_LIST(kino_video_file) kino_video_files;
 /* Whether the path has a video's extension, or is a folder with such files and no features. */
 bool kino_names_videos(const char *path);
 
-/* Appends the file, whatever its extension, or the videos in the folder and its subfolders, in the order of their names.
- * A folder without any is an error. */
+/* Appends the file, whatever its extension, or the videos in the folder and its subfolders, in the order of their
+ * names. A folder without any is an error. */
 bool kino_list_videos(const char *path, kino_arena *arena, kino_video_files *videos, kino_error *err);
+
+/* Of the file's size and bytes. Beyond 16 MiB they are sampled, or else resuming would read every video again. */
+bool kino_fingerprint_video(const char *path, uint64_t *fingerprint, kino_error *err);

@@ -8,3 +8,5 @@ void kino_catch_interrupts(kino_arena *arena);
 
 /* The signal that has arrived, or 0. */
 int kino_interruption(void);
+/* Once one has, this fails with its status. */
+bool kino_not_interrupted(kino_error *err);

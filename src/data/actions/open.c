@@ -63,10 +63,19 @@ static bool fit_times_to_features(kino_action_set *set, kino_error *err)
     for (size_t i = 0; i < set->videos.count; i++) {
         kino_action_video *video = &set->videos.items[i];
         const double frames = kino_features_steps(set->features, (int)i) * set->config.frames_per_step;
+        KINO_SCOPED_ARENA(scratch);
+        kino_row_times recorded;
+        if (!kino_features_times(set->features, (int)i, &scratch, &recorded, err))
+            return false;
+        if (video->duration == 0)
+            video->duration = recorded.duration;
         if (video->fps == 0)
             video->fps = video->duration > 0 ? frames / video->duration : set->config.fps;
-        if (video->fps == 0) /* an unlabelled video needs no times */
+        if (video->fps == 0 && video->role == KINO_UNLABELLED) /* which needs no times */
             continue;
+        if (video->fps == 0)
+            return kino_fail(err, "%s: none of its rows has a duration or an fps, and data.fps is not set",
+                             video->name);
         const double covered = frames / video->fps, slack = covered / 10 + 4 * set->config.frames_per_step / video->fps;
         if (video->duration > 0 && fabs(video->duration - covered) > slack)
             return kino_fail(err, "%s lasts %g s, but at %g fps its features cover %g s; check data.frames_per_step",

@@ -42,11 +42,8 @@ static void complete_frames(kino_action *actions, size_t count, double fps, bool
 static bool complete_times(const kino_action_config *config, const kino_annotated_video *entry,
                            kino_action_video *video, kino_error *err)
 {
-    if (video->role == KINO_UNLABELLED && !entry->annotated)
-        return true;
-    if (*config->manifest) /* the rest must wait for the features */
-        return video->duration > 0 || video->fps > 0 || config->fps > 0 ||
-               kino_fail(err, "none of its rows has a duration or an fps, and data.fps is not set");
+    if (*config->manifest || (video->role == KINO_UNLABELLED && !entry->annotated))
+        return true; /* a manifest's must wait for the features */
     if (config->layout == KINO_LAYOUT_ACTIVITYNET)
         return video->duration > 0 || kino_fail(err, "its duration is unknown; data.video_info can give it");
     const double implied = fps_from_actions(entry);

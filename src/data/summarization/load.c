@@ -16,12 +16,13 @@ static bool is_needed(const kino_summaries_video *video, bool training)
 /* The annotators' votes for each step. */
 static bool count_votes(const kino_summaries *set, const kino_summaries_video *video, double *votes, kino_error *err)
 {
-    const double rate = set->config.rate;
+    const double rate = video->rate;
     for (const kino_numbers *kept = video->kept.items; kept < video->kept.items + video->kept.count; kept++) {
         const double end = kept->items[kept->count - 1];
         if (end * rate > video->steps * (1 + SLACK_SHARE) + SLACK_STEPS)
-            return kino_fail(err, "%s: %s keeps second %g, but its %d steps last %g seconds at data.rate=%g", set->path,
-                             video->id, end, video->steps, video->steps / rate, rate);
+            return kino_fail(err, "%s: %s keeps second %g, but its %d steps last %g seconds at %s%g", set->path,
+                             video->id, end, video->steps, video->steps / rate,
+                             rate == set->config.rate ? "data.rate=" : "their recorded rate of ", rate);
         kino_mark_kept(*kept, rate, video->steps, votes);
     }
     return true;
@@ -116,6 +117,10 @@ static bool load_source(kino_summaries *set, int source, bool training, size_t *
         if (video->steps > KINO_MOST_SUMMARY_STEPS)
             return kino_fail(err, "%s: %s has %d steps, over the limit of %d", path, video->id, video->steps,
                              KINO_MOST_SUMMARY_STEPS);
+        kino_row_times times;
+        if (!kino_features_times(features, place, &scratch, &times, err))
+            return false;
+        video->rate = times.duration > 0 ? times.rows / times.duration : set->config.rate;
         if (!load_target(set, file, video, training, arena, err))
             return false;
         set->fingerprint = hash_video(set->fingerprint, video);

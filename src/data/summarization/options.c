@@ -8,7 +8,7 @@ const kino_option kino_summaries_options[] = {
     OPTION(ratings, .preset = "", .help = "TVSum's raw ratings, for tau and rho; used if the file is there"),
     OPTION(features, .preset = "", .help = "a manifest's features: HDF5 files or folders, joined side by side"),
     OPTION(width, .preset = "1024", .range = "[2, 65536]", .fixes_weights = true, .help = "values in a step"),
-    OPTION(rate, .preset = "2", .range = "(0, 1000]", .help = "steps a second, for a manifest and for kino predict"),
+    OPTION(rate, .preset = "2", .range = "(0, 1000]", .help = "steps a second, where the features have no times"),
     OPTION(setting, .preset = "canonical", .fixes_weights = true, .choices = "canonical|augmented|transfer",
            .help = "train on data.dataset, on it and data.others, or on data.others alone"),
     OPTION(others, .preset = "", .help = "further files in the eccv16 layout, which only train"),

@@ -17,7 +17,7 @@ static bool add_own_truth(summarization_task *task, const kino_summaries_video *
     kino_summary *summaries = KINO_NEW(arena, kino_summary, own.truth.annotators = (int)video->kept.count);
     for (size_t u = 0; u < video->kept.count; u++) {
         double *marks = KINO_NEW(&scratch, double, frames);
-        kino_mark_kept(video->kept.items[u], task->data.rate * KINO_FRAMES_PER_STEP, frames, marks);
+        kino_mark_kept(video->kept.items[u], video->rate * KINO_FRAMES_PER_STEP, frames, marks);
         summaries[u] = kino_summary_of_marks(marks, frames, arena);
     }
     own.truth.summaries = summaries;

@@ -1,0 +1,137 @@
+#include "apply/index_inputs.h"
+
+#include "kino/apply/inputs.h"
+#include "kino/base/progress.h"
+#include "kino/extract/videos.h"
+
+static const double VALUES_IN_A_SECOND = 1 << 24, VIDEO_SECONDS_IN_A_SECOND = 20;
+
+typedef struct {
+    kino_index *index;
+    const kino_video_choice *choice;
+    kino_chosen_videos *chosen;
+    kino_names seen; /* in all inputs so far, chosen or not */
+    kino_arena *scratch;
+} chooser;
+
+static bool is_chosen(const kino_video_choice *choice, const char *name)
+{
+    return (!choice->only || kino_names_find(choice->only, name) >= 0) &&
+           (!choice->skip || kino_names_find(choice->skip, name) < 0);
+}
+
+static bool meet(chooser *c, const char *path, const char *name, kino_error *err)
+{
+    const size_t before = c->seen.list.count;
+    return (size_t)kino_names_add(c->scratch, &c->seen, name) == before ||
+           kino_fail(err, "%s: an earlier input has a video called %s too", path, name);
+}
+
+static bool choose_features(chooser *c, const char *path, kino_error *err)
+{
+    kino_index *index = c->index;
+    kino_feature_config layout = index->layout;
+    layout.key = c->choice->key ? c->choice->key : layout.key;
+    kino_input_videos input;
+    if (!kino_list_input(path, layout, index->arena, &input, err))
+        return false;
+    size_t kept = 0;
+    for (size_t i = 0; i < input.names.count; i++) {
+        if (!meet(c, path, input.names.items[i], err))
+            return false;
+        if (is_chosen(c->choice, input.names.items[i]))
+            input.names.items[kept++] = input.names.items[i];
+    }
+    input.names.count = kept;
+    if (!kino_open_input(&input, index->arena, err))
+        return false;
+    if (kept)
+        kino_fit_index(index, kino_features_step_shape(input.features));
+    for (int video = 0; video < (int)kept; video++)
+        KINO_PUSH(index->arena, c->chosen, (kino_chosen_video){input.names.items[video], NULL, input.features, video});
+    return true;
+}
+
+static bool choose_files(chooser *c, const char *path, kino_error *err)
+{
+    kino_index *index = c->index;
+    kino_video_files files = {0};
+    if (!kino_list_videos(path, index->arena, &files, err) ||
+        !(index->extractor || (index->extractor = kino_extractor_of_run(index->run, false, index->arena, err))))
+        return false;
+    kino_fit_index(index, kino_extractor_row_shape(index->extractor));
+    for (const kino_video_file *file = files.items; file < files.items + files.count; file++) {
+        if (!meet(c, file->path, file->id, err))
+            return false;
+        if (is_chosen(c->choice, file->id))
+            KINO_PUSH(index->arena, c->chosen, (kino_chosen_video){file->id, .path = file->path});
+    }
+    return true;
+}
+
+bool kino_choose_input_videos(kino_index *index, const kino_video_choice *choice, kino_chosen_videos *chosen,
+                              kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    chooser c = {index, choice, chosen, .scratch = &scratch};
+    for (size_t i = 0; i < choice->inputs.count; i++)
+        if (!(kino_names_videos(choice->inputs.items[i]) ? choose_files : choose_features)(&c, choice->inputs.items[i],
+                                                                                           err))
+            return false;
+    for (size_t i = 0; choice->only && i < choice->only->list.count; i++)
+        if (kino_names_find(&c.seen, choice->only->list.items[i]) < 0 && is_chosen(choice, choice->only->list.items[i]))
+            return kino_fail(err, "--only: no input has the video %s", choice->only->list.items[i]);
+    return chosen->count || !choice->inputs.count || kino_fail(err, "--only and --skip leave no video");
+}
+
+/* A row stands for the seconds that are nearer to its frame than to any other row's. */
+static float start_of_row(const kino_row_times *times, int row)
+{
+    if (row == 0 || row >= times->rows)
+        return row ? (float)times->duration : 0;
+    return (float)((times->times[row - 1] + times->times[row]) / 2);
+}
+
+static const float *spans_of(const kino_embedding *embedding, const kino_row_times *times, kino_arena *arena)
+{
+    float *spans = times->rows ? kino_alloc(arena, embedding->parts, sizeof(float[2])) : NULL;
+    for (size_t part = 0; spans && part < (size_t)embedding->parts; part++) {
+        spans[2 * part] = start_of_row(times, embedding->firsts ? embedding->firsts[part] : 0);
+        spans[2 * part + 1] = start_of_row(times, embedding->firsts ? embedding->firsts[part + 1] : times->rows);
+    }
+    return spans;
+}
+
+bool kino_embed_chosen(const kino_index *index, const kino_chosen_video *chosen, kino_arena *arena,
+                       kino_indexed_video *out, double *effort, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const kino_features *features = chosen->features;
+    kino_row_times times;
+    int steps;
+    *out = (kino_indexed_video){.name = chosen->name};
+    if (chosen->path) {
+        if (!kino_fingerprint_video(chosen->path, &out->source, err) ||
+            !(features = kino_extract_features(index->extractor, chosen->path, index->layout, &scratch, &times, err)))
+            return false;
+        *effort += times.duration / VIDEO_SECONDS_IN_A_SECOND;
+    } else {
+        if (!kino_features_times(features, chosen->video, &scratch, &times, err) ||
+            !kino_features_measure(features, chosen->video, &steps, err))
+            return false;
+        *effort += (double)steps * kino_features_width(features) / VALUES_IN_A_SECOND;
+    }
+    if (!kino_embed_video(&index->retriever, features, chosen->video, chosen->name, arena, &out->embedding, err))
+        return false;
+    out->spans = spans_of(&out->embedding, &times, arena);
+    return true;
+}
+
+bool kino_pass_over(const kino_chosen_video *chosen, const kino_error *err, kino_strings *failed, kino_arena *arena)
+{
+    if (!chosen->path || err->status != KINO_STATUS_FAILED)
+        return false;
+    kino_note("kino: %s", err->message);
+    KINO_PUSH(arena, failed, kino_format(arena, "%s", err->message));
+    return true;
+}

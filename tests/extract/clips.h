@@ -1,0 +1,58 @@
+/* What the tests of extraction share. */
+#pragma once
+
+#include "kino/data/h5.h"
+#include "support/backbones.h"
+#include "support/report.h"
+#include "support/videos.h"
+
+#include <string.h>
+
+/* Runs in the scratch folder. */
+#define kino(...) run("cd %s && HF_HUB_OFFLINE=1 kino %s", scratch_path(""), kino_format(arena, __VA_ARGS__))
+#define shell(...) assert_int_equal(run("cd %s && %s", scratch_path(""), kino_format(arena, __VA_ARGS__)).status, 0)
+
+static inline void assert_misused(outcome done, const char *cause)
+{
+    assert_int_equal(done.status, KINO_STATUS_USAGE);
+    assert_contains(done.err, cause);
+}
+
+/* Shots of two seconds at 10 frames a second, each one of FFmpeg's patterns: "testsrc smptebars". */
+static inline const char *clip(const char *name, const char *patterns)
+{
+    char *rest = kino_format(arena, "%s", patterns);
+    const char *graph = "", *labels = "";
+    int count = 0;
+    for (const char *pattern; (pattern = strsep(&rest, " ")); count++) {
+        graph = kino_format(arena, "%s%s=s=96x64:r=10:d=2,format=yuv420p,setsar=1[s%d];", graph, pattern, count);
+        labels = kino_format(arena, "%s[s%d]", labels, count);
+    }
+    return scratch_video(name, "-filter_complex '%s%sconcat=n=%d' -c:v mpeg4 -q:v 2", graph, labels, count);
+}
+
+static inline kino_array stored(const char *file, const char *key)
+{
+    KINO_SCOPED_ARENA(opened);
+    kino_h5 *h5 = kino_h5_open(scratch_path(file), &opened, &err);
+    kino_array array;
+    assert_ok(h5 && kino_h5_read(h5, key, KINO_AS_FLOAT, arena, &array, &err));
+    return array;
+}
+
+#define assert_shape(array, text) assert_string_equal(kino_array_shape_text((kino_array[]){array}, arena), text)
+#define assert_stored(file, key, ...)                                    \
+    do {                                                                 \
+        const double expected[] = {__VA_ARGS__};                         \
+        const kino_array found = stored(file, key);                      \
+        assert_int_equal(kino_array_size(&found), KINO_COUNT(expected)); \
+        for (size_t i = 0; i < KINO_COUNT(expected); i++)                \
+            assert_near(found.floats[i], expected[i], 1e-5);             \
+    } while (0)
+
+/* CLIP, with a tokenizer of two merges beside it. */
+static inline const char *tiny_clip_with_merges(void)
+{
+    scratch_file("merges.txt", "#version: 0.2\nt h\nth e</w>\n");
+    return tiny_clip();
+}
