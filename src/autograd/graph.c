@@ -124,7 +124,7 @@ kino_tensor *kino_integer_constant(kino_graph *graph, kino_shape shape, const in
 
 kino_tensor *kino_lent_constant(kino_graph *graph, kino_shape shape, const float *values)
 {
-    return kino_record(graph, &lent_constant, shape, .values = values);
+    return kino_record(graph, &lent_constant, shape, .values = values, .frozen = true);
 }
 
 kino_tensor *kino_scalar(kino_graph *graph, float value) { return kino_constant(graph, kino_matrix(1, 1), &value); }

@@ -41,6 +41,7 @@ struct kino_tensor {
 
     const char *name, *place;
     bool output, backward;
+    bool frozen; /* a lent constant */
     bool learns; /* depends on a parameter through ops that have gradients */
     kino_tensor *gradient;
 
@@ -78,6 +79,13 @@ struct kino_weights {
 #define kino_record(graph_, op_, shape_, ...) \
     kino_record_node((kino_tensor){.graph = (graph_), .op = (op_), .shape = (shape_), __VA_ARGS__})
 kino_tensor *kino_record_node(kino_tensor node);
+
+/* The same for a product, whose weights input[1] are first arranged if the device would have them so. */
+#define kino_record_product(graph_, op_, shape_, ...) \
+    kino_record_product_node((kino_tensor){.graph = (graph_), .op = (op_), .shape = (shape_), __VA_ARGS__})
+kino_tensor *kino_record_product_node(kino_tensor node);
+/* A product's weights as they were given, until the graph is compiled. */
+kino_tensor *kino_plain_weights(const kino_tensor *product);
 
 /* Adds `part` to x's gradient, first summing over whatever x was broadcast along. */
 void kino_add_gradient(kino_tensor *x, kino_tensor *part);

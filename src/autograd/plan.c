@@ -32,6 +32,15 @@ static kino_view view_of(const kino_tensor *x)
                        (int)shape.rows};
 }
 
+kino_call kino_call_of(const kino_tensor *node)
+{
+    kino_call call = {node->op->kernel, view_of(node), .settings = node->settings,
+                      .on_host = node->op->storage == KINO_HOST, .kept = node->op->storage == KINO_UPDATE};
+    for (int i = 0; i < KINO_MAX_INPUTS; i++)
+        call.in[i] = view_of(node->input[i]);
+    return call;
+}
+
 static void add_node(kino_plan *plan, kino_tensor *node, void *own_memory)
 {
     const kino_storage storage = node->op->storage;
@@ -44,11 +53,7 @@ static void add_node(kino_plan *plan, kino_tensor *node, void *own_memory)
     if (storage != KINO_COMPUTED && storage != KINO_UPDATE && storage != KINO_HOST)
         return;
 
-    kino_call call = {node->op->kernel, view_of(node), .settings = node->settings, .on_host = storage == KINO_HOST,
-                      .kept = storage == KINO_UPDATE};
-    for (int i = 0; i < KINO_MAX_INPUTS; i++)
-        call.in[i] = view_of(node->input[i]);
-    KINO_PUSH(plan->graph->arena, &plan->calls, call);
+    KINO_PUSH(plan->graph->arena, &plan->calls, kino_call_of(node));
     KINO_PUSH(plan->graph->arena, &plan->computed, node);
 }
 
@@ -78,6 +83,8 @@ static bool build(kino_plan *plan, kino_compile_args args, kino_error *err)
         return kino_fail(err, "%s", graph->error);
     if (!args.plain)
         kino_fuse(graph, kino_prune(graph));
+    if (!kino_arrange_frozen(graph, kino_prune(graph), err))
+        return false;
     const kino_tensors nodes = kino_prune(graph);
 
     size_t *offsets = KINO_NEW(graph->arena, size_t, graph->nodes.count);

@@ -14,9 +14,14 @@ kino_tensors kino_prune(const kino_graph *graph);
 /* Folds a bias, a ReLU or a ReLU's slope into the product before it. The product's old node is left unneeded. */
 void kino_fuse(const kino_graph *graph, kino_tensors nodes);
 
+/* Arranges frozen weights for good, in memory of their own. Their plain form is left unneeded. */
+bool kino_arrange_frozen(const kino_graph *graph, kino_tensors nodes, kino_error *err);
+
 /* Gives each node that needs memory of its own a place in one block, as offsets[id], and returns the block's size.
  * With `reuse`, tensors whose lives do not overlap may share a place. */
 size_t kino_lay_out(const kino_graph *graph, kino_tensors nodes, bool reuse, size_t *offsets);
+
+kino_call kino_call_of(const kino_tensor *node);
 
 /* A host copy of what a planned tensor has in use. */
 kino_host_input kino_download(const kino_tensor *x, kino_arena *arena);

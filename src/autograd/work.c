@@ -27,6 +27,12 @@ static double keys_met(const kino_tensor *y, const kino_tensor *keys)
     return block ? KINO_MIN(mean, (2.0 * y->settings.pairs.reach + 1) * block) : mean;
 }
 
+static double filter_values(const kino_tensor *y)
+{
+    const kino_window *window = &y->settings.window;
+    return (double)window->height * window->width * y->input[0]->shape.width * y->shape.width / window->groups;
+}
+
 static double multiply_adds(const kino_tensor *y)
 {
     const kino_tensor *a = y->input[0], *b = y->input[1];
@@ -36,7 +42,7 @@ static double multiply_adds(const kino_tensor *y)
     case KINO_ADAM:
         return y->input[KINO_RIGHT_FACTOR] ? values_in_use(b) * y->shape.width : 0;
     case KINO_CONVOLVE:
-        return rows_in_use(y->settings.window.transposed ? a : y) * (double)b->shape.rows * b->shape.width;
+        return rows_in_use(y->settings.window.transposed ? a : y) * filter_values(y);
     case KINO_CORRELATE:
         return rows_in_use(b) * values_in_use(y);
     case KINO_SAMPLE:

@@ -29,6 +29,7 @@ typedef enum {
     KINO_NEAREST,   /* for each row of in[0], the numbers of the nearest rows of its item; `out` has so many for each */
     KINO_ADAM,      /* updates in[0] from the gradient in[1], moments in[2] and in[3], rates in[4] and factor in[5] */
 
+    KINO_ARRANGE, /* the weights in[0] in a kino_arrangement; only for a device that asks for them */
     KINO_AVERAGE, /* the mean of in[0] over a team of ranks; only for a device with a queue */
 
     KINO_POOL,       /* for each channel, the largest value of in[0] in each window; a NaN wins */
@@ -66,6 +67,13 @@ typedef struct {
     const kino_grid *from, *to;
     bool transposed; /* apply the filters mirrored, from their outputs to their inputs */
 } kino_window;
+
+/* The form in which a device would have the weights in[1] of a convolution or of a matrix product. */
+typedef struct kino_arrangement {
+    int form;                     /* the device's own number for it, from 1 */
+    int taps, groups, transposed; /* of the weights, as the product would read them */
+    int rows, width;              /* of the result */
+} kino_arrangement;
 
 /* A pool's square windows, on whole grids. Each covers at least one cell, and padding takes no part. */
 typedef struct {
@@ -119,11 +127,13 @@ typedef struct {
         } take;
         kino_window window;
         kino_pooling pool;
+        kino_arrangement arrangement;
         int first_column;
         kino_adam_constants adam;
     };
     bool relu;
     bool in_bf16; /* the CPU's own mark */
+    int form;     /* of a product's in[1], if that is arranged */
 } kino_settings;
 
 typedef struct {

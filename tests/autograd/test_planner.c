@@ -60,7 +60,7 @@ static int ops_of(kino_plan *plan, const kino_graph *graph)
     return count;
 }
 
-TEST(a_deep_residual_chain_needs_two_buffers_and_one_op_a_layer)
+TEST(a_deep_residual_chain_needs_two_buffers_and_one_product_a_layer)
 {
     enum { ROWS = 4096, WIDTH = 16, LAYERS = 10, BYTES = ROWS * WIDTH * 4 };
     kino_graph *graph = new_graph(kino_widest_isa());
@@ -70,8 +70,8 @@ TEST(a_deep_residual_chain_needs_two_buffers_and_one_op_a_layer)
         x = kino_relu(kino_add(x, kino_conv(x, kino_format(arena, "layer%d", layer), .out = WIDTH)));
     kino_output(x, "y");
     kino_plan *plan = kino_compile(graph, &err);
-    assert_int_equal(kino_plan_bytes(plan), 2 * BYTES);
-    assert_int_equal(ops_of(plan, graph), LAYERS);
+    assert_int_equal(kino_plan_bytes(plan), 2 * BYTES + WIDTH * WIDTH * 4); /* and one layer's arranged filters */
+    assert_int_equal(ops_of(plan, graph), 2 * LAYERS);
 }
 
 TEST(stored_weights_must_fit)
@@ -101,5 +101,5 @@ TEST(weights_that_outgrow_the_memory_together_are_refused)
     assert_fails(kino_compile(graph, &err), "huge: [65536, 65536] is more than the limit");
 }
 
-RUN_TESTS(CASE(fusion_and_reuse_change_no_value), CASE(a_deep_residual_chain_needs_two_buffers_and_one_op_a_layer),
+RUN_TESTS(CASE(fusion_and_reuse_change_no_value), CASE(a_deep_residual_chain_needs_two_buffers_and_one_product_a_layer),
           CASE(stored_weights_must_fit), CASE(weights_that_outgrow_the_memory_together_are_refused))

@@ -11,6 +11,7 @@
 typedef struct {
     int items, height, width, limit; /* a height of 0 is a sequence */
     int inputs, outputs, size, groups;
+    int stride;
     double tolerance;
 } conv_case;
 
@@ -42,7 +43,8 @@ static conv_sums plain_convolution(conv_case c, const kino_grid *from, const kin
         for (int y = 0; y < to->height; y++)
             for (int x = 0; x < kino_grid_line(to, y); x++)
                 for (int tap = 0; tap < tall * c.size; tap++) {
-                    const int source = kino_grid_cell(from, y + tap / c.size - tall / 2, x + tap % c.size - c.size / 2);
+                    const int source = kino_grid_cell(from, y * c.stride + tap / c.size - tall / 2,
+                                                      x * c.stride + tap % c.size - c.size / 2);
                     if (source >= 0)
                         add_tap(c, item * from->cells + source, item * to->cells + kino_grid_cell(to, y, x), tap, given,
                                 sums);
@@ -61,7 +63,7 @@ static void check_convolution(conv_case c)
         kino_tensor *x = learned(graph, "x", c.height ? kino_with_grid(line, grid, c.inputs) : line);
         kino_tensor *w =
             learned(graph, "w", kino_matrix((c.height ? c.size : 1) * c.size * c.inputs / c.groups, c.outputs));
-        kino_tensor *y = kino_convolve(x, w, .size = c.size, .groups = c.groups),
+        kino_tensor *y = kino_convolve(x, w, .size = c.size, .groups = c.groups, .stride = c.stride),
                     *dy = constant_of(graph, kino_shape_of(y), "dy");
         kino_backward(kino_sum(kino_multiply(y, dy)));
         const result *r = compute(false, (kino_tensor *[]){x, w, dy, y, kino_gradient(x), kino_gradient(w), NULL});
@@ -77,28 +79,37 @@ static void check_convolution(conv_case c)
 TEST(direct_convolutions_match_plain_loops)
 {
     const conv_case cases[] = {
-        {3, 0, 1, 0, 1, 1, 3, 1, 2e-6},      {2, 0, 37, 0, 20, 28, 3, 4, 2e-6},   {5, 0, 101, 0, 3, 17, 5, 1, 2e-6},
-        {2, 0, 50, 0, 700, 300, 1, 1, 2e-6}, {2, 0, 29, 0, 310, 130, 3, 1, 2e-6}, {3, 15, 19, 23, 7, 33, 3, 1, 2e-6},
-        {2, 6, 5, 0, 6, 4, 5, 2, 2e-6},      {9, 20, 31, 35, 33, 2, 1, 1, 2e-6},
+        {3, 0, 1, 0, 1, 1, 3, 1, 1, 2e-6},      {2, 0, 37, 0, 20, 28, 3, 4, 1, 2e-6},
+        {5, 0, 101, 0, 3, 17, 5, 1, 1, 2e-6},   {2, 0, 50, 0, 700, 300, 1, 1, 1, 2e-6},
+        {2, 0, 29, 0, 310, 130, 3, 1, 1, 2e-6}, {3, 15, 19, 23, 7, 33, 3, 1, 1, 2e-6},
+        {2, 6, 5, 0, 6, 4, 5, 2, 1, 2e-6},      {9, 20, 31, 35, 33, 2, 1, 1, 1, 2e-6},
+        {2, 23, 30, 0, 3, 20, 7, 1, 2, 2e-6},   {2, 3, 2, 0, 3, 5, 7, 1, 1, 2e-6},
+        {3, 9, 12, 0, 40, 70, 1, 1, 2, 2e-6},   {2, 11, 14, 0, 18, 66, 3, 2, 2, 2e-6},
+        {2, 10, 17, 0, 5, 6, 5, 1, 3, 2e-6},
     };
     for (size_t i = 0; i < KINO_COUNT(cases); i++)
         check_convolution(cases[i]);
 }
 
-/* These have the rows and the channels that choose Winograd's form. */
+/* These have the rows and the channels that choose Winograd's form. The last has so few tiles that threads share out
+ * its columns. */
 TEST(winograd_convolutions_match_plain_loops)
 {
     const conv_case cases[] = {
-        {5, 47, 61, 65, 16, 16, 3, 1, 1e-5}, {60, 13, 11, 0, 19, 70, 3, 1, 1e-5}, {21, 41, 30, 32, 35, 18, 3, 1, 1e-5}};
+        {5, 47, 61, 65, 16, 16, 3, 1, 1, 1e-5},
+        {60, 13, 11, 0, 19, 70, 3, 1, 1, 1e-5},
+        {21, 41, 30, 32, 35, 18, 3, 1, 1, 1e-5},
+        {4, 7, 7, 0, 83, 150, 3, 1, 1, 1e-5},
+    };
     for (size_t i = 0; i < KINO_COUNT(cases); i++)
         check_convolution(cases[i]);
 }
 
-static kino_tensor *two_layers(kino_isa isa, int items)
+static kino_tensor *two_layers(kino_isa isa, int side)
 {
     kino_graph *graph = new_graph(isa);
     kino_tensor *x =
-        learned(graph, "x", kino_with_grid(kino_matrix(items, 1), kino_grid_triangle(arena, 30, 30, 34), 17));
+        learned(graph, "x", kino_with_grid(kino_matrix(3, 1), kino_grid_triangle(arena, side, side, side + 4), 17));
     kino_tensor *h = kino_add(kino_convolve(x, constant_of(graph, kino_matrix(153, 21), "a"), .size = 3),
                               constant_of(graph, kino_matrix(1, 21), "b"));
     kino_backward(
@@ -109,9 +120,9 @@ static kino_tensor *two_layers(kino_isa isa, int items)
 TEST(a_fused_bias_relu_and_mask_change_no_value)
 {
     FOR_EACH_ISA(isa)
-        for (int items = 1; items <= 20; items += 19) { /* direct, then Winograd */
-            const result fused = value_of(two_layers(isa, items)),
-                         plain = *compute(true, (kino_tensor *[]){two_layers(isa, items), NULL});
+        for (int side = 8; side <= 30; side += 22) { /* direct, then Winograd */
+            const result fused = value_of(two_layers(isa, side)),
+                         plain = *compute(true, (kino_tensor *[]){two_layers(isa, side), NULL});
             for (int i = 0; i < plain.rows * plain.width; i++)
                 assert_near(fused.values[i], plain.values[i], 0);
         }

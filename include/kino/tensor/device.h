@@ -6,6 +6,7 @@
 
 #include <stddef.h>
 
+struct kino_arrangement;
 struct kino_call;
 struct kino_queue;
 
@@ -25,6 +26,9 @@ typedef struct kino_device {
     const struct kino_queue *queue;
 
     bool updates_from_factors; /* see KINO_RIGHT_FACTOR */
+    /* If set, `run` first arranges the weights of convolutions, and the frozen ones of matrix products. It sees the
+     * call's sizes but no data. */
+    struct kino_arrangement (*arrangement)(const struct kino_call *call);
 } kino_device;
 
 /* The CPU with the kernels for an instruction set, which must not be wider than kino_widest_isa(). */

@@ -6,14 +6,14 @@ static const kino_op correlate_op = {"correlation", .kernel = KINO_CORRELATE};
 /* dx is dy under the mirrored filters; each filter value's gradient is the correlation of x with dy at its tap. */
 static void convolve_gradient(kino_tensor *y, kino_tensor *dy)
 {
-    kino_tensor *x = y->input[0], *filters = y->input[1];
+    kino_tensor *x = y->input[0], *filters = kino_plain_weights(y);
     const kino_window forth = y->settings.window;
     const kino_window back = {forth.height, forth.width, forth.groups,      forth.stride,
                               forth.to,     forth.from,  .transposed = true};
     kino_add_gradient(filters,
                       kino_record(y->graph, &correlate_op, filters->shape, .input = {x, dy}, .settings.window = forth));
-    kino_add_gradient(x,
-                      kino_record(y->graph, &transposed_op, x->shape, .input = {dy, filters}, .settings.window = back));
+    kino_add_gradient(
+        x, kino_record_product(y->graph, &transposed_op, x->shape, .input = {dy, filters}, .settings.window = back));
 }
 
 static const kino_op convolve_op = {"convolution", KINO_CONVOLVE, .gradient = convolve_gradient};
@@ -39,5 +39,5 @@ kino_tensor *kino_convolve_with(kino_tensor *x, kino_tensor *filters, kino_convo
                                       : kino_grid_interior(x->graph->arena, grid, size, size);
         shape = kino_with_grid(shape, window.to, outputs);
     }
-    return kino_record(x->graph, &convolve_op, shape, .input = {x, filters}, .settings.window = window);
+    return kino_record_product(x->graph, &convolve_op, shape, .input = {x, filters}, .settings.window = window);
 }

@@ -9,6 +9,9 @@ extern kino_cpu_kernel *const kino_kernels_baseline[KINO_KERNELS];
 extern kino_cpu_kernel *const kino_kernels_avx2[KINO_KERNELS];
 extern kino_cpu_kernel *const kino_kernels_avx512[KINO_KERNELS];
 
+typedef kino_arrangement kino_cpu_wish(const kino_call *call);
+kino_cpu_wish kino_arrangement_baseline, kino_arrangement_avx2, kino_arrangement_avx512;
+
 /* Each thread has a few workspaces. The thread that starts a kernel may lend its KINO_TEAM one to the team. */
 typedef enum { KINO_OWN, KINO_TEAM, KINO_NARROWED, KINO_WORKSPACES } kino_workspace;
 

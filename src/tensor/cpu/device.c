@@ -86,9 +86,10 @@ static void run(const kino_device *device, const kino_call *calls, size_t count)
     flush_subnormals(false);
 }
 
-#define CPU(label, set)                                                                                      \
-    {                                                                                                        \
-        "cpu (" label ")", kino_kernels_##set, allocate, free, copy, copy, run, .updates_from_factors = true \
+#define CPU(label, set)                                                                                               \
+    {                                                                                                                 \
+        "cpu (" label ")", kino_kernels_##set, allocate, free, copy, copy, run, .updates_from_factors = true,         \
+                                                                                .arrangement = kino_arrangement_##set \
     }
 
 const kino_device *kino_cpu(kino_isa isa)

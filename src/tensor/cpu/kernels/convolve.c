@@ -2,18 +2,19 @@
 #include "tensor/cpu/kernels/window.h"
 
 /* A task's share of the filters, BLOCK_FLOATS, stays in the second cache while its rows pass by. */
-enum { BLOCK_ROWS = 192, BLOCK_COLUMNS = 256, BLOCK_FLOATS = 64 << 10, TASKS_PER_THREAD = 4 };
+enum { BLOCK_ROWS = 192, FEWEST_COLUMNS = 64, BLOCK_COLUMNS = 256, BLOCK_FLOATS = 64 << 10, TASKS_PER_THREAD = 4 };
 
 static size_t work_of(const convolution *conv)
 {
     return (size_t)kino_used_rows(conv->out) * conv->taps * conv->in->width * divide_up(conv->columns, LANES);
 }
 
-/* The team's workspace: `floats` of it, then a row of zeros. */
+/* The team's workspace: `floats` of it, then a window's line of zeros. */
 static float *workspace_with_zeros(const convolution *conv, size_t floats)
 {
-    float *space = kino_cpu_workspace(KINO_TEAM, floats + conv->in->width);
-    memset(space + floats, 0, conv->in->width * sizeof(float));
+    const size_t zeros = (size_t)conv->window.width * conv->in->width;
+    float *space = kino_cpu_workspace(KINO_TEAM, floats + zeros);
+    memset(space + floats, 0, zeros * sizeof(float));
     return space;
 }
 
@@ -22,29 +23,47 @@ static size_t floats_for_windows(const convolution *conv, int rows)
     return (size_t)conv->taps * rows * sizeof(float *) / sizeof(float);
 }
 
+/* The left factor of some output rows: in each of `taps` places, `depth` values. */
+typedef struct {
+    const float **rows; /* NULL if they are the input's own */
+    int taps, depth;
+} left_factor;
+
+static left_factor windows_of(const convolution *conv, const float *zeros, int top, int rows)
+{
+    if (conv->taps == 1 && conv->window.stride == 1)
+        return (left_factor){NULL, 1, conv->depth};
+    const size_t table = floats_for_windows(conv, rows);
+    const bool lines = reads_lines(conv);
+    float *space = kino_cpu_workspace(KINO_OWN, table + (lines ? (size_t)rows * conv->taps * conv->depth : 0));
+    const float **found = (const float **)space;
+    if (lines) {
+        find_window_lines(conv, top, rows, zeros, space + table, found);
+        return (left_factor){found, conv->window.height, conv->window.width * conv->depth};
+    }
+    find_windows(conv, top, rows, zeros, found);
+    return (left_factor){found, conv->taps, conv->depth};
+}
+
 /* All of the depth for some rows and columns of one group. */
-static void convolve_block(const convolution *conv, const float *packed, const float *zeros, int group, int top,
+static void convolve_block(const convolution *conv, const float *filters, const float *zeros, int group, int top,
                            int rows, int left, int columns, target to)
 {
-    const float **windows = NULL;
-    if (conv->taps > 1 || conv->window.stride > 1) {
-        windows = (const float **)kino_cpu_workspace(KINO_OWN, floats_for_windows(conv, rows));
-        find_windows(conv, top, rows, zeros, windows);
-    }
+    const left_factor in = windows_of(conv, zeros, top, rows);
     const int panel = panel_for(conv->columns);
-    const ptrdiff_t panel_step = (ptrdiff_t)conv->depth * panel, tap_step = packed_tap_size(conv);
-    const int depth = even_part(conv->depth, BLOCK_FLOATS / conv->taps / round_up(columns, panel), LANES);
-    packed += (ptrdiff_t)group * conv->taps * tap_step + left / panel * panel_step;
-    for (int k = 0; k < conv->depth; k += depth) {
+    const ptrdiff_t whole_depth = (ptrdiff_t)in.taps * in.depth;
+    const int depth = even_part(in.depth, BLOCK_FLOATS / in.taps / round_up(columns, panel), LANES);
+    filters += ((ptrdiff_t)group * padded_columns(conv->columns) + left) * whole_depth;
+    for (int k = 0; k < in.depth; k += depth) {
         const ptrdiff_t channel = group * conv->depth + k;
         multiply_block(&(block){
             .rows = rows,
             .columns = columns,
-            .depth = KINO_MIN(depth, conv->depth - k),
-            .taps = conv->taps,
-            .a = {windows, channel, row_of(conv->in, top) + channel, conv->in->width, 1},
-            .b = {packed + (ptrdiff_t)k * panel, panel, panel_step, tap_step},
-            .to = k + depth >= conv->depth ? to : (target){.data = to.data, .row_step = to.row_step},
+            .depth = KINO_MIN(depth, in.depth - k),
+            .taps = in.taps,
+            .a = {in.rows, channel, in.rows ? NULL : row_of(conv->in, top) + channel, conv->in->width, 1},
+            .b = {filters + (ptrdiff_t)k * panel, panel, whole_depth * panel, .tap_step = (ptrdiff_t)in.depth * panel},
+            .to = k + depth >= in.depth ? to : unfinished(to),
             .accumulate = k > 0,
         });
     }
@@ -53,23 +72,24 @@ static void convolve_block(const convolution *conv, const float *packed, const f
 void cpu_convolve(const kino_call *call)
 {
     const convolution conv = convolution_of(call, &call->out);
-    if (winograd_pays(&conv)) {
-        winograd_convolve(&conv, &call->in[1], target_of(call));
+    const float *filters = call->in[1].data;
+    if (call->settings.form == WINOGRAD_FORM) {
+        winograd_convolve(&conv, filters, target_of(call));
         return;
     }
     const int groups = conv.window.groups, rows = kino_used_rows(conv.out), team = team_for(work_of(&conv));
-    const size_t packed_size = packed_tap_size(&conv) * conv.taps * groups;
-    float *packed = workspace_with_zeros(&conv, packed_size);
-    pack_filters(&conv, &call->in[1], packed);
-
-    const int cuts = divide_up(TASKS_PER_THREAD * team, groups * divide_up(conv.columns, BLOCK_COLUMNS));
-    const int height = even_part(rows, KINO_MIN(BLOCK_ROWS, divide_up(rows, cuts)), STRIP_ROWS);
+    const float *zeros = workspace_with_zeros(&conv, 0);
+    const int widest =
+        KINO_MAX(BLOCK_FLOATS / conv.taps / conv.depth, FEWEST_COLUMNS) / FEWEST_COLUMNS * FEWEST_COLUMNS;
+    const int width = even_part(conv.columns, widest, panel_for(conv.columns));
+    const int cuts = divide_up(TASKS_PER_THREAD * team, groups * divide_up(conv.columns, width));
+    const int height = even_part(rows, KINO_MIN(BLOCK_ROWS, divide_up(rows, cuts)), TILE_ROWS);
 #pragma omp parallel for collapse(3) schedule(guided) num_threads(team)
     for (int group = 0; group < groups; group++)
-        for (int left = 0; left < conv.columns; left += BLOCK_COLUMNS)
+        for (int left = 0; left < conv.columns; left += width)
             for (int top = 0; top < rows; top += height)
-                convolve_block(&conv, packed, packed + packed_size, group, top, KINO_MIN(height, rows - top), left,
-                               KINO_MIN(BLOCK_COLUMNS, conv.columns - left),
+                convolve_block(&conv, filters, zeros, group, top, KINO_MIN(height, rows - top), left,
+                               KINO_MIN(width, conv.columns - left),
                                target_from(target_of(call), top, group * conv.columns + left));
 }
 

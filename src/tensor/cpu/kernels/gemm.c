@@ -26,6 +26,10 @@ static slab slab_for(int rows, int columns, int team)
 
 void cpu_gemm(const kino_call *call)
 {
+    if (call->settings.form) {
+        cpu_convolve(call);
+        return;
+    }
     const kino_view *in = call->in;
     const factor a = {in[0].data, in[0].width, call->settings.gemm.transpose_a};
     const factor b = {in[1].data, in[1].width, call->settings.gemm.transpose_b};

@@ -14,6 +14,8 @@
 #define cpu_dropout PER_ISA(dropout)
 #define cpu_adam PER_ISA(adam)
 #define cpu_gemm PER_ISA(gemm)
+#define cpu_arrangement PER_ISA(arrangement)
+#define cpu_arrange PER_ISA(arrange)
 #define cpu_convolve PER_ISA(convolve)
 #define cpu_correlate PER_ISA(correlate)
 #define cpu_pool PER_ISA(pool)
@@ -34,7 +36,7 @@
 
 kino_cpu_kernel cpu_map, cpu_reduce, cpu_dropout, cpu_adam, cpu_gemm, cpu_convolve, cpu_correlate, cpu_sample,
     cpu_rowwise, cpu_pair, cpu_mix, cpu_columns, cpu_offsets, cpu_tally, cpu_select, cpu_take, cpu_put, cpu_additive,
-    cpu_additive_slopes, cpu_nearest, cpu_pool, cpu_pool_slope;
+    cpu_additive_slopes, cpu_nearest, cpu_pool, cpu_pool_slope, cpu_arrange;
 
 #define INLINE static inline __attribute__((always_inline))
 

@@ -22,46 +22,76 @@ static int under(const kino_window *window, int at, int offset)
     return (at + offset) % window->stride ? -1 : (at + offset) / window->stride;
 }
 
+/* Output rows from (y, x) to the end of their line, or fewer. */
+typedef struct {
+    int item, y, x, count;
+} run;
+
+static run run_from(const convolution *conv, int row, int most)
+{
+    const kino_grid *grid = conv->window.to;
+    const int item = kino_item_of(conv->out, row);
+    int y = 0;
+    while (grid && kino_item_start(conv->out, item) + grid->starts[y + 1] <= row)
+        y++;
+    const line own = line_of(conv->out, grid, item, y);
+    return (run){item, y, row - own.start, KINO_MIN(most, own.start + own.length - row)};
+}
+
+/* The input's line under one line of a run's windows. */
+static line line_under(const convolution *conv, run at, int window_line)
+{
+    const kino_window *window = &conv->window;
+    return line_of(conv->in, window->from, at.item, under(window, at.y, window_line - window->height / 2));
+}
+
 void find_windows(const convolution *conv, int first, int count, const float *zeros, const float **rows)
 {
     const kino_window *window = &conv->window;
-    for (int done = 0, run; done < count; done += run) {
-        const int row = first + done, item = kino_item_of(conv->out, row);
-        int y = 0;
-        while (window->to && kino_item_start(conv->out, item) + window->to->starts[y + 1] <= row)
-            y++;
-        const line own = line_of(conv->out, window->to, item, y);
-        run = KINO_MIN(count - done, own.start + own.length - row);
+    for (int done = 0; done < count;) {
+        const run at = run_from(conv, first + done, count - done);
         for (int tap = 0; tap < conv->taps; tap++) {
-            const line source =
-                line_of(conv->in, window->from, item, under(window, y, tap / window->width - window->height / 2));
+            const line source = line_under(conv, at, tap / window->width);
             const int offset = tap % window->width - window->width / 2;
-            for (int i = 0; i < run; i++) {
-                const int x = under(window, row - own.start + i, offset);
+            for (int i = 0; i < at.count; i++) {
+                const int x = under(window, at.x + i, offset);
                 rows[tap * count + done + i] = x >= 0 && x < source.length ? row_of(conv->in, source.start + x) : zeros;
             }
         }
+        done += at.count;
     }
 }
 
-void pack_filters(const convolution *conv, const kino_view *filters, float *packed)
+/* The cells [x, x + the window's width) of a line, with zeros where it has none. */
+static void copy_line(const convolution *conv, line source, int x, float *to)
 {
-    enum { DEPTH_BLOCK = 64, COLUMN_BLOCK = 8 * WIDEST_PANEL };
-    const int panel = panel_for(conv->columns), taps = conv->taps;
-    const ptrdiff_t panel_step = (ptrdiff_t)conv->depth * panel;
-    const bool transposed = conv->window.transposed;
-#pragma omp parallel for collapse(3) schedule(static) num_threads(team_for(packed_tap_size(conv) * taps))
-    for (int part = 0; part < conv->window.groups * taps; part++)
-        for (int left = 0; left < conv->columns; left += COLUMN_BLOCK)
-            for (int top = 0; top < conv->depth; top += DEPTH_BLOCK) {
-                const ptrdiff_t group = part / taps;
-                const int tap = part % taps;
-                const float *from =
-                    transposed ? row_of(filters, (taps - 1 - tap) * conv->columns + left) + group * conv->depth + top
-                               : row_of(filters, tap * conv->depth + top) + group * conv->columns + left;
-                float *to = packed + part * packed_tap_size(conv) + left / panel * panel_step + (ptrdiff_t)top * panel;
-                pack_panels(from, transposed ? 1 : filters->width, transposed ? filters->width : 1,
-                            KINO_MIN(DEPTH_BLOCK, conv->depth - top), KINO_MIN(COLUMN_BLOCK, conv->columns - left), to,
-                            panel, panel_step);
-            }
+    const ptrdiff_t first = KINO_MAX(x, 0), end = KINO_MIN(x + conv->window.width, source.length);
+    memset(to, 0, sizeof(float) * conv->window.width * conv->depth);
+    if (first < end)
+        memcpy(to + (first - x) * conv->depth, row_of(conv->in, source.start + first),
+               sizeof(float) * (end - first) * conv->depth);
+}
+
+void find_window_lines(const convolution *conv, int first, int count, const float *zeros, float *spare,
+                       const float **rows)
+{
+    const int width = conv->window.width, stride = conv->window.stride;
+    for (int done = 0; done < count;) {
+        const run at = run_from(conv, first + done, count - done);
+        for (int window_line = 0; window_line < conv->window.height; window_line++) {
+            const line source = line_under(conv, at, window_line);
+            const float **found = rows + (ptrdiff_t)window_line * count + done;
+            for (int i = 0, x = at.x * stride - width / 2; i < at.count; i++, x += stride)
+                if (x >= 0 && x + width <= source.length) {
+                    found[i] = row_of(conv->in, source.start + x);
+                } else if (!source.length) {
+                    found[i] = zeros;
+                } else {
+                    copy_line(conv, source, x, spare);
+                    found[i] = spare;
+                    spare += (ptrdiff_t)width * conv->depth;
+                }
+        }
+        done += at.count;
+    }
 }

@@ -4,10 +4,14 @@
 #include "tensor/cpu/kernels/block.h"
 
 #define find_windows PER_ISA(find_windows)
-#define pack_filters PER_ISA(pack_filters)
+#define find_window_lines PER_ISA(find_window_lines)
 #define winograd_pays PER_ISA(winograd_pays)
+#define winograd_spread_filters PER_ISA(winograd_spread_filters)
 #define winograd_convolve PER_ISA(winograd_convolve)
 #define winograd_correlate PER_ISA(winograd_correlate)
+
+enum { DIRECT_FORM = 1, WINOGRAD_FORM };
+enum { WINOGRAD_POSITIONS = 36 };
 
 /* A convolution from the rows of `in` to those of `out`; `depth` and `columns` are one group's channels of each. */
 typedef struct {
@@ -16,9 +20,10 @@ typedef struct {
     int taps, depth, columns;
 } convolution;
 
+/* A matrix product is one of a single tap. */
 INLINE convolution convolution_of(const kino_call *call, const kino_view *out)
 {
-    const kino_window window = call->settings.window;
+    const kino_window window = call->kernel == KINO_GEMM ? (kino_window){1, 1, 1, .stride = 1} : call->settings.window;
     return (convolution){&call->in[0],
                          out,
                          window,
@@ -30,12 +35,19 @@ INLINE convolution convolution_of(const kino_call *call, const kino_view *out)
 /* rows[tap * count + i] is the input row under a tap of output row first + i, or `zeros` where there is none. */
 void find_windows(const convolution *conv, int first, int count, const float *zeros, const float **rows);
 
-/* The floats that one tap of one group takes as panels. */
-INLINE size_t packed_tap_size(const convolution *conv) { return (size_t)conv->depth * padded_columns(conv->columns); }
+/* With few channels, a window's line is best read whole: its taps lie side by side. */
+INLINE bool reads_lines(const convolution *conv)
+{
+    return conv->in->width < LANES && conv->window.width > 1 && conv->window.groups == 1 && !conv->window.transposed;
+}
 
-/* The filters as [group, tap, panels]. A transposed convolution's are mirrored and transposed, and so run like any. */
-void pack_filters(const convolution *conv, const kino_view *filters, float *packed);
+/* rows[line * count + i] is that line of the window of output row first + i. One that crosses an edge is copied, with
+ * its zeros, into `spare`, which has room for all. */
+void find_window_lines(const convolution *conv, int first, int count, const float *zeros, float *spare,
+                       const float **rows);
 
 bool winograd_pays(const convolution *conv);
-void winograd_convolve(const convolution *conv, const kino_view *filters, target to);
+/* Nine taps of `size` floats, side by side, to the positions `step` apart. */
+void winograd_spread_filters(const float *taps, ptrdiff_t size, float *to, ptrdiff_t step);
+void winograd_convolve(const convolution *conv, const float *filters, target to);
 void winograd_correlate(const convolution *conv, const kino_view *gradient);

@@ -7,8 +7,9 @@
  * is read as zero and not written, which is exact: no stored output depends on it. */
 #include "tensor/cpu/kernels/window.h"
 
-enum { TILE = 4, PATCH = 6, POSITIONS = PATCH * PATCH, TAPS = 9 };
-enum { CONVOLVED_TILES = 24, CORRELATED_TILES = 64 }; /* at a time */
+enum { TILE = 4, PATCH = 6, POSITIONS = WINOGRAD_POSITIONS, TAPS = 9 };
+/* At a time. Filters that outgrow the second cache, CACHED_FLOATS, are read for more tiles at once. */
+enum { FEW_TILES = 24, MANY_TILES = 48, CORRELATED_TILES = 64, SLICE_COLUMNS = 64, CACHED_FLOATS = 160 << 10 };
 
 static const float NEAR = 0.625F, FAR = 1.5F;
 #define NEAR2 (NEAR * NEAR)
@@ -92,14 +93,6 @@ INLINE void both_ways(void (*transform)(const vector *, vector *), const int n, 
     }
 }
 
-/* Below this size the filters' transform is not repaid, and the direct form's finer rounding comes free. */
-bool winograd_pays(const convolution *conv)
-{
-    return conv->window.height == 3 && conv->window.width == 3 && conv->window.groups == 1 &&
-           conv->window.stride == 1 && conv->depth >= 16 && conv->columns >= 16 &&
-           (long)conv->out->items * conv->out->length >= 8192;
-}
-
 typedef struct {
     int item, y, x;
 } tile;
@@ -118,6 +111,17 @@ static int tiles_in_item(const kino_grid *grid)
     for (int y = 0; y < grid->height; y += TILE)
         count += tiles_in_band(grid, y);
     return count;
+}
+
+/* With fewer tiles the transformed filters, which are four times as large, are not repaid. */
+bool winograd_pays(const convolution *conv)
+{
+    enum { FEWEST_TILES = 16 };
+    if (conv->window.height != 3 || conv->window.width != 3 || conv->window.groups > 1 || conv->window.stride > 1 ||
+        conv->depth < 16 || conv->columns < 16)
+        return false;
+    const long tiles = tiles_in_item(conv->window.to);
+    return conv->out->items * tiles >= FEWEST_TILES && 2L * conv->window.to->cells >= tiles * TILE * TILE;
 }
 
 /* The output's tiles from number `first` on, in the order of their cells. */
@@ -169,7 +173,7 @@ INLINE float *spectrum_at(spectrum s, int row, int channel)
     return s.data + channel / s.panel * s.panel_step + (ptrdiff_t)row * s.panel + channel % s.panel;
 }
 
-INLINE void spread_tiles(void (*transform)(const vector *, vector *), const int border, const kino_view *view,
+INLINE void spread_tiles(void (*transform)(const vector *, vector *), const int border, const kino_view *view, int left,
                          const kino_grid *grid, const tile *tiles, int count, spectrum to)
 {
     const int side = TILE + 2 * border, width = view->width;
@@ -178,9 +182,9 @@ INLINE void spread_tiles(void (*transform)(const vector *, vector *), const int 
         find_square(grid, tiles[t], border, width, rows);
         for (int channel = 0; channel < to.padded; channel += LANES) {
             vector square[POSITIONS], spread[POSITIONS];
-            const float *in = row_of(view, 0) + channel;
+            const float *in = row_of(view, 0) + left + channel;
             UNROLLED_FOR(i, side * side)
-                square[i] = rows[i] < 0 ? (vector){0} : load_some(in + rows[i], width - channel);
+                square[i] = rows[i] < 0 ? (vector){0} : load_some(in + rows[i], width - left - channel);
             both_ways(transform, side, PATCH, square, spread);
             float *out = spectrum_at(to, t, channel);
             UNROLLED_FOR(p, POSITIONS)
@@ -191,10 +195,10 @@ INLINE void spread_tiles(void (*transform)(const vector *, vector *), const int 
 
 static void spread_inputs(const convolution *conv, const tile *tiles, int count, spectrum to)
 {
-    spread_tiles(spread_input, 1, conv->in, conv->window.from, tiles, count, to);
+    spread_tiles(spread_input, 1, conv->in, 0, conv->window.from, tiles, count, to);
 }
 
-static void gather_outputs(const convolution *conv, const tile *tiles, int count, spectrum from, target to)
+static void gather_outputs(const convolution *conv, const tile *tiles, int count, int columns, spectrum from, target to)
 {
     enum { CELLS = TILE * TILE };
     for (int t = 0; t < count; t++) {
@@ -202,127 +206,154 @@ static void gather_outputs(const convolution *conv, const tile *tiles, int count
         find_square(conv->window.to, tiles[t], 0, to.row_step, rows);
         UNROLLED_FOR(i, CELLS)
             lowest = KINO_MIN(lowest, rows[i]);
-        for (int channel = 0; channel < conv->columns; channel += LANES) {
+        for (int channel = 0; channel < columns; channel += LANES) {
             vector spread[POSITIONS], square[CELLS];
             const float *in = spectrum_at(from, t, channel);
             UNROLLED_FOR(p, POSITIONS)
                 spread[p] = load(in + p * from.position_step);
             both_ways(gather_output, PATCH, TILE, spread, square);
             if (lowest == 0)
-                finish(target_from(to, 0, channel), rows, square, CELLS, 1, conv->columns - channel);
+                finish(target_from(to, 0, channel), rows, square, CELLS, 1, columns - channel);
             else
                 UNROLLED_FOR(i, CELLS)
                     if (rows[i] >= 0)
-                        finish(target_from(to, 0, channel), &rows[i], &square[i], 1, 1, conv->columns - channel);
+                        finish(target_from(to, 0, channel), &rows[i], &square[i], 1, 1, columns - channel);
         }
     }
 }
 
-static void spread_filters(const float *packed, size_t tap_size, spectrum to)
+void winograd_spread_filters(const float *taps, ptrdiff_t size, float *to, ptrdiff_t step)
 {
-#pragma omp for schedule(static)
-    for (size_t at = 0; at < tap_size; at += LANES) {
+    for (ptrdiff_t at = 0; at < size; at += LANES) {
         vector filter[TAPS], spread[POSITIONS];
         UNROLLED_FOR(tap, TAPS)
-            filter[tap] = load(packed + tap * tap_size + at);
+            filter[tap] = load(taps + tap * size + at);
         both_ways(spread_filter, 3, PATCH, filter, spread);
         UNROLLED_FOR(p, POSITIONS)
-            store(to.data + p * to.position_step + at, spread[p]);
+            store(to + p * step + at, spread[p]);
     }
 }
 
-void winograd_convolve(const convolution *conv, const kino_view *filters, target to)
-{
-    const int depth = round_up(conv->depth, LANES), columns = padded_columns(conv->columns);
-    const int total = kino_used_items(conv->out) * tiles_in_item(conv->window.to);
-    spectrum weights = spectrum_for(conv->depth, columns, panel_for(conv->columns));
-    weights.data = kino_cpu_workspace(KINO_TEAM, spectrum_size(weights) + TAPS * packed_tap_size(conv));
-    float *packed = weights.data + spectrum_size(weights);
-    pack_filters(conv, filters, packed);
+/* The tiles [first, end) and the output's columns [left, right). */
+typedef struct {
+    int first, end, left, right;
+} task;
 
-#pragma omp parallel num_threads(kino_threads())
-    {
-        spread_filters(packed, packed_tap_size(conv), weights);
-        spectrum inputs = spectrum_for(CONVOLVED_TILES, depth, depth);
-        spectrum outputs = spectrum_for(CONVOLVED_TILES, columns, columns);
-        inputs.data = kino_cpu_workspace(KINO_OWN, spectrum_size(inputs) + spectrum_size(outputs));
-        outputs.data = inputs.data + spectrum_size(inputs);
-#pragma omp for schedule(guided)
-        for (int first = 0; first < total; first += CONVOLVED_TILES) {
-            const int count = KINO_MIN(CONVOLVED_TILES, total - first);
-            tile tiles[CONVOLVED_TILES];
-            find_tiles(conv->window.to, first, count, tiles);
-            spread_inputs(conv, tiles, count, inputs);
-            for (int p = 0; p < POSITIONS; p++)
-                multiply_block(&(block){
-                    .rows = count,
-                    .columns = columns,
-                    .depth = conv->depth,
-                    .taps = 1,
-                    .a = {.data = inputs.data + p * inputs.position_step, .row_step = depth, .depth_step = 1},
-                    .b = {weights.data + p * weights.position_step, weights.panel, weights.panel_step, 0},
-                    .to = {.data = outputs.data + p * outputs.position_step, .row_step = columns},
-                });
-            gather_outputs(conv, tiles, count, outputs, to);
-        }
+/* The team cuts the tiles into `shares`. If that would leave a thread under `fewest`, it cuts the columns too, and each
+ * part transforms the inputs for itself. */
+typedef struct {
+    int tiles, shares, width;
+} division;
+
+static division divide_work(const convolution *conv, int fewest)
+{
+    const int tiles = kino_used_items(conv->out) * tiles_in_item(conv->window.to), team = kino_threads();
+    const int wanted = divide_up(team, KINO_MAX(tiles / fewest, 1));
+    const int width = round_up(divide_up(conv->columns, wanted), panel_for(conv->columns));
+    return (division){tiles, KINO_MAX(team / divide_up(conv->columns, width), 1), width};
+}
+
+static void convolve_tiles(const convolution *conv, const float *filters, task own, target to)
+{
+    const int count = own.end - own.first, depth = round_up(conv->depth, LANES), panel = panel_for(conv->columns);
+    const int slice = KINO_MIN(SLICE_COLUMNS, padded_columns(conv->columns));
+    const ptrdiff_t position_step = (ptrdiff_t)conv->depth * panel, column_step = (ptrdiff_t)POSITIONS * conv->depth;
+    spectrum inputs = spectrum_for(count, depth, depth), outputs = spectrum_for(count, slice, slice);
+    inputs.data = kino_cpu_workspace(KINO_OWN, spectrum_size(inputs) + spectrum_size(outputs));
+    outputs.data = inputs.data + spectrum_size(inputs);
+    tile tiles[MANY_TILES];
+    find_tiles(conv->window.to, own.first, count, tiles);
+    spread_inputs(conv, tiles, count, inputs);
+    for (int left = own.left; left < own.right; left += slice) {
+        const int columns = KINO_MIN(slice, own.right - left);
+        for (int p = 0; p < POSITIONS; p++)
+            multiply_block(&(block){
+                .rows = count,
+                .columns = round_up(columns, LANES),
+                .depth = conv->depth,
+                .taps = 1,
+                .a = {.data = inputs.data + p * inputs.position_step, .row_step = depth, .depth_step = 1},
+                .b = {filters + left * column_step + p * position_step, panel, .panel_step = column_step * panel},
+                .to = {.data = outputs.data + p * outputs.position_step, .row_step = slice},
+            });
+        gather_outputs(conv, tiles, count, columns, outputs, target_from(to, 0, left));
     }
 }
 
-/* The filters' gradient from the tiles [first, end), still transformed. */
-static void correlate_tiles(const convolution *conv, int first, int end, spectrum sums)
+void winograd_convolve(const convolution *conv, const float *filters, target to)
 {
-    const int depth = round_up(conv->depth, LANES);
-    spectrum inputs = spectrum_for(CORRELATED_TILES, depth, depth);
-    spectrum gradients = spectrum_for(CORRELATED_TILES, sums.padded, panel_for(conv->columns));
+    const int most = (long)POSITIONS * conv->depth * conv->columns > CACHED_FLOATS ? MANY_TILES : FEW_TILES;
+    const division cut = divide_work(conv, FEW_TILES);
+    const int size = even_part(divide_up(cut.tiles, cut.shares), most, TILE_ROWS);
+#pragma omp parallel for collapse(2) schedule(guided) num_threads(kino_threads())
+    for (int left = 0; left < conv->columns; left += cut.width)
+        for (int first = 0; first < cut.tiles; first += size)
+            convolve_tiles(
+                conv, filters,
+                (task){first, KINO_MIN(first + size, cut.tiles), left, KINO_MIN(left + cut.width, conv->columns)}, to);
+}
+
+/* A task's part of the filters' gradient, still transformed. With no tiles it is zero. */
+static void correlate_tiles(const convolution *conv, task own, spectrum sums)
+{
+    const int depth = round_up(conv->depth, LANES), panel = panel_for(conv->columns);
+    const int size = even_part(own.end - own.first, CORRELATED_TILES, 1),
+              columns = round_up(own.right - own.left, panel);
+    spectrum inputs = spectrum_for(size, depth, depth), gradients = spectrum_for(size, columns, panel);
     inputs.data = kino_cpu_workspace(KINO_OWN, spectrum_size(inputs) + spectrum_size(gradients));
     gradients.data = inputs.data + spectrum_size(inputs);
-    memset(sums.data, 0, spectrum_size(sums) * sizeof(float));
-    for (; first < end; first += CORRELATED_TILES) {
-        const int count = KINO_MIN(CORRELATED_TILES, end - first);
+    for (int first = own.first; first == own.first || first < own.end; first += size) {
+        const int count = KINO_MIN(size, own.end - first);
         tile tiles[CORRELATED_TILES];
         find_tiles(conv->window.to, first, count, tiles);
         spread_inputs(conv, tiles, count, inputs);
-        spread_tiles(spread_output, 0, conv->out, conv->window.to, tiles, count, gradients);
+        spread_tiles(spread_output, 0, conv->out, own.left, conv->window.to, tiles, count, gradients);
         for (int p = 0; p < POSITIONS; p++)
             multiply_block(&(block){
                 .rows = conv->depth,
-                .columns = sums.padded,
+                .columns = columns,
                 .depth = count,
                 .taps = 1,
                 .a = {.data = inputs.data + p * inputs.position_step, .row_step = 1, .depth_step = depth},
-                .b = {gradients.data + p * gradients.position_step, gradients.panel, gradients.panel_step, 0},
-                .to = {.data = sums.data + p * sums.position_step, .row_step = sums.padded},
-                .accumulate = true,
+                .b = {gradients.data + p * gradients.position_step, panel, .panel_step = gradients.panel_step},
+                .to = {.data = spectrum_at(sums, 0, own.left) + p * sums.position_step, .row_step = sums.panel},
+                .accumulate = first > own.first,
             });
     }
 }
 
-/* Each thread sums its own share of the tiles, and the shares are added in order. */
+static void gather_filters(const convolution *conv, spectrum sums, int shares, int row, int column, const kino_view *to)
+{
+    vector spread[POSITIONS] = {0}, filter[TAPS];
+    for (int share = 0; share < shares; share++)
+        UNROLLED_FOR(p, POSITIONS)
+            spread[p] += load(spectrum_at(sums, row, column) + share * spectrum_size(sums) + p * sums.position_step);
+    both_ways(gather_filter, PATCH, 3, spread, filter);
+    for (int tap = 0; tap < TAPS; tap++)
+        store_some(row_of(to, tap * conv->depth + row) + column, filter[tap], conv->columns - column);
+}
+
+/* Each share of the tiles has sums of its own, and they are added in order. */
 void winograd_correlate(const convolution *conv, const kino_view *gradient)
 {
-    const int shares = kino_threads(), columns = padded_columns(conv->columns);
-    const long total = (long)kino_used_items(conv->out) * tiles_in_item(conv->window.to);
-    spectrum sums = spectrum_for(conv->depth, columns, columns);
-    sums.data = kino_cpu_workspace(KINO_TEAM, shares * spectrum_size(sums));
-#pragma omp parallel num_threads(shares)
+    const division cut = divide_work(conv, 4 * CORRELATED_TILES);
+    spectrum sums = spectrum_for(conv->depth, round_up(conv->columns, cut.width), cut.width);
+    sums.data = kino_cpu_workspace(KINO_TEAM, cut.shares * spectrum_size(sums));
+#pragma omp parallel num_threads(kino_threads())
     {
-#pragma omp for schedule(static)
-        for (int share = 0; share < shares; share++) {
-            spectrum own = sums;
-            own.data += share * spectrum_size(sums);
-            correlate_tiles(conv, total * share / shares, total * (share + 1) / shares, own);
-        }
 #pragma omp for collapse(2) schedule(static)
-        for (int row = 0; row < conv->depth; row++)
-            for (int column = 0; column < conv->columns; column += LANES) {
-                vector spread[POSITIONS] = {0}, filter[TAPS];
-                for (int share = 0; share < shares; share++)
-                    for (int p = 0; p < POSITIONS; p++)
-                        spread[p] +=
-                            load(spectrum_at(sums, row, column) + share * spectrum_size(sums) + p * sums.position_step);
-                both_ways(gather_filter, PATCH, 3, spread, filter);
-                for (int tap = 0; tap < TAPS; tap++)
-                    store_some(row_of(gradient, tap * conv->depth + row) + column, filter[tap], conv->columns - column);
+        for (int left = 0; left < conv->columns; left += cut.width)
+            for (long share = 0; share < cut.shares; share++) {
+                const task part = {cut.tiles * share / cut.shares, cut.tiles * (share + 1) / cut.shares, left,
+                                   KINO_MIN(left + cut.width, conv->columns)};
+                spectrum own = sums;
+                own.data += share * spectrum_size(sums);
+                correlate_tiles(conv, part, own);
             }
+#pragma omp for collapse(2) schedule(static)
+        for (int left = 0; left < conv->columns; left += cut.width)
+            for (int row = 0; row < conv->depth; row++)
+                for (int column = left; column < KINO_MIN(left + cut.width, conv->columns); column += LANES)
+                    gather_filters(conv, sums, cut.shares, row, column, gradient);
     }
 }
