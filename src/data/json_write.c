@@ -59,3 +59,10 @@ bool kino_json_write(const char *path, const cJSON *item, kino_error *err)
     KINO_SCOPED_ARENA(arena);
     return kino_write_text(path, kino_format(&arena, "%s\n", kino_json_text(item, true, &arena)), err);
 }
+
+void kino_json_add_strings(cJSON *object, const char *key, kino_strings texts)
+{
+    cJSON *list = cJSON_AddArrayToObject(object, key);
+    for (size_t i = 0; i < texts.count; i++)
+        cJSON_AddItemToArray(list, cJSON_CreateString(texts.items[i]));
+}

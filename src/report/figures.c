@@ -73,7 +73,9 @@ const char *kino_describe_benchmark(const cJSON *result, kino_arena *arena)
 kino_strings kino_caveats(const cJSON *result, kino_arena *arena)
 {
     kino_strings caveats = {0};
-    if (!kino_json_find(result, "metrics"))
+    if (kino_json_find(result, "imported_from"))
+        KINO_PUSH(arena, &caveats, "The weights are imported, and `kino eval` scores them.");
+    else if (!kino_json_find(result, "metrics"))
         KINO_PUSH(arena, &caveats, "Not scored: this is a stage of another run, or its training has not finished.");
     if (cJSON_IsTrue(kino_json_find(result, "generated_data")))
         KINO_PUSH(arena, &caveats, KINO_GENERATED_NOTE);

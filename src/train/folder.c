@@ -156,7 +156,9 @@ bool kino_write_record(const kino_run_folder *run, const kino_outcome *outcome, 
     cJSON_AddStringToObject(fingerprints, "data", kino_fingerprint_text(run));
     cJSON_AddStringToObject(record, "task", run->setup->task->name);
     kino_recipes_to_json(&run->setup->recipes, record);
-    cJSON_AddBoolToObject(record, "finished", outcome != NULL);
+    cJSON_AddBoolToObject(record, "finished", outcome || run->imported_from);
+    if (run->imported_from)
+        cJSON_AddStringToObject(record, "imported_from", run->imported_from);
     if (outcome)
         kino_outcome_to_json(outcome, record);
     cJSON *labelled = cJSON_AddArrayToObject(record, "labelled_ids");

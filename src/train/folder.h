@@ -16,6 +16,8 @@
 /* Of run.json and of both checkpoints. */
 enum { KINO_RUN_FORMAT = 1 };
 
+#define KINO_CHOSEN_BY_IMPORT "import"
+
 /* An open run: its options, its data and its device. */
 typedef struct {
     kino_setup *setup;
@@ -23,10 +25,11 @@ typedef struct {
     const char *folder;
     const kino_device *device;
     kino_findings findings;
-    kino_strings stages;    /* the folders of those trained before it */
-    long stage_steps;       /* that they have taken, together */
-    kino_arena *data_arena; /* if it is not `arena` */
-    bool quiet;             /* opening says nothing about the data */
+    kino_strings stages;       /* the folders of those trained before it */
+    long stage_steps;          /* that they have taken, together */
+    kino_arena *data_arena;    /* if it is not `arena` */
+    bool quiet;                /* opening says nothing about the data */
+    const char *imported_from; /* the checkpoint's name, if the weights were trained elsewhere */
 } kino_run_folder;
 
 const char *kino_path_in(const kino_run_folder *run, const char *file);

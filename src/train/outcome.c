@@ -1,5 +1,7 @@
 #include "train/outcome.h"
 
+#include "train/folder.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -11,6 +13,9 @@ void kino_label_outcome(kino_outcome *outcome)
         kino_add_note(&outcome->result, KINO_TEST_SELECTED_NOTE);
     else if (strcmp(outcome->chosen_by, "held_out") == 0)
         kino_add_note(&outcome->result, "The held-out videos chose the checkpoint.");
+    else if (strcmp(outcome->chosen_by, KINO_CHOSEN_BY_IMPORT) == 0)
+        kino_add_note(&outcome->result,
+                      "The weights are imported: Kino cannot tell which videos trained or chose them.");
 }
 
 static void add_tally(kino_tally *sum, const kino_tally *part)

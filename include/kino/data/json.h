@@ -60,6 +60,7 @@ bool kino_json_tuple(const kino_json *json, const cJSON *item, const char *key, 
 
 /* An empty object to build on with cJSON's own functions. The arena deletes it. */
 cJSON *kino_json_new(kino_arena *arena);
+void kino_json_add_strings(cJSON *object, const char *key, kino_strings texts);
 /* Text whose numbers read back to the same bits, which cJSON_Print's do not. NaN and infinity become null. */
 const char *kino_json_text(const cJSON *item, bool indented, kino_arena *arena);
 /* Writes the indented text atomically. */

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kino/score/result.h"
+#include "kino/train/exchange.h"
 #include "kino/train/optimizer.h"
 #include "kino/train/question.h"
 #include "kino/train/retriever.h"
@@ -103,4 +104,7 @@ typedef struct kino_task {
     /* For `kino index` and `kino search`, after `open_to_predict`. Without `predict`, a video's answer is its
      * embedding. */
     kino_retriever_maker *retriever;
+
+    /* Optional, for `kino import` and `kino export`. */
+    const kino_exchange *exchange;
 } kino_task;

@@ -5,7 +5,6 @@
 
 #include <errno.h>
 #include <string.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 static const char *path_in(const kino_hub_model *model, const char *part, const char *name)
@@ -39,22 +38,16 @@ void kino_hub_remember_commit(const kino_hub_model *model, const char *commit)
         kino_write_text(path, commit, &ignored);
 }
 
-static void close_lock(void *lock) { fclose(lock); }
-
-/* The lock that huggingface_hub takes too. A file system without locks is no reason to refuse: the hash still checks.
- */
+/* The lock that huggingface_hub takes too. */
 static bool take_turn(const kino_hub_model *model, const kino_hub_file *file, kino_arena *turn, kino_error *err)
 {
-    if (!kino_make_folder(model->locks, err))
+    const char *lock = kino_format(turn, "%s/%s.lock", model->locks, file->hash);
+    bool busy;
+    if (!kino_make_folder(model->locks, err) || !kino_take_file_lock(lock, turn, &busy, err))
         return false;
-    FILE *lock = fopen(kino_format(turn, "%s/%s.lock", model->locks, file->hash), "ae");
-    if (!lock)
-        return kino_fail(err, "%s: cannot write: %s", model->locks, strerror(errno));
-    kino_defer(turn, close_lock, lock);
-    if (flock(fileno(lock), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
-        return true;
-    kino_note("waiting for another process, which is fetching %s of %s", file->name, model->name);
-    return flock(fileno(lock), LOCK_EX) == 0 || kino_fail(err, "%s: cannot lock: %s", model->locks, strerror(errno));
+    if (busy)
+        kino_note("waiting for another process, which is fetching %s of %s", file->name, model->name);
+    return !busy || kino_take_file_lock(lock, turn, NULL, err);
 }
 
 static bool move(const char *from, const char *to, kino_error *err)

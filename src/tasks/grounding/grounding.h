@@ -136,3 +136,5 @@ bool kino_grounding_open_to_predict(void *self, const kino_request *request, kin
                                     kino_error *err);
 bool kino_grounding_answer(void *self, kino_weights *weights, const kino_question *question, cJSON *answer,
                            kino_error *err);
+
+extern const kino_exchange kino_grounding_exchange;

@@ -224,4 +224,5 @@ const kino_task kino_grounding_task = {
     .evaluate = kino_grounding_evaluate,
     .open_to_predict = kino_grounding_open_to_predict,
     .predict = kino_grounding_answer,
+    .exchange = &kino_grounding_exchange,
 };

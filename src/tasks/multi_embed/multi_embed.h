@@ -83,3 +83,5 @@ bool kino_multi_embed(const multi_embedder *embedder, const kino_features *featu
                       kino_error *err);
 
 bool kino_multi_retriever(void *self, kino_weights *weights, kino_arena *arena, kino_retriever *out, kino_error *err);
+
+extern const kino_exchange kino_multi_exchange;

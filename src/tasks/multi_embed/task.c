@@ -169,4 +169,5 @@ const kino_task kino_multi_embed_task = {
     .evaluate = kino_retrieval_evaluate,
     .open_to_predict = open_to_predict,
     .retriever = kino_multi_retriever,
+    .exchange = &kino_multi_exchange,
 };

@@ -230,4 +230,5 @@ const kino_task kino_proposals_task = {
     .evaluate = kino_proposals_evaluate,
     .open_to_predict = open_to_predict,
     .predict = kino_proposals_answer,
+    .exchange = &kino_proposals_exchange,
 };

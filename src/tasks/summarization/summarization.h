@@ -50,3 +50,5 @@ bool kino_summarization_validate(void *self, kino_weights *weights, kino_split s
                                  kino_error *err);
 bool kino_summarization_evaluate(void *self, kino_weights *weights, kino_split split, const char *folder,
                                  kino_result *result, kino_error *err);
+
+extern const kino_exchange kino_summarization_exchange;

@@ -181,4 +181,5 @@ const kino_task kino_summarization_task = {
     .evaluate = kino_summarization_evaluate,
     .open_to_predict = open_to_predict,
     .predict = kino_summarization_answer,
+    .exchange = &kino_summarization_exchange,
 };

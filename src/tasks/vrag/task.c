@@ -205,4 +205,5 @@ const kino_task kino_vrag_task = {
     .evaluate = kino_retrieval_evaluate,
     .open_to_predict = open_to_predict,
     .retriever = kino_vrag_retriever,
+    .exchange = &kino_vrag_exchange,
 };

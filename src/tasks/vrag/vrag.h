@@ -71,3 +71,5 @@ bool kino_vrag_lacks_whitening(const vrag_task *task, const kino_weights *weight
 bool kino_vrag_prepare(vrag_task *task, kino_weights *weights, kino_error *err);
 
 bool kino_vrag_retriever(void *self, kino_weights *weights, kino_arena *arena, kino_retriever *out, kino_error *err);
+
+extern const kino_exchange kino_vrag_exchange;

@@ -1,0 +1,20 @@
+/* A run's weights as a state dict that the PyTorch model loads strictly. */
+#pragma once
+
+#include "kino/train/setup.h"
+
+/* The file's metadata has the protocol and the model's options under this prefix, and an import takes them back. */
+#define KINO_EXPORTED_OPTION "kino."
+
+bool kino_is_exported_option(const char *key);
+
+typedef struct {
+    const char *source; /* the folder of the run, or of the fold or stage that was exported */
+    size_t tensors;
+    kino_strings unmatched; /* "key=value" of the run, for which the PyTorch model has no counterpart */
+    kino_strings notes;
+} kino_exported;
+
+/* It replaces no file but an earlier export. */
+bool kino_export(const char *folder, kino_strings overrides, const char *path, const kino_task *const *tasks,
+                 kino_arena *arena, kino_exported *out, kino_error *err);
