@@ -1,5 +1,7 @@
 #include "data/archive.h"
 
+#include "data/inflate.h"
+
 #include <zip.h>
 
 static void discard_archive(void *archive) { zip_discard(archive); }
@@ -29,25 +31,41 @@ kino_strings kino_archive_names(kino_archive *archive, kino_arena *arena)
 
 bool kino_archive_has(kino_archive *archive, const char *name) { return zip_name_locate(archive, name, 0) >= 0; }
 
-bool kino_archive_read(kino_archive *archive, const char *name, kino_arena *arena, kino_bytes *out, kino_error *err)
+/* The member as it is stored, if `flags` has ZIP_FL_COMPRESSED. */
+static bool read_member(zip_t *archive, const zip_stat_t *entry, zip_flags_t flags, kino_bytes to, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
+    zip_file_t *member = zip_fopen_index(archive, entry->index, flags);
+    if (!member)
+        return kino_fail(err, "cannot be read: %s", zip_strerror(archive));
+    kino_defer(&scratch, close_member, member);
+    const zip_int64_t got = zip_fread(member, to.data, to.size);
+    return got == (zip_int64_t)to.size ||
+           kino_fail(err, "damaged: %s", got < 0 ? zip_file_strerror(member) : "cut short");
+}
+
+/* libdeflate is three times as fast as libzip's zlib. */
+static bool inflate_member(zip_t *archive, const zip_stat_t *entry, kino_bytes to, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const kino_bytes stored = {kino_alloc(&scratch, entry->comp_size, 1), entry->comp_size};
+    return read_member(archive, entry, ZIP_FL_COMPRESSED, stored, err) &&
+           (kino_inflate(KINO_BARE_DEFLATE, stored, to) || kino_fail(err, "damaged: the compressed data are invalid"));
+}
+
+bool kino_archive_read(kino_archive *archive, const char *name, kino_arena *arena, kino_bytes *out, kino_error *err)
+{
     zip_stat_t entry;
     if (zip_stat(archive, name, 0, &entry) != 0)
         return kino_fail(err, "is not in the archive");
     if (!kino_check_array_bytes(entry.comp_size, entry.size, err))
         return false;
-    zip_file_t *member = zip_fopen_index(archive, entry.index, 0);
-    if (!member)
-        return kino_fail(err, "cannot be read: %s", zip_strerror(archive));
-    kino_defer(&scratch, close_member, member);
-
     *out = (kino_bytes){kino_alloc(arena, entry.size, 1), entry.size};
-    char beyond; /* the checksum is tested by the read that meets the end; PyTorch can be told to write none */
-    if (zip_fread(member, out->data, out->size) == (zip_int64_t)out->size &&
-        (!entry.crc || zip_fread(member, &beyond, 1) == 0))
-        return true;
-    return kino_fail(err, "damaged: %s", zip_file_strerror(member));
+    const bool deflated = entry.comp_method == ZIP_CM_DEFLATE && entry.comp_size <= entry.size;
+    if (!(deflated ? inflate_member(archive, &entry, *out, err) : read_member(archive, &entry, 0, *out, err)))
+        return false;
+    /* PyTorch can be told to write no checksum. */
+    return !entry.crc || entry.crc == kino_crc32(*out) || kino_fail(err, "damaged: CRC error");
 }
 
 static bool add_member(zip_t *archive, const kino_archive_member *member)

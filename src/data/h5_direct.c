@@ -1,7 +1,8 @@
 #include "data/h5_direct.h"
 
+#include "data/inflate.h"
+
 #include <errno.h>
-#include <libdeflate.h>
 #include <lzf.h>
 #include <string.h>
 #include <unistd.h>
@@ -192,7 +193,7 @@ static const char *unshuffled(const char *planes, size_t count, size_t size, cha
 }
 
 typedef struct {
-    struct libdeflate_decompressor *zlib;
+
     char *inflated, *ordered; /* a chunk each */
 } decoder;
 
@@ -206,8 +207,7 @@ static const char *decode(const kino_h5_fetched *found, const chunk *one, const 
         values = stored.size == bytes ? stored.data : NULL;
     else if (found->compression == KINO_H5_LZF
                  ? lzf_decompress(stored.data, (unsigned)stored.size, with->inflated, (unsigned)bytes) != bytes
-                 : libdeflate_zlib_decompress(with->zlib, stored.data, stored.size, with->inflated, bytes, NULL) !=
-                       LIBDEFLATE_SUCCESS)
+                 : !kino_inflate(KINO_ZLIB, stored, (kino_bytes){with->inflated, bytes}))
         values = NULL;
     return values && found->shuffled && !(one->skipped & 1)
                ? unshuffled(values, found->chunk_values, found->type.size, with->ordered)
@@ -234,19 +234,14 @@ static void scatter(const kino_h5_fetched *found, const chunk *one, const char *
         } while (advance(place, rank - 1, NULL, inside));
 }
 
-static void free_zlib(void *zlib) { libdeflate_free_decompressor(zlib); }
-
 bool kino_h5_unpack(const kino_h5_fetched *fetched, const kino_array *out, kino_error *err)
 {
     if (fetched->descriptor >= 0)
         return read_in_place(fetched, out, err);
     KINO_SCOPED_ARENA(scratch);
     const size_t bytes = fetched->chunk_values * fetched->type.size;
-    const decoder with = {libdeflate_alloc_decompressor(), kino_alloc(&scratch, bytes, 1),
-                          kino_alloc(&scratch, bytes, fetched->shuffled)};
-    if (!with.zlib)
-        kino_out_of_memory(1, bytes);
-    kino_defer(&scratch, free_zlib, with.zlib);
+    const decoder with = {kino_alloc(&scratch, bytes, 1), kino_alloc(&scratch, bytes, fetched->shuffled)};
+
     for (size_t i = 0; i < fetched->chunks.count; i++) {
         const chunk *one = &fetched->chunks.items[i];
         const char *values = decode(fetched, one, &with);
