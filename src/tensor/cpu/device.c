@@ -1,5 +1,6 @@
 #include "kino/tensor/device.h"
 
+#include "kino/base/crowding.h"
 #include "kino/base/limits.h"
 #include "kino/base/threads.h"
 #include "tensor/cpu/cpu.h"
@@ -24,7 +25,12 @@ static void *allocate(size_t bytes)
         return NULL;
     if (bytes >= HUGE_PAGE)
         madvise(memory, bytes, MADV_HUGEPAGE); /* strided kernels touch a new small page with almost every row */
-    return memset(memory, 0, bytes);
+    /* Dropped pages return as zeros when they are first touched, so room for a longer video than comes costs nothing.
+     */
+    const size_t whole_pages = bytes / HUGE_PAGE * HUGE_PAGE;
+    const size_t dropped = whole_pages && madvise(memory, whole_pages, MADV_DONTNEED) == 0 ? whole_pages : 0;
+    memset((char *)memory + dropped, 0, bytes - dropped);
+    return memory;
 }
 
 typedef struct {
@@ -72,18 +78,30 @@ static void flush_subnormals(bool flush __attribute__((unused)))
 #endif
 }
 
-static void run(const kino_device *device, const kino_call *calls, size_t count)
+typedef struct {
+    const kino_device *device;
+    const kino_call *next, *end;
+} calls_left;
+
+static void run_some(void *context)
 {
-    kino_cpu_kernel *const *kernels = device->kernels;
-    const bool in_bf16 = device == kino_cpu_in_bf16();
+    calls_left *left = context;
+    kino_cpu_kernel *const *kernels = left->device->kernels;
+    const bool in_bf16 = left->device == kino_cpu_in_bf16();
     flush_subnormals(true);
-    for (size_t i = 0; i < count; i++) {
-        kino_call call = calls[i];
+    do {
+        kino_call call = *left->next++;
         call.settings.in_bf16 = in_bf16;
         if (kino_used_rows(&call.out))
             kernels[call.kernel](&call);
-    }
+    } while (left->next < left->end && !kino_crowding_is_due());
     flush_subnormals(false);
+}
+
+static void run(const kino_device *device, const kino_call *calls, size_t count)
+{
+    for (calls_left left = {device, calls, calls + count}; left.next < left.end;)
+        kino_run_uncrowded(run_some, &left);
 }
 
 #define CPU(label, set)                                                                                               \
