@@ -71,11 +71,12 @@ static kino_inspector *inspector_of(const char *path)
     return kino_has_any_extension(path, KINO_TENSOR_FILE_EXTENSIONS) ? inspect_checkpoint : NULL;
 }
 
-/* A run's log has JSON lines, but none about videos. */
+/* A run's log has JSON lines, but none about videos. Few .bin and .tar files among data are checkpoints. */
 static bool is_part(const char *path, int depth)
 {
     return kino_is_folder(path) ? depth < DEEPEST_PART
-                                : inspector_of(path) && strcmp(kino_base_name(path), "metrics.jsonl") != 0;
+                                : inspector_of(path) && strcmp(kino_base_name(path), "metrics.jsonl") != 0 &&
+                                      !kino_has_any_extension(path, ".bin .tar");
 }
 
 static bool inspect_folder(kino_inspection *report, int depth, kino_error *err)
