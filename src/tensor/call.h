@@ -68,6 +68,14 @@ typedef struct {
     bool transposed; /* apply the filters mirrored, from their outputs to their inputs */
 } kino_window;
 
+/* The input's coordinate at an offset from an output's, or -1 where a transposed stride falls between two. */
+KINO_MATH int kino_under(const kino_window *window, int at, int offset)
+{
+    if (window->stride == 1 || !window->transposed)
+        return at * window->stride + offset;
+    return (at + offset) % window->stride ? -1 : (at + offset) / window->stride;
+}
+
 /* The form in which a device would have the weights in[1] of a convolution or of a matrix product. */
 typedef struct kino_arrangement {
     int form;                     /* the device's own number for it, from 1 */
@@ -163,18 +171,22 @@ KINO_MATH int kino_item_length(const kino_view *view, int item)
 }
 KINO_MATH int kino_used_rows(const kino_view *view) { return kino_item_start(view, kino_used_items(view)); }
 
-/* The item that a row in use belongs to. */
-KINO_MATH int kino_item_of(const kino_view *view, int row)
+/* The last of `count` rising starts that is at most `place`. */
+KINO_MATH int kino_last_at_most(const int *starts, int count, int place)
 {
-    if (!view->offsets)
-        return row / view->length;
     int low = 0;
-    for (int high = kino_used_items(view); high - low > 1;) {
+    for (int high = count; high - low > 1;) {
         const int middle = (low + high) / 2;
-        if (view->offsets[middle] <= row)
+        if (starts[middle] <= place)
             low = middle;
         else
             high = middle;
     }
     return low;
+}
+
+/* The item that a row in use belongs to. */
+KINO_MATH int kino_item_of(const kino_view *view, int row)
+{
+    return view->offsets ? kino_last_at_most(view->offsets, kino_used_items(view), row) : row / view->length;
 }

@@ -14,14 +14,6 @@ static line line_of(const kino_view *view, const kino_grid *grid, int item, int 
                 : (line){start, kino_item_length(view, item)};
 }
 
-/* The input's coordinate at an offset from an output's, or -1 where a transposed stride falls between two. */
-static int under(const kino_window *window, int at, int offset)
-{
-    if (window->stride == 1 || !window->transposed)
-        return at * window->stride + offset;
-    return (at + offset) % window->stride ? -1 : (at + offset) / window->stride;
-}
-
 /* Output rows from (y, x) to the end of their line, or fewer. */
 typedef struct {
     int item, y, x, count;
@@ -42,7 +34,7 @@ static run run_from(const convolution *conv, int row, int most)
 static line line_under(const convolution *conv, run at, int window_line)
 {
     const kino_window *window = &conv->window;
-    return line_of(conv->in, window->from, at.item, under(window, at.y, window_line - window->height / 2));
+    return line_of(conv->in, window->from, at.item, kino_under(window, at.y, window_line - window->height / 2));
 }
 
 void find_windows(const convolution *conv, int first, int count, const float *zeros, const float **rows)
@@ -54,7 +46,7 @@ void find_windows(const convolution *conv, int first, int count, const float *ze
             const line source = line_under(conv, at, tap / window->width);
             const int offset = tap % window->width - window->width / 2;
             for (int i = 0; i < at.count; i++) {
-                const int x = under(window, at.x + i, offset);
+                const int x = kino_under(window, at.x + i, offset);
                 rows[tap * count + done + i] = x >= 0 && x < source.length ? row_of(conv->in, source.start + x) : zeros;
             }
         }
