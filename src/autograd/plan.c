@@ -6,6 +6,8 @@
 
 #include <assert.h>
 
+enum { WORTH_RECOMPUTING = 4 << 20 }; /* bytes of a tensor */
+
 struct kino_plan {
     const kino_graph *graph;
     const kino_device *device;
@@ -76,15 +78,16 @@ static size_t lay_out(const kino_plan *plan, kino_tensors nodes, bool reuse, siz
     return reuse && queue && bytes > queue->free_bytes() / 4 ? kino_lay_out(plan->graph, nodes, true, offsets) : bytes;
 }
 
-static bool build(kino_plan *plan, kino_compile_args args, kino_error *err)
+static bool build(kino_plan *plan, kino_graph *graph, kino_compile_args args, kino_error *err)
 {
-    const kino_graph *graph = plan->graph;
     if (graph->error)
         return kino_fail(err, "%s", graph->error);
     if (!args.plain)
         kino_fuse(graph, kino_prune(graph));
     if (!kino_arrange_frozen(graph, kino_prune(graph), err))
         return false;
+    if (!args.plain && !plan->device->queue)
+        kino_recompute(graph, kino_prune(graph), args.frugal ? 0 : WORTH_RECOMPUTING);
     const kino_tensors nodes = kino_prune(graph);
 
     size_t *offsets = KINO_NEW(graph->arena, size_t, graph->nodes.count);
@@ -106,7 +109,7 @@ kino_plan *kino_compile_with(kino_graph *graph, kino_compile_args args, kino_err
     kino_plan *plan = KINO_NEW(graph->arena, kino_plan, 1);
     *plan = (kino_plan){.graph = graph, .device = graph->weights->device};
     kino_defer(graph->arena, forget_read, plan);
-    return build(plan, args, err) ? plan : NULL;
+    return build(plan, graph, args, err) ? plan : NULL;
 }
 
 size_t kino_plan_bytes(const kino_plan *plan) { return plan->bytes; }

@@ -17,6 +17,10 @@ void kino_fuse(const kino_graph *graph, kino_tensors nodes);
 /* Arranges frozen weights for good, in memory of their own. Their plain form is left unneeded. */
 bool kino_arrange_frozen(const kino_graph *graph, kino_tensors nodes, kino_error *err);
 
+/* Lets the backward pass compute cheap tensors of at least that size again. The graph is left with `nodes` and those.
+ */
+void kino_recompute(kino_graph *graph, kino_tensors nodes, size_t least_bytes);
+
 /* Gives each node that needs memory of its own a place in one block, as offsets[id], and returns the block's size.
  * With `reuse`, tensors whose lives do not overlap may share a place. */
 size_t kino_lay_out(const kino_graph *graph, kino_tensors nodes, bool reuse, size_t *offsets);

@@ -74,6 +74,34 @@ TEST(a_deep_residual_chain_needs_two_buffers_and_one_product_a_layer)
     assert_int_equal(ops_of(plan, graph), 2 * LAYERS);
 }
 
+/* Ten layers whose products read a norm's rescaled and thinned output. */
+static float normed_layers(bool frugal, size_t *bytes)
+{
+    kino_graph *graph = new_graph(kino_widest_isa());
+    kino_tensor *first = learned(graph, "x", kino_matrix(1024, 16)), *x = first;
+    for (int layer = 0; layer < 10; layer++) {
+        x = kino_dropout(kino_layer_norm(x, kino_format(arena, "norm%d", layer)), 0.1F);
+        x = kino_linear(x, kino_format(arena, "layer%d", layer), .out = 16);
+    }
+    const kino_tensors parameters = kino_backward(kino_sum_of_squares(x));
+    kino_tensor *total = kino_scalar(graph, 0);
+    for (size_t i = 0; i < parameters.count; i++)
+        total = kino_add(total, kino_sum_of_squares(kino_gradient(parameters.items[i])));
+    total = kino_output(total, "total");
+    kino_plan *plan = kino_compile(graph, &err, .frugal = frugal);
+    kino_run(plan, kino_batch_new(graph, arena), 0);
+    *bytes = kino_plan_bytes(plan);
+    return *kino_read(plan, total, NULL);
+}
+
+TEST(recomputing_halves_the_memory_and_changes_no_value)
+{
+    size_t kept, recomputed;
+    const float expected = normed_layers(false, &kept);
+    assert_near(normed_layers(true, &recomputed), expected, 0);
+    assert_true(expected > 0 && recomputed < kept / 2);
+}
+
 TEST(stored_weights_must_fit)
 {
     kino_weight stored = {"layer.weight", {3, 2}, random_floats("w", 6)};
@@ -102,4 +130,5 @@ TEST(weights_that_outgrow_the_memory_together_are_refused)
 }
 
 RUN_TESTS(CASE(fusion_and_reuse_change_no_value), CASE(a_deep_residual_chain_needs_two_buffers_and_one_product_a_layer),
-          CASE(stored_weights_must_fit), CASE(weights_that_outgrow_the_memory_together_are_refused))
+          CASE(recomputing_halves_the_memory_and_changes_no_value), CASE(stored_weights_must_fit),
+          CASE(weights_that_outgrow_the_memory_together_are_refused))

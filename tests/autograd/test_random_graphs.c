@@ -310,7 +310,7 @@ static bool check_graph(int seed)
     for (size_t i = 0; i < now.leaves.count; i++)
         if (kino_gradient(now.leaves.items[i].tensor))
             slopes[i] = kino_output(kino_gradient(now.leaves.items[i].tensor), "slope");
-    kino_plan *plan = kino_compile(now.graph, &err, .plain = one_in(8));
+    kino_plan *plan = kino_compile(now.graph, &err, .plain = one_in(8), .frugal = one_in(2));
     if (!plan)
         fail_at(__FILE__, __LINE__, "KINO_GRAPH=%d: %s", seed, err.message);
 

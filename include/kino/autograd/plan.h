@@ -9,7 +9,8 @@ typedef struct kino_plan kino_plan;
 /* A graph compiles once. Its arena owns the plan. */
 #define kino_compile(graph, err, ...) kino_compile_with(graph, (kino_compile_args){__VA_ARGS__}, err)
 typedef struct {
-    bool plain; /* no fusion and no reuse of memory */
+    bool plain;  /* no fusion and no reuse of memory */
+    bool frugal; /* the backward pass computes small cheap tensors again, as it does large ones */
 } kino_compile_args;
 kino_plan *kino_compile_with(kino_graph *graph, kino_compile_args args, kino_error *err);
 

@@ -84,7 +84,8 @@ static void for_each_slab(const kino_call *call, void (*compute)(const kino_call
     const int items = kino_used_items(out), heads = call->settings.pairs.heads, block_rows = call->settings.pairs.block;
     const int team = team_for((size_t)kino_used_rows(&call->in[0]) * call->in[0].width * out->width / heads / 16);
     const int slabs = block_rows ? divide_up(out->longest, block_rows) : divide_up(team, items * heads);
-#pragma omp parallel for collapse(3) schedule(dynamic) num_threads(team)
+/* Neighbouring heads and blocks share cache lines, so a thread takes long runs of them. */
+#pragma omp parallel for collapse(3) schedule(guided) num_threads(team)
     for (int item = 0; item < items; item++)
         for (int head = 0; head < heads; head++)
             for (int number = 0; number < slabs; number++) {

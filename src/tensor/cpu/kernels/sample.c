@@ -29,10 +29,30 @@ INLINE void sample_band(const kino_call *call, const float *band, target to, int
     }
 }
 
+/* One column, as in a rearrangement of values, would fill one lane of each vector. */
+static void sample_column(const kino_call *call, const float *column, target to)
+{
+    const int *starts = call->in[1].data, rows = call->out.length;
+    const kino_entry *entries = call->in[2].data;
+    for (int row = 0; row < rows; row++) {
+        float sum = 0;
+        for (int entry = starts[row]; entry < starts[row + 1]; entry++)
+            sum += entries[entry].weight * column[entries[entry].source];
+        to.data[row] = sum;
+    }
+    for (int row = 0; (to.bias || to.addend || to.relu || to.mask) && row < rows; row++)
+        finish_one(to, row, 0, (vector){to.data[row]}, 1);
+}
+
 static void sample_item(const kino_call *call, int item, int left, int width)
 {
     const kino_view *in = &call->in[0];
     const float *band = row_of(in, item * in->length);
+    const target to = target_from(target_of(call), item * call->out.length, left);
+    if (in->width == 1) {
+        sample_column(call, band, to);
+        return;
+    }
     if (width != in->width) {
         float *copy = kino_cpu_workspace(KINO_OWN, (size_t)in->length * width);
         for (ptrdiff_t row = 0; row < in->length; row++) {
@@ -42,7 +62,6 @@ static void sample_item(const kino_call *call, int item, int left, int width)
         }
         band = copy;
     }
-    const target to = target_from(target_of(call), item * call->out.length, left);
     if (width == LANES)
         sample_band(call, band, to, in->width - left, 1);
     else if (width == 2 * LANES)

@@ -1,0 +1,80 @@
+/* The backward pass reads many tensors that follow cheaply from others that it reads too: a norm's output from its
+ * input, a selection from the whole. It computes those again, so that they need not wait in memory. */
+#include "autograd/planner.h"
+
+enum { LONGEST_CHAIN = 8, SMALLER_BY = 16 };
+
+typedef struct {
+    bool read_backward;
+    int chain; /* the ops that compute it again; 0 if it cannot be */
+    kino_tensor *again;
+} fate;
+
+static bool is_cheap(const kino_tensor *x)
+{
+    const kino_kernel kernel = x->op->kernel;
+    return x->op->storage == KINO_COMPUTED && (kernel == KINO_MAP || kernel == KINO_DROPOUT || kernel == KINO_ROWWISE ||
+                                               kernel == KINO_TAKE || kernel == KINO_COLUMNS);
+}
+
+/* Whether the backward pass can have `input` without keeping about as much as `x` would take. */
+static bool is_at_hand(const kino_tensor *input, const kino_tensor *x, const fate *fates)
+{
+    if (input->op->storage == KINO_VIEW && is_at_hand(input->input[0], x, fates))
+        return true;
+    return input->op->storage >= KINO_INPUT || fates[input->id].read_backward || fates[input->id].chain ||
+           kino_bytes_of(input->shape) * SMALLER_BY < kino_bytes_of(x->shape);
+}
+
+static int chain_of(const kino_tensor *x, const fate *fates)
+{
+    int chain = 1;
+    for (int i = 0; i < KINO_MAX_INPUTS && x->input[i]; i++) {
+        if (!is_at_hand(x->input[i], x, fates))
+            return 0;
+        chain += fates[x->input[i]->id].chain;
+    }
+    return chain <= LONGEST_CHAIN ? chain : 0;
+}
+
+/* Points a node at second copies of its inputs, and appends those that are new to `order`. */
+static void read_copies(kino_tensor *node, fate *fates, kino_tensors *order)
+{
+    for (int i = 0; i < KINO_MAX_INPUTS; i++) {
+        fate *input = node->input[i] ? &fates[node->input[i]->id] : NULL;
+        if (!input || !input->chain)
+            continue;
+        if (!input->again) {
+            input->again = kino_copy(node->graph->arena, node->input[i], 1, sizeof *node);
+            input->again->backward = true;
+            read_copies(input->again, fates, order);
+            KINO_PUSH(node->graph->arena, order, input->again);
+        }
+        node->input[i] = input->again;
+    }
+}
+
+void kino_recompute(kino_graph *graph, kino_tensors nodes, size_t least_bytes)
+{
+    KINO_SCOPED_ARENA(scratch);
+    fate *fates = KINO_NEW(&scratch, fate, graph->nodes.count);
+    for (size_t n = 0; n < nodes.count; n++)
+        for (int i = 0; nodes.items[n]->backward && i < KINO_MAX_INPUTS; i++)
+            if (nodes.items[n]->input[i])
+                fates[nodes.items[n]->input[i]->id].read_backward = true;
+    for (size_t n = 0; n < nodes.count; n++) {
+        const kino_tensor *x = nodes.items[n];
+        if (!x->backward && is_cheap(x) && kino_bytes_of(x->shape) >= least_bytes)
+            fates[x->id].chain = chain_of(x, fates);
+    }
+
+    kino_tensors order = {0};
+    for (size_t n = 0; n < nodes.count; n++) {
+        if (nodes.items[n]->backward)
+            read_copies(nodes.items[n], fates, &order);
+        KINO_PUSH(graph->arena, &order, nodes.items[n]);
+    }
+    for (size_t n = 0; n < order.count; n++)
+        order.items[n]->id = (int)n;
+    graph->nodes = order;
+}
