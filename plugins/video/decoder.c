@@ -1,30 +1,8 @@
 #include "decoder.h"
 
-#include "clock.h"
-#include "scaler.h"
-
 #include <libavutil/parseutils.h>
 
 enum { MATRIX_BYTES = 9 * sizeof(int32_t) };
-
-/* From the stored picture to the upright one: first swap the axes, then reverse them. */
-typedef struct {
-    bool swap, reverse_x, reverse_y;
-} orientation;
-
-typedef struct {
-    kino_scaler *scaler;
-    int index; /* of the frame that it holds */
-} conversion;
-
-struct kino_decoder {
-    kino_track track;
-    kino_clock clock;
-    kino_video_facts *facts;
-    orientation turn;
-    AVFrame *held[2], *ahead; /* frame i is held[i % 2] */
-    conversion whole, scaled;
-};
 
 static const int32_t *stream_matrix(const AVStream *stream)
 {
@@ -49,20 +27,19 @@ static int64_t ticks_lasted(const AVFrame *frame)
 }
 
 /* The display matrix shows (x, y) at (m0 x + m3 y, m1 x + m4 y). Other angles go to the nearest right one. */
-static orientation orientation_of(const AVStream *stream, const AVFrame *frame)
+static kino_orientation orientation_of(const AVStream *stream, const AVFrame *frame)
 {
     const AVFrameSideData *side = av_frame_get_side_data(frame, AV_FRAME_DATA_DISPLAYMATRIX);
     const int32_t *m = side && side->size >= MATRIX_BYTES ? (const int32_t *)side->data : stream_matrix(stream);
     if (!m)
-        return (orientation){0};
+        return (kino_orientation){0};
     const bool swap = llabs(m[1]) > llabs(m[0]);
-    return (orientation){swap, m[swap ? 3 : 0] < 0, m[swap ? 1 : 4] < 0};
+    return (kino_orientation){swap, m[swap ? 3 : 0] < 0, m[swap ? 1 : 4] < 0};
 }
 
-static kino_image upright(const AVFrame *rgb, orientation turn)
+kino_image kino_upright(kino_image stored, kino_orientation turn)
 {
-    kino_image image = turn.swap ? (kino_image){rgb->data[0], rgb->height, rgb->width, rgb->linesize[0], 3}
-                                 : (kino_image){rgb->data[0], rgb->width, rgb->height, 3, rgb->linesize[0]};
+    kino_image image = turn.swap ? (kino_image){stored.pixels, stored.height, stored.width, stored.down, stored.across} : stored;
     image.pixels = kino_pixel_at(image, turn.reverse_x ? image.width - 1 : 0, turn.reverse_y ? image.height - 1 : 0);
     image.across *= turn.reverse_x ? -1 : 1;
     image.down *= turn.reverse_y ? -1 : 1;
@@ -99,11 +76,12 @@ static bool decode_first(kino_decoder *decoder, kino_error *err)
     if (!kino_read_track(&decoder->track, decoder->ahead))
         return kino_fail(err, "no frame of its video stream decodes");
     decoder->turn = orientation_of(stream, first);
+ decoder->origin = kino_stamp_of(first, stream);
     *decoder->facts = (kino_video_facts){
         .width = decoder->turn.swap ? first->height : first->width,
         .height = decoder->turn.swap ? first->width : first->height,
         .rate = rate_of(stream),
-        .promised = promise_of(decoder->track.input, stream, kino_stamp_of(first, stream)),
+        .promised = promise_of(decoder->track.input, stream, decoder->origin),
     };
     return true;
 }
@@ -117,7 +95,9 @@ kino_decoder *kino_decoder_open(const char *path, int threads, kino_video_facts 
     AVStream *stream = kino_choose_stream(input, AVMEDIA_TYPE_VIDEO);
     kino_decoder *decoder = KINO_NEW(arena, kino_decoder, 1);
     *decoder = (kino_decoder){
-        .facts = facts,
+        .path = path,
+.threads = threads,
+.facts = facts,
         .held = {kino_new_av_frame(arena), kino_new_av_frame(arena)},
         .ahead = kino_new_av_frame(arena),
         .whole = {kino_new_scaler(arena), -1},
@@ -152,11 +132,12 @@ bool kino_decoder_convert(kino_decoder *decoder, int index, int width, int heigh
         return kino_fail(err, "needs frames of %d x %d; the limit is %d each way", width, height, LONGEST_SIDE);
     const bool swap = decoder->turn.swap, whole = width == decoder->facts->width && height == decoder->facts->height;
     const kino_picture_form rgb = {swap ? height : width, swap ? width : height, AV_PIX_FMT_RGB24, .full_range = true};
-    conversion *made = whole ? &decoder->whole : &decoder->scaled;
+    kino_conversion *made = whole ? &decoder->whole : &decoder->scaled;
     const bool at_hand = made->index == index && memcmp(&made->scaler->to, &rgb, sizeof rgb) == 0;
     if (!at_hand && !kino_scale(made->scaler, decoder->held[index % 2], rgb, err))
         return false;
     made->index = index;
-    *image = upright(made->scaler->out, decoder->turn);
+    const AVFrame *out = made->scaler->out;
+    *image = kino_upright((kino_image){out->data[0], out->width, out->height, 3, out->linesize[0]}, decoder->turn);
     return true;
 }

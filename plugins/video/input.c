@@ -32,6 +32,11 @@ bool kino_av_check(int status, const char *failure, kino_error *err)
     return status >= 0 || kino_fail(err, "%s: %s", failure, av_err2str(status));
 }
 
+bool kino_make_room(AVFrame *frame, kino_error *err)
+{
+    return kino_av_check(frame->buf[0] ? av_frame_make_writable(frame) : av_frame_get_buffer(frame, 64), "no room for a frame", err);
+}
+
 static bool open_file(const char *path, kino_arena *arena, AVIOContext **file, kino_error *err)
 {
     struct stat about;
@@ -41,8 +46,7 @@ static bool open_file(const char *path, kino_arena *arena, AVIOContext **file, k
         return kino_fail(err, "is %s, not a video file", S_ISDIR(about.st_mode) ? "a folder" : "a pipe or a device");
     if (about.st_size == 0)
         return kino_fail(err, "the file is empty");
-    /* With the prefix, a colon in the name is no protocol. */
-    if (!kino_av_check(avio_open(file, kino_format(arena, "file:%s", path), AVIO_FLAG_READ), "cannot be read", err))
+    if (!kino_av_check(avio_open(file, kino_url_of(path, arena), AVIO_FLAG_READ), "cannot be read", err))
         return false;
     kino_defer(arena, close_file, *file);
     return true;

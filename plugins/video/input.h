@@ -8,6 +8,9 @@
 
 enum { LONGEST_SIDE = 16384 };
 
+/* A path as FFmpeg takes it, so that a colon in it is no protocol. */
+static inline const char *kino_url_of(const char *path, kino_arena *arena) { return kino_format(arena, "file:%s", path); }
+
 /* Nothing but the file itself is read. The arena closes it. */
 AVFormatContext *kino_open_input(const char *path, kino_arena *arena, kino_error *err);
 /* The first stream of that type that is no cover picture, or NULL. The others' packets are skipped from now on. */
@@ -32,6 +35,9 @@ bool kino_read_track(kino_track *track, AVFrame *frame);
 AVFrame *kino_new_av_frame(kino_arena *arena);
 AVPacket *kino_new_av_packet(kino_arena *arena);
 AVCodecContext *kino_new_av_codec(const AVCodec *codec, kino_arena *arena);
+
+/* Gives a frame that has its format and size buffers of its own, aligned and padded. */
+bool kino_make_room(AVFrame *frame, kino_error *err);
 
 /* Whether an FFmpeg status is a success. If not, the message says what failed, and FFmpeg's reason. */
 bool kino_av_check(int status, const char *failure, kino_error *err);

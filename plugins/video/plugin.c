@@ -1,4 +1,13 @@
 /* The one caller of FFmpeg. */
-#include "decoder.h"
+#include "pictures.h"
+#include "writer.h"
 
-const kino_video_plugin kino_video = {kino_decoder_open, kino_decoder_next, kino_decoder_convert};
+const kino_video_plugin kino_video = {
+    .open = kino_decoder_open,
+    .next = kino_decoder_next,
+    .convert = kino_decoder_convert,
+    .thumbnail = kino_decoder_thumbnail,
+    .create = kino_writer_create,
+    .append = kino_writer_append,
+    .finish = kino_writer_finish,
+};

@@ -10,13 +10,6 @@
 
 enum { MOST_THREADS = 16, MOST_HOURS = 100 };
 
-struct kino_video_reader {
-    const char *path;
-    const kino_video_plugin *plugin;
-    kino_decoder *decoder;
-    kino_video_facts facts;
-};
-
 bool kino_is_video_name(const char *path)
 {
     return kino_has_any_extension(path, ".mp4 .m4v .mov .qt .mkv .webm .avi .divx .mpg .mpeg .m2v .vob .ts .mts .m2ts "
@@ -47,6 +40,7 @@ bool kino_next_frame(kino_video_reader *video, kino_frame *frame, kino_error *er
     *frame = (kino_frame){video, .index = video->facts.frames};
     if (!video->plugin->next(video->decoder, &frame->time))
         frame->video = NULL;
+    frame->until = video->facts.duration;
     return video->facts.duration <= MOST_HOURS * 3600 ||
            kino_fail(err, "%s: frame %d ends after %.0f hours, by its timestamp; the limit is %d", video->path,
                      frame->index, video->facts.duration / 3600, MOST_HOURS);

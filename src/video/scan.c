@@ -38,35 +38,30 @@ static int keyframe_index(const kino_scanned *found, long shot, int which)
     return frames ? first + (frames - 1) * which / 2 : -1;
 }
 
-/* Whether a cursor's next sample is `frame`, which is on show until `until`. After the last frame, that is infinite. */
-static bool is_due(const pass *through, const cursor *at, const kino_frame *frame, double until)
+static bool is_due(const pass *through, const cursor *at, const kino_frame *frame, bool is_last)
 {
     const kino_sampler *sampler = at->sampler;
     const long k = at->taken;
     const double rate = through->facts->rate;
     switch (sampler->rule) {
-    case KINO_EVERY_NTH:
-        return k * sampler->step == frame->index;
-    case KINO_EACH_SECOND:
-        return k * lrint(fmax(rate > FASTEST_TRUE_RATE ? ASSUMED_RATE : rate, 1)) == frame->index;
-    case KINO_BY_TIME:
-        return (isinf(until) && k == 0) ||
-               ((double)k + 0.5) / sampler->rate <= (isinf(until) ? through->facts->duration : until) + TIE_SECONDS;
+    case KINO_EVERY_NTH: return k * sampler->step == frame->index;
+    case KINO_EACH_SECOND: return k * lrint(fmax(rate > FASTEST_TRUE_RATE ? ASSUMED_RATE : rate, 1)) == frame->index;
+    case KINO_BY_TIME: return (is_last && k == 0) || ((double)k + 0.5) / sampler->rate <= frame->until + TIE_SECONDS;
     case KINO_AT_TIMES:
-        return k < (long)sampler->times.count && sampler->times.items[k] + TIE_SECONDS < until;
-    case KINO_SHOT_MIDDLES:
-        return keyframe_index(through->found, k, 1) == frame->index;
-    case KINO_SHOT_KEYFRAMES:
-        return keyframe_index(through->found, k / 3, (int)(k % 3)) == frame->index;
+        return k < (long)sampler->times.count && (is_last || sampler->times.items[k] + TIE_SECONDS < frame->until);
+    case KINO_SHOT_MIDDLES: return keyframe_index(through->found, k, 1) == frame->index;
+    case KINO_SHOT_KEYFRAMES: return keyframe_index(through->found, k / 3, (int)(k % 3)) == frame->index;
     }
     return false;
 }
 
-static bool offer(pass *through, const kino_frame *frame, double until, kino_error *err)
+static bool offer(pass *through, kino_frame frame, const kino_frame *next, kino_error *err)
 {
+    if (next->video)
+        frame.until = next->time;
     for (size_t i = 0; i < through->cursors.count; i++)
-        for (cursor *at = &through->cursors.items[i]; is_due(through, at, frame, until); at->taken++)
-            if (!at->sampler->take(at->sampler->context, frame, err))
+        for (cursor *at = &through->cursors.items[i]; is_due(through, at, &frame, !next->video); at->taken++)
+            if (!at->sampler->take(at->sampler->context, &frame, err))
                 return false;
     return true;
 }
@@ -94,7 +89,7 @@ static bool go_through(pass *through, kino_video_reader *video, kino_arena *aren
     bool fine = kino_next_frame(video, &frame, err);
     for (; fine && frame.video; frame = next) {
         fine = kino_next_frame(video, &next, err) && (!through->cutter || look_for_cut(through, &frame, arena, err)) &&
-               offer(through, &frame, next.video ? next.time : INFINITY, err);
+               offer(through, frame, &next, err);
         if (label && frame.time < (double)progress.total)
             kino_progress_show(&progress, (long)frame.time, "seconds of video");
     }

@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
     kino_video_reader *video;
     int index;
-    double time;
+    double time, until; /* it is on show; in a scan, until the next frame begins */
 } kino_frame;
 
 /* Whether the name ends as video files do: ".mp4", ".MOV" and so on. */
