@@ -3,6 +3,7 @@
 
 #include <libavformat/avformat.h>
 #include <math.h>
+#include <stdbool.h>
 
 typedef struct {
     bool running;

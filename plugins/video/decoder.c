@@ -39,7 +39,8 @@ static kino_orientation orientation_of(const AVStream *stream, const AVFrame *fr
 
 kino_image kino_upright(kino_image stored, kino_orientation turn)
 {
-    kino_image image = turn.swap ? (kino_image){stored.pixels, stored.height, stored.width, stored.down, stored.across} : stored;
+    kino_image image =
+        turn.swap ? (kino_image){stored.pixels, stored.height, stored.width, stored.down, stored.across} : stored;
     image.pixels = kino_pixel_at(image, turn.reverse_x ? image.width - 1 : 0, turn.reverse_y ? image.height - 1 : 0);
     image.across *= turn.reverse_x ? -1 : 1;
     image.down *= turn.reverse_y ? -1 : 1;
@@ -76,7 +77,7 @@ static bool decode_first(kino_decoder *decoder, kino_error *err)
     if (!kino_read_track(&decoder->track, decoder->ahead))
         return kino_fail(err, "no frame of its video stream decodes");
     decoder->turn = orientation_of(stream, first);
- decoder->origin = kino_stamp_of(first, stream);
+    decoder->origin = kino_stamp_of(first, stream);
     *decoder->facts = (kino_video_facts){
         .width = decoder->turn.swap ? first->height : first->width,
         .height = decoder->turn.swap ? first->width : first->height,
@@ -96,8 +97,8 @@ kino_decoder *kino_decoder_open(const char *path, int threads, kino_video_facts 
     kino_decoder *decoder = KINO_NEW(arena, kino_decoder, 1);
     *decoder = (kino_decoder){
         .path = path,
-.threads = threads,
-.facts = facts,
+        .threads = threads,
+        .facts = facts,
         .held = {kino_new_av_frame(arena), kino_new_av_frame(arena)},
         .ahead = kino_new_av_frame(arena),
         .whole = {kino_new_scaler(arena), -1},

@@ -34,7 +34,8 @@ bool kino_av_check(int status, const char *failure, kino_error *err)
 
 bool kino_make_room(AVFrame *frame, kino_error *err)
 {
-    return kino_av_check(frame->buf[0] ? av_frame_make_writable(frame) : av_frame_get_buffer(frame, 64), "no room for a frame", err);
+    return kino_av_check(frame->buf[0] ? av_frame_make_writable(frame) : av_frame_get_buffer(frame, 64),
+                         "no room for a frame", err);
 }
 
 static bool open_file(const char *path, kino_arena *arena, AVIOContext **file, kino_error *err)

@@ -9,7 +9,10 @@
 enum { LONGEST_SIDE = 16384 };
 
 /* A path as FFmpeg takes it, so that a colon in it is no protocol. */
-static inline const char *kino_url_of(const char *path, kino_arena *arena) { return kino_format(arena, "file:%s", path); }
+static inline const char *kino_url_of(const char *path, kino_arena *arena)
+{
+    return kino_format(arena, "file:%s", path);
+}
 
 /* Nothing but the file itself is read. The arena closes it. */
 AVFormatContext *kino_open_input(const char *path, kino_arena *arena, kino_error *err);

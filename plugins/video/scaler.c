@@ -31,16 +31,16 @@ static bool start(struct SwsContext *context, kino_picture_form from, kino_pictu
     const struct {
         const char *name;
         int value;
-    } options[] = {{"srcw", from.width}, {"srch", from.height}, {"src_format", from.format}, {"src_range", from.full_range},
-                   {"dstw", to.width}, {"dsth", to.height}, {"dst_format", to.format}, {"dst_range", to.full_range},
-                   {"sws_flags", SWS_BICUBIC}};
+    } options[] = {{"srcw", from.width},           {"srch", from.height},        {"src_format", from.format},
+                   {"src_range", from.full_range}, {"dstw", to.width},           {"dsth", to.height},
+                   {"dst_format", to.format},      {"dst_range", to.full_range}, {"sws_flags", SWS_BICUBIC}};
     for (size_t i = 0; i < KINO_COUNT(options); i++)
         if (av_opt_set_int(context, options[i].name, options[i].value, 0) < 0)
             return false;
     if (sws_init_context(context, NULL, NULL) < 0)
         return false;
-    sws_setColorspaceDetails(context, sws_getCoefficients(from.matrix), from.full_range,
-                             sws_getCoefficients(to.matrix), to.full_range, 0, UNCHANGED, UNCHANGED);
+    sws_setColorspaceDetails(context, sws_getCoefficients(from.matrix), from.full_range, sws_getCoefficients(to.matrix),
+                             to.full_range, 0, UNCHANGED, UNCHANGED);
     return true;
 }
 
@@ -50,7 +50,8 @@ static bool build(kino_scaler *scaler, kino_picture_form from, kino_picture_form
     scaler->context = sws_alloc_context();
     scaler->from = scaler->to = (kino_picture_form){0};
     if (!start(scaler->context, from, to))
-        return kino_fail(err, "cannot scale a frame of %d x %d to %d x %d", from.width, from.height, to.width, to.height);
+        return kino_fail(err, "cannot scale a frame of %d x %d to %d x %d", from.width, from.height, to.width,
+                         to.height);
     av_frame_unref(scaler->out);
     scaler->out->width = to.width;
     scaler->out->height = to.height;
@@ -64,8 +65,7 @@ bool kino_scale(kino_scaler *scaler, const AVFrame *frame, kino_picture_form to,
 {
     const kino_picture_form from = form_of(frame);
     const bool built = memcmp(&from, &scaler->from, sizeof from) == 0 && memcmp(&to, &scaler->to, sizeof to) == 0;
-    return (built || build(scaler, from, to, err)) &&
-           kino_make_room(scaler->out, err) &&
+    return (built || build(scaler, from, to, err)) && kino_make_room(scaler->out, err) &&
            kino_av_check(sws_scale(scaler->context, (const uint8_t *const *)frame->data, frame->linesize, 0,
                                    frame->height, scaler->out->data, scaler->out->linesize),
                          "cannot convert a frame", err);

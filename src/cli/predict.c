@@ -1,20 +1,29 @@
 #include "kino/apply/predict.h"
 
 #include "cli/cli.h"
+#include "kino/apply/builtin.h"
 #include "kino/apply/outline.h"
+#include "kino/base/files.h"
 #include "kino/base/progress.h"
+#include "kino/video/reader.h"
 
 static const char usage[] =
-    "usage: kino predict RUN INPUT ... [--query FILE] [key=value ...] [--json]\n\n"
-    "Gives a trained run's answer for new videos. It needs none of the training data.\n\n"
-    "An INPUT is a .npy, .npz or .csv file of one video's features, an HDF5 file of one or many videos, or a folder\n"
-    "of such files. Commas join the streams of one INPUT, in the order of data.features: rgb.npy,flow.npy\n\n"
-    "  --query FILE   the text features of a query, for grounding; it may be repeated, or hold many\n"
-    "  --rate N       rows of features in a second of video\n"
-    "  --duration S   the seconds that the only video lasts\n"
-    "  --key NAME     the array to take, where a video has several\n"
-    "  --rows N       rows of a table to print as text (20)\n"
-    "  --json         print one JSON object, whole and unrounded\n";
+    "usage: kino predict RUN INPUT ... [--query TEXT] [-o FOLDER [--clips N]] [key=value ...] [--json]\n\n"
+    "Gives a run's answer for new videos: a summary, moments, highlights or proposals. It needs no training data.\n\n"
+    "RUN is a run's folder, or an untrained baseline: builtin:summary, or builtin:moments with a query.\n"
+    "An INPUT is a video file or a folder of them. Or it is features: a .npy, .npz or .csv file of one video, an HDF5\n"
+    "file of one or many, or a folder of such files. Commas join the streams of one INPUT: rgb.npy,flow.npy\n\n"
+    "  --query TEXT     what to look for, or a file of its text features; it may be repeated\n"
+    "  -o FOLDER        write answers.json there, and for each answer a page and the summary as a video\n"
+    "  --clips N        also cut the N best moments, highlights or proposals into files\n"
+    "  --budget SHARE   the share of the video that a summary may keep (0.15)\n"
+    "  --window N       the steps that the model sees at once; by default, as many as in its training\n"
+    "  weights=SOURCE   the backbone's weights: a folder, a file, or a name on the Hugging Face Hub\n"
+    "  --rate N         for features without times: their rows in a second of video\n"
+    "  --duration S     or the seconds that the only video lasts\n"
+    "  --key NAME       the array to take, where a video has several\n"
+    "  --rows N         rows of a table to print as text (20)\n"
+    "  --json           print one JSON object, whole and unrounded\n";
 
 typedef struct {
     kino_prediction_job job;
@@ -24,11 +33,15 @@ typedef struct {
     bool json, help;
 } request;
 
-static bool read_arguments(const kino_invocation *call, request *ask, kino_error *err)
+static bool read_flags(const kino_invocation *call, request *ask, kino_strings *words, kino_error *err)
 {
-    const char *rate = NULL, *duration = NULL, *rows = "20";
+    const char *rate = NULL, *duration = NULL, *budget = NULL, *window = NULL, *clips = NULL, *rows = "20";
     const kino_flag flags[] = {
         {"query", .values = &ask->job.queries},
+        {"output", 'o', .value = &ask->job.folder},
+        {"clips", .value = &clips},
+        {"budget", .value = &budget},
+        {"window", .value = &window},
         {"rate", .value = &rate},
         {"duration", .value = &duration},
         {"key", .value = &ask->job.key},
@@ -37,20 +50,51 @@ static bool read_arguments(const kino_invocation *call, request *ask, kino_error
         {"help", 'h', .on = &ask->help},
         {0},
     };
+    double steps = 0, clip_count = 0;
+    const bool read = kino_read_flags(call, flags, words, err) &&
+                      kino_flag_number("rate", rate, "[1e-6, 1e6]", &ask->job.rate, err) &&
+                      kino_flag_number("duration", duration, "[1e-6, 1e9]", &ask->job.duration, err) &&
+                      kino_flag_number("budget", budget, "(0, 1]", &ask->job.budget, err) &&
+                      kino_flag_number("window", window, "[2, 10000]", &steps, err) &&
+                      kino_flag_number("clips", clips, "[0, 100]", &clip_count, err) &&
+                      kino_flag_number("rows", rows, "[1, 1e9]", &ask->rows, err);
+    ask->job.window = (int)steps;
+    ask->job.clips = (int)clip_count;
+    return read;
+}
+
+static bool read_arguments(const kino_invocation *call, request *ask, kino_error *err)
+{
     kino_strings words = {0};
-    if (!kino_read_flags(call, flags, &words, err) ||
-        !kino_flag_number("rate", rate, "[1e-6, 1e6]", &ask->job.rate, err) ||
-        !kino_flag_number("duration", duration, "[1e-6, 1e9]", &ask->job.duration, err) ||
-        !kino_flag_number("rows", rows, "[1, 1e9]", &ask->rows, err))
+    if (!read_flags(call, ask, &words, err))
         return false;
-    if (rate && duration)
+    const char *output = ask->job.folder;
+    if (ask->job.rate > 0 && ask->job.duration > 0)
         return kino_fail_usage(err, "predict: give --rate or --duration, not both");
+    if (ask->job.clips && !output)
+        return kino_fail_usage(err, "predict: --clips needs -o FOLDER");
+    if (output && !kino_is_folder(output) &&
+        (kino_is_video_name(output) || kino_has_any_extension(output, ".html .json")))
+        return kino_fail_usage(err, "-o %s: name a folder; the summary video, the page and the JSON go into it",
+                               output);
     ask->overrides = kino_take_overrides(&words, call->arena);
     if (words.count < 2)
-        return ask->help || kino_fail_usage(err, "predict: needs a run and features; see `kino predict --help`");
+        return ask->help || kino_fail_usage(err, "predict: needs a run and videos; see `kino predict --help`");
     ask->folder = words.items[0];
     ask->job.inputs = (kino_strings){words.items + 1, words.count - 1, words.count - 1};
     return true;
+}
+
+static void print_answers(const request *ask, const cJSON *answers)
+{
+    bool could_cut = false;
+    for (const cJSON *answer = answers->child; answer; answer = answer->next) {
+        kino_print_outline(answer, (int)ask->rows, stdout);
+        fputs(answer->next ? "\n" : "", stdout);
+        could_cut |= kino_json_find(answer, "file") && kino_json_find(answer, "summary");
+    }
+    if (could_cut && !ask->job.folder)
+        kino_note("-o FOLDER writes the summary as a video, and a page with pictures.");
 }
 
 bool kino_predict_command(const kino_invocation *call, kino_error *err)
@@ -64,22 +108,21 @@ bool kino_predict_command(const kino_invocation *call, kino_error *err)
     }
     kino_trained run;
     const char *folder = kino_answering_folder(ask.folder, call->arena);
-    if (!kino_open_run(folder, ask.overrides, call->tasks, call->arena, &run, err))
+    if (!kino_open_run_or_builtin(folder, ask.overrides, call->tasks, call->arena, &run, err))
         return false;
-    if (run.generated)
-        kino_warn("%s was trained on generated data, and knows nothing of real videos", folder);
     cJSON *report = kino_json_new(call->arena);
     cJSON_AddStringToObject(report, "task", run.setup->task->name);
     cJSON_AddStringToObject(report, "run", folder);
-    cJSON_AddBoolToObject(report, "generated_data", run.generated);
+    kino_label_answers(&run, report);
     cJSON *answers = cJSON_AddArrayToObject(report, "answers");
-    if (!kino_predict(&run, &ask.job, answers, err))
+    ask.job.failures = cJSON_AddArrayToObject(report, "failed");
+    if (!kino_predict(&run, &ask.job, answers, err) ||
+        (ask.job.folder && !kino_json_write(kino_join_path(call->arena, ask.job.folder, "answers.json"), report, err)))
         return false;
     if (ask.json)
         puts(kino_json_text(report, true, call->arena));
-    for (const cJSON *answer = answers->child; answer && !ask.json; answer = answer->next) {
-        kino_print_outline(answer, (int)ask.rows, stdout);
-        fputs(answer->next ? "\n" : "", stdout);
-    }
-    return true;
+    else
+        print_answers(&ask, answers);
+    const int failed = cJSON_GetArraySize(ask.job.failures);
+    return !failed || kino_fail(err, "predict: %d of the videos got no answer", failed);
 }

@@ -53,6 +53,31 @@ void kino_put_notes(kino_page *page, kino_strings notes)
         kino_put_text(page, "p", "note", notes.items[i]);
 }
 
+static const char *linked(const char *address, const char *text, kino_arena *arena)
+{
+    text = kino_escape(text, arena);
+    return address ? kino_format(arena, "<a href=\"%s\">%s</a>", kino_escape(address, arena), text) : text;
+}
+
+void kino_put_link(kino_page *page, const char *address, const char *text)
+{
+    fprintf(stream_of(page), "<p>%s</p>\n", linked(address, text, page->arena));
+}
+
+void kino_put_cards(kino_page *page, const kino_card *cards, int count)
+{
+    FILE *out = stream_of(page);
+    fputs("<div class=\"cards\">\n", out);
+    for (const kino_card *card = cards; card < cards + count; card++) {
+        fputs("<figure>", out);
+        if (card->picture)
+            fprintf(out, "<img alt=\"\" src=\"%s\">", kino_escape(card->picture, page->arena));
+        fprintf(out, "<figcaption>%s<div class=\"note\">%s</div></figcaption></figure>\n",
+                linked(card->address, card->title, page->arena), kino_escape(card->detail, page->arena));
+    }
+    fputs("</div>\n", out);
+}
+
 void kino_put_folded(kino_page *page, const char *summary, const char *text)
 {
     fprintf(stream_of(page), "<details><summary>%s</summary><pre>%s</pre></details>\n",
@@ -133,10 +158,8 @@ void kino_put_sheet(kino_page *page, const kino_sheet *sheet, const char *const 
     for (size_t r = 0; r < sheet->rows; r++) {
         fputs("<tr>", out);
         for (size_t c = 0, i = r * sheet->columns; c < sheet->columns; c++, i++) {
-            const char *tag = r && c ? "td" : "th", *text = kino_escape(sheet->cells[i], page->arena);
-            if (links && links[i])
-                text = kino_format(page->arena, "<a href=\"%s\">%s</a>", links[i], text);
-            fprintf(out, "<%s>%s</%s>", tag, text, tag);
+            const char *tag = r && c ? "td" : "th";
+            fprintf(out, "<%s>%s</%s>", tag, linked(links ? links[i] : NULL, sheet->cells[i], page->arena), tag);
         }
         fputs(r ? "</tr>\n" : "</tr></thead><tbody>\n", out);
     }
@@ -207,8 +230,9 @@ bool kino_save_page(kino_page *page, kino_error *err)
         page->arena,
         "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
         "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-        "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
+        "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'; "
+        "img-src data:\">\n"
         "<title>%s</title>\n<style>\n%s</style>\n</head>\n<body>\n%s</section>\n</body>\n</html>\n",
         page->title, kino_page_style, kino_text_close(&page->body, page->arena));
-    return save_plots(page, err) && update_file(page->path, html, err);
+    return (page->without_plot_files || save_plots(page, err)) && update_file(page->path, html, err);
 }

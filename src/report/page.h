@@ -18,6 +18,7 @@ typedef struct {
     kino_text body;
     const char *section; /* a heading that is yet to be printed */
     KINO_LIST(kino_drawing) drawings;
+    bool without_plot_files;
 } kino_page;
 
 extern const char kino_page_style[];
@@ -35,6 +36,14 @@ void kino_begin_section(kino_page *page, const char *heading);
 void kino_put_text(kino_page *page, const char *tag, const char *style, const char *text);
 void kino_put_notes(kino_page *page, kino_strings notes);
 void kino_put_drawing(kino_page *page, kino_drawing drawing);
+/* Plain text if the address is NULL. */
+void kino_put_link(kino_page *page, const char *address, const char *text);
+
+/* A picture over two lines of text, of which the first is the link. The picture and the address may be NULL. */
+typedef struct {
+    const char *picture, *title, *detail, *address;
+} kino_card;
+void kino_put_cards(kino_page *page, const kino_card *cards, int count);
 /* Behind a summary that opens it. */
 void kino_put_folded(kino_page *page, const char *summary, const char *text);
 

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { WIDTH = KINO_WHOLE, MARGIN = 14, LEFT = 112, LANE = 11, MOST_LANES = 6, CURVE = 34, GAP = 7 };
+enum { WIDTH = KINO_WHOLE, MARGIN = 14, LEFT = 112, LANE = 11, MOST_LANES = 6, CURVE = 34, PICTURE = 58, GAP = 7 };
 
 /* Overlapping segments take lanes of their own, the earlier the higher, and the last lane takes all the rest. */
 static int lane_for(const kino_points *drawn, double start, double end)
@@ -17,7 +17,7 @@ static int lane_for(const kino_points *drawn, double start, double end)
     return KINO_MIN(__builtin_ctz(~taken), MOST_LANES - 1);
 }
 
-/* Each of the two returns its height. */
+/* Each of the three returns its height. */
 static int draw_segments(kino_canvas *canvas, const kino_axis *axis, const cJSON *first, int top)
 {
     kino_points drawn = {0};
@@ -53,12 +53,34 @@ static int draw_curve(kino_canvas *canvas, const kino_axis *axis, const cJSON *f
     return CURVE;
 }
 
+/* Side by side, each cropped to its share of the axis. */
+static int draw_pictures(kino_canvas *canvas, const kino_axis *axis, const cJSON *pictures, int top)
+{
+    const double width = (axis->to - axis->from) / cJSON_GetArraySize(pictures);
+    int drawn = 0;
+    for (const cJSON *picture = pictures->child; picture; picture = picture->next)
+        if (cJSON_IsString(picture))
+            fprintf(canvas->out,
+                    "<image x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"%d\" preserveAspectRatio=\"xMidYMid slice\" "
+                    "href=\"%s\"/>\n",
+                    axis->from + width * drawn++, top, width - 1, PICTURE,
+                    kino_escape(picture->valuestring, canvas->arena));
+    return PICTURE;
+}
+
+static int draw_marks(kino_canvas *canvas, const kino_axis *axis, const cJSON *track, int top)
+{
+    const cJSON *curve = kino_first_item(track, "curve"), *pictures = kino_json_find(track, "pictures");
+    if (pictures)
+        return draw_pictures(canvas, axis, pictures, top);
+    return curve ? draw_curve(canvas, axis, curve, kino_number_at(track, "step"), top)
+                 : draw_segments(canvas, axis, kino_first_item(track, "segments"), top);
+}
+
 static int draw_track(kino_canvas *canvas, const kino_axis *axis, const cJSON *track, int top)
 {
-    const cJSON *curve = kino_first_item(track, "curve");
     fprintf(canvas->out, "<g fill=\"%s\">\n", kino_colour(cJSON_IsTrue(kino_json_find(track, "truth")) ? 2 : 0));
-    const int height = curve ? draw_curve(canvas, axis, curve, kino_number_at(track, "step"), top)
-                             : draw_segments(canvas, axis, kino_first_item(track, "segments"), top);
+    const int height = draw_marks(canvas, axis, track, top);
     fputs("</g>\n", canvas->out);
     kino_draw_text(canvas, LEFT - 14, top + height / 2.0 + 3, KINO_FLUSH_RIGHT, kino_text_at(track, "name"),
                    LEFT - MARGIN);

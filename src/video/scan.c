@@ -44,13 +44,18 @@ static bool is_due(const pass *through, const cursor *at, const kino_frame *fram
     const long k = at->taken;
     const double rate = through->facts->rate;
     switch (sampler->rule) {
-    case KINO_EVERY_NTH: return k * sampler->step == frame->index;
-    case KINO_EACH_SECOND: return k * lrint(fmax(rate > FASTEST_TRUE_RATE ? ASSUMED_RATE : rate, 1)) == frame->index;
-    case KINO_BY_TIME: return (is_last && k == 0) || ((double)k + 0.5) / sampler->rate <= frame->until + TIE_SECONDS;
+    case KINO_EVERY_NTH:
+        return k * sampler->step == frame->index;
+    case KINO_EACH_SECOND:
+        return k * lrint(fmax(rate > FASTEST_TRUE_RATE ? ASSUMED_RATE : rate, 1)) == frame->index;
+    case KINO_BY_TIME:
+        return (is_last && k == 0) || ((double)k + 0.5) / sampler->rate <= frame->until + TIE_SECONDS;
     case KINO_AT_TIMES:
         return k < (long)sampler->times.count && (is_last || sampler->times.items[k] + TIE_SECONDS < frame->until);
-    case KINO_SHOT_MIDDLES: return keyframe_index(through->found, k, 1) == frame->index;
-    case KINO_SHOT_KEYFRAMES: return keyframe_index(through->found, k / 3, (int)(k % 3)) == frame->index;
+    case KINO_SHOT_MIDDLES:
+        return keyframe_index(through->found, k, 1) == frame->index;
+    case KINO_SHOT_KEYFRAMES:
+        return keyframe_index(through->found, k / 3, (int)(k % 3)) == frame->index;
     }
     return false;
 }

@@ -114,16 +114,17 @@ static bool match(void *self __attribute__((unused)), kino_weights *weights __at
 TEST(each_query_is_put_to_each_video)
 {
     const kino_task task = {.name = "matcher", .open_to_predict = open_matcher, .predict = match};
-    const kino_trained trained = {.setup = &(kino_setup){.arena = arena, .task = &task}};
+    const kino_trained trained = {.setup = &(kino_setup){.arena = arena, .task = &task},
+                                  .recipes = &(kino_recipes){.arena = arena}};
     const char *slow = scratch_file("a.csv", "1\n1\n1\n1\n"), *fast = scratch_file("b.csv", "-9\n9\n9\n9\n");
-    const char *input = kino_format(arena, "%s,%s", slow, fast), *query = "a man cooks";
+    const char *input = kino_format(arena, "%s,%s", slow, fast), *query = "texts/absent.npz";
     scratch_file("queries/p.csv", "2\n");
     scratch_file("queries/q.csv", "3\n");
     cJSON *list = cJSON_AddArrayToObject(kino_json_new(arena), "answers");
     kino_prediction_job job = {.inputs = {&input, 1, 1}, .rate = 8};
     assert_fails(kino_predict(&trained, &job, list, &err), "the task matcher needs a --query");
     job.queries = (kino_strings){&query, 1, 1};
-    assert_fails(kino_predict(&trained, &job, list, &err), "a query is a file of text features");
+    assert_fails(kino_predict(&trained, &job, list, &err), "absent.npz: no such file of text features");
     query = scratch_path("queries");
     assert_ok(kino_predict(&trained, &job, list, &err));
     assert_int_equal(cJSON_GetArraySize(list), 2);

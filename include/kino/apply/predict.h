@@ -1,12 +1,19 @@
-/* A trained run's answers for new videos. */
+/* A run's answers for new videos, from their files or their features. */
 #pragma once
 
 #include "kino/train/run.h"
 
 typedef struct {
-    kino_strings inputs, queries; /* as kino_list_input takes them */
-    const char *key;              /* of the videos' arrays; NULL for the task's own */
-    double duration, rate;        /* seconds of the only video, or rows of features in a second; 0 if unknown */
+    kino_strings inputs;   /* video files, folders of them, or features as kino_list_input takes them */
+    kino_strings queries;  /* texts, or their features */
+    const char *key;       /* of the videos' arrays; NULL for the task's own */
+    double duration, rate; /* of features: seconds of the only video, or rows in a second; 0 if unknown */
+    double budget;         /* as in a kino_question */
+    int window;
+    const char *folder; /* for each answer's page and summary video; NULL writes nothing */
+    int clips;          /* how many of the best moments, highlights and proposals are cut into files there */
+    /* If given, a video file that fails is reported and joins this list, and the others go on. */
+    cJSON *failures;
 } kino_prediction_job;
 
 /* The folder whose weights answer: the run's own or, with a warning, that of its first fold. */

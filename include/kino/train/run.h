@@ -33,6 +33,7 @@ typedef struct {
     const char *chosen_by;
     long step;
     bool generated;
+    int longest_seen;             /* as in kino_findings */
     const kino_setup *as_trained; /* without the overrides */
     kino_recipes *recipes;        /* of the features that it takes */
     bool untrained;               /* a built-in run */

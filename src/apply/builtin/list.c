@@ -5,7 +5,8 @@
 
 #include <string.h>
 
-const kino_task *const kino_builtin_tasks[] = {&kino_copies_builtin, &kino_text_builtin, NULL};
+const kino_task *const kino_builtin_tasks[] = {&kino_copies_builtin, &kino_text_builtin, &kino_moments_builtin,
+                                               &kino_summary_builtin, NULL};
 
 bool kino_open_builtin(kino_setup *setup, kino_trained *run, kino_error *err)
 {

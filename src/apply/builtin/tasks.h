@@ -2,4 +2,4 @@
 
 #include "kino/train/task.h"
 
-extern const kino_task kino_copies_builtin, kino_text_builtin;
+extern const kino_task kino_copies_builtin, kino_text_builtin, kino_moments_builtin, kino_summary_builtin;

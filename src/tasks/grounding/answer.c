@@ -1,5 +1,10 @@
 #include "grounding.h"
 
+#include "kino/eval/moments.h"
+#include "kino/tasks/answers.h"
+
+enum { QVHIGHLIGHTS_CLIPS = 75, USUAL_WINDOW = 512, SHORTEST_WINDOW = 32 };
+
 bool kino_grounding_open_to_predict(void *self, const kino_request *request, kino_input_format *format, kino_error *err)
 {
     grounding_task *task = self;
@@ -11,67 +16,115 @@ bool kino_grounding_open_to_predict(void *self, const kino_request *request, kin
     return true;
 }
 
-/* A model of QFVS has seen no longer segments than its span. */
-static const int *even_segments(int clips, kino_arena *arena)
+/* A model places moments as fractions of its input, so it is shown no more clips at once than it has seen.
+ * Imported weights do not say how many that is. */
+static int window_of(const grounding_task *task, const kino_question *question)
 {
-    const long count = (clips - 1) / (KINO_QFVS_SPAN - 1) + 1;
-    int *lengths = KINO_NEW(arena, int, count + 1);
-    for (long i = 0; i < count; i++)
-        lengths[i] = (int)(clips * (i + 1) / count - clips * i / count);
-    return lengths;
+    if (question->window)
+        return question->window;
+    if (grounding_is_qfvs(task))
+        return KINO_QFVS_SPAN - 1;
+    const int seen = question->longest_seen ? question->longest_seen : task->data.max_clips;
+    if (seen)
+        return KINO_MAX(seen, SHORTEST_WINDOW);
+    return task->data.benchmark == KINO_GROUND_QVHIGHLIGHTS ? QVHIGHLIGHTS_CLIPS : USUAL_WINDOW;
 }
 
-static void add_span(cJSON *list, double start, double end, double score)
+/* Windows overlap by half, and the last ends with the video. QFVS has one, which is cut into segments instead. */
+static kino_grounding_queries windows_of(const grounding_task *task, const kino_question *question,
+                                         kino_grounding_query whole, kino_ints *firsts, kino_arena *arena)
 {
-    cJSON *item = cJSON_CreateObject();
-    cJSON_AddItemToArray(list, item);
-    cJSON_AddNumberToObject(item, "start", start);
-    cJSON_AddNumberToObject(item, "end", end);
-    cJSON_AddNumberToObject(item, "score", score);
+    const int clips = (int)question->features.shape[0], most = window_of(task, question);
+    const int length = grounding_is_qfvs(task) ? clips : KINO_MIN(most, clips), last = clips - length;
+    kino_grounding_queries windows = {0};
+    for (int first = 0;; first = KINO_MIN(first + length / 2, last)) {
+        const kino_grounding_video video = {
+            question->video,
+            {.values = question->features.floats + (size_t)first * task->video_width, .rows = length},
+            grounding_is_qfvs(task) ? kino_even_parts(clips, KINO_MIN(most, KINO_QFVS_SPAN - 1), arena) : NULL};
+        whole.video = kino_copy(arena, &video, 1, sizeof video);
+        KINO_PUSH(arena, &windows, kino_copy(arena, &whole, 1, sizeof whole));
+        KINO_PUSH(arena, firsts, first);
+        if (first == last)
+            return windows;
+    }
 }
 
-/* The highlights are every clip, the best first; a summary is the best few. */
-static void report(const grounding_task *task, const grounding_answer *found, double own_duration, double given,
-                   cJSON *answer)
+/* A clip's highlight is its mean over the windows, and their moments compete as those of one do. */
+static grounding_answer joined(const grounding_task *task, const grounding_answer *parts, kino_ints firsts, int clips,
+                               double clip_seconds, kino_arena *arena)
+{
+    if (firsts.count == 1)
+        return *parts;
+    grounding_answer whole = {.highlights = {KINO_NEW(arena, double, clips), clips, clips}};
+    int *votes = KINO_NEW(arena, int, clips);
+    for (size_t w = 0; w < firsts.count; w++) {
+        const int first = firsts.items[w];
+        for (size_t i = 0; i < parts[w].highlights.count; i++) {
+            double *mean = &whole.highlights.items[first + i];
+            *mean += (parts[w].highlights.items[i] - *mean) / ++votes[first + i];
+        }
+        for (const kino_segment *m = parts[w].moments.items; m < parts[w].moments.items + parts[w].moments.count; m++)
+            KINO_PUSH(
+                arena, &whole.moments,
+                (kino_segment){m->start + first * clip_seconds, m->end + first * clip_seconds, .score = m->score});
+    }
+    whole.moments = kino_tidy_moments(&whole.moments, clips * clip_seconds, arena);
+    whole.moments = kino_suppress_moments(&whole.moments, task->decoding.nms, arena);
+    return whole;
+}
+
+/* QFVS's own summary: single shots, the best first. */
+static void add_best_shots(kino_numbers scores, double duration, double share, cJSON *answer)
 {
     KINO_SCOPED_ARENA(scratch);
-    const int clips = (int)found->highlights.count;
-    const double duration = given ? given : own_duration, stretch = duration / own_duration;
-    cJSON_AddNumberToObject(answer, "duration", duration);
-    cJSON *moments = grounding_has_moments(task) ? cJSON_AddArrayToObject(answer, "moments") : NULL;
-    for (size_t i = 0; i < found->moments.count; i++) {
-        const kino_segment *moment = &found->moments.items[i];
-        add_span(moments, moment->start * stretch, moment->end * stretch, moment->score);
-    }
-
-    const kino_ints best = kino_grounding_summary(task, found, clips, &scratch);
-    const int count = grounding_is_qfvs(task) ? KINO_MAX((int)best.count, 1) : clips;
-    cJSON *list = cJSON_AddArrayToObject(answer, grounding_is_qfvs(task) ? "summary" : "highlights");
-    for (const int *clip = best.items; clip < best.items + count; clip++)
-        add_span(list, duration * *clip / clips, duration * (*clip + 1) / clips, found->highlights.items[*clip]);
+    const int clips = (int)scores.count;
+    const int *best = kino_rank(scores.items, sizeof(double), clips, KINO_EARLIER_FIRST, &scratch);
+    cJSON *list = cJSON_AddArrayToObject(answer, "summary");
+    for (const int *clip = best; clip < best + KINO_MAX((int)(share * clips), 1); clip++)
+        kino_add_span(list, duration * *clip / clips, duration * (*clip + 1) / clips, scores.items[*clip]);
 }
 
 /* The model works in the clips of its training; a given duration only stretches its answer. */
+static void report(const grounding_task *task, const kino_question *question, const grounding_answer *found,
+                   double own_duration, cJSON *answer)
+{
+    const double duration = question->duration ? question->duration : own_duration, stretch = duration / own_duration;
+    const double budget = question->budget;
+    cJSON_AddNumberToObject(answer, "duration", duration);
+    if (grounding_is_qfvs(task)) {
+        add_best_shots(found->highlights, duration, budget ? budget : task->decoding.summary_share, answer);
+        return;
+    }
+    cJSON *moments = grounding_has_moments(task) ? cJSON_AddArrayToObject(answer, "moments") : NULL;
+    for (size_t i = 0; i < found->moments.count; i++) {
+        const kino_segment *moment = &found->moments.items[i];
+        kino_add_span(moments, moment->start * stretch, moment->end * stretch, moment->score);
+    }
+    kino_add_highlights(answer, found->highlights, duration);
+    kino_add_best_steps(answer, found->highlights, duration, budget ? budget : KINO_USUAL_BUDGET);
+}
+
 bool kino_grounding_answer(void *self, kino_weights *weights, const kino_question *question, cJSON *answer,
                            kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
     const grounding_task *task = self;
-    const int clips = (int)question->features.shape[0];
-    const kino_grounding_video video = {question->video,
-                                        {.values = question->features.floats, .rows = clips},
-                                        grounding_is_qfvs(task) ? even_segments(clips, &scratch) : NULL};
-    const kino_grounding_rows tokens = {.values = question->query_features.floats,
-                                        .rows = (int)question->query_features.shape[0]};
     const kino_corpus *corpora = kino_grounding_corpora(&task->data, &scratch, err);
     if (!corpora)
         return false;
     kino_corpus uncut = corpora[task->data.train.count];
     uncut.max_clips = 0;
-    kino_grounding_query query = {.corpus = &uncut, .video = &video, .tokens = &tokens};
-    const grounding_answer *found = kino_grounding_predict(
-        task, weights, &(kino_grounding_queries){(kino_grounding_query *[]){&query}, 1, 1}, &scratch, err);
-    if (found)
-        report(task, found, kino_query_timeline(&query).duration, question->duration, answer);
-    return found;
+    const kino_grounding_rows tokens = {.values = question->query_features.floats,
+                                        .rows = (int)question->query_features.shape[0]};
+    kino_ints firsts = {0};
+    const kino_grounding_queries windows =
+        windows_of(task, question, (kino_grounding_query){.corpus = &uncut, .tokens = &tokens}, &firsts, &scratch);
+    const grounding_answer *parts = kino_grounding_predict(task, weights, &windows, &scratch, err);
+    if (!parts)
+        return false;
+    const int clips = (int)question->features.shape[0];
+    const grounding_answer found = joined(task, parts, firsts, clips, uncut.clip_seconds, &scratch);
+    report(task, question, &found, clips * uncut.clip_seconds, answer);
+    return true;
 }

@@ -145,6 +145,8 @@ static bool open_task(void *self, const kino_request *request, kino_findings *fi
     for (size_t i = 0; i < set->roster.entries.count; i++)
         if (set->roster.entries.items[i].role == KINO_LABELLED)
             KINO_PUSH(request->arena, &findings->labelled, set->roster.training.list.items[i]);
+    for (const kino_grounding_queries *queries = set->queries; queries < set->queries + KINO_ROLE_COUNT; queries++)
+        findings->longest_seen = KINO_MAX(findings->longest_seen, kino_grounding_room_for(task, "", queries, 1).clips);
     findings->fingerprint = set->fingerprint;
     findings->generated = kino_data_is_generated(&task->data.common);
     findings->summary = summarise(task);

@@ -1,6 +1,8 @@
 /* `kino predict`: a new video goes through the same windows, network and Soft-NMS as a test video. */
 #include "proposals.h"
 
+#include "kino/tasks/answers.h"
+
 #include <math.h>
 
 bool kino_proposals_answer(void *self, kino_weights *weights, const kino_question *question, cJSON *answer,
@@ -20,12 +22,8 @@ bool kino_proposals_answer(void *self, kino_weights *weights, const kino_questio
     const kino_action_clip *first_clip = task.set->videos.items->clips;
     cJSON_AddNumberToObject(answer, "duration", task.set->videos.items->duration);
     cJSON *rows = cJSON_AddArrayToObject(answer, "proposals");
-    for (size_t i = 0; i < found->count; i++) {
-        cJSON *row = cJSON_CreateObject();
-        cJSON_AddItemToArray(rows, row);
-        cJSON_AddNumberToObject(row, "start", kino_actions_seconds(task.set, first_clip, rint(found->items[i].start)));
-        cJSON_AddNumberToObject(row, "end", kino_actions_seconds(task.set, first_clip, rint(found->items[i].end)));
-        cJSON_AddNumberToObject(row, "score", found->items[i].score);
-    }
+    for (const kino_segment *proposal = found->items; proposal < found->items + found->count; proposal++)
+        kino_add_span(rows, kino_actions_seconds(task.set, first_clip, rint(proposal->start)),
+                      kino_actions_seconds(task.set, first_clip, rint(proposal->end)), proposal->score);
     return true;
 }

@@ -1,6 +1,8 @@
 #include "summarization.h"
 
+#include "kino/tasks/answers.h"
 #include "kino/tasks/inference.h"
+#include "kino/tasks/shot_ends.h"
 
 #include <math.h>
 #include <string.h>
@@ -49,60 +51,89 @@ const float **kino_summarization_scores(const summarization_task *task, kino_wei
 }
 
 /* An automatic count leaves no shot longer than the summary, since that could never be chosen. */
+static kino_kts_choice shots_within(const summarization_task *task, int longest)
+{
+    kino_kts_choice shots = kino_kts_choice_of(&task->scoring);
+    if (shots.source != KINO_FIXED_SHOTS)
+        shots.longest = longest;
+    return shots;
+}
+
 bool kino_summarization_cut(const summarization_task *task, const float *features, int steps, kino_summary_video *video,
                             kino_arena *arena, kino_error *err)
 {
     video->truth.timeline.frames = KINO_FRAMES_PER_STEP * steps;
     kino_pick_regular_steps(&video->truth.timeline, arena);
-    kino_kts_choice shots = kino_kts_choice_of(&task->scoring);
-    if (shots.source != KINO_FIXED_SHOTS)
-        shots.longest = (int)(task->scoring.budget * steps);
+    const kino_kts_choice shots = shots_within(task, (int)(task->scoring.budget * steps));
     return kino_cut_into_shots(video, features, task->data.width, &shots, video->id, arena, err);
 }
 
-static void add_summary(const kino_summary *summary, const float *scores, double seconds_per_step, cJSON *answer)
+/* A long video is scored and cut into shots a window at a time. Fills scores [steps]. */
+static bool score_windows(const summarization_task *task, kino_weights *weights, const kino_question *question,
+                          double budget, float *scores, kino_ints *bounds, kino_arena *arena, kino_error *err)
 {
-    cJSON *rows = cJSON_AddArrayToObject(answer, "summary");
-    for (const kino_excerpt *shot = summary->items; shot < summary->items + summary->count; shot++) {
-        const int first = shot->start / KINO_FRAMES_PER_STEP, end = shot->end / KINO_FRAMES_PER_STEP;
-        double sum = 0;
-        for (int t = first; t < end; t++)
-            sum += scores[t];
-        cJSON *row = cJSON_CreateObject();
-        cJSON_AddItemToArray(rows, row);
-        cJSON_AddNumberToObject(row, "start", first * seconds_per_step);
-        cJSON_AddNumberToObject(row, "end", end * seconds_per_step);
-        cJSON_AddNumberToObject(row, "score", sum / (end - first));
+    KINO_SCOPED_ARENA(scratch);
+    const int steps = (int)kino_array_rows(&question->features);
+    const size_t width = task->data.width;
+    const int window = question->window ? question->window : KINO_MAX(question->longest_seen, KINO_KTS_WINDOW);
+    kino_function net;
+    if (!open_network(task, weights, KINO_MIN(window, steps), &scratch, &net, err))
+        return false;
+    KINO_PUSH(arena, bounds, 0);
+    int first = 0;
+    for (const int *part = kino_even_parts(steps, window, &scratch); *part; first += *part++) {
+        memcpy(kino_batch_floats(net.batch, "features"), question->features.floats + first * width,
+               sizeof(float) * *part * width);
+        const float *found = run_network(&net, question->video, *part, &scratch, err);
+        const kino_kts_choice shots = shots_within(task, KINO_MAX((int)(budget * *part), 1));
+        if (!found || !kino_add_shot_ends(question, first, *part, shots, arena, bounds, err))
+            return false;
+        memcpy(scores + first, found, sizeof *found * *part);
     }
+    return true;
+}
+
+/* One knapsack chooses among the shots of all windows. Its timeline has a frame for each step, to stay small. */
+static void add_summary(const summarization_task *task, kino_ints bounds, const float *scores, double budget,
+                        double duration, cJSON *answer)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const int shots = (int)bounds.count - 1, steps = bounds.items[shots];
+    double *means = KINO_NEW(&scratch, double, shots);
+    for (int s = 0; s < shots; s++) {
+        for (int t = bounds.items[s]; t < bounds.items[s + 1]; t++)
+            means[s] += scores[t];
+        means[s] /= bounds.items[s + 1] - bounds.items[s];
+    }
+    const kino_timeline timeline = {.frames = steps, .shots = shots, .bounds = bounds.items};
+    const double share = (kino_summary_room(steps, budget) + 0.5) / steps;
+    const kino_summary kept = kino_choose_shots(&timeline, means, task->scoring.knapsack, share, &scratch);
+    cJSON_AddNumberToObject(answer, "shots", shots);
+    cJSON *rows = cJSON_AddArrayToObject(answer, "summary");
+    for (size_t s = 0, next = 0; next < kept.count; s++)
+        if (bounds.items[s] == kept.items[next].start)
+            kino_add_span(rows, duration * bounds.items[s] / steps, duration * kept.items[next++].end / steps,
+                          means[s]);
 }
 
 bool kino_summarization_answer(void *self, kino_weights *weights, const kino_question *question, cJSON *answer,
                                kino_error *err)
 {
+    enum { MOST_STEPS = 200000 }; /* the knapsack's table grows with their square */
     KINO_SCOPED_ARENA(scratch);
     const summarization_task *task = self;
-    const kino_array *features = &question->features;
-    if (kino_array_rows(features) > KINO_MOST_SUMMARY_STEPS)
-        return kino_fail(err, "%s has %zu steps, over the limit of %d", question->video, kino_array_rows(features),
-                         KINO_MOST_SUMMARY_STEPS);
-    const int steps = (int)kino_array_rows(features);
-    kino_summary_video video = {.id = question->video};
-    kino_function net;
-    if (!kino_summarization_cut(task, features->floats, steps, &video, &scratch, err) ||
-        !open_network(task, weights, steps, &scratch, &net, err))
+    if (kino_array_rows(&question->features) > MOST_STEPS)
+        return kino_fail(err, "%s has %zu steps, over the limit of %d", question->video,
+                         kino_array_rows(&question->features), MOST_STEPS);
+    const int steps = (int)kino_array_rows(&question->features);
+    const double budget = question->budget ? question->budget : task->scoring.budget;
+    float *scores = KINO_NEW(&scratch, float, steps);
+    kino_ints bounds = {0};
+    if (!score_windows(task, weights, question, budget, scores, &bounds, &scratch, err))
         return false;
-    memcpy(kino_batch_floats(net.batch, "features"), features->floats, sizeof(float) * kino_array_size(features));
-    const float *scores = run_network(&net, video.id, steps, &scratch, err);
-    if (!scores)
-        return false;
-
-    const kino_timeline *timeline = &video.truth.timeline;
-    const kino_summary summary =
-        kino_summarize(timeline, scores, task->scoring.knapsack, task->scoring.budget, &scratch);
     const double duration = question->duration > 0 ? question->duration : steps / task->data.rate;
     cJSON_AddNumberToObject(answer, "duration", duration);
-    cJSON_AddNumberToObject(answer, "shots", timeline->shots);
-    add_summary(&summary, scores, duration / steps, answer);
+    add_summary(task, bounds, scores, budget, duration, answer);
     cJSON_AddItemToObject(answer, "scores", cJSON_CreateFloatArray(scores, steps));
     return true;
 }

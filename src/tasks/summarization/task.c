@@ -107,6 +107,8 @@ static bool open_task(void *self, const kino_request *request, kino_findings *fi
 
     if (request->training)
         plan_batches(task, findings);
+    for (int role = 0; role < KINO_ROLE_COUNT; role++)
+        findings->longest_seen = KINO_MAX(findings->longest_seen, kino_summarization_longest(task->videos[role]));
     findings->fingerprint = set->fingerprint;
     findings->generated = kino_data_is_generated(&task->data.common);
     findings->summary = summarise(task);
