@@ -7,12 +7,15 @@
 
 #include <cblas.h>
 #include <dlfcn.h>
+#include <omp.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <strings.h>
 
 enum { LARGEST_EIGENPROBLEM = 1 << 14 }; /* its workspace is counted in an int */
 
 static void *library;
+static bool takes_turns; /* a build without threads is safe for ours only with USE_LOCKING, which is not its default */
 static __typeof__(cblas_sgemm) *sgemm;
 static __typeof__(cblas_sgemv) *sgemv;
 
@@ -30,11 +33,12 @@ bool kino_blas_load(kino_error *err)
     library = dlopen("libopenblas.so.0", RTLD_NOW);
     if (!library)
         return kino_fail(err, "cannot load OpenBLAS: %s", dlerror());
-    /* Its OpenMP build ignores that variable, and starts a team of its own wherever ours has one thread. */
-    void (*set_threads)(int) = dlsym(library, "openblas_set_num_threads");
+    /* Its OpenMP build ignores that variable, and starts a team of its own wherever ours has one thread. It takes the
+     * size from OpenMP alone (OpenMathLib/OpenBLAS#5806); our own teams all name theirs. */
     kino_threads(); /* counts the cores while OpenMP still tells */
-    if (set_threads)
-        set_threads(1);
+    omp_set_num_threads(1);
+    int (*parallel)(void) = dlsym(library, "openblas_get_parallel");
+    takes_turns = parallel && parallel() == OPENBLAS_SEQUENTIAL;
     char *(*core_name)(void) = dlsym(library, "openblas_get_corename");
     if (isa >= KINO_AVX2 && core_name && strcasecmp(core_name(), "Prescott") == 0)
         kino_warn("OpenBLAS runs its slowest kernels (Prescott) on a CPU that has AVX2; see OPENBLAS_CORETYPE");
@@ -52,7 +56,7 @@ static void apply(int rows, int depth, kino_factor m, const float *x, int x_step
           m.transposed ? rows : depth, 1, m.data, m.stride, x, x_step, 1, y, y_step);
 }
 
-void kino_product(int rows, int columns, int depth, kino_factor a, kino_factor b, float *c, int c_stride)
+static void multiply(int rows, int columns, int depth, kino_factor a, kino_factor b, float *c, int c_stride)
 {
     if (rows == 1)
         apply(columns, depth, (kino_factor){b.data, b.stride, !b.transposed}, a.data, a.transposed ? a.stride : 1, c,
@@ -62,6 +66,16 @@ void kino_product(int rows, int columns, int depth, kino_factor a, kino_factor b
     else
         sgemm(CblasRowMajor, a.transposed ? CblasTrans : CblasNoTrans, b.transposed ? CblasTrans : CblasNoTrans, rows,
               columns, depth, 1, a.data, a.stride, b.data, b.stride, 0, c, c_stride);
+}
+
+void kino_product(int rows, int columns, int depth, kino_factor a, kino_factor b, float *c, int c_stride)
+{
+    static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+    if (takes_turns)
+        pthread_mutex_lock(&turn);
+    multiply(rows, columns, depth, a, b, c, c_stride);
+    if (takes_turns)
+        pthread_mutex_unlock(&turn);
 }
 
 bool kino_symmetric_eigen(int size, double *matrix, double *values, kino_error *err)

@@ -36,6 +36,10 @@ typedef struct {
 bool kino_apply_setting(const char *word, const kino_settable *tables, size_t count, const char *command,
                         kino_arena *arena, kino_error *err);
 
+/* Until the arena is freed, a signal that finds nothing to save ends the process at once, with the status and the words
+ * of one that does. */
+void kino_stop_at_interrupts(const char *folder, kino_arena *arena);
+
 bool kino_index_command(const kino_invocation *call, kino_error *err);
 bool kino_search_command(const kino_invocation *call, kino_error *err);
 bool kino_score_command(const kino_invocation *call, kino_error *err);

@@ -83,6 +83,7 @@ bool kino_train_command(const kino_invocation *call, kino_error *err)
                           ask.subject, err);
     if (!ask.subject || !ask.output || !ask.output[0])
         return kino_fail_usage(err, "train: needs a config and -o RUN; see `kino train --help`");
+    kino_stop_at_interrupts(ask.output, call->arena);
     kino_setup *setup = kino_load_setup(ask.subject, ask.overrides, call->tasks, call->arena, err);
     if (!setup)
         return false;

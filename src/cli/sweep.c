@@ -102,6 +102,8 @@ bool kino_sweep_command(const kino_invocation *call, kino_error *err)
         return true;
     if (ask.help)
         return fputs(help, stdout) >= 0;
+    if (!ask.dry_run)
+        kino_stop_at_interrupts(ask.output, call->arena);
     kino_sweep *sweep = kino_plan_sweep(ask.table, ask.overrides, ask.output, call->tasks, call->arena, err);
     if (!sweep)
         return false;

@@ -97,6 +97,8 @@ static bool open_file(kino_h5 *file, kino_error *err)
     } else if (!kino_stream_open(file->path, &call, err)) { /* for a plainer message than HDF5's */
         return false;
     }
+    /* HDF5 locks a file that it reads, and fails if the file system has no locks, unless that says ENOSYS. */
+    H5Pset_file_locking(access, kino_can_be_locked(file->path), true);
     H5PLset_loading_state(0); /* or a file could name a filter, and have HDF5 load a library for it */
     H5Zregister(&lzf_filter);
     file->id = H5Fopen(name, H5F_ACC_RDONLY, access);

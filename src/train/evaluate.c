@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <unistd.h>
 
 static bool load_weights(const kino_run_folder *run, const char *name, kino_trained *trained, kino_json *facts,
                          kino_error *err)
@@ -91,6 +92,8 @@ bool kino_open_run(const char *folder, kino_strings overrides, const kino_task *
                    kino_trained *trained, kino_error *err)
 {
     kino_run_folder run = {.arena = arena, .folder = folder};
+    if (!kino_check_run_format(&run, err))
+        return false;
     const char *config = kino_path_in(&run, KINO_CONFIG_FILE);
     const cJSON *folds = kino_json_find(kino_record_of(&run), "folds");
     if (cJSON_IsObject(folds) && folds->child)
@@ -169,6 +172,40 @@ static bool check_unseen(const kino_run_folder *run, const cJSON *labelled_ids, 
     return true;
 }
 
+static bool move_files(const char *from, const char *to, kino_arena *arena, kino_error *err)
+{
+    kino_strings names;
+    bool moved = kino_list_folder(from, arena, &names, err);
+    for (size_t i = 0; moved && i < names.count; i++)
+        moved =
+            kino_move_file(kino_join_path(arena, from, names.items[i]), kino_join_path(arena, to, names.items[i]), err);
+    return moved;
+}
+
+/* Only the scores tell whether training videos are among those scored, so the predictions wait in a folder apart. */
+static bool score_unseen(const kino_run_folder *run, const kino_trained *trained, const cJSON *record,
+                         const char *output, kino_outcome *outcome, kino_error *err)
+{
+    KINO_SCOPED_ARENA(held);
+    const bool existed = kino_exists(output);
+    const char *waiting = kino_join_path(&held, output, "predictions.partial"),
+               *lock = kino_join_path(&held, output, "predictions.lock");
+    if (!kino_make_folder(output, err) || !kino_take_file_lock(lock, &held, NULL, err))
+        return false;
+    kino_remove_folder(waiting);
+    const bool scored =
+        kino_make_folder(waiting, err) && score_model(run, trained, waiting, outcome, err) &&
+        check_unseen(run, kino_json_find(record, "labelled_ids"), trained->as_trained, &outcome->result, err) &&
+        kino_write_text(kino_join_path(&held, waiting, "evaluated.yaml"), kino_setup_yaml(run->setup), err) &&
+        move_files(waiting, output, &held, err);
+    kino_remove_folder(waiting);
+    unlink(lock);
+    if (!scored && !existed)
+        rmdir(output);
+    outcome->folder = output;
+    return scored;
+}
+
 bool kino_evaluate(const char *folder, kino_strings overrides, const char *output, const kino_task *const *tasks,
                    kino_arena *arena, kino_outcome *outcome, kino_error *err)
 {
@@ -186,11 +223,10 @@ bool kino_evaluate(const char *folder, kino_strings overrides, const char *outpu
     if (!kino_open_task(&run, false, true, err))
         return false;
     output = output ? output : folder_for_evaluation(&run, &trained);
-    if (!kino_make_folder(output, err) || !score_model(&run, &trained, output, outcome, err))
+    if (!score_unseen(&run, &trained, record, output, outcome, err))
         return false;
     kino_label_outcome(outcome);
     if (cJSON_IsFalse(kino_json_find(record, "finished")))
         kino_add_note(&outcome->result, "The run is unfinished: these are its weights after step %ld.", outcome->step);
-    return check_unseen(&run, kino_json_find(record, "labelled_ids"), trained.as_trained, &outcome->result, err) &&
-           kino_write_text(kino_join_path(arena, output, "evaluated.yaml"), kino_setup_yaml(run.setup), err);
+    return true;
 }

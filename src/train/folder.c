@@ -98,6 +98,25 @@ const cJSON *kino_record_of(const kino_run_folder *run)
     return read && kino_json_find(record.root, "kino") ? record.root : NULL;
 }
 
+static bool check_format(const char *path, double format, kino_error *err)
+{
+    return !(format > KINO_RUN_FORMAT) || kino_fail(err, "%s: has format %g, which needs a newer Kino", path, format);
+}
+
+bool kino_check_run_format(const kino_run_folder *run, kino_error *err)
+{
+    const cJSON *format = kino_json_find(kino_record_of(run), "format");
+    return check_format(kino_path_in(run, KINO_RECORD_FILE), cJSON_GetNumberValue(format), err);
+}
+
+void kino_note_other_build(const kino_run_folder *run)
+{
+    const char *code =
+        cJSON_GetStringValue(kino_json_find(kino_json_find(kino_record_of(run), "fingerprints"), "code"));
+    if (code && strcmp(code, kino_code_fingerprint) != 0)
+        kino_note("another build of Kino began this run, so its last digits may differ from an unbroken run's");
+}
+
 static bool may_change(const kino_option *option) { return option->may_change; }
 
 static bool continues_run(const kino_run_folder *run, const kino_task *const *tasks, kino_error *err)
@@ -111,7 +130,8 @@ static bool continues_run(const kino_run_folder *run, const kino_task *const *ta
 
 bool kino_claim_folder(const kino_run_folder *run, kino_error *err)
 {
-    if (!kino_make_folder(run->folder, err) || !kino_lock_folder(run->folder, "training this run", run->arena, err))
+    if (!kino_make_folder(run->folder, err) || !kino_lock_folder(run->folder, "training this run", run->arena, err) ||
+        !kino_check_run_format(run, err))
         return false;
     const cJSON *record = kino_record_of(run);
     const bool has_results = kino_exists(kino_path_in(run, KINO_STATE_FILE)) || kino_json_find(record, "folds");
@@ -168,10 +188,14 @@ bool kino_write_record(const kino_run_folder *run, const kino_outcome *outcome, 
            kino_json_write(kino_path_in(run, KINO_RECORD_FILE), record, err);
 }
 
+bool kino_write_config(const kino_run_folder *run, kino_error *err)
+{
+    return kino_write_text(kino_path_in(run, KINO_CONFIG_FILE), kino_setup_yaml(run->setup), err);
+}
+
 bool kino_declare_run(const kino_run_folder *run, kino_error *err)
 {
-    return kino_write_record(run, NULL, err) &&
-           kino_write_text(kino_path_in(run, KINO_CONFIG_FILE), kino_setup_yaml(run->setup), err);
+    return kino_write_record(run, NULL, err) && kino_write_config(run, err);
 }
 
 bool kino_read_checkpoint(const char *path, kino_arena *arena, kino_safetensors *file, kino_json *facts,
@@ -185,7 +209,7 @@ bool kino_read_checkpoint(const char *path, kino_arena *arena, kino_safetensors 
         return kino_fail(err, "%s: was not written by Kino", path);
     if (!kino_json_parse(path, text, arena, facts, err) || !kino_json_int(facts, facts->root, "format", &format, err))
         return false;
-    return format <= KINO_RUN_FORMAT || kino_fail(err, "%s: has format %d, which needs a newer Kino", path, format);
+    return check_format(path, format, err);
 }
 
 bool kino_write_checkpoint(const char *path, kino_safetensors *file, cJSON *facts, kino_arena *arena, kino_error *err)

@@ -52,6 +52,10 @@ const char *kino_change_of_model(const kino_setup *old, const kino_setup *now);
 
 /* The folder's run.json, or NULL if it is no run. */
 const cJSON *kino_record_of(const kino_run_folder *run);
+/* Fails if that record is of a newer Kino's format. */
+bool kino_check_run_format(const kino_run_folder *run, kino_error *err);
+/* Says so if it is of other code than this. */
+void kino_note_other_build(const kino_run_folder *run);
 /* Writes run.json and the timelines. `outcome` is NULL until the run is over. */
 bool kino_write_record(const kino_run_folder *run, const kino_outcome *outcome, kino_error *err);
 
@@ -61,7 +65,8 @@ bool kino_read_checkpoint(const char *path, kino_arena *arena, kino_safetensors 
 /* Adds the format's version to `facts`, and stores them in the metadata. */
 bool kino_write_checkpoint(const char *path, kino_safetensors *file, cJSON *facts, kino_arena *arena, kino_error *err);
 
-/* Writes run.json, as unfinished, and config.yaml. */
+bool kino_write_config(const kino_run_folder *run, kino_error *err);
+/* Writes run.json, as unfinished, and then config.yaml. */
 bool kino_declare_run(const kino_run_folder *run, kino_error *err);
 
 const char *kino_fingerprint_text(const kino_run_folder *run);

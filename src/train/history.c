@@ -49,6 +49,7 @@ static bool read_facts(const kino_run_folder *run, const kino_json *facts, kino_
         return kino_fail(err,
                          "%s: was trained by %ld rank%s, not %d; resume with as many, or choose another folder with -o",
                          run->folder, ranks, ranks == 1 ? "" : "s", kino_team_size(run->setup));
+    history->awaits_validation = cJSON_IsTrue(kino_json_find(facts->root, "awaits_validation"));
     return read_count(facts, "step", &history->step, err) && read_count(facts, "best_step", &history->best.step, err) &&
            read_count(facts, "steps_diverging", &history->steps_diverging, err) &&
            kino_json_number(facts, facts->root, "best_value", &history->best.value, err) &&
@@ -162,6 +163,8 @@ static bool write_state(const kino_run_folder *run, const kino_history *history,
     cJSON_AddNumberToObject(facts, "best_value", history->best.value);
     cJSON_AddNumberToObject(facts, "first_loss", history->first_loss);
     cJSON_AddNumberToObject(facts, "steps_diverging", (double)history->steps_diverging);
+    if (history->awaits_validation)
+        cJSON_AddTrueToObject(facts, "awaits_validation");
     cJSON *sums = cJSON_AddArrayToObject(facts, "epoch_sums");
     for (size_t i = 0; i < history->sums.count; i++)
         cJSON_AddItemToArray(sums, cJSON_CreateNumber(history->sums.items[i]));
@@ -201,6 +204,8 @@ bool kino_save(const kino_run_folder *run, const kino_history *history, const ki
 bool kino_fail_diverged(const kino_run_folder *run, const kino_history *history, kino_error *err)
 {
     const char *state = kino_path_in(run, KINO_STATE_FILE), *symptom = kino_format(run->arena, "%s", err->message);
+    if (kino_leads(run->setup))
+        write_logs(run, history, run->arena, err); /* the curves up to here; a resume trims them */
     return kino_fail(
         err, "%s: training diverged at step %ld: %s. Try a lower train.lr (it is %g) or a train.clip_norm%s. %s",
         run->folder, history->step, symptom, run->setup->optimizer.lr,

@@ -9,8 +9,9 @@ typedef struct {
 
     kino_numbers sums; /* of the loss and its terms, over this epoch so far */
     double first_loss;
-    long steps_diverging; /* in a row */
-    kino_strings log;     /* the rows of metrics.jsonl */
+    long steps_diverging;   /* in a row */
+    bool awaits_validation; /* of the epoch that has just ended */
+    kino_strings log;       /* the rows of metrics.jsonl */
 
     struct {
         long step; /* 0 while there is none */
@@ -34,5 +35,5 @@ void kino_keep_as_best(kino_history *history, const kino_weights *weights, doubl
 /* Writes the logs, then the state, which commits, then the model. Weights that are not finite replace nothing. */
 bool kino_save(const kino_run_folder *run, const kino_history *history, const kino_weights *weights, kino_error *err);
 
-/* Turns the symptom in `err` into the whole message about a run that diverged. Is false. */
+/* Turns the symptom in `err` into the whole message about a run that diverged, and writes the logs. Is false. */
 bool kino_fail_diverged(const kino_run_folder *run, const kino_history *history, kino_error *err);

@@ -3,8 +3,9 @@
 #include <signal.h>
 #include <string.h>
 
-static const int signals[] = {SIGINT, SIGTERM, SIGUSR1};
+static const int signals[] = {SIGINT, SIGTERM, SIGUSR1, SIGHUP};
 static _Atomic int arrived;
+static const struct sigaction *uncaught; /* the actions from before kino_catch_interrupts */
 
 static void note_signal(int signal) { arrived = signal; }
 
@@ -14,14 +15,39 @@ static void restore(void *former)
         sigaction(signals[i], (struct sigaction *)former + i, NULL);
 }
 
+/* The arena puts them back. */
+static struct sigaction *present_actions(kino_arena *arena)
+{
+    struct sigaction *actions = KINO_NEW(arena, struct sigaction, KINO_COUNT(signals));
+    for (size_t i = 0; i < KINO_COUNT(signals); i++)
+        sigaction(signals[i], NULL, &actions[i]);
+    kino_defer(arena, restore, actions);
+    return actions;
+}
+
+static const struct sigaction *install(void (*handler)(int), kino_arena *arena)
+{
+    const struct sigaction *former = present_actions(arena);
+    for (size_t i = 0; i < KINO_COUNT(signals); i++)
+        if (signals[i] != SIGHUP || former[i].sa_handler != SIG_IGN) /* as under nohup */
+            sigaction(signals[i], &(struct sigaction){.sa_handler = handler, .sa_flags = SA_RESTART}, NULL);
+    return former;
+}
+
+void kino_handle_interrupts(void (*handler)(int), kino_arena *arena) { install(handler, arena); }
+
 void kino_catch_interrupts(kino_arena *arena)
 {
-    struct sigaction *former = KINO_NEW(arena, struct sigaction, KINO_COUNT(signals));
     arrived = 0;
-    const struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
-    for (size_t i = 0; i < KINO_COUNT(signals); i++)
-        sigaction(signals[i], &action, &former[i]);
-    kino_defer(arena, restore, former);
+    uncaught = install(note_signal, arena);
+}
+
+void kino_let_interrupts_through(kino_arena *arena)
+{
+    present_actions(arena);
+    restore((void *)uncaught);
+    if (arrived)
+        raise(arrived);
 }
 
 int kino_interruption(void) { return arrived; }

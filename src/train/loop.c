@@ -4,44 +4,25 @@
 #include "kino/base/progress.h"
 #include "kino/train/interrupt.h"
 #include "train/debug.h"
-#include "train/history.h"
 #include "train/init.h"
-#include "train/loader.h"
 #include "train/team.h"
+#include "train/trainer.h"
 
 #include <limits.h>
 #include <math.h>
 #include <string.h>
 
-/* A loss counts as diverged after this many steps in a row above its limit, after half as many if they end the run,
- * or at once if far above it. */
-enum { PATIENCE = 10, FAR_ABOVE = 1000 };
+/* A loss counts as diverged after this many steps in a row above its limit, after half as many if they end the run. */
+enum { PATIENCE = 10 };
 /* A GPU has the next step queued while one runs. After every so many it has none, so that the run can save or stop. */
 enum { QUEUED_IN_A_ROW = 32 };
-/* An epoch ends with a checkpoint unless that would take more than this share of the time. */
-static const double SAVING_SHARE = 0.05;
 
-typedef struct {
-    const kino_run_folder *run;
-    const kino_loop_config *cfg;
-    kino_weights *weights;
-    kino_history *history;
-    kino_plan *plan;
-    kino_loader *loader;
-    kino_tensors terms; /* the loss first */
-    kino_strings names; /* theirs, and then "lr" */
-    double *values;     /* as the names, at the latest step */
-    long epoch_batches, epoch_steps, last_step;
-    double saved_at, save_took;
-    int signal; /* that has asked the run to stop */
-} trainer;
-
-static kino_moment moment_of(const trainer *t, long step)
+static kino_moment moment_of(const kino_trainer *t, long step)
 {
     return kino_team_batch(t->run->setup, step, t->epoch_batches);
 }
 
-static bool measure_run(trainer *t, kino_error *err)
+static bool measure_run(kino_trainer *t, kino_error *err)
 {
     const kino_run_folder *run = t->run;
     t->epoch_batches = t->cfg->steps_per_epoch ? t->cfg->steps_per_epoch : run->findings.steps_per_epoch;
@@ -56,7 +37,7 @@ static bool measure_run(trainer *t, kino_error *err)
                      run->folder, t->history->step, t->last_step);
 }
 
-static void list_terms(trainer *t, kino_graph *graph, kino_tensor *loss)
+static void list_terms(kino_trainer *t, kino_graph *graph, kino_tensor *loss)
 {
     kino_arena *arena = t->run->arena;
     const kino_tensors outputs = kino_outputs(graph);
@@ -71,7 +52,7 @@ static void list_terms(trainer *t, kino_graph *graph, kino_tensor *loss)
         KINO_PUSH(arena, &t->history->sums, 0);
 }
 
-static bool prepare(trainer *t, kino_error *err)
+static bool prepare(kino_trainer *t, kino_error *err)
 {
     KINO_SCOPED_PHASE(t->run->setup->profile, KINO_PHASE_PLAN);
 
@@ -105,16 +86,16 @@ static bool prepare(trainer *t, kino_error *err)
     return t->loader != NULL;
 }
 
-static bool check_loss(const trainer *t, kino_error *err)
+static bool check_loss(const kino_trainer *t, kino_error *err)
 {
     kino_history *history = t->history;
     for (size_t i = t->terms.count; i-- > 0;)
         if (!isfinite(t->values[i]))
             return kino_fail(err, "the %s%s is %g", t->names.items[i], i ? " loss" : "", fabs(t->values[i]));
-    const double loss = t->values[0], limit = t->cfg->divergence * history->first_loss;
-    history->steps_diverging = limit > 0 && loss > limit ? history->steps_diverging + 1 : 0;
+    const double loss = t->values[0], limit = kino_loss_limit(t);
+    history->steps_diverging = loss > limit ? history->steps_diverging + 1 : 0;
     const int patience = history->step == t->last_step ? PATIENCE / 2 : PATIENCE;
-    return !history->steps_diverging || (history->steps_diverging < patience && loss < FAR_ABOVE * limit) ||
+    return !history->steps_diverging || (history->steps_diverging < patience && loss < KINO_FAR_ABOVE * limit) ||
            kino_fail(err, "the loss is %.4g, over train.divergence=%g times its first value of %.4g", loss,
                      t->cfg->divergence, history->first_loss);
 }
@@ -125,13 +106,13 @@ static const char *dump_path(const kino_run_folder *run)
     return kino_path_in(run, rank ? kino_format(run->arena, "rank%d." KINO_DEBUG_FILE, rank) : KINO_DEBUG_FILE);
 }
 
-static double rate_of(const trainer *t, long step)
+static double rate_of(const kino_trainer *t, long step)
 {
     return kino_learning_rate(&t->run->setup->optimizer, step, t->epoch_steps, t->epoch_steps * t->cfg->epochs);
 }
 
 /* The team meets first, since a GPU would wait for ever for that of a rank that has failed. */
-static bool start_step(const trainer *t, long step, kino_batch *batch, kino_error *err)
+static bool start_step(const kino_trainer *t, long step, kino_batch *batch, kino_error *err)
 {
     const kino_setup *setup = t->run->setup;
     const int key = (int)moment_of(t, step).step;
@@ -151,12 +132,14 @@ static bool start_step(const trainer *t, long step, kino_batch *batch, kino_erro
     return true;
 }
 
-static bool finish_step(const trainer *t, const kino_batch *batch, kino_error *err)
+static bool finish_step(kino_trainer *t, const kino_batch *batch, kino_error *err)
 {
     const kino_setup *setup = t->run->setup;
     kino_history *history = t->history;
     const long step = history->step++;
     kino_finish(batch);
+    t->batch = batch;
+    t->key = (int)moment_of(t, step).step;
     for (size_t i = 0; i < t->terms.count; i++)
         t->values[i] = kino_batch_result(batch, t->terms.items[i]);
     if (!kino_team_average(setup, t->values, t->terms.count, err))
@@ -166,12 +149,15 @@ static bool finish_step(const trainer *t, const kino_batch *batch, kino_error *e
     t->values[t->terms.count] = rate_of(t, step);
     if (step == 0)
         history->first_loss = t->values[0];
-    if (step % t->cfg->log_every == 0)
+    const bool sound = check_loss(t, err);
+    if (step % t->cfg->log_every == 0 || !sound)
         kino_add_log_row(history, "step", moment_of(t, step).epoch, t->names, t->values, t->run->arena);
-    return check_loss(t, err) || kino_fail_diverged(t->run, history, err);
+    return sound || kino_fail_diverged(t->run, history, err);
 }
 
-static bool validate(const trainer *t, long epoch, const char **report, kino_error *err)
+static long epochs_done(const kino_trainer *t) { return t->history->step / t->epoch_steps; }
+
+static bool validate(const kino_trainer *t, kino_error *err)
 {
     KINO_SCOPED_PHASE(t->run->setup->profile, KINO_PHASE_EVALUATE);
 
@@ -187,82 +173,70 @@ static bool validate(const trainer *t, long epoch, const char **report, kino_err
     if (!history->best.step ||
         (found.higher_is_better ? found.value > history->best.value : found.value < history->best.value))
         kino_keep_as_best(history, t->weights, found.value);
-    kino_add_log_row(history, on_test ? "test" : "held_out", epoch, (kino_strings){&found.name, 1, 1}, &found.value,
-                     t->run->arena);
-    *report = kino_format(t->run->arena, "  %s %s %.4f", on_test ? "test" : "held-out", found.name, found.value);
+    kino_add_log_row(history, on_test ? "test" : "held_out", epochs_done(t) - 1, (kino_strings){&found.name, 1, 1},
+                     &found.value, t->run->arena);
+    history->awaits_validation = false;
+    kino_note("%s  %s %s %.4f", t->epoch_line, on_test ? "test" : "held-out", found.name, found.value);
     return true;
 }
 
-static bool end_epoch(const trainer *t, kino_error *err)
+static void end_epoch(kino_trainer *t)
 {
     kino_history *history = t->history;
-    const long epoch = history->step / t->epoch_steps - 1;
+    const long done = epochs_done(t);
     for (size_t i = 0; i < t->terms.count; i++) {
         t->values[i] = history->sums.items[i] / (double)t->epoch_steps;
         history->sums.items[i] = 0;
     }
-    kino_add_log_row(history, "epoch", epoch, t->names, t->values, t->run->arena);
-    const char *validation = "";
-    if (t->cfg->keep != KINO_KEEP_LAST && (epoch + 1) % t->cfg->validate_every == 0 && kino_leads(t->run->setup) &&
-        !validate(t, epoch, &validation, err))
-        return false;
-    kino_note("epoch %ld/%d  loss %.4f%s", epoch + 1, t->cfg->epochs, t->values[0], validation);
-    return true;
-}
-
-static bool save(trainer *t, kino_error *err)
-{
-    KINO_SCOPED_PHASE(t->run->setup->profile, KINO_PHASE_SAVE);
-
-    const double started = kino_now();
-    const bool saved = !kino_leads(t->run->setup) || kino_save(t->run, t->history, t->weights, err);
-    t->saved_at = kino_now();
-    t->save_took = t->saved_at - started;
-    return saved;
-}
-
-/* While the loss is suspect, the last good checkpoint stays. */
-static bool save_is_due(const trainer *t, bool epoch_ended)
-{
-    const double since = kino_now() - t->saved_at;
-    return !t->history->steps_diverging &&
-           (since >= 60 * t->cfg->save_minutes || (epoch_ended && t->save_took <= SAVING_SHARE * since));
+    kino_add_log_row(history, "epoch", done - 1, t->names, t->values, t->run->arena);
+    history->awaits_validation = t->cfg->keep != KINO_KEEP_LAST && done % t->cfg->validate_every == 0;
+    t->epoch_line = kino_format(t->run->arena, "epoch %ld/%d  loss %.4f", done, t->cfg->epochs, t->values[0]);
+    if (!history->awaits_validation)
+        kino_note("%s", t->epoch_line);
 }
 
 /* A signal waits for the verdict on a suspect loss, since stopping replaces the checkpoint. */
-static bool look_for_signal(trainer *t, kino_error *err)
+static bool look_for_signal(kino_trainer *t, kino_error *err)
 {
     return t->history->steps_diverging || kino_team_interruption(t->run->setup, &t->signal, err);
 }
 
 /* Or the part of one that a resumed run has left. */
-static bool begin_epoch(const trainer *t, kino_error *err)
+static bool begin_epoch(const kino_trainer *t, kino_error *err)
 {
     KINO_SCOPED_PHASE(t->run->setup->profile, KINO_PHASE_PREPARE);
 
     const kino_setup *setup = t->run->setup;
     const kino_moment now = moment_of(t, t->history->step);
     const bool midway = t->history->step % t->epoch_steps;
-    if ((setup->task->begin_epoch && !setup->task->begin_epoch(setup->self, t->weights, now.epoch, midway, err)) ||
-        !kino_team_align(setup, t->weights, err))
-        return false;
-    kino_loader_request(t->loader, now);
-    return true;
+    return (!setup->task->begin_epoch || setup->task->begin_epoch(setup->self, t->weights, now.epoch, midway, err)) &&
+           kino_team_align(setup, t->weights, err);
 }
 
-static kino_batch *await_batch(const trainer *t, kino_error *err)
+/* This can take minutes, for which a signal need not wait if the checkpoint has all that came before. */
+static bool between_epochs(const kino_trainer *t, kino_error *err)
+{
+    KINO_SCOPED_ARENA(unguarded);
+    const kino_setup *setup = t->run->setup;
+    if (t->saved_step == t->history->step && kino_team_size(setup) == 1)
+        kino_let_interrupts_through(&unguarded);
+    return (!t->history->awaits_validation || !kino_leads(setup) || validate(t, err)) &&
+           (t->history->step == t->last_step || begin_epoch(t, err));
+}
+
+static kino_batch *await_batch(const kino_trainer *t, kino_error *err)
 {
     KINO_SCOPED_PHASE(t->run->setup->profile, KINO_PHASE_FILL);
     return kino_loader_await(t->loader, err);
 }
 
-static bool ends_epoch(const trainer *t, long step) { return (step + 1) % t->epoch_steps == 0; }
+static bool ends_epoch(const kino_trainer *t, long step) { return (step + 1) % t->epoch_steps == 0; }
 
 /* The task is left alone between epochs, where it may be validated. */
-static bool leads_on(const trainer *t, long step) { return step + 1 < t->last_step && !ends_epoch(t, step); }
+static bool leads_on(const kino_trainer *t, long step) { return step + 1 < t->last_step && !ends_epoch(t, step); }
 
 /* Starts the step whose batch has been requested, and has the next one's filled meanwhile. */
-static kino_batch *start_requested(const trainer *t, long step, kino_error *err)
+static kino_batch *start_requested(const kino_trainer *t, long step, kino_error *err)
 {
     kino_batch *batch = await_batch(t, err);
     if (batch && leads_on(t, step))
@@ -270,27 +244,30 @@ static kino_batch *start_requested(const trainer *t, long step, kino_error *err)
     return batch && start_step(t, step, batch, err) ? batch : NULL;
 }
 
-static bool queues_next(const trainer *t, long step)
+static bool queues_next(const kino_trainer *t, long step)
 {
     return t->run->device->queue && !t->run->setup->run.debug && leads_on(t, step) && (step + 1) % QUEUED_IN_A_ROW;
 }
 
 /* With no step under way, the weights are those of the history's step. */
-static bool pause_after(trainer *t, long step, kino_error *err)
+static bool pause_after(kino_trainer *t, long step, kino_error *err)
 {
-    return (!ends_epoch(t, step) || end_epoch(t, err)) &&
-           (step + 1 == t->last_step || !save_is_due(t, ends_epoch(t, step)) || save(t, err)) &&
-           look_for_signal(t, err);
+    if (ends_epoch(t, step))
+        end_epoch(t);
+    return kino_save_if_due(t, err) && look_for_signal(t, err);
 }
 
-static bool run_steps(trainer *t, kino_error *err)
+static bool run_steps(kino_trainer *t, kino_error *err)
 {
     const kino_history *history = t->history;
     kino_progress progress = kino_progress_start("train", history->step, t->last_step);
     kino_batch *queued = NULL;
     for (long first = history->step, step = first; step < t->last_step && !t->signal; step++) {
-        if ((step == first || ends_epoch(t, step - 1)) && !begin_epoch(t, err))
-            return false;
+        if (step == first || ends_epoch(t, step - 1)) {
+            if (!between_epochs(t, err))
+                return false;
+            kino_loader_request(t->loader, moment_of(t, step));
+        }
         const kino_batch *batch = queued ? queued : start_requested(t, step, err);
         queued = batch && queues_next(t, step) ? start_requested(t, step + 1, err) : NULL;
         if (!batch || (!queued && queues_next(t, step)))
@@ -302,8 +279,19 @@ static bool run_steps(trainer *t, kino_error *err)
         kino_progress_show(&progress, history->step, detail);
     }
     kino_progress_clear();
-    if (history->steps_diverging)
-        kino_warn("the run ends with a loss over train.divergence=%g times its first value", t->cfg->divergence);
+    return t->signal || between_epochs(t, err);
+}
+
+/* A new run is declared at once, and a resumed one with its next checkpoint. */
+static bool announce(kino_trainer *t, kino_error *err)
+{
+    t->saved_step = t->history->step;
+    t->declared = !t->history->resumed;
+    if (t->declared)
+        return !kino_leads(t->run->setup) || kino_declare_run(t->run, err);
+    t->epoch_line = kino_format(t->run->arena, "epoch %ld/%d", epochs_done(t), t->cfg->epochs);
+    kino_note("resuming after step %ld of %ld", t->history->step, t->last_step);
+    kino_note_other_build(t->run);
     return true;
 }
 
@@ -313,20 +301,17 @@ bool kino_run_loop(const kino_run_folder *opened, long *steps, kino_error *err)
     KINO_SCOPED_ARENA(arena);
     kino_run_folder *run = kino_copy(&arena, opened, 1, sizeof *opened);
     run->arena = &arena;
-    trainer t = {.run = run, .cfg = &run->setup->loop, .saved_at = kino_now()};
+    kino_trainer t = {.run = run, .cfg = &run->setup->loop, .saved_at = kino_now()};
     if (!prepare(&t, err) || !kino_team_check(run, t.history->step, err))
         return false;
     kino_catch_interrupts(&arena);
-    if ((kino_leads(run->setup) && !kino_declare_run(run, err)) || !look_for_signal(&t, err))
-        return false;
-    if (t.history->step)
-        kino_note("resuming after step %ld of %ld", t.history->step, t.last_step);
-    if (!run_steps(&t, err) || !save(&t, err) || !look_for_signal(&t, err))
+    if (!announce(&t, err) || !look_for_signal(&t, err) || !run_steps(&t, err) || !kino_save_to_stop(&t, err) ||
+        !look_for_signal(&t, err))
         return false;
     *steps = t.history->step;
     if (t.signal)
         kino_set_error(err, KINO_STATUS_SIGNAL + t.signal,
-                       "%s: stopped after step %ld of %ld (%s); the same command resumes", run->folder, t.history->step,
+                       "%s: stopped after step %ld of %ld (%s); the same command resumes", run->folder, t.saved_step,
                        t.last_step, strsignal(t.signal));
     return !t.signal;
 }

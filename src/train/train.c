@@ -47,7 +47,8 @@ static bool train_folds(const kino_run_folder *run, const kino_parts *parts, kin
     if (!kino_leads(run->setup))
         return true;
     kino_average_folds(outcome, run->arena);
-    return kino_declare_run(run, err) && kino_write_record(run, outcome, err);
+    return (kino_record_of(run) ? kino_write_config(run, err) : kino_declare_run(run, err)) &&
+           kino_write_record(run, outcome, err);
 }
 
 static bool train_stages(kino_run_folder *run, const kino_parts *parts, kino_error *err)

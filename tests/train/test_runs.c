@@ -5,8 +5,11 @@
 #include "kino/train/run.h"
 #include "support/line_task.h"
 
+#include <omp.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 static const kino_task *const tasks[] = {&line_task, NULL};
 
@@ -93,17 +96,28 @@ TEST(a_second_trainer_of_one_run_is_refused)
     assert_fails(train("run", ""), "another process is training this run");
 }
 
+/* With the final figures that it had. */
+static void assert_checkpoint_is_as_before(void)
+{
+    assert_string_equal(
+        run("cd %s && for f in *.safetensors run.json; do cmp $f ../run/$f 2>&1; done", scratch_path("before")).out,
+        "");
+}
+
 TEST(divergence_stops_the_run_and_keeps_the_last_good_checkpoint)
 {
     assert_ok(train("run", "train.epochs=2"));
     run("cp -r %s %s", scratch_path("run"), scratch_path("before"));
     assert_fails(train("run", "line.nan_at=12"), "diverged at step 13: the error loss is nan");
     assert_contains(err.message, "The last good checkpoint stays in");
-    assert_same_run("run", "before");
+    assert_checkpoint_is_as_before();
+    assert_contains(file_text(scratch_path("run/metrics.jsonl")),
+                    "{\"step\":13,\"epoch\":2,\"of\":\"step\",\"loss\":null");
 
     assert_fails(train("run", "line.nan_at=12 debug=true"), "the first nan came from the op `dropout` at x, at row 0");
     assert_true(kino_exists(scratch_path("run/debug.safetensors")));
     assert_fails(train("wild", "train.lr=1000"), "over train.divergence=5 times its first value");
+    assert_contains(file_text(scratch_path("wild/metrics.jsonl")), "{\"step\":1,");
     assert_ok(train("wild", "")); /* it had nothing to lose */
 }
 
@@ -112,8 +126,48 @@ TEST(a_suspect_loss_never_passes_in_silence_for_a_good_checkpoint)
     assert_ok(train("run", "train.epochs=2"));
     run("cp -r %s %s", scratch_path("run"), scratch_path("before"));
     assert_fails(train("run", "line.outliers_from=11 line.signal_at=13"), "diverged at step 21");
-    assert_same_run("run", "before");
+    assert_checkpoint_is_as_before();
     assert_fails(train("short", "line.outliers_from=1 train.max_steps=6"), "diverged at step 6");
+}
+
+/* The rate leaps in the third epoch, whose first step has a good loss and leaves finite, ruined weights. */
+TEST(an_update_that_ruins_the_weights_replaces_no_checkpoint)
+{
+    const char *ruin = "train.lr_drops=2 train.lr_drop_factor=1e5";
+    assert_ok(train("run", kino_format(arena, "%s train.epochs=2", ruin)));
+    run("cp -r %s %s", scratch_path("run"), scratch_path("before"));
+    assert_fails(train("run", kino_format(arena, "%s train.save_minutes=1e-12", ruin)), "diverged at step 12");
+    assert_checkpoint_is_as_before();
+    assert_fails(train("run", kino_format(arena, "%s line.signal_at=10", ruin)), "stopped after step 10 of");
+    assert_checkpoint_is_as_before();
+    assert_fails(train("run", kino_format(arena, "%s train.max_steps=11", ruin)), "step 11: its update makes the loss");
+    assert_checkpoint_is_as_before();
+}
+
+static bool validate_until_stopped(void *self __attribute__((unused)), kino_weights *weights __attribute__((unused)),
+                                   kino_split split __attribute__((unused)),
+                                   kino_criterion *found __attribute__((unused)), kino_error *error)
+{
+    raise(SIGUSR1);
+    return kino_fail(error, "the signal has had to wait");
+}
+
+TEST(a_signal_does_not_wait_for_a_validation_which_the_next_command_makes_up)
+{
+    assert_ok(train("whole", "train.keep=held_out"));
+    omp_pause_resource_all(omp_pause_soft); /* a child would wait for this team's threads */
+    if (fork() == 0) {
+        kino_task task = line_task;
+        task.validate = validate_until_stopped;
+        kino_setup *setup = kino_load_setup(scratch_path("line.yaml"), words("train.keep=held_out"),
+                                            (const kino_task *[]){&task, NULL}, arena, &err);
+        _exit(kino_train(setup, scratch_path("parts"), &got, &err));
+    }
+    int status;
+    assert_true(wait(&status) > 0 && WIFSIGNALED(status) && WTERMSIG(status) == SIGUSR1);
+    assert_contains(file_text(scratch_path("parts/metrics.jsonl")), "\"of\":\"epoch\"");
+    assert_ok(train("parts", "train.keep=held_out"));
+    assert_same_run("whole", "parts");
 }
 
 static const kino_arena *tasks_arena;
@@ -231,6 +285,8 @@ RUN_TESTS(CASE(a_users_task_trains_and_evaluates), CASE(stopping_and_resuming_ch
           CASE(a_run_is_never_continued_or_replaced_by_another), CASE(a_second_trainer_of_one_run_is_refused),
           CASE(divergence_stops_the_run_and_keeps_the_last_good_checkpoint),
           CASE(a_suspect_loss_never_passes_in_silence_for_a_good_checkpoint),
+          CASE(an_update_that_ruins_the_weights_replaces_no_checkpoint),
+          CASE(a_signal_does_not_wait_for_a_validation_which_the_next_command_makes_up),
           CASE(filling_a_batch_has_the_tasks_arena_to_itself),
           CASE(only_the_published_protocol_lets_the_test_split_choose),
           CASE(folds_are_runs_of_their_own_and_the_figure_is_their_mean),

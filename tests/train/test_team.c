@@ -118,7 +118,9 @@ TEST(one_ranks_failure_ends_all_and_spoils_no_checkpoint)
     assert_ends(train(2, "run", "line.nan_at=8"), 1, "diverged at step 5: the error loss is nan");
     assert_ends(train(2, "run", "line.nan_at=8 debug=true"), 1, "the first nan came from the op `dropout`");
     assert_true(kino_exists(scratch_path("run/rank1.debug.safetensors")));
-    assert_same_run("run", "before");
+    assert_contains(file_text(scratch_path("run/metrics.jsonl")), "\"loss\":null");
+    assert_string_equal(
+        run("cd %s && for f in *.safetensors; do cmp $f ../run/$f 2>&1; done", scratch_path("before")).out, "");
     assert_ends(train(2, "run", "seed=1"), 1, "holds another run");
 }
 

@@ -1,10 +1,13 @@
-/* SIGINT, SIGTERM and SIGUSR1 (Slurm's warning) ask the loop to save and stop. */
+/* SIGINT, SIGTERM, SIGUSR1 (Slurm's warning) and SIGHUP ask the loop to save and stop. */
 #pragma once
 
 #include "kino/base/arena.h"
 
-/* Until the arena is freed. */
+/* Each of these three holds until the arena is freed. */
 void kino_catch_interrupts(kino_arena *arena);
+/* While they are being caught: they act as before, for work with nothing to save. So does one that has arrived. */
+void kino_let_interrupts_through(kino_arena *arena);
+void kino_handle_interrupts(void (*handler)(int), kino_arena *arena);
 
 /* The signal that has arrived, or 0. */
 int kino_interruption(void);
