@@ -38,7 +38,12 @@ static struct {
 
 #define in_scratch(...) run("cd %s && %s", scratch_path("."), kino_format(arena, __VA_ARGS__))
 
-static int campaign(void) { return getenv("KINO_CAMPAIGN") ? (int)strtol(getenv("KINO_CAMPAIGN"), NULL, 10) : 0; }
+static int campaign(void)
+{
+    const char *kills = getenv("KINO_CAMPAIGN");
+    return kills ? (int)strtol(kills, NULL, 10) : 0;
+}
+
 static int below(int limit) { return (int)kino_random_below(&now.random, limit); }
 
 static void expect(bool right, const char *what, const char *disturbance, outcome got)
