@@ -2,10 +2,12 @@
 
 #include <signal.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 static _Thread_local const char *blamed;
 static struct sigaction usual[NSIG];
+static bool explaining;
 
 static void stop_blaming(void *before) { blamed = before; }
 
@@ -13,6 +15,18 @@ void kino_blame_crashes_on(const char *path, kino_arena *arena)
 {
     kino_defer(arena, stop_blaming, (void *)blamed);
     blamed = path;
+}
+
+static void delete_timer(void *timer) { timer_delete(timer); }
+
+void kino_limit_reading(int seconds, kino_arena *arena)
+{
+    struct sigevent event = {.sigev_signo = SIGVTALRM, .sigev_notify = SIGEV_THREAD_ID, ._sigev_un._tid = gettid()};
+    timer_t timer;
+    if (!explaining || timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer) != 0)
+        return;
+    kino_defer(arena, delete_timer, timer);
+    timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_sec = seconds}, NULL);
 }
 
 static void say(const char *text) { (void)!write(STDERR_FILENO, text, strlen(text)); }
@@ -26,15 +40,17 @@ static void on_crash(int number)
     }
     say("kino: ");
     say(blamed);
-    say(": the file is damaged: it made the library that reads it crash\n");
+    say(": the file is damaged: it made the library that reads it ");
+    say(number == SIGVTALRM ? "go round in circles\n" : "crash\n");
     _exit(KINO_STATUS_FAILED);
 }
 
 void kino_explain_crashes(void)
 {
-    static const int crashes[] = {SIGSEGV, SIGBUS, SIGFPE, SIGABRT};
+    static const int crashes[] = {SIGSEGV, SIGBUS, SIGFPE, SIGABRT, SIGVTALRM};
     static char spare_stack[1 << 16]; /* for a crash that is an overflow of the real one */
     stack_t stack;
+    explaining = true;
     if (sigaltstack(NULL, &stack) == 0 && (stack.ss_flags & SS_DISABLE))
         sigaltstack(&(stack_t){.ss_sp = spare_stack, .ss_size = sizeof spare_stack}, NULL);
     for (size_t i = 0; i < KINO_COUNT(crashes); i++) {

@@ -43,6 +43,12 @@ typedef struct {
     kino_array step_shape;
 } open_video;
 
+static const char *axis_hint(size_t rows, size_t wanted_width)
+{
+    return rows == wanted_width ? "; it looks transposed, and time must be the first axis"
+                                : "; time is taken to be the first axis";
+}
+
 static bool fail_width(const kino_features *features, const open_video *video, size_t width, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
@@ -55,8 +61,7 @@ static bool fail_width(const kino_features *features, const open_video *video, s
         rows += kino_array_rows(&stream->array);
     }
     return kino_fail(err, "%s: a step has %zu values, but %s %zu%s", shapes, width, features->width_origin,
-                     features->width,
-                     rows == features->width ? "; it looks transposed, and time must be the first axis" : "");
+                     features->width, axis_hint(rows, features->width));
 }
 
 /* Streams differ by a few rows at the end. A greater difference means that their rates differ. */
@@ -84,8 +89,9 @@ static bool open_streams(const kino_features *features, const stored_video *stor
         if (!kino_array_size(&stream->array))
             return kino_fail(err, "%s: it has no values", stream->label);
         if (features->named && kino_array_width(&stream->array) != (size_t)features->named[i].width)
-            return kino_fail(err, "%s: a row has %zu values, but the stream %s has %d", stream->label,
-                             kino_array_width(&stream->array), features->named[i].name, features->named[i].width);
+            return kino_fail(err, "%s: a row has %zu values, but the stream %s has %d%s", stream->label,
+                             kino_array_width(&stream->array), features->named[i].name, features->named[i].width,
+                             axis_hint(rows, (size_t)features->named[i].width));
         shortest = rows < kino_array_rows(&shortest->array) ? stream : shortest;
         longest = rows > kino_array_rows(&longest->array) ? stream : longest;
         width += kino_array_width(&stream->array);

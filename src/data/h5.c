@@ -6,7 +6,7 @@
 #include <pthread.h>
 #include <string.h>
 
-enum { LONGEST_TEXT = 1 << 24, IMAGE_GROWTH = 1 << 20 };
+enum { LONGEST_TEXT = 1 << 24, SECONDS_FOR_A_TEXT = 5, IMAGE_GROWTH = 1 << 20 };
 
 static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
 
@@ -309,14 +309,24 @@ bool kino_h5_read_rows(kino_h5 *file, const char *key, kino_row_range rows, size
            blame(file, key, err);
 }
 
-static bool read_text(const kino_h5_dataset *set, kino_arena *arena, const char **text, kino_error *err)
+typedef herr_t text_reader(hid_t id, hid_t type, void *into);
+
+static herr_t read_whole(hid_t id, hid_t type, void *into)
 {
-    const size_t size = H5Tget_size(set->type);
-    if (H5Tget_class(set->type) != H5T_STRING || kino_array_size(&set->array) != 1 || size > LONGEST_TEXT)
+    return H5Dread(id, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, into);
+}
+
+/* Of a dataset or an attribute. HDF5 can loop for ever in a damaged heap of strings. */
+static bool read_text(text_reader *read, hid_t id, hid_t type, hid_t space, kino_arena *arena, const char **text,
+                      kino_error *err)
+{
+    KINO_SCOPED_ARENA(reading);
+    const size_t size = H5Tget_size(type);
+    if (H5Tget_class(type) != H5T_STRING || H5Sget_simple_extent_npoints(space) != 1 || size > LONGEST_TEXT)
         return kino_fail(err, "not one string of at most %d MiB", LONGEST_TEXT >> 20);
     char *fixed = kino_alloc(arena, size + 1, 1), *variable = NULL;
-    void *into = H5Tis_variable_str(set->type) > 0 ? (void *)&variable : fixed;
-    if (H5Dread(set->id, set->type, H5S_ALL, H5S_ALL, H5P_DEFAULT, into) < 0)
+    kino_limit_reading(SECONDS_FOR_A_TEXT, &reading);
+    if (read(id, type, H5Tis_variable_str(type) > 0 ? (void *)&variable : fixed) < 0)
         return hdf5_failed("cannot be read", err);
     *text = variable ? kino_format(arena, "%s", variable) : fixed;
     H5free_memory(variable);
@@ -327,21 +337,16 @@ bool kino_h5_read_text(kino_h5 *file, const char *key, kino_arena *arena, const 
 {
     START_READING(call, file->path);
     kino_h5_dataset set;
-    return (open_dataset(file, key, &call, &set, err) && read_text(&set, arena, text, err)) || blame(file, key, err);
+    return (open_dataset(file, key, &call, &set, err) &&
+            read_text(read_whole, set.id, set.type, set.space, arena, text, err)) ||
+           blame(file, key, err);
 }
 
 const char *kino_h5_attribute(kino_h5 *file, const char *key, const char *name, kino_arena *arena)
 {
-    START_CALL(call);
+    START_READING(call, file->path);
     const hid_t id = kino_h5_hold(&call, H5Aopen_by_name(file->id, key, name, H5P_DEFAULT, file->access));
-    const hid_t type = kino_h5_hold(&call, H5Aget_type(id));
-    if (H5Tget_class(type) != H5T_STRING || H5Tget_size(type) > LONGEST_TEXT ||
-        H5Sget_simple_extent_npoints(kino_h5_hold(&call, H5Aget_space(id))) != 1)
-        return NULL;
-    char *fixed = kino_alloc(arena, H5Tget_size(type) + 1, 1), *variable = NULL;
-    if (H5Aread(id, type, H5Tis_variable_str(type) > 0 ? (void *)&variable : fixed) < 0)
-        return NULL;
-    const char *text = variable ? kino_format(arena, "%s", variable) : fixed;
-    H5free_memory(variable);
-    return text;
+    const hid_t type = kino_h5_hold(&call, H5Aget_type(id)), space = kino_h5_hold(&call, H5Aget_space(id));
+    const char *text;
+    return read_text(H5Aread, id, type, space, arena, &text, &(kino_error){0}) ? text : NULL;
 }

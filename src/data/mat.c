@@ -8,7 +8,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { DEEPEST = 16 };
+enum { DEEPEST = 16, LONGEST_READING = 60 /* seconds */ };
 
 /* matio reports much damage only to its log, and then goes on with zeros. */
 static _Thread_local kino_error complaint;
@@ -184,8 +184,9 @@ static bool is_among(const char *name, const char *const *names)
     return false;
 }
 
-bool kino_mat_read(const char *path, const char *const *names, kino_arena *arena, kino_mat *out, kino_error *err)
+bool kino_mat_search(const char *path, const char *const *names, kino_arena *arena, kino_mat *out, kino_error *err)
 {
+    *out = (kino_mat){0};
     const char *plain = path;
     if (kino_has_extension(path, ".gz") ? !inflate_to_disk(&plain, arena, err) : !kino_stream_open(path, arena, err))
         return false;
@@ -193,6 +194,7 @@ bool kino_mat_read(const char *path, const char *const *names, kino_arena *arena
         return plain != path && kino_fail_at(err, "%s", path);
     KINO_SCOPED_ARENA(reading);
     kino_blame_crashes_on(path, &reading);
+    kino_limit_reading(LONGEST_READING, &reading);
     complaint.status = 0;
     Mat_LogInitFunc("kino", note_complaint);
     mat_t *file = Mat_Open(plain, MAT_ACC_RDONLY);
@@ -208,8 +210,15 @@ bool kino_mat_read(const char *path, const char *const *names, kino_arena *arena
                     read_variable(file, variable, arena, out, err)) ||
                    kino_fail_at(err, "%s: %s", path, variable->name);
     }
-    if (!undamaged(err))
-        return kino_fail_at(err, "%s", path);
+    return undamaged(err) || kino_fail_at(err, "%s", path);
+}
+
+bool kino_mat_read(const char *path, const char *const *names, kino_arena *arena, kino_mat *out, kino_error *err)
+{
+    if (!kino_mat_search(path, names, arena, out, err))
+        return false;
+    if (out->name)
+        return true;
     const char *wanted = names[0];
     while (*++names)
         wanted = kino_format(arena, "%s or %s", wanted, *names);

@@ -55,7 +55,7 @@ static bool train_or_evaluate(const kino_sweep *sweep, const kino_job *job, kino
 static bool work(const kino_sweep *sweep, const kino_job *job, kino_error *err)
 {
     const char *path = job_file(sweep, job, KINO_JOB_LOG);
-    const int log = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    const int log = open(path, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0666);
     if (log < 0 || dup2(log, STDOUT_FILENO) < 0 || dup2(log, STDERR_FILENO) < 0)
         return kino_fail(err, "%s: cannot write: %s", path, strerror(errno));
     kino_note("%s", job->label);

@@ -12,6 +12,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #ifdef __SANITIZE_ADDRESS__ /* which reserves terabytes of addresses */
@@ -138,7 +139,22 @@ TEST(matio_is_given_nothing_that_leads_outside_or_in_a_circle)
     }
 }
 
-static int status_of_a_crash(bool while_reading)
+static void crash(kino_arena *reading __attribute__((unused))) { raise(SIGBUS); }
+
+static void crash_afterwards(kino_arena *reading)
+{
+    kino_arena_free(reading);
+    raise(SIGBUS);
+}
+
+static void loop(kino_arena *reading)
+{
+    kino_limit_reading(1, reading);
+    for (const clock_t start = clock(); clock() - start < 5 * CLOCKS_PER_SEC;)
+        continue;
+}
+
+static int status_of(void (*library)(kino_arena *reading))
 {
     const char *errors = scratch_path("errors");
     int status;
@@ -148,9 +164,7 @@ static int status_of_a_crash(bool while_reading)
         signal(SIGBUS, SIG_DFL);
         kino_explain_crashes();
         kino_blame_crashes_on("a.h5", &reading);
-        if (!while_reading)
-            kino_arena_free(&reading);
-        raise(SIGBUS);
+        library(&reading);
         _exit(0);
     }
     wait(&status);
@@ -159,11 +173,21 @@ static int status_of_a_crash(bool while_reading)
 
 TEST(a_crash_is_blamed_on_a_file_only_while_a_library_reads_it)
 {
-    int status = status_of_a_crash(true);
+    int status = status_of(crash);
     assert_int_equal(WEXITSTATUS(status), 1);
     assert_contains(file_text(scratch_path("errors")), "kino: a.h5: the file is damaged");
-    status = status_of_a_crash(false);
+    status = status_of(loop);
+    assert_int_equal(WEXITSTATUS(status), 1);
+    assert_contains(file_text(scratch_path("errors")), "go round in circles");
+    status = status_of(crash_afterwards);
     assert_int_equal(WTERMSIG(status), SIGBUS);
+}
+
+TEST(inspect_calls_a_damaged_matlab_file_so)
+{
+    const char *path = scratch_mat("a.mat", MAT_FT_MAT5, mat_matrix("user_score", 2, 1, (double[]){1, 0}));
+    run("truncate -s -4 %s", path);
+    assert_contains(kino("inspect a.mat", 1), "damaged");
 }
 
 TEST(yaml_is_limited_with_its_aliases_unfolded)
@@ -242,7 +266,7 @@ RUN_TESTS(CASE(a_gzip_bomb_is_refused_whole_or_streamed), CASE(a_zip_entry_canno
           CASE(hdf5_shapes_and_chunks_need_bytes_behind_them),
           CASE(hdf5_loads_no_plug_in_and_follows_no_virtual_dataset),
           CASE(matio_is_given_nothing_that_leads_outside_or_in_a_circle),
-          CASE(a_crash_is_blamed_on_a_file_only_while_a_library_reads_it),
+          CASE(a_crash_is_blamed_on_a_file_only_while_a_library_reads_it), CASE(inspect_calls_a_damaged_matlab_file_so),
           CASE(yaml_is_limited_with_its_aliases_unfolded), CASE(a_yaml_merge_gives_what_a_map_lacks),
           CASE(deep_json_is_refused), CASE(a_stored_table_names_no_run_outside_its_folder),
           CASE(an_id_is_looked_up_and_never_made_a_path), CASE(ids_send_no_codes_to_a_terminal))

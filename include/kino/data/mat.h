@@ -17,5 +17,8 @@ typedef struct kino_mat {
  * SumMe's own download, another is not. */
 bool kino_mat_read(const char *path, const char *const *names, kino_arena *arena, kino_mat *out, kino_error *err);
 
+/* The same, but a sound file with none of them is no error: `out->name` is then NULL. */
+bool kino_mat_search(const char *path, const char *const *names, kino_arena *arena, kino_mat *out, kino_error *err);
+
 /* The item of that name, or NULL. */
 const kino_mat *kino_mat_find(const kino_mat *list, const char *name);

@@ -54,18 +54,20 @@ static bool inspect_folds(kino_inspection *report, kino_error *err)
 }
 
 /* The variable that holds the annotations, which tells the dataset; or NULL. */
-static const char *annotated_variable(const char *path, kino_arena *arena)
+static bool find_annotations(const char *path, kino_arena *arena, const char **variable, kino_error *err)
 {
-    kino_mat found;
-    return kino_has_extension(path, ".mat") &&
-                   kino_mat_read(path, (const char *[]){"user_score", "tvsum50", NULL}, arena, &found, &(kino_error){0})
-               ? found.name
-               : NULL;
+    kino_mat found = {0};
+    const bool sound = !kino_has_extension(path, ".mat") ||
+                       kino_mat_search(path, (const char *[]){"user_score", "tvsum50", NULL}, arena, &found, err);
+    *variable = found.name;
+    return sound;
 }
 
 static bool read_summaries(const char *path, kino_arena *arena, kino_summary_set *set, kino_error *err)
 {
-    const char *variable = annotated_variable(path, arena);
+    const char *variable;
+    if (!find_annotations(path, arena, &variable, err))
+        return false;
     const bool tvsum = variable ? strcmp(variable, "tvsum50") == 0 : kino_names_other_dataset(KINO_SUMME, path);
     return kino_read_summary_set(tvsum ? KINO_TVSUM : KINO_SUMME, &(kino_strings){&path, 1, 1}, arena, set, err);
 }
@@ -191,7 +193,8 @@ static kino_inspector *inspector_of_line(const char *line)
 kino_inspector *kino_benchmark_inspector(const char *path)
 {
     KINO_SCOPED_ARENA(scratch);
-    if (annotated_variable(path, &scratch) ||
+    const char *variable;
+    if (!find_annotations(path, &scratch, &variable, &(kino_error){0}) || variable ||
         (kino_has_extension(path, ".tsv") && strcasestr(kino_base_name(path), "tvsum50-anno")))
         return inspect_raw_summaries;
     if (!kino_has_any_extension(path, KINO_SPLIT_EXTENSIONS))
