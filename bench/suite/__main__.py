@@ -9,7 +9,7 @@ import tempfile
 import time
 from collections.abc import Callable
 
-from suite import growth, loading, machine, runs, scoring, search, startup, steps
+from suite import extraction, growth, loading, machine, runs, scoring, search, startup, steps
 from suite.settings import EFFORTS, Settings
 from suite.table import Table
 
@@ -21,6 +21,7 @@ PARTS: dict[str, Callable[[Settings], Table]] = {
     "inference": steps.inference,
     "runs": runs.whole_runs,
     "loading": loading.formats,
+    "extraction": extraction.from_files,
     "scoring": scoring.benchmarks,
     "search": search.queries,
     "startup": startup.first_answers,

@@ -16,6 +16,7 @@ static const double REVIEW_EVERY = 0.1, FIRST_PATIENCE = 0.4, LONGEST_PATIENCE =
 
 static _Thread_local kino_crowding crowding;
 static _Thread_local double reviewed_at;
+static _Thread_local bool in_company;
 
 int kino_uncrowded_threads(const kino_crowding *state, int threads) { return ((threads - 1) >> state->halvings) + 1; }
 
@@ -45,7 +46,12 @@ static double seconds_waited(void)
     return since;
 }
 
-bool kino_crowding_is_due(void) { return kino_threads() > 1 && kino_now() >= reviewed_at + REVIEW_EVERY; }
+void kino_expect_company(bool expected) { in_company = expected; }
+
+bool kino_crowding_is_due(void)
+{
+    return !in_company && kino_threads() > 1 && kino_now() >= reviewed_at + REVIEW_EVERY;
+}
 
 static void run_and_review(void (*job)(void *), void *context)
 {

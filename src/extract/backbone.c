@@ -44,6 +44,22 @@ static bool identify(kino_recipe_config *config, kino_weight_list tensors, const
                      config->weights_id, config->kind->name, wanted);
 }
 
+/* The end token follows the last merge, so its id shows a list that is cut short. */
+static bool load_tokenizer(kino_extractor *extractor, kino_arena *arena, kino_error *err)
+{
+    static const char names[] = "merges.txt merges.txt.gz clip_merges.txt.gz bpe_simple_vocab_16e6.txt.gz";
+    const char *path;
+    kino_ints ids = {0};
+    if (!kino_find_pretrained(extractor->config.weights, names, arena, &path, err) ||
+        !(extractor->tokenizer = kino_tokenizer_open(path, arena, err)) ||
+        !kino_tokenize(extractor->tokenizer, "", KINO_CLIP_CONTEXT, arena, &ids, err))
+        return false;
+    const int known = ids.items[ids.count - 1] + 1;
+    return known == extractor->texts->vocabulary ||
+           kino_fail(err, "%s: its merges give %d tokens, but the weights have %d", path, known,
+                     extractor->texts->vocabulary);
+}
+
 static bool load_backbone(kino_extractor *extractor, const kino_device *device, kino_arena *arena, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
@@ -64,9 +80,7 @@ static bool load_backbone(kino_extractor *extractor, const kino_device *device, 
         return (extractor->pictures = kino_picture_encoder_open(features, tensors, path, device, arena, err));
     }
     return (extractor->texts = kino_text_encoder_open(tensors, path, device, arena, err)) &&
-           kino_find_pretrained(config->weights, "merges.txt merges.txt.gz bpe_simple_vocab_16e6.txt.gz", &scratch,
-                                &path, err) &&
-           (extractor->tokenizer = kino_tokenizer_open(path, arena, err));
+           load_tokenizer(extractor, arena, err);
 }
 
 /* Where to look for the weights next time; NULL for the recipe's usual ones. */

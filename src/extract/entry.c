@@ -22,7 +22,8 @@ static void close_spool(void *file) { fclose(file); }
 static bool open_spool(kino_spooled_video *video, kino_arena *arena, FILE **file, kino_error *err)
 {
     const char *path = kino_join_path(arena, video->folder, "rows");
-    *file = fopen(path, "w+be");
+    unlink(path);
+    *file = fopen(path, "w+bxe");
     if (!*file)
         return cannot_spool(video, err);
     unlink(path);

@@ -1,6 +1,7 @@
 /* A video becomes rows. One thread decodes it and fills a ring of batches of pictures, while the caller's thread runs
  * the backbone on each batch that is full. */
 #include "extract/backbone.h"
+#include "kino/base/crowding.h"
 #include "kino/base/files.h"
 #include "kino/train/interrupt.h"
 #include "kino/video/scan.h"
@@ -185,7 +186,9 @@ bool kino_extract_rows(kino_extractor *extractor, const char *path, kino_row_sin
     const int refusal = pthread_create(&decoder, NULL, decode, &line);
     if (refusal)
         return kino_fail(err, "%s: cannot start a thread to decode it: %s", path, strerror(refusal));
+    kino_expect_company(true);
     const bool drained = drain(&line, sink, context, err);
+    kino_expect_company(false);
     ANNOUNCE(&line, line.unwanted = true);
     pthread_join(decoder, NULL);
     if (!extractor->progress)

@@ -2,6 +2,7 @@
 
 #include "kino/base/files.h"
 #include "kino/base/names.h"
+#include "kino/base/progress.h"
 #include "kino/data/h5.h"
 #include "kino/video/reader.h"
 
@@ -16,7 +17,7 @@ enum { BLOCKS = 16, BLOCK_BYTES = 1 << 20 };
 typedef struct {
     kino_arena *arena;
     kino_video_files *videos;
-    bool met_features;
+    bool only_looking, met_features;
 } walk;
 
 /* The folders above, so that a link to one of them is not followed round and round. */
@@ -41,12 +42,13 @@ static bool add_folder(walk *to, const trail *way, const char *prefix, kino_erro
     kino_strings names;
     if (!kino_list_folder(way->folder, to->arena, &names, err))
         return false;
-    for (size_t i = 0; i < names.count; i++) {
+    for (size_t i = 0; i < names.count && !(to->only_looking && to->met_features); i++) {
         const char *path = kino_join_path(to->arena, way->folder, names.items[i]);
         if (kino_is_folder(path)) {
             if (!is_on(way, path) &&
-                !add_folder(to, &(trail){path, way}, kino_join_path(to->arena, prefix, names.items[i]), err))
-                return false;
+                !add_folder(to, &(trail){path, way}, kino_join_path(to->arena, prefix, names.items[i]), err) &&
+                !to->only_looking)
+                kino_warn("%s; that folder is left out", err->message);
         } else if (kino_is_video_name(path)) {
             add_video(to, path, prefix);
         } else {
@@ -60,7 +62,7 @@ bool kino_names_videos(const char *path)
 {
     KINO_SCOPED_ARENA(scratch);
     kino_video_files videos = {0};
-    walk found = {&scratch, .videos = &videos};
+    walk found = {&scratch, &videos, .only_looking = true};
     kino_error ignored; /* until the folder is read for its features */
     if (!kino_is_folder(path))
         return kino_is_video_name(path);

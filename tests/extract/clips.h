@@ -50,9 +50,9 @@ static inline kino_array stored(const char *file, const char *key)
             assert_near(found.floats[i], expected[i], 1e-5);             \
     } while (0)
 
-/* CLIP, with a tokenizer of two merges beside it. */
+/* CLIP, with a tokenizer beside it whose only word is "the". */
 static inline const char *tiny_clip_with_merges(void)
 {
-    scratch_file("merges.txt", "#version: 0.2\nt h\nth e</w>\n");
+    shell("{ printf '#version: 0.2\\nt h\\nth e</w>\\n'; seq -f '~ %%g' 48892; } >merges.txt");
     return tiny_clip();
 }

@@ -126,7 +126,7 @@ TEST(queries_come_from_label_files_and_ground)
     assert_int_equal(figure_at(tally, "added"), 5);
     assert_shape(stored("text.h5", "1/last_hidden_state"), "[5, 64]");
 
-    const int ids[] = {514, 513, 65, 64, 81, 256 + 82, 515}; /* the, b, a, r, s */
+    const int ids[] = {49406, 513, 65, 64, 81, 256 + 82, 49407}; /* the, b, a, r, s */
     float tokens[KINO_COUNT(ids) * TINY_TOKENS], sentence[TINY_CLIP];
     const kino_text_encoder *encoder =
         kino_text_encoder_open(tensors_of(weights), weights, kino_cpu(kino_widest_isa()), arena, &err);
@@ -154,8 +154,11 @@ TEST(queries_come_from_label_files_and_ground)
                 "data.text=text.h5 data.text_width=64 model.width=16 train.epochs=1 -o %s --json",
                 scratch_path(""), scratch_path("run")));
     assert_contains(file_text(scratch_path("run/run.json")), "clip-text tokens=32 weights_id=");
+    assert_refused(kino("eval run data.clip_seconds=1"), "data.clip_seconds is 1, but b has 2 clips in 4 s");
     json_of(kino("extract clip-text queries.csv tokens=8 weights=%s -o short.h5 --json", weights));
     assert_refused(kino("eval run data.text=short.h5"), "short.h5: has features of the recipe \"clip-text tokens=8");
+    shell("sed -i 100q merges.txt");
+    assert_refused(kino("extract clip-text names.txt weights=%s -o cut.h5", weights), "merges give 613 tokens");
 }
 
 static void write_ratings(const char *const *videos, const int *frames, int count)

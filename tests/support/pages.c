@@ -35,6 +35,7 @@ outcome run_page(const char *page, const char *const *swaps)
         run("ln -sfn \"$PWD/configs\" '%s' && cd '%s' && HF_HUB_OFFLINE=1 HF_HOME=\"$PWD/hub\" sh -ex '%s'",
             scratch_path("configs"), scratch_path(""), scratch_file("page.sh", script));
     if (done.status != 0)
-        fail_at(page, 0, "a command failed with status %d:\n%s", done.status, done.err);
+        fail_at(page, 0, "a command failed with status %d:\n%s", done.status,
+                done.err + strlen(done.err) - KINO_MIN(strlen(done.err), 600));
     return done;
 }

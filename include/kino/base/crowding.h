@@ -10,6 +10,9 @@ void kino_run_uncrowded(void (*job)(void *), void *context);
 /* A long job returns when this says so, and its caller goes on with another. */
 bool kino_crowding_is_due(void);
 
+/* For a caller whose own threads take the cores in short bursts, as a decoder's do: its team then keeps its size. */
+void kino_expect_company(bool expected);
+
 /* The policy. Zeroed, it allows every thread. */
 typedef struct {
     int halvings;

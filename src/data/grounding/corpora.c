@@ -6,6 +6,8 @@
 #include <math.h>
 #include <string.h>
 
+enum { TIMED_QUERIES = 64 };
+
 /* The videos, or the texts, that lie in one place. Corpora may share it. */
 typedef struct {
     kino_names names;
@@ -196,6 +198,29 @@ static bool check_clip_length(const kino_grounding_opening *opening, size_t corp
                      odd->duration ? odd->duration : odd->truth.windows->end);
 }
 
+/* Features that record their times allow no such doubt. The first videos speak for a corpus. */
+static bool check_recorded_times(const kino_grounding_opening *opening, size_t corpus, kino_error *err)
+{
+    const double seconds = KINO_OF_CORPUS(opening->set->config->clip_seconds, corpus);
+    for (int role = 0; role < KINO_ROLE_COUNT; role++) {
+        const kino_grounding_queries *queries = &opening->set->queries[role];
+        for (size_t i = 0, checked = 0; i < queries->count && checked < TIMED_QUERIES; i++) {
+            KINO_SCOPED_ARENA(scratch);
+            const kino_grounding_video *video = queries->items[i]->video;
+            kino_row_times times;
+            if (queries->items[i]->corpus != &opening->corpora[corpus])
+                continue;
+            checked++;
+            if (!kino_features_times(video->clips.store, video->clips.number, &scratch, &times, err))
+                return false;
+            if (fabs(times.rows * seconds - times.duration) > seconds + times.duration / 50 && times.rows)
+                return kino_fail(err, "data.clip_seconds is %g, but %s has %d clips in %g s", seconds, video->name,
+                                 times.rows, times.duration);
+        }
+    }
+    return true;
+}
+
 /* A few are slips, which train as they are. More mean that the numbers are not a start and an end. */
 static bool check_reversed_windows(const kino_grounding_queries *queries, kino_error *err)
 {
@@ -241,7 +266,7 @@ bool kino_load_corpora(const kino_grounding_opening *opening, kino_error *err)
         !open_library(&in, &in.texts, opening->text, &cache, err))
         return false;
     for (size_t corpus = 0; corpus < corpora; corpus++)
-        if (!check_clip_length(opening, corpus, err))
+        if (!check_recorded_times(opening, corpus, err) || !check_clip_length(opening, corpus, err))
             return false;
     return check_reversed_windows(&opening->set->queries[KINO_LABELLED], err);
 }
