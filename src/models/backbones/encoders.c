@@ -55,7 +55,7 @@ static const struct {
     const normalization *input;
     int batch;
 } KINDS[] = {
-    [KINO_GOOGLENET_POOL5] = {pool5, &CENTRED, 4}, [KINO_GOOGLENET_DSNET] = {pool5, &IMAGENET, 4},
+    [KINO_GOOGLENET_POOL5] = {pool5, &CENTRED, 6}, [KINO_GOOGLENET_DSNET] = {pool5, &IMAGENET, 6},
     [KINO_RESNET_POOLED] = {pooled, &IMAGENET, 6}, [KINO_RESNET_VISIL] = {visil, &IMAGENET, 6},
     [KINO_RESNET_VRAG] = {vrag, &IMAGENET, 6},     [KINO_CLIP_IMAGE] = {kino_clip_image, &CLIP, 12},
 };

@@ -27,6 +27,7 @@ typedef struct {
     int panel;
     ptrdiff_t panel_step, tap_step;
     ptrdiff_t depth_step; /* if not `panel`, for a matrix that is read where it lies */
+    const float *next;    /* if set, the like factor of the job to come, which this one brings into the cache */
 } right_factor;
 
 /* to [rows, columns] = sum over taps of a [rows, depth] b [depth, columns]. */

@@ -84,7 +84,7 @@ void cpu_convolve(const kino_call *call)
     const int width = even_part(conv.columns, widest, panel_for(conv.columns));
     const int cuts = divide_up(TASKS_PER_THREAD * team, groups * divide_up(conv.columns, width));
     const int height = even_part(rows, KINO_MIN(BLOCK_ROWS, divide_up(rows, cuts)), TILE_ROWS);
-#pragma omp parallel for collapse(3) schedule(guided) num_threads(team)
+#pragma omp parallel for collapse(3) schedule(dynamic) num_threads(team)
     for (int group = 0; group < groups; group++)
         for (int left = 0; left < conv.columns; left += width)
             for (int top = 0; top < rows; top += height)

@@ -266,14 +266,16 @@ static void convolve_tiles(const convolution *conv, const float *filters, task o
     spread_inputs(conv, tiles, count, inputs);
     for (int left = own.left; left < own.right; left += slice) {
         const int columns = KINO_MIN(slice, own.right - left);
-        for (int p = 0; p < POSITIONS; p++)
+        const float *b = filters + left * column_step;
+        for (int p = 0; p < POSITIONS; p++, b += position_step)
             multiply_block(&(block){
                 .rows = count,
                 .columns = round_up(columns, LANES),
                 .depth = conv->depth,
                 .taps = 1,
                 .a = {.data = inputs.data + p * inputs.position_step, .row_step = depth, .depth_step = 1},
-                .b = {filters + left * column_step + p * position_step, panel, .panel_step = column_step * panel},
+                .b = {b, panel, .panel_step = column_step * panel,
+                      .next = p + 1 < POSITIONS ? b + position_step : NULL},
                 .to = {.data = outputs.data + p * outputs.position_step, .row_step = slice},
             });
         gather_outputs(conv, tiles, count, columns, outputs, target_from(to, 0, left));
