@@ -53,3 +53,5 @@ bool kino_shots_command(const kino_invocation *call, kino_error *err);
 bool kino_inspect_command(const kino_invocation *call, kino_error *err);
 bool kino_extract_command(const kino_invocation *call, kino_error *err);
 bool kino_pack_command(const kino_invocation *call, kino_error *err);
+bool kino_import_command(const kino_invocation *call, kino_error *err);
+bool kino_export_command(const kino_invocation *call, kino_error *err);

@@ -29,6 +29,8 @@ static const struct command {
     {"label", "makes grounding labels from CLIP, narrations or captions", kino_label_command},
     {"inspect", "says what a file or folder holds, and what is wrong with it", kino_inspect_command},
     {"pack", "puts many small feature files into one", kino_pack_command},
+    {"import", "makes a run of a PyTorch checkpoint", kino_import_command},
+    {"export", "writes a run's weights for PyTorch", kino_export_command},
     {0},
 };
 

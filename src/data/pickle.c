@@ -3,6 +3,7 @@
 #include "data/pickle_value.h"
 #include "kino/base/files.h"
 
+#include <assert.h>
 #include <string.h>
 
 /* clang-format off */
@@ -12,6 +13,7 @@ enum opcode {
     BININT1 = 'K', BININT2 = 'M', BININT = 'J', LONG1 = 0x8a,
     SHORT_BINUNICODE = 0x8c, BINUNICODE = 'X', BINUNICODE8 = 0x8d,
     SHORT_BINBYTES = 'C', BINBYTES = 'B', BINBYTES8 = 0x8e, SHORT_BINSTRING = 'U', BINSTRING = 'T',
+    BYTEARRAY8 = 0x96,
     EMPTY_LIST = ']', EMPTY_SET = 0x8f, EMPTY_DICT = '}', FROZENSET = 0x91,
     EMPTY_TUPLE = ')', TUPLE1 = 0x85, TUPLE2 = 0x86, TUPLE3 = 0x87, TUPLE = 't',
     APPEND = 'a', APPENDS = 'e', ADDITEMS = 0x90, SETITEM = 's', SETITEMS = 'u',
@@ -22,7 +24,7 @@ enum opcode {
 
 /* The bytes of the unsigned number that follows an opcode: a value, a length or a place in the memo. */
 static const uint8_t argument_bytes[256] = {
-    [PROTO] = 1, [FRAME] = 8, [BINFLOAT] = 8, [BININT1] = 1, [BININT2] = 2, [BININT] = 4, [LONG1] = 1,
+    [BYTEARRAY8] = 8, [PROTO] = 1, [FRAME] = 8, [BINFLOAT] = 8, [BININT1] = 1, [BININT2] = 2, [BININT] = 4, [LONG1] = 1,
     [SHORT_BINUNICODE] = 1, [BINUNICODE] = 4, [BINUNICODE8] = 8,
     [SHORT_BINBYTES] = 1, [BINBYTES] = 4, [BINBYTES8] = 8, [SHORT_BINSTRING] = 1, [BINSTRING] = 4,
     [BINPUT] = 1, [LONG_BINPUT] = 4, [BINGET] = 1, [LONG_BINGET] = 4,
@@ -113,6 +115,7 @@ static bool extend(machine *m, size_t count, kino_pickled_kind kind)
 {
     if (!has(m, count + 1))
         return false;
+    assert(m->stack.items);
     kino_pickled *container = m->stack.items[m->stack.count - count - 1];
     if (container->kind == KINO_PICKLED_INERT)
         container->kind = kind;
@@ -244,7 +247,7 @@ static bool execute(machine *m, enum opcode opcode, uint64_t argument)
     case LONG1: return push_long(m, argument);
     case BINFLOAT: return push_float(m, argument);
     case SHORT_BINUNICODE: case BINUNICODE: case BINUNICODE8: case SHORT_BINBYTES: case BINBYTES: case BINBYTES8:
-    case SHORT_BINSTRING: case BINSTRING: return push_text(m, argument);
+    case SHORT_BINSTRING: case BINSTRING: case BYTEARRAY8: return push_text(m, argument);
 
     case EMPTY_LIST: case EMPTY_SET: case EMPTY_TUPLE: return push_tuple(m, 0);
     case EMPTY_DICT: return push(m, (kino_pickled){.kind = KINO_PICKLED_DICT});

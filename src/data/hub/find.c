@@ -14,8 +14,10 @@ static const char weight_files[] =
 static kino_strings words_of(const char *text, kino_arena *arena)
 {
     kino_strings words = {0};
-    for (char *rest = kino_format(arena, "%s", text); rest;)
+    char *rest = kino_format(arena, "%s", text);
+    do
         KINO_PUSH(arena, &words, strsep(&rest, " "));
+    while (rest);
     return words;
 }
 

@@ -1,0 +1,56 @@
+#include "kino/apply/export.h"
+
+#include "cli/cli.h"
+#include "kino/base/files.h"
+#include "kino/base/progress.h"
+
+static const char usage[] =
+    "usage: kino export RUN [eval.network=teacher] -o FILE.safetensors [--json]\n\n"
+    "Writes a run's weights as the state dict of the PyTorch model, and warns of any setting that this model lacks.\n"
+    "RUN may be the folder of a fold or of a stage.\n\n"
+    "  --json   print one JSON object\n";
+
+static void print_json(const char *output, const kino_exported *done, kino_arena *arena)
+{
+    cJSON *report = kino_json_new(arena);
+    cJSON_AddStringToObject(report, "output", output);
+    cJSON_AddStringToObject(report, "source", done->source);
+    cJSON_AddNumberToObject(report, "tensors", (double)done->tensors);
+    kino_json_add_strings(report, "no_counterpart", done->unmatched);
+    kino_json_add_strings(report, "notes", done->notes);
+    puts(kino_json_text(report, true, arena));
+}
+
+bool kino_export_command(const kino_invocation *call, kino_error *err)
+{
+    const char *output = NULL;
+    bool json = false, help = false;
+    const kino_flag flags[] = {
+        {"output", 'o', .value = &output}, {"json", .on = &json}, {"help", 'h', .on = &help}, {0}};
+    kino_strings words = {0};
+    if (!kino_read_flags(call, flags, &words, err))
+        return false;
+    if (help) {
+        fputs(usage, stdout);
+        return true;
+    }
+    const kino_strings overrides = kino_take_overrides(&words, call->arena);
+    if (words.count != 1 || !output || !*output)
+        return kino_fail_usage(err, "export: needs a run and -o FILE.safetensors; see `kino export --help`");
+    kino_exported done;
+    if (!kino_export(words.items[0], overrides, output, call->tasks, call->arena, &done, err))
+        return false;
+    for (size_t i = 0; i < done.unmatched.count; i++)
+        kino_warn("%s has no counterpart in the PyTorch model, which may refuse these weights or answer differently",
+                  done.unmatched.items[i]);
+    if (!kino_has_extension(output, ".safetensors"))
+        kino_warn("%s is a safetensors file, whatever its name", output);
+    if (json) {
+        print_json(output, &done, call->arena);
+        return true;
+    }
+    printf("Exported %zu tensors of %s to %s.\n", done.tensors, done.source, output);
+    for (size_t i = 0; i < done.notes.count; i++)
+        puts(done.notes.items[i]);
+    return true;
+}
