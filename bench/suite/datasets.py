@@ -33,6 +33,12 @@ def features(rng: np.random.Generator, *shape: int) -> np.ndarray:
     return np.maximum(rng.random(shape, np.float32) - 0.33, 0)
 
 
+def shots(rng: np.random.Generator, steps: int, width: int) -> np.ndarray:
+    """Unit rows that change every 20 steps or so. In plain noise KTS would cut at every step."""
+    rows = features(rng, steps, width)[np.cumsum(rng.random(steps) < 0.05)] + 0.3 * features(rng, steps, width)
+    return rows / np.linalg.norm(rows, axis=1, keepdims=True)
+
+
 def split_of(video: int) -> str:
     return "test" if video % 4 == 3 else "train"
 
@@ -84,7 +90,7 @@ def summaries(folder: pathlib.Path, videos: int, steps: int, width: int, seed: i
     """As configs/summarization/own-data.yaml reads them."""
     rng = np.random.default_rng(seed)
     lengths = ragged(rng, videos, steps)
-    write_hdf5(folder / "features.h5", ((f"v{v}", features(rng, n, width)) for v, n in enumerate(lengths)))
+    write_hdf5(folder / "features.h5", ((f"v{v}", shots(rng, n, width)) for v, n in enumerate(lengths)))
     rows = ([f"v{v}", split_of(v), f"{n / 8} {n / 5}"] for v, n in enumerate(lengths))
     write_table(folder / "manifest.csv", "video,split,keep", rows)
 

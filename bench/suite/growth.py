@@ -10,7 +10,8 @@ from suite.table import Cell, Table
 
 # Each makes its data with so many times the videos and the length, and runs one command on it.
 Job = Callable[[int, int, Settings], timing.Finished]
-NARROW_VRAG = {"hidden": 64, "keys": 64, "embedding": 128}
+CHANNELS = 32
+NARROW_VRAG: dict[str, object] = {"model.hidden": 64, "model.keys": 64, "model.embedding": 128}
 
 
 def actions(videos: int, length: int, settings: Settings) -> timing.Finished:
@@ -34,12 +35,12 @@ def summaries(videos: int, length: int, settings: Settings) -> timing.Finished:
 
 @functools.cache
 def narrow_vrag(settings: Settings) -> pathlib.Path:
-    return search.trained_vrag(NARROW_VRAG, settings)
+    return search.trained_vrag(CHANNELS, NARROW_VRAG, settings)
 
 
 def library(videos: int, frames: int, settings: Settings) -> pathlib.Path:
     path = settings.new_folder() / "library.h5"
-    datasets.regions(path, videos, frames, search.CHANNELS, settings.seed)
+    datasets.regions(path, videos, frames, CHANNELS, settings.seed)
     return path
 
 

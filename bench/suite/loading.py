@@ -1,6 +1,5 @@
 """Reading every video of a set into memory as checked float32, in each format, beside NumPy and h5py."""
 
-import concurrent.futures
 import dataclasses
 import functools
 import os
@@ -8,7 +7,7 @@ import pathlib
 import shutil
 from collections.abc import Callable, Iterable
 
-import h5py
+
 import numpy as np
 
 from suite import datasets, machine, timing
@@ -23,7 +22,6 @@ ROWS, WIDTH = 128, 1024
 class Format:
     name: str
     write: Callable[[pathlib.Path, Videos], None]
-    read_file: Callable[[pathlib.Path], np.ndarray] | None = None  # if each video has its own
     videos: int = 200
     dtype: type = np.float32
 
@@ -43,49 +41,32 @@ def save_csv(path: pathlib.Path, values: np.ndarray) -> None:
     np.savetxt(path, values, "%.7g", ",", header=",".join(f"f{column}" for column in range(WIDTH)), comments="")
 
 
-def read_npz(path: pathlib.Path) -> np.ndarray:
-    return np.load(path)["arr_0"]
-
-
 FORMATS = [
     Format("HDF5", datasets.write_hdf5),
     Format("HDF5, float16", datasets.write_hdf5, dtype=np.float16),
     Format("HDF5, gzip", functools.partial(datasets.write_hdf5, compression="gzip"), videos=100),
-    Format(
-        "HDF5, shuffle and LZF", functools.partial(datasets.write_hdf5, compression="lzf", shuffle=True), videos=100
-    ),
-    Format(".npy", file_each("npy", np.save), np.load),
-    Format(".npz", file_each("npz", np.savez), read_npz),
-    Format(".npz, deflated float16", file_each("npz", np.savez_compressed), read_npz, 100, np.float16),
-    Format(".csv", file_each("csv", save_csv), functools.partial(np.loadtxt, delimiter=",", skiprows=1), videos=20),
+    Format("HDF5, shuffled LZF", functools.partial(datasets.write_hdf5, compression="lzf", shuffle=True), videos=100),
+    Format(".npy", file_each("npy", np.save)),
+    Format(".npz", file_each("npz", np.savez)),
+    Format(".npz, deflated float16", file_each("npz", np.savez_compressed), videos=100, dtype=np.float16),
+    Format(".csv", file_each("csv", save_csv), videos=20),
 ]
 
 
-def checked(values: np.ndarray) -> np.ndarray:
-    values = values.astype(np.float32, copy=False)
-    if not np.isfinite(values).all():
-        raise ValueError("a value is not finite")
-    return values
-
-
-def read_in_python(kind: Format, path: pathlib.Path, threads: int) -> list[np.ndarray]:
-    with concurrent.futures.ThreadPoolExecutor(threads) as pool:
-        if read := kind.read_file:
-            return list(pool.map(lambda file: checked(read(file)), path.iterdir()))
-        with h5py.File(path) as hdf5:
-            return list(pool.map(lambda name: checked(hdf5[name][()]), hdf5))
+def printed_seconds(*words: object) -> float:
+    return float(timing.run(*words))
 
 
 def row_of(kind: Format, settings: Settings) -> dict[str, Cell]:
     rng, count = np.random.default_rng(settings.seed), settings.scaled(kind.videos)
-    path = settings.new_folder() / ("features" if kind.read_file else "features.h5")
+    path = settings.new_folder() / "features"
     kind.write(path, ((f"v{v}", datasets.features(rng, ROWS, WIDTH).astype(kind.dtype)) for v in range(count)))
-    contenders: dict[str, Callable[[], float]] = {
-        f"{threads} threads": functools.partial(timing.seconds_of, read_in_python, kind, path, threads)
+    contenders = {
+        f"{threads} threads": functools.partial(printed_seconds, *timing.peer_program("load"), path, threads)
         for threads in (1, len(os.sched_getaffinity(0)))
     }
-    contenders["Kino"] = lambda: float(timing.run(settings.build / "bench/load", path))
-    times = timing.take_turns(contenders, rounds=5, patience=3)
+    contenders["Kino"] = functools.partial(printed_seconds, settings.build / "bench/load", path)
+    times = timing.take_turns(contenders, rounds=1 if settings.smoke else 3, patience=3)
     shutil.rmtree(path.parent)
     ours, theirs, size = times.pop("Kino"), min(times.values()), 4 * count * ROWS * WIDTH
     row: dict[str, Cell] = {"Format": kind.name, "MB as float32": size / 1e6, "Python, ms": 1e3 * theirs}

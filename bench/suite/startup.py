@@ -30,7 +30,7 @@ def summary(name: str, settings: Settings) -> dict[str, Cell]:
     datasets.summaries(root, 4, 90, WIDTH, settings.seed)
     trained = runs.train("summarization/own-data.yaml", root, {"train.max_steps": 1}, settings)
     folder, video = json.loads(trained.output)["folder"], root / "video.npy"
-    np.save(video, datasets.features(np.random.default_rng(settings.seed), STEPS, WIDTH))
+    np.save(video, datasets.shots(np.random.default_rng(settings.seed), STEPS, WIDTH))
     theirs = [*timing.peer_program("summary"), f"{folder}/model.safetensors", video]
     return row_of(name, theirs, [settings.kino, "predict", folder, video, "--json"], settings)
 

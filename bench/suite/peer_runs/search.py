@@ -1,4 +1,4 @@
-"""VRAG's nearest videos: the arguments are INDEX QUERIES SIZES_AS_JSON. It prints its seconds, without its imports."""
+"""VRAG's nearest videos: the arguments are INDEX QUERIES CHANNELS. It prints its seconds, without its imports."""
 
 import json
 import pathlib
@@ -10,7 +10,7 @@ import numpy as np
 import torch
 import vrag
 from safetensors.torch import load_file
-from torch.nn.utils.rnn import pad_sequence
+
 
 TOP = 10
 HEADER_BYTES = 64
@@ -28,15 +28,15 @@ def embed(index: pathlib.Path, queries: str, size: dict) -> torch.Tensor:
     model.load_state_dict(load_file(index / "model/model.safetensors"), assign=True)
     with h5py.File(queries) as file:
         clips = [torch.from_numpy(dataset[()]) for dataset in file.values()]
-    embeddings, _ = model(pad_sequence(clips, batch_first=True), torch.tensor([len(clip) for clip in clips]))
-    return torch.nn.functional.normalize(embeddings)
+    embeddings = [model(clip[None], torch.tensor([len(clip)]))[0] for clip in clips]  # a batch would be padded
+    return torch.nn.functional.normalize(torch.cat(embeddings))
 
 
 @torch.inference_mode()
 def main() -> None:
-    index, queries, sizes = sys.argv[1:]
+    index, queries, channels = sys.argv[1:]
     started = time.perf_counter()
-    embedded = embed(pathlib.Path(index), queries, vrag.SIZES["paper"] | json.loads(sizes))
+    embedded = embed(pathlib.Path(index), queries, vrag.SIZES["paper"] | {"features": int(channels)})
     shards = sorted(pathlib.Path(index, "shards").glob("*.vectors"))
     best = torch.cat([embedded @ vectors_of(shard).T for shard in shards], 1).topk(TOP).values
     print(json.dumps({"seconds": time.perf_counter() - started, "best": best[0, 0].item()}))
