@@ -73,6 +73,7 @@ struct kino_weights {
     double bytes, most_bytes; /* of them all */
     kino_weight_list stored;
     const char *origin, *optional;
+    bool borrowing; /* see kino_weights_borrow */
 };
 
 /* Appends a node, or returns the poison if the graph has failed. Named arguments set the tensor's other fields. */

@@ -21,6 +21,13 @@ void kino_weights_restore(kino_weights *weights, kino_weight_list stored, const 
     weights->stored = stored;
     weights->origin = origin;
     weights->optional = optional;
+    weights->borrowing = false;
+}
+
+void kino_weights_borrow(kino_weights *weights, kino_weight_list stored, const char *origin)
+{
+    kino_weights_restore(weights, stored, origin, NULL);
+    weights->borrowing = true;
 }
 
 int kino_weight_rank(const int dims[KINO_MAX_AXES])
@@ -153,7 +160,7 @@ const float *kino_weights_get(const kino_weights *weights, const char *name, kin
 void kino_weights_set(kino_weights *weights, const char *name, const float *values)
 {
     const kino_variable *variable = find_variable(weights, name);
-    assert(variable);
+    assert(variable && !weights->borrowing);
     upload(weights, variable, values);
 }
 
@@ -206,28 +213,42 @@ static void start_fresh(const kino_weights *weights, const kino_variable *variab
         upload(weights, variable, values);
 }
 
-/* False, with the graph's error set, if the stored weights should have it and do not. */
-static bool give_first_values(kino_graph *graph, const kino_variable *variable)
+/* Leaves `*values` NULL for a tensor that starts fresh. False, with the graph's error set, if it may not. */
+static bool find_stored(kino_graph *graph, const kino_variable *variable, const float **values)
 {
     const kino_weights *weights = graph->weights;
     const int *dims = variable->spec.dims;
-    for (size_t i = 0; i < weights->stored.count; i++) {
-        const kino_weight *stored = &weights->stored.items[i];
-        if (strcmp(stored->name, variable->name) != 0)
-            continue;
-        const bool fits = memcmp(stored->dims, dims, sizeof stored->dims) == 0;
-        if (fits)
-            upload(weights, variable, stored->values);
-        else
-            kino_reject(graph, "the model needs %s, but %s has %s", kino_describe_dims(graph->arena, dims),
-                        weights->origin, kino_describe_dims(graph->arena, stored->dims));
-        return fits;
-    }
-    if (weights->origin && !(weights->optional && strstr(variable->name, weights->optional) == variable->name)) {
+    const kino_weight *stored = NULL;
+    for (size_t i = 0; !stored && i < weights->stored.count; i++)
+        if (strcmp(weights->stored.items[i].name, variable->name) == 0)
+            stored = &weights->stored.items[i];
+    const bool optional = weights->optional && strstr(variable->name, weights->optional) == variable->name;
+    if (!stored && weights->origin && !optional)
         kino_reject(graph, "%s has no such tensor", weights->origin);
+    else if (stored && memcmp(stored->dims, dims, sizeof stored->dims) != 0)
+        kino_reject(graph, "the model needs %s, but %s has %s", kino_describe_dims(graph->arena, dims), weights->origin,
+                    kino_describe_dims(graph->arena, stored->dims));
+    *values = stored ? stored->values : NULL;
+    return !graph->error;
+}
+
+static bool give_own_memory(kino_graph *graph, kino_variable *variable, const float *values)
+{
+    kino_weights *weights = graph->weights;
+    const size_t bytes = sizeof(float) * kino_weight_size(variable->spec.dims);
+    const double total = weights->bytes + (double)bytes;
+    variable->data = total <= weights->most_bytes ? weights->device->allocate(bytes) : NULL;
+    if (!variable->data) {
+        kino_reject(graph, "with it the weights take %.2f GB, for which %s has too little memory", 1e-9 * total,
+                    weights->device->name);
         return false;
     }
-    start_fresh(weights, variable);
+    weights->bytes = total;
+    kino_defer(weights->arena, weights->device->release, variable->data);
+    if (values)
+        upload(weights, variable, values);
+    else
+        start_fresh(weights, variable);
     return true;
 }
 
@@ -238,18 +259,13 @@ static const kino_variable *find_or_make(kino_graph *graph, const char *name, ki
     if (known)
         return known;
 
-    const size_t bytes = sizeof(float) * kino_weight_size(spec.dims);
-    const double total = weights->bytes + (double)bytes;
-    kino_variable variable = {kino_format(weights->arena, "%s", name), spec,
-                              total <= weights->most_bytes ? weights->device->allocate(bytes) : NULL};
-    if (!variable.data) {
-        kino_reject(graph, "with it the weights take %.2f GB, for which %s has too little memory", 1e-9 * total,
-                    weights->device->name);
+    kino_variable variable = {kino_format(weights->arena, "%s", name), spec, NULL};
+    const float *values;
+    if (!find_stored(graph, &variable, &values))
         return NULL;
-    }
-    weights->bytes = total;
-    kino_defer(weights->arena, weights->device->release, variable.data);
-    if (!give_first_values(graph, &variable))
+    if (weights->borrowing && is_on_host(weights) && is_in_order(&spec))
+        variable.data = (float *)values;
+    else if (!give_own_memory(graph, &variable, values))
         return NULL;
     KINO_PUSH(weights->arena, &weights->variables, kino_copy(weights->arena, &variable, 1, sizeof variable));
     return weights->variables.items[weights->variables.count - 1];

@@ -47,6 +47,26 @@ TEST(the_graph_sees_its_own_order)
             assert_near(*values++, line * TAPS + tap, 0);
 }
 
+TEST(only_what_needs_no_turning_is_borrowed)
+{
+    const float values[] = {0, 1, 2, 3, 4, 5};
+    kino_weight stored[] = {{"plain", {2, 3}, values}, {"turned", {2, 3}, values}};
+    kino_weights *weights = kino_weights_new(arena, kino_cpu(KINO_BASELINE), 0);
+    kino_weights_borrow(weights, (kino_weight_list){stored, 2, 2}, "the file");
+    kino_graph *graph = kino_graph_new(arena, weights, KINO_INFERENCE);
+    const kino_tensor *product =
+        kino_output(kino_matmul(kino_parameter(graph, "plain", .dims = {2, 3}),
+                                kino_parameter(graph, "turned", .dims = {2, 3}, .order = {1, 0})),
+                    "y");
+    kino_plan *plan = kino_compile(graph, &err);
+    assert_ok(plan);
+    kino_run(plan, kino_batch_new(graph, arena), 0);
+    assert_memory_equal(kino_read(plan, product, NULL), ((float[]){5, 14, 14, 50}), 4 * sizeof(float));
+    const kino_weight_list lent = kino_weights_lend(weights, arena);
+    for (size_t i = 0; i < lent.count; i++)
+        assert_int_equal(lent.items[i].values == values, lent.items[i].name[0] == 'p');
+}
+
 TEST(the_first_value_that_is_not_finite_is_found_anywhere)
 {
     enum { COUNT = 2500 };
@@ -62,4 +82,4 @@ TEST(the_first_value_that_is_not_finite_is_found_anywhere)
 }
 
 RUN_TESTS(CASE(first_values_are_one_stream_in_the_checkpoints_order), CASE(the_graph_sees_its_own_order),
-          CASE(the_first_value_that_is_not_finite_is_found_anywhere))
+          CASE(only_what_needs_no_turning_is_borrowed), CASE(the_first_value_that_is_not_finite_is_found_anywhere))

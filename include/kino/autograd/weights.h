@@ -27,6 +27,10 @@ kino_weights *kino_weights_new(kino_arena *arena, const kino_device *device, uin
  * the source in messages. */
 void kino_weights_restore(kino_weights *weights, kino_weight_list stored, const char *origin, const char *optional);
 
+/* The same for weights that nothing will change, with no optional ones. Where its layout allows, the CPU reads a tensor
+ * where it lies in `stored`, which must then last as long as the weights. */
+void kino_weights_borrow(kino_weights *weights, kino_weight_list stored, const char *origin);
+
 /* Copies one of them, in the checkpoint's layout, out or in. A graph must have made it. */
 const float *kino_weights_get(const kino_weights *weights, const char *name, kino_arena *arena);
 void kino_weights_set(kino_weights *weights, const char *name, const float *values);
