@@ -17,6 +17,7 @@ from suite.cases import Case
 from suite.settings import Settings
 
 Step = Callable[[], None]
+SLOW_STEP = 5.0  # seconds; after one so long, a warm-up takes no more
 
 
 @dataclasses.dataclass
@@ -70,7 +71,7 @@ def dump(case: Case, settings: Settings) -> None:
 
 
 def fight(case: Case, modes: tuple[str, ...], inferring: bool, settings: Settings) -> replay.Outcome:
-    """PyTorch's memory is read after its first mode's first step, before the compiler or the dump add to it."""
+    """PyTorch's memory is read after its first mode's warm-up, before the compiler or the dump add to it."""
     peer, size = peers.load(case.peer, "paper", json.loads(case.changes))
     make = inference_step if inferring else peers.make_step
     seconds = replay.round_seconds(settings)
@@ -79,7 +80,8 @@ def fight(case: Case, modes: tuple[str, ...], inferring: bool, settings: Setting
     for mode in modes:
         step = make(peer, size, settings.torch_device, set(mode.split("+")))
         contenders[mode] = Contender(step, settings.torch_device, seconds)
-        step()
+        if timing.seconds_of(step) < SLOW_STEP:
+            contenders[mode]()
         megabytes = megabytes or timing.own_peak_megabytes()
     dump(case, settings)
     flags = ["--infer"] if inferring else []

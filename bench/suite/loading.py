@@ -7,7 +7,6 @@ import pathlib
 import shutil
 from collections.abc import Callable, Iterable
 
-
 import numpy as np
 
 from suite import datasets, machine, timing

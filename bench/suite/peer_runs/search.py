@@ -11,7 +11,6 @@ import torch
 import vrag
 from safetensors.torch import load_file
 
-
 TOP = 10
 HEADER_BYTES = 64
 
