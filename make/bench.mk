@@ -3,6 +3,7 @@
 #   DEVICE=cuda          as `kino train` takes it   PRECISION=bf16
 #   EFFORT=full          also compiles the peers at every size; EFFORT=smoke only shows that each part works
 #   SEED=N               repeats a run's odd shapes and generated data
+#   PUBLISH=1            also puts the tables in their places in docs/performance.md
 #   PYTHON=PATH          has bench/requirements.txt; without it, they are installed in build/bench-python
 BENCH_PACKAGES := g++ python3-dev python3-venv time
 BENCH_PYTHON := build/bench-python
@@ -13,7 +14,7 @@ bench_flag = $(if $($(1)),--$(2) '$($(1))')
 bench: all $(BENCH_PROGRAMS) $(if $(PYTHON),,$(BENCH_PYTHON)/installed) | bench-packages
 	@PYTHONPATH=bench:bench/peers $(or $(PYTHON),$(BENCH_PYTHON)/bin/python) -m suite $(PARTS) --build $(BUILD) \
 	    $(call bench_flag,ONLY,only) $(call bench_flag,DEVICE,device) $(call bench_flag,PRECISION,precision) \
-	    $(call bench_flag,EFFORT,effort) $(call bench_flag,SEED,seed)
+	    $(call bench_flag,EFFORT,effort) $(call bench_flag,SEED,seed) $(if $(filter 1,$(PUBLISH)),--publish)
 
 bench-packages:
 	@$(call install,$(BENCH_PACKAGES))

@@ -9,7 +9,7 @@ import tempfile
 import time
 from collections.abc import Callable
 
-from suite import extraction, growth, loading, machine, runs, scoring, search, startup, steps
+from suite import extraction, growth, loading, machine, manual, runs, scoring, search, startup, steps
 from suite.settings import EFFORTS, Settings
 from suite.table import Table
 
@@ -38,24 +38,31 @@ def read_arguments() -> argparse.Namespace:
     parser.add_argument("--precision", default="fp32")
     parser.add_argument("--effort", choices=EFFORTS, default="usual")
     parser.add_argument("--seed", type=int, default=secrets.randbelow(1_000_000))
+    parser.add_argument("--publish", action="store_true")
     args = parser.parse_args()
+    if args.publish and (args.only or args.effort == "smoke"):
+        parser.error("only whole tables at their real sizes are published")
     if unknown := set(args.parts) - set(PARTS):
         parser.error(f"there is no part {min(unknown)}; choose from: {' '.join(PARTS)}")
     return args
 
 
-def run_parts(names: list[str], settings: Settings, folder: pathlib.Path) -> None:
+def run_parts(names: list[str], settings: Settings, folder: pathlib.Path, publish: bool) -> None:
     """The files are written after each part, so an interrupted run keeps what it has."""
     facts = machine.describe(settings)
     page, tables = [machine.as_sentence(facts)], {}
     print(page[0], flush=True)
+    if publish:
+        manual.replace("machine", page[0], settings)
     for name in names:
         started = time.perf_counter()
         table = PARTS[name](settings)
         if not table.rows:
             continue
         tables[name] = table.as_json() | {"seconds": time.perf_counter() - started}
-        page.append(table.as_markdown())
+        page.append(f"### {table.title}\n\n{table.as_markdown()}")
+        if publish:
+            manual.replace(name, table.as_markdown(), settings)
         print(f"\n{page[-1]}", flush=True)
         (folder / "results.md").write_text("\n\n".join(page) + "\n")
         (folder / "results.json").write_text(json.dumps({"machine": facts, "parts": tables}, indent=1) + "\n")
@@ -72,7 +79,7 @@ def main() -> None:
         settings = Settings(
             build, pathlib.Path(scratch), args.only, args.device, args.precision, args.effort, args.seed
         )
-        run_parts(args.parts or list(PARTS), settings, args.build / "bench")
+        run_parts(args.parts or list(PARTS), settings, args.build / "bench", args.publish)
 
 
 if __name__ == "__main__":

@@ -25,7 +25,7 @@ class Table:
         rules = ["---" if isinstance(self.rows[0].get(column), str) else "--:" for column in columns]
         lines = [columns, rules, *([shown(row.get(column)) for column in columns] for row in self.rows)]
         grid = "\n".join(f"| {' | '.join(line)} |" for line in lines)
-        return "\n\n".join([f"### {self.title}", grid, *self.notes])
+        return "\n\n".join([grid, *self.notes])
 
     def as_json(self) -> dict[str, object]:
         return dataclasses.asdict(self)
