@@ -18,7 +18,7 @@ static bool load_weights(const kino_run_folder *run, const char *name, kino_trai
     const kino_weight_list stored = kino_weights_in(&file, "", run->arena);
     *trained = (kino_trained){run->setup, run->device,
                               .weights = kino_weights_new(run->arena, run->device, run->setup->run.seed)};
-    kino_weights_restore(trained->weights, stored, path, NULL);
+    kino_weights_borrow(trained->weights, stored, path);
     for (size_t i = 0; i < stored.count; i++)
         trained->fingerprint = kino_hash(trained->fingerprint, stored.items[i].values,
                                          sizeof(float) * kino_weight_size(stored.items[i].dims));
