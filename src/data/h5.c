@@ -104,6 +104,9 @@ static bool open_file(kino_h5 *file, kino_error *err)
     file->id = H5Fopen(name, H5F_ACC_RDONLY, access);
     if (file->id < 0)
         return hdf5_failed(kino_format(&call, "%s: cannot be read as HDF5, or is damaged", file->path), err);
+    void *descriptor;
+    const bool on_disk = H5Pget_driver(access) == H5FD_SEC2 && H5Fget_vfd_handle(file->id, access, &descriptor) >= 0;
+    file->descriptor = on_disk ? *(const int *)descriptor : -1;
     file->access = H5Pcreate(H5P_DATASET_ACCESS);
     H5Pset_elink_cb(file->access, refuse_link, NULL);
     return true;
@@ -173,10 +176,10 @@ bool kino_h5_list(kino_h5 *file, const char *group, kino_arena *arena, kino_stri
 }
 
 /* Chunks that were never written cost no space, and a chunk may be larger than its dataset. */
-static bool check_inflation(const kino_h5_dataset *set, hid_t creation, kino_error *err)
+static bool check_inflation(const kino_h5_dataset *set, kino_error *err)
 {
     hsize_t chunk[H5S_MAX_RANK];
-    const int axes = H5Pget_layout(creation) == H5D_CHUNKED ? H5Pget_chunk(creation, H5S_MAX_RANK, chunk) : 0;
+    const int axes = H5Pget_layout(set->creation) == H5D_CHUNKED ? H5Pget_chunk(set->creation, H5S_MAX_RANK, chunk) : 0;
     double values = 1;
     for (int axis = 0; axis < axes; axis++)
         values *= (double)chunk[axis];
@@ -188,8 +191,8 @@ static bool check_inflation(const kino_h5_dataset *set, hid_t creation, kino_err
 
 bool kino_h5_describe(hid_t id, kino_arena *call, kino_h5_dataset *set, kino_error *err)
 {
-    *set = (kino_h5_dataset){.id = id};
-    const hid_t creation = kino_h5_hold(call, H5Dget_create_plist(set->id));
+    const hid_t creation = kino_h5_hold(call, H5Dget_create_plist(id));
+    *set = (kino_h5_dataset){.id = id, .creation = creation};
     if (H5Pget_layout(creation) == H5D_VIRTUAL || H5Pget_external_count(creation) > 0)
         return kino_fail(err, "its values lie in other files, which are not followed");
     set->type = kino_h5_hold(call, H5Dget_type(set->id));
@@ -202,7 +205,7 @@ bool kino_h5_describe(hid_t id, kino_arena *call, kino_h5_dataset *set, kino_err
         return kino_fail(err, "more than the limit of %d axes", KINO_MAX_ARRAY_RANK);
     for (int axis = 0; axis < set->array.rank; axis++)
         set->array.shape[axis] = shape[axis];
-    return kino_check_shape(&set->array, err) && check_inflation(set, creation, err);
+    return kino_check_shape(&set->array, err) && check_inflation(set, err);
 }
 
 static bool open_dataset(const kino_h5 *file, const char *key, kino_arena *call, kino_h5_dataset *set, kino_error *err)
@@ -285,7 +288,7 @@ static bool read_or_fetch(kino_h5 *file, const char *key, kino_row_range rows, s
     kino_h5_dataset set;
     if (!open_numbers(file, key, &call, &set, err) || !kino_check_rows(&set.array, rows, width, err))
         return false;
-    *fetched = kino_h5_fetch(file, &set, rows, &call, arena);
+    *fetched = kino_h5_fetch(file, &set, rows, arena);
     if (*fetched)
         return true;
     /* Blocks of one whole row, read into a space of the same rank, keep HDF5 on its fast path. */

@@ -10,7 +10,8 @@
 struct kino_h5 {
     const char *path;
     hid_t id;
-    hid_t access; /* for links and datasets: follows no link out of the file */
+    hid_t access;   /* for links and datasets: follows no link out of the file */
+    int descriptor; /* HDF5's own; -1 for a gzipped file, which is an image in memory */
 };
 
 void kino_h5_take_turn(kino_arena *call);
@@ -34,7 +35,7 @@ void kino_h5_copy_shape(const kino_array *array, hsize_t *shape);
 #define KINO_H5_LINK_REFUSED "a link into another file, which is not followed"
 
 typedef struct {
-    hid_t id, type, space;
+    hid_t id, type, space, creation;
     kino_array array; /* the shape alone */
 } kino_h5_dataset;
 

@@ -44,19 +44,12 @@ static bool is_usual(hid_t type, kino_element *element)
            (kino_h5_is_half(type) && H5Tget_order(type) == H5T_ORDER_LE);
 }
 
-/* A gzipped file is an image in memory, with no descriptor. */
-static bool locate(const kino_h5 *file, const kino_h5_dataset *set, kino_h5_fetched *found, kino_arena *call)
+static bool locate(const kino_h5 *file, const kino_h5_dataset *set, kino_h5_fetched *found)
 {
-    const hid_t access = kino_h5_hold(call, H5Fget_access_plist(file->id));
-    const haddr_t offset = H5Dget_offset(set->id);
-    void *descriptor;
-    if (H5Pget_driver(access) != H5FD_SEC2 || offset > INT64_MAX / 2 ||
-        H5Dget_storage_size(set->id) != kino_array_size(&set->array) * found->type.size ||
-        H5Fget_vfd_handle(file->id, H5P_DEFAULT, &descriptor) < 0)
-        return false;
-    found->descriptor = *(const int *)descriptor;
-    found->offset = offset;
-    return true;
+    found->descriptor = file->descriptor;
+    found->offset = H5Dget_offset(set->id); /* all ones if nothing was written */
+    return file->descriptor >= 0 && found->offset <= INT64_MAX / 2 &&
+           H5Dget_storage_size(set->id) == kino_array_size(&set->array) * found->type.size;
 }
 
 static H5Z_filter_t filter_at(hid_t creation, unsigned place)
@@ -131,15 +124,16 @@ static bool fetch_chunks(hid_t set, kino_h5_fetched *found, kino_arena *arena)
 }
 
 const kino_h5_fetched *kino_h5_fetch(const kino_h5 *file, const kino_h5_dataset *set, kino_row_range rows,
-                                     kino_arena *call, kino_arena *arena)
+                                     kino_arena *arena)
 {
     kino_h5_fetched found = {set->array, .rows = rows, .descriptor = -1};
     if (set->array.rank < 2 || !kino_array_size(&set->array) || !is_usual(set->type, &found.type))
         return NULL;
-    const hid_t creation = kino_h5_hold(call, H5Dget_create_plist(set->id));
-    const H5D_layout_t layout = H5Pget_layout(creation);
-    const bool fetched = layout == H5D_CHUNKED ? read_chunking(creation, &found) && fetch_chunks(set->id, &found, arena)
-                                               : layout == H5D_CONTIGUOUS && locate(file, set, &found, call);
+
+    const H5D_layout_t layout = H5Pget_layout(set->creation);
+    const bool fetched = layout == H5D_CHUNKED
+                             ? read_chunking(set->creation, &found) && fetch_chunks(set->id, &found, arena)
+                             : layout == H5D_CONTIGUOUS && locate(file, set, &found);
     return fetched ? kino_copy(arena, &found, 1, sizeof found) : NULL;
 }
 

@@ -11,7 +11,7 @@ typedef struct kino_h5_fetched kino_h5_fetched;
 
 /* Inside a call. NULL where the type, the layout or the filters are unusual, and HDF5 must read the rows itself. */
 const kino_h5_fetched *kino_h5_fetch(const kino_h5 *file, const kino_h5_dataset *set, kino_row_range rows,
-                                     kino_arena *call, kino_arena *arena);
+                                     kino_arena *arena);
 
 /* Outside one. Fills its floats [rows.count, width]. The message gives the cause alone. */
 bool kino_h5_unpack(const kino_h5_fetched *fetched, const kino_array *out, kino_error *err);
