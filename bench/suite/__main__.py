@@ -1,6 +1,7 @@
 """Times Kino beside PyTorch, and prints Markdown tables."""
 
 import argparse
+import gc
 import json
 import os
 import pathlib
@@ -73,6 +74,7 @@ def run_parts(names: list[str], settings: Settings, folder: pathlib.Path, publis
 
 def main() -> None:
     args = read_arguments()
+    gc.freeze()  # or the collector would walk PyTorch's objects inside Python's timings
     build = args.build.resolve()
     os.environ.setdefault("TORCHINDUCTOR_CACHE_DIR", str(build / "bench/compiled"))
     with tempfile.TemporaryDirectory(dir=build / "bench", prefix="scratch-") as scratch:
