@@ -7,7 +7,6 @@
 #include "experiments/design.h"
 #include "kino/base/files.h"
 #include "kino/base/progress.h"
-#include "kino/data/safetensors.h"
 #include "kino/main.h"
 #include "kino/tasks/tasks.h"
 #include "train/folder.h"
@@ -76,12 +75,16 @@ static bool read_shard(const char *path, kino_strings more __attribute__((unused
                        kino_error *error)
 {
     enum { MAKER = 1, WIDTH = 2 };
-    kino_strings names = {0};
+    kino_indexed_videos videos = {0};
     kino_embeddings shard;
-    if (!kino_map_shard(path, MAKER, WIDTH, scratch, &names, &shard, error))
+    if (!kino_map_shard(path, MAKER, WIDTH, scratch, &videos, &shard, error))
         return false;
-    for (size_t i = 0; i < names.count; i++)
-        printf("%s %g\n", names.items[i], shard.vectors[(size_t)shard.offsets[i + 1] * WIDTH - 1]);
+    for (size_t i = 0; i < videos.count; i++) {
+        const kino_indexed_video *video = &videos.items[i];
+        const size_t parts = (size_t)video->embedding.parts;
+        printf("%s %g %g\n", video->name, video->embedding.vectors[parts * WIDTH - 1],
+               video->spans ? video->spans[parts * 2 - 1] : 0);
+    }
     return true;
 }
 
