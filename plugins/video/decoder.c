@@ -142,3 +142,11 @@ bool kino_decoder_convert(kino_decoder *decoder, int index, int width, int heigh
     *image = kino_upright((kino_image){out->data[0], out->width, out->height, 3, out->linesize[0]}, decoder->turn);
     return true;
 }
+
+bool kino_decoder_planes(const kino_decoder *decoder, int index, kino_yuv *yuv)
+{
+    const AVFrame *frame = decoder->held[index % 2];
+    const kino_orientation turn = decoder->turn;
+    return !turn.swap && !turn.reverse_x && !turn.reverse_y && frame->width == decoder->facts->width &&
+           frame->height == decoder->facts->height && kino_describe_planes(frame, yuv);
+}

@@ -31,6 +31,7 @@ kino_decoder *kino_decoder_open(const char *path, int threads, kino_video_facts 
                                 kino_error *err);
 bool kino_decoder_next(kino_decoder *decoder, double *time);
 bool kino_decoder_convert(kino_decoder *decoder, int index, int width, int height, kino_image *image, kino_error *err);
+bool kino_decoder_planes(const kino_decoder *decoder, int index, kino_yuv *yuv);
 
 /* A stored picture, or one plane of it, seen upright. */
 kino_image kino_upright(kino_image stored, kino_orientation turn);

@@ -6,6 +6,7 @@ const kino_video_plugin kino_video = {
     .open = kino_decoder_open,
     .next = kino_decoder_next,
     .convert = kino_decoder_convert,
+    .planes = kino_decoder_planes,
     .thumbnail = kino_decoder_thumbnail,
     .create = kino_writer_create,
     .append = kino_writer_append,

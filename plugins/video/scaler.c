@@ -3,6 +3,7 @@
 #include <libavutil/opt.h>
 #include <libavutil/pixdesc.h>
 #include <libswscale/swscale.h>
+#include <math.h>
 #include <string.h>
 
 static void free_context(void *scaler) { sws_freeContext(((kino_scaler *)scaler)->context); }
@@ -69,4 +70,28 @@ bool kino_scale(kino_scaler *scaler, const AVFrame *frame, kino_picture_form to,
            kino_av_check(sws_scale(scaler->context, (const uint8_t *const *)frame->data, frame->linesize, 0,
                                    frame->height, scaler->out->data, scaler->out->linesize),
                          "cannot convert a frame", err);
+}
+
+/* swscale's table is in 65536ths, for chroma of 224 levels. */
+static int16_t chroma_factor(int tabled, bool full_range)
+{
+    return (int16_t)(((full_range ? tabled * 224 / 255 : tabled) + 4) >> 3);
+}
+
+bool kino_describe_planes(const AVFrame *frame, kino_yuv *yuv)
+{
+    const kino_picture_form form = form_of(frame);
+    const int *table = sws_getCoefficients(form.matrix);
+    *yuv = (kino_yuv){
+        .planes = {frame->data[0], frame->data[1], frame->data[2]},
+        .strides = {frame->linesize[0], frame->linesize[1], frame->linesize[2]},
+        .subsampled = form.format == AV_PIX_FMT_YUV420P || form.format == AV_PIX_FMT_YUVJ420P,
+        .black = form.full_range ? 0 : 16,
+        .luma = (int16_t)lrint(form.full_range ? 8192 : 8192 * 255.0 / 219),
+        .red_v = chroma_factor(table[0], form.full_range),
+        .blue_u = chroma_factor(table[1], form.full_range),
+        .green_u = chroma_factor(-table[2], form.full_range),
+        .green_v = chroma_factor(-table[3], form.full_range),
+    };
+    return yuv->subsampled || form.format == AV_PIX_FMT_YUV444P || form.format == AV_PIX_FMT_YUVJ444P;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "input.h"
+#include "video/yuv.h"
 
 typedef struct {
     int width, height, format, matrix, full_range;
@@ -16,3 +17,6 @@ typedef struct {
 kino_scaler *kino_new_scaler(kino_arena *arena);
 /* Converts into scaler->out. The scaler is built anew whenever either form changes. */
 bool kino_scale(kino_scaler *scaler, const AVFrame *frame, kino_picture_form to, kino_error *err);
+
+/* Whether the frame's format is one that a kino_yuv describes. The factors are those that swscale would use. */
+bool kino_describe_planes(const AVFrame *frame, kino_yuv *yuv);

@@ -1,12 +1,12 @@
 /* The score of a frame, on a picture shrunk as PySceneDetect shrinks it. */
 #include "kino/video/shots.h"
 #include "video/pixels.h"
+#include "video/plugin.h"
 
 #include <math.h>
 
 struct kino_change_meter {
-    kino_pairs x, y;
-    uint8_t *hsv; /* of the frame before */
+    kino_miniature small; /* of the frame before */
     bool started;
 };
 
@@ -15,13 +15,13 @@ static kino_pairs pairs_of(int source, int outputs, double step, bool centred, k
 {
     const kino_pairs pairs = {outputs,
                               {KINO_NEW(arena, int, outputs), KINO_NEW(arena, int, outputs)},
-                              {KINO_NEW(arena, int32_t, outputs), KINO_NEW(arena, int32_t, outputs)}};
+                              {KINO_NEW(arena, int16_t, outputs), KINO_NEW(arena, int16_t, outputs)}};
     for (int j = 0; j < outputs; j++) {
         const float place = (float)(centred ? (j + 0.5) * step - 0.5 : j * step), fraction = place - floorf(place);
         pairs.at[0][j] = (int)place;
         pairs.at[1][j] = KINO_MIN((int)place + 1, source - 1);
-        pairs.weight[0][j] = (int32_t)lrintf(2048 * (1 - fraction));
-        pairs.weight[1][j] = (int32_t)lrintf(2048 * fraction);
+        pairs.weight[0][j] = (int16_t)lrintf(2048 * (1 - fraction));
+        pairs.weight[1][j] = (int16_t)lrintf(2048 * fraction);
     }
     return pairs;
 }
@@ -50,16 +50,29 @@ kino_change_meter *kino_new_change_meter(kino_shot_downscale downscale, int widt
     kino_change_meter *meter = KINO_NEW(arena, kino_change_meter, 1);
     const bool skips = downscale == KINO_SHRINK_BY_SKIPPING;
     const int long_side = KINO_MAX(width, height);
-    meter->x = skips ? shrink_by_skipping(width, width, arena) : shrink_bilinear(width, long_side, arena);
-    meter->y = skips ? shrink_by_skipping(height, width, arena) : shrink_bilinear(height, long_side, arena);
-    meter->hsv = kino_alloc(arena, (size_t)meter->x.outputs * meter->y.outputs, 3);
+    meter->small.x = skips ? shrink_by_skipping(width, width, arena) : shrink_bilinear(width, long_side, arena);
+    meter->small.y = skips ? shrink_by_skipping(height, width, arena) : shrink_bilinear(height, long_side, arena);
+    meter->small.hsv = kino_alloc(arena, (size_t)meter->small.x.outputs * meter->small.y.outputs, 3);
     return meter;
 }
 
-double kino_measure_change(kino_change_meter *meter, kino_image frame)
+static double measure(kino_change_meter *meter, const kino_yuv *yuv, kino_image image)
 {
-    const int64_t change = kino_pixels_for(kino_widest_isa())->update_hsv(frame, &meter->x, &meter->y, meter->hsv);
+    const int64_t change = kino_pixels_for(kino_widest_isa())->update_miniature(yuv, image, &meter->small);
     const bool first = !meter->started;
     meter->started = true;
-    return first ? 0 : (double)change / (3.0 * meter->x.outputs * meter->y.outputs);
+    return first ? 0 : (double)change / (3.0 * meter->small.x.outputs * meter->small.y.outputs);
+}
+
+double kino_measure_change(kino_change_meter *meter, kino_image frame) { return measure(meter, NULL, frame); }
+
+bool kino_measure_frame(kino_change_meter *meter, const kino_frame *frame, double *score, kino_error *err)
+{
+    kino_yuv yuv;
+    kino_image image = {0};
+    const bool has_planes = frame->video->plugin->planes(frame->video->decoder, frame->index, &yuv);
+    if (!has_planes && !kino_frame_image(frame, &image, err))
+        return false;
+    *score = measure(meter, has_planes ? &yuv : NULL, image);
+    return true;
 }

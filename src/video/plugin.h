@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kino/video/reader.h"
+#include "video/yuv.h"
 
 typedef struct kino_decoder kino_decoder;
 typedef struct kino_writer kino_writer;
@@ -14,6 +15,8 @@ typedef struct {
     bool (*next)(kino_decoder *decoder, double *time);
     /* Upright and at any size. The pixels last until the next call. */
     bool (*convert)(kino_decoder *decoder, int index, int width, int height, kino_image *image, kino_error *err);
+    /* Whether the frame has such planes, upright and of the video's size. */
+    bool (*planes)(const kino_decoder *decoder, int index, kino_yuv *yuv);
     const char *(*thumbnail)(kino_decoder *decoder, int index, int width, int height, kino_arena *arena,
                              kino_error *err);
 

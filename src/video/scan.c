@@ -73,10 +73,9 @@ static bool offer(pass *through, kino_frame frame, const kino_frame *next, kino_
 
 static bool look_for_cut(pass *through, const kino_frame *frame, kino_arena *arena, kino_error *err)
 {
-    kino_image image;
-    if (!kino_frame_image(frame, &image, err))
+    double score;
+    if (!kino_measure_frame(through->meter, frame, &score, err))
         return false;
-    const double score = kino_measure_change(through->meter, image);
     if (through->scan->scores)
         KINO_PUSH(arena, through->scan->scores, score);
     kino_cut cut;

@@ -38,6 +38,31 @@ TEST(the_adaptive_detector_ignores_steady_motion)
     assert_string_equal(cuts_in("...+..+....#####....+.", settings), "......|...............");
 }
 
+TEST(scores_from_planes_are_those_from_whole_frames)
+{
+    static const char *const names[] = {"a.mkv", "b.mkv", "c.mkv", "d.mkv"};
+    scratch_video("d.mkv", "-f lavfi -i testsrc=s=330x70:d=0.12,noise=alls=30:allf=t -pix_fmt yuv420p a.mkv "
+                           "-pix_fmt yuvj420p -colorspace bt709 b.mkv -pix_fmt yuv420p -colorspace bt2020nc c.mkv "
+                           "-pix_fmt yuvj444p");
+#ifndef __x86_64__
+    skip(); /* swscale rounds otherwise */
+#endif
+    for (size_t i = 0; i < KINO_COUNT(names); i++) {
+        kino_video_reader *video = kino_video_open(scratch_path(names[i]), arena, &err);
+        kino_change_meter *quick = kino_new_change_meter(KINO_SHRINK_BILINEAR, 330, 70, arena);
+        kino_change_meter *plain = kino_new_change_meter(KINO_SHRINK_BILINEAR, 330, 70, arena);
+        for (int index = 0; index < 3; index++) {
+            kino_frame frame;
+            kino_image image;
+            double score;
+            assert_ok(kino_next_frame(video, &frame, &err) && kino_frame_image(&frame, &image, &err) &&
+                      kino_measure_frame(quick, &frame, &score, &err));
+            assert_near(score, kino_measure_change(plain, image), 0);
+            assert_true(index == 0 || score > 1);
+        }
+    }
+}
+
 /* A change of 28.7 at frame 20, and a larger one at frame 40. */
 TEST(the_command_gives_frames_seconds_and_the_older_settings)
 {
@@ -60,5 +85,4 @@ TEST(the_command_gives_frames_seconds_and_the_older_settings)
     assert_refused(run("kino shots absent.mp4 --json"), "absent.mp4: No such file");
 }
 
-RUN_TESTS(CASE(flashes_merge_or_are_suppressed), CASE(the_adaptive_detector_ignores_steady_motion),
-          CASE(the_command_gives_frames_seconds_and_the_older_settings))
+RUN_TESTS(CASE(flashes_merge_or_are_suppressed), CASE(the_adaptive_detector_ignores_steady_motion), CASE(scores_from_planes_are_those_from_whole_frames), CASE(the_command_gives_frames_seconds_and_the_older_settings))

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kino/base/options.h"
-#include "kino/video/image.h"
+#include "kino/video/reader.h"
 
 typedef enum { KINO_CONTENT_DETECTOR, KINO_ADAPTIVE_DETECTOR } kino_shot_detector;
 typedef enum { KINO_MERGE_FLASHES, KINO_SUPPRESS_FLASHES } kino_flash_filter;
@@ -34,6 +34,8 @@ typedef struct kino_change_meter kino_change_meter;
 kino_change_meter *kino_new_change_meter(kino_shot_downscale downscale, int width, int height, kino_arena *arena);
 /* 0 for the first frame. */
 double kino_measure_change(kino_change_meter *meter, kino_image frame);
+/* The same, but of the usual formats it converts only the pixels that it reads. */
+bool kino_measure_frame(kino_change_meter *meter, const kino_frame *frame, double *score, kino_error *err);
 
 /* Turns each frame's score, in order, into cuts. A cut may be found some frames after it. */
 typedef struct kino_cutter kino_cutter;
