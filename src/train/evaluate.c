@@ -54,7 +54,9 @@ static bool load_model(const kino_run_folder *run, kino_trained *trained, kino_e
     trained->step = step;
     trained->generated = cJSON_IsTrue(kino_json_find(facts.root, "generated_data"));
     trained->recipes = &run->setup->recipes;
-    return take_recipes(run, facts.root, err);
+    const cJSON *longest = kino_json_find(facts.root, "longest_seen");
+    return (!longest || kino_json_int(&facts, longest, NULL, &trained->longest_seen, err)) &&
+           take_recipes(run, facts.root, err);
 }
 
 static bool score(const kino_trained *trained, const char *output, kino_result *result, kino_error *err)

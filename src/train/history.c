@@ -187,6 +187,7 @@ static bool write_model(const kino_run_folder *run, const kino_history *history,
                             : run->setup->loop.keep == KINO_KEEP_TEST ? "test"
                                                                       : "held_out");
     cJSON_AddBoolToObject(facts, "generated_data", run->findings.generated);
+    cJSON_AddNumberToObject(facts, "longest_seen", run->findings.longest_seen);
     kino_recipes_to_json(&run->setup->recipes, facts);
     return kino_write_checkpoint(kino_path_in(run, KINO_MODEL_FILE), &file, facts, arena, err);
 }
