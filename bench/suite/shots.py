@@ -1,49 +1,38 @@
-"""`kino shots`, a whole process for each clip, beside PySceneDetect in a Python that has already started."""
+"""`kino shots` beside PySceneDetect on real clips: each with a process for every clip, and with one for them all."""
 
 import json
 import pathlib
 
 from suite import timing
 from suite.settings import SHARED_DATA, Settings
-from suite.table import Table
-
-CLIPS = SHARED_DATA / "video/clips"
+from suite.table import Cell, Table
 
 
-def kino_cuts(clip: pathlib.Path, detector: str, settings: Settings) -> list[int]:
-    return json.loads(timing.run(settings.kino, "shots", clip, "--detector", detector, "--json"))["cuts"]
+def kino_seconds(clips: list[pathlib.Path], settings: Settings) -> tuple[float, list[list[int]]]:
+    done = timing.measured(settings.kino, "shots", *clips, "--json")
+    report = json.loads(done.output)
+    return done.seconds, [video["cuts"] for video in report.get("videos", [report])]
 
 
-def peer_cuts(clip: pathlib.Path, detector: str) -> list[int]:
-    import scenedetect
-
-    kind = {"content": scenedetect.ContentDetector, "adaptive": scenedetect.AdaptiveDetector}[detector]
-    return [start.frame_num for start, _ in scenedetect.detect(str(clip), kind())[1:]]
-
-
-def race(clip: pathlib.Path, detector: str, settings: Settings) -> dict[str, float]:
-    cuts: dict[str, list[int]] = {}
-    contenders = {
-        "Kino": lambda: timing.seconds_of(lambda: cuts.update(ours=kino_cuts(clip, detector, settings))),
-        "peer": lambda: timing.seconds_of(lambda: cuts.update(theirs=peer_cuts(clip, detector))),
-    }
-    times = timing.take_turns(contenders, rounds=3 if settings.effort == "full" else 1, patience=20)
-    if cuts["ours"] != cuts["theirs"]:
-        raise SystemExit(f"{clip}: the cuts differ: {cuts}")
-    return times
+def race(clips: list[pathlib.Path], settings: Settings) -> dict[str, float]:
+    ours, cuts = kino_seconds(clips, settings)
+    theirs = timing.measured(*timing.peer_program("shots"), *clips)
+    found = json.loads(theirs.output)
+    if cuts != found["cuts"]:
+        raise SystemExit(f"the cuts differ in one of {clips}")
+    return {"Kino, s": ours, "PySceneDetect, s": theirs.seconds, "The same without its start, s": found["seconds"]}
 
 
-def detectors(settings: Settings) -> Table:
+def row_of(name: str, groups: list[list[pathlib.Path]], settings: Settings) -> dict[str, Cell]:
+    races = [race(clips, settings) for clips in groups]
+    row: dict[str, Cell] = {"Processes": name}
+    return row | {column: sum(times[column] for times in races) for column in races[0]}
+
+
+def real_clips(settings: Settings) -> Table:
     table = Table("Shots")
-    clips = sorted(CLIPS.glob("*"))[: 2 if settings.smoke else None]
-    for detector in ("content", "adaptive"):
-        if not clips or not settings.wants(f"shots, {detector}"):
-            continue
-        peer_cuts(clips[0], detector)  # loads Python's libraries
-        races = [race(clip, detector, settings) for clip in clips]
-        ours, theirs = (sum(times[name] for times in races) for name in ("Kino", "peer"))
-        table.rows.append(
-            {"Detector": detector, "Clips": len(clips), "Kino, s": ours, "PySceneDetect, s": theirs}
-            | {"Speed-up": theirs / ours}
-        )
+    clips = sorted((SHARED_DATA / "video/clips").glob("*"))[: 2 if settings.smoke else None]
+    for name, groups in {"one for all clips": [clips], "one for each": [[clip] for clip in clips]}.items():
+        if clips and settings.wants(f"shots, {name}"):
+            table.rows.append(row_of(name, groups, settings))
     return table

@@ -1,13 +1,17 @@
 #include "cli/cli.h"
 #include "kino/apply/outline.h"
+#include "kino/base/files.h"
+#include "kino/base/text.h"
 #include "kino/base/threads.h"
+#include "kino/extract/videos.h"
 #include "kino/video/scan.h"
 
 #include <limits.h>
 
 static const char usage[] =
-    "usage: kino shots VIDEO [--detector content|adaptive] [key=value ...] [--scores] [--json]\n\n"
-    "Finds a video's shots, as PySceneDetect does. A cut is the number of the first frame of a new shot.\n\n"
+    "usage: kino shots VIDEO ... [--detector content|adaptive] [key=value ...] [--scores] [--json]\n\n"
+    "Finds a video's shots, as PySceneDetect does. A cut is the number of the first frame of a new shot.\n"
+    "Several videos, or a folder of them, are read side by side; the JSON then lists them under \"videos\".\n\n"
     "  --detector NAME   the same as detector=NAME\n"
     "  --scores          also give each frame's change from the one before, to choose a threshold by\n"
     "  --json            print one JSON object, whole and unrounded\n\n";
@@ -16,7 +20,7 @@ typedef struct {
     kino_shot_settings settings;
     enum { SOUND, PUBLISHED } protocol;
     int threads;
-    const char *video;
+    kino_strings inputs;
     bool scores, json, help;
 } request;
 
@@ -54,9 +58,9 @@ static bool read_arguments(const kino_invocation *call, request *ask, kino_error
     kino_strings settings = kino_take_overrides(&words, call->arena);
     if (detector)
         KINO_PUSH(call->arena, &settings, kino_format(call->arena, "detector=%s", detector));
-    if (words.count != 1)
-        return ask->help || kino_fail_usage(err, "shots: needs one video; see `kino shots --help`");
-    ask->video = words.items[0];
+    if (!words.count)
+        return ask->help || kino_fail_usage(err, "shots: needs a video; see `kino shots --help`");
+    ask->inputs = words;
     /* The protocol decides the defaults, so it takes a first reading to know them. */
     return apply_settings(settings, ask, call->arena, err) &&
            (ask->protocol == SOUND || apply_settings(settings, ask, call->arena, err));
@@ -81,6 +85,67 @@ static void describe_shots(const kino_scanned *found, cJSON *report)
     }
 }
 
+/* Any thread may call this. */
+static bool find_shots(const request *ask, const char *path, const char *label, cJSON *report, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    kino_numbers scores = {0};
+    const kino_scan scan = {.shots = &ask->settings, .scores = ask->scores ? &scores : NULL, .label = label};
+    kino_scanned found;
+    cJSON_AddStringToObject(report, "video", path);
+    if (!kino_scan_video(path, &scan, &scratch, &found, err))
+        return false;
+    cJSON_AddNumberToObject(report, "width", found.facts.width);
+    cJSON_AddNumberToObject(report, "height", found.facts.height);
+    cJSON_AddNumberToObject(report, "frames", found.facts.frames);
+    cJSON_AddNumberToObject(report, "duration", found.facts.duration);
+    cJSON_AddStringToObject(report, "detector", kino_option_show(kino_shot_options, &ask->settings, &scratch).items[0]);
+    describe_shots(&found, report);
+    if (ask->scores)
+        cJSON_AddItemToObject(report, "scores", cJSON_CreateDoubleArray(scores.items, (int)scores.count));
+    return true;
+}
+
+/* Cores are better used by a video each than by sharing one video's frames. A bad video does not stop the others. */
+static void find_all_shots(const request *ask, kino_video_files files, cJSON *report, kino_arena *arena)
+{
+    const int count = (int)files.count, workers = KINO_MIN(kino_threads(), count);
+    kino_set_threads(kino_threads() / workers);
+    cJSON **each = KINO_NEW(arena, cJSON *, count);
+    kino_progress progress = kino_progress_start("videos", 0, count);
+    long done = 0;
+#pragma omp parallel for schedule(dynamic) num_threads(workers)
+    for (int i = 0; i < count; i++) {
+        kino_error cause;
+        each[i] = cJSON_CreateObject();
+        const bool found = find_shots(ask, files.items[i].path, NULL, each[i], &cause);
+#pragma omp critical
+        {
+            if (!found) {
+                kino_note("kino: %s", kino_printable(cause.message, arena));
+                cJSON_AddStringToObject(each[i], "error", cause.message);
+            }
+            kino_progress_show(&progress, ++done, "");
+        }
+    }
+    kino_progress_clear();
+    cJSON *videos = cJSON_AddArrayToObject(report, "videos"), *failed = cJSON_AddArrayToObject(report, "failed");
+    for (int i = 0; i < count; i++)
+        cJSON_AddItemToArray(kino_json_find(each[i], "error") ? failed : videos, each[i]);
+}
+
+static bool answer(const request *ask, cJSON *report, kino_arena *arena, kino_error *err)
+{
+    if (ask->inputs.count == 1 && !kino_is_folder(ask->inputs.items[0]))
+        return find_shots(ask, ask->inputs.items[0], "shots", report, err);
+    kino_video_files files = {0};
+    for (size_t i = 0; i < ask->inputs.count; i++)
+        if (!kino_list_videos(ask->inputs.items[i], arena, &files, err))
+            return false;
+    find_all_shots(ask, files, report, arena);
+    return true;
+}
+
 bool kino_shots_command(const kino_invocation *call, kino_error *err)
 {
     request ask = {0};
@@ -92,25 +157,13 @@ bool kino_shots_command(const kino_invocation *call, kino_error *err)
         return true;
     }
     kino_set_threads(ask.threads);
-    kino_numbers scores = {0};
-    const kino_scan scan = {.shots = &ask.settings, .scores = ask.scores ? &scores : NULL, .label = "shots"};
-    kino_scanned found;
-    if (!kino_scan_video(ask.video, &scan, call->arena, &found, err))
-        return false;
     cJSON *report = kino_json_new(call->arena);
-    cJSON_AddStringToObject(report, "video", ask.video);
-    cJSON_AddNumberToObject(report, "width", found.facts.width);
-    cJSON_AddNumberToObject(report, "height", found.facts.height);
-    cJSON_AddNumberToObject(report, "frames", found.facts.frames);
-    cJSON_AddNumberToObject(report, "duration", found.facts.duration);
-    cJSON_AddStringToObject(report, "detector",
-                            kino_option_show(kino_shot_options, &ask.settings, call->arena).items[0]);
-    describe_shots(&found, report);
-    if (ask.scores)
-        cJSON_AddItemToObject(report, "scores", cJSON_CreateDoubleArray(scores.items, (int)scores.count));
+    if (!answer(&ask, report, call->arena, err))
+        return false;
     if (ask.json)
         puts(kino_json_text(report, true, call->arena));
     else
         kino_print_outline(report, INT_MAX, stdout);
-    return true;
+    const int failed = cJSON_GetArraySize(kino_json_find(report, "failed"));
+    return !failed || kino_fail(err, "shots: %d of the videos could not be read", failed);
 }

@@ -82,6 +82,13 @@ TEST(the_command_gives_frames_seconds_and_the_older_settings)
     assert_contains(run("kino shots '%s' --detector adaptive floor=30", path).out, "detector: adaptive\ncuts: [40]");
     assert_int_equal(run("kino shots '%s' --detector other", path).status, 2);
     assert_int_equal(run("kino shots").status, 2);
+
+    scratch_file("0.mp4", "no video");
+    const outcome batch = run("kino shots '%s' '%s' --json --scores", scratch_path("."), path);
+    assert_int_equal(batch.status, 1);
+    const cJSON *all = json_of((outcome){0, batch.out, ""});
+    assert_true(cJSON_Compare(item_at(all, "videos/1"), found, true));
+    assert_contains(item_at(all, "failed/0/error")->valuestring, "0.mp4: is not a video");
     assert_refused(run("kino shots absent.mp4 --json"), "absent.mp4: No such file");
 }
 

@@ -13,7 +13,7 @@ typedef struct {
     int count;
     const int *at[2];
     const int16_t *weight[2];
-    uint8_t second_chroma[RUN]; /* whether the right pixel has chroma of its own */
+    int halved[RUN]; /* at[0] / 2 */
 } run;
 
 /* What they read of one row of the frame: [left or right][R, G or B][output]. */
@@ -59,27 +59,34 @@ static void convert_by_sums(kino_yuv by, int count, uint16_t pixels[restrict 3][
     }
 }
 
-/* Each load takes two neighbouring bytes of a plane. */
-static void read_yuv(const kino_yuv *yuv, int row, const run *outputs, samples *restrict out)
+/* Each load takes two neighbouring bytes, of which the right pixel's is the second, or else the same as the left's. */
+static inline void read_plane(const kino_yuv *yuv, int plane, int row, const run *outputs, samples *restrict out)
 {
-    const int count = outputs->count, shift = yuv->subsampled;
-    const uint8_t *y = yuv->planes[0] + (ptrdiff_t)row * yuv->strides[0];
-    const uint8_t *u = yuv->planes[1] + (ptrdiff_t)(row >> shift) * yuv->strides[1];
-    const uint8_t *v = yuv->planes[2] + (ptrdiff_t)(row >> shift) * yuv->strides[2];
+    const int count = outputs->count, halved = plane && yuv->subsampled;
+    const uint8_t *bytes = yuv->planes[plane] + (ptrdiff_t)(row >> halved) * yuv->strides[plane];
+    const int *at = halved ? outputs->halved : outputs->at[0];
+    uint16_t *left = out->of[0][plane], *right = out->of[1][plane];
+#pragma GCC unroll 8
+    for (int j = 0; j < count; j++)
+        memcpy(&left[j], bytes + at[j], 2);
     for (int j = 0; j < count; j++) {
-        const size_t x = (unsigned)outputs->at[0][j];
-        memcpy(&out->of[0][0][j], y + x, 2);
-        memcpy(&out->of[0][1][j], u + (x >> shift), 2);
-        memcpy(&out->of[0][2][j], v + (x >> shift), 2);
+        right[j] = !halved || outputs->at[0][j] & 1 ? left[j] >> 8 : left[j] & 255;
+        left[j] &= 255;
     }
-    for (int plane = 0; plane < 3; plane++)
-        for (int j = 0; j < count; j++) {
-            const uint16_t first = out->of[0][plane][j] & 255, second = out->of[0][plane][j] >> 8;
-            out->of[0][plane][j] = first;
-            out->of[1][plane][j] = plane == 0 || outputs->second_chroma[j] ? second : first;
-        }
-    for (int side = 0; side < 2; side++)
-        (yuv->subsampled ? convert_by_terms : convert_by_sums)(*yuv, count, out->of[side]);
+}
+
+static void read_yuv(const kino_yuv *yuv, const int rows[2], const run *outputs, samples out[restrict 2])
+{
+    for (int plane = 0; plane < 3; plane++) {
+        read_plane(yuv, plane, rows[0], outputs, &out[0]);
+        if (plane && yuv->subsampled && rows[0] / 2 == rows[1] / 2)
+            for (int side = 0; side < 2; side++)
+                memcpy(out[1].of[side][plane], out[0].of[side][plane], sizeof **out->of);
+        else
+            read_plane(yuv, plane, rows[1], outputs, &out[1]);
+    }
+    for (int corner = 0; corner < 4; corner++)
+        (yuv->subsampled ? convert_by_terms : convert_by_sums)(*yuv, outputs->count, out[corner / 2].of[corner % 2]);
 }
 
 /* OpenCV's 8-bit bilinear. A row's sum, over 16, fits in a short. */
@@ -130,17 +137,13 @@ int64_t KINO_PER_ISA(update_miniature)(const kino_yuv *yuv, kino_image image, co
     for (int first = 0; first < x->outputs; first += RUN) {
         run outputs = {KINO_MIN(RUN, x->outputs - first), {x->at[0] + first, x->at[1] + first},
                        .weight = {x->weight[0] + first, x->weight[1] + first}};
-        for (int j = 0; yuv && j < outputs.count; j++)
-            outputs.second_chroma[j] = !yuv->subsampled || outputs.at[0][j] % 2;
+        for (int j = 0; j < outputs.count; j++)
+ outputs.halved[j] = outputs.at[0][j] / 2;
         for (int i = 0; i < y->outputs; i++) {
             samples rows[2];
             int16_t rgb[3][RUN];
             uint8_t hsv[3][RUN];
-            for (int side = 0; side < 2; side++)
-                if (yuv)
-                    read_yuv(yuv, y->at[side][i], &outputs, &rows[side]);
-                else
-                    read_rgb(image, y->at[side][i], &outputs, &rows[side]);
+            if (yuv) read_yuv(yuv, (const int[]){y->at[0][i], y->at[1][i]}, &outputs, rows); else for (int side = 0; side < 2; side++) read_rgb(image, y->at[side][i], &outputs, &rows[side]);
             blend(rows, &outputs, (const int16_t[]){y->weight[0][i], y->weight[1][i]}, rgb);
             to_hsv(rgb, outputs.count, hsv);
             for (int channel = 0; channel < 3; channel++)
