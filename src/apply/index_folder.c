@@ -94,7 +94,8 @@ static bool take_recipe(const kino_index *index, const kino_json *json, kino_err
             return false;
         own->video = held;
     }
-    own->model = kino_format(own->arena, "the index %s", index->folder);
+    if (index->run->untrained)
+        own->model = kino_format(own->arena, "the index %s", index->folder);
     return true;
 }
 

@@ -37,7 +37,7 @@ void kino_label_answers(const kino_trained *run, cJSON *report)
     if (run->generated)
         kino_warn("%s was trained on generated data, and knows nothing of real videos", run->recipes->model);
     if (run->untrained)
-        kino_note("%s is an untrained baseline: %s.", run->recipes->model, run->setup->task->summary);
+        kino_note(KINO_BUILTIN_PREFIX "%s is an untrained baseline: %s.", run->setup->task->name, run->setup->task->summary);
     cJSON_AddBoolToObject(report, "generated_data", run->generated);
     cJSON_AddBoolToObject(report, "untrained_baseline", run->untrained);
 }
