@@ -1,10 +1,9 @@
 #include "apply/index_inputs.h"
+#include "apply/locate.h"
 #include "kino/apply/builtin.h"
 #include "kino/apply/inputs.h"
 #include "kino/base/files.h"
 #include "train/folder.h"
-
-#include <math.h>
 
 bool kino_open_indexed_run(const char *folder, kino_strings overrides, const kino_task *const *tasks, kino_arena *arena,
                            kino_trained *run, kino_error *err)
@@ -93,80 +92,15 @@ static bool score_all(const kino_index *index, kino_indexed_videos queries, kino
            (kino_check_score_table(table, err) || kino_fail_at(err, "%s", index->folder));
 }
 
-/* The similarities of a query's parts and a video's. */
-typedef struct {
-    float *of_query, *of_video; /* each part's best */
-    double mean;
-} likeness;
-
-static bool compare_parts(const kino_retriever *retriever, const kino_embedding *query, const kino_embedding *video,
-                          kino_arena *arena, likeness *out, kino_error *err)
-{
-    enum { ROWS_AT_ONCE = 64 };
-    int *offsets = KINO_NEW(arena, int, KINO_MAX(video->parts, ROWS_AT_ONCE) + 1);
-    for (int part = 0; part <= KINO_MAX(video->parts, ROWS_AT_ONCE); part++)
-        offsets[part] = part;
-    const size_t columns = video->parts;
-    const kino_embeddings apart = {video->parts, 1, retriever->width, offsets, video->vectors};
-    float *scores = kino_alloc(arena, ROWS_AT_ONCE * columns, sizeof *scores);
-    *out = (likeness){KINO_NEW(arena, float, query->parts), KINO_NEW(arena, float, columns), 0};
-    for (int i = 0; i < query->parts; i++) {
-        const kino_embeddings some = {KINO_MIN(ROWS_AT_ONCE, query->parts - i), 1, retriever->width, offsets,
-                                      query->vectors + (size_t)i * retriever->width};
-        if (i % ROWS_AT_ONCE == 0 && !retriever->compare(retriever->model, &some, &apart, scores, columns, err))
-            return false;
-        const float *row = scores + i % ROWS_AT_ONCE * columns;
-        for (size_t j = 0; j < columns; j++) {
-            out->of_query[i] = j ? fmaxf(out->of_query[i], row[j]) : row[j];
-            out->of_video[j] = i ? fmaxf(out->of_video[j], row[j]) : row[j];
-            out->mean += row[j] / (double)columns / query->parts;
-        }
-    }
-    return true;
-}
-
-/* The run of parts whose scores exceed the level by the most in sum. The level is halfway from
- * the mean to the best score, less a margin for rounding, so that a still video matches as a whole. */
-static kino_stretch best_stretch(const kino_indexed_video *video, const float *scores, double mean)
-{
-    const size_t parts = video->embedding.parts;
-    if (!video->spans)
-        return (kino_stretch){NAN, NAN};
-    double top = scores[0], sum = 0, best = -INFINITY;
-    for (size_t part = 0; part < parts; part++)
-        top = fmax(top, scores[part]);
-    const double level = (top + mean) / 2 - 1e-5;
-    kino_stretch found = {NAN, NAN};
-    for (size_t part = 0, first = 0; part < parts; part++) {
-        if (sum < 0) {
-            sum = 0;
-            first = part;
-        }
-        sum += scores[part] - level;
-        if (sum > best) {
-            best = sum;
-            found = (kino_stretch){video->spans[2 * first], video->spans[2 * part + 1]};
-        }
-    }
-    return found;
-}
-
 static bool find_hits(const kino_index *index, const kino_indexed_video *query, const float *scores, int top,
                       kino_search_hits *hits, kino_error *err)
 {
     int *best = KINO_NEW(index->arena, int, top);
     const int found = kino_nearest_videos(scores, (int)index->videos.count, top, best);
     for (int i = 0; i < found; i++) {
-        KINO_SCOPED_ARENA(scratch);
-        const kino_indexed_video *video = &index->videos.items[best[i]];
-        kino_search_hit hit = {best[i], {NAN, NAN}, {NAN, NAN}};
-        likeness parts;
-        if (video->spans && !isnan(*video->spans)) {
-            if (!compare_parts(&index->retriever, &query->embedding, &video->embedding, &scratch, &parts, err))
-                return false;
-            hit.in_video = best_stretch(video, parts.of_video, parts.mean);
-            hit.in_query = best_stretch(query, parts.of_query, parts.mean);
-        }
+        kino_search_hit hit = {.video = best[i]};
+        if (!kino_locate_hit(&index->retriever, query, &index->videos.items[best[i]], &hit, err))
+            return false;
         KINO_PUSH(index->arena, hits, hit);
     }
     return true;

@@ -104,6 +104,16 @@ TEST(the_builtin_run_finds_a_copy_and_its_seconds)
     assert_refused(kino("index builtin:copies vrag.h5 -o mean"), "the index mean takes those of the recipe");
 }
 
+/* Each second is a little brighter than the one before, so the excerpt's neighbours are nearly like it. */
+TEST(an_excerpt_is_not_stretched_over_its_neighbours)
+{
+    scratch_video("fade.mkv", "-f lavfi -i testsrc=s=96x64:r=1:d=16 -vf fade=in:0:16 -c:v ffv1");
+    scratch_video("excerpt.mkv", "-i fade.mkv -vf trim=9:12 -c:v ffv1");
+    json_of(kino("index builtin:copies fade.mkv weights=%s -o index --json", tiny_resnet()));
+    const cJSON *match = item_at(json_of(kino("search index excerpt.mkv --json")), "answers/0/matches/0");
+    assert_stretch(match, "start", "end", 9, 12);
+}
+
 static double cosine(const float *a, const float *b, size_t count)
 {
     double ab = 0, aa = 0, bb = 0;
@@ -155,4 +165,5 @@ TEST(labels_in_seconds_follow_the_features_own_times)
 }
 
 RUN_TESTS(CASE(a_model_refuses_features_of_another_recipe), CASE(the_builtin_run_finds_a_copy_and_its_seconds),
-          CASE(a_sentence_scores_its_best_frames_cosine), CASE(labels_in_seconds_follow_the_features_own_times))
+          CASE(an_excerpt_is_not_stretched_over_its_neighbours), CASE(a_sentence_scores_its_best_frames_cosine),
+          CASE(labels_in_seconds_follow_the_features_own_times))
