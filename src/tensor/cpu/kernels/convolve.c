@@ -4,11 +4,6 @@
 /* A task's share of the filters, BLOCK_FLOATS, stays in the second cache while its rows pass by. */
 enum { BLOCK_ROWS = 192, FEWEST_COLUMNS = 64, BLOCK_COLUMNS = 256, BLOCK_FLOATS = 64 << 10, TASKS_PER_THREAD = 4 };
 
-static size_t work_of(const convolution *conv)
-{
-    return (size_t)kino_used_rows(conv->out) * conv->taps * conv->in->width * divide_up(conv->columns, LANES);
-}
-
 /* The team's workspace: `floats` of it, then a window's line of zeros. */
 static float *workspace_with_zeros(const convolution *conv, size_t floats)
 {
@@ -18,27 +13,18 @@ static float *workspace_with_zeros(const convolution *conv, size_t floats)
     return space;
 }
 
-static size_t floats_for_windows(const convolution *conv, int rows)
-{
-    return (size_t)conv->taps * rows * sizeof(float *) / sizeof(float);
-}
-
 /* The left factor of some output rows: in each of `taps` places, `depth` values. */
 typedef struct {
     const float **rows; /* NULL if they are the input's own */
     int taps, depth;
 } left_factor;
 
-static left_factor windows_of(const convolution *conv, const float *zeros, int top, int rows)
+/* `space` has floats_for_windows. */
+static left_factor windows_of(const convolution *conv, const float *zeros, int top, int rows, float *space)
 {
-    if (conv->taps == 1 && conv->window.stride == 1)
-        return (left_factor){NULL, 1, conv->depth};
-    const size_t table = floats_for_windows(conv, rows);
-    const bool lines = reads_lines(conv);
-    float *space = kino_cpu_workspace(KINO_OWN, table + (lines ? (size_t)rows * conv->taps * conv->depth : 0));
     const float **found = (const float **)space;
-    if (lines) {
-        find_window_lines(conv, top, rows, zeros, space + table, found);
+    if (reads_lines(conv)) {
+        find_window_lines(conv, top, rows, zeros, (float *)(found + (ptrdiff_t)conv->taps * rows), found);
         return (left_factor){found, conv->window.height, conv->window.width * conv->depth};
     }
     find_windows(conv, top, rows, zeros, found);
@@ -49,7 +35,9 @@ static left_factor windows_of(const convolution *conv, const float *zeros, int t
 static void convolve_block(const convolution *conv, const float *filters, const float *zeros, int group, int top,
                            int rows, int left, int columns, target to)
 {
-    const left_factor in = windows_of(conv, zeros, top, rows);
+    left_factor in = {NULL, 1, conv->depth};
+    if (conv->taps > 1 || conv->window.stride > 1)
+        in = windows_of(conv, zeros, top, rows, kino_cpu_workspace(KINO_OWN, floats_for_windows(conv, rows)));
     const int panel = panel_for(conv->columns);
     const ptrdiff_t whole_depth = (ptrdiff_t)in.taps * in.depth;
     const int depth = even_part(in.depth, BLOCK_FLOATS / in.taps / round_up(columns, panel), LANES);
@@ -77,8 +65,12 @@ void cpu_convolve(const kino_call *call)
         winograd_convolve(&conv, filters, target_of(call));
         return;
     }
-    const int groups = conv.window.groups, rows = kino_used_rows(conv.out), team = team_for(work_of(&conv));
     const float *zeros = workspace_with_zeros(&conv, 0);
+    if (conv.window.transposed && conv.window.stride > 1) {
+        convolve_by_phases(&conv, filters, zeros, target_of(call));
+        return;
+    }
+    const int groups = conv.window.groups, rows = kino_used_rows(conv.out), team = team_for(work_of(&conv));
     const int widest =
         KINO_MAX(BLOCK_FLOATS / conv.taps / conv.depth, FEWEST_COLUMNS) / FEWEST_COLUMNS * FEWEST_COLUMNS;
     const int width = even_part(conv.columns, widest, panel_for(conv.columns));
@@ -99,15 +91,14 @@ typedef struct {
 } filter_block;
 
 /* The windows' values for a block's filter rows, as the rows of `to`. */
-static void copy_windows(const convolution *conv, filter_block part, const float *const *windows, int rows, float *to,
-                         int to_step)
+static void copy_windows(left_factor in, filter_block part, int rows, float *to, int to_step)
 {
     for (int done = 0, run; done < part.height; done += run) {
-        const int tap = (part.top + done) / conv->depth, channel = (part.top + done) % conv->depth;
-        run = KINO_MIN(part.height - done, conv->depth - channel);
+        const int tap = (part.top + done) / in.depth, channel = (part.top + done) % in.depth;
+        run = KINO_MIN(part.height - done, in.depth - channel);
         for (ptrdiff_t row = 0; row < rows; row++)
             copy_padded(to + row * to_step + done,
-                        windows[(ptrdiff_t)tap * rows + row] + (ptrdiff_t)part.group * conv->depth + channel, run,
+                        in.rows[(ptrdiff_t)tap * rows + row] + (ptrdiff_t)part.group * in.depth + channel, run,
                         round_up(run, LANES));
     }
 }
@@ -124,13 +115,12 @@ static void correlate_block(const convolution *conv, const float *zeros, filter_
     float *sums =
         kino_cpu_workspace(KINO_OWN, sums_size + (size_t)chunk * (step + padded) + floats_for_windows(conv, chunk));
     float *inputs = sums + sums_size, *gradients = inputs + (size_t)chunk * step;
-    const float **windows = (const float **)(gradients + (size_t)chunk * padded);
+    float *windows = gradients + (size_t)chunk * padded;
 
     memset(sums, 0, sums_size * sizeof(float));
     for (int top = first; top < end; top += chunk) {
         const int rows = KINO_MIN(chunk, end - top);
-        find_windows(conv, top, rows, zeros, windows);
-        copy_windows(conv, part, windows, rows, inputs, step);
+        copy_windows(windows_of(conv, zeros, top, rows, windows), part, rows, inputs, step);
         pack_panels(row_of(conv->out, top) + (ptrdiff_t)part.group * conv->columns + part.left, conv->out->width, 1,
                     rows, part.width, gradients, panel, (ptrdiff_t)rows * panel);
         multiply_block(&(block){

@@ -1,10 +1,11 @@
-/* What the direct and the Winograd convolutions share. */
+/* What the forms of convolution share. */
 #pragma once
 
 #include "tensor/cpu/kernels/block.h"
 
 #define find_windows PER_ISA(find_windows)
 #define find_window_lines PER_ISA(find_window_lines)
+#define convolve_by_phases PER_ISA(convolve_by_phases)
 #define winograd_pays PER_ISA(winograd_pays)
 #define winograd_spread_filters PER_ISA(winograd_spread_filters)
 #define winograd_convolve PER_ISA(winograd_convolve)
@@ -32,19 +33,34 @@ INLINE convolution convolution_of(const kino_call *call, const kino_view *out)
                          out->width / window.groups};
 }
 
+INLINE size_t work_of(const convolution *conv)
+{
+    return (size_t)kino_used_rows(conv->out) * conv->taps * conv->in->width * divide_up(conv->columns, LANES);
+}
+
 /* rows[tap * count + i] is the input row under a tap of output row first + i, or `zeros` where there is none. */
 void find_windows(const convolution *conv, int first, int count, const float *zeros, const float **rows);
 
 /* With few channels, a window's line is best read whole: its taps lie side by side. */
 INLINE bool reads_lines(const convolution *conv)
 {
-    return conv->in->width < LANES && conv->window.width > 1 && conv->window.groups == 1 && !conv->window.transposed;
+    return conv->in->width < LANES && conv->window.width > 1 && conv->window.groups == 1;
 }
 
 /* rows[line * count + i] is that line of the window of output row first + i. One that crosses an edge is copied, with
  * its zeros, into `spare`, which has room for all. */
 void find_window_lines(const convolution *conv, int first, int count, const float *zeros, float *spare,
                        const float **rows);
+
+/* Room for either's table, and then its spare. */
+INLINE size_t floats_for_windows(const convolution *conv, int rows)
+{
+    const size_t taps = (size_t)conv->taps * rows;
+    return taps * sizeof(float *) / sizeof(float) + (reads_lines(conv) ? taps * conv->depth : 0);
+}
+
+/* A transposed convolution with a stride. */
+void convolve_by_phases(const convolution *conv, const float *filters, const float *zeros, target to);
 
 bool winograd_pays(const convolution *conv);
 /* Nine taps of `size` floats, side by side, to the positions `step` apart. */
