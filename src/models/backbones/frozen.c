@@ -143,16 +143,16 @@ typedef struct {
     const float *filters, *weight, *bias, *mean, *variance;
 } stored_unit;
 
-static stored_unit read_unit(kino_frozen *frozen, kino_unit unit, int in, int size)
+static bool read_unit(kino_frozen *frozen, kino_unit unit, int in, int size, stored_unit *stored)
 {
     const int out = kino_unit_width(frozen, unit);
-    stored_unit stored = {.width = out};
-    stored.filters = kino_frozen_values(frozen, kino_key(frozen, "%s.weight", unit.conv), out, in, size, size);
-    stored.weight = kino_frozen_values(frozen, kino_key(frozen, "%s.weight", unit.norm), out);
-    stored.bias = kino_frozen_values(frozen, kino_key(frozen, "%s.bias", unit.norm), out);
-    stored.mean = kino_frozen_values(frozen, kino_key(frozen, "%s.running_mean", unit.norm), out);
-    stored.variance = kino_frozen_values(frozen, kino_key(frozen, "%s.running_var", unit.norm), out);
-    return stored;
+    stored->width = out;
+    stored->filters = kino_frozen_values(frozen, kino_key(frozen, "%s.weight", unit.conv), out, in, size, size);
+    stored->weight = kino_frozen_values(frozen, kino_key(frozen, "%s.weight", unit.norm), out);
+    stored->bias = kino_frozen_values(frozen, kino_key(frozen, "%s.bias", unit.norm), out);
+    stored->mean = kino_frozen_values(frozen, kino_key(frozen, "%s.running_mean", unit.norm), out);
+    stored->variance = kino_frozen_values(frozen, kino_key(frozen, "%s.running_var", unit.norm), out);
+    return stored->filters && stored->weight && stored->bias && stored->mean && stored->variance;
 }
 
 /* The norm is gain x + shift, with gain = weight / sqrt(variance + eps) and shift = bias - gain mean. */
@@ -171,9 +171,8 @@ kino_tensor *kino_frozen_units_with(kino_frozen *frozen, kino_tensor *x, kino_un
     stored_unit units[KINO_MAX_UNITS];
     int count = 0, width = 0;
     for (; count < KINO_MAX_UNITS && args.units[count].conv; width += units[count++].width)
-        units[count] = read_unit(frozen, args.units[count], in, args.size);
-    if (frozen->problem)
-        return x;
+        if (!read_unit(frozen, args.units[count], in, args.size, &units[count]))
+            return x;
 
     const kino_shape shape = kino_matrix(taps * in, width);
     float *filters = KINO_NEW(frozen->arena, float, shape.rows *width);

@@ -74,7 +74,7 @@ void cpu_convolve(const kino_call *call)
     const int widest =
         KINO_MAX(BLOCK_FLOATS / conv.taps / conv.depth, FEWEST_COLUMNS) / FEWEST_COLUMNS * FEWEST_COLUMNS;
     const int width = even_part(conv.columns, widest, panel_for(conv.columns));
-    const int cuts = divide_up(TASKS_PER_THREAD * team, groups * divide_up(conv.columns, width));
+    const int cuts = divide_up(TASKS_PER_THREAD * team, KINO_MAX(groups * divide_up(conv.columns, width), 1));
     const int height = even_part(rows, KINO_MIN(BLOCK_ROWS, divide_up(rows, cuts)), TILE_ROWS);
 #pragma omp parallel for collapse(3) schedule(dynamic) num_threads(team)
     for (int group = 0; group < groups; group++)
@@ -129,7 +129,7 @@ static void correlate_block(const convolution *conv, const float *zeros, filter_
             .depth = rows,
             .taps = 1,
             .a = {.data = inputs, .row_step = 1, .depth_step = step},
-            .b = {gradients, panel, (ptrdiff_t)rows * panel, 0},
+            .b = {gradients, panel, .panel_step = (ptrdiff_t)rows * panel},
             .to = {.data = sums, .row_step = padded},
             .accumulate = true,
         });

@@ -127,7 +127,7 @@ bool winograd_pays(const convolution *conv)
 /* The output's tiles from number `first` on, in the order of their cells. */
 static void find_tiles(const kino_grid *grid, int first, int count, tile *tiles)
 {
-    const int per_item = tiles_in_item(grid);
+    const int per_item = KINO_MAX(tiles_in_item(grid), 1);
     tile at = {first / per_item, 0, first % per_item * TILE};
     for (int i = 0, band = tiles_in_band(grid, 0) * TILE; i < count; i++, at.x += TILE) {
         while (at.x >= band) {
