@@ -1,5 +1,6 @@
 #include "kino/apply/pack.h"
 
+#include "data/extracted.h"
 #include "data/feature_rows.h"
 #include "data/h5_stored.h"
 #include "kino/base/progress.h"
@@ -76,7 +77,8 @@ bool kino_pack(const kino_pack_job *job, size_t *videos, kino_error *err)
         !check_output(job, &stream, err))
         return false;
     kino_h5_writer *writer = kino_h5_create(job->output, &scratch, err);
-    if (!writer)
+    if (!writer || !kino_h5_put_attribute(writer, "/", KINO_FORMAT_ATTRIBUTE, KINO_EXTRACTED_FORMAT, err) ||
+        !kino_h5_put_attribute(writer, "/", KINO_RECIPE_ATTRIBUTE, "", err))
         return false;
     *videos = stream.places.count;
     kino_progress progress = kino_progress_start("packing", 0, (long)*videos);
