@@ -118,3 +118,4 @@ include make/test.mk
 include make/lint.mk
 include make/bench.mk
 include make/fuzz.mk
+include make/campaign.mk

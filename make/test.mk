@@ -1,11 +1,11 @@
-# make test           every test; ONLY=data/ runs those whose path has that text
+# make test           every test; ONLY=data/ runs those whose path has that text, or one of several
 # make test-viewers   opens reports in Chromium, and events in TensorBoard
 CHROMIUM ?= chromium
 VIEWER_PACKAGES := $(filter chromium,$(CHROMIUM)) fonts-dejavu-core python3-venv
 TENSORBOARD := build/tensorboard-2.22.0
 TESTING := -Itests -DBUILD_FOLDER='"$(abspath $(BUILD))"'
 TESTS := $(patsubst %.c,$(BUILD)/%,$(call find,tests,test_*.c))
-CHOSEN_TESTS := $(foreach test,$(TESTS),$(if $(findstring $(or $(ONLY),/),$(test)),$(test)))
+CHOSEN_TESTS := $(foreach test,$(TESTS),$(if $(strip $(foreach part,$(or $(ONLY),/),$(findstring $(part),$(test)))),$(test)))
 
 .PHONY: test test-viewers viewer-packages
 test: all $(CHOSEN_TESTS)

@@ -10,12 +10,13 @@ enum { PIECE = 1 << 28 }; /* MPI counts in ints */
 /* A wait spins at first; then each nap is a small share of the time waited, so that little is lost by it. */
 static const double SPIN_SECONDS = 1e-4, NAP_SHARE = 1.0 / 64, LONGEST_NAP_SECONDS = 0.01;
 
-static void start(int *rank, int *count)
+static bool start(int *rank, int *count)
 {
     int provided;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, rank);
     MPI_Comm_size(MPI_COMM_WORLD, count);
+    return provided >= MPI_THREAD_FUNNELED;
 }
 
 static void stop(void) { MPI_Finalize(); }

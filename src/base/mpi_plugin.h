@@ -2,10 +2,11 @@
  * An error inside MPI ends every rank. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 typedef struct {
-    void (*start)(int *rank, int *count);
+    bool (*start)(int *rank, int *count); /* false if this MPI allows a process no threads */
     void (*stop)(void);
     int (*least)(int own); /* sleeps while it waits */
     void (*sum)(float *values, size_t count);

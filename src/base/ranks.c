@@ -140,8 +140,10 @@ bool kino_join_ranks(kino_arena *arena, kino_error *err)
     if (!world.mpi)
         return kino_fail_at(err, "started as one of %ld processes, but cannot load MPI, which `make MPI=1` adds",
                             started);
-    world.mpi->start(&world.rank, &world.count);
+    const bool allows_threads = world.mpi->start(&world.rank, &world.count);
     kino_defer(arena, leave, NULL);
+    if (!allows_threads)
+        return kino_fail(err, "this MPI was built without support for threads (MPI_THREAD_FUNNELED), which Kino needs");
     if (world.count != started)
         return kino_fail(err,
                          "started as one of %ld processes, but MPI joins %d; use `srun --mpi=pmix`, or the mpirun of "
