@@ -38,7 +38,7 @@ KERNEL_FLAGS := -O3 -ffp-contract=fast -fno-trapping-math -fno-math-errno
 SANITIZED_ISAS ?= baseline
 
 install = $(if $(filter 1,$(INSTALL_PACKAGES)),scripts/install-packages $(1),true)
-find = $(sort $(shell find $(wildcard $(1)) -name '$(2)'))
+find = $(if $(wildcard $(1)),$(sort $(shell find $(wildcard $(1)) -name '$(2)')))
 system_cflags = $$(pkg-config --cflags $(1) | sed 's/\(^\| \)-I/ -isystem /g')
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 KERNELS := $(wildcard src/tensor/cpu/kernels/*.c src/video/kernels/*.c)
@@ -67,7 +67,7 @@ clean:
 # Make writes this file first and starts again, so the flags below come from installed libraries.
 ifneq ($(MAKECMDGOALS),clean)
 include $(BUILD)/libraries.mk
--include $(call find,$(BUILD)/libraries.mk $(BUILD)/obj,*.d)
+-include $(call find,$(BUILD)/obj,*.d)
 endif
 $(BUILD)/libraries.mk: Makefile
 	@$(call install,$(PACKAGES))

@@ -7,7 +7,7 @@ KILLS ?= 200
 GRAPHS ?= 100000
 ENGINE_TESTS := tests/tensor/ tests/autograd/ tests/layers/ tests/base/test_linear
 ARM_PACKAGES := gcc-aarch64-linux-gnu qemu-user
-ARM_ROOT := $(abspath build/arm64/root)
+ARM_ROOT := $(abspath build/arm64-root)
 ARM_LIBRARIES := $(subst $() ,:,$(addprefix $(ARM_ROOT)/,lib/aarch64-linux-gnu usr/lib/aarch64-linux-gnu \
                      usr/lib/aarch64-linux-gnu/openblas-pthread))
 

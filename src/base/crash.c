@@ -1,11 +1,12 @@
 #include "kino/base/crash.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
 
-static _Thread_local const char *blamed;
+static _Thread_local const char *blamed, *written;
 static struct sigaction usual[NSIG];
 static bool explaining;
 
@@ -29,20 +30,32 @@ void kino_limit_reading(int seconds, kino_arena *arena)
     timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_sec = seconds}, NULL);
 }
 
-static void say(const char *text) { (void)!write(STDERR_FILENO, text, strlen(text)); }
+static void stop_expecting(void *unused __attribute__((unused))) { written = NULL; }
+
+void kino_expect_crash_on_failed_write(const char *path, kino_arena *arena)
+{
+    kino_defer(arena, stop_expecting, NULL);
+    written = path;
+    errno = 0;
+}
+
+static _Noreturn void end_with(const char *path, const char *complaint, const char *cause)
+{
+    const char *const words[] = {"kino: ", path, complaint, cause, "\n"};
+    for (size_t i = 0; i < KINO_COUNT(words); i++)
+        (void)!write(STDERR_FILENO, words[i], strlen(words[i]));
+    _exit(KINO_STATUS_FAILED);
+}
 
 static void on_crash(int number)
 {
-    if (!blamed) {
-        sigaction(number, &usual[number], NULL);
-        raise(number);
-        return;
-    }
-    say("kino: ");
-    say(blamed);
-    say(": the file is damaged: it made the library that reads it ");
-    say(number == SIGVTALRM ? "go round in circles\n" : "crash\n");
-    _exit(KINO_STATUS_FAILED);
+    if (written && (errno == ENOSPC || errno == EDQUOT || errno == EFBIG || errno == EIO))
+        end_with(written, ": cannot write: ", strerror(errno));
+    if (blamed)
+        end_with(blamed, ": the file is damaged: it made the library that reads it ",
+                 number == SIGVTALRM ? "go round in circles" : "crash");
+    sigaction(number, &usual[number], NULL);
+    raise(number);
 }
 
 void kino_explain_crashes(void)

@@ -1,5 +1,6 @@
 #include "data/h5_call.h"
 #include "data/h5_stored.h"
+#include "kino/base/crash.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -240,6 +241,7 @@ bool kino_h5_copy(kino_h5_writer *writer, const char *name, kino_h5 *from, const
     const int refusal = file < 0 ? errno : posix_fallocate(file, (off_t)size, (off_t)(sum.bytes + sum.bytes / 64));
     if (refusal)
         return kino_fail(err, "%s: cannot write %s: %s", writer->path, name, strerror(refusal));
+    kino_expect_crash_on_failed_write(writer->path, &call); /* which may happen even so */
     if (H5Ocopy(from->id, key, writer->id, name, H5P_DEFAULT, making_groups(&call)) < 0 ||
         H5Fget_filesize(writer->id, &size) < 0)
         return cannot_put(writer, name, &call, err);

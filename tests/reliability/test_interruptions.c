@@ -22,8 +22,8 @@ typedef struct {
 } job;
 
 static const char *const writing_calls[] = {"write", "pwrite64", "ftruncate", "copy_file_range",
-                                            "fsync", "rename",   "mkdir"};
-enum { CALLS = KINO_COUNT(writing_calls), JOBS = 10 };
+                                            "fsync", "rename",   "mkdir",     "fallocate"};
+enum { WRITE = 0, PWRITE = 1, RENAME = 5, CALLS = KINO_COUNT(writing_calls), JOBS = 10 };
 
 static struct {
     job job;
@@ -158,7 +158,7 @@ static void try_kills(int wanted)
 static void try_first_kills(int wanted)
 {
     for (int i = 0; i < wanted; i++) {
-        const char *killer = injected(below(2) ? 0 : 5, "signal=KILL", 1 + below(4), false);
+        const char *killer = injected(below(2) ? WRITE : RENAME, "signal=KILL", 1 + below(4), false);
         start_over(false);
         tally.aimed_kills += in_scratch("%s %s", killer, now.job.earlier).status != 0;
         const outcome again = in_scratch("%s && %s", now.job.earlier, now.job.command);
@@ -289,6 +289,9 @@ TEST(extract)
     disturb((job){kino_format(arena, "%s videos/*", command), kino_format(arena, "%s videos/0.mp4", command),
                   .intact = "cmp out.h5 earlier/out.h5 || cmp out.h5 whole/out.h5"},
             "extract");
+    /* HDF5's copying crashes after one of these, which are those that assemble the file. */
+    for (int when = now.counts[PWRITE] * 2 / 3; !campaign() && when < now.counts[PWRITE]; when += 5)
+        try_failure(PWRITE, when, false);
 }
 
 static int report_tally(void **state __attribute__((unused)))

@@ -50,7 +50,8 @@ TEST(kept_runs_resume_and_say_that_the_build_has_changed)
     unpack();
     for (size_t i = 0; i < KINO_COUNT(runs); i++) {
         const char *folder = runs[i].folder;
-        const outcome resumed = shell("kino train %s/config.yaml data.root=data train.max_steps=0 -o %s", folder, folder);
+        const outcome resumed =
+            shell("kino train %s/config.yaml data.root=data train.max_steps=0 -o %s", folder, folder);
         assert_int_equal(resumed.status, 0);
         assert_contains(resumed.err, "resuming after step 3 of 4\nanother build of Kino began this run");
     }
@@ -110,12 +111,19 @@ TEST(a_file_of_features_has_a_version_too)
 {
     unpack();
     assert_int_equal(shell("kino pack data/text -o packed.h5").status, 0);
-    assert_string_equal(kino_h5_attribute(kino_h5_open(scratch_path("packed.h5"), arena, &err), "/", KINO_FORMAT_ATTRIBUTE, arena), KINO_EXTRACTED_FORMAT);
+    assert_string_equal(
+        kino_h5_attribute(kino_h5_open(scratch_path("packed.h5"), arena, &err), "/", KINO_FORMAT_ATTRIBUTE, arena),
+        KINO_EXTRACTED_FORMAT);
     json_of(shell("kino predict vrag packed.h5 --json"));
 
     kino_h5_writer *writer = kino_h5_revise(scratch_path("data/features.h5"), arena, &err);
-    assert_ok(writer && kino_h5_put_attribute(writer, "/", KINO_FORMAT_ATTRIBUTE, "9", &err) && kino_h5_commit(writer, &err));
+    assert_ok(writer && kino_h5_put_attribute(writer, "/", KINO_FORMAT_ATTRIBUTE, "9", &err) &&
+              kino_h5_commit(writer, &err));
     assert_refused(shell("kino predict vrag data/features.h5"), "features.h5: is of format 9");
 }
 
-RUN_TESTS(CASE(kept_runs_give_the_figures_that_they_gave_then), CASE(kept_runs_resume_and_say_that_the_build_has_changed), CASE(a_kept_index_is_searched_and_added_to), CASE(a_kept_sweep_is_reported_and_its_runs_outlast_a_new_one), CASE(a_kept_file_of_extracted_features_is_read_and_added_to), CASE(each_newer_format_is_refused_by_name), CASE(a_file_of_features_has_a_version_too))
+RUN_TESTS(CASE(kept_runs_give_the_figures_that_they_gave_then),
+          CASE(kept_runs_resume_and_say_that_the_build_has_changed), CASE(a_kept_index_is_searched_and_added_to),
+          CASE(a_kept_sweep_is_reported_and_its_runs_outlast_a_new_one),
+          CASE(a_kept_file_of_extracted_features_is_read_and_added_to), CASE(each_newer_format_is_refused_by_name),
+          CASE(a_file_of_features_has_a_version_too))

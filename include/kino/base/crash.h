@@ -12,3 +12,5 @@ void kino_blame_crashes_on(const char *path, kino_arena *arena);
 
 /* Within that time, and until this arena is freed: so many seconds of the thread's work count as a crash too. */
 void kino_limit_reading(int seconds, kino_arena *arena);
+/* The same for a library that can crash once a write to `path` has failed. */
+void kino_expect_crash_on_failed_write(const char *path, kino_arena *arena);
