@@ -15,7 +15,9 @@ enum { LANES = 4 };
 typedef float vector __attribute__((vector_size(LANES * sizeof(float))));
 
 /* So many independent sums keep every unit busy, and still fit the 16 registers of AVX2. */
-enum { CHAINS = 12, LINKS = 1 << 22, STREAMED = 1 << 27, TRIES = 7 };
+enum { CHAINS = 12, LINKS = 1 << 22, STREAMED = 1 << 27 };
+/* A shorter look can fall wholly within a moment when the threads share a core. */
+enum { SECONDS = 2 };
 
 static volatile float unknown = 0.5F;
 
@@ -57,7 +59,8 @@ int main(void)
     KINO_SCOPED_ARENA(arena);
     float *values = KINO_NEW(&arena, float, STREAMED);
     double flops = 0, bytes = 0;
-    for (int i = 0; i < TRIES; i++) {
+    const double end = kino_now() + SECONDS;
+    while (kino_now() < end) {
         flops = fmax(flops, flops_per_second());
         bytes = fmax(bytes, bytes_per_second(values));
     }
