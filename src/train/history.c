@@ -12,7 +12,16 @@
 #define BEST "best."
 #define ROW_START "{\"step\":"
 
-/* Rows past the checkpoint belong to steps that will be run again. */
+/* Later rows belong to steps, or to a validation, that will be run again. */
+static bool is_before_checkpoint(const char *row, const kino_history *history)
+{
+    if (strncmp(row, ROW_START, strlen(ROW_START)) != 0)
+        return false;
+    const long step = strtol(row + strlen(ROW_START), NULL, 10);
+    const bool of_training = strstr(row, "\"of\":\"step\"") || strstr(row, "\"of\":\"epoch\"");
+    return step < history->step || (step == history->step && (of_training || !history->awaits_validation));
+}
+
 static bool read_log(const kino_run_folder *run, kino_history *history, kino_error *err)
 {
     kino_bytes file = {0};
@@ -20,8 +29,7 @@ static bool read_log(const kino_run_folder *run, kino_history *history, kino_err
     if (kino_exists(path) && !kino_read_text(path, run->arena, &file, err))
         return false;
     for (char *row; (row = strsep(&file.data, "\n"));)
-        if (strncmp(row, ROW_START, strlen(ROW_START)) == 0 &&
-            strtol(row + strlen(ROW_START), NULL, 10) <= history->step)
+        if (is_before_checkpoint(row, history))
             KINO_PUSH(run->arena, &history->log, row);
     return true;
 }

@@ -166,6 +166,8 @@ TEST(a_signal_does_not_wait_for_a_validation_which_the_next_command_makes_up)
     int status;
     assert_true(wait(&status) > 0 && WIFSIGNALED(status) && WTERMSIG(status) == SIGUSR1);
     assert_contains(file_text(scratch_path("parts/metrics.jsonl")), "\"of\":\"epoch\"");
+    /* As if the next command were killed between writing the log and the state. */
+    run("echo '{\"step\":5,\"epoch\":0,\"of\":\"held_out\"}' >>%s", scratch_path("parts/metrics.jsonl"));
     assert_ok(train("parts", "train.keep=held_out"));
     assert_same_run("whole", "parts");
 }
