@@ -7,9 +7,8 @@
 
 VERSION := 0.1.0
 INSTALL_PACKAGES ?= 1
-PACKAGES := gcc libc6-dev pkg-config libopenblas-dev libhdf5-dev libyaml-dev libcjson-dev libcsv-dev libmatio-dev \
-            libzip-dev zlib1g-dev libdeflate-dev libxxhash-dev liblzf-dev libicu-dev librandom123-dev libcmocka-dev \
-            libpcre2-dev libutf8proc-dev
+PACKAGES := gcc libc6-dev pkg-config libopenblas-dev libhdf5-dev libyaml-dev libcjson-dev libmatio-dev libzip-dev \
+            zlib1g-dev libdeflate-dev libxxhash-dev liblzf-dev libicu-dev libpcre2-dev libutf8proc-dev libcmocka-dev
 LIBRARIES := hdf5 yaml-0.1 libcjson libzip matio zlib libdeflate libxxhash liblzf icu-uc libpcre2-8 libutf8proc
 
 ifeq ($(SANITIZE),1)
@@ -27,7 +26,7 @@ LANGUAGE = -std=gnu17 -D_GNU_SOURCE -fopenmp -ffp-contract=off -Wall -Wextra -Ws
            -Wmissing-prototypes -Iinclude $(LIBRARY_CFLAGS) $(CPPFLAGS)
 PRIVATE := -Isrc
 COMPILE = $(CC) $(LANGUAGE) $(CFLAGS) $(SANITIZERS) -fPIC -fno-semantic-interposition -MMD -MP -c $< -o $@
-LINK = $(CC) -fopenmp $(SANITIZERS) $(LDFLAGS) $^ -o $@ -Wl,--as-needed $(LIBRARY_LIBS) -lcsv -lm -ldl
+LINK = $(CC) -fopenmp $(SANITIZERS) $(LDFLAGS) $^ -o $@ -Wl,--as-needed $(LIBRARY_LIBS) -lm -ldl
 
 # The kernels are compiled once per instruction set, and the widest is picked at start.
 ISAS := baseline $(if $(filter x86_64%,$(shell $(CC) -dumpmachine 2>/dev/null || uname -m)),avx2 avx512)

@@ -27,5 +27,5 @@ $(BUILD)/obj/fuzz/%.o: %.c $(BUILD)/libraries.mk | fuzz-packages
 
 $(BUILD)/fuzz/fuzzer: $(call objects,$(addprefix fuzz/,$(FUZZED))) $(BUILD)/libkino.a
 	@mkdir -p $(@D)
-	@clang -fopenmp $(FUZZ_FLAGS) -fsanitize=fuzzer $^ -o $@ $(LIBRARY_LIBS) -lcsv -lm -ldl \
+	@clang -fopenmp $(FUZZ_FLAGS) -fsanitize=fuzzer $^ -o $@ $(LIBRARY_LIBS) -lm -ldl \
 	    -Wl,--wrap=mmap,--defsym=__wrap_mmap=refuse_to_map,--wrap=fsync,--defsym=__wrap_fsync=skip_sync

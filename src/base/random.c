@@ -1,8 +1,8 @@
 #include "kino/base/random.h"
 
 #include "kino/base/names.h"
+#include "kino/base/philox.h"
 
-#include <Random123/philox.h>
 #include <math.h>
 #include <string.h>
 
@@ -17,10 +17,9 @@ uint32_t kino_random_bits(kino_random *random)
 {
     if (!random->left) {
         uint32_t *c = random->counter;
-        const philox4x32_ctr_t counter = {{c[0], c[1], c[2], c[3]}};
-        const philox4x32_key_t key = {{random->key[0], random->key[1]}};
-        const philox4x32_ctr_t block = philox4x32(counter, key);
-        memcpy(random->block, block.v, sizeof random->block);
+        const kino_philox_block counter = {{c[0], c[1], c[2], c[3]}};
+        const kino_philox_block block = kino_philox(counter, random->key[0], random->key[1]);
+        memcpy(random->block, block.words, sizeof random->block);
         random->left = 4;
         c[1] += ++c[0] == 0;
     }

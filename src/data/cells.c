@@ -1,76 +1,106 @@
+/* RFC 4180, as people really write it: any line end, blanks around a cell, and stray quotes as plain text. */
 #include "data/cells.h"
 
 #include "data/decimal.h"
 
-#include <csv.h>
 #include <string.h>
 
-enum { MAX_COLUMNS = 1 << 20, PIECE_BYTES = 1 << 16 };
+enum { MAX_COLUMNS = 1 << 20 };
 
 typedef struct {
-    kino_arena *arena;
-    kino_cells *cells;
-    kino_cell_row row; /* the one being read */
-    uint32_t written;  /* bytes of cells->text; never ahead of the parser */
+    const char *at, *end;
+    char *written; /* never ahead of `at` */
+    char delimiter;
     int line;
-    bool after_return, too_wide;
 } splitter;
 
-static void take_cell(void *bytes, size_t size, void *state)
+static bool is_blank(const splitter *split, char c) { return (c == ' ' || c == '\t') && c != split->delimiter; }
+
+static bool ends_cell(const splitter *split, const char *at)
 {
-    splitter *split = state;
-    kino_cells *cells = split->cells;
-    split->too_wide |= split->row.count == MAX_COLUMNS;
-    if (split->too_wide)
-        return;
-    char *cell = cells->text + split->written;
-    bool has_comma = false;
-    for (size_t i = 0; i < size; i++) {
-        cell[i] = ((const char *)bytes)[i];
-        split->line += cell[i] == '\n';
-        has_comma |= cell[i] == ',';
-    }
-    cell[size] = '\0';
-    double unused;
-    if (has_comma && !cells->decimal_commas)
-        cells->decimal_commas = kino_parse_decimal(cell, ',', &unused) && !kino_may_group_thousands(cell, ',');
-    KINO_PUSH(split->arena, &cells->starts, split->written);
-    split->written += (uint32_t)size + 1;
-    split->row.count++;
-    if (size)
-        split->row.filled = split->row.count;
+    return at == split->end || *at == split->delimiter || *at == '\n' || *at == '\r';
 }
 
-static void end_row(int terminator, void *state)
+static const char *past_blanks(const splitter *split, const char *at)
 {
-    splitter *split = state;
-    if (split->too_wide)
-        return;
-    const bool ends_crlf = terminator == '\n' && split->after_return && !split->row.count;
-    split->line += !ends_crlf;
-    split->after_return = terminator == '\r';
-    if (split->row.filled)
-        KINO_PUSH(split->arena, &split->cells->rows, split->row);
-    split->cells->starts.count = split->row.first + (uint32_t)split->row.filled;
-    split->row = (kino_cell_row){.first = (uint32_t)split->cells->starts.count, .line = split->line};
+    while (at < split->end && is_blank(split, *at))
+        at++;
+    return at;
+}
+
+static void copy_plain(splitter *split)
+{
+    const char *cell = split->written;
+    while (!ends_cell(split, split->at))
+        *split->written++ = *split->at++;
+    while (split->written > cell && is_blank(split, split->written[-1]))
+        split->written--;
+}
+
+/* False if no quote closes the cell. */
+static bool copy_quoted(splitter *split)
+{
+    for (const char *at = split->at + 1; at < split->end; at++) {
+        if (*at == '"' && at + 1 < split->end && at[1] == '"') {
+            at++;
+        } else if (*at == '"' && ends_cell(split, past_blanks(split, at + 1))) {
+            split->at = past_blanks(split, at + 1);
+            return true;
+        }
+        split->line += *at == '\n';
+        *split->written++ = *at;
+    }
+    return false;
+}
+
+/* Passes what ended a cell, and says whether the row has another. */
+static bool pass_separator(splitter *split)
+{
+    if (split->at == split->end)
+        return false;
+    const char separator = *split->at++;
+    split->at += separator == '\r' && split->at < split->end && *split->at == '\n';
+    split->line += separator != split->delimiter;
+    return separator == split->delimiter;
+}
+
+static bool has_decimal_comma(const char *cell)
+{
+    double unused;
+    return strchr(cell, ',') && kino_parse_decimal(cell, ',', &unused) && !kino_may_group_thousands(cell, ',');
+}
+
+static bool split_row(splitter *split, kino_arena *arena, kino_cells *cells, kino_error *err)
+{
+    kino_cell_row row = {.first = (uint32_t)cells->starts.count, .line = split->line};
+    for (bool more = true; more;) {
+        if (row.count++ == MAX_COLUMNS)
+            return kino_fail(err, "line %d: more than the limit of %d columns", row.line, MAX_COLUMNS);
+        char *cell = split->written;
+        split->at = past_blanks(split, split->at);
+        if (split->at == split->end || *split->at != '"')
+            copy_plain(split);
+        else if (!copy_quoted(split))
+            return kino_fail(err, "line %d: a quote is never closed", row.line);
+        if (split->written > cell)
+            row.filled = row.count;
+        more = pass_separator(split);
+        *split->written++ = '\0';
+        cells->decimal_commas = cells->decimal_commas || has_decimal_comma(cell);
+        KINO_PUSH(arena, &cells->starts, (uint32_t)(cell - cells->text));
+    }
+    if (row.filled)
+        KINO_PUSH(arena, &cells->rows, row);
+    cells->starts.count = row.first + (uint32_t)row.filled;
+    return true;
 }
 
 bool kino_split_cells(kino_bytes text, char delimiter, kino_arena *arena, kino_cells *cells, kino_error *err)
 {
     *cells = (kino_cells){.text = text.data};
-    splitter split = {.arena = arena, .cells = cells, .row.line = 1, .line = 1};
-    struct csv_parser parser;
-    csv_init(&parser, CSV_REPALL_NL);
-    csv_set_delim(&parser, (unsigned char)delimiter);
-    csv_set_blk_size(&parser, PIECE_BYTES);
-    const bool parsed = csv_parse(&parser, text.data, text.size, take_cell, end_row, &split) == text.size;
-    /* A quote inside a cell is plain text, but one that opens a cell must close. */
-    csv_set_opts(&parser, CSV_STRICT | CSV_STRICT_FINI);
-    const bool closed = csv_fini(&parser, take_cell, end_row, &split) == 0;
-    csv_free(&parser);
-    if (split.too_wide)
-        return kino_fail(err, "line %d: more than the limit of %d columns", split.row.line, MAX_COLUMNS);
-    if (!parsed)
-        return kino_fail(err, "line %d: too little memory for a cell", split.row.line);
-    return closed || kino_fail(err, "line %d: a quote is never closed", split.row.line);
+    splitter split = {text.data, text.data + text.size, text.data, delimiter, .line = 1};
+    while (split.at < split.end)
+        if (!split_row(&split, arena, cells, err))
+            return false;
+    return true;
 }

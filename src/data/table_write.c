@@ -2,7 +2,6 @@
 
 #include "data/table_cells.h"
 
-#include <csv.h>
 #include <string.h>
 
 void kino_table_put_text(FILE *file, const char *text)
@@ -10,8 +9,15 @@ void kino_table_put_text(FILE *file, const char *text)
     KINO_SCOPED_ARENA(scratch);
     if (kino_starts_as_formula(text))
         text = kino_format(&scratch, "'%s", text);
-    if (strpbrk(text, ",;\"\t\r\n "))
-        csv_fwrite(file, text, strlen(text));
-    else
+    if (!strpbrk(text, ",;\"\t\r\n ")) {
         fputs(text, file);
+        return;
+    }
+    fputc('"', file);
+    for (; *text; text++) {
+        if (*text == '"')
+            fputc('"', file);
+        fputc(*text, file);
+    }
+    fputc('"', file);
 }

@@ -61,6 +61,18 @@ TEST(without_a_header_columns_go_by_order)
     assert_fails(read_text("a\nb\n", KINO_HEADER_OPTIONAL), "line 1: no column 2 (score)");
 }
 
+TEST(quotes_and_blanks_are_read_as_people_mean_them)
+{
+    static const char *const notes[][2] = {
+        {"  two words\t", "two words"}, {" \" kept \" ", " kept "},     {"\"a,\"\"b\"\"\r\nc\"", "a,\"b\"\r\nc"},
+        {"a 5\" disk", "a 5\" disk"},   {"\"a \"b\" c\"", "a \"b\" c"}, {"\"\"", ""},
+    };
+    for (size_t i = 0; i < KINO_COUNT(notes); i++) {
+        assert_ok(read_text(kino_format(arena, "video,score,note\ra,1,%s", notes[i][0]), KINO_HEADER_REQUIRED));
+        assert_string_equal(kino_table_text(&table, 0, NOTE), notes[i][1]);
+    }
+}
+
 TEST(faults_name_their_line)
 {
     assert_fails(read_text("title\nvideo,scor\n", KINO_HEADER_OPTIONAL), "line 2: the header has no column 'score'");
@@ -150,6 +162,7 @@ TEST(a_written_formula_is_text_and_reads_back)
 }
 
 RUN_TESTS(CASE(every_way_of_saving_gives_the_same_table), CASE(without_a_header_columns_go_by_order),
-          CASE(faults_name_their_line), CASE(numbers_are_strict), CASE(the_fast_path_rounds_as_strtod_does),
-          CASE(a_table_of_numbers_finds_its_own_header), CASE(bars_and_spaces_part_cells_only_where_nothing_else_does),
+          CASE(quotes_and_blanks_are_read_as_people_mean_them), CASE(faults_name_their_line), CASE(numbers_are_strict),
+          CASE(the_fast_path_rounds_as_strtod_does), CASE(a_table_of_numbers_finds_its_own_header),
+          CASE(bars_and_spaces_part_cells_only_where_nothing_else_does),
           CASE(a_name_in_another_encoding_is_refused_but_a_note_is_not), CASE(a_written_formula_is_text_and_reads_back))

@@ -1,7 +1,7 @@
 /* Kernels whose every output value depends on one value of each input. */
+#include "kino/base/philox.h"
 #include "tensor/cpu/kernels/kernels.h"
 
-#include <Random123/philox.h>
 #include <string.h>
 
 enum { BLOCK = 2048 }; /* values at a time, so that broadcast copies stay in the first cache */
@@ -74,7 +74,7 @@ void cpu_map(const kino_call *call)
 void cpu_dropout(const kino_call *call)
 {
     const size_t count = (size_t)kino_used_rows(&call->out) * call->out.width;
-    const philox4x32_key_t key = {{call->settings.dropout.key[0], call->settings.dropout.key[1]}};
+    const uint32_t key[2] = {call->settings.dropout.key[0], call->settings.dropout.key[1]};
     const uint32_t step = *(const uint32_t *)call->in[1].data;
     const float rate = call->settings.dropout.rate, *in = call->in[0].data;
     float *out = call->out.data;
@@ -83,10 +83,10 @@ void cpu_dropout(const kino_call *call)
         const int size = KINO_MIN(BLOCK, count - first);
         uint32_t bits[BLOCK];
         for (ptrdiff_t i = 0; i < divide_up(size, 4); i++) {
-            const philox4x32_ctr_t counter = {{(uint32_t)first / 4 + i, (uint32_t)(first >> 32), step, 0}};
-            const philox4x32_ctr_t words = philox4x32(counter, key);
+            const kino_philox_block counter = {{(uint32_t)first / 4 + i, (uint32_t)(first >> 32), step, 0}};
+            const kino_philox_block block = kino_philox(counter, key[0], key[1]);
             for (int word = 0; word < 4; word++)
-                bits[4 * i + word] = words.v[word];
+                bits[4 * i + word] = block.words[word];
         }
         for (int i = 0; i < size; i++)
             out[first + i] = kino_drop(in[first + i], bits[i], rate);
