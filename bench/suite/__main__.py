@@ -10,7 +10,7 @@ import tempfile
 import time
 from collections.abc import Callable
 
-from suite import extraction, growth, loading, machine, manual, runs, scoring, search, startup, steps
+from suite import extraction, growth, loading, machine, manual, runs, scoring, search, shots, startup, steps
 from suite.settings import EFFORTS, Settings
 from suite.table import Table
 
@@ -22,6 +22,7 @@ PARTS: dict[str, Callable[[Settings], Table]] = {
     "inference": steps.inference,
     "runs": runs.whole_runs,
     "loading": loading.formats,
+    "shots": shots.real_clips,
     "extraction": extraction.from_files,
     "scoring": scoring.benchmarks,
     "search": search.queries,

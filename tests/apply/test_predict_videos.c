@@ -1,4 +1,5 @@
-/* `kino predict` from video files, with tiny backbones; and the built-in runs and windows on features of known shape. */
+/* `kino predict` from video files, with tiny backbones; and the built-in runs and windows on features of known shape.
+ */
 #include "extract/clips.h"
 #include "kino/base/random.h"
 #include "kino/data/npy.h"
@@ -11,7 +12,8 @@ static const char *spans_of(const cJSON *answer, const char *key, int most)
 {
     const char *text = "";
     for (const cJSON *span = item_at(answer, key)->child; span && most--; span = span->next)
-        text = kino_format(arena, "%s%s%g-%g", text, *text ? " " : "", figure_at(span, "start"), figure_at(span, "end"));
+        text =
+            kino_format(arena, "%s%s%g-%g", text, *text ? " " : "", figure_at(span, "start"), figure_at(span, "end"));
     return text;
 }
 
@@ -23,11 +25,15 @@ static double seconds_in(const cJSON *spans)
     return sum;
 }
 
-static double length_of(const cJSON *path) { return figure_at(json_of(kino("shots '%s' --json", path->valuestring)), "duration"); }
+static double length_of(const cJSON *path)
+{
+    return figure_at(json_of(kino("shots '%s' --json", path->valuestring)), "duration");
+}
 
 static void assert_same_lists(const cJSON *answer, const cJSON *other, const char *key)
 {
-    assert_string_equal(kino_json_text(item_at(answer, key), false, arena), kino_json_text(item_at(other, key), false, arena));
+    assert_string_equal(kino_json_text(item_at(answer, key), false, arena),
+                        kino_json_text(item_at(other, key), false, arena));
 }
 
 static void link_configs(void) { shell("ln -s '%s' configs", kino_absolute_path(arena, "configs")); }
@@ -73,6 +79,12 @@ TEST(an_untrained_summary_shows_each_scene_that_lasts)
         shares += figure_at(shot, "score");
     }
     assert_near(shares, 1, 1e-9);
+
+    summary = item_at(answer_of(kino("predict builtin:summary v.npy --rate 1 eval.vmax=0.1 --json")), "summary");
+    assert_in_range(seconds_in(summary), 38, 45);
+    for (const cJSON *shot = summary->child; shot; shot = shot->next)
+        for (int step = (int)figure_at(shot, "start") + 1; step < figure_at(shot, "end"); step++)
+            assert_int_equal(scenes[step % STEPS], scenes[(step - 1) % STEPS]);
 }
 
 /* The first 20 frames take 2 s. Then one stays for 10 s, and 39 more follow. */
@@ -90,7 +102,8 @@ TEST(a_trained_summary_has_real_times_and_plays)
     scratch_file("manifest.csv", "video,split,keep\na,train,0 1\nb,test,0 1\n");
     json_of(kino("extract resnet50 videos step=5 weights=%s -o features.h5 --json", tiny_resnet()));
     json_of(kino("train configs/summarization/own-data.yaml data.root=. data.width=%d model.hidden=8 train.epochs=1 "
-                 "eval.budget=0.3 -o run --json", TINY_POOLED));
+                 "eval.budget=0.3 -o run --json",
+                 TINY_POOLED));
     const cJSON *whole = answer_of(kino("predict run videos/a.mkv --budget 1 --json"));
     assert_near(figure_at(whole, "duration"), 16, 1e-9);
     assert_near(seconds_in(item_at(whole, "summary")), 16, 1e-9);
@@ -139,7 +152,8 @@ TEST(text_is_encoded_as_in_training_and_moments_are_cut)
     assert_contains(page, "<img alt=\"\" src=\"data:image/jpeg;base64,");
 
     shell("mkdir bars"); /* a word that is also a folder's name */
-    const cJSON *baseline = answer_of(kino("predict builtin:moments videos/a.mp4 --query bars weights=%s -o out --json", weights));
+    const cJSON *baseline =
+        answer_of(kino("predict builtin:moments videos/a.mp4 --query bars weights=%s -o out --json", weights));
     assert_int_equal(cJSON_GetArraySize(item_at(baseline, "highlights")), 3);
     assert_contains(file_text(scratch_path("out/a-bars/page.html")), "untrained baseline");
 }
@@ -154,13 +168,15 @@ TEST(proposals_come_from_a_video_and_a_run_without_a_recipe_refuses_one)
     const char *train = kino_format(arena,
                                     "train configs/proposals/own-data.yaml data.root=. data.width=%d model.length=4 "
                                     "model.durations=4 model.bins=4 model.hidden_1d=8 model.hidden_2d=8 "
-                                    "model.hidden_3d=8 train.batch=2 train.epochs=1 --json", TINY_POOLED);
+                                    "model.hidden_3d=8 train.batch=2 train.epochs=1 --json",
+                                    TINY_POOLED);
     json_of(kino("%s -o run", train));
     const kino_array rows = stored("features.h5", "a/features");
     write_rows("plain/a.npy", 6, TINY_POOLED, rows.floats);
     write_rows("plain/b.npy", 6, TINY_POOLED, rows.floats);
-    assert_string_equal(spans_of(answer_of(kino("predict run videos/a.mp4 --json")), "proposals", 100),
-                        spans_of(answer_of(kino("predict run plain/a.npy --rate 1 recipe=any --json")), "proposals", 100));
+    assert_string_equal(
+        spans_of(answer_of(kino("predict run videos/a.mp4 --json")), "proposals", 100),
+        spans_of(answer_of(kino("predict run plain/a.npy --rate 1 recipe=any --json")), "proposals", 100));
     json_of(kino("%s data.features=plain -o elsewhere", train));
     assert_refused(kino("predict elsewhere videos/a.mp4"), "has features from elsewhere");
 }
@@ -195,7 +211,11 @@ TEST(a_long_video_goes_through_in_windows_as_long_as_those_of_training)
     assert_near(highlight_at(whole, 50), (highlight_at(first, 50) + highlight_at(second, 10)) / 2, 1e-5);
     assert_near(highlight_at(whole, 118), highlight_at(second, 78), 1e-5);
     const bool later = figure_at(second, "moments/0/score") > figure_at(first, "moments/0/score");
-    assert_near(figure_at(whole, "moments/0/end"), figure_at(later ? second : first, "moments/0/end") + 40 * later, 1e-3);
+    assert_near(figure_at(whole, "moments/0/end"), figure_at(later ? second : first, "moments/0/end") + 40 * later,
+                1e-3);
 }
 
-RUN_TESTS(CASE(a_moment_is_the_run_of_clips_around_a_peak), CASE(an_untrained_summary_shows_each_scene_that_lasts), CASE(a_trained_summary_has_real_times_and_plays), CASE(text_is_encoded_as_in_training_and_moments_are_cut), CASE(proposals_come_from_a_video_and_a_run_without_a_recipe_refuses_one), CASE(a_long_video_goes_through_in_windows_as_long_as_those_of_training))
+RUN_TESTS(CASE(a_moment_is_the_run_of_clips_around_a_peak), CASE(an_untrained_summary_shows_each_scene_that_lasts),
+          CASE(a_trained_summary_has_real_times_and_plays), CASE(text_is_encoded_as_in_training_and_moments_are_cut),
+          CASE(proposals_come_from_a_video_and_a_run_without_a_recipe_refuses_one),
+          CASE(a_long_video_goes_through_in_windows_as_long_as_those_of_training))

@@ -92,7 +92,8 @@ static void check_clip(const cJSON *clip, const cJSON *expected_scores)
     }
     assert_list(name, cut_times, item_at(clip, "content_cut_times"), 0.002);
     /* OpenCV converts frames of an odd height or of 10 bits in another way. */
-    assert_list(name, scores, item_at(expected_scores, name), found.facts.height % 2 || strstr(name, "hevc10") ? 0.4 : 1e-6);
+    assert_list(name, scores, item_at(expected_scores, name),
+                found.facts.height % 2 || strstr(name, "hevc10") ? 0.4 : 1e-6);
     assert_cuts(clip, "content", settings, found.facts.rate, scores);
     settings.flashes = KINO_SUPPRESS_FLASHES;
     assert_cuts(clip, "content_suppress", settings, found.facts.rate, scores);

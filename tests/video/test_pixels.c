@@ -104,7 +104,7 @@ TEST(every_instruction_set_gives_the_same_bytes)
     enum { SIZE = 300 };
     static int first[SIZE], second[SIZE], twos[SIZE];
     static int16_t left[SIZE], right[SIZE];
-static int32_t weights[SIZE][2];
+    static int32_t weights[SIZE][2];
     static uint8_t out[KINO_AVX512 + 1][4][SIZE * SIZE * 3];
     for (int j = 0; j < SIZE; j++) {
         first[j] = j, second[j] = j + 1, twos[j] = 2;
@@ -117,9 +117,17 @@ static int32_t weights[SIZE][2];
     for (kino_isa isa = KINO_BASELINE; isa <= kino_widest_isa(); isa++) {
         kino_pixels_for(isa)->resample(image, &(kino_resampling){taps, taps, 16, 5}, out[isa][0]);
         for (int form = 1; form < 4; form++) {
-            const kino_yuv yuv = {{image.pixels, image.pixels + 1, image.pixels + 2}, {SIZE, SIZE, SIZE}, form == 2,
-                                  16, 9539, 13075, -3209, -6660, 16525};
-            kino_pixels_for(isa)->update_miniature(form > 1 ? &yuv : NULL, image, &(kino_miniature){pairs, pairs, out[isa][form]});
+            const kino_yuv yuv = {{image.pixels, image.pixels + 1, image.pixels + 2},
+                                  {SIZE, SIZE, SIZE},
+                                  form == 2,
+                                  16,
+                                  9539,
+                                  13075,
+                                  -3209,
+                                  -6660,
+                                  16525};
+            kino_pixels_for(isa)->update_miniature(form > 1 ? &yuv : NULL, image,
+                                                   &(kino_miniature){pairs, pairs, out[isa][form]});
         }
         assert_memory_equal(out[isa], out[0], sizeof *out);
     }

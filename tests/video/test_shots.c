@@ -92,4 +92,6 @@ TEST(the_command_gives_frames_seconds_and_the_older_settings)
     assert_refused(run("kino shots absent.mp4 --json"), "absent.mp4: No such file");
 }
 
-RUN_TESTS(CASE(flashes_merge_or_are_suppressed), CASE(the_adaptive_detector_ignores_steady_motion), CASE(scores_from_planes_are_those_from_whole_frames), CASE(the_command_gives_frames_seconds_and_the_older_settings))
+RUN_TESTS(CASE(flashes_merge_or_are_suppressed), CASE(the_adaptive_detector_ignores_steady_motion),
+          CASE(scores_from_planes_are_those_from_whole_frames),
+          CASE(the_command_gives_frames_seconds_and_the_older_settings))

@@ -6,13 +6,14 @@
 #include "kino/tasks/shot_ends.h"
 
 typedef struct {
-    int least_shots;
+    int longest;
     double vmax;
 } summary_task;
 
 #define OPTION(field, ...) KINO_OPTION(summary_task, field, __VA_ARGS__)
 static const kino_option options[] = {
-    OPTION(least_shots, .preset = "6", .range = "[1, inf)", .help = "no shot is longer than the summary over this"),
+    OPTION(longest, .preset = "8", .range = "[1, inf)",
+           .help = "steps in a shot, which is also at most a third of the summary"),
     OPTION(vmax, .preset = "1", .range = "[0, inf)", .help = "KTS's penalty on the number of shots"),
     {0},
 };
@@ -114,7 +115,7 @@ static bool predict(void *self, kino_weights *weights __attribute__((unused)), c
         KINO_SCOPED_ARENA(part);
         const int so_far = kino_summary_room(first + *window, budget);
         const kino_kts_choice choice = {KINO_AUTOMATIC_SHOTS, .change_points = -1, .vmax = task->vmax,
-                                        .longest = KINO_MAX((so_far - kept) / task->least_shots, 1)};
+                                        .longest = KINO_MIN(KINO_MAX((so_far - kept) / 3, 1), task->longest)};
         kino_ints ends = {0};
         if (!kino_add_shot_ends(question, first, *window, choice, &part, &ends, err))
             return false;

@@ -1,5 +1,5 @@
-/* A miniature's pixel reads four of the frame's, so those alone are converted to RGB. That is done as swscale does it on
- * x86-64, to the bit, since scores are sensitive to the rounding. */
+/* A miniature's pixel reads four of the frame's, so those alone are converted to RGB. That is done as swscale does it
+ * on x86-64, to the bit, since scores are sensitive to the rounding. */
 #include "kino/base/arena.h"
 #include "video/pixels.h"
 
@@ -13,7 +13,8 @@ typedef struct {
     int count;
     const int *at[2];
     const int16_t *weight[2];
-    int halved[RUN]; /* at[0] / 2 */
+    int halved[RUN];      /* at[0] / 2 */
+    uint16_t is_odd[RUN]; /* at[0] % 2 */
 } run;
 
 /* What they read of one row of the frame: [left or right][R, G or B][output]. */
@@ -70,8 +71,9 @@ static inline void read_plane(const kino_yuv *yuv, int plane, int row, const run
     for (int j = 0; j < count; j++)
         memcpy(&left[j], bytes + at[j], 2);
     for (int j = 0; j < count; j++) {
-        right[j] = !halved || outputs->at[0][j] & 1 ? left[j] >> 8 : left[j] & 255;
-        left[j] &= 255;
+        const uint16_t first = left[j] & 255, second = left[j] >> 8;
+        left[j] = first;
+        right[j] = outputs->is_odd[j] | !halved ? second : first;
     }
 }
 
@@ -95,8 +97,10 @@ static void blend(const samples rows[2], const run *outputs, const int16_t down[
     const int16_t *left = outputs->weight[0], *right = outputs->weight[1], above = down[0], below = down[1];
     for (int c = 0; c < 3; c++)
         for (int j = 0; j < outputs->count; j++) {
-            const int16_t upper = (int16_t)((left[j] * (int16_t)rows[0].of[0][c][j] + right[j] * (int16_t)rows[0].of[1][c][j]) >> 4);
-            const int16_t lower = (int16_t)((left[j] * (int16_t)rows[1].of[0][c][j] + right[j] * (int16_t)rows[1].of[1][c][j]) >> 4);
+            const int16_t upper =
+                (int16_t)((left[j] * (int16_t)rows[0].of[0][c][j] + right[j] * (int16_t)rows[0].of[1][c][j]) >> 4);
+            const int16_t lower =
+                (int16_t)((left[j] * (int16_t)rows[1].of[0][c][j] + right[j] * (int16_t)rows[1].of[1][c][j]) >> 4);
             rgb[c][j] = (int16_t)((int16_t)(high_half(above, upper) + high_half(below, lower) + 2) >> 2);
         }
 }
@@ -135,19 +139,27 @@ int64_t KINO_PER_ISA(update_miniature)(const kino_yuv *yuv, kino_image image, co
     const kino_pairs *x = &small->x, *y = &small->y;
     int64_t change = 0;
     for (int first = 0; first < x->outputs; first += RUN) {
-        run outputs = {KINO_MIN(RUN, x->outputs - first), {x->at[0] + first, x->at[1] + first},
+        run outputs = {KINO_MIN(RUN, x->outputs - first),
+                       {x->at[0] + first, x->at[1] + first},
                        .weight = {x->weight[0] + first, x->weight[1] + first}};
-        for (int j = 0; j < outputs.count; j++)
- outputs.halved[j] = outputs.at[0][j] / 2;
+        for (int j = 0; j < outputs.count; j++) {
+            outputs.halved[j] = outputs.at[0][j] / 2;
+            outputs.is_odd[j] = outputs.at[0][j] % 2;
+        }
         for (int i = 0; i < y->outputs; i++) {
             samples rows[2];
             int16_t rgb[3][RUN];
             uint8_t hsv[3][RUN];
-            if (yuv) read_yuv(yuv, (const int[]){y->at[0][i], y->at[1][i]}, &outputs, rows); else for (int side = 0; side < 2; side++) read_rgb(image, y->at[side][i], &outputs, &rows[side]);
+            if (yuv)
+                read_yuv(yuv, (const int[]){y->at[0][i], y->at[1][i]}, &outputs, rows);
+            else
+                for (int side = 0; side < 2; side++)
+                    read_rgb(image, y->at[side][i], &outputs, &rows[side]);
             blend(rows, &outputs, (const int16_t[]){y->weight[0][i], y->weight[1][i]}, rgb);
             to_hsv(rgb, outputs.count, hsv);
             for (int channel = 0; channel < 3; channel++)
-                change += replace(small->hsv + (size_t)(3 * i + channel) * x->outputs + first, hsv[channel], outputs.count);
+                change +=
+                    replace(small->hsv + (size_t)(3 * i + channel) * x->outputs + first, hsv[channel], outputs.count);
         }
     }
     return change;

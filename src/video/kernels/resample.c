@@ -76,4 +76,3 @@ void KINO_PER_ISA(resample)(kino_image image, const kino_resampling *plan, uint8
                     *out++ = (uint8_t)blended[i][channel];
         }
 }
-
