@@ -65,9 +65,9 @@ static bool predict(void *self, kino_weights *weights __attribute__((unused)), c
                          kino_array_size(&question->query_features), question->video, width);
     float *sentence = kino_copy(&scratch, question->query_features.floats, width, sizeof *sentence);
     kino_unit_features(sentence, 1, width);
-    kino_numbers scores = {0};
+    const kino_numbers scores = {KINO_NEW(&scratch, double, clips), clips, clips};
     for (size_t clip = 0; clip < clips; clip++)
-        KINO_PUSH(&scratch, &scores, kino_precise_dot(question->features.floats + clip * width, sentence, (int)width));
+        scores.items[clip] = kino_precise_dot(question->features.floats + clip * width, sentence, (int)width);
     cJSON_AddNumberToObject(answer, "duration", question->duration);
     add_moments(self, scores, question->duration, answer);
     kino_add_highlights(answer, scores, question->duration);

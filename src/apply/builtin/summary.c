@@ -109,8 +109,8 @@ static bool predict(void *self, kino_weights *weights __attribute__((unused)), c
     const double budget = question->budget ? question->budget : KINO_USUAL_BUDGET;
     const int *window = kino_even_parts(steps, question->window ? question->window : KINO_KTS_WINDOW, &scratch);
     cJSON_AddNumberToObject(answer, "duration", question->duration);
-    cJSON *shot_count = cJSON_AddNumberToObject(answer, "shots", 0),
-          *summary = cJSON_AddArrayToObject(answer, "summary");
+    cJSON *summary = cJSON_AddArrayToObject(answer, "summary");
+ size_t shot_count = 0;
     for (int first = 0, kept = 0; *window; first += *window++) {
         KINO_SCOPED_ARENA(part);
         const int so_far = kino_summary_room(first + *window, budget);
@@ -122,8 +122,9 @@ static bool predict(void *self, kino_weights *weights __attribute__((unused)), c
         shot *shots = compare_shots(&question->features, first, ends, &part);
         kept = so_far - keep_shots(shots, (int)ends.count, so_far - kept);
         add_kept(shots, (int)ends.count, steps, question->duration, summary);
-        cJSON_SetNumberValue(shot_count, shot_count->valuedouble + (double)ends.count);
-    }
+        shot_count += ends.count;
+ }
+ cJSON_AddNumberToObject(answer, "shots", (double)shot_count);
     return true;
 }
 

@@ -2,6 +2,7 @@
 #include "kino/base/files.h"
 #include "apply/predict/predictor.h"
 #include "kino/report/answer.h"
+#include "kino/train/interrupt.h"
 #include "kino/video/clips.h"
 
 #include <ctype.h>
@@ -95,10 +96,16 @@ static bool take_thumbnail(void *context, const kino_frame *frame, kino_error *e
     return url;
 }
 
+static bool go_on(void *context __attribute__((unused)), const kino_frame *frame __attribute__((unused)), kino_error *err)
+{
+    return kino_not_interrupted(err);
+}
+
 static bool cut_video(const char *path, answer_files *all, size_t count, int clips, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
     cutting plan = {.arena = &scratch, .video = path};
+ KINO_PUSH(&scratch, &plan.samplers, (kino_sampler){KINO_EVERY_NTH, .step = 1, .take = go_on});
     for (answer_files *files = all; files < all + count; files++) {
         KINO_PUSH(&scratch, &plan.samplers,
                   (kino_sampler){KINO_AT_TIMES, .times = kino_pictured_times(files->answer, &scratch),

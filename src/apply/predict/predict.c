@@ -2,6 +2,7 @@
 #include "kino/base/files.h"
 #include "kino/base/progress.h"
 #include "kino/base/text.h"
+#include "kino/train/interrupt.h"
 #include "train/folder.h"
 
 typedef KINO_LIST(kino_subject) subjects;
@@ -117,11 +118,12 @@ static bool answer_video(kino_predictor *asker, kino_subject video, cJSON *answe
 {
     KINO_SCOPED_ARENA(scratch);
     cJSON *own = cJSON_AddArrayToObject(kino_json_new(&scratch), "answers");
-    if (video.path)
-        video.features = kino_extract_features(asker->extractor, video.path, asker->format.video, &scratch,
-                                               &(kino_row_times){0}, err);
+    if (video.path) {
+        kino_catch_interrupts(&scratch); /* so that no temporary or partial file stays */
+        video.features = kino_extract_features(asker->extractor, video.path, asker->format.video, &scratch, &(kino_row_times){0}, err);
+    }
     const bool embeds = !asker->run->setup->task->predict;
-    if (!video.features || !(embeds ? embed : ask)(asker, &video, own, err) ||
+    if (!video.features || !(embeds ? embed : ask)(asker, &video, own, err) || !kino_not_interrupted(err) ||
         (asker->job->folder && !embeds && !kino_write_answer_files(asker, &video, own->child, err)))
         return false;
     while (own->child)
