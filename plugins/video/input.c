@@ -131,7 +131,7 @@ bool kino_read_track(kino_track *track, AVFrame *frame)
 {
     enum { MOST_ERRORS_IN_A_ROW = 1000 }; /* with no new packet: the decoder is stuck */
     for (int in_a_row = 0; in_a_row < MOST_ERRORS_IN_A_ROW;) {
- const int status = avcodec_receive_frame(track->codec, frame);
+        const int status = avcodec_receive_frame(track->codec, frame);
         if (status >= 0) {
             track->errors += frame->decode_error_flags || frame->flags & AV_FRAME_FLAG_CORRUPT;
             return true;
@@ -141,7 +141,7 @@ bool kino_read_track(kino_track *track, AVFrame *frame)
         track->errors += status != AVERROR(EAGAIN);
         if (status == AVERROR(EAGAIN))
             send_packet(track);
- in_a_row = status == AVERROR(EAGAIN) ? 0 : in_a_row + 1;
- }
- return false;
+        in_a_row = status == AVERROR(EAGAIN) ? 0 : in_a_row + 1;
+    }
+    return false;
 }

@@ -109,8 +109,8 @@ static bool find_shots(const request *ask, const char *path, const char *label, 
 /* Cores are better used by a video each than by sharing one video's frames. A bad video does not stop the others. */
 static void find_all_shots(const request *ask, kino_video_files files, cJSON *report, kino_arena *arena)
 {
-    const int count = (int)files.count, workers = KINO_MIN(kino_threads(), count);
-    kino_set_threads(kino_threads() / workers);
+    const int count = (int)files.count, threads = kino_threads(), workers = KINO_MAX(KINO_MIN(threads, count), 1);
+    kino_set_threads(threads / workers);
     cJSON **each = KINO_NEW(arena, cJSON *, count);
     kino_progress progress = kino_progress_start("videos", 0, count);
     long done = 0;

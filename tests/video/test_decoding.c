@@ -163,7 +163,7 @@ TEST(all_turns_and_flips_come_out_upright)
         assert_ok(kino_next_frame(kino_video_open(path, arena, &err), &frame, &err));
         assert_ok(kino_view_frame(&frame, (kino_view){KINO_PILLOW_BICUBIC, 16, 16, .short_side = 24}, **ours, &err));
         assert_ok(kino_view_frame(&frame, (kino_view){KINO_SWSCALE_BICUBIC, 16, 16, .short_side = 24}, **theirs, &err));
-        for (int corner = 0; corner < 4; corner++)
+        for (size_t corner = 0; corner < 4; corner++)
             assert_int_equal(colour_of(ours[corner / 2 * 15][corner % 2 * 15]),
                              colour_of(theirs[corner / 2 * 15][corner % 2 * 15]));
     }

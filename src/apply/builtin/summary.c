@@ -110,7 +110,7 @@ static bool predict(void *self, kino_weights *weights __attribute__((unused)), c
     const int *window = kino_even_parts(steps, question->window ? question->window : KINO_KTS_WINDOW, &scratch);
     cJSON_AddNumberToObject(answer, "duration", question->duration);
     cJSON *summary = cJSON_AddArrayToObject(answer, "summary");
- size_t shot_count = 0;
+    size_t shot_count = 0;
     for (int first = 0, kept = 0; *window; first += *window++) {
         KINO_SCOPED_ARENA(part);
         const int so_far = kino_summary_room(first + *window, budget);
@@ -123,8 +123,8 @@ static bool predict(void *self, kino_weights *weights __attribute__((unused)), c
         kept = so_far - keep_shots(shots, (int)ends.count, so_far - kept);
         add_kept(shots, (int)ends.count, steps, question->duration, summary);
         shot_count += ends.count;
- }
- cJSON_AddNumberToObject(answer, "shots", (double)shot_count);
+    }
+    cJSON_AddNumberToObject(answer, "shots", (double)shot_count);
     return true;
 }
 

@@ -96,7 +96,8 @@ static bool take_thumbnail(void *context, const kino_frame *frame, kino_error *e
     return url;
 }
 
-static bool go_on(void *context __attribute__((unused)), const kino_frame *frame __attribute__((unused)), kino_error *err)
+static bool go_on(void *context __attribute__((unused)), const kino_frame *frame __attribute__((unused)),
+                  kino_error *err)
 {
     return kino_not_interrupted(err);
 }
@@ -105,7 +106,7 @@ static bool cut_video(const char *path, answer_files *all, size_t count, int cli
 {
     KINO_SCOPED_ARENA(scratch);
     cutting plan = {.arena = &scratch, .video = path};
- KINO_PUSH(&scratch, &plan.samplers, (kino_sampler){KINO_EVERY_NTH, .step = 1, .take = go_on});
+    KINO_PUSH(&scratch, &plan.samplers, (kino_sampler){KINO_EVERY_NTH, .step = 1, .take = go_on});
     for (answer_files *files = all; files < all + count; files++) {
         KINO_PUSH(&scratch, &plan.samplers,
                   (kino_sampler){KINO_AT_TIMES, .times = kino_pictured_times(files->answer, &scratch),

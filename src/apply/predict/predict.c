@@ -120,7 +120,8 @@ static bool answer_video(kino_predictor *asker, kino_subject video, cJSON *answe
     cJSON *own = cJSON_AddArrayToObject(kino_json_new(&scratch), "answers");
     if (video.path) {
         kino_catch_interrupts(&scratch); /* so that no temporary or partial file stays */
-        video.features = kino_extract_features(asker->extractor, video.path, asker->format.video, &scratch, &(kino_row_times){0}, err);
+        video.features = kino_extract_features(asker->extractor, video.path, asker->format.video, &scratch,
+                                               &(kino_row_times){0}, err);
     }
     const bool embeds = !asker->run->setup->task->predict;
     if (!video.features || !(embeds ? embed : ask)(asker, &video, own, err) || !kino_not_interrupted(err) ||

@@ -73,7 +73,7 @@ static inline void read_plane(const kino_yuv *yuv, int plane, int row, const run
     for (int j = 0; j < count; j++) {
         const uint16_t first = left[j] & 255, second = left[j] >> 8;
         left[j] = first;
-        right[j] = outputs->is_odd[j] | !halved ? second : first;
+        right[j] = (outputs->is_odd[j] | !halved) ? second : first;
     }
 }
 
