@@ -6,6 +6,8 @@
 #include <string.h>
 #include <strings.h>
 
+enum { MOST_INSTANCES = 10000 }; /* of a video: each of its predictions meets them all */
+
 typedef struct {
     const char *video, *subset;
 } placement;
@@ -48,6 +50,8 @@ static bool read_file(reader *in, const char *path, kino_error *err)
             continue;
         if (!entry->annotated)
             return kino_fail(err, "%s: %s: has no key \"annotations\"", path, entry->video.name);
+        if (entry->video.actions.count + entry->video.ambiguous.count > MOST_INSTANCES)
+            return kino_fail(err, "%s: %s has more than the limit of %d actions", path, name, MOST_INSTANCES);
         if ((size_t)kino_names_add(in->arena, &in->names, name) < in->videos.count)
             return kino_fail(err, "%s: %s is in an earlier file too", path, name);
         KINO_PUSH(in->arena, &in->videos, &entry->video);

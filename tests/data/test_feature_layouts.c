@@ -153,8 +153,21 @@ TEST(each_stream_is_scaled_alone_and_single_files_pair_up)
     for (size_t i = 0; i < KINO_COUNT(expected); i++)
         assert_near(video.floats[i], expected[i], 2e-7);
 }
+TEST(a_whole_number_with_a_point_finds_its_features)
+{
+    video = (kino_array){2, {1, 1}, .floats = (float[]){3}};
+    assert_ok(kino_make_folder(scratch_path("f"), &err) && kino_npy_write(scratch_path("f/7.npy"), &video, &err));
+    config = (kino_feature_config){scratch_path(""), .streams = {(const char *[]){"f"}, 1, 1}};
+    kino_strings missing = {0};
+    assert_ok(
+        kino_features_missing(&config, (kino_strings){(const char *[]){"7.0", "7.5"}, 2, 2}, arena, &missing, &err));
+    assert_int_equal(missing.count, 1);
+    assert_string_equal(missing.items[0], "7.5");
+}
+
 RUN_TESTS(CASE(npz_gives_the_wanted_array_or_its_only_one), CASE(npz_may_be_deflated_and_damage_is_found),
           CASE(groups_are_videos_if_they_have_the_key_and_otherwise_hold_videos),
           CASE(a_file_per_video_may_lie_in_a_subfolder_and_have_its_channels_first),
           CASE(the_first_video_sets_the_width_and_a_squeezed_one_is_one_step),
-          CASE(each_stream_is_scaled_alone_and_single_files_pair_up))
+          CASE(each_stream_is_scaled_alone_and_single_files_pair_up),
+          CASE(a_whole_number_with_a_point_finds_its_features))

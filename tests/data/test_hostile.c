@@ -220,6 +220,13 @@ TEST(a_yaml_merge_gives_what_a_map_lacks)
     assert_string_equal(members, "x0y2z4");
 }
 
+TEST(a_video_has_no_more_actions_than_can_be_matched)
+{
+    scratch_file("t.csv", kino_format(arena, "video,f-init,f-end\n%s", repeated("a,0,1\n", 10001)));
+    scratch_file("p.csv", "video,f-init,f-end,score\na,0,1,1\n");
+    assert_contains(kino("score thumos-proposals --truth t.csv --pred p.csv", 1), "the limit of 10000 actions");
+}
+
 TEST(deep_json_is_refused)
 {
     scratch_file("a.json", repeated("[", 1000000));
@@ -268,5 +275,6 @@ RUN_TESTS(CASE(a_gzip_bomb_is_refused_whole_or_streamed), CASE(a_zip_entry_canno
           CASE(matio_is_given_nothing_that_leads_outside_or_in_a_circle),
           CASE(a_crash_is_blamed_on_a_file_only_while_a_library_reads_it), CASE(inspect_calls_a_damaged_matlab_file_so),
           CASE(yaml_is_limited_with_its_aliases_unfolded), CASE(a_yaml_merge_gives_what_a_map_lacks),
-          CASE(deep_json_is_refused), CASE(a_stored_table_names_no_run_outside_its_folder),
-          CASE(an_id_is_looked_up_and_never_made_a_path), CASE(ids_send_no_codes_to_a_terminal))
+          CASE(a_video_has_no_more_actions_than_can_be_matched), CASE(deep_json_is_refused),
+          CASE(a_stored_table_names_no_run_outside_its_folder), CASE(an_id_is_looked_up_and_never_made_a_path),
+          CASE(ids_send_no_codes_to_a_terminal))
