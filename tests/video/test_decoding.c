@@ -169,7 +169,8 @@ TEST(all_turns_and_flips_come_out_upright)
     }
 }
 
-/* One file in five parts, each with its own size, format, matrix, range and clock. */
+/* One file in five parts, each with its own size, format, matrix, range and clock. It has no B-frames, since
+ * from FFmpeg 6 on the decoder gives those that it still holds the tags of the next part. */
 TEST(colours_and_times_hold_through_changes_of_format)
 {
     static const char *const parts[] = {
@@ -181,7 +182,7 @@ TEST(colours_and_times_hold_through_changes_of_format)
     };
     const char *outputs = "";
     for (size_t i = 0; i < KINO_COUNT(parts); i++)
-        outputs = kino_format(arena, "%s %s -c:v libx264 -qp 1 part%zu.ts", outputs, parts[i], i);
+        outputs = kino_format(arena, "%s %s -c:v libx264 -qp 1 -bf 0 part%zu.ts", outputs, parts[i], i);
     scratch_video("unused.nut", "-f lavfi -i color=0xc83c28:s=64x48:r=10:d=2,format=rgb24 %s", outputs);
     assert_int_equal(run("cd '%s' && cat part?.ts >joined.ts", scratch_path(".")).status, 0);
     const watched all = watch(scratch_path("joined.ts"));
