@@ -16,6 +16,8 @@ enum {
 static const char array_extensions[] = ".npy .npz .csv";
 static const char video_extensions[] = ".mp4 .flv .mkv .webm .avi .mov .wmv .mpg .mpeg .m4v";
 
+bool kino_names_video_file(const char *name) { return kino_has_any_extension(name, video_extensions); }
+
 const char *kino_choose_key(const char *keys, kino_strings names)
 {
     const size_t length = strcspn(keys, "|");
@@ -53,7 +55,7 @@ static void add_place(kino_feature_stream *stream, const char *id, const char *s
 static void add_file(kino_feature_stream *stream, const char *path, const char *prefix, kino_arena *arena)
 {
     const char *stem = kino_file_stem(path, arena);
-    const bool named_as_video = kino_has_any_extension(stem, video_extensions);
+    const bool named_as_video = kino_names_video_file(stem);
     const char *id = kino_join_path(arena, prefix, named_as_video ? kino_file_stem(stem, arena) : stem);
     add_place(stream, id, named_as_video ? "/." : "/", (kino_feature_place){.label = path}, arena);
 }
@@ -210,10 +212,22 @@ static void add_matches(const char *pattern, kino_arena *arena, kino_strings *pa
     globfree(&found);
 }
 
+/* Packing a folder changes no option: "clip" and "clip.h5" stand for each other where only one is there. */
+static const char *packed_or_not(const char *path, kino_arena *arena)
+{
+    const char *plain = kino_plain_or_gzipped(arena, path);
+    if (kino_exists(plain))
+        return plain;
+    if (!kino_has_extension(path, ".h5"))
+        return kino_format(arena, "%s.h5", path);
+    const char *folder = kino_join_path(arena, kino_folder_of(arena, path), kino_file_stem(path, arena));
+    return kino_is_folder(folder) ? folder : plain;
+}
+
 static kino_strings matching_paths(const char *root, const char *pattern, kino_arena *arena)
 {
     kino_strings paths = {0}, gzipped = {0};
-    const char *plain = kino_plain_or_gzipped(arena, kino_join_path(arena, root, pattern));
+    const char *plain = packed_or_not(kino_join_path(arena, root, pattern), arena);
     if (kino_exists(plain)) {
         KINO_PUSH(arena, &paths, plain);
         return paths;
@@ -248,7 +262,7 @@ bool kino_feature_stream_open(const char *root, const char *pattern, const char 
     return true;
 }
 
-const kino_feature_place *kino_feature_stream_find(const kino_feature_stream *stream, const char *video)
+static const kino_feature_place *find_id(const kino_feature_stream *stream, const char *video)
 {
     KINO_SCOPED_ARENA(scratch);
     int number = kino_find_video(&stream->videos, video);
@@ -260,4 +274,13 @@ const kino_feature_place *kino_feature_stream_find(const kino_feature_stream *st
     else if (number < 0 && strcmp(video + strspn(video, "0123456789"), ".0") == 0) /* as pandas may save the id 7 */
         number = kino_names_find(&stream->videos, kino_file_stem(video, &scratch));
     return number < 0 ? NULL : &stream->places.items[number];
+}
+
+const kino_feature_place *kino_feature_stream_find(const kino_feature_stream *stream, const char *video)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const kino_feature_place *place = find_id(stream, video);
+    if (place || !kino_names_video_file(video))
+        return place;
+    return find_id(stream, kino_copy_text(&scratch, video, strrchr(video, '.') - video));
 }

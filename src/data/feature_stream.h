@@ -28,8 +28,10 @@ typedef struct {
 
 bool kino_feature_stream_open(const char *root, const char *pattern, const char *keys, kino_arena *arena,
                               kino_feature_stream *stream, kino_error *err);
-/* NULL if it is missing. */
+/* NULL if it is missing. A video may go by the name of its file, "clip.mp4". */
 const kino_feature_place *kino_feature_stream_find(const kino_feature_stream *stream, const char *video);
+
+bool kino_names_video_file(const char *name);
 
 /* The first of "a|b" that is among the names, or NULL. */
 const char *kino_choose_key(const char *keys, kino_strings names);

@@ -89,8 +89,9 @@ static bool open_streams(const kino_features *features, const stored_video *stor
         if (!kino_array_size(&stream->array))
             return kino_fail(err, "%s: it has no values", stream->label);
         if (features->named && kino_array_width(&stream->array) != (size_t)features->named[i].width)
-            return kino_fail(err, "%s: a row has %zu values, but the stream %s has %d%s", stream->label,
+            return kino_fail(err, "%s: a row has %zu values, but the stream %s has %d in data.%s%s", stream->label,
                              kino_array_width(&stream->array), features->named[i].name, features->named[i].width,
+                             features->of_queries ? "text_width" : "streams",
                              axis_hint(rows, (size_t)features->named[i].width));
         shortest = rows < kino_array_rows(&shortest->array) ? stream : shortest;
         longest = rows > kino_array_rows(&longest->array) ? stream : longest;
@@ -273,6 +274,22 @@ static bool find_videos(kino_features *features, size_t stream_number, const kin
                      stream->places.count, stream->places.count ? stream->videos.list.items[0] : "none");
 }
 
+/* As "clip" and "clip.mp4", one video could stand in two splits. */
+static bool check_named_once(const kino_features *features, size_t stream_number, const kino_feature_stream *stream,
+                             kino_strings videos, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const char **names = KINO_NEW(&scratch, const char *, stream->places.count);
+    for (size_t i = 0; i < videos.count; i++) {
+        const kino_feature_place *place = features->videos[i].places[stream_number];
+        const char *name = videos.items[i], **earlier = &names[place - stream->places.items];
+        if (*earlier && strcmp(*earlier, name) != 0 && (kino_names_video_file(*earlier) || kino_names_video_file(name)))
+            return kino_fail(err, "%s: %s and %s are both this video; give it one name", place->label, *earlier, name);
+        *earlier = name;
+    }
+    return true;
+}
+
 static void free_cache(void *handle)
 {
     const kino_features *features = handle;
@@ -344,7 +361,8 @@ static bool find_streams(kino_features *features, const kino_feature_config *con
     kino_recipe recipe = {0};
     kino_feature_stream stream;
     for (size_t i = 0; i < KINO_MAX(features->stream_count, 1); i++) {
-        if (!open_stream(config, i, arena, &stream, err) || !find_videos(features, i, &stream, videos, err))
+        if (!open_stream(config, i, arena, &stream, err) || !find_videos(features, i, &stream, videos, err) ||
+            !check_named_once(features, i, &stream, videos, err))
             return false;
         features->keys = stream.keys;
         features->timed |= i == 0 && *stream.recipe.text;

@@ -32,7 +32,9 @@ static bool read_columns(kino_design *design, const char *benchmark, const kino_
                          kino_error *err)
 {
     if (!columns->children.count)
-        return kino_fail_node(design, owner, err, "needs `columns`, a list of metrics such as [mAP, AUC]");
+        return kino_fail_node(
+            design, owner, err,
+            "needs `columns`, a list of metrics such as [mAP, AUC]; a table names its config as `base`");
     for (size_t i = 0; i < columns->children.count; i++) {
         const kino_yaml *node = &columns->children.items[i];
         if (node->kind != KINO_YAML_TEXT)

@@ -102,7 +102,7 @@ bool kino_rehearse_sweep(kino_sweep *sweep, kino_share share, bool json, FILE *o
     cJSON_AddNumberToObject(object, "seconds", seconds);
     if (json)
         fprintf(out, "%s\n", kino_json_text(object, true, sweep->arena));
-    else
+    else if (seconds > 0)
         fprintf(out, "\nTraining takes about %s, %d at a time. Validation and scoring come on top.\n",
                 clock_text(seconds, sweep->arena), places);
     return kino_check_sweep(sweep, share, err);

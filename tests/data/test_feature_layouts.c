@@ -165,9 +165,36 @@ TEST(a_whole_number_with_a_point_finds_its_features)
     assert_string_equal(missing.items[0], "7.5");
 }
 
+TEST(a_folder_and_its_packed_file_stand_for_each_other)
+{
+    const kino_array first = rows_from(1), second = rows_from(2);
+    assert_ok(kino_npy_write(made("clip/a.npy"), &first, &err));
+    use("clip.h5", NULL);
+    expect("a", "[3, 2]", 1);
+    assert_int_equal(run("cd %s && kino pack clip -o clip.h5", scratch_path("")).status, 0);
+    assert_ok(kino_npy_write(made("clip/a.npy"), &second, &err));
+    expect("a", "[3, 2]", 1);
+    use("clip", NULL);
+    expect("a", "[3, 2]", 2);
+    kino_remove_folder(scratch_path("clip"));
+    expect("a", "[3, 2]", 1);
+}
+
+TEST(a_video_goes_by_the_name_of_its_file_too_but_not_by_both)
+{
+    const kino_array rows = rows_from(1);
+    assert_ok(kino_npy_write(made("f/day 1.a.npy"), &rows, &err));
+    use("f", NULL);
+    expect("day 1.a.MP4", "[3, 2]", 1);
+    assert_fails(load("day 1.mp4"), "the video day 1.mp4 is missing");
+    const char *both[] = {"day 1.a", "day 1.a.mp4"};
+    assert_fails(kino_features_open(&config, (kino_strings){both, 2, 2}, arena, &err), "are both this video");
+}
+
 RUN_TESTS(CASE(npz_gives_the_wanted_array_or_its_only_one), CASE(npz_may_be_deflated_and_damage_is_found),
           CASE(groups_are_videos_if_they_have_the_key_and_otherwise_hold_videos),
           CASE(a_file_per_video_may_lie_in_a_subfolder_and_have_its_channels_first),
           CASE(the_first_video_sets_the_width_and_a_squeezed_one_is_one_step),
           CASE(each_stream_is_scaled_alone_and_single_files_pair_up),
-          CASE(a_whole_number_with_a_point_finds_its_features))
+          CASE(a_whole_number_with_a_point_finds_its_features), CASE(a_folder_and_its_packed_file_stand_for_each_other),
+          CASE(a_video_goes_by_the_name_of_its_file_too_but_not_by_both))
