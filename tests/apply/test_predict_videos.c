@@ -80,7 +80,7 @@ TEST(an_untrained_summary_shows_each_scene_that_lasts)
     }
     assert_near(shares, 1, 1e-9);
 
-    summary = item_at(answer_of(kino("predict builtin:summary v.npy --rate 1 eval.vmax=0.1 --json")), "summary");
+    summary = item_at(answer_of(kino("predict builtin:summary v.npy --rate 1  --json")), "summary");
     assert_in_range(seconds_in(summary), 38, 45);
     for (const cJSON *shot = summary->child; shot; shot = shot->next)
         for (int step = (int)figure_at(shot, "start") + 1; step < figure_at(shot, "end"); step++)

@@ -7,14 +7,12 @@
 
 typedef struct {
     int longest;
-    double vmax;
 } summary_task;
 
 #define OPTION(field, ...) KINO_OPTION(summary_task, field, __VA_ARGS__)
 static const kino_option options[] = {
     OPTION(longest, .preset = "8", .range = "[1, inf)",
            .help = "steps in a shot, which is also at most a third of the summary"),
-    OPTION(vmax, .preset = "1", .range = "[0, inf)", .help = "KTS's penalty on the number of shots"),
     {0},
 };
 static const kino_section sections[] = {{"eval", options, 0}, {0}};
@@ -99,6 +97,13 @@ static void add_kept(const shot *shots, int count, int steps, double duration, c
     }
 }
 
+/* Half as many shots again as their length calls for. An automatic count would cut restless footage at every step. */
+static kino_kts_choice shots_for(const summary_task *task, int steps, int room)
+{
+    const int longest = KINO_MIN(KINO_MAX(room / 3, 1), task->longest);
+    return (kino_kts_choice){KINO_FIXED_SHOTS, .change_points = 3 * (steps - 1) / (2 * longest), .longest = longest};
+}
+
 /* Each window of a long video gets its share of the summary, and what the windows before it left over. */
 static bool predict(void *self, kino_weights *weights __attribute__((unused)), const kino_question *question,
                     cJSON *answer, kino_error *err)
@@ -114,8 +119,7 @@ static bool predict(void *self, kino_weights *weights __attribute__((unused)), c
     for (int first = 0, kept = 0; *window; first += *window++) {
         KINO_SCOPED_ARENA(part);
         const int so_far = kino_summary_room(first + *window, budget);
-        const kino_kts_choice choice = {KINO_AUTOMATIC_SHOTS, .change_points = -1, .vmax = task->vmax,
-                                        .longest = KINO_MIN(KINO_MAX((so_far - kept) / 3, 1), task->longest)};
+        const kino_kts_choice choice = shots_for(task, *window, so_far - kept);
         kino_ints ends = {0};
         if (!kino_add_shot_ends(question, first, *window, choice, &part, &ends, err))
             return false;

@@ -166,7 +166,8 @@ bool kino_predict(const kino_trained *run, const kino_prediction_job *job, cJSON
     const kino_setup *setup = run->setup;
     const bool embeds = !setup->task->predict;
     if (embeds && (!setup->task->retriever || run->untrained))
-        return kino_fail(err, "predict: the task %s has no answer for a single video", setup->task->name);
+        return kino_fail(err, "predict: the task %s has no answer for a single video%s", setup->task->name,
+                         run->untrained ? "; use it with `kino index`" : "");
     kino_predictor asker = {.run = run, .job = job, .arena = &scratch};
     subjects all = {0};
     if (!kino_open_to_predict(run, &asker.format, err) || !open_inputs(&asker, &all, err) ||
