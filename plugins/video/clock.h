@@ -3,10 +3,9 @@
 
 #include <libavformat/avformat.h>
 #include <math.h>
-#include <stdbool.h>
 
 typedef struct {
-    bool running;
+    int starts;       /* at its first timestamp, and at each restart */
     double offset;    /* from a timestamp's seconds to ours */
     double now, next; /* the start and the end of the last frame */
 } kino_clock;
@@ -23,8 +22,8 @@ static inline double kino_tick(kino_clock *clock, double stamp, double duration)
 {
     if (isnan(stamp)) {
         clock->now = clock->next;
-    } else if (!clock->running || stamp + clock->offset < clock->now - 1) {
-        clock->running = true;
+    } else if (!clock->starts || stamp + clock->offset < clock->now - 1) {
+        clock->starts++;
         clock->offset = clock->next - stamp;
         clock->now = clock->next;
     } else {
@@ -32,4 +31,13 @@ static inline double kino_tick(kino_clock *clock, double stamp, double duration)
     }
     clock->next = clock->now + duration;
     return clock->now;
+}
+
+/* Streams of one file share their timestamps, so between the same restarts one clock takes the other's offset. */
+static inline void kino_follow_clock(kino_clock *clock, const kino_clock *leader)
+{
+    const double shift = clock->starts == leader->starts ? leader->offset - clock->offset : 0;
+    clock->offset += shift;
+    clock->now += shift;
+    clock->next += shift;
 }

@@ -77,12 +77,11 @@ static bool decode_first(kino_decoder *decoder, kino_error *err)
     if (!kino_read_track(&decoder->track, decoder->ahead))
         return kino_fail(err, "no frame of its video stream decodes");
     decoder->turn = orientation_of(stream, first);
-    decoder->origin = kino_stamp_of(first, stream);
     *decoder->facts = (kino_video_facts){
         .width = decoder->turn.swap ? first->height : first->width,
         .height = decoder->turn.swap ? first->width : first->height,
         .rate = rate_of(stream),
-        .promised = promise_of(decoder->track.input, stream, decoder->origin),
+        .promised = promise_of(decoder->track.input, stream, kino_stamp_of(first, stream)),
     };
     return true;
 }

@@ -20,7 +20,6 @@ struct kino_decoder {
     int threads;
     kino_track track;
     kino_clock clock;
-    double origin; /* the first frame's timestamp in seconds, or NaN */
     kino_video_facts *facts;
     kino_orientation turn;
     AVFrame *held[2], *ahead; /* frame i is held[i % 2] */

@@ -1,7 +1,5 @@
 #include "sound.h"
 
-#include "clock.h"
-
 #include <libswresample/swresample.h>
 
 /* Timestamps are rounded, so only a larger difference from the count of samples is a gap or an overlap. */
@@ -10,6 +8,7 @@ enum { SLACK_SAMPLES = SOUND_RATE / 100 };
 struct kino_sound {
     kino_track track;
     kino_clock clock;
+    const kino_clock *pictures;
     SwrContext *resampler;
     AVFrame *decoded, *piece;
     int64_t start; /* of the piece, in samples */
@@ -25,7 +24,7 @@ void kino_describe_sound(AVFrame *frame)
     av_channel_layout_default(&frame->ch_layout, SOUND_CHANNELS);
 }
 
-bool kino_open_sound(const char *path, double origin, kino_arena *arena, kino_sound **out, kino_error *err)
+bool kino_open_sound(const char *path, const kino_clock *pictures, kino_arena *arena, kino_sound **out, kino_error *err)
 {
     *out = NULL;
     AVFormatContext *input = kino_open_input(path, arena, err);
@@ -33,7 +32,7 @@ bool kino_open_sound(const char *path, double origin, kino_arena *arena, kino_so
     if (!stream)
         return input;
     kino_sound *sound = KINO_NEW(arena, kino_sound, 1);
-    *sound = (kino_sound){.clock = {.running = !isnan(origin), .offset = -origin, .now = -INFINITY},
+    *sound = (kino_sound){.pictures = pictures,
                           .resampler = swr_alloc(),
                           .decoded = kino_new_av_frame(arena),
                           .piece = kino_new_av_frame(arena)};
@@ -76,9 +75,10 @@ static void reach(kino_sound *sound, int64_t sample)
         if (sound->ended || sound->decoded->sample_rate <= 0)
             continue;
         const double lasts = (double)sound->decoded->nb_samples / sound->decoded->sample_rate;
-        const double time = kino_tick(&sound->clock, kino_stamp_of(sound->decoded, sound->track.stream), lasts);
-        if ((time + lasts) * SOUND_RATE > (double)sample - SOUND_RATE / 10.0)
-            make_piece(sound, time);
+        kino_tick(&sound->clock, kino_stamp_of(sound->decoded, sound->track.stream), lasts);
+        kino_follow_clock(&sound->clock, sound->pictures);
+        if (sound->clock.next * SOUND_RATE > (double)sample - SOUND_RATE / 10.0)
+            make_piece(sound, sound->clock.now);
     }
 }
 

@@ -90,7 +90,7 @@ static bool add_video(kino_writer *writer, const kino_decoder *decoder, AVFrame 
 static bool add_audio(kino_writer *writer, const kino_decoder *decoder, kino_arena *arena, kino_error *err)
 {
     kino_error cause;
-    if (!kino_open_sound(decoder->path, decoder->origin, arena, &writer->sound, &cause))
+    if (!kino_open_sound(decoder->path, &decoder->clock, arena, &writer->sound, &cause))
         kino_warn("%s: its sound is left out: %s", decoder->path, cause.message);
     if (!writer->sound)
         return true;

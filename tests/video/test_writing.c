@@ -61,6 +61,14 @@ TEST(sound_that_starts_late_in_a_stream_that_starts_late_keeps_its_place)
     assert_plays(cut(video, SPANS({0, 1.2}, {5.8, 6.1})), "..........####.");
 }
 
+/* Each part's sound is a second shorter than its pictures. */
+TEST(sound_stays_in_step_where_recordings_were_joined)
+{
+    scratch_video("a.ts", BLINKS " " BEEPS(0) " -c:v libx264 -c:a aac");
+    assert_int_equal(run("cd '%s' && cat a.ts a.ts a.ts >joined.ts", scratch_path(".")).status, 0);
+    assert_plays(cut(scratch_path("joined.ts"), SPANS({8.8, 9.2}, {17.8, 18.1})), "..####.");
+}
+
 TEST(a_gap_in_the_pictures_keeps_the_sound_in_step)
 {
     const char *video = scratch_video(
@@ -133,6 +141,6 @@ TEST(an_unfinished_clip_leaves_no_file)
 
 RUN_TESTS(CASE(spans_play_in_order_with_their_sound),
           CASE(sound_that_starts_late_in_a_stream_that_starts_late_keeps_its_place),
-          CASE(a_gap_in_the_pictures_keeps_the_sound_in_step),
+          CASE(sound_stays_in_step_where_recordings_were_joined), CASE(a_gap_in_the_pictures_keeps_the_sound_in_step),
           CASE(a_clip_is_upright_and_keeps_its_colours_and_its_shape), CASE(a_thumbnail_is_an_upright_jpeg),
           CASE(an_unfinished_clip_leaves_no_file))
