@@ -92,7 +92,7 @@ def pictures(recipe: str, path: str) -> Iterator[np.ndarray]:
         stream.thread_type = "AUTO"
         frames = container.decode(stream)
         if recipe != "clip":
-            step = 15 if recipe == "googlenet" else round(stream.average_rate)
+            step = 15 if recipe == "googlenet" else round(float(stream.average_rate))
             yield from (by_pillow(frame) for index, frame in enumerate(frames) if index % step == 0)
             return
         shown = next(frames)
@@ -127,7 +127,7 @@ def extract(recipe: str, weights: str, output: str, paths: list[str]) -> None:
     with h5py.File(output, "w") as file:
         for path in paths:
             rows = []
-            while (batch := batches.get(timeout=600)) is not None:
+            while (batch := batches.get(timeout=20)) is not None:
                 rows.append(model(((torch.from_numpy(batch) - mean) / deviation).permute(0, 3, 1, 2)))
             file[f"{pathlib.Path(path).stem}/features"] = torch.cat(rows).numpy()
 
