@@ -10,7 +10,7 @@
 #include <pthread.h>
 #include <string.h>
 
-enum { BATCHES = 3, LEAST_BATCH = 8 };
+enum { BATCHES = 6 };
 
 typedef struct {
     const kino_extractor *extractor;
@@ -163,8 +163,7 @@ static void lay_out(pipeline *line, kino_arena *arena)
         encoder ? (kino_view){config->resize, KINO_PICTURE_SIDE, KINO_PICTURE_SIDE, config->short_side, rounds_down}
                 : (kino_view){KINO_AREA, config->size, .height = config->size};
     line->pictures_in_row = encoder ? 1 : KINO_FRAMES_OF_A_SHOT;
-    const size_t unit = encoder ? encoder->batch : KINO_FRAMES_OF_A_SHOT;
-    line->batch = (LEAST_BATCH + unit - 1) / unit * unit;
+    line->batch = encoder ? encoder->batch : KINO_FRAMES_OF_A_SHOT;
     line->picture_bytes = (size_t)line->view.width * line->view.height * 3;
     line->ring = kino_alloc(arena, BATCHES * line->batch, line->picture_bytes);
 }
