@@ -27,10 +27,12 @@ test-checked-kernels:
 
 $(ARM_ROOT)/unpacked: Makefile
 	@$(call install,$(ARM_PACKAGES))
-	@scripts/unpack-arm64 $(@D) $(filter lib% zlib%,$(PACKAGES)) && touch $@
+	@scripts/unpack-arm64 $(@D) $(filter lib% zlib%,$(PACKAGES))
+	@ln -sf hdf5-serial.pc $(@D)/usr/lib/aarch64-linux-gnu/pkgconfig/hdf5.pc && touch $@
 
 test-arm: $(ARM_ROOT)/unpacked
-	@PKG_CONFIG_SYSROOT_DIR=$(ARM_ROOT) PKG_CONFIG_LIBDIR=$(subst :,/pkgconfig:,$(ARM_LIBRARIES))/pkgconfig \
+	@PKG_CONFIG_SYSROOT_DIR=$(ARM_ROOT) \
+	    PKG_CONFIG_LIBDIR=$(subst :,/pkgconfig:,$(ARM_LIBRARIES):)$(ARM_ROOT)/usr/share/pkgconfig \
 	    RUNNER='qemu-aarch64 -L $(ARM_ROOT) -E LD_LIBRARY_PATH=$(ARM_LIBRARIES)' \
 	    $(MAKE) test BUILD=build/arm64 CC='aarch64-linux-gnu-gcc --sysroot=$(ARM_ROOT)' CFLAGS='-O2 -Werror' \
 	    LDFLAGS=-Wl,-rpath-link=$(ARM_LIBRARIES) INSTALL_PACKAGES=0 ONLY='$(ENGINE_TESTS)'

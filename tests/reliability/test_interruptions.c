@@ -14,11 +14,12 @@
 /* The commands run in the scratch folder, and write `out`. */
 typedef struct {
     const char *command;
-    const char *earlier; /* leaves a part of the work in `out` */
-    const char *intact;  /* succeeds if `out` still has that part, which is also in `earlier` */
-    const char *resumed; /* the command says this when it goes on from there; or NULL */
-    bool sampled;        /* it writes through the same code as another job, where every call is made to fail */
-    const char *varying; /* options of diff, for files that hold times */
+    const char *earlier;      /* leaves a part of the work in `out` */
+    const char *intact;       /* succeeds if `out` still has that part, which is also in `earlier` */
+    const char *resumed;      /* the command says this when it goes on from there; or NULL */
+    bool sampled;             /* it writes through the same code as another job, where every call is made to fail */
+    const char *varying;      /* options of diff, for files that hold times */
+    const char *after_signal; /* compares `out` with `whole`, where a signal leaves other bytes; or NULL */
 } job;
 
 static const char *const writing_calls[] = {"write", "pwrite64", "ftruncate", "copy_file_range",
@@ -111,13 +112,18 @@ static void expect_whole(const char *disturbance)
     expect(compared.status == 0, "the result differs", disturbance, compared);
 }
 
-static void expect_recovery(const char *disturbance)
+static void expect_resumption(const char *disturbance)
 {
     const outcome kept = in_scratch("%s", now.job.intact);
     expect(kept.status == 0, "the earlier work is lost", disturbance, kept);
     const outcome again = in_scratch("%s", now.job.command);
     expect(again.status == 0, "the same command fails", disturbance, again);
     expect(!now.job.resumed || strstr(again.err, now.job.resumed), "it starts over", disturbance, again);
+}
+
+static void expect_recovery(const char *disturbance)
+{
+    expect_resumption(disturbance);
     expect_whole(disturbance);
 }
 
@@ -178,7 +184,11 @@ static void try_signals(int wanted)
         expect(ended.status == 0 || ended.status == 128 + signal, "the status is wrong", sender, ended);
         done += ended.status != 0;
         tally.signals += ended.status != 0;
-        expect_recovery(sender);
+        expect_resumption(sender);
+        if (now.job.after_signal)
+            expect(in_scratch("%s", now.job.after_signal).status == 0, "the answers differ", sender, ended);
+        else
+            expect_whole(sender);
     }
 }
 
@@ -276,7 +286,10 @@ TEST(index_of_videos)
     const char *command = "kino index run regions/fivr_5k.hdf5 threads=1 --shard 50 -o out";
     disturb((job){command, kino_format(arena, "%s --only few.txt", command),
                   .intact = "cmp earlier/out/shards/* out/shards/*01.vectors && kino search out regions/fivr_5k.hdf5 "
-                            "--only few.txt"},
+                            "--only few.txt",
+                  .after_signal = "for index in out whole/out; do kino search $index regions/fivr_5k.hdf5 --only "
+                                  "few.txt -o $index.json || exit; done; "
+                                  "cmp out.json whole/out.json && rm out.json whole/out.json"},
             "index");
 }
 
