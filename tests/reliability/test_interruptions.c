@@ -90,10 +90,15 @@ static void count_calls(void)
     }
 }
 
-static void prepare(job work, const char *name)
+static void require_strace(void)
 {
     if (run("strace -o /dev/null true").status != 0)
         skip();
+}
+
+static void prepare(job work, const char *name)
+{
+    require_strace();
     now = (__typeof__(now)){work, .random = kino_random_stream(1, name, 0)};
     outcome made = in_scratch("%s && mkdir earlier whole && cp -r out* earlier", work.earlier);
     expect(made.status == 0, "the earlier work fails", work.earlier, made);
@@ -307,6 +312,30 @@ TEST(extract)
         try_failure(PWRITE, when, false);
 }
 
+/* A short run under strace, which does this to one kind of call. */
+static outcome train_under(const char *call, const char *fault)
+{
+    require_strace();
+    make_data("summarization");
+    return in_scratch(
+        "%s -e 'inject=/^%s(at2?)?$:%s' kino train %s data.root=summarization data.fold=0 train.epochs=1 -o out",
+        traced(call, false), call, fault, shipped("summarization/demo.yaml"));
+}
+
+TEST(a_signal_outside_the_steps_ends_a_run_at_once_and_says_so)
+{
+    const outcome ended = train_under("mkdir", "signal=USR1");
+    assert_int_equal(ended.status, 128 + SIGUSR1);
+    assert_contains(ended.err, "kino: out: stopped by a signal; the same command resumes");
+}
+
+TEST(a_file_system_without_locks_gets_a_warning_and_its_hdf5_files_open)
+{
+    const outcome ended = train_under("flock", "error=ENOLCK");
+    assert_int_equal(ended.status, 0);
+    assert_contains(ended.err, "out: its file system has no locks");
+}
+
 static int report_tally(void **state __attribute__((unused)))
 {
     print_message("%d kills in a call that writes, %d at a random time, %d signals, %d failed calls\n",
@@ -317,7 +346,7 @@ static int report_tally(void **state __attribute__((unused)))
 /* An argument narrows it to the tests that match, as in `'v*'`. */
 int main(int argc, char **argv)
 {
-    const struct CMUnitTest tests[JOBS] = {
+    const struct CMUnitTest tests[] = {
         CASE(sstap),
         CASE(vasnet_in_folds),
         CASE(univtg),
@@ -328,6 +357,8 @@ int main(int argc, char **argv)
         CASE(pack),
         CASE(index_of_videos),
         CASE(extract),
+        CASE(a_signal_outside_the_steps_ends_a_run_at_once_and_says_so),
+        CASE(a_file_system_without_locks_gets_a_warning_and_its_hdf5_files_open),
     };
     cmocka_set_test_filter(argc > 1 ? argv[1] : NULL);
     return cmocka_run_group_tests_name(__FILE__, tests, NULL, report_tally);
