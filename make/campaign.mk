@@ -10,6 +10,9 @@ ARM_PACKAGES := gcc-aarch64-linux-gnu qemu-user
 ARM_ROOT := $(abspath build/arm64-root)
 ARM_LIBRARIES := $(subst $() ,:,$(addprefix $(ARM_ROOT)/,lib/aarch64-linux-gnu usr/lib/aarch64-linux-gnu \
                      usr/lib/aarch64-linux-gnu/openblas-pthread))
+# The compiler's own copy of libc's headers must not mix with these.
+ARM_CC := aarch64-linux-gnu-gcc --sysroot=$(ARM_ROOT) -isystem $(ARM_ROOT)/usr/include/aarch64-linux-gnu \
+          -isystem $(ARM_ROOT)/usr/include
 
 .PHONY: campaign test-interruptions test-graphs test-checked-kernels test-arm
 campaign:
@@ -34,5 +37,5 @@ test-arm: $(ARM_ROOT)/unpacked
 	@PKG_CONFIG_SYSROOT_DIR=$(ARM_ROOT) \
 	    PKG_CONFIG_LIBDIR=$(subst :,/pkgconfig:,$(ARM_LIBRARIES):)$(ARM_ROOT)/usr/share/pkgconfig \
 	    RUNNER='qemu-aarch64 -L $(ARM_ROOT) -E LD_LIBRARY_PATH=$(ARM_LIBRARIES)' \
-	    $(MAKE) test BUILD=build/arm64 CC='aarch64-linux-gnu-gcc --sysroot=$(ARM_ROOT)' CFLAGS='-O2 -Werror' \
+	    $(MAKE) test BUILD=build/arm64 CC='$(ARM_CC)' CFLAGS='-O2 -Werror' \
 	    LDFLAGS=-Wl,-rpath-link=$(ARM_LIBRARIES) INSTALL_PACKAGES=0 ONLY='$(ENGINE_TESTS)'
