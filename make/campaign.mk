@@ -30,7 +30,7 @@ test-checked-kernels:
 
 $(ARM_ROOT)/unpacked: Makefile
 	@$(call install,$(ARM_PACKAGES))
-	@scripts/unpack-arm64 $(@D) $(filter lib% zlib%,$(PACKAGES))
+	@scripts/unpack-arm64 $(@D) libgomp1 $(filter lib% zlib%,$(PACKAGES))
 	@ln -sf hdf5-serial.pc $(@D)/usr/lib/aarch64-linux-gnu/pkgconfig/hdf5.pc && touch $@
 
 test-arm: $(ARM_ROOT)/unpacked
