@@ -3,7 +3,8 @@
 LINT_PACKAGES := clang-format clang-tidy libomp-dev shellcheck python3-venv
 RUFF := build/ruff-0.16.9
 MYPY := build/mypy-1.20.0
-FILES ?= $(filter-out $(LEFT_OUT),$(call find,include src plugins tools tests bench,*.[ch]))
+FILES ?= $(filter-out $(LEFT_OUT),$(call find,include src plugins tools tests bench,*.[ch]) \
+    $(call find,plugins,*.cu*) $(call find,tests,*.cpp))
 
 .PHONY: lint lint-packages format
 lint-packages:

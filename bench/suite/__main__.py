@@ -10,7 +10,7 @@ import tempfile
 import time
 from collections.abc import Callable
 
-from suite import extraction, growth, loading, machine, manual, runs, scoring, search, shots, startup, steps
+from suite import epochs, extraction, growth, loading, machine, manual, runs, scoring, search, shots, startup, steps
 from suite.settings import EFFORTS, Settings
 from suite.table import Table
 
@@ -21,6 +21,7 @@ PARTS: dict[str, Callable[[Settings], Table]] = {
     "shapes": steps.other_shapes,
     "inference": steps.inference,
     "runs": runs.whole_runs,
+    "epochs": epochs.against_steps,
     "loading": loading.formats,
     "shots": shots.real_clips,
     "extraction": extraction.from_files,

@@ -142,18 +142,20 @@ void kino_run(kino_plan *plan, const kino_batch *batch, int step)
     kino_finish(batch);
 }
 
-/* The whole has compiled, so its parts can lack only memory. */
-static void compile_single_calls(kino_plan *plan)
+/* On first use. The whole has compiled, so a part can lack only memory. */
+static void compile_single_call(kino_plan *plan, size_t number)
 {
-    plan->single_calls = KINO_NEW(plan->graph->arena, kino_program *, plan->calls.count);
-    for (size_t i = 0; i < plan->calls.count; i++) {
-        kino_call call = plan->calls.items[i];
-        kino_error err;
-        call.kept = true;
-        plan->single_calls[i] = plan->device->queue->compile(plan->device, &call, 1, plan->graph->arena, &err);
-        if (!plan->single_calls[i])
-            kino_out_of_memory(call.out.rows, call.out.width * sizeof(float));
-    }
+    kino_arena *arena = plan->graph->arena;
+    kino_call call = plan->calls.items[number];
+    kino_error err;
+    if (!plan->single_calls)
+        plan->single_calls = KINO_NEW(arena, kino_program *, plan->calls.count);
+    if (call.on_host || plan->single_calls[number])
+        return;
+    call.kept = true;
+    plan->single_calls[number] = plan->device->queue->compile(plan->device, &call, 1, arena, &err);
+    if (!plan->single_calls[number])
+        kino_out_of_memory(call.out.rows, call.out.width * sizeof(float));
 }
 
 static void run_single_call(const kino_plan *plan, size_t call)
@@ -173,12 +175,12 @@ static void run_single_call(const kino_plan *plan, size_t call)
 bool kino_run_watched(kino_plan *plan, const kino_batch *batch, int step, bool (*watch)(const kino_event *, void *),
                       void *context)
 {
-    if (plan->program && !plan->single_calls)
-        compile_single_calls(plan);
     kino_feed(plan->graph, plan->program, batch, step);
     bool going = true;
     for (size_t i = 0; going && i < plan->calls.count; i++) {
         const kino_tensor *node = plan->computed.items[i];
+        if (plan->program)
+            compile_single_call(plan, i);
         const double started = kino_now();
         run_single_call(plan, i);
         const kino_event event = {node,           node->op->name,     node->place,

@@ -79,25 +79,47 @@ int kino_most_clips(const kino_grounding_sample *samples, int count)
     return most;
 }
 
-/* Padding is zeros at the last clip's position. Only inside a span does it have endpoints. */
-static void fill_rows(const kino_grounding_room *room, const kino_grounding_sample *sample, int rows, float *video,
-                      float *position)
+static void put(const kino_grounding_room *room, const char *name, kino_batch *batch, kino_piece piece)
 {
-    const size_t width = room->video_width, step = room->position_width;
-    const int span = sample->span ? sample->span : sample->clips;
-    kino_sine_positions(sample->clips, room->position_width, position);
-    for (int row = 0; row < rows; row++, video += width + ENDPOINTS) {
-        if (row < sample->clips) {
-            memcpy(video, sample->video + row * width, width * sizeof *video);
-        } else {
-            memset(video, 0, (width + ENDPOINTS) * sizeof *video);
-            memcpy(position + row * step, position + (row - 1) * step, step * sizeof *position);
-        }
-        if (row < span) {
-            video[width] = (float)row / (float)span;
-            video[width + 1] = video[width] + 1 / (float)span;
-        }
+    KINO_SCOPED_ARENA(scratch);
+    kino_batch_put(batch, kino_grounding_name(room, name, &scratch), piece);
+}
+
+/* Padding is zeros. Only inside a span does it have endpoints. */
+static void put_rows(const kino_grounding_room *room, const kino_grounding_sample *sample, int first, int rows,
+                     kino_batch *batch)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const int width = room->video_width, span = sample->span ? sample->span : sample->clips;
+    const int padding = rows - sample->clips;
+    float(*endpoints)[ENDPOINTS] = kino_alloc(&scratch, rows, sizeof *endpoints);
+    for (int row = 0; row < KINO_MIN(rows, span); row++) {
+        endpoints[row][0] = (float)row / (float)span;
+        endpoints[row][1] = endpoints[row][0] + 1 / (float)span;
     }
+    const float *zeros = kino_alloc(&scratch, padding, width * sizeof *zeros);
+    put(room, "video", batch,
+        (kino_piece){sample->video, sample->clips, width, .row = first, .lasting = sample->lasting});
+    put(room, "video", batch, (kino_piece){zeros, padding, width, .row = first + sample->clips});
+    put(room, "video", batch, (kino_piece){*endpoints, rows, ENDPOINTS, .row = first, .column = width});
+}
+
+/* Those of an earlier item of the same length, if there is one. Padding has the last clip's position. */
+static void fill_positions(const kino_grounding_room *room, const int *clip_starts, const int *starts, int item,
+                           float *positions)
+{
+    const size_t width = room->position_width;
+    const int clips = clip_starts[item + 1] - clip_starts[item];
+    float *own = positions + starts[item] * width;
+    int twin = 0;
+    while (clip_starts[twin + 1] - clip_starts[twin] != clips)
+        twin++;
+    if (twin < item)
+        memcpy(own, positions + starts[twin] * width, clips * width * sizeof *own);
+    else
+        kino_sine_positions(clips, room->position_width, own);
+    for (int row = clips; row < starts[item + 1] - starts[item]; row++)
+        memcpy(own + row * width, own + (row - 1) * width, width * sizeof *own);
 }
 
 static void fill_video(const kino_grounding_room *room, const kino_grounding_sample *sample, int longest, int item,
@@ -106,21 +128,19 @@ static void fill_video(const kino_grounding_room *room, const kino_grounding_sam
     int *clip_starts = integers(room, row_starts(room, false), batch);
     int *starts = integers(room, row_starts(room, true), batch);
     const int rows = kino_grounding_rows_of(room, sample, longest);
-    const size_t first = starts[item];
     clip_starts[item + 1] = clip_starts[item] + sample->clips;
     starts[item + 1] = starts[item] + rows;
     if (!sample->clips)
         return;
     memcpy(floats(room, "anchor", batch) + clip_starts[item], sample->anchor, sample->clips * sizeof(float));
-    fill_rows(room, sample, rows, floats(room, "video", batch) + first * (room->video_width + ENDPOINTS),
-              floats(room, "position", batch) + first * room->position_width);
+    put_rows(room, sample, starts[item], rows, batch);
+    fill_positions(room, clip_starts, starts, item, floats(room, "position", batch));
 }
 
 void kino_fill_grounding(const kino_grounding_room *room, const kino_grounding_sample *samples, int count,
                          kino_batch *batch)
 {
     int *word_starts = integers(room, "word_starts", batch), *video_of = integers(room, "video_of", batch);
-    float *text = floats(room, "text", batch);
     const int longest = kino_most_clips(samples, count);
     int videos = 0;
     for (int i = 0; i < count; i++) {
@@ -129,8 +149,9 @@ void kino_fill_grounding(const kino_grounding_room *room, const kino_grounding_s
             fill_video(room, sample, longest, videos++, batch);
         if (video_of)
             video_of[i] = videos - 1;
-        memcpy(text + (size_t)word_starts[i] * room->text_width, sample->text,
-               sizeof *text * sample->words * room->text_width);
+        put(room, "text", batch,
+            (kino_piece){sample->text, sample->words, room->text_width, .row = word_starts[i],
+                         .lasting = sample->lasting});
         word_starts[i + 1] = word_starts[i] + sample->words;
     }
     for (int i = count; i < room->samples; i++) {

@@ -32,7 +32,7 @@ static kino_tensor *clipping_factor(kino_graph *graph, kino_tensors gradients, d
     if (!limit)
         return kino_scalar(graph, 1);
     kino_tensor *squares = kino_scalar(graph, 0);
-    for (size_t i = 0; i < gradients.count; i++)
+    for (size_t i = gradients.count; i-- > 0;) /* as they get ready */
         squares = kino_add(squares, kino_sum_of_squares(gradients.items[i]));
     kino_tensor *norm = kino_plus(kino_name(kino_sqrt(squares), "gradient norm"), 1e-6F);
     return kino_divide(kino_scalar(graph, limit), kino_at_least(norm, limit));

@@ -1,6 +1,7 @@
 /* Random graphs over ragged batches against plain doubles: every value and every gradient, on each instruction set
  * that this machine runs, with 1 to 3 threads. KINO_GRAPHS sets how many; KINO_GRAPH=SEED runs one and lists its ops.
  */
+#include "support/cuda.h"
 #include "support/graphs.h"
 
 #include "autograd/node.h"
@@ -289,8 +290,10 @@ static void compare(kino_plan *plan, const kino_tensor *got, twin expected, bool
 /* Returns whether the gradients were compared too. */
 static bool check_graph(int seed)
 {
-    const kino_isa isa = seed % (kino_widest_isa() + 1);
-    now = (__typeof__(now)){kino_random_stream(seed, "graph", 0), .graph = new_graph(isa)};
+    const kino_device *device =
+        getenv("KINO_GRAPHS_ON_GPU") ? open_gpu(KINO_FP32) : kino_cpu(seed % (kino_widest_isa() + 1));
+    now = (__typeof__(now)){kino_random_stream(seed, "graph", 0),
+                            .graph = kino_graph_new(arena, kino_weights_new(arena, device, 1), KINO_TRAINING)};
     now.large = one_in(5);
     kino_set_threads(1 + below(3));
     plain_begin();
@@ -318,7 +321,7 @@ static bool check_graph(int seed)
     const int room = kino_shape_of(x.tensor).items;
     run_on(plan, room, full, room);
     run_on(plan, x.items, starts, room);
-    const char *place = kino_format(arena, "KINO_GRAPH=%d, %s, %d threads", seed, kino_cpu(isa)->name, kino_threads());
+    const char *place = kino_format(arena, "KINO_GRAPH=%d, %s, %d threads", seed, device->name, kino_threads());
     compare(plan, output, y, false, kino_format(arena, "%s: the result", place));
     for (size_t i = 0; !now.near_corner && i < now.leaves.count; i++)
         compare(plan, slopes[i], now.leaves.items[i], true, kino_format(arena, "%s: the gradient of p%zu", place, i));

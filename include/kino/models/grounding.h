@@ -26,7 +26,8 @@ typedef struct {
     const float *anchor; /* [clips], as fractions of the video */
     const float *text;   /* [words, text_width] */
     int clips, words;
-    int span; /* if not 0, the clips start a video of this many, whose others are zeros */
+    int span;     /* if not 0, the clips start a video of this many, whose others are zeros */
+    bool lasting; /* the video and the text stay as they are for as long as the graph does */
 } kino_grounding_sample;
 
 typedef struct {

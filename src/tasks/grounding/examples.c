@@ -48,13 +48,15 @@ bool kino_grounding_add_examples(const grounding_task *task, const kino_groundin
     for (int clip = 0; clip < timeline.clips; clip++)
         anchors[clip] = kino_clip_anchor(&timeline, clip);
 
+    /* Only training comes back to the same features. */
+    const bool lasting = task->request.training && video == query->video->clips.values && text == query->tokens->values;
     const int *segment = query->video->segments;
     const int words = task->data.max_words ? KINO_MIN(query->tokens->rows, task->data.max_words) : query->tokens->rows;
     for (int first = 0, clips; first < timeline.clips; first += clips) {
         clips = segment ? *segment++ : timeline.clips;
         KINO_PUSH(examples->arena, &examples->samples,
                   (kino_grounding_sample){video + (size_t)first * task->video_width, anchors + first, text, clips,
-                                          words, .span = segment ? KINO_QFVS_SPAN : 0});
+                                          words, .span = segment ? KINO_QFVS_SPAN : 0, .lasting = lasting});
         KINO_PUSH(examples->arena, &examples->origins, (grounding_origin){query, first});
     }
     return true;

@@ -145,7 +145,14 @@ static bool fill_video(const summarization_task *task, const kino_summaries_vide
     kino_batch_floats(batch, "labelled")[place] = video->target != NULL;
     for (int t = 0; t < video->steps; t++)
         kino_batch_floats(batch, "target")[first + t] = video->target ? video->target[t] : 0;
-    return kino_summaries_read(video, kino_batch_floats(batch, "features") + first * task->data.width, err);
+    KINO_SCOPED_ARENA(scratch);
+    const float *cached = kino_features_cached(video->features, video->place);
+    float *read = cached ? NULL : kino_alloc(&scratch, video->steps, task->data.width * sizeof *read);
+    if (read && !kino_summaries_read(video, read, err))
+        return false;
+    kino_batch_put(batch, "features",
+                   (kino_piece){read ? read : cached, video->steps, task->data.width, (int)first, .lasting = !read});
+    return true;
 }
 
 static bool fill(void *self, kino_moment moment, kino_batch *batch, kino_error *err)

@@ -150,19 +150,22 @@ static kino_triplet triplet_at(vrag_task *task, long number)
                              &random);
 }
 
-/* The frames that a fast-forward passes over are read too, into the room that the clips to come will take. */
+/* Frame by frame, since other clips will share some. Without a cache, those that a fast-forward skips are read too. */
 static bool add_clip(const vrag_task *task, kino_clip clip, int place, kino_batch *batch, kino_error *err)
 {
+    KINO_SCOPED_ARENA(scratch);
     int *offsets = kino_batch_integers(batch, "offsets");
-    const size_t step = (size_t)task->regions * task->channels, bytes = step * sizeof(float);
-    float *to = kino_batch_floats(batch, "features") + (size_t)offsets[place] * task->channels;
-    if (!kino_features_read(task->set.features, clip.video, clip.first, (clip.count - 1) * clip.step + 1, to, err))
+    const int times = vrag_doubles(task, clip.count) ? 2 : 1, spanned = (clip.count - 1) * clip.step + 1;
+    const size_t size = (size_t)task->regions * task->channels;
+    const float *cached = kino_features_cached(task->set.features, clip.video);
+    float *read = cached ? NULL : kino_alloc(&scratch, spanned * size, sizeof *read);
+    if (read && !kino_features_read(task->set.features, clip.video, clip.first, spanned, read, err))
         return false;
-    for (size_t t = 1; clip.step > 1 && t < (size_t)clip.count; t++)
-        memcpy(to + t * step, to + t * clip.step * step, bytes);
-    const int times = vrag_doubles(task, clip.count) ? 2 : 1;
-    for (int t = clip.count * times - 1; times > 1 && t > 0; t--)
-        memcpy(to + t * step, to + t / times * step, bytes);
+    const float *frames = read ? read : cached + clip.first * size;
+    for (int t = 0; t < clip.count * times; t++)
+        kino_batch_put(batch, "features",
+                       (kino_piece){frames + t / times * size * clip.step, task->regions, task->channels,
+                                    .row = offsets[place] + t * task->regions, .lasting = !read});
     offsets[place + 1] = offsets[place] + clip.count * times * task->regions;
     return true;
 }
