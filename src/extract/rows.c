@@ -113,7 +113,7 @@ static void *decode(void *context)
 {
     pipeline *line = context;
     const kino_recipe_config *config = &line->extractor->config;
-    const kino_sampler samplers[] = {
+    const kino_frame_sampler samplers[] = {
         {rule_of(config), config->step, config->rate, .take = take_picture, .context = line},
         {KINO_EACH_SECOND, .take = watch, .context = line},
     };

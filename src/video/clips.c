@@ -9,7 +9,7 @@
 
 static const double SHORTEST_SECONDS = 1e-3;
 
-struct kino_clip {
+struct kino_clip_writer {
     const char *path, *partial;
     kino_spans spans; /* apart and in order */
     size_t done;      /* of those */
@@ -41,21 +41,21 @@ static kino_spans merged(kino_spans spans, kino_arena *arena)
 
 static void discard(void *handle)
 {
-    kino_clip *clip = handle;
+    kino_clip_writer *clip = handle;
     kino_arena_free(&clip->encoders);
     if (clip->writer && !clip->finished)
         unlink(clip->partial);
 }
 
-kino_clip *kino_new_clip(const char *path, kino_spans spans, kino_arena *arena)
+kino_clip_writer *kino_new_clip(const char *path, kino_spans spans, kino_arena *arena)
 {
-    kino_clip *clip = KINO_NEW(arena, kino_clip, 1);
-    *clip = (kino_clip){.path = path, .partial = kino_partial_path(arena, path), .spans = merged(spans, arena)};
+    kino_clip_writer *clip = KINO_NEW(arena, kino_clip_writer, 1);
+    *clip = (kino_clip_writer){.path = path, .partial = kino_partial_path(arena, path), .spans = merged(spans, arena)};
     kino_defer(arena, discard, clip);
     return clip->spans.count ? clip : NULL;
 }
 
-bool kino_finish_clip(kino_clip *clip, kino_error *err)
+bool kino_finish_clip(kino_clip_writer *clip, kino_error *err)
 {
     if (clip->finished)
         return true;
@@ -67,7 +67,7 @@ bool kino_finish_clip(kino_clip *clip, kino_error *err)
     return clip->finished = kino_commit_file(clip->path, err);
 }
 
-static bool append(kino_clip *clip, const kino_frame *frame, double from, double to, kino_error *err)
+static bool append(kino_clip_writer *clip, const kino_frame *frame, double from, double to, kino_error *err)
 {
     const kino_decoder *decoder = frame->video->decoder;
     if (!clip->writer) {
@@ -81,7 +81,7 @@ static bool append(kino_clip *clip, const kino_frame *frame, double from, double
 
 static bool take(void *context, const kino_frame *frame, kino_error *err)
 {
-    kino_clip *clip = context;
+    kino_clip_writer *clip = context;
     for (; clip->done < clip->spans.count; clip->done++) {
         const kino_span span = clip->spans.items[clip->done];
         const double from = fmax(span.start, frame->time), to = fmin(span.end, frame->until);
@@ -93,9 +93,9 @@ static bool take(void *context, const kino_frame *frame, kino_error *err)
     return kino_finish_clip(clip, err);
 }
 
-kino_sampler kino_clip_sampler(kino_clip *clip)
+kino_frame_sampler kino_clip_sampler(kino_clip_writer *clip)
 {
-    return (kino_sampler){KINO_EVERY_NTH, .step = 1, .take = take, .context = clip};
+    return (kino_frame_sampler){KINO_EVERY_NTH, .step = 1, .take = take, .context = clip};
 }
 
 const char *kino_thumbnail(const kino_frame *frame, int width, int height, kino_arena *arena, kino_error *err)

@@ -6,7 +6,7 @@ static const double TIE_SECONDS = 1e-9, FASTEST_TRUE_RATE = 144, ASSUMED_RATE = 
 
 /* A sampler on its way through a video. */
 typedef struct {
-    const kino_sampler *sampler;
+    const kino_frame_sampler *sampler;
     long taken;
 } cursor;
 
@@ -19,7 +19,7 @@ typedef struct {
     kino_cutter *cutter;
 } pass;
 
-static bool follows_shots(const kino_sampler *sampler)
+static bool follows_shots(const kino_frame_sampler *sampler)
 {
     return sampler->rule == KINO_SHOT_MIDDLES || sampler->rule == KINO_SHOT_KEYFRAMES;
 }
@@ -40,7 +40,7 @@ static int keyframe_index(const kino_scanned *found, long shot, int which)
 
 static bool is_due(const pass *through, const cursor *at, const kino_frame *frame, bool is_last)
 {
-    const kino_sampler *sampler = at->sampler;
+    const kino_frame_sampler *sampler = at->sampler;
     const long k = at->taken;
     const double rate = through->facts->rate;
     switch (sampler->rule) {

@@ -64,7 +64,7 @@ static void check_clip(const cJSON *clip, const cJSON *expected_scores)
     const char *name = clip->string;
     kino_numbers scores = {0}, samples = {0}, times = {0};
     double quadrants[4][3] = {0};
-    const kino_sampler samplers[] = {
+    const kino_frame_sampler samplers[] = {
         {KINO_BY_TIME, .rate = 0.5, .take = note_index, .context = &samples},
         {KINO_EVERY_NTH, .step = 1, .take = note_time, .context = &times},
         {KINO_EVERY_NTH, .step = 1 << 30, .take = note_quadrants, .context = quadrants},

@@ -36,7 +36,7 @@ static bool note_frame(void *context, const kino_frame *frame, kino_error *error
     return true;
 }
 
-static watched sample(const char *path, kino_sampler sampler)
+static watched sample(const char *path, kino_frame_sampler sampler)
 {
     watched all = {0};
     sampler.take = note_frame;
@@ -47,7 +47,7 @@ static watched sample(const char *path, kino_sampler sampler)
     return all;
 }
 
-static watched watch(const char *path) { return sample(path, (kino_sampler){KINO_EVERY_NTH, .step = 1}); }
+static watched watch(const char *path) { return sample(path, (kino_frame_sampler){KINO_EVERY_NTH, .step = 1}); }
 
 static void assert_ramp(const char *path, int first, int frames)
 {
@@ -231,14 +231,14 @@ TEST(samplers_follow_a_variable_rate)
 {
     const char *path = scratch_video("a.mkv", RAMP(2) " -vf 'setpts=PTS+gte(N\\,10)*2/TB' -vsync vfr -qp 1");
     assert_near(watch(path).facts.duration, 4, 2e-3);
-    assert_string_equal(indices_of(sample(path, (kino_sampler){KINO_BY_TIME, .rate = 1})), "4 9 9 14");
-    assert_string_equal(indices_of(sample(path, (kino_sampler){KINO_BY_TIME, .rate = 0.375})), "9 19");
-    assert_string_equal(indices_of(sample(path, (kino_sampler){KINO_BY_TIME, .rate = 0.01})), "19");
-    assert_string_equal(indices_of(sample(path, (kino_sampler){KINO_EVERY_NTH, .step = 7})), "0 7 14");
-    assert_string_equal(indices_of(sample(path, (kino_sampler){.rule = KINO_EACH_SECOND})), "0 10");
+    assert_string_equal(indices_of(sample(path, (kino_frame_sampler){KINO_BY_TIME, .rate = 1})), "4 9 9 14");
+    assert_string_equal(indices_of(sample(path, (kino_frame_sampler){KINO_BY_TIME, .rate = 0.375})), "9 19");
+    assert_string_equal(indices_of(sample(path, (kino_frame_sampler){KINO_BY_TIME, .rate = 0.01})), "19");
+    assert_string_equal(indices_of(sample(path, (kino_frame_sampler){KINO_EVERY_NTH, .step = 7})), "0 7 14");
+    assert_string_equal(indices_of(sample(path, (kino_frame_sampler){.rule = KINO_EACH_SECOND})), "0 10");
     const kino_numbers times = {(double[]){0, 0.3, 0.3, 2.99, 3, 99}, 6, 6};
-    assert_string_equal(indices_of(sample(path, (kino_sampler){KINO_AT_TIMES, .times = times})), "0 3 3 9 10 19");
-    assert_int_equal(sample(path, (kino_sampler){KINO_BY_TIME, .rate = 1}).frames.items[3].shown, 14);
+    assert_string_equal(indices_of(sample(path, (kino_frame_sampler){KINO_AT_TIMES, .times = times})), "0 3 3 9 10 19");
+    assert_int_equal(sample(path, (kino_frame_sampler){KINO_BY_TIME, .rate = 1}).frames.items[3].shown, 14);
 }
 
 TEST(timestamps_beyond_the_limit_are_refused)
@@ -252,8 +252,8 @@ TEST(keyframes_are_the_first_middle_and_last_of_each_shot)
     const char *path = scratch_video("a.mp4", "-f lavfi -i 'color=s=64x48:r=10:d=4.1,"
                                               "geq=if(between(N\\,20\\,39)\\,200\\,30):128:128'");
     watched middles = {0}, all = {0};
-    const kino_sampler samplers[] = {{KINO_SHOT_MIDDLES, .take = note_frame, .context = &middles},
-                                     {KINO_SHOT_KEYFRAMES, .take = note_frame, .context = &all}};
+    const kino_frame_sampler samplers[] = {{KINO_SHOT_MIDDLES, .take = note_frame, .context = &middles},
+                                           {KINO_SHOT_KEYFRAMES, .take = note_frame, .context = &all}};
     kino_shot_settings settings;
     kino_options_preset(kino_shot_options, false, &settings, arena);
     assert_ok(kino_scan_video(path, &(kino_scan){samplers, 2, .shots = &settings}, arena, &(kino_scanned){0}, &err));

@@ -13,8 +13,8 @@
 static const char *cut(const char *video, kino_spans spans)
 {
     const char *path = scratch_path("out: 100%d.mp4");
-    kino_clip *clip = kino_new_clip(path, spans, arena);
-    const kino_sampler sampler = kino_clip_sampler(clip);
+    kino_clip_writer *clip = kino_new_clip(path, spans, arena);
+    const kino_frame_sampler sampler = kino_clip_sampler(clip);
     assert_ok(kino_scan_video(video, &(kino_scan){&sampler, 1, .quiet = true}, arena, &(kino_scanned){0}, &err));
     assert_ok(kino_finish_clip(clip, &err));
     return path;
@@ -129,7 +129,7 @@ TEST(an_unfinished_clip_leaves_no_file)
     const char *video = scratch_video("a.mp4", BLINKS), *path = scratch_path("out/a.mp4");
     assert_null(kino_new_clip(path, SPANS({1, 1}), arena));
     kino_arena own = {0};
-    kino_sampler sampler = kino_clip_sampler(kino_new_clip(path, SPANS({7, 9}), &own));
+    kino_frame_sampler sampler = kino_clip_sampler(kino_new_clip(path, SPANS({7, 9}), &own));
     const kino_scan scan = {.samplers = &sampler, .sampler_count = 1};
     assert_fails(kino_scan_video(video, &scan, arena, &(kino_scanned){0}, &err), "out/a.mp4: cannot be written");
     assert_ok(kino_make_folder(scratch_path("out"), &err));

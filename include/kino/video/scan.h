@@ -23,10 +23,10 @@ typedef struct {
     /* Gets each sample in order. A failure ends the scan. */
     bool (*take)(void *context, const kino_frame *frame, kino_error *err);
     void *context;
-} kino_sampler;
+} kino_frame_sampler;
 
 typedef struct {
-    const kino_sampler *samplers;
+    const kino_frame_sampler *samplers;
     size_t sampler_count;
     const kino_shot_settings *shots; /* NULL finds no shots: the video is then one */
     kino_numbers *scores;            /* if given, gets each frame's score for shots */

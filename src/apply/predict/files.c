@@ -20,8 +20,8 @@ typedef struct {
 typedef struct {
     kino_arena *arena;
     const char *video;
-    KINO_LIST(kino_sampler) samplers;
-    KINO_LIST(kino_clip *) clips;
+    KINO_LIST(kino_frame_sampler) samplers;
+    KINO_LIST(kino_clip_writer *) clips;
 } cutting;
 
 /* The words of the video's name and of the query, between hyphens. */
@@ -59,7 +59,7 @@ static bool plan_clip(cutting *plan, const char *path, kino_spans spans, cJSON *
 {
     if (kino_same_file(path, plan->video))
         return kino_fail(err, "%s: would be written over; name another folder with -o", plan->video);
-    kino_clip *clip = kino_new_clip(path, spans, plan->arena);
+    kino_clip_writer *clip = kino_new_clip(path, spans, plan->arena);
     if (clip) {
         KINO_PUSH(plan->arena, &plan->clips, clip);
         KINO_PUSH(plan->arena, &plan->samplers, kino_clip_sampler(clip));
@@ -106,11 +106,11 @@ static bool cut_video(const char *path, answer_files *all, size_t count, int cli
 {
     KINO_SCOPED_ARENA(scratch);
     cutting plan = {.arena = &scratch, .video = path};
-    KINO_PUSH(&scratch, &plan.samplers, (kino_sampler){KINO_EVERY_NTH, .step = 1, .take = go_on});
+    KINO_PUSH(&scratch, &plan.samplers, (kino_frame_sampler){KINO_EVERY_NTH, .step = 1, .take = go_on});
     for (answer_files *files = all; files < all + count; files++) {
         KINO_PUSH(&scratch, &plan.samplers,
-                  (kino_sampler){KINO_AT_TIMES, .times = kino_pictured_times(files->answer, &scratch),
-                                 .take = take_thumbnail, .context = files});
+                  (kino_frame_sampler){KINO_AT_TIMES, .times = kino_pictured_times(files->answer, &scratch),
+                                       .take = take_thumbnail, .context = files});
         if (!plan_clips(&plan, files, clips, err))
             return false;
     }

@@ -133,7 +133,7 @@ kino_tensor *kino_frozen_filters(kino_frozen *frozen, const char *key, int in, i
     return kino_name(kino_lent_constant(frozen->graph, shape, filters), key);
 }
 
-int kino_unit_width(kino_frozen *frozen, kino_unit unit)
+int kino_unit_width(kino_frozen *frozen, kino_conv_unit unit)
 {
     return kino_frozen_size(frozen, kino_key(frozen, "%s.running_var", unit.norm), 0);
 }
@@ -143,7 +143,7 @@ typedef struct {
     const float *filters, *weight, *bias, *mean, *variance;
 } stored_unit;
 
-static bool read_unit(kino_frozen *frozen, kino_unit unit, int in, int size, stored_unit *stored)
+static bool read_unit(kino_frozen *frozen, kino_conv_unit unit, int in, int size, stored_unit *stored)
 {
     const int out = kino_unit_width(frozen, unit);
     stored->width = out;

@@ -2,12 +2,12 @@
 
 static const double EPS = 1e-3;
 
-static kino_unit unit_of(const kino_frozen *frozen, const char *block, const char *branch)
+static kino_conv_unit unit_of(const kino_frozen *frozen, const char *block, const char *branch)
 {
-    return (kino_unit){kino_key(frozen, "%s%s.conv", block, branch), kino_key(frozen, "%s%s.bn", block, branch)};
+    return (kino_conv_unit){kino_key(frozen, "%s%s.conv", block, branch), kino_key(frozen, "%s%s.bn", block, branch)};
 }
 
-static kino_tensor *conv(kino_frozen *frozen, kino_tensor *x, kino_unit unit, int size, int stride)
+static kino_tensor *conv(kino_frozen *frozen, kino_tensor *x, kino_conv_unit unit, int size, int stride)
 {
     return kino_relu(kino_frozen_units(frozen, x, {unit}, size, stride, EPS));
 }
@@ -21,8 +21,8 @@ static kino_tensor *halve(kino_tensor *x, int size)
 static kino_tensor *inception(kino_frozen *frozen, kino_tensor *x, const char *name)
 {
     const char *block = kino_key(frozen, "inception%s.", name);
-    const kino_unit direct = unit_of(frozen, block, "branch1"), reduce_2 = unit_of(frozen, block, "branch2.0"),
-                    reduce_3 = unit_of(frozen, block, "branch3.0");
+    const kino_conv_unit direct = unit_of(frozen, block, "branch1"), reduce_2 = unit_of(frozen, block, "branch2.0"),
+                         reduce_3 = unit_of(frozen, block, "branch3.0");
     kino_tensor *heads = kino_relu(kino_frozen_units(frozen, x, {direct, reduce_2, reduce_3}, .size = 1, .eps = EPS));
     const int second = kino_unit_width(frozen, direct), third = second + kino_unit_width(frozen, reduce_2);
 

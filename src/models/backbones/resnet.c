@@ -6,10 +6,10 @@ static const double EPS = 1e-5;
 
 /* The modules' names. A stage's is `stages`, its number and `blocks`; a block's adds its number from 0. */
 typedef struct {
-    kino_unit stem;
+    kino_conv_unit stem;
     const char *stages, *blocks;
     int first_stage;
-    kino_unit units[3], shortcut;
+    kino_conv_unit units[3], shortcut;
 } naming;
 
 static const naming TORCHVISION = {{"conv1", "bn1"},
@@ -41,9 +41,10 @@ static const char *mark_of(const kino_frozen *frozen, const naming *names)
     return kino_key(frozen, "%s%s.weight", block_name(frozen, names, 0, 0), names->units->conv);
 }
 
-static kino_tensor *conv(kino_frozen *frozen, kino_tensor *x, const char *block, kino_unit unit, int size, int stride)
+static kino_tensor *conv(kino_frozen *frozen, kino_tensor *x, const char *block, kino_conv_unit unit, int size,
+                         int stride)
 {
-    unit = (kino_unit){kino_key(frozen, "%s%s", block, unit.conv), kino_key(frozen, "%s%s", block, unit.norm)};
+    unit = (kino_conv_unit){kino_key(frozen, "%s%s", block, unit.conv), kino_key(frozen, "%s%s", block, unit.norm)};
     return kino_frozen_units(frozen, x, {unit}, size, stride, EPS);
 }
 

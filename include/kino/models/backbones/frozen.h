@@ -41,14 +41,14 @@ kino_tensor *kino_frozen_filters(kino_frozen *frozen, const char *key, int in, i
 /* A convolution without a bias, and the batch norm after it, by their modules' names. */
 typedef struct {
     const char *conv, *norm;
-} kino_unit;
+} kino_conv_unit;
 
-int kino_unit_width(kino_frozen *frozen, kino_unit unit);
+int kino_unit_width(kino_frozen *frozen, kino_conv_unit unit);
 
 /* Some units that all read x, side by side, as one convolution with the norms folded into it. */
 enum { KINO_MAX_UNITS = 3 };
 typedef struct {
-    kino_unit units[KINO_MAX_UNITS];
+    kino_conv_unit units[KINO_MAX_UNITS];
     int size, stride;
     double eps;
 } kino_units_args;
