@@ -14,15 +14,17 @@
 
 enum { LARGEST_EIGENPROBLEM = 1 << 14 }; /* its workspace is counted in an int */
 
-static void *library;
-static bool takes_turns; /* a build without threads is safe for ours only with USE_LOCKING, which is not its default */
-static __typeof__(cblas_sgemm) *sgemm;
-static __typeof__(cblas_sgemv) *sgemv;
+struct kino_blas {
+    void *library;
+    bool takes_turns; /* a build without threads is safe for ours only with USE_LOCKING, which is not its default */
+    __typeof__(cblas_sgemm) *sgemm;
+    __typeof__(cblas_sgemv) *sgemv;
+};
 
-bool kino_blas_load(kino_error *err)
+static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+
+static bool load(kino_blas *blas, kino_error *err)
 {
-    if (sgemm)
-        return true;
     /* OpenBLAS reads these as it loads. Left to itself, an old one takes its slowest kernels on any CPU newer than
      * it is (OpenMathLib/OpenBLAS#4267), so they are chosen by instruction set unless the user has chosen. */
     const kino_isa isa = kino_widest_isa();
@@ -30,60 +32,74 @@ bool kino_blas_load(kino_error *err)
         setenv("OPENBLAS_CORETYPE", isa == KINO_AVX512 ? "SkylakeX" : "Haswell", false);
     setenv("OPENBLAS_NUM_THREADS", "1", true);
 
-    library = dlopen("libopenblas.so.0", RTLD_NOW);
+    void *library = blas->library = dlopen("libopenblas.so.0", RTLD_NOW);
     if (!library)
         return kino_fail(err, "cannot load OpenBLAS: %s", dlerror());
-    /* Its OpenMP build ignores that variable, and starts a team of its own wherever ours has one thread. It takes the
-     * size from OpenMP alone (OpenMathLib/OpenBLAS#5806); our own teams all name theirs. */
-    kino_threads(); /* counts the cores while OpenMP still tells */
-    omp_set_num_threads(1);
+    kino_threads(); /* counts the cores while OpenMP still tells; see kino_product */
     int (*parallel)(void) = dlsym(library, "openblas_get_parallel");
-    takes_turns = parallel && parallel() == OPENBLAS_SEQUENTIAL;
+    blas->takes_turns = parallel && parallel() == OPENBLAS_SEQUENTIAL;
     char *(*core_name)(void) = dlsym(library, "openblas_get_corename");
     if (isa >= KINO_AVX2 && core_name && strcasecmp(core_name(), "Prescott") == 0)
         kino_warn("OpenBLAS runs its slowest kernels (Prescott) on a CPU that has AVX2; see OPENBLAS_CORETYPE");
-    sgemv = dlsym(library, "cblas_sgemv");
-    sgemm = sgemv ? dlsym(library, "cblas_sgemm") : NULL;
-    return sgemm || kino_fail(err, "cannot use OpenBLAS: %s", dlerror());
+    blas->sgemv = dlsym(library, "cblas_sgemv");
+    blas->sgemm = blas->sgemv ? dlsym(library, "cblas_sgemm") : NULL;
+    return blas->sgemm || kino_fail(err, "cannot use OpenBLAS: %s", dlerror());
+}
+
+const kino_blas *kino_blas_load(kino_error *err)
+{
+    static kino_blas blas;
+    pthread_mutex_lock(&turn);
+    const bool loaded = blas.sgemm || load(&blas, err);
+    pthread_mutex_unlock(&turn);
+    return loaded ? &blas : NULL;
 }
 
 /* y = m x, for m [rows, depth]. A general product would first copy all of m into panels. */
-static void apply(int rows, int depth, kino_factor m, const float *x, int x_step, float *y, int y_step)
+static void apply(const kino_blas *blas, int rows, int depth, kino_factor m, const float *x, int x_step, float *y,
+                  int y_step)
 {
     for (size_t row = 0; row < (size_t)rows; row++) /* a factor of 0 would keep a NaN */
         y[row * y_step] = 0;
-    sgemv(CblasRowMajor, m.transposed ? CblasTrans : CblasNoTrans, m.transposed ? depth : rows,
-          m.transposed ? rows : depth, 1, m.data, m.stride, x, x_step, 1, y, y_step);
+    blas->sgemv(CblasRowMajor, m.transposed ? CblasTrans : CblasNoTrans, m.transposed ? depth : rows,
+                m.transposed ? rows : depth, 1, m.data, m.stride, x, x_step, 1, y, y_step);
 }
 
-static void multiply(int rows, int columns, int depth, kino_factor a, kino_factor b, float *c, int c_stride)
+static void multiply(const kino_blas *blas, int rows, int columns, int depth, kino_factor a, kino_factor b, float *c,
+                     int c_stride)
 {
     if (rows == 1)
-        apply(columns, depth, (kino_factor){b.data, b.stride, !b.transposed}, a.data, a.transposed ? a.stride : 1, c,
-              1);
+        apply(blas, columns, depth, (kino_factor){b.data, b.stride, !b.transposed}, a.data, a.transposed ? a.stride : 1,
+              c, 1);
     else if (columns == 1)
-        apply(rows, depth, a, b.data, b.transposed ? 1 : b.stride, c, c_stride);
+        apply(blas, rows, depth, a, b.data, b.transposed ? 1 : b.stride, c, c_stride);
     else
-        sgemm(CblasRowMajor, a.transposed ? CblasTrans : CblasNoTrans, b.transposed ? CblasTrans : CblasNoTrans, rows,
-              columns, depth, 1, a.data, a.stride, b.data, b.stride, 0, c, c_stride);
+        blas->sgemm(CblasRowMajor, a.transposed ? CblasTrans : CblasNoTrans, b.transposed ? CblasTrans : CblasNoTrans,
+                    rows, columns, depth, 1, a.data, a.stride, b.data, b.stride, 0, c, c_stride);
 }
 
-void kino_product(int rows, int columns, int depth, kino_factor a, kino_factor b, float *c, int c_stride)
+void kino_product(const kino_blas *blas, int rows, int columns, int depth, kino_factor a, kino_factor b, float *c,
+                  int c_stride)
 {
-    static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
-    if (takes_turns)
+    /* OpenBLAS's OpenMP build ignores its variable, and starts a team of its own wherever ours has one thread. It takes
+     * the size from OpenMP alone (OpenMathLib/OpenBLAS#5806); our own teams all name theirs. */
+    omp_set_num_threads(1);
+    if (blas->takes_turns)
         pthread_mutex_lock(&turn);
-    multiply(rows, columns, depth, a, b, c, c_stride);
-    if (takes_turns)
+    multiply(blas, rows, columns, depth, a, b, c, c_stride);
+    if (blas->takes_turns)
         pthread_mutex_unlock(&turn);
 }
 
 bool kino_symmetric_eigen(int size, double *matrix, double *values, kino_error *err)
 {
+    const kino_blas *blas = kino_blas_load(err);
+    if (!blas)
+        return false;
     /* Fortran's convention: all by address, and the lengths of the two strings last. */
     void (*syevd)(const char *job, const char *triangle, const int *size, double *matrix, const int *stride,
                   double *values, double *work, const int *work_size, int *indices, const int *index_count, int *info,
-                  size_t, size_t) = dlsym(library, "dsyevd_");
+                  size_t, size_t) = dlsym(blas->library, "dsyevd_");
     if (!syevd)
         return kino_fail(err, "this OpenBLAS has no LAPACK: %s", dlerror());
     if (size > LARGEST_EIGENPROBLEM)

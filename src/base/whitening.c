@@ -10,8 +10,11 @@ kino_moments kino_new_moments(int width, kino_arena *arena)
                           kino_alloc(arena, (size_t)width * width, sizeof(double))};
 }
 
-void kino_add_moments(kino_moments *moments, const float *rows, int count)
+bool kino_add_moments(kino_moments *moments, const float *rows, int count, kino_error *err)
 {
+    const kino_blas *blas = kino_blas_load(err);
+    if (!blas)
+        return false;
     KINO_SCOPED_ARENA(scratch);
     const size_t width = moments->width, size = count * width;
     float *shifted = KINO_NEW(&scratch, float, size), *products = kino_alloc(&scratch, width * width, sizeof(float));
@@ -22,11 +25,12 @@ void kino_add_moments(kino_moments *moments, const float *rows, int count)
             shifted[row + c] = rows[row + c] - moments->origin[c];
             moments->sums[c] += shifted[row + c];
         }
-    kino_product(moments->width, moments->width, count, (kino_factor){shifted, moments->width, true},
+    kino_product(blas, moments->width, moments->width, count, (kino_factor){shifted, moments->width, true},
                  (kino_factor){shifted, moments->width, false}, products, moments->width);
     for (size_t i = 0; i < width * width; i++)
         moments->products[i] += products[i];
     moments->count += count;
+    return true;
 }
 
 bool kino_fit_whitening(const kino_moments *moments, int out, float *mean, float *matrix, kino_error *err)

@@ -45,8 +45,8 @@ static int nearest_unrelated(const kino_mining *mining, const int *family_size, 
                      : 0;
 }
 
-static void mine_some(const kino_mining *mining, const int *family_size, const int (*pairs)[2], int count,
-                      int *negatives)
+static void mine_some(const kino_blas *blas, const kino_mining *mining, const int *family_size, const int (*pairs)[2],
+                      int count, int *negatives)
 {
     KINO_SCOPED_ARENA(scratch);
     const size_t width = mining->width, videos = mining->videos;
@@ -54,7 +54,7 @@ static void mine_some(const kino_mining *mining, const int *family_size, const i
     float *cosines = kino_alloc(&scratch, count * videos, sizeof(float));
     for (int i = 0; i < count; i++)
         memcpy(anchors + i * width, mining->vectors + pairs[i][0] * width, width * sizeof(float));
-    kino_product(count, mining->videos, mining->width, (kino_factor){anchors, mining->width, false},
+    kino_product(blas, count, mining->videos, mining->width, (kino_factor){anchors, mining->width, false},
                  (kino_factor){mining->vectors, mining->width, true}, cosines, mining->videos);
     for (int i = 0; i < count; i++, cosines += videos, negatives += mining->most) {
         const int anchor = pairs[i][0], positive = pairs[i][1];
@@ -68,14 +68,18 @@ static void mine_some(const kino_mining *mining, const int *family_size, const i
     }
 }
 
-void kino_mine_negatives(const kino_mining *mining, const int *pairs, int count, int *negatives)
+bool kino_mine_negatives(const kino_mining *mining, const int *pairs, int count, int *negatives, kino_error *err)
 {
+    const kino_blas *blas = kino_blas_load(err);
+    if (!blas)
+        return false;
     KINO_SCOPED_ARENA(scratch);
     int *family_size = KINO_NEW(&scratch, int, mining->videos);
     for (int video = 0; video < mining->videos; video++)
         family_size[mining->families[video]]++;
 #pragma omp parallel for schedule(dynamic) num_threads(kino_threads())
     for (int first = 0; first < count; first += ANCHORS_AT_ONCE)
-        mine_some(mining, family_size, (const int(*)[2])pairs + first, KINO_MIN(ANCHORS_AT_ONCE, count - first),
+        mine_some(blas, mining, family_size, (const int(*)[2])pairs + first, KINO_MIN(ANCHORS_AT_ONCE, count - first),
                   negatives + (size_t)first * mining->most);
+    return true;
 }

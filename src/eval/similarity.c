@@ -69,8 +69,8 @@ static void finish_query(const comparison *c, int query_parts, bool symmetric, f
 }
 
 /* Scores the queries [query, end). A product may hold many queries, or a piece of a long one. */
-static void chamfer_of_some(const kino_embeddings *queries, int query, int end, const kino_embeddings *database,
-                            bool symmetric, float *scores, size_t stride)
+static void chamfer_of_some(const kino_blas *blas, const kino_embeddings *queries, int query, int end,
+                            const kino_embeddings *database, bool symmetric, float *scores, size_t stride)
 {
     KINO_SCOPED_ARENA(scratch);
     const int *offsets = queries->offsets, width = queries->width, regions = queries->regions;
@@ -81,7 +81,7 @@ static void chamfer_of_some(const kino_embeddings *queries, int query, int end, 
     float *cosines = KINO_NEW(&scratch, float, (size_t)at_once *regions *columns);
     for (int first = offsets[query]; first < offsets[end]; first += at_once) {
         const int count = KINO_MIN(at_once, offsets[end] - first);
-        kino_product(count * regions, columns, width,
+        kino_product(blas, count * regions, columns, width,
                      (kino_factor){queries->vectors + (size_t)first * regions * width, width, false},
                      (kino_factor){database->vectors, width, true}, cosines, columns);
         for (int part = first; part < first + count; part++) {
@@ -94,9 +94,12 @@ static void chamfer_of_some(const kino_embeddings *queries, int query, int end, 
     }
 }
 
-void kino_chamfer(const kino_embeddings *queries, const kino_embeddings *database, bool symmetric, float *scores,
-                  size_t stride)
+bool kino_chamfer(const kino_embeddings *queries, const kino_embeddings *database, bool symmetric, float *scores,
+                  size_t stride, kino_error *err)
 {
+    const kino_blas *blas = kino_blas_load(err);
+    if (!blas)
+        return false;
     /* The groups do not depend on the number of threads, so neither does the rounding. */
     KINO_SCOPED_ARENA(scratch);
     kino_ints starts = {0};
@@ -106,7 +109,9 @@ void kino_chamfer(const kino_embeddings *queries, const kino_embeddings *databas
     KINO_PUSH(&scratch, &starts, queries->videos);
 #pragma omp parallel for schedule(dynamic) num_threads(kino_threads())
     for (size_t group = 1; group < starts.count; group++)
-        chamfer_of_some(queries, starts.items[group - 1], starts.items[group], database, symmetric, scores, stride);
+        chamfer_of_some(blas, queries, starts.items[group - 1], starts.items[group], database, symmetric, scores,
+                        stride);
+    return true;
 }
 
 int kino_nearest_videos(const float *scores, int count, int most, int *nearest)

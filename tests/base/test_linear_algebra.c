@@ -19,11 +19,10 @@ static const float *skewed_rows(void)
 
 TEST(whitened_rows_have_unit_covariance_and_lose_the_least_direction)
 {
-    assert_ok(kino_blas_load(&err));
     const float *rows = skewed_rows();
     kino_moments moments = kino_new_moments(WIDTH, arena);
     for (size_t first = 0; first < ROWS; first += 100)
-        kino_add_moments(&moments, rows + first * WIDTH, 100);
+        assert_ok(kino_add_moments(&moments, rows + first * WIDTH, 100, &err));
     float mean[WIDTH], matrix[OUT][WIDTH];
     assert_ok(kino_fit_whitening(&moments, OUT, mean, matrix[0], &err));
 
@@ -54,7 +53,9 @@ static void check_product(int rows, int columns, int depth, kino_factor a, kino_
     float c[STRIDE * STRIDE];
     for (size_t i = 0; i < KINO_COUNT(c); i++)
         c[i] = NAN;
-    kino_product(rows, columns, depth, a, b, c, STRIDE);
+    const kino_blas *blas = kino_blas_load(&err);
+    assert_ok(blas);
+    kino_product(blas, rows, columns, depth, a, b, c, STRIDE);
     for (int i = 0; i < STRIDE * STRIDE; i++) {
         const bool inside = i / STRIDE < rows && i % STRIDE < columns;
         double sum = 0;
@@ -66,7 +67,6 @@ static void check_product(int rows, int columns, int depth, kino_factor a, kino_
 
 TEST(products_with_a_vector_are_the_plain_sums)
 {
-    assert_ok(kino_blas_load(&err));
     for (int kind = 0; kind < 32; kind++)
         check_product(kind & 1 ? 1 : 3, kind & 2 ? 1 : 4, kind & 4 ? 0 : 5,
                       (kino_factor){random_floats("a", 49), 7, kind & 8},

@@ -1,4 +1,3 @@
-#include "kino/base/blas.h"
 #include "kino/eval/negatives.h"
 #include "support/support.h"
 
@@ -16,7 +15,6 @@ static kino_mining circle(uint64_t seed)
         vectors[i][0] = (float)cos(angles[i]);
         vectors[i][1] = (float)sin(angles[i]);
     }
-    assert_ok(kino_blas_load(&err));
     return (kino_mining){VIDEOS, 2, vectors[0], families, .nearest = 2, .most = MOST, .seed = seed};
 }
 
@@ -24,7 +22,7 @@ TEST(an_anchor_without_nearer_distractors_takes_its_nearest_unrelated_videos)
 {
     const kino_mining mining = circle(0);
     int got[3][MOST];
-    kino_mine_negatives(&mining, (const int[]){1, 0, 2, 3, 5, 5}, 3, got[0]);
+    assert_ok(kino_mine_negatives(&mining, (const int[]){1, 0, 2, 3, 5, 5}, 3, got[0], &err));
     assert_memory_equal(got[0], ((int[]){3, 2, -1}), sizeof got[0]);
     assert_memory_equal(got[1], ((int[]){0, 4, -1}), sizeof got[1]);
     assert_true(got[2][0] + got[2][1] == 4 + 6 && got[2][2] == -1);
@@ -36,7 +34,7 @@ TEST(nearer_distractors_are_sampled_evenly)
     for (uint64_t seed = 0; seed < 400; seed++) {
         const kino_mining mining = circle(seed);
         int got[MOST];
-        kino_mine_negatives(&mining, (const int[]){0, 1}, 1, got);
+        assert_ok(kino_mine_negatives(&mining, (const int[]){0, 1}, 1, got, &err));
         for (int i = 0; i < MOST; i++)
             times[got[i]]++;
     }

@@ -1,4 +1,3 @@
-#include "kino/base/blas.h"
 #include "kino/base/random.h"
 #include "kino/eval/similarity.h"
 #include "support/support.h"
@@ -48,14 +47,13 @@ static double plain_chamfer(const kino_embeddings *a, int q, const kino_embeddin
 
 TEST(packed_products_equal_the_plain_chamfer)
 {
-    assert_ok(kino_blas_load(&err));
     kino_random random = kino_random_stream(5, "chamfer", 0);
     for (int regions = 1; regions <= 3; regions += 2) {
         const kino_embeddings queries = random_videos(&random, 4, (int[]){0, 1, 4, 304, 306}, regions);
         const kino_embeddings database = random_videos(&random, 3, (int[]){0, 7, 8, 12}, regions);
         float one_way[4][3], symmetric[4][3];
-        kino_chamfer(&queries, &database, false, one_way[0], 3);
-        kino_chamfer(&queries, &database, true, symmetric[0], 3);
+        assert_ok(kino_chamfer(&queries, &database, false, one_way[0], 3, &err));
+        assert_ok(kino_chamfer(&queries, &database, true, symmetric[0], 3, &err));
         for (int q = 0; q < 4; q++)
             for (int v = 0; v < 3; v++) {
                 const double forward = plain_chamfer(&queries, q, &database, v, false);

@@ -3,8 +3,9 @@
 
 #include "kino/base/error.h"
 
-/* Call once before any product, outside parallel regions. Commands that multiply nothing never load the library. */
-bool kino_blas_load(kino_error *err);
+/* Loaded by the first call, on any thread, so that commands which multiply nothing start without it. Or NULL. */
+typedef struct kino_blas kino_blas;
+const kino_blas *kino_blas_load(kino_error *err);
 
 typedef struct {
     const float *data;
@@ -13,9 +14,10 @@ typedef struct {
 } kino_factor;
 
 /* c [rows, columns] = a [rows, depth] b [depth, columns], row-major. */
-void kino_product(int rows, int columns, int depth, kino_factor a, kino_factor b, float *c, int c_stride);
+void kino_product(const kino_blas *blas, int rows, int columns, int depth, kino_factor a, kino_factor b, float *c,
+                  int c_stride);
 
-/* Summed as doubles. It needs no kino_blas_load. */
+/* Summed as doubles. */
 static inline double kino_precise_dot(const float *a, const float *b, int width)
 {
     double sum = 0;

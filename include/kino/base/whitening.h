@@ -1,4 +1,4 @@
-/* PCA whitening, fitted on rows that pass by in blocks. Needs kino_blas_load. */
+/* PCA whitening, fitted on rows that pass by in blocks. */
 #pragma once
 
 #include "kino/base/arena.h"
@@ -11,7 +11,7 @@ typedef struct {
 } kino_moments;
 
 kino_moments kino_new_moments(int width, kino_arena *arena);
-void kino_add_moments(kino_moments *moments, const float *rows, int count);
+bool kino_add_moments(kino_moments *moments, const float *rows, int count, kino_error *err);
 
 /* Fills mean [width] and matrix [out, width], whose row i is the covariance's i-th eigenvector, from the largest
  * eigenvalue d down, over sqrt(d + 1e-7). So matrix (x - mean) has unit covariance. */

@@ -17,5 +17,5 @@ typedef struct {
 
 /* For each of pairs [count, 2], an anchor and its positive or itself again, fills a row of negatives [count, most] and
  * pads it with -1. They are the distractors that are nearer to the anchor than its positive is, or else its nearest
- * videos of other families. A distractor is a family of one. Needs kino_blas_load. */
-void kino_mine_negatives(const kino_mining *mining, const int *pairs, int count, int *negatives);
+ * videos of other families. A distractor is a family of one. */
+bool kino_mine_negatives(const kino_mining *mining, const int *pairs, int count, int *negatives, kino_error *err);

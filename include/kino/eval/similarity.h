@@ -15,9 +15,9 @@ void kino_unit_vectors(float *vectors, size_t count, int width);
 
 /* With S[i, j] the similarity of the query's part i and the video's part j, Chamfer is mean_i max_j S[i, j], and
  * symmetric Chamfer the mean of that and mean_j max_i S[i, j]. S is the cosine, or with several regions the Chamfer of
- * their cosines. Writes scores[query * stride + video]. Needs kino_blas_load. */
-void kino_chamfer(const kino_embeddings *queries, const kino_embeddings *database, bool symmetric, float *scores,
-                  size_t stride);
+ * their cosines. Writes scores[query * stride + video]. */
+bool kino_chamfer(const kino_embeddings *queries, const kino_embeddings *database, bool symmetric, float *scores,
+                  size_t stride, kino_error *err);
 
 /* Query expansion, in two steps, so that the database need not be in memory.
  * First the indices of the `most` highest scores, highest first and earliest on a tie. Returns how many there are. */

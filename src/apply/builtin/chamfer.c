@@ -1,7 +1,6 @@
 /* Search with no model: a video's embedding is its rows of features, at length 1, and Chamfer compares two. A sentence
  * is a query of one row, so a video's score for it is its best frame's cosine. */
 #include "apply/builtin/tasks.h"
-#include "kino/base/blas.h"
 
 typedef struct {
     enum { REGIONS_MEAN, REGIONS_CHAMFER } regions;
@@ -73,16 +72,16 @@ static kino_embeddings by_regions(const chamfer_task *task, const kino_embedding
 }
 
 static bool compare(void *model, const kino_embeddings *queries, const kino_embeddings *videos, float *scores,
-                    size_t stride, kino_error *err __attribute__((unused)))
+                    size_t stride, kino_error *err)
 {
     const chamfer_task *task = model;
     const kino_embeddings asked = by_regions(task, queries), held = by_regions(task, videos);
-    kino_chamfer(&asked, &held, task->similarity == SIMILARITY_SYMMETRIC, scores, stride);
-    return true;
+    return kino_chamfer(&asked, &held, task->similarity == SIMILARITY_SYMMETRIC, scores, stride, err);
 }
 
 static bool retriever(void *self, kino_weights *weights __attribute__((unused)),
-                      kino_arena *arena __attribute__((unused)), kino_retriever *out, kino_error *err)
+                      kino_arena *arena __attribute__((unused)), kino_retriever *out,
+                      kino_error *err __attribute__((unused)))
 {
     const chamfer_task *task = self;
     *out = (kino_retriever){self,
@@ -91,7 +90,7 @@ static bool retriever(void *self, kino_weights *weights __attribute__((unused)),
                             .fit_rows = fit_rows,
                             .embed = embed,
                             .compare = compare};
-    return kino_blas_load(err);
+    return true;
 }
 
 static bool open_to_predict(void *self __attribute__((unused)), const kino_request *request __attribute__((unused)),

@@ -169,7 +169,10 @@ static bool label_block(FILE *file, const concept_bank *bank, const kino_feature
             for (size_t i = 0; i < width; i++)
                 sums[v * width + i] += clips[v].floats[clip * width + i];
     }
-    kino_product(count, concepts, bank->width, (kino_factor){sums, bank->width, false},
+    const kino_blas *blas = kino_blas_load(err);
+    if (!blas)
+        return false;
+    kino_product(blas, count, concepts, bank->width, (kino_factor){sums, bank->width, false},
                  (kino_factor){bank->units, bank->width, true}, scores, concepts);
     for (int v = 0; v < count; v++)
         label_video(file, bank, videos.items[first + v], &clips[v], scores + (size_t)v * concepts, job);
@@ -206,7 +209,7 @@ static bool produce(FILE *file, void *labelling, kino_error *err)
     concept_bank bank = {0};
     if (!*job->config.concepts || !*job->config.names)
         return kino_fail_usage(err, "label teacher: needs concepts=FILE and names=FILE");
-    if (!read_bank(&job->config, &arena, &bank, err) || !kino_blas_load(err))
+    if (!read_bank(&job->config, &arena, &bank, err))
         return false;
     for (size_t i = 0; i < job->inputs.count; i++)
         if (!label_input(file, &bank, job->inputs.items[i], job, err))

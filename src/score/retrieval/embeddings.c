@@ -1,6 +1,5 @@
 /* Predictions as an HDF5 file with a dataset for each video: [width], [parts, width] or [parts, regions, width].
  * The queries stay in memory, and the database passes by in batches. */
-#include "kino/base/blas.h"
 #include "kino/base/files.h"
 #include "kino/base/progress.h"
 #include "kino/data/h5.h"
@@ -125,11 +124,10 @@ static bool search_database(search *s, const kino_embeddings *queries, bool symm
     for (size_t done = 0; read && done < count;) {
         KINO_SCOPED_ARENA(scratch);
         kino_embeddings batch;
-        read = read_videos(s, s->database_keys.items + done, count - done, VECTORS_IN_A_BATCH, &scratch, &batch, err);
-        if (read) {
-            kino_chamfer(queries, &batch, symmetric, scores + done, count);
+        read = read_videos(s, s->database_keys.items + done, count - done, VECTORS_IN_A_BATCH, &scratch, &batch, err) &&
+               kino_chamfer(queries, &batch, symmetric, scores + done, count, err);
+        if (read)
             kino_progress_show(&progress, (long)(done += batch.videos), "");
-        }
     }
     kino_progress_clear();
     return read;
@@ -190,7 +188,7 @@ bool kino_score_embeddings(const char *path, const kino_search_settings *setting
     KINO_SCOPED_ARENA(scratch);
     search s = {kino_h5_open(path, &scratch, err), truth, scorer, .arena = &scratch};
     kino_embeddings queries;
-    if (!s.file || !list_datasets(&s, "", err) || !check_distinct(&s, err) || !kino_blas_load(err) ||
+    if (!s.file || !list_datasets(&s, "", err) || !check_distinct(&s, err) ||
         !read_videos(&s, s.query_keys.items, s.queries.count, SIZE_MAX, &scratch, &queries, err))
         return false;
     if (!queries.videos)

@@ -2,8 +2,6 @@
  * scorer's second half. Without it, it is a unit vector whose products are the mean of the scales' cosines. */
 #include "multi_embed.h"
 
-#include "kino/base/blas.h"
-
 #include <string.h>
 
 enum { VIDEOS_AT_ONCE = 256 };
@@ -30,11 +28,9 @@ static bool embed_for_cosines(void *model, const kino_features *features, int vi
 }
 
 static bool compare_by_cosines(void *model __attribute__((unused)), const kino_embeddings *queries,
-                               const kino_embeddings *videos, float *scores, size_t stride,
-                               kino_error *err __attribute__((unused)))
+                               const kino_embeddings *videos, float *scores, size_t stride, kino_error *err)
 {
-    kino_chamfer(queries, videos, false, scores, stride);
-    return true;
+    return kino_chamfer(queries, videos, false, scores, stride, err);
 }
 
 static bool embed_for_scorer(void *model, const kino_features *features, int video, kino_arena *arena,
@@ -97,7 +93,7 @@ bool kino_multi_retriever(void *self, kino_weights *weights, kino_arena *arena, 
     const bool scorer = multi_has_scorer(task);
     retriever *r = KINO_NEW(arena, retriever, 1);
     *r = (retriever){task, .embedder = kino_multi_embedder(task, weights, arena, err)};
-    if (!r->embedder || !(scorer ? compile_scorer(r, weights, arena, err) : kino_blas_load(err)))
+    if (!r->embedder || (scorer && !compile_scorer(r, weights, arena, err)))
         return false;
     *out = (kino_retriever){
         .model = r,

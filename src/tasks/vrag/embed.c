@@ -2,7 +2,6 @@
  * packed into one run of the model, and a longer one passes in pieces, twice, with the same result. */
 #include "vrag.h"
 
-#include "kino/base/blas.h"
 #include "kino/layers/layers.h"
 
 #include <math.h>
@@ -278,14 +277,14 @@ static bool embed(void *model, const kino_features *features, int video, kino_ar
 }
 
 static bool compare(void *model, const kino_embeddings *queries, const kino_embeddings *videos, float *scores,
-                    size_t stride, kino_error *err __attribute__((unused)))
+                    size_t stride, kino_error *err)
 {
     const embedder *e = model;
-    kino_chamfer(queries, videos, e->task->inference.similarity == VRAG_SYMMETRIC, scores, stride);
-    return true;
+    return kino_chamfer(queries, videos, e->task->inference.similarity == VRAG_SYMMETRIC, scores, stride, err);
 }
 
-bool kino_vrag_retriever(void *self, kino_weights *weights, kino_arena *arena, kino_retriever *out, kino_error *err)
+bool kino_vrag_retriever(void *self, kino_weights *weights, kino_arena *arena, kino_retriever *out,
+                         kino_error *err __attribute__((unused)))
 {
     const vrag_task *task = self;
     const vrag_inference *cfg = &task->inference;
@@ -301,5 +300,5 @@ bool kino_vrag_retriever(void *self, kino_weights *weights, kino_arena *arena, k
         .embed = embed,
         .compare = compare,
     };
-    return kino_blas_load(err);
+    return true;
 }

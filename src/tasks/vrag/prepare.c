@@ -2,7 +2,6 @@
  * are zeros until then, so a resumed run finds them. */
 #include "vrag.h"
 
-#include "kino/base/blas.h"
 #include "kino/base/progress.h"
 #include "kino/base/whitening.h"
 #include "kino/eval/negatives.h"
@@ -61,7 +60,7 @@ static const float *describe_videos(const vrag_task *task, kino_arena *arena, ki
     return vectors;
 }
 
-static void mine(const vrag_task *task, int pool, const float *vectors, kino_weights *weights)
+static bool mine(const vrag_task *task, int pool, const float *vectors, kino_weights *weights, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
     const kino_mining mining = {(int)task->set.copies.videos.list.count,
@@ -75,11 +74,13 @@ static void mine(const vrag_task *task, int pool, const float *vectors, kino_wei
     int *pairs = KINO_NEW(&scratch, int, 2 * entries), *negatives = KINO_NEW(&scratch, int, size);
     for (size_t i = 0; i < entries; i++)
         memcpy(pairs + 2 * i, task->pools[pool].items[i].videos, 2 * sizeof *pairs);
-    kino_mine_negatives(&mining, pairs, (int)entries, negatives);
+    if (!kino_mine_negatives(&mining, pairs, (int)entries, negatives, err))
+        return false;
     float *table = KINO_NEW(&scratch, float, size);
     for (size_t i = 0; i < size; i++)
         table[i] = (float)(negatives[i] + 1);
     kino_weights_set(weights, tables[pool], table);
+    return true;
 }
 
 static bool find_negatives(vrag_task *task, kino_weights *weights, kino_error *err)
@@ -91,9 +92,8 @@ static bool find_negatives(vrag_task *task, kino_weights *weights, kino_error *e
             continue;
         if (*kino_weights_get(weights, tables[pool], &scratch) == 0) {
             vectors = vectors ? vectors : describe_videos(task, &scratch, err);
-            if (!vectors)
+            if (!vectors || !mine(task, pool, vectors, weights, err))
                 return false;
-            mine(task, pool, vectors, weights);
         }
         const float *row = kino_weights_get(weights, tables[pool], &scratch);
         const int width = table_width(task, pool);
@@ -126,7 +126,8 @@ static bool sample_moments(const vrag_task *task, kino_weights *weights, kino_mo
                 !kino_features_read(task->set.features, video, frame, 1, to, err))
                 return false;
         }
-        kino_add_moments(moments, kino_call_function(&normalize), count * task->regions);
+        if (!kino_add_moments(moments, kino_call_function(&normalize), count * task->regions, err))
+            return false;
     }
     kino_progress_clear();
     return true;
@@ -159,7 +160,6 @@ static bool fit_whitening(const vrag_task *task, kino_weights *weights, kino_err
 
 bool kino_vrag_prepare(vrag_task *task, kino_weights *weights, kino_error *err)
 {
-    return kino_blas_load(err) &&
-           (!kino_vrag_lacks_whitening(task, weights, task->channels) || fit_whitening(task, weights, err)) &&
+    return (!kino_vrag_lacks_whitening(task, weights, task->channels) || fit_whitening(task, weights, err)) &&
            (!task->mines || find_negatives(task, weights, err));
 }
