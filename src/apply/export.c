@@ -2,6 +2,7 @@
 
 #include "kino/apply/predict.h"
 #include "kino/base/files.h"
+#include "kino/base/text.h"
 #include "kino/layers/layers.h"
 #include "train/folder.h"
 
@@ -9,8 +10,8 @@
 
 bool kino_is_exported_option(const char *key)
 {
-    return strcmp(key, "protocol") == 0 || strncmp(key, "model.", strlen("model.")) == 0 ||
-           strcmp(key, "data.shifted_anchor") == 0 || strcmp(key, "data.gtad_loader") == 0;
+    return strcmp(key, "protocol") == 0 || kino_starts_with(key, "model.") || strcmp(key, "data.shifted_anchor") == 0 ||
+           strcmp(key, "data.gtad_loader") == 0;
 }
 
 /* "" if the task has no such option. */

@@ -3,6 +3,7 @@
 #include "kino/apply/export.h"
 #include "kino/apply/predict.h"
 #include "kino/base/files.h"
+#include "kino/base/text.h"
 #include "kino/data/tensor_file.h"
 #include "kino/layers/layers.h"
 #include "train/entries.h"
@@ -12,8 +13,6 @@
 #include <string.h>
 
 enum { NAMES_SHOWN = 3 };
-
-static bool starts_with(const char *text, const char *start) { return strncmp(text, start, strlen(start)) == 0; }
 
 static bool add_part(kino_incoming *in, const char *part, kino_error *err)
 {
@@ -119,8 +118,8 @@ static bool build_model(const kino_run_folder *run, const kino_incoming *in, kin
 
 static bool is_idle_in_teacher(const kino_exchange *exchange, const char *name)
 {
-    for (const char *const *idle = exchange->idle; idle && *idle && starts_with(name, KINO_TEACHER); idle++)
-        if (starts_with(name + strlen(KINO_TEACHER), *idle))
+    for (const char *const *idle = exchange->idle; idle && *idle && kino_starts_with(name, KINO_TEACHER); idle++)
+        if (kino_starts_with(name + strlen(KINO_TEACHER), *idle))
             return true;
     return false;
 }

@@ -2,11 +2,10 @@
 #include "data/elements.h"
 #include "kino/base/files.h"
 #include "kino/base/progress.h"
+#include "kino/base/text.h"
 #include "kino/extract/videos.h"
 #include "kino/train/interrupt.h"
 #include "train/folder.h"
-
-#include <string.h>
 
 /* No clock ends a shard, so the same videos always give the same files. */
 enum { SHARD_EFFORT = 60, SHARD_BYTES = 64 << 20 };
@@ -39,7 +38,7 @@ static bool check_is_ours(const kino_index *index, kino_error *err)
     if (kino_exists(index->folder) && !kino_list_folder(index->folder, index->arena, &files, err))
         return false;
     for (size_t i = 0; i < files.count; i++)
-        if (strncmp(files.items[i], KINO_INDEX_FILE, strlen(KINO_INDEX_FILE)) != 0)
+        if (!kino_starts_with(files.items[i], KINO_INDEX_FILE))
             return kino_fail(err, "%s: is no index, and holds other files; choose another folder with -o",
                              index->folder);
     return true;

@@ -1,5 +1,6 @@
 #include "kino/apply/inputs.h"
 #include "kino/base/files.h"
+#include "kino/base/text.h"
 
 #include <string.h>
 
@@ -33,7 +34,7 @@ static bool query_recipe(const kino_trained *run, kino_arena *arena, kino_recipe
                          run->recipes->model);
     if (!video_recipe(run, recipe, err))
         return false;
-    if (strncmp(kino_format(arena, "%s ", recipe->text), "clip ", strlen("clip ")) != 0)
+    if (!kino_starts_with(kino_format(arena, "%s ", recipe->text), "clip "))
         return kino_fail(err, "%s: reads no text, since its recipe is not clip", run->recipes->model);
     const char *id = strstr(recipe->text, " weights_id=");
     recipe->text = kino_format(arena, "clip-text%s%.*s", run->untrained ? " tokens=77" : "",

@@ -1,6 +1,23 @@
 #include "kino/base/text.h"
 
+#include <string.h>
 #include <unicode/utf8.h>
+
+bool kino_starts_with(const char *text, const char *start) { return strncmp(text, start, strlen(start)) == 0; }
+
+const char *kino_after(const char *text, const char *start)
+{
+    return text && kino_starts_with(text, start) ? text + strlen(start) : NULL;
+}
+
+const char *kino_join(kino_strings texts, const char *separator, kino_arena *arena)
+{
+    kino_text joined;
+    FILE *out = kino_text_open(&joined);
+    for (size_t i = 0; i < texts.count; i++)
+        fprintf(out, "%s%s", i ? separator : "", texts.items[i]);
+    return kino_text_close(&joined, arena);
+}
 
 /* Each is given a negative letter for bytes that are no UTF-8. */
 typedef bool letter_test(UChar32 letter);

@@ -67,8 +67,7 @@ static void print_json(const kino_extraction *job, const kino_extraction_tally *
     cJSON_AddNumberToObject(report, "already_there", (double)tally->known);
     cJSON *failed = cJSON_AddArrayToObject(report, "failed");
     for (size_t i = 0; i < tally->failures.count; i++) {
-        cJSON *one = cJSON_CreateObject();
-        cJSON_AddItemToArray(failed, one);
+        cJSON *one = kino_json_append(failed);
         cJSON_AddStringToObject(one, "id", tally->failures.items[i].id);
         cJSON_AddStringToObject(one, "path", tally->failures.items[i].path);
         cJSON_AddStringToObject(one, "error", tally->failures.items[i].message);

@@ -77,9 +77,7 @@ static cJSON *start_report(const kino_trained *run, kino_strings failed, kino_ar
 {
     cJSON *report = kino_json_new(arena);
     kino_label_answers(run, report);
-    cJSON *list = cJSON_AddArrayToObject(report, "failed");
-    for (size_t i = 0; i < failed.count; i++)
-        cJSON_AddItemToArray(list, cJSON_CreateString(failed.items[i]));
+    kino_json_add_strings(report, "failed", failed);
     return report;
 }
 
@@ -131,12 +129,11 @@ static cJSON *best_matches(const kino_search_result *found, size_t query)
     cJSON_AddStringToObject(answer, "query", table->queries.items[query]);
     cJSON *matches = cJSON_AddArrayToObject(answer, "matches");
     for (const kino_search_hit *hit = hits->items; hit < hits->items + hits->count; hit++) {
-        cJSON *match = cJSON_CreateObject();
+        cJSON *match = kino_json_append(matches);
         cJSON_AddNumberToObject(match, "score", table->scores[query * table->videos.count + hit->video]);
         add_stretch(match, "start", "end", hit->in_video);
         add_stretch(match, "query_start", "query_end", hit->in_query);
         cJSON_AddStringToObject(match, "video", table->videos.items[hit->video]);
-        cJSON_AddItemToArray(matches, match);
     }
     return answer;
 }

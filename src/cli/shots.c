@@ -76,8 +76,7 @@ static void describe_shots(const kino_scanned *found, cJSON *report)
             cJSON_AddItemToArray(cuts, cJSON_CreateNumber(start.frame));
             cJSON_AddItemToArray(times, cJSON_CreateNumber(start.time));
         }
-        cJSON *shot = cJSON_CreateObject();
-        cJSON_AddItemToArray(shots, shot);
+        cJSON *shot = kino_json_append(shots);
         cJSON_AddNumberToObject(shot, "start", start.time);
         cJSON_AddNumberToObject(shot, "end", end.time);
         cJSON_AddNumberToObject(shot, "first_frame", start.frame);
@@ -102,7 +101,7 @@ static bool find_shots(const request *ask, const char *path, const char *label, 
     cJSON_AddStringToObject(report, "detector", kino_option_show(kino_shot_options, &ask->settings, &scratch).items[0]);
     describe_shots(&found, report);
     if (ask->scores)
-        cJSON_AddItemToObject(report, "scores", cJSON_CreateDoubleArray(scores.items, (int)scores.count));
+        kino_json_add_numbers(report, "scores", scores.items, scores.count);
     return true;
 }
 

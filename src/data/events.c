@@ -2,6 +2,7 @@
 #include "kino/data/events.h"
 
 #include "kino/base/files.h"
+#include "kino/base/text.h"
 
 #include <endian.h>
 #include <stdint.h>
@@ -105,7 +106,7 @@ bool kino_write_events(const char *folder, const kino_readings *readings, kino_e
         !kino_list_folder(folder, &arena, &names, err))
         return false;
     for (size_t i = 0; i < names.count; i++)
-        if (strncmp(names.items[i], OWN_PREFIX, strlen(OWN_PREFIX)) == 0 && strcmp(names.items[i], name) != 0)
+        if (kino_starts_with(names.items[i], OWN_PREFIX) && strcmp(names.items[i], name) != 0)
             unlink(kino_join_path(&arena, folder, names.items[i]));
     return true;
 }

@@ -54,6 +54,17 @@ const cJSON *kino_json_find(const cJSON *item, const char *key)
     return cJSON_IsNull(member) ? NULL : member;
 }
 
+const char *kino_json_text_at(const cJSON *item, const char *key)
+{
+    const char *text = cJSON_GetStringValue(kino_json_find(item, key));
+    return text ? text : "";
+}
+
+double kino_json_number_at(const cJSON *item, const char *key)
+{
+    return cJSON_GetNumberValue(kino_json_find(item, key));
+}
+
 /* Moves `*item` to its member, if there is a key. */
 static bool descend(const kino_json *json, const cJSON **item, const char *key, kino_error *err)
 {

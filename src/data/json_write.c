@@ -60,6 +60,18 @@ bool kino_json_write(const char *path, const cJSON *item, kino_error *err)
     return kino_write_text(path, kino_format(&arena, "%s\n", kino_json_text(item, true, &arena)), err);
 }
 
+cJSON *kino_json_append(cJSON *list)
+{
+    cJSON *item = cJSON_CreateObject();
+    cJSON_AddItemToArray(list, item);
+    return item;
+}
+
+void kino_json_add_numbers(cJSON *object, const char *key, const double *numbers, size_t count)
+{
+    cJSON_AddItemToObject(object, key, count ? cJSON_CreateDoubleArray(numbers, (int)count) : cJSON_CreateArray());
+}
+
 void kino_json_add_strings(cJSON *object, const char *key, kino_strings texts)
 {
     cJSON *list = cJSON_AddArrayToObject(object, key);

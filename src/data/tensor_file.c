@@ -1,6 +1,7 @@
 #include "kino/data/tensor_file.h"
 
 #include "data/torch/torch.h"
+#include "kino/base/text.h"
 
 #include <string.h>
 
@@ -46,7 +47,7 @@ bool kino_tensor_file_read(const char *path, kino_arena *arena, kino_safetensors
 static bool drop_prefix(kino_safetensors *file, const char *prefix)
 {
     for (size_t i = 0; i < file->arrays.count; i++)
-        if (strncmp(file->arrays.items[i].name, prefix, strlen(prefix)) != 0)
+        if (!kino_starts_with(file->arrays.items[i].name, prefix))
             return false;
     for (size_t i = 0; i < file->arrays.count; i++)
         file->arrays.items[i].name += strlen(prefix);

@@ -1,6 +1,7 @@
 #include "kino/data/video_names.h"
 
 #include "kino/base/files.h"
+#include "kino/base/text.h"
 #include "kino/data/json.h"
 #include "kino/data/table.h"
 
@@ -12,7 +13,7 @@ static const char prefix[] = "v_";
 
 const char *kino_without_video_prefix(const char *name)
 {
-    return strncmp(name, prefix, strlen(prefix)) == 0 ? name + strlen(prefix) : name;
+    return kino_starts_with(name, prefix) ? name + strlen(prefix) : name;
 }
 
 int kino_find_video(const kino_names *names, const char *name)

@@ -40,3 +40,9 @@ int *kino_rank(const double *scores, size_t stride, int count, kino_ties ties, k
         order[i] = abs(entries[i].arrival);
     return order;
 }
+
+int kino_ascending(const void *a, const void *b)
+{
+    const double x = *(const double *)a, y = *(const double *)b;
+    return (x > y) - (x < y);
+}

@@ -3,6 +3,7 @@
 #include "kino/base/text.h"
 #include "kino/data/table.h"
 #include "kino/experiments/table.h"
+#include "train/folder.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -152,7 +153,7 @@ static void put_tex_text(FILE *file, const char *text)
 {
     for (const char *at = text; *at;) {
         size_t sign = 0;
-        while (sign < KINO_COUNT(tex_signs) && strncmp(at, tex_signs[sign].text, strlen(tex_signs[sign].text)) != 0)
+        while (sign < KINO_COUNT(tex_signs) && !kino_starts_with(at, tex_signs[sign].text))
             sign++;
         if (sign < KINO_COUNT(tex_signs))
             fputs(tex_signs[sign].tex, file);
@@ -229,7 +230,7 @@ bool kino_check_table_folder(const char *folder, kino_error *err)
     const char *found = kino_exists(kino_join_path(&scratch, folder, KINO_SWEEP_FILE)) ? KINO_SWEEP_FILE : NULL;
     for (size_t i = 0; i < KINO_COUNT(formats); i++)
         found = kino_exists(kino_join_path(&scratch, folder, formats[i].name)) ? formats[i].name : found;
-    found = kino_exists(kino_join_path(&scratch, folder, "report.html")) ? "report.html" : found;
+    found = kino_exists(kino_join_path(&scratch, folder, KINO_REPORT_FILE)) ? KINO_REPORT_FILE : found;
     kino_sweep_table table;
     return !found || kino_read_sweep(folder, &scratch, &table, err) ||
            kino_fail_at(err, "%s: a sweep would replace its %s; choose another folder with -o", folder, found);

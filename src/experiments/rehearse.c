@@ -71,8 +71,7 @@ static void list_job(const kino_sweep *sweep, const kino_job *job, const kino_su
                 job->failure ? ": " : "", job->failure ? job->failure : "");
         return;
     }
-    cJSON *item = cJSON_CreateObject();
-    cJSON_AddItemToArray(list, item);
+    cJSON *item = kino_json_append(list);
     cJSON_AddStringToObject(item, "label", job->label);
     cJSON_AddStringToObject(item, "action", action);
     cJSON_AddStringToObject(item, "folder", folder);

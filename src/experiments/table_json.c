@@ -6,32 +6,20 @@
 
 enum { FORMAT = 1 };
 
-static cJSON *add_item(cJSON *list)
-{
-    cJSON *item = cJSON_CreateObject();
-    cJSON_AddItemToArray(list, item);
-    return item;
-}
-
-static void add_numbers(cJSON *object, const char *key, const double *numbers, size_t count)
-{
-    cJSON_AddItemToObject(object, key, count ? cJSON_CreateDoubleArray(numbers, (int)count) : cJSON_CreateArray());
-}
-
 static void put_cell(const kino_sweep_cell *cell, cJSON *object)
 {
-    add_numbers(object, "values", cell->values.items, cell->values.count);
-    add_numbers(object, "seeds", cell->seeds.items, cell->seeds.count);
+    kino_json_add_numbers(object, "values", cell->values.items, cell->values.count);
+    kino_json_add_numbers(object, "seeds", cell->seeds.items, cell->seeds.count);
     cJSON_AddNumberToObject(object, "failed", cell->failed);
     cJSON_AddNumberToObject(object, "pending", cell->pending);
     cJSON_AddNumberToObject(object, "published", cell->published);
     cJSON_AddNumberToObject(object, "scored", cell->scored);
     cJSON_AddNumberToObject(object, "total", cell->total);
     cJSON_AddNumberToObject(object, "mean", cell->mean.value);
-    add_numbers(object, "mean_interval", (double[]){cell->mean.low, cell->mean.high}, 2);
+    kino_json_add_numbers(object, "mean_interval", (double[]){cell->mean.low, cell->mean.high}, 2);
     cJSON_AddNumberToObject(object, "deviation", cell->deviation);
     cJSON_AddNumberToObject(object, "difference", cell->difference.value);
-    add_numbers(object, "difference_interval", (double[]){cell->difference.low, cell->difference.high}, 2);
+    kino_json_add_numbers(object, "difference_interval", (double[]){cell->difference.low, cell->difference.high}, 2);
     cJSON_AddBoolToObject(object, "paired", cell->paired);
 }
 
@@ -43,9 +31,9 @@ static void put_row(const kino_sweep_row *row, size_t columns, cJSON *object)
     cJSON_AddNumberToObject(object, "baseline", row->baseline);
     cJSON *cells = cJSON_AddArrayToObject(object, "cells"), *runs = cJSON_AddArrayToObject(object, "runs");
     for (size_t c = 0; c < columns; c++)
-        put_cell(&row->cells[c], add_item(cells));
+        put_cell(&row->cells[c], kino_json_append(cells));
     for (size_t i = 0; i < row->runs.count; i++) {
-        cJSON *run = add_item(runs);
+        cJSON *run = kino_json_append(runs);
         cJSON_AddStringToObject(run, "benchmark", row->runs.items[i].benchmark);
         cJSON_AddStringToObject(run, "label", row->runs.items[i].label);
         cJSON_AddStringToObject(run, "folder", row->runs.items[i].folder);
@@ -59,19 +47,17 @@ void kino_table_to_json(const kino_sweep_table *table, cJSON *object)
     cJSON_AddNumberToObject(object, "sweep_format", FORMAT);
     cJSON_AddStringToObject(object, "title", table->title);
     cJSON_AddStringToObject(object, "x_name", table->x_name);
-    cJSON *columns = cJSON_AddArrayToObject(object, "columns"), *rows = cJSON_AddArrayToObject(object, "rows"),
-          *notes = cJSON_AddArrayToObject(object, "notes");
+    cJSON *columns = cJSON_AddArrayToObject(object, "columns"), *rows = cJSON_AddArrayToObject(object, "rows");
     for (size_t c = 0; c < table->columns.count; c++) {
-        cJSON *column = add_item(columns);
+        cJSON *column = kino_json_append(columns);
         cJSON_AddStringToObject(column, "benchmark", table->columns.items[c].benchmark);
         cJSON_AddStringToObject(column, "name", table->columns.items[c].name);
         cJSON_AddStringToObject(column, "metric", table->columns.items[c].metric);
         cJSON_AddNumberToObject(column, "decimals", table->columns.items[c].decimals);
     }
     for (size_t i = 0; i < table->rows.count; i++)
-        put_row(&table->rows.items[i], table->columns.count, add_item(rows));
-    for (size_t i = 0; i < table->notes.count; i++)
-        cJSON_AddItemToArray(notes, cJSON_CreateString(table->notes.items[i]));
+        put_row(&table->rows.items[i], table->columns.count, kino_json_append(rows));
+    kino_json_add_strings(object, "notes", table->notes);
 }
 
 static bool get_optional(const kino_json *json, const cJSON *item, const char *key, double *value, kino_error *err)

@@ -1,15 +1,10 @@
 /* From the jobs' results to the table's cells. */
 #include "experiments/worker.h"
 #include "kino/base/files.h"
+#include "kino/base/text.h"
 
 #include <math.h>
 #include <string.h>
-
-static double number_in(const cJSON *object, const char *key)
-{
-    const cJSON *item = kino_json_find(object, key);
-    return item && cJSON_IsNumber(item) ? item->valuedouble : NAN;
-}
 
 /* The part of a result that "last_epoch/AUC" or "fold0/F" means; `*metric` then loses its prefix. */
 static const cJSON *part_of(const cJSON *result, const char **metric)
@@ -30,9 +25,9 @@ static double figure_of(const cJSON *result, const char *reference, const char *
 {
     const cJSON *part = part_of(result, &metric);
     if (reference[0])
-        return number_in(kino_json_find(kino_json_find(part, "baselines"), reference), metric);
-    return strcmp(metric, "seconds") == 0 ? number_in(part, metric)
-                                          : number_in(kino_json_find(part, "metrics"), metric);
+        return kino_json_number_at(kino_json_find(kino_json_find(part, "baselines"), reference), metric);
+    return strcmp(metric, "seconds") == 0 ? kino_json_number_at(part, metric)
+                                          : kino_json_number_at(kino_json_find(part, "metrics"), metric);
 }
 
 static void add_sample(const kino_sweep *sweep, const kino_sample *sample, kino_sweep_column *column,
@@ -47,10 +42,10 @@ static void add_sample(const kino_sweep *sweep, const kino_sample *sample, kino_
         failed |= job->failure != NULL;
         pending |= !job->result;
         sum += figure_of(job->result, sample->reference, column->metric);
-        scored += number_in(coverage, "scored");
-        total += number_in(coverage, "total");
-        if (column->decimals < 0 && !isnan(number_in(job->result, "decimals")))
-            column->decimals = (int)number_in(job->result, "decimals");
+        scored += kino_json_number_at(coverage, "scored");
+        total += kino_json_number_at(coverage, "total");
+        if (column->decimals < 0 && !isnan(kino_json_number_at(job->result, "decimals")))
+            column->decimals = (int)kino_json_number_at(job->result, "decimals");
     }
     cell->failed += failed;
     cell->pending += pending && !failed;
@@ -98,10 +93,10 @@ static void add_notes(const kino_sweep *sweep, kino_sweep_table *table)
     }
     for (size_t i = 0; i < rows_of_note.count; i++) {
         const kino_strings rows = rows_of_note.items[i].list;
-        const char *names = "";
-        for (size_t r = 0; rows.count < scored.list.count && r < rows.count; r++)
-            names = kino_format(sweep->arena, "%s%s%s", names, rows.items[r], r + 1 < rows.count ? "; " : ": ");
-        KINO_PUSH(sweep->arena, &table->notes, kino_format(sweep->arena, "%s%s", names, notes.list.items[i]));
+        const char *note = notes.list.items[i];
+        if (rows.count < scored.list.count)
+            note = kino_format(sweep->arena, "%s: %s", kino_join(rows, "; ", sweep->arena), note);
+        KINO_PUSH(sweep->arena, &table->notes, note);
     }
 }
 

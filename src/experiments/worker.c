@@ -2,6 +2,7 @@
 
 #include "kino/base/files.h"
 #include "kino/base/progress.h"
+#include "kino/base/text.h"
 #include "kino/train/interrupt.h"
 #include "kino/train/run.h"
 
@@ -29,11 +30,8 @@ static kino_strings overrides_of(const kino_setup *trained, const kino_setup *sc
         if (!bound->option->may_change && !bound->option->published &&
             strcmp(kino_show_option(bound, arena), kino_show_option(&trained->options.items[i], arena)) == 0)
             continue;
-        const kino_strings values = kino_option_show(bound->option, bound->config, arena);
-        const char *word = kino_format(arena, "%s=", bound->key);
-        for (size_t v = 0; v < values.count; v++)
-            word = kino_format(arena, "%s%s%s", word, v ? "," : "", values.items[v]);
-        KINO_PUSH(arena, &overrides, word);
+        const char *values = kino_join(kino_option_show(bound->option, bound->config, arena), ",", arena);
+        KINO_PUSH(arena, &overrides, kino_format(arena, "%s=%s", bound->key, values));
     }
     return overrides;
 }

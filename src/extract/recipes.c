@@ -1,5 +1,7 @@
 #include "kino/extract/recipes.h"
 
+#include "kino/base/text.h"
+
 #include <string.h>
 
 #define CLIP_WEIGHTS "openai/clip-vit-base-patch32"
@@ -81,7 +83,7 @@ static const kino_option *shot_options(const kino_recipe_config *config)
 static const kino_option *option_for(const kino_option *options, const char *setting)
 {
     for (; options && options->name; options++)
-        if (strncmp(setting, options->name, strlen(options->name)) == 0 && setting[strlen(options->name)] == '=')
+        if (kino_starts_with(setting, options->name) && setting[strlen(options->name)] == '=')
             return options;
     return NULL;
 }

@@ -1,4 +1,5 @@
 #include "kino/base/files.h"
+#include "kino/eval/ranking.h"
 #include "kino/report/answer.h"
 #include "report/runs.h"
 
@@ -32,31 +33,29 @@ static int shown_of(const cJSON *list)
     return KINO_MIN(cJSON_GetArraySize(list), is_summary(list) ? SUMMARY_SHOWN : BEST_SHOWN);
 }
 
-static double middle_of(const cJSON *span) { return (kino_number_at(span, "start") + kino_number_at(span, "end")) / 2; }
-static double strip_time(double duration, int i) { return duration * (i + 0.5) / STRIP_PICTURES; }
-
-static int ascending(const void *a, const void *b)
+static double middle_of(const cJSON *span)
 {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+    return (kino_json_number_at(span, "start") + kino_json_number_at(span, "end")) / 2;
 }
+static double strip_time(double duration, int i) { return duration * (i + 0.5) / STRIP_PICTURES; }
 
 kino_numbers kino_pictured_times(const cJSON *answer, kino_arena *arena)
 {
     kino_numbers times = {0};
     for (int i = 0; i < STRIP_PICTURES; i++)
-        KINO_PUSH(arena, &times, strip_time(kino_number_at(answer, "duration"), i));
+        KINO_PUSH(arena, &times, strip_time(kino_json_number_at(answer, "duration"), i));
     for (const cJSON *list = answer->child; list; list = list->next) {
         const cJSON *span = list->child;
         for (int left = shown_of(list); left; left--, span = span->next)
             KINO_PUSH(arena, &times, middle_of(span));
     }
-    qsort(times.items, times.count, sizeof *times.items, ascending);
+    qsort(times.items, times.count, sizeof *times.items, kino_ascending);
     return times;
 }
 
 static const char *picture_at(const answer_page *of, double time)
 {
-    const double *found = bsearch(&time, of->times.items, of->thumbnails.count, sizeof time, ascending);
+    const double *found = bsearch(&time, of->times.items, of->thumbnails.count, sizeof time, kino_ascending);
     return found ? of->thumbnails.items[found - of->times.items] : NULL;
 }
 
@@ -71,8 +70,7 @@ static const char *clock_time(double seconds, kino_arena *arena)
 
 static cJSON *add_track(cJSON *tracks, const char *name)
 {
-    cJSON *track = cJSON_CreateObject();
-    cJSON_AddItemToArray(tracks, track);
+    cJSON *track = kino_json_append(tracks);
     cJSON_AddStringToObject(track, "name", name);
     return track;
 }
@@ -95,8 +93,8 @@ static void add_curve(const answer_page *of, cJSON *tracks, double length)
     for (int i = 0; i < CURVE_POINTS; i++)
         curve[i] = NAN;
     for (; highlight; highlight = highlight->next)
-        raise_curve(curve, kino_number_at(highlight, "start"), kino_number_at(highlight, "end"),
-                    kino_number_at(highlight, "score"), of->duration);
+        raise_curve(curve, kino_json_number_at(highlight, "start"), kino_json_number_at(highlight, "end"),
+                    kino_json_number_at(highlight, "score"), of->duration);
     const double step = of->duration / cJSON_GetArraySize(kino_json_find(of->answer, "scores"));
     for (int i = 1; score; score = score->next, i++) {
         const double start = time ? time->valuedouble : (i - 1) * step;
@@ -109,7 +107,7 @@ static void add_curve(const answer_page *of, cJSON *tracks, double length)
     }
     cJSON *track = add_track(tracks, "score");
     cJSON_AddNumberToObject(track, "step", length / CURVE_POINTS);
-    cJSON_AddItemToObject(track, "curve", cJSON_CreateDoubleArray(curve, CURVE_POINTS));
+    kino_json_add_numbers(track, "curve", curve, CURVE_POINTS);
 }
 
 static void put_timeline(const answer_page *of)
@@ -128,7 +126,7 @@ static void put_timeline(const answer_page *of)
         cJSON *segments = cJSON_AddArrayToObject(add_track(tracks, list->string), "segments");
         int rank = 0;
         for (const cJSON *span = list->child; span && (is_summary(list) || rank++ < BEST_SHOWN); span = span->next) {
-            const double ends[] = {kino_number_at(span, "start") / unit, kino_number_at(span, "end") / unit};
+            const double ends[] = {kino_json_number_at(span, "start") / unit, kino_json_number_at(span, "end") / unit};
             cJSON_AddItemToArray(segments, cJSON_CreateDoubleArray(ends, 2));
         }
     }
@@ -137,7 +135,7 @@ static void put_timeline(const answer_page *of)
 
 static const char *link_of(const cJSON *owner, const char *key)
 {
-    return kino_json_find(owner, key) ? kino_base_name(kino_text_at(owner, key)) : NULL;
+    return kino_json_find(owner, key) ? kino_base_name(kino_json_text_at(owner, key)) : NULL;
 }
 
 static void put_list(const answer_page *of, const cJSON *list)
@@ -149,13 +147,14 @@ static void put_list(const answer_page *of, const cJSON *list)
     double seconds = 0;
     int rank = 0;
     for (const cJSON *span = list->child; span; span = span->next, rank++) {
-        const double start = kino_number_at(span, "start"), end = kino_number_at(span, "end");
+        const double start = kino_json_number_at(span, "start"), end = kino_json_number_at(span, "end");
         seconds += end - start;
         if (rank < shown)
-            cards[rank] = (kino_card){picture_at(of, middle_of(span)),
-                                      kino_format(arena, "%s – %s", clock_time(start, arena), clock_time(end, arena)),
-                                      kino_format(arena, "%d · score %.3f", rank + 1, kino_number_at(span, "score")),
-                                      link_of(span, "clip")};
+            cards[rank] =
+                (kino_card){picture_at(of, middle_of(span)),
+                            kino_format(arena, "%s – %s", clock_time(start, arena), clock_time(end, arena)),
+                            kino_format(arena, "%d · score %.3f", rank + 1, kino_json_number_at(span, "score")),
+                            link_of(span, "clip")};
     }
     if (is_summary(list))
         kino_put_link(
@@ -170,11 +169,11 @@ bool kino_write_answer_page(const char *path, const kino_trained *run, const cJS
                             kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
-    kino_page *page = kino_new_page(path, "prediction", kino_text_at(answer, "video"), &scratch);
+    kino_page *page = kino_new_page(path, "prediction", kino_json_text_at(answer, "video"), &scratch);
     page->without_plot_files = true;
-    const answer_page of = {page, answer, kino_number_at(answer, "duration"), kino_pictured_times(answer, &scratch),
-                            thumbnails};
-    const char *query = kino_text_at(answer, "query"), *summary = run->setup->task->summary;
+    const answer_page of = {page, answer, kino_json_number_at(answer, "duration"),
+                            kino_pictured_times(answer, &scratch), thumbnails};
+    const char *query = kino_json_text_at(answer, "query"), *summary = run->setup->task->summary;
     if (*query)
         kino_put_text(page, "p", "lead", kino_format(&scratch, "“%s”", query));
     kino_put_text(page, "p", "note", kino_format(&scratch, "Answered by %s: %s.", run->recipes->model, summary));

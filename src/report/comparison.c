@@ -1,5 +1,6 @@
 /* Several runs on one page. */
 #include "kino/base/files.h"
+#include "kino/base/text.h"
 #include "kino/data/yaml.h"
 #include "report/figures.h"
 #include "train/folder.h"
@@ -86,12 +87,14 @@ static void put_sentences(kino_page *page, const kino_shown_runs *runs, const ch
         }
     }
     for (size_t i = 0; i < sentences.list.count; i++) {
-        const char *text = sentences.list.items[i], *names = "";
-        size_t count = 0;
+        const char *text = sentences.list.items[i];
+        kino_strings names = {0};
         for (size_t r = 0; r < runs->count; r++)
             if (kino_names_find(&of_run[r], text) >= 0)
-                names = kino_format(arena, "%s%s%s", names, count++ ? ", " : "", runs->items[r].name);
-        kino_put_text(page, "p", style, count < runs->count ? kino_format(arena, "%s — %s", names, text) : text);
+                KINO_PUSH(arena, &names, runs->items[r].name);
+        kino_put_text(page, "p", style,
+                      names.count < runs->count ? kino_format(arena, "%s — %s", kino_join(names, ", ", arena), text)
+                                                : text);
     }
 }
 
@@ -109,7 +112,7 @@ static void put_figures(kino_page *page, const kino_shown_runs *runs)
     kino_names benchmarks = {0};
     kino_figure_rows *tables = KINO_NEW(page->arena, kino_figure_rows, runs->count);
     for (const kino_shown_run *run = runs->items; run < runs->items + runs->count; run++) {
-        const int b = kino_names_add(page->arena, &benchmarks, kino_text_at(run->record, "benchmark"));
+        const int b = kino_names_add(page->arena, &benchmarks, kino_json_text_at(run->record, "benchmark"));
         kino_add_figure_rows(page, &tables[b], run->name, kino_link_to(page, run->folder), run->record);
     }
     kino_begin_section(page, "Figures");

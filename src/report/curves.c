@@ -1,5 +1,6 @@
 /* The curves of groups of runs: from their logs, and from their results. */
 #include "kino/base/names.h"
+#include "kino/base/text.h"
 #include "report/runs.h"
 
 #include <math.h>
@@ -103,12 +104,6 @@ static kino_strings tags_of(const kino_run_groups *groups, kino_arena *arena)
     return tags.list;
 }
 
-/* What follows `start`, or NULL. */
-static const char *after(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0 ? text + strlen(start) : NULL;
-}
-
 void kino_put_training_curves(kino_page *page, const kino_run_groups *groups, const char *prefix, bool brief)
 {
     kino_arena *arena = page->arena;
@@ -116,14 +111,15 @@ void kino_put_training_curves(kino_page *page, const kino_run_groups *groups, co
     kino_plot plot = {kino_format(arena, "%sLoss", prefix), "step", .large = brief};
     plot_term(page, groups, "loss", plot);
     for (size_t i = 0; i < tags.count; i++) {
-        const char *test = after(tags.items[i], "test/"), *name = test ? test : after(tags.items[i], "held_out/");
+        const char *test = kino_after(tags.items[i], "test/"),
+                   *name = test ? test : kino_after(tags.items[i], "held_out/");
         if (!name)
             continue;
         plot.title = kino_format(arena, "%s%s %s", prefix, test ? "Test" : "Held-out", name);
         plot_validation(page, groups, tags.items[i], plot);
     }
     for (size_t i = 0; !brief && i < tags.count; i++) {
-        const char *term = after(tags.items[i], "step/");
+        const char *term = kino_after(tags.items[i], "step/");
         if (!term || strcmp(term, "loss") == 0)
             continue;
         plot.title = strcmp(term, "lr") == 0 ? kino_format(arena, "%sLearning rate", prefix)

@@ -7,7 +7,7 @@
 
 const char *kino_show_figure(double value, const cJSON *result, kino_arena *arena)
 {
-    const double decimals = kino_number_at(result, "decimals");
+    const double decimals = kino_json_number_at(result, "decimals");
     return isnan(value) ? "–" : kino_format(arena, "%.*f", decimals >= 0 && decimals <= 12 ? (int)decimals : 2, value);
 }
 
@@ -35,9 +35,9 @@ static kino_strings main_metrics(const kino_figure_rows *rows, kino_arena *arena
 static const char *scored_share(const cJSON *result, kino_arena *arena)
 {
     const cJSON *coverage = kino_json_find(result, "coverage");
-    return coverage
-               ? kino_format(arena, "%.0f/%.0f", kino_number_at(coverage, "scored"), kino_number_at(coverage, "total"))
-               : "";
+    return coverage ? kino_format(arena, "%.0f/%.0f", kino_json_number_at(coverage, "scored"),
+                                  kino_json_number_at(coverage, "total"))
+                    : "";
 }
 
 void kino_put_figures(kino_page *page, const kino_figure_rows *rows)
@@ -56,7 +56,7 @@ void kino_put_figures(kino_page *page, const kino_figure_rows *rows)
         links[cells - sheet.cells] = row->link;
         cells[0] = row->name;
         for (size_t m = 0; m < metrics.count; m++)
-            cells[m + 1] = kino_show_figure(kino_number_at(row->metrics, metrics.items[m]),
+            cells[m + 1] = kino_show_figure(kino_json_number_at(row->metrics, metrics.items[m]),
                                             row->result ? row->result : rows->items[0].result, arena);
         cells[metrics.count + 1] = scored_share(row->result, arena);
     }
@@ -65,8 +65,8 @@ void kino_put_figures(kino_page *page, const kino_figure_rows *rows)
 
 const char *kino_describe_benchmark(const cJSON *result, kino_arena *arena)
 {
-    const char *subset = kino_text_at(result, "subset");
-    return kino_format(arena, "%s%s%s%s", kino_text_at(result, "benchmark"), *subset ? ", " : "", subset,
+    const char *subset = kino_json_text_at(result, "subset");
+    return kino_format(arena, "%s%s%s%s", kino_json_text_at(result, "benchmark"), *subset ? ", " : "", subset,
                        cJSON_IsTrue(kino_json_find(result, "published")) ? ", published protocol" : "");
 }
 
@@ -79,7 +79,7 @@ kino_strings kino_caveats(const cJSON *result, kino_arena *arena)
         KINO_PUSH(arena, &caveats, "Not scored: this is a stage of another run, or its training has not finished.");
     if (cJSON_IsTrue(kino_json_find(result, "generated_data")))
         KINO_PUSH(arena, &caveats, KINO_GENERATED_NOTE);
-    if (strcmp(kino_text_at(kino_json_find(result, "checkpoint"), "chosen_by"), "test") == 0)
+    if (strcmp(kino_json_text_at(kino_json_find(result, "checkpoint"), "chosen_by"), "test") == 0)
         KINO_PUSH(arena, &caveats, KINO_TEST_SELECTED_NOTE);
     if (cJSON_IsTrue(kino_json_find(kino_json_find(result, "coverage"), "partial")))
         KINO_PUSH(arena, &caveats, "Partial: the figures cover less than the whole benchmark.");
@@ -92,7 +92,7 @@ static const char *describe_coverage(const cJSON *result, kino_arena *arena)
     const cJSON *coverage = kino_json_find(result, "coverage"), *examples = kino_json_find(coverage, "examples");
     kino_text text;
     FILE *out = kino_text_open(&text);
-    const char *lead = kino_format(arena, "Coverage of %s: ", kino_text_at(coverage, "unit"));
+    const char *lead = kino_format(arena, "Coverage of %s: ", kino_json_text_at(coverage, "unit"));
     for (const cJSON *count = kino_first_member(result, "coverage"); count; count = count->next) {
         if (!cJSON_IsNumber(count))
             continue;

@@ -217,8 +217,7 @@ static bool save_plots(const kino_page *page, kino_error *err)
     }
     for (size_t i = 0; i < old.count; i++) {
         const char *path = kino_join_path(arena, folder, old.items[i]);
-        if (kino_names_find(&taken, old.items[i]) < 0 &&
-            strncmp(content_of(path, arena), SVG_START, strlen(SVG_START)) == 0)
+        if (kino_names_find(&taken, old.items[i]) < 0 && kino_starts_with(content_of(path, arena), SVG_START))
             unlink(path);
     }
     return true;

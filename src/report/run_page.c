@@ -76,14 +76,14 @@ typedef KINO_LIST(candidate) candidates;
 static void add_candidates(candidates *all, const cJSON *timelines, const char *fold, kino_arena *arena)
 {
     for (const cJSON *item = timelines ? timelines->child : NULL; item; item = item->next)
-        if (isfinite(kino_number_at(item, "value")))
+        if (isfinite(kino_json_number_at(item, "value")))
             KINO_PUSH(arena, all, (candidate){item, fold, all->count});
 }
 
 static int best_first(const void *a, const void *b)
 {
     const candidate *first = a, *second = b;
-    const double gap = kino_number_at(first->timeline, "value") - kino_number_at(second->timeline, "value");
+    const double gap = kino_json_number_at(first->timeline, "value") - kino_json_number_at(second->timeline, "value");
     return gap > 0 || (gap == 0 && first->arrival < second->arrival) ? -1 : 1;
 }
 
@@ -91,9 +91,9 @@ static void put_timeline(kino_page *page, const kino_shown_run *run, const char 
 {
     const char *title = kino_format(page->arena, "%s %zu", kind, place + 1);
     const char *heading =
-        kino_format(page->arena, "%s · %s%s · %s %s", title, kino_text_at(one.timeline, "id"), one.fold,
-                    kino_text_at(one.timeline, "metric"),
-                    kino_show_figure(kino_number_at(one.timeline, "value"), run->record, page->arena));
+        kino_format(page->arena, "%s · %s%s · %s %s", title, kino_json_text_at(one.timeline, "id"), one.fold,
+                    kino_json_text_at(one.timeline, "metric"),
+                    kino_show_figure(kino_json_number_at(one.timeline, "value"), run->record, page->arena));
     kino_put_timeline(page, title, heading, one.timeline);
 }
 
@@ -109,7 +109,7 @@ static void put_timelines(kino_page *page, const kino_shown_run *run)
     if (!all.count)
         return;
     qsort(all.items, all.count, sizeof *all.items, best_first);
-    const char *units = kino_text_at(kino_json_find(run->record, "coverage"), "unit");
+    const char *units = kino_json_text_at(kino_json_find(run->record, "coverage"), "unit");
     kino_begin_section(page, kino_format(arena, "The best %s", units));
     kino_put_text(page, "p", "note", "The truth is green and the prediction blue. Each curve spans its own range.");
     for (size_t i = 0; i < KINO_MIN((all.count + 1) / 2, KINO_SHOWCASES); i++)
@@ -123,18 +123,19 @@ static void put_provenance(kino_page *page, const cJSON *record)
 {
     const cJSON *kino = kino_json_find(record, "kino"), *machine = kino_json_find(record, "machine"),
                 *fingerprints = kino_json_find(record, "fingerprints");
-    const char *text = kino_format(
-        page->arena, "Kino %s (%s) · %s · device %s · threads %.0f · code %s · data %s", kino_text_at(kino, "version"),
-        kino_text_at(kino, "commit"), kino_text_at(machine, "system"), kino_text_at(machine, "device"),
-        kino_number_at(machine, "threads"), kino_text_at(fingerprints, "code"), kino_text_at(fingerprints, "data"));
+    const char *text = kino_format(page->arena, "Kino %s (%s) · %s · device %s · threads %.0f · code %s · data %s",
+                                   kino_json_text_at(kino, "version"), kino_json_text_at(kino, "commit"),
+                                   kino_json_text_at(machine, "system"), kino_json_text_at(machine, "device"),
+                                   kino_json_number_at(machine, "threads"), kino_json_text_at(fingerprints, "code"),
+                                   kino_json_text_at(fingerprints, "data"));
     kino_put_text(page, "p", "note", text);
 }
 
 static void put_heading(kino_page *page, const cJSON *record)
 {
     kino_arena *arena = page->arena;
-    const char *lead = kino_text_at(record, "task");
-    const double step = kino_number_at(kino_json_find(record, "checkpoint"), "step");
+    const char *lead = kino_json_text_at(record, "task");
+    const double step = kino_json_number_at(kino_json_find(record, "checkpoint"), "step");
     if (kino_json_find(record, "benchmark"))
         lead = kino_format(arena, "%s · %s", lead, kino_describe_benchmark(record, arena));
     if (step >= 0)

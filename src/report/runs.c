@@ -8,17 +8,6 @@
 
 enum { MOST_POINTS = 200 };
 
-const char *kino_text_at(const cJSON *object, const char *key)
-{
-    const char *text = cJSON_GetStringValue(kino_json_find(object, key));
-    return text ? text : "";
-}
-
-double kino_number_at(const cJSON *object, const char *key)
-{
-    return cJSON_GetNumberValue(kino_json_find(object, key));
-}
-
 const cJSON *kino_first_member(const cJSON *object, const char *key)
 {
     const cJSON *found = kino_json_find(object, key);

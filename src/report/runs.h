@@ -3,9 +3,6 @@
 
 #include "report/plot.h"
 
-/* For the files that Kino wrote itself: what is absent or of another type is "" or NaN. */
-const char *kino_text_at(const cJSON *object, const char *key);
-double kino_number_at(const cJSON *object, const char *key);
 /* The first member of the object, or the first item of the list, under `key`; or NULL. */
 const cJSON *kino_first_member(const cJSON *object, const char *key);
 const cJSON *kino_first_item(const cJSON *object, const char *key);

@@ -73,7 +73,7 @@ static int draw_marks(kino_canvas *canvas, const kino_axis *axis, const cJSON *t
     const cJSON *curve = kino_first_item(track, "curve"), *pictures = kino_json_find(track, "pictures");
     if (pictures)
         return draw_pictures(canvas, axis, pictures, top);
-    return curve ? draw_curve(canvas, axis, curve, kino_number_at(track, "step"), top)
+    return curve ? draw_curve(canvas, axis, curve, kino_json_number_at(track, "step"), top)
                  : draw_segments(canvas, axis, kino_first_item(track, "segments"), top);
 }
 
@@ -82,7 +82,7 @@ static int draw_track(kino_canvas *canvas, const kino_axis *axis, const cJSON *t
     fprintf(canvas->out, "<g fill=\"%s\">\n", kino_colour(cJSON_IsTrue(kino_json_find(track, "truth")) ? 2 : 0));
     const int height = draw_marks(canvas, axis, track, top);
     fputs("</g>\n", canvas->out);
-    kino_draw_text(canvas, LEFT - 14, top + height / 2.0 + 3, KINO_FLUSH_RIGHT, kino_text_at(track, "name"),
+    kino_draw_text(canvas, LEFT - 14, top + height / 2.0 + 3, KINO_FLUSH_RIGHT, kino_json_text_at(track, "name"),
                    LEFT - MARGIN);
     return height;
 }
@@ -90,8 +90,8 @@ static int draw_track(kino_canvas *canvas, const kino_axis *axis, const cJSON *t
 void kino_put_timeline(kino_page *page, const char *title, const char *heading, const cJSON *timeline)
 {
     kino_canvas *canvas = kino_new_canvas(page->arena);
-    const kino_axis axis = {0, kino_number_at(timeline, "length"), LEFT, .to = WIDTH - 2 * MARGIN};
-    const char *caption = kino_text_at(timeline, "caption");
+    const kino_axis axis = {0, kino_json_number_at(timeline, "length"), LEFT, .to = WIDTH - 2 * MARGIN};
+    const char *caption = kino_json_text_at(timeline, "caption");
     const int top = *caption ? 50 : 34;
     kino_draw_text(canvas, MARGIN, 22, KINO_TITLE, heading, 0.88 * (WIDTH - 2 * MARGIN));
     kino_draw_text(canvas, MARGIN, 39, KINO_SOFT, caption, WIDTH - 2 * MARGIN);
@@ -99,6 +99,6 @@ void kino_put_timeline(kino_page *page, const char *title, const char *heading, 
     for (const cJSON *track = kino_first_item(timeline, "tracks"); track; track = track->next)
         y += draw_track(canvas, &axis, track, y) + GAP;
     kino_draw_x_ticks(canvas, &axis, 16, top, y - 4);
-    kino_draw_text(canvas, LEFT - 14, y + 11, KINO_FLUSH_RIGHT, kino_text_at(timeline, "axis"), LEFT - MARGIN);
+    kino_draw_text(canvas, LEFT - 14, y + 11, KINO_FLUSH_RIGHT, kino_json_text_at(timeline, "axis"), LEFT - MARGIN);
     kino_put_drawing(page, kino_finish_canvas(canvas, title, WIDTH, y + 21));
 }

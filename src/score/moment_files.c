@@ -64,7 +64,7 @@ static bool add_query(const reader *in, const kino_json *row, kino_moment_query 
     /* Neither changes a figure, so neither is required. */
     const char *sentence = cJSON_GetStringValue(kino_json_find(row->root, "query"));
     query.sentence = sentence ? kino_format(in->arena, "%s", sentence) : NULL;
-    query.duration = fmax(cJSON_GetNumberValue(kino_json_find(row->root, "duration")), 0);
+    query.duration = fmax(kino_json_number_at(row->root, "duration"), 0);
     KINO_PUSH(in->arena, &in->out->queries, query);
     return true;
 }

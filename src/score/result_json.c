@@ -2,7 +2,7 @@
 
 static void add_pair(cJSON *object, const char *key, double low, double high)
 {
-    cJSON_AddItemToObject(object, key, cJSON_CreateDoubleArray((double[]){low, high}, 2));
+    kino_json_add_numbers(object, key, (double[]){low, high}, 2);
 }
 
 static void add_metrics(const kino_result *result, cJSON *object)
@@ -59,8 +59,7 @@ static void add_figures(const kino_figures *figures, cJSON *object)
 static void add_units(const kino_result *result, bool all, cJSON *list)
 {
     for (size_t i = 0; i < result->units.count; i++) {
-        cJSON *row = cJSON_CreateObject();
-        cJSON_AddItemToArray(list, row);
+        cJSON *row = kino_json_append(list);
         cJSON_AddStringToObject(row, "id", result->units.items[i].name);
         if (result->units.items[i].group)
             cJSON_AddStringToObject(row, "group", result->units.items[i].group);
@@ -77,8 +76,8 @@ static void add_curves(const kino_result *result, cJSON *object)
     for (size_t i = 0; i < result->curves.count; i++) {
         const kino_curve *curve = &result->curves.items[i];
         cJSON *axes = cJSON_AddObjectToObject(object, curve->name);
-        cJSON_AddItemToObject(axes, curve->x_name, cJSON_CreateDoubleArray(curve->x, curve->count));
-        cJSON_AddItemToObject(axes, curve->y_name, cJSON_CreateDoubleArray(curve->y, curve->count));
+        kino_json_add_numbers(axes, curve->x_name, curve->x, curve->count);
+        kino_json_add_numbers(axes, curve->y_name, curve->y, curve->count);
     }
 }
 
@@ -122,7 +121,5 @@ void kino_result_to_json(const kino_result *result, kino_detail detail, cJSON *o
         add_figures(&result->classes, cJSON_AddObjectToObject(object, "per_class"));
     if (detail.per_unit)
         add_units(result, detail.all, cJSON_AddArrayToObject(object, "per_unit"));
-    cJSON *notes = cJSON_AddArrayToObject(object, "notes");
-    for (size_t i = 0; i < result->notes.count; i++)
-        cJSON_AddItemToArray(notes, cJSON_CreateString(result->notes.items[i]));
+    kino_json_add_strings(object, "notes", result->notes);
 }

@@ -1,4 +1,5 @@
 #include "kino/base/files.h"
+#include "kino/base/text.h"
 #include "kino/score/benchmark.h"
 
 enum { DEEPEST_FOLDER = 6 };
@@ -17,12 +18,7 @@ kino_result kino_start_result(const kino_scoring *job)
     result.subset = job->subset;
     result.published = job->published;
     for (const kino_option *option = job->benchmark->options; option && option->name; option++) {
-        const kino_strings values = kino_option_show(option, job->settings, job->arena);
-        kino_text joined;
-        kino_text_open(&joined);
-        for (size_t i = 0; i < values.count; i++)
-            fprintf(joined.stream, "%s%s", i ? "," : "", values.items[i]);
-        const char *text = kino_text_close(&joined, job->arena);
+        const char *text = kino_join(kino_option_show(option, job->settings, job->arena), ",", job->arena);
         if (*text)
             KINO_PUSH(job->arena, &result.settings, (kino_setting){option->name, text});
     }

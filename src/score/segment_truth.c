@@ -1,5 +1,6 @@
 /* The instances of one subset of ActivityNet or THUMOS'14, gathered from their annotation files. */
 #include "kino/base/files.h"
+#include "kino/base/text.h"
 #include "kino/data/annotations.h"
 #include "score/segment_files.h"
 
@@ -66,18 +67,17 @@ static bool choose_subset(const reader *in, const kino_scoring *job, const char 
     for (size_t i = 0; i < in->placements.count; i++)
         kino_names_add(in->arena, &subsets, in->placements.items[i].subset);
     const kino_strings *known = &subsets.list;
-    const char *usual = in->task->thumos ? "test" : "validation", *names = "";
+    const char *usual = in->task->thumos ? "test" : "validation";
     *subset = job->subset ? job->subset : known->count > 1 ? usual : known->count ? known->items[0] : NULL;
     if (!*subset)
         return true;
-    for (size_t i = 0; i < known->count; i++) {
+    for (size_t i = 0; i < known->count; i++)
         if (strcasecmp(known->items[i], *subset) == 0)
             return true;
-        if (i < 8)
-            names = kino_format(in->arena, "%s%s%s", names, i ? ", " : "", known->items[i]);
-    }
+    const kino_strings some = {known->items, .count = KINO_MIN(known->count, 8)};
     if (known->count)
-        return kino_fail(err, "%s: has no subset \"%s\"; --subset may be %s", job->truth.items[0], *subset, names);
+        return kino_fail(err, "%s: has no subset \"%s\"; --subset may be %s", job->truth.items[0], *subset,
+                         kino_join(some, ", ", in->arena));
     return kino_fail(err, "%s: names no subsets%s", job->truth.items[0],
                      in->task->thumos ? "" : "; add video_info_new.csv as a second --truth");
 }

@@ -80,22 +80,20 @@ void kino_show_marks(kino_showcase *showcase, const kino_clip_marks *marks, doub
     kino_show_curve(showcase, "true marks", KINO_TRUE_TRACK, means, marks->clips, step);
 }
 
-static cJSON *track_json(const kino_track *track)
+static void put_track(const kino_track *track, cJSON *object)
 {
-    cJSON *object = cJSON_CreateObject();
     cJSON_AddStringToObject(object, "name", track->name);
     cJSON_AddBoolToObject(object, "truth", track->kind == KINO_TRUE_TRACK);
     if (track->curve.count) {
         cJSON_AddNumberToObject(object, "step", track->step);
-        cJSON_AddItemToObject(object, "curve", cJSON_CreateDoubleArray(track->curve.items, (int)track->curve.count));
-        return object;
+        kino_json_add_numbers(object, "curve", track->curve.items, track->curve.count);
+        return;
     }
     cJSON *segments = cJSON_AddArrayToObject(object, "segments");
     for (size_t i = 0; i < track->segments.count; i++) {
         const kino_segment *segment = &track->segments.items[i];
         cJSON_AddItemToArray(segments, cJSON_CreateDoubleArray((double[]){segment->start, segment->end}, 2));
     }
-    return object;
 }
 
 void kino_showcases_to_json(const kino_result *result, cJSON *object)
@@ -103,8 +101,7 @@ void kino_showcases_to_json(const kino_result *result, cJSON *object)
     cJSON *list = cJSON_AddArrayToObject(object, "timelines");
     for (size_t i = 0; i < result->showcases.count; i++) {
         const kino_showcase *showcase = result->showcases.items[i];
-        cJSON *item = cJSON_CreateObject();
-        cJSON_AddItemToArray(list, item);
+        cJSON *item = kino_json_append(list);
         cJSON_AddStringToObject(item, "id", showcase->unit);
         cJSON_AddStringToObject(item, "metric", showcase->metric);
         cJSON_AddNumberToObject(item, "value", showcase->value);
@@ -114,6 +111,6 @@ void kino_showcases_to_json(const kino_result *result, cJSON *object)
         cJSON_AddNumberToObject(item, "length", showcase->length);
         cJSON *tracks = cJSON_AddArrayToObject(item, "tracks");
         for (size_t t = 0; t < showcase->tracks.count; t++)
-            cJSON_AddItemToArray(tracks, track_json(&showcase->tracks.items[t]));
+            put_track(&showcase->tracks.items[t], kino_json_append(tracks));
     }
 }

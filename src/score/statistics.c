@@ -2,6 +2,7 @@
 
 #include "kino/base/random.h"
 #include "kino/base/threads.h"
+#include "kino/eval/ranking.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -53,12 +54,6 @@ static double *resample(const kino_result *result, clustering clusters, const ki
     return samples;
 }
 
-static int ascending(const void *a, const void *b)
-{
-    const double x = *(const double *)a, y = *(const double *)b;
-    return (x > y) - (x < y);
-}
-
 /* samples - minus, sorted and without NaN. `minus` may be NULL. */
 static kino_numbers sorted_samples(const double *samples, const double *minus, int count, kino_arena *arena)
 {
@@ -67,7 +62,7 @@ static kino_numbers sorted_samples(const double *samples, const double *minus, i
         kept.items[kept.count] = samples[b] - (minus ? minus[b] : 0);
         kept.count += !isnan(kept.items[kept.count]);
     }
-    qsort(kept.items, kept.count, sizeof *kept.items, ascending);
+    qsort(kept.items, kept.count, sizeof *kept.items, kino_ascending);
     return kept;
 }
 

@@ -5,8 +5,7 @@
 
 void kino_add_span(cJSON *list, double start, double end, double score)
 {
-    cJSON *item = cJSON_CreateObject();
-    cJSON_AddItemToArray(list, item);
+    cJSON *item = kino_json_append(list);
     cJSON_AddNumberToObject(item, "start", start);
     cJSON_AddNumberToObject(item, "end", end);
     cJSON_AddNumberToObject(item, "score", score);

@@ -1,5 +1,6 @@
 #include "kino/train/checkpoint.h"
 
+#include "kino/base/text.h"
 #include "kino/train/optimizer.h"
 
 #include <string.h>
@@ -9,7 +10,7 @@ kino_weight_list kino_weights_in(const kino_safetensors *file, const char *prefi
     kino_weight_list list = {0};
     for (size_t i = 0; i < file->arrays.count; i++) {
         const kino_named_array *stored = &file->arrays.items[i];
-        if (strncmp(stored->name, prefix, strlen(prefix)) != 0 || stored->array.rank > KINO_MAX_AXES)
+        if (!kino_starts_with(stored->name, prefix) || stored->array.rank > KINO_MAX_AXES)
             continue;
         kino_weight weight = {stored->name + strlen(prefix), .values = stored->array.floats};
         for (int axis = 0; axis < stored->array.rank; axis++)
@@ -27,7 +28,4 @@ void kino_add_weight(kino_safetensors *file, kino_weight weight, kino_arena *are
     KINO_PUSH(arena, &file->arrays, named);
 }
 
-bool kino_is_training_state(const char *name)
-{
-    return strncmp(name, KINO_OPTIMIZER_STATE, strlen(KINO_OPTIMIZER_STATE)) == 0;
-}
+bool kino_is_training_state(const char *name) { return kino_starts_with(name, KINO_OPTIMIZER_STATE); }

@@ -1,5 +1,7 @@
 #include "kino/train/exchange.h"
 
+#include "kino/base/text.h"
+
 #include <limits.h>
 #include <string.h>
 
@@ -33,7 +35,7 @@ void kino_imply_switch(kino_incoming *in, const char *key, bool on)
 bool kino_has_tensors(const kino_safetensors *file, const char *prefix)
 {
     for (size_t i = 0; i < file->arrays.count; i++)
-        if (strncmp(file->arrays.items[i].name, prefix, strlen(prefix)) == 0)
+        if (kino_starts_with(file->arrays.items[i].name, prefix))
             return true;
     return false;
 }
@@ -43,7 +45,7 @@ void kino_move_tensors(kino_safetensors *file, const char *prefix, const char *r
     size_t kept = 0;
     for (size_t i = 0; i < file->arrays.count; i++) {
         kino_named_array tensor = file->arrays.items[i];
-        const bool meant = strncmp(tensor.name, prefix, strlen(prefix)) == 0;
+        const bool meant = kino_starts_with(tensor.name, prefix);
         if (meant && replacement)
             tensor.name = kino_format(arena, "%s%s", replacement, tensor.name + strlen(prefix));
         if (!meant || replacement)

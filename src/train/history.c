@@ -3,6 +3,7 @@
 #include "kino/base/files.h"
 #include "kino/base/finite.h"
 #include "kino/base/progress.h"
+#include "kino/base/text.h"
 #include "kino/train/log.h"
 #include "train/team.h"
 
@@ -15,7 +16,7 @@
 /* Later rows belong to steps, or to a validation, that will be run again. */
 static bool is_before_checkpoint(const char *row, const kino_history *history)
 {
-    if (strncmp(row, ROW_START, strlen(ROW_START)) != 0)
+    if (!kino_starts_with(row, ROW_START))
         return false;
     const long step = strtol(row + strlen(ROW_START), NULL, 10);
     const bool of_training = strstr(row, "\"of\":\"step\"") || strstr(row, "\"of\":\"epoch\"");
@@ -87,7 +88,7 @@ kino_history *kino_open_history(const kino_run_folder *run, kino_weights *weight
     kino_json facts;
     if (!kino_read_checkpoint(path, stored, &file, &facts, err) || !read_facts(run, &facts, history, err))
         return NULL;
-    if (cJSON_GetNumberValue(kino_json_find(facts.root, "stage_steps")) < (double)run->stage_steps) {
+    if (kino_json_number_at(facts.root, "stage_steps") < (double)run->stage_steps) {
         kino_note("the earlier stages have trained further, so this one starts again");
         *history = (kino_history){0};
         return history;

@@ -181,8 +181,7 @@ void kino_print_ops(const kino_profile *profile, FILE *out)
 
 static void add_row(const op_row *row, double steps, cJSON *list)
 {
-    cJSON *item = cJSON_CreateObject();
-    cJSON_AddItemToArray(list, item);
+    cJSON *item = kino_json_append(list);
     cJSON_AddStringToObject(item, "op", row->op);
     cJSON_AddStringToObject(item, "pass", row->pass);
     cJSON_AddStringToObject(item, "shape", row->shape);

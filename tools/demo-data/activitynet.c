@@ -68,7 +68,7 @@ static const cJSON *class_scores(const demo_video *videos, kino_arena *arena)
     cJSON_AddItemToObject(root, "class", cJSON_CreateStringArray(class_names, CLASS_COUNT));
     cJSON *results = cJSON_AddObjectToObject(root, "results");
     for (int i = TRAINING_VIDEOS; i < VIDEO_COUNT; i++)
-        cJSON_AddItemToObject(results, id_of(&videos[i]), cJSON_CreateDoubleArray(videos[i].class_scores, CLASS_COUNT));
+        kino_json_add_numbers(results, id_of(&videos[i]), videos[i].class_scores, CLASS_COUNT);
     return root;
 }
 

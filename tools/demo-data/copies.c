@@ -36,10 +36,9 @@ static int add_video(studio *s, const char *kind, int original, int shared)
 static void add_pair(const studio *s, int a, int b, cJSON *pairs, FILE *rows)
 {
     const demo_copy *first = &s->videos->items[a], *second = &s->videos->items[b];
-    cJSON *pair = cJSON_CreateObject();
+    cJSON *pair = kino_json_append(pairs);
     cJSON_AddItemToObject(pair, "videos", cJSON_CreateIntArray((const int[]){a, b}, 2));
     cJSON_AddItemToObject(pair, "overlap", cJSON_CreateIntArray((const int[]){1, 1}, 2));
-    cJSON_AddItemToArray(pairs, pair);
     fprintf(rows, "%s.flv,%s.mp4,00:00:00,00:00:%02d,00:00:00,00:00:%02d\n", first->name, second->name, first->steps,
             second->steps);
 }

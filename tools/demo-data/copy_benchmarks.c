@@ -44,14 +44,13 @@ static const cJSON *cc_web_video(const cJSON *annotation, const cJSON *split, co
     for (size_t i = 0; i < videos->list.count; i++)
         cJSON_AddNumberToObject(index, videos->list.items[i], (double)i);
     for (const cJSON *query = annotation->child; query; query = query->next) {
-        cJSON *labels = cJSON_CreateObject();
+        cJSON *labels = kino_json_append(truth);
         int number = kino_names_find(videos, query->string);
         cJSON_AddStringToObject(labels, kino_format(arena, "%d", number), "E");
         for (const cJSON *list = query->child; list; list = list->next) {
             number = kino_names_find(videos, list->child->valuestring);
             cJSON_AddStringToObject(labels, kino_format(arena, "%d", number), list->next ? "S" : "X");
         }
-        cJSON_AddItemToArray(truth, labels);
         cJSON_AddItemToArray(excluded, cJSON_CreateIntArray(&number, 1));
     }
     return root;

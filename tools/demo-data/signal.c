@@ -107,9 +107,8 @@ void add_annotations(cJSON *entry, const demo_video *video, double seconds_per_s
     for (int i = 0; i < video->action_count; i++) {
         const double segment[] = {action_seconds(video, i, 0, seconds_per_step),
                                   action_seconds(video, i, 1, seconds_per_step)};
-        cJSON *annotation = cJSON_CreateObject();
-        cJSON_AddItemToObject(annotation, "segment", cJSON_CreateDoubleArray(segment, 2));
+        cJSON *annotation = kino_json_append(annotations);
+        kino_json_add_numbers(annotation, "segment", segment, 2);
         cJSON_AddStringToObject(annotation, "label", class_names[video->class]);
-        cJSON_AddItemToArray(annotations, annotation);
     }
 }

@@ -2,6 +2,8 @@
 #include "replay.h"
 
 #include "kino/autograd/ops.h"
+#include "kino/base/text.h"
+#include "kino/layers/layers.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -42,7 +44,7 @@ static double worst_error(const replay_case *given, group kind, kino_weight_list
     double *sizes = KINO_NEW(given->arena, double, theirs.count), floor = 0;
     for (size_t i = 0; i < theirs.count; i++) {
         sizes[i] = largest_gap(&theirs.items[i], find(kind.reference, theirs.items[i].name));
-        if (strncmp(theirs.items[i].name, "teacher.", strlen("teacher.")) != 0)
+        if (!kino_starts_with(theirs.items[i].name, KINO_TEACHER))
             floor = fmax(floor, kind.shared_scale * sizes[i]);
     }
     double worst = theirs.count ? 0 : INFINITY;

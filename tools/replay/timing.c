@@ -2,15 +2,11 @@
 
 #include "kino/base/progress.h"
 #include "kino/base/threads.h"
+#include "kino/eval/ranking.h"
 
 #include <stdlib.h>
 
 enum { FEWEST_STEPS = 3 };
-
-static int ascending(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
 
 /* As in training, a GPU has the next step queued when one ends. */
 static void advance(const replay_trainer *trainer, kino_batch *const batches[2], int step)
@@ -63,7 +59,7 @@ bool replay_time(const replay_trainer *trainer, const replay_timing *asked, kino
     }
     const kino_numbers times = time_steps(trainer, batches, asked->seconds);
     const int steps = (int)times.count;
-    qsort(times.items, times.count, sizeof *times.items, ascending);
+    qsort(times.items, times.count, sizeof *times.items, kino_ascending);
     const double median = (times.items[(steps - 1) / 2] + times.items[steps / 2]) / 2;
 
     kino_profile *profile = asked->profile ? kino_profile_new(trainer->given->arena) : NULL;

@@ -1,11 +1,17 @@
-/* Text that came from a file, made fit to be shown. U+FFFD stands in for what is not. */
+/* Small jobs on text. */
 #pragma once
 
 #include "kino/base/arena.h"
 
+bool kino_starts_with(const char *text, const char *start);
+/* What follows `start`; NULL if the text starts otherwise, or is NULL itself. */
+const char *kino_after(const char *text, const char *start);
+
+const char *kino_join(kino_strings texts, const char *separator, kino_arena *arena);
+
 bool kino_is_utf8(const char *text);
 
-/* Replaces the bytes that are no UTF-8. */
+/* Puts U+FFFD in place of the bytes that are no UTF-8. */
 const char *kino_as_utf8(const char *text, kino_arena *arena);
 
 /* Also replaces control characters, which a terminal would obey, and the non-characters that XML forbids. */

@@ -41,6 +41,9 @@ void kino_json_set_error(const kino_json *json, const cJSON *item, kino_error *e
 
 /* The member under `key`, or NULL if it is absent or null, or `item` is no object. */
 const cJSON *kino_json_find(const cJSON *item, const char *key);
+/* For what Kino wrote itself, or can do without: a member that is absent or of another type is "" or NaN. */
+const char *kino_json_text_at(const cJSON *item, const char *key);
+double kino_json_number_at(const cJSON *item, const char *key);
 
 /* Each getter reads the member `key` of `item`, which must be there, or `item` itself if `key` is NULL. */
 bool kino_json_object(const kino_json *json, const cJSON *item, const char *key, const cJSON **out, kino_error *err);
@@ -60,7 +63,11 @@ bool kino_json_tuple(const kino_json *json, const cJSON *item, const char *key, 
 
 /* An empty object to build on with cJSON's own functions. The arena deletes it. */
 cJSON *kino_json_new(kino_arena *arena);
+/* A new object at the end of a list. */
+cJSON *kino_json_append(cJSON *list);
+/* Each adds a list, even an empty one. */
 void kino_json_add_strings(cJSON *object, const char *key, kino_strings texts);
+void kino_json_add_numbers(cJSON *object, const char *key, const double *numbers, size_t count);
 /* Text whose numbers read back to the same bits, which cJSON_Print's do not. NaN and infinity become null. */
 const char *kino_json_text(const cJSON *item, bool indented, kino_arena *arena);
 /* Writes the indented text atomically. */

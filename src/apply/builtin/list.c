@@ -1,6 +1,7 @@
 #include "apply/builtin/tasks.h"
 #include "kino/apply/builtin.h"
 #include "kino/base/progress.h"
+#include "kino/base/text.h"
 #include "train/folder.h"
 
 #include <string.h>
@@ -19,7 +20,7 @@ bool kino_open_builtin(kino_setup *setup, kino_trained *run, kino_error *err)
 bool kino_open_run_or_builtin(const char *name, kino_strings overrides, const kino_task *const *tasks,
                               kino_arena *arena, kino_trained *run, kino_error *err)
 {
-    if (strncmp(name, KINO_BUILTIN_PREFIX, strlen(KINO_BUILTIN_PREFIX)) != 0)
+    if (!kino_starts_with(name, KINO_BUILTIN_PREFIX))
         return kino_open_run(name, overrides, tasks, arena, run, err);
     const char *known = "";
     for (const kino_task *const *task = kino_builtin_tasks; *task; task++) {
@@ -37,7 +38,8 @@ void kino_label_answers(const kino_trained *run, cJSON *report)
     if (run->generated)
         kino_warn("%s was trained on generated data, and knows nothing of real videos", run->recipes->model);
     if (run->untrained)
-        kino_note(KINO_BUILTIN_PREFIX "%s is an untrained baseline: %s.", run->setup->task->name, run->setup->task->summary);
+        kino_note(KINO_BUILTIN_PREFIX "%s is an untrained baseline: %s.", run->setup->task->name,
+                  run->setup->task->summary);
     cJSON_AddBoolToObject(report, "generated_data", run->generated);
     cJSON_AddBoolToObject(report, "untrained_baseline", run->untrained);
 }

@@ -25,8 +25,7 @@ static void add_array(kino_inspection *report, const kino_named_array *named, cJ
         squares += (double)named->array.floats[i] * named->array.floats[i];
     if (!isfinite(squares))
         kino_add_problem(report, KINO_ERROR, "arrays with NaN or infinity", "%s", named->name);
-    cJSON *row = cJSON_CreateObject();
-    cJSON_AddItemToArray(rows, row);
+    cJSON *row = kino_json_append(rows);
     cJSON_AddStringToObject(row, "name", named->name);
     cJSON_AddStringToObject(row, "shape", kino_array_shape_text(&named->array, &scratch));
     cJSON_AddNumberToObject(row, "rms", sqrt(squares / (double)KINO_MAX(size, 1)));
@@ -97,8 +96,7 @@ static bool inspect_folder(kino_inspection *report, int depth, kino_error *err)
             cJSON_AddItemToArray(others, cJSON_CreateString(entries.items[i]));
             continue;
         }
-        cJSON *part = cJSON_CreateObject();
-        cJSON_AddItemToArray(parts, part);
+        cJSON *part = kino_json_append(parts);
         report->errors += inspect_path(path, report->config, depth + 1, part);
         count++;
     }

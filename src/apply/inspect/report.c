@@ -1,4 +1,5 @@
 #include "apply/inspect/inspection.h"
+#include "kino/eval/ranking.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
@@ -20,8 +21,7 @@ void kino_add_problem(kino_inspection *report, kino_problem_level level, const c
     va_start(args, format);
     vsnprintf(example.message, sizeof example.message, format, args);
     va_end(args);
-    cJSON *problem = cJSON_CreateObject();
-    cJSON_AddItemToArray(report->problems, problem);
+    cJSON *problem = kino_json_append(report->problems);
     cJSON_AddStringToObject(problem, "level", level == KINO_ERROR ? "error" : "warning");
     cJSON_AddStringToObject(problem, "kind", kind);
     cJSON_AddNumberToObject(problem, "count", 1);
@@ -38,18 +38,12 @@ void kino_add_figure(kino_inspection *report, const char *name, double number)
     cJSON_AddNumberToObject(report->facts, name, number);
 }
 
-static int by_value(const void *left, const void *right)
-{
-    const double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
 void kino_add_spread(kino_inspection *report, const char *name, kino_numbers *numbers)
 {
     const size_t count = numbers->count;
     if (!count)
         return;
-    qsort(numbers->items, count, sizeof *numbers->items, by_value);
+    qsort(numbers->items, count, sizeof *numbers->items, kino_ascending);
     cJSON *spread = cJSON_AddObjectToObject(report->facts, name);
     cJSON_AddNumberToObject(spread, "least", numbers->items[0]);
     cJSON_AddNumberToObject(spread, "median", (numbers->items[(count - 1) / 2] + numbers->items[count / 2]) / 2);

@@ -50,8 +50,7 @@ static const char *name_folder(const cJSON *answer, kino_names *taken, kino_aren
 
 static kino_span span_of(const cJSON *item)
 {
-    return (kino_span){cJSON_GetNumberValue(kino_json_find(item, "start")),
-                       cJSON_GetNumberValue(kino_json_find(item, "end"))};
+    return (kino_span){kino_json_number_at(item, "start"), kino_json_number_at(item, "end")};
 }
 
 /* `owner` gets the file's path under `key`, unless the spans have no length. */

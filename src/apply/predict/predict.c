@@ -54,8 +54,7 @@ static bool open_inputs(kino_predictor *asker, subjects *all, kino_error *err)
 
 static cJSON *new_answer(cJSON *answers, const kino_subject *video)
 {
-    cJSON *answer = cJSON_CreateObject();
-    cJSON_AddItemToArray(answers, answer);
+    cJSON *answer = kino_json_append(answers);
     cJSON_AddStringToObject(answer, "video", video->name);
     if (video->path)
         cJSON_AddStringToObject(answer, "file", video->path);

@@ -45,5 +45,5 @@ void kino_move_to_bounds(cJSON *answer, const double *bounds, int steps)
             move(cJSON_GetObjectItemCaseSensitive(item, "end"), bounds, steps);
         }
     if (kino_json_find(answer, "scores"))
-        cJSON_AddItemToObject(answer, "times", cJSON_CreateDoubleArray(bounds, steps));
+        kino_json_add_numbers(answer, "times", bounds, steps);
 }

@@ -3,6 +3,7 @@
 #include "data/hub/steps.h"
 #include "kino/base/plugins.h"
 #include "kino/base/progress.h"
+#include "kino/base/text.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -12,8 +13,6 @@
 
 enum { MOST_REDIRECTS = 10, ATTEMPTS = 3 };
 enum { OK = 200, PARTIAL = 206, UNAUTHORIZED = 401, FORBIDDEN = 403, NOT_FOUND = 404, BAD_RANGE = 416 };
-
-static bool starts_with(const char *text, const char *start) { return strncmp(text, start, strlen(start)) == 0; }
 
 static const char *header(const kino_http_response *response, const char *name)
 {
@@ -52,7 +51,7 @@ static bool send(const kino_hub_model *model, kino_http_request request, kino_ht
             return false;
         if (!response->redirect || (!request.receive && header(response, "x-linked-etag")))
             return true;
-        if (starts_with(request.url, "https:") && !starts_with(response->redirect, "https:"))
+        if (kino_starts_with(request.url, "https:") && !kino_starts_with(response->redirect, "https:"))
             return kino_fail(err, "the hub redirects from https to an address without it");
         request.url = response->redirect;
     }

@@ -3,6 +3,7 @@
 
 #include "kino/base/files.h"
 #include "kino/base/progress.h"
+#include "kino/base/text.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
@@ -58,7 +59,7 @@ static char take_character(const char **text)
     static const char *const entities[] = {"&amp;", "&lt;", "&gt;", "&nbsp;", "&quot;", "&#39;"};
     static const char meanings[] = "&<> \"'";
     for (size_t i = 0; i < KINO_COUNT(entities); i++)
-        if (strncmp(*text, entities[i], strlen(entities[i])) == 0) {
+        if (kino_starts_with(*text, entities[i])) {
             *text += strlen(entities[i]);
             return meanings[i];
         }

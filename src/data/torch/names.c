@@ -1,5 +1,6 @@
 /* Each tensor, number and string of the pickle is named by the keys that lead to it. */
 #include "data/torch/torch.h"
+#include "kino/base/text.h"
 
 #include <string.h>
 
@@ -149,7 +150,7 @@ static const char *model_prefix(const walker *w)
     for (size_t e = 0; e < KINO_COUNT(model_entries); e++) {
         const char *prefix = kino_format(w->file->scratch, "%s.", model_entries[e]);
         for (size_t i = 0; i < w->views.count; i++)
-            if (strncmp(w->views.items[i].name, prefix, strlen(prefix)) == 0) {
+            if (kino_starts_with(w->views.items[i].name, prefix)) {
                 if (has_entry(w->file->root, model_entries[e]))
                     return prefix;
                 break;
@@ -168,7 +169,7 @@ bool kino_torch_read_named(kino_torch_file *file, bool model_only, kino_safetens
     kino_names names = {0};
     for (size_t i = 0; i < w.views.count; i++) {
         const char *name = w.views.items[i].name;
-        if (strncmp(name, prefix, strlen(prefix)) != 0)
+        if (!kino_starts_with(name, prefix))
             continue;
         if ((size_t)kino_names_add(file->scratch, &names, name) != out->arrays.count)
             return kino_fail(err, "two tensors are called %s", name);

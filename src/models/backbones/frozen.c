@@ -1,5 +1,6 @@
 #include "kino/models/backbones/frozen.h"
 
+#include "kino/base/text.h"
 #include "kino/base/threads.h"
 
 #include <math.h>
@@ -17,16 +18,10 @@ kino_tensor *kino_frozen_reject(kino_frozen *frozen, const char *key, const char
     return kino_reject(frozen->graph, "%s", frozen->problem);
 }
 
-/* What follows `start` in a text, or NULL if it starts otherwise. */
-static const char *after(const char *text, const char *start)
-{
-    return text && strncmp(text, start, strlen(start)) == 0 ? text + strlen(start) : NULL;
-}
-
 /* NULL for a tensor outside the prefix. */
 static const char *key_of(const kino_frozen *frozen, size_t i)
 {
-    return after(frozen->tensors.items[i].name, frozen->prefix);
+    return kino_after(frozen->tensors.items[i].name, frozen->prefix);
 }
 
 static const kino_weight *find(kino_frozen *frozen, const char *key)
@@ -62,7 +57,7 @@ bool kino_frozen_locate(kino_frozen *frozen, const char *key)
 bool kino_frozen_has(const kino_frozen *frozen, const char *start)
 {
     for (size_t i = 0; i < frozen->tensors.count; i++)
-        if (after(key_of(frozen, i), start))
+        if (kino_after(key_of(frozen, i), start))
             return true;
     return false;
 }
@@ -72,7 +67,7 @@ void kino_frozen_expect_read(kino_frozen *frozen, const char *start)
 {
     for (size_t i = 0; i < frozen->tensors.count; i++) {
         const char *key = key_of(frozen, i);
-        if (!frozen->read[i] && after(key, start) && !strstr(key, ".num_batches_tracked"))
+        if (!frozen->read[i] && kino_after(key, start) && !strstr(key, ".num_batches_tracked"))
             kino_frozen_reject(frozen, key,
                                "the network has no place for this tensor, so these are another one's weights");
     }

@@ -14,11 +14,6 @@ typedef struct {
     const grounding_answer *answers;
 } submission;
 
-static cJSON *as_list(kino_numbers numbers)
-{
-    return numbers.count ? cJSON_CreateDoubleArray(numbers.items, (int)numbers.count) : cJSON_CreateArray();
-}
-
 static void add_moments(const grounding_task *task, const kino_grounding_query *query, const grounding_answer *answer,
                         cJSON *row)
 {
@@ -32,7 +27,7 @@ static void add_moments(const grounding_task *task, const kino_grounding_query *
                              cJSON_CreateDoubleArray((double[]){moment->start, moment->end, moment->score}, 3));
     }
     if (task->data.benchmark <= KINO_GROUND_QVHIGHLIGHTS)
-        cJSON_AddItemToObject(row, "pred_saliency_scores", as_list(answer->highlights));
+        kino_json_add_numbers(row, "pred_saliency_scores", answer->highlights.items, answer->highlights.count);
 }
 
 static void add_summary(const grounding_task *task, const kino_grounding_query *query, const grounding_answer *answer,
@@ -58,7 +53,7 @@ static void put_predictions(FILE *file, const void *content)
             add_summary(all->task, query, &all->answers[i], row);
         } else {
             cJSON_AddStringToObject(row, "vid", query->video->name);
-            cJSON_AddItemToObject(row, "pred", as_list(all->answers[i].highlights));
+            kino_json_add_numbers(row, "pred", all->answers[i].highlights.items, all->answers[i].highlights.count);
         }
         fprintf(file, "%s\n", kino_json_text(row, false, &scratch));
     }

@@ -1,10 +1,10 @@
 #include "proposals.h"
 
 #include "kino/base/files.h"
+#include "kino/base/text.h"
 #include "kino/eval/proposals.h"
 
 #include <math.h>
-#include <string.h>
 
 #define OPTION(field, ...) KINO_OPTION(proposals_truth_files, field, __VA_ARGS__)
 const kino_option kino_proposals_truth_options[] = {
@@ -148,7 +148,7 @@ static void add_detection_figures(kino_result *result, const kino_result *detect
 {
     for (size_t i = 0; i < detection->metrics.count; i++) {
         const kino_metric *metric = &detection->metrics.items[i];
-        if (strncmp(metric->name, "mAP", strlen("mAP")) == 0)
+        if (kino_starts_with(metric->name, "mAP"))
             kino_add_metric(result, (kino_metric){metric->name, metric->value, .minor = metric->minor});
     }
     kino_add_count(result, "detection_scored", detection->coverage.scored);
