@@ -1,6 +1,6 @@
 #include "kino/base/files.h"
 #include "kino/data/table.h"
-#include "score/segment_files.h"
+#include "score/proposals/files.h"
 
 typedef struct {
     const kino_segment_task *task;

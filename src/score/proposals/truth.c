@@ -2,7 +2,7 @@
 #include "kino/base/files.h"
 #include "kino/base/text.h"
 #include "kino/data/annotations.h"
-#include "score/segment_files.h"
+#include "score/proposals/files.h"
 
 #include <string.h>
 #include <strings.h>

@@ -1,5 +1,5 @@
 /* Predictions for ActivityNet and THUMOS'14, as JSON or as tables. */
-#include "score/segment_files.h"
+#include "score/proposals/files.h"
 
 #include "kino/base/files.h"
 #include "kino/data/annotations.h"

@@ -4,7 +4,7 @@
 #include "kino/base/files.h"
 #include "kino/score/showcase.h"
 #include "score/benchmarks.h"
-#include "score/moment_files.h"
+#include "score/grounding/moment_files.h"
 
 #include <strings.h>
 

@@ -1,4 +1,4 @@
-#include "score/qfvs_truth.h"
+#include "score/grounding/qfvs_truth.h"
 
 #include "kino/base/files.h"
 #include "kino/data/mat.h"

@@ -3,7 +3,7 @@
 
 #include "kino/score/showcase.h"
 #include "score/benchmarks.h"
-#include "score/moment_files.h"
+#include "score/grounding/moment_files.h"
 
 #include <ctype.h>
 #include <math.h>

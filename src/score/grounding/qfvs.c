@@ -3,7 +3,7 @@
 #include "kino/eval/highlights.h"
 #include "kino/score/showcase.h"
 #include "score/benchmarks.h"
-#include "score/qfvs_truth.h"
+#include "score/grounding/qfvs_truth.h"
 
 #include <string.h>
 #include <strings.h>

@@ -1,4 +1,4 @@
-#include "score/moment_files.h"
+#include "score/grounding/moment_files.h"
 
 #include "kino/base/files.h"
 
