@@ -3,6 +3,7 @@
 #include "kino/base/progress.h"
 #include "kino/eval/moments.h"
 #include "kino/layers/layers.h"
+#include "kino/tasks/inference.h"
 
 #include <math.h>
 
@@ -77,24 +78,16 @@ static kino_segments moments_of(const grounding_task *task, const kino_timeline 
     return kino_suppress_moments(&windows, cfg->nms, arena);
 }
 
-static bool is_finite(raw_answer raw)
-{
-    double sum = 0;
-    for (size_t i = 0; i < (size_t)raw.candidates; i++)
-        sum += (double)raw.logit[i] + raw.window[2 * i] + raw.window[2 * i + 1];
-    for (int clip = 0; clip < raw.clips; clip++)
-        sum += raw.saliency[clip];
-    return isfinite(sum);
-}
-
 /* A query's segments, and its concepts, add to the same highlights. */
 static bool decode(const grounding_task *task, grounding_origin origin, raw_answer raw, grounding_answer *answer,
                    kino_arena *arena, kino_error *err)
 {
     const kino_timeline timeline = kino_query_timeline(origin.query);
-    if (!is_finite(raw))
-        return kino_fail(err, "%s: the model's outputs are not finite; its weights or these features are too large",
-                         origin.query->video->name);
+    const char *video = origin.query->video->name;
+    if (!kino_check_outputs(video, raw.logit, raw.candidates, err) ||
+        !kino_check_outputs(video, raw.window, 2 * (size_t)raw.candidates, err) ||
+        !kino_check_outputs(video, raw.saliency, raw.clips, err))
+        return false;
     if (!answer->highlights.count)
         answer->highlights = (kino_numbers){KINO_NEW(arena, double, timeline.clips), timeline.clips, timeline.clips};
     for (int clip = 0; clip < raw.clips; clip++)
@@ -107,18 +100,10 @@ static bool decode(const grounding_task *task, grounding_origin origin, raw_answ
 typedef struct {
     const grounding_task *task;
     kino_grounding_room room;
-    kino_plan *plan;
-    kino_batch *batch;
+    kino_function function;
     kino_grounding_prediction outputs;
     kino_arena *arena; /* of the answers */
 } predictor;
-
-static const float *copy_of(const predictor *p, const kino_tensor *output, kino_arena *arena)
-{
-    int rows;
-    const float *values = kino_read(p->plan, output, &rows);
-    return kino_copy(arena, values, (size_t)rows * kino_width(output), sizeof *values);
-}
 
 static bool decode_batch(const predictor *p, const grounding_examples *examples, grounding_answer *answers,
                          kino_error *err)
@@ -127,9 +112,10 @@ static bool decode_batch(const predictor *p, const grounding_examples *examples,
     const kino_grounding_sample *samples = examples->samples.items;
     const int count = (int)examples->samples.count, longest = kino_most_clips(samples, count);
     const int fixed = kino_shape_of(p->outputs.logit).length;
-    const float *reach = p->outputs.reach ? copy_of(p, p->outputs.reach, &scratch) : NULL;
-    raw_answer raw = {copy_of(p, p->outputs.logit, &scratch), copy_of(p, p->outputs.window, &scratch),
-                      .saliency = copy_of(p, p->outputs.saliency, &scratch)};
+    const float *reach = p->outputs.reach ? kino_copy_output(&p->function, p->outputs.reach, &scratch) : NULL;
+    raw_answer raw = {kino_copy_output(&p->function, p->outputs.logit, &scratch),
+                      kino_copy_output(&p->function, p->outputs.window, &scratch),
+                      .saliency = kino_copy_output(&p->function, p->outputs.saliency, &scratch)};
     for (int i = 0; i < count; i++) {
         const grounding_origin origin = examples->origins.items[i];
         answers += i && !origin.first;
@@ -157,8 +143,8 @@ static bool predict_batch(const predictor *p, kino_grounding_query *const *queri
     for (int i = 0; i < count; i++)
         if (!kino_grounding_add_examples(p->task, grounding_part(queries[i], part), &examples, err))
             return false;
-    kino_fill_grounding(&p->room, examples.samples.items, (int)examples.samples.count, p->batch);
-    kino_run(p->plan, p->batch, 0);
+    kino_fill_grounding(&p->room, examples.samples.items, (int)examples.samples.count, p->function.batch);
+    kino_call_function(&p->function);
     return decode_batch(p, &examples, answers, err);
 }
 
@@ -176,9 +162,7 @@ static bool compile(predictor *p, kino_weights *weights, kino_arena *arena, kino
     p->outputs = (kino_grounding_prediction){kino_output(out.logit, "logit"), kino_output(out.window, "window"),
                                              kino_output(out.saliency, "saliency"),
                                              padded_windows ? kino_output(out.reach, "reach") : NULL};
-    p->plan = kino_compile(graph, err);
-    p->batch = kino_batch_new(graph, arena);
-    return p->plan;
+    return kino_compile_function(p->outputs.logit, &p->function, err);
 }
 
 grounding_answer *kino_grounding_predict(const grounding_task *task, kino_weights *weights,

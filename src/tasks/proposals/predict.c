@@ -1,10 +1,10 @@
 #include "proposals.h"
 
-#include "kino/base/finite.h"
 #include "kino/base/progress.h"
 #include "kino/base/threads.h"
 #include "kino/eval/proposals.h"
 #include "kino/layers/layers.h"
+#include "kino/tasks/inference.h"
 
 #define OPTION(field, ...) KINO_OPTION(proposals_decoding, field, __VA_ARGS__)
 const kino_option kino_proposals_decoding_options[] = {
@@ -35,10 +35,21 @@ kino_bmn_prediction kino_proposals_network(const proposals_task *task, kino_grap
 }
 
 typedef struct {
-    kino_plan *plan;
-    kino_batch *batch;
+    kino_function function;
     kino_bmn_prediction outputs;
 } network;
+
+static bool open_network(const proposals_task *task, kino_weights *weights, kino_arena *arena, network *net,
+                         kino_error *err)
+{
+    kino_graph *graph = kino_graph_new(arena, weights, KINO_INFERENCE);
+    const kino_shape clips =
+        kino_counted(graph, "clips", kino_sequences(CLIPS_AT_ONCE, task->bmn.length, task->data.width));
+    const kino_bmn_prediction p = kino_proposals_network(task, graph, clips);
+    net->outputs =
+        (kino_bmn_prediction){kino_output(p.start, "start"), kino_output(p.end, "end"), kino_output(p.map, "map")};
+    return kino_compile_function(net->outputs.start, &net->function, err);
+}
 
 static kino_segments thinned(const proposals_decoding *cfg, const kino_segments *candidates, int keep,
                              kino_arena *arena)
@@ -105,30 +116,25 @@ static void decode_videos(const proposals_task *task, const kino_action_clip *cl
     }
 }
 
-static const float *copy_of(const network *net, const kino_tensor *output, kino_arena *arena)
-{
-    int rows;
-    const float *values = kino_read(net->plan, output, &rows);
-    return kino_copy(arena, values, (size_t)rows * kino_width(output), sizeof *values);
-}
-
 static bool score_batch(const proposals_task *task, const network *net, const kino_action_clip *clips, int count,
                         kino_boundary_scores *scores, kino_arena *arena, kino_error *err)
 {
-    *kino_batch_integers(net->batch, "clips") = count;
+    *kino_batch_integers(net->function.batch, "clips") = count;
     for (int i = 0; i < count; i++)
-        if (!kino_proposals_fill_clip(task, &clips[i], i, false, net->batch, err))
+        if (!kino_proposals_fill_clip(task, &clips[i], i, false, net->function.batch, err))
             return false;
-    kino_run(net->plan, net->batch, 0);
+    kino_call_function(&net->function);
 
-    const float *start = copy_of(net, net->outputs.start, arena), *end = copy_of(net, net->outputs.end, arena);
-    const float *map = copy_of(net, net->outputs.map, arena);
+    const float *start = kino_copy_output(&net->function, net->outputs.start, arena);
+    const float *end = kino_copy_output(&net->function, net->outputs.end, arena);
+    const float *map = kino_copy_output(&net->function, net->outputs.map, arena);
     const size_t length = task->bmn.length, values = 2 * (size_t)kino_shape_of(net->outputs.map).length;
     for (int i = 0; i < count; i++, start += length, end += length, map += values) {
         scores[i] = (kino_boundary_scores){task->bmn.length, task->bmn.durations, start, end, map};
-        if (!kino_all_finite(start, length) || !kino_all_finite(end, length) || !kino_all_finite(map, values))
-            return kino_fail(err, "%s: the model's outputs are not finite; its weights or these features are too large",
-                             task->set->videos.items[clips[i].video].name);
+        const char *video = task->set->videos.items[clips[i].video].name;
+        if (!kino_check_outputs(video, start, length, err) || !kino_check_outputs(video, end, length, err) ||
+            !kino_check_outputs(video, map, values, err))
+            return false;
     }
     return true;
 }
@@ -150,15 +156,9 @@ kino_segments *kino_proposals_predict(const proposals_task *task, kino_weights *
                                       kino_arena *arena, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
-    kino_graph *graph = kino_graph_new(&scratch, weights, KINO_INFERENCE);
-    const kino_shape videos =
-        kino_counted(graph, "clips", kino_sequences(CLIPS_AT_ONCE, task->bmn.length, task->data.width));
-    const kino_bmn_prediction p = kino_proposals_network(task, graph, videos);
-    network net = {.outputs = {kino_output(p.start, "start"), kino_output(p.end, "end"), kino_output(p.map, "map")}};
-    net.plan = kino_compile(graph, err);
-    if (!net.plan)
+    network net;
+    if (!open_network(task, weights, &scratch, &net, err))
         return NULL;
-    net.batch = kino_batch_new(graph, &scratch);
 
     const kino_action_clip *clips = task->set->clips[proposals_role(split)].items;
     const long count = (long)task->set->clips[proposals_role(split)].count;
