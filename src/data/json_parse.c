@@ -3,7 +3,6 @@
 #include "data/json_parse.h"
 
 #include "kino/base/files.h"
-#include "kino/base/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -36,6 +35,7 @@ bool kino_fail_at_origin(kino_text_origin origin, const char *cause, kino_error 
     return kino_fail(err, "%s: line %ld, column %ld: %s", origin.path, origin.line, origin.column, cause);
 }
 
+static bool starts_with(const char *at, const char *end, const char *word)
 {
     return (size_t)(end - at) >= strlen(word) && memcmp(at, word, strlen(word)) == 0;
 }
@@ -74,8 +74,7 @@ static const char *respell_python(const char *text, size_t size, kino_arena *are
     FILE *out = kino_text_open(&respelt);
     bool quoted = false, escaped = false;
     for (const char *at = text, *end = text + size; at < end;) {
-        const bool nan = !quoted && kino_starts_with(at, end, "NaN"),
-                   infinity = !quoted && kino_starts_with(at, end, "Infinity");
+        const bool nan = !quoted && starts_with(at, end, "NaN"), infinity = !quoted && starts_with(at, end, "Infinity");
         if (nan || infinity) {
             fputs(nan ? "null" : "1e999999", out);
             at += strlen(nan ? "NaN" : "Infinity");

@@ -1,6 +1,7 @@
 /* Hard negatives by the rule of Kordopatis-Zilos et al. (ndvr-dml), from one untrained vector for each video. */
 #pragma once
 
+#include "kino/base/error.h"
 #include "kino/base/random.h"
 
 /* z(x) = l2(x - the mean of x's entries), in place. A video's vector is z(the mean of z(frame)). */
