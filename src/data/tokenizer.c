@@ -4,9 +4,10 @@
 #include "kino/base/names.h"
 
 #include <assert.h>
-#include <stdlib.h>
 #include <string.h>
-#include <utf8proc.h>
+#include <unicode/ucasemap.h>
+#include <unicode/unorm2.h>
+#include <unicode/ustring.h>
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
@@ -18,7 +19,10 @@ static const char start_mark[] = "<|startoftext|>", end_mark[] = "<|endoftext|>"
 static const char piece_pattern[] =
     "<\\|startoftext\\|>|<\\|endoftext\\|>|'s|'t|'re|'ve|'m|'ll|'d|\\p{L}+|\\p{N}|[^\\s\\p{L}\\p{N}]+";
 
-/* In this order, before lower case. The last two rows are the letters whose lower case is not one for one. */
+/* Ligatures and full-width forms are spelt out, but not the rest of NFKC: ½ is a token. */
+static const UChar odd_letters[] = u"[\uFB00-\uFB06\uFF01-\uFFEE]";
+
+/* In this order, before lower case. */
 static const struct {
     const char *pattern, *replacement;
 } repairs[] = {
@@ -29,8 +33,6 @@ static const struct {
     {"&quot;|&#0*34;|[“”„‟]", "\""},
     {"&apos;|&#0*39;|&#x27;|[‘’‚‛ʼ]", "'"},
     {"[\\x01-\\x08\\x0b\\x0e-\\x1f\\x7f\\x{206a}-\\x{206f}\\x{feff}\\x{fff9}-\\x{fffc}]", ""},
-    {"İ", "i\u0307"},
-    {"(?<=\\p{L})Σ(?!\\p{L})", "ς"},
 };
 
 struct kino_tokenizer {
@@ -62,7 +64,8 @@ static void number_bytes(kino_tokenizer *tokenizer)
     enum { PRINTING = 188 };
     for (int byte = 0, printing = 0, other = 0; byte < BYTES; byte++) {
         const bool prints = (byte >= 33 && byte <= 126) || (byte >= 161 && byte != 173);
-        utf8proc_encode_char(prints ? byte : BYTES + other, (utf8proc_uint8_t *)tokenizer->bytes[byte].text);
+        const UChar letter = prints ? byte : BYTES + other;
+        u_strToUTF8(tokenizer->bytes[byte].text, sizeof tokenizer->bytes->text, NULL, &letter, 1, &(UErrorCode){0});
         tokenizer->bytes[byte].id = prints ? printing++ : PRINTING + other++;
     }
 }
@@ -95,24 +98,37 @@ const kino_tokenizer *kino_tokenizer_open(const char *path, kino_arena *arena, k
     return tokenizer;
 }
 
-/* Spells out ligatures and full-width forms, but not the rest of NFKC: ½ is a token. NULL if the text is no UTF-8. */
-static const char *in_plain_letters(const char *text, kino_arena *arena)
+/* No step more than triples a text. As is ICU's way, nothing is done once `status` is a failure. */
+static int32_t room_for(const char *text) { return 3 * (int32_t)strlen(text) + 1; }
+
+static const char *normalized(const UNormalizer2 *form, const char *text, kino_arena *arena, UErrorCode *status)
 {
-    enum { LONGEST_FORM = 4, LONGEST_CHARACTER = 4 };
-    char *plain = KINO_NEW(arena, char, 2 * strlen(text) + LONGEST_CHARACTER), *end = plain;
-    while (*text) {
-        utf8proc_int32_t point, form[LONGEST_FORM];
-        const utf8proc_ssize_t size = utf8proc_iterate((const utf8proc_uint8_t *)text, -1, &point);
-        if (size < 0)
-            return NULL;
-        const bool odd = (point >= 0xFB00 && point <= 0xFB06) || (point >= 0xFF01 && point <= 0xFFEE);
-        const utf8proc_ssize_t count =
-            utf8proc_decompose_char(point, form, LONGEST_FORM, odd ? UTF8PROC_DECOMPOSE | UTF8PROC_COMPAT : 0, NULL);
-        for (utf8proc_ssize_t i = 0; i < count; i++)
-            end += utf8proc_encode_char(form[i], (utf8proc_uint8_t *)end);
-        text += size;
-    }
-    return plain;
+    const int32_t room = room_for(text);
+    UChar *before = KINO_NEW(arena, UChar, room), *after = KINO_NEW(arena, UChar, room);
+    u_strFromUTF8(before, room, NULL, text, -1, status);
+    unorm2_normalize(form, before, -1, after, room, status);
+    char *result = KINO_NEW(arena, char, room);
+    u_strToUTF8(result, room, NULL, after, -1, status);
+    return result;
+}
+
+static const char *in_plain_letters(const char *text, kino_arena *arena, UErrorCode *status)
+{
+    USet *odd = uset_openPattern(odd_letters, -1, status);
+    UNormalizer2 *form = unorm2_openFiltered(unorm2_getNFKDInstance(status), odd, status);
+    text = normalized(form, text, arena, status);
+    unorm2_close(form);
+    uset_close(odd);
+    return text;
+}
+
+static const char *in_lower_case(const char *text, kino_arena *arena, UErrorCode *status)
+{
+    char *lower = KINO_NEW(arena, char, room_for(text));
+    UCaseMap *rules = ucasemap_open("", 0, status);
+    ucasemap_utf8ToLower(rules, lower, room_for(text), text, -1, status);
+    ucasemap_close(rules);
+    return lower;
 }
 
 static const char *repaired(const kino_tokenizer *tokenizer, const char *text, kino_arena *arena)
@@ -128,20 +144,13 @@ static const char *repaired(const kino_tokenizer *tokenizer, const char *text, k
     return text;
 }
 
-static utf8proc_int32_t lower(utf8proc_int32_t point, void *context __attribute__((unused)))
-{
-    return utf8proc_tolower(point);
-}
-
+/* NULL if the text is no UTF-8. */
 static const char *cleaned(const kino_tokenizer *tokenizer, const char *text, kino_arena *arena)
 {
-    utf8proc_uint8_t *composed = NULL;
-    text = in_plain_letters(text, arena);
-    if (text)
-        utf8proc_map_custom((const utf8proc_uint8_t *)repaired(tokenizer, text, arena), 0, &composed,
-                            UTF8PROC_NULLTERM | UTF8PROC_STABLE | UTF8PROC_COMPOSE, lower, NULL);
-    kino_defer(arena, free, composed);
-    return (const char *)composed;
+    UErrorCode status = U_ZERO_ERROR;
+    text = repaired(tokenizer, in_plain_letters(text, arena, &status), arena);
+    text = in_lower_case(normalized(unorm2_getNFCInstance(&status), text, arena, &status), arena, &status);
+    return U_SUCCESS(status) ? text : NULL;
 }
 
 typedef struct {

@@ -36,8 +36,9 @@ TEST(merges_go_by_rank_then_from_the_left)
 TEST(texts_are_cleaned)
 {
     const kino_tokenizer *tokenizer = tiny();
-    const char *pairs[][2] = {{"ＡＢ ﬁ", "ab fi"}, {"E\u0301", "é"}, {"“it’s”", "\"it's\""}, {"a\u00a0b", "a b"},
-                              {"ΟΔΟΣ", "οδος"},    {"\ufeffa", "a"}, {"&amp;lt;&#39;", "<'"}};
+    const char *pairs[][2] = {{"ＡＢ ﬁ", "ab fi"},     {"E\u0301", "é"}, {"“it’s”", "\"it's\""},
+                              {"a\u00a0b", "a b"},     {"ΟΔΟΣ", "οδος"}, {"\ufeffa", "a"},
+                              {"&amp;lt;&#39;", "<'"}, {"İ", "i\u0307"}, {"ｶﾞ", "ガ"}};
     for (size_t i = 0; i < KINO_COUNT(pairs); i++)
         assert_string_equal(ids_of(tokenizer, pairs[i][0], 77), ids_of(tokenizer, pairs[i][1], 77));
     assert_string_not_equal(ids_of(tokenizer, "²", 77), ids_of(tokenizer, "2", 77));
