@@ -126,7 +126,8 @@ static const char *in_lower_case(const char *text, kino_arena *arena, UErrorCode
 {
     char *lower = KINO_NEW(arena, char, room_for(text));
     UCaseMap *rules = ucasemap_open("", 0, status);
-    ucasemap_utf8ToLower(rules, lower, room_for(text), text, -1, status);
+    if (rules)
+        ucasemap_utf8ToLower(rules, lower, room_for(text), text, -1, status);
     ucasemap_close(rules);
     return lower;
 }
