@@ -11,11 +11,7 @@ enum { ROWS_AT_ONCE = 256 };
 void kino_unit_vectors(float *vectors, size_t count, int width)
 {
     for (float *vector = vectors; vector < vectors + count * width; vector += width) {
-        double square = 0;
-#pragma omp simd reduction(+ : square)
-        for (int d = 0; d < width; d++)
-            square += (double)vector[d] * vector[d];
-        const double scale = 1 / fmax(sqrt(square), 1e-12);
+        const double scale = 1 / fmax(sqrt(kino_precise_dot(vector, vector, width)), 1e-12);
 #pragma omp simd
         for (int d = 0; d < width; d++)
             vector[d] = (float)(vector[d] * scale);

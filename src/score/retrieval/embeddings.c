@@ -1,12 +1,12 @@
 /* Predictions as an HDF5 file with a dataset for each video: [width], [parts, width] or [parts, regions, width].
  * The queries stay in memory, and the database passes by in batches. */
 #include "kino/base/files.h"
+#include "kino/base/finite.h"
 #include "kino/base/progress.h"
 #include "kino/data/h5.h"
 #include "kino/eval/similarity.h"
 #include "score/retrieval/files.h"
 
-#include <math.h>
 #include <string.h>
 
 enum { VECTORS_IN_A_BATCH = 1024 };
@@ -83,9 +83,9 @@ static bool read_video(search *s, const char *key, kino_arena *arena, kino_array
     if (regions != s->regions || width != s->width)
         return kino_fail(err, "%s: %s: a part has %zu x %zu values, but %zu x %zu in %s", path, key, regions, width,
                          s->regions, s->width, s->model);
-    for (size_t i = 0; i < size; i++)
-        if (!isfinite(video->floats[i]))
-            return kino_fail(err, "%s: %s: value %zu is not finite", path, key, i);
+    const size_t bad = kino_first_not_finite(video->floats, size);
+    if (bad < size)
+        return kino_fail(err, "%s: %s: value %zu is not finite", path, key, bad);
     kino_unit_vectors(video->floats, size / width, (int)width);
     return true;
 }

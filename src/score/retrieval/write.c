@@ -1,16 +1,13 @@
 #include "kino/base/files.h"
+#include "kino/base/finite.h"
 #include "kino/score/retrieval.h"
-
-#include <math.h>
 
 bool kino_check_score_table(const kino_score_table *table, kino_error *err)
 {
-    const size_t videos = table->videos.count;
-    for (size_t i = 0; i < table->queries.count * videos; i++)
-        if (!isfinite(table->scores[i]))
-            return kino_fail(err, "the score of %s for the query %s is not finite", table->videos.items[i % videos],
-                             table->queries.items[i / videos]);
-    return true;
+    const size_t videos = table->videos.count, count = table->queries.count * videos;
+    const size_t bad = kino_first_not_finite(table->scores, count);
+    return bad == count || kino_fail(err, "the score of %s for the query %s is not finite",
+                                     table->videos.items[bad % videos], table->queries.items[bad / videos]);
 }
 
 /* Nine digits tell any two floats apart, so the file ranks as the scores do. */
