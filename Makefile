@@ -2,6 +2,7 @@
 # make demo     trains and scores every model on generated data, then runs a small ablation table
 #
 # Missing Debian or Ubuntu packages are installed first; INSTALL_PACKAGES=0 leaves the machine alone.
+# In a conda environment, such as that of environment.yml, apt is never run.
 # SANITIZE=1 builds with AddressSanitizer and UBSan in build/sanitize.
 # The other targets and switches are in make/, each described at the top of its file.
 
@@ -9,7 +10,7 @@ VERSION := 0.1.0
 INSTALL_PACKAGES ?= 1
 PACKAGES := gcc libc6-dev pkg-config libopenblas-dev libhdf5-dev libyaml-dev libcjson-dev libmatio-dev libzip-dev \
             zlib1g-dev libdeflate-dev libxxhash-dev liblzf-dev libicu-dev libpcre2-dev libutf8proc-dev libcmocka-dev
-LIBRARIES := hdf5 yaml-0.1 libcjson libzip matio zlib libdeflate libxxhash liblzf icu-uc libpcre2-8 libutf8proc
+LIBRARIES := yaml-0.1 libcjson libzip matio zlib libdeflate libxxhash liblzf icu-uc libpcre2-8 libutf8proc
 
 ifeq ($(SANITIZE),1)
 BUILD ?= build/sanitize
@@ -39,6 +40,9 @@ SANITIZED_ISAS ?= baseline
 install = $(if $(filter 1,$(INSTALL_PACKAGES)),scripts/install-packages $(1),true)
 find = $(if $(wildcard $(1)),$(sort $(shell find $(wildcard $(1)) -name '$(2)')))
 system_cflags = $$(pkg-config --cflags $(1) | sed 's/\(^\| \)-I/ -isystem /g')
+# A library outside the system's folders is then found at run time too.
+system_libs = $$(pkg-config --libs $(1) | sed 's|-L\([^ ]*\)|& -Wl,-rpath,\1|g; s| -Wl,-rpath,/usr/lib[^ ]*||g')
+commit = $$(cat .commit 2>/dev/null || git --git-dir=.git describe --always --dirty --abbrev=12 2>/dev/null || echo unknown)
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 KERNELS := $(wildcard src/tensor/cpu/kernels/*.c src/video/kernels/*.c)
 SOURCES := $(filter-out $(KERNELS),$(call find,src,*.c))
@@ -63,23 +67,32 @@ build/%/installed:
 clean:
 	rm -rf $(BUILD)
 
+BUILDING := $(filter-out clean dist uninstall test-packages,$(or $(MAKECMDGOALS),all))
 # Make writes this file first and starts again, so the flags below come from installed libraries.
-ifneq ($(MAKECMDGOALS),clean)
+ifneq ($(BUILDING),)
 include $(BUILD)/libraries.mk
 -include $(call find,$(BUILD)/obj,*.d)
 endif
+# conda-forge's HDF5 has no pkg-config file, and lies beside matio. OpenBLAS is loaded at run time, so only its folder counts.
+$(BUILD)/libraries.mk: HDF5 = $$(pkg-config --exists hdf5 && echo hdf5)
 $(BUILD)/libraries.mk: Makefile
 	@$(call install,$(PACKAGES))
-	@pkg-config --print-errors --exists $(LIBRARIES) openblas
+	@pkg-config --print-errors --exists $(LIBRARIES) openblas || { echo "See docs/install.md." >&2; exit 1; }
 	@mkdir -p $(@D)
-	@echo "LIBRARY_CFLAGS := $(call system_cflags,$(LIBRARIES) openblas)" >$@
-	@echo "LIBRARY_LIBS := $$(pkg-config --libs $(LIBRARIES))" >>$@
+	@echo "LIBRARY_CFLAGS := $(call system_cflags,$(HDF5) $(LIBRARIES) openblas)" >$@
+	@echo "LIBRARY_LIBS := $(call system_libs,$(HDF5) $(LIBRARIES) openblas) -lhdf5" | sed 's/-lopenblas//' >>$@
+	@echo "PUBLIC_CFLAGS := $$(pkg-config --cflags libcjson)" >>$@
+	@echo "PUBLIC_LIBS := $(call system_libs,libcjson)" >>$@
 
 $(BUILD)/libkino.a: $(OBJECTS)
 	@rm -f $@
 	@$(AR) qcs $@ $^
 
-$(PROGRAMS): $(BUILD)/%: $$(call objects,$$(wildcard tools/$$*/*.c)) $(BUILD)/libkino.a
+# The programs find the configs through this.
+$(BUILD)/kino-configs: FORCE
+	@[ $@ -ef configs ] || ln -sfnr configs $@
+
+$(PROGRAMS): $(BUILD)/%: $$(call objects,$$(wildcard tools/$$*/*.c)) $(BUILD)/libkino.a | $(BUILD)/kino-configs
 	@echo "link  $@"
 	@$(LINK)
 
@@ -102,7 +115,7 @@ $(foreach isa,$(filter-out $(SANITIZED_ISAS),$(ISAS)),$(eval $(BUILD)/obj/%.$(is
 # Rewritten only when it changes, so that an idle `make` links nothing.
 $(BUILD)/version.c: FORCE
 	@printf 'const char kino_%s[] = "%s";\n' version $(VERSION) \
-	    commit "$$(git describe --always --dirty --abbrev=12 2>/dev/null || echo unknown)" \
+	    commit "$(commit)" \
 	    code_fingerprint "$$(cat $(call find,include src plugins,*.[ch]) | sha256sum | cut -c1-16)" >$@.new
 	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
 $(BUILD)/obj/version.o: $(BUILD)/version.c
@@ -114,6 +127,8 @@ include make/mpi.mk
 include make/http.mk
 include make/video.mk
 include make/test.mk
+include make/install.mk
+include make/dist.mk
 include make/lint.mk
 include make/bench.mk
 include make/fuzz.mk

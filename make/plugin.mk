@@ -4,13 +4,13 @@ define plugin
 $(BUILD)/$(1).mk: $(BUILD)/libraries.mk
 	@$$(call install,$(4)) || true
 	@if pkg-config --exists $(3); then \
-	    echo "$(2)_CFLAGS := $$(call system_cflags,$(3))"; echo "$(2)_LIBS := $$$$(pkg-config --libs $(3))"; \
+	    echo "$(2)_CFLAGS := $$(call system_cflags,$(3))"; echo "$(2)_LIBS := $$(call system_libs,$(3))"; \
 	else \
 	    echo "Building without $(1): pkg-config lacks $(3). Delete $$@ to look again." >&2; echo "$(2) := 0"; \
 	fi >$$@
 
 ifneq ($$($(2)),0)
-ifneq ($(filter-out clean demo,$(or $(MAKECMDGOALS),all)),)
+ifneq ($(filter-out demo,$(BUILDING)),)
 include $(BUILD)/$(1).mk
 endif
 endif

@@ -30,6 +30,13 @@ const char *kino_describe(const kino_tensor *x) { return kino_describe_shape(x->
 const char *kino_name_of(const kino_tensor *x) { return x->name; }
 kino_tensors kino_outputs(const kino_graph *graph) { return graph->outputs; }
 
+kino_mode kino_set_mode(kino_graph *graph, kino_mode mode)
+{
+    const kino_mode before = graph->mode;
+    graph->mode = mode;
+    return before;
+}
+
 kino_tensor *kino_reject(kino_graph *graph, const char *format, ...)
 {
     char cause[1024];
@@ -62,6 +69,20 @@ kino_tensor *kino_name(kino_tensor *x, const char *name)
 {
     x->graph->place = x->place = x->name = kino_format(x->graph->arena, "%s", name);
     return x;
+}
+
+kino_tensor *kino_named(kino_graph *graph, const char *name)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const char *known = "";
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        kino_tensor *x = graph->nodes.items[i];
+        if (x->name && strcmp(x->name, name) == 0)
+            return x;
+        if (x->name && !x->variable)
+            known = kino_format(&scratch, "%s %s", known, x->name);
+    }
+    return kino_reject(graph, "no tensor is named %s; besides the parameters there are:%s", name, known);
 }
 
 /* Through a view of its own, so that one tensor can be put out under two names. */

@@ -192,7 +192,7 @@ void kino_options_help(const kino_section *sections, FILE *out)
         for (const kino_option *option = section->options; option->name; option++) {
             const char *key = kino_option_key(section, option, &arena);
             const char *allowed = option->choices ? option->choices : option->range;
-            fprintf(out, "  %-36s %s",
+            fprintf(out, "  %-35s  %s",
                     kino_format(&arena, "%s=%s", key, option->preset ? option->preset : "(required)"), option->help);
             if (allowed)
                 fprintf(out, "; %s", allowed);

@@ -1,22 +1,20 @@
 #include "kino/base/plugins.h"
 
-#include "kino/base/files.h"
+#include "kino/base/program.h"
+#include "kino/base/version.h"
 
 #include <dlfcn.h>
-#include <errno.h>
-#include <limits.h>
-#include <stdlib.h>
-#include <string.h>
 
 const void *kino_load_plugin(const char *name, kino_error *err)
 {
-    char program[PATH_MAX];
-    if (!realpath("/proc/self/exe", program)) {
-        kino_set_error(err, KINO_STATUS_FAILED, "/proc/self/exe: %s", strerror(errno));
+    KINO_SCOPED_ARENA(scratch);
+    const char *file = kino_format(&scratch, "libkino-%s.so", name);
+    const char *installed = kino_format(&scratch, "lib/kino/%s/%s", kino_version, file);
+    const char *path = kino_own_file(file, installed, &scratch);
+    if (!path) {
+        kino_set_error(err, KINO_STATUS_FAILED, "there is no %s beside the program, and no PREFIX/%s", file, installed);
         return NULL;
     }
-    KINO_SCOPED_ARENA(scratch);
-    const char *path = kino_format(&scratch, "%s/libkino-%s.so", kino_folder_of(&scratch, program), name);
     /* Global, since MPI loads parts of its own that need its symbols. */
     void *plugin = dlopen(path, RTLD_NOW | RTLD_GLOBAL);
     const void *table = plugin ? dlsym(plugin, kino_format(&scratch, "kino_%s", name)) : NULL;

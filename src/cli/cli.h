@@ -40,6 +40,7 @@ bool kino_apply_setting(const char *word, const kino_settable *tables, size_t co
  * of one that does. */
 void kino_stop_at_interrupts(const char *folder, kino_arena *arena);
 
+bool kino_configs_command(const kino_invocation *call, kino_error *err);
 bool kino_index_command(const kino_invocation *call, kino_error *err);
 bool kino_search_command(const kino_invocation *call, kino_error *err);
 bool kino_score_command(const kino_invocation *call, kino_error *err);

@@ -1,10 +1,12 @@
 #include "cli/cli.h"
 #include "kino/base/crash.h"
 #include "kino/base/names.h"
+#include "kino/base/program.h"
 #include "kino/base/progress.h"
 #include "kino/base/ranks.h"
 #include "kino/base/version.h"
 #include "kino/main.h"
+#include "kino/tasks/tasks.h"
 
 #include <errno.h>
 #include <getopt.h>
@@ -19,6 +21,7 @@ static const struct command {
     {"train", "trains a model, evaluates it and reports", kino_train_command},
     {"eval", "scores a run, or its weights on other data", kino_eval_command},
     {"sweep", "runs an ablation table over seeds", kino_sweep_command},
+    {"configs", "lists the configs and tables that come with Kino", kino_configs_command},
     {"report", "rebuilds a report, or compares runs on one page", kino_report_command},
     {"predict", "gives a run's answer for new videos", kino_predict_command},
     {"index", "embeds videos into an index, or adds to one", kino_index_command},
@@ -40,7 +43,7 @@ static void print_help(FILE *out)
           "usage: kino COMMAND [arguments]\n\n",
           out);
     for (const struct command *command = commands; command->name; command++)
-        fprintf(out, "  %-8s%s\n", command->name, command->summary);
+        fprintf(out, "  %-7s  %s\n", command->name, command->summary);
     fputs("\n`kino COMMAND --help` says more; `kino --version` names this build.\n", out);
 }
 
@@ -75,6 +78,21 @@ static bool dispatch(const kino_invocation *call, kino_error *err)
                    : kino_fail_usage(err, "%s: unknown command; see `kino --help`", name);
 }
 
+static bool is_built_in(const kino_task *task)
+{
+    const kino_task *const *own = kino_tasks;
+    while (*own && *own != task)
+        own++;
+    return *own != NULL;
+}
+
+static bool count_own_tasks(const kino_task *const *tasks, kino_error *err)
+{
+    while (*tasks && is_built_in(*tasks))
+        tasks++;
+    return !*tasks || kino_count_program_as_code(err);
+}
+
 int kino_main(int argc, char **argv, const struct kino_task *const *tasks)
 {
     if (argc < 2) {
@@ -87,8 +105,9 @@ int kino_main(int argc, char **argv, const struct kino_task *const *tasks)
     signal(SIGXFSZ, SIG_IGN); /* so that a write past `ulimit -f` fails as on a full disk */
     optind = 0;               /* restarts getopt, should a program call this twice */
     const kino_invocation call = {argc - 1, argv + 1, tasks, &arena};
-    const bool succeeded = dispatch(&call, &err) && ((fflush(stdout) == 0 && !ferror(stdout)) ||
-                                                     kino_fail(&err, "standard output: %s", strerror(errno)));
+    const bool succeeded =
+        count_own_tasks(tasks, &err) && dispatch(&call, &err) &&
+        ((fflush(stdout) == 0 && !ferror(stdout)) || kino_fail(&err, "standard output: %s", strerror(errno)));
     const bool done = kino_ranks_conclude(succeeded, &err);
     if (!done && kino_own_rank() == 0)
         kino_note("kino: %s", err.message);

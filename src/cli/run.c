@@ -77,6 +77,7 @@ bool kino_train_command(const kino_invocation *call, kino_error *err)
         return print_help(call,
                           "usage: kino train CONFIG [key=value ...] -o RUN [--json] [--profile]\n\n"
                           "Trains, evaluates and reports. The same command again resumes.\n"
+                          "CONFIG is a file, or a name that `kino configs` lists.\n"
                           "Under mpirun or srun, the processes train this one run together.\n\n"
                           "  -o RUN    the run's folder\n"
                           "  --profile say where the time went: by phase, and inside a step by op\n",

@@ -10,7 +10,8 @@
 static const char help[] =
     "usage: kino sweep TABLE [key=value ...] -o DIR [--dry-run] [--jobs N] [--shard i/N] [--json]\n\n"
     "Trains and scores every row of a table with every seed, and writes table.{md,csv,tex} and report.html.\n"
-    "The same command again resumes, and runs only what is new. Under mpirun, the ranks share the runs.\n\n"
+    "The same command again resumes, and runs only what is new. Under mpirun, the ranks share the runs.\n"
+    "TABLE is a file, or a name that `kino configs tables` lists.\n\n"
     "  key=value    an option of `kino train` for every run, or a key of the table such as seeds=5\n"
     "  -o DIR       the sweep's folder\n"
     "  --dry-run    check every row, and list the runs with their times\n"

@@ -2,8 +2,8 @@
 #include "experiments/plan.h"
 #include "experiments/settings.h"
 #include "kino/base/files.h"
+#include "kino/base/program.h"
 #include "kino/base/progress.h"
-#include "kino/base/version.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -20,7 +20,7 @@ static bool changes_result(const kino_bound_option *bound)
 static const char *key_of(const kino_sweep *sweep, const kino_job *job)
 {
     KINO_SCOPED_ARENA(scratch);
-    uint64_t hash = hash_text(job->inputs + job->kind, kino_code_fingerprint);
+    uint64_t hash = hash_text(job->inputs + job->kind, kino_running_code());
     for (size_t i = 0; i < job->setup->options.count; i++) {
         const kino_bound_option *bound = &job->setup->options.items[i];
         if (changes_result(bound))

@@ -3,6 +3,7 @@
 
 #include "experiments/settings.h"
 #include "kino/base/files.h"
+#include "kino/train/configs.h"
 #include "train/folder.h"
 
 #include <math.h>
@@ -245,8 +246,9 @@ kino_sweep *kino_plan_sweep(const char *table, kino_strings overrides, const cha
 {
     kino_sweep *sweep = KINO_NEW(arena, kino_sweep, 1);
     *sweep = (kino_sweep){arena, folder, .tasks = tasks, .digests = KINO_NEW(arena, kino_digests, 1)};
-    if (!kino_check_table_folder(folder, err) || !kino_read_design(table, overrides, arena, &sweep->design, err) ||
-        !plan_rows(sweep, err))
+    table = kino_find_config(table, NULL, arena, err);
+    if (!table || !kino_check_table_folder(folder, err) ||
+        !kino_read_design(table, overrides, arena, &sweep->design, err) || !plan_rows(sweep, err))
         return NULL;
     kino_share_features(arena);
     kino_key_jobs(sweep);

@@ -1,6 +1,7 @@
 #include "experiments/settings.h"
 
 #include "kino/base/files.h"
+#include "kino/train/configs.h"
 
 #include <string.h>
 #include <strings.h>
@@ -164,12 +165,14 @@ static bool is_option(const kino_design *design, const char *key)
 }
 
 /* A path in the table starts from its folder, and one on the command line from the working folder. */
-static const char *config_of(const kino_design *design, const kino_config_entries *settings)
+static const char *config_of(const kino_design *design, const kino_config_entries *settings, kino_error *err)
 {
     const char *name = kino_text_of(settings, "base", design->arena);
-    if (!name[0] || !kino_setting_of(settings, "base")->origin)
-        return name;
-    return kino_join_path(design->arena, kino_folder_of(design->arena, design->path), name);
+    if (name[0])
+        return kino_find_config(name, kino_setting_of(settings, "base")->origin ? design->path : NULL, design->arena,
+                                err);
+    kino_set_error(err, KINO_STATUS_FAILED, "needs a `base` config");
+    return NULL;
 }
 
 static bool enter_folder(kino_setup *setup, const kino_config_entries *settings, kino_error *err)
@@ -200,12 +203,8 @@ kino_setup *kino_setup_of(const kino_design *design, kino_config_entries setting
         if (is_option(design, all.items[i].key))
             KINO_PUSH(arena, &options, all.items[i]);
 
-    const char *config = config_of(design, &all);
-    if (!config[0]) {
-        kino_set_error(err, KINO_STATUS_FAILED, "needs a `base` config");
-        return NULL;
-    }
-    kino_setup *setup = kino_load_setup_with(config, options, tasks, arena, err);
+    const char *config = config_of(design, &all, err);
+    kino_setup *setup = config ? kino_load_setup_with(config, options, tasks, arena, err) : NULL;
     if (!setup || !enter_folder(setup, &all, err))
         return NULL;
     /* The bits of a result depend on its threads, so those must not depend on the machine. */

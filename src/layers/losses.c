@@ -26,26 +26,21 @@ kino_tensor *kino_balanced_log_loss(kino_tensor *probability, kino_tensor *posit
     return kino_scale(kino_add(hit, miss), -0.5F);
 }
 
-/* ln(1 + e^x) - target x, as m + ln(e^-m + e^(x - m)) with m = max(x, 0), which cannot overflow. */
 kino_tensor *kino_binary_cross_entropy(kino_tensor *logit, kino_tensor *target)
 {
-    kino_tensor *m = kino_detach(kino_relu(logit));
-    kino_tensor *rest = kino_log(kino_add(kino_exp(kino_scale(m, -1)), kino_exp(kino_subtract(logit, m))));
-    return kino_add(kino_subtract(m, kino_multiply(target, logit)), rest);
+    return kino_subtract(kino_softplus(logit), kino_multiply(target, logit));
 }
 
 kino_tensor *kino_cross_entropy(kino_tensor *logits, kino_tensor *classes)
 {
     kino_graph *graph = kino_graph_of(logits);
-    const kino_shape row = kino_per_row(logits);
     float *numbers = KINO_NEW(kino_graph_arena(graph), float, kino_width(logits));
     for (int i = 0; i < kino_width(logits); i++)
         numbers[i] = (float)i;
     kino_tensor *wrong = kino_subtract(kino_constant(graph, kino_matrix(1, kino_width(logits)), numbers), classes);
 
-    logits = kino_subtract(logits, kino_detach(kino_max_to(logits, row)));
-    kino_tensor *chosen = kino_sum_to(kino_where(wrong, kino_scalar(graph, 0), logits), row);
-    return kino_mean(kino_subtract(kino_log(kino_sum_to(kino_exp(logits), row)), chosen));
+    kino_tensor *chosen = kino_where(wrong, kino_scalar(graph, 0), kino_log_softmax(logits));
+    return kino_scale(kino_mean(kino_sum_to(chosen, kino_per_row(logits))), -1);
 }
 
 kino_tensor *kino_triplet_loss(kino_tensor *anchor, kino_tensor *positive, kino_tensor *negative, float margin)

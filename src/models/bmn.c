@@ -67,6 +67,18 @@ kino_backbone kino_bmn(const kino_bmn_config *cfg)
     return (kino_backbone){"BMN", base_of, start_of, end_of, map_of, .cfg = cfg};
 }
 
+static kino_tensor *other_base_of(const kino_backbone *net, kino_tensor *x)
+{
+    return kino_apply_module(net->other_base, x, net->cfg->hidden_1d);
+}
+
+kino_backbone kino_with_base(kino_backbone net, kino_module base)
+{
+    net.other_base = base;
+    net.base = base.network ? other_base_of : net.base;
+    return net;
+}
+
 kino_bmn_prediction kino_propose(const kino_backbone *net, kino_tensor *x)
 {
     kino_tensor *base = net->base(net, x);
@@ -94,6 +106,9 @@ static kino_tensor *draw_from_band(kino_bmn_labels labels, float low, float high
 /* Every count and mean is over the whole batch. */
 kino_tensor *kino_bmn_loss(const kino_bmn_config *cfg, kino_bmn_prediction prediction, kino_bmn_labels labels)
 {
+    kino_name(prediction.start, "predicted_start");
+    kino_name(prediction.end, "predicted_end");
+    kino_name(prediction.map, "predicted_map");
     kino_tensor *starts = kino_balanced_log_loss(prediction.start, kino_above(labels.start, 0.5F), 0);
     kino_tensor *ends = kino_balanced_log_loss(prediction.end, kino_above(labels.end, 0.5F), 0);
     kino_tensor *loss = kino_add_term(NULL, "boundary", cfg->boundary_weight, kino_add(starts, ends));

@@ -69,5 +69,5 @@ static kino_tensor *map_of(const kino_backbone *net, kino_tensor *base)
 
 kino_backbone kino_gtad(const kino_bmn_config *sizes, const kino_gtad_config *cfg)
 {
-    return (kino_backbone){"G-TAD", base_of, start_of, end_of, map_of, sizes, cfg};
+    return (kino_backbone){"G-TAD", base_of, start_of, end_of, map_of, .cfg = sizes, .own = cfg};
 }

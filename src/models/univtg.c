@@ -48,8 +48,12 @@ static encoding encode(const kino_univtg_config *cfg, kino_grounding_batch in)
     /* X = [Q; V], so that the padding, which is never a key, comes last. Words have no position. */
     const kino_transformer layer = {trunk->heads, trunk->ffn, kino_gelu, .drop_path = cfg->drop_path};
     kino_tensor *x = kino_join_rows(q, v), *position = kino_fit_rows(in.position, kino_shape_of(x), KINO_FROM_END);
-    x = kino_encoder(&layer, x, "transformer.encoder", .layers = trunk->layers, .position = position,
-                     .keys = kino_shape_of(kino_join_rows(q, clips)), .wanted = kino_shape_of(v));
+    if (cfg->encoder.network)
+        x = kino_fit_rows(kino_apply_module(cfg->encoder, kino_add(x, position), trunk->width), kino_shape_of(v),
+                          KINO_FROM_END);
+    else
+        x = kino_encoder(&layer, x, "transformer.encoder", .layers = trunk->layers, .position = position,
+                         .keys = kino_shape_of(kino_join_rows(q, clips)), .wanted = kino_shape_of(v));
 
     /* S = sum_t softmax_t(Q_t . w) Q_t */
     kino_tensor *w = kino_parameter(graph, "weightedpool.weight", .dims = {trunk->width, 1},
@@ -76,7 +80,8 @@ static kino_grounding_prediction predict(encoding e, kino_grounding_batch in, co
     kino_tensor *outwards = kino_constant(kino_graph_of(reach), kino_matrix(1, 2), (const float[]){-1, 1});
     kino_tensor *window = kino_add(kino_multiply(without_padding(reach, in), outwards), in.anchor);
     kino_tensor *logit = without_padding(head(e.fused, "class_embed", 1), in);
-    return (kino_grounding_prediction){logit, window, dot(e.clips, e.sentence), reach};
+    return (kino_grounding_prediction){kino_name(logit, "predicted_logit"), kino_name(window, "predicted_window"),
+                                       kino_name(dot(e.clips, e.sentence), "predicted_saliency"), reach};
 }
 
 kino_grounding_prediction kino_univtg(const kino_univtg_config *cfg, kino_grounding_batch in)

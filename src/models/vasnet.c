@@ -69,24 +69,33 @@ static void declare_idle_layers(const kino_vasnet_config *cfg, kino_graph *graph
 }
 
 /* The student's dropout is the noise that it must learn to see through, so the teacher has none. */
-static kino_tensor *teacher_scores(kino_vasnet_config cfg, kino_tensor *x)
+static kino_tensor *teacher_scores(kino_module scorer, kino_tensor *x)
 {
-    cfg.dropout = 0;
-    kino_set_scope(kino_graph_of(x), KINO_TEACHER);
-    kino_tensor *scores = kino_detach(kino_vasnet(&cfg, x));
-    kino_set_scope(kino_graph_of(x), "");
+    kino_graph *graph = kino_graph_of(x);
+    const kino_mode mode = kino_set_mode(graph, KINO_INFERENCE);
+    kino_set_scope(graph, KINO_TEACHER);
+    kino_tensor *scores = kino_detach(kino_apply_module(scorer, x, 1));
+    kino_set_scope(graph, "");
+    kino_set_mode(graph, mode);
     return scores;
 }
 
-kino_tensor *kino_vasnet_loss(const kino_vasnet_config *cfg, const kino_mean_teacher_config *semi, kino_tensor *x)
+kino_tensor *kino_importance_loss(kino_module scorer, const kino_mean_teacher_config *semi, kino_tensor *x)
 {
     kino_graph *graph = kino_graph_of(x);
-    declare_idle_layers(cfg, graph);
-    kino_tensor *scores = kino_vasnet(cfg, x);
+    kino_tensor *scores = kino_name(kino_apply_module(scorer, x, 1), "scores");
     kino_tensor *errors = kino_item_mse(scores, kino_input(graph, "target", kino_per_row(x)));
     kino_tensor *loss =
         kino_add_term(NULL, "mse", 1, kino_mean_where(errors, kino_input(graph, "labelled", kino_per_item(x))));
     if (!semi->mean_teacher)
         return loss;
-    return kino_add_consistency(semi, loss, kino_mean(kino_item_mse(scores, teacher_scores(*cfg, x))));
+    return kino_add_consistency(semi, loss, kino_mean(kino_item_mse(scores, teacher_scores(scorer, x))));
+}
+
+static kino_tensor *vasnet(const void *cfg, kino_tensor *x) { return kino_vasnet(cfg, x); }
+
+kino_tensor *kino_vasnet_loss(const kino_vasnet_config *cfg, const kino_mean_teacher_config *semi, kino_tensor *x)
+{
+    declare_idle_layers(cfg, kino_graph_of(x));
+    return kino_importance_loss((kino_module){"VASNet", vasnet, cfg}, semi, x);
 }

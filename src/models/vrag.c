@@ -129,7 +129,7 @@ kino_tensor *kino_vrag(const kino_vrag_config *cfg, kino_tensor *x, int regions)
 kino_tensor *kino_vrag_loss(const kino_vrag_config *cfg, kino_tensor *x, int regions)
 {
     const int triplets = kino_shape_of(x).items / 3;
-    kino_tensor *v = kino_vrag(cfg, x, regions);
+    kino_tensor *v = kino_name(kino_vrag(cfg, x, regions), "embeddings");
     return kino_add_term(NULL, "triplet", 1,
                          kino_triplet_loss(kino_items(v, 0, triplets), kino_items(v, triplets, triplets),
                                            kino_items(v, 2 * triplets, triplets), (float)cfg->margin));

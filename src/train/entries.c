@@ -1,6 +1,6 @@
 #include "train/entries.h"
 
-#include "kino/base/files.h"
+#include "kino/train/configs.h"
 
 #include <string.h>
 #include <strings.h>
@@ -55,9 +55,9 @@ static bool read_with_bases(const char *path, int depth, kino_arena *arena, kino
         if (depth == MAX_BASES)
             return kino_fail(err, "%s: line %d: base: more than %d files deep; is it a circle?", path, base->line,
                              MAX_BASES);
-        const char *parent = kino_join_path(arena, kino_folder_of(arena, path), base->text);
-        if (!kino_exists(parent))
-            return kino_fail(err, "%s: line %d: base: there is no %s", path, base->line, parent);
+        const char *parent = kino_find_config(base->text, path, arena, err);
+        if (!parent)
+            return kino_fail_at(err, "%s: line %d: base", path, base->line);
         if (!read_with_bases(parent, depth + 1, arena, entries, err))
             return false;
     }
@@ -71,7 +71,8 @@ static bool read_with_bases(const char *path, int depth, kino_arena *arena, kino
 
 bool kino_read_entries(const char *path, kino_arena *arena, kino_config_entries *entries, kino_error *err)
 {
-    return read_with_bases(path, 0, arena, entries, err);
+    path = kino_find_config(path, NULL, arena, err);
+    return path && read_with_bases(path, 0, arena, entries, err);
 }
 
 bool kino_add_overrides(kino_strings overrides, kino_arena *arena, kino_config_entries *entries, kino_error *err)

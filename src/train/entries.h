@@ -16,7 +16,7 @@ typedef struct {
 /* In order; a later entry replaces an earlier one of its key. */
 typedef KINO_LIST(kino_config_entry) kino_config_entries;
 
-/* Appends a file's entries, after those of its `base:`. */
+/* Appends a file's entries, after those of its `base:`. The path may be the name of one of Kino's configs. */
 bool kino_read_entries(const char *path, kino_arena *arena, kino_config_entries *entries, kino_error *err);
 /* Appends one node of that file under `key`. Nested maps become dotted keys. */
 bool kino_add_entries(const char *path, const char *key, const kino_yaml *node, kino_arena *arena,

@@ -1,6 +1,7 @@
 #include "train/folder.h"
 
 #include "kino/base/files.h"
+#include "kino/base/program.h"
 #include "kino/base/progress.h"
 #include "kino/base/threads.h"
 #include "kino/base/version.h"
@@ -113,7 +114,7 @@ void kino_note_other_build(const kino_run_folder *run)
 {
     const char *code =
         cJSON_GetStringValue(kino_json_find(kino_json_find(kino_record_of(run), "fingerprints"), "code"));
-    if (code && strcmp(code, kino_code_fingerprint) != 0)
+    if (code && strcmp(code, kino_running_code()) != 0)
         kino_note("another build of Kino began this run, so its last digits may differ from an unbroken run's");
 }
 
@@ -172,7 +173,7 @@ bool kino_write_record(const kino_run_folder *run, const kino_outcome *outcome, 
     cJSON_AddNumberToObject(machine, "ranks", kino_team_size(run->setup));
 
     cJSON *fingerprints = cJSON_AddObjectToObject(record, "fingerprints");
-    cJSON_AddStringToObject(fingerprints, "code", kino_code_fingerprint);
+    cJSON_AddStringToObject(fingerprints, "code", kino_running_code());
     cJSON_AddStringToObject(fingerprints, "data", kino_fingerprint_text(run));
     cJSON_AddStringToObject(record, "task", run->setup->task->name);
     kino_recipes_to_json(&run->setup->recipes, record);

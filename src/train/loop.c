@@ -7,6 +7,7 @@
 #include "train/init.h"
 #include "train/team.h"
 #include "train/trainer.h"
+#include "train/variant.h"
 
 #include <limits.h>
 #include <math.h>
@@ -70,7 +71,7 @@ static bool prepare(kino_trainer *t, kino_error *err)
     if (!kino_team_pool(t->run, &pool, err))
         return false;
     kino_graph *graph = kino_graph_new(arena, t->weights, KINO_TRAINING);
-    const kino_objective objective = setup->task->objective(setup->self, graph);
+    const kino_objective objective = kino_record_objective(setup, graph);
     if (objective.loss) {
         list_terms(t, graph, objective.loss);
         kino_record_update(&setup->optimizer, objective, pool);

@@ -2,6 +2,7 @@
 
 #include "kino/data/roster.h"
 #include "train/entries.h"
+#include "train/variant.h"
 
 #include <string.h>
 #include <strings.h>
@@ -13,8 +14,8 @@ static const kino_option run_options[] = {
     OPTION(protocol, .preset = "sound", .choices = "sound|published", .help = "published takes the authors' defaults"),
     OPTION(threads, .preset = "0", .range = "[0, 1024]", .help = "0 for every core", .may_change = true),
     OPTION(device, .preset = "auto", .choices = KINO_DEVICES, .help = "where to compute", .may_change = true),
-    OPTION(precision, .preset = "auto", .choices = KINO_PRECISIONS, .help = "of products; auto is fp32 on a CPU, bf16 on a GPU",
-           .may_change = true),
+    OPTION(precision, .preset = "auto", .choices = KINO_PRECISIONS,
+           .help = "of products; auto is fp32 on a CPU, bf16 on a GPU", .may_change = true),
     OPTION(recipe, .preset = "", .may_change = true,
            .help = "of `kino extract`, for a model that records none; any lifts the check of recipes"),
     OPTION(weights, .preset = "", .help = "where the recipe's backbone is, to read videos or text", .may_change = true),
@@ -57,7 +58,8 @@ static const kino_section common_sections[] = {
 
 void kino_print_options(const kino_task *task, FILE *out)
 {
-    kino_options_help(task ? task->sections : common_sections, out);
+    KINO_SCOPED_ARENA(scratch);
+    kino_options_help(task ? kino_sections_of(task, &scratch) : common_sections, out);
 }
 
 static void bind_sections(kino_setup *setup, const kino_section *sections, void *whole)
@@ -199,11 +201,11 @@ static kino_setup *setup_from(const char *path, kino_config_entries entries, kin
     for (size_t i = 0; i < overrides.count; i++)
         KINO_PUSH(arena, &entries, overrides.items[i]);
     setup->task = named_task(path, &entries, tasks, arena, err);
-    if (!setup->task)
+    setup->self = setup->task ? kino_new_self(setup->task, arena, err) : NULL;
+    if (!setup->self)
         return NULL;
-    setup->self = kino_alloc(arena, 1, setup->task->size);
     bind_sections(setup, common_sections, setup);
-    bind_sections(setup, setup->task->sections, setup->self);
+    bind_sections(setup, kino_sections_of(setup->task, arena), setup->self);
     if (!resolve(setup, path, &entries, from_files, err))
         return NULL;
     const bool any = strcmp(setup->run.recipe, "any") == 0;

@@ -4,6 +4,7 @@
 #include "kino/base/progress.h"
 #include "kino/base/threads.h"
 #include "train/folder.h"
+#include "train/variant.h"
 
 #include <limits.h>
 
@@ -39,7 +40,7 @@ static bool add_pace(kino_run_folder *run, kino_survey *survey, kino_error *err)
         return false;
     kino_weights *weights = kino_weights_new(run->arena, run->device, setup->run.seed);
     kino_graph *graph = kino_graph_new(run->arena, weights, KINO_TRAINING);
-    const kino_objective objective = setup->task->objective(setup->self, graph);
+    const kino_objective objective = kino_record_objective(setup, graph);
     if (objective.loss)
         kino_record_update(&setup->optimizer, objective, NULL);
     kino_plan *plan = kino_compile(graph, err);

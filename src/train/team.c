@@ -1,9 +1,9 @@
 #include "train/team.h"
 
 #include "kino/autograd/ops.h"
+#include "kino/base/program.h"
 #include "kino/base/progress.h"
 #include "kino/base/ranks.h"
-#include "kino/base/version.h"
 #include "kino/train/interrupt.h"
 #include "tensor/queue.h"
 
@@ -86,7 +86,7 @@ static bool same_as_leader(uint64_t own, const char *complaint, kino_error *err)
 
 bool kino_team_check(const kino_run_folder *run, long step, kino_error *err)
 {
-    const uint64_t code = kino_hash(0, kino_code_fingerprint, strlen(kino_code_fingerprint));
+    const uint64_t code = kino_hash(0, kino_running_code(), strlen(kino_running_code()));
     return alone(run->setup) ||
            (same_as_leader(code, "runs another build of Kino than rank 0", err) &&
             same_as_leader(run->findings.fingerprint, "finds other data under data.root than rank 0", err) &&

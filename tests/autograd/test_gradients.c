@@ -1,6 +1,7 @@
 /* Every op's gradient against finite differences. */
 #include "support/graphs.h"
 
+#include "kino/autograd/check.h"
 #include "kino/layers/boundary_matching.h"
 #include "kino/layers/layers.h"
 #include "kino/layers/losses.h"
@@ -110,6 +111,11 @@ GRADIENT_TEST(broadcast_column_and_row, kino_subtract(clips(g, "x", 1), matrix(g
 GRADIENT_TEST(broadcast_packed, kino_multiply(packed(g), learned(g, "m", kino_with_length(ragged(g, 2), 1, 2))))
 GRADIENT_TEST(affine, kino_one_minus(kino_plus(kino_scale(x(g), 3), 2)))
 GRADIENT_TEST(at_least, kino_at_least(x(g), 0.1F))
+GRADIENT_TEST(clamp, kino_clamp(x(g), -0.1F, 2))
+GRADIENT_TEST(power, kino_power(positive(g), 1.5F))
+GRADIENT_TEST(softplus, kino_softplus(x(g)))
+GRADIENT_TEST(log_softmax, kino_log_softmax(x(g)))
+GRADIENT_TEST(previous_rows, kino_previous_rows(packed(g)))
 GRADIENT_TEST(square, kino_square(x(g)))
 GRADIENT_TEST(root, kino_sqrt(positive(g)))
 GRADIENT_TEST(exponential, kino_exp(x(g)))
@@ -148,16 +154,38 @@ GRADIENT_TEST(balanced_log_loss,
 GRADIENT_TEST(cross_entropy,
               kino_cross_entropy(matrix(g, 3, 4), kino_constant(g, kino_matrix(3, 1), (float[]){3, 0, 1})))
 
-RUN_TESTS(CASE(minimum), CASE(magnitude), CASE(elu), CASE(gelu), CASE(quick_gelu), CASE(max_pool_padded),
-          CASE(max_pool_rounded_up), CASE(attention_causal), CASE(hyperbolic_tangent), CASE(softmax), CASE(layer_norm),
-          CASE(std_norm), CASE(unit_rows), CASE(attention_in_heads), CASE(attention_by_columns),
-          CASE(attention_in_a_band), CASE(attention_across), CASE(pool), CASE(join_columns), CASE(join_rows),
-          CASE(fit_rows), CASE(take_packed), CASE(gather), CASE(convolve_strided), CASE(binary_cross_entropy),
-          CASE(add), CASE(subtract), CASE(multiply), CASE(divide), CASE(maximum), CASE(where), CASE(broadcast_scalar),
-          CASE(broadcast_row), CASE(broadcast_item), CASE(broadcast_column_and_row), CASE(broadcast_packed),
-          CASE(affine), CASE(at_least), CASE(square), CASE(root), CASE(exponential), CASE(logarithm), CASE(relu),
-          CASE(sigmoid), CASE(reuse), CASE(sum), CASE(sum_of_squares), CASE(sum_packed), CASE(mean_packed),
-          CASE(mean_selected), CASE(max), CASE(matmul), CASE(matmul_first_transposed), CASE(matmul_second_transposed),
-          CASE(convolve_time), CASE(convolve_packed), CASE(convolve_triangle), CASE(sample), CASE(reshape),
-          CASE(columns), CASE(take_selected), CASE(take_repeated), CASE(dropout), CASE(channel_dropout),
-          CASE(linear_layer), CASE(conv_layer), CASE(boundary_matching), CASE(balanced_log_loss), CASE(cross_entropy))
+/* The slope is 2 x, but the gradient sees only one of the factors. */
+static kino_tensor *half_detached(kino_graph *g, void *context __attribute__((unused)))
+{
+    kino_tensor *w = kino_parameter(g, "w", .dims = {1, 1}, .init.center = 3);
+    return kino_multiply(kino_multiply(w, kino_detach(w)), kino_input(g, "in", kino_matrix(1, 1)));
+}
+
+static void fill_one(kino_batch *batch, void *context __attribute__((unused))) { *kino_batch_floats(batch, "in") = 1; }
+
+static kino_tensor *cut_off(kino_graph *g, void *context __attribute__((unused)))
+{
+    return kino_add(x(g), kino_detach(y(g)));
+}
+
+TEST(the_check_names_a_wrong_gradient)
+{
+    assert_fails(kino_check_gradients(&err, .record = half_detached, .fill = fill_one), "w: value 0 has the gradient");
+    assert_fails(kino_check_gradients(&err, .record = cut_off), "y: no gradient reaches it");
+}
+
+RUN_TESTS(CASE(the_check_names_a_wrong_gradient), CASE(clamp), CASE(power), CASE(softplus), CASE(log_softmax),
+          CASE(previous_rows), CASE(minimum), CASE(magnitude), CASE(elu), CASE(gelu), CASE(quick_gelu),
+          CASE(max_pool_padded), CASE(max_pool_rounded_up), CASE(attention_causal), CASE(hyperbolic_tangent),
+          CASE(softmax), CASE(layer_norm), CASE(std_norm), CASE(unit_rows), CASE(attention_in_heads),
+          CASE(attention_by_columns), CASE(attention_in_a_band), CASE(attention_across), CASE(pool), CASE(join_columns),
+          CASE(join_rows), CASE(fit_rows), CASE(take_packed), CASE(gather), CASE(convolve_strided),
+          CASE(binary_cross_entropy), CASE(add), CASE(subtract), CASE(multiply), CASE(divide), CASE(maximum),
+          CASE(where), CASE(broadcast_scalar), CASE(broadcast_row), CASE(broadcast_item),
+          CASE(broadcast_column_and_row), CASE(broadcast_packed), CASE(affine), CASE(at_least), CASE(square),
+          CASE(root), CASE(exponential), CASE(logarithm), CASE(relu), CASE(sigmoid), CASE(reuse), CASE(sum),
+          CASE(sum_of_squares), CASE(sum_packed), CASE(mean_packed), CASE(mean_selected), CASE(max), CASE(matmul),
+          CASE(matmul_first_transposed), CASE(matmul_second_transposed), CASE(convolve_time), CASE(convolve_packed),
+          CASE(convolve_triangle), CASE(sample), CASE(reshape), CASE(columns), CASE(take_selected), CASE(take_repeated),
+          CASE(dropout), CASE(channel_dropout), CASE(linear_layer), CASE(conv_layer), CASE(boundary_matching),
+          CASE(balanced_log_loss), CASE(cross_entropy))

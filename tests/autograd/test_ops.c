@@ -210,10 +210,21 @@ TEST(the_first_error_is_kept_and_names_its_place)
     assert_fails(kino_compile(g, &err), "add cannot broadcast [3, 1] to [2 x 2, 2]");
 }
 
-RUN_TESTS(CASE(operands_broadcast_by_row_item_and_column), CASE(reductions_fold_rows_items_or_all),
-          CASE(packed_videos_stay_apart_and_spare_rows_are_never_read), CASE(rows_join_part_and_gather_inside_items),
-          CASE(a_query_meets_the_keys_of_its_item_or_of_its_band), CASE(norms_and_activations_have_their_values),
-          CASE(a_stride_keeps_every_other_cell_of_the_whole_convolution),
+TEST(composed_ops_hold_at_their_extremes)
+{
+    assert_exactly(value_of(kino_clamp(counting(), 2, 6.5F)), 2, 2, 3, 4, 5, 6, 6.5, 6.5);
+    assert_exactly(value_of(kino_power(kino_constant(fresh(), kino_matrix(1, 3), (float[]){0, 4, 1}), 1.5F)), 0, 8, 1);
+    assert_exactly(value_of(kino_softplus(kino_scalar(fresh(), 0))), M_LN2);
+    assert_exactly(value_of(kino_softplus(kino_constant(fresh(), kino_matrix(1, 2), (float[]){-200, 200}))), 0, 200);
+    assert_exactly(value_of(kino_log_softmax(kino_constant(fresh(), kino_matrix(2, 2), (float[]){500, 500, 0, 200}))),
+                   -M_LN2, -M_LN2, -200, 0);
+    assert_exactly(value_of(kino_previous_rows(packed())), 0, 1, 0, 3, 4);
+}
+
+RUN_TESTS(CASE(composed_ops_hold_at_their_extremes), CASE(operands_broadcast_by_row_item_and_column),
+          CASE(reductions_fold_rows_items_or_all), CASE(packed_videos_stay_apart_and_spare_rows_are_never_read),
+          CASE(rows_join_part_and_gather_inside_items), CASE(a_query_meets_the_keys_of_its_item_or_of_its_band),
+          CASE(norms_and_activations_have_their_values), CASE(a_stride_keeps_every_other_cell_of_the_whole_convolution),
           CASE(a_host_op_runs_between_what_it_reads_and_what_reads_it), CASE(one_plan_serves_batches_of_any_lengths),
           CASE(an_empty_selection_gives_zero_loss_and_zero_gradients),
           CASE(dropout_keeps_its_share_and_changes_with_the_step), CASE(detach_stops_the_gradient),

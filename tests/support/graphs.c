@@ -1,6 +1,7 @@
 #include "support/graphs.h"
 
 #include "autograd/node.h"
+#include "kino/autograd/check.h"
 #include "kino/base/random.h"
 
 #include <math.h>
@@ -79,47 +80,14 @@ void check_values(result got, const double *expected, size_t count, double toler
                     expected[i]);
 }
 
-/* The sum of the output times fixed random weights, in double, with the parameters as given. */
-static double probe(kino_tensor *(*record)(kino_graph *), kino_weight_list parameters)
-{
-    kino_graph *graph = new_graph(kino_widest_isa());
-    kino_weights_restore(graph->weights, parameters, "the test", NULL);
-    const result y = value_of(record(graph));
-    const float *weights = random_floats("probe", (size_t)y.rows * y.width);
-    double sum = 0;
-    for (int i = 0; i < y.rows * y.width; i++)
-        sum += (double)y.values[i] * weights[i];
-    return sum;
-}
+typedef struct {
+    kino_tensor *(*record)(kino_graph *);
+} recorder;
+
+static kino_tensor *record_with(kino_graph *graph, void *context) { return ((recorder *)context)->record(graph); }
 
 void check_gradients(kino_tensor *(*record)(kino_graph *), const char *file, int line)
 {
-    const float h = 0x1p-8F;
-    kino_graph *graph = new_graph(kino_widest_isa());
-    kino_tensor *y = record(graph);
-    kino_tensor *loss = kino_sum(kino_multiply(y, constant_of(graph, y->shape, "probe")));
-    const kino_tensors parameters = kino_backward(loss);
-    const kino_weight_list weights = kino_weights_export(graph->weights, arena);
-    if (graph->error || parameters.count != weights.count)
-        fail_at(file, line, "%s", graph->error ? graph->error : "a parameter has no gradient");
-    kino_tensor **gradients = KINO_NEW(arena, kino_tensor *, parameters.count + 1);
-    for (size_t p = 0; p < parameters.count; p++)
-        gradients[p] = kino_gradient(parameters.items[p]);
-    const result *computed = compute(false, gradients);
-
-    for (size_t p = 0; p < parameters.count; p++) {
-        float *values = (float *)weights.items[p].values;
-        const size_t size = kino_weight_size(weights.items[p].dims);
-        double *slopes = KINO_NEW(arena, double, size);
-        const result gradient = {kino_as_weight(parameters.items[p], computed[p].values, arena).values, (int)size, 1};
-        for (size_t i = 0; i < size; i++) {
-            const float own = values[i];
-            values[i] = own + h;
-            slopes[i] = probe(record, weights);
-            values[i] = own - h;
-            slopes[i] = (slopes[i] - probe(record, weights)) / (2 * h);
-            values[i] = own;
-        }
-        check_values(gradient, slopes, size, 1e-3, file, line);
-    }
+    if (!kino_check_gradients(&err, .record = record_with, .context = &(recorder){record}))
+        fail_at(file, line, "%s", err.message);
 }

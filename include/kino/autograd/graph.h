@@ -42,6 +42,8 @@ typedef enum { KINO_TRAINING, KINO_INFERENCE } kino_mode;
 
 kino_graph *kino_graph_new(kino_arena *arena, kino_weights *weights, kino_mode mode);
 kino_arena *kino_graph_arena(const kino_graph *graph);
+/* For the ops that follow, such as a teacher's. Returns the mode before. */
+kino_mode kino_set_mode(kino_graph *graph, kino_mode mode);
 
 kino_graph *kino_graph_of(const kino_tensor *x);
 kino_shape kino_shape_of(const kino_tensor *x);
@@ -91,6 +93,8 @@ kino_tensor *kino_name(kino_tensor *x, const char *name);
 /* Names it, and has every run compute and keep it for kino_read. */
 kino_tensor *kino_output(kino_tensor *x, const char *name);
 const char *kino_name_of(const kino_tensor *x);
+/* The first tensor of that name, be it an input or a parameter. If there is none, the error lists the names. */
+kino_tensor *kino_named(kino_graph *graph, const char *name);
 kino_tensors kino_outputs(const kino_graph *graph);
 
 /* Records the gradients of a scalar as more nodes of its graph, and returns the parameters that it depends on. */

@@ -18,9 +18,11 @@ kino_tensor *kino_scale(kino_tensor *x, float factor);
 kino_tensor *kino_plus(kino_tensor *x, float amount);
 kino_tensor *kino_one_minus(kino_tensor *x); /* also the negation of a condition */
 kino_tensor *kino_at_least(kino_tensor *x, float floor);
+kino_tensor *kino_clamp(kino_tensor *x, float least, float most);
 kino_tensor *kino_abs(kino_tensor *x);
 kino_tensor *kino_square(kino_tensor *x);
 kino_tensor *kino_sqrt(kino_tensor *x);
+kino_tensor *kino_power(kino_tensor *x, float exponent); /* of x >= 0; the slope at 0 is taken as 0 */
 kino_tensor *kino_exp(kino_tensor *x);
 kino_tensor *kino_log(kino_tensor *x);
 kino_tensor *kino_relu(kino_tensor *x);
@@ -28,6 +30,7 @@ kino_tensor *kino_elu(kino_tensor *x);
 kino_tensor *kino_gelu(kino_tensor *x);       /* the exact one, x Phi(x) */
 kino_tensor *kino_quick_gelu(kino_tensor *x); /* CLIP's, x sigmoid(1.702 x) */
 kino_tensor *kino_sigmoid(kino_tensor *x);
+kino_tensor *kino_softplus(kino_tensor *x); /* ln(1 + e^x) */
 kino_tensor *kino_tanh(kino_tensor *x);
 
 /* Conditions are 1 or 0 and have no gradient. All are strict. */
@@ -52,6 +55,7 @@ typedef struct {
 } kino_softmax_args;
 #define kino_softmax(x, ...) kino_softmax_with(x, (kino_softmax_args){__VA_ARGS__})
 kino_tensor *kino_softmax_with(kino_tensor *x, kino_softmax_args args);
+kino_tensor *kino_log_softmax(kino_tensor *x); /* over each row */
 
 /* Each row as (x - mean) / sqrt(variance + eps); or, `by_deviation`, over (unbiased deviation + eps). */
 typedef struct {
@@ -123,6 +127,8 @@ typedef enum { KINO_FROM_START, KINO_FROM_END } kino_anchor;
 kino_tensor *kino_fit_rows(kino_tensor *x, kino_shape shape, kino_anchor anchor);
 /* In each item, a's rows and then b's. kino_fit_rows takes them apart. */
 kino_tensor *kino_join_rows(kino_tensor *a, kino_tensor *b);
+/* For each row, the one before it in its item; zeros for the first. Items may have any lengths. */
+kino_tensor *kino_previous_rows(kino_tensor *x);
 
 /* The numbers of the items whose condition [items, 1] holds; there may be none. No gradient. */
 kino_tensor *kino_select(kino_tensor *condition);

@@ -1,5 +1,5 @@
 /* Plug-ins keep heavy or optional libraries (MPI, FFmpeg, CUDA) out of the commands that do not need them.
- * libkino-NAME.so lies beside the program, and exports one table of functions, kino_NAME. */
+ * libkino-NAME.so is one of Kino's own files (program.h), and exports one table of functions, kino_NAME. */
 #pragma once
 
 #include "kino/base/error.h"

@@ -3,6 +3,7 @@
 
 #include "kino/autograd/ops.h"
 #include "kino/base/options.h"
+#include "kino/layers/module.h"
 
 typedef struct {
     int length, durations; /* T and D */
@@ -32,9 +33,12 @@ struct kino_backbone {
     kino_backbone_part *base, *start, *end, *map;
     const kino_bmn_config *cfg;
     const void *own; /* options that only this network has */
+    kino_module other_base;
 };
 
 kino_backbone kino_bmn(const kino_bmn_config *cfg);
+/* The same heads on another base, unless that module has no network. */
+kino_backbone kino_with_base(kino_backbone net, kino_module base);
 
 /* x [T, channels] for each video. */
 kino_bmn_prediction kino_propose(const kino_backbone *net, kino_tensor *x);

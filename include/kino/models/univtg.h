@@ -1,6 +1,7 @@
 /* UniVTG (Lin et al., ICCV 2023), with the keys of the authors' checkpoints. */
 #pragma once
 
+#include "kino/layers/module.h"
 #include "kino/models/grounding.h"
 
 typedef struct {
@@ -8,6 +9,7 @@ typedef struct {
     double drop_path, temperature, background_weight;
     bool mask_padding, intra_columns;
     double boundary_weight, giou_weight, foreground_weight, intra_weight, inter_weight;
+    kino_module encoder; /* in place of the transformer, if it has a network */
 } kino_univtg_config;
 
 /* All but the trunk's. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kino/layers/mean_teacher.h"
+#include "kino/layers/module.h"
 
 typedef struct {
     int hidden;
@@ -23,3 +24,5 @@ kino_tensor *kino_vasnet(const kino_vasnet_config *cfg, kino_tensor *x);
 /* The mean over labelled videos of each one's mean squared error, and with a teacher the same against its scores over
  * all videos. Reads the inputs "target" [steps, 1] and "labelled" [videos, 1]. */
 kino_tensor *kino_vasnet_loss(const kino_vasnet_config *cfg, const kino_mean_teacher_config *semi, kino_tensor *x);
+/* The same for any network that gives such scores. */
+kino_tensor *kino_importance_loss(kino_module scorer, const kino_mean_teacher_config *semi, kino_tensor *x);

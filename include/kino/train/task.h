@@ -1,5 +1,6 @@
 /* A task joins a dataset, a model and a metric. The one training loop does the rest: options, optimiser, prefetching,
- * checkpoints, resuming and reports. A program adds its own by passing them to kino_main. */
+ * checkpoints, resuming and reports. A program adds its own by passing them to kino_main, and may
+ * derive them from those that there are (variant.h). */
 #pragma once
 
 #include "kino/score/result.h"
@@ -7,6 +8,7 @@
 #include "kino/train/optimizer.h"
 #include "kino/train/question.h"
 #include "kino/train/retriever.h"
+#include "kino/train/variant.h"
 
 typedef enum { KINO_SPLIT_TEST, KINO_SPLIT_HELD_OUT } kino_split;
 
@@ -108,4 +110,7 @@ typedef struct kino_task {
 
     /* Optional, for `kino import` and `kino export`. */
     const kino_exchange *exchange;
+
+    kino_model_slot slot; /* optional */
+    kino_variant variant; /* set by kino_derive_task alone */
 } kino_task;

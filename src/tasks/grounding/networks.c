@@ -70,6 +70,8 @@ static bool detr_begin(grounding_task *task, kino_error *err)
     task->detr.giou_weight = shared->giou_weight;
     task->detr.foreground_weight = shared->foreground_weight;
     task->detr.background_weight = shared->background_weight;
+    if (shared->encoder.network)
+        return kino_fail(err, "model.network: the model %s is an encoder for UniVTG", shared->encoder.name);
     if (!grounding_has_moments(task))
         return kino_fail(err, "data.benchmark: Moment-DETR learns from windows, and this benchmark has none");
     if (task->decoding.highlight != GROUNDING_BY_SALIENCY)

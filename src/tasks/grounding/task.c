@@ -227,4 +227,5 @@ const kino_task kino_grounding_task = {
     .open_to_predict = kino_grounding_open_to_predict,
     .predict = kino_grounding_answer,
     .exchange = &kino_grounding_exchange,
+    .slot.offset = offsetof(grounding_task, univtg.encoder),
 };

@@ -49,6 +49,7 @@ typedef struct {
 
     kino_request request;
     const kino_action_set *set;
+    kino_module own_base;
     kino_backbone net;
     kino_sstap model;
     kino_sampler labelled, unlabelled;

@@ -103,7 +103,7 @@ static bool open_model(proposals_task *task, const kino_request *request, kino_e
 {
     task->request = *request;
     const bool gtad = task->backbone == PROPOSALS_GTAD;
-    task->net = gtad ? kino_gtad(&task->bmn, &task->gtad) : kino_bmn(&task->bmn);
+    task->net = kino_with_base(gtad ? kino_gtad(&task->bmn, &task->gtad) : kino_bmn(&task->bmn), task->own_base);
     task->data.gtad_loader = gtad && task->gtad_loader;
     return check_options(task, err);
 }
@@ -231,4 +231,5 @@ const kino_task kino_proposals_task = {
     .open_to_predict = open_to_predict,
     .predict = kino_proposals_answer,
     .exchange = &kino_proposals_exchange,
+    .slot.offset = offsetof(proposals_task, own_base),
 };

@@ -14,7 +14,9 @@ static bool open_network(const summarization_task *task, kino_weights *weights, 
     kino_graph *graph = kino_graph_new(arena, weights, KINO_INFERENCE);
     kino_use_predicting_network(&task->semi, graph);
     kino_tensor *x = kino_vasnet_features(graph, 1, longest, task->data.width);
-    return kino_compile_function(kino_vasnet(&task->model, x), net, err);
+    kino_tensor *scores =
+        task->own_model.network ? kino_apply_module(task->own_model, x, 1) : kino_vasnet(&task->model, x);
+    return kino_compile_function(scores, net, err);
 }
 
 /* Of the features that have been filled in. */

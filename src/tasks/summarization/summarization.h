@@ -22,6 +22,7 @@ typedef struct {
     kino_semi_config semi;
     kino_summary_settings scoring;
 
+    kino_module own_model; /* in place of VASNet, if it has a network */
     kino_request request;
     kino_summaries set;
     summarization_videos videos[KINO_ROLE_COUNT];

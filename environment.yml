@@ -1,0 +1,26 @@
+# Everything that Kino builds against, for a machine where you are not root. docs/install.md has the commands.
+name: kino
+channels: [conda-forge, nodefaults]
+dependencies:
+  - c-compiler
+  - make
+  - pkg-config
+  - openblas
+  - hdf5
+  - yaml
+  - unzip # with curl, for cJSON, which conda-forge lacks: make builds it into the environment
+  - curl
+  - libmatio
+  - libzip
+  - zlib
+  - libdeflate
+  - xxhash
+  - liblzf
+  - icu
+  - pcre2
+  - libutf8proc
+  - cmocka # for `make test`
+  # Each of the rest serves one plug-in, and may be left out.
+  - ffmpeg
+  - openssl
+  - openmpi

@@ -1,0 +1,22 @@
+# One command's --help as roff. An indented line is a term and, after two spaces, its meaning.
+function escaped(text) {
+    gsub(/\\/, "\\e", text)
+    gsub(/-/, "\\-", text)
+    return "\\&" text
+}
+
+# These are the options of `kino train` again.
+command == "eval" && /^Options of every task/ { print ".PP\nThe options are those of\n.BR \"kino train\" ."; exit }
+
+/^$/ { in_text = 0; next }
+/^usage: / { print "\\fB" escaped(substr($0, 8)) "\\fR"; next }
+/^   / { sub(/^ +/, ""); print escaped($0); next }
+/^  / {
+    line = substr($0, 3)
+    if (!match(line, /  +/))
+        match(line, / +/)
+    print ".TP\n\\fB" escaped(substr(line, 1, RSTART - 1)) "\\fR\n" escaped(substr(line, RSTART + RLENGTH))
+    in_text = 0
+    next
+}
+{ print (in_text ? "" : ".PP\n") escaped($0); in_text = 1 }
