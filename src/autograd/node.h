@@ -38,6 +38,7 @@ struct kino_tensor {
     const void *values;            /* a constant's, on the host */
     const kino_variable *variable; /* a parameter's */
     const kino_host_args *host;
+    kino_tensor *const *twin;
 
     const char *name, *place;
     bool output, backward;

@@ -1,5 +1,6 @@
 /* conv([x, h]) is conv(x) + conv(h), each under its share of the filters. The first needs no state, so all frames go
- * through it at once; the second is left out while h is zero. */
+ * through it at once; the second is left out while h is zero. The filters learn from the whole convolution of all
+ * frames, in one product. */
 #include "kino/layers/conv_lstm.h"
 
 #include "kino/layers/layers.h"
@@ -101,27 +102,34 @@ kino_lstm_state kino_conv_lstm_with(kino_tensor *x, const kino_timeline *timelin
                                     kino_conv_lstm_args args)
 {
     kino_graph *graph = kino_graph_of(x);
+    kino_arena *arena = kino_graph_arena(graph);
     const int in = kino_width(x), channels = in + args.hidden;
     kino_tensor *filters = kino_filters(graph, name, channels, GATES * args.hidden, args.size, true);
-    kino_tensor *from_h = share_of(filters, channels, in, args.hidden);
+    kino_tensor *from_h = share_of(kino_detach(filters), channels, in, args.hidden);
     const long fan_in = kino_shape_of(filters).rows;
     const kino_init biases = gate_biases(graph, args.hidden, fan_in);
-    kino_tensor *from_x = kino_convolve(x, share_of(filters, channels, 0, in), .size = args.size);
-    const kino_tensors drives = kino_split_items(kino_add_bias(from_x, name, fan_in, &biases), timeline->now);
+    kino_tensor *from_x = kino_convolve(x, share_of(kino_detach(filters), channels, 0, in), .size = args.size);
+    kino_tensor **whole = KINO_NEW(arena, kino_tensor *, 1);
+    const kino_tensors drives =
+        kino_split_items(kino_twinned(kino_add_bias(from_x, name, fan_in, &biases), whole), timeline->now);
 
     kino_lstm_state state = args.first;
-    kino_tensors all_h = {0}, all_c = {0};
+    kino_tensors all_h = {0}, all_c = {0}, earlier_h = {0}, places = {0};
     for (size_t step = 0; step < drives.count; step++) {
         kino_tensor *gates = drives.items[step];
         if (state.h) {
             state = take_state(state, timeline->carried.items[step]);
             gates = kino_add(gates, kino_convolve(state.h, from_h, .size = args.size));
+            KINO_PUSH(arena, &earlier_h, state.h);
+            KINO_PUSH(arena, &places, timeline->now.items[step]);
         }
         state = cell(gates, state.c);
-        KINO_PUSH(kino_graph_arena(graph), &all_h, state.h);
-        KINO_PUSH(kino_graph_arena(graph), &all_c, state.c);
+        KINO_PUSH(arena, &all_h, state.h);
+        KINO_PUSH(arena, &all_c, state.c);
     }
     const kino_shape frames = kino_with_width(kino_shape_of(x), args.hidden);
+    kino_tensor *h = places.count ? kino_merge_items(earlier_h, places, frames) : kino_full(graph, frames, 0);
+    *whole = kino_convolve(kino_detach(kino_join_columns(x, h)), filters, .size = args.size);
     return (kino_lstm_state){kino_merge_items(all_h, timeline->now, frames),
                              kino_merge_items(all_c, timeline->now, frames)};
 }

@@ -36,6 +36,15 @@ static kino_tensor *sampled(kino_graph *g)
     return kino_sample(x(g), kino_sequences(2, 4, 4), (kino_taps){taps, KINO_COUNT(taps), KINO_COUNT(taps)});
 }
 
+/* x m, where m learns only through the twin. */
+static kino_tensor *twinned(kino_graph *g)
+{
+    kino_tensor *a = x(g), *m = matrix(g, 4, 3), **twin = KINO_NEW(arena, kino_tensor *, 1);
+    kino_tensor *product = kino_twinned(kino_matmul(a, kino_detach(m)), twin);
+    *twin = kino_matmul(kino_detach(a), m);
+    return kino_tanh(product);
+}
+
 static kino_tensor *used_twice(kino_graph *g)
 {
     kino_tensor *a = x(g);
@@ -151,6 +160,7 @@ GRADIENT_TEST(boundary_matching,
 GRADIENT_TEST(balanced_log_loss,
               kino_balanced_log_loss(kino_sigmoid(x(g)), kino_above(constant_of(g, kino_sequences(2, 3, 4), "c"), 0.4F),
                                      2))
+GRADIENT_TEST(twin, twinned(g))
 GRADIENT_TEST(cross_entropy,
               kino_cross_entropy(matrix(g, 3, 4), kino_constant(g, kino_matrix(3, 1), (float[]){3, 0, 1})))
 
@@ -174,18 +184,18 @@ TEST(the_check_names_a_wrong_gradient)
     assert_fails(kino_check_gradients(&err, .record = cut_off), "y: no gradient reaches it");
 }
 
-RUN_TESTS(CASE(the_check_names_a_wrong_gradient), CASE(clamp), CASE(power), CASE(softplus), CASE(log_softmax),
-          CASE(previous_rows), CASE(minimum), CASE(magnitude), CASE(elu), CASE(gelu), CASE(quick_gelu),
-          CASE(max_pool_padded), CASE(max_pool_rounded_up), CASE(attention_causal), CASE(hyperbolic_tangent),
-          CASE(softmax), CASE(layer_norm), CASE(std_norm), CASE(unit_rows), CASE(attention_in_heads),
-          CASE(attention_by_columns), CASE(attention_in_a_band), CASE(attention_across), CASE(pool), CASE(join_columns),
-          CASE(join_rows), CASE(fit_rows), CASE(take_packed), CASE(gather), CASE(convolve_strided),
-          CASE(binary_cross_entropy), CASE(add), CASE(subtract), CASE(multiply), CASE(divide), CASE(maximum),
-          CASE(where), CASE(broadcast_scalar), CASE(broadcast_row), CASE(broadcast_item),
-          CASE(broadcast_column_and_row), CASE(broadcast_packed), CASE(affine), CASE(at_least), CASE(square),
-          CASE(root), CASE(exponential), CASE(logarithm), CASE(relu), CASE(sigmoid), CASE(reuse), CASE(sum),
-          CASE(sum_of_squares), CASE(sum_packed), CASE(mean_packed), CASE(mean_selected), CASE(max), CASE(matmul),
-          CASE(matmul_first_transposed), CASE(matmul_second_transposed), CASE(convolve_time), CASE(convolve_packed),
-          CASE(convolve_triangle), CASE(sample), CASE(reshape), CASE(columns), CASE(take_selected), CASE(take_repeated),
-          CASE(dropout), CASE(channel_dropout), CASE(linear_layer), CASE(conv_layer), CASE(boundary_matching),
-          CASE(balanced_log_loss), CASE(cross_entropy))
+RUN_TESTS(CASE(minimum), CASE(magnitude), CASE(elu), CASE(gelu), CASE(quick_gelu), CASE(max_pool_padded),
+          CASE(max_pool_rounded_up), CASE(attention_causal), CASE(hyperbolic_tangent), CASE(softmax), CASE(layer_norm),
+          CASE(std_norm), CASE(unit_rows), CASE(attention_in_heads), CASE(attention_by_columns),
+          CASE(attention_in_a_band), CASE(attention_across), CASE(pool), CASE(join_columns), CASE(join_rows),
+          CASE(fit_rows), CASE(take_packed), CASE(gather), CASE(convolve_strided), CASE(binary_cross_entropy),
+          CASE(add), CASE(subtract), CASE(multiply), CASE(divide), CASE(maximum), CASE(where), CASE(broadcast_scalar),
+          CASE(broadcast_row), CASE(broadcast_item), CASE(broadcast_column_and_row), CASE(broadcast_packed),
+          CASE(affine), CASE(at_least), CASE(clamp), CASE(power), CASE(softplus), CASE(log_softmax),
+          CASE(previous_rows), CASE(square), CASE(root), CASE(exponential), CASE(logarithm), CASE(relu), CASE(sigmoid),
+          CASE(reuse), CASE(sum), CASE(sum_of_squares), CASE(sum_packed), CASE(mean_packed), CASE(mean_selected),
+          CASE(max), CASE(matmul), CASE(matmul_first_transposed), CASE(matmul_second_transposed), CASE(convolve_time),
+          CASE(convolve_packed), CASE(convolve_triangle), CASE(sample), CASE(reshape), CASE(columns),
+          CASE(take_selected), CASE(take_repeated), CASE(dropout), CASE(channel_dropout), CASE(linear_layer),
+          CASE(conv_layer), CASE(boundary_matching), CASE(balanced_log_loss), CASE(twin), CASE(cross_entropy),
+          CASE(the_check_names_a_wrong_gradient))

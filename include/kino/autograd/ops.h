@@ -119,6 +119,10 @@ kino_tensor *kino_sample(kino_tensor *x, kino_shape shape, kino_taps taps);
 kino_tensor *kino_reshape(kino_tensor *x, int width);
 /* The same values, with no gradient. */
 kino_tensor *kino_detach(kino_tensor *x);
+/* x, whose gradient also goes back through the one op that makes *twin. That op may be recorded later, and is never
+ * computed; those of its inputs that learn are older than this call. A recurrence so takes its weights' gradient for
+ * all steps at once. */
+kino_tensor *kino_twinned(kino_tensor *x, kino_tensor *const *twin);
 kino_tensor *kino_columns(kino_tensor *x, int first, int count);
 kino_tensor *kino_join_columns(kino_tensor *a, kino_tensor *b);
 

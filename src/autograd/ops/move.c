@@ -17,6 +17,23 @@ kino_tensor *kino_view_as(kino_tensor *x, kino_shape shape)
 
 kino_tensor *kino_detach(kino_tensor *x) { return kino_record(x->graph, &detach_op, x->shape, .input = {x}); }
 
+static void twinned_gradient(kino_tensor *y, kino_tensor *dy)
+{
+    kino_tensor *twin = *y->twin;
+    kino_add_gradient(y->input[0], dy);
+    if (!twin || !twin->op->gradient || !kino_same_shape(twin->shape, y->shape))
+        kino_reject(y->graph, "%s has no twin of its shape that has a gradient", kino_describe(y));
+    else
+        twin->op->gradient(twin, dy);
+}
+
+static const kino_op twinned_op = {"twinned", .gradient = twinned_gradient, .storage = KINO_VIEW};
+
+kino_tensor *kino_twinned(kino_tensor *x, kino_tensor *const *twin)
+{
+    return kino_record(x->graph, &twinned_op, x->shape, .input = {x}, .twin = twin, .learns = true);
+}
+
 kino_tensor *kino_reshape(kino_tensor *x, int width)
 {
     const long size = (long)x->shape.length * x->shape.width;
