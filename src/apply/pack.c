@@ -1,7 +1,7 @@
 #include "kino/apply/pack.h"
 
 #include "data/extracted.h"
-#include "data/feature_rows.h"
+#include "data/features/rows.h"
 #include "data/h5_stored.h"
 #include "kino/base/progress.h"
 

@@ -1,7 +1,7 @@
 #include "extract/entry.h"
 
 #include "data/extracted.h"
-#include "data/feature_stream.h"
+#include "data/features/stream.h"
 #include "score/summarization/files.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 #include "extract/store.h"
 
 #include "data/extracted.h"
-#include "data/feature_stream.h"
+#include "data/features/stream.h"
 #include "extract/entry.h"
 #include "kino/train/interrupt.h"
 

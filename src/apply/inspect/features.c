@@ -1,7 +1,7 @@
 /* A large dump is sampled: videos are visited in passes that each spread over all of it, until a budget is spent. */
 #include "apply/inspect/inspection.h"
 
-#include "data/feature_rows.h"
+#include "data/features/rows.h"
 #include "data/h5_stored.h"
 #include "kino/base/progress.h"
 #include "kino/data/manifest.h"

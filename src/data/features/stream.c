@@ -1,4 +1,4 @@
-#include "data/feature_stream.h"
+#include "data/features/stream.h"
 
 #include "data/extracted.h"
 #include "kino/base/files.h"

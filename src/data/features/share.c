@@ -1,4 +1,4 @@
-#include "data/feature_share.h"
+#include "data/features/share.h"
 
 #include "kino/base/names.h"
 

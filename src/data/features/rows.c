@@ -1,4 +1,4 @@
-#include "data/feature_rows.h"
+#include "data/features/rows.h"
 
 #include "kino/base/finite.h"
 #include "kino/data/npz.h"

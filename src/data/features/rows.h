@@ -1,7 +1,7 @@
 /* One video of one stream, open for reading. */
 #pragma once
 
-#include "data/feature_stream.h"
+#include "data/features/stream.h"
 #include "data/npy_view.h"
 
 /* The named arrays of one video: none in a .npy or .csv file, or a plain dataset. */
