@@ -3,7 +3,7 @@
 #include "experiments/plan.h"
 #include "experiments/settings.h"
 #include "kino/base/files.h"
-#include "train/folder.h"
+#include "train/init.h"
 #include "train/survey.h"
 
 #include <string.h>
@@ -104,11 +104,8 @@ bool kino_fingerprint_inputs(const kino_sweep *sweep, const kino_job *job, uint6
         return false;
     *fingerprint = survey.fingerprint;
     hash_named_files(sweep, job->setup, fingerprint);
-    for (size_t i = 0; i < job->setup->loop.init.count; i++) {
-        const char *source = job->setup->loop.init.items[i];
-        if (!hash_file(sweep, kino_is_folder(source) ? kino_join_path(&scratch, source, KINO_MODEL_FILE) : source,
-                       fingerprint, err))
+    for (size_t i = 0; i < job->setup->loop.init.count; i++)
+        if (!hash_file(sweep, kino_weights_file(job->setup->loop.init.items[i], &scratch), fingerprint, err))
             return kino_fail_at(err, "train.init");
-    }
     return true;
 }

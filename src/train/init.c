@@ -4,6 +4,11 @@
 #include "kino/base/progress.h"
 #include "kino/layers/layers.h"
 
+const char *kino_weights_file(const char *source, kino_arena *arena)
+{
+    return kino_is_folder(source) ? kino_join_path(arena, source, KINO_MODEL_FILE) : source;
+}
+
 /* Whether these weights take the run's features. */
 static bool check_recipes(const kino_setup *setup, const kino_safetensors *file, const char *source, kino_error *err)
 {
@@ -23,8 +28,7 @@ static bool read_weights(const kino_setup *setup, const char *source, kino_arena
                          kino_error *err)
 {
     kino_safetensors file;
-    if (!kino_safetensors_read(kino_is_folder(source) ? kino_join_path(arena, source, KINO_MODEL_FILE) : source, arena,
-                               &file, err) ||
+    if (!kino_safetensors_read(kino_weights_file(source, arena), arena, &file, err) ||
         !check_recipes(setup, &file, source, err))
         return kino_fail_at(err, "train.init");
     const kino_weight_list all = kino_weights_in(&file, "", arena);

@@ -9,3 +9,6 @@ bool kino_offer_weights(const kino_run_folder *run, kino_weights *weights, kino_
 
 /* Once the model is recorded, says what it took. It is an error if that is nothing. */
 bool kino_report_offer(kino_weight_list given, const kino_weights *weights, kino_error *err);
+
+/* The file of one of `train.init`, which may be a run's folder. */
+const char *kino_weights_file(const char *source, kino_arena *arena);

@@ -59,3 +59,12 @@ bool kino_not_interrupted(kino_error *err)
         kino_set_error(err, KINO_STATUS_SIGNAL + signal, "stopped (%s)", strsignal(signal));
     return !signal;
 }
+
+bool kino_may_go_on(kino_progress *progress, long done, kino_error *err)
+{
+    kino_progress_show(progress, done, "");
+    const int signal = arrived;
+    if (signal)
+        kino_set_error(err, KINO_STATUS_SIGNAL + signal, "stopped while %s; the same command resumes", progress->label);
+    return !signal;
+}

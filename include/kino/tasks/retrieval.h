@@ -1,7 +1,6 @@
 /* What retrieval tasks share: videos and their copies to train on, and a benchmark that scores a kino_retriever. */
 #pragma once
 
-#include "kino/base/progress.h"
 #include "kino/data/copies.h"
 #include "kino/train/task.h"
 
@@ -38,7 +37,3 @@ bool kino_retrieval_evaluate(void *self, kino_weights *weights, kino_split split
                              kino_result *result, kino_error *err);
 bool kino_retrieval_validate(void *self, kino_weights *weights, kino_split split, kino_criterion *criterion,
                              kino_error *err);
-
-/* For a pass over the videos before an epoch, which takes long on a real dataset and has nothing to save: shows the
- * progress, and fails if a signal has asked the run to stop. */
-bool kino_may_go_on(kino_progress *progress, long done, kino_error *err);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kino/base/arena.h"
+#include "kino/base/progress.h"
 
 /* Each of these three holds until the arena is freed. */
 void kino_catch_interrupts(kino_arena *arena);
@@ -13,3 +14,5 @@ void kino_handle_interrupts(void (*handler)(int), kino_arena *arena);
 int kino_interruption(void);
 /* Once one has, this fails with its status. */
 bool kino_not_interrupted(kino_error *err);
+/* The same inside a long pass that has nothing to save, whose progress it shows. */
+bool kino_may_go_on(kino_progress *progress, long done, kino_error *err);

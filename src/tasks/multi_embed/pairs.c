@@ -2,6 +2,7 @@
 #include "multi_embed.h"
 
 #include "kino/base/progress.h"
+#include "kino/train/interrupt.h"
 
 #include <string.h>
 

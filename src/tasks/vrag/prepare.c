@@ -5,6 +5,7 @@
 #include "kino/base/progress.h"
 #include "kino/base/whitening.h"
 #include "kino/eval/negatives.h"
+#include "kino/train/interrupt.h"
 
 #include <string.h>
 
