@@ -116,7 +116,8 @@ $(foreach isa,$(filter-out $(SANITIZED_ISAS),$(ISAS)),$(eval $(BUILD)/obj/%.$(is
 $(BUILD)/version.c: FORCE
 	@printf 'const char kino_%s[] = "%s";\n' version $(VERSION) \
 	    commit "$(commit)" \
-	    code_fingerprint "$$(cat $(call find,include src plugins,*.[ch]) | sha256sum | cut -c1-16)" >$@.new
+	    code_fingerprint "$$(cat $(call find,include src plugins,*.[ch]) $(call find,plugins,*.cu*) | \
+	        sha256sum | cut -c1-16)" >$@.new
 	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
 $(BUILD)/obj/version.o: $(BUILD)/version.c
 	@mkdir -p $(@D)
@@ -126,10 +127,12 @@ include make/plugin.mk
 include make/mpi.mk
 include make/http.mk
 include make/video.mk
+include make/cuda.mk
 include make/test.mk
 include make/install.mk
 include make/dist.mk
 include make/lint.mk
 include make/bench.mk
+include make/bundle.mk
 include make/fuzz.mk
 include make/campaign.mk

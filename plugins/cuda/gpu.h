@@ -1,0 +1,41 @@
+/* The one GPU of this process, and its memory. */
+#pragma once
+
+#include "kernels.h"
+
+/* Launches that do not depend on each other go to different lanes, which are streams. All work starts and ends in the
+ * main one. The last is for sums over ranks alone, which must keep their order. */
+enum { MAIN_LANE, TEAM_LANE = 5, LANES };
+enum { GPU_ALIGNMENT = 256, WORKSPACE_BYTES = 32 << 20 }; /* what cuBLASLt recommends for Hopper */
+
+typedef struct {
+    int ordinal, multiprocessors;
+    bool large_tiles;
+    size_t bytes;
+    cudaStream_t lanes[LANES], copies; /* the latter brings the next step's inputs meanwhile */
+    void *workspaces[TEAM_LANE];
+} gpu_state;
+
+extern gpu_state kino_gpu;
+
+/* Each thread must say which GPU it means. */
+void kino_gpu_use(void);
+
+/* A fault in mid-run leaves nothing on the GPU that could be read. So, like a lack of memory, it ends the process,
+ * before anything wrong is written; the last checkpoint stays. */
+_Noreturn void kino_gpu_halt(const char *format, ...) KINO_PRINTF(1);
+void kino_gpu_check(cudaError_t status, const char *call);
+#define CHECK(call) kino_gpu_check(call, #call)
+
+size_t kino_gpu_free_bytes(void);
+/* NULL if there is no room. The first is zeroed, in the main lane. */
+void *kino_gpu_allocate(size_t bytes);
+void *kino_gpu_reserve(size_t bytes);
+void kino_gpu_release(void *memory);
+void kino_gpu_copy(void *to, const void *from, size_t bytes);
+
+/* For order alone, without times. */
+cudaEvent_t kino_gpu_new_event(kino_arena *arena);
+
+static inline int gpu_divide_up(long total, long part) { return (int)((total + part - 1) / part); }
+static inline int gpu_round_up(long total, int multiple) { return gpu_divide_up(total, multiple) * multiple; }

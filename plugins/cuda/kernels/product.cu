@@ -1,0 +1,233 @@
+/* The product kernel. A block computes one square tile of a result. It copies its factors to shared memory two steps
+ * of the sum ahead, finding each line through a table if need be: so a convolution's windows are never stored, and the
+ * lengths of items can be data. Its warps stand in two rows, and each takes 32 columns. */
+#include "arithmetic.cuh"
+#include "problem.cuh"
+
+#include <cuda_pipeline_primitives.h>
+
+enum { STAGES = 3, CHUNK_BYTES = 16, STEP_BYTES = 128, WARP_COLUMNS = 32, SUMS_PADDING = 4 };
+
+KINO_MATH constexpr int threads_for(int tile) { return 2 * tile / WARP_COLUMNS * WARP; }
+/* Of one step of one factor, whichever way its lines run. */
+KINO_MATH constexpr int stage_bytes(int tile) { return tile * (STEP_BYTES + CHUNK_BYTES); }
+static constexpr int shared_bytes(int tile) { return 2 * STAGES * stage_bytes(tile); }
+
+/* A thread's part in copying a factor: one chunk of each of a few lines. */
+template <class T, int TILE, bool ALONG_DEPTH> struct copier {
+    static constexpr int CHUNK = CHUNK_BYTES / sizeof(T), DEPTH = STEP_BYTES / sizeof(T);
+    static constexpr int LINE = ALONG_DEPTH ? DEPTH : TILE, CHUNKS = LINE / CHUNK;
+    static constexpr int PITCH = LINE + (ALONG_DEPTH ? CHUNK : 8); /* which spreads a piece over the banks */
+    static constexpr int LINES_AT_ONCE = threads_for(TILE) / CHUNKS, LINES = TILE * DEPTH / LINE / LINES_AT_ONCE;
+
+    int rows[LINES], column; /* of the chunks to be copied next */
+
+    /* Kept apart from `copy`, so that a step's arithmetic hides the wait for the table. */
+    METHOD void find(const gpu_factor &factor, const region &part, int corner, int depth)
+    {
+        const int first = (ALONG_DEPTH ? corner : depth) + threadIdx.x / CHUNKS;
+        const int along = (ALONG_DEPTH ? depth : corner) + threadIdx.x % CHUNKS * CHUNK;
+        const int tap = factor.taps > 1 ? along / factor.tap_width : 0;
+        column = part.left + along - tap * factor.tap_width;
+#pragma unroll
+        for (int i = 0; i < LINES; i++) {
+            const int line = first + i * LINES_AT_ONCE;
+            const bool there = line < part.lines && along < part.columns;
+            rows[i] = !there ? -1 : part.table ? part.table[(long)line * factor.taps + tap] : line;
+        }
+    }
+
+    METHOD void copy(const gpu_factor &factor, const region &part, T *stage) const
+    {
+#pragma unroll
+        for (int i = 0; i < LINES; i++) {
+            T *to = stage + (threadIdx.x / CHUNKS + i * LINES_AT_ONCE) * PITCH + threadIdx.x % CHUNKS * CHUNK;
+            const T *from = (const T *)factor.data + (long)(part.first + rows[i]) * factor.stride + column;
+            if (rows[i] < 0)
+                *(four *)to = four{};
+            else
+                __pipeline_memcpy_async(to, from, CHUNK_BYTES);
+        }
+    }
+
+    DEVICE const T *piece(const T *stage, int line, int k)
+    {
+        return stage + (ALONG_DEPTH ? line * PITCH + k : k * PITCH + line);
+    }
+};
+
+/* Leaves the tile's sums in shared memory, in rows of TILE + SUMS_PADDING. */
+template <class Arithmetic, int TILE, bool A_ALONG, bool B_ALONG>
+DEVICE void multiply(const gpu_product &p, const problem &it, int top, int left)
+{
+    using T = typename Arithmetic::value;
+    constexpr int DOWN = TILE / 2 / PIECE, ACROSS = WARP_COLUMNS / PIECE, DEPTH = STEP_BYTES / sizeof(T);
+    const int warp = threadIdx.x / WARP, warp_top = warp % 2 * (TILE / 2), warp_left = warp / 2 * WARP_COLUMNS;
+    const bool needed = top + warp_top < it.rows && left + warp_left < it.unfilled;
+    const int steps = left < it.unfilled ? divide_up(it.end_depth - it.first_depth, DEPTH) : 0;
+    const auto stage = [](int step, int factor) {
+        return (T *)((char *)shared_memory + (step % STAGES * 2 + factor) * stage_bytes(TILE));
+    };
+    copier<T, TILE, A_ALONG> a;
+    copier<T, TILE, B_ALONG> b;
+    typename Arithmetic::sum sums[DOWN * ACROSS];
+#pragma unroll
+    for (int i = 0; i < DOWN * ACROSS; i++)
+        Arithmetic::clear(sums[i]);
+
+    a.find(p.a, it.a, top, it.first_depth);
+    b.find(p.b, it.b, left, it.first_depth);
+#pragma unroll 1
+    for (int step = 1 - STAGES, next = 0; step < steps; step++, next++) {
+        __pipeline_wait_prior(STAGES - 2);
+        __syncthreads(); /* this step has arrived, and all have left the one whose place the next takes */
+        if (next < steps) {
+            a.copy(p.a, it.a, stage(next, 0));
+            b.copy(p.b, it.b, stage(next, 1));
+            a.find(p.a, it.a, top, it.first_depth + (next + 1) * DEPTH);
+            b.find(p.b, it.b, left, it.first_depth + (next + 1) * DEPTH);
+        }
+        __pipeline_commit();
+        if (step < 0 || !needed)
+            continue;
+        __syncwarp();
+#pragma unroll
+        for (int k = 0; k < DEPTH; k += Arithmetic::DEPTH) {
+            typename Arithmetic::template right<B_ALONG> rights[ACROSS];
+#pragma unroll
+            for (int j = 0; j < ACROSS; j++)
+                Arithmetic::load(rights[j], b.piece(stage(step, 1), warp_left + j * PIECE, k), b.PITCH);
+#pragma unroll
+            for (int i = 0; i < DOWN; i++) {
+                typename Arithmetic::template left<A_ALONG> own;
+                Arithmetic::load(own, a.piece(stage(step, 0), warp_top + i * PIECE, k), a.PITCH);
+#pragma unroll
+                for (int j = 0; j < ACROSS; j++)
+                    Arithmetic::add(sums[i * ACROSS + j], own, rights[j]);
+            }
+        }
+    }
+    __syncthreads();
+    float *corner = shared_memory + warp_top * (TILE + SUMS_PADDING) + warp_left;
+#pragma unroll
+    for (int i = 0; i < DOWN * ACROSS; i++)
+        Arithmetic::store(corner + (i / ACROSS * (TILE + SUMS_PADDING) + i % ACROSS) * PIECE, sums[i],
+                          TILE + SUMS_PADDING);
+    __syncthreads();
+}
+
+template <int N, class T> DEVICE pack<float, N> floats_at(const void *data, long at)
+{
+    const pack<T, N> stored = *(const pack<T, N> *)((const T *)data + at);
+    pack<float, N> values;
+    for (int i = 0; i < N; i++)
+        values.v[i] = (float)stored.v[i];
+    return values;
+}
+
+/* N sums, for the output's place `at`. */
+template <int N>
+DEVICE pack<float, N> finished(const gpu_product &p, bool adds, pack<float, N> values, long at, int column)
+{
+    const void *bias = p.call.in[KINO_BIAS].data, *addend = p.call.in[KINO_ADDEND].data,
+               *mask = p.call.in[KINO_MASK].data;
+    const pack<float, N> none = {};
+    const pack<float, N> biases = adds && bias ? floats_at<N, float>(bias, column) : none;
+    const pack<float, N> addends = adds && addend ? floats_at<N, float>(addend, at) : none;
+    const pack<float, N> masks = !mask         ? none
+                                 : p.half_mask ? floats_at<N, __nv_bfloat16>(mask, at)
+                                               : floats_at<N, float>(mask, at);
+    for (int i = 0; i < N; i++) {
+        const float value = values.v[i] + biases.v[i] + addends.v[i];
+        values.v[i] = (p.call.settings.relu && value < 0) || (mask && !(masks.v[i] > 0)) ? 0 : value;
+    }
+    return values;
+}
+
+/* A few rows at a time, whose loads all start before the first store. */
+template <int TILE, int N> DEVICE void store_tile(const gpu_product &p, const problem &it, int top, int left)
+{
+    constexpr int ACROSS = TILE / N, DOWN = threads_for(TILE) / ACROSS, AT_ONCE = 4;
+    const int column = threadIdx.x % ACROSS * N, rows = left + column < it.columns ? min(TILE, it.rows - top) : 0;
+#pragma unroll 1
+    for (int first = threadIdx.x / ACROSS; first < rows; first += AT_ONCE * DOWN) {
+        pack<float, N> values[AT_ONCE];
+        long places[AT_ONCE];
+#pragma unroll
+        for (int i = 0; i < AT_ONCE; i++) {
+            const int row = first + i * DOWN, to = row >= rows ? -1 : it.out_rows ? it.out_rows[top + row] : top + row;
+            places[i] = to < 0 ? -1 : (long)(it.top + to) * p.call.out.width + it.left + left + column;
+            if (to >= 0)
+                values[i] =
+                    finished(p, it.adds, floats_at<N, float>(shared_memory, row * (TILE + SUMS_PADDING) + column),
+                             places[i], it.left + left + column);
+        }
+#pragma unroll
+        for (int i = 0; i < AT_ONCE; i++) {
+            for (int j = 0; j < N; j++)
+                if (left + column + j >= it.unfilled)
+                    values[i].v[j] = p.call.settings.pairs.fill;
+            if (places[i] >= 0 && p.call.out.data)
+                *(pack<float, N> *)((float *)p.call.out.data + places[i]) = values[i];
+            if (places[i] >= 0 && p.half_copy)
+                *(pack<__nv_bfloat16, N> *)((__nv_bfloat16 *)p.half_copy + places[i]) = halved(values[i]);
+        }
+    }
+}
+
+/* Blocks that follow each other share the first factor's rows in the second cache. */
+template <class Arithmetic, int TILE, bool A_ALONG, bool B_ALONG>
+static __global__ void __launch_bounds__(threads_for(TILE), 512 / threads_for(TILE))
+    product_kernel(const __grid_constant__ gpu_product p)
+{
+    const int across = divide_up(p.columns, TILE), tiles = across * divide_up(p.rows, TILE);
+    const int number = blockIdx.x / tiles, top = blockIdx.x % tiles / across * TILE, left = blockIdx.x % across * TILE;
+    const problem it = problem_of(p, number / p.parts, number % p.parts);
+    if (top >= it.rows)
+        return;
+    multiply<Arithmetic, TILE, A_ALONG, B_ALONG>(p, it, top, left);
+    if (p.columns % 4 == 0)
+        store_tile<TILE, 4>(p, it, top, left);
+    else
+        store_tile<TILE, 1>(p, it, top, left);
+}
+
+using product_function = void (*)(gpu_product);
+
+/* No product has its first factor across the sum and its second along it. */
+template <class Arithmetic, int TILE> static product_function kernel_for(bool a_along, bool b_along)
+{
+    return !a_along  ? product_kernel<Arithmetic, TILE, false, false>
+           : b_along ? product_kernel<Arithmetic, TILE, true, true>
+                     : product_kernel<Arithmetic, TILE, true, false>;
+}
+
+static product_function kernel_for(kino_precision precision, int tile, bool a, bool b)
+{
+    if (precision == KINO_FP32)
+        return kernel_for<in_fp32, SMALL_TILE>(a, b);
+    if (precision == KINO_TF32)
+        return tile == SMALL_TILE ? kernel_for<in_tf32, SMALL_TILE>(a, b) : kernel_for<in_tf32, LARGE_TILE>(a, b);
+    return tile == SMALL_TILE ? kernel_for<in_bf16, SMALL_TILE>(a, b) : kernel_for<in_bf16, LARGE_TILE>(a, b);
+}
+
+cudaError_t kino_gpu_prepare_products(int most_shared_bytes, bool *large_tiles)
+{
+    *large_tiles = shared_bytes(LARGE_TILE) <= most_shared_bytes;
+    cudaError_t status = cudaSuccess;
+    for (int precision = KINO_FP32; precision <= KINO_BF16; precision++)
+        for (int tile = SMALL_TILE; tile <= (*large_tiles && precision != KINO_FP32 ? LARGE_TILE : SMALL_TILE);
+             tile *= 2)
+            for (int along = 0; along <= 2 && status == cudaSuccess; along++)
+                status = allow_shared_bytes(kernel_for((kino_precision)precision, tile, along > 0, along > 1),
+                                            shared_bytes(tile));
+    return status;
+}
+
+cudaError_t kino_gpu_launch_product(const gpu_product *p, cudaStream_t stream)
+{
+    const unsigned blocks =
+        (unsigned)divide_up(p->rows, p->tile) * divide_up(p->columns, p->tile) * p->items * p->parts;
+    return launch(kernel_for(p->precision, p->tile, p->a.along_depth, p->b.along_depth), blocks, threads_for(p->tile),
+                  shared_bytes(p->tile), stream, *p);
+}

@@ -1,0 +1,198 @@
+/* Which products go to cuBLASLt, and how the others are put to the product kernel. */
+#include "library.h"
+
+/* With fewer rows, the time of a dense product is that of reading its weights, and a copy in bf16 would add to it. */
+enum { FEWEST_ROWS_FOR_HALVES = 256 };
+/* cuBLASLt's fast kernels need results in multiples of 16 bytes. */
+enum { LIBRARY_COLUMNS = 8, LIBRARY_DEPTH = 16, DEPTH_WORTH_A_PASS = 512 };
+/* A gradient this small is cut into slices anyway, and the product kernel needs no unused rows cleared for it. */
+enum { SMALL_GRADIENT = 1 << 17, FEWEST_ROWS_IN_A_SLICE = 256 };
+
+static bool is_fixed(const kino_view *view) { return !view->count && !view->offsets; }
+
+static gpu_op product_of(gpu_form form, kino_precision precision, kino_call call, int parts)
+{
+    return (gpu_op){GPU_PRODUCT, call,
+                    .product = {form, precision, .items = 1, .parts = parts, .columns = call.out.width / parts}};
+}
+
+static void add_factors(gpu_builder *builder, gpu_op *op, bool a_along, bool b_along, bool clears)
+{
+    gpu_product *product = &op->product;
+    const gpu_staging how = {product->parts, .half = product->precision == KINO_BF16, .clears = clears};
+    product->a = kino_gpu_factor(builder, &op->call.in[0], how, a_along);
+    product->b = kino_gpu_factor(builder, &op->call.in[1], how, b_along);
+}
+
+static long count_blocks(const gpu_product *product, int tile)
+{
+    return (long)gpu_divide_up(product->rows, tile) * gpu_divide_up(product->columns, tile) * product->items *
+           product->parts;
+}
+
+/* Large tiles, if they are well filled and there are enough. Packed items seldom meet all the rows that they could. */
+static int tile_for(const gpu_op *op, long slices)
+{
+    const gpu_product *product = &op->product;
+    const long wanted = (long)kino_gpu.multiprocessors * (op->call.out.offsets && product->form != GPU_ROWS ? 2 : 1);
+    return kino_gpu.large_tiles && product->precision != KINO_FP32 && product->rows > SMALL_TILE &&
+                   product->columns > SMALL_TILE && count_blocks(product, LARGE_TILE) * slices >= wanted
+               ? LARGE_TILE
+               : SMALL_TILE;
+}
+
+static void add_product(gpu_builder *builder, gpu_op op)
+{
+    op.product.tile = op.product.tile ? op.product.tile : tile_for(&op, 1);
+    op.product.half_mask = kino_gpu_find_half_copy(builder, &op.call.in[KINO_MASK]);
+    kino_gpu_add_op(builder, op);
+}
+
+/* A gradient has few tiles and a long sum. So the rows are cut into slices, whose results are then added in order. */
+static void add_sums(gpu_builder *builder, gpu_op op)
+{
+    const kino_view out = op.call.out;
+    const bool linear = !op.call.settings.relu && !op.call.in[KINO_MASK].data;
+    const long most = linear ? KINO_MAX(op.call.in[1].rows / FEWEST_ROWS_IN_A_SLICE, 1) : 1;
+    op.product.tile = tile_for(&op, most);
+    const long at_once = (long)kino_gpu.multiprocessors * (op.product.tile == LARGE_TILE ? 2 : 4);
+    const int slices = (int)KINO_MAX(KINO_MIN(most, at_once / count_blocks(&op.product, op.product.tile)), 1);
+    if (slices == 1) {
+        add_product(builder, op);
+        return;
+    }
+    const int size = out.rows * out.width;
+    const kino_call fold = {KINO_REDUCE, kino_gpu_matrix(out.data, 1, size),
+                            .in = {kino_gpu_scratch_like(builder, kino_gpu_matrix(NULL, slices, 0), size)},
+                            .settings.reduce = {KINO_SUM, KINO_ALL_ROWS}, .kept = op.call.kept};
+    op.product.items = slices;
+    op.call.out = kino_gpu_matrix(fold.in[0].data, slices * out.rows, out.width);
+    add_product(builder, op);
+    kino_gpu_add_reduction(builder, fold);
+}
+
+static bool suits_library(const gpu_op *op)
+{
+    const gpu_product *product = &op->product;
+    const bool small_gradient = product->form == GPU_SUMS && !is_fixed(&op->call.in[0]) &&
+                                (long)product->rows * product->columns <= SMALL_GRADIENT;
+    return !op->call.in[KINO_MASK].data && product->columns % LIBRARY_COLUMNS == 0 && product->depth >= LIBRARY_DEPTH &&
+           !small_gradient;
+}
+
+static void add_whole_dense(gpu_builder *builder, kino_call call)
+{
+    const bool sums = call.settings.gemm.transpose_a, b_along = call.settings.gemm.transpose_b;
+    const bool few_rows = builder->precision == KINO_BF16 && call.in[0].rows < FEWEST_ROWS_FOR_HALVES;
+    gpu_op op = product_of(sums ? GPU_SUMS : GPU_ROWS, few_rows ? KINO_TF32 : builder->precision, call, 1);
+    op.product.rows = call.out.rows;
+    op.product.depth = sums ? call.in[0].rows : call.in[0].width;
+    const bool tries_library = suits_library(&op);
+    add_factors(builder, &op, !sums, b_along, tries_library && sums && !is_fixed(&call.in[0]));
+    if (tries_library && kino_gpu_library_accepts(&op, builder->arena)) {
+        op.kind = GPU_LIBRARY;
+        op.bound = kino_gpu_bound(builder, &call.in[0]);
+        kino_gpu_add_op(builder, op);
+    } else if (sums) {
+        add_sums(builder, op);
+    } else {
+        add_product(builder, op);
+    }
+}
+
+/* cuBLASLt has no mask, but over a long sum it gains more than a pass for the mask loses. */
+void kino_gpu_add_dense(gpu_builder *builder, kino_call call)
+{
+    const kino_call masking = {
+        KINO_MAP, call.out, {call.out, call.in[KINO_MASK]}, .settings.map.formula = KINO_RELU_SLOPE, .kept = call.kept};
+    const bool apart = call.in[KINO_MASK].data && call.in[0].width >= DEPTH_WORTH_A_PASS;
+    if (apart)
+        call.in[KINO_MASK] = (kino_view){0};
+    add_whole_dense(builder, call);
+    if (apart)
+        kino_gpu_add_op(builder, kino_gpu_instruction(KINO_MAP, masking));
+}
+
+/* The first factor's lines become windows: each tap's channels, padded. */
+static void read_windows(gpu_builder *builder, gpu_op *op, const kino_view *to)
+{
+    op->call.in[2] = kino_gpu_windows(builder, op->call.settings.window, &op->call.in[0], to);
+    op->product.a.table = op->call.in[2].data;
+    op->product.a.taps = op->call.in[2].width;
+    op->product.a.tap_width = op->product.a.step;
+}
+
+static void add_pointwise_convolution(gpu_builder *builder, kino_call call)
+{
+    const bool transposed = call.settings.window.transposed;
+    call.settings.gemm.transpose_a = call.kernel == KINO_CORRELATE;
+    call.settings.gemm.transpose_b = transposed;
+    kino_gpu_add_dense(builder, call);
+}
+
+void kino_gpu_add_convolution(gpu_builder *builder, kino_call call)
+{
+    const kino_window window = call.settings.window;
+    const int taps = window.height * window.width, channels = call.in[0].width / window.groups;
+    if (taps == 1 && window.stride == 1 && window.groups == 1) {
+        add_pointwise_convolution(builder, call);
+        return;
+    }
+    const bool sums = call.kernel == KINO_CORRELATE;
+    gpu_op op = product_of(sums ? GPU_SUMS : GPU_ROWS, builder->precision, call, window.groups);
+    gpu_product *product = &op.product;
+    add_factors(builder, &op, !sums, window.transposed, false);
+    read_windows(builder, &op, sums ? &call.in[1] : &call.out);
+    if (sums) {
+        product->rows = taps * product->a.step;
+        product->out_rows = kino_gpu_padded_rows(builder, taps, channels, product->a.step);
+        add_sums(builder, op);
+        return;
+    }
+    product->rows = call.out.rows;
+    product->depth = taps * product->a.step;
+    product->b.table = window.transposed ? kino_gpu_mirrored_rows(builder, taps, product->columns)
+                                         : kino_gpu_padded_rows(builder, taps, channels, product->a.step);
+    product->b.taps = window.transposed ? taps : 1;
+    product->b.tap_width = product->a.step;
+    add_product(builder, op);
+}
+
+/* A band meets too few keys to fill a tile. */
+void kino_gpu_add_attention(gpu_builder *builder, kino_call call)
+{
+    if (call.settings.pairs.block) {
+        kino_gpu_add_op(builder, kino_gpu_instruction(call.kernel, call));
+        return;
+    }
+    const bool pairs = call.kernel == KINO_PAIR, transposed = call.settings.pairs.transposed;
+    const gpu_form form = pairs ? GPU_PAIRS : transposed ? GPU_MIXES_TRANSPOSED : GPU_MIXES;
+    gpu_op op = product_of(form, builder->precision, call, call.settings.pairs.heads);
+    op.product.items = call.out.items;
+    op.product.rows = call.out.longest;
+    op.product.depth = call.in[0].width / op.product.parts;
+    add_factors(builder, &op, !transposed, pairs, false);
+    add_product(builder, op);
+}
+
+void kino_gpu_add_sampling(gpu_builder *builder, kino_call call)
+{
+    const gpu_bands *bands = kino_gpu_bands(builder, &call);
+    if (!bands) {
+        kino_gpu_add_op(builder, kino_gpu_instruction(KINO_SAMPLE, call));
+        return;
+    }
+    gpu_op op = product_of(GPU_BANDS, builder->precision, call, 1);
+    gpu_product *product = &op.product;
+    product->a = (gpu_factor){bands->weights, bands->depth, .taps = 1, .along_depth = true};
+    product->b =
+        kino_gpu_factor(builder, &op.call.in[0], (gpu_staging){1, .half = product->precision == KINO_BF16}, false);
+    product->b.table = bands->sources;
+    product->items = call.out.items;
+    product->parts = bands->count;
+    product->rows = BAND_ROWS;
+    product->depth = bands->depth;
+    product->depths = bands->depths;
+    product->out_rows = bands->rows;
+    add_product(builder, op);
+}
