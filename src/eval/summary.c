@@ -39,7 +39,7 @@ static void offer_shot(double value, int length, int capacity, double *best, uin
     }
 }
 
-kino_summary kino_choose_shots(const kino_timeline *timeline, const double *values, kino_knapsack knapsack,
+kino_summary kino_choose_shots(const kino_summary_timeline *timeline, const double *values, kino_knapsack knapsack,
                                double budget, kino_arena *arena)
 {
     KINO_SCOPED_ARENA(scratch);
@@ -64,7 +64,7 @@ kino_summary kino_choose_shots(const kino_timeline *timeline, const double *valu
     return (kino_summary){first, end - first, end - first};
 }
 
-float *kino_frame_scores(const kino_timeline *timeline, const float *scores, kino_arena *arena)
+float *kino_frame_scores(const kino_summary_timeline *timeline, const float *scores, kino_arena *arena)
 {
     float *frame_scores = KINO_NEW(arena, float, timeline->frames);
     for (int t = 0; t < timeline->steps; t++) {
@@ -95,13 +95,13 @@ static float pairwise_sum(const float *x, int count)
 }
 
 /* The last shot of a home-made file may overhang the video. */
-static int frames_in_shot(const kino_timeline *timeline, int shot)
+static int frames_in_shot(const kino_summary_timeline *timeline, int shot)
 {
     return KINO_MIN(timeline->bounds[shot + 1], timeline->frames) - timeline->bounds[shot];
 }
 
-kino_summary kino_summarize(const kino_timeline *timeline, const float *scores, kino_knapsack knapsack, double budget,
-                            kino_arena *arena)
+kino_summary kino_summarize(const kino_summary_timeline *timeline, const float *scores, kino_knapsack knapsack,
+                            double budget, kino_arena *arena)
 {
     KINO_SCOPED_ARENA(scratch);
     const float *frame_scores = kino_frame_scores(timeline, scores, &scratch);
@@ -113,7 +113,7 @@ kino_summary kino_summarize(const kino_timeline *timeline, const float *scores, 
     return kino_choose_shots(timeline, means, knapsack, budget, arena);
 }
 
-kino_summary kino_summarize_ratings(const kino_timeline *timeline, const uint8_t *ratings, kino_arena *arena)
+kino_summary kino_summarize_ratings(const kino_summary_timeline *timeline, const uint8_t *ratings, kino_arena *arena)
 {
     KINO_SCOPED_ARENA(scratch);
     double *means = KINO_NEW(&scratch, double, timeline->shots);

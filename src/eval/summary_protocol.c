@@ -42,7 +42,7 @@ static kino_ranks rank_floats(const float *values, int count, kino_arena *arena)
 static kino_ranks rank_ratings(const kino_summary_truth *truth, int rater, kino_correlation_protocol protocol,
                                kino_arena *arena)
 {
-    const kino_timeline *timeline = &truth->timeline;
+    const kino_summary_timeline *timeline = &truth->timeline;
     const uint8_t *ratings = truth->ratings + (size_t)rater * timeline->frames;
     const bool everywhere = protocol == KINO_AGAINST_FRAMES;
     const int count = everywhere ? timeline->frames : timeline->steps;
@@ -62,7 +62,7 @@ kino_correlation kino_scores_correlation(const kino_summary_truth *truth, const 
                                          kino_correlation_protocol protocol)
 {
     KINO_SCOPED_ARENA(scratch);
-    const kino_timeline *timeline = &truth->timeline;
+    const kino_summary_timeline *timeline = &truth->timeline;
     const kino_ranks x = protocol == KINO_AGAINST_FRAMES
                              ? rank_floats(kino_frame_scores(timeline, scores, &scratch), timeline->frames, &scratch)
                              : rank_floats(scores, timeline->steps, &scratch);

@@ -26,7 +26,7 @@ void kino_find_labels(const kino_summary_set *set, kino_sources *sources, kino_a
 
 uint64_t kino_hash_labels(uint64_t so_far, const kino_summary_truth *truth)
 {
-    const kino_timeline *timeline = &truth->timeline;
+    const kino_summary_timeline *timeline = &truth->timeline;
     so_far = kino_hash(so_far, truth->ratings, (size_t)truth->raters * timeline->frames);
     for (int u = 0; u < truth->annotators; u++)
         so_far = kino_hash(so_far, truth->summaries[u].items, truth->summaries[u].count * sizeof(kino_excerpt));
@@ -36,7 +36,7 @@ uint64_t kino_hash_labels(uint64_t so_far, const kino_summary_truth *truth)
 static bool take_steps(kino_summary_truth *truth, const char *path, kino_row_times *times, kino_arena *arena,
                        kino_error *err)
 {
-    kino_timeline *timeline = &truth->timeline;
+    kino_summary_timeline *timeline = &truth->timeline;
     if (abs(times->frames - timeline->frames) > SLACK_FRAMES + SLACK_SHARE * timeline->frames)
         return kino_fail(err, "%s: has %d frames, but its labels are for %d", path, times->frames, timeline->frames);
     while (times->rows > 1 && times->picks[times->rows - 1] >= timeline->frames)

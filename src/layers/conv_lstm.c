@@ -9,7 +9,7 @@
 
 enum { INPUT_GATE, FORGET_GATE, OUTPUT_GATE, CANDIDATE, GATES };
 
-static const char FRAME_COUNT[] = "timeline.frames", LAST[] = "timeline.last";
+static const char FRAME_COUNT[] = "recurrence.frames", LAST[] = "recurrence.last";
 
 typedef struct {
     const char *count, *now, *carried;
@@ -17,25 +17,25 @@ typedef struct {
 
 static step_inputs inputs_of_step(int step, kino_arena *arena)
 {
-    return (step_inputs){kino_format(arena, "timeline.%d.count", step), kino_format(arena, "timeline.%d.now", step),
-                         kino_format(arena, "timeline.%d.carried", step)};
+    return (step_inputs){kino_format(arena, "recurrence.%d.count", step), kino_format(arena, "recurrence.%d.now", step),
+                         kino_format(arena, "recurrence.%d.carried", step)};
 }
 
-kino_timeline kino_timeline_inputs(kino_graph *graph, int videos, int steps)
+kino_recurrence kino_recurrence_inputs(kino_graph *graph, int videos, int steps)
 {
     kino_arena *arena = kino_graph_arena(graph);
-    kino_timeline timeline = {.frames = kino_counted(graph, FRAME_COUNT, kino_matrix(videos * steps, 1))};
-    timeline.last = kino_integer_input(graph, LAST, kino_matrix(videos, 1));
+    kino_recurrence recurrence = {.frames = kino_counted(graph, FRAME_COUNT, kino_matrix(videos * steps, 1))};
+    recurrence.last = kino_integer_input(graph, LAST, kino_matrix(videos, 1));
     for (int step = 0; step < steps; step++) {
         const step_inputs names = inputs_of_step(step, arena);
         const kino_shape running = kino_counted(graph, names.count, kino_matrix(videos, 1));
-        KINO_PUSH(arena, &timeline.now, kino_integer_input(graph, names.now, running));
-        KINO_PUSH(arena, &timeline.carried, kino_integer_input(graph, names.carried, running));
+        KINO_PUSH(arena, &recurrence.now, kino_integer_input(graph, names.now, running));
+        KINO_PUSH(arena, &recurrence.carried, kino_integer_input(graph, names.carried, running));
     }
-    return timeline;
+    return recurrence;
 }
 
-void kino_feed_timeline(const int *lengths, int videos, int steps, kino_batch *batch)
+void kino_feed_recurrence(const int *lengths, int videos, int steps, kino_batch *batch)
 {
     KINO_SCOPED_ARENA(scratch);
     int *last = kino_batch_integers(batch, LAST), frames = 0;
@@ -98,7 +98,7 @@ static kino_lstm_state take_state(kino_lstm_state state, kino_tensor *numbers)
     return (kino_lstm_state){kino_take(state.h, numbers), kino_take(state.c, numbers)};
 }
 
-kino_lstm_state kino_conv_lstm_with(kino_tensor *x, const kino_timeline *timeline, const char *name,
+kino_lstm_state kino_conv_lstm_with(kino_tensor *x, const kino_recurrence *recurrence, const char *name,
                                     kino_conv_lstm_args args)
 {
     kino_graph *graph = kino_graph_of(x);
@@ -111,17 +111,17 @@ kino_lstm_state kino_conv_lstm_with(kino_tensor *x, const kino_timeline *timelin
     kino_tensor *from_x = kino_convolve(x, share_of(kino_detach(filters), channels, 0, in), .size = args.size);
     kino_tensor **whole = KINO_NEW(arena, kino_tensor *, 1);
     const kino_tensors drives =
-        kino_split_items(kino_twinned(kino_add_bias(from_x, name, fan_in, &biases), whole), timeline->now);
+        kino_split_items(kino_twinned(kino_add_bias(from_x, name, fan_in, &biases), whole), recurrence->now);
 
     kino_lstm_state state = args.first;
     kino_tensors all_h = {0}, all_c = {0}, earlier_h = {0}, places = {0};
     for (size_t step = 0; step < drives.count; step++) {
         kino_tensor *gates = drives.items[step];
         if (state.h) {
-            state = take_state(state, timeline->carried.items[step]);
+            state = take_state(state, recurrence->carried.items[step]);
             gates = kino_add(gates, kino_convolve(state.h, from_h, .size = args.size));
             KINO_PUSH(arena, &earlier_h, state.h);
-            KINO_PUSH(arena, &places, timeline->now.items[step]);
+            KINO_PUSH(arena, &places, recurrence->now.items[step]);
         }
         state = cell(gates, state.c);
         KINO_PUSH(arena, &all_h, state.h);
@@ -130,11 +130,11 @@ kino_lstm_state kino_conv_lstm_with(kino_tensor *x, const kino_timeline *timelin
     const kino_shape frames = kino_with_width(kino_shape_of(x), args.hidden);
     kino_tensor *h = places.count ? kino_merge_items(earlier_h, places, frames) : kino_full(graph, frames, 0);
     *whole = kino_convolve(kino_detach(kino_join_columns(x, h)), filters, .size = args.size);
-    return (kino_lstm_state){kino_merge_items(all_h, timeline->now, frames),
-                             kino_merge_items(all_c, timeline->now, frames)};
+    return (kino_lstm_state){kino_merge_items(all_h, recurrence->now, frames),
+                             kino_merge_items(all_c, recurrence->now, frames)};
 }
 
-kino_lstm_state kino_last_state(kino_lstm_state states, const kino_timeline *timeline)
+kino_lstm_state kino_last_state(kino_lstm_state states, const kino_recurrence *recurrence)
 {
-    return take_state(states, timeline->last);
+    return take_state(states, recurrence->last);
 }

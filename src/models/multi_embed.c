@@ -18,14 +18,15 @@ enum { RGB = 3, STRIDE = KINO_MULTI_EMBED_STRIDE };
 
 kino_keyframe_batch kino_keyframe_inputs(const kino_autoencoder *net, kino_graph *graph, int videos, int steps)
 {
-    const kino_timeline timeline = kino_timeline_inputs(graph, videos, steps);
+    const kino_recurrence recurrence = kino_recurrence_inputs(graph, videos, steps);
     const kino_grid *pixels = kino_grid_whole(kino_graph_arena(graph), net->height, net->width);
-    return (kino_keyframe_batch){timeline, kino_input(graph, "frames", kino_with_grid(timeline.frames, pixels, RGB))};
+    return (kino_keyframe_batch){recurrence,
+                                 kino_input(graph, "frames", kino_with_grid(recurrence.frames, pixels, RGB))};
 }
 
 /* The encoder and the decoder have this form, and share nothing. */
 static kino_lstm_state recur(const kino_autoencoder *net, const char *part, kino_tensor *frames,
-                             const kino_timeline *timeline, kino_lstm_state first)
+                             const kino_recurrence *recurrence, kino_lstm_state first)
 {
     const kino_multi_embed_config *cfg = net->cfg;
     kino_graph *graph = kino_graph_of(frames);
@@ -33,14 +34,14 @@ static kino_lstm_state recur(const kino_autoencoder *net, const char *part, kino
     kino_tensor *u = kino_relu(kino_conv(frames, "stem.0", .out = cfg->stem_1, .size = 3, .stride = 2));
     u = kino_relu(kino_conv(u, "stem.2", .out = cfg->stem_2, .size = 3, .stride = 2));
     const kino_lstm_state states =
-        kino_conv_lstm(u, timeline, "conv", .hidden = cfg->hidden, .size = 3, .first = first);
+        kino_conv_lstm(u, recurrence, "conv", .hidden = cfg->hidden, .size = 3, .first = first);
     kino_set_scope(graph, "");
     return states;
 }
 
 kino_lstm_state kino_encode(const kino_autoencoder *net, const kino_keyframe_batch *clean, kino_lstm_state first)
 {
-    return kino_last_state(recur(net, "encoder", clean->frames, &clean->timeline, first), &clean->timeline);
+    return kino_last_state(recur(net, "encoder", clean->frames, &clean->recurrence, first), &clean->recurrence);
 }
 
 kino_lstm_state kino_state_inputs(const kino_autoencoder *net, kino_graph *graph, int videos)
@@ -53,9 +54,9 @@ kino_lstm_state kino_state_inputs(const kino_autoencoder *net, kino_graph *graph
 
 void kino_name_encoder(const kino_autoencoder *net, kino_graph *graph)
 {
-    const kino_timeline timeline = kino_timeline_inputs(graph, 1, 1);
-    const kino_shape pixel = kino_with_grid(timeline.frames, kino_grid_whole(kino_graph_arena(graph), 1, 1), RGB);
-    kino_encode(net, &(kino_keyframe_batch){timeline, kino_full(graph, pixel, 0)}, (kino_lstm_state){0});
+    const kino_recurrence recurrence = kino_recurrence_inputs(graph, 1, 1);
+    const kino_shape pixel = kino_with_grid(recurrence.frames, kino_grid_whole(kino_graph_arena(graph), 1, 1), RGB);
+    kino_encode(net, &(kino_keyframe_batch){recurrence, kino_full(graph, pixel, 0)}, (kino_lstm_state){0});
 }
 
 kino_tensor *kino_embedding_of(kino_lstm_state encoded) { return kino_flatten(encoded.h); }
@@ -74,7 +75,7 @@ kino_tensor *kino_noisy_frames(const kino_autoencoder *net, const kino_keyframe_
 
 kino_tensor *kino_restore(const kino_autoencoder *net, const kino_keyframe_batch *clean, kino_lstm_state encoded)
 {
-    kino_tensor *h = recur(net, "decoder", kino_noisy_frames(net, clean), &clean->timeline, encoded).h;
+    kino_tensor *h = recur(net, "decoder", kino_noisy_frames(net, clean), &clean->recurrence, encoded).h;
     const char *output = kino_format(kino_graph_arena(kino_graph_of(h)), "%soutput", net->scope);
     return kino_pixel_shuffle(kino_sigmoid(kino_conv(h, output, .out = RGB * STRIDE * STRIDE, .size = 3)), STRIDE);
 }

@@ -11,7 +11,7 @@ bool kino_add_shot_ends(const kino_question *question, int first, int steps, kin
     KINO_SCOPED_ARENA(scratch);
     const size_t width = kino_array_width(&question->features);
     kino_summary_video video = {.id = question->video, .truth.timeline.frames = KINO_FRAMES_PER_STEP * steps};
-    const kino_timeline *timeline = &video.truth.timeline;
+    const kino_summary_timeline *timeline = &video.truth.timeline;
     kino_pick_regular_steps(&video.truth.timeline, &scratch);
     if (!kino_cut_into_shots(&video, question->features.floats + first * width, (int)width, &choice, video.id, &scratch,
                              err))

@@ -6,7 +6,7 @@
 #include <math.h>
 
 enum { DRAWS = 200 };
-static const kino_timeline timeline = {.clips = 6, .clip_seconds = 2, .duration = 11};
+static const kino_clip_timeline timeline = {.clips = 6, .clip_seconds = 2, .duration = 11};
 
 static kino_drawn_moments draw(kino_query_truth truth, int most, int visit)
 {

@@ -104,7 +104,7 @@ TEST(each_corpus_has_its_own_features_and_clips)
                "kinds=interval,point,curve")
             ->queries[KINO_LABELLED]
             .items[3];
-    const kino_timeline timeline = kino_query_timeline(more);
+    const kino_clip_timeline timeline = kino_query_timeline(more);
     assert_true(more->tokens->rows == 7 && more->corpus->kind == KINO_POINT_LABELS);
     assert_true(timeline.clip_seconds == 1 && timeline.min_seconds == 2);
     assert_true(opened("one_clip_length=true")->queries[KINO_LABELLED].items[3]->corpus->clip_seconds == 2);

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-static const kino_timeline six_clips = {.clips = 6, .clip_seconds = 2, .duration = 11.5};
+static const kino_clip_timeline six_clips = {.clips = 6, .clip_seconds = 2, .duration = 11.5};
 
 static const char *flags(const float *values, int count)
 {
@@ -33,7 +33,7 @@ TEST(an_interval_holds_the_clips_whose_centres_it_covers)
     assert_near(labels.window[4], 2 / 12.0, 1e-7);
     assert_near(labels.window[6], 6 / 12.0, 1e-7);
 
-    kino_timeline published = six_clips;
+    kino_clip_timeline published = six_clips;
     published.shifted_anchor = true;
     assert_string_equal(flags(kino_unify_labels(&truth, &published, arena).foreground, 6), "111110");
 }
@@ -42,7 +42,7 @@ TEST(a_point_gets_one_clip_and_may_be_widened)
 {
     const kino_query_truth truth = {&(kino_time_window){11.25, 11.25}, .window_count = 1};
     assert_string_equal(flags(kino_unify_labels(&truth, &six_clips, arena).foreground, 6), "000001");
-    kino_timeline widening = six_clips;
+    kino_clip_timeline widening = six_clips;
     widening.min_seconds = 2;
     const kino_unified_labels labels = kino_unify_labels(&truth, &widening, arena);
     assert_near(labels.window[10], 10.25 / 12, 1e-7);
@@ -79,8 +79,8 @@ static void check_case(const cJSON *expected, const cJSON *row)
     for (const cJSON *pair = kino_json_find(row, "relevant_windows")->child; pair; pair = pair->next)
         KINO_PUSH(arena, &windows, (kino_time_window){pair->child->valuedouble, pair->child->next->valuedouble});
     const double seconds = number(expected, "clip_seconds");
-    const kino_timeline timeline = {(int)number(expected, "clips"), seconds, number(row, "duration"),
-                                    cJSON_IsTrue(kino_json_find(expected, "widen")) ? seconds : 0, true};
+    const kino_clip_timeline timeline = {(int)number(expected, "clips"), seconds, number(row, "duration"),
+                                         cJSON_IsTrue(kino_json_find(expected, "widen")) ? seconds : 0, true};
     const kino_unified_labels labels =
         kino_unify_labels(&(kino_query_truth){windows.items, .window_count = (int)windows.count}, &timeline, arena);
 

@@ -13,7 +13,7 @@ static kino_summary summary_of(const char *marks)
     return kino_summary_of_marks(values, (int)strlen(marks), arena);
 }
 
-static unsigned shots_of(kino_summary summary, const kino_timeline *timeline)
+static unsigned shots_of(kino_summary summary, const kino_summary_timeline *timeline)
 {
     unsigned shots = 0;
     for (size_t i = 0; i < summary.count; i++)
@@ -47,7 +47,7 @@ TEST(the_knapsack_finds_the_earliest_best_choice)
                 expected = choice;
             }
         }
-        const kino_timeline timeline = {bounds[SHOTS], .shots = SHOTS, .bounds = bounds};
+        const kino_summary_timeline timeline = {bounds[SHOTS], .shots = SHOTS, .bounds = bounds};
         assert_int_equal(shots_of(kino_choose_shots(&timeline, values, KINO_KNAPSACK_FLOAT, budget, arena), &timeline),
                          expected);
     }
@@ -56,7 +56,7 @@ TEST(the_knapsack_finds_the_earliest_best_choice)
 TEST(the_milli_knapsack_loses_small_differences_and_adds_shot_zero)
 {
     const int bounds[] = {0, 1, 5, 9, 20};
-    const kino_timeline timeline = {20, .shots = 4, .bounds = bounds};
+    const kino_summary_timeline timeline = {20, .shots = 4, .bounds = bounds};
     const double values[] = {0, 0.5001, 0.5009, 1};
     assert_int_equal(shots_of(kino_choose_shots(&timeline, values, KINO_KNAPSACK_FLOAT, 0.25, arena), &timeline), 4);
     assert_int_equal(shots_of(kino_choose_shots(&timeline, values, KINO_KNAPSACK_MILLI, 0.25, arena), &timeline),
@@ -65,7 +65,7 @@ TEST(the_milli_knapsack_loses_small_differences_and_adds_shot_zero)
 
 TEST(frames_before_the_first_pick_score_zero)
 {
-    const kino_timeline timeline = {6, 2, .picks = (int[]){1, 3}};
+    const kino_summary_timeline timeline = {6, 2, .picks = (int[]){1, 3}};
     assert_memory_equal(kino_frame_scores(&timeline, (float[]){5, 7}, arena), ((float[]){0, 5, 5, 7, 7, 7}),
                         6 * sizeof(float));
 }
@@ -74,7 +74,7 @@ TEST(frames_before_the_first_pick_score_zero)
 TEST(shot_means_round_as_numpy_does)
 {
     const int bounds[] = {0, 140, 140 + 347};
-    const kino_timeline timeline = {bounds[2], 1, 2, (int[]){0}, bounds};
+    const kino_summary_timeline timeline = {bounds[2], 1, 2, (int[]){0}, bounds};
     assert_int_equal(shots_of(kino_summarize(&timeline, (float[]){0.1f}, KINO_KNAPSACK_FLOAT, 0.9, arena), &timeline),
                      2);
 }

@@ -24,12 +24,12 @@ static kino_lstm_state first_state(kino_graph *graph)
 /* Depends on every frame's h and on each video's last c. */
 static kino_tensor *packed_loss(kino_graph *graph, bool from_state)
 {
-    const kino_timeline timeline = kino_timeline_inputs(graph, VIDEOS, STEPS);
+    const kino_recurrence recurrence = kino_recurrence_inputs(graph, VIDEOS, STEPS);
     kino_tensor *x = kino_take(learned(graph, "x", images(kino_matrix(FRAMES, 1), IN)),
-                               kino_integer_input(graph, "order", timeline.frames));
+                               kino_integer_input(graph, "order", recurrence.frames));
     const kino_lstm_state first = from_state ? first_state(graph) : (kino_lstm_state){0};
-    const kino_lstm_state states = kino_conv_lstm(x, &timeline, "conv", .hidden = HIDDEN, .size = 3, .first = first);
-    return kino_add(kino_sum_of_squares(states.h), kino_sum(kino_last_state(states, &timeline).c));
+    const kino_lstm_state states = kino_conv_lstm(x, &recurrence, "conv", .hidden = HIDDEN, .size = 3, .first = first);
+    return kino_add(kino_sum_of_squares(states.h), kino_sum(kino_last_state(states, &recurrence).c));
 }
 
 static kino_lstm_state plain_step(kino_tensor *x, kino_lstm_state state)
@@ -71,9 +71,9 @@ static kino_numbers loss_and_gradients(kino_tensor *loss)
     if (kino_batch_integers(batch, "order")) {
         memcpy(kino_batch_integers(batch, "order"), (int[]){0, 1, 2, 3, 4, 5, 6}, FRAMES * sizeof(int));
         /* An earlier batch of other lengths must leave no trace. */
-        kino_feed_timeline((int[]){1, 5, 1}, VIDEOS, STEPS, batch);
+        kino_feed_recurrence((int[]){1, 5, 1}, VIDEOS, STEPS, batch);
         kino_run(plan, batch, 0);
-        kino_feed_timeline(lengths, VIDEOS, STEPS, batch);
+        kino_feed_recurrence(lengths, VIDEOS, STEPS, batch);
     }
     kino_run(plan, batch, 0);
     kino_numbers all = {0};

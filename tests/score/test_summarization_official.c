@@ -85,7 +85,8 @@ TEST(real_scores_per_video_and_per_fold)
     assert_int_equal(checked, 2 * (25 + 5) * 8 + 2 * (50 + 5) * 6);
 }
 
-static void check_shots(const kino_timeline *timeline, const float *scores, kino_knapsack knapsack, const cJSON *shots)
+static void check_shots(const kino_summary_timeline *timeline, const float *scores, kino_knapsack knapsack,
+                        const cJSON *shots)
 {
     const kino_summary summary = kino_summarize(timeline, scores, knapsack, 0.15, arena);
     assert_int_equal(summary.count, cJSON_GetArraySize(shots));
@@ -108,7 +109,7 @@ TEST(both_knapsacks_choose_the_official_shots)
                                                 &predictions, &err));
         for (const cJSON *wanted = item_at(file, "videos")->child; wanted; wanted = wanted->next) {
             const int video = kino_find_summary_video(set, wanted->string);
-            const kino_timeline *timeline = &set->videos.items[video].truth.timeline;
+            const kino_summary_timeline *timeline = &set->videos.items[video].truth.timeline;
             check_shots(timeline, predictions.of_video[video].scores, KINO_KNAPSACK_MILLI, item_at(wanted, "shots"));
             check_shots(timeline, predictions.of_video[video].scores, KINO_KNAPSACK_FLOAT,
                         item_at(wanted, "float_shots"));

@@ -134,7 +134,7 @@ static const float *embedding(const char *folder, const char *scope, int video, 
         memcpy(kino_batch_floats(batch, "frames") + key * FRAME,
                shots_for(video) + (first_and_last ? key / 2 * 3 + key % 2 * 2 : 3 * key + 1) * FRAME,
                FRAME * sizeof(float));
-    kino_feed_timeline(&count, 1, count, batch);
+    kino_feed_recurrence(&count, 1, count, batch);
     kino_run(plan, batch, 0);
     return kino_copy(arena, kino_read(plan, e, NULL), WIDTH, sizeof(float));
 }
@@ -285,7 +285,7 @@ static errors denoise(const char *folder, const kino_array *clip, int first)
     int *lengths = KINO_NEW(arena, int, runs);
     for (int i = 0; i < runs; i++)
         lengths[i] = RUN;
-    kino_feed_timeline(lengths, runs, RUN, batch);
+    kino_feed_recurrence(lengths, runs, RUN, batch);
     kino_run(plan, batch, 0);
     const float *found = kino_read(plan, all, NULL);
     return (errors){found[0], found[1], found[2]};

@@ -10,13 +10,13 @@
 enum { TVSUM_VIDEOS = 30, ANNOTATORS = 5, SHOTS = 24, SHORTEST_SHOT = 3, SHOT_LENGTHS = 5 };
 static const double strength = 2, flicker = 0.3, disagreement = 0.1; /* against looks of 1 */
 
-static kino_timeline draw_timeline(kino_random *random, kino_arena *arena)
+static kino_summary_timeline draw_timeline(kino_random *random, kino_arena *arena)
 {
     int *bounds = KINO_NEW(arena, int, SHOTS + 1);
     for (int s = 0; s < SHOTS; s++)
         bounds[s + 1] =
             bounds[s] + KINO_FRAMES_PER_STEP * (SHORTEST_SHOT + (int)kino_random_below(random, SHOT_LENGTHS));
-    kino_timeline timeline = {bounds[SHOTS], .shots = SHOTS, .bounds = bounds};
+    kino_summary_timeline timeline = {bounds[SHOTS], .shots = SHOTS, .bounds = bounds};
     kino_pick_regular_steps(&timeline, arena);
     return timeline;
 }
@@ -33,7 +33,7 @@ static void draw_shot(double importance, int steps, kino_random *random, float (
 
 static void draw_video(kino_random *random, kino_arena *arena, kino_summary_truth *truth, kino_array *features)
 {
-    const kino_timeline timeline = draw_timeline(random, arena);
+    const kino_summary_timeline timeline = draw_timeline(random, arena);
     float(*rows)[WIDTH] = kino_alloc(arena, timeline.steps, sizeof *rows);
     float *gtscore = KINO_NEW(arena, float, timeline.steps);
     double seen[ANNOTATORS][SHOTS];

@@ -133,7 +133,7 @@ static bool fill(const void *opened, const replay_case *given, kino_batch *batch
     const model *m = opened;
     if (m->pairs)
         return fill_pairs(m, given, batch, err);
-    kino_feed_timeline(m->lengths, m->videos, m->steps, batch);
+    kino_feed_recurrence(m->lengths, m->videos, m->steps, batch);
     return fill_frames(m, given, "frames", batch, err) && fill_frames(m, given, "noise", batch, err);
 }
 

@@ -99,7 +99,7 @@ kino_grounding_set *kino_grounding_open(const kino_grounding_config *config, con
                                         kino_arena *arena, kino_error *err);
 
 /* Unless its video has segments, a query with a curve alone sees no more clips than the curve has. */
-kino_timeline kino_query_timeline(const kino_grounding_query *query);
+kino_clip_timeline kino_query_timeline(const kino_grounding_query *query);
 
 /* [rows, width], or NULL. */
 const float *kino_grounding_read(const kino_grounding_rows *rows, kino_arena *arena, kino_error *err);

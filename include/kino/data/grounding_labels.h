@@ -22,7 +22,7 @@ typedef struct {
     double clip_seconds, duration;
     double min_seconds;  /* shorter windows are widened to this */
     bool shifted_anchor; /* the authors' anchor, i + clip_seconds / 2, in place of the centre i + 0.5 */
-} kino_timeline;
+} kino_clip_timeline;
 
 /* Times are fractions of clips x clip_seconds. */
 typedef struct {
@@ -33,9 +33,10 @@ typedef struct {
 } kino_unified_labels;
 
 /* The point of a clip from which its window reaches out. */
-float kino_clip_anchor(const kino_timeline *timeline, int clip);
+float kino_clip_anchor(const kino_clip_timeline *timeline, int clip);
 
-kino_unified_labels kino_unify_labels(const kino_query_truth *truth, const kino_timeline *timeline, kino_arena *arena);
+kino_unified_labels kino_unify_labels(const kino_query_truth *truth, const kino_clip_timeline *timeline,
+                                      kino_arena *arena);
 
 /* Moment-DETR's labels, which are drawn anew at each visit. */
 typedef struct {
@@ -46,5 +47,5 @@ typedef struct {
 
 /* At most `most` of the windows. With a curve, the pairs are its highest and lowest relevant clip, and any relevant and
  * any other clip. Without, they are two clips inside the first window against two outside. */
-kino_drawn_moments kino_draw_moments(const kino_query_truth *truth, const kino_timeline *timeline, int most,
+kino_drawn_moments kino_draw_moments(const kino_query_truth *truth, const kino_clip_timeline *timeline, int most,
                                      kino_random *random, kino_arena *arena);

@@ -10,7 +10,7 @@ typedef struct {
     int frames, steps, shots;
     const int *picks;  /* [steps] the frame of each step, rising */
     const int *bounds; /* [shots + 1] rising from 0: shot s is the frames [bounds[s], bounds[s + 1]) */
-} kino_timeline;
+} kino_summary_timeline;
 
 typedef struct {
     int start, end; /* the frames [start, end) */
@@ -31,16 +31,16 @@ typedef enum {
 
 /* The summary of the most valuable shots within the share `budget` of the frames, given values [shots].
  * Earlier shots win ties. Each excerpt is one shot. */
-kino_summary kino_choose_shots(const kino_timeline *timeline, const double *values, kino_knapsack knapsack,
+kino_summary kino_choose_shots(const kino_summary_timeline *timeline, const double *values, kino_knapsack knapsack,
                                double budget, kino_arena *arena);
 
 /* Each frame takes the score of the last step at or before it, or 0. */
-float *kino_frame_scores(const kino_timeline *timeline, const float *scores, kino_arena *arena);
+float *kino_frame_scores(const kino_summary_timeline *timeline, const float *scores, kino_arena *arena);
 /* The summary for scores [steps]. */
-kino_summary kino_summarize(const kino_timeline *timeline, const float *scores, kino_knapsack knapsack, double budget,
-                            kino_arena *arena);
+kino_summary kino_summarize(const kino_summary_timeline *timeline, const float *scores, kino_knapsack knapsack,
+                            double budget, kino_arena *arena);
 /* TVSum's truth: the summary that one annotator's ratings [frames] imply. */
-kino_summary kino_summarize_ratings(const kino_timeline *timeline, const uint8_t *ratings, kino_arena *arena);
+kino_summary kino_summarize_ratings(const kino_summary_timeline *timeline, const uint8_t *ratings, kino_arena *arena);
 
 typedef enum { KINO_BEST_ANNOTATOR, KINO_MEAN_ANNOTATOR } kino_reduction;
 

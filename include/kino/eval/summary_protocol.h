@@ -6,7 +6,7 @@
 #include "kino/eval/summary.h"
 
 typedef struct {
-    kino_timeline timeline;
+    kino_summary_timeline timeline;
     int annotators, raters;
     int annotated_frames;          /* of the summaries; in a home-made file, not always the timeline's */
     const kino_summary *summaries; /* [annotators] */

@@ -11,11 +11,11 @@ typedef struct {
     kino_tensors now;     /* by step: the numbers of its frames */
     kino_tensors carried; /* by step: where their videos stood in the step before, or in the first state */
     kino_tensor *last;    /* [videos, 1]: the number of each video's last frame */
-} kino_timeline;
+} kino_recurrence;
 
 /* Its inputs, for `videos` of 1 to `steps` frames; and their values for videos of these lengths. */
-kino_timeline kino_timeline_inputs(kino_graph *graph, int videos, int steps);
-void kino_feed_timeline(const int *lengths, int videos, int steps, kino_batch *batch);
+kino_recurrence kino_recurrence_inputs(kino_graph *graph, int videos, int steps);
+void kino_feed_recurrence(const int *lengths, int videos, int steps, kino_batch *batch);
 
 typedef struct {
     kino_tensor *h, *c;
@@ -28,10 +28,10 @@ typedef struct {
     int hidden, size;
     kino_lstm_state first;
 } kino_conv_lstm_args;
-#define kino_conv_lstm(x, timeline, name, ...) \
-    kino_conv_lstm_with(x, timeline, name, (kino_conv_lstm_args){__VA_ARGS__})
-kino_lstm_state kino_conv_lstm_with(kino_tensor *x, const kino_timeline *timeline, const char *name,
+#define kino_conv_lstm(x, recurrence, name, ...) \
+    kino_conv_lstm_with(x, recurrence, name, (kino_conv_lstm_args){__VA_ARGS__})
+kino_lstm_state kino_conv_lstm_with(kino_tensor *x, const kino_recurrence *recurrence, const char *name,
                                     kino_conv_lstm_args args);
 
 /* Of those, each video's last. */
-kino_lstm_state kino_last_state(kino_lstm_state states, const kino_timeline *timeline);
+kino_lstm_state kino_last_state(kino_lstm_state states, const kino_recurrence *recurrence);

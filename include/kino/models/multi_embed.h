@@ -25,7 +25,7 @@ typedef struct {
 
 /* A batch of videos. Its input "frames" holds their RGB values from 0 to 1: [pixels, 3] for each frame. */
 typedef struct {
-    kino_timeline timeline;
+    kino_recurrence recurrence;
     kino_tensor *frames;
 } kino_keyframe_batch;
 

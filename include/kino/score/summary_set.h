@@ -62,7 +62,7 @@ typedef struct {
 
 enum { KINO_FRAMES_PER_STEP = 15 }; /* in the datasets */
 /* Gives a timeline that has its frames a step at every 15th. */
-void kino_pick_regular_steps(kino_timeline *timeline, kino_arena *arena);
+void kino_pick_regular_steps(kino_summary_timeline *timeline, kino_arena *arena);
 
 /* Gives a video that has its steps the shots that KTS finds in features [steps, width]. `place` is for messages. */
 bool kino_cut_into_shots(kino_summary_video *video, const float *features, int width, const kino_kts_choice *shots,

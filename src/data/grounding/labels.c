@@ -3,13 +3,13 @@
 
 #include <math.h>
 
-float kino_clip_anchor(const kino_timeline *timeline, int clip)
+float kino_clip_anchor(const kino_clip_timeline *timeline, int clip)
 {
     const float offset = timeline->shifted_anchor ? (float)(timeline->clip_seconds / 2) : 0.5F;
     return ((float)clip + offset) / (float)timeline->clips;
 }
 
-static kino_time_window widened(kino_time_window window, const kino_timeline *timeline)
+static kino_time_window widened(kino_time_window window, const kino_clip_timeline *timeline)
 {
     const double least = timeline->min_seconds, centre = (window.start + window.end) / 2;
     if (window.end - window.start >= least)
@@ -17,12 +17,13 @@ static kino_time_window widened(kino_time_window window, const kino_timeline *ti
     return (kino_time_window){fmax(0, centre - least / 2), fmax(least, fmin(timeline->duration, centre + least / 2))};
 }
 
-static float as_fraction(double seconds, const kino_timeline *timeline)
+static float as_fraction(double seconds, const kino_clip_timeline *timeline)
 {
     return (float)seconds / (float)(timeline->clips * timeline->clip_seconds);
 }
 
-static void assign(kino_unified_labels *labels, size_t clip, kino_time_window window, const kino_timeline *timeline)
+static void assign(kino_unified_labels *labels, size_t clip, kino_time_window window,
+                   const kino_clip_timeline *timeline)
 {
     labels->foreground[clip] = 1;
     labels->window[2 * clip] = as_fraction(window.start, timeline);
@@ -31,7 +32,8 @@ static void assign(kino_unified_labels *labels, size_t clip, kino_time_window wi
 
 /* A clip belongs to the last window that holds its anchor. If none does, the first window gets the clip at its start.
  */
-static void label_windows(const kino_query_truth *truth, const kino_timeline *timeline, kino_unified_labels *labels)
+static void label_windows(const kino_query_truth *truth, const kino_clip_timeline *timeline,
+                          kino_unified_labels *labels)
 {
     bool any = false;
     for (int i = 0; i < truth->window_count; i++) {
@@ -72,7 +74,8 @@ static kino_ints curve_positives(const kino_query_truth *truth, int clips, kino_
     return (int)relevant.count == clips ? highest : relevant;
 }
 
-kino_unified_labels kino_unify_labels(const kino_query_truth *truth, const kino_timeline *timeline, kino_arena *arena)
+kino_unified_labels kino_unify_labels(const kino_query_truth *truth, const kino_clip_timeline *timeline,
+                                      kino_arena *arena)
 {
     const int clips = timeline->clips;
     kino_unified_labels labels = {.foreground = KINO_NEW(arena, float, clips),
@@ -109,7 +112,7 @@ static void draw_two(int count, kino_random *random, int drawn[2])
     drawn[1] = (drawn[0] + 1 + (int)kino_random_below(random, KINO_MAX(count - 1, 1))) % count;
 }
 
-static int *pairs_from_window(kino_time_window window, const kino_timeline *timeline, kino_random *random,
+static int *pairs_from_window(kino_time_window window, const kino_clip_timeline *timeline, kino_random *random,
                               kino_arena *arena)
 {
     const int last = (int)fmax(fmin(floor(window.end / timeline->clip_seconds), timeline->clips) - 1, 0);
@@ -145,7 +148,7 @@ static int *pairs_from_curve(const kino_query_truth *truth, int clips, kino_rand
     return pairs_of(highest, lowest, any_relevant, others.items[kino_random_below(random, others.count)], arena);
 }
 
-kino_drawn_moments kino_draw_moments(const kino_query_truth *truth, const kino_timeline *timeline, int most,
+kino_drawn_moments kino_draw_moments(const kino_query_truth *truth, const kino_clip_timeline *timeline, int most,
                                      kino_random *random, kino_arena *arena)
 {
     const int count = KINO_MIN(truth->window_count, most);

@@ -31,7 +31,7 @@ kino_grounding_set *kino_grounding_open(const kino_grounding_config *config, con
     return set;
 }
 
-kino_timeline kino_query_timeline(const kino_grounding_query *query)
+kino_clip_timeline kino_query_timeline(const kino_grounding_query *query)
 {
     const kino_corpus *corpus = query->corpus;
     const kino_query_truth *truth = &query->truth;
@@ -40,9 +40,9 @@ kino_timeline kino_query_timeline(const kino_grounding_query *query)
         clips = KINO_MIN(clips, truth->curve_clips);
     if (corpus->max_clips && !query->video->segments)
         clips = KINO_MIN(clips, corpus->max_clips);
-    return (kino_timeline){clips, corpus->clip_seconds,
-                           query->duration ? query->duration : clips * corpus->clip_seconds, corpus->min_seconds,
-                           corpus->shifted_anchor};
+    return (kino_clip_timeline){clips, corpus->clip_seconds,
+                                query->duration ? query->duration : clips * corpus->clip_seconds, corpus->min_seconds,
+                                corpus->shifted_anchor};
 }
 
 const float *kino_grounding_read(const kino_grounding_rows *rows, kino_arena *arena, kino_error *err)

@@ -5,7 +5,7 @@
 
 enum { FRAMES_PER_SHOT = 150 }; /* in the datasets */
 
-void kino_pick_regular_steps(kino_timeline *timeline, kino_arena *arena)
+void kino_pick_regular_steps(kino_summary_timeline *timeline, kino_arena *arena)
 {
     timeline->steps = (timeline->frames + KINO_FRAMES_PER_STEP - 1) / KINO_FRAMES_PER_STEP;
     int *picks = KINO_NEW(arena, int, timeline->steps);
@@ -18,7 +18,7 @@ bool kino_cut_into_shots(kino_summary_video *video, const float *features, int w
                          const char *place, kino_arena *arena, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
-    const kino_timeline *timeline = &video->truth.timeline;
+    const kino_summary_timeline *timeline = &video->truth.timeline;
     const bool fixed = shots->source == KINO_FIXED_SHOTS;
     const int usual = fixed ? (timeline->frames - 1) / FRAMES_PER_SHOT : timeline->steps - 1;
     const kino_kts_settings settings = {fixed, shots->change_points < 0 ? usual : shots->change_points,
@@ -72,7 +72,7 @@ static void summarize_ratings(kino_summary_truth *truth, kino_arena *arena)
 static const float *importance_of(const kino_summary_truth *truth, kino_arena *arena)
 {
     KINO_SCOPED_ARENA(scratch);
-    const kino_timeline *timeline = &truth->timeline;
+    const kino_summary_timeline *timeline = &truth->timeline;
     double *sums = KINO_NEW(&scratch, double, timeline->frames);
     for (int u = 0; u < truth->annotators && !truth->raters; u++)
         kino_summary_tally(&truth->summaries[u], timeline->frames, sums);

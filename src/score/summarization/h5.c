@@ -29,7 +29,7 @@ static bool knows_length(target to, kino_error *err)
 
 static bool take_picks(target to, const kino_array *picks, kino_error *err)
 {
-    kino_timeline *timeline = &to.video->truth.timeline;
+    kino_summary_timeline *timeline = &to.video->truth.timeline;
     const size_t steps = kino_array_size(picks);
     if (!knows_length(to, err))
         return false;
@@ -66,7 +66,7 @@ static bool take_shots(target to, const kino_array *points, kino_error *err)
 
 static bool check_shot_lengths(target to, const kino_array *lengths, kino_error *err)
 {
-    const kino_timeline *timeline = &to.video->truth.timeline;
+    const kino_summary_timeline *timeline = &to.video->truth.timeline;
     if (kino_array_size(lengths) != (size_t)timeline->shots)
         return kino_fail(err, "%zu lengths, but change_points has %d shots", kino_array_size(lengths), timeline->shots);
     for (int s = 0; s < timeline->shots; s++)
@@ -116,7 +116,7 @@ static kino_summary_video *video_of_group(kino_summary_set *set, kino_h5 *file, 
     return video;
 }
 
-static bool same_shots(const kino_timeline *a, const kino_timeline *b)
+static bool same_shots(const kino_summary_timeline *a, const kino_summary_timeline *b)
 {
     return a->shots == b->shots && (!a->shots || memcmp(a->bounds, b->bounds, (a->shots + 1) * sizeof *a->bounds) == 0);
 }
@@ -178,7 +178,7 @@ static bool put(writer out, const char *name, kino_array shape, kino_element typ
     return kino_h5_put(out.file, kino_join_path(&scratch, out.group, name), &shape, type, values, err);
 }
 
-static bool put_shots(writer out, const kino_timeline *timeline, kino_error *err)
+static bool put_shots(writer out, const kino_summary_timeline *timeline, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
     const size_t shots = timeline->shots;
@@ -207,7 +207,7 @@ static bool put_summaries(writer out, const kino_summary_truth *truth, kino_erro
 bool kino_put_summary_truth(kino_h5_writer *file, const char *group, const kino_summary_truth *truth, kino_error *err)
 {
     const writer out = {file, group};
-    const kino_timeline *timeline = &truth->timeline;
+    const kino_summary_timeline *timeline = &truth->timeline;
     const kino_array each_step = {1, .shape = {timeline->steps}};
     return put(out, "n_frames", (kino_array){0}, integers, &timeline->frames, err) &&
            put(out, "picks", each_step, integers, timeline->picks, err) &&

@@ -59,7 +59,7 @@ static bool uses_scores(const kino_summary_prediction *prediction, const kino_su
 static bool check_prediction(const kino_summary_prediction *prediction, const kino_summary_video *video,
                              const settings *chosen, kino_error *err)
 {
-    const kino_timeline *timeline = &video->truth.timeline;
+    const kino_summary_timeline *timeline = &video->truth.timeline;
     if (prediction->scores && prediction->steps != timeline->steps)
         return kino_fail(err, "%s: %d scores, but the video has %d steps (of %d frames) in %s", prediction->place,
                          prediction->steps, timeline->steps, timeline->frames, video->path);
@@ -242,7 +242,7 @@ static void show_prediction(const kino_summary_prediction *prediction, const kin
                             const settings *chosen, kino_showcase *showcase)
 {
     KINO_SCOPED_ARENA(scratch);
-    const kino_timeline *timeline = &truth->timeline;
+    const kino_summary_timeline *timeline = &truth->timeline;
     if (prediction->scores) {
         const float *of_frame = kino_frame_scores(timeline, prediction->scores, &scratch);
         double *scores = KINO_NEW(&scratch, double, timeline->frames);

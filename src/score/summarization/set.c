@@ -101,7 +101,7 @@ bool kino_set_summaries(kino_summary_video *video, const kino_array *marks, kino
 
 bool kino_set_shots(kino_summary_video *video, const double *bounds, size_t shots, kino_arena *arena, kino_error *err)
 {
-    kino_timeline *timeline = &video->truth.timeline;
+    kino_summary_timeline *timeline = &video->truth.timeline;
     if (shots < 1 || shots > KINO_MOST_SHOTS)
         return kino_fail(err, "%zu shots, but a video has 1 to %d", shots, KINO_MOST_SHOTS);
     if (bounds[0] != 0)

@@ -43,7 +43,7 @@ bool kino_grounding_add_examples(const grounding_task *task, const kino_groundin
     const float *text = video ? kino_grounding_read(query->tokens, examples->arena, err) : NULL;
     if (!text)
         return false;
-    const kino_timeline timeline = kino_query_timeline(query);
+    const kino_clip_timeline timeline = kino_query_timeline(query);
     float *anchors = KINO_NEW(examples->arena, float, timeline.clips);
     for (int clip = 0; clip < timeline.clips; clip++)
         anchors[clip] = kino_clip_anchor(&timeline, clip);

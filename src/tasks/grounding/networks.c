@@ -31,7 +31,7 @@ static kino_univtg_target univtg_target(const grounding_task *task, grounding_or
                                         kino_arena *arena)
 {
     const kino_grounding_query *query = origin.query;
-    const kino_timeline timeline = kino_query_timeline(query);
+    const kino_clip_timeline timeline = kino_query_timeline(query);
     const kino_unified_labels labels = kino_unify_labels(&query->truth, &timeline, arena);
     const bool unified = task->batching.labels == GROUNDING_UNIFIED;
     kino_univtg_target target = {labels.foreground + origin.first,
@@ -96,7 +96,7 @@ static void detr_fill_labels(const grounding_task *task, const kino_grounding_ro
     kino_moment_target *targets = KINO_NEW(&scratch, kino_moment_target, examples->origins.count);
     for (size_t i = 0; i < examples->origins.count; i++) {
         const kino_grounding_query *query = examples->origins.items[i].query;
-        const kino_timeline timeline = kino_query_timeline(query);
+        const kino_clip_timeline timeline = kino_query_timeline(query);
         const kino_drawn_moments drawn =
             kino_draw_moments(&query->truth, &timeline, task->detr.max_windows, random, &scratch);
         targets[i] = (kino_moment_target){drawn.windows, drawn.window_count, drawn.pairs};

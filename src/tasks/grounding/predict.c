@@ -57,7 +57,7 @@ static double highlight_score(const grounding_decoding *cfg, raw_answer raw, int
     return cfg->rounded_scores ? (float)score : score;
 }
 
-static kino_segments moments_of(const grounding_task *task, const kino_timeline *timeline, raw_answer raw,
+static kino_segments moments_of(const grounding_task *task, const kino_clip_timeline *timeline, raw_answer raw,
                                 kino_arena *arena)
 {
     KINO_SCOPED_ARENA(scratch);
@@ -82,7 +82,7 @@ static kino_segments moments_of(const grounding_task *task, const kino_timeline 
 static bool decode(const grounding_task *task, grounding_origin origin, raw_answer raw, grounding_answer *answer,
                    kino_arena *arena, kino_error *err)
 {
-    const kino_timeline timeline = kino_query_timeline(origin.query);
+    const kino_clip_timeline timeline = kino_query_timeline(origin.query);
     const char *video = origin.query->video->name;
     if (!kino_check_outputs(video, raw.logit, raw.candidates, err) ||
         !kino_check_outputs(video, raw.window, 2 * (size_t)raw.candidates, err) ||

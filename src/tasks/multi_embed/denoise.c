@@ -38,7 +38,7 @@ bool kino_multi_fill_frames(multi_task *task, long step, kino_batch *batch, kino
             return false;
         filled += (size_t)lengths[i] * scale->view.size * scale->view.size * 3;
     }
-    kino_feed_timeline(lengths, task->videos.batch, task->denoising.frames, batch);
+    kino_feed_recurrence(lengths, task->videos.batch, task->denoising.frames, batch);
     kino_random_normals(&random, kino_batch_floats(batch, "noise"), filled);
     return true;
 }

@@ -77,7 +77,7 @@ static bool embed_scale(const multi_embedder *embedder, int s, const kino_featur
         }
         if (!kino_read_keyframes(features, video, scale->view, first, count, kino_batch_floats(batch, "frames"), err))
             return false;
-        kino_feed_timeline(&count, 1, PIECE, batch);
+        kino_feed_recurrence(&count, 1, PIECE, batch);
         memcpy(out, kino_call_function(&now->embedding), bytes);
         before = now;
     }

@@ -107,7 +107,7 @@ static void add_summary(const summarization_task *task, kino_ints bounds, const 
             means[s] += scores[t];
         means[s] /= bounds.items[s + 1] - bounds.items[s];
     }
-    const kino_timeline timeline = {.frames = steps, .shots = shots, .bounds = bounds.items};
+    const kino_summary_timeline timeline = {.frames = steps, .shots = shots, .bounds = bounds.items};
     const double share = (kino_summary_room(steps, budget) + 0.5) / steps;
     const kino_summary kept = kino_choose_shots(&timeline, means, task->scoring.knapsack, share, &scratch);
     cJSON_AddNumberToObject(answer, "shots", shots);
