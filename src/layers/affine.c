@@ -2,6 +2,11 @@
 
 #include <math.h>
 
+const char *kino_subname(const kino_tensor *x, const char *name, const char *part)
+{
+    return kino_format(kino_graph_arena(kino_graph_of(x)), "%s.%s", name, part);
+}
+
 static kino_tensor *part_of(kino_graph *graph, const char *layer, const char *part, kino_parameter_spec spec)
 {
     return kino_parameter_with(graph, kino_format(kino_graph_arena(graph), "%s.%s", layer, part), spec);

@@ -4,20 +4,15 @@
 
 #include <math.h>
 
-static const char *part(const kino_tensor *x, const char *layer, const char *name)
-{
-    return kino_format(kino_graph_arena(kino_graph_of(x)), "%s.%s", layer, name);
-}
-
 /* The keys' bias adds the same to all of a query's scores, so the softmax cancels it. */
 kino_tensor *kino_multihead(const kino_transformer *cfg, kino_tensor *queries, kino_tensor *keys, kino_tensor *values,
                             const char *name)
 {
     kino_graph *graph = kino_graph_of(queries);
     const int d = kino_width(queries);
-    kino_tensor *weight =
-        kino_parameter(graph, part(keys, name, "in_proj_weight"), .dims = {3 * d, d}, .init = kino_xavier(d, 3 * d, 1));
-    kino_tensor *bias = kino_parameter(graph, part(keys, name, "in_proj_bias"), .dims = {3 * d});
+    kino_tensor *weight = kino_parameter(graph, kino_subname(keys, name, "in_proj_weight"), .dims = {3 * d, d},
+                                         .init = kino_xavier(d, 3 * d, 1));
+    kino_tensor *bias = kino_parameter(graph, kino_subname(keys, name, "in_proj_bias"), .dims = {3 * d});
 
     kino_tensor *q = kino_matmul(queries, kino_items(weight, 0, d), .transpose_b = true);
     q = kino_add(q, kino_columns(bias, 0, d));
@@ -25,7 +20,8 @@ kino_tensor *kino_multihead(const kino_transformer *cfg, kino_tensor *queries, k
     kino_tensor *v = kino_matmul(values, kino_items(weight, 2 * d, d), .transpose_b = true);
     v = kino_add(v, kino_columns(bias, 2 * d, d));
     kino_tensor *mixed = kino_attention(q, k, v, .pairs.heads = cfg->heads, .dropout = cfg->dropout);
-    return kino_linear(mixed, part(keys, name, "out_proj"), .out = d, .xavier_gain = 1, .bias_init = &(kino_init){0});
+    return kino_linear(mixed, kino_subname(keys, name, "out_proj"), .out = d, .xavier_gain = 1,
+                       .bias_init = &(kino_init){0});
 }
 
 /* The numbers of the items that take a branch, or NULL for all. */
@@ -52,17 +48,18 @@ kino_tensor *kino_attention_block_with(const kino_transformer *cfg, kino_tensor 
     kino_tensor *takers = draw_takers(cfg, x), *queries = of_takers(args.queries, takers);
     kino_tensor *keys = args.keys == args.queries ? queries : of_takers(args.keys, takers);
     kino_tensor *branch =
-        kino_multihead(cfg, queries, keys, of_takers(args.values, takers), part(x, layer, args.attention));
-    return rejoin(cfg, x, branch, takers, part(x, layer, args.norm));
+        kino_multihead(cfg, queries, keys, of_takers(args.values, takers), kino_subname(x, layer, args.attention));
+    return rejoin(cfg, x, branch, takers, kino_subname(x, layer, args.norm));
 }
 
 kino_tensor *kino_feed_forward_block(const kino_transformer *cfg, kino_tensor *x, const char *layer, const char *norm)
 {
     kino_tensor *takers = draw_takers(cfg, x);
-    kino_tensor *h = kino_linear(of_takers(x, takers), part(x, layer, "linear1"), .out = cfg->ffn, .xavier_gain = 1);
+    kino_tensor *h =
+        kino_linear(of_takers(x, takers), kino_subname(x, layer, "linear1"), .out = cfg->ffn, .xavier_gain = 1);
     h = kino_dropout(cfg->activation(h), cfg->dropout);
-    h = kino_linear(h, part(x, layer, "linear2"), .out = kino_width(x), .xavier_gain = 1);
-    return rejoin(cfg, x, h, takers, part(x, layer, norm));
+    h = kino_linear(h, kino_subname(x, layer, "linear2"), .out = kino_width(x), .xavier_gain = 1);
+    return rejoin(cfg, x, h, takers, kino_subname(x, layer, norm));
 }
 
 kino_tensor *kino_encoder_with(const kino_transformer *cfg, kino_tensor *x, const char *name, kino_encoder_args args)

@@ -1,6 +1,7 @@
 #include "kino/models/grounding.h"
 
 #include "kino/layers/layers.h"
+#include "kino/layers/losses.h"
 
 #define OPTION(field, ...) KINO_OPTION(kino_grounding_trunk, field, __VA_ARGS__)
 #define SIZE(field, ...) OPTION(field, .fixes_weights = true, __VA_ARGS__)
@@ -15,9 +16,8 @@ const kino_option kino_grounding_trunk_options[] = {
 
 static kino_tensor *projection(const kino_grounding_trunk *trunk, kino_tensor *x, const char *name)
 {
-    kino_arena *arena = kino_graph_arena(kino_graph_of(x));
-    x = kino_dropout(kino_layer_norm(x, kino_format(arena, "%s.LayerNorm", name)), trunk->input_dropout);
-    return kino_linear(x, kino_format(arena, "%s.net.1", name), .out = trunk->width);
+    x = kino_dropout(kino_layer_norm(x, kino_subname(x, name, "LayerNorm")), trunk->input_dropout);
+    return kino_linear(x, kino_subname(x, name, "net.1"), .out = trunk->width);
 }
 
 kino_tensor *kino_project_video(const kino_grounding_trunk *trunk, kino_grounding_batch in)
@@ -45,4 +45,10 @@ kino_tensor *kino_window_giou(kino_tensor *a, kino_tensor *b)
     kino_tensor *overlap = kino_subtract(kino_columns(earlier, 1, 1), kino_columns(later, 0, 1));
     kino_tensor *hull = kino_subtract(kino_columns(later, 1, 1), kino_columns(earlier, 0, 1));
     return kino_divide(overlap, kino_at_least(hull, 1e-12F));
+}
+
+kino_tensor *kino_foreground_entropy(kino_tensor *logit, kino_tensor *foreground, double background_weight)
+{
+    kino_tensor *entropy = kino_binary_cross_entropy(logit, foreground);
+    return kino_where(foreground, entropy, kino_scale(entropy, background_weight));
 }

@@ -15,23 +15,18 @@ const kino_option kino_gtad_options[] = {
     {0},
 };
 
-static const char *key(const kino_tensor *x, const char *block, const char *layer)
-{
-    return kino_format(kino_graph_arena(kino_graph_of(x)), "%s.%s", block, layer);
-}
-
 /* GCNeXt: relu(x + temporal + semantic). */
 static kino_tensor *block(const kino_gtad_config *cfg, kino_tensor *x, const char *name)
 {
     const int width = cfg->paths * cfg->path_width;
     /* Temporal edges join each step to the two beside it. */
-    kino_tensor *t = kino_relu(kino_conv(x, key(x, name, "tconvs.0"), .out = width));
-    t = kino_relu(kino_conv(t, key(x, name, "tconvs.2"), .out = width, .size = 3, .groups = cfg->paths));
-    t = kino_conv(t, key(x, name, "tconvs.4"), .out = kino_width(x));
+    kino_tensor *t = kino_relu(kino_conv(x, kino_subname(x, name, "tconvs.0"), .out = width));
+    t = kino_relu(kino_conv(t, kino_subname(x, name, "tconvs.2"), .out = width, .size = 3, .groups = cfg->paths));
+    t = kino_conv(t, kino_subname(x, name, "tconvs.4"), .out = kino_width(x));
     /* Semantic edges join it to the steps most like it. */
-    kino_tensor *s = kino_relu(kino_edge_conv(x, key(x, name, "sconvs.0"), width, cfg->neighbours));
-    s = kino_relu(kino_conv(s, key(x, name, "sconvs.2"), .out = width, .groups = cfg->paths));
-    s = kino_max_over_edges(kino_conv(s, key(x, name, "sconvs.4"), .out = kino_width(x)));
+    kino_tensor *s = kino_relu(kino_edge_conv(x, kino_subname(x, name, "sconvs.0"), width, cfg->neighbours));
+    s = kino_relu(kino_conv(s, kino_subname(x, name, "sconvs.2"), .out = width, .groups = cfg->paths));
+    s = kino_max_over_edges(kino_conv(s, kino_subname(x, name, "sconvs.4"), .out = kino_width(x)));
     return kino_relu(kino_add(kino_add(t, x), s));
 }
 

@@ -124,8 +124,7 @@ static set_terms set_loss(const kino_moment_detr_config *cfg, kino_tensor *y, co
     kino_tensor *match = kino_match(cost, cfg->max_windows, labels->window_count);
 
     kino_tensor *matched = kino_sum_to(kino_reshape(match, cfg->max_windows), kino_per_row(logit));
-    kino_tensor *entropy = kino_binary_cross_entropy(logit, matched);
-    entropy = kino_where(matched, entropy, kino_scale(entropy, cfg->background_weight));
+    kino_tensor *entropy = kino_foreground_entropy(logit, matched, cfg->background_weight);
     set_terms terms;
     terms.boundary = kino_scale(kino_mean_where(distance, match), 0.5F);
     terms.giou = kino_mean_where(kino_one_minus(giou), match);

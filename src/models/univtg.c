@@ -64,10 +64,9 @@ static encoding encode(const kino_univtg_config *cfg, kino_grounding_batch in)
 
 static kino_tensor *head(kino_tensor *x, const char *name, int outputs)
 {
-    kino_arena *arena = kino_graph_arena(kino_graph_of(x));
-    x = kino_relu(kino_conv(x, kino_format(arena, "%s.layers.0", name), .out = kino_width(x), .size = 3));
-    x = kino_relu(kino_conv(x, kino_format(arena, "%s.layers.1", name), .out = kino_width(x), .size = 3));
-    return kino_conv(x, kino_format(arena, "%s.layers.2", name), .out = outputs, .size = 3);
+    x = kino_relu(kino_conv(x, kino_subname(x, name, "layers.0"), .out = kino_width(x), .size = 3));
+    x = kino_relu(kino_conv(x, kino_subname(x, name, "layers.1"), .out = kino_width(x), .size = 3));
+    return kino_conv(x, kino_subname(x, name, "layers.2"), .out = outputs, .size = 3);
 }
 
 static kino_tensor *dot(kino_tensor *a, kino_tensor *b) { return kino_sum_to(kino_multiply(a, b), kino_per_row(a)); }
@@ -149,8 +148,7 @@ kino_tensor *kino_univtg_loss(const kino_univtg_config *cfg, kino_grounding_batc
     kino_tensor *giou = kino_mean_where(kino_one_minus(kino_window_giou(p.window, labels.window)), labels.regressed);
     loss = add_term(loss, in, "giou", cfg->giou_weight, giou);
 
-    kino_tensor *entropy = kino_binary_cross_entropy(p.logit, labels.foreground);
-    entropy = kino_where(labels.foreground, entropy, kino_scale(entropy, cfg->background_weight));
+    kino_tensor *entropy = kino_foreground_entropy(p.logit, labels.foreground, cfg->background_weight);
     loss = add_term(loss, in, "foreground", cfg->foreground_weight, kino_mean_where(entropy, labels.classified));
     loss = add_contrasts(loss, cfg, in, e, p.saliency, &labels);
     return loss ? loss : kino_reject(graph, "the weights of all five losses are 0");

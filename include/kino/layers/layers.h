@@ -6,6 +6,9 @@
 /* The scope of a mean teacher's parameters. */
 #define KINO_TEACHER "teacher."
 
+/* "name.part", for as long as the graph of x lasts. */
+const char *kino_subname(const kino_tensor *x, const char *name, const char *part);
+
 typedef struct {
     int out;
     bool no_bias;

@@ -60,6 +60,8 @@ void kino_unused_text_positions(const kino_grounding_trunk *trunk, kino_graph *g
 
 /* The generalised IoU of two columns of windows [rows, 2], each a start and an end. */
 kino_tensor *kino_window_giou(kino_tensor *a, kino_tensor *b);
+/* Each candidate's cross entropy, of which the background's counts `background_weight` times. */
+kino_tensor *kino_foreground_entropy(kino_tensor *logit, kino_tensor *foreground, double background_weight);
 
 /* UniVTG has a candidate for each clip. */
 typedef struct {
