@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kino/base/options.h"
+#include "kino/data/json.h"
 
 typedef struct {
     int argc;
@@ -19,8 +20,15 @@ typedef struct {
     kino_strings *values; /* of a flag that may be repeated */
 } kino_flag;
 
-/* Every argument that is no flag joins `words`. */
-bool kino_read_flags(const kino_invocation *call, const kino_flag *flags, kino_strings *words, kino_error *err);
+/* What every command takes beside its own flags. */
+typedef struct {
+    kino_strings words; /* those that are no flags */
+    bool json, help;
+} kino_arguments;
+
+bool kino_read_arguments(const kino_invocation *call, const kino_flag *own, kino_arguments *given, kino_error *err);
+/* Of one word or more. */
+kino_strings kino_all_but_first(kino_strings words);
 /* Takes out each key=value that is no file's name. */
 kino_strings kino_take_overrides(kino_strings *words, kino_arena *arena);
 /* A flag's number within a range such as "(0, inf)". If `text` is NULL, `*value` stays. */
@@ -32,9 +40,14 @@ typedef struct {
     void *config;
 } kino_settable;
 
-/* Parses the word "key=value" into whichever table has the key. `command` is the one whose help lists them. */
-bool kino_apply_setting(const char *word, const kino_settable *tables, size_t count, const char *command,
-                        kino_arena *arena, kino_error *err);
+/* Parses each "key=value" into whichever table has the key. `command` is the one whose help lists them. */
+bool kino_apply_settings(kino_strings settings, const kino_settable *tables, size_t count, const char *command,
+                         kino_arena *arena, kino_error *err);
+
+static inline void kino_print_json(const cJSON *report, kino_arena *arena)
+{
+    puts(kino_json_text(report, true, arena));
+}
 
 /* Until the arena is freed, a signal that finds nothing to save ends the process at once, with the status and the words
  * of one that does. */

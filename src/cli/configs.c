@@ -3,7 +3,6 @@
 
 #include "cli/cli.h"
 #include "kino/base/files.h"
-#include "kino/data/json.h"
 
 #include <string.h>
 
@@ -25,20 +24,19 @@ static const char *summary_of(kino_bytes text)
 
 bool kino_configs_command(const kino_invocation *call, kino_error *err)
 {
-    bool json = false, help = false;
-    const kino_flag flags[] = {{"json", .on = &json}, {"help", 'h', .on = &help}, {0}};
-    kino_strings words = {0};
+    const kino_flag flags[] = {{0}};
+    kino_arguments given;
     kino_configs configs;
-    if (!kino_read_flags(call, flags, &words, err))
+    if (!kino_read_arguments(call, flags, &given, err))
         return false;
-    if (help)
+    if (given.help)
         return fputs(usage, stdout) >= 0;
-    if (words.count > 1)
+    if (given.words.count > 1)
         return kino_fail_usage(err, "configs: takes one word at most; see `kino configs --help`");
     if (!kino_list_configs(call->arena, &configs, err))
         return false;
 
-    const char *wanted = words.count ? words.items[0] : "";
+    const char *wanted = given.words.count ? given.words.items[0] : "";
     cJSON *report = kino_json_new(call->arena), *listed = cJSON_AddObjectToObject(report, "configs");
     for (size_t i = 0; i < configs.names.count; i++) {
         const char *name = configs.names.items[i], *path = kino_config_path(&configs, name, call->arena);
@@ -51,12 +49,12 @@ bool kino_configs_command(const kino_invocation *call, kino_error *err)
         cJSON *entry = cJSON_AddObjectToObject(listed, name);
         cJSON_AddStringToObject(entry, "summary", summary);
         cJSON_AddStringToObject(entry, "path", path);
-        if (!json)
+        if (!given.json)
             printf("  %-42s  %s\n", name, summary);
     }
     if (!listed->child)
         return kino_fail(err, "configs: no name has \"%s\"", wanted);
-    puts(json ? kino_json_text(report, true, call->arena)
-              : kino_format(call->arena, "\nEach is NAME.yaml in %s.", configs.folder));
+    puts(given.json ? kino_json_text(report, true, call->arena)
+                    : kino_format(call->arena, "\nEach is NAME.yaml in %s.", configs.folder));
     return true;
 }

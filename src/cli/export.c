@@ -18,34 +18,30 @@ static void print_json(const char *output, const kino_exported *done, kino_arena
     cJSON_AddNumberToObject(report, "tensors", (double)done->tensors);
     kino_json_add_strings(report, "no_counterpart", done->unmatched);
     kino_json_add_strings(report, "notes", done->notes);
-    puts(kino_json_text(report, true, arena));
+    kino_print_json(report, arena);
 }
 
 bool kino_export_command(const kino_invocation *call, kino_error *err)
 {
     const char *output = NULL;
-    bool json = false, help = false;
-    const kino_flag flags[] = {
-        {"output", 'o', .value = &output}, {"json", .on = &json}, {"help", 'h', .on = &help}, {0}};
-    kino_strings words = {0};
-    if (!kino_read_flags(call, flags, &words, err))
+    const kino_flag flags[] = {{"output", 'o', .value = &output}, {0}};
+    kino_arguments given;
+    if (!kino_read_arguments(call, flags, &given, err))
         return false;
-    if (help) {
-        fputs(usage, stdout);
-        return true;
-    }
-    const kino_strings overrides = kino_take_overrides(&words, call->arena);
-    if (words.count != 1 || !output || !*output)
+    if (given.help)
+        return fputs(usage, stdout) >= 0;
+    const kino_strings overrides = kino_take_overrides(&given.words, call->arena);
+    if (given.words.count != 1 || !output || !*output)
         return kino_fail_usage(err, "export: needs a run and -o FILE.safetensors; see `kino export --help`");
     kino_exported done;
-    if (!kino_export(words.items[0], overrides, output, call->tasks, call->arena, &done, err))
+    if (!kino_export(given.words.items[0], overrides, output, call->tasks, call->arena, &done, err))
         return false;
     for (size_t i = 0; i < done.unmatched.count; i++)
         kino_warn("%s has no counterpart in the PyTorch model, which may refuse these weights or answer differently",
                   done.unmatched.items[i]);
     if (!kino_has_extension(output, ".safetensors"))
         kino_warn("%s is a safetensors file, whatever its name", output);
-    if (json) {
+    if (given.json) {
         print_json(output, &done, call->arena);
         return true;
     }

@@ -1,7 +1,6 @@
 #include "cli/cli.h"
 #include "kino/base/files.h"
 #include "kino/base/threads.h"
-#include "kino/data/json.h"
 #include "kino/extract/job.h"
 
 #include <string.h>
@@ -50,10 +49,9 @@ static bool apply_settings(kino_strings settings, kino_extraction *job, kino_are
     const kino_settable tables[] = {{machine_options, &chosen},
                                     {kind->options, &job->recipe},
                                     {kind->input == KINO_FROM_SHOTS ? kino_shot_options : NULL, &job->recipe.shots}};
-    for (size_t i = 0; i < settings.count; i++)
-        if (!kino_apply_setting(settings.items[i], tables, KINO_COUNT(tables),
-                                kino_format(arena, "extract %s", kind->name), arena, err))
-            return false;
+    if (!kino_apply_settings(settings, tables, KINO_COUNT(tables), kino_format(arena, "extract %s", kind->name), arena,
+                             err))
+        return false;
     kino_set_threads(chosen.threads);
     return (job->device = kino_open_device(chosen.device, chosen.precision, err));
 }
@@ -72,38 +70,35 @@ static void print_json(const kino_extraction *job, const kino_extraction_tally *
         cJSON_AddStringToObject(one, "path", tally->failures.items[i].path);
         cJSON_AddStringToObject(one, "error", tally->failures.items[i].message);
     }
-    puts(kino_json_text(report, true, arena));
+    kino_print_json(report, arena);
 }
 
 bool kino_extract_command(const kino_invocation *call, kino_error *err)
 {
     kino_extraction job = {0};
-    bool json = false, help = false;
     const kino_flag flags[] = {
         {"output", 'o', .value = &job.output},
         {"replace", .on = &job.replace},
-        {"json", .on = &json},
-        {"help", 'h', .on = &help},
         {0},
     };
-    kino_strings words = {0};
-    if (!kino_read_flags(call, flags, &words, err))
+    kino_arguments given;
+    if (!kino_read_arguments(call, flags, &given, err))
         return false;
-    const kino_strings settings = kino_take_overrides(&words, call->arena);
-    if (words.count && !kino_parse_recipe(words.items[0], call->arena, &job.recipe, err))
+    const kino_strings settings = kino_take_overrides(&given.words, call->arena);
+    if (given.words.count && !kino_parse_recipe(given.words.items[0], call->arena, &job.recipe, err))
         return false;
-    if (help) {
+    if (given.help) {
         print_help(job.recipe.kind);
         return true;
     }
-    if (words.count < 2 || !job.output)
+    if (given.words.count < 2 || !job.output)
         return kino_fail_usage(err, "extract: needs a recipe, videos and -o FILE.h5; see `kino extract --help`");
-    job.inputs = (kino_strings){words.items + 1, words.count - 1, words.count - 1};
+    job.inputs = kino_all_but_first(given.words);
     kino_extraction_tally tally;
     if (!kino_check_h5_name(job.output, err) || !apply_settings(settings, &job, call->arena, err) ||
         !kino_extract(&job, call->arena, &tally, err))
         return false;
-    if (json)
+    if (given.json)
         print_json(&job, &tally, call->arena);
     else
         printf("%s: %ld added, %ld already there, %zu failed\n", job.output, tally.added, tally.known,

@@ -28,11 +28,9 @@ static bool refuse_flag(const kino_invocation *call, int refusal, kino_error *er
                            refusal == ':' ? "needs a value" : "unknown flag", call->argv[0]);
 }
 
-bool kino_read_flags(const kino_invocation *call, const kino_flag *flags, kino_strings *words, kino_error *err)
+static bool read_flags(const kino_invocation *call, const kino_flag *flags, int count, kino_strings *words,
+                       kino_error *err)
 {
-    int count = 0;
-    while (flags[count].name)
-        count++;
     struct option *table = KINO_NEW(call->arena, struct option, (size_t)count + 1);
     const char *letters = "-:";
     for (int i = 0; i < count; i++) {
@@ -54,6 +52,22 @@ bool kino_read_flags(const kino_invocation *call, const kino_flag *flags, kino_s
     while (optind < call->argc)
         KINO_PUSH(call->arena, words, call->argv[optind++]);
     return true;
+}
+
+bool kino_read_arguments(const kino_invocation *call, const kino_flag *own, kino_arguments *given, kino_error *err)
+{
+    *given = (kino_arguments){0};
+    KINO_LIST(kino_flag) flags = {0};
+    for (; own->name; own++)
+        KINO_PUSH(call->arena, &flags, *own);
+    KINO_PUSH(call->arena, &flags, (kino_flag){"json", .on = &given->json});
+    KINO_PUSH(call->arena, &flags, (kino_flag){"help", 'h', .on = &given->help});
+    return read_flags(call, flags.items, (int)flags.count, &given->words, err);
+}
+
+kino_strings kino_all_but_first(kino_strings words)
+{
+    return (kino_strings){words.items + 1, words.count - 1, words.count - 1};
 }
 
 kino_strings kino_take_overrides(kino_strings *words, kino_arena *arena)
@@ -78,8 +92,8 @@ bool kino_flag_number(const char *name, const char *text, const char *range, dou
     return kino_fail_at(err, "--%s", name);
 }
 
-bool kino_apply_setting(const char *word, const kino_settable *tables, size_t count, const char *command,
-                        kino_arena *arena, kino_error *err)
+static bool apply_setting(const char *word, const kino_settable *tables, size_t count, const char *command,
+                          kino_arena *arena, kino_error *err)
 {
     const size_t length = strcspn(word, "=");
     const char *key = kino_copy_text(arena, word, length);
@@ -95,4 +109,13 @@ bool kino_apply_setting(const char *word, const kino_settable *tables, size_t co
     const char *nearest = kino_nearest_name(key, keys.items, keys.count);
     return nearest ? kino_fail_usage(err, "%s: unknown setting; did you mean %s?", key, nearest)
                    : kino_fail_usage(err, "%s: unknown setting; see `kino %s --help`", key, command);
+}
+
+bool kino_apply_settings(kino_strings settings, const kino_settable *tables, size_t count, const char *command,
+                         kino_arena *arena, kino_error *err)
+{
+    for (size_t i = 0; i < settings.count; i++)
+        if (!apply_setting(settings.items[i], tables, count, command, arena, err))
+            return false;
+    return true;
 }

@@ -17,36 +17,27 @@ static void print_json(const kino_import_job *job, const kino_imported *done, ki
     cJSON_AddNumberToObject(report, "tensors", (double)done->tensors);
     cJSON_AddNumberToObject(report, "values", (double)done->values);
     kino_json_add_strings(report, "options", done->options);
-    puts(kino_json_text(report, true, arena));
+    kino_print_json(report, arena);
 }
 
 bool kino_import_command(const kino_invocation *call, kino_error *err)
 {
     kino_import_job job = {0};
-    bool json = false, help = false;
-    const kino_flag flags[] = {
-        {"output", 'o', .value = &job.folder},
-        {"with", .values = &job.parts},
-        {"json", .on = &json},
-        {"help", 'h', .on = &help},
-        {0},
-    };
-    kino_strings words = {0};
-    if (!kino_read_flags(call, flags, &words, err))
+    const kino_flag flags[] = {{"output", 'o', .value = &job.folder}, {"with", .values = &job.parts}, {0}};
+    kino_arguments given;
+    if (!kino_read_arguments(call, flags, &given, err))
         return false;
-    if (help) {
-        fputs(usage, stdout);
-        return true;
-    }
-    job.overrides = kino_take_overrides(&words, call->arena);
-    if (words.count != 2 || !job.folder || !*job.folder)
+    if (given.help)
+        return fputs(usage, stdout) >= 0;
+    job.overrides = kino_take_overrides(&given.words, call->arena);
+    if (given.words.count != 2 || !job.folder || !*job.folder)
         return kino_fail_usage(err, "import: needs a config, a checkpoint and -o RUN; see `kino import --help`");
-    job.config = words.items[0];
-    job.checkpoint = words.items[1];
+    job.config = given.words.items[0];
+    job.checkpoint = given.words.items[1];
     kino_imported done;
     if (!kino_import(&job, call->tasks, call->arena, &done, err))
         return false;
-    if (json) {
+    if (given.json) {
         print_json(&job, &done, call->arena);
         return true;
     }

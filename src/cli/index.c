@@ -32,11 +32,11 @@ static const char search_usage[] =
     "  -o FILE        also write every score, as the result file that `kino score` takes\n";
 
 typedef struct {
+    kino_arguments given;
     const char *subject, *output; /* the run or the index; the path after -o */
     kino_video_choice videos;
     kino_strings overrides, sentences;
     double number; /* after --shard or --top */
-    bool json, help;
 } request;
 
 static bool read_list(const char *path, const kino_names **names, kino_arena *arena, kino_error *err)
@@ -54,22 +54,19 @@ static bool read_arguments(const kino_invocation *call, const char *number_flag,
         {"skip", .value = &skip},
         {"key", .value = &ask->videos.key},
         {number_flag, .value = &number},
-        {"json", .on = &ask->json},
         {"output", 'o', .value = &ask->output},
-        {"help", 'h', .on = &ask->help},
         {"query", .values = &ask->sentences},
         {0},
     };
-    kino_strings words = {0};
-    if (!kino_read_flags(call, flags, &words, err) ||
+    if (!kino_read_arguments(call, flags, &ask->given, err) ||
         !kino_flag_number(number_flag, number, "[1, 10000]", &ask->number, err))
         return false;
-    ask->overrides = kino_take_overrides(&words, call->arena);
-    if (words.count < (ask->sentences.count ? 1 : 2))
-        return ask->help || kino_fail_usage(err, "%s: needs a folder and videos; see `kino %s --help`", call->argv[0],
-                                            call->argv[0]);
-    ask->subject = words.items[0];
-    ask->videos.inputs = (kino_strings){words.items + 1, words.count - 1, words.count - 1};
+    ask->overrides = kino_take_overrides(&ask->given.words, call->arena);
+    if (ask->given.words.count < (ask->sentences.count ? 1 : 2))
+        return ask->given.help || kino_fail_usage(err, "%s: needs a folder and videos; see `kino %s --help`",
+                                                  call->argv[0], call->argv[0]);
+    ask->subject = ask->given.words.items[0];
+    ask->videos.inputs = kino_all_but_first(ask->given.words);
     return read_list(only, &ask->videos.only, call->arena, err) && read_list(skip, &ask->videos.skip, call->arena, err);
 }
 
@@ -91,7 +88,7 @@ bool kino_index_command(const kino_invocation *call, kino_error *err)
     request ask = {.number = 1024};
     if (!read_arguments(call, "shard", &ask, err))
         return false;
-    if (ask.help)
+    if (ask.given.help)
         return fputs(index_usage, stdout) >= 0;
     if (!ask.output || !*ask.output || ask.sentences.count)
         return kino_fail_usage(err, "index: needs -o INDEX, and takes no --query; see `kino index --help`");
@@ -104,8 +101,8 @@ bool kino_index_command(const kino_invocation *call, kino_error *err)
     cJSON_AddNumberToObject(report, "added", (double)tally.added);
     cJSON_AddNumberToObject(report, "already_there", (double)tally.known);
     cJSON_AddNumberToObject(report, "videos", (double)tally.total);
-    if (ask.json)
-        puts(kino_json_text(report, true, call->arena));
+    if (ask.given.json)
+        kino_print_json(report, call->arena);
     else
         printf("%s has %ld videos: %ld were added, and %ld of the inputs were there already.\n", ask.output,
                tally.total, tally.added, tally.known);
@@ -143,7 +140,7 @@ bool kino_search_command(const kino_invocation *call, kino_error *err)
     request ask = {.number = 10};
     if (!read_arguments(call, "top", &ask, err))
         return false;
-    if (ask.help)
+    if (ask.given.help)
         return fputs(search_usage, stdout) >= 0;
     kino_trained run;
     const kino_search search = {ask.videos, ask.sentences, (int)ask.number};
@@ -158,12 +155,12 @@ bool kino_search_command(const kino_invocation *call, kino_error *err)
     for (size_t query = 0; query < found.table.queries.count; query++) {
         cJSON *answer = best_matches(&found, query);
         cJSON_AddItemToArray(answers, answer);
-        if (!ask.json) {
+        if (!ask.given.json) {
             fputs(query ? "\n" : "", stdout);
             kino_print_outline(answer, (int)ask.number, stdout);
         }
     }
-    if (ask.json)
-        puts(kino_json_text(report, true, call->arena));
+    if (ask.given.json)
+        kino_print_json(report, call->arena);
     return none_failed(found.failed, err);
 }

@@ -16,30 +16,21 @@ bool kino_inspect_command(const kino_invocation *call, kino_error *err)
 {
     enum { ROWS = 200 };
     kino_inspect_config config = {0};
-    bool json = false, help = false;
-    const kino_flag flags[] = {
-        {"key", .value = &config.key},
-        {"all", .on = &config.all},
-        {"json", .on = &json},
-        {"help", 'h', .on = &help},
-        {0},
-    };
-    kino_strings words = {0};
-    if (!kino_read_flags(call, flags, &words, err))
+    const kino_flag flags[] = {{"key", .value = &config.key}, {"all", .on = &config.all}, {0}};
+    kino_arguments given;
+    if (!kino_read_arguments(call, flags, &given, err))
         return false;
-    if (help) {
-        fputs(usage, stdout);
-        return true;
-    }
-    if (words.count != 1)
+    if (given.help)
+        return fputs(usage, stdout) >= 0;
+    if (given.words.count != 1)
         return kino_fail_usage(err, "inspect: needs one file or folder; see `kino inspect --help`");
-    const char *path = words.items[0];
+    const char *path = given.words.items[0];
     if (!kino_exists(path))
         return kino_fail(err, "%s: no such file or folder", path);
     cJSON *report = kino_json_new(call->arena);
     const long errors = kino_inspect(path, &config, report);
-    if (json)
-        puts(kino_json_text(report, true, call->arena));
+    if (given.json)
+        kino_print_json(report, call->arena);
     else
         kino_print_outline(report, ROWS, stdout);
     fflush(stdout);

@@ -1,6 +1,5 @@
 #include "cli/cli.h"
 #include "kino/base/files.h"
-#include "kino/data/json.h"
 #include "kino/data/pseudo_labels.h"
 
 #include <string.h>
@@ -8,9 +7,9 @@
 static const kino_label_kind *const kinds[] = {&kino_teacher_labels, &kino_narration_labels, &kino_caption_labels};
 
 typedef struct {
-    kino_strings words; /* the kind, then inputs and key=value settings */
+    kino_arguments given;
     const char *output;
-    bool published, json, help;
+    bool published;
 } request;
 
 /* Of one kind, or of all if `only` is NULL. */
@@ -42,13 +41,12 @@ static bool is_read(const char *path, const kino_labelling *job)
 static bool plan_job(const request *ask, const kino_label_kind *kind, kino_labelling *job, kino_arena *arena,
                      kino_error *err)
 {
-    job->inputs = (kino_strings){.items = ask->words.items + 1, .count = ask->words.count - 1};
+    job->inputs = kino_all_but_first(ask->given.words);
     const kino_strings settings = kino_take_overrides(&job->inputs, arena);
     const kino_settable table = {kind->options, &job->config};
     kino_options_preset(kind->options, ask->published, &job->config, arena);
-    for (size_t i = 0; i < settings.count; i++)
-        if (!kino_apply_setting(settings.items[i], &table, 1, kino_format(arena, "label %s", kind->name), arena, err))
-            return false;
+    if (!kino_apply_settings(settings, &table, 1, kino_format(arena, "label %s", kind->name), arena, err))
+        return false;
     if (!job->inputs.count || !ask->output || !*ask->output)
         return kino_fail_usage(err, "label: needs an input and -o FILE; see `kino label %s --help`", kind->name);
     return !is_read(ask->output, job) || kino_fail_usage(err, "%s: the labels would replace their input", ask->output);
@@ -56,7 +54,7 @@ static bool plan_job(const request *ask, const kino_label_kind *kind, kino_label
 
 static void report(const request *ask, const kino_label_kind *kind, const kino_labelling *job, kino_arena *arena)
 {
-    if (!ask->json) {
+    if (!ask->given.json) {
         printf("%s: %ld rows for %ld videos\n", ask->output, job->rows, job->videos);
         if (job->dropped)
             printf("%ld more were dropped: %s\n", job->dropped, kind->dropped);
@@ -71,25 +69,19 @@ static void report(const request *ask, const kino_label_kind *kind, const kino_l
     cJSON_AddNumberToObject(object, "dropped", (double)job->dropped);
     if (job->corpus_gap > 0)
         cJSON_AddNumberToObject(object, "corpus_gap", job->corpus_gap);
-    puts(kino_json_text(object, true, arena));
+    kino_print_json(object, arena);
 }
 
 bool kino_label_command(const kino_invocation *call, kino_error *err)
 {
     request ask = {0};
-    const kino_flag flags[] = {
-        {"output", 'o', .value = &ask.output},
-        {"published", .on = &ask.published},
-        {"json", .on = &ask.json},
-        {"help", 'h', .on = &ask.help},
-        {0},
-    };
-    if (!kino_read_flags(call, flags, &ask.words, err))
+    const kino_flag flags[] = {{"output", 'o', .value = &ask.output}, {"published", .on = &ask.published}, {0}};
+    if (!kino_read_arguments(call, flags, &ask.given, err))
         return false;
     const kino_label_kind *kind = NULL;
-    for (size_t i = 0; ask.words.count && i < KINO_COUNT(kinds); i++)
-        kind = strcmp(ask.words.items[0], kinds[i]->name) == 0 ? kinds[i] : kind;
-    if (ask.help) {
+    for (size_t i = 0; ask.given.words.count && i < KINO_COUNT(kinds); i++)
+        kind = strcmp(ask.given.words.items[0], kinds[i]->name) == 0 ? kinds[i] : kind;
+    if (ask.given.help) {
         print_help(kind);
         return true;
     }

@@ -3,7 +3,6 @@
 #include "cli/cli.h"
 
 #include "kino/data/h5.h"
-#include "kino/data/json.h"
 
 static const char usage[] =
     "usage: kino pack DIR -o FILE.h5 [--key NAME] [--force] [--json]\n\n"
@@ -16,36 +15,31 @@ static const char usage[] =
 bool kino_pack_command(const kino_invocation *call, kino_error *err)
 {
     kino_pack_job job = {0};
-    bool json = false, help = false;
     const kino_flag flags[] = {
         {"output", 'o', .value = &job.output},
         {"key", .value = &job.key},
         {"force", .on = &job.replace},
-        {"json", .on = &json},
-        {"help", 'h', .on = &help},
         {0},
     };
-    kino_strings words = {0};
-    if (!kino_read_flags(call, flags, &words, err))
+    kino_arguments given;
+    if (!kino_read_arguments(call, flags, &given, err))
         return false;
-    if (help) {
-        fputs(usage, stdout);
-        return true;
-    }
-    if (words.count != 1 || !job.output)
+    if (given.help)
+        return fputs(usage, stdout) >= 0;
+    if (given.words.count != 1 || !job.output)
         return kino_fail_usage(err, "pack: needs one folder and -o FILE.h5; see `kino pack --help`");
 
-    job.folder = words.items[0];
+    job.folder = given.words.items[0];
     size_t videos;
     if (!kino_check_h5_name(job.output, err) || !kino_pack(&job, &videos, err))
         return false;
-    if (!json) {
+    if (!given.json) {
         printf("Packed %zu video%s into %s.\n", videos, videos == 1 ? "" : "s", job.output);
         return true;
     }
     cJSON *report = kino_json_new(call->arena);
     cJSON_AddStringToObject(report, "output", job.output);
     cJSON_AddNumberToObject(report, "videos", (double)videos);
-    puts(kino_json_text(report, true, call->arena));
+    kino_print_json(report, call->arena);
     return true;
 }

@@ -26,14 +26,14 @@ static const char usage[] =
     "  --json           print one JSON object, whole and unrounded\n";
 
 typedef struct {
+    kino_arguments given;
     kino_prediction_job job;
     const char *folder;
     kino_strings overrides;
     double rows;
-    bool json, help;
 } request;
 
-static bool read_flags(const kino_invocation *call, request *ask, kino_strings *words, kino_error *err)
+static bool read_flags(const kino_invocation *call, request *ask, kino_error *err)
 {
     const char *rate = NULL, *duration = NULL, *budget = NULL, *window = NULL, *clips = NULL, *rows = "20";
     const kino_flag flags[] = {
@@ -46,12 +46,10 @@ static bool read_flags(const kino_invocation *call, request *ask, kino_strings *
         {"duration", .value = &duration},
         {"key", .value = &ask->job.key},
         {"rows", .value = &rows},
-        {"json", .on = &ask->json},
-        {"help", 'h', .on = &ask->help},
         {0},
     };
     double steps = 0, clip_count = 0;
-    const bool read = kino_read_flags(call, flags, words, err) &&
+    const bool read = kino_read_arguments(call, flags, &ask->given, err) &&
                       kino_flag_number("rate", rate, "[1e-6, 1e6]", &ask->job.rate, err) &&
                       kino_flag_number("duration", duration, "[1e-6, 1e9]", &ask->job.duration, err) &&
                       kino_flag_number("budget", budget, "(0, 1]", &ask->job.budget, err) &&
@@ -65,8 +63,7 @@ static bool read_flags(const kino_invocation *call, request *ask, kino_strings *
 
 static bool read_arguments(const kino_invocation *call, request *ask, kino_error *err)
 {
-    kino_strings words = {0};
-    if (!read_flags(call, ask, &words, err))
+    if (!read_flags(call, ask, err))
         return false;
     const char *output = ask->job.folder;
     if (ask->job.rate > 0 && ask->job.duration > 0)
@@ -77,11 +74,11 @@ static bool read_arguments(const kino_invocation *call, request *ask, kino_error
         (kino_is_video_name(output) || kino_has_any_extension(output, ".html .json")))
         return kino_fail_usage(err, "-o %s: name a folder; the summary video, the page and the JSON go into it",
                                output);
-    ask->overrides = kino_take_overrides(&words, call->arena);
-    if (words.count < 2)
-        return ask->help || kino_fail_usage(err, "predict: needs a run and videos; see `kino predict --help`");
-    ask->folder = words.items[0];
-    ask->job.inputs = (kino_strings){words.items + 1, words.count - 1, words.count - 1};
+    ask->overrides = kino_take_overrides(&ask->given.words, call->arena);
+    if (ask->given.words.count < 2)
+        return ask->given.help || kino_fail_usage(err, "predict: needs a run and videos; see `kino predict --help`");
+    ask->folder = ask->given.words.items[0];
+    ask->job.inputs = kino_all_but_first(ask->given.words);
     return true;
 }
 
@@ -102,10 +99,8 @@ bool kino_predict_command(const kino_invocation *call, kino_error *err)
     request ask = {0};
     if (!read_arguments(call, &ask, err))
         return false;
-    if (ask.help) {
-        fputs(usage, stdout);
-        return true;
-    }
+    if (ask.given.help)
+        return fputs(usage, stdout) >= 0;
     kino_trained run;
     const char *folder = kino_answering_folder(ask.folder, call->arena);
     if (!kino_open_run_or_builtin(folder, ask.overrides, call->tasks, call->arena, &run, err))
@@ -119,8 +114,8 @@ bool kino_predict_command(const kino_invocation *call, kino_error *err)
     if (!kino_predict(&run, &ask.job, answers, err) ||
         (ask.job.folder && !kino_json_write(kino_join_path(call->arena, ask.job.folder, "answers.json"), report, err)))
         return false;
-    if (ask.json)
-        puts(kino_json_text(report, true, call->arena));
+    if (ask.given.json)
+        kino_print_json(report, call->arena);
     else
         print_answers(&ask, answers);
     const int failed = cJSON_GetArraySize(ask.job.failures);

@@ -7,26 +7,20 @@
 #include "kino/report/report.h"
 
 typedef struct {
+    kino_arguments given;
     const char *subject, *output; /* the config or the run; the folder after -o */
     kino_strings overrides;
-    bool json, profile, help;
+    bool profile;
 } request;
 
 static bool read_arguments(const kino_invocation *call, request *ask, kino_error *err)
 {
-    const kino_flag flags[] = {
-        {"output", 'o', .value = &ask->output},
-        {"json", .on = &ask->json},
-        {"profile", .on = &ask->profile},
-        {"help", 'h', .on = &ask->help},
-        {0},
-    };
-    kino_strings words = {0};
-    if (!kino_read_flags(call, flags, &words, err))
+    const kino_flag flags[] = {{"output", 'o', .value = &ask->output}, {"profile", .on = &ask->profile}, {0}};
+    if (!kino_read_arguments(call, flags, &ask->given, err))
         return false;
-    ask->overrides = kino_take_overrides(&words, call->arena);
-    ask->subject = words.count ? words.items[0] : NULL;
-    return words.count < 2 || kino_fail_usage(err, "%s: expected key=value", words.items[1]);
+    ask->overrides = kino_take_overrides(&ask->given.words, call->arena);
+    ask->subject = ask->given.words.count ? ask->given.words.items[0] : NULL;
+    return ask->given.words.count < 2 || kino_fail_usage(err, "%s: expected key=value", ask->given.words.items[1]);
 }
 
 /* With a config, only its task's options. */
@@ -54,7 +48,7 @@ static void print_profile(kino_profile *profile)
 
 static void report(const request *ask, const kino_outcome *outcome, kino_profile *profile, kino_arena *arena)
 {
-    if (!ask->json) {
+    if (!ask->given.json) {
         kino_print_outcome(outcome, stdout);
         if (profile)
             print_profile(profile);
@@ -65,7 +59,7 @@ static void report(const request *ask, const kino_outcome *outcome, kino_profile
     cJSON_AddStringToObject(object, "folder", outcome->folder);
     if (profile)
         kino_profile_to_json(profile, cJSON_AddObjectToObject(object, "profile"));
-    puts(kino_json_text(object, true, arena));
+    kino_print_json(object, arena);
 }
 
 bool kino_train_command(const kino_invocation *call, kino_error *err)
@@ -73,7 +67,7 @@ bool kino_train_command(const kino_invocation *call, kino_error *err)
     request ask = {0};
     if (!kino_join_ranks(call->arena, err) || !read_arguments(call, &ask, err))
         return false;
-    if (ask.help)
+    if (ask.given.help)
         return print_help(call,
                           "usage: kino train CONFIG [key=value ...] -o RUN [--json] [--profile]\n\n"
                           "Trains, evaluates and reports. The same command again resumes.\n"
@@ -100,7 +94,7 @@ bool kino_train_command(const kino_invocation *call, kino_error *err)
         return true;
     report(&ask, &outcome, setup->profile, call->arena);
     const char *page = kino_report_folder(ask.output, call->arena, err);
-    if (page && !ask.json)
+    if (page && !ask.given.json)
         printf("The report is %s.\n", page);
     return page != NULL;
 }
@@ -110,7 +104,7 @@ bool kino_eval_command(const kino_invocation *call, kino_error *err)
     request ask = {0};
     if (!read_arguments(call, &ask, err))
         return false;
-    if (ask.help)
+    if (ask.given.help)
         return print_help(call,
                           "usage: kino eval RUN [key=value ...] [-o DIR] [--json]\n\n"
                           "Scores a run, or its weights on other data, and writes the predictions.\n\n"

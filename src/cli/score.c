@@ -6,9 +6,9 @@
 #include <string.h>
 
 typedef struct {
-    kino_strings words; /* the benchmark, then key=value settings */
+    kino_arguments given;
     kino_strings truth, pred, subset, available;
-    bool published, json, interval, help;
+    bool published, interval;
     kino_detail detail;
 } request;
 
@@ -60,34 +60,34 @@ static bool read_flags(const kino_invocation *call, request *ask, kino_error *er
         {"per-query", .on = &ask->detail.per_unit},
         {"per-class", .on = &ask->detail.per_class},
         {"all", .on = &ask->detail.all},
-        {"json", .on = &ask->json},
-        {"help", 'h', .on = &ask->help},
         {0},
     };
-    if (!kino_read_flags(call, flags, &ask->words, err))
+    if (!kino_read_arguments(call, flags, &ask->given, err))
         return false;
     return (ask->subset.count <= 1 && ask->available.count <= 1) ||
            kino_fail_usage(err, "--%s: given twice", ask->subset.count > 1 ? "subset" : "available");
 }
 
-static bool apply_setting(const char *word, const kino_scoring *job, kino_bootstrap *bootstrap, kino_error *err)
+static bool apply_settings(kino_strings settings, const kino_scoring *job, kino_bootstrap *bootstrap, kino_error *err)
 {
-    if (!strchr(word, '='))
-        return kino_fail_usage(err, "%s: expected key=value; a file needs its own --truth or --pred", word);
+    for (size_t i = 0; i < settings.count; i++)
+        if (!strchr(settings.items[i], '='))
+            return kino_fail_usage(err, "%s: expected key=value; a file needs its own --truth or --pred",
+                                   settings.items[i]);
     const kino_settable tables[] = {{job->benchmark->options, job->settings}, {kino_bootstrap_options, bootstrap}};
-    return kino_apply_setting(word, tables, KINO_COUNT(tables),
-                              kino_format(job->arena, "score %s", job->benchmark->name), job->arena, err);
+    return kino_apply_settings(settings, tables, KINO_COUNT(tables),
+                               kino_format(job->arena, "score %s", job->benchmark->name), job->arena, err);
 }
 
 /* `second` is NULL unless two predictions are compared. */
 static void report(const request *ask, const kino_result *first, const kino_result *second)
 {
-    if (ask->json) {
+    if (ask->given.json) {
         cJSON *object = kino_json_new(first->arena);
         kino_result_to_json(first, ask->detail, object);
         if (second)
             kino_result_to_json(second, ask->detail, cJSON_AddObjectToObject(object, "second"));
-        puts(kino_json_text(object, true, first->arena));
+        kino_print_json(object, first->arena);
         return;
     }
     kino_print_result(first, ask->detail, stdout);
@@ -119,23 +119,22 @@ bool kino_score_command(const kino_invocation *call, kino_error *err)
     request ask = {0};
     if (!read_flags(call, &ask, err))
         return false;
-    if (!ask.words.count) {
-        if (ask.help)
+    if (!ask.given.words.count) {
+        if (ask.given.help)
             print_help();
-        return ask.help || kino_fail_usage(err, "score: name a benchmark; see `kino score --help`");
+        return ask.given.help || kino_fail_usage(err, "score: name a benchmark; see `kino score --help`");
     }
-    const kino_benchmark *benchmark = kino_find_benchmark(ask.words.items[0], err);
-    if (benchmark && ask.help)
+    const kino_benchmark *benchmark = kino_find_benchmark(ask.given.words.items[0], err);
+    if (benchmark && ask.given.help)
         print_benchmark_help(benchmark);
-    if (!benchmark || ask.help)
+    if (!benchmark || ask.given.help)
         return benchmark != NULL;
 
     kino_scoring job = kino_new_scoring(benchmark, ask.published, call->arena);
     kino_bootstrap bootstrap;
     kino_options_preset(kino_bootstrap_options, false, &bootstrap, call->arena);
-    for (size_t i = 1; i < ask.words.count; i++)
-        if (!apply_setting(ask.words.items[i], &job, &bootstrap, err))
-            return false;
+    if (!apply_settings(kino_all_but_first(ask.given.words), &job, &bootstrap, err))
+        return false;
     if (!ask.truth.count || !ask.pred.count)
         return kino_fail_usage(err, "score: needs --truth and --pred; see `kino score %s --help`", benchmark->name);
     if (ask.pred.count > 2)

@@ -17,11 +17,11 @@ static const char usage[] =
     "  --json            print one JSON object, whole and unrounded\n\n";
 
 typedef struct {
+    kino_arguments given;
     kino_shot_settings settings;
     enum { SOUND, PUBLISHED } protocol;
     int threads;
-    kino_strings inputs;
-    bool scores, json, help;
+    bool scores;
 } request;
 
 #define OPTION(field, ...) KINO_OPTION(request, field, __VA_ARGS__)
@@ -32,14 +32,11 @@ static const kino_option options[] = {
     {0},
 };
 
-static bool apply_settings(kino_strings words, request *ask, kino_arena *arena, kino_error *err)
+static bool apply_settings(kino_strings settings, request *ask, kino_arena *arena, kino_error *err)
 {
     const kino_settable tables[] = {{kino_shot_options, &ask->settings}, {options, ask}};
     kino_options_preset(kino_shot_options, ask->protocol == PUBLISHED, &ask->settings, arena);
-    for (size_t i = 0; i < words.count; i++)
-        if (!kino_apply_setting(words.items[i], tables, KINO_COUNT(tables), "shots", arena, err))
-            return false;
-    return true;
+    return kino_apply_settings(settings, tables, KINO_COUNT(tables), "shots", arena, err);
 }
 
 static bool read_arguments(const kino_invocation *call, request *ask, kino_error *err)
@@ -48,19 +45,15 @@ static bool read_arguments(const kino_invocation *call, request *ask, kino_error
     const kino_flag flags[] = {
         {"detector", .value = &detector},
         {"scores", .on = &ask->scores},
-        {"json", .on = &ask->json},
-        {"help", 'h', .on = &ask->help},
         {0},
     };
-    kino_strings words = {0};
-    if (!kino_read_flags(call, flags, &words, err))
+    if (!kino_read_arguments(call, flags, &ask->given, err))
         return false;
-    kino_strings settings = kino_take_overrides(&words, call->arena);
+    kino_strings settings = kino_take_overrides(&ask->given.words, call->arena);
     if (detector)
         KINO_PUSH(call->arena, &settings, kino_format(call->arena, "detector=%s", detector));
-    if (!words.count)
-        return ask->help || kino_fail_usage(err, "shots: needs a video; see `kino shots --help`");
-    ask->inputs = words;
+    if (!ask->given.words.count)
+        return ask->given.help || kino_fail_usage(err, "shots: needs a video; see `kino shots --help`");
     /* The protocol decides the defaults, so it takes a first reading to know them. */
     return apply_settings(settings, ask, call->arena, err) &&
            (ask->protocol == SOUND || apply_settings(settings, ask, call->arena, err));
@@ -135,11 +128,11 @@ static void find_all_shots(const request *ask, kino_video_files files, cJSON *re
 
 static bool answer(const request *ask, cJSON *report, kino_arena *arena, kino_error *err)
 {
-    if (ask->inputs.count == 1 && !kino_is_folder(ask->inputs.items[0]))
-        return find_shots(ask, ask->inputs.items[0], "shots", report, err);
+    if (ask->given.words.count == 1 && !kino_is_folder(ask->given.words.items[0]))
+        return find_shots(ask, ask->given.words.items[0], "shots", report, err);
     kino_video_files files = {0};
-    for (size_t i = 0; i < ask->inputs.count; i++)
-        if (!kino_list_videos(ask->inputs.items[i], arena, &files, err))
+    for (size_t i = 0; i < ask->given.words.count; i++)
+        if (!kino_list_videos(ask->given.words.items[i], arena, &files, err))
             return false;
     find_all_shots(ask, files, report, arena);
     return true;
@@ -150,7 +143,7 @@ bool kino_shots_command(const kino_invocation *call, kino_error *err)
     request ask = {0};
     if (!read_arguments(call, &ask, err))
         return false;
-    if (ask.help) {
+    if (ask.given.help) {
         fputs(usage, stdout);
         kino_options_help((const kino_section[]){{"", kino_shot_options, 0}, {"", options, 0}, {0}}, stdout);
         return true;
@@ -159,8 +152,8 @@ bool kino_shots_command(const kino_invocation *call, kino_error *err)
     cJSON *report = kino_json_new(call->arena);
     if (!answer(&ask, report, call->arena, err))
         return false;
-    if (ask.json)
-        puts(kino_json_text(report, true, call->arena));
+    if (ask.given.json)
+        kino_print_json(report, call->arena);
     else
         kino_print_outline(report, INT_MAX, stdout);
     const int failed = cJSON_GetArraySize(kino_json_find(report, "failed"));

@@ -20,10 +20,11 @@ static const char help[] =
     "  --json       print one JSON object, unrounded\n";
 
 typedef struct {
+    kino_arguments given;
     const char *table, *output;
     kino_strings overrides;
     kino_share share;
-    bool dry_run, json, help;
+    bool dry_run;
 } request;
 
 static bool read_count(const char *text, const char *range, int *count, kino_arena *arena, kino_error *err)
@@ -51,18 +52,15 @@ static bool read_arguments(const kino_invocation *call, request *ask, kino_error
         {"dry-run", .on = &ask->dry_run},
         {"jobs", 'j', .value = &jobs},
         {"shard", .value = &shard},
-        {"json", .on = &ask->json},
-        {"help", 'h', .on = &ask->help},
         {0},
     };
-    kino_strings words = {0};
-    if (!kino_read_flags(call, flags, &words, err) || !read_share(jobs, shard, call->arena, &ask->share, err))
+    if (!kino_read_arguments(call, flags, &ask->given, err) || !read_share(jobs, shard, call->arena, &ask->share, err))
         return false;
-    ask->overrides = kino_take_overrides(&words, call->arena);
-    ask->table = words.count ? words.items[0] : NULL;
-    if (words.count > 1)
-        return kino_fail_usage(err, "%s: expected key=value", words.items[1]);
-    return ask->help || (ask->table && ask->output && ask->output[0]) ||
+    ask->overrides = kino_take_overrides(&ask->given.words, call->arena);
+    ask->table = ask->given.words.count ? ask->given.words.items[0] : NULL;
+    if (ask->given.words.count > 1)
+        return kino_fail_usage(err, "%s: expected key=value", ask->given.words.items[1]);
+    return ask->given.help || (ask->table && ask->output && ask->output[0]) ||
            kino_fail_usage(err, "sweep: needs a table and -o DIR; see `kino sweep --help`");
 }
 
@@ -71,15 +69,15 @@ static bool report(const request *ask, kino_sweep *sweep, kino_arena *arena, kin
     const kino_sweep_table *table = kino_tabulate_sweep(sweep, err);
     if (!table)
         return false;
-    if (ask->json) {
+    if (ask->given.json) {
         cJSON *object = kino_json_new(arena);
         kino_table_to_json(table, object);
-        puts(kino_json_text(object, true, arena));
+        kino_print_json(object, arena);
     } else {
         kino_print_markdown(table, stdout);
     }
     const char *page = kino_report_folder(ask->output, arena, err);
-    if (page && !ask->json)
+    if (page && !ask->given.json)
         printf("\nThe tables are in %s. The report is %s.\n", ask->output, page);
     fflush(stdout);
     return page && kino_check_sweep(sweep, ask->share, err);
@@ -99,9 +97,9 @@ bool kino_sweep_command(const kino_invocation *call, kino_error *err)
     if (!kino_join_ranks(call->arena, err) || !read_arguments(call, &ask, err))
         return false;
     const bool leads = kino_own_rank() == 0;
-    if (!leads && (ask.help || ask.dry_run))
+    if (!leads && (ask.given.help || ask.dry_run))
         return true;
-    if (ask.help)
+    if (ask.given.help)
         return fputs(help, stdout) >= 0;
     if (!ask.dry_run)
         kino_stop_at_interrupts(ask.output, call->arena);
@@ -109,7 +107,7 @@ bool kino_sweep_command(const kino_invocation *call, kino_error *err)
     if (!sweep)
         return false;
     if (ask.dry_run)
-        return kino_rehearse_sweep(sweep, ask.share, ask.json, stdout, err);
+        return kino_rehearse_sweep(sweep, ask.share, ask.given.json, stdout, err);
     /* The ranks divide the shard. */
     const kino_share own = {ask.share.shard + ask.share.shards * kino_own_rank(), ask.share.shards * kino_rank_count(),
                             ask.share.jobs};
