@@ -3,6 +3,7 @@
 
 #include "cli/cli.h"
 #include "kino/base/files.h"
+#include "kino/base/text.h"
 
 #include <string.h>
 
@@ -15,7 +16,7 @@ static const char usage[] =
 /* The first sentence of the comment that opens the file, as far as its first line has it. */
 static const char *summary_of(kino_bytes text)
 {
-    char *line = strncmp(text.data, "# ", 2) == 0 ? kino_next_line(&text.data) : NULL;
+    char *line = kino_starts_with(text.data, "# ") ? kino_next_line(&text.data) : NULL;
     char *end = line ? strstr(line, ". ") : NULL;
     if (end)
         end[1] = '\0';

@@ -15,11 +15,6 @@ bool kino_is_one_of(const char *word, const char *words)
                            &ignored);
 }
 
-bool kino_takes_text(const kino_option *option)
-{
-    return option->type == KINO_OPTION_TEXT || option->type == KINO_OPTION_TEXTS;
-}
-
 const kino_scope *kino_find_scope(const kino_scopes *scopes, const char *name)
 {
     for (size_t i = 0; i < scopes->count; i++)

@@ -8,8 +8,7 @@
 
 /* `words` is "a|b". Letter case does not count, here and below. */
 bool kino_is_one_of(const char *word, const char *words);
-/* Only such an option can name a file. */
-bool kino_takes_text(const kino_option *option);
+
 const kino_scope *kino_find_scope(const kino_scopes *scopes, const char *name);
 
 void kino_append_entries(kino_config_entries *entries, kino_config_entries more, kino_arena *arena);

@@ -3,6 +3,7 @@
 #include "kino/base/files.h"
 #include "kino/base/names.h"
 #include "kino/base/program.h"
+#include "kino/base/text.h"
 
 #include <string.h>
 
@@ -38,7 +39,7 @@ const char *kino_config_path(const kino_configs *configs, const char *name, kino
 static const char *name_in(const char *text, kino_arena *arena)
 {
     static const char folder[] = "configs/", extension[] = ".yaml";
-    text += strncmp(text, folder, strlen(folder)) == 0 ? strlen(folder) : 0;
+    text += kino_starts_with(text, folder) ? strlen(folder) : 0;
     const char *dot = strrchr(text, '.');
     return kino_copy_text(arena, text, dot && strcmp(dot, extension) == 0 ? (size_t)(dot - text) : strlen(text));
 }

@@ -98,3 +98,8 @@ bool kino_blame_entry(const kino_config_entry *entry, kino_error *err)
 {
     return entry->origin ? kino_fail_at(err, "%s: %s", entry->origin, entry->key) : kino_fail_at(err, "%s", entry->key);
 }
+
+bool kino_takes_text(const kino_option *option)
+{
+    return option->type == KINO_OPTION_TEXT || option->type == KINO_OPTION_TEXTS;
+}

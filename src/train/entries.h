@@ -34,3 +34,6 @@ bool kino_parse_entry(const kino_bound_option *bound, const kino_config_entry *e
 /* kino_load_setup for overrides that know where they were written. */
 kino_setup *kino_load_setup_with(const char *path, kino_config_entries overrides, const kino_task *const *tasks,
                                  kino_arena *arena, kino_error *err);
+
+/* Only such an option can name a file. */
+bool kino_takes_text(const kino_option *option);

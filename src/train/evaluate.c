@@ -2,6 +2,7 @@
 
 #include "kino/base/files.h"
 #include "kino/data/video_names.h"
+#include "train/entries.h"
 #include "train/outcome.h"
 #include "train/trained.h"
 
@@ -68,10 +69,7 @@ static bool evaluate_folds(const kino_run_folder *run, const cJSON *folds, kino_
     return true;
 }
 
-static bool names_no_file(const kino_option *option)
-{
-    return option->type != KINO_OPTION_TEXT && option->type != KINO_OPTION_TEXTS;
-}
+static bool names_no_file(const kino_option *option) { return !kino_takes_text(option); }
 
 /* Other options can bring training videos into the scored split. Other files may only reuse their names. */
 static bool check_unseen(const kino_run_folder *run, const cJSON *labelled_ids, const kino_setup *as_trained,

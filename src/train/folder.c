@@ -3,6 +3,7 @@
 #include "kino/base/files.h"
 #include "kino/base/program.h"
 #include "kino/base/progress.h"
+#include "kino/base/text.h"
 #include "kino/base/threads.h"
 #include "kino/base/version.h"
 #include "kino/score/showcase.h"
@@ -83,8 +84,7 @@ static bool holds_no_other_files(const kino_run_folder *run, kino_error *err)
         return false;
     for (size_t n = 0; n < names.count; n++)
         for (size_t i = 0; i < KINO_COUNT(ours); i++)
-            if (strncmp(names.items[n], ours[i], strlen(ours[i])) == 0 &&
-                !kino_has_extension(names.items[n], ".partial"))
+            if (kino_starts_with(names.items[n], ours[i]) && !kino_has_extension(names.items[n], ".partial"))
                 return kino_fail(err,
                                  "%s: is no Kino run, and training would replace its %s; choose another folder with -o",
                                  run->folder, names.items[n]);
@@ -182,9 +182,7 @@ bool kino_write_record(const kino_run_folder *run, const kino_outcome *outcome, 
         cJSON_AddStringToObject(record, "imported_from", run->imported_from);
     if (outcome)
         kino_outcome_to_json(outcome, record);
-    cJSON *labelled = cJSON_AddArrayToObject(record, "labelled_ids");
-    for (size_t i = 0; i < run->findings.labelled.count; i++)
-        cJSON_AddItemToArray(labelled, cJSON_CreateString(run->findings.labelled.items[i]));
+    kino_json_add_strings(record, "labelled_ids", run->findings.labelled);
     return (!outcome || outcome->folds.count || write_timelines(run, &outcome->result, err)) &&
            kino_json_write(kino_path_in(run, KINO_RECORD_FILE), record, err);
 }

@@ -259,7 +259,7 @@ const char *kino_show_option(const kino_bound_option *bound, kino_arena *arena)
 {
     const kino_option *option = bound->option;
     const kino_strings values = kino_option_show(option, bound->config, arena);
-    const bool text = option->type == KINO_OPTION_TEXT || option->type == KINO_OPTION_TEXTS;
+    const bool text = kino_takes_text(option);
     kino_text shown;
     FILE *out = kino_text_open(&shown);
     for (size_t i = 0; i < values.count; i++)

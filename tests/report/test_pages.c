@@ -199,6 +199,7 @@ TEST(bad_input_is_named_and_odd_input_is_survived)
     put_run("run", 40, "");
     assert_int_equal(kino("report").status, 2);
     assert_contains(kino("report run -o run/run.json").err, "must end in .html");
+    assert_contains(kino("report run --json").out, "\"run/report.html\"");
     assert_contains(kino("report nowhere").err, "nowhere: no such folder");
     assert_contains(kino("report run .").err, ".: is no run and no sweep");
     put("run", "run.json",
