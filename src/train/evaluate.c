@@ -10,10 +10,15 @@
 #include <string.h>
 #include <unistd.h>
 
-static bool score(const kino_trained *trained, const char *output, kino_result *result, kino_error *err)
+static bool score(const kino_run_folder *run, const kino_trained *trained, const char *output, kino_result *result,
+                  kino_error *err)
 {
     const kino_setup *setup = trained->setup;
-    return setup->task->evaluate(setup->self, trained->weights, setup->eval.split, output, result, err);
+    if (!setup->task->evaluate(setup->self, trained->weights, setup->eval.split, output, result, err))
+        return false;
+    if (run->findings.skipped)
+        kino_add_count(result, "skipped_in_training", run->findings.skipped);
+    return true;
 }
 
 static bool score_model(const kino_run_folder *run, const kino_trained *trained, const char *output,
@@ -23,7 +28,7 @@ static bool score_model(const kino_run_folder *run, const kino_trained *trained,
                               .chosen_by = trained->chosen_by,
                               .step = trained->step,
                               .generated = trained->generated || run->findings.generated};
-    return score(trained, output, &outcome->result, err);
+    return score(run, trained, output, &outcome->result, err);
 }
 
 bool kino_score_run(const kino_run_folder *run, long last_step, kino_outcome *outcome, kino_error *err)
@@ -38,7 +43,7 @@ bool kino_score_run(const kino_run_folder *run, long last_step, kino_outcome *ou
     kino_label_outcome(outcome);
     kino_json facts;
     return !outcome->last_epoch || outcome->step == last_step ||
-           (kino_load_weights(run, KINO_STATE_FILE, &trained, &facts, err) && score(&trained, NULL, last, err));
+           (kino_load_weights(run, KINO_STATE_FILE, &trained, &facts, err) && score(run, &trained, NULL, last, err));
 }
 
 /* Each evaluation of other weights, data or options has a folder of its own, so none replaces another's files. */

@@ -21,7 +21,6 @@ typedef struct {
     kino_copies copies;            /* the training videos, and the pairs that keep their labels */
     const int *families;           /* [videos] by those pairs; videos of different families count as unrelated */
     const kino_features *features; /* of those videos; NULL, like the above, unless the request is for training */
-    long skipped;                  /* training videos */
     bool allow_overlap;
     struct kino_retrieval_judge *judges[2]; /* by kino_split */
 } kino_retrieval_set;

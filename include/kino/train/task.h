@@ -27,6 +27,7 @@ typedef struct {
     long steps_per_epoch;
     uint64_t fingerprint;  /* of the data, wherever it lies */
     kino_strings labelled; /* the ids of the videos whose labels train */
+    long skipped;          /* training videos that are left out on purpose */
     bool generated;        /* the data is synthetic, which every figure must say */
     const char *summary;   /* one line for the user */
     int longest_seen;      /* steps of its longest video, if `kino predict` is to take longer ones in windows; or 0 */

@@ -9,6 +9,7 @@
 #include "kino/layers/mean_teacher.h"
 #include "kino/models/moment_detr.h"
 #include "kino/models/univtg.h"
+#include "kino/tasks/roles.h"
 #include "kino/tasks/semi.h"
 #include "kino/train/task.h"
 
@@ -80,11 +81,6 @@ typedef struct grounding_network {
 /* By model.network. */
 extern const grounding_network kino_grounding_networks[];
 extern const kino_option kino_grounding_choice_options[], kino_grounding_decoding_options[];
-
-static inline kino_video_role grounding_role(kino_split split)
-{
-    return split == KINO_SPLIT_TEST ? KINO_TEST : KINO_HELD_OUT;
-}
 
 static inline bool grounding_is_qfvs(const grounding_task *task) { return task->data.benchmark == KINO_GROUND_QFVS; }
 

@@ -96,7 +96,7 @@ static bool judge(const grounding_task *task, kino_split split, const grounding_
                   kino_arena *arena, kino_result *result, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
-    const kino_video_role role = grounding_role(split);
+    const kino_video_role role = kino_role_of(split);
     kino_scoring job =
         kino_new_scoring(kino_find_benchmark(scorers[task->data.benchmark], err), task->request.published, arena);
     job.skip = &task->set->roster.skipped_test;
@@ -134,7 +134,7 @@ static bool find_criterion(const grounding_task *task, const kino_result *result
 bool kino_grounding_try_judge(const grounding_task *task, kino_split split, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
-    const size_t count = task->set->queries[grounding_role(split)].count;
+    const size_t count = task->set->queries[kino_role_of(split)].count;
     if (!count)
         return kino_fail(err, split == KINO_SPLIT_TEST
                                   ? "there are no test queries; name them in data.test, or set eval.split=held_out"
@@ -152,7 +152,7 @@ static bool score(const grounding_task *task, kino_weights *weights, kino_split 
 {
     KINO_SCOPED_ARENA(scratch);
     const grounding_answer *answers =
-        kino_grounding_predict(task, weights, &task->set->queries[grounding_role(split)], &scratch, err);
+        kino_grounding_predict(task, weights, &task->set->queries[kino_role_of(split)], &scratch, err);
     return answers && judge(task, split, answers, folder, arena, result, err);
 }
 
@@ -160,12 +160,7 @@ bool kino_grounding_evaluate(void *self, kino_weights *weights, kino_split split
                              kino_result *result, kino_error *err)
 {
     const grounding_task *task = self;
-    if (!score(task, weights, split, folder, task->request.arena, result, err))
-        return false;
-    const size_t skipped = task->set->roster.skipped_training.list.count;
-    if (skipped)
-        kino_add_count(result, "skipped_in_training", (long)skipped);
-    return true;
+    return score(task, weights, split, folder, task->request.arena, result, err);
 }
 
 bool kino_grounding_validate(void *self, kino_weights *weights, kino_split split, kino_criterion *criterion,

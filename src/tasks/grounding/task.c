@@ -111,16 +111,11 @@ static bool plan_batches(grounding_task *task, kino_findings *findings, kino_err
 
 static const char *summarise(const grounding_task *task)
 {
-    const kino_grounding_queries *queries = task->set->queries;
-    const size_t *videos = task->set->roster.count;
-    const char *scored =
-        kino_format(task->request.arena, "%zu held out, %zu test", videos[KINO_HELD_OUT], videos[KINO_TEST]);
-    if (!task->request.training)
-        return kino_format(task->request.arena, "videos: %s", scored);
-    return kino_format(task->request.arena, "videos: %zu labelled, %zu unlabelled, %s\n%s%s on %zu labelled queries%s",
-                       videos[KINO_LABELLED], videos[KINO_UNLABELLED], scored, task->network->title,
-                       task->teacher.mean_teacher ? " + mean teacher" : "", queries[KINO_LABELLED].count,
-                       task->data.zero_video ? ", with the videos zeroed" : "");
+    const char *trains =
+        kino_format(task->request.arena, "%s%s on %zu labelled queries%s", task->network->title,
+                    task->teacher.mean_teacher ? " + mean teacher" : "", task->set->queries[KINO_LABELLED].count,
+                    task->data.zero_video ? ", with the videos zeroed" : "");
+    return kino_describe_roles(&task->request, task->set->roster.count, trains);
 }
 
 static bool open_task(void *self, const kino_request *request, kino_findings *findings, kino_error *err)
@@ -147,6 +142,7 @@ static bool open_task(void *self, const kino_request *request, kino_findings *fi
             KINO_PUSH(request->arena, &findings->labelled, set->roster.training.list.items[i]);
     for (const kino_grounding_queries *queries = set->queries; queries < set->queries + KINO_ROLE_COUNT; queries++)
         findings->longest_seen = KINO_MAX(findings->longest_seen, kino_grounding_room_for(task, "", queries, 1).clips);
+    findings->skipped = (long)set->roster.skipped_training.list.count;
     findings->fingerprint = set->fingerprint;
     findings->generated = kino_data_is_generated(&task->data.common);
     findings->summary = summarise(task);

@@ -25,7 +25,7 @@ static void truth_from_annotations(const proposals_task *task, kino_split split,
     kino_arena *arena = task->request.arena;
     for (size_t v = 0; v < task->set->videos.count; v++) {
         const kino_action_video *video = &task->set->videos.items[v];
-        if (video->role != proposals_role(split))
+        if (video->role != kino_role_of(split))
             continue;
         kino_segments instances = {0};
         for (size_t i = 0; i < video->actions.count; i++) {
@@ -125,7 +125,7 @@ static bool judge_split(const proposals_task *task, kino_split split, bool detec
     kino_segment_set predictions = {0};
     for (size_t v = 0; v < task->set->videos.count; v++) {
         const kino_action_video *video = &task->set->videos.items[v];
-        if (video->role != proposals_role(split))
+        if (video->role != kino_role_of(split))
             continue;
         kino_segments rows =
             in_video_time(task, video, &found[v], detection ? task->decoding.detections : task->decoding.proposals,
@@ -166,8 +166,6 @@ bool kino_proposals_evaluate(void *self, kino_weights *weights, kino_split split
     const kino_segments *found = kino_proposals_predict(task, weights, split, &scratch, err);
     if (!found || !judge_split(task, split, false, found, folder, result, err))
         return false;
-    if (task->set->skipped_training.count)
-        kino_add_count(result, "skipped_in_training", (long)task->set->skipped_training.count);
     if (!task->judges[split].detections.job.benchmark)
         return true;
     kino_result detection;

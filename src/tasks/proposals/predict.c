@@ -160,8 +160,8 @@ kino_segments *kino_proposals_predict(const proposals_task *task, kino_weights *
     if (!open_network(task, weights, &scratch, &net, err))
         return NULL;
 
-    const kino_action_clip *clips = task->set->clips[proposals_role(split)].items;
-    const long count = (long)task->set->clips[proposals_role(split)].count;
+    const kino_action_clip *clips = task->set->clips[kino_role_of(split)].items;
+    const long count = (long)task->set->clips[kino_role_of(split)].count;
     kino_segments *chosen = KINO_NEW(arena, kino_segments, task->set->videos.count);
     kino_progress progress = kino_progress_start("predict", 0, count);
     for (long first = 0, end; first < count; first = end) {

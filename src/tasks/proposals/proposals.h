@@ -7,6 +7,7 @@
 #include "kino/models/gtad.h"
 #include "kino/models/sstap.h"
 #include "kino/score/proposals.h"
+#include "kino/tasks/roles.h"
 #include "kino/tasks/semi.h"
 #include "kino/train/task.h"
 
@@ -59,11 +60,6 @@ typedef struct {
 } proposals_task;
 
 extern const kino_option kino_proposals_decoding_options[], kino_proposals_truth_options[];
-
-static inline kino_video_role proposals_role(kino_split split)
-{
-    return split == KINO_SPLIT_TEST ? KINO_TEST : KINO_HELD_OUT;
-}
 
 /* The chosen network's prediction for the input "features". */
 kino_bmn_prediction kino_proposals_network(const proposals_task *task, kino_graph *graph, kino_shape videos);

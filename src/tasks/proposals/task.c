@@ -86,17 +86,12 @@ static void plan_batches(proposals_task *task, kino_findings *findings)
 static const char *summarise(const proposals_task *task)
 {
     const kino_sstap_config *on = &task->sstap;
-    const size_t *videos = task->set->video_count;
-    kino_arena *arena = task->request.arena;
-    const char *scored = kino_format(arena, "%zu held out, %zu test", videos[KINO_HELD_OUT], videos[KINO_TEST]);
-    if (!task->request.training)
-        return kino_format(arena, "videos: %s", scored);
-    return kino_format(
-        arena, "videos: %zu labelled, %zu unlabelled, %s\n%s%s%s%s%s%s on %d labelled + %d unlabelled clips a step",
-        videos[KINO_LABELLED], videos[KINO_UNLABELLED], scored, task->net.name,
-        on->mean_teacher ? " + mean teacher" : "", on->mean_teacher && on->shift ? " + shift" : "",
-        on->mean_teacher && on->flip ? " + flip" : "", on->reconstruction ? " + reconstruction" : "",
-        on->order ? " + order" : "", task->model.labelled, task->model.unlabelled);
+    const char *trains =
+        kino_format(task->request.arena, "%s%s%s%s%s%s on %d labelled + %d unlabelled clips a step", task->net.name,
+                    on->mean_teacher ? " + mean teacher" : "", on->mean_teacher && on->shift ? " + shift" : "",
+                    on->mean_teacher && on->flip ? " + flip" : "", on->reconstruction ? " + reconstruction" : "",
+                    on->order ? " + order" : "", task->model.labelled, task->model.unlabelled);
+    return kino_describe_roles(&task->request, task->set->video_count, trains);
 }
 
 static bool open_model(proposals_task *task, const kino_request *request, kino_error *err)
@@ -137,6 +132,7 @@ static bool open_task(void *self, const kino_request *request, kino_findings *fi
     for (size_t v = 0; v < set->videos.count; v++)
         if (set->videos.items[v].role == KINO_LABELLED)
             KINO_PUSH(request->arena, &findings->labelled, set->videos.items[v].name);
+    findings->skipped = (long)set->skipped_training.count;
     findings->fingerprint = set->fingerprint;
     findings->generated = set->generated;
     findings->summary = summarise(task);
@@ -186,7 +182,7 @@ static bool validate(void *self, kino_weights *weights, kino_split split, kino_c
 {
     KINO_SCOPED_ARENA(scratch);
     const proposals_task *task = self;
-    const kino_video_role role = proposals_role(split);
+    const kino_video_role role = kino_role_of(split);
     KINO_LIST(const kino_action_clip *) clips = {0};
     for (size_t i = 0; i < task->set->clips[role].count; i++)
         if (task->set->clips[role].items[i].segments.count)

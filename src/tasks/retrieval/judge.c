@@ -150,8 +150,6 @@ bool kino_retrieval_evaluate(void *self, kino_weights *weights, kino_split split
     kino_retrieval_set *set = self;
     if (!judge_weights(set, weights, split, folder, set->judges[split]->job.arena, result, err))
         return false;
-    if (set->skipped)
-        kino_add_count(result, "skipped_in_training", set->skipped);
     if (set->allow_overlap)
         kino_add_note(result, "Test videos and their labels were allowed to train (data.allow_overlap).");
     return true;

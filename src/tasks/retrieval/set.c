@@ -197,7 +197,7 @@ static bool open_training_side(opening *o, kino_retrieval_set *set, kino_finding
     kino_grouped_videos videos = {0};
     if (!read_training(o, err) || !enter_training(o, err) || !draw_families(o, &videos, err))
         return false;
-    set->skipped = (long)o->roster.skipped_training.list.count;
+    findings->skipped = (long)o->roster.skipped_training.list.count;
     return (!o->request->splits[KINO_SPLIT_HELD_OUT] || open_held_out(o, &videos, set, err)) &&
            (!o->request->training || open_training(o, &videos, set, findings, err));
 }

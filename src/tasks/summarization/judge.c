@@ -83,7 +83,7 @@ bool kino_summarization_open_judge(summarization_task *task, kino_error *err)
 
 static summarization_videos videos_of(const summarization_task *task, kino_split split)
 {
-    return task->videos[split == KINO_SPLIT_TEST ? KINO_TEST : KINO_HELD_OUT];
+    return task->videos[kino_role_of(split)];
 }
 
 static kino_summary_video *truth_of(const summarization_task *task, const kino_summaries_video *video)

@@ -4,7 +4,6 @@
 #include "kino/tasks/inference.h"
 #include "kino/tasks/shot_ends.h"
 
-#include <math.h>
 #include <string.h>
 
 /* It takes one video at a time. */
@@ -25,13 +24,7 @@ static const float *run_network(const kino_function *net, const char *video, int
 {
     kino_batch_integers(net->batch, "offsets")[1] = steps;
     const float *scores = kino_call_function(net);
-    for (int t = 0; t < steps; t++)
-        if (!isfinite(scores[t])) {
-            kino_set_error(err, KINO_STATUS_FAILED,
-                           "%s: the model's scores are not finite; its weights or these features are too large", video);
-            return NULL;
-        }
-    return kino_copy(arena, scores, steps, sizeof *scores);
+    return kino_check_outputs(video, scores, steps, err) ? kino_copy(arena, scores, steps, sizeof *scores) : NULL;
 }
 
 const float **kino_summarization_scores(const summarization_task *task, kino_weights *weights,

@@ -5,6 +5,7 @@
 #include "kino/data/summaries.h"
 #include "kino/models/vasnet.h"
 #include "kino/score/summary_set.h"
+#include "kino/tasks/roles.h"
 #include "kino/tasks/semi.h"
 #include "kino/train/task.h"
 
