@@ -1,4 +1,4 @@
-/* The one place where bytes become text. */
+/* The one place where bytes become text, and text becomes lines. */
 #include "kino/base/files.h"
 
 #include <string.h>
@@ -24,4 +24,24 @@ bool kino_decode_text(const char *path, kino_arena *arena, kino_bytes *text, kin
 bool kino_read_text(const char *path, kino_arena *arena, kino_bytes *out, kino_error *err)
 {
     return kino_read_file(path, arena, out, err) && kino_decode_text(path, arena, out, err);
+}
+
+size_t kino_pass_line(const char **text)
+{
+    const size_t length = strcspn(*text, "\r\n");
+    *text += length;
+    *text += **text == '\r';
+    *text += **text == '\n';
+    return length;
+}
+
+char *kino_next_line(char **text)
+{
+    char *line = *text;
+    const char *next = line;
+    if (!*line)
+        return NULL;
+    line[kino_pass_line(&next)] = '\0';
+    *text += next - line;
+    return line;
 }

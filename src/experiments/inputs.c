@@ -35,12 +35,6 @@ static bool hash_file(const kino_sweep *sweep, const char *path, uint64_t *hash,
     return true;
 }
 
-static bool is_at(const struct stat *file, const char *path)
-{
-    struct stat other;
-    return stat(path, &other) == 0 && other.st_dev == file->st_dev && other.st_ino == file->st_ino;
-}
-
 /* Appends the files at any depth, for as long as `*room` lasts. */
 static void gather_files(const kino_sweep *sweep, const char *folder, long *room, kino_arena *arena,
                          kino_strings *files)
@@ -52,7 +46,7 @@ static void gather_files(const kino_sweep *sweep, const char *folder, long *room
         const char *path = kino_join_path(arena, folder, names.items[i]);
         struct stat file = {0};
         stat(path, &file);
-        if (S_ISDIR(file.st_mode) && !is_at(&file, sweep->folder))
+        if (S_ISDIR(file.st_mode) && !kino_same_file(path, sweep->folder))
             gather_files(sweep, path, room, arena, files);
         if (S_ISREG(file.st_mode)) {
             *room -= file.st_size;
@@ -72,7 +66,7 @@ static void hash_named(const kino_sweep *sweep, const char *root, const char *na
     long room = LARGEST_FOLDER;
     if (S_ISREG(file.st_mode) && file.st_size <= LARGEST_FILE)
         hash_file(sweep, path, hash, &(kino_error){0});
-    if (S_ISDIR(file.st_mode) && !is_at(&file, root) && !is_at(&file, sweep->folder))
+    if (S_ISDIR(file.st_mode) && !kino_same_file(path, root) && !kino_same_file(path, sweep->folder))
         gather_files(sweep, path, &room, &scratch, &files);
     for (size_t i = 0; room >= 0 && i < files.count; i++) {
         const char *inside = files.items[i] + strlen(path);
