@@ -9,8 +9,8 @@
 VERSION := 0.1.0
 INSTALL_PACKAGES ?= 1
 PACKAGES := gcc libc6-dev pkg-config libopenblas-dev libhdf5-dev libyaml-dev libcjson-dev libmatio-dev libzip-dev \
-            zlib1g-dev libdeflate-dev libxxhash-dev liblzf-dev libicu-dev libpcre2-dev libutf8proc-dev libcmocka-dev
-LIBRARIES := yaml-0.1 libcjson libzip matio zlib libdeflate libxxhash liblzf icu-uc libpcre2-8 libutf8proc
+            zlib1g-dev libdeflate-dev libxxhash-dev liblzf-dev libicu-dev libpcre2-dev libcmocka-dev
+LIBRARIES := hdf5 yaml-0.1 libcjson libzip matio zlib libdeflate libxxhash liblzf icu-uc libpcre2-8
 
 ifeq ($(SANITIZE),1)
 BUILD ?= build/sanitize
@@ -73,14 +73,14 @@ ifneq ($(BUILDING),)
 include $(BUILD)/libraries.mk
 -include $(call find,$(BUILD)/obj,*.d)
 endif
-# conda-forge's HDF5 has no pkg-config file, and lies beside matio. OpenBLAS is loaded at run time, so only its folder counts.
-$(BUILD)/libraries.mk: HDF5 = $$(pkg-config --exists hdf5 && echo hdf5)
+# OpenBLAS is loaded at run time, so only its folder counts.
 $(BUILD)/libraries.mk: Makefile
 	@$(call install,$(PACKAGES))
-	@pkg-config --print-errors --exists $(LIBRARIES) openblas || { echo "See docs/install.md." >&2; exit 1; }
+	@pkg-config --print-errors --exists $(LIBRARIES) openblas || \
+	    { echo "See docs/install.md.$${CONDA_PREFIX:+ A conda environment is active, so apt was not run.}" >&2; exit 1; }
 	@mkdir -p $(@D)
-	@echo "LIBRARY_CFLAGS := $(call system_cflags,$(HDF5) $(LIBRARIES) openblas)" >$@
-	@echo "LIBRARY_LIBS := $(call system_libs,$(HDF5) $(LIBRARIES) openblas) -lhdf5" | sed 's/-lopenblas//' >>$@
+	@echo "LIBRARY_CFLAGS := $(call system_cflags,$(LIBRARIES) openblas)" >$@
+	@echo "LIBRARY_LIBS := $(call system_libs,$(LIBRARIES) openblas)" | sed 's/-lopenblas//' >>$@
 	@echo "PUBLIC_CFLAGS := $$(pkg-config --cflags libcjson)" >>$@
 	@echo "PUBLIC_LIBS := $(call system_libs,libcjson)" >>$@
 

@@ -18,7 +18,6 @@ dependencies:
   - liblzf
   - icu
   - pcre2
-  - libutf8proc
   - cmocka # for `make test`
   # Each of the rest serves one plug-in, and may be left out.
   - ffmpeg

@@ -3,6 +3,8 @@
 # make uninstall   removes what that put there
 # make docs        writes docs/options.md from the option tables
 PREFIX ?= /usr/local
+# conda-forge's pkg-config would take it for the environment's.
+unexport PREFIX
 # Before 1.0 a minor version may change the ABI.
 SONAME := libkino.so.$(basename $(VERSION))
 INSTALL_ROOT = $(DESTDIR)$(patsubst ~/%,$(HOME)/%,$(PREFIX))

@@ -3,7 +3,7 @@
 LINT_PACKAGES := clang-format clang-tidy libomp-dev shellcheck python3-venv
 RUFF := build/ruff-0.16.9
 MYPY := build/mypy-1.20.0
-FILES ?= $(filter-out $(LEFT_OUT),$(call find,include src plugins tools tests bench,*.[ch]) \
+FILES ?= $(filter-out $(LEFT_OUT),$(call find,include src plugins tools tests bench examples,*.[ch]) \
     $(call find,plugins,*.cu*) $(call find,tests,*.cpp))
 
 .PHONY: lint lint-packages format
@@ -17,7 +17,7 @@ format: lint-packages
 
 lint: $(patsubst %,lint/%,$(filter %.c,$(FILES))) $(RUFF)/installed $(MYPY)/installed | lint-packages
 	@clang-format --dry-run -Werror $(FILES)
-	@shellcheck .ci/run tests/fuzz/run $$(grep -ls '^#!/bin/sh' scripts/* bench/*)
+	@shellcheck .ci/run tests/fuzz/run tests/install/from-scratch $$(grep -ls '^#!/bin/sh' scripts/* bench/*)
 	@$(RUFF)/bin/ruff check --quiet && $(RUFF)/bin/ruff format --quiet --check
 	@$(MYPY)/bin/mypy --no-error-summary
 

@@ -7,7 +7,7 @@ _kino() {
     esac
     COMPREPLY=()
     if ((COMP_CWORD == 1)); then
-        words="$commands --help --version"
+        words="$verbs --help --version"
     elif [[ $word == -* ]]; then
         words=$flags
     elif [[ $word == = || $before == = || $before == -o ]]; then

@@ -6,7 +6,7 @@ _kino() {
 @CASES@
     esac
     if ((CURRENT == 2)); then
-        compadd -- ${=commands} --help --version
+        compadd -- ${=verbs} --help --version
     elif [[ $PREFIX == -* ]]; then
         compadd -- ${=flags}
     elif compset -P 1 '*=' || [[ $words[CURRENT-1] == -o ]]; then

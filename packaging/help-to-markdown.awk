@@ -1,7 +1,8 @@
 # The options of a --help, `  key=default  meaning`, as a table under `title`. Each task gets a table of its own.
+# Lines that stand in $KNOWN are left out.
 /^task=/ { title = "`" $0; sub(/: /, "`: ", title); open = 0 }
 
-/^  [A-Za-z0-9_.]+=/ && !/^  key=value/ {
+/^  [A-Za-z0-9_.]+=/ && !/^  key=value/ && !index(ENVIRON["KNOWN"], $0) {
     if (!open)
         printf "\n## %s\n\n| Key | Default | Meaning |\n|---|---|---|\n", title
     open = 1

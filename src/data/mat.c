@@ -13,7 +13,7 @@ enum { DEEPEST = 16, LONGEST_READING = 60 /* seconds */ };
 /* matio reports much damage only to its log, and then goes on with zeros. */
 static _Thread_local kino_error complaint;
 
-static void note_complaint(int level, char *message) /* NOLINT(readability-non-const-parameter): matio's signature */
+static void note_complaint(int level, const char *message)
 {
     if (level <= (MATIO_LOG_LEVEL_WARNING) && !complaint.status)
         kino_set_error(&complaint, KINO_STATUS_FAILED, "%.*s", (int)strcspn(message, "\n"), message);
@@ -196,7 +196,7 @@ bool kino_mat_search(const char *path, const char *const *names, kino_arena *are
     kino_blame_crashes_on(path, &reading);
     kino_limit_reading(LONGEST_READING, &reading);
     complaint.status = 0;
-    Mat_LogInitFunc("kino", note_complaint);
+    Mat_LogInitFunc("kino", (void *)note_complaint); /* an older matio's message is not const */
     mat_t *file = Mat_Open(plain, MAT_ACC_RDONLY);
     if (file)
         kino_defer(arena, close_file, file);

@@ -1,6 +1,5 @@
 #include "train/survey.h"
 
-#include "kino/base/blas.h"
 #include "kino/base/progress.h"
 #include "kino/base/threads.h"
 #include "train/folder.h"
@@ -91,5 +90,5 @@ static bool survey_part(const kino_setup *whole, kino_strings overrides, kino_su
 bool kino_survey_run(const kino_setup *setup, kino_survey_kind kind, kino_survey *survey, kino_error *err)
 {
     *survey = (kino_survey){0};
-    return kino_blas_load(err) && survey_part(setup, (kino_strings){0}, kind, true, survey, err);
+    return survey_part(setup, (kino_strings){0}, kind, true, survey, err);
 }

@@ -21,7 +21,9 @@ void kino_product(const kino_blas *blas, int rows, int columns, int depth, kino_
 static inline double kino_precise_dot(const float *a, const float *b, int width)
 {
     double sum = 0;
+#ifdef _OPENMP
 #pragma omp simd reduction(+ : sum)
+#endif
     for (int i = 0; i < width; i++)
         sum += (double)a[i] * b[i];
     return sum;

@@ -72,9 +72,9 @@ static const char *summarise(const summarization_task *task)
         kino_format(arena, "%zu held out, %zu test", videos[KINO_HELD_OUT].count, videos[KINO_TEST].count);
     if (!task->request.training)
         return kino_format(arena, "videos: %s", scored);
-    return kino_format(arena,
-                       "videos: %zu labelled, %zu unlabelled, %s\nVASNet%s on %d labelled + %d unlabelled a step",
+    return kino_format(arena, "videos: %zu labelled, %zu unlabelled, %s\n%s%s on %d labelled + %d unlabelled a step",
                        videos[KINO_LABELLED].count, videos[KINO_UNLABELLED].count, scored,
+                       task->own_model.network ? task->own_model.name : "VASNet",
                        task->teacher.mean_teacher ? " + mean teacher" : "", task->samplers[KINO_LABELLED].batch,
                        task->samplers[KINO_UNLABELLED].batch);
 }
@@ -132,7 +132,9 @@ static kino_objective objective(void *self, kino_graph *graph)
         longest = KINO_MAX(longest, kino_summarization_longest(task->videos[role]));
     }
     kino_tensor *x = kino_vasnet_features(graph, videos, longest, task->data.width);
-    return (kino_objective){kino_vasnet_loss(&task->model, &task->teacher, x), task->teacher.mean_teacher};
+    kino_tensor *loss = task->own_model.network ? kino_importance_loss(task->own_model, &task->teacher, x)
+                                                : kino_vasnet_loss(&task->model, &task->teacher, x);
+    return (kino_objective){loss, task->teacher.mean_teacher};
 }
 
 /* After the videos before it. */
@@ -191,4 +193,5 @@ const kino_task kino_summarization_task = {
     .open_to_predict = open_to_predict,
     .predict = kino_summarization_answer,
     .exchange = &kino_summarization_exchange,
+    .slot = {offsetof(summarization_task, own_model), kino_vasnet_options},
 };

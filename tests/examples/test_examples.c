@@ -1,0 +1,65 @@
+/* The programs of examples/, built outside the tree against the installed library. */
+#include "support/installed.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static outcome user(const char *command) { return run_installed(STAGED, command); }
+
+static double loss_after(const char *printed, const char *step)
+{
+    assert_contains(printed, step);
+    return strtod(strstr(printed, step) + strlen(step), NULL);
+}
+
+TEST(the_autograd_fits_a_sine)
+{
+    build_against(STAGED, "examples/fit.c", "fit");
+    const char *printed = user("./fit").out;
+    assert_true(loss_after(printed, "step    0  loss") > 0.1);
+    assert_true(loss_after(printed, "step 1000  loss") < 1e-3);
+}
+
+TEST(one_more_loss_is_logged_and_changes_the_weights_unless_it_weighs_nothing)
+{
+    build_against(STAGED, "examples/extra_loss.c", "dice");
+    user("kino-demo-data data grounding\n"
+         "set -- train grounding/demo data.root=data/grounding/qvhighlights train.epochs=2 threads=1\n"
+         "kino \"$@\" -o plain\n"
+         "./dice \"$@\" task=dice model.dice_weight=0 -o off\n"
+         "./dice \"$@\" task=dice -o on\n"
+         "cmp plain/predictions.jsonl off/predictions.jsonl\n"
+         "if cmp plain/predictions.jsonl on/predictions.jsonl; then exit 1; fi");
+    assert_contains(file_text(scratch_path("on/metrics.jsonl")), "dice");
+    assert_contains(file_text(scratch_path("on/config.yaml")), "dice_weight: 1");
+    assert_contains(file_text(scratch_path("on/report.html")), "dice");
+    assert_contains(user("./dice train --help").out, "model.dice_weight=1 ");
+}
+
+TEST(a_new_model_learns_and_is_scored_and_swept)
+{
+    build_against(STAGED, "examples/new_model.c", "tcn");
+    const char *train = "./tcn train summarization/demo task=tcn data.root=data/summarization data.fold=0 threads=1";
+    user("kino-demo-data data summarization");
+    const outcome untrained = user(kino_format(arena, "%s train.epochs=0 -o untrained --json", train));
+    const outcome trained = user(kino_format(arena, "%s train.epochs=10 -o run --json", train));
+    assert_true(metric_of(trained, "tau") > metric_of(untrained, "tau") + 0.2);
+    assert_near(metric_of(user("./tcn eval run threads=1 --json"), "F"), metric_of(trained, "F"), 0);
+    assert_contains(file_text(scratch_path("run/config.yaml")), "blocks: 2");
+    assert_null(strstr(file_text(scratch_path("run/config.yaml")), "aperture"));
+    user(kino_format(arena, "%s train.epochs=1 data.labelled_fraction=0.5 model.mean_teacher=true -o semi", train));
+
+    scratch_file("table.yaml", "base: summarization/demo\nseeds: 1\ncolumns: [F]\ndata.fold: 0\ntrain.epochs: 1\n"
+                               "rows: [{name: VASNet}, {name: Mine, task: tcn, model.blocks: 1}]\n");
+    const char *sweep = "./tcn sweep table.yaml data.root=data/summarization -o table";
+    assert_contains(user(sweep).out, "| Mine");
+    assert_contains(user(sweep).err, "0 to run");
+
+    /* Its code changes, and the library's does not. */
+    build_against(STAGED, scratch_file("changed.c", run("sed s/kino_gelu/kino_relu/ examples/new_model.c").out), "tcn");
+    assert_contains(user(sweep).err, "2 to run");
+}
+
+RUN_TESTS(CASE(the_autograd_fits_a_sine),
+          CASE(one_more_loss_is_logged_and_changes_the_weights_unless_it_weighs_nothing),
+          CASE(a_new_model_learns_and_is_scored_and_swept))

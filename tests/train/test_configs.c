@@ -1,0 +1,48 @@
+/* Kino's own configs and tables, by name. */
+#include "support/support.h"
+
+#include <string.h>
+
+static outcome kino(const char *arguments) { return run("cd '%s' && kino %s", scratch_path(""), arguments); }
+
+TEST(a_name_works_from_any_folder_and_as_a_base)
+{
+    scratch_file("sub/mine.yaml", "base: summarization/tvsum\n");
+    scratch_file("summarization/tvsum/run.json", "{}"); /* a folder of that name hides nothing */
+    static const char *const configs[] = {"summarization/tvsum", "summarization/tvsum.yaml",
+                                          "configs/summarization/tvsum.yaml", "sub/mine.yaml"};
+    for (size_t i = 0; i < KINO_COUNT(configs); i++)
+        assert_contains(kino(kino_format(arena, "train %s --help", configs[i])).out, "task=summarization");
+    assert_contains(kino("sweep tables/demo -o out").err, "data.root is not set");
+}
+
+TEST(a_file_of_the_user_comes_first)
+{
+    scratch_file("summarization/tvsum.yaml", "task: vrag\n");
+    assert_contains(kino("train summarization/tvsum.yaml --help").out, "task=vrag");
+}
+
+TEST(a_near_miss_suggests_the_name)
+{
+    assert_contains(kino("train proposal/thumos -o out").err, "did you mean proposals/thumos14?");
+    assert_contains(kino("train thumos14 -o out").err, "did you mean proposals/thumos14?");
+    assert_contains(kino("sweep tables/sstap-fraction -o out").err, "did you mean tables/sstap-fractions?");
+    scratch_file("mine.yaml", "\nbase: grounding/taco\n");
+    const outcome refused = kino("train mine.yaml -o out");
+    assert_int_equal(refused.status, 1);
+    assert_contains(refused.err, "mine.yaml: line 2: base: ");
+    assert_contains(refused.err, "did you mean grounding/tacos?");
+    assert_contains(kino("train zzzzzzzz.yaml -o out").err, "zzzzzzzz.yaml: No such file or config; `kino configs`");
+}
+
+TEST(the_list_can_be_narrowed)
+{
+    const char *tables = kino("configs tables/").out;
+    assert_contains(tables, "  tables/demo ");
+    assert_null(strstr(tables, "proposals/"));
+    assert_contains(kino("configs grounding/tacos --json").out, "/configs/grounding/tacos.yaml\"");
+    assert_int_equal(kino("configs zzz").status, 1);
+}
+
+RUN_TESTS(CASE(a_name_works_from_any_folder_and_as_a_base), CASE(a_file_of_the_user_comes_first),
+          CASE(a_near_miss_suggests_the_name), CASE(the_list_can_be_narrowed))
