@@ -23,12 +23,22 @@ static kino_moment moment_of(const kino_trainer *t, long step)
     return kino_team_batch(t->run->setup, step, t->epoch_batches);
 }
 
+long kino_batches_in_epoch(const kino_run_folder *run)
+{
+    return run->setup->loop.steps_per_epoch ? run->setup->loop.steps_per_epoch : run->findings.steps_per_epoch;
+}
+
+long kino_steps_in_run(const kino_loop_config *cfg, long epoch_steps)
+{
+    return KINO_MIN(epoch_steps * cfg->epochs, cfg->max_steps ? cfg->max_steps : LONG_MAX);
+}
+
 static bool measure_run(kino_trainer *t, kino_error *err)
 {
     const kino_run_folder *run = t->run;
-    t->epoch_batches = t->cfg->steps_per_epoch ? t->cfg->steps_per_epoch : run->findings.steps_per_epoch;
+    t->epoch_batches = kino_batches_in_epoch(run);
     t->epoch_steps = kino_team_steps(run->setup, t->epoch_batches);
-    t->last_step = KINO_MIN(t->epoch_steps * t->cfg->epochs, t->cfg->max_steps ? t->cfg->max_steps : LONG_MAX);
+    t->last_step = kino_steps_in_run(t->cfg, t->epoch_steps);
     const int most = INT_MAX / kino_team_size(run->setup);
     if (t->last_step > most)
         return kino_fail(err, "train.epochs: a run has at most %d steps, not %ld", most, t->last_step);

@@ -3,9 +3,8 @@
 #include "kino/base/progress.h"
 #include "kino/base/threads.h"
 #include "train/folder.h"
+#include "train/loop.h"
 #include "train/variant.h"
-
-#include <limits.h>
 
 /* The first step sizes the workspaces, so it is not timed. No step starts after the time is up. */
 enum { TIMED_STEPS = 4, TIMED_SECONDS = 2 };
@@ -31,9 +30,7 @@ static bool time_steps(const kino_run_folder *run, kino_graph *graph, kino_plan 
 static bool add_pace(kino_run_folder *run, kino_survey *survey, kino_error *err)
 {
     const kino_setup *setup = run->setup;
-    const kino_loop_config *loop = &setup->loop;
-    const long epoch_steps = loop->steps_per_epoch ? loop->steps_per_epoch : run->findings.steps_per_epoch;
-    const long steps = KINO_MIN(epoch_steps * loop->epochs, loop->max_steps ? loop->max_steps : LONG_MAX);
+    const long epoch_steps = kino_batches_in_epoch(run), steps = kino_steps_in_run(&setup->loop, epoch_steps);
     run->device = kino_open_machine(setup, err);
     if (!run->device)
         return false;

@@ -149,7 +149,5 @@ bool kino_summarization_evaluate(void *self, kino_weights *weights, kino_split s
     const kino_roster *roster = &task->set.roster;
     for (size_t i = 0; split == KINO_SPLIT_TEST && i < roster->skipped_test.list.count; i++)
         kino_count_presence(result, roster->skipped_test.list.items[i], KINO_SKIPPED);
-    if (roster->skipped_training.list.count)
-        kino_add_count(result, "skipped_in_training", (long)roster->skipped_training.list.count);
     return true;
 }

@@ -66,17 +66,14 @@ static void plan_batches(summarization_task *task, kino_findings *findings)
 
 static const char *summarise(const summarization_task *task)
 {
-    const summarization_videos *videos = task->videos;
-    kino_arena *arena = task->request.arena;
-    const char *scored =
-        kino_format(arena, "%zu held out, %zu test", videos[KINO_HELD_OUT].count, videos[KINO_TEST].count);
-    if (!task->request.training)
-        return kino_format(arena, "videos: %s", scored);
-    return kino_format(arena, "videos: %zu labelled, %zu unlabelled, %s\n%s%s on %d labelled + %d unlabelled a step",
-                       videos[KINO_LABELLED].count, videos[KINO_UNLABELLED].count, scored,
-                       task->own_model.network ? task->own_model.name : "VASNet",
-                       task->teacher.mean_teacher ? " + mean teacher" : "", task->samplers[KINO_LABELLED].batch,
-                       task->samplers[KINO_UNLABELLED].batch);
+    size_t videos[KINO_ROLE_COUNT];
+    for (int role = 0; role < KINO_ROLE_COUNT; role++)
+        videos[role] = task->videos[role].count;
+    const char *trains = kino_format(task->request.arena, "%s%s on %d labelled + %d unlabelled a step",
+                                     task->own_model.network ? task->own_model.name : "VASNet",
+                                     task->teacher.mean_teacher ? " + mean teacher" : "",
+                                     task->samplers[KINO_LABELLED].batch, task->samplers[KINO_UNLABELLED].batch);
+    return kino_describe_roles(&task->request, videos, trains);
 }
 
 static bool check_roles(const summarization_task *task, kino_error *err)
@@ -109,6 +106,7 @@ static bool open_task(void *self, const kino_request *request, kino_findings *fi
         plan_batches(task, findings);
     for (int role = 0; role < KINO_ROLE_COUNT; role++)
         findings->longest_seen = KINO_MAX(findings->longest_seen, kino_summarization_longest(task->videos[role]));
+    findings->skipped = (long)set->roster.skipped_training.list.count;
     findings->fingerprint = set->fingerprint;
     findings->generated = kino_data_is_generated(&task->data.common);
     findings->summary = summarise(task);
