@@ -166,7 +166,8 @@ static bool finish_step(kino_trainer *t, const kino_batch *batch, kino_error *er
     return sound || kino_fail_diverged(t->run, history, err);
 }
 
-static long epochs_done(const kino_trainer *t) { return t->history->step / t->epoch_steps; }
+/* A run that only gathers its stages has no steps in an epoch. */
+static long epochs_done(const kino_trainer *t) { return t->history->step / KINO_MAX(t->epoch_steps, 1); }
 
 static bool validate(const kino_trainer *t, kino_error *err)
 {
