@@ -22,9 +22,13 @@ CFLAGS ?= -O2 -g
 JOBS := $(shell nproc)
 MAKEFLAGS += --no-builtin-rules -j$(JOBS)
 
+# Its OpenMP is a package apart, and it warns of each `omp simd` loop that it leaves as it is.
+CLANG := $(findstring clang,$(shell $(CC) --version 2>/dev/null))
+PACKAGES += $(if $(CLANG),libomp-dev)
+
 # Metrics and labels must round as the official tools do, so only the kernels may fuse a multiply and an add.
 LANGUAGE = -std=gnu17 -D_GNU_SOURCE -fopenmp -ffp-contract=off -Wall -Wextra -Wshadow -Wstrict-prototypes \
-           -Wmissing-prototypes -Iinclude $(LIBRARY_CFLAGS) $(CPPFLAGS)
+           -Wmissing-prototypes $(if $(CLANG),-Wno-pass-failed) -Iinclude $(LIBRARY_CFLAGS) $(CPPFLAGS)
 PRIVATE := -Isrc
 COMPILE = $(CC) $(LANGUAGE) $(CFLAGS) $(SANITIZERS) -fPIC -fno-semantic-interposition -MMD -MP -c $< -o $@
 LINK = $(CC) -fopenmp $(SANITIZERS) $(LDFLAGS) $^ -o $@ -Wl,--as-needed $(LIBRARY_LIBS) -lm -ldl

@@ -1,4 +1,4 @@
-# make lint     format, lint and warnings, as CI runs them; FILES=... narrows it
+# make lint     format, lint, warnings and the folders' order, as CI runs them; FILES=... narrows it
 # make format   rewrites the sources in the house format
 LINT_PACKAGES := clang-format clang-tidy libomp-dev shellcheck python3-venv
 RUFF := build/ruff-0.16.9
@@ -17,6 +17,7 @@ format: lint-packages
 
 lint: $(patsubst %,lint/%,$(filter %.c,$(FILES))) $(RUFF)/installed $(MYPY)/installed | lint-packages
 	@clang-format --dry-run -Werror $(FILES)
+	@scripts/check-structure
 	@shellcheck .ci/run tests/fuzz/run tests/install/from-scratch $$(grep -ls '^#!/bin/sh' scripts/* bench/*)
 	@$(RUFF)/bin/ruff check --quiet && $(RUFF)/bin/ruff format --quiet --check
 	@$(MYPY)/bin/mypy --no-error-summary
