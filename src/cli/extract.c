@@ -1,5 +1,6 @@
 #include "cli/cli.h"
 #include "kino/base/files.h"
+#include "kino/base/text.h"
 #include "kino/base/threads.h"
 #include "kino/extract/job.h"
 
@@ -94,6 +95,7 @@ bool kino_extract_command(const kino_invocation *call, kino_error *err)
     if (given.words.count < 2 || !job.output)
         return kino_fail_usage(err, "extract: needs a recipe, videos and -o FILE.h5; see `kino extract --help`");
     job.inputs = kino_all_but_first(given.words);
+    job.given = kino_format(call->arena, "%s %s", given.words.items[0], kino_join(settings, " ", call->arena));
     kino_extraction_tally tally;
     if (!kino_check_h5_name(job.output, err) || !apply_settings(settings, &job, call->arena, err) ||
         !kino_extract(&job, call->arena, &tally, err))

@@ -2,6 +2,7 @@
 #include "kino/base/files.h"
 #include "kino/base/names.h"
 #include "kino/base/options.h"
+#include "kino/base/text.h"
 
 #include <getopt.h>
 #include <string.h>
@@ -111,9 +112,23 @@ static bool apply_setting(const char *word, const kino_settable *tables, size_t 
                    : kino_fail_usage(err, "%s: unknown setting; see `kino %s --help`", key, command);
 }
 
+static bool asks_for_published(kino_strings settings)
+{
+    const char *protocol = "";
+    for (size_t i = 0; i < settings.count; i++)
+        if (kino_starts_with(settings.items[i], "protocol="))
+            protocol = settings.items[i];
+    return strcmp(protocol, "protocol=published") == 0;
+}
+
+/* The protocol decides the defaults, wherever it stands. */
 bool kino_apply_settings(kino_strings settings, const kino_settable *tables, size_t count, const char *command,
                          kino_arena *arena, kino_error *err)
 {
+    for (const kino_settable *table = tables; asks_for_published(settings) && table < tables + count; table++)
+        for (const kino_option *option = table->options; option && option->name; option++)
+            if (option->published && !kino_option_set(option, option->published, table->config, arena, err))
+                return false;
     for (size_t i = 0; i < settings.count; i++)
         if (!apply_setting(settings.items[i], tables, count, command, arena, err))
             return false;

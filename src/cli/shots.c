@@ -19,25 +19,15 @@ static const char usage[] =
 typedef struct {
     kino_arguments given;
     kino_shot_settings settings;
-    enum { SOUND, PUBLISHED } protocol;
+
     int threads;
     bool scores;
 } request;
 
-#define OPTION(field, ...) KINO_OPTION(request, field, __VA_ARGS__)
 static const kino_option options[] = {
-    OPTION(protocol, .preset = "sound", .choices = "sound|published",
-           .help = "published: the defaults of PySceneDetect 0.5, of the multi-embedding paper's time"),
-    OPTION(threads, .preset = "0", .range = "[0, 4096]", .help = "0 takes every available core"),
+    KINO_OPTION(request, threads, .preset = "0", .range = "[0, 4096]", .help = "0 takes every available core"),
     {0},
 };
-
-static bool apply_settings(kino_strings settings, request *ask, kino_arena *arena, kino_error *err)
-{
-    const kino_settable tables[] = {{kino_shot_options, &ask->settings}, {options, ask}};
-    kino_options_preset(kino_shot_options, ask->protocol == PUBLISHED, &ask->settings, arena);
-    return kino_apply_settings(settings, tables, KINO_COUNT(tables), "shots", arena, err);
-}
 
 static bool read_arguments(const kino_invocation *call, request *ask, kino_error *err)
 {
@@ -54,9 +44,9 @@ static bool read_arguments(const kino_invocation *call, request *ask, kino_error
         KINO_PUSH(call->arena, &settings, kino_format(call->arena, "detector=%s", detector));
     if (!ask->given.words.count)
         return ask->given.help || kino_fail_usage(err, "shots: needs a video; see `kino shots --help`");
-    /* The protocol decides the defaults, so it takes a first reading to know them. */
-    return apply_settings(settings, ask, call->arena, err) &&
-           (ask->protocol == SOUND || apply_settings(settings, ask, call->arena, err));
+    const kino_settable tables[] = {{kino_shot_options, &ask->settings}, {options, ask}};
+    kino_options_preset(kino_shot_options, false, &ask->settings, call->arena);
+    return kino_apply_settings(settings, tables, KINO_COUNT(tables), "shots", call->arena, err);
 }
 
 static void describe_shots(const kino_scanned *found, cJSON *report)

@@ -1,5 +1,6 @@
 #include "extract/backbone.h"
 
+#include "extract/card.h"
 #include "kino/base/files.h"
 #include "kino/base/threads.h"
 #include "kino/data/hub.h"
@@ -60,17 +61,32 @@ static bool load_tokenizer(kino_extractor *extractor, kino_arena *arena, kino_er
                      extractor->texts->vocabulary);
 }
 
-static bool load_backbone(kino_extractor *extractor, const kino_device *device, kino_arena *arena, kino_error *err)
+/* The other recipes are those of papers, whose resize stays whatever the weights. */
+static void resize_as_trained(kino_recipe_config *config, kino_model_card card, const char *given)
+{
+    if (config->kind->features != KINO_RESNET_POOLED || !card.short_side)
+        return;
+    if (!strstr(given, " resize="))
+        config->resize = card.resize;
+    if (!strstr(given, " short_side="))
+        config->short_side = card.short_side;
+}
+
+static bool load_backbone(kino_extractor *extractor, const char *given, const kino_device *device, kino_arena *arena,
+                          kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
     kino_recipe_config *config = &extractor->config;
     const char *path;
     kino_safetensors file;
+    kino_model_card card;
     if (!config->weights || !*config->weights)
         return kino_fail_usage(err, "the recipe %s needs weights=PATH; see `kino extract %s --help`",
                                config->kind->name, config->kind->name);
-    if (!kino_find_weights(config->weights, &scratch, &path, err) || !kino_state_dict_read(path, &scratch, &file, err))
+    if (!kino_find_weights(config->weights, &scratch, &path, err) ||
+        !kino_read_model_card(config->weights, path, &card, err) || !kino_state_dict_read(path, &scratch, &file, err))
         return false;
+    resize_as_trained(config, card, given);
     const kino_weight_list tensors = kino_weights_in(&file, "", &scratch);
     if (!identify(config, tensors, path, arena, err))
         return false;
@@ -93,8 +109,8 @@ static const char *way_to_weights(const kino_recipe_config *config, kino_arena *
     return usual.weights && strcmp(usual.weights, config->weights) == 0 ? NULL : config->weights;
 }
 
-kino_extractor *kino_extractor_for(const kino_recipe_config *config, const kino_device *device, kino_arena *arena,
-                                   kino_error *err)
+kino_extractor *kino_extractor_for(const kino_recipe_config *config, const char *given, const kino_device *device,
+                                   kino_arena *arena, kino_error *err)
 {
     kino_extractor *extractor = KINO_NEW(arena, kino_extractor, 1);
     kino_recipe_config *own = &extractor->config;
@@ -109,7 +125,7 @@ kino_extractor *kino_extractor_for(const kino_recipe_config *config, const kino_
     }
     if (own->weights && strncmp(own->weights, "~/", 2) == 0)
         own->weights = kino_absolute_path(arena, own->weights);
-    if (own->kind->input != KINO_FROM_SHOTS && !load_backbone(extractor, device, arena, err))
+    if (own->kind->input != KINO_FROM_SHOTS && !load_backbone(extractor, given, device, arena, err))
         return NULL;
     extractor->recipe = (kino_recipe){kino_spell_recipe(own, arena), way_to_weights(own, arena)};
     return extractor;
@@ -122,7 +138,7 @@ kino_extractor *kino_extractor_open(kino_recipe recipe, const kino_device *devic
         return NULL;
     if (recipe.weights && config.kind->input != KINO_FROM_SHOTS)
         config.weights = recipe.weights;
-    return kino_extractor_for(&config, device, arena, err);
+    return kino_extractor_for(&config, recipe.text, device, arena, err);
 }
 
 kino_recipe kino_extractor_recipe(const kino_extractor *extractor) { return extractor->recipe; }

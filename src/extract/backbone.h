@@ -18,8 +18,9 @@ struct kino_extractor {
 
 enum { KINO_FRAMES_OF_A_SHOT = 3 };
 
-kino_extractor *kino_extractor_for(const kino_recipe_config *config, const kino_device *device, kino_arena *arena,
-                                   kino_error *err);
+/* `given` is the recipe's name and the settings that made the config: "resnet50 rate=2". */
+kino_extractor *kino_extractor_for(const kino_recipe_config *config, const char *given, const kino_device *device,
+                                   kino_arena *arena, kino_error *err);
 
 /* Gives the text its ids, and room for its features. */
 bool kino_prepare_text(const kino_extractor *extractor, const char *text, kino_arena *arena, kino_encoded_text *out,

@@ -165,7 +165,7 @@ bool kino_extract(const kino_extraction *job, kino_arena *arena, kino_extraction
     *tally = (kino_extraction_tally){0};
     if (!kino_list_sources(job->inputs, job->recipe.kind->input == KINO_FROM_TEXT, arena, &sources, err) ||
         !read_labels(&work, &sources, err) || !(work.store = kino_store_open(job->output, &held, err)) ||
-        !(work.extractor = kino_extractor_for(&job->recipe, job->device, &held, err)) ||
+        !(work.extractor = kino_extractor_for(&job->recipe, job->given ? job->given : "", job->device, &held, err)) ||
         !kino_store_load(work.store, work.extractor->recipe, err))
         return false;
     tally->recipe = kino_format(arena, "%s", work.extractor->recipe.text);

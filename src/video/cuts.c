@@ -17,6 +17,8 @@ const kino_option kino_shot_options[] = {
     OPTION(floor, .preset = "15", .range = "[0, 255]", .help = "adaptive: the least change that cuts"),
     OPTION(downscale, .preset = "bilinear", .published = "skip", .choices = "bilinear|skip",
            .help = "how frames are shrunk before they are compared"),
+    OPTION(protocol, .preset = "sound", .choices = "sound|published", .may_change = true,
+           .help = "published: the defaults of PySceneDetect 0.5, of the multi-embedding paper's time"),
     {0},
 };
 

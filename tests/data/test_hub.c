@@ -333,9 +333,28 @@ TEST(a_folder_gives_its_weights)
     assert_int_equal(hub.requests, 0);
 }
 
+TEST(the_config_joins_the_weights)
+{
+    begin();
+    const char *config;
+    assert_fetched("us/net");
+    assert_ok(kino_find_model_config("us/net", path, arena, &config, &err));
+    assert_null(config);
+    mock.file = "/us/net/resolve/main/config.json";
+    mock.hash = GIT_SHA1;
+    mock.content = "The quick brown fox jumps over the lazy cat";
+    assert_fails(kino_find_model_config("us/net", path, arena, &config, &err), "config.json: the download is damaged");
+    mock.content = CONTENT;
+    assert_ok(kino_find_model_config("us/net", path, arena, &config, &err));
+    assert_string_equal(config, scratch_path(MODEL "snapshots/" COMMIT "/config.json"));
+    const char *other = scratch_file(MODEL "snapshots/" COMMIT "/mine.pth", "");
+    assert_ok(kino_find_model_config(other, other, arena, &config, &err));
+    assert_null(config);
+}
+
 RUN_TESTS(CASE(the_cache_has_the_layout_of_huggingface_hub), CASE(a_cached_model_needs_no_hub),
           CASE(the_token_stays_at_the_endpoint), CASE(variables_move_the_cache), CASE(a_proxy_is_used),
           CASE(other_files_and_revisions_are_found), CASE(a_broken_download_resumes),
           CASE(any_beginning_ends_in_the_right_file), CASE(a_wrong_download_is_not_kept),
           CASE(nothing_leads_out_of_the_cache), CASE(refusals_are_explained), CASE(two_fetchers_download_once),
-          CASE(a_folder_gives_its_weights))
+          CASE(a_folder_gives_its_weights), CASE(the_config_joins_the_weights))

@@ -214,6 +214,49 @@ TEST(summe_joins_its_summaries)
         assert_true(kept.floats[i] == (marks[i / 40][i % 40] > 0));
 }
 
+static const char *recipe_under(const char *config, const char *recipe)
+{
+    scratch_file("net/config.json", config);
+    const outcome done = kino("extract %s a.mp4 weights=net -o out.h5 --json", recipe);
+    shell("rm -f out.h5");
+    return done.status ? done.err : item_at(json_of(done), "recipe")->valuestring;
+}
+
+TEST(a_config_beside_the_weights_gives_the_resize_or_shows_another_network)
+{
+    clip("a.mp4", "testsrc");
+    shell("mkdir net && cp %s net/model.safetensors", tiny_resnet());
+    const char *a1 = "{\"architecture\": \"resnet50\", \"pretrained_cfg\": {\"input_size\": [3, 224, 224], "
+                     "\"interpolation\": \"bicubic\", \"crop_pct\": 0.95}}";
+    const char *const cases[][3] = {
+        {a1, "resnet50", "resize=pillow-bicubic short_side=235"},
+        {a1, "resnet50 short_side=256", "resize=pillow-bicubic short_side=256"},
+        {a1, "resnet50 resize=pillow-bilinear", "resize=pillow-bilinear short_side=235"},
+        {a1, "resnet50-vrag", "resize=pillow-bilinear short_side=256"},
+        {"{\"pretrained_cfg\": {\"input_size\": [3, 176, 176], \"crop_pct\": 0.875, "
+         "\"test_input_size\": [3, 224, 224], \"test_crop_pct\": 0.965}}",
+         "resnet50", "resize=pillow-bilinear short_side=232"},
+        {"{\"hidden_act\": \"relu\", \"downsample_in_bottleneck\": false}", "resnet50", "short_side=256"},
+        {"{\"downsample_in_bottleneck\": true}", "resnet50", "config.json: downsample_in_bottleneck: is true"},
+        {"{\"architecture\": \"resnetblur50\"}", "resnet50", "architecture: is \"resnetblur50\""},
+        {"{\"vision_config\": {\"hidden_act\": \"gelu\"}}", "clip", "vision_config.hidden_act: is \"gelu\""},
+        {"{\"text_config\": {\"hidden_size\": 64, \"num_attention_heads\": 2}}", "clip", "num_attention_heads: is 2"},
+        {"{\"model_cfg\": {}}", "clip", "lacks quick_gelu"},
+    };
+    for (size_t i = 0; i < KINO_COUNT(cases); i++)
+        assert_contains(recipe_under(cases[i][0], cases[i][1]), cases[i][2]);
+}
+
+TEST(keyframes_take_the_older_detector_by_its_protocol)
+{
+    clip("a.mp4", "testsrc");
+    const cJSON *older = json_of(kino("extract keyframes a.mp4 threshold=28 protocol=published -o out.h5 --json"));
+    assert_contains(item_at(older, "recipe")->valuestring, "threshold=28 flashes=suppress");
+    json_of(kino("extract keyframes a.mp4 threshold=28 flashes=suppress downscale=skip -o out.h5 --json"));
+}
+
 RUN_TESTS(CASE(each_recipe_takes_its_frames_resize_and_backbone), CASE(wrong_usage_is_refused_and_leaves_nothing),
           CASE(keyframes_are_each_shots_own_at_two_scales_and_train), CASE(queries_come_from_label_files_and_ground),
-          CASE(tvsum_joins_its_ratings_and_trains), CASE(summe_joins_its_summaries))
+          CASE(tvsum_joins_its_ratings_and_trains), CASE(summe_joins_its_summaries),
+          CASE(a_config_beside_the_weights_gives_the_resize_or_shows_another_network),
+          CASE(keyframes_take_the_older_detector_by_its_protocol))

@@ -11,3 +11,7 @@ bool kino_find_pretrained(const char *source, const char *files, kino_arena *are
 /* The path of a model's weights, for kino_state_dict_read. `source` is that file itself; or a folder or a name as
  * above, with one of the usual file names; or a folder with just one file of weights. */
 bool kino_find_weights(const char *source, kino_arena *arena, const char **path, kino_error *err);
+
+/* The config.json, or OpenCLIP's, that describes the `weights` which were found for `source`. NULL if there is none. */
+bool kino_find_model_config(const char *source, const char *weights, kino_arena *arena, const char **path,
+                            kino_error *err);

@@ -5,6 +5,7 @@
 
 typedef struct {
     kino_recipe_config recipe;
+    const char *given; /* its name and the settings that the user chose, which no weights overrule; may be NULL */
     kino_strings inputs;
     const char *output;
     bool replace; /* the features of an id whose source is now another */

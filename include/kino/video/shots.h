@@ -17,6 +17,7 @@ typedef struct {
     kino_flash_filter flashes;
     double ratio, floor; /* adaptive */
     int window;
+    enum { KINO_SHOTS_SOUND, KINO_SHOTS_PUBLISHED } protocol; /* only tells a command which defaults to take */
 } kino_shot_settings;
 
 /* The defaults are those of PySceneDetect 0.7's classes; the published ones are version 0.5's. */

@@ -3,6 +3,7 @@
 #include "data/hub/steps.h"
 #include "kino/base/files.h"
 #include "kino/base/progress.h"
+#include "kino/base/text.h"
 #include "kino/data/tensor_file.h"
 
 #include <string.h>
@@ -110,4 +111,33 @@ bool kino_find_weights(const char *source, kino_arena *arena, const char **path,
         return kino_find_pretrained(source, weight_files, arena, path, err);
     return !kino_is_folder(local) || kino_find_pretrained(local, weight_files, arena, path, err) ||
            find_only_weights(local, arena, path, err);
+}
+
+/* Beside a file of any other name, a config.json is somebody else's. */
+static const char *name_of_config(const char *weights, kino_arena *arena)
+{
+    const kino_strings usual = words_of(weight_files, arena);
+    for (size_t i = 0; i < usual.count; i++)
+        if (strcmp(usual.items[i], kino_base_name(weights)) == 0)
+            return kino_starts_with(usual.items[i], "open_clip") ? "open_clip_config.json" : "config.json";
+    return NULL;
+}
+
+bool kino_find_model_config(const char *source, const char *weights, kino_arena *arena, const char **path,
+                            kino_error *err)
+{
+    const char *name = *path = name_of_config(weights, arena);
+    if (!name)
+        return true;
+    const char *beside = kino_join_path(arena, kino_folder_of(arena, weights), name);
+    kino_hub_model model;
+    kino_hub_file file = {0};
+    const bool may_ask = !kino_exists(beside) && !kino_exists(kino_absolute_path(arena, source)) &&
+                         kino_hub_model_named(source, arena, &model) && !model.offline;
+    if (may_ask && !kino_hub_ask(&model, name, &file, err))
+        kino_note("%s: going on without its %s, since %s", source, name, err->message);
+    else if (file.hash && !kino_hub_fetch(&model, &file, err))
+        return kino_fail_at(err, "%s: %s", source, name);
+    *path = kino_exists(beside) ? beside : NULL;
+    return true;
 }

@@ -2,8 +2,8 @@
 
 #include "kino/layers/layers.h"
 
-/* As in all of OpenAI's models. The wider ones of others have other heads, which the tensors do not tell. */
-enum { HEAD_WIDTH = 64, WIDEST = 1024, EXPANSION = 4 };
+/* The wider models of others have other heads than OpenAI's, which the tensors do not tell. */
+enum { WIDEST = 1024, EXPANSION = 4 };
 
 enum { QUERY, KEY, VALUE, ROLES };
 
@@ -72,10 +72,10 @@ static const tower *find_tower(kino_frozen *frozen, const tower towers[2])
 static int width_of(kino_frozen *frozen, const tower *keys)
 {
     const int width = kino_frozen_size(frozen, mark_of(frozen, keys), 0);
-    if (width % HEAD_WIDTH || width > WIDEST)
-        kino_frozen_reject(
-            frozen, mark_of(frozen, keys),
-            kino_key(frozen, "the width is %d, but CLIP's is a multiple of %d, up to %d", width, HEAD_WIDTH, WIDEST));
+    if (width % KINO_CLIP_HEAD_WIDTH || width > WIDEST)
+        kino_frozen_reject(frozen, mark_of(frozen, keys),
+                           kino_key(frozen, "the width is %d, but CLIP's is a multiple of %d, up to %d", width,
+                                    KINO_CLIP_HEAD_WIDTH, WIDEST));
     return width;
 }
 
@@ -115,7 +115,7 @@ static kino_tensor *layer_of(kino_frozen *frozen, const dialect *names, kino_ten
     kino_tensor *q = role_of(frozen, names, kino_fit_rows(h, wanted, KINO_FROM_START), layer, QUERY);
     kino_tensor *k = role_of(frozen, names, h, layer, KEY);
     kino_tensor *v = role_of(frozen, names, h, layer, VALUE);
-    h = kino_attention(q, k, v, .pairs.heads = d / HEAD_WIDTH, .causal = causal);
+    h = kino_attention(q, k, v, .pairs.heads = d / KINO_CLIP_HEAD_WIDTH, .causal = causal);
     x = kino_fit_rows(x, wanted, KINO_FROM_START);
     x = kino_add(linear(frozen, h, layer, names->mixed, (linear_args){.out = d}), x);
     /* x += mlp(norm(x)) */

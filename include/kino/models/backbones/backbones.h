@@ -19,6 +19,8 @@ kino_tensor *kino_resnet_pooled(kino_resnet_stages stages);
 kino_tensor *kino_visil_regions(kino_resnet_stages stages);
 kino_tensor *kino_vrag_regions(kino_resnet_stages stages);
 
+enum { KINO_CLIP_HEAD_WIDTH = 64 }; /* as in all of OpenAI's models */
+
 /* CLIP (Radford et al., 2021) with a ViT: one projected row for each picture. */
 kino_tensor *kino_clip_image(kino_frozen *frozen, kino_tensor *pictures);
 
