@@ -3,7 +3,7 @@
 #include "kino/base/files.h"
 #include "kino/base/progress.h"
 #include "kino/base/text.h"
-#include "kino/extract/videos.h"
+
 #include "kino/train/interrupt.h"
 #include "train/folder.h"
 
@@ -71,11 +71,6 @@ typedef struct {
     kino_progress progress;
 } job;
 
-static bool pass_over(const job *work, const kino_chosen_video *video, const kino_error *err)
-{
-    return kino_pass_over(video, err, &work->tally->failed, work->index->run->setup->arena);
-}
-
 static bool add_shard(job *work, kino_error *err)
 {
     KINO_SCOPED_ARENA(arena);
@@ -92,7 +87,7 @@ static bool add_shard(job *work, kino_error *err)
             KINO_PUSH(&arena, &videos, one);
             bytes += (size_t)one.embedding.parts * index->retriever.width * sizeof(float);
         } else {
-            going = pass_over(work, next, err);
+            going = kino_pass_over(next, err, &work->tally->failed, index->run->setup->arena);
         }
     } while (going && ++work->done < work->videos.count && videos.count < work->shard_videos && bytes < SHARD_BYTES &&
              effort < SHARD_EFFORT);
@@ -100,16 +95,6 @@ static bool add_shard(job *work, kino_error *err)
     return (!videos.count || kino_write_shard(next_shard_path(index, &work->shard_number, &arena),
                                               kino_index_maker(index), index->retriever.width, videos, err)) &&
            going;
-}
-
-static bool is_unchanged(const kino_chosen_video *chosen, const kino_indexed_video *held, kino_error *err)
-{
-    uint64_t source;
-    return !chosen->path || !held->source ||
-           (kino_fingerprint_video(chosen->path, &source, err) &&
-            (source == held->source ||
-             kino_fail(err, "%s: is not the video that the index has as %s; rename it, or build a new index",
-                       chosen->path, held->name)));
 }
 
 static void keep_new_videos(job *work, kino_chosen_videos chosen)
@@ -126,10 +111,10 @@ static void keep_new_videos(job *work, kino_chosen_videos chosen)
         kino_error fault;
         if (number < 0 || !held.count)
             KINO_PUSH(index->arena, &work->videos, *video);
-        else if (is_unchanged(video, held.items[number], &fault))
+        else if (kino_check_unchanged(video, held.items[number], &fault))
             work->tally->known++;
         else
-            pass_over(work, video, &fault);
+            kino_note_failure(&fault, &work->tally->failed, index->run->setup->arena);
     }
 }
 

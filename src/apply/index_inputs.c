@@ -2,8 +2,10 @@
 
 #include "kino/apply/inputs.h"
 #include "kino/base/progress.h"
+#include "kino/base/text.h"
 #include "kino/extract/videos.h"
 
+enum { VALUES_IN_A_FINGERPRINT = 1 << 16 };
 static const double VALUES_IN_A_SECOND = 1 << 24, VIDEO_SECONDS_IN_A_SECOND = 20;
 
 typedef struct {
@@ -48,7 +50,8 @@ static bool choose_features(chooser *c, const char *path, kino_error *err)
     if (kept)
         kino_fit_index(index, kino_features_step_shape(input.features));
     for (int video = 0; video < (int)kept; video++)
-        KINO_PUSH(index->arena, c->chosen, (kino_chosen_video){input.names.items[video], NULL, input.features, video});
+        KINO_PUSH(index->arena, c->chosen,
+                  (kino_chosen_video){input.names.items[video], NULL, input.features, video, path});
     return true;
 }
 
@@ -102,6 +105,43 @@ static const float *spans_of(const kino_embedding *embedding, const kino_row_tim
     return spans;
 }
 
+/* Of their number of steps and their first values, or else resuming would read a whole dump again. */
+static bool fingerprint_features(const kino_features *features, int video, uint64_t *hash, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const int width = kino_features_width(features);
+    int steps;
+    if (!kino_features_measure(features, video, &steps, err))
+        return false;
+    const int count = KINO_MIN(steps, KINO_MAX(VALUES_IN_A_FINGERPRINT / width, 1));
+    float *rows = kino_alloc(&scratch, count, width * sizeof *rows);
+    if (!kino_features_read(features, video, 0, count, rows, err))
+        return false;
+    *hash = kino_hash((uint64_t)steps, rows, count * sizeof *rows * width);
+    return true;
+}
+
+/* Its lowest bit is set for features, which cannot be compared with a video file. */
+static bool fingerprint(const kino_chosen_video *chosen, uint64_t *source, kino_error *err)
+{
+    uint64_t hash = 0;
+    const bool read = chosen->path ? kino_fingerprint_video(chosen->path, &hash, err)
+                                   : fingerprint_features(chosen->features, chosen->video, &hash, err);
+    *source = hash << 1 | !chosen->path;
+    return read;
+}
+
+bool kino_check_unchanged(const kino_chosen_video *chosen, const kino_indexed_video *held, kino_error *err)
+{
+    uint64_t source;
+    if (!held->source || (held->source & 1) != !chosen->path)
+        return true;
+    return fingerprint(chosen, &source, err) &&
+           (source == held->source ||
+            kino_fail(err, "%s: is not the video that the index has as %s; rename it, or build a new index",
+                      chosen->path ? chosen->path : chosen->input, held->name));
+}
+
 bool kino_embed_chosen(const kino_index *index, const kino_chosen_video *chosen, kino_arena *arena,
                        kino_indexed_video *out, double *effort, kino_error *err)
 {
@@ -110,9 +150,10 @@ bool kino_embed_chosen(const kino_index *index, const kino_chosen_video *chosen,
     kino_row_times times;
     int steps;
     *out = (kino_indexed_video){.name = chosen->name};
+    if (!fingerprint(chosen, &out->source, err))
+        return false;
     if (chosen->path) {
-        if (!kino_fingerprint_video(chosen->path, &out->source, err) ||
-            !(features = kino_extract_features(index->extractor, chosen->path, index->layout, &scratch, &times, err)))
+        if (!(features = kino_extract_features(index->extractor, chosen->path, index->layout, &scratch, &times, err)))
             return false;
         *effort += times.duration / VIDEO_SECONDS_IN_A_SECOND;
     } else {
@@ -127,11 +168,16 @@ bool kino_embed_chosen(const kino_index *index, const kino_chosen_video *chosen,
     return true;
 }
 
+void kino_note_failure(const kino_error *err, kino_strings *failed, kino_arena *arena)
+{
+    kino_note("kino: %s", kino_printable(err->message, arena));
+    KINO_PUSH(arena, failed, kino_format(arena, "%s", err->message));
+}
+
 bool kino_pass_over(const kino_chosen_video *chosen, const kino_error *err, kino_strings *failed, kino_arena *arena)
 {
     if (!chosen->path || err->status != KINO_STATUS_FAILED)
         return false;
-    kino_note("kino: %s", err->message);
-    KINO_PUSH(arena, failed, kino_format(arena, "%s", err->message));
+    kino_note_failure(err, failed, arena);
     return true;
 }
