@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { MOST_BEFORE_NMS = 1000, MOST_WINDOWS = 10 };
+enum { MOST_BEFORE_NMS = 1000 };
 
 static kino_segments first_of(const kino_segments *windows, size_t most)
 {
@@ -53,12 +53,12 @@ static double iou_or_zero(const kino_segment *a, const kino_segment *b)
     return isnan(iou) ? 0 : iou;
 }
 
-kino_segments kino_suppress_moments(const kino_segments *windows, double threshold, kino_arena *arena)
+kino_segments kino_suppress_moments(const kino_segments *windows, double threshold, int most, kino_arena *arena)
 {
     const kino_segments first = first_of(windows, MOST_BEFORE_NMS);
     const int *order = kino_rank_segments(&first, KINO_EARLIER_FIRST, arena);
     kino_segments kept = {0};
-    for (size_t i = 0; i < first.count && kept.count < MOST_WINDOWS; i++) {
+    for (size_t i = 0; i < first.count && kept.count < (size_t)most; i++) {
         bool alone = true;
         for (size_t k = 0; k < kept.count; k++)
             alone = alone && hull_iou(&kept.items[k], &first.items[order[i]]) <= threshold;
@@ -86,7 +86,7 @@ void kino_moment_ap(const kino_segments *windows, const kino_segments *truth, co
                     bool points_match, double *ap)
 {
     KINO_SCOPED_ARENA(arena);
-    const kino_segments first = first_of(windows, MOST_WINDOWS);
+    const kino_segments first = first_of(windows, KINO_SCORED_MOMENTS);
     const int *order = kino_rank_segments(&first, KINO_EARLIER_FIRST, &arena);
     const size_t count = truth->count;
     double *ious = KINO_NEW(&arena, double, first.count *count); /* [rank, true window] */
@@ -94,7 +94,7 @@ void kino_moment_ap(const kino_segments *windows, const kino_segments *truth, co
         ious[i] = (points_match ? kino_iou : iou_or_zero)(&first.items[order[i / count]], &truth->items[i % count]);
     for (int t = 0; t < thresholds->count; t++) {
         bool *taken = KINO_NEW(&arena, bool, count);
-        double precision[MOST_WINDOWS], best = 0, sum = 0; /* at each hit */
+        double precision[KINO_SCORED_MOMENTS], best = 0, sum = 0; /* at each hit */
         int hits = 0;
         for (size_t rank = 0; rank < first.count; rank++)
             if (kino_claim_instance(ious + rank * count, (int)count, thresholds->at[t], taken)) {

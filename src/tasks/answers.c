@@ -53,3 +53,12 @@ int kino_summary_room(int steps, double budget)
 {
     return KINO_MAX((int)(budget * (KINO_FRAMES_PER_STEP * steps)) / KINO_FRAMES_PER_STEP, 1);
 }
+
+kino_ints kino_overlapping_windows(int steps, int length, kino_arena *arena)
+{
+    kino_ints firsts = {0};
+    for (int first = 0; first + length < steps; first += KINO_MAX(length / 2, 1))
+        KINO_PUSH(arena, &firsts, first);
+    KINO_PUSH(arena, &firsts, steps - length);
+    return firsts;
+}

@@ -290,13 +290,13 @@ TEST(imported_weights_give_their_authors_outputs)
             assert_near(kino_read(plan, found[i], NULL)[at], expected(outputs, names[i], at / width, at % width), 1e-5);
 }
 
-/* The command gives the ten best windows in seconds, cut to the video, with scores of four decimals. */
+/* The command gives the windows in seconds, cut to the video, with scores of four decimals. */
 TEST(predict_has_the_protocol_of_imported_weights)
 {
     const cJSON *outputs = import_tiny();
-    const char *ask =
-        kino_format(arena, "predict run '%s' --query '%s' eval.nms=1 eval.round=0 eval.highlight=sum --json",
-                    demo_file("vid.npz"), demo_file("txt.npz"));
+    const char *ask = kino_format(
+        arena, "predict run '%s' --query '%s' eval.nms=1 eval.moments=99 eval.round=0 eval.highlight=sum --json",
+        demo_file("vid.npz"), demo_file("txt.npz"));
     const cJSON *answer = kino_json_find(json_of(succeeds(ask)), "answers")->child;
     const cJSON *highlights = kino_json_find(answer, "highlights"), *moments = kino_json_find(answer, "moments");
     assert_int_equal(cJSON_GetArraySize(highlights), CLIPS);
@@ -305,7 +305,7 @@ TEST(predict_has_the_protocol_of_imported_weights)
         assert_near(number(span, "score"),
                     expected(outputs, "saliency", clip, 0) + expected(outputs, "foreground", clip, 0), 1e-5);
     }
-    assert_int_equal(cJSON_GetArraySize(moments), 10);
+    assert_int_equal(cJSON_GetArraySize(moments), CLIPS);
     for (const cJSON *moment = moments->child; moment; moment = moment->next) {
         double nearest = INFINITY;
         for (int clip = 0; clip < CLIPS; clip++) {

@@ -14,8 +14,8 @@ TEST(windows_are_clamped_sorted_and_rounded)
 
 TEST(nms_drops_only_overlaps_above_the_threshold)
 {
-    const kino_segments kept =
-        kino_suppress_moments(SEGMENTS({0, 8, 1}, {0, 10, 2}, {0, 7, 1}, {3, 3, 0}, {3, 3, 0}), 0.7, arena);
+    const kino_segments kept = kino_suppress_moments(SEGMENTS({0, 8, 1}, {0, 10, 2}, {0, 7, 1}, {3, 3, 0}, {3, 3, 0}),
+                                                     0.7, KINO_SCORED_MOMENTS, arena);
     assert_int_equal(kept.count, 4);
     assert_true(kept.items[0].end == 10 && kept.items[1].end == 7);
 }

@@ -3,12 +3,15 @@
 
 #include "kino/eval/segments.h"
 
+/* So many of a query's windows count in the benchmarks. */
+enum { KINO_SCORED_MOMENTS = 10 };
+
 /* Clamps the windows to [0, duration], sorts them by falling score, and rounds all three numbers to 4 decimals. */
 kino_segments kino_tidy_moments(const kino_segments *windows, double duration, kino_arena *arena);
 /* Moves each end to the nearest multiple of `step`, halves to even. */
 void kino_snap_moments(kino_segments *windows, double step);
-/* Of the first 1000 windows, the best 10 that overlap no better one of them by an IoU above `threshold`. */
-kino_segments kino_suppress_moments(const kino_segments *windows, double threshold, kino_arena *arena);
+/* Of the first 1000 windows, the best `most` that overlap no better one of them by an IoU above `threshold`. */
+kino_segments kino_suppress_moments(const kino_segments *windows, double threshold, int most, kino_arena *arena);
 
 /* The IoU of the closest pair of a true window and one of the first `top` predicted, in their given order; 0 if there
  * is none. R1 and R5 are the shares of queries where it reaches a threshold, and mIoU is its mean for top = 1. */

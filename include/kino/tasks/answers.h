@@ -19,3 +19,6 @@ const int *kino_even_parts(int steps, int longest, kino_arena *arena);
 
 /* The steps that a summary may keep, and at least one. */
 int kino_summary_room(int steps, double budget);
+
+/* The first steps of windows of `length` steps, which overlap by half. The last ends with the video. */
+kino_ints kino_overlapping_windows(int steps, int length, kino_arena *arena);

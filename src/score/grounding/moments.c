@@ -104,7 +104,7 @@ static bool pair_up(scorer *s, const kino_moment_queries *truth, const kino_mome
         if (set->round > 0)
             kino_snap_moments(windows, set->round);
         if (set->nms > 0)
-            *windows = kino_suppress_moments(windows, set->nms, job->arena);
+            *windows = kino_suppress_moments(windows, set->nms, KINO_SCORED_MOMENTS, job->arena);
         KINO_PUSH(job->arena, &s->pairs, both);
     }
     if (reversed)

@@ -30,24 +30,23 @@ static int window_of(const grounding_task *task, const kino_question *question)
     return task->data.benchmark == KINO_GROUND_QVHIGHLIGHTS ? QVHIGHLIGHTS_CLIPS : USUAL_WINDOW;
 }
 
-/* Windows overlap by half, and the last ends with the video. QFVS has one, which is cut into segments instead. */
+/* QFVS has one window, which is cut into segments instead. */
 static kino_grounding_queries windows_of(const grounding_task *task, const kino_question *question,
                                          kino_grounding_query whole, kino_ints *firsts, kino_arena *arena)
 {
     const int clips = (int)question->features.shape[0], most = window_of(task, question);
-    const int length = grounding_is_qfvs(task) ? clips : KINO_MIN(most, clips), last = clips - length;
+    const int length = grounding_is_qfvs(task) ? clips : KINO_MIN(most, clips);
+    *firsts = kino_overlapping_windows(clips, length, arena);
     kino_grounding_queries windows = {0};
-    for (int first = 0;; first = KINO_MIN(first + length / 2, last)) {
+    for (size_t w = 0; w < firsts->count; w++) {
         const kino_grounding_video video = {
             question->video,
-            {.values = question->features.floats + (size_t)first * task->video_width, .rows = length},
+            {.values = question->features.floats + (size_t)firsts->items[w] * task->video_width, .rows = length},
             grounding_is_qfvs(task) ? kino_even_parts(clips, KINO_MIN(most, KINO_QFVS_SPAN - 1), arena) : NULL};
         whole.video = kino_copy(arena, &video, 1, sizeof video);
         KINO_PUSH(arena, &windows, kino_copy(arena, &whole, 1, sizeof whole));
-        KINO_PUSH(arena, firsts, first);
-        if (first == last)
-            return windows;
     }
+    return windows;
 }
 
 /* A clip's highlight is its mean over the windows, and their moments compete as those of one do. */
@@ -70,7 +69,7 @@ static grounding_answer joined(const grounding_task *task, const grounding_answe
                 (kino_segment){m->start + first * clip_seconds, m->end + first * clip_seconds, .score = m->score});
     }
     whole.moments = kino_tidy_moments(&whole.moments, clips * clip_seconds, arena);
-    whole.moments = kino_suppress_moments(&whole.moments, task->decoding.nms, arena);
+    whole.moments = kino_suppress_moments(&whole.moments, task->decoding.nms, task->decoding.moments, arena);
     return whole;
 }
 

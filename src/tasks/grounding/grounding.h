@@ -25,7 +25,7 @@ typedef struct {
 } grounding_batching;
 
 typedef struct {
-    int batch;
+    int batch, moments;
     double nms, latest, round, summary_share;
     enum { GROUNDING_BY_SUM, GROUNDING_BY_SALIENCY, GROUNDING_BY_FOREGROUND } highlight;
     bool scale_by_duration, padded_windows, rounded_scores, sum_concepts;

@@ -18,6 +18,7 @@ const kino_option kino_grounding_decoding_options[] = {
            .help = "moment-detr on QVHighlights: windows may pass a shorter video's end, up to this second"),
     OPTION(round, .preset = "0", .range = "[0, inf)", .help = "round windows to multiples of this; 0 for no"),
     OPTION(nms, .preset = "0.7", .range = "[0, 1]", .help = "drop windows with a higher IoU to a better one"),
+    OPTION(moments, .preset = "10", .range = "[1, 1000]", .help = "the windows that are kept for a query"),
     OPTION(highlight, .preset = "sum", .choices = "sum|saliency|foreground", .help = "what scores a clip"),
     OPTION(rounded_scores, .preset = "false", .published = "true",
            .help = "saliency in 16 bits and the foreground as a 32-bit probability, which makes ties"),
@@ -75,7 +76,7 @@ static kino_segments moments_of(const grounding_task *task, const kino_clip_time
     windows = kino_tidy_moments(&windows, fmax(timeline->duration, may_pass_end ? cfg->latest : 0), &scratch);
     if (cfg->round > 0)
         kino_snap_moments(&windows, cfg->round);
-    return kino_suppress_moments(&windows, cfg->nms, arena);
+    return kino_suppress_moments(&windows, cfg->nms, cfg->moments, arena);
 }
 
 /* A query's segments, and its concepts, add to the same highlights. */

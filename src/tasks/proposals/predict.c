@@ -51,8 +51,8 @@ static bool open_network(const proposals_task *task, kino_weights *weights, kino
     return kino_compile_function(net->outputs.start, &net->function, err);
 }
 
-static kino_segments thinned(const proposals_decoding *cfg, const kino_segments *candidates, int keep,
-                             kino_arena *arena)
+kino_segments kino_proposals_thin(const proposals_decoding *cfg, const kino_segments *candidates, int keep,
+                                  kino_arena *arena)
 {
     const kino_soft_nms_rule nms = {cfg->nms_sigma, cfg->nms_threshold, cfg->nms_slope, keep, cfg->nms_loses_last};
     return kino_soft_nms(candidates, nms, arena);
@@ -79,7 +79,7 @@ static void add_candidates(const proposals_task *task, const kino_action_clip *c
         own.count = kept;
     }
     if (cfg->window_proposals) {
-        own = thinned(cfg, &own, cfg->window_proposals, &scratch);
+        own = kino_proposals_thin(cfg, &own, cfg->window_proposals, &scratch);
         for (size_t i = 0; i < own.count; i++)
             pool->items[first + i] = own.items[i];
     }
@@ -94,7 +94,7 @@ static kino_segments proposals_of(const proposals_task *task, const kino_action_
     kino_segments pool = {KINO_NEW(arena, kino_segment, most), 0, most}; /* in clip lengths from the video's start */
     for (size_t i = 0; i < (size_t)video->clip_count; i++)
         add_candidates(task, &video->clips[i], &scores[i], arena, &pool);
-    kino_segments chosen = thinned(&task->decoding, &pool, task->decoding.proposals, arena);
+    kino_segments chosen = kino_proposals_thin(&task->decoding, &pool, task->decoding.proposals, arena);
     kino_rescale_segments(&chosen, task->bmn.length, 0);
     return chosen;
 }

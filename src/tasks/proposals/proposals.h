@@ -68,6 +68,10 @@ kino_bmn_prediction kino_proposals_network(const proposals_task *task, kino_grap
 bool kino_proposals_fill_clip(const proposals_task *task, const kino_action_clip *clip, int place, bool labels,
                               kino_batch *batch, kino_error *err);
 
+/* Soft-NMS, of candidates whose times are in clip lengths. */
+kino_segments kino_proposals_thin(const proposals_decoding *cfg, const kino_segments *candidates, int keep,
+                                  kino_arena *arena);
+
 /* Each video's proposals after Soft-NMS, best first, with times in steps from the video's start: [videos of the set].
  */
 kino_segments *kino_proposals_predict(const proposals_task *task, kino_weights *weights, kino_split split,

@@ -110,6 +110,19 @@ static bool open_to_predict(void *self, const kino_request *request, kino_input_
     return open_model(task, request, err);
 }
 
+/* 0 for a dump whose videos were resized already, since that does not tell how long they are. */
+static int longest_video(const kino_action_set *set)
+{
+    int longest = 0;
+    bool resized = true;
+    for (size_t v = 0; v < set->videos.count; v++) {
+        const int steps = kino_features_steps(set->features, (int)v);
+        longest = KINO_MAX(longest, steps);
+        resized &= steps == set->length;
+    }
+    return resized ? 0 : longest;
+}
+
 static bool open_task(void *self, const kino_request *request, kino_findings *findings, kino_error *err)
 {
     proposals_task *task = self;
@@ -133,6 +146,7 @@ static bool open_task(void *self, const kino_request *request, kino_findings *fi
         if (set->videos.items[v].role == KINO_LABELLED)
             KINO_PUSH(request->arena, &findings->labelled, set->videos.items[v].name);
     findings->skipped = (long)set->skipped_training.count;
+    findings->longest_seen = longest_video(set);
     findings->fingerprint = set->fingerprint;
     findings->generated = set->generated;
     findings->summary = summarise(task);
