@@ -44,10 +44,23 @@ static kino_strings unmatched_options(const kino_setup *setup, kino_strings assu
     return unmatched;
 }
 
-static void describe(const kino_setup *setup, kino_safetensors *file)
+/* Without the paths of the backbones' weights, since the file may be published. */
+static const char *facts_of(const kino_trained *run, kino_arena *arena)
 {
+    cJSON *facts = kino_json_new(arena);
+    cJSON_AddBoolToObject(facts, "generated_data", run->generated);
+    cJSON_AddNumberToObject(facts, "longest_seen", run->longest_seen);
+    kino_recipes_to_json(
+        &(kino_recipes){.video.text = run->recipes->video.text, .query.text = run->recipes->query.text}, facts);
+    return kino_json_text(facts, false, arena);
+}
+
+static void describe(const kino_trained *run, kino_safetensors *file)
+{
+    const kino_setup *setup = run->setup;
     file->metadata.count = 0;
     KINO_PUSH(setup->arena, &file->metadata, (kino_metadata){"format", "pt"});
+    KINO_PUSH(setup->arena, &file->metadata, (kino_metadata){KINO_EXPORTED_FACTS, facts_of(run, setup->arena)});
     for (const kino_bound_option *bound = setup->options.items; bound < setup->options.items + setup->options.count;
          bound++)
         if (kino_is_exported_option(bound->key))
@@ -91,7 +104,7 @@ bool kino_export(const char *folder, kino_strings overrides, const char *path, c
     }
     if (!going.keeps_teacher)
         kino_move_tensors(&going.file, KINO_TEACHER, NULL, arena);
-    describe(setup, &going.file);
+    describe(&run, &going.file);
     *out = (kino_exported){folder, going.file.arrays.count, unmatched_options(setup, going.assumed), going.notes};
     return kino_make_folder(kino_folder_of(arena, path), err) && kino_safetensors_write(path, &going.file, err);
 }

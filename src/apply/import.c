@@ -177,16 +177,31 @@ static bool check_empty(const char *folder, kino_arena *arena, kino_error *err)
            (!names.count || kino_fail(err, "%s: is not empty; choose another folder with -o", folder));
 }
 
-static bool write_run(const kino_run_folder *run, kino_weight_list model, kino_error *err)
+/* What an export, or a run's own file of weights, knows of the data that trained it. */
+static bool take_facts(const kino_incoming *in, cJSON *facts, kino_error *err)
+{
+    static const char *const keys[] = {"generated_data", "longest_seen", "recipes"};
+    const char *own = kino_safetensors_metadata(&in->file, "kino");
+    const char *text = own ? own : kino_safetensors_metadata(&in->file, KINO_EXPORTED_FACTS);
+    kino_json known = {0};
+    if (text && !kino_json_parse(in->path, text, in->arena, &known, err))
+        return false;
+    for (size_t i = 0; i < KINO_COUNT(keys); i++)
+        if (kino_json_find(known.root, keys[i]))
+            cJSON_AddItemToObject(facts, keys[i], cJSON_Duplicate(kino_json_find(known.root, keys[i]), true));
+    return true;
+}
+
+static bool write_run(const kino_run_folder *run, const kino_incoming *in, kino_weight_list model, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
-    if (!kino_make_folder(run->folder, err) || !kino_lock_folder(run->folder, "using it", &scratch, err) ||
-        !check_empty(run->folder, &scratch, err))
+    cJSON *facts = kino_json_new(&scratch);
+    if (!take_facts(in, facts, err) || !kino_make_folder(run->folder, err) ||
+        !kino_lock_folder(run->folder, "using it", &scratch, err) || !check_empty(run->folder, &scratch, err))
         return false;
     kino_safetensors file = {0};
     for (size_t i = 0; i < model.count; i++)
         kino_add_weight(&file, model.items[i], &scratch);
-    cJSON *facts = kino_json_new(&scratch);
     cJSON_AddNumberToObject(facts, "step", 0);
     cJSON_AddStringToObject(facts, "chosen_by", KINO_CHOSEN_BY_IMPORT);
     return kino_write_checkpoint(kino_path_in(run, KINO_MODEL_FILE), &file, facts, &scratch, err) &&
@@ -217,5 +232,5 @@ bool kino_import(const kino_import_job *job, const kino_task *const *tasks, kino
     *out = (kino_imported){model.count, .options = changed_options(configured, run.setup)};
     for (size_t i = 0; i < model.count; i++)
         out->values += kino_weight_size(model.items[i].dims);
-    return write_run(&run, model, err);
+    return write_run(&run, &in, model, err);
 }

@@ -14,7 +14,7 @@ static bool video_recipe(const kino_trained *run, kino_recipe *recipe, kino_erro
     if (!is_recorded(*recipe))
         return kino_fail(err,
                          "%s: has features from elsewhere, which Kino's own are unlikely to fit; make it again from "
-                         "those of `kino extract`, or if they were made alike, name their recipe: recipe=clip",
+                         "those of `kino extract`, or if they were made alike, name their recipe, such as recipe=clip",
                          run->recipes->model);
     return !strstr(recipe->text, " + ") ||
            kino_fail(err, "%s: takes several streams (%s); extract each, and join their paths with commas",

@@ -3,7 +3,7 @@
 #include "kino/base/files.h"
 #include "kino/base/names.h"
 #include "kino/base/progress.h"
-#include "kino/data/h5.h"
+
 #include "kino/video/reader.h"
 
 #include <errno.h>
@@ -52,7 +52,7 @@ static bool add_folder(walk *to, const trail *way, const char *prefix, kino_erro
         } else if (kino_is_video_name(path)) {
             add_video(to, path, prefix);
         } else {
-            to->met_features |= kino_has_any_extension(path, ".npy .npz " KINO_H5_EXTENSIONS);
+            to->met_features |= kino_has_any_extension(path, KINO_FEATURE_EXTENSIONS);
         }
     }
     return true;
@@ -65,7 +65,9 @@ bool kino_names_videos(const char *path)
     walk found = {&scratch, &videos, .only_looking = true};
     kino_error ignored; /* until the folder is read for its features */
     if (!kino_is_folder(path))
-        return kino_is_video_name(path);
+        return kino_is_video_name(path) ||
+               (kino_exists(path) && !kino_has_any_extension(path, KINO_FEATURE_EXTENSIONS " .csv .json .jsonl .gz") &&
+                kino_video_open(path, &scratch, &ignored));
     return add_folder(&found, &(trail){.folder = path}, "", &ignored) && videos.count && !found.met_features;
 }
 

@@ -55,6 +55,8 @@ TEST(a_moment_is_the_run_of_clips_around_a_peak)
     assert_string_equal(spans_of(answer, "highlights", 2), "8-10 6-8");
     assert_string_equal(spans_of(answer, "summary", 10), "4-10 16-18");
     assert_near(figure_at(answer, "highlights/1/score"), 0.8, 1e-4);
+    const cJSON *single = answer_of(kino("predict builtin:moments q.csv --query q.csv --rate 1 recipe=any --json"));
+    assert_string_equal(spans_of(single, "moments", 10), "0-1");
     assert_misused(kino("predict builtin:moments v.csv --query q.csv recipe=any"), "give --rate or --duration");
     assert_misused(kino("predict builtin:moments v.csv --query ' ' --rate 1 recipe=any"), "--query: is empty");
 }
@@ -111,6 +113,17 @@ TEST(a_trained_summary_has_real_times_and_plays)
     assert_near(figure_at(whole, "times/5"), 12.5, 1e-9);
     assert_same_lists(whole, answer_of(kino("predict run features.h5 --budget 1 --json")), "summary");
 
+    const cJSON *halves = answer_of(kino("predict run videos/a.mkv --budget 1 --window 6 --json"));
+    assert_near(seconds_in(item_at(halves, "summary")), 16, 1e-9);
+
+    /* An export keeps the recipe but no path, and a video needs no known extension. */
+    shell("cp videos/a.mkv a.recording");
+    json_of(kino("export run -o run.safetensors --json"));
+    shell("! grep -q '%s' run.safetensors", scratch_path(""));
+    json_of(kino("import configs/summarization/own-data.yaml run.safetensors -o again --json"));
+    assert_same_lists(whole, answer_of(kino("predict again a.recording --budget 1 weights=%s --json", tiny_resnet())),
+                      "scores");
+
     scratch_file("videos/broken.mp4", "not a video");
     const outcome batch = kino("predict run videos -o out --json");
     assert_int_equal(batch.status, 1);
@@ -156,6 +169,8 @@ TEST(text_is_encoded_as_in_training_and_moments_are_cut)
         answer_of(kino("predict builtin:moments videos/a.mp4 --query bars weights=%s -o out --json", weights));
     assert_int_equal(cJSON_GetArraySize(item_at(baseline, "highlights")), 3);
     assert_contains(file_text(scratch_path("out/a-bars/page.html")), "untrained baseline");
+    json_of(kino("predict builtin:moments videos/a.mp4 --query on/off weights=%s --json", weights));
+    assert_refused(kino("predict builtin:moments videos/a.mp4 --query bars/q1 weights=%s", weights), "no such file");
 }
 
 TEST(proposals_come_from_a_video_and_a_run_without_a_recipe_refuses_one)
@@ -215,7 +230,37 @@ TEST(a_long_video_goes_through_in_windows_as_long_as_those_of_training)
                 1e-3);
 }
 
+/* Trained on 12 steps, the model takes 18 as the windows 0-12 and 6-18. */
+TEST(a_long_video_is_not_resized_to_one_clip)
+{
+    static float rows[18][4];
+    kino_random random = kino_random_stream(0, "rows", 0);
+    for (int i = 0; i < 18 * 4; i++)
+        rows[i / 4][i % 4] = (float)kino_random_normal(&random);
+    write_rows("long.npy", 18, 4, rows[0]);
+    write_rows("plain/a.npy", 12, 4, rows[0]);
+    write_rows("plain/b.npy", 12, 4, rows[6]);
+    scratch_file("manifest.csv", "video,split,start,end,duration\na,train,2,4,12\nb,test,2,4,12\n");
+    json_of(kino("train proposals/own-data data.root=. data.features=plain data.layout=activitynet data.width=4 "
+                 "model.length=4 model.durations=4 model.bins=4 model.hidden_1d=8 model.hidden_2d=8 model.hidden_3d=8 "
+                 "train.epochs=1 -o run --json"));
+    const cJSON *answers =
+        item_at(json_of(kino("predict run long.npy plain --rate 1 eval.nms_threshold=1 --json")), "answers");
+    const cJSON *whole = item_at(answers, "0/proposals");
+    assert_near(figure_at(answers, "0/duration"), 18, 0);
+    assert_int_equal(cJSON_GetArraySize(whole), 2 * cJSON_GetArraySize(item_at(answers, "1/proposals")));
+    for (const cJSON *found = item_at(answers, "2/proposals/0"); found; found = found->next) {
+        int matches = 0;
+        for (const cJSON *span = whole->child; span; span = span->next)
+            matches += fabs(figure_at(span, "start") - figure_at(found, "start") - 6) < 1e-9 &&
+                       fabs(figure_at(span, "end") - figure_at(found, "end") - 6) < 1e-9 &&
+                       figure_at(span, "score") == figure_at(found, "score");
+        assert_true(matches);
+    }
+}
+
 RUN_TESTS(CASE(a_moment_is_the_run_of_clips_around_a_peak), CASE(an_untrained_summary_shows_each_scene_that_lasts),
           CASE(a_trained_summary_has_real_times_and_plays), CASE(text_is_encoded_as_in_training_and_moments_are_cut),
           CASE(proposals_come_from_a_video_and_a_run_without_a_recipe_refuses_one),
-          CASE(a_long_video_goes_through_in_windows_as_long_as_those_of_training))
+          CASE(a_long_video_goes_through_in_windows_as_long_as_those_of_training),
+          CASE(a_long_video_is_not_resized_to_one_clip))

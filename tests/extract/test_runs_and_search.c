@@ -48,6 +48,10 @@ TEST(a_model_refuses_features_of_another_recipe)
     assert_refused(kino("eval run recipe=clip"), "recipe=clip: run was trained on features of the recipe");
 
     /* Videos go through the run's own recipe, with the weights that it names, and no others. */
+    assert_string_equal(
+        kino_json_text(item_at(json_of(kino("predict run videos/a.mp4 --json")), "answers/0/vectors"), false, arena),
+        kino_json_text(item_at(json_of(kino("predict run features.h5 --json")), "answers/0/vectors"), false, arena));
+    assert_int_equal(figure_at(json_of(kino("index run videos -o index --json")), "already_there"), 6);
     const cJSON *found = json_of(kino("search index videos/c.mp4 --json"));
     assert_near(figure_at(found, "answers/0/matches/0/score"), 1, 1e-5);
     assert_true(figure_at(found, "answers/0/matches/0/start") == 0 && figure_at(found, "answers/0/matches/0/end") == 2);

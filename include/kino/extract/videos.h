@@ -1,9 +1,11 @@
 /* The video files that a user names on the command line. */
 #pragma once
 
-#include "kino/base/arena.h"
+#include "kino/data/h5.h"
 
 #include <stdint.h>
+
+#define KINO_FEATURE_EXTENSIONS ".npy .npz " KINO_H5_EXTENSIONS
 
 typedef struct {
     const char *id; /* its path within the folder that was named, or else its name, without the extension */
@@ -11,7 +13,8 @@ typedef struct {
 } kino_video_file;
 typedef KINO_LIST(kino_video_file) kino_video_files;
 
-/* Whether the path has a video's extension, or is a folder with such files and no features. */
+/* Whether the path has a video's extension, or is a folder with such files and no features. A file whose extension
+ * tells nothing is a video if it decodes. */
 bool kino_names_videos(const char *path);
 
 /* Appends the file, whatever its extension, or the videos in the folder and its subfolders, in the order of their

@@ -39,8 +39,10 @@ static void add_moments(const moments_task *task, kino_numbers scores, double du
     const double median = (score[order[(clips - 1) / 2]] + score[order[clips / 2]]) / 2;
     bool *taken = KINO_NEW(&scratch, bool, clips);
     cJSON *moments = cJSON_AddArrayToObject(answer, "moments");
-    for (int rank = 0, found = 0; found < task->moments && (rank == 0 || score[order[rank]] > median); rank++) {
+    for (int rank = 0, found = 0; rank < clips && found < task->moments; rank++) {
         const int peak = order[rank];
+        if (rank && score[peak] <= median)
+            break;
         if (taken[peak] || (peak > 0 && score[peak - 1] > score[peak]) ||
             (peak + 1 < clips && score[peak + 1] > score[peak]))
             continue;

@@ -1,20 +1,20 @@
 #include "apply/predict/predictor.h"
 #include "kino/base/files.h"
 #include "kino/base/text.h"
-#include "kino/data/h5.h"
 
 #include <string.h>
 
-/* A word may happen to be the name of a folder too, so that is a query's only if it holds features. */
+/* A word may happen to be the name of a file or folder too, and "on/off" is no path unless there is a folder "on". */
 static bool names_features(const kino_predictor *asker, const char *query)
 {
     KINO_SCOPED_ARENA(scratch);
     kino_input_videos listed;
-    if (kino_has_any_extension(query, ".npy .npz .csv " KINO_H5_EXTENSIONS))
+    if (kino_has_any_extension(query, KINO_FEATURE_EXTENSIONS " .csv"))
         return true;
-    if (kino_is_folder(query) && !strchr(query, '/'))
-        return kino_list_input(query, asker->format.query, &scratch, &listed, &(kino_error){0}) && listed.names.count;
-    return kino_exists(query) || (strchr(query, '/') && !strchr(query, ' '));
+    if (strchr(query, '/'))
+        return kino_is_folder(kino_folder_of(&scratch, query));
+    return kino_exists(query) && kino_list_input(query, asker->format.query, &scratch, &listed, &(kino_error){0}) &&
+           listed.names.count;
 }
 
 static bool read_features(kino_predictor *asker, const char *path, kino_error *err)
