@@ -1,4 +1,4 @@
-# Your own queries; docs/tasks/grounding.md describes the manifest. Set data.streams, text_width and clip_seconds.
+# Your own queries; docs/own-data.md describes the manifest. Set data.streams, text_width and clip_seconds.
 base: univtg.yaml
 seed: 0
 data:

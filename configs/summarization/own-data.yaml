@@ -1,4 +1,4 @@
-# VASNet on your own videos; docs/tasks/summarization.md explains the two files. Set data.root and data.width.
+# VASNet on your own videos; docs/own-data.md explains the two files. Set data.root, data.width and data.rate.
 base: vasnet.yaml
 data:
   dataset: manifest.csv

@@ -1,4 +1,4 @@
-/* The files of a run folder; docs/training.md describes them. */
+/* The files of a run folder; docs/formats.md describes them. */
 #pragma once
 
 #include "kino/train/checkpoint.h"

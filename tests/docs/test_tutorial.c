@@ -1,8 +1,6 @@
 #include "extract/clips.h"
 #include "support/pages.h"
 
-#define REVISION "0123456789012345678901234567890123456789"
-
 /* What is worth keeping is the moving pattern among the still ones. The Hub's cache holds a small ResNet. */
 TEST(the_tutorial_leads_to_a_prediction)
 {
@@ -18,10 +16,7 @@ TEST(the_tutorial_leads_to_a_prediction)
             patterns = kino_format(arena, "%s %s", patterns, place == videos[v].place ? action : still);
         clip(kino_format(arena, "%s.mp4", videos[v].name), patterns + 1);
     }
-    const char *cache = "hub/hub/models--timm--resnet50.tv_in1k";
-    scratch_file(kino_format(arena, "%s/refs/main", cache), REVISION);
-    shell("mv %s %s", tiny_resnet(),
-          scratch_file(kino_format(arena, "%s/snapshots/" REVISION "/model.safetensors", cache), ""));
+    cache_model("timm", "resnet50.tv_in1k", tiny_resnet());
 
     const outcome done =
         run_page("docs/tutorial.md", (const char *[]){"data.width=2048", "data.width=128 model.hidden=32", NULL});

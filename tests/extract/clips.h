@@ -56,3 +56,14 @@ static inline const char *tiny_clip_with_merges(void)
     shell("{ printf '#version: 0.2\\nt h\\nth e</w>\\n'; seq -f '~ %%g' 48892; } >merges.txt");
     return tiny_clip();
 }
+
+/* Puts these files, or one file of weights, into the Hub's cache that a page's commands use. */
+static inline void cache_model(const char *owner, const char *name, const char *files)
+{
+    static const char revision[] = "0123456789012345678901234567890123456789";
+    const char *cache = kino_format(arena, "hub/hub/models--%s--%s", owner, name);
+    scratch_file(kino_format(arena, "%s/refs/main", cache), revision);
+    shell("to=%s/snapshots/%s && mkdir -p $to && cp %s $to && cd $to && { test -f model.safetensors || mv "
+          "*.safetensors model.safetensors; }",
+          cache, revision, files);
+}

@@ -1,4 +1,4 @@
-/* An index is a folder with the embeddings of videos and a copy of the model that made them. docs/search.md describes
+/* An index is a folder with the embeddings of videos and a copy of the model that made them. docs/formats.md describes
  * its files. */
 #pragma once
 

@@ -1,5 +1,5 @@
-/* The dataset of temporal action proposals: videos with their roles, cut into clips of T steps. docs/data.md has the
- * layouts and files. An open set never changes, so any thread may read it. */
+/* The dataset of temporal action proposals: videos with their roles, cut into clips of T steps.
+ * docs/tasks/proposal-data.md has the layouts and files. An open set never changes, so any thread may read it. */
 #pragma once
 
 #include "kino/data/action_labels.h"

@@ -1,0 +1,235 @@
+/* Runs the commands of every page, on generated data and at small sizes. */
+#include "extract/clips.h"
+#include "support/pages.h"
+#include "support/ranks.h"
+#include "support/small.h"
+
+#include "kino/data/npy.h"
+
+#include <stdlib.h>
+
+static void write_noise(const char *names, size_t rows, size_t width)
+{
+    char *rest = kino_format(arena, "%s", names);
+    for (const char *name; (name = strsep(&rest, " "));) {
+        const kino_array array = {2, {rows, width}, .floats = kino_alloc(arena, rows * width, sizeof(float))};
+        for (size_t i = 0; i < rows * width; i++)
+            array.floats[i] = (float)synthetic_noise(name, i);
+        assert_ok(kino_npy_write(scratch_file(kino_format(arena, "%s.npy", name), ""), &array, &err));
+    }
+}
+
+/* The videos of the manifests in own-data.md, at two rows a second. */
+static void own_features(void)
+{
+    page_script("docs/own-data.md");
+    write_noise("actions/features/match_01 summaries/features/hike moments/features/kitchen_01", 188, 512);
+    write_noise("actions/features/match_02 actions/features/match_03 summaries/features/regatta "
+                "summaries/features/market moments/features/kitchen_02 moments/features/kitchen_03 new",
+                80, 512);
+    write_noise("moments/text/q1 moments/text/q2 moments/text/q3 copies/features/goal_tv copies/features/goal_phone "
+                "copies/features/weather copies/features/speech_a copies/features/speech_b copies/features/advert",
+                12, 512);
+}
+
+static void concepts(void) { write_noise("class_text", 6, 8); }
+
+/* Small backbones stand in the Hub's cache for the default ones. */
+static void videos(void)
+{
+    clip("videos/hike.mp4", "testsrc smptebars smptebars smptebars");
+    clip("videos/regatta.mp4", "testsrc2 rgbtestsrc rgbtestsrc rgbtestsrc");
+    shell("mkdir -p models/clip && cp videos/hike.mp4 clip.mp4");
+    cache_model("timm", "resnet50.tv_in1k", tiny_resnet());
+    shell("cp %s models/clip/model.safetensors && mv merges.txt models/clip", tiny_clip_with_merges());
+    cache_model("openai", "clip-vit-base-patch32", scratch_path("models/clip/*"));
+}
+
+#define TRAIN(config, root, run) "kino train " config " data.root=" root " -o " run "\n"
+#define QUERIES                                                                            \
+    "mkdir mine && printf 'video,split,query_id,query,start,end\\nhike,train,a,the,0,2\\n" \
+    "regatta,test,b,the end,2,4\\n' >mine/queries.csv\n"
+#define TINY_CLIP_STREAM "data.streams=clip:32 data.text_width=64"
+
+typedef struct {
+    const char *path;
+    void (*write_inputs)(void);
+    const char *before;    /* commands that make what else the page takes for granted */
+    const char *overrides; /* beyond those of small.h */
+} page;
+
+static const page pages[] = {
+    {"README.md", own_features, .before = "mv actions mine"},
+    {"docs/ablations.md", .write_inputs = own_features},
+    {"docs/clusters.md", .before = ""},
+    {"docs/data.md", own_features, .before = "mv actions mine"},
+    {"docs/extract.md", videos, QUERIES "cp clip.mp4 extra.mov", TINY_CLIP_STREAM},
+    {"docs/labels.md", concepts,
+     .before =
+         "ln -s data/videocc/vid_clip . && { echo DisplayName; seq -f 'class %g' 6; } >oidv6-class-descriptions.csv\n"
+         "printf 'video,time,text,duration\\na,1,opens,9\\na,5,shuts,9\\n' >narrations.csv\n"
+         "mkdir subtitles && video=$(ls vid_clip | head -1)\n"
+         "printf '1\\n00:00:01,000 --> 00:00:03,000\\nHello\\n' >subtitles/${video%.npz}.srt"},
+    {"docs/own-data.md", .write_inputs = own_features},
+    {"docs/performance.md", .before = ""},
+    {"docs/predict.md", videos,
+     QUERIES "cp clip.mp4 holiday.mp4\n"
+             "kino extract clip videos -o mine/clip.h5 && kino extract clip-text mine/queries.csv -o mine/text.h5\n"
+             "printf 'video,split,keep\\nhike,train,0 2\\nregatta,test,2 4\\n' >mine/manifest.csv\n"
+             "kino extract resnet50 videos -o mine/features.h5\n" TRAIN("summarization/own-data", "mine data.width=128",
+                                                                        "runs/mine")
+                 TRAIN("grounding/own-data", "mine " TINY_CLIP_STREAM, "runs/qvh"),
+     NULL},
+    {"docs/reports.md", .before = TRAIN("proposals/demo", "data/thumos14", "runs/a") "cp -r runs/a runs/b"},
+    {"docs/scoring.md",
+     .before = TRAIN("grounding/demo", "data/qvhighlights",
+                     "run") "cp run/predictions.jsonl . && cp predictions.jsonl old.jsonl && cp old.jsonl new.jsonl\n"
+                            "cp run/truth.jsonl highlight_val_release.jsonl && cp run/truth.jsonl test.jsonl"},
+    {"docs/scoring/grounding.md",
+     .before = TRAIN("grounding/demo", "data/qvhighlights", "run") TRAIN("grounding/charades", "data/charades", "sta")
+         TRAIN("grounding/demo-tvsum", "data/tvsum", "tv")
+             TRAIN("grounding/qfvs", "data/qfvs data.fold=P03",
+                   "qf") "cp run/predictions.jsonl . && cp run/truth.jsonl highlight_val_release.jsonl\n"
+                         "cp sta/predictions.jsonl charades.jsonl && cp qf/predictions*.jsonl shots.jsonl\n"
+                         "mkdir domains && for d in BK BT; do cp tv/*$d/predictions.jsonl domains/$d.jsonl; done\n"
+                         "ln -s data/charades/metadata/* data/tvsum/metadata/* data/qfvs/metadata/origin_data ."},
+    {"docs/scoring/proposals.md",
+     .before = TRAIN("proposals/activitynet-bmn", "data/activitynet", "anet")
+         TRAIN("proposals/thumos14-bmn", "data/thumos14",
+               "th") "ln -s data/activitynet/*.[jc]s* data/thumos14/thumos* .\n"
+                     "ln -s validation_gt.json activity_net.v1-3.min.json\n"
+                     "cp anet/predictions.json proposals.json && cp anet/predictions.detections.json detections.json\n"
+                     "cp th/predictions.csv proposals.csv && cp th/predictions*.json thumos_detections.json"},
+    {"docs/scoring/retrieval.md",
+     .before = "ln -s data/regions/* . && cp youtube_ids.txt ids.txt && mkdir vectors\n"
+               "for id in $(ls data/rmac/evve/frame-features/rmac); do echo 1.5,${#id}.5 >vectors/${id%%.*}.csv; done\n"
+               "kino pack vectors -o embeddings.h5\n" TRAIN("retrieval/vrag-dns-fivr5k", ".", "fivr")
+                   TRAIN("retrieval/vrag-dns-cc-web-video", ".",
+                         "cc") "cp fivr/predictions.json result.json && cp cc/predictions.json cc_web_result.json"},
+    {"docs/scoring/summarization.md",
+     .before = "ln -s data/summarization/* . && ln -s eccv16_dataset_summe_google_pool5.h5 summe.h5\n" TRAIN(
+         "summarization/summe", ". data.fold=0", "summe")
+         TRAIN("summarization/tvsum", ". data.fold=0",
+               "tvsum") "mkdir folds tvsum_scores && cp tvsum/predictions.json tvsum_scores\n"
+                        "cp summe/predictions.json scores.json && cp scores.json folds\n"
+                        "printf '[{\"train_keys\": [], \"test_keys\": [%s]}]' \"$(grep -o '\"video_[0-9]*\"' "
+                        "scores.json | paste -sd,)\" "
+                        ">summe_splits.json"},
+    {"docs/search.md", videos,
+     "ln -s data/regions/* . && ln -s evve.hdf5 library.hdf5 && ln -s vcdb.hdf5 more.hdf5\n"
+     "grep -m3 query youtube_ids.txt >queries.txt\n" TRAIN("retrieval/vrag-dns-fivr5k", ".", "runs/vrag"),
+     NULL},
+    {"docs/studies.md", .before = ""},
+    {"docs/sweeps.md", .before = TRAIN("grounding/demo", "data/qvhighlights",
+                                       "run") "cp run/predictions.jsonl data/qvhighlights/theirs.jsonl"},
+    {"docs/tables.md", .before = ""},
+    {"docs/tasks/grounding.md",
+     .before = "mkdir vid_slowfast vid_clip && ln -s data/qvhighlights/txt_clip .\n"
+               "for stream in vid_*; do cp data/qvhighlights/$stream/video1_000.npz $stream/new.npz; done"},
+    {"docs/tasks/gtad.md", .before = ""},
+    {"docs/tasks/moment-detr.md",
+     .before = "mkdir -p moment_detr/data moment_detr/features && (from=$PWD/data/qvhighlights\n"
+               "cd moment_detr/data && cp $from/metadata/* .\n"
+               "for split in train val; do mv qvhighlights_$split.jsonl highlight_${split}_release.jsonl; done\n"
+               "cd ../features && for stream in clip slowfast; do ln -s $from/vid_$stream ${stream}_features; done\n"
+               "ln -s $from/txt_clip clip_text_features)",
+     .overrides = "data.text_prefix="},
+    {"docs/tasks/multi-embed.md", .before = "ln -s data/keyframes/evve_keyframes.h5 keyframes.h5"},
+    {"docs/tasks/proposals.md", .before = ""},
+    {"docs/tasks/summarization.md",
+     .before = "cp data/activitynet/i3d/v_demo0000000.npy new.npy && mkdir data/summarization/splits\n"
+               "echo '[{\"train_keys\": [\"video_1\"], \"test_keys\": [\"video_2\"]}]' "
+               ">data/summarization/splits/tvsum_splits.json"},
+    {"docs/tasks/vrag.md",
+     .before = "ln -s data/rmac/fivr5k/frame-features/rmac videos && cp videos/query_0400* video.mp4.hdf5"},
+    {"docs/training.md", .before = ""},
+    {"docs/video.md", videos, .before = "cp clip.mp4 street.mp4"},
+    {"docs/weights.md",
+     .before = TRAIN("grounding/demo", "data/qvhighlights", "run") "kino export run -o model_best.ckpt"},
+};
+
+static kino_arena lasting;
+static void remove_data(void) { kino_arena_free(&lasting); }
+
+/* `data` has every generated set. It is written once for all pages. */
+static void link_data(void)
+{
+    static const char *folder;
+    if (!folder) {
+        assert_ok(kino_temporary_folder(&lasting, &folder, &err));
+        atexit(remove_data);
+        shell("cd %s && demo-data . && ln -s grounding/*/ . && ln -s tacos charades-clip && "
+              "ln -s features.h5 thumos14/tem_scores.h5",
+              folder);
+    }
+    shell("ln -s %s data", folder);
+}
+
+/* The small sizes go right after the config or the table, so whatever the page sets holds. */
+static const char *made_small(const page *of, const char *line)
+{
+    char verb[16], config[256];
+    const char *command = strstr(line, "kino ");
+    int end = 0;
+    if (!command || sscanf(command, "kino %15s %255s%n", verb, config, &end) != 2 ||
+        !strstr("train sweep import", verb) || strstr(line, "--help"))
+        return line;
+    const bool sweep = strcmp(verb, "sweep") == 0;
+    const char *table =
+        !sweep ? ""
+               : file_text(kino_exists(scratch_path(config)) ? scratch_path(config)
+                                                             : kino_format(arena, "configs/%s.yaml", config));
+    return kino_format(arena, "%skino %s %s %s threads=1 %s %s %s",
+                       strncmp(line, "mpirun ", 7) == 0 ? kino_format(arena, "%s ", mpirun(2)) : "", verb, config,
+                       sweep ? "seeds=1" : "", small_run_for(sweep ? table : config).overrides,
+                       of->overrides ? of->overrides : "", command + end);
+}
+
+static void runs(void **state)
+{
+    const page *of = *state;
+    link_data();
+    if (of->write_inputs)
+        of->write_inputs();
+    char *rest = kino_format(arena, "%s\n%s", of->before ? of->before : "", page_script(of->path));
+    const char *script = "";
+    for (const char *line; (line = strsep(&rest, "\n"));)
+        script = kino_format(arena, "%s%s\n", script, made_small(of, line));
+    run_script(of->path, script);
+}
+
+/* These are run by test_tutorial.c, and with an installed Kino by tests/install. */
+static const char tested_apart[] = " docs/tutorial.md docs/install.md docs/library.md ";
+
+static bool has_a_test(const char *path)
+{
+    for (size_t i = 0; i < KINO_COUNT(pages); i++)
+        if (strcmp(pages[i].path, path) == 0)
+            return true;
+    return strstr(tested_apart, kino_format(arena, " %s ", path));
+}
+
+TEST(every_command_is_run_or_marked)
+{
+    const kino_strings paths = manual_pages();
+    for (size_t p = 0; p < paths.count; p++) {
+        const page_blocks blocks = blocks_of(paths.items[p]);
+        for (const page_block *block = blocks.items; block < blocks.items + blocks.count; block++) {
+            const char *lines = kino_format(arena, "\n%s", block->text);
+            const bool has_commands = strstr(lines, "\n$ ") || strstr(lines, "\nkino ") || strstr(lines, "\nmake ") ||
+                                      strstr(block->language, "sh");
+            if (has_commands && !block->not_run && !block->saved_as && !(is_run(block) && has_a_test(paths.items[p])))
+                fail_at(paths.items[p], 0, "this block is neither run nor marked (see support/pages.h):%s", lines);
+        }
+    }
+}
+
+int main(int argc, char **argv)
+{
+    struct CMUnitTest tests[1 + KINO_COUNT(pages)] = {CASE(every_command_is_run_or_marked)};
+    for (size_t i = 0; i < KINO_COUNT(pages); i++)
+        tests[1 + i] = (struct CMUnitTest){pages[i].path, runs, test_setup, test_teardown, (void *)&pages[i]};
+    if (argc > 1)
+        cmocka_set_test_filter(argv[1]);
+    return cmocka_run_group_tests_name(__FILE__, tests, NULL, NULL);
+}

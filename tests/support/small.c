@@ -1,0 +1,37 @@
+#include "support/small.h"
+
+#include <string.h>
+
+/* A text gets the overrides of each entry whose text it mentions, in this order. The last folder is its data.root. */
+static const struct {
+    const char *mention, *folder, *overrides;
+} shrinkings[] = {
+    {"proposals/", ".",
+     "data.width=16 model.length=32 model.durations=8 model.bins=2 model.hidden_1d=8 model.hidden_3d=8 "
+     "model.hidden_2d=8 model.groups=1 model.paths=2 model.path_width=2 model.context_bins=2 train.batch=4 "
+     "train.unlabelled_batch=4 eval.longest=0"},
+    {"proposals/demo.yaml", "thumos14", ""},
+    {"proposals/thumos14-scores", "thumos14", "data.features=features.h5"},
+    {"summarization/", "summarization", "data.width=16 model.hidden=8 eval.draws=2"},
+    {"grounding/", "grounding",
+     "data.streams=slowfast:12,clip:8 data.text_width=8 model.width=8 model.heads=2 model.ffn=8 model.layers=1 "
+     "train.batch=4"},
+    {"grounding/qfvs", "grounding", "data.streams=clip:8 train.batch=1"},
+    {"grounding/charades-clip", "grounding/tacos", "data.streams=clip:8 data.text=txt_clip"},
+    {"retrieval/vrag", "rmac", "model.hidden=8 model.keys=8 model.layers=2 model.embedding=8 train.batch=4"},
+    {"retrieval/multi-embed", "shots",
+     "model.high=8 model.low=4 model.stem_1=4 model.stem_2=4 model.hidden=4 model.scorer_width=8 train.batch=16 "
+     "autoencoder.epochs=1 autoencoder.steps_per_epoch=2"},
+};
+static const char few_steps[] = "train.epochs=1 train.max_steps=3 train.validate_every=1 train.lr=0.003 "
+                                "train.warmup_epochs=0 train.divergence=0";
+
+small_run small_run_for(const char *text)
+{
+    small_run small = {NULL, few_steps};
+    for (size_t i = 0; i < KINO_COUNT(shrinkings); i++)
+        if (strstr(text, shrinkings[i].mention))
+            small = (small_run){shrinkings[i].folder,
+                                kino_format(arena, "%s %s", small.overrides, shrinkings[i].overrides)};
+    return small;
+}
