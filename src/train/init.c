@@ -4,6 +4,8 @@
 #include "kino/base/progress.h"
 #include "kino/layers/layers.h"
 
+#include <string.h>
+
 const char *kino_weights_file(const char *source, kino_arena *arena)
 {
     return kino_is_folder(source) ? kino_join_path(arena, source, KINO_MODEL_FILE) : source;
@@ -40,15 +42,50 @@ static bool read_weights(const kino_setup *setup, const char *source, kino_arena
 
 static bool is_free_of_init(const kino_option *option) { return !option->binds_init; }
 
-/* Only a run of the same task has a config to compare. */
+/* NULL unless the weights are of a run of the same task. */
+static const kino_setup *setup_of(const kino_task *task, const char *source, kino_arena *arena)
+{
+    kino_error ignored;
+    const char *folder = kino_is_folder(source) ? source : kino_folder_of(arena, source);
+    return kino_load_setup(kino_join_path(arena, folder, KINO_CONFIG_FILE), (kino_strings){0},
+                           (const kino_task *[]){task, NULL}, arena, &ignored);
+}
+
 static bool check_source(const kino_setup *setup, const char *source, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
-    const char *folder = kino_is_folder(source) ? source : kino_folder_of(&scratch, source);
-    const kino_setup *theirs = kino_load_setup(kino_join_path(&scratch, folder, KINO_CONFIG_FILE), (kino_strings){0},
-                                               (const kino_task *[]){setup->task, NULL}, &scratch, err);
+    const kino_setup *theirs = setup_of(setup->task, source, &scratch);
     const char *change = theirs ? kino_first_change(theirs, setup, is_free_of_init) : NULL;
     return !change || kino_fail(err, "train.init: the weights of %s fit no other model: %s", source, change);
+}
+
+/* From an export's metadata, or else from the run's config. NULL if neither tells. */
+static const char *value_in_training(const kino_task *task, const char *source, const char *key, kino_arena *arena)
+{
+    kino_safetensors file;
+    kino_error ignored; /* until the weights are read */
+    const char *exported = !kino_is_folder(source) && kino_safetensors_map(source, arena, &file, &ignored)
+                               ? kino_safetensors_metadata(&file, kino_format(arena, KINO_EXPORTED_OPTION "%s", key))
+                               : NULL;
+    const kino_setup *theirs = exported ? NULL : setup_of(task, source, arena);
+    return theirs ? kino_show_option(kino_find_option(theirs, key), arena) : exported;
+}
+
+bool kino_follow_weights(kino_setup *setup, const char *source, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    for (size_t i = 0; i < setup->options.count; i++) {
+        const kino_bound_option *bound = &setup->options.items[i];
+        const char *value = bound->option->learned && !setup->given[i]
+                                ? value_in_training(setup->task, source, bound->key, &scratch)
+                                : NULL;
+        if (!value || strcmp(value, kino_show_option(bound, &scratch)) == 0)
+            continue;
+        if (!kino_option_set(bound->option, value, bound->config, setup->arena, err))
+            return kino_fail_at(err, "%s: %s", source, bound->key);
+        kino_note("%s=%s, as in the training of %s", bound->key, value, source);
+    }
+    return true;
 }
 
 /* Of two tensors of one name the first is taken: the latest stage's, and a teacher's own before a copy of its student.

@@ -3,6 +3,10 @@
 
 #include "train/folder.h"
 
+/* Gives each `learned` option that the user has left alone the value that these weights were trained with. `source` is
+ * a run, or a file of weights. */
+bool kino_follow_weights(kino_setup *setup, const char *source, kino_error *err);
+
 /* Has `weights` start from them, where they have a tensor. `given` lists them, and stays empty if there are none. */
 bool kino_offer_weights(const kino_run_folder *run, kino_weights *weights, kino_arena *arena, kino_weight_list *given,
                         kino_error *err);

@@ -175,6 +175,7 @@ static bool resolve(kino_setup *setup, const char *path, const kino_config_entri
         !read_protocol(setup, entries, entries->count, &published, err))
         return false;
 
+    setup->given = KINO_NEW(setup->arena, bool, setup->options.count);
     const bool switched = published != files_published && kino_last_entry(entries, from_files, "protocol");
     for (size_t i = 0; i < setup->options.count; i++) {
         const kino_bound_option *bound = &setup->options.items[i];
@@ -183,7 +184,8 @@ static bool resolve(kino_setup *setup, const char *path, const kino_config_entri
         if (!entry || (switched && entry < entries->items + from_files &&
                        restates_default(entry, bound->option, files_published)))
             entry = &preset;
-        if (entry == &preset && !preset.text)
+        setup->given[i] = entry != &preset;
+        if (!setup->given[i] && !preset.text)
             return kino_fail(err, "%s: %s is not set; add %s=... (%s)", path, bound->key, bound->key,
                              bound->option->help);
         if (!kino_parse_entry(bound, entry, setup->arena, err))

@@ -1,7 +1,8 @@
 #include "train/trained.h"
 
-#include "kino/train/checkpoint.h"
 #include "kino/base/files.h"
+#include "kino/train/checkpoint.h"
+#include "train/init.h"
 
 bool kino_load_weights(const kino_run_folder *run, const char *name, kino_trained *trained, kino_json *facts,
                        kino_error *err)
@@ -70,7 +71,7 @@ bool kino_open_run(const char *folder, kino_strings overrides, const kino_task *
                          kino_exists(config) ? KINO_MODEL_FILE : KINO_CONFIG_FILE);
     const kino_setup *as_trained = kino_load_setup(config, (kino_strings){0}, tasks, arena, err);
     run.setup = as_trained ? kino_load_setup(config, overrides, tasks, arena, err) : NULL;
-    if (!run.setup)
+    if (!run.setup || !kino_follow_weights(run.setup, folder, err))
         return false;
     const char *change = kino_change_of_model(as_trained, run.setup);
     if (change)

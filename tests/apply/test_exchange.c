@@ -212,6 +212,34 @@ TEST(grounding_scores_the_same_after_a_round_trip)
     assert_round_trip("grounding/demo", "grounding/qvhighlights", "", "");
 }
 
+static const char *zero_shot(const char *options, const char *folder)
+{
+    return metrics_of(kino_format(arena,
+                                  "train $configs/grounding/demo.yaml data.root=data/grounding/qvhighlights threads=1 "
+                                  "train.epochs=0 %s -o %s --json",
+                                  options, folder));
+}
+
+TEST(weights_keep_their_anchors_under_another_protocol)
+{
+    assert_int_equal(run("demo-data '%s' grounding", scratch_path("data")).status, 0);
+    const char *trained = zero_shot("train.epochs=3 data.shifted_anchor=true", "shifted");
+    succeeds("export shifted -o out/shifted.safetensors");
+    assert_string_equal(zero_shot("train.init=shifted", "from-run"), trained);
+    assert_string_equal(zero_shot("train.init=shifted", "from-run"), trained);
+    assert_string_equal(zero_shot("train.init=out/shifted.safetensors", "from-file"), trained);
+    const char *centred = zero_shot("train.init=shifted data.shifted_anchor=false", "centred");
+    assert_string_not_equal(centred, trained);
+    succeeds("eval centred protocol=published -o scored");
+    assert_contains(file_text(scratch_path("scored/evaluated.yaml")), "shifted_anchor: false");
+}
+
+TEST(a_missing_file_is_blamed_on_its_key)
+{
+    fails("train $configs/grounding/own-data.yaml data.root=. -o none",
+          "queries.csv: No such file or directory; data.manifest names it");
+}
+
 TEST(a_scorer_and_its_stages_join_again)
 {
 #define MULTI "$configs/retrieval/demo-multi-embed.yaml data.root=data/keyframes"
@@ -323,5 +351,6 @@ RUN_TESTS(CASE(every_state_dict_comes_back_unchanged), CASE(gtad_leaves_as_its_a
           CASE(the_authors_proposal_files_join), CASE(the_authors_file_names_tell_the_fold),
           CASE(settings_without_a_counterpart_are_named_and_come_back),
           CASE(a_folds_teacher_scores_the_same_after_a_round_trip), CASE(grounding_scores_the_same_after_a_round_trip),
+          CASE(weights_keep_their_anchors_under_another_protocol), CASE(a_missing_file_is_blamed_on_its_key),
           CASE(a_scorer_and_its_stages_join_again), CASE(imported_weights_give_their_authors_outputs),
           CASE(predict_has_the_protocol_of_imported_weights))

@@ -3,9 +3,6 @@
 
 #include "kino/train/setup.h"
 
-/* The file's metadata has the protocol and the model's options under this prefix, and an import takes them back. */
-#define KINO_EXPORTED_OPTION "kino."
-
 /* So it does this JSON object, with the recipes and whatever else a prediction must know of the training data. */
 #define KINO_EXPORTED_FACTS "kino.facts"
 

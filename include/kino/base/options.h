@@ -36,6 +36,7 @@ typedef struct {
     bool may_change;    /* a resumed run may set it anew */
     bool fixes_weights; /* trained weights fit this value alone, so `kino eval` cannot change it */
     bool binds_init;    /* nor can a run that starts from them, although their shapes would not show it */
+    bool learned;       /* weights learn around it, so whatever takes them takes their value, unless it is given */
 } kino_option;
 
 /* clang-format off */

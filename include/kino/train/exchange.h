@@ -4,6 +4,9 @@
 #include "kino/autograd/graph.h"
 #include "kino/data/safetensors.h"
 
+/* An export's metadata has the protocol and the model's options under this prefix, and an import takes them back. */
+#define KINO_EXPORTED_OPTION "kino."
+
 /* A checkpoint on its way into a run. */
 typedef struct {
     kino_arena *arena;

@@ -39,6 +39,7 @@ typedef struct {
     kino_optimizer_config optimizer;
     kino_eval_config eval;
     KINO_LIST(kino_bound_option) options; /* all of the above */
+    bool *given;                          /* for each: by a config or an override, not by the defaults */
     kino_recipes recipes;                 /* of its data, once that is open; or of its trained weights */
     bool together;                        /* every rank trains this one run, and rank 0 alone gets its outcome */
     kino_profile *profile;                /* to which the run adds its times, or NULL */

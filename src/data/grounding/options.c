@@ -31,7 +31,7 @@ const kino_option kino_grounding_options[] = {
     OPTION(kinds, .preset = "interval", .help = "point, interval or curve, for train.labels=native; likewise"),
     OPTION(one_clip_length, .preset = "false", .published = "true",
            .help = "the first clip_seconds serves all corpora"),
-    OPTION(shifted_anchor, .preset = "false", .published = "true",
+    OPTION(shifted_anchor, .preset = "false", .published = "true", .learned = true,
            .help = "anchor clip i at i + clip_seconds / 2, not at its centre"),
     OPTION(concept_queries, .preset = "false", .help = "QFVS: also train on each concept alone, against its tags"),
     OPTION(loses_first_shot, .preset = "false", .published = "true", .help = "those lack their concept's first shot"),

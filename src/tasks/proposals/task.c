@@ -23,7 +23,7 @@ static const kino_option backbone_options[] = {
 };
 
 static const kino_option loader_options[] = {
-    KINO_OPTION(proposals_task, gtad_loader, .preset = "false", .published = "true",
+    KINO_OPTION(proposals_task, gtad_loader, .preset = "false", .published = "true", .learned = true,
                 .help = "gtad: cut, label and time the clips as its authors' code does, not as for BMN"),
     {0},
 };
