@@ -118,8 +118,12 @@ static void find_all_shots(const request *ask, kino_video_files files, cJSON *re
 
 static bool answer(const request *ask, cJSON *report, kino_arena *arena, kino_error *err)
 {
-    if (ask->given.words.count == 1 && !kino_is_folder(ask->given.words.items[0]))
+    if (ask->given.words.count == 1 && !kino_is_folder(ask->given.words.items[0])) {
+        /* The threads of one decoder wait for each other's frames, so it takes spare ones to keep the cores busy. */
+        if (!ask->threads && kino_threads() > 1)
+            kino_set_threads(kino_threads() + 2);
         return find_shots(ask, ask->given.words.items[0], "shots", report, err);
+    }
     kino_video_files files = {0};
     for (size_t i = 0; i < ask->given.words.count; i++)
         if (!kino_list_videos(ask->given.words.items[i], arena, &files, err))
