@@ -1,6 +1,7 @@
 #include "kino/apply/inputs.h"
 #include "kino/base/files.h"
 #include "kino/base/text.h"
+#include "kino/data/hub.h"
 
 #include <string.h>
 
@@ -50,7 +51,7 @@ kino_extractor *kino_extractor_of_run(const kino_trained *run, bool of_queries, 
     /* Only the user may name something to download; a run may have come from anyone. */
     if (*run->setup->run.weights) {
         recipe.weights = run->setup->run.weights;
-    } else if (recipe.weights && (recipe.weights[0] != '/' || !kino_exists(recipe.weights))) {
+    } else if (recipe.weights && !(recipe.weights[0] == '/' ? kino_exists : kino_is_cached_model)(recipe.weights)) {
         kino_set_error(err, KINO_STATUS_FAILED,
                        "%s: its features were made with the weights %s; name them with weights=", run->recipes->model,
                        recipe.weights);

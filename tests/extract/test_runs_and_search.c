@@ -73,6 +73,17 @@ TEST(a_model_refuses_features_of_another_recipe)
     assert_refused(kino("search third other.h5"), "has features of the recipe \"resnet50-visil");
 }
 
+TEST(weights_from_the_hub_are_found_again_while_they_are_cached)
+{
+    clip("a.mp4", "testsrc");
+    scratch_file("hub/models--us--net/refs/main", "0123456789012345678901234567890123456789");
+    shell("cd hub/* && to=snapshots/$(cat refs/main) && mkdir -p $to && cp %s $to/model.safetensors", tiny_resnet());
+    const char *with_cache = kino_format(arena, "cd %s && HF_HUB_OFFLINE=1 HF_HUB_CACHE=$PWD/hub", scratch_path(""));
+    json_of(run("%s kino index builtin:copies a.mp4 weights=us/net -o index --json", with_cache));
+    json_of(run("%s kino search index a.mp4 --json", with_cache));
+    assert_refused(run("%s/other kino search index a.mp4", with_cache), "the weights us/net; name them with weights=");
+}
+
 static void assert_stretch(const cJSON *match, const char *start, const char *end, double from, double to)
 {
     assert_near(figure_at(match, start), from, 0.51);
@@ -168,6 +179,7 @@ TEST(labels_in_seconds_follow_the_features_own_times)
                  "train.epochs=0 -o proposals --json"));
 }
 
-RUN_TESTS(CASE(a_model_refuses_features_of_another_recipe), CASE(the_builtin_run_finds_a_copy_and_its_seconds),
-          CASE(an_excerpt_is_not_stretched_over_its_neighbours), CASE(a_sentence_scores_its_best_frames_cosine),
-          CASE(labels_in_seconds_follow_the_features_own_times))
+RUN_TESTS(CASE(a_model_refuses_features_of_another_recipe),
+          CASE(weights_from_the_hub_are_found_again_while_they_are_cached),
+          CASE(the_builtin_run_finds_a_copy_and_its_seconds), CASE(an_excerpt_is_not_stretched_over_its_neighbours),
+          CASE(a_sentence_scores_its_best_frames_cosine), CASE(labels_in_seconds_follow_the_features_own_times))

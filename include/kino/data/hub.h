@@ -15,3 +15,6 @@ bool kino_find_weights(const char *source, kino_arena *arena, const char **path,
 /* The config.json, or OpenCLIP's, that describes the `weights` which were found for `source`. NULL if there is none. */
 bool kino_find_model_config(const char *source, const char *weights, kino_arena *arena, const char **path,
                             kino_error *err);
+
+/* Whether `source` is a model's name whose weights are in the cache, so that the user has fetched them before. */
+bool kino_is_cached_model(const char *source);

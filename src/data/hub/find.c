@@ -141,3 +141,11 @@ bool kino_find_model_config(const char *source, const char *weights, kino_arena 
     *path = kino_exists(beside) ? beside : NULL;
     return true;
 }
+
+bool kino_is_cached_model(const char *source)
+{
+    KINO_SCOPED_ARENA(scratch);
+    kino_hub_model model;
+    return kino_hub_model_named(source, &scratch, &model) &&
+           first_cached(&model, kino_hub_cached_commit(&model), words_of(weight_files, &scratch));
+}
