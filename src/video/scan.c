@@ -19,11 +19,6 @@ typedef struct {
     kino_cutter *cutter;
 } pass;
 
-static bool follows_shots(const kino_frame_sampler *sampler)
-{
-    return sampler->rule == KINO_SHOT_MIDDLES || sampler->rule == KINO_SHOT_KEYFRAMES;
-}
-
 kino_cut kino_shot_start(const kino_scanned *video, size_t shot)
 {
     if (shot > video->cuts.count)
@@ -52,8 +47,7 @@ static bool is_due(const pass *through, const cursor *at, const kino_frame *fram
         return (is_last && k == 0) || ((double)k + 0.5) / sampler->rate <= frame->until + TIE_SECONDS;
     case KINO_AT_TIMES:
         return k < (long)sampler->times.count && (is_last || sampler->times.items[k] + TIE_SECONDS < frame->until);
-    case KINO_SHOT_MIDDLES:
-        return keyframe_index(through->found, k, 1) == frame->index;
+
     case KINO_SHOT_KEYFRAMES:
         return keyframe_index(through->found, k / 3, (int)(k % 3)) == frame->index;
     }
@@ -108,7 +102,7 @@ static bool make_pass(const char *path, const kino_scan *scan, bool for_keyframe
     KINO_SCOPED_ARENA(scratch);
     pass through = {.scan = scan, .found = found};
     for (size_t i = 0; i < scan->sampler_count; i++)
-        if (follows_shots(&scan->samplers[i]) == for_keyframes)
+        if ((scan->samplers[i].rule == KINO_SHOT_KEYFRAMES) == for_keyframes)
             KINO_PUSH(&scratch, &through.cursors, (cursor){.sampler = &scan->samplers[i]});
     if (for_keyframes && !through.cursors.count)
         return true;

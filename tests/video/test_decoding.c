@@ -251,13 +251,12 @@ TEST(keyframes_are_the_first_middle_and_last_of_each_shot)
 {
     const char *path = scratch_video("a.mp4", "-f lavfi -i 'color=s=64x48:r=10:d=4.1,"
                                               "geq=if(between(N\\,20\\,39)\\,200\\,30):128:128'");
-    watched middles = {0}, all = {0};
-    const kino_frame_sampler samplers[] = {{KINO_SHOT_MIDDLES, .take = note_frame, .context = &middles},
-                                           {KINO_SHOT_KEYFRAMES, .take = note_frame, .context = &all}};
+    watched all = {0};
+    const kino_frame_sampler sampler = {KINO_SHOT_KEYFRAMES, .take = note_frame, .context = &all};
     kino_shot_settings settings;
     kino_options_preset(kino_shot_options, false, &settings, arena);
-    assert_ok(kino_scan_video(path, &(kino_scan){samplers, 2, .shots = &settings}, arena, &(kino_scanned){0}, &err));
-    assert_string_equal(indices_of(middles), "9 29 40");
+    assert_ok(kino_scan_video(path, &(kino_scan){&sampler, 1, .shots = &settings}, arena, &(kino_scanned){0}, &err));
+
     assert_string_equal(indices_of(all), "0 9 19 20 29 39 40 40 40");
 }
 

@@ -7,11 +7,11 @@
 #include "kino/video/shots.h"
 
 typedef enum {
-    KINO_EVERY_NTH,      /* frames 0, step, 2 step, ... */
-    KINO_EACH_SECOND,    /* the same, with the frame rate, rounded, as the step */
-    KINO_BY_TIME,        /* `rate` a second: the frame on show in the middle of each stretch, so gaps repeat one */
-    KINO_AT_TIMES,       /* the frame on show at each of `times`, which ascend */
-    KINO_SHOT_MIDDLES,   /* one frame for each shot */
+    KINO_EVERY_NTH,   /* frames 0, step, 2 step, ... */
+    KINO_EACH_SECOND, /* the same, with the frame rate, rounded, as the step */
+    KINO_BY_TIME,     /* `rate` a second: the frame on show in the middle of each stretch, so gaps repeat one */
+    KINO_AT_TIMES,    /* the frame on show at each of `times`, which ascend */
+
     KINO_SHOT_KEYFRAMES, /* three for each shot: its first, middle and last, though they be one frame */
 } kino_sampling_rule;
 
