@@ -5,6 +5,7 @@
 #include "kino/apply/outline.h"
 #include "kino/base/files.h"
 #include "kino/base/progress.h"
+#include "kino/extract/videos.h"
 #include "kino/video/reader.h"
 
 static const char usage[] =
@@ -112,7 +113,8 @@ bool kino_predict_command(const kino_invocation *call, kino_error *err)
     cJSON *answers = cJSON_AddArrayToObject(report, "answers");
     ask.job.failures = cJSON_AddArrayToObject(report, "failed");
     if (!kino_predict(&run, &ask.job, answers, err) ||
-        (ask.job.folder && !kino_json_write(kino_join_path(call->arena, ask.job.folder, "answers.json"), report, err)))
+        (ask.job.folder &&
+         !kino_json_write(kino_join_path(call->arena, ask.job.folder, KINO_ANSWERS_FILE), report, err)))
         return false;
     if (ask.given.json)
         kino_print_json(report, call->arena);

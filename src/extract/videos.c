@@ -31,6 +31,13 @@ static bool is_on(const trail *way, const char *folder)
     return way && (kino_same_file(way->folder, folder) || is_on(way->above, folder));
 }
 
+static bool is_answer(const char *folder, const char *parent)
+{
+    KINO_SCOPED_ARENA(scratch);
+    return kino_exists(kino_join_path(&scratch, folder, KINO_ANSWER_PAGE)) &&
+           kino_exists(kino_join_path(&scratch, parent, KINO_ANSWERS_FILE));
+}
+
 static void add_video(const walk *to, const char *path, const char *prefix)
 {
     const char *id = kino_join_path(to->arena, prefix, kino_file_stem(path, to->arena));
@@ -42,10 +49,10 @@ static bool add_folder(walk *to, const trail *way, const char *prefix, kino_erro
     kino_strings names;
     if (!kino_list_folder(way->folder, to->arena, &names, err))
         return false;
-    for (size_t i = 0; i < names.count && !(to->only_looking && to->met_features); i++) {
+    for (size_t i = 0; i < names.count; i++) {
         const char *path = kino_join_path(to->arena, way->folder, names.items[i]);
         if (kino_is_folder(path)) {
-            if (!is_on(way, path) &&
+            if (!is_on(way, path) && !(way->above && is_answer(path, way->folder)) &&
                 !add_folder(to, &(trail){path, way}, kino_join_path(to->arena, prefix, names.items[i]), err) &&
                 !to->only_looking)
                 kino_warn("%s; that folder is left out", err->message);
@@ -68,7 +75,12 @@ bool kino_names_videos(const char *path)
         return kino_is_video_name(path) ||
                (kino_exists(path) && !kino_has_any_extension(path, KINO_FEATURE_EXTENSIONS " .csv .json .jsonl .gz") &&
                 kino_video_open(path, &scratch, &ignored));
-    return add_folder(&found, &(trail){.folder = path}, "", &ignored) && videos.count && !found.met_features;
+    if (!add_folder(&found, &(trail){.folder = path}, "", &ignored) || !videos.count)
+        return false;
+    if (found.met_features)
+        kino_warn("%s: has both features and videos, and the features are read; to read the videos, name their files",
+                  path);
+    return !found.met_features;
 }
 
 bool kino_list_videos(const char *path, kino_arena *arena, kino_video_files *videos, kino_error *err)

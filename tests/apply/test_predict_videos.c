@@ -135,6 +135,11 @@ TEST(a_trained_summary_has_real_times_and_plays)
         assert_near(length_of(item_at(answer, "summary_video")), seconds_in(item_at(answer, "summary")), 1e-3);
     assert_contains(run("ffprobe '%s'", scratch_path("out/a/summary.mp4")).err, "Audio: aac");
     assert_contains(file_text(scratch_path("out/b/page.html")), "<a href=\"summary.mp4\">");
+    shell("rm videos/broken.mp4 && mv out videos"); /* whose summaries are no new videos */
+    assert_int_equal(cJSON_GetArraySize(item_at(json_of(kino("predict run videos --json")), "answers")), 2);
+    assert_int_equal(cJSON_GetArraySize(item_at(json_of(kino("shots videos/out --json")), "videos")), 2);
+    shell("mkdir both && cp features.h5 videos/b.mp4 both");
+    assert_contains(kino("predict run both").err, "has both features and videos");
     assert_misused(kino("predict run videos --rate 2"), "a video file has times of its own");
     assert_misused(kino("predict run videos -o summary.mp4"), "name a folder");
 }

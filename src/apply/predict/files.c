@@ -137,7 +137,7 @@ bool kino_write_answer_files(kino_predictor *asker, const kino_subject *video, c
     if (video->path && !cut_video(video->path, all.items, all.count, asker->job->clips, err))
         return false;
     for (const answer_files *files = all.items; files < all.items + all.count; files++) {
-        const char *page = kino_join_path(&scratch, files->folder, "page.html");
+        const char *page = kino_join_path(&scratch, files->folder, KINO_ANSWER_PAGE);
         if (!kino_write_answer_page(page, asker->run, files->answer, files->thumbnails, err))
             return false;
         cJSON_AddStringToObject(files->answer, "page", page);
