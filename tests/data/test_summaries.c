@@ -163,6 +163,8 @@ TEST(a_manifest_gives_each_step_its_share_of_votes)
     const char *files[][2] = {
         {"m.csv",
          "video,keep,split\nvideo_1,0 0.75,train\nvideo_1,0 0.5 1 1.5,train\nvideo_2,1 2,test\nvideo_3,,unlabelled\n"},
+        {"m.csv", "video,annotator,start,end,split\nvideo_1,b,0,0.5,train\nvideo_1,a,0,0.75,train\nvideo_2,b,1,2,test\n"
+                  "video_1,b,1,1.5,train\nvideo_3,,,,unlabelled\n"},
         {"m.jsonl", "{\"video\": \"video_1\", \"keep\": [[0, 0.75]], \"split\": \"train\"}\n"
                     "{\"video\": \"video_1\", \"keep\": [[0, 0.5], [1, 1.5]], \"split\": \"train\"}\n"
                     "{\"video\": \"video_2\", \"keep\": [[1, 2]], \"split\": \"test\"}\n"
@@ -195,6 +197,9 @@ TEST(a_manifests_faults_are_named)
         assert_fails(
             opens_manifest("m.csv", kino_format(arena, "video,keep,split\nvideo_1,0 1,train\n%s\n", faults[i][0])),
             faults[i][1]);
+    assert_fails(opens_manifest("m.csv", "video,start,end\nvideo_1,0,1\nvideo_1,0.5,2\n"),
+                 "line 3: the video has a part from 0.5 to 2");
+    assert_fails(opens_manifest("m.csv", "video,start\nvideo_1,0\n"), "needs the columns 'start' and 'end', or 'keep'");
 }
 
 TEST(the_public_split_files_have_the_published_sizes)

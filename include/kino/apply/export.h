@@ -3,7 +3,8 @@
 
 #include "kino/train/setup.h"
 
-/* So it does this JSON object, with the recipes and whatever else a prediction must know of the training data. */
+/* An import takes back this JSON object of the metadata, with the recipes and whatever else a prediction must know of
+ * the training data. */
 #define KINO_EXPORTED_FACTS "kino.facts"
 
 bool kino_is_exported_option(const char *key);
