@@ -4,7 +4,7 @@
 #include "kino/base/files.h"
 #include "kino/base/text.h"
 #include "kino/layers/layers.h"
-#include "train/folder.h"
+#include "kino/train/layout.h"
 
 #include <string.h>
 

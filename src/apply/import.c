@@ -6,8 +6,9 @@
 #include "kino/base/text.h"
 #include "kino/data/tensor_file.h"
 #include "kino/layers/layers.h"
+#include "kino/train/checkpoint.h"
+#include "kino/train/layout.h"
 #include "train/entries.h"
-#include "train/folder.h"
 
 #include <math.h>
 #include <string.h>
@@ -95,11 +96,11 @@ static kino_strings changed_options(const kino_setup *configured, const kino_set
 }
 
 /* Every tensor that the model has: the checkpoint's, or else a fresh one. A shape that differs is an error. */
-static bool build_model(const kino_run_folder *run, const kino_incoming *in, kino_weight_list *model, kino_error *err)
+static bool build_model(kino_setup *setup, const kino_device *device, const kino_incoming *in, kino_weight_list *model,
+                        kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
-    kino_setup *setup = run->setup;
-    kino_weights *weights = kino_weights_new(run->arena, run->device, setup->run.seed);
+    kino_weights *weights = kino_weights_new(setup->arena, device, setup->run.seed);
     kino_weights_restore(weights, kino_weights_in(&in->file, "", &scratch), "the checkpoint", "");
     kino_input_format format = {0};
     if (!kino_open_to_predict(&(kino_trained){.setup = setup}, &format, err))
@@ -112,7 +113,7 @@ static bool build_model(const kino_run_folder *run, const kino_incoming *in, kin
         if (!kino_compile(graph, err))
             return false;
     }
-    *model = kino_weights_export(weights, run->arena);
+    *model = kino_weights_export(weights, setup->arena);
     return true;
 }
 
@@ -170,13 +171,6 @@ static bool check_values(const kino_safetensors *file, kino_error *err)
     return true;
 }
 
-static bool check_empty(const char *folder, kino_arena *arena, kino_error *err)
-{
-    kino_strings names = {0};
-    return (!kino_exists(folder) || kino_list_folder(folder, arena, &names, err)) &&
-           (!names.count || kino_fail(err, "%s: is not empty; choose another folder with -o", folder));
-}
-
 /* What an export, or a run's own file of weights, knows of the data that trained it. */
 static bool take_facts(const kino_incoming *in, cJSON *facts, kino_error *err)
 {
@@ -192,45 +186,29 @@ static bool take_facts(const kino_incoming *in, cJSON *facts, kino_error *err)
     return true;
 }
 
-static bool write_run(const kino_run_folder *run, const kino_incoming *in, kino_weight_list model, kino_error *err)
-{
-    KINO_SCOPED_ARENA(scratch);
-    cJSON *facts = kino_json_new(&scratch);
-    if (!take_facts(in, facts, err) || !kino_make_folder(run->folder, err) ||
-        !kino_lock_folder(run->folder, "using it", &scratch, err) || !check_empty(run->folder, &scratch, err))
-        return false;
-    kino_safetensors file = {0};
-    for (size_t i = 0; i < model.count; i++)
-        kino_add_weight(&file, model.items[i], &scratch);
-    cJSON_AddNumberToObject(facts, "step", 0);
-    cJSON_AddStringToObject(facts, "chosen_by", KINO_CHOSEN_BY_IMPORT);
-    return kino_write_checkpoint(kino_path_in(run, KINO_MODEL_FILE), &file, facts, &scratch, err) &&
-           kino_declare_run(run, err);
-}
-
 bool kino_import(const kino_import_job *job, const kino_task *const *tasks, kino_arena *arena, kino_imported *out,
                  kino_error *err)
 {
     const kino_setup *configured = load_setup(job, (kino_strings){0}, tasks, arena, err);
-    if (!configured || !check_empty(job->folder, arena, err))
+    if (!configured || !kino_check_empty_folder(job->folder, err))
         return false;
     if (!configured->task->exchange)
         return kino_fail(err, "%s: the task %s imports no weights", job->config, configured->task->name);
     kino_incoming in = {arena, .path = job->checkpoint};
-    kino_run_folder run = {.arena = arena, .folder = job->folder, .imported_from = kino_base_name(job->checkpoint)};
     if (!read_checkpoints(job, &in, err))
         return false;
-    run.setup = fitting_setup(job, configured, &in, err);
-    run.device = run.setup ? kino_open_machine(run.setup, err) : NULL;
-    if (!run.device)
+    kino_setup *setup = fitting_setup(job, configured, &in, err);
+    const kino_device *device = setup ? kino_open_machine(setup, err) : NULL;
+    if (!device)
         return false;
     kino_weight_list model;
     if (!check_values(&in.file, err))
         return kino_fail_at(err, "%s", job->checkpoint);
-    if (!build_model(&run, &in, &model, err) || !check_names(run.setup, &in, model, err))
+    if (!build_model(setup, device, &in, &model, err) || !check_names(setup, &in, model, err))
         return kino_fail_at(err, "%s: does not fit %s", job->checkpoint, job->config);
-    *out = (kino_imported){model.count, .options = changed_options(configured, run.setup)};
+    *out = (kino_imported){model.count, .options = changed_options(configured, setup)};
     for (size_t i = 0; i < model.count; i++)
         out->values += kino_weight_size(model.items[i].dims);
-    return write_run(&run, &in, model, err);
+    const kino_imported_run run = {setup, device, model, kino_base_name(job->checkpoint), kino_json_new(arena)};
+    return take_facts(&in, run.facts, err) && kino_write_imported_run(&run, job->folder, err);
 }

@@ -5,7 +5,7 @@
 #include "kino/base/text.h"
 
 #include "kino/train/interrupt.h"
-#include "train/folder.h"
+#include "kino/train/layout.h"
 
 /* No clock ends a shard, so the same videos always give the same files. */
 enum { SHARD_EFFORT = 60, SHARD_BYTES = 64 << 20 };

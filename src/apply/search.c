@@ -3,7 +3,7 @@
 #include "kino/apply/builtin.h"
 #include "kino/apply/inputs.h"
 #include "kino/base/files.h"
-#include "train/folder.h"
+#include "kino/train/layout.h"
 
 bool kino_open_indexed_run(const char *folder, kino_strings overrides, const kino_task *const *tasks, kino_arena *arena,
                            kino_trained *run, kino_error *err)

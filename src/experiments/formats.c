@@ -3,7 +3,7 @@
 #include "kino/base/text.h"
 #include "kino/data/table.h"
 #include "kino/experiments/table.h"
-#include "train/folder.h"
+#include "kino/train/layout.h"
 
 #include <ctype.h>
 #include <math.h>

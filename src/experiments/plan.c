@@ -4,7 +4,7 @@
 #include "experiments/settings.h"
 #include "kino/base/files.h"
 #include "kino/train/configs.h"
-#include "train/folder.h"
+#include "kino/train/layout.h"
 
 #include <math.h>
 #include <stdlib.h>

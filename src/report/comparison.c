@@ -2,8 +2,8 @@
 #include "kino/base/files.h"
 #include "kino/base/text.h"
 #include "kino/data/yaml.h"
+#include "kino/train/layout.h"
 #include "report/figures.h"
-#include "train/folder.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "report/figures.h"
 
-#include "train/outcome.h"
+#include "kino/train/layout.h"
 
 #include <math.h>
 #include <string.h>

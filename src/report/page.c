@@ -3,7 +3,7 @@
 #include "kino/base/files.h"
 #include "kino/base/names.h"
 #include "kino/base/text.h"
-#include "train/folder.h"
+#include "kino/train/layout.h"
 
 #include <ctype.h>
 #include <stdlib.h>

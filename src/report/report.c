@@ -2,8 +2,8 @@
 #include "kino/report/report.h"
 
 #include "kino/base/files.h"
+#include "kino/train/layout.h"
 #include "report/runs.h"
-#include "train/folder.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 /* One run's page. */
 #include "kino/base/files.h"
 #include "kino/score/showcase.h"
+#include "kino/train/layout.h"
 #include "report/figures.h"
-#include "train/folder.h"
 
 #include <math.h>
 #include <stdlib.h>

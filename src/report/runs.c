@@ -1,8 +1,8 @@
 #include "report/runs.h"
 
 #include "kino/base/files.h"
+#include "kino/train/layout.h"
 #include "kino/train/log.h"
-#include "train/folder.h"
 
 #include <math.h>
 
@@ -84,8 +84,7 @@ static bool read_files(const char *folder, const char *name, kino_arena *arena, 
     const cJSON *maker;
     *run = (kino_shown_run){name, .folder = folder};
     if (!kino_json_read(kino_join_path(arena, folder, KINO_RECORD_FILE), arena, &record, err) ||
-        !kino_json_object(&record, record.root, "kino", &maker, err) ||
-        !kino_check_run_format(&(kino_run_folder){.arena = arena, .folder = folder}, err))
+        !kino_json_object(&record, record.root, "kino", &maker, err) || !kino_check_run_format(folder, err))
         return false;
     run->record = record.root;
     return read_log(run, arena, err) && read_timelines(run, arena, err);

@@ -1,8 +1,8 @@
 /* A sweep's page. */
 #include "kino/base/files.h"
 #include "kino/base/names.h"
+#include "kino/train/layout.h"
 #include "report/runs.h"
-#include "train/outcome.h"
 
 #include <math.h>
 #include <string.h>

@@ -139,7 +139,7 @@ bool kino_evaluate(const char *folder, kino_strings overrides, const char *outpu
     kino_run_folder run = {.arena = arena, .folder = folder};
     if (output && kino_exists(kino_join_path(arena, output, KINO_RECORD_FILE)))
         return kino_fail(err, "%s: is a run, whose own predictions stay; choose another folder with -o", output);
-    const cJSON *record = kino_record_of(&run), *folds = kino_json_find(record, "folds");
+    const cJSON *record = kino_record_of(run.folder, run.arena), *folds = kino_json_find(record, "folds");
     if (cJSON_IsObject(folds) && folds->child)
         return evaluate_folds(&run, folds, overrides, output, tasks, outcome, err);
 

@@ -91,11 +91,11 @@ static bool holds_no_other_files(const kino_run_folder *run, kino_error *err)
     return true;
 }
 
-const cJSON *kino_record_of(const kino_run_folder *run)
+const cJSON *kino_record_of(const char *folder, kino_arena *arena)
 {
     kino_json record;
     kino_error ignored;
-    const bool read = kino_json_read(kino_path_in(run, KINO_RECORD_FILE), run->arena, &record, &ignored);
+    const bool read = kino_json_read(kino_join_path(arena, folder, KINO_RECORD_FILE), arena, &record, &ignored);
     return read && kino_json_find(record.root, "kino") ? record.root : NULL;
 }
 
@@ -104,16 +104,17 @@ static bool check_format(const char *path, double format, kino_error *err)
     return !(format > KINO_RUN_FORMAT) || kino_fail(err, "%s: has format %g, which needs a newer Kino", path, format);
 }
 
-bool kino_check_run_format(const kino_run_folder *run, kino_error *err)
+bool kino_check_run_format(const char *folder, kino_error *err)
 {
-    const cJSON *format = kino_json_find(kino_record_of(run), "format");
-    return check_format(kino_path_in(run, KINO_RECORD_FILE), cJSON_GetNumberValue(format), err);
+    KINO_SCOPED_ARENA(scratch);
+    const cJSON *format = kino_json_find(kino_record_of(folder, &scratch), "format");
+    return check_format(kino_join_path(&scratch, folder, KINO_RECORD_FILE), cJSON_GetNumberValue(format), err);
 }
 
 void kino_note_other_build(const kino_run_folder *run)
 {
-    const char *code =
-        cJSON_GetStringValue(kino_json_find(kino_json_find(kino_record_of(run), "fingerprints"), "code"));
+    const char *code = cJSON_GetStringValue(
+        kino_json_find(kino_json_find(kino_record_of(run->folder, run->arena), "fingerprints"), "code"));
     if (code && strcmp(code, kino_running_code()) != 0)
         kino_note("another build of Kino began this run, so its last digits may differ from an unbroken run's");
 }
@@ -132,9 +133,9 @@ static bool continues_run(const kino_run_folder *run, const kino_task *const *ta
 bool kino_claim_folder(const kino_run_folder *run, kino_error *err)
 {
     if (!kino_make_folder(run->folder, err) || !kino_lock_folder(run->folder, "training this run", run->arena, err) ||
-        !kino_check_run_format(run, err))
+        !kino_check_run_format(run->folder, err))
         return false;
-    const cJSON *record = kino_record_of(run);
+    const cJSON *record = kino_record_of(run->folder, run->arena);
     const bool has_results = kino_exists(kino_path_in(run, KINO_STATE_FILE)) || kino_json_find(record, "folds");
     if (has_results && kino_exists(kino_path_in(run, KINO_CONFIG_FILE)))
         return continues_run(run, (const kino_task *[]){run->setup->task, NULL}, err);

@@ -49,7 +49,7 @@ static bool train_folds(const kino_run_folder *run, const kino_parts *parts, kin
     if (!kino_leads(run->setup))
         return true;
     kino_average_folds(outcome, run->arena);
-    return (kino_record_of(run) ? kino_write_config(run, err) : kino_declare_run(run, err)) &&
+    return (kino_record_of(run->folder, run->arena) ? kino_write_config(run, err) : kino_declare_run(run, err)) &&
            kino_write_record(run, outcome, err);
 }
 

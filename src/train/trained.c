@@ -59,10 +59,10 @@ bool kino_open_run(const char *folder, kino_strings overrides, const kino_task *
                    kino_trained *trained, kino_error *err)
 {
     kino_run_folder run = {.arena = arena, .folder = folder};
-    if (!kino_check_run_format(&run, err))
+    if (!kino_check_run_format(run.folder, err))
         return false;
     const char *config = kino_path_in(&run, KINO_CONFIG_FILE);
-    const cJSON *folds = kino_json_find(kino_record_of(&run), "folds");
+    const cJSON *folds = kino_json_find(kino_record_of(run.folder, run.arena), "folds");
     if (cJSON_IsObject(folds) && folds->child)
         return kino_fail(err, "%s: each of its folds has weights of its own; name one, such as %s", folder,
                          kino_path_in(&run, folds->child->string));

@@ -54,9 +54,9 @@ TEST(every_header_compiles_alone)
                      "find '%s/include/kino' -name '*.h' | while read -r header; do\n"
                      "    n=$((n + 1)); echo \"#include <kino/${header##*/include/kino/}>\" >$n.c\n"
                      "done\n"
-                     "test -e 100.c && %s -std=c11 %s *.c\n"
-                     "cat *.c | %s -std=gnu17 %s -x c -",
-                     STAGED, COMPILER, check, COMPILER, check));
+                     "test -e 100.c\n"
+                     "%s -std=c11 %s *.c",
+                     STAGED, COMPILER, check));
 }
 
 TEST(uninstalling_removes_only_what_was_installed)

@@ -62,6 +62,12 @@ const kino_task *kino_task_of_config(const char *path, const kino_task *const *t
 /* A config with every option, which loads to the same setup. */
 const char *kino_setup_yaml(const kino_setup *setup);
 
+/* Sets the threads, and opens the device. */
+const kino_device *kino_open_machine(const kino_setup *setup, kino_error *err);
+
+/* The first option that the weights depend on and that differs, as a message; or NULL. */
+const char *kino_change_of_model(const kino_setup *old, const kino_setup *now);
+
 /* NULL if the setup has no such key. */
 const kino_bound_option *kino_find_option(const kino_setup *setup, const char *key);
 

@@ -2,7 +2,7 @@
 #include "kino/apply/builtin.h"
 #include "kino/base/progress.h"
 #include "kino/base/text.h"
-#include "train/folder.h"
+#include "kino/train/layout.h"
 
 #include <string.h>
 

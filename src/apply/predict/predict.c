@@ -3,7 +3,7 @@
 #include "kino/base/progress.h"
 #include "kino/base/text.h"
 #include "kino/train/interrupt.h"
-#include "train/folder.h"
+#include "kino/train/layout.h"
 
 typedef KINO_LIST(kino_subject) subjects;
 
@@ -139,11 +139,10 @@ static void note_failure(const kino_predictor *asker, const kino_subject *video,
 
 const char *kino_answering_folder(const char *run_folder, kino_arena *arena)
 {
-    const kino_run_folder run = {.arena = arena, .folder = run_folder};
-    const cJSON *folds = kino_json_find(kino_record_of(&run), "folds");
+    const cJSON *folds = kino_json_find(kino_record_of(run_folder, arena), "folds");
     if (!cJSON_IsObject(folds) || !folds->child)
         return run_folder;
-    const char *first = kino_path_in(&run, folds->child->string);
+    const char *first = kino_join_path(arena, run_folder, folds->child->string);
     kino_warn("each fold has weights of its own, and those of %s answer; name a fold's folder to choose", first);
     return first;
 }
