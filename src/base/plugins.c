@@ -9,7 +9,8 @@ const void *kino_load_plugin(const char *name, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
     const char *file = kino_format(&scratch, "libkino-%s.so", name);
-    const char *installed = kino_format(&scratch, "lib/kino/%s/%s", kino_version, file);
+    /* A plug-in fits only the sources that it was built from. */
+    const char *installed = kino_format(&scratch, "lib/kino/%s/%s", kino_code_fingerprint, file);
     const char *path = kino_own_file(file, installed, &scratch);
     if (!path) {
         kino_set_error(err, KINO_STATUS_FAILED, "there is no %s beside the program, and no PREFIX/%s", file, installed);
