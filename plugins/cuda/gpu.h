@@ -4,16 +4,17 @@
 #include "kernels.h"
 
 /* Launches that do not depend on each other go to different lanes, which are streams. All work starts and ends in the
- * main one. The last is for sums over ranks alone, which must keep their order. */
-enum { MAIN_LANE, TEAM_LANE = 5, LANES };
+ * main one. */
+enum { MAIN_LANE, LANES = 5 };
 enum { GPU_ALIGNMENT = 256, WORKSPACE_BYTES = 32 << 20 }; /* what cuBLASLt recommends for Hopper */
 
 typedef struct {
     int ordinal, multiprocessors;
     bool large_tiles;
     size_t bytes;
-    cudaStream_t lanes[LANES], copies; /* the latter brings the next step's inputs meanwhile */
-    void *workspaces[TEAM_LANE];
+    cudaStream_t lanes[LANES];
+    cudaStream_t copies, averages; /* of the next step's inputs, and of gradients over ranks; both run meanwhile */
+    void *workspaces[LANES];
 } gpu_state;
 
 extern gpu_state kino_gpu;

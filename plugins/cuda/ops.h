@@ -39,6 +39,8 @@ struct gpu_op {
     KINO_LIST(struct gpu_library_plan *) plans;
     const gpu_bound *bound; /* of a library product's rows, or of the layout that these offsets make */
 
+    bool last_bucket; /* of the averages, which nothing reads before this one is over */
+
     int number;    /* its place in the program's order */
     gpu_ops after; /* the ops that it must follow */
     struct gpu_group *group;

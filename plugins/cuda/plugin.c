@@ -56,14 +56,15 @@ static bool start_gpu(kino_error *err)
         !succeeds(kino_gpu_prepare_products((int)properties.sharedMemPerBlockOptin, &kino_gpu.large_tiles),
                   properties.name, err))
         return false;
-    char *workspaces = kino_gpu_reserve((size_t)TEAM_LANE * WORKSPACE_BYTES);
+    char *workspaces = kino_gpu_reserve((size_t)LANES * WORKSPACE_BYTES);
     if (!workspaces)
-        return kino_fail(err, "starting needs %zu bytes, but %s has %zu free", (size_t)TEAM_LANE * WORKSPACE_BYTES,
+        return kino_fail(err, "starting needs %zu bytes, but %s has %zu free", (size_t)LANES * WORKSPACE_BYTES,
                          properties.name, kino_gpu_free_bytes());
-    for (size_t lane = 0; lane < TEAM_LANE; lane++)
+    for (size_t lane = 0; lane < LANES; lane++) {
         kino_gpu.workspaces[lane] = workspaces + lane * WORKSPACE_BYTES;
-    for (int lane = 0; lane < LANES; lane++)
         CHECK(cudaStreamCreateWithFlags(&kino_gpu.lanes[lane], cudaStreamNonBlocking));
+    }
+    CHECK(cudaStreamCreateWithFlags(&kino_gpu.averages, cudaStreamNonBlocking));
     CHECK(cudaStreamCreateWithFlags(&kino_gpu.copies, cudaStreamNonBlocking));
     kino_gpu.multiprocessors = properties.multiProcessorCount;
     kino_gpu.bytes = properties.totalGlobalMem;

@@ -1,6 +1,6 @@
-/* A step is one CUDA graph, or one for each stretch between host ops. Our kernels read the rows in use as data, so any
- * batch fits it. Only cuBLASLt must be told sizes beforehand. It gets the batch's rows rounded up to a sixteenth of
- * their capacity, and there is a variant of the graph for each set of such sizes that occurs. */
+/* A step is one CUDA graph, or one for each stretch between host ops and averages over ranks. Our kernels read the
+ * rows in use as data, so any batch fits it. Only cuBLASLt must be told sizes beforehand. It gets the batch's rows
+ * rounded up to a sixteenth of their capacity, and there is a variant of the graph for each set of such sizes. */
 #include "program.h"
 
 #include "library.h"
@@ -22,7 +22,7 @@ typedef struct {
 struct kino_program {
     gpu_builder built;
     gpu_launches launches;
-    cudaEvent_t forked, joined[LANES];
+    cudaEvent_t forked, joined;
     KINO_LIST(variant *) variants;
     variant uncaptured, *current;
     size_t next; /* launch */
@@ -54,8 +54,7 @@ kino_program *kino_gpu_compile(const kino_device *device, const kino_call *calls
         return NULL;
     }
     program->forked = kino_gpu_new_event(arena);
-    for (int lane = 0; lane < LANES; lane++)
-        program->joined[lane] = kino_gpu_new_event(arena);
+    program->joined = kino_gpu_new_event(arena);
     program->uncaptured.rows = KINO_NEW(arena, int, built->bounds.count);
     for (size_t i = 0; i < built->bounds.count; i++)
         program->uncaptured.rows[i] = built->bounds.items[i]->view.rows;
@@ -134,11 +133,16 @@ static void queue_work(const kino_program *program, const gpu_launch *launch)
     } else if (op->kind == GPU_PRODUCT) {
         op->product.call = op->call;
         CHECK(kino_gpu_launch_product(&op->product, stream));
-    } else if (op->kind == GPU_LIBRARY) {
-        kino_gpu_launch_library(op, program->current->rows[op->bound->number], launch->lane, program->built.arena);
     } else {
-        kino_gpu_average(op->call.out.data, op->call.out.width, stream);
+        kino_gpu_launch_library(op, program->current->rows[op->bound->number], launch->lane, program->built.arena);
     }
+}
+
+/* A wait is for the event's latest record so far, so one event serves many. */
+static void follow(const kino_program *program, cudaStream_t later, cudaStream_t earlier)
+{
+    CHECK(cudaEventRecord(program->joined, earlier));
+    CHECK(cudaStreamWaitEvent(later, program->joined, 0));
 }
 
 static void queue_stretch(const kino_program *program, size_t first, size_t end)
@@ -159,10 +163,8 @@ static void queue_stretch(const kino_program *program, size_t first, size_t end)
             CHECK(cudaEventRecord(launch->done, lanes[launch->lane]));
     }
     for (int lane = MAIN_LANE + 1; lane < LANES; lane++)
-        if (used[lane]) {
-            CHECK(cudaEventRecord(program->joined[lane], lanes[lane]));
-            CHECK(cudaStreamWaitEvent(lanes[MAIN_LANE], program->joined[lane], 0));
-        }
+        if (used[lane])
+            follow(program, lanes[MAIN_LANE], lanes[lane]);
 }
 
 /* For this thread alone, so that the loader's may go on allocating. */
@@ -178,17 +180,9 @@ static cudaGraphExec_t capture(const kino_program *program, size_t first, size_t
     return ready;
 }
 
-static bool is_host_op(const gpu_launch *launch) { return launch->op && launch->op->kind == GPU_HOST_OP; }
-
-void kino_gpu_launch(kino_program *program)
+static void run_stretch(const kino_program *program, size_t first, size_t end)
 {
     const variant *now = program->current;
-    const size_t first = program->next;
-    size_t end = first;
-    while (end < program->launches.count && !is_host_op(&program->launches.items[end]))
-        end++;
-    program->next = end < program->launches.count ? end + 1 : 0;
-    kino_gpu_use();
     if (end == first)
         return;
     if (!now->graphs || now->runs < 2) {
@@ -197,4 +191,29 @@ void kino_gpu_launch(kino_program *program)
     }
     now->graphs[first] = now->graphs[first] ? now->graphs[first] : capture(program, first, end);
     CHECK(cudaGraphLaunch(now->graphs[first], kino_gpu.lanes[MAIN_LANE]));
+}
+
+/* The backward pass goes on beside it. */
+static void start_average(const kino_program *program, const gpu_op *op)
+{
+    follow(program, kino_gpu.averages, kino_gpu.lanes[MAIN_LANE]);
+    kino_gpu_average(op->call.out.data, op->call.out.width, kino_gpu.averages);
+    if (op->last_bucket)
+        follow(program, kino_gpu.lanes[MAIN_LANE], kino_gpu.averages);
+}
+
+void kino_gpu_launch(kino_program *program)
+{
+    const gpu_launches launches = program->launches;
+    kino_gpu_use();
+    for (;;) {
+        size_t end = program->next;
+        while (end < launches.count && !gpu_cuts_graph(&launches.items[end]))
+            end++;
+        run_stretch(program, program->next, end);
+        program->next = end < launches.count ? end + 1 : 0;
+        if (end == launches.count || launches.items[end].op->kind == GPU_HOST_OP)
+            return;
+        start_average(program, launches.items[end].op);
+    }
 }

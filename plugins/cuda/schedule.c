@@ -14,7 +14,7 @@ typedef struct {
     gpu_launches launches;
     knowledge *known; /* once each launch is over */
     knowledge lanes;  /* the last that each has been given */
-    int fence;        /* the latest host op, before which all is over */
+    int fence;        /* the latest launch that cuts the graph, before which all is over */
 } scheduler;
 
 static knowledge nothing(void)
@@ -53,7 +53,7 @@ static int choose_lane(const scheduler *s, const knowledge *over)
 {
     const int *last = s->lanes.latest;
     int best = -1, oldest = MAIN_LANE;
-    for (int lane = 0; lane < TEAM_LANE; lane++) {
+    for (int lane = 0; lane < LANES; lane++) {
         if (last[lane] <= over->latest[lane] && (best < 0 || last[lane] > last[best]))
             best = lane;
         oldest = last[lane] < last[oldest] ? lane : oldest;
@@ -69,7 +69,7 @@ static void add_launch(scheduler *s, gpu_groups groups, gpu_launch launch)
     for (int lane = 0; lane < LANES; lane++)
         if (needs.latest[lane] >= 0)
             learn(&over, &s->known[needs.latest[lane]]);
-    launch.lane = launch.op && launch.op->kind == GPU_TEAM_AVERAGE ? TEAM_LANE : choose_lane(s, &over);
+    launch.lane = choose_lane(s, &over);
 
     const int before = s->lanes.latest[launch.lane];
     const knowledge implied = before < 0 ? nothing() : s->known[before];
@@ -84,7 +84,7 @@ static void add_launch(scheduler *s, gpu_groups groups, gpu_launch launch)
     for (size_t g = 0; g < groups.count; g++)
         groups.items[g]->launch = number;
     KINO_PUSH(s->builder->arena, &s->launches, launch);
-    if (launch.op && launch.op->kind == GPU_HOST_OP) {
+    if (gpu_cuts_graph(&launch)) {
         s->fence = number;
         s->lanes = nothing();
     }

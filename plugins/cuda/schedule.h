@@ -24,6 +24,12 @@ typedef struct {
 } gpu_launch;
 typedef KINO_LIST(gpu_launch) gpu_launches;
 
+/* NCCL stays outside graphs. It would need all ranks to capture in the same step, and each has batches of its own. */
+static inline bool gpu_cuts_graph(const gpu_launch *launch)
+{
+    return launch->op && (launch->op->kind == GPU_HOST_OP || launch->op->kind == GPU_TEAM_AVERAGE);
+}
+
 /* fuse.c: in the order of their levels. A host op has a level to itself. */
 gpu_groups kino_gpu_group(gpu_builder *builder);
 
