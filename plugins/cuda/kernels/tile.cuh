@@ -13,11 +13,14 @@ struct tile {
     int block, blocks; /* of the task */
     bool first;        /* that this block takes */
 
-    /* A slot holds the tile's rows alone. The pointer is to where row 0 would be, and as aligned as a tensor's. */
+    /* A slot holds the tile's rows alone. The pointer is to where row 0 would be, and as aligned as a tensor's.
+     * That lies outside shared memory, whose own addresses have 32 bits, so it is worked out as an integer. */
     METHOD float *place(const kino_view &view, int slot) const
     {
-        return slot == NO_SLOT ? (float *)view.data
-                               : shared_memory + SCRATCH_FLOATS + slot - ((long)top * view.width & ~3L);
+        if (slot == NO_SLOT)
+            return (float *)view.data;
+        const long offset = SCRATCH_FLOATS + slot - ((long)top * view.width & ~3L);
+        return (float *)((uintptr_t)shared_memory + offset * sizeof(float));
     }
     METHOD float *out() const { return place(call.out, instruction.slot); }
     METHOD const float *in(int i) const { return place(call.in[i], instruction.slots[i]); }
