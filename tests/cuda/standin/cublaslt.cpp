@@ -1,9 +1,11 @@
 /* cuBLASLt as its manual defines it, in plain loops: D = epilogue(alpha op(A) op(B) + beta C), all column-major.
+ * The manual does not promise that its ReLU keeps a NaN, so this one does not.
  * STANDIN_NO_LIBRARY has its heuristic find nothing. */
 #include "standin.h"
 
 #include <cublasLt.h>
 
+#include <cmath>
 #include <cstring>
 #include <vector>
 
@@ -160,7 +162,7 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t, cublasLtMatmulDesc_t described, 
             for (long row = 0; row < d.rows; row++) {
                 float value = alpha * sums[row] + (beta ? beta * c.at(c_data, row, column) : 0);
                 value += op.epilogue & CUBLASLT_EPILOGUE_BIAS ? bias.at(op.bias, row, 0) : 0;
-                d.set(d_data, row, column, op.epilogue & CUBLASLT_EPILOGUE_RELU && value < 0 ? 0 : value);
+                d.set(d_data, row, column, op.epilogue & CUBLASLT_EPILOGUE_RELU ? fmaxf(value, 0) : value);
             }
         }
     });
