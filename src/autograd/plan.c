@@ -16,7 +16,7 @@ struct kino_plan {
     kino_program *program; /* on a device with a queue; and, once a run is watched, one for each call */
     kino_program **single_calls;
     size_t bytes;
-    kino_arena latest_read;
+    kino_arena of_single_calls, latest_read;
 };
 
 static kino_view view_of(const kino_tensor *x)
@@ -102,13 +102,24 @@ static bool build(kino_plan *plan, kino_graph *graph, kino_compile_args args, ki
     return !plan->device->queue || compile_program(plan, err);
 }
 
-static void forget_read(void *plan) { kino_arena_free(&((kino_plan *)plan)->latest_read); }
+static void forget_single_calls(kino_plan *plan)
+{
+    kino_arena_free(&plan->of_single_calls);
+    plan->single_calls = NULL;
+}
+
+static void free_plan(void *handle)
+{
+    kino_plan *plan = handle;
+    forget_single_calls(plan);
+    kino_arena_free(&plan->latest_read);
+}
 
 kino_plan *kino_compile_with(kino_graph *graph, kino_compile_args args, kino_error *err)
 {
     kino_plan *plan = KINO_NEW(graph->arena, kino_plan, 1);
     *plan = (kino_plan){.graph = graph, .device = graph->weights->device};
-    kino_defer(graph->arena, forget_read, plan);
+    kino_defer(graph->arena, free_plan, plan);
     return build(plan, graph, args, err) ? plan : NULL;
 }
 
@@ -142,20 +153,28 @@ void kino_run(kino_plan *plan, const kino_batch *batch, int step)
     kino_finish(batch);
 }
 
-/* On first use. The whole has compiled, so a part can lack only memory. */
-static void compile_single_call(kino_plan *plan, size_t number)
+static bool compile_alone(kino_plan *plan, size_t number)
 {
-    kino_arena *arena = plan->graph->arena;
+    kino_arena *arena = &plan->of_single_calls;
     kino_call call = plan->calls.items[number];
     kino_error err;
+    call.kept = true;
     if (!plan->single_calls)
         plan->single_calls = KINO_NEW(arena, kino_program *, plan->calls.count);
-    if (call.on_host || plan->single_calls[number])
-        return;
-    call.kept = true;
-    plan->single_calls[number] = plan->device->queue->compile(plan->device, &call, 1, arena, &err);
     if (!plan->single_calls[number])
-        kino_out_of_memory(call.out.rows, call.out.width * sizeof(float));
+        plan->single_calls[number] = plan->device->queue->compile(plan->device, &call, 1, arena, &err);
+    return plan->single_calls[number] != NULL;
+}
+
+/* On first use. The whole has compiled, so a part can lack only memory, which the other parts then give up. */
+static void compile_single_call(kino_plan *plan, size_t number)
+{
+    const kino_call *call = &plan->calls.items[number];
+    if (call->on_host || compile_alone(plan, number))
+        return;
+    forget_single_calls(plan);
+    if (!compile_alone(plan, number))
+        kino_out_of_memory(call->out.rows, call->out.width * sizeof(float));
 }
 
 static void run_single_call(const kino_plan *plan, size_t call)
