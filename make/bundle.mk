@@ -5,7 +5,7 @@ BUNDLE ?= $(BUILD)/bundle
 BUNDLE_PACKAGES := patchelf
 # What the bundle's gpu-check runs.
 BUNDLED_CHECKS := $(if $(filter %/libkino-cuda.so,$(PLUGINS)), \
-    $(BUILD)/tests/cuda/test_ops $(BUILD)/tests/autograd/test_random_graphs $(BUILD)/bench/peak)
+    $(BUILD)/tests/cuda/test_ops $(BUILD)/tests/autograd/test_random_graphs)
 
 .PHONY: bundle bundle-packages
 bundle: all $(BUNDLED_CHECKS) | bundle-packages

@@ -35,7 +35,7 @@ def host(settings: Settings) -> Peak:
     return Peak(f"{models[0]}, {found['threads']} threads", found["flops"], found["bytes"])
 
 
-def by_pytorch(settings: Settings, cpu: Peak) -> Peak:
+def by_pytorch(settings: Settings, cpu: Peak | None) -> Peak:
     """For the units that bench/programs/peak.c does not reach: a GPU, or a CPU's bf16 instructions."""
     device = settings.torch_device
     dtype = torch.bfloat16 if settings.precision == "bf16" else torch.float32
@@ -45,7 +45,7 @@ def by_pytorch(settings: Settings, cpu: Peak) -> Peak:
         return min(timeit.repeat(lambda: job().view(-1)[0].item(), number=1, repeat=7))
 
     flops = 2 * SIDE[device] ** 3 / fastest(functools.partial(torch.mm, square, square))
-    if device == "cpu":
+    if cpu:
         return Peak(cpu.name, max(flops, cpu.flops), cpu.bytes)
     stream = torch.zeros(STREAMED, device=device)
     return Peak(torch.cuda.get_device_name(), flops, 2 * stream.nbytes / fastest(functools.partial(stream.add_, 1)))
@@ -54,8 +54,8 @@ def by_pytorch(settings: Settings, cpu: Peak) -> Peak:
 @functools.cache
 def peak(settings: Settings) -> Peak:
     """Of the chosen device in the chosen precision."""
-    plain = (settings.torch_device, settings.precision) == ("cpu", "fp32")
-    return host(settings) if plain else timing.isolated(by_pytorch, settings, host(settings))
+    cpu = host(settings) if settings.torch_device == "cpu" else None
+    return cpu if cpu and settings.precision == "fp32" else timing.isolated(by_pytorch, settings, cpu)
 
 
 def describe(settings: Settings) -> dict[str, object]:

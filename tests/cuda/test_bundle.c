@@ -19,6 +19,7 @@ TEST(a_moved_bundle_runs_on_its_own_libraries)
     assert_int_equal(
         run("mv %s '%s' && '%s/replay' tests/cases/vasnet.safetensors", scratch_path("made"), moved, moved).status, 0);
     assert_contains(run("ldd '%s/replay' | grep libcjson", moved).out, moved);
+    assert_int_equal(run("test -d '%s/kino-configs/' && test ! -L '%s/configs/configs'", moved, moved).status, 0);
     const char *libraries = run("ls '%s/lib'", moved).out;
     const char *left_out[] = {"hdf5", "openblas", "libgfortran", "libc.so", "libm.so"};
     for (size_t i = 0; i < KINO_COUNT(left_out); i++)
