@@ -22,6 +22,7 @@ enum {
     GPU_PARTIAL,              /* row b is the fold of the rows of in[0] that block b takes */
     GPU_FOLD_COLUMNS,         /* KINO_REDUCE, where it keeps the columns */
     GPU_WINDOWS,              /* for each tap, the row of in[0] that lies under it, or -1 */
+    GPU_UNFOLD,               /* side by side, the rows of in[0] that such a table in[1] lists */
     GPU_DISTANCES,            /* squared, from each row of in[0] to each of its item; KINO_NEAREST reads these */
 };
 
@@ -97,6 +98,9 @@ typedef struct {
     void *half_copy;          /* of the result, in bf16; or NULL */
     bool half_mask;
     int tile;
+    int relay;          /* blocks that share each tile's sum, of which the last to finish stores it; 0 for just one */
+    float *legs;        /* [tiles, relay, SMALL_TILE, SMALL_TILE]: their own sums */
+    unsigned *finished; /* [tiles]: how many have, which is 0 between launches */
 } gpu_product;
 
 enum { TRANSFERS_AT_ONCE = 120 }; /* they travel as the kernel's argument, which has 4 KB */

@@ -77,7 +77,8 @@ static size_t add_averages(gpu_builder *builder, const kino_call *calls, size_t 
         }
     }
     for (size_t i = 0; i < buckets.count; i++)
-        kino_gpu_add_op(builder, (gpu_op){GPU_TEAM_AVERAGE, .call.out = buckets.items[i], .last_bucket = i + 1 == buckets.count});
+        kino_gpu_add_op(
+            builder, (gpu_op){GPU_TEAM_AVERAGE, .call.out = buckets.items[i], .last_bucket = i + 1 == buckets.count});
     for (size_t i = 0; i < count; i++)
         add_copy(builder, calls[i].out, places[i], calls[i].kept);
     return count;

@@ -8,6 +8,11 @@ enum { LIBRARY_COLUMNS = 8, LIBRARY_DEPTH = 16, DEPTH_WORTH_A_PASS = 512 };
 /* A gradient this small is cut into slices anyway, and the product kernel needs no unused rows cleared for it. */
 enum { SMALL_GRADIENT = 1 << 17, FEWEST_ROWS_IN_A_SLICE = 256 };
 
+/* With so many outputs, a convolution gains more from cuBLASLt than it loses by storing its windows. */
+enum { COLUMNS_WORTH_UNFOLDING = 1024 };
+/* A shorter part of a sum is over sooner than it is handed on. */
+enum { SHORTEST_LEG = 8 * DEEPEST_STEP, MOST_LEGS = 8 };
+
 static bool is_fixed(const kino_view *view) { return !view->count && !view->offsets; }
 
 static gpu_op product_of(gpu_form form, kino_precision precision, kino_call call, int parts)
@@ -41,9 +46,22 @@ static int tile_for(const gpu_op *op, long slices)
                : SMALL_TILE;
 }
 
+/* A long sum with few tiles would leave most multiprocessors idle. */
+static void plan_relay(gpu_builder *builder, gpu_product *product)
+{
+    const long tiles = count_blocks(product, SMALL_TILE), room = 2L * kino_gpu.multiprocessors / tiles;
+    const int legs = (int)KINO_MIN(room, KINO_MIN(product->depth / SHORTEST_LEG, MOST_LEGS));
+    if (legs < 2 || product->tile != SMALL_TILE || (product->form != GPU_ROWS && product->form != GPU_PAIRS))
+        return;
+    product->relay = legs;
+    product->legs = kino_gpu_scratch(builder, sizeof(float) * tiles * legs * SMALL_TILE * SMALL_TILE);
+    product->finished = kino_gpu_scratch(builder, sizeof(unsigned) * tiles);
+}
+
 static void add_product(gpu_builder *builder, gpu_op op)
 {
     op.product.tile = op.product.tile ? op.product.tile : tile_for(&op, 1);
+    plan_relay(builder, &op.product);
     op.product.half_mask = kino_gpu_find_half_copy(builder, &op.call.in[KINO_MASK]);
     kino_gpu_add_op(builder, op);
 }
@@ -130,12 +148,44 @@ static void add_pointwise_convolution(gpu_builder *builder, kino_call call)
     kino_gpu_add_dense(builder, call);
 }
 
+/* Made once, for a convolution and its gradient. Where it is copied to bf16, only that copy is stored. */
+static kino_view unfolded(gpu_builder *builder, kino_view from, kino_view table, const kino_view *to)
+{
+    const gpu_op *source = kino_gpu_source(builder, from.data);
+    for (size_t i = 0; i < builder->ops.count; i++) {
+        const gpu_op *op = builder->ops.items[i];
+        if (op->kind == GPU_INSTRUCTION && op->instruction.kind == GPU_UNFOLD && op->sources[0] == source &&
+            op->call.in[0].data == from.data && op->call.in[0].width == from.width &&
+            op->call.in[1].data == table.data && kino_gpu_same_layout(&op->call.out, to))
+            return op->call.out;
+    }
+    const kino_call call = {.out = kino_gpu_scratch_like(builder, *to, table.width * from.width), .in = {from, table}};
+    return kino_gpu_add_op(builder, kino_gpu_instruction(GPU_UNFOLD, call))->call.out;
+}
+
+static void add_unfolded_convolution(gpu_builder *builder, kino_call call)
+{
+    const kino_view *to = call.kernel == KINO_CORRELATE ? &call.in[1] : &call.out;
+    const kino_view windows = kino_gpu_windows(builder, call.settings.window, &call.in[0], to);
+    call.in[0] = unfolded(builder, call.in[0], windows, to);
+    if (call.settings.window.transposed) {
+        const int taps = windows.width, columns = call.out.width;
+        const kino_view mirror = kino_gpu_matrix((int *)kino_gpu_mirrored_rows(builder, taps, columns), columns, taps);
+        call.in[1] = unfolded(builder, call.in[1], mirror, &mirror);
+    }
+    add_pointwise_convolution(builder, call);
+}
+
 void kino_gpu_add_convolution(gpu_builder *builder, kino_call call)
 {
     const kino_window window = call.settings.window;
     const int taps = window.height * window.width, channels = call.in[0].width / window.groups;
     if (taps == 1 && window.stride == 1 && window.groups == 1) {
         add_pointwise_convolution(builder, call);
+        return;
+    }
+    if (window.groups == 1 && call.out.width >= COLUMNS_WORTH_UNFOLDING) {
+        add_unfolded_convolution(builder, call);
         return;
     }
     const bool sums = call.kernel == KINO_CORRELATE;

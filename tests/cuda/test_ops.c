@@ -5,6 +5,7 @@
 
 #include "kino/layers/boundary_matching.h"
 #include "kino/layers/layers.h"
+#include "tensor/queue.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -133,6 +134,19 @@ static kino_tensor *additive(kino_graph *g)
 static kino_tensor *two_convolutions(kino_tensor *x, kino_conv_args args)
 {
     return kino_conv_with(kino_relu(kino_conv_with(x, "first", args)), "second", args);
+}
+
+/* The first and its gradient are unfolded, and so is the second's transpose. */
+static kino_tensor *wide_convolutions(kino_tensor *x, kino_tensor *between(kino_tensor *), int stride)
+{
+    x = between(kino_conv(x, "first", .out = 1024, .size = 3));
+    return kino_conv(x, "second", .out = 3, .size = 3, .stride = stride);
+}
+
+static kino_tensor *deep_scores(kino_graph *g)
+{
+    kino_tensor *queries = source(g, kino_sequences(1, 70, 1030)), *keys = source(g, kino_sequences(1, 9, 1030));
+    return kino_pair_scores(queries, keys, (kino_pairing){0});
 }
 
 static kino_tensor *sampled(kino_graph *g, int width)
@@ -281,9 +295,44 @@ OP_TEST(convolution_on_a_triangle, CORNERED,
 OP_TEST(convolution_with_a_stride, CORNERED,
         two_convolutions(image(g, 3), (kino_conv_args){.out = 9, .size = 3, .stride = 2}))
 OP_TEST(convolution_in_large_tiles, SMOOTH, kino_conv(packed(g, 72), "layer", .out = 136, .size = 3))
+OP_TEST(convolution_unfolded_in_time, SMOOTH, wide_convolutions(packed(g, 6), kino_tanh, 1))
+OP_TEST(convolution_unfolded_on_a_grid, CORNERED,
+        wide_convolutions(map(g, kino_grid_whole(arena, 3, 4), 4), kino_relu, 2))
+OP_TEST(convolution_in_a_relay, CORNERED, kino_relu(kino_conv(clips(g, 350), "layer", .out = 9, .size = 3)))
+OP_TEST(scores_in_a_relay, SMOOTH, deep_scores(g))
 OP_TEST(sampling_in_bands, CORNERED, sampled(g, 24))
 OP_TEST(sampling_sparsely, CORNERED, sampled(g, 6))
 OP_TEST(host_op, SMOOTH, through_host(g))
+
+static bool go_on(const kino_event *event __attribute__((unused)), void *context __attribute__((unused)))
+{
+    return true;
+}
+
+/* The check before a checkpoint is such a run, and a GPU may be nearly full by then. */
+TEST(a_watched_run_needs_room_for_one_call_only)
+{
+    enum { LAYERS = 12, ROWS = 256, WIDTH = 16, ROOM_FOR_A_FEW = 40000 };
+    need_standin();
+    const kino_device *gpu = open_gpu(KINO_BF16);
+    kino_graph *graph = kino_graph_new(arena, kino_weights_new(arena, gpu, 1), KINO_TRAINING);
+    kino_tensor *x = kino_input(graph, "x", kino_matrix(ROWS, WIDTH));
+    for (int layer = 0; layer < LAYERS; layer++)
+        x = kino_linear(x, kino_format(arena, "layer%d", layer), .out = WIDTH);
+    x = kino_output(kino_sum(x), "sum");
+    kino_plan *plan = kino_compile(graph, &err);
+    kino_batch *batch = kino_batch_new(graph, arena);
+    fill(batch, "x", kino_matrix(ROWS, WIDTH), 1);
+    kino_run(plan, batch, 0);
+    const float whole = kino_batch_result(batch, x);
+
+    const size_t all = 1UL << 30;
+    setenv("STANDIN_BYTES", kino_format(arena, "%zu", all), true);
+    setenv("STANDIN_BYTES", kino_format(arena, "%zu", all - gpu->queue->free_bytes() + ROOM_FOR_A_FEW), true);
+    assert_true(kino_run_watched(plan, batch, 0, go_on, NULL));
+    unsetenv("STANDIN_BYTES");
+    assert_near(kino_batch_result(batch, x), whole, 1e-2 * fabsf(whole));
+}
 
 RUN_TESTS(CASE(maps), CASE(broadcasts_by_fours), CASE(broadcasts_by_ones), CASE(folds_in_two_stages),
           CASE(folds_of_items), CASE(narrow_norms), CASE(wide_norms), CASE(rows_wider_than_a_tile),
@@ -291,5 +340,7 @@ RUN_TESTS(CASE(maps), CASE(broadcasts_by_fours), CASE(broadcasts_by_ones), CASE(
           CASE(dense_unaligned), CASE(dense_gradient_over_cleared_rows), CASE(dense_gradient_in_slices),
           CASE(attention_in_heads), CASE(attention_by_columns), CASE(attention_in_a_band), CASE(attention_across),
           CASE(attention_additive), CASE(convolution_in_time), CASE(convolution_on_a_triangle),
-          CASE(convolution_with_a_stride), CASE(convolution_in_large_tiles), CASE(sampling_in_bands),
-          CASE(sampling_sparsely), CASE(host_op))
+          CASE(convolution_with_a_stride), CASE(convolution_in_large_tiles), CASE(convolution_unfolded_in_time),
+          CASE(convolution_unfolded_on_a_grid), CASE(convolution_in_a_relay), CASE(scores_in_a_relay),
+          CASE(sampling_in_bands), CASE(sampling_sparsely), CASE(host_op),
+          CASE(a_watched_run_needs_room_for_one_call_only))

@@ -21,6 +21,19 @@ DEVICE void windows(const tile &t)
     });
 }
 
+DEVICE void unfold(const tile &t)
+{
+    const int width = t.call.out.width, channels = t.call.in[0].width, taps = t.call.in[1].width;
+    const int *table = (const int *)t.in(1);
+    const float *in = t.in(0);
+    float *out = t.out();
+    const auto find = [&](long row, int column) -> const float * {
+        const long source = table[row * taps + column / channels];
+        return source < 0 ? nullptr : in + source * channels + column % channels;
+    };
+    for_quads(t, width, [&](const quad &q) { q.write(out, gather(q, t.top, width, channels % 4 == 0, find)); });
+}
+
 /* The cell of an item that has the first largest value in window (y, x); or a NaN, if that may win. */
 DEVICE int largest_under(const kino_pooling &pool, const float *item, long width, int y, int x, bool nan_wins)
 {

@@ -19,6 +19,14 @@ struct problem {
     bool adds;    /* the bias and the addend, which only one slice of a sum may */
 };
 
+/* One of `shares` of the sum, in whole steps. */
+DEVICE void take_share(problem &it, int number, int shares)
+{
+    const int share = divide_up(divide_up(it.end_depth, shares), DEEPEST_STEP) * DEEPEST_STEP;
+    it.first_depth = min(number * share, it.end_depth);
+    it.end_depth = min(it.first_depth + share, it.end_depth);
+}
+
 DEVICE void set_rows(const gpu_product &p, problem &it)
 {
     it.rows = it.a.lines = kino_used_rows(&p.call.out);
@@ -29,10 +37,9 @@ DEVICE void set_rows(const gpu_product &p, problem &it)
 
 DEVICE void set_sums(const gpu_product &p, int slice, problem &it)
 {
-    const int rows = kino_used_rows(&p.call.in[1]);
-    const int share = divide_up(divide_up(rows, p.items), DEEPEST_STEP) * DEEPEST_STEP;
-    it.first_depth = min(slice * share, rows);
-    it.end_depth = it.a.lines = it.b.lines = min(it.first_depth + share, rows);
+    it.end_depth = kino_used_rows(&p.call.in[1]);
+    take_share(it, slice, p.items);
+    it.a.lines = it.b.lines = it.end_depth;
     it.a.columns = p.rows;
     it.adds = slice == 0;
     it.top = slice * (p.call.out.rows / p.items);

@@ -116,6 +116,45 @@ DEVICE void multiply(const gpu_product &p, const problem &it, int top, int left)
     __syncthreads();
 }
 
+/* As in a grid's barrier: the fences put each block's stores before its count, and the last one's loads after. */
+DEVICE bool arrives_last(unsigned *count, unsigned blocks)
+{
+    bool last = false;
+    __syncthreads();
+    if (threadIdx.x == 0) {
+        __threadfence();
+        last = atomicInc(count, blocks - 1) == blocks - 1;
+        __threadfence();
+    }
+    return __syncthreads_or(last);
+}
+
+/* Whichever block of a relay is last adds up the sums of all, always in the same order, and says so. */
+DEVICE bool finishes_relay(const gpu_product &p, int tile, int leg)
+{
+    constexpr int QUADS = SMALL_TILE * SMALL_TILE / 4, THREADS = threads_for(SMALL_TILE);
+    const auto own = [](int quad) { return (four *)(shared_memory + 4 * quad + 4 * quad / SMALL_TILE * SUMS_PADDING); };
+    four *legs = (four *)p.legs + (long)tile * p.relay * QUADS;
+    for (int quad = threadIdx.x; quad < QUADS; quad += THREADS)
+        legs[leg * QUADS + quad] = *own(quad);
+    if (!arrives_last(p.finished + tile, p.relay))
+        return false;
+    four totals[QUADS / THREADS] = {};
+#pragma unroll 1
+    for (int from = 0; from < p.relay; from++)
+#pragma unroll
+        for (int i = 0; i < QUADS / THREADS; i++) {
+            const four part = legs[from * QUADS + i * THREADS + threadIdx.x];
+            for (int j = 0; j < 4; j++)
+                totals[i].v[j] += part.v[j];
+        }
+#pragma unroll
+    for (int i = 0; i < QUADS / THREADS; i++)
+        *own(i * THREADS + threadIdx.x) = totals[i];
+    __syncthreads();
+    return true;
+}
+
 template <int N, class T> DEVICE pack<float, N> floats_at(const void *data, long at)
 {
     const pack<T, N> stored = *(const pack<T, N> *)((const T *)data + at);
@@ -181,11 +220,16 @@ static __global__ void __launch_bounds__(threads_for(TILE), 512 / threads_for(TI
     product_kernel(const __grid_constant__ gpu_product p)
 {
     const int across = divide_up(p.columns, TILE), tiles = across * divide_up(p.rows, TILE);
-    const int number = blockIdx.x / tiles, top = blockIdx.x % tiles / across * TILE, left = blockIdx.x % across * TILE;
-    const problem it = problem_of(p, number / p.parts, number % p.parts);
+    const int legs = TILE == SMALL_TILE && p.relay ? p.relay : 1, tile = blockIdx.x / legs, leg = blockIdx.x % legs;
+    const int number = tile / tiles, top = tile % tiles / across * TILE, left = tile % across * TILE;
+    problem it = problem_of(p, number / p.parts, number % p.parts);
     if (top >= it.rows)
         return;
+    if (legs > 1)
+        take_share(it, leg, legs);
     multiply<Arithmetic, TILE, A_ALONG, B_ALONG>(p, it, top, left);
+    if (legs > 1 && !finishes_relay(p, tile, leg))
+        return;
     if (p.columns % 4 == 0)
         store_tile<TILE, 4>(p, it, top, left);
     else
@@ -226,8 +270,8 @@ cudaError_t kino_gpu_prepare_products(int most_shared_bytes, bool *large_tiles)
 
 cudaError_t kino_gpu_launch_product(const gpu_product *p, cudaStream_t stream)
 {
-    const unsigned blocks =
-        (unsigned)divide_up(p->rows, p->tile) * divide_up(p->columns, p->tile) * p->items * p->parts;
+    const unsigned blocks = (unsigned)divide_up(p->rows, p->tile) * divide_up(p->columns, p->tile) * p->items *
+                            p->parts * KINO_MAX(p->relay, 1);
     return launch(kernel_for(p->precision, p->tile, p->a.along_depth, p->b.along_depth), blocks, threads_for(p->tile),
                   shared_bytes(p->tile), stream, *p);
 }

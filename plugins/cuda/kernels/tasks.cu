@@ -35,6 +35,7 @@ DEVICE void execute(const tile &t)
     case KINO_PUT:             return put(t);
     case KINO_SAMPLE:          return sample(t);
     case GPU_WINDOWS:          return windows(t);
+    case GPU_UNFOLD:           return unfold(t);
     case KINO_POOL:            return pool(t);
     case KINO_POOL_SLOPE:      return pool_slope(t);
     case KINO_PAIR:            return pair_in_band(t);

@@ -159,7 +159,7 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int)
     *properties = {};
     strcpy(properties->name, "a stand-in on the CPU");
     properties->major = (int)standin::setting("STANDIN_MAJOR", 9);
-    properties->multiProcessorCount = 2;
+    properties->multiProcessorCount = (int)standin::setting("STANDIN_MULTIPROCESSORS", 2);
     properties->totalGlobalMem = total();
     properties->sharedMemPerBlockOptin = 227 << 10;
     return cudaSuccess;

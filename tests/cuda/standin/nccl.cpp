@@ -60,7 +60,8 @@ ncclResult_t ncclAllReduce(const void *from, void *to, size_t count, ncclDataTyp
 {
     if (type != ncclFloat32 || how != ncclAvg || !standin::is_on_device(to, count * sizeof(float)))
         return ncclInvalidArgument;
-    standin::require(!standin::is_capturing(), "a sum over ranks is captured, which all ranks would have to do at once");
+    standin::require(!standin::is_capturing(),
+                     "a sum over ranks is captured, which all ranks would have to do at once");
     standin::queue(stream, [=] {
         for (size_t at = 0; at < count; at += PIECE) {
             const size_t size = std::min<size_t>(count - at, PIECE);

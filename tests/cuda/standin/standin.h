@@ -2,8 +2,8 @@
  * promises and no more: work happens late and in any order that its events allow, the host cannot touch the device's
  * memory, and fresh memory holds NaNs. It says nothing of speed, nor of what NVIDIA's libraries really do.
  *
- * STANDIN_BYTES, STANDIN_DRIVER, STANDIN_GPUS and STANDIN_MAJOR describe the machine that it pretends to be.
- * STANDIN_REPORT has it count its graphs on standard error. */
+ * STANDIN_BYTES, STANDIN_DRIVER, STANDIN_GPUS, STANDIN_MAJOR and STANDIN_MULTIPROCESSORS describe the machine that it
+ * pretends to be. STANDIN_REPORT has it count its graphs on standard error. */
 #pragma once
 
 #include <cuda_runtime_api.h>

@@ -17,6 +17,27 @@ inline void __syncthreads() { standin::wait_for_block(); }
 inline void __syncwarp() {} /* a warp's first thread does its matrix functions alone */
 inline int __ffs(int bits) { return __builtin_ffs(bits); }
 
+/* Blocks run one after another. */
+inline void __threadfence() {}
+inline unsigned atomicInc(unsigned *count, unsigned last)
+{
+    const unsigned before = *count;
+    *count = before >= last ? 0 : before + 1;
+    return before;
+}
+
+inline bool __syncthreads_or(bool own)
+{
+    static bool any;
+    any = false;
+    __syncthreads();
+    any |= own;
+    __syncthreads();
+    const bool result = any;
+    __syncthreads();
+    return result;
+}
+
 inline float __shfl_xor_sync(unsigned mask, float own, int gap)
 {
     return __builtin_bit_cast(float,
