@@ -23,7 +23,7 @@ JOBS = (
         cases.Case("vasnet:paper", "paper"),
         "summarization/own-data.yaml",
         lambda folder, settings: datasets.summaries(folder, settings.scaled(52), 470, 1024, settings.seed),
-        {"data.width": 1024},
+        {"data.width": 1024, "data.rate": 2},
         10_000,
     ),
     Job(

@@ -29,7 +29,7 @@ def moments(videos: int, length: int, settings: Settings) -> timing.Finished:
 def summaries(videos: int, length: int, settings: Settings) -> timing.Finished:
     root = settings.new_folder()
     datasets.summaries(root, settings.scaled(8) * videos, 300 * length, 256, settings.seed)
-    options: dict[str, object] = {"data.width": 256, "model.hidden": 256, "train.epochs": 1}
+    options: dict[str, object] = {"data.width": 256, "data.rate": 2, "model.hidden": 256, "train.epochs": 1}
     return runs.train("summarization/own-data.yaml", root, options, settings)
 
 

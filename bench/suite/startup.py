@@ -28,7 +28,7 @@ def idle(name: str, settings: Settings) -> dict[str, Cell]:
 def summary(name: str, settings: Settings) -> dict[str, Cell]:
     root = settings.new_folder()
     datasets.summaries(root, 4, 90, WIDTH, settings.seed)
-    trained = runs.train("summarization/own-data.yaml", root, {"train.max_steps": 1}, settings)
+    trained = runs.train("summarization/own-data.yaml", root, {"data.rate": 2, "train.max_steps": 1}, settings)
     folder, video = json.loads(trained.output)["folder"], root / "video.npy"
     np.save(video, datasets.shots(np.random.default_rng(settings.seed), STEPS, WIDTH))
     theirs = [*timing.peer_program("summary"), f"{folder}/model.safetensors", video]

@@ -1,4 +1,4 @@
-# Moments and highlights on generated data: build/demo-data DIR, then data.root=DIR/grounding/qvhighlights.
+# Moments and highlights on generated data: kino-demo-data DIR, then data.root=DIR/grounding/qvhighlights.
 base: qvhighlights.yaml
 data:
   streams: [slowfast:12, clip:8]

@@ -6,6 +6,7 @@ data:
   streams: clip:512
   video: "{stream}"
   text: text
+  clip_seconds: [] # unknown: taken to be 2 only where durations or recorded times bear that out
 model:
   width: 256
   ffn: 256

@@ -3,4 +3,4 @@ base: vasnet.yaml
 data:
   dataset: manifest.csv
   features: features.h5
-  rate: 2 # rows of features in a second of video
+  rate: 0 # unknown: give the rows of features in a second of video, unless the features record their times

@@ -156,7 +156,7 @@ TEST(own_data_needs_a_manifest_and_may_lack_test_labels)
 {
     const char *own = kino_format(arena,
                                   "data.manifest=%s data.streams=clip:8 data.video=vid_clip data.text=txt_clip "
-                                  "data.text_width=8 model.width=8 train.epochs=1",
+                                  "data.text_width=8 data.clip_seconds=2 model.width=8 train.epochs=1",
                                   scratch_path("queries.csv"));
     scratch_file("queries.csv", "video,query_id,start,end,split\nvideo0_000,0,2,8,train\nvideo0_001,3,2,8,test\n");
     const cJSON *scored = train("own-data", "qvhighlights", "scored", own);
@@ -179,9 +179,10 @@ TEST(one_id_for_two_sentences_is_warned_of)
 /* The last window of a video of two clips, in a batch with one of nine. */
 static const cJSON *last_window(const char *folder, const char *overrides)
 {
-    const char *settings = kino_format(
-        arena, "data.root=%s data.streams=clip:1 data.text_width=1 model.width=8 train.epochs=0 eval.nms=1 %s",
-        scratch_path(""), overrides);
+    const char *settings = kino_format(arena,
+                                       "data.root=%s data.streams=clip:1 data.text_width=1 model.width=8 "
+                                       "train.epochs=0 eval.nms=1 data.clip_seconds=2 %s",
+                                       scratch_path(""), overrides);
     json_of(
         run("kino train configs/grounding/own-data.yaml threads=1 %s -o %s --json", settings, scratch_path(folder)));
     kino_json_rows rows;
@@ -203,6 +204,12 @@ TEST(only_the_published_protocol_lists_the_windows_of_padding)
     assert_true(figure_at(last_window("sound", ""), "2") > 0);
     const cJSON *padded = last_window("published", "protocol=published");
     assert_true(figure_at(padded, "0") == 0 && figure_at(padded, "1") > 0 && figure_at(padded, "2") == 0);
+
+    /* These files have no durations, so nothing would show that a guessed length of a clip is too long. */
+    assert_contains(run("kino train grounding/own-data data.root=%s data.streams=clip:1 data.text_width=1 -o %s",
+                        scratch_path(""), scratch_path("guessed"))
+                        .err,
+                    "how long a clip is; give data.clip_seconds");
 }
 
 /* The dataset's prior alone gives about 34. */

@@ -157,9 +157,14 @@ TEST(own_videos_train_and_get_summaries)
 {
     write_demo_data();
     write_manifest();
+    assert_contains(run("kino train summarization/own-data data.root=%s data.features=" TVSUM " data.width=16 -o %s",
+                        root(), scratch_path("guessed"))
+                        .err,
+                    "does not record its times; give data.rate");
     const cJSON *trained =
         train("own-data", "run",
-              "data.features=" TVSUM " data.width=16 model.hidden=32 model.dropout=0.1 train.epochs=10 train.lr=0.003");
+              "data.features=" TVSUM
+              " data.width=16 data.rate=2 model.hidden=32 model.dropout=0.1 train.epochs=10 train.lr=0.003");
     assert_true(above_chance(trained) > 15);
     assert_same_figures(
         trained, score_report(scratch_path("run"), "summe --truth predictions.truth.h5 --pred predictions.json"));

@@ -53,6 +53,7 @@ typedef struct {
     int max_clips; /* 0 for any number */
 } kino_corpus;
 
+double kino_clip_seconds(const kino_grounding_config *config, size_t corpus);
 /* [files of data.train + 1]: the last is that of the scored files. NULL if the options do not fit each other. */
 const kino_corpus *kino_grounding_corpora(const kino_grounding_config *config, kino_arena *arena, kino_error *err);
 

@@ -177,7 +177,7 @@ static bool fits_clips(const kino_grounding_query *query, double clip_seconds)
 /* With a wrong clip length, or times in frames, every window would be misplaced, and nothing else would show it. */
 static bool check_clip_length(const kino_grounding_opening *opening, size_t corpus, kino_error *err)
 {
-    const double seconds = KINO_OF_CORPUS(opening->set->config->clip_seconds, corpus);
+    const double seconds = kino_clip_seconds(opening->set->config, corpus);
     const kino_grounding_query *odd = NULL;
     size_t timed = 0, odd_count = 0;
     for (int role = 0; role < KINO_ROLE_COUNT; role++)
@@ -201,7 +201,7 @@ static bool check_clip_length(const kino_grounding_opening *opening, size_t corp
 /* Features that record their times allow no such doubt. The first videos speak for a corpus. */
 static bool check_recorded_times(const kino_grounding_opening *opening, size_t corpus, kino_error *err)
 {
-    const double seconds = KINO_OF_CORPUS(opening->set->config->clip_seconds, corpus);
+    const double seconds = kino_clip_seconds(opening->set->config, corpus);
     for (int role = 0; role < KINO_ROLE_COUNT; role++) {
         const kino_grounding_queries *queries = &opening->set->queries[role];
         for (size_t i = 0, checked = 0; i < queries->count && checked < TIMED_QUERIES; i++) {
@@ -213,6 +213,10 @@ static bool check_recorded_times(const kino_grounding_opening *opening, size_t c
             checked++;
             if (!kino_features_times(video->clips.store, video->clips.number, &scratch, &times, err))
                 return false;
+            if (!times.rows && !queries->items[i]->duration && queries->items[i]->truth.window_count &&
+                !opening->set->config->clip_seconds.count)
+                return kino_fail(err, "%s has no duration or times to show how long a clip is; give data.clip_seconds",
+                                 video->name);
             if (fabs(times.rows * seconds - times.duration) > seconds + times.duration / 50 && times.rows)
                 return kino_fail(err, "data.clip_seconds is %g, but %s has %d clips in %g s", seconds, video->name,
                                  times.rows, times.duration);

@@ -26,7 +26,8 @@ const kino_option kino_grounding_options[] = {
     OPTION(max_words, .preset = "0", .range = "[0, inf)", .help = "the same for a query's tokens"),
     OPTION(normalize_video, .preset = "true", .fixes_weights = true, .help = "give each stream's clips unit length"),
     OPTION(zero_video, .preset = "false", .help = "replace the video's features by zeros, to measure the prior alone"),
-    OPTION(clip_seconds, .preset = "2", .range = "(0, inf)", .help = "length of a clip; for all corpora, or for each"),
+    OPTION(clip_seconds, .preset = "2", .range = "(0, inf)",
+           .help = "length of a clip; for all corpora, or for each; [] is 2, if the data bear that out"),
     OPTION(min_seconds, .preset = "0", .range = "[0, inf)", .help = "shorter training windows are widened; likewise"),
     OPTION(kinds, .preset = "interval", .help = "point, interval or curve, for train.labels=native; likewise"),
     OPTION(one_clip_length, .preset = "false", .published = "true",
@@ -78,7 +79,7 @@ static bool check_counts(const kino_grounding_config *config, kino_error *err)
     } lists[] = {{"video", config->video.count},
                  {"text", config->text.count},
                  {"kinds", config->kinds.count},
-                 {"clip_seconds", config->clip_seconds.count},
+                 {"clip_seconds", KINO_MAX(config->clip_seconds.count, 1)},
                  {"min_seconds", config->min_seconds.count}};
     for (size_t i = 0; i < KINO_COUNT(lists); i++)
         if (lists[i].count != 1 && lists[i].count != config->train.count + 1)
@@ -93,6 +94,11 @@ static bool check_counts(const kino_grounding_config *config, kino_error *err)
     return true;
 }
 
+double kino_clip_seconds(const kino_grounding_config *config, size_t corpus)
+{
+    return config->clip_seconds.count ? KINO_OF_CORPUS(config->clip_seconds, corpus) : 2;
+}
+
 const kino_corpus *kino_grounding_corpora(const kino_grounding_config *config, kino_arena *arena, kino_error *err)
 {
     static const char *const kinds[] = {"point", "interval", "curve"};
@@ -101,11 +107,10 @@ const kino_corpus *kino_grounding_corpora(const kino_grounding_config *config, k
     kino_corpus *corpora = KINO_NEW(arena, kino_corpus, config->train.count + 1);
     for (size_t i = 0; i <= config->train.count; i++) {
         const char *kind = KINO_OF_CORPUS(config->kinds, i);
-        corpora[i] =
-            (kino_corpus){.clip_seconds = KINO_OF_CORPUS(config->clip_seconds, config->one_clip_length ? 0 : i),
-                          .min_seconds = KINO_OF_CORPUS(config->min_seconds, i),
-                          .shifted_anchor = config->shifted_anchor,
-                          .max_clips = config->max_clips};
+        corpora[i] = (kino_corpus){.clip_seconds = kino_clip_seconds(config, config->one_clip_length ? 0 : i),
+                                   .min_seconds = KINO_OF_CORPUS(config->min_seconds, i),
+                                   .shifted_anchor = config->shifted_anchor,
+                                   .max_clips = config->max_clips};
         while (strcmp(kinds[corpora[i].kind], kind) != 0)
             if (++corpora[i].kind == KINO_COUNT(kinds)) {
                 kino_set_error(err, KINO_STATUS_FAILED, "data.kinds: '%s' is not point, interval or curve", kind);

@@ -121,6 +121,9 @@ static bool load_source(kino_summaries *set, int source, bool training, size_t *
         if (!kino_features_times(features, place, &scratch, &times, err))
             return false;
         video->rate = times.duration > 0 ? times.rows / times.duration : set->config.rate;
+        if (!video->rate)
+            return kino_fail(err, "%s: %s does not record its times; give data.rate, its rows in a second", path,
+                             video->id);
         if (!load_target(set, file, video, training, arena, err))
             return false;
         set->fingerprint = hash_video(set->fingerprint, video);

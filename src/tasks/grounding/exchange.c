@@ -39,10 +39,9 @@ static bool follow_saved_options(const grounding_task *task, kino_incoming *in, 
         kino_imply(in, "model.heads=%s", heads);
     else if (in->foreign)
         kino_note("the checkpoint does not say how many heads it has, so model.heads must be right");
-    const kino_numbers seconds = task->data.clip_seconds;
-    if (clip && seconds.count && strtod(clip, NULL) != seconds.items[seconds.count - 1])
-        kino_warn("the weights were trained on clips of %s s, but data.clip_seconds is %g", clip,
-                  seconds.items[seconds.count - 1]);
+    const double seconds = kino_clip_seconds(&task->data, KINO_MAX(task->data.clip_seconds.count, 1) - 1);
+    if (clip && strtod(clip, NULL) != seconds)
+        kino_warn("the weights were trained on clips of %s s, but data.clip_seconds is %g", clip, seconds);
     return true;
 }
 

@@ -120,6 +120,8 @@ bool kino_summarization_answer(void *self, kino_weights *weights, const kino_que
     if (kino_array_rows(&question->features) > MOST_STEPS)
         return kino_fail(err, "%s has %zu steps, over the limit of %d", question->video,
                          kino_array_rows(&question->features), MOST_STEPS);
+    if (!(question->duration > 0) && !task->data.rate)
+        return kino_fail(err, "%s does not record its times; give --rate or --duration", question->video);
     const int steps = (int)kino_array_rows(&question->features);
     const double budget = question->budget ? question->budget : task->scoring.budget;
     float *scores = KINO_NEW(&scratch, float, steps);
