@@ -1,11 +1,12 @@
-# make test           every test; ONLY=data/ runs those whose path has that text, or one of several
+# make test           every test; ONLY="data/ score/" runs those whose path has such a text, and EXCEPT= the others
 # make test-viewers   opens reports in Chromium, and events in TensorBoard
 CHROMIUM ?= chromium
 VIEWER_PACKAGES := $(filter chromium,$(CHROMIUM)) fonts-dejavu-core python3-venv
 TENSORBOARD := build/tensorboard-2.22.0
 TESTING := -Itests -DBUILD_FOLDER='"$(abspath $(BUILD))"'
 TESTS := $(patsubst %.c,$(BUILD)/%,$(call find,tests,test_*.c))
-CHOSEN_TESTS := $(foreach test,$(TESTS),$(if $(strip $(foreach part,$(or $(ONLY),/),$(findstring $(part),$(test)))),$(test)))
+tests_named = $(foreach test,$(TESTS),$(if $(strip $(foreach part,$(1),$(findstring $(part),$(test)))),$(test)))
+CHOSEN_TESTS := $(filter-out $(call tests_named,$(EXCEPT)),$(call tests_named,$(or $(ONLY),/)))
 
 .PHONY: test test-viewers viewer-packages
 test: all $(CHOSEN_TESTS)

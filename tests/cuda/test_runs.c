@@ -110,7 +110,7 @@ static void assert_same_losses(const char *folder, const char *other)
     const kino_numbers got = losses_in(folder), right = losses_in(other);
     assert_true(right.count >= 4);
     assert_int_equal(got.count, right.count);
-    for (size_t i = 0; i < right.count; i++)
+    for (size_t i = 0; i < KINO_MIN(got.count, right.count); i++)
         assert_near(got.items[i], right.items[i], 1e-4 * fabs(right.items[i]));
 }
 
