@@ -105,7 +105,7 @@ TEST(the_tarball_names_its_commit_without_git)
         skip();
     assert_int_equal(run("scripts/dist kino-1 0123abc '%s'", scratch_path("kino.tar.gz")).status, 0);
     user("tar -xf kino.tar.gz && test ! -e kino-1/build && test ! -e kino-1/.git\n"
-         "mkdir kino-1/build && MAKEFLAGS= make -C kino-1 build/version.c BUILDING=");
+         "mkdir kino-1/build && MAKEFLAGS= make -C kino-1 build/version.c BUILD=build BUILDING=");
     assert_contains(file_text(scratch_path("kino-1/build/version.c")), "kino_commit[] = \"0123abc\"");
 }
 
