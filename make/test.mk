@@ -1,5 +1,6 @@
 # make test           every test; ONLY="data/ score/" runs those whose path has such a text, and EXCEPT= the others
 # make test-viewers   opens reports in Chromium, and events in TensorBoard
+TEST_PACKAGES := strace time
 CHROMIUM ?= chromium
 VIEWER_PACKAGES := $(filter chromium,$(CHROMIUM)) fonts-dejavu-core python3-venv
 TENSORBOARD := build/tensorboard-2.22.0
@@ -10,6 +11,7 @@ CHOSEN_TESTS := $(filter-out $(call tests_named,$(EXCEPT)),$(call tests_named,$(
 
 .PHONY: test test-viewers viewer-packages
 test: all $(CHOSEN_TESTS)
+	@$(call install,$(TEST_PACKAGES))
 	@scripts/run-tests $(CHOSEN_TESTS)
 
 $(BUILD)/obj/tests/%.o: PRIVATE += $(TESTING)
