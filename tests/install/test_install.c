@@ -99,6 +99,19 @@ TEST(the_manual_has_every_command_and_the_current_options)
         fail_at(__FILE__, __LINE__, "docs/options.md is out of date; run `make docs`:\n%s", compared.out);
 }
 
+/* This apt, like the real one, fails while another runs. */
+TEST(parallel_jobs_take_turns_at_apt)
+{
+    if (!kino_exists("/var/lib/dpkg"))
+        skip();
+    scratch_file("install-packages", file_text("scripts/install-packages"));
+    scratch_file("mock/apt-get", "#!/bin/sh\nmkdir busy && sleep 0.1 && rmdir busy && echo \"$1\" >>calls\n");
+    scratch_file("mock/sudo", "#!/bin/sh\nexec \"$@\"\n");
+    user("chmod +x mock/*; export PATH=$PWD/mock:$PATH CONDA_PREFIX=\n"
+         "sh install-packages kino-first & sh install-packages kino-second; wait $!");
+    assert_string_equal(file_text(scratch_path("calls")), "update\ninstall\nupdate\ninstall\n");
+}
+
 TEST(the_tarball_names_its_commit_without_git)
 {
     if (!kino_exists(".git") && !kino_exists(".files"))
@@ -112,4 +125,5 @@ TEST(the_tarball_names_its_commit_without_git)
 RUN_TESTS(CASE(a_moved_prefix_serves_the_command_and_shared_and_static_programs),
           CASE(the_libraries_export_only_names_of_kino), CASE(every_header_compiles_alone),
           CASE(uninstalling_removes_only_what_was_installed), CASE(the_shell_completes_commands_flags_names_and_keys),
-          CASE(the_manual_has_every_command_and_the_current_options), CASE(the_tarball_names_its_commit_without_git))
+          CASE(the_manual_has_every_command_and_the_current_options), CASE(parallel_jobs_take_turns_at_apt),
+          CASE(the_tarball_names_its_commit_without_git))
