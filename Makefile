@@ -4,7 +4,7 @@
 # Missing Debian or Ubuntu packages are installed first; INSTALL_PACKAGES=0 leaves the machine alone.
 # In a conda environment, such as that of environment.yml, apt is never run.
 # SANITIZE=1 builds with AddressSanitizer and UBSan in build/sanitize.
-# The other targets and switches are in make/, each described at the top of its file.
+# The other targets and switches are in scripts/make/, each described at the top of its file.
 
 VERSION := 0.1.0
 INSTALL_PACKAGES ?= 1
@@ -29,7 +29,7 @@ PACKAGES += $(if $(CLANG),libomp-dev)
 # Metrics and labels must round as the official tools do, so only the kernels may fuse a multiply and an add.
 LANGUAGE = -std=gnu17 -D_GNU_SOURCE -fopenmp -ffp-contract=off -Wall -Wextra -Wshadow -Wstrict-prototypes \
            -Wmissing-prototypes $(if $(CLANG),-Wno-pass-failed) -Iinclude $(LIBRARY_CFLAGS) $(CPPFLAGS)
-PRIVATE := -Isrc
+PRIVATE := -I.
 COMPILE = $(CC) $(LANGUAGE) $(CFLAGS) $(SANITIZERS) -fPIC -fno-semantic-interposition -MMD -MP -c $< -o $@
 LINK = $(CC) -fopenmp $(SANITIZERS) $(LDFLAGS) $^ -o $@ -Wl,--as-needed $(LIBRARY_LIBS) -lm -ldl
 
@@ -48,11 +48,16 @@ system_cflags = $$(pkg-config --cflags $(1) | sed 's/\(^\| \)-I/ -isystem /g')
 system_libs = $$(pkg-config --libs $(1) | sed 's|-L\([^ ]*\)|& -Wl,-rpath,\1|g; s| -Wl,-rpath,/usr/lib[^ ]*||g')
 commit = $$(cat .commit 2>/dev/null || git --git-dir=.git describe --always --dirty --abbrev=12 2>/dev/null || echo unknown)
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
-KERNELS := $(wildcard src/tensor/cpu/kernels/*.c src/video/kernels/*.c)
-SOURCES := $(filter-out $(KERNELS),$(call find,src,*.c))
+FOLDERS := base tensor autograd layers data eval models train app
+PLUGIN_FOLDERS := base/mpi tensor/cuda tensor/nccl data/hub/http data/video/ffmpeg
+PROGRAM_FOLDER_kino := app/kino
+PROGRAM_FOLDER_demo-data := app/demo
+PROGRAM_FOLDER_replay := tests/replay
+KERNELS := $(wildcard tensor/cpu/kernels/*.c data/video/kernels/*.c)
+SOURCES := $(filter-out $(KERNELS) $(PLUGIN_FOLDERS:=/%) app/kino/% app/demo/%,$(call find,$(FOLDERS),*.c))
 OBJECTS := $(call objects,$(SOURCES)) $(BUILD)/obj/version.o \
            $(foreach isa,$(ISAS),$(patsubst %.c,$(BUILD)/obj/%.$(isa).o,$(KERNELS)))
-PROGRAMS := $(patsubst tools/%,$(BUILD)/%,$(wildcard tools/*))
+PROGRAMS := $(addprefix $(BUILD)/,kino demo-data replay)
 
 .PHONY: all demo clean FORCE
 .SECONDARY:
@@ -96,12 +101,10 @@ $(BUILD)/libkino.a: $(OBJECTS)
 $(BUILD)/kino-configs: FORCE
 	@[ $@ -ef configs ] || ln -sfnr configs $@
 
-$(PROGRAMS): $(BUILD)/%: $$(call objects,$$(wildcard tools/$$*/*.c)) $(BUILD)/libkino.a | $(BUILD)/kino-configs
+$(PROGRAMS): $(BUILD)/%: $$(call objects,$$(wildcard $$(PROGRAM_FOLDER_$$*)/*.c)) $(BUILD)/libkino.a | $(BUILD)/kino-configs
 	@echo "link  $@"
 	@$(LINK)
 
-# Models, tasks and programs see only the public headers, as a user's own would.
-$(BUILD)/obj/src/models/%.o $(BUILD)/obj/src/tasks/%.o $(BUILD)/obj/tools/%.o: PRIVATE :=
 $(BUILD)/obj/%.o: %.c $(BUILD)/libraries.mk
 	@mkdir -p $(@D)
 	@echo "cc    $<"
@@ -120,23 +123,23 @@ $(foreach isa,$(filter-out $(SANITIZED_ISAS),$(ISAS)),$(eval $(BUILD)/obj/%.$(is
 $(BUILD)/version.c: FORCE
 	@printf 'const char kino_%s[] = "%s";\n' version $(VERSION) \
 	    commit "$(commit)" \
-	    code_fingerprint "$$(cat $(call find,include src plugins,*.[ch]) $(call find,plugins,*.cu*) | \
+	    code_fingerprint "$$(cat $(call find,include $(FOLDERS),*.[ch]) $(call find,tensor,*.cu*) | \
 	        sha256sum | cut -c1-16)" >$@.new
 	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
 $(BUILD)/obj/version.o: $(BUILD)/version.c
 	@mkdir -p $(@D)
 	@$(COMPILE)
 
-include make/plugin.mk
-include make/mpi.mk
-include make/http.mk
-include make/video.mk
-include make/cuda.mk
-include make/test.mk
-include make/install.mk
-include make/dist.mk
-include make/lint.mk
-include make/bench.mk
-include make/bundle.mk
-include make/fuzz.mk
-include make/campaign.mk
+include scripts/make/plugin.mk
+include scripts/make/mpi.mk
+include scripts/make/http.mk
+include scripts/make/video.mk
+include scripts/make/cuda.mk
+include scripts/make/test.mk
+include scripts/make/install.mk
+include scripts/make/dist.mk
+include scripts/make/lint.mk
+include scripts/make/bench.mk
+include scripts/make/bundle.mk
+include scripts/make/fuzz.mk
+include scripts/make/campaign.mk

@@ -1,6 +1,6 @@
 /* Reads, checks and caches every video of a file or a folder of features, as a run does, and prints the seconds. */
-#include "kino/base/progress.h"
-#include "kino/data/features.h"
+#include "base/progress.h"
+#include "data/features/features.h"
 
 int main(int argc, char **argv)
 {

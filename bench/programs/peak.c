@@ -1,7 +1,7 @@
 /* Prints the most that this CPU gives on Kino's threads, as JSON: multiply-adds in registers, and bytes of memory. */
-#include "kino/base/arena.h"
-#include "kino/base/progress.h"
-#include "kino/base/threads.h"
+#include "base/arena.h"
+#include "base/progress.h"
+#include "base/threads.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 /* kino import and kino export. tests/cases/ has the state dicts of the PyTorch models. */
-#include "kino/data/json.h"
-#include "kino/models/univtg.h"
-#include "kino/tasks/tasks.h"
-#include "kino/train/run.h"
+#include "data/formats/json.h"
+#include "models/univtg/univtg.h"
+#include "train/tasks/tasks.h"
+#include "train/run.h"
 #include "support/npz.h"
 #include "support/support.h"
 

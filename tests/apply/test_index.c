@@ -1,6 +1,6 @@
 /* `kino index` and `kino search`, with a small untrained VRAG. */
-#include "kino/data/h5.h"
-#include "kino/data/npy.h"
+#include "data/formats/h5.h"
+#include "data/formats/npy.h"
 #include "support/graphs.h"
 #include "support/report.h"
 

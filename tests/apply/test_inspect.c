@@ -1,8 +1,8 @@
 #include "support/support.h"
 
-#include "kino/apply/inspect.h"
-#include "kino/data/h5.h"
-#include "kino/data/safetensors.h"
+#include "app/inspect/inspect.h"
+#include "data/formats/h5.h"
+#include "data/formats/safetensors.h"
 
 #include <math.h>
 

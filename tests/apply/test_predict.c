@@ -1,9 +1,9 @@
 #include "support/support.h"
 
-#include "kino/apply/predict.h"
-#include "kino/base/random.h"
-#include "kino/data/json.h"
-#include "kino/data/npy.h"
+#include "app/predict/predict.h"
+#include "base/random.h"
+#include "data/formats/json.h"
+#include "data/formats/npy.h"
 
 enum { VIDEOS = 12, STEPS = 50, WIDTH = 3 };
 

@@ -1,8 +1,8 @@
 /* `kino predict` from video files, with tiny backbones; and the built-in runs and windows on features of known shape.
  */
 #include "extract/clips.h"
-#include "kino/base/random.h"
-#include "kino/data/npy.h"
+#include "base/random.h"
+#include "data/formats/npy.h"
 
 #include <math.h>
 

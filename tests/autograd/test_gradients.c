@@ -1,10 +1,10 @@
 /* Every op's gradient against finite differences. */
 #include "support/graphs.h"
 
-#include "kino/autograd/check.h"
-#include "kino/layers/boundary_matching.h"
-#include "kino/layers/layers.h"
-#include "kino/layers/losses.h"
+#include "autograd/check.h"
+#include "layers/boundary_matching.h"
+#include "layers/layers.h"
+#include "layers/losses.h"
 
 #define GRADIENT_TEST(name, ...)                                             \
     static kino_tensor *record_##name(kino_graph *g) { return __VA_ARGS__; } \

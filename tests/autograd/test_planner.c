@@ -2,8 +2,8 @@
 
 #include "autograd/node.h"
 
-#include "kino/base/random.h"
-#include "kino/layers/layers.h"
+#include "base/random.h"
+#include "layers/layers.h"
 
 /* A random graph whose tensors are reused at random, so that lives overlap in every way. Returns the loss, one inner
  * tensor and every gradient. */

@@ -5,8 +5,8 @@
 #include "support/graphs.h"
 
 #include "autograd/node.h"
-#include "kino/base/random.h"
-#include "kino/base/threads.h"
+#include "base/random.h"
+#include "base/threads.h"
 #include "support/twins.h"
 
 #include <math.h>

@@ -1,11 +1,11 @@
 /* How parameters start, and how they pass between the graph's layout and a checkpoint's. */
 #include "support/support.h"
 
-#include "kino/autograd/ops.h"
-#include "kino/autograd/plan.h"
-#include "kino/base/finite.h"
-#include "kino/base/random.h"
-#include "kino/base/threads.h"
+#include "autograd/ops.h"
+#include "autograd/plan.h"
+#include "base/finite.h"
+#include "base/random.h"
+#include "base/threads.h"
 
 #include <math.h>
 

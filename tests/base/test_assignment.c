@@ -1,5 +1,5 @@
-#include "kino/base/assignment.h"
-#include "kino/base/random.h"
+#include "base/assignment.h"
+#include "base/random.h"
 #include "support/support.h"
 
 #include <math.h>

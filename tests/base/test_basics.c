@@ -1,9 +1,9 @@
 #include "support/support.h"
 
-#include "kino/base/names.h"
-#include "kino/base/options.h"
-#include "kino/base/philox.h"
-#include "kino/base/random.h"
+#include "base/names.h"
+#include "base/options.h"
+#include "base/philox.h"
+#include "base/random.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 #include "support/support.h"
 
-#include "kino/base/crowding.h"
+#include "base/crowding.h"
 
 static int after(kino_crowding *state, double waited, double now)
 {

@@ -1,5 +1,5 @@
-#include "kino/base/blas.h"
-#include "kino/base/whitening.h"
+#include "base/blas.h"
+#include "base/whitening.h"
 #include "support/graphs.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 /* With an argument, this program is one rank of a test. */
-#include "kino/base/limits.h"
-#include "kino/base/ranks.h"
+#include "base/limits.h"
+#include "base/ranks.h"
 #include "support/ranks.h"
 #include "support/support.h"
 

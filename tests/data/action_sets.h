@@ -3,7 +3,7 @@
 
 #include "support/support.h"
 
-#include "kino/data/actions.h"
+#include "data/actions.h"
 
 #include <string.h>
 

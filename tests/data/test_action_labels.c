@@ -1,7 +1,7 @@
 #include "support/support.h"
 
-#include "kino/base/random.h"
-#include "kino/data/action_labels.h"
+#include "base/random.h"
+#include "data/action_labels.h"
 
 #include <math.h>
 

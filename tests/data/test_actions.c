@@ -1,7 +1,7 @@
 /* The two layouts and their files, on videos small enough to work out by hand. */
 #include "data/action_sets.h"
 
-#include "kino/data/npy.h"
+#include "data/formats/npy.h"
 
 enum { T = 8 };
 static const kino_action_set *set;

@@ -1,4 +1,4 @@
-#include "kino/data/triplets.h"
+#include "data/triplets.h"
 #include "support/support.h"
 
 static kino_copies read_all(const char *first, const char *second)

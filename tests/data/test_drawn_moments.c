@@ -1,7 +1,7 @@
 /* Moment-DETR's labels. */
 #include "support/support.h"
 
-#include "kino/data/grounding_labels.h"
+#include "data/grounding_labels.h"
 
 #include <math.h>
 

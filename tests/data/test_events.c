@@ -1,6 +1,6 @@
 #include "support/support.h"
 
-#include "kino/train/log.h"
+#include "train/log.h"
 
 static void write_log(const char *rows)
 {

@@ -1,10 +1,10 @@
 #include "support/npz.h"
 #include "support/support.h"
 
-#include "kino/data/features.h"
-#include "kino/data/h5.h"
-#include "kino/data/npy.h"
-#include "kino/data/npz.h"
+#include "data/features/features.h"
+#include "data/formats/h5.h"
+#include "data/formats/npy.h"
+#include "data/formats/npz.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "support/support.h"
 
-#include "kino/data/features.h"
-#include "kino/data/h5.h"
-#include "kino/data/npy.h"
+#include "data/features/features.h"
+#include "data/formats/h5.h"
+#include "data/formats/npy.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
-#include "kino/data/grounding.h"
-#include "kino/data/h5.h"
-#include "kino/data/npz.h"
+#include "data/grounding.h"
+#include "data/formats/h5.h"
+#include "data/formats/npz.h"
 #include "support/support.h"
 
 #include <math.h>

@@ -1,5 +1,5 @@
-#include "kino/data/grounding_labels.h"
-#include "kino/data/json.h"
+#include "data/grounding_labels.h"
+#include "data/formats/json.h"
 #include "support/support.h"
 
 #include <math.h>

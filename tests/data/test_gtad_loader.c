@@ -1,8 +1,8 @@
 /* The windows, labels and times of G-TAD's own loader, against its rules written in frames. */
 #include "support/support.h"
 
-#include "kino/data/actions.h"
-#include "kino/data/npy.h"
+#include "data/actions.h"
+#include "data/formats/npy.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 #include "support/support.h"
 
-#include "kino/data/h5.h"
+#include "data/formats/h5.h"
 
 #include <hdf5.h>
 

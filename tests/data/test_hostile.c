@@ -2,11 +2,11 @@
 #include "support/mat_files.h"
 #include "support/support.h"
 
-#include "kino/base/crash.h"
-#include "kino/data/h5.h"
-#include "kino/data/mat.h"
-#include "kino/data/npz.h"
-#include "kino/data/yaml.h"
+#include "base/crash.h"
+#include "data/formats/h5.h"
+#include "data/formats/mat.h"
+#include "data/formats/npz.h"
+#include "data/formats/yaml.h"
 
 #include <hdf5.h>
 #include <signal.h>

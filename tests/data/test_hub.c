@@ -1,5 +1,5 @@
 /* Against two servers on loopback: a hub, and the store to which it may redirect. */
-#include "kino/data/hub.h"
+#include "data/hub/hub.h"
 #include "support/support.h"
 
 #include <arpa/inet.h>

@@ -1,5 +1,5 @@
-#include "kino/base/random.h"
-#include "kino/data/json.h"
+#include "base/random.h"
+#include "data/formats/json.h"
 #include "support/support.h"
 
 #include <math.h>

@@ -1,9 +1,9 @@
 /* Keyframes at a scale, and the balanced pairs that train a scorer on them. */
 #include "support/support.h"
 
-#include "kino/data/balance.h"
-#include "kino/data/keyframes.h"
-#include "kino/data/npz.h"
+#include "data/balance.h"
+#include "data/keyframes.h"
+#include "data/formats/npz.h"
 
 /* Pixel i of the whole array is (i, 0, 1). */
 static const kino_features *counting(kino_array video)

@@ -1,8 +1,8 @@
 #include "data/action_sets.h"
 
-#include "kino/data/copies.h"
-#include "kino/data/h5.h"
-#include "kino/data/manifest.h"
+#include "data/copies.h"
+#include "data/formats/h5.h"
+#include "data/manifest.h"
 
 enum { VIDEO, SPLIT, FPS, SCORES };
 static kino_table table;

@@ -1,4 +1,4 @@
-#include "kino/data/mat.h"
+#include "data/formats/mat.h"
 #include "support/mat_files.h"
 #include "support/support.h"
 

@@ -1,5 +1,5 @@
-#include "kino/base/random.h"
-#include "kino/data/pickle.h"
+#include "base/random.h"
+#include "data/formats/pickle.h"
 #include "support/support.h"
 
 #include <string.h>

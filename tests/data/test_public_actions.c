@@ -1,9 +1,9 @@
 /* The public annotation files, where they are at hand. */
 #include "data/action_sets.h"
 
-#include "kino/data/h5.h"
-#include "kino/data/json.h"
-#include "kino/data/table.h"
+#include "data/formats/h5.h"
+#include "data/formats/json.h"
+#include "data/formats/table.h"
 
 static const kino_action_set *thumos(const char *options)
 {

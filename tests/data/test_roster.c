@@ -1,6 +1,6 @@
 #include "support/support.h"
 
-#include "kino/data/roster.h"
+#include "data/roster.h"
 
 enum { VIDEOS = 40 };
 

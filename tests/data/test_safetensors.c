@@ -1,6 +1,6 @@
 #include "support/support.h"
 
-#include "kino/data/safetensors.h"
+#include "data/formats/safetensors.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "kino/data/splits.h"
+#include "data/splits.h"
 #include "support/support.h"
 
 static kino_folds folds;

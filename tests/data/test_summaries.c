@@ -1,5 +1,5 @@
-#include "kino/data/h5.h"
-#include "kino/data/summaries.h"
+#include "data/formats/h5.h"
+#include "data/summaries.h"
 #include "support/support.h"
 
 #include <math.h>

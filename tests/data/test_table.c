@@ -1,8 +1,8 @@
 #include "support/support.h"
 
-#include "data/decimal.h"
-#include "kino/base/random.h"
-#include "kino/data/table.h"
+#include "data/formats/decimal.h"
+#include "base/random.h"
+#include "data/formats/table.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
-#include "kino/data/json.h"
-#include "kino/data/tokenizer.h"
+#include "data/formats/json.h"
+#include "data/tokenizer.h"
 #include "support/support.h"
 
 #include <string.h>

@@ -4,7 +4,7 @@
 #include "support/ranks.h"
 #include "support/small.h"
 
-#include "kino/data/npy.h"
+#include "data/formats/npy.h"
 
 #include <stdlib.h>
 

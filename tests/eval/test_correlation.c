@@ -1,5 +1,5 @@
-#include "kino/base/random.h"
-#include "kino/eval/correlation.h"
+#include "base/random.h"
+#include "eval/metrics/correlation.h"
 #include "support/support.h"
 
 #include <math.h>

@@ -1,5 +1,5 @@
-#include "kino/eval/highlights.h"
-#include "kino/eval/moments.h"
+#include "eval/metrics/highlights.h"
+#include "eval/metrics/moments.h"
 #include "support/segments.h"
 #include "support/support.h"
 

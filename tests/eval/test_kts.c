@@ -1,5 +1,5 @@
-#include "kino/base/random.h"
-#include "kino/eval/kts.h"
+#include "base/random.h"
+#include "eval/metrics/kts.h"
 #include "support/support.h"
 
 #include <math.h>

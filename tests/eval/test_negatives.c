@@ -1,4 +1,4 @@
-#include "kino/eval/negatives.h"
+#include "eval/metrics/negatives.h"
 #include "support/support.h"
 
 #include <math.h>

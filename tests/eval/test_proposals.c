@@ -1,8 +1,8 @@
-#include "kino/base/random.h"
-#include "kino/data/table.h"
-#include "kino/eval/detection.h"
-#include "kino/eval/proposals.h"
-#include "kino/eval/recall.h"
+#include "base/random.h"
+#include "data/formats/table.h"
+#include "eval/metrics/detection.h"
+#include "eval/metrics/proposals.h"
+#include "eval/metrics/recall.h"
 #include "support/segments.h"
 #include "support/support.h"
 

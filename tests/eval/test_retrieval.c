@@ -1,5 +1,5 @@
-#include "kino/base/random.h"
-#include "kino/eval/retrieval.h"
+#include "base/random.h"
+#include "eval/metrics/retrieval.h"
 #include "support/support.h"
 
 #include <float.h>

@@ -1,5 +1,5 @@
-#include "kino/base/random.h"
-#include "kino/eval/similarity.h"
+#include "base/random.h"
+#include "eval/metrics/similarity.h"
 #include "support/support.h"
 
 #include <math.h>

@@ -1,5 +1,5 @@
-#include "kino/base/random.h"
-#include "kino/eval/summary_protocol.h"
+#include "base/random.h"
+#include "eval/metrics/summary_protocol.h"
 #include "support/support.h"
 
 #include <math.h>

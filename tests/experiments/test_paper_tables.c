@@ -2,7 +2,7 @@
  */
 #include "support/small.h"
 
-#include "kino/experiments/table.h"
+#include "app/sweep/table.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,14 +1,14 @@
 /* `kino sweep` on a task that learns one number. With arguments, this program is `kino` with that task alone. */
 #include "support/support.h"
 
-#include "kino/base/threads.h"
-#include "kino/base/version.h"
-#include "kino/experiments/table.h"
-#include "kino/layers/layers.h"
-#include "kino/layers/losses.h"
-#include "kino/main.h"
-#include "kino/train/interrupt.h"
-#include "kino/train/task.h"
+#include "base/threads.h"
+#include "base/version.h"
+#include "app/sweep/table.h"
+#include "layers/layers.h"
+#include "layers/losses.h"
+#include "app/cli/main.h"
+#include "train/interrupt.h"
+#include "train/task.h"
 #include "support/ranks.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* A table of figures: its statistics, and its files. */
 #include "support/support.h"
 
-#include "kino/experiments/table.h"
+#include "app/sweep/table.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* What the tests of extraction share. */
 #pragma once
 
-#include "kino/data/h5.h"
+#include "data/formats/h5.h"
 #include "support/backbones.h"
 #include "support/report.h"
 #include "support/videos.h"

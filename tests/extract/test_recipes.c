@@ -1,8 +1,8 @@
 /* What each recipe stores, and that its task reads it. */
 #include "extract/clips.h"
-#include "kino/models/backbones/encoders.h"
-#include "kino/train/checkpoint.h"
-#include "kino/video/reader.h"
+#include "models/backbones/encoders.h"
+#include "train/checkpoint.h"
+#include "data/video/reader.h"
 #include "support/mat_files.h"
 
 static kino_weight_list tensors_of(const char *path)

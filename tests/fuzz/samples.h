@@ -3,12 +3,12 @@
  * past them. */
 #pragma once
 
-#include "apply/shard.h"
-#include "experiments/design.h"
-#include "kino/base/files.h"
-#include "kino/base/progress.h"
-#include "kino/main.h"
-#include "kino/tasks/tasks.h"
+#include "app/search/shard.h"
+#include "app/sweep/design.h"
+#include "base/files.h"
+#include "base/progress.h"
+#include "app/cli/main.h"
+#include "train/tasks/tasks.h"
 #include "train/folder.h"
 
 #include <inttypes.h>

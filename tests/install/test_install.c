@@ -1,6 +1,6 @@
 #include "support/installed.h"
 
-#include "kino/base/version.h"
+#include "base/version.h"
 
 #include <string.h>
 

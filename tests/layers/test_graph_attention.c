@@ -1,5 +1,5 @@
 /* The band and the folded projection, against the dense graph that they stand for. */
-#include "kino/layers/graph_attention.h"
+#include "layers/graph_attention.h"
 #include "support/graphs.h"
 
 #include <math.h>

@@ -1,10 +1,10 @@
 /* G-TAD's layers against their plain forms. */
 #include "support/graphs.h"
 
-#include "kino/layers/align.h"
-#include "kino/layers/boundary_matching.h"
-#include "kino/layers/layers.h"
-#include "kino/layers/neighbours.h"
+#include "layers/align.h"
+#include "layers/boundary_matching.h"
+#include "layers/layers.h"
+#include "layers/neighbours.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "kino/layers/mean_teacher.h"
+#include "layers/mean_teacher.h"
 #include "support/graphs.h"
 
 #include <math.h>

@@ -1,5 +1,5 @@
-#include "kino/layers/layers.h"
-#include "kino/layers/transformer.h"
+#include "layers/layers.h"
+#include "layers/transformer.h"
 #include "support/graphs.h"
 
 #include <math.h>

@@ -2,9 +2,9 @@
 #include "support/backbones.h"
 #include "support/graphs.h"
 
-#include "kino/data/json.h"
-#include "kino/models/backbones/backbones.h"
-#include "kino/models/backbones/encoders.h"
+#include "data/formats/json.h"
+#include "models/backbones/backbones.h"
+#include "models/backbones/encoders.h"
 
 static kino_json reference(void)
 {

@@ -3,7 +3,7 @@
 #include "support/backbones.h"
 #include "support/graphs.h"
 
-#include "kino/models/backbones/encoders.h"
+#include "models/backbones/encoders.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
-#include "kino/layers/matching.h"
-#include "kino/models/moment_detr.h"
+#include "layers/matching.h"
+#include "models/moment_detr/moment_detr.h"
 #include "support/graphs.h"
 
 #include <math.h>

@@ -1,8 +1,8 @@
 /* The models against dumps of their PyTorch peers. */
 #include "support/support.h"
 
-#include "kino/base/cpu.h"
-#include "kino/data/safetensors.h"
+#include "base/cpu.h"
+#include "data/formats/safetensors.h"
 
 #include <stdlib.h>
 #include <string.h>

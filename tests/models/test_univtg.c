@@ -1,5 +1,5 @@
-#include "kino/layers/layers.h"
-#include "kino/models/univtg.h"
+#include "layers/layers.h"
+#include "models/univtg/univtg.h"
 #include "support/graphs.h"
 
 #include <math.h>

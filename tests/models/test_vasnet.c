@@ -1,5 +1,5 @@
-#include "kino/layers/layers.h"
-#include "kino/models/vasnet.h"
+#include "layers/layers.h"
+#include "models/vasnet/vasnet.h"
 #include "support/graphs.h"
 
 #include <math.h>

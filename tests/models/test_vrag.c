@@ -1,5 +1,5 @@
-#include "kino/layers/layers.h"
-#include "kino/models/vrag.h"
+#include "layers/layers.h"
+#include "models/vrag/vrag.h"
 #include "support/graphs.h"
 
 #include <math.h>

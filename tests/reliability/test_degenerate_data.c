@@ -1,7 +1,7 @@
 /* Data at the edge of what is valid, through `kino train` for every model and `kino score` for every benchmark: each
  * loss is finite and each figure defined. */
-#include "kino/data/h5.h"
-#include "kino/data/npy.h"
+#include "data/formats/h5.h"
+#include "data/formats/npy.h"
 #include "support/graphs.h"
 #include "support/report.h"
 

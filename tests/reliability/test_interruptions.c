@@ -2,8 +2,8 @@
  * must still open, and the same command again must give the bytes of an undisturbed one.
  * strace aims at the calls that write. KINO_CAMPAIGN=N asks for N kills in all, N / 4 signals, and a failure of each
  * such call. */
-#include "kino/base/progress.h"
-#include "kino/base/random.h"
+#include "base/progress.h"
+#include "base/random.h"
 #include "support/backbones.h"
 #include "support/videos.h"
 

@@ -1,6 +1,6 @@
 /* What earlier builds stored must open whole, and what a newer one stored is refused by name. */
-#include "data/extracted.h"
-#include "data/h5_stored.h"
+#include "data/features/extracted.h"
+#include "data/formats/h5_stored.h"
 #include "support/report.h"
 #include "support/videos.h"
 

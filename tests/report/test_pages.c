@@ -1,8 +1,8 @@
 /* Pages made from folders that the tests write, so that each mark on them is known. */
 #include "support/support.h"
 
-#include "report/runs.h"
-#include "report/svg.h"
+#include "app/report/runs.h"
+#include "app/report/svg.h"
 
 #include <math.h>
 #include <string.h>

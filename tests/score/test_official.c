@@ -1,5 +1,5 @@
 /* Real annotations and predictions against the values of the official evaluators. */
-#include "kino/score/benchmark.h"
+#include "eval/benchmark.h"
 #include "support/support.h"
 
 #include <stdlib.h>

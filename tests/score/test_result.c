@@ -1,8 +1,8 @@
-#include "kino/base/random.h"
-#include "kino/base/threads.h"
-#include "kino/data/video_names.h"
-#include "kino/score/benchmark.h"
-#include "kino/score/statistics.h"
+#include "base/random.h"
+#include "base/threads.h"
+#include "data/video_names.h"
+#include "eval/benchmark.h"
+#include "eval/statistics.h"
 #include "support/support.h"
 
 #include <math.h>

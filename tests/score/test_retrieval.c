@@ -1,5 +1,5 @@
 /* `kino score fivr`, `cc-web-video` and `evve` on small files. */
-#include "kino/data/h5.h"
+#include "data/formats/h5.h"
 #include "support/report.h"
 
 #define REPORT(...) score_report(scratch_path("."), __VA_ARGS__)

@@ -1,5 +1,5 @@
 /* The real FIVR, CC_WEB_VIDEO and EVVE annotations against the values of the official evaluators. */
-#include "kino/data/pickle.h"
+#include "data/formats/pickle.h"
 #include "support/report.h"
 
 #define TOLERANCE 1e-12

@@ -1,8 +1,8 @@
 #include "support/report.h"
 
-#include "kino/score/proposals.h"
-#include "kino/score/retrieval.h"
-#include "kino/score/showcase.h"
+#include "eval/benchmarks/proposals/proposals.h"
+#include "eval/benchmarks/retrieval/retrieval.h"
+#include "eval/showcase.h"
 
 #include <math.h>
 

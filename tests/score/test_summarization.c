@@ -1,5 +1,5 @@
 /* `kino score summe` and `tvsum` on small files. A video has 60 frames, so 4 steps, and shots of 9, 9, 12 and 30. */
-#include "kino/data/h5.h"
+#include "data/formats/h5.h"
 #include "support/mat_files.h"
 #include "support/report.h"
 

@@ -1,6 +1,6 @@
 #include "support/backbones.h"
 
-#include "kino/train/checkpoint.h"
+#include "train/checkpoint.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "support/cuda.h"
 
-#include "kino/base/options.h"
+#include "base/options.h"
 #include "support/support.h"
 
 #include <limits.h>

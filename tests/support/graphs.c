@@ -1,8 +1,8 @@
 #include "support/graphs.h"
 
 #include "autograd/node.h"
-#include "kino/autograd/check.h"
-#include "kino/base/random.h"
+#include "autograd/check.h"
+#include "base/random.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 /* Helpers for tests of graphs. */
 #pragma once
 
-#include "kino/autograd/ops.h"
-#include "kino/autograd/plan.h"
+#include "autograd/ops.h"
+#include "autograd/plan.h"
 #include "support/support.h"
 
 /* Uniform in [-1, 1), the same for the same purpose. */

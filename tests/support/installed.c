@@ -1,6 +1,6 @@
 #include "support/installed.h"
 
-#include "kino/data/json.h"
+#include "data/formats/json.h"
 
 outcome run_installed(const char *prefix, const char *command)
 {

@@ -1,8 +1,8 @@
 #include "support/line_task.h"
 
-#include "kino/base/random.h"
-#include "kino/layers/layers.h"
-#include "kino/layers/losses.h"
+#include "base/random.h"
+#include "layers/layers.h"
+#include "layers/losses.h"
 #include "support/support.h"
 
 #include <math.h>

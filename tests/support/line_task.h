@@ -1,7 +1,7 @@
 /* A task as a user would add one: a line fitted to noisy points, in epochs of five batches. */
 #pragma once
 
-#include "kino/train/task.h"
+#include "train/task.h"
 
 typedef struct {
     double slope;

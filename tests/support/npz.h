@@ -1,6 +1,6 @@
 #pragma once
 
-#include "data/npy_view.h"
+#include "data/formats/npy_view.h"
 
 /* One whole array of a .npz file, which the library reads only as features. */
 static inline bool read_npz(const char *path, const char *key, kino_read_as as, kino_arena *into, kino_array *out,

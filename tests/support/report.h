@@ -1,7 +1,7 @@
 /* Runs `kino score` as a user would, and reads its JSON. */
 #pragma once
 
-#include "kino/data/json.h"
+#include "data/formats/json.h"
 #include "support/support.h"
 
 /* What a command printed. It must have succeeded. */

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kino/eval/segments.h"
+#include "eval/metrics/segments.h"
 
 /* SEGMENTS({start, end, score, video, label}, ...) points to a list in the test's arena.
  * Trailing numbers may be left out. */

@@ -1,7 +1,7 @@
 /* Pins a shipped config's settings. */
 #pragma once
 
-#include "kino/train/setup.h"
+#include "train/setup.h"
 #include "support/support.h"
 
 /* Loads configs/<the task's name>/`config`.yaml, unless `config` has a folder. Both lists are "key=value key=value

@@ -8,7 +8,7 @@
 
 #include <cmocka.h>
 
-#include "kino/base/files.h"
+#include "base/files.h"
 
 /* Fresh for each TEST. */
 extern kino_arena *arena;

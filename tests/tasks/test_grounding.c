@@ -1,5 +1,5 @@
 /* The grounding task, through the command line. */
-#include "kino/tasks/tasks.h"
+#include "train/tasks/tasks.h"
 #include "support/report.h"
 #include "support/settings.h"
 

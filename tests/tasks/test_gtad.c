@@ -2,9 +2,9 @@
 #include "support/report.h"
 #include "support/settings.h"
 
-#include "kino/data/json.h"
-#include "kino/data/table.h"
-#include "kino/tasks/tasks.h"
+#include "data/formats/json.h"
+#include "data/formats/table.h"
+#include "train/tasks/tasks.h"
 
 #include <math.h>
 

@@ -2,8 +2,8 @@
 #include "support/report.h"
 #include "support/settings.h"
 
-#include "kino/data/npy.h"
-#include "kino/tasks/tasks.h"
+#include "data/formats/npy.h"
+#include "train/tasks/tasks.h"
 
 #include <math.h>
 

@@ -4,12 +4,12 @@
 #include "support/report.h"
 #include "support/settings.h"
 
-#include "kino/base/random.h"
-#include "kino/data/npz.h"
-#include "kino/layers/losses.h"
-#include "kino/models/multi_embed.h"
-#include "kino/tasks/tasks.h"
-#include "kino/train/checkpoint.h"
+#include "base/random.h"
+#include "data/formats/npz.h"
+#include "layers/losses.h"
+#include "models/multi_embed/multi_embed.h"
+#include "train/tasks/tasks.h"
+#include "train/checkpoint.h"
 
 #include <math.h>
 #include <string.h>

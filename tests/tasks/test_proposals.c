@@ -1,9 +1,9 @@
 /* BMN and SSTAP through `kino train` and `kino eval`. */
 #include "support/report.h"
 
-#include "kino/data/h5.h"
-#include "kino/tasks/tasks.h"
-#include "kino/train/setup.h"
+#include "data/formats/h5.h"
+#include "train/tasks/tasks.h"
+#include "train/setup.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* The summarization task, through the command line. */
-#include "kino/base/random.h"
-#include "kino/score/summary_set.h"
-#include "kino/tasks/tasks.h"
-#include "kino/train/setup.h"
+#include "base/random.h"
+#include "eval/benchmarks/summarization/set.h"
+#include "train/tasks/tasks.h"
+#include "train/setup.h"
 #include "support/report.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* VRAG through `kino train`, `kino eval` and `kino predict`. */
-#include "kino/data/h5.h"
-#include "kino/data/safetensors.h"
-#include "kino/tasks/tasks.h"
+#include "data/formats/h5.h"
+#include "data/formats/safetensors.h"
+#include "train/tasks/tasks.h"
 #include "support/report.h"
 #include "support/settings.h"
 

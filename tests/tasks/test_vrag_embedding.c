@@ -1,7 +1,7 @@
 /* VRAG's retriever, against the model on whole clips. */
-#include "kino/models/vrag.h"
-#include "kino/tasks/tasks.h"
-#include "kino/train/setup.h"
+#include "models/vrag/vrag.h"
+#include "train/tasks/tasks.h"
+#include "train/setup.h"
 #include "support/graphs.h"
 
 #include <math.h>

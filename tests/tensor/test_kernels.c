@@ -2,7 +2,7 @@
  * leave ragged edges on every block. */
 #include "support/graphs.h"
 
-#include "kino/base/threads.h"
+#include "base/threads.h"
 
 #include <math.h>
 

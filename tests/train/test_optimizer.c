@@ -1,7 +1,7 @@
 #include "support/graphs.h"
 
-#include "kino/layers/layers.h"
-#include "kino/train/optimizer.h"
+#include "layers/layers.h"
+#include "train/optimizer.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 #include "support/support.h"
 
-#include "kino/autograd/ops.h"
-#include "kino/train/run.h"
+#include "autograd/ops.h"
+#include "train/run.h"
 #include "support/line_task.h"
 
 #include <string.h>

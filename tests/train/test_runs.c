@@ -1,8 +1,8 @@
 /* The loop and the run folder, through a task as a user would add one. */
 #include "support/support.h"
 
-#include "kino/train/checkpoint.h"
-#include "kino/train/run.h"
+#include "train/checkpoint.h"
+#include "train/run.h"
 #include "support/line_task.h"
 
 #include <omp.h>

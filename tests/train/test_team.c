@@ -1,7 +1,7 @@
 /* Data-parallel training. With arguments, this program is `kino` with the line task. */
 #include "train/team.h"
 
-#include "kino/main.h"
+#include "app/cli/main.h"
 #include "support/line_task.h"
 #include "support/ranks.h"
 #include "support/report.h"

@@ -1,5 +1,5 @@
 /* Real footage, against PySceneDetect and the ffmpeg command. */
-#include "kino/video/scan.h"
+#include "data/video/scan.h"
 #include "support/report.h"
 #include "support/videos.h"
 

@@ -1,4 +1,4 @@
-#include "kino/video/shots.h"
+#include "data/video/shots.h"
 #include "support/report.h"
 #include "support/videos.h"
 

@@ -1,5 +1,5 @@
 /* What is written is read back by the ffmpeg command. */
-#include "kino/video/clips.h"
+#include "data/video/clips.h"
 #include "support/videos.h"
 
 #include <math.h>

@@ -1,0 +1,166 @@
+/* `kino index` and `kino search`, which choose their videos alike. */
+#include "app/search/index.h"
+#include "data/video_names.h"
+
+#include "app/cli/cli.h"
+#include "app/predict/builtin/builtin.h"
+#include "app/cli/outline.h"
+
+#include <math.h>
+
+#define CHOICE_HELP                                                                                              \
+    "An INPUT is a video, a file of one video's features, an HDF5 file of many, or a folder of either kind.\n\n" \
+    "  weights=PATH   where the backbone's weights are, if not where they were\n"                                \
+    "  --only FILE    take only the videos that this lists, one a line\n"                                        \
+    "  --skip FILE    leave out those that this lists\n"                                                         \
+    "  --key NAME     the array to take, where a video has several\n"                                            \
+    "  --json         print one JSON object, unrounded\n"
+
+static const char index_usage[] =
+    "usage: kino index RUN INPUT ... [key=value ...] -o INDEX [--json]\n\n"
+    "Embeds videos with a trained run, and adds them to an index. Videos whose names it has already are passed over,\n"
+    "so the same command again resumes. RUN may also be an untrained baseline: builtin:copies finds copies by the\n"
+    "Chamfer similarity of frozen features, and builtin:text finds sentences with CLIP.\n" CHOICE_HELP
+    "  --shard N      commit after every N videos (1024), and after about a minute's work\n"
+    "  -o INDEX       the index's folder\n";
+
+static const char search_usage[] =
+    "usage: kino search INDEX [INPUT ...] [--query TEXT] [key=value ...] [--top N] [-o FILE] [--json]\n\n"
+    "Lists the indexed videos that are most like each video of the inputs, with the seconds that match.\n" CHOICE_HELP
+    "  --query TEXT   a sentence to search an index of builtin:text for; it may be repeated\n"
+    "  --top N        matches to list (10)\n"
+    "  -o FILE        also write every score, as the result file that `kino score` takes\n";
+
+typedef struct {
+    kino_arguments given;
+    const char *subject, *output; /* the run or the index; the path after -o */
+    kino_video_choice videos;
+    kino_strings overrides, sentences;
+    double number; /* after --shard or --top */
+} request;
+
+static bool read_list(const char *path, const kino_names **names, kino_arena *arena, kino_error *err)
+{
+    kino_names *ids = path ? KINO_NEW(arena, kino_names, 1) : NULL;
+    *names = ids;
+    return !path || kino_read_ids(path, arena, ids, err);
+}
+
+static bool read_arguments(const kino_invocation *call, const char *number_flag, request *ask, kino_error *err)
+{
+    const char *only = NULL, *skip = NULL, *number = NULL;
+    const kino_flag flags[] = {
+        {"only", .value = &only},
+        {"skip", .value = &skip},
+        {"key", .value = &ask->videos.key},
+        {number_flag, .value = &number},
+        {"output", 'o', .value = &ask->output},
+        {"query", .values = &ask->sentences},
+        {0},
+    };
+    if (!kino_read_arguments(call, flags, &ask->given, err) ||
+        !kino_flag_number(number_flag, number, "[1, 10000]", &ask->number, err))
+        return false;
+    ask->overrides = kino_take_overrides(&ask->given.words, call->arena);
+    if (ask->given.words.count < (ask->sentences.count ? 1 : 2))
+        return ask->given.help || kino_fail_usage(err, "%s: needs a folder and videos; see `kino %s --help`",
+                                                  call->argv[0], call->argv[0]);
+    ask->subject = ask->given.words.items[0];
+    ask->videos.inputs = kino_all_but_first(ask->given.words);
+    return read_list(only, &ask->videos.only, call->arena, err) && read_list(skip, &ask->videos.skip, call->arena, err);
+}
+
+static cJSON *start_report(const kino_trained *run, kino_strings failed, kino_arena *arena)
+{
+    cJSON *report = kino_json_new(arena);
+    kino_label_answers(run, report);
+    kino_json_add_strings(report, "failed", failed);
+    return report;
+}
+
+static bool none_failed(kino_strings failed, kino_error *err)
+{
+    return !failed.count || kino_fail(err, "%zu video%s failed", failed.count, failed.count == 1 ? "" : "s");
+}
+
+bool kino_index_command(const kino_invocation *call, kino_error *err)
+{
+    request ask = {.number = 1024};
+    if (!read_arguments(call, "shard", &ask, err))
+        return false;
+    if (ask.given.help)
+        return fputs(index_usage, stdout) >= 0;
+    if (!ask.output || !*ask.output || ask.sentences.count)
+        return kino_fail_usage(err, "index: needs -o INDEX, and takes no --query; see `kino index --help`");
+    kino_trained run;
+    kino_index_tally tally;
+    if (!kino_open_run_or_builtin(ask.subject, ask.overrides, call->tasks, call->arena, &run, err) ||
+        !kino_add_to_index(ask.output, ask.subject, &run, &ask.videos, (int)ask.number, &tally, err))
+        return false;
+    cJSON *report = start_report(&run, tally.failed, call->arena);
+    cJSON_AddNumberToObject(report, "added", (double)tally.added);
+    cJSON_AddNumberToObject(report, "already_there", (double)tally.known);
+    cJSON_AddNumberToObject(report, "videos", (double)tally.total);
+    if (ask.given.json)
+        kino_print_json(report, call->arena);
+    else
+        printf("%s has %ld videos: %ld were added, and %ld of the inputs were there already.\n", ask.output,
+               tally.total, tally.added, tally.known);
+    return none_failed(tally.failed, err);
+}
+
+/* An index holds seconds as floats, whose digits end at about a millisecond. */
+static void add_stretch(cJSON *match, const char *start, const char *end, kino_stretch stretch)
+{
+    if (isnan(stretch.start))
+        return;
+    cJSON_AddNumberToObject(match, start, round(stretch.start * 1000) / 1000);
+    cJSON_AddNumberToObject(match, end, round(stretch.end * 1000) / 1000);
+}
+
+static cJSON *best_matches(const kino_search_result *found, size_t query)
+{
+    const kino_score_table *table = &found->table;
+    const kino_search_hits *hits = &found->hits[query];
+    cJSON *answer = cJSON_CreateObject();
+    cJSON_AddStringToObject(answer, "query", table->queries.items[query]);
+    cJSON *matches = cJSON_AddArrayToObject(answer, "matches");
+    for (const kino_search_hit *hit = hits->items; hit < hits->items + hits->count; hit++) {
+        cJSON *match = kino_json_append(matches);
+        cJSON_AddNumberToObject(match, "score", table->scores[query * table->videos.count + hit->video]);
+        add_stretch(match, "start", "end", hit->in_video);
+        add_stretch(match, "query_start", "query_end", hit->in_query);
+        cJSON_AddStringToObject(match, "video", table->videos.items[hit->video]);
+    }
+    return answer;
+}
+
+bool kino_search_command(const kino_invocation *call, kino_error *err)
+{
+    request ask = {.number = 10};
+    if (!read_arguments(call, "top", &ask, err))
+        return false;
+    if (ask.given.help)
+        return fputs(search_usage, stdout) >= 0;
+    kino_trained run;
+    const kino_search search = {ask.videos, ask.sentences, (int)ask.number};
+    kino_search_result found;
+    if (!kino_open_indexed_run(ask.subject, ask.overrides, call->tasks, call->arena, &run, err) ||
+        !kino_search_index(ask.subject, &run, &search, call->arena, &found, err) ||
+        (ask.output && !kino_write_score_table(ask.output, &found.table, err)))
+        return false;
+    cJSON *report = start_report(&run, found.failed, call->arena);
+    cJSON_AddNumberToObject(report, "videos", (double)found.table.videos.count);
+    cJSON *answers = cJSON_AddArrayToObject(report, "answers");
+    for (size_t query = 0; query < found.table.queries.count; query++) {
+        cJSON *answer = best_matches(&found, query);
+        cJSON_AddItemToArray(answers, answer);
+        if (!ask.given.json) {
+            fputs(query ? "\n" : "", stdout);
+            kino_print_outline(answer, (int)ask.number, stdout);
+        }
+    }
+    if (ask.given.json)
+        kino_print_json(report, call->arena);
+    return none_failed(found.failed, err);
+}

@@ -1,0 +1,110 @@
+#include "app/convert/export.h"
+
+#include "app/predict/predict.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "layers/layers.h"
+#include "train/layout.h"
+
+#include <string.h>
+
+bool kino_is_exported_option(const char *key)
+{
+    return strcmp(key, "protocol") == 0 || kino_starts_with(key, "model.") || strcmp(key, "data.shifted_anchor") == 0 ||
+           strcmp(key, "data.gtad_loader") == 0;
+}
+
+/* "" if the task has no such option. */
+static const char *value_of(const kino_setup *setup, const char *key)
+{
+    const kino_bound_option *bound = kino_find_option(setup, key);
+    return bound ? kino_show_option(bound, setup->arena) : "";
+}
+
+/* A PyTorch model predicts with the tensors that have the plain names. */
+static void let_teacher_predict(kino_safetensors *file, kino_arena *arena)
+{
+    for (size_t i = 0; i < file->arrays.count; i++) {
+        kino_named_array *student = &file->arrays.items[i];
+        const kino_array *teacher = kino_safetensors_find(file, kino_format(arena, KINO_TEACHER "%s", student->name));
+        if (teacher)
+            student->array = *teacher;
+    }
+}
+
+static kino_strings unmatched_options(const kino_setup *setup, kino_strings assumed)
+{
+    kino_strings unmatched = {0};
+    for (size_t i = 0; i < assumed.count; i++) {
+        const char *key = kino_copy_text(setup->arena, assumed.items[i], strcspn(assumed.items[i], "="));
+        const char *own = kino_format(setup->arena, "%s=%s", key, value_of(setup, key));
+        if (strcmp(own, assumed.items[i]) != 0)
+            KINO_PUSH(setup->arena, &unmatched, own);
+    }
+    return unmatched;
+}
+
+/* Without the paths of the backbones' weights, since the file may be published. */
+static const char *facts_of(const kino_trained *run, kino_arena *arena)
+{
+    cJSON *facts = kino_json_new(arena);
+    cJSON_AddBoolToObject(facts, "generated_data", run->generated);
+    cJSON_AddNumberToObject(facts, "longest_seen", run->longest_seen);
+    kino_recipes_to_json(
+        &(kino_recipes){.video.text = run->recipes->video.text, .query.text = run->recipes->query.text}, facts);
+    return kino_json_text(facts, false, arena);
+}
+
+static void describe(const kino_trained *run, kino_safetensors *file)
+{
+    const kino_setup *setup = run->setup;
+    file->metadata.count = 0;
+    KINO_PUSH(setup->arena, &file->metadata, (kino_metadata){"format", "pt"});
+    KINO_PUSH(setup->arena, &file->metadata, (kino_metadata){KINO_EXPORTED_FACTS, facts_of(run, setup->arena)});
+    for (const kino_bound_option *bound = setup->options.items; bound < setup->options.items + setup->options.count;
+         bound++)
+        if (kino_is_exported_option(bound->key))
+            KINO_PUSH(setup->arena, &file->metadata,
+                      (kino_metadata){kino_format(setup->arena, KINO_EXPORTED_OPTION "%s", bound->key),
+                                      kino_show_option(bound, setup->arena)});
+}
+
+static bool may_write(const char *path, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    kino_safetensors old;
+    return !kino_exists(path) ||
+           (kino_safetensors_map(path, &scratch, &old, err) &&
+            kino_safetensors_metadata(&old, KINO_EXPORTED_OPTION "protocol")) ||
+           kino_fail(err, "%s: exists, and is no earlier export; choose another name with -o", path);
+}
+
+bool kino_export(const char *folder, kino_strings overrides, const char *path, const kino_task *const *tasks,
+                 kino_arena *arena, kino_exported *out, kino_error *err)
+{
+    folder = kino_answering_folder(folder, arena);
+    kino_trained run;
+    kino_outgoing going = {.arena = arena};
+    if (!may_write(path, err) || !kino_open_run(folder, overrides, tasks, arena, &run, err) ||
+        !kino_safetensors_map(kino_join_path(arena, folder, KINO_MODEL_FILE), arena, &going.file, err))
+        return false;
+    const kino_setup *setup = run.setup;
+    if (strcmp(value_of(setup, "eval.network"), "teacher") == 0) {
+        if (!kino_has_tensors(&going.file, KINO_TEACHER))
+            return kino_fail(err, "%s: eval.network: the run has no teacher", folder);
+        let_teacher_predict(&going.file, arena);
+    }
+    if (setup->task->exchange)
+        setup->task->exchange->prepare(setup->self, &going);
+    if (going.stage) {
+        const bool exported =
+            kino_export(kino_join_path(arena, folder, going.stage), overrides, path, tasks, arena, out, err);
+        out->notes = going.notes;
+        return exported;
+    }
+    if (!going.keeps_teacher)
+        kino_move_tensors(&going.file, KINO_TEACHER, NULL, arena);
+    describe(&run, &going.file);
+    *out = (kino_exported){folder, going.file.arrays.count, unmatched_options(setup, going.assumed), going.notes};
+    return kino_make_folder(kino_folder_of(arena, path), err) && kino_safetensors_write(path, &going.file, err);
+}

@@ -1,0 +1,40 @@
+/* The recipes of `kino extract`: which frames, how they are resized, and the backbone. docs/extract.md describes them.
+ */
+#pragma once
+
+#include "models/backbones/encoders.h"
+#include "eval/benchmarks/summarization/set.h"
+#include "data/video/shots.h"
+
+typedef enum { KINO_FROM_FRAMES, KINO_FROM_SHOTS, KINO_FROM_TEXT } kino_recipe_input;
+
+typedef struct {
+    const char *name, *summary;
+    const kino_option *options;
+    const char *recorded_as; /* the recipe whose features these are too, if it only adds labels to them */
+    double rate;             /* the sampling where neither option is set; with neither of these, a frame each second */
+    int step;
+    kino_recipe_input input;
+    kino_picture_features features;
+    kino_summary_dataset labelled_as;
+} kino_recipe_kind;
+
+/* Ends with {0}. */
+extern const kino_recipe_kind kino_recipe_kinds[];
+
+/* Each recipe has options for some of the fields. */
+typedef struct {
+    const kino_recipe_kind *kind;
+    const char *weights, *weights_id;
+    double rate;
+    int step, short_side, size, tokens;
+    kino_resize_filter resize;
+    enum { KINO_INPUT_AS_TRAINED, KINO_INPUT_AS_DSNET } input;
+    kino_shot_settings shots; /* by kino_shot_options */
+    kino_strings labels;
+} kino_recipe_config;
+
+/* Reads a name and any options after it: "clip rate=2". */
+bool kino_parse_recipe(const char *text, kino_arena *arena, kino_recipe_config *config, kino_error *err);
+/* The name and every option that the features depend on. */
+const char *kino_spell_recipe(const kino_recipe_config *config, kino_arena *arena);

@@ -1,0 +1,206 @@
+/* The files of the summarization and retrieval benchmarks. Each is checked by the reader that training uses. */
+#include "app/inspect/inspection.h"
+
+#include "data/retrieval/fivr_pairs.h"
+#include "base/files.h"
+#include "data/copies.h"
+#include "data/formats/mat.h"
+#include "data/video_names.h"
+#include "eval/benchmarks/summarization/set.h"
+
+#include <string.h>
+
+static const char *key_text(kino_split_key key, kino_arena *arena)
+{
+    return kino_join_path(arena, key.dataset, key.video);
+}
+
+static void count_fold(kino_inspection *report, const kino_fold *fold, size_t number, kino_name_counts *tested,
+                       kino_arena *arena)
+{
+    kino_names training = {0};
+    for (size_t i = 0; i < fold->train.count; i++)
+        kino_names_add(arena, &training, key_text(fold->train.items[i], arena));
+    for (size_t i = 0; i < fold->test.count; i++) {
+        const char *video = key_text(fold->test.items[i], arena);
+        const int known = kino_count_name(tested, video, arena);
+        if (kino_names_find(&training, video) >= 0)
+            kino_add_problem(report, KINO_ERROR, "videos in two splits", "fold %zu trains and tests on %s", number,
+                             video);
+        if (tested->counts.items[known] == 2)
+            kino_add_problem(report, KINO_WARNING, "videos tested again", "%s, in fold %zu", video, number);
+    }
+}
+
+static bool inspect_folds(kino_inspection *report, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    kino_add_fact(report, "kind", "folds");
+    kino_folds folds;
+    if (!kino_read_splits(report->path, &scratch, &folds, err))
+        return false;
+    kino_name_counts tested = {0};
+    kino_numbers training = {0}, test = {0};
+    for (size_t f = 0; f < folds.count; f++) {
+        count_fold(report, &folds.items[f], f, &tested, &scratch);
+        KINO_PUSH(&scratch, &training, (double)folds.items[f].train.count);
+        KINO_PUSH(&scratch, &test, (double)folds.items[f].test.count);
+    }
+    kino_add_figure(report, "folds", (double)folds.count);
+    kino_add_spread(report, "training_videos", &training);
+    kino_add_spread(report, "test_videos", &test);
+    kino_add_figure(report, "distinct_test_videos", (double)tested.counts.count);
+    return true;
+}
+
+/* The variable that holds the annotations, which tells the dataset; or NULL. */
+static bool find_annotations(const char *path, kino_arena *arena, const char **variable, kino_error *err)
+{
+    kino_mat found = {0};
+    const bool sound = !kino_has_extension(path, ".mat") ||
+                       kino_mat_search(path, (const char *[]){"user_score", "tvsum50", NULL}, arena, &found, err);
+    *variable = found.name;
+    return sound;
+}
+
+static bool read_summaries(const char *path, kino_arena *arena, kino_summary_set *set, kino_error *err)
+{
+    const char *variable;
+    if (!find_annotations(path, arena, &variable, err))
+        return false;
+    const bool tvsum = variable ? strcmp(variable, "tvsum50") == 0 : kino_names_other_dataset(KINO_SUMME, path);
+    return kino_read_summary_set(tvsum ? KINO_TVSUM : KINO_SUMME, &(kino_strings){&path, 1, 1}, arena, set, err);
+}
+
+static void add_summaries(kino_inspection *report, const kino_summary_set *set)
+{
+    kino_numbers frames = {0}, annotators = {0};
+    for (size_t v = 0; v < set->videos.count; v++) {
+        const kino_summary_truth *truth = &set->videos.items[v].truth;
+        KINO_PUSH(set->arena, &frames, truth->timeline.frames);
+        KINO_PUSH(set->arena, &annotators, KINO_MAX(truth->annotators, truth->raters));
+    }
+    kino_add_spread(report, "frames", &frames);
+    kino_add_spread(report, "annotators", &annotators);
+}
+
+void kino_inspect_summary_labels(kino_inspection *report)
+{
+    KINO_SCOPED_ARENA(scratch);
+    kino_summary_set set;
+    kino_error fault;
+    if (read_summaries(report->path, &scratch, &set, &fault))
+        add_summaries(report, &set);
+    else
+        kino_add_problem(report, KINO_ERROR, "faulty labels", "%s", fault.message);
+}
+
+static bool inspect_raw_summaries(kino_inspection *report, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    kino_add_fact(report, "kind", "annotations");
+    kino_summary_set set;
+    if (!read_summaries(report->path, &scratch, &set, err))
+        return false;
+    kino_add_figure(report, "videos", (double)set.videos.count);
+    add_summaries(report, &set);
+    return true;
+}
+
+bool kino_holds_copies(const cJSON *root)
+{
+    return kino_has_fivr_labels(root) || kino_json_find(root, "video_pairs") || kino_json_find(root, "pool1");
+}
+
+static void add_copies(kino_inspection *report, const kino_copies *copies)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const char *const *names = copies->videos.list.items;
+    kino_numbers lengths = {0};
+    for (size_t p = 0; p < copies->pairs.count; p++) {
+        const kino_copy_pair *pair = &copies->pairs.items[p];
+        for (size_t i = 0; i < 2 * pair->segments.count; i++) {
+            const double start = pair->segments.items[i / 2].start[i % 2], end = pair->segments.items[i / 2].end[i % 2];
+            KINO_PUSH(&scratch, &lengths, end - start);
+            if (end < start)
+                kino_add_problem(report, KINO_WARNING, "reversed segments", "%s, beside %s: from %g to %g",
+                                 names[pair->videos[i % 2]], names[pair->videos[1 - i % 2]], start, end);
+        }
+    }
+    kino_add_figure(report, "videos", (double)copies->videos.list.count);
+    kino_add_examples(report, "first_ids", copies->videos.list);
+    kino_add_figure(report, "related_pairs", (double)copies->pairs.count);
+    kino_add_spread(report, "segment_lengths", &lengths);
+    if (copies->listed.count)
+        kino_add_figure(report, "lists_of_negatives", (double)copies->listed.count);
+}
+
+bool kino_inspect_copies(kino_inspection *report, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    kino_add_fact(report, "kind", "annotations");
+    kino_copies copies = {0};
+    if (!kino_read_copies(report->path, &scratch, &copies, err))
+        return false;
+    add_copies(report, &copies);
+    return true;
+}
+
+static bool inspect_ids(kino_inspection *report, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    kino_add_fact(report, "kind", "list");
+    kino_names ids = {0};
+    if (!kino_read_ids(report->path, &scratch, &ids, err))
+        return false;
+    kino_add_figure(report, "distinct_ids", (double)ids.list.count);
+    kino_add_examples(report, "first_ids", ids.list);
+    return true;
+}
+
+/* Empty if the file cannot be read, which its inspector will say. */
+static char *start_of(const char *path, kino_arena *arena)
+{
+    enum { BYTES = 1 << 14 };
+    kino_bytes text = {kino_alloc(arena, BYTES + 1, 1), 0};
+    kino_error ignored;
+    kino_stream *stream = kino_stream_open(path, arena, &ignored);
+    if (stream && kino_stream_read(stream, text.data, BYTES, &text.size, &ignored))
+        kino_decode_text(path, arena, &text, &ignored);
+    return text.data;
+}
+
+static int count_of(char sign, const char *line)
+{
+    int count = 0;
+    for (; *line; line++)
+        count += *line == sign;
+    return count;
+}
+
+/* CSTA's folds are SET/FOLD/TRAIN/TEST, and a row of VCDB has four times such as 00:01:30. */
+static kino_inspector *inspector_of_line(const char *line)
+{
+    if (!line || !*line)
+        return NULL;
+    if (count_of('/', line) == 3 && strchr(line, ','))
+        return inspect_folds;
+    if (count_of(':', line) == 8)
+        return kino_inspect_copies;
+    return strpbrk(line, " \t,") ? NULL : inspect_ids;
+}
+
+kino_inspector *kino_benchmark_inspector(const char *path)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const char *variable;
+    if (!find_annotations(path, &scratch, &variable, &(kino_error){0}) || variable ||
+        (kino_has_extension(path, ".tsv") && strcasestr(kino_base_name(path), "tvsum50-anno")))
+        return inspect_raw_summaries;
+    if (!kino_has_any_extension(path, KINO_SPLIT_EXTENSIONS))
+        return NULL;
+    char *text = start_of(path, &scratch);
+    if (kino_has_extension(path, ".txt"))
+        return inspector_of_line(kino_next_line(&(char *){text + strspn(text, " \t\r\n")}));
+    return strstr(text, "train_keys") || strstr(text, "test_keys") ? inspect_folds : NULL;
+}

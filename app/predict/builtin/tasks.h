@@ -1,0 +1,5 @@
+#pragma once
+
+#include "train/task.h"
+
+extern const kino_task kino_copies_builtin, kino_text_builtin, kino_moments_builtin, kino_summary_builtin;

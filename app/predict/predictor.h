@@ -1,0 +1,35 @@
+/* `kino predict`: predict.c asks the task; queries.c reads the queries; times.c moves the answers to the video's own
+ * clock; files.c writes their pages and clips. */
+#pragma once
+
+#include "app/predict/inputs.h"
+#include "app/predict/predict.h"
+#include "base/names.h"
+#include "app/extract/videos.h"
+
+typedef struct {
+    const kino_trained *run;
+    const kino_prediction_job *job;
+    kino_arena *arena;
+    kino_input_format format;
+    KINO_LIST(kino_named_array) queries; /* one without a name, for a task that takes none */
+    kino_extractor *extractor;           /* if any input is a video file */
+    kino_retriever retriever;            /* of a task that answers with embeddings */
+    kino_names folders;                  /* that answers have taken */
+} kino_predictor;
+
+/* One video to answer for: a file, or else an entry of some features. */
+typedef struct {
+    const char *name, *path;
+    const kino_features *features;
+    int number;
+} kino_subject;
+
+bool kino_read_queries(kino_predictor *asker, kino_error *err);
+
+/* [steps + 1] the second at which each step begins, and then the duration. */
+const double *kino_step_bounds(const kino_predictor *asker, const kino_row_times *times, kino_arena *arena);
+void kino_move_to_bounds(cJSON *answer, const double *bounds, int steps);
+
+/* For the video's answers, from `first` to the end of its list. Each gets the paths of its files. */
+bool kino_write_answer_files(kino_predictor *asker, const kino_subject *video, cJSON *first, kino_error *err);

@@ -1,0 +1,29 @@
+/* Line plots and timelines. */
+#pragma once
+
+#include "app/report/page.h"
+
+typedef struct {
+    double x, y;
+    double low, high; /* the band around it, or NaN */
+} kino_point;
+typedef KINO_LIST(kino_point) kino_points;
+
+typedef struct {
+    const char *name;
+    kino_points points; /* finite, by rising x */
+    size_t colour;      /* past the last, the colours come again with dashes */
+    enum { KINO_LINE, KINO_FAINT_LINE, KINO_MEASURED, KINO_QUOTED } look;
+} kino_series;
+
+typedef struct {
+    const char *title, *x_name;
+    KINO_LIST(kino_series) series;
+    bool large;
+} kino_plot;
+
+/* Unless it has no points. */
+void kino_put_plot(kino_page *page, const kino_plot *plot);
+
+/* One item of a run's timelines.json. The short title names its file. */
+void kino_put_timeline(kino_page *page, const char *title, const char *heading, const cJSON *timeline);

@@ -1,0 +1,9 @@
+/* Where a query and a video match. */
+#pragma once
+
+#include "app/search/shard.h"
+#include "app/search/index.h"
+
+/* Fills the hit's stretches; they are NaN for a side without times. */
+bool kino_locate_hit(const kino_retriever *retriever, const kino_indexed_video *query, const kino_indexed_video *video,
+                     kino_search_hit *hit, kino_error *err);

@@ -1,0 +1,134 @@
+#include "app/search/index_inputs.h"
+#include "app/search/locate.h"
+#include "app/predict/builtin/builtin.h"
+#include "app/predict/inputs.h"
+#include "base/files.h"
+#include "train/layout.h"
+
+bool kino_open_indexed_run(const char *folder, kino_strings overrides, const kino_task *const *tasks, kino_arena *arena,
+                           kino_trained *run, kino_error *err)
+{
+    kino_json json;
+    kino_strings all = {0};
+    KINO_PUSH(arena, &all, "threads=0");
+    KINO_PUSH(arena, &all, "device=auto");
+    KINO_PUSH(arena, &all, "weights=");
+    for (size_t i = 0; i < overrides.count; i++)
+        KINO_PUSH(arena, &all, overrides.items[i]);
+    if (!kino_read_index_file(folder, arena, &json, err))
+        return false;
+    const char *model = kino_join_path(arena, folder, KINO_INDEX_MODEL);
+    if (!cJSON_IsTrue(kino_json_find(json.root, "untrained")))
+        return kino_open_run(model, all, tasks, arena, run, err);
+    kino_setup *setup =
+        kino_load_setup(kino_join_path(arena, model, KINO_CONFIG_FILE), all, kino_builtin_tasks, arena, err);
+    return setup && kino_open_builtin(setup, run, err);
+}
+
+static bool embed_videos(const kino_index *index, kino_chosen_videos chosen, kino_indexed_videos *queries,
+                         kino_strings *failed, kino_error *err)
+{
+    for (const kino_chosen_video *video = chosen.items; video < chosen.items + chosen.count; video++) {
+        kino_indexed_video query;
+        if (kino_embed_chosen(index, video, index->arena, &query, &(double){0}, err))
+            KINO_PUSH(index->arena, queries, query);
+        else if (chosen.count == 1 || !kino_pass_over(video, err, failed, index->arena))
+            return false;
+    }
+    return true;
+}
+
+static bool embed_sentences(const kino_index *index, kino_strings sentences, kino_indexed_videos *queries,
+                            kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    if (!sentences.count)
+        return true;
+    if (!index->run->untrained)
+        return kino_fail(err, "%s: --query needs an index of " KINO_BUILTIN_PREFIX "text", index->folder);
+    kino_extractor *reader = kino_extractor_of_run(index->run, true, &scratch, err);
+    for (size_t i = 0; reader && i < sentences.count; i++) {
+        kino_array tokens, sentence;
+        if (!kino_extract_text(reader, sentences.items[i], index->arena, &tokens, &sentence, err))
+            return kino_fail_at(err, "--query");
+        if (kino_array_size(&sentence) != (size_t)index->retriever.width)
+            return kino_fail(err, "%s: its vectors have %d values, but a sentence's has %zu", index->folder,
+                             index->retriever.width, kino_array_size(&sentence));
+        kino_unit_vectors(sentence.floats, 1, index->retriever.width);
+        KINO_PUSH(index->arena, queries,
+                  (kino_indexed_video){sentences.items[i], .embedding = {1, .vectors = sentence.floats}});
+    }
+    return reader;
+}
+
+/* Each query's number in the index, or -1. Only expansion asks. */
+static const int *own_numbers(const kino_index *index, kino_strings queries)
+{
+    KINO_SCOPED_ARENA(scratch);
+    kino_names known = {0};
+    for (size_t i = 0; index->retriever.expansion && i < index->videos.count; i++)
+        kino_names_add(&scratch, &known, index->videos.items[i].name);
+    int *own = KINO_NEW(index->arena, int, queries.count);
+    for (size_t q = 0; q < queries.count; q++)
+        own[q] = kino_names_find(&known, queries.items[q]);
+    return own;
+}
+
+static bool score_all(const kino_index *index, kino_indexed_videos queries, kino_score_table *table, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const size_t videos = index->videos.count;
+    kino_embedding *each = KINO_NEW(&scratch, kino_embedding, queries.count);
+    *table = (kino_score_table){.scores = kino_alloc(index->arena, queries.count * videos, sizeof(float))};
+    for (size_t i = 0; i < videos; i++)
+        KINO_PUSH(index->arena, &table->videos, index->videos.items[i].name);
+    for (size_t i = 0; i < queries.count; i++) {
+        KINO_PUSH(index->arena, &table->queries, queries.items[i].name);
+        each[i] = queries.items[i].embedding;
+    }
+    const kino_embeddings packed = kino_pack_embeddings(each, (int)queries.count, index->retriever.width, &scratch);
+    return kino_retrieve(&index->retriever, &packed, own_numbers(index, table->queries), &index->shards, table->scores,
+                         videos, err) &&
+           (kino_check_score_table(table, err) || kino_fail_at(err, "%s", index->folder));
+}
+
+static bool find_hits(const kino_index *index, const kino_indexed_video *query, const float *scores, int top,
+                      kino_search_hits *hits, kino_error *err)
+{
+    int *best = KINO_NEW(index->arena, int, top);
+    const int found = kino_nearest_videos(scores, (int)index->videos.count, top, best);
+    for (int i = 0; i < found; i++) {
+        kino_search_hit hit = {.video = best[i]};
+        if (!kino_locate_hit(&index->retriever, query, &index->videos.items[best[i]], &hit, err))
+            return false;
+        KINO_PUSH(index->arena, hits, hit);
+    }
+    return true;
+}
+
+bool kino_search_index(const char *folder, const kino_trained *run, const kino_search *search, kino_arena *arena,
+                       kino_search_result *out, kino_error *err)
+{
+    kino_index index = {folder, run, .arena = arena};
+    kino_chosen_videos chosen = {0};
+    if (!kino_start_index(&index, err) || !kino_load_index(&index, err) ||
+        !kino_choose_input_videos(&index, &search->videos, &chosen, err))
+        return false;
+    const size_t videos = index.videos.count;
+    if (!videos)
+        return kino_fail(err, "%s: holds no videos yet", folder);
+    if (chosen.count * videos > KINO_MAX_ARRAY_VALUES)
+        return kino_fail(err,
+                         "%zu queries of %zu videos are more than the limit of %zu scores; choose some with --only",
+                         chosen.count, videos, KINO_MAX_ARRAY_VALUES);
+    kino_indexed_videos queries = {0};
+    *out = (kino_search_result){0};
+    if (!embed_sentences(&index, search->sentences, &queries, err) ||
+        !embed_videos(&index, chosen, &queries, &out->failed, err) || !score_all(&index, queries, &out->table, err))
+        return false;
+    out->hits = KINO_NEW(arena, kino_search_hits, queries.count);
+    for (size_t q = 0; q < queries.count; q++)
+        if (!find_hits(&index, &queries.items[q], out->table.scores + q * videos, search->top, &out->hits[q], err))
+            return false;
+    return true;
+}

@@ -1,0 +1,19 @@
+/* A shard is one file of an index: some videos' names and embeddings, laid out to be used where they are mapped. */
+#pragma once
+
+#include "train/retriever.h"
+
+typedef struct {
+    const char *name;
+    kino_embedding embedding;
+    const float *spans; /* [parts, 2] each part's start and end in seconds; NULL or NaN if they are unknown */
+    uint64_t source;    /* a fingerprint of its video file or its features; 0 in format 1 */
+} kino_indexed_video;
+typedef KINO_LIST(kino_indexed_video) kino_indexed_videos;
+
+/* `maker` stands for the model and its settings. */
+bool kino_write_shard(const char *path, uint64_t maker, int width, kino_indexed_videos videos, kino_error *err);
+
+/* Appends its videos. A shard of another maker is an error. The arena unmaps it. */
+bool kino_map_shard(const char *path, uint64_t maker, int width, kino_arena *arena, kino_indexed_videos *videos,
+                    kino_embeddings *out, kino_error *err);

@@ -1,0 +1,68 @@
+/* What a row is set against: its baseline, and the x of the plots. */
+#include "app/sweep/plan.h"
+#include "app/sweep/settings.h"
+
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+
+int kino_column_of_x(const kino_sweep_table *table)
+{
+    for (size_t i = 0; i < table->columns.count; i++)
+        if (strcasecmp(table->columns.items[i].name, table->x_name) == 0)
+            return (int)i;
+    return -1;
+}
+
+static double x_of(const kino_design *design, const kino_config_entries *settings, const kino_setup *setup)
+{
+    const kino_bound_option *option = setup ? kino_find_option(setup, design->table.x_name) : NULL;
+    const char *text =
+        option ? kino_show_option(option, design->arena) : kino_text_of(settings, design->table.x_name, design->arena);
+    double x;
+    kino_error no_number;
+    return kino_option_set(&(kino_option){.type = KINO_OPTION_REAL}, text, &x, design->arena, &no_number) ? x : NAN;
+}
+
+/* Of a baseline with a grid, the row at the same point is best; then the first at the same point of the table's grid.
+ */
+static int fit_as_baseline(const kino_design *design, size_t candidate, size_t row, const char *name)
+{
+    const kino_row_design *theirs = &design->rows.items[candidate], *ours = &design->rows.items[row];
+    if (strcmp(design->table.rows.items[candidate].name, name) == 0)
+        return 4;
+    if (strcmp(theirs->family, name) != 0)
+        return 0;
+    if (candidate != row && strcmp(theirs->point, ours->point) == 0)
+        return 3;
+    return strcmp(theirs->table_point, ours->table_point) == 0 ? 2 : 1;
+}
+
+static const char *first_run(const kino_design *design)
+{
+    for (size_t i = 0; i < design->rows.count; i++)
+        if (!design->rows.items[i].quoted)
+            return design->rows.items[i].family;
+    return design->rows.items[0].family;
+}
+
+bool kino_place_row(kino_design *design, size_t row, const kino_config_entries *settings, const kino_setup *setup,
+                    kino_error *err)
+{
+    kino_sweep_row *shown = &design->table.rows.items[row];
+    if (isnan(shown->x) && design->table.x_name[0])
+        shown->x = x_of(design, settings, setup);
+
+    const kino_config_entry *entry = kino_setting_of(settings, "baseline");
+    const char *name = entry ? kino_text_of(settings, "baseline", design->arena) : first_run(design);
+    if (entry && !name[0])
+        return true;
+    int best = 0;
+    for (size_t i = 0; i < design->rows.count; i++) {
+        const int fit = fit_as_baseline(design, i, row, name);
+        if (fit > best)
+            shown->baseline = i == row ? -1 : (int)i;
+        best = KINO_MAX(best, fit);
+    }
+    return best || !entry || kino_fail(err, "no row is named \"%s\"", name) || kino_blame_entry(entry, err);
+}

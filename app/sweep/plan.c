@@ -1,0 +1,256 @@
+/* From rows to jobs. Two jobs with the same options and the same needs are one. */
+#include "app/sweep/plan.h"
+
+#include "app/sweep/settings.h"
+#include "base/files.h"
+#include "train/configs.h"
+#include "train/layout.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+enum { MAX_JOBS = 10000, MAX_SEEDS = 1000, MAX_STAGE_DEPTH = 8 };
+
+/* One row on one benchmark, with one seed and fold. */
+typedef struct {
+    const kino_row_design *row;
+    const kino_scope *benchmark;
+    const char *family, *seed;
+    kino_config_entries fold;
+} wanted_run;
+
+const char *kino_job_path(const kino_sweep *sweep, const kino_job *job, const char *file)
+{
+    return kino_format(sweep->arena, "jobs/%s%s%s", job->key, file[0] ? "/" : "", file);
+}
+
+const char *kino_run_path(const kino_sweep *sweep, const kino_job *job)
+{
+    return kino_format(sweep->arena, "runs/%s",
+                       (job->kind == KINO_TRAINS ? job : &sweep->jobs.items[job->needs.items[0]])->key);
+}
+
+const char *kino_in_sweep(const kino_sweep *sweep, const char *path)
+{
+    return kino_join_path(sweep->arena, sweep->folder, path);
+}
+
+static bool add_job(kino_sweep *sweep, kino_job job, kino_ints *numbers, kino_error *err)
+{
+    const char *identity = job.setup ? kino_setup_yaml(job.setup) : job.label;
+    for (size_t i = 0; i < job.needs.count; i++)
+        identity = kino_format(sweep->arena, "%s %d:%d", identity, job.kind, job.needs.items[i]);
+    const int number = kino_names_add(sweep->arena, &sweep->identities, identity);
+    KINO_PUSH(sweep->arena, numbers, number);
+    if (sweep->jobs.count == MAX_JOBS || sweep->samples.count == MAX_JOBS)
+        return kino_fail(err, "the sweep has more than %d runs", MAX_JOBS);
+    if ((size_t)number < sweep->jobs.count)
+        return true;
+    job.turn = job.kind == KINO_EVALUATES ? sweep->jobs.items[job.needs.items[0]].turn : sweep->turns;
+    KINO_PUSH(sweep->arena, &sweep->jobs, job);
+    return true;
+}
+
+static kino_job new_job(const kino_sweep *sweep, const char *family, kino_setup *setup)
+{
+    return (kino_job){KINO_TRAINS, kino_format(sweep->arena, "%s, seed %d", family, setup->run.seed), family,
+                      .setup = setup};
+}
+
+/* Adds the stages that `settings` start from. */
+static bool add_stages(kino_sweep *sweep, const wanted_run *run, const kino_config_entries *of_row,
+                       const kino_config_entries *settings, int depth, kino_ints *needs, kino_error *err)
+{
+    const kino_config_entry *from = kino_setting_of(settings, "from");
+    const kino_strings names = kino_values_of(from, sweep->arena);
+    for (size_t i = 0; i < names.count; i++) {
+        const kino_scope *stage = kino_find_scope(&sweep->design.stages, names.items[i]);
+        if (!stage || depth == MAX_STAGE_DEPTH || needs->count > MAX_STAGE_DEPTH)
+            return kino_fail(err, stage ? "%s: too many stages; is it a circle?" : "no stage is named \"%s\"",
+                             names.items[i]) ||
+                   kino_blame_entry(from, err);
+        const kino_config_entries own = kino_stage_settings(&sweep->design, stage, *of_row, NULL);
+        const char *seed = kino_setting_of(&own, "seed") ? kino_text_of(&own, "seed", sweep->arena) : run->seed;
+        kino_setup *setup = kino_setup_of(&sweep->design, own, seed, false, sweep->tasks, err);
+        if (setup)
+            setup = kino_setup_of(&sweep->design, kino_stage_settings(&sweep->design, stage, *of_row, setup), seed,
+                                  false, sweep->tasks, err);
+        if (!setup)
+            return kino_fail_at(err, "stage %s", stage->name);
+        kino_job job = new_job(sweep, kino_format(sweep->arena, "%s for %s", stage->name, run->family), setup);
+        wanted_run earlier = *run;
+        earlier.seed = seed;
+        if (!add_stages(sweep, &earlier, of_row, &own, depth + 1, &job.needs, err) || !add_job(sweep, job, needs, err))
+            return false;
+    }
+    return true;
+}
+
+/* The setup that the run is scored with; or, given that, the one that it is trained with. */
+static kino_setup *setup_of_run(const kino_sweep *sweep, const wanted_run *run, const kino_setup *scored,
+                                kino_error *err)
+{
+    kino_config_entries settings = kino_row_settings(&sweep->design, run->row, run->benchmark, scored);
+    kino_append_entries(&settings, run->fold, sweep->arena);
+    return kino_setup_of(&sweep->design, settings, run->seed, !scored, sweep->tasks, err);
+}
+
+/* Appends the job that has the run's figures: its training, or an evaluation after that. */
+static bool add_run(kino_sweep *sweep, const wanted_run *run, const kino_config_entries *settings, kino_ints *jobs,
+                    kino_error *err)
+{
+    kino_setup *scored = setup_of_run(sweep, run, NULL, err);
+    kino_setup *trained = scored ? setup_of_run(sweep, run, scored, err) : NULL;
+    if (!trained)
+        return false;
+    const char *change = kino_change_of_model(trained, scored);
+    if (change)
+        return kino_fail(err, "evaluate: the weights fit no other model: %s", change);
+    kino_job training = new_job(sweep, run->family, trained), evaluation = new_job(sweep, run->family, scored);
+    evaluation.kind = KINO_EVALUATES;
+    if (!add_stages(sweep, run, settings, settings, 0, &training.needs, err))
+        return false;
+    const bool alike = strcmp(kino_setup_yaml(trained), kino_setup_yaml(scored)) == 0;
+    const size_t known = sweep->jobs.count;
+    if (!add_job(sweep, training, alike ? jobs : &evaluation.needs, err))
+        return false;
+    sweep->turns += sweep->jobs.count > known;
+    return alike || add_job(sweep, evaluation, jobs, err);
+}
+
+static bool add_folds(kino_sweep *sweep, const wanted_run *whole, const kino_config_entries *settings, kino_ints *jobs,
+                      kino_error *err)
+{
+    const kino_config_entries folds = kino_entries_under(*settings, "folds", sweep->arena);
+    if (!folds.count)
+        return add_run(sweep, whole, settings, jobs, err);
+    const kino_config_entry *axis = &folds.items[folds.count - 1];
+    const kino_strings values = kino_values_of(axis, sweep->arena);
+    for (size_t i = 0; i < values.count; i++) {
+        wanted_run run = *whole;
+        run.family = kino_format(sweep->arena, "%s, fold %s", whole->family, values.items[i]);
+        KINO_PUSH(sweep->arena, &run.fold, (kino_config_entry){axis->key, axis->origin, .text = values.items[i]});
+        if (!add_run(sweep, &run, settings, jobs, err))
+            return false;
+    }
+    return values.count || add_run(sweep, whole, settings, jobs, err);
+}
+
+/* One number that is not written as a list is a count. */
+static bool read_seeds(const kino_config_entries *settings, kino_arena *arena, kino_names *seeds, kino_error *err)
+{
+    static const kino_option whole = {.type = KINO_OPTION_INT, .range = "[0, inf)"};
+    const kino_config_entry *entry = kino_setting_of(settings, "seeds");
+    const kino_strings values = kino_values_of(entry, arena);
+    const bool counted = !entry || (values.count == 1 && !entry->listed && !(entry->text && entry->text[0] == '['));
+    int number = 3;
+    for (size_t i = 0; i < values.count; i++) {
+        if (!kino_option_set(&whole, values.items[i], &number, arena, err))
+            return kino_blame_entry(entry, err);
+        if (!counted)
+            kino_names_add(arena, seeds, kino_format(arena, "%d", number));
+    }
+    for (int seed = 0; counted && seed < KINO_MIN(number, MAX_SEEDS + 1); seed++)
+        kino_names_add(arena, seeds, kino_format(arena, "%d", seed));
+    return !entry || (seeds->list.count && seeds->list.count <= MAX_SEEDS) ||
+           kino_fail(err, "a row has from 1 to %d seeds", MAX_SEEDS) || kino_blame_entry(entry, err);
+}
+
+static bool add_seeds(kino_sweep *sweep, wanted_run run, const kino_config_entries *settings, kino_sample blank,
+                      kino_error *err)
+{
+    kino_names seeds = {0};
+    if (!read_seeds(settings, sweep->arena, &seeds, err))
+        return false;
+    for (size_t i = 0; i < seeds.list.count; i++) {
+        kino_sample sample = blank;
+        run.seed = seeds.list.items[i];
+        sample.seed = strtod(run.seed, NULL);
+        if (!add_folds(sweep, &run, settings, &sample.jobs, err))
+            return false;
+        KINO_PUSH(sweep->arena, &sweep->samples, sample);
+    }
+    return true;
+}
+
+static bool add_files(kino_sweep *sweep, const char *family, const kino_config_entries *settings, kino_sample blank,
+                      kino_error *err)
+{
+    const kino_strings files = kino_values_of(kino_setting_of(settings, "predictions"), sweep->arena);
+    for (size_t i = 0; i < files.count; i++) {
+        kino_sample sample = blank;
+        const kino_job job = {KINO_SCORES_FILE, kino_format(sweep->arena, "%s, %s", family, files.items[i]), family,
+                              .scoring = kino_scoring_of(&sweep->design, settings, files.items[i], err)};
+        if (!job.scoring || !add_job(sweep, job, &sample.jobs, err))
+            return false;
+        KINO_PUSH(sweep->arena, &sweep->samples, sample);
+    }
+    return true;
+}
+
+static bool runs_on(const kino_design *design, const kino_config_entries *settings, const kino_scope *benchmark,
+                    bool *runs, kino_error *err)
+{
+    const kino_config_entry *only = kino_setting_of(settings, "only");
+    const kino_strings names = kino_values_of(only, design->arena);
+    *runs = !only;
+    for (size_t i = 0; i < names.count; i++) {
+        const kino_scope *named = kino_find_scope(&design->benchmarks, names.items[i]);
+        if (!named)
+            return kino_fail(err, "no benchmark is named \"%s\"", names.items[i]) || kino_blame_entry(only, err);
+        *runs |= named == benchmark;
+    }
+    return true;
+}
+
+static bool plan_row(kino_sweep *sweep, size_t row, const kino_scope *benchmark, kino_error *err)
+{
+    kino_design *design = &sweep->design;
+    wanted_run run = {&design->rows.items[row], benchmark, .family = design->table.rows.items[row].name};
+    if (benchmark->name[0])
+        run.family = kino_format(sweep->arena, "%s on %s", run.family, benchmark->name);
+    const kino_config_entries settings = kino_row_settings(design, run.row, benchmark, NULL);
+    const kino_sample blank = {row, benchmark->name, kino_text_of(&settings, "reference", sweep->arena), .seed = NAN};
+    bool runs = false, chosen = false;
+    if (!runs_on(design, &settings, benchmark, &runs, err) || !runs_on(design, &design->typed, benchmark, &chosen, err))
+        return false;
+    if (run.row->quoted || !runs || !chosen)
+        return kino_place_row(design, row, &settings, NULL, err);
+    if (kino_setting_of(&settings, "predictions"))
+        return add_files(sweep, run.family, &settings, blank, err) && kino_place_row(design, row, &settings, NULL, err);
+    if (!kino_check_settings(design, run.row, &settings, err) || !add_seeds(sweep, run, &settings, blank, err))
+        return false;
+    const kino_job *last = &sweep->jobs.items[sweep->samples.items[sweep->samples.count - 1].jobs.items[0]];
+    return kino_place_row(design, row, &settings, last->setup, err);
+}
+
+static bool plan_rows(kino_sweep *sweep, kino_error *err)
+{
+    const kino_design *design = &sweep->design;
+    const kino_sweep_table *table = &design->table;
+    bool placed = !table->x_name[0] || kino_column_of_x(table) >= 0;
+    for (size_t row = 0; row < design->rows.count; row++) {
+        for (size_t i = 0; i < design->benchmarks.count; i++)
+            if (!plan_row(sweep, row, &design->benchmarks.items[i], err))
+                return kino_fail_at(err, "row \"%s\"", table->rows.items[row].name);
+        placed |= !isnan(table->rows.items[row].x);
+    }
+    return placed ||
+           kino_fail(err, "%s: x: %s is no column, and no row has a number for it", design->path, table->x_name);
+}
+
+kino_sweep *kino_plan_sweep(const char *table, kino_strings overrides, const char *folder,
+                            const kino_task *const *tasks, kino_arena *arena, kino_error *err)
+{
+    kino_sweep *sweep = KINO_NEW(arena, kino_sweep, 1);
+    *sweep = (kino_sweep){arena, folder, .tasks = tasks, .digests = KINO_NEW(arena, kino_digests, 1)};
+    table = kino_find_config(table, NULL, arena, err);
+    if (!table || !kino_check_table_folder(folder, err) ||
+        !kino_read_design(table, overrides, arena, &sweep->design, err) || !plan_rows(sweep, err))
+        return NULL;
+    kino_share_features(arena);
+    kino_key_jobs(sweep);
+    return sweep;
+}

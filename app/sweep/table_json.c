@@ -1,0 +1,169 @@
+/* table.json. Its statistics are for scripts: reading works them out again. */
+#include "base/files.h"
+#include "app/sweep/table.h"
+
+#include <math.h>
+
+enum { FORMAT = 1 };
+
+static void put_cell(const kino_sweep_cell *cell, cJSON *object)
+{
+    kino_json_add_numbers(object, "values", cell->values.items, cell->values.count);
+    kino_json_add_numbers(object, "seeds", cell->seeds.items, cell->seeds.count);
+    cJSON_AddNumberToObject(object, "failed", cell->failed);
+    cJSON_AddNumberToObject(object, "pending", cell->pending);
+    cJSON_AddNumberToObject(object, "published", cell->published);
+    cJSON_AddNumberToObject(object, "scored", cell->scored);
+    cJSON_AddNumberToObject(object, "total", cell->total);
+    cJSON_AddNumberToObject(object, "mean", cell->mean.value);
+    kino_json_add_numbers(object, "mean_interval", (double[]){cell->mean.low, cell->mean.high}, 2);
+    cJSON_AddNumberToObject(object, "deviation", cell->deviation);
+    cJSON_AddNumberToObject(object, "difference", cell->difference.value);
+    kino_json_add_numbers(object, "difference_interval", (double[]){cell->difference.low, cell->difference.high}, 2);
+    cJSON_AddBoolToObject(object, "paired", cell->paired);
+}
+
+static void put_row(const kino_sweep_row *row, size_t columns, cJSON *object)
+{
+    cJSON_AddStringToObject(object, "name", row->name);
+    cJSON_AddStringToObject(object, "series", row->series);
+    cJSON_AddNumberToObject(object, "x", row->x);
+    cJSON_AddNumberToObject(object, "baseline", row->baseline);
+    cJSON *cells = cJSON_AddArrayToObject(object, "cells"), *runs = cJSON_AddArrayToObject(object, "runs");
+    for (size_t c = 0; c < columns; c++)
+        put_cell(&row->cells[c], kino_json_append(cells));
+    for (size_t i = 0; i < row->runs.count; i++) {
+        cJSON *run = kino_json_append(runs);
+        cJSON_AddStringToObject(run, "benchmark", row->runs.items[i].benchmark);
+        cJSON_AddStringToObject(run, "label", row->runs.items[i].label);
+        cJSON_AddStringToObject(run, "folder", row->runs.items[i].folder);
+        cJSON_AddStringToObject(run, "result", row->runs.items[i].result);
+        cJSON_AddStringToObject(run, "failure", row->runs.items[i].failure);
+    }
+}
+
+void kino_table_to_json(const kino_sweep_table *table, cJSON *object)
+{
+    cJSON_AddNumberToObject(object, "sweep_format", FORMAT);
+    cJSON_AddStringToObject(object, "title", table->title);
+    cJSON_AddStringToObject(object, "x_name", table->x_name);
+    cJSON *columns = cJSON_AddArrayToObject(object, "columns"), *rows = cJSON_AddArrayToObject(object, "rows");
+    for (size_t c = 0; c < table->columns.count; c++) {
+        cJSON *column = kino_json_append(columns);
+        cJSON_AddStringToObject(column, "benchmark", table->columns.items[c].benchmark);
+        cJSON_AddStringToObject(column, "name", table->columns.items[c].name);
+        cJSON_AddStringToObject(column, "metric", table->columns.items[c].metric);
+        cJSON_AddNumberToObject(column, "decimals", table->columns.items[c].decimals);
+    }
+    for (size_t i = 0; i < table->rows.count; i++)
+        put_row(&table->rows.items[i], table->columns.count, kino_json_append(rows));
+    kino_json_add_strings(object, "notes", table->notes);
+}
+
+static bool get_optional(const kino_json *json, const cJSON *item, const char *key, double *value, kino_error *err)
+{
+    *value = NAN;
+    return !kino_json_find(item, key) || kino_json_number(json, item, key, value, err);
+}
+
+static bool get_cell(const kino_json *json, const cJSON *item, kino_arena *arena, kino_sweep_cell *cell,
+                     kino_error *err)
+{
+    return kino_json_numbers(json, item, "values", arena, &cell->values, err) &&
+           kino_json_numbers(json, item, "seeds", arena, &cell->seeds, err) &&
+           kino_json_int(json, item, "failed", &cell->failed, err) &&
+           kino_json_int(json, item, "pending", &cell->pending, err) &&
+           get_optional(json, item, "published", &cell->published, err) &&
+           kino_json_number(json, item, "scored", &cell->scored, err) &&
+           kino_json_number(json, item, "total", &cell->total, err) &&
+           (!cell->seeds.count || cell->seeds.count == cell->values.count ||
+            kino_json_fail(json, item, err, "needs a seed for each value"));
+}
+
+static bool get_path(const kino_json *json, const cJSON *item, const char *key, const char **path, kino_error *err)
+{
+    return kino_json_string(json, item, key, path, err) &&
+           (kino_is_inner_path(*path) || kino_json_fail(json, item, err, "%s lies outside the sweep's folder", *path));
+}
+
+static bool get_run(const kino_json *json, const cJSON *item, kino_sweep_run *run, kino_error *err)
+{
+    return kino_json_string(json, item, "benchmark", &run->benchmark, err) &&
+           kino_json_string(json, item, "label", &run->label, err) &&
+           get_path(json, item, "folder", &run->folder, err) && get_path(json, item, "result", &run->result, err) &&
+           kino_json_string(json, item, "failure", &run->failure, err);
+}
+
+static bool get_row(const kino_json *json, const cJSON *item, int rows, kino_arena *arena, kino_sweep_table *table,
+                    kino_error *err)
+{
+    kino_sweep_row row = {0};
+    const cJSON *cells, *runs;
+    if (!kino_json_string(json, item, "name", &row.name, err) ||
+        !kino_json_string(json, item, "series", &row.series, err) || !get_optional(json, item, "x", &row.x, err) ||
+        !kino_json_int(json, item, "baseline", &row.baseline, err) ||
+        !kino_json_list(json, item, "cells", &cells, err) || !kino_json_list(json, item, "runs", &runs, err))
+        return false;
+    if (row.baseline >= rows || (size_t)cJSON_GetArraySize(cells) != table->columns.count)
+        return kino_json_fail(json, item, err, "its baseline or its cells do not fit the table");
+    kino_sweep_cell *cell = row.cells = KINO_NEW(arena, kino_sweep_cell, table->columns.count);
+    for (const cJSON *stored = cells->child; stored; stored = stored->next)
+        if (!get_cell(json, stored, arena, cell++, err))
+            return false;
+    for (const cJSON *stored = runs->child; stored; stored = stored->next) {
+        kino_sweep_run run;
+        if (!get_run(json, stored, &run, err))
+            return false;
+        KINO_PUSH(arena, &row.runs, run);
+    }
+    KINO_PUSH(arena, &table->rows, row);
+    return true;
+}
+
+static bool get_column(const kino_json *json, const cJSON *item, kino_arena *arena, kino_sweep_table *table,
+                       kino_error *err)
+{
+    kino_sweep_column column;
+    if (!kino_json_string(json, item, "benchmark", &column.benchmark, err) ||
+        !kino_json_string(json, item, "name", &column.name, err) ||
+        !kino_json_string(json, item, "metric", &column.metric, err) ||
+        !kino_json_int(json, item, "decimals", &column.decimals, err))
+        return false;
+    KINO_PUSH(arena, &table->columns, column);
+    return (column.decimals >= 0 && column.decimals <= 12) ||
+           kino_json_fail(json, item, err, "decimals must be from 0 to 12");
+}
+
+bool kino_read_sweep(const char *folder, kino_arena *arena, kino_sweep_table *table, kino_error *err)
+{
+    *table = (kino_sweep_table){0};
+    kino_json json;
+    int format;
+    const cJSON *columns, *rows, *notes;
+    if (!kino_json_read(kino_join_path(arena, folder, KINO_SWEEP_FILE), arena, &json, err) ||
+        !kino_json_int(&json, json.root, "sweep_format", &format, err))
+        return false;
+    if (format > FORMAT)
+        return kino_fail(err, "%s: has format %d, which needs a newer Kino", json.path, format);
+    if (!kino_json_string(&json, json.root, "title", &table->title, err) ||
+        !kino_json_string(&json, json.root, "x_name", &table->x_name, err) ||
+        !kino_json_list(&json, json.root, "columns", &columns, err) ||
+        !kino_json_list(&json, json.root, "rows", &rows, err) ||
+        !kino_json_list(&json, json.root, "notes", &notes, err))
+        return false;
+    for (const cJSON *item = columns->child; item; item = item->next)
+        if (!get_column(&json, item, arena, table, err))
+            return false;
+    const int row_count = cJSON_GetArraySize(rows);
+    for (const cJSON *item = rows->child; item; item = item->next)
+        if (!get_row(&json, item, row_count, arena, table, err))
+            return false;
+    for (const cJSON *item = notes->child; item; item = item->next) {
+        const char *note;
+        if (!kino_json_string(&json, item, NULL, &note, err))
+            return false;
+        KINO_PUSH(arena, &table->notes, note);
+    }
+    kino_summarise_table(table);
+    return true;
+}

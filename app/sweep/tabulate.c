@@ -1,0 +1,197 @@
+/* From the jobs' results to the table's cells. */
+#include "app/sweep/worker.h"
+#include "base/files.h"
+#include "base/text.h"
+
+#include <math.h>
+#include <string.h>
+
+/* The part of a result that "last_epoch/AUC" or "fold0/F" means; `*metric` then loses its prefix. */
+static const cJSON *part_of(const cJSON *result, const char **metric)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const char *slash = strchr(*metric, '/');
+    if (!slash)
+        return result;
+    const char *name = kino_copy_text(&scratch, *metric, slash - *metric);
+    const cJSON *part = kino_json_find(kino_json_find(result, "folds"), name);
+    if (strcmp(name, "last_epoch") == 0)
+        part = kino_json_find(result, name) ? kino_json_find(result, name) : result;
+    *metric = part ? slash + 1 : *metric;
+    return part ? part : result;
+}
+
+static double figure_of(const cJSON *result, const char *reference, const char *metric)
+{
+    const cJSON *part = part_of(result, &metric);
+    if (reference[0])
+        return kino_json_number_at(kino_json_find(kino_json_find(part, "baselines"), reference), metric);
+    return strcmp(metric, "seconds") == 0 ? kino_json_number_at(part, metric)
+                                          : kino_json_number_at(kino_json_find(part, "metrics"), metric);
+}
+
+static void add_sample(const kino_sweep *sweep, const kino_sample *sample, kino_sweep_column *column,
+                       kino_sweep_cell *cell)
+{
+    double sum = 0, scored = 0, total = 0;
+    bool failed = false, pending = false;
+    for (size_t i = 0; i < sample->jobs.count; i++) {
+        const kino_job *job = &sweep->jobs.items[sample->jobs.items[i]];
+        const char *metric = column->metric;
+        const cJSON *coverage = kino_json_find(part_of(job->result, &metric), "coverage");
+        failed |= job->failure != NULL;
+        pending |= !job->result;
+        sum += figure_of(job->result, sample->reference, column->metric);
+        scored += kino_json_number_at(coverage, "scored");
+        total += kino_json_number_at(coverage, "total");
+        if (column->decimals < 0 && !isnan(kino_json_number_at(job->result, "decimals")))
+            column->decimals = (int)kino_json_number_at(job->result, "decimals");
+    }
+    cell->failed += failed;
+    cell->pending += pending && !failed;
+    if (isnan(sum))
+        return;
+    if (!cell->values.count || scored * cell->total < cell->scored * total) {
+        cell->scored = scored;
+        cell->total = total;
+    }
+    KINO_PUSH(sweep->arena, &cell->values, sum / (double)sample->jobs.count);
+    if (!isnan(sample->seed))
+        KINO_PUSH(sweep->arena, &cell->seeds, sample->seed);
+}
+
+static void add_runs(const kino_sweep *sweep, const kino_sample *sample, kino_sweep_row *row)
+{
+    for (size_t i = 0; i < sample->jobs.count; i++) {
+        const kino_job *job = &sweep->jobs.items[sample->jobs.items[i]];
+        KINO_PUSH(sweep->arena, &row->runs,
+                  (kino_sweep_run){sample->benchmark, job->label, job->key ? kino_run_path(sweep, job) : "",
+                                   job->key && job->result ? kino_job_path(sweep, job, KINO_JOB_RESULT) : "",
+                                   job->failure ? job->failure : ""});
+    }
+}
+
+/* A note that holds for some rows alone, such as that they are test-selected, names them. */
+static void add_notes(const kino_sweep *sweep, kino_sweep_table *table)
+{
+    kino_names notes = {0}, scored = {0};
+    KINO_LIST(kino_names) rows_of_note = {0};
+    for (const kino_sample *sample = sweep->samples.items; sample < sweep->samples.items + sweep->samples.count;
+         sample++) {
+        const cJSON *result = sweep->jobs.items[sample->jobs.items[0]].result, *note;
+        const char *row = table->rows.items[sample->row].name;
+        if (result)
+            kino_names_add(sweep->arena, &scored, row);
+        const cJSON *own = kino_json_find(result, "notes");
+        cJSON_ArrayForEach(note, own) {
+            const size_t place =
+                (size_t)kino_names_add(sweep->arena, &notes, cJSON_IsString(note) ? note->valuestring : "");
+            if (place == rows_of_note.count)
+                KINO_PUSH(sweep->arena, &rows_of_note, (kino_names){0});
+            kino_names_add(sweep->arena, &rows_of_note.items[place], row);
+        }
+    }
+    for (size_t i = 0; i < rows_of_note.count; i++) {
+        const kino_strings rows = rows_of_note.items[i].list;
+        const char *note = notes.list.items[i];
+        if (rows.count < scored.list.count)
+            note = kino_format(sweep->arena, "%s: %s", kino_join(rows, "; ", sweep->arena), note);
+        KINO_PUSH(sweep->arena, &table->notes, note);
+    }
+}
+
+static const char *keys_of(const cJSON *object, kino_arena *arena)
+{
+    const char *keys = object && object->child ? "" : "none";
+    for (const cJSON *item = object ? object->child : NULL; item; item = item->next)
+        keys = kino_format(arena, "%s%s%s", keys, keys[0] ? ", " : "", item->string);
+    return keys;
+}
+
+static bool has_values(const kino_sweep_table *table, size_t column)
+{
+    for (size_t row = 0; row < table->rows.count; row++)
+        if (table->rows.items[row].cells[column].values.count)
+            return true;
+    return false;
+}
+
+/* A row may lack a metric that others have. One that none has, or a reference that a result lacks, is a slip. */
+static const char *find_missing_metric(const kino_sweep *sweep)
+{
+    const kino_sweep_table *table = &sweep->design.table;
+    for (size_t i = 0; i < sweep->jobs.count; i++)
+        if (!sweep->jobs.items[i].result)
+            return NULL;
+    for (const kino_sample *sample = sweep->samples.items; sample < sweep->samples.items + sweep->samples.count;
+         sample++) {
+        const cJSON *result = sweep->jobs.items[sample->jobs.items[0]].result,
+                    *baselines = kino_json_find(result, "baselines");
+        if (sample->reference[0] && !kino_json_find(baselines, sample->reference))
+            return kino_format(sweep->arena, "reference: the results have no %s; they have: %s", sample->reference,
+                               keys_of(baselines, sweep->arena));
+        for (size_t c = 0; c < table->columns.count; c++)
+            if (strcmp(table->columns.items[c].benchmark, sample->benchmark) == 0 && !has_values(table, c))
+                return kino_format(sweep->arena, "columns: no row has a figure for %s; the metrics are: %s",
+                                   table->columns.items[c].metric,
+                                   keys_of(kino_json_find(result, "metrics"), sweep->arena));
+    }
+    return NULL;
+}
+
+static void fill_table(kino_sweep *sweep, kino_sweep_table *table)
+{
+    for (const kino_sample *sample = sweep->samples.items; sample < sweep->samples.items + sweep->samples.count;
+         sample++) {
+        kino_sweep_row *row = &table->rows.items[sample->row];
+        add_runs(sweep, sample, row);
+        for (size_t c = 0; c < table->columns.count; c++)
+            if (strcmp(table->columns.items[c].benchmark, sample->benchmark) == 0)
+                add_sample(sweep, sample, &table->columns.items[c], &row->cells[c]);
+    }
+    for (size_t c = 0; c < table->columns.count; c++)
+        if (table->columns.items[c].decimals < 0)
+            table->columns.items[c].decimals = 2;
+    kino_summarise_table(table);
+    const int x = kino_column_of_x(table);
+    for (kino_sweep_row *row = table->rows.items; x >= 0 && row < table->rows.items + table->rows.count; row++)
+        row->x = row->cells[x].values.count ? row->cells[x].mean.value : row->cells[x].published;
+    add_notes(sweep, table);
+}
+
+/* Under the lock, so that the shard that writes last has seen every result. */
+const kino_sweep_table *kino_tabulate_sweep(kino_sweep *sweep, kino_error *err)
+{
+    KINO_SCOPED_ARENA(lock);
+    if (!kino_make_folder(sweep->folder, err) || !kino_take_lock(sweep->folder, &lock, NULL, err))
+        return NULL;
+    for (kino_job *job = sweep->jobs.items; job < sweep->jobs.items + sweep->jobs.count; job++) {
+        kino_update_job(sweep, job);
+        if (!job->result && !job->failure)
+            job->failure = kino_stored_failure(sweep, job);
+    }
+    kino_sweep_table *table = &sweep->design.table;
+    fill_table(sweep, table);
+    sweep->tabulated = true;
+    sweep->missing_metric = find_missing_metric(sweep);
+    return kino_write_tables(table, sweep->folder, err) ? table : NULL;
+}
+
+bool kino_check_sweep(const kino_sweep *sweep, kino_share share, kino_error *err)
+{
+    const bool *taken = kino_jobs_of_share(sweep, share);
+    const kino_job *first = NULL;
+    size_t failed = 0, all = 0;
+    for (size_t i = 0; i < sweep->jobs.count; i++) {
+        all += taken[i];
+        if (taken[i] && sweep->jobs.items[i].failure && !failed++)
+            first = &sweep->jobs.items[i];
+    }
+    if (first)
+        return kino_fail(err, "%zu of %zu runs failed, first %s: %s", failed, all, first->label, first->failure);
+    for (size_t i = 0; sweep->tabulated && i < sweep->jobs.count; i++)
+        if (taken[i] && !sweep->jobs.items[i].result)
+            return kino_fail(err, "%s: its rank left no result; all ranks need the same build, data and folder",
+                             sweep->jobs.items[i].label);
+    return !sweep->missing_metric || kino_fail(err, "%s: %s", sweep->design.path, sweep->missing_metric);
+}

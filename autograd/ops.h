@@ -1,0 +1,185 @@
+/* The ops. Each has its gradient unless it says otherwise. In named arguments, zero is always the default. */
+#pragma once
+
+#include "autograd/graph.h"
+
+/* Value by value. An operand is broadcast if it has one row, one row per item, or one column. */
+kino_tensor *kino_add(kino_tensor *a, kino_tensor *b);
+kino_tensor *kino_subtract(kino_tensor *a, kino_tensor *b);
+kino_tensor *kino_multiply(kino_tensor *a, kino_tensor *b);
+kino_tensor *kino_divide(kino_tensor *a, kino_tensor *b);
+kino_tensor *kino_maximum(kino_tensor *a, kino_tensor *b);
+kino_tensor *kino_minimum(kino_tensor *a, kino_tensor *b);
+kino_tensor *kino_where(kino_tensor *condition, kino_tensor *then, kino_tensor *otherwise);
+kino_tensor *kino_broadcast(kino_tensor *x, kino_shape shape);
+kino_tensor *kino_full(kino_graph *graph, kino_shape shape, float value);
+
+kino_tensor *kino_scale(kino_tensor *x, float factor);
+kino_tensor *kino_plus(kino_tensor *x, float amount);
+kino_tensor *kino_one_minus(kino_tensor *x); /* also the negation of a condition */
+kino_tensor *kino_at_least(kino_tensor *x, float floor);
+kino_tensor *kino_clamp(kino_tensor *x, float least, float most);
+kino_tensor *kino_abs(kino_tensor *x);
+kino_tensor *kino_square(kino_tensor *x);
+kino_tensor *kino_sqrt(kino_tensor *x);
+kino_tensor *kino_power(kino_tensor *x, float exponent); /* of x >= 0; the slope at 0 is taken as 0 */
+kino_tensor *kino_exp(kino_tensor *x);
+kino_tensor *kino_log(kino_tensor *x);
+kino_tensor *kino_relu(kino_tensor *x);
+kino_tensor *kino_elu(kino_tensor *x);
+kino_tensor *kino_gelu(kino_tensor *x);       /* the exact one, x Phi(x) */
+kino_tensor *kino_quick_gelu(kino_tensor *x); /* CLIP's, x sigmoid(1.702 x) */
+kino_tensor *kino_sigmoid(kino_tensor *x);
+kino_tensor *kino_softplus(kino_tensor *x); /* ln(1 + e^x) */
+kino_tensor *kino_tanh(kino_tensor *x);
+
+/* Conditions are 1 or 0 and have no gradient. All are strict. */
+kino_tensor *kino_greater(kino_tensor *a, kino_tensor *b);
+kino_tensor *kino_above(kino_tensor *x, float threshold);
+kino_tensor *kino_below(kino_tensor *x, float threshold);
+
+/* Reductions to a shape that would broadcast back to x. */
+kino_tensor *kino_sum_to(kino_tensor *x, kino_shape shape);
+kino_tensor *kino_max_to(kino_tensor *x, kino_shape shape);
+kino_tensor *kino_mean_to(kino_tensor *x, kino_shape shape); /* the mean of nothing is 0 */
+kino_shape kino_per_row(const kino_tensor *x);               /* [rows, 1] */
+kino_shape kino_per_item(const kino_tensor *x);              /* [items, 1] */
+kino_tensor *kino_sum(kino_tensor *x);
+kino_tensor *kino_mean(kino_tensor *x);
+kino_tensor *kino_sum_of_squares(kino_tensor *x);
+
+/* softmax(scale x) over each row, or over each of its `parts` equal pieces. */
+typedef struct {
+    int parts;
+    float scale;
+} kino_softmax_args;
+#define kino_softmax(x, ...) kino_softmax_with(x, (kino_softmax_args){__VA_ARGS__})
+kino_tensor *kino_softmax_with(kino_tensor *x, kino_softmax_args args);
+kino_tensor *kino_log_softmax(kino_tensor *x); /* over each row */
+
+/* Each row as (x - mean) / sqrt(variance + eps); or, `by_deviation`, over (unbiased deviation + eps). */
+typedef struct {
+    float eps;
+    bool by_deviation;
+} kino_normalize_args;
+#define kino_normalize(x, ...) kino_normalize_with(x, (kino_normalize_args){__VA_ARGS__})
+kino_tensor *kino_normalize_with(kino_tensor *x, kino_normalize_args args);
+
+/* Which keys of its own item a query meets, for each of `heads` equal pieces of the width: all of them; or, with rows
+ * in blocks of `block`, those of its own block and of the `reach` blocks on each side. */
+typedef struct {
+    int heads, block, reach;
+} kino_pairing;
+
+/* q . k for every pair, as [queries, heads x span]. The span is the keys' `longest`, or the band's (2 reach + 1) block.
+ * Where there is no key the score is KINO_NO_SCORE, to which a softmax gives no weight. */
+#define KINO_NO_SCORE (-1e30F)
+kino_tensor *kino_pair_scores(kino_tensor *queries, kino_tensor *keys, kino_pairing pairing);
+/* m . tanh(q + k) for every pair of rows in an item, in the same layout with one head. m is one row. */
+kino_tensor *kino_additive_scores(kino_tensor *queries, kino_tensor *keys, kino_tensor *m);
+/* For weights laid out like those scores: each query's sum over its keys of weight x value. */
+kino_tensor *kino_mix(kino_tensor *weights, kino_tensor *values, kino_pairing pairing);
+/* Each key's sum over its queries, whose rows the values have. The result has the rows of `keys`. */
+kino_tensor *kino_mix_transposed(kino_tensor *weights, kino_tensor *values, kino_shape keys, kino_pairing pairing);
+
+typedef struct {
+    bool transpose_a, transpose_b; /* not both */
+} kino_matmul_args;
+#define kino_matmul(a, b, ...) kino_matmul_with(a, b, (kino_matmul_args){__VA_ARGS__})
+kino_tensor *kino_matmul_with(kino_tensor *a, kino_tensor *b, kino_matmul_args args);
+
+/* Convolution with zero "same" padding inside each item: along time, or over its grid. `size` is odd, and the filters
+ * are [taps x inputs / groups, outputs]. On a partial grid the result has the grid's interior.
+ * A stride needs a whole grid. */
+typedef struct {
+    int size, groups, stride;
+} kino_convolve_args;
+#define kino_convolve(x, filters, ...) kino_convolve_with(x, filters, (kino_convolve_args){__VA_ARGS__})
+kino_tensor *kino_convolve_with(kino_tensor *x, kino_tensor *filters, kino_convolve_args args);
+
+/* PyTorch's MaxPool2d, on a whole grid. The stride is the size by default. `round_up` keeps a last window that is cut
+ * short. */
+typedef struct {
+    int size, stride, padding;
+    bool round_up;
+} kino_max_pool_args;
+#define kino_max_pool(x, ...) kino_max_pool_with(x, (kino_max_pool_args){__VA_ARGS__})
+kino_tensor *kino_max_pool_with(kino_tensor *x, kino_max_pool_args args);
+
+/* In each item, row `row` of the result gets `weight` times row `source` of x. Repeated taps add up. */
+typedef struct {
+    int row, source;
+    float weight;
+} kino_tap;
+typedef KINO_LIST(kino_tap) kino_taps;
+/* `shape` has x's items and width. */
+kino_tensor *kino_sample(kino_tensor *x, kino_shape shape, kino_taps taps);
+
+/* The same values in each item, as rows of another width. */
+kino_tensor *kino_reshape(kino_tensor *x, int width);
+/* The same values, with no gradient. */
+kino_tensor *kino_detach(kino_tensor *x);
+/* x, whose gradient also goes back through the one op that makes *twin. That op may be recorded later, and is never
+ * computed; those of its inputs that learn are older than this call. A recurrence so takes its weights' gradient for
+ * all steps at once. */
+kino_tensor *kino_twinned(kino_tensor *x, kino_tensor *const *twin);
+kino_tensor *kino_columns(kino_tensor *x, int first, int count);
+kino_tensor *kino_join_columns(kino_tensor *a, kino_tensor *b);
+
+/* Each item cut, or padded with zeros, to the rows that it has in `shape`. It keeps its start, or its end. */
+typedef enum { KINO_FROM_START, KINO_FROM_END } kino_anchor;
+kino_tensor *kino_fit_rows(kino_tensor *x, kino_shape shape, kino_anchor anchor);
+/* In each item, a's rows and then b's. kino_fit_rows takes them apart. */
+kino_tensor *kino_join_rows(kino_tensor *a, kino_tensor *b);
+/* For each row, the one before it in its item; zeros for the first. Items may have any lengths. */
+kino_tensor *kino_previous_rows(kino_tensor *x);
+
+/* The numbers of the items whose condition [items, 1] holds; there may be none. No gradient. */
+kino_tensor *kino_select(kino_tensor *condition);
+/* The items of x that the integers `numbers` [items, 1] list. Work on the result costs only what was taken. */
+kino_tensor *kino_take(kino_tensor *x, kino_tensor *numbers);
+/* Undoes a take from a tensor of that shape, with zeros for the items that were not taken. */
+kino_tensor *kino_put(kino_tensor *x, kino_tensor *numbers, kino_shape shape);
+kino_tensor *kino_items(kino_tensor *x, int first, int count);
+/* A take for each list of numbers; and the reverse, zeros of `shape` with each part added at its numbers. Either
+ * passes over the whole once, and so does its gradient, however many parts there are. Items have one length. */
+kino_tensors kino_split_items(kino_tensor *whole, kino_tensors numbers);
+kino_tensor *kino_merge_items(kino_tensors parts, kino_tensors numbers, kino_shape shape);
+/* For each of the integers `rows`, a column of any layout, that row of x; zeros for -1. */
+kino_tensor *kino_gather(kino_tensor *x, kino_tensor *rows);
+/* Such integers on a grid [length, count]: the rows of its item that are nearest to each row, in Euclidean distance
+ * and nearest first. The earlier wins a tie. No gradient. */
+kino_tensor *kino_nearest_rows(kino_tensor *x, int count);
+
+/* A function of plain arrays in mid-step, such as a matching. The device waits for it. No gradient. */
+typedef struct {
+    const void *values;     /* floats or integers */
+    int items, rows, width; /* in use */
+    const int *starts;      /* [items + 1] */
+} kino_host_input;
+typedef struct {
+    void (*compute)(void *context, const kino_host_input *inputs, void *out); /* `out` arrives zeroed */
+    void *context;
+    kino_tensor *inputs[4];
+    bool integers;
+} kino_host_args;
+#define kino_on_host(shape, ...) kino_on_host_with(shape, (kino_host_args){__VA_ARGS__})
+kino_tensor *kino_on_host_with(kino_shape shape, kino_host_args args);
+
+/* The mean of x over the ranks whose GPUs have joined as a team. No gradient. */
+kino_tensor *kino_mean_over_ranks(kino_tensor *x);
+
+/* Scales what it keeps by 1 / (1 - rate). The mask is a function of the seed, the step and its place in the graph. */
+kino_tensor *kino_dropout(kino_tensor *x, float rate);
+
+/* Updates overwrite a parameter or a companion, and return its new value. Record them last. No gradient. */
+typedef struct {
+    double beta1, beta2, eps;
+    double coupled_decay, decoupled_decay; /* Adam's, added to the gradient; AdamW's */
+    kino_tensor *rates;                    /* [1, 3]: lr, 1 / (1 - beta1^t), 1 / sqrt(1 - beta2^t) */
+    kino_tensor *factor;                   /* [1, 1], on the gradient */
+} kino_adam_args;
+kino_tensor *kino_adam_update(kino_tensor *parameter, kino_tensor *gradient, kino_tensor *mean, kino_tensor *square,
+                              kino_adam_args args);
+/* state += rate (goal - state) */
+kino_tensor *kino_blend_update(kino_tensor *state, kino_tensor *goal, kino_tensor *rate);

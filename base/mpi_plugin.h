@@ -1,0 +1,16 @@
+/* What base/ranks.c needs of MPI. base/mpi is built apart, so that a single process needs no MPI library at all.
+ * An error inside MPI ends every rank. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct {
+    bool (*start)(int *rank, int *count); /* false if this MPI allows a process no threads */
+    void (*stop)(void);
+    int (*least)(int own); /* sleeps while it waits */
+    void (*sum)(float *values, size_t count);
+    void (*broadcast)(void *bytes, size_t size, int from);
+} kino_mpi_calls;
+
+extern const kino_mpi_calls kino_mpi;

@@ -1,0 +1,25 @@
+#include "base/plugins.h"
+
+#include "base/program.h"
+#include "base/version.h"
+
+#include <dlfcn.h>
+
+const void *kino_load_plugin(const char *name, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const char *file = kino_format(&scratch, "libkino-%s.so", name);
+    /* A plug-in fits only the sources that it was built from. */
+    const char *installed = kino_format(&scratch, "lib/kino/%s/%s", kino_code_fingerprint, file);
+    const char *path = kino_own_file(file, installed, &scratch);
+    if (!path) {
+        kino_set_error(err, KINO_STATUS_FAILED, "there is no %s beside the program, and no PREFIX/%s", file, installed);
+        return NULL;
+    }
+    /* Global, since MPI loads parts of its own that need its symbols. */
+    void *plugin = dlopen(path, RTLD_NOW | RTLD_GLOBAL);
+    const void *table = plugin ? dlsym(plugin, kino_format(&scratch, "kino_%s", name)) : NULL;
+    if (!table)
+        kino_set_error(err, KINO_STATUS_FAILED, "%s", dlerror());
+    return table;
+}

@@ -1,0 +1,47 @@
+/* The one place where bytes become text, and text becomes lines. */
+#include "base/files.h"
+
+#include <string.h>
+#include <unicode/ucnv.h>
+
+bool kino_decode_text(const char *path, kino_arena *arena, kino_bytes *text, kino_error *err)
+{
+    UErrorCode status = U_ZERO_ERROR;
+    int32_t mark = 0;
+    const char *encoding = ucnv_detectUnicodeSignature(text->data, (int32_t)text->size, &mark, &status);
+    *text = (kino_bytes){text->data + mark, text->size - mark};
+    if (encoding && strcmp(encoding, "UTF-8") != 0) {
+        const int32_t room = (int32_t)(text->size + text->size / 2 + U8_MAX_LENGTH);
+        char *decoded = kino_alloc(arena, (size_t)room + 1, 1);
+        *text = (kino_bytes){decoded,
+                             ucnv_convert("UTF-8", encoding, decoded, room, text->data, (int32_t)text->size, &status)};
+    }
+    if (U_FAILURE(status))
+        return kino_fail(err, "%s: cannot be read as %s; save it as UTF-8 text", path, encoding);
+    return strlen(text->data) == text->size || kino_fail(err, "%s: " KINO_ZERO_IN_TEXT, path);
+}
+
+bool kino_read_text(const char *path, kino_arena *arena, kino_bytes *out, kino_error *err)
+{
+    return kino_read_file(path, arena, out, err) && kino_decode_text(path, arena, out, err);
+}
+
+size_t kino_pass_line(const char **text)
+{
+    const size_t length = strcspn(*text, "\r\n");
+    *text += length;
+    *text += **text == '\r';
+    *text += **text == '\n';
+    return length;
+}
+
+char *kino_next_line(char **text)
+{
+    char *line = *text;
+    const char *next = line;
+    if (!*line)
+        return NULL;
+    line[kino_pass_line(&next)] = '\0';
+    *text += next - line;
+    return line;
+}

@@ -1,0 +1,21 @@
+/* Small jobs on text. */
+#pragma once
+
+#include "base/arena.h"
+
+bool kino_starts_with(const char *text, const char *start);
+/* What follows `start`; NULL if the text starts otherwise, or is NULL itself. */
+const char *kino_after(const char *text, const char *start);
+
+const char *kino_join(kino_strings texts, const char *separator, kino_arena *arena);
+
+bool kino_is_utf8(const char *text);
+
+/* Puts U+FFFD in place of the bytes that are no UTF-8. */
+const char *kino_as_utf8(const char *text, kino_arena *arena);
+
+/* Also replaces control characters, which a terminal would obey, and the non-characters that XML forbids. */
+const char *kino_printable(const char *text, kino_arena *arena);
+
+/* The same, but line ends and tabs stay. */
+const char *kino_printable_lines(const char *text, kino_arena *arena);

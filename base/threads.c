@@ -1,0 +1,19 @@
+#include "base/threads.h"
+
+#include "base/limits.h"
+
+static _Atomic int team_size, cores;
+
+void kino_set_threads(int count)
+{
+    if (!cores) /* asked once, since loading OpenBLAS can change OpenMP's answer */
+        cores = kino_available_cores();
+    team_size = count ? count : cores;
+}
+
+int kino_threads(void)
+{
+    if (!team_size)
+        kino_set_threads(0);
+    return team_size;
+}

@@ -1,0 +1,98 @@
+/* The first pass over all videos, which finds their faults before a run begins. */
+#include "data/features/share.h"
+#include "data/features/store.h"
+#include "base/progress.h"
+#include "base/threads.h"
+
+#include <omp.h>
+#include <stdlib.h>
+
+/* NULL once the budget, or the memory, is spent. */
+static float *take_from_cache(kino_features *features, size_t bytes, size_t budget)
+{
+    atomic_size_t *spent = features->shared ? kino_shared_bytes() : &features->cached_bytes;
+    float *room = atomic_fetch_add(spent, bytes) + bytes <= budget ? malloc(bytes) : NULL;
+    if (!room)
+        *spent -= bytes;
+    return room;
+}
+
+static size_t steps_to_scan(const kino_features *features, const kino_feature_config *config, size_t steps)
+{
+    return KINO_MIN(steps, config->scan_bytes / features->video_count / (features->width * sizeof(float)) + 1);
+}
+
+static bool scan_video(kino_features *features, const kino_feature_config *config, kino_stored_video *stored,
+                       kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    kino_video_streams video;
+    if (!kino_open_streams(features, stored, &scratch, &video, err))
+        return false;
+    const size_t step_bytes = features->width * sizeof(float), scanned = steps_to_scan(features, config, video.steps);
+    stored->steps = (int)video.steps;
+    stored->cached = take_from_cache(features, video.steps * step_bytes, config->cache_bytes);
+    float *values = stored->cached ? stored->cached : kino_alloc(&scratch, scanned, step_bytes);
+    if (!kino_read_steps(features, &video, 0, stored->cached ? video.steps : scanned, values, err))
+        return false;
+    stored->fingerprint = kino_hash(video.steps, values, scanned * step_bytes);
+    return true;
+}
+
+static const char *share_key(const kino_features *features, const kino_stored_video *stored, kino_arena *arena)
+{
+    const char *key = kino_format(arena, "%s %zu %zu %d %d", features->keys, features->width, features->row_step,
+                                  features->unit_rows, features->white);
+    for (size_t i = 0; i < features->stream_count; i++)
+        key = kino_format(arena, "%s\n%s", key, stored->places[i]->label);
+    return key;
+}
+
+/* Another store may have had a longer or a shorter list of videos, and so have scanned less or more of each. */
+static bool scan_or_recall(kino_features *features, const kino_feature_config *config, kino_stored_video *stored,
+                           kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const char *key = share_key(features, stored, &scratch);
+    kino_scanned_video known = {0};
+    kino_recall_video(key, &known);
+    const size_t scanned = steps_to_scan(features, config, (size_t)known.steps);
+    if (known.steps && (known.cached || known.scanned == scanned)) {
+        *stored = (kino_stored_video){stored->places, known.steps, known.cached, known.fingerprint};
+        if (known.scanned != scanned)
+            stored->fingerprint = kino_hash(known.steps, known.cached, scanned * features->width * sizeof(float));
+        return true;
+    }
+    if (!scan_video(features, config, stored, err)) {
+        free(stored->cached);
+        return false;
+    }
+    kino_share_video(key,
+                     (kino_scanned_video){stored->steps, stored->cached,
+                                          steps_to_scan(features, config, (size_t)stored->steps), stored->fingerprint});
+    return true;
+}
+
+/* Of several faults, the first video's is reported, whichever thread meets it. */
+bool kino_scan_features(kino_features *features, const kino_feature_config *config, kino_error *err)
+{
+    const size_t count = features->video_count;
+    atomic_size_t first_fault = count;
+    kino_progress progress = kino_progress_start("reading features", 0, (long)count);
+#pragma omp parallel for schedule(dynamic) num_threads(kino_threads())
+    for (size_t i = 0; i < count; i++) {
+        kino_error fault;
+        if (i < first_fault &&
+            !(features->shared ? scan_or_recall : scan_video)(features, config, &features->videos[i], &fault)) {
+#pragma omp critical(kino_feature_fault)
+            if (i < first_fault) {
+                first_fault = i;
+                *err = fault;
+            }
+        }
+        if (omp_get_thread_num() == 0)
+            kino_progress_show(&progress, (long)i, "");
+    }
+    kino_progress_clear();
+    return first_fault == count;
+}

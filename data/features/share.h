@@ -1,0 +1,22 @@
+/* What the stores of one process have read, kept for each other while kino_share_features lasts. Any thread may call.
+ */
+#pragma once
+
+#include "data/features/features.h"
+
+#include <stdatomic.h>
+
+typedef struct {
+    int steps;
+    float *cached; /* [steps, width] from malloc, or NULL */
+    size_t scanned;
+    uint64_t fingerprint; /* of so many steps */
+} kino_scanned_video;
+
+/* The bytes that all stores together have cached, or NULL if they share nothing. */
+atomic_size_t *kino_shared_bytes(void);
+
+/* `key` names the video's files and how they are read. Without it there, `video` stays. */
+void kino_recall_video(const char *key, kino_scanned_video *video);
+/* Takes over the cached values. */
+void kino_share_video(const char *key, kino_scanned_video video);

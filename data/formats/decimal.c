@@ -1,0 +1,57 @@
+#include "data/formats/decimal.h"
+
+#include <math.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { LONGEST_NUMBER = 400 };
+
+static bool is_digit(char c) { return c >= '0' && c <= '9'; }
+static const char *after_sign(const char *text) { return text + (*text == '-' || *text == '+'); }
+
+/* Appends a run of digits to `*number`, which is right for up to 19 of them, and returns their count. */
+static size_t take_digits(const char **at, uint64_t *number)
+{
+    const char *first = *at;
+    for (; is_digit(**at); ++*at)
+        *number = 10 * *number + (uint64_t)(**at - '0');
+    return (size_t)(*at - first);
+}
+
+bool kino_parse_decimal(const char *text, char point, double *value)
+{
+    static const double powers[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+    const char *at = after_sign(text);
+    uint64_t digits = 0, exponent = 0;
+    const size_t whole = take_digits(&at, &digits);
+    const char *point_at = *at == point ? at++ : NULL;
+    const size_t decimals = take_digits(&at, &digits);
+    const bool scaled = *at == 'e' || *at == 'E';
+    if (scaled) {
+        at = after_sign(at + 1);
+        if (!take_digits(&at, &exponent))
+            return false;
+    }
+    if (*at || whole + decimals == 0 || at - text > LONGEST_NUMBER)
+        return false;
+    /* Up to 15 digits and their power of ten are exact, so one division rounds correctly, far faster than strtod. */
+    if (!scaled && whole + decimals < sizeof powers / sizeof *powers) {
+        *value = (*text == '-' ? -1.0 : 1.0) * (double)digits / powers[decimals];
+        return true;
+    }
+    char plain[LONGEST_NUMBER + 1];
+    memcpy(plain, text, (size_t)(at - text) + 1);
+    if (point_at)
+        plain[point_at - text] = '.';
+    *value = strtod(plain, NULL);
+    return isfinite(*value);
+}
+
+bool kino_may_group_thousands(const char *text, char sign)
+{
+    const char *first = after_sign(text), *at = first;
+    uint64_t unused = 0;
+    const size_t whole = take_digits(&at, &unused);
+    return whole >= 1 && whole <= 3 && *first != '0' && *at++ == sign && take_digits(&at, &unused) == 3 && !*at;
+}

@@ -1,0 +1,204 @@
+/* cJSON's allocator is global. Ours draws on an arena only while this thread parses, which spares a malloc per value
+ * and leaves every other use of cJSON in the process as it was. */
+#include "data/formats/json_parse.h"
+
+#include "base/files.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define BLANKS " \t\r\n"
+
+static _Thread_local kino_arena *parsing_into;
+
+static void *allocate(size_t size) { return parsing_into ? kino_alloc(parsing_into, size, 1) : malloc(size); }
+
+static void release(void *memory)
+{
+    if (!parsing_into)
+        free(memory);
+}
+
+__attribute__((constructor)) static void install_allocator(void) { cJSON_InitHooks(&(cJSON_Hooks){allocate, release}); }
+
+kino_text_origin kino_origin_after(kino_text_origin origin, const char *text, size_t size)
+{
+    const char *end = text + size;
+    for (const char *newline; (newline = memchr(text, '\n', end - text)); text = newline + 1)
+        origin = (kino_text_origin){origin.path, origin.line + 1, 1};
+    origin.column += end - text;
+    return origin;
+}
+
+bool kino_fail_at_origin(kino_text_origin origin, const char *cause, kino_error *err)
+{
+    return kino_fail(err, "%s: line %ld, column %ld: %s", origin.path, origin.line, origin.column, cause);
+}
+
+static bool starts_with(const char *at, const char *end, const char *word)
+{
+    return (size_t)(end - at) >= strlen(word) && memcmp(at, word, strlen(word)) == 0;
+}
+
+/* cJSON stops on the bracket that follows such a comma, or just past it. */
+static bool follows_stray_comma(const char *text, const char *at)
+{
+    at -= at > text && at[-1] == '}';
+    if (*at != '}' && *at != ']')
+        return false;
+    while (at > text && strchr(BLANKS, at[-1]))
+        at--;
+    return at > text && at[-1] == ',';
+}
+
+/* cJSON says only where it stopped. */
+static const char *likely_cause(const char *text, const char *at, const char *end, kino_arena *arena)
+{
+
+    if (follows_stray_comma(text, at))
+        return "a comma before a closing bracket, which JSON forbids";
+    if (at >= end)
+        return "the JSON ends too early";
+    if (*at == '\'' || (at > text && at[-1] == '\''))
+        return "JSON needs double quotes, not single ones";
+    int shown = 0;
+    while (shown < 24 && at + shown < end && at[shown] >= ' ' && at[shown] <= '~')
+        shown++;
+    return shown ? kino_format(arena, "not valid JSON near `%.*s`", shown, at) : "not valid JSON";
+}
+
+/* Python writes NaN and Infinity, which cJSON does not know. They become null, and a number out of range. */
+static const char *respell_python(const char *text, size_t size, kino_arena *arena)
+{
+    kino_text respelt;
+    FILE *out = kino_text_open(&respelt);
+    bool quoted = false, escaped = false;
+    for (const char *at = text, *end = text + size; at < end;) {
+        const bool nan = !quoted && starts_with(at, end, "NaN"), infinity = !quoted && starts_with(at, end, "Infinity");
+        if (nan || infinity) {
+            fputs(nan ? "null" : "1e999999", out);
+            at += strlen(nan ? "NaN" : "Infinity");
+            continue;
+        }
+        quoted ^= *at == '"' && !escaped;
+        escaped = *at == '\\' && !escaped;
+        fputc_unlocked(*at++, out);
+    }
+    return kino_text_close(&respelt, arena);
+}
+
+static cJSON *parse(const char *text, size_t size, const char **stop, kino_arena *arena)
+{
+    parsing_into = arena;
+    /* With one more byte, a value cut short stops at its end rather than on its own last byte. */
+    cJSON *value = cJSON_ParseWithLengthOpts(text, size + 1, stop, false);
+    parsing_into = NULL;
+    return value;
+}
+
+cJSON *kino_json_parse_value(kino_text_origin origin, const char *text, size_t size, kino_arena *arena, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const char *stop = text;
+    cJSON *value = parse(text, size, &stop, arena);
+    if (!value && (memmem(text, size, "NaN", strlen("NaN")) || memmem(text, size, "Infinity", strlen("Infinity")))) {
+        text = respell_python(text, size, &scratch);
+        size = strlen(text);
+        value = parse(text, size, &stop, arena);
+    }
+    const char *end = text + size;
+    if (stop > end) {
+        value = NULL;
+        stop = end;
+    }
+    while (value && stop < end && (unsigned char)*stop <= ' ')
+        stop++;
+    if (value && stop == end)
+        return value;
+    kino_fail_at_origin(kino_origin_after(origin, text, stop - text),
+                        value ? "more text follows the end of the JSON value" : likely_cause(text, stop, end, arena),
+                        err);
+    return NULL;
+}
+
+bool kino_json_parse(const char *name, const char *text, kino_arena *arena, kino_json *out, kino_error *err)
+{
+    if (!text[strspn(text, BLANKS)])
+        return kino_fail(err, "%s: the file is empty", name);
+    *out = (kino_json){.path = kino_format(arena, "%s", name)};
+    out->root = kino_json_parse_value((kino_text_origin){name, 1, 1}, text, strlen(text), arena, err);
+    return out->root != NULL;
+}
+
+bool kino_json_read(const char *path, kino_arena *arena, kino_json *out, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    kino_bytes file;
+    return kino_read_text(path, &scratch, &file, err) && kino_json_parse(path, file.data, arena, out, err);
+}
+
+static bool visit_items(const char *name, const char *text, kino_arena *arena, kino_json_visitor *visit, void *context,
+                        kino_error *err)
+{
+    kino_json list;
+    if (!kino_json_parse(name, text, arena, &list, err))
+        return false;
+    int index = 0;
+    for (const cJSON *item = list.root->child; item; item = item->next)
+        if (!visit(&(kino_json){list.path, item, .place = kino_format(arena, "[%d]", index++)}, context, err))
+            return false;
+    return true;
+}
+
+bool kino_json_visit_piece(kino_text_origin *origin, const char *text, kino_arena *keep, kino_json_visitor *visit,
+                           void *context, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    for (int rows = 0; *text; origin->line++) {
+        const char *start = text;
+        const size_t size = kino_pass_line(&text);
+        if (strspn(start, " \t") == size)
+            continue;
+        const cJSON *row = kino_json_parse_value(*origin, start, size, keep ? keep : &scratch, err);
+        if (!row || !visit(&(kino_json){origin->path, row, .line = (int)origin->line}, context, err))
+            return false;
+        if (++rows % 16 == 0) /* not after each, since a row fills little of a block */
+            kino_arena_free(&scratch);
+    }
+    return true;
+}
+
+static bool visit_rows(const char *name, const char *text, kino_arena *keep, kino_json_visitor *visit, void *context,
+                       kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    if (text[strspn(text, BLANKS)] == '[')
+        return visit_items(name, text, keep ? keep : &scratch, visit, context, err);
+    return kino_json_visit_piece(&(kino_text_origin){name, 1, 1}, text, keep, visit, context, err);
+}
+
+bool kino_json_visit_lines(const char *name, const char *text, kino_json_visitor *visit, void *context, kino_error *err)
+{
+    return visit_rows(name, text, NULL, visit, context, err);
+}
+
+typedef struct {
+    kino_arena *arena;
+    kino_json_rows *rows;
+} collection;
+
+static bool collect(const kino_json *row, void *context, kino_error *err __attribute__((unused)))
+{
+    const collection *into = context;
+    KINO_PUSH(into->arena, into->rows, *row);
+    return true;
+}
+
+bool kino_json_read_lines(const char *path, kino_arena *arena, kino_json_rows *out, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    kino_bytes file;
+    *out = (kino_json_rows){0};
+    return kino_read_text(path, &scratch, &file, err) &&
+           visit_rows(kino_format(arena, "%s", path), file.data, arena, collect, &(collection){arena, out}, err);
+}

@@ -1,0 +1,20 @@
+/* The files of a pretrained model, from the user's disk or from the Hugging Face Hub. docs/weights.md has the rules. */
+#pragma once
+
+#include "base/arena.h"
+
+/* The path of the first of `files` ("model.safetensors pytorch_model.bin") that `source` has. `source` is a folder, or
+ * else a model's name ("timm/resnet50.a1_in1k", with an optional "@revision"), which is fetched into the cache. A file
+ * stands for its folder. */
+bool kino_find_pretrained(const char *source, const char *files, kino_arena *arena, const char **path, kino_error *err);
+
+/* The path of a model's weights, for kino_state_dict_read. `source` is that file itself; or a folder or a name as
+ * above, with one of the usual file names; or a folder with just one file of weights. */
+bool kino_find_weights(const char *source, kino_arena *arena, const char **path, kino_error *err);
+
+/* The config.json, or OpenCLIP's, that describes the `weights` which were found for `source`. NULL if there is none. */
+bool kino_find_model_config(const char *source, const char *weights, kino_arena *arena, const char **path,
+                            kino_error *err);
+
+/* Whether `source` is a model's name whose weights are in the cache, so that the user has fetched them before. */
+bool kino_is_cached_model(const char *source);

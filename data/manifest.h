@@ -1,0 +1,29 @@
+/* The file that describes a user's own data: rows with named fields, as a table with a header or as JSON lines.
+ * Either becomes a kino_table, so kino_table_name, kino_table_number and kino_table_fail serve both.
+ *
+ *     enum { VIDEO, SPLIT, FPS };
+ *     const kino_column columns[] = {KINO_VIDEO_COLUMN, KINO_SPLIT_COLUMN, {"fps", .optional = true}, {0}};
+ *     if (!kino_manifest_read(path, columns, arena, &table, err)) ...
+ */
+#pragma once
+
+#include "data/roster.h"
+#include "data/formats/table.h"
+
+/* clang-format off */
+#define KINO_VIDEO_COLUMN {.names = "video|video-name|video-id|vid"}
+#define KINO_SPLIT_COLUMN {.names = "split|subset"}
+/* clang-format on */
+
+/* A .jsonl, .ndjson or .json file is JSON lines, or one list of objects. A field that is absent or null is an empty
+ * cell, and a list is its JSON text. A manifest without rows is an error. */
+bool kino_manifest_read(const char *path, const kino_column *columns, kino_arena *arena, kino_table *table,
+                        kino_error *err);
+
+/* train, unlabelled, val (which is held out) or test, and their usual other spellings. */
+bool kino_manifest_split(const kino_table *table, size_t row, int column, kino_video_role *listed, kino_error *err);
+/* A number above 0, such as a rate or a duration. An empty cell leaves `*value` as it is. */
+bool kino_manifest_positive(const kino_table *table, size_t row, int column, double *value, kino_error *err);
+/* The numbers of a cell such as "0.1 0.5", "0.1;0.5" or "[[0, 2], [4, 6]]", in their order; none if it is empty. */
+bool kino_manifest_numbers(const kino_table *table, size_t row, int column, kino_arena *arena, kino_numbers *numbers,
+                           kino_error *err);

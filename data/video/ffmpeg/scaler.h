@@ -1,0 +1,22 @@
+/* Frames of any format, colour matrix and range, converted to another. */
+#pragma once
+
+#include "input.h"
+#include "data/video/yuv.h"
+
+typedef struct {
+    int width, height, format, matrix, full_range;
+} kino_picture_form;
+
+typedef struct {
+    struct SwsContext *context;
+    kino_picture_form from, to;
+    AVFrame *out;
+} kino_scaler;
+
+kino_scaler *kino_new_scaler(kino_arena *arena);
+/* Converts into scaler->out. The scaler is built anew whenever either form changes. */
+bool kino_scale(kino_scaler *scaler, const AVFrame *frame, kino_picture_form to, kino_error *err);
+
+/* Whether the frame's format is one that a kino_yuv describes. The factors are those that swscale would use. */
+bool kino_describe_planes(const AVFrame *frame, kino_yuv *yuv);

@@ -1,0 +1,3 @@
+#include "data/video/pixels.h"
+
+const kino_pixel_kernels KINO_PER_ISA(pixels) = {KINO_PER_ISA(resample), KINO_PER_ISA(update_miniature)};

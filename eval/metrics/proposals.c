@@ -1,0 +1,126 @@
+#include "eval/metrics/proposals.h"
+
+#include <math.h>
+
+/* Which steps may be a boundary. The step `always` is one, and the curve's other end never is. */
+static bool *find_boundaries(const float *curve, int steps, int always, bool all, kino_arena *arena)
+{
+    bool *chosen = KINO_NEW(arena, bool, steps);
+    float highest = 0;
+    for (int t = 0; t < steps; t++)
+        highest = KINO_MAX(highest, curve[t]);
+    for (int t = 0; t < steps; t++)
+        chosen[t] = all || t == always ||
+                    (t > 0 && t < steps - 1 &&
+                     (curve[t] > highest / 2 || (curve[t] > curve[t - 1] && curve[t] > curve[t + 1])));
+    return chosen;
+}
+
+void kino_add_candidates(const kino_boundary_scores *scores, kino_candidate_rule rule, kino_arena *arena,
+                         kino_segments *candidates)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const int steps = scores->steps;
+    const int durations = KINO_MIN(KINO_MIN(scores->durations, steps), rule.longest ? rule.longest : steps);
+    const double per_unit = rule.steps_per_unit ? rule.steps_per_unit : 1;
+    const bool *starts = find_boundaries(scores->start, steps, 0, rule.all_cells, &scratch);
+    const bool *ends = find_boundaries(scores->end, steps, steps - 1, rule.all_cells, &scratch);
+    const float(*row)[2] = (const float(*)[2])scores->map;
+    for (int d = 0; d < durations; row += steps - d, d++)
+        for (int s = 0, e = d + 1; e < steps; s++, e++) {
+            if (!starts[s] || !ends[e])
+                continue;
+            const double boundaries = rule.map_alone ? 1 : (double)scores->start[s] * scores->end[e];
+            KINO_PUSH(arena, candidates,
+                      (kino_segment){(rule.first_step + s) / per_unit, (rule.first_step + e) / per_unit,
+                                     .score = boundaries * row[s][0] * row[s][1]});
+        }
+}
+
+/* Soft-NMS, lazily. Scores only fall, so a stale one is an upper bound: keep them in a heap, and bring only its top up
+ * to date. If that stays on top, it is the best. Decays apply in the plain algorithm's order, so the bits are its own.
+ */
+typedef struct {
+    double score;
+    int candidate;
+    int decays; /* how many of the chosen have had their effect on the score */
+} contender;
+
+static bool beats(const contender *a, const contender *b)
+{
+    return a->score > b->score || (a->score == b->score && a->candidate < b->candidate);
+}
+
+static void sift_down(contender *heap, size_t count, size_t at)
+{
+    const contender moved = heap[at];
+    for (size_t child; (child = 2 * at + 1) < count; at = child) {
+        child += child + 1 < count && beats(&heap[child + 1], &heap[child]);
+        if (!beats(&heap[child], &moved))
+            break;
+        heap[at] = heap[child];
+    }
+    heap[at] = moved;
+}
+
+static void apply_decays(contender *top, const kino_segment *candidate, const kino_segments *chosen,
+                         const kino_soft_nms_rule *rule)
+{
+    for (size_t i = top->decays; i < chosen->count; i++) {
+        const kino_segment *better = &chosen->items[i];
+        if (kino_signed_overlap(candidate, better) <= 0)
+            continue;
+        const double iou = kino_iou(candidate, better);
+        if (iou > rule->threshold + rule->slope * kino_length(better))
+            top->score *= exp(-(iou * iou) / rule->sigma);
+    }
+    top->decays = (int)chosen->count;
+}
+
+kino_segments kino_soft_nms(const kino_segments *candidates, kino_soft_nms_rule rule, kino_arena *arena)
+{
+    KINO_SCOPED_ARENA(scratch);
+    size_t left = candidates->count;
+    contender *heap = KINO_NEW(&scratch, contender, left);
+    for (size_t i = 0; i < left; i++)
+        heap[i] = (contender){candidates->items[i].score, (int)i, 0};
+    for (size_t i = left / 2; i-- > 0;)
+        sift_down(heap, left, i);
+
+    kino_segments chosen = {0};
+    while (left > rule.lose_last && (int)chosen.count < rule.keep) {
+        kino_segment top = candidates->items[heap->candidate];
+        if (heap->decays < (int)chosen.count) {
+            apply_decays(heap, &top, &chosen, &rule);
+        } else {
+            top.score = heap->score;
+            KINO_PUSH(arena, &chosen, top);
+            *heap = heap[--left];
+        }
+        sift_down(heap, left, 0);
+    }
+    return chosen;
+}
+
+void kino_rescale_segments(kino_segments *segments, double scale, double offset)
+{
+    for (size_t i = 0; i < segments->count; i++) {
+        segments->items[i].start = segments->items[i].start * scale + offset;
+        segments->items[i].end = segments->items[i].end * scale + offset;
+    }
+}
+
+kino_segments kino_classify_proposals(const kino_segments *proposals, const double *class_scores, int classes, int top,
+                                      kino_arena *arena)
+{
+    const int *order = kino_rank(class_scores, sizeof *class_scores, classes, KINO_EARLIER_FIRST, arena);
+    kino_segments detections = {0};
+    for (size_t i = 0; i < proposals->count; i++)
+        for (int k = 0; k < KINO_MIN(top, classes); k++) {
+            kino_segment detection = proposals->items[i];
+            detection.label = order[k];
+            detection.score *= class_scores[order[k]];
+            KINO_PUSH(arena, &detections, detection);
+        }
+    return detections;
+}

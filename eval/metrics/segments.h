@@ -1,0 +1,43 @@
+/* Stretches of time in a video, and how far two of them overlap. */
+#pragma once
+
+#include "eval/metrics/ranking.h"
+
+typedef struct {
+    double start, end, score;
+    int video, label; /* numbers from 0, where a list mixes videos or classes */
+} kino_segment;
+
+typedef KINO_LIST(kino_segment) kino_segments;
+
+static inline double kino_length(const kino_segment *a) { return a->end - a->start; }
+
+/* Negative for the gap between two that are apart. */
+static inline double kino_signed_overlap(const kino_segment *a, const kino_segment *b)
+{
+    return KINO_MIN(a->end, b->end) - KINO_MAX(a->start, b->start);
+}
+
+/* Rounded as the official tools round it, and like theirs NaN where both have no length. */
+static inline double kino_iou(const kino_segment *a, const kino_segment *b)
+{
+    const double overlap = KINO_MAX(kino_signed_overlap(a, b), 0);
+    return overlap / ((kino_length(a) + kino_length(b)) - overlap);
+}
+
+/* The instance that a prediction claims, given its IoU with each: the highest that reaches the threshold and is not
+ * taken, and the later on a tie. A NaN beats all, as in the official tools. Marks it taken; false if there is none. */
+bool kino_claim_instance(const double *ious, int count, double threshold, bool *taken);
+
+/* One list for each video, in the rows' own order. Rows whose video is negative are left out. */
+kino_segments *kino_segments_by_video(const kino_segments *rows, int videos, kino_arena *arena);
+
+/* Their indices by falling score. */
+int *kino_rank_segments(const kino_segments *segments, kino_ties ties, kino_arena *arena);
+
+/* The IoUs at which a benchmark counts a match. */
+enum { KINO_MAX_THRESHOLDS = 16 };
+typedef struct {
+    int count;
+    double at[KINO_MAX_THRESHOLDS];
+} kino_thresholds;

@@ -1,0 +1,132 @@
+#include "base/files.h"
+#include "base/text.h"
+#include "eval/benchmark.h"
+
+enum { DEEPEST_FOLDER = 6 };
+
+kino_scoring kino_new_scoring(const kino_benchmark *benchmark, bool published, kino_arena *arena)
+{
+    void *settings = kino_alloc(arena, 1, benchmark->settings_size);
+    if (benchmark->options)
+        kino_options_preset(benchmark->options, published, settings, arena);
+    return (kino_scoring){.benchmark = benchmark, .published = published, .settings = settings, .arena = arena};
+}
+
+kino_result kino_start_result(const kino_scoring *job)
+{
+    kino_result result = kino_new_result(job->benchmark->name, job->benchmark->units, job->arena);
+    result.subset = job->subset;
+    result.published = job->published;
+    for (const kino_option *option = job->benchmark->options; option && option->name; option++) {
+        const char *text = kino_join(kino_option_show(option, job->settings, job->arena), ",", job->arena);
+        if (*text)
+            KINO_PUSH(job->arena, &result.settings, (kino_setting){option->name, text});
+    }
+    return result;
+}
+
+bool kino_check_result(const kino_scoring *job, const kino_result *result, kino_error *err)
+{
+    const kino_coverage *coverage = &result->coverage;
+    const char *pred = job->pred ? job->pred : "the predictions";
+    if (coverage->scored)
+        return true;
+    if (!coverage->missing.count && coverage->skipped.count)
+        return kino_fail(err,
+                         "nothing is left to score: all %ld %s of the truth, such as %s, are skipped or not available",
+                         coverage->skipped.count, coverage->of, coverage->skipped.first[0]);
+    if (!coverage->missing.count)
+        return kino_fail(err, "%s: has no %s to score", job->truth.count ? job->truth.items[0] : "the truth",
+                         coverage->of);
+    if (!coverage->unknown.count)
+        return kino_fail(err, "%s: has none of the truth's %s, such as %s", pred, coverage->of,
+                         coverage->missing.first[0]);
+    return kino_fail(err, "%s: has none of the truth's %s: it has ids such as %s, and the truth such as %s", pred,
+                     coverage->of, coverage->unknown.first[0], coverage->missing.first[0]);
+}
+
+bool kino_score(const kino_scoring *job, kino_result *result, kino_error *err)
+{
+    if (job->subset && !job->benchmark->subset)
+        return kino_fail_usage(err, "--subset: %s has no subsets; the truth file decides", job->benchmark->name);
+    *result = kino_start_result(job);
+    return job->benchmark->score(job, result, err) && kino_check_result(job, result, err);
+}
+
+static bool lists_either(const kino_names *ids, const char *video, const char *alias)
+{
+    return kino_names_find(ids, video) >= 0 || (alias && kino_names_find(ids, alias) >= 0);
+}
+
+bool kino_is_skipped(const kino_scoring *job, const char *video, const char *alias)
+{
+    return (job->available && !lists_either(job->available, video, alias)) ||
+           (job->skip && lists_either(job->skip, video, alias));
+}
+
+kino_presence kino_presence_of(bool skipped, bool predicted, bool leave_out_missing)
+{
+    if (skipped)
+        return KINO_SKIPPED;
+    if (predicted)
+        return KINO_PREDICTED;
+    return leave_out_missing ? KINO_LEFT_OUT : KINO_MISSED;
+}
+
+void kino_count_presence(kino_result *result, const char *name, kino_presence presence)
+{
+    kino_coverage *coverage = &result->coverage;
+    if (presence == KINO_PREDICTED)
+        coverage->scored++;
+    else
+        kino_tally_add(result, presence == KINO_SKIPPED ? &coverage->skipped : &coverage->missing, name);
+    coverage->missing_left_out |= presence == KINO_LEFT_OUT;
+    coverage->partial |= presence == KINO_LEFT_OUT || presence == KINO_SKIPPED;
+}
+
+int kino_cover(kino_result *result, kino_unit unit, kino_presence presence)
+{
+    kino_count_presence(result, unit.name, presence);
+    return presence == KINO_PREDICTED || presence == KINO_MISSED ? kino_add_unit(result, unit) : -1;
+}
+
+static bool gather_below(const char *folder, const char *extensions, int depth, kino_arena *arena, kino_strings *files,
+                         kino_error *err)
+{
+    kino_strings names;
+    if (depth > DEEPEST_FOLDER)
+        return kino_fail(err, "%s: lies over %d folders deep; name the files themselves", folder, DEEPEST_FOLDER);
+    if (!kino_list_folder(folder, arena, &names, err))
+        return false;
+    for (size_t i = 0; i < names.count; i++) {
+        const char *path = kino_join_path(arena, folder, names.items[i]);
+        if (kino_is_folder(path)) {
+            if (!gather_below(path, extensions, depth + 1, arena, files, err))
+                return false;
+        } else if (kino_has_any_extension(path, extensions)) {
+            KINO_PUSH(arena, files, path);
+        }
+    }
+    return true;
+}
+
+bool kino_gather_files(const char *path, const char *extensions, kino_arena *arena, kino_strings *files,
+                       kino_error *err)
+{
+    if (!kino_is_folder(path)) {
+        KINO_PUSH(arena, files, path);
+        return true;
+    }
+    const size_t before = files->count;
+    return gather_below(path, extensions, 0, arena, files, err) &&
+           (files->count > before || kino_fail(err, "%s: the folder has no file that ends in %s", path, extensions));
+}
+
+bool kino_gather_truth(const kino_scoring *job, const char *extensions, kino_strings *files, kino_error *err)
+{
+    *files = (kino_strings){0};
+    for (size_t i = 0; i < job->truth.count; i++)
+        if (!kino_gather_files(job->truth.items[i], extensions, job->arena, files, err))
+            return false;
+    return true;
+}

@@ -1,5 +1,0 @@
-#pragma once
-
-#include "kino/train/task.h"
-
-extern const kino_task kino_copies_builtin, kino_text_builtin, kino_moments_builtin, kino_summary_builtin;

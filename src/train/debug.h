@@ -1,7 +1,0 @@
-#pragma once
-
-#include "kino/autograd/plan.h"
-
-/* Runs a step op by op. At the first NaN or infinity it writes the named tensors so far to `dump_path`, and fails with
- * that op's name and place. */
-bool kino_run_checked(kino_plan *plan, const kino_batch *batch, int step, const char *dump_path, kino_error *err);

@@ -1,3 +1,0 @@
-#include "video/pixels.h"
-
-const kino_pixel_kernels KINO_PER_ISA(pixels) = {KINO_PER_ISA(resample), KINO_PER_ISA(update_miniature)};

@@ -1,0 +1,28 @@
+#include "team.h"
+
+#include "base/plugins.h"
+
+static const kino_nccl_calls *nccl;
+static bool joined; /* once, for all the runs of this process */
+
+bool kino_gpu_name_team(kino_team_name *name, kino_error *err)
+{
+    nccl = nccl ? nccl : kino_load_plugin("nccl", err);
+    return nccl ? joined || nccl->name(name, err) : kino_fail_at(err, "cannot load NCCL");
+}
+
+bool kino_gpu_join_team(const kino_team_name *name, int rank, int ranks, kino_error *err)
+{
+    kino_gpu_use();
+    joined = joined || nccl->join(name, rank, ranks, err);
+    return joined;
+}
+
+bool kino_gpu_has_team(void) { return joined; }
+
+void kino_gpu_average(float *values, size_t count, cudaStream_t stream)
+{
+    kino_error err;
+    if (!nccl->average(values, count, stream, &err))
+        kino_gpu_halt("%s", err.message);
+}

@@ -1,4 +1,0 @@
-#include "kino/main.h"
-#include "kino/tasks/tasks.h"
-
-int main(int argc, char **argv) { return kino_main(argc, argv, kino_tasks); }

@@ -1,0 +1,159 @@
+#include "train/evaluate.h"
+
+#include "base/files.h"
+#include "data/video_names.h"
+#include "train/entries.h"
+#include "train/outcome.h"
+#include "train/trained.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+static bool score(const kino_run_folder *run, const kino_trained *trained, const char *output, kino_result *result,
+                  kino_error *err)
+{
+    const kino_setup *setup = trained->setup;
+    if (!setup->task->evaluate(setup->self, trained->weights, setup->eval.split, output, result, err))
+        return false;
+    if (run->findings.skipped)
+        kino_add_count(result, "skipped_in_training", run->findings.skipped);
+    return true;
+}
+
+static bool score_model(const kino_run_folder *run, const kino_trained *trained, const char *output,
+                        kino_outcome *outcome, kino_error *err)
+{
+    *outcome = (kino_outcome){.folder = output,
+                              .chosen_by = trained->chosen_by,
+                              .step = trained->step,
+                              .generated = trained->generated || run->findings.generated};
+    return score(run, trained, output, &outcome->result, err);
+}
+
+bool kino_score_run(const kino_run_folder *run, long last_step, kino_outcome *outcome, kino_error *err)
+{
+    KINO_SCOPED_PHASE(run->setup->profile, KINO_PHASE_EVALUATE);
+
+    kino_trained trained;
+    if (!kino_load_model(run, &trained, err) || !score_model(run, &trained, run->folder, outcome, err))
+        return false;
+    kino_result *last = kino_copy(run->arena, &outcome->result, 1, sizeof *last);
+    outcome->last_epoch = strcmp(outcome->chosen_by, "last") == 0 ? NULL : last;
+    kino_label_outcome(outcome);
+    kino_json facts;
+    return !outcome->last_epoch || outcome->step == last_step ||
+           (kino_load_weights(run, KINO_STATE_FILE, &trained, &facts, err) && score(run, &trained, NULL, last, err));
+}
+
+/* Each evaluation of other weights, data or options has a folder of its own, so none replaces another's files. */
+static const char *folder_for_evaluation(const kino_run_folder *run, const kino_trained *trained)
+{
+    const char *config = kino_setup_yaml(run->setup);
+    const uint64_t name = kino_hash(run->findings.fingerprint ^ trained->fingerprint, config, strlen(config));
+    return kino_path_in(run, kino_format(run->arena, "eval/%08" PRIx64, name >> 32));
+}
+
+static bool evaluate_folds(const kino_run_folder *run, const cJSON *folds, kino_strings overrides, const char *output,
+                           const kino_task *const *tasks, kino_outcome *outcome, kino_error *err)
+{
+    *outcome = (kino_outcome){.folder = output ? output : kino_path_in(run, "*/eval")};
+    for (const cJSON *fold = folds->child; fold; fold = fold->next) {
+        kino_outcome own;
+        if (strchr(fold->string, '/') || fold->string[0] == '.' || !fold->string[0])
+            return kino_fail(err, "%s: folds: \"%s\" is no name of a subfolder", kino_path_in(run, KINO_RECORD_FILE),
+                             fold->string);
+        if (!kino_evaluate(kino_path_in(run, fold->string), overrides,
+                           output ? kino_join_path(run->arena, output, fold->string) : NULL, tasks, run->arena, &own,
+                           err))
+            return false;
+        own.fold = fold->string;
+        KINO_PUSH(run->arena, &outcome->folds, own);
+    }
+    kino_average_folds(outcome, run->arena);
+    return true;
+}
+
+static bool names_no_file(const kino_option *option) { return !kino_takes_text(option); }
+
+/* Other options can bring training videos into the scored split. Other files may only reuse their names. */
+static bool check_unseen(const kino_run_folder *run, const cJSON *labelled_ids, const kino_setup *as_trained,
+                         kino_result *result, kino_error *err)
+{
+    kino_names trained_on = {0};
+    const cJSON *id;
+    cJSON_ArrayForEach(id, labelled_ids)
+        if (cJSON_IsString(id))
+            kino_names_add(run->arena, &trained_on, id->valuestring);
+    const char *seen = NULL;
+    for (size_t u = 0; trained_on.list.items && u < result->units.count && !seen; u++) {
+        const kino_unit *unit = &result->units.items[u];
+        const int known = kino_find_video(&trained_on, unit->cluster ? unit->cluster : unit->name);
+        seen = known >= 0 ? trained_on.list.items[known] : NULL;
+    }
+    const bool other_data = kino_first_change(as_trained, run->setup, names_no_file);
+    if (seen && !other_data && run->setup->run.protocol != KINO_PROTOCOL_PUBLISHED)
+        return kino_fail(err, "%s: was trained on %s, which these options would score", run->folder, seen);
+    if (seen)
+        kino_add_note(result, "Scored videos have the names of training videos, such as %s.", seen);
+    return true;
+}
+
+static bool move_files(const char *from, const char *to, kino_arena *arena, kino_error *err)
+{
+    kino_strings names;
+    bool moved = kino_list_folder(from, arena, &names, err);
+    for (size_t i = 0; moved && i < names.count; i++)
+        moved =
+            kino_move_file(kino_join_path(arena, from, names.items[i]), kino_join_path(arena, to, names.items[i]), err);
+    return moved;
+}
+
+/* Only the scores tell whether training videos are among those scored, so the predictions wait in a folder apart. */
+static bool score_unseen(const kino_run_folder *run, const kino_trained *trained, const cJSON *record,
+                         const char *output, kino_outcome *outcome, kino_error *err)
+{
+    KINO_SCOPED_ARENA(held);
+    const bool existed = kino_exists(output);
+    const char *waiting = kino_join_path(&held, output, "predictions.partial"),
+               *lock = kino_join_path(&held, output, "predictions.lock");
+    if (!kino_make_folder(output, err) || !kino_take_file_lock(lock, &held, NULL, err))
+        return false;
+    kino_remove_folder(waiting);
+    const bool scored =
+        kino_make_folder(waiting, err) && score_model(run, trained, waiting, outcome, err) &&
+        check_unseen(run, kino_json_find(record, "labelled_ids"), trained->as_trained, &outcome->result, err) &&
+        kino_write_text(kino_join_path(&held, waiting, "evaluated.yaml"), kino_setup_yaml(run->setup), err) &&
+        move_files(waiting, output, &held, err);
+    kino_remove_folder(waiting);
+    unlink(lock);
+    if (!scored && !existed)
+        rmdir(output);
+    outcome->folder = output;
+    return scored;
+}
+
+bool kino_evaluate(const char *folder, kino_strings overrides, const char *output, const kino_task *const *tasks,
+                   kino_arena *arena, kino_outcome *outcome, kino_error *err)
+{
+    kino_run_folder run = {.arena = arena, .folder = folder};
+    if (output && kino_exists(kino_join_path(arena, output, KINO_RECORD_FILE)))
+        return kino_fail(err, "%s: is a run, whose own predictions stay; choose another folder with -o", output);
+    const cJSON *record = kino_record_of(run.folder, run.arena), *folds = kino_json_find(record, "folds");
+    if (cJSON_IsObject(folds) && folds->child)
+        return evaluate_folds(&run, folds, overrides, output, tasks, outcome, err);
+
+    kino_trained trained;
+    if (!kino_open_run(folder, overrides, tasks, arena, &trained, err))
+        return false;
+    run.setup = trained.setup;
+    if (!kino_open_task(&run, false, true, err))
+        return false;
+    output = output ? output : folder_for_evaluation(&run, &trained);
+    if (!score_unseen(&run, &trained, record, output, outcome, err))
+        return false;
+    kino_label_outcome(outcome);
+    if (cJSON_IsFalse(kino_json_find(record, "finished")))
+        kino_add_note(&outcome->result, "The run is unfinished: these are its weights after step %ld.", outcome->step);
+    return true;
+}

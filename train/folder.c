@@ -1,0 +1,220 @@
+#include "train/folder.h"
+
+#include "base/files.h"
+#include "base/program.h"
+#include "base/progress.h"
+#include "base/text.h"
+#include "base/threads.h"
+#include "base/version.h"
+#include "eval/showcase.h"
+#include "train/team.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/utsname.h>
+
+const char *kino_path_in(const kino_run_folder *run, const char *file)
+{
+    return kino_join_path(run->arena, run->folder, file);
+}
+
+const char *kino_fingerprint_text(const kino_run_folder *run)
+{
+    return kino_format(run->arena, "%016" PRIx64, run->findings.fingerprint);
+}
+
+const kino_device *kino_open_machine(const kino_setup *setup, kino_error *err)
+{
+    kino_set_threads(setup->run.threads);
+    return kino_open_device(setup->run.device, setup->run.precision, err);
+}
+
+bool kino_open_task(kino_run_folder *run, bool training, bool scored, kino_error *err)
+{
+    KINO_SCOPED_PHASE(run->setup->profile, KINO_PHASE_LOAD);
+
+    const kino_setup *setup = run->setup;
+    kino_request request = {run->arena, setup->run.seed, setup->run.protocol == KINO_PROTOCOL_PUBLISHED,
+                            .training = training, .data_arena = run->data_arena ? run->data_arena : run->arena};
+    request.splits[setup->eval.split] = scored;
+    request.splits[KINO_SPLIT_HELD_OUT] |= training && setup->loop.keep == KINO_KEEP_HELD_OUT;
+    request.splits[KINO_SPLIT_TEST] |= training && setup->loop.keep == KINO_KEEP_TEST;
+    if (!setup->task->open(setup->self, &request, &run->findings, err))
+        return false;
+    if (!run->quiet)
+        kino_note("%s", run->findings.summary);
+    return true;
+}
+
+const char *kino_first_change(const kino_setup *old, const kino_setup *now, bool (*exempt)(const kino_option *))
+{
+    if (old->task != now->task)
+        return kino_format(now->arena, "task is %s there, not %s", old->task->name, now->task->name);
+    for (size_t i = 0; i < now->options.count; i++) {
+        const kino_bound_option *bound = &now->options.items[i];
+        const char *was = kino_show_option(&old->options.items[i], now->arena),
+                   *is = kino_show_option(bound, now->arena);
+        if (!exempt(bound->option) && strcmp(was, is) != 0)
+            return kino_format(now->arena, "%s is %.200s there, not %.200s", bound->key, was, is);
+    }
+    return NULL;
+}
+
+static bool leaves_weights_valid(const kino_option *option) { return !option->fixes_weights; }
+
+const char *kino_change_of_model(const kino_setup *old, const kino_setup *now)
+{
+    return kino_first_change(old, now, leaves_weights_valid);
+}
+
+bool kino_lock_folder(const char *folder, const char *activity, kino_arena *arena, kino_error *err)
+{
+    bool busy;
+    return kino_take_lock(folder, arena, &busy, err) &&
+           (!busy || kino_fail(err, "%s: another process is %s", folder, activity));
+}
+
+static bool holds_no_other_files(const kino_run_folder *run, kino_error *err)
+{
+    static const char *const ours[] = {KINO_CONFIG_FILE, KINO_RECORD_FILE,    KINO_MODEL_FILE,
+                                       KINO_STATE_FILE,  KINO_LOG_FILE,       KINO_DEBUG_FILE,
+                                       "predictions.",   KINO_TIMELINES_FILE, KINO_REPORT_FILE};
+    kino_strings names;
+    if (!kino_list_folder(run->folder, run->arena, &names, err))
+        return false;
+    for (size_t n = 0; n < names.count; n++)
+        for (size_t i = 0; i < KINO_COUNT(ours); i++)
+            if (kino_starts_with(names.items[n], ours[i]) && !kino_has_extension(names.items[n], ".partial"))
+                return kino_fail(err,
+                                 "%s: is no Kino run, and training would replace its %s; choose another folder with -o",
+                                 run->folder, names.items[n]);
+    return true;
+}
+
+const cJSON *kino_record_of(const char *folder, kino_arena *arena)
+{
+    kino_json record;
+    kino_error ignored;
+    const bool read = kino_json_read(kino_join_path(arena, folder, KINO_RECORD_FILE), arena, &record, &ignored);
+    return read && kino_json_find(record.root, "kino") ? record.root : NULL;
+}
+
+static bool check_format(const char *path, double format, kino_error *err)
+{
+    return !(format > KINO_RUN_FORMAT) || kino_fail(err, "%s: has format %g, which needs a newer Kino", path, format);
+}
+
+bool kino_check_run_format(const char *folder, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const cJSON *format = kino_json_find(kino_record_of(folder, &scratch), "format");
+    return check_format(kino_join_path(&scratch, folder, KINO_RECORD_FILE), cJSON_GetNumberValue(format), err);
+}
+
+void kino_note_other_build(const kino_run_folder *run)
+{
+    const char *code = cJSON_GetStringValue(
+        kino_json_find(kino_json_find(kino_record_of(run->folder, run->arena), "fingerprints"), "code"));
+    if (code && strcmp(code, kino_running_code()) != 0)
+        kino_note("another build of Kino began this run, so its last digits may differ from an unbroken run's");
+}
+
+static bool may_change(const kino_option *option) { return option->may_change; }
+
+static bool continues_run(const kino_run_folder *run, const kino_task *const *tasks, kino_error *err)
+{
+    const kino_setup *old =
+        kino_load_setup(kino_path_in(run, KINO_CONFIG_FILE), (kino_strings){0}, tasks, run->arena, err);
+    const char *change = old ? kino_first_change(old, run->setup, may_change) : NULL;
+    return old &&
+           (!change || kino_fail(err, "%s: holds another run: %s; choose another folder with -o", run->folder, change));
+}
+
+bool kino_claim_folder(const kino_run_folder *run, kino_error *err)
+{
+    if (!kino_make_folder(run->folder, err) || !kino_lock_folder(run->folder, "training this run", run->arena, err) ||
+        !kino_check_run_format(run->folder, err))
+        return false;
+    const cJSON *record = kino_record_of(run->folder, run->arena);
+    const bool has_results = kino_exists(kino_path_in(run, KINO_STATE_FILE)) || kino_json_find(record, "folds");
+    if (has_results && kino_exists(kino_path_in(run, KINO_CONFIG_FILE)))
+        return continues_run(run, (const kino_task *[]){run->setup->task, NULL}, err);
+    if (!record)
+        return holds_no_other_files(run, err);
+    /* A run that ended before its first checkpoint has nothing to lose. */
+    return (!kino_exists(kino_path_in(run, KINO_MODEL_FILE)) && !kino_exists(kino_path_in(run, KINO_STATE_FILE))) ||
+           kino_fail(err, "%s: holds weights, but cannot resume without %s and %s; choose another folder with -o",
+                     run->folder, KINO_STATE_FILE, KINO_CONFIG_FILE);
+}
+
+static bool write_timelines(const kino_run_folder *run, const kino_result *result, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    cJSON *object = kino_json_new(&scratch);
+    kino_showcases_to_json(result, object);
+    return kino_write_text(kino_path_in(run, KINO_TIMELINES_FILE), kino_json_text(object, false, &scratch), err);
+}
+
+bool kino_write_record(const kino_run_folder *run, const kino_outcome *outcome, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    cJSON *record = kino_json_new(&scratch);
+    cJSON_AddNumberToObject(record, "format", KINO_RUN_FORMAT);
+    cJSON *kino = cJSON_AddObjectToObject(record, "kino");
+    cJSON_AddStringToObject(kino, "version", kino_version);
+    cJSON_AddStringToObject(kino, "commit", kino_commit);
+
+    struct utsname system;
+    uname(&system);
+    cJSON *machine = cJSON_AddObjectToObject(record, "machine");
+    cJSON_AddStringToObject(machine, "system",
+                            kino_format(&scratch, "%s %s %s", system.sysname, system.release, system.machine));
+    cJSON_AddStringToObject(machine, "device", run->device->name);
+    cJSON_AddNumberToObject(machine, "threads", kino_threads());
+    cJSON_AddNumberToObject(machine, "ranks", kino_team_size(run->setup));
+
+    cJSON *fingerprints = cJSON_AddObjectToObject(record, "fingerprints");
+    cJSON_AddStringToObject(fingerprints, "code", kino_running_code());
+    cJSON_AddStringToObject(fingerprints, "data", kino_fingerprint_text(run));
+    cJSON_AddStringToObject(record, "task", run->setup->task->name);
+    kino_recipes_to_json(&run->setup->recipes, record);
+    cJSON_AddBoolToObject(record, "finished", outcome || run->imported_from);
+    if (run->imported_from)
+        cJSON_AddStringToObject(record, "imported_from", run->imported_from);
+    if (outcome)
+        kino_outcome_to_json(outcome, record);
+    kino_json_add_strings(record, "labelled_ids", run->findings.labelled);
+    return (!outcome || outcome->folds.count || write_timelines(run, &outcome->result, err)) &&
+           kino_json_write(kino_path_in(run, KINO_RECORD_FILE), record, err);
+}
+
+bool kino_write_config(const kino_run_folder *run, kino_error *err)
+{
+    return kino_write_text(kino_path_in(run, KINO_CONFIG_FILE), kino_setup_yaml(run->setup), err);
+}
+
+bool kino_declare_run(const kino_run_folder *run, kino_error *err)
+{
+    return kino_write_record(run, NULL, err) && kino_write_config(run, err);
+}
+
+bool kino_read_checkpoint(const char *path, kino_arena *arena, kino_safetensors *file, kino_json *facts,
+                          kino_error *err)
+{
+    if (!kino_safetensors_map(path, arena, file, err))
+        return false;
+    const char *text = kino_safetensors_metadata(file, "kino");
+    int format;
+    if (!text)
+        return kino_fail(err, "%s: was not written by Kino", path);
+    if (!kino_json_parse(path, text, arena, facts, err) || !kino_json_int(facts, facts->root, "format", &format, err))
+        return false;
+    return check_format(path, format, err);
+}
+
+bool kino_write_checkpoint(const char *path, kino_safetensors *file, cJSON *facts, kino_arena *arena, kino_error *err)
+{
+    cJSON_AddNumberToObject(facts, "format", KINO_RUN_FORMAT);
+    KINO_PUSH(arena, &file->metadata, (kino_metadata){"kino", kino_json_text(facts, false, arena)});
+    return kino_safetensors_write(path, file, err);
+}

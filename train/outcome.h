@@ -1,0 +1,10 @@
+#pragma once
+
+#include "train/layout.h"
+#include "train/run.h"
+
+/* Makes an outcome the mean of its folds. */
+void kino_average_folds(kino_outcome *outcome, kino_arena *arena);
+
+/* Adds the notes that a reader of its figures must have. */
+void kino_label_outcome(kino_outcome *outcome);

@@ -1,0 +1,91 @@
+#include "train/survey.h"
+
+#include "base/progress.h"
+#include "base/threads.h"
+#include "train/folder.h"
+#include "train/loop.h"
+#include "train/variant_setup.h"
+
+/* The first step sizes the workspaces, so it is not timed. No step starts after the time is up. */
+enum { TIMED_STEPS = 4, TIMED_SECONDS = 2 };
+
+static bool time_steps(const kino_run_folder *run, kino_graph *graph, kino_plan *plan, double *seconds, kino_error *err)
+{
+    const kino_setup *setup = run->setup;
+    kino_batch *batch = kino_batch_new(graph, run->arena);
+    double total = 0;
+    for (int step = 0; step <= TIMED_STEPS && total < TIMED_SECONDS; step++) {
+        if (!setup->task->fill(setup->self, (kino_moment){step % KINO_MAX(run->findings.steps_per_epoch, 1), 0}, batch,
+                               err))
+            return false;
+        kino_feed_update(&setup->optimizer, step, 0, batch);
+        const double started = kino_now();
+        kino_run(plan, batch, step);
+        total += step ? kino_now() - started : 0;
+        *seconds = total / KINO_MAX(step, 1);
+    }
+    return true;
+}
+
+static bool add_pace(kino_run_folder *run, kino_survey *survey, kino_error *err)
+{
+    const kino_setup *setup = run->setup;
+    const long epoch_steps = kino_batches_in_epoch(run), steps = kino_steps_in_run(&setup->loop, epoch_steps);
+    run->device = kino_open_machine(setup, err);
+    if (!run->device)
+        return false;
+    kino_weights *weights = kino_weights_new(run->arena, run->device, setup->run.seed);
+    kino_graph *graph = kino_graph_new(run->arena, weights, KINO_TRAINING);
+    const kino_objective objective = kino_record_objective(setup, graph);
+    if (objective.loss)
+        kino_record_update(&setup->optimizer, objective, NULL);
+    kino_plan *plan = kino_compile(graph, err);
+    if (!plan || !objective.loss || !steps)
+        return plan != NULL;
+
+    const double started = kino_now();
+    if (setup->task->begin_epoch && !setup->task->begin_epoch(setup->self, weights, 0, false, err))
+        return false;
+    const long epochs = (steps + epoch_steps - 1) / epoch_steps;
+    double epoch_seconds = kino_now() - started, step_seconds = 0;
+    if (!time_steps(run, graph, plan, &step_seconds, err))
+        return false;
+    survey->steps += steps;
+    survey->seconds += (double)steps * step_seconds + (double)epochs * epoch_seconds;
+    return true;
+}
+
+static bool survey_part(const kino_setup *whole, kino_strings overrides, kino_survey_kind kind, bool scored,
+                        kino_survey *survey, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    kino_setup parent = *whole;
+    parent.arena = &scratch;
+    kino_setup *setup = kino_derive_setup(&parent, overrides, err);
+    kino_parts parts = {0};
+    if (!setup || (setup->task->divide && !setup->task->divide(setup->self, &scratch, &parts, err)))
+        return false;
+    for (size_t i = 0; scored && i < parts.folds.count; i++)
+        if (!survey_part(setup, parts.folds.items[i].overrides, kind, true, survey, err))
+            return false;
+    if (scored && parts.folds.count)
+        return true;
+
+    const bool training = kind != KINO_SURVEY_EVALUATION;
+    for (size_t i = 0; training && i < parts.stages.count; i++)
+        if (!survey_part(setup, parts.stages.items[i].overrides, kind, false, survey, err))
+            return false;
+    kino_run_folder run = {setup, &scratch, .quiet = true};
+    kino_set_threads(0);
+    if (!kino_open_task(&run, training, scored, err))
+        return false;
+    const uint64_t found[] = {run.findings.fingerprint, run.findings.generated};
+    survey->fingerprint = kino_hash(survey->fingerprint, found, sizeof found);
+    return kind != KINO_SURVEY_PACE || add_pace(&run, survey, err);
+}
+
+bool kino_survey_run(const kino_setup *setup, kino_survey_kind kind, kino_survey *survey, kino_error *err)
+{
+    *survey = (kino_survey){0};
+    return survey_part(setup, (kino_strings){0}, kind, true, survey, err);
+}

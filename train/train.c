@@ -1,0 +1,114 @@
+/* A run from end to end: its folds or its earlier stages, the loop, and the scores. */
+#include "base/files.h"
+#include "base/progress.h"
+#include "base/text.h"
+#include "train/evaluate.h"
+#include "train/init.h"
+#include "train/loop.h"
+#include "train/outcome.h"
+#include "train/team.h"
+
+/* A stage has no `outcome`. */
+static bool train(kino_setup *setup, const char *folder, kino_outcome *outcome, long *steps, kino_error *err);
+
+static bool claim(const kino_run_folder *run, kino_error *err)
+{
+    return (!kino_leads(run->setup) || kino_claim_folder(run, err)) && kino_team_meet(run->setup, err);
+}
+
+static bool train_part(const kino_run_folder *run, kino_part part, kino_outcome *outcome, long *steps, kino_error *err)
+{
+    kino_note("%s:", part.name);
+    /* A stage leaves nothing but its files, so its cache of features goes before the next one fills its own. */
+    KINO_SCOPED_ARENA(passing);
+    kino_setup whole = *run->setup;
+    if (!outcome)
+        whole.arena = &passing;
+    kino_setup *setup = kino_derive_setup(&whole, part.overrides, err);
+    if (!setup)
+        return false;
+    setup->together = whole.together;
+    setup->profile = whole.profile;
+    const bool trained = train(setup, kino_path_in(run, part.name), outcome, steps, err);
+    if (outcome)
+        run->setup->recipes = setup->recipes;
+    return trained;
+}
+
+static bool train_folds(const kino_run_folder *run, const kino_parts *parts, kino_outcome *outcome, kino_error *err)
+{
+    *outcome = (kino_outcome){.folder = kino_path_in(run, "*")};
+    for (size_t i = 0; i < parts->folds.count; i++) {
+        kino_outcome own = {0};
+        long steps;
+        if (!train_part(run, parts->folds.items[i], &own, &steps, err))
+            return false;
+        own.fold = parts->folds.items[i].name;
+        KINO_PUSH(run->arena, &outcome->folds, own);
+    }
+    if (!kino_leads(run->setup))
+        return true;
+    kino_average_folds(outcome, run->arena);
+    return (kino_record_of(run->folder, run->arena) ? kino_write_config(run, err) : kino_declare_run(run, err)) &&
+           kino_write_record(run, outcome, err);
+}
+
+static bool train_stages(kino_run_folder *run, const kino_parts *parts, kino_error *err)
+{
+    for (size_t i = 0; i < parts->stages.count; i++) {
+        long steps = 0;
+        if (!train_part(run, parts->stages.items[i], NULL, &steps, err))
+            return false;
+        KINO_PUSH(run->arena, &run->stages, kino_path_in(run, parts->stages.items[i].name));
+        run->stage_steps += steps;
+    }
+    return true;
+}
+
+static bool train(kino_setup *setup, const char *folder, kino_outcome *outcome, long *steps, kino_error *err)
+{
+    KINO_SCOPED_ARENA(data);
+    kino_run_folder run = {setup, setup->arena, folder, .device = kino_open_machine(setup, err), .data_arena = &data};
+    kino_parts parts = {0};
+    if (!run.device || (setup->task->divide && !setup->task->divide(setup->self, run.arena, &parts, err)))
+        return false;
+    if (parts.folds.count && outcome)
+        return claim(&run, err) && train_folds(&run, &parts, outcome, err);
+
+    /* A folder that is there is checked first, since reading the data can take long; none is made for bad data. */
+    const bool existed = kino_exists(folder);
+    if ((existed && !claim(&run, err)) || !kino_open_task(&run, true, outcome, err) || (!existed && !claim(&run, err)))
+        return false;
+    return train_stages(&run, &parts, err) && kino_run_loop(&run, steps, err) &&
+           (!outcome || !kino_leads(setup) ||
+            (kino_score_run(&run, *steps, outcome, err) && kino_write_record(&run, outcome, err)));
+}
+
+/* A file that is missing was often named by a config's default, under a key that the user has yet to find. */
+static bool blame_missing_file(const kino_setup *setup, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const kino_bound_option *root = kino_find_option(setup, "data.root");
+    for (size_t i = 0; root && i < setup->options.count; i++) {
+        const kino_bound_option *bound = &setup->options.items[i];
+        const kino_strings names = kino_option_show(bound->option, bound->config, &scratch);
+        for (size_t n = 0; n < names.count; n++) {
+            const char *path = kino_join_path(&scratch, kino_option_show(root->option, root->config, &scratch).items[0],
+                                              names.items[n]);
+            if (bound != root && kino_starts_with(err->message, kino_format(&scratch, "%s: ", path)) &&
+                !kino_exists(path))
+                return kino_fail(err, "%s; %s names it", kino_format(&scratch, "%s", err->message), bound->key);
+        }
+    }
+    return false;
+}
+
+bool kino_train(kino_setup *setup, const char *folder, kino_outcome *outcome, kino_error *err)
+{
+    const kino_strings init = setup->loop.init;
+    const bool resumes = kino_exists(kino_join_path(setup->arena, folder, KINO_STATE_FILE));
+    if (init.count && !kino_follow_weights(setup, resumes ? folder : init.items[0], err))
+        return false;
+    long steps;
+    return train(setup, folder, outcome, &steps, err) || blame_missing_file(setup, err);
+}
