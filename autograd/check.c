@@ -1,7 +1,7 @@
-#include "autograd/check.h"
+#include "kino/graph.h"
 
 #include "autograd/node.h"
-#include "base/random.h"
+#include "kino/base.h"
 
 #include <math.h>
 

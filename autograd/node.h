@@ -1,7 +1,7 @@
 /* The inside of a graph, for the ops and the planner. */
-#pragma once
+#pragma once /* private to autograd */
 
-#include "autograd/ops.h"
+#include "kino/ops.h"
 #include "tensor/call.h"
 
 typedef enum {

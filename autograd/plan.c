@@ -1,4 +1,4 @@
-#include "autograd/plan.h"
+#include "kino/graph.h"
 
 #include "autograd/planner.h"
 #include "base/progress.h"

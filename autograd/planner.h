@@ -1,8 +1,8 @@
 /* The planner's passes, in the order that kino_compile applies them, and what a plan does on the host. */
-#pragma once
+#pragma once /* private to autograd */
 
 #include "autograd/node.h"
-#include "autograd/plan.h"
+#include "kino/graph.h"
 
 /* A node reads its inputs, and the count and the offsets of its own and their shapes. Absent ones are NULL. */
 enum { KINO_MAX_NEEDS = 3 * KINO_MAX_INPUTS + 2 };

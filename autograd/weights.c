@@ -1,7 +1,6 @@
 #include "autograd/node.h"
 #include "base/limits.h"
-#include "base/random.h"
-#include "base/threads.h"
+#include "kino/base.h"
 
 #include <assert.h>
 #include <limits.h>

@@ -1,7 +1,7 @@
 /* What an op does, counted: the measure of its speed, and of how fast it could be. */
 #pragma once
 
-#include "autograd/graph.h"
+#include "kino/graph.h"
 
 typedef struct {
     double flops;       /* of its products in their plain form, a multiply-add being two; 0 for an op without any */

@@ -1,4 +1,4 @@
-#include "base/arena.h"
+#include "kino/base.h"
 
 #include <stdalign.h>
 #include <stdarg.h>

@@ -2,7 +2,7 @@
  * the cheapest chain of swaps that frees a column for the newcomer (Jonker and Volgenant 1987). */
 #include "base/assignment.h"
 
-#include "base/arena.h"
+#include "kino/base.h"
 
 typedef struct {
     const double *costs;

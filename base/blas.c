@@ -1,9 +1,8 @@
 #include "base/blas.h"
 
-#include "base/arena.h"
 #include "base/cpu.h"
 #include "base/progress.h"
-#include "base/threads.h"
+#include "kino/base.h"
 
 #include <cblas.h>
 #include <dlfcn.h>

@@ -1,7 +1,7 @@
 /* Dense matrix products, by OpenBLAS on the calling thread. Callers share a product out as slabs. */
 #pragma once
 
-#include "base/error.h"
+#include "kino/base.h"
 
 /* Loaded by the first call, on any thread, so that commands which multiply nothing start without it. Or NULL. */
 typedef struct kino_blas kino_blas;

@@ -1,10 +1,8 @@
 /* What this processor can run. */
 #pragma once
 
-/* The baseline is SSE2 on x86-64 and NEON on Arm. */
-typedef enum { KINO_BASELINE, KINO_AVX2, KINO_AVX512 } kino_isa;
+#include "kino/base.h"
 
-kino_isa kino_widest_isa(void);
 const char *kino_isa_name(kino_isa isa);
 
 /* A file in a kernels/ folder is compiled once for each, and names what it defines so: kino_map_avx2. */

@@ -2,7 +2,7 @@
  * file. */
 #pragma once
 
-#include "base/arena.h"
+#include "kino/base.h"
 
 /* For a program's main: such a crash ends it with a message and status 1. Any other crash takes its usual course. */
 void kino_explain_crashes(void);

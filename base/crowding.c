@@ -1,8 +1,7 @@
 #include "base/crowding.h"
 
-#include "base/arena.h"
 #include "base/progress.h"
-#include "base/threads.h"
+#include "kino/base.h"
 
 #include <math.h>
 #include <omp.h>

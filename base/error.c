@@ -1,4 +1,4 @@
-#include "base/error.h"
+#include "kino/base.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* Paths, whole files, streams and atomic writes. Whatever is read may be gzipped. */
 #pragma once
 
-#include "base/arena.h"
+#include "kino/base.h"
 
 #include <stdint.h>
 #include <stdio.h>

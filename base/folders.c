@@ -1,6 +1,6 @@
 /* What exists, and the folders of kino/base/files.h. */
 #include "base/files.h"
-#include "base/names.h"
+#include "kino/base.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,6 +1,6 @@
 /* What base/ranks.c needs of MPI. base/mpi is built apart, so that a single process needs no MPI library at all.
  * An error inside MPI ends every rank. */
-#pragma once
+#pragma once /* private to base */
 
 #include <stdbool.h>
 #include <stddef.h>

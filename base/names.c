@@ -1,4 +1,4 @@
-#include "base/names.h"
+#include "kino/base.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "base/options.h"
+#include "kino/options.h"
 
 #include "base/files.h"
 

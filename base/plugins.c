@@ -1,7 +1,7 @@
 #include "base/plugins.h"
 
 #include "base/program.h"
-#include "base/version.h"
+#include "kino/base.h"
 
 #include <dlfcn.h>
 

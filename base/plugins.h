@@ -2,7 +2,7 @@
  * libkino-NAME.so is one of Kino's own files (program.h), and exports one table of functions, kino_NAME. */
 #pragma once
 
-#include "base/error.h"
+#include "kino/base.h"
 
 /* The plug-in's table. It stays loaded. */
 const void *kino_load_plugin(const char *name, kino_error *err);

@@ -1,8 +1,7 @@
 #include "base/program.h"
 
 #include "base/files.h"
-#include "base/names.h"
-#include "base/version.h"
+#include "kino/base.h"
 
 #include <dlfcn.h>
 #include <inttypes.h>

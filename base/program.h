@@ -1,7 +1,7 @@
 /* The running program: where Kino's own files are, and what code it runs. */
 #pragma once
 
-#include "base/arena.h"
+#include "kino/base.h"
 
 /* The path of a file that comes with Kino, or NULL. In a build or a bundle it is `beside` the program. Once installed
  * it is `installed` under the prefix, which is found from where the program or libkino.so lies; or, for a program with

@@ -19,10 +19,10 @@ double kino_now(void)
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-kino_progress kino_progress_start(const char *label, long done, long total)
+kino_progress_bar kino_progress_start(const char *label, long done, long total)
 {
     const double now = kino_now();
-    return (kino_progress){.label = label, .first = done, .total = total, .started = now, .shown = now};
+    return (kino_progress_bar){.label = label, .first = done, .total = total, .started = now, .shown = now};
 }
 
 static int terminal_columns(void)
@@ -31,7 +31,7 @@ static int terminal_columns(void)
     return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : 80;
 }
 
-void kino_progress_show(kino_progress *progress, long done, const char *detail)
+void kino_progress_show(kino_progress_bar *progress, long done, const char *detail)
 {
     const double now = kino_now();
     const bool terminal = now - progress->shown >= 0.1 && isatty(STDERR_FILENO);

@@ -1,6 +1,5 @@
-#include "base/random.h"
+#include "kino/base.h"
 
-#include "base/names.h"
 #include "base/philox.h"
 
 #include <math.h>

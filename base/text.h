@@ -1,7 +1,7 @@
 /* Small jobs on text. */
 #pragma once
 
-#include "base/arena.h"
+#include "kino/base.h"
 
 bool kino_starts_with(const char *text, const char *start);
 /* What follows `start`; NULL if the text starts otherwise, or is NULL itself. */

@@ -1,4 +1,4 @@
-#include "base/threads.h"
+#include "kino/base.h"
 
 #include "base/limits.h"
 

@@ -1,7 +1,7 @@
 /* PCA whitening, fitted on rows that pass by in blocks. */
 #pragma once
 
-#include "base/arena.h"
+#include "kino/base.h"
 
 typedef struct {
     int width;

@@ -1,8 +1,8 @@
 /* As many related as unrelated pairs of videos, drawn anew for each epoch. */
 #pragma once
 
-#include "base/random.h"
 #include "data/copies.h"
+#include "kino/base.h"
 
 typedef struct {
     int videos[2];

@@ -2,8 +2,7 @@
  * gets a foreground flag, a target window and a grade. */
 #pragma once
 
-#include "base/arena.h"
-#include "base/random.h"
+#include "kino/base.h"
 
 typedef struct {
     double start, end; /* seconds */

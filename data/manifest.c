@@ -1,8 +1,8 @@
 #include "data/manifest.h"
 
 #include "data/formats/decimal.h"
-#include "data/formats/table_cells.h"
 #include "data/formats/json.h"
+#include "data/formats/table_cells.h"
 
 #include <fnmatch.h>
 #include <math.h>

@@ -7,8 +7,8 @@
  */
 #pragma once
 
-#include "data/roster.h"
 #include "data/formats/table.h"
+#include "data/roster.h"
 
 /* clang-format off */
 #define KINO_VIDEO_COLUMN {.names = "video|video-name|video-id|vid"}

@@ -1,7 +1,7 @@
 /* The text files of QFVS's annotations. */
 #pragma once
 
-#include "base/names.h"
+#include "kino/base.h"
 
 #define KINO_ORACLE_ENDING "_oracle.txt"
 

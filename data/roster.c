@@ -3,8 +3,8 @@
 #include "data/roster.h"
 
 #include "base/files.h"
-#include "base/random.h"
 #include "data/video_names.h"
+#include "kino/base.h"
 
 #include <math.h>
 #include <stdlib.h>

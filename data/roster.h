@@ -8,9 +8,9 @@
  */
 #pragma once
 
-#include "base/names.h"
-#include "base/options.h"
 #include "data/features/features.h"
+#include "kino/base.h"
+#include "kino/options.h"
 
 /* A task lists {"data", kino_data_options, offsetof(...)} among its sections. */
 typedef struct {

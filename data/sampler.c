@@ -1,6 +1,6 @@
 #include "data/sampler.h"
 
-#include "base/random.h"
+#include "kino/base.h"
 
 kino_sampler kino_sampler_new(uint64_t seed, const char *purpose, int items, int batch, kino_arena *arena)
 {

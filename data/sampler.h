@@ -2,7 +2,7 @@
  * A batch is a function of the seed and the step alone, so a resumed run has nothing to restore. */
 #pragma once
 
-#include "base/arena.h"
+#include "kino/base.h"
 
 #include <stdint.h>
 

@@ -1,7 +1,7 @@
 /* The folds of SumMe and TVSum: VASNet's JSON, DSNet's YAML, or CSTA's text with a line for each fold. */
 #pragma once
 
-#include "base/arena.h"
+#include "kino/base.h"
 
 #define KINO_SPLIT_EXTENSIONS ".json .yml .yaml .txt"
 

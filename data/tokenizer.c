@@ -1,7 +1,7 @@
 #include "data/tokenizer.h"
 
 #include "base/files.h"
-#include "base/names.h"
+#include "kino/base.h"
 
 #include <assert.h>
 #include <string.h>

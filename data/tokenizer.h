@@ -1,7 +1,7 @@
 /* CLIP's tokenizer: byte-pair encoding of cleaned, lower-case text. */
 #pragma once
 
-#include "base/arena.h"
+#include "kino/base.h"
 
 enum { KINO_CLIP_CONTEXT = 77 }; /* the most ids that CLIP's text tower takes */
 

@@ -1,8 +1,8 @@
 /* VRAG's two pools of triplets. A frame is a step of the features. */
 #pragma once
 
-#include "base/random.h"
 #include "data/copies.h"
+#include "kino/base.h"
 
 /* The frames [start, end) of each video. */
 typedef struct {

@@ -1,7 +1,7 @@
 /* Ids of videos: lists of them, and ActivityNet's two spellings, with and without a leading "v_". */
 #pragma once
 
-#include "base/names.h"
+#include "kino/base.h"
 
 const char *kino_without_video_prefix(const char *name);
 

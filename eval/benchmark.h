@@ -8,8 +8,8 @@
  */
 #pragma once
 
-#include "base/options.h"
 #include "eval/result.h"
+#include "kino/options.h"
 
 typedef struct {
     const struct kino_benchmark *benchmark;

@@ -4,8 +4,8 @@
  * them. So one bootstrap, one paired test and one report serve every benchmark. */
 #pragma once
 
-#include "base/names.h"
 #include "data/formats/json.h"
+#include "kino/base.h"
 
 #include <stdio.h>
 

@@ -1,8 +1,7 @@
 #include "eval/statistics.h"
 
-#include "base/random.h"
-#include "base/threads.h"
 #include "eval/metrics/ranking.h"
+#include "kino/base.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "layers/layers.h"
+#include "kino/layers.h"
 
 #include <math.h>
 

@@ -2,8 +2,8 @@
  * the convolution's weights go first, the sum is sparse, and only the invalid cells that are read exist. */
 #include "layers/align.h"
 
+#include "kino/layers.h"
 #include "layers/boundary_matching.h"
-#include "layers/layers.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* G-TAD's description of every segment of a video, on BMN's map. */
 #pragma once
 
-#include "autograd/ops.h"
+#include "kino/ops.h"
 
 typedef struct {
     int out, durations;

@@ -6,7 +6,7 @@
  * 3. Invalid cells are left out, except the diagonals that later convolutions read. They are not zero there: Y = b. */
 #include "layers/boundary_matching.h"
 
-#include "layers/layers.h"
+#include "kino/layers.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* BMN's map of segments. Cell (d, s) is the steps [s, s + d + 1) of a video of T; it is valid if s + d < T. */
 #pragma once
 
-#include "autograd/ops.h"
+#include "kino/ops.h"
 
 const kino_grid *kino_valid_cells(kino_graph *graph, int durations, int length);
 

@@ -1,9 +1,7 @@
 /* conv([x, h]) is conv(x) + conv(h), each under its share of the filters. The first needs no state, so all frames go
  * through it at once; the second is left out while h is zero. The filters learn from the whole convolution of all
  * frames, in one product. */
-#include "layers/conv_lstm.h"
-
-#include "layers/layers.h"
+#include "kino/layers.h"
 
 #include <math.h>
 

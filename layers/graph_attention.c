@@ -1,6 +1,6 @@
 #include "layers/graph_attention.h"
 
-#include "layers/layers.h"
+#include "kino/layers.h"
 
 static kino_pairing adjacent_frames(int regions) { return (kino_pairing){.block = regions, .reach = 1}; }
 

@@ -2,7 +2,7 @@
  * regions of its own frame and of the frames before and after, so no nodes x nodes matrix is ever formed. */
 #pragma once
 
-#include "autograd/ops.h"
+#include "kino/ops.h"
 
 /* u = h Wq' Wk, for the weights [out, width] of the layers `query` and `key`: u_i . h_j is (Wq h_i) . (Wk h_j), at the
  * cost of one projection. */

@@ -1,6 +1,4 @@
-#include "layers/losses.h"
-
-#include "layers/layers.h"
+#include "kino/layers.h"
 
 static kino_tensor *damped_mean(kino_tensor *values, kino_tensor *condition, float damping)
 {

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "autograd/ops.h"
+#include "kino/ops.h"
 
 /* For every pair, the row of its prediction; and of its target. */
 kino_tensor *kino_pair_predictions(kino_tensor *predictions, int targets);

@@ -1,4 +1,4 @@
-#include "layers/mean_teacher.h"
+#include "kino/layers.h"
 
 #define OPTION(field, ...) KINO_OPTION(kino_mean_teacher_config, field, __VA_ARGS__)
 const kino_option kino_mean_teacher_options[] = {

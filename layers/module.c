@@ -1,4 +1,4 @@
-#include "layers/module.h"
+#include "kino/layers.h"
 
 kino_tensor *kino_apply_module(kino_module module, kino_tensor *x, int width)
 {

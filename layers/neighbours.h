@@ -2,7 +2,7 @@
  * Edges lie on a grid [T, count], as kino_nearest_rows gives them. */
 #pragma once
 
-#include "autograd/ops.h"
+#include "kino/ops.h"
 
 /* The 1 x 1 Conv2d `name` over x[neighbour] ++ x[step], for every edge. */
 kino_tensor *kino_edge_conv(kino_tensor *x, const char *name, int out, int count);

@@ -1,4 +1,4 @@
-#include "layers/layers.h"
+#include "kino/layers.h"
 
 kino_tensor *kino_channel_dropout(kino_tensor *x, float rate)
 {

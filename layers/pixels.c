@@ -1,5 +1,5 @@
 /* Layers that move an item's values between its channels and its cells. */
-#include "layers/layers.h"
+#include "kino/layers.h"
 
 /* Value i of each item becomes the value that taps[i] names, in rows of `width`. */
 static kino_tensor *rearranged(kino_tensor *x, kino_taps taps, int width)

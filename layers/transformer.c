@@ -1,6 +1,4 @@
-#include "layers/transformer.h"
-
-#include "layers/layers.h"
+#include "kino/layers.h"
 
 #include <math.h>
 

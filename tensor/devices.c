@@ -1,3 +1,4 @@
+#include "base/cpu.h"
 #include "base/plugins.h"
 #include "base/progress.h"
 #include "base/ranks.h"

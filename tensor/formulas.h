@@ -1,6 +1,6 @@
 /* Scalar maths, written once for every device and instruction set. It has no branches or libm calls that would keep a
  * loop from vectorising, and a NaN always comes out as a NaN. */
-#pragma once
+#pragma once /* private to tensor */
 
 #include <math.h>
 #include <stdbool.h>

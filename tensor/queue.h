@@ -3,7 +3,7 @@
  * all that is queued, and wait for it. */
 #pragma once
 
-#include "tensor/device.h"
+#include "kino/device.h"
 #include "tensor/call.h"
 
 typedef struct kino_program kino_program; /* a plan's calls, as the device runs them */

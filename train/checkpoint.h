@@ -1,8 +1,8 @@
 /* Weights in safetensors files. */
 #pragma once
 
-#include "autograd/weights.h"
 #include "data/formats/safetensors.h"
+#include "kino/graph.h"
 
 /* The file's arrays whose names start with `prefix`, under the rest of their names. */
 kino_weight_list kino_weights_in(const kino_safetensors *file, const char *prefix, kino_arena *arena);

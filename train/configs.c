@@ -1,9 +1,9 @@
 #include "train/configs.h"
 
 #include "base/files.h"
-#include "base/names.h"
 #include "base/program.h"
 #include "base/text.h"
+#include "kino/base.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* The configs and tables that come with Kino, each under a name such as "proposals/thumos14". */
 #pragma once
 
-#include "base/arena.h"
+#include "kino/base.h"
 
 typedef struct {
     const char *folder;

@@ -1,6 +1,6 @@
-#pragma once
+#pragma once /* private to train */
 
-#include "autograd/plan.h"
+#include "kino/graph.h"
 
 /* Runs a step op by op. At the first NaN or infinity it writes the named tensors so far to `dump_path`, and fails with
  * that op's name and place. */

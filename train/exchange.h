@@ -1,8 +1,8 @@
 /* What a task knows of its model in PyTorch, for `kino import` and `kino export`. */
 #pragma once
 
-#include "autograd/graph.h"
 #include "data/formats/safetensors.h"
+#include "kino/graph.h"
 
 /* An export's metadata has the protocol and the model's options under this prefix, and an import takes them back. */
 #define KINO_EXPORTED_OPTION "kino."

@@ -4,9 +4,8 @@
 #include "base/program.h"
 #include "base/progress.h"
 #include "base/text.h"
-#include "base/threads.h"
-#include "base/version.h"
 #include "eval/showcase.h"
+#include "kino/base.h"
 #include "train/team.h"
 
 #include <inttypes.h>

@@ -1,5 +1,5 @@
 /* A run's folder while it is trained or scored. */
-#pragma once
+#pragma once /* private to train */
 
 #include "train/checkpoint.h"
 #include "train/layout.h"

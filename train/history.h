@@ -1,5 +1,5 @@
 /* What a run knows beyond its weights, and the checkpoints that hold both. */
-#pragma once
+#pragma once /* private to train */
 
 #include "train/folder.h"
 

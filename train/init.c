@@ -2,7 +2,7 @@
 
 #include "base/files.h"
 #include "base/progress.h"
-#include "layers/layers.h"
+#include "kino/layers.h"
 
 #include <string.h>
 

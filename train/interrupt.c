@@ -60,7 +60,7 @@ bool kino_not_interrupted(kino_error *err)
     return !signal;
 }
 
-bool kino_may_go_on(kino_progress *progress, long done, kino_error *err)
+bool kino_may_go_on(kino_progress_bar *progress, long done, kino_error *err)
 {
     kino_progress_show(progress, done, "");
     const int signal = arrived;

@@ -1,8 +1,8 @@
 /* SIGINT, SIGTERM, SIGUSR1 (Slurm's warning) and SIGHUP ask the loop to save and stop. */
 #pragma once
 
-#include "base/arena.h"
 #include "base/progress.h"
+#include "kino/base.h"
 
 /* Each of these three holds until the arena is freed. */
 void kino_catch_interrupts(kino_arena *arena);
@@ -15,4 +15,4 @@ int kino_interruption(void);
 /* Once one has, this fails with its status. */
 bool kino_not_interrupted(kino_error *err);
 /* The same inside a long pass that has nothing to save, whose progress it shows. */
-bool kino_may_go_on(kino_progress *progress, long done, kino_error *err);
+bool kino_may_go_on(kino_progress_bar *progress, long done, kino_error *err);

@@ -11,7 +11,7 @@ struct kino_loader {
     sem_t requested, filled;
     kino_batch *batches[3]; /* one runs, one is queued behind it, and one is being filled */
     int turn;
-    kino_moment moment;
+    kino_progress moment;
     bool succeeded;
     _Atomic bool stopping;
     kino_error error;
@@ -59,7 +59,7 @@ kino_loader *kino_loader_start(const kino_setup *setup, const kino_graph *graph,
     return loader;
 }
 
-void kino_loader_request(kino_loader *loader, kino_moment moment)
+void kino_loader_request(kino_loader *loader, kino_progress moment)
 {
     loader->turn = (loader->turn + 1) % (int)KINO_COUNT(loader->batches);
     loader->moment = moment;

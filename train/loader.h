@@ -1,5 +1,5 @@
 /* A thread that fills the next step's batch while this one's runs. */
-#pragma once
+#pragma once /* private to train */
 
 #include "train/setup.h"
 
@@ -9,7 +9,7 @@ typedef struct kino_loader kino_loader;
 kino_loader *kino_loader_start(const kino_setup *setup, const kino_graph *graph, kino_arena *arena, kino_error *err);
 
 /* Starts on a batch. Each request is followed by one kino_loader_await. */
-void kino_loader_request(kino_loader *loader, kino_moment moment);
+void kino_loader_request(kino_loader *loader, kino_progress moment);
 
 /* The requested batch, which stays untouched through the next two requests; or NULL. */
 kino_batch *kino_loader_await(kino_loader *loader, kino_error *err);

@@ -2,9 +2,9 @@
 
 #include "base/files.h"
 #include "base/progress.h"
-#include "train/interrupt.h"
 #include "train/debug.h"
 #include "train/init.h"
+#include "train/interrupt.h"
 #include "train/team.h"
 #include "train/trainer.h"
 #include "train/variant_setup.h"
@@ -18,7 +18,7 @@ enum { PATIENCE = 10 };
 /* A GPU has the next step queued while one runs. After every so many it has none, so that the run can save or stop. */
 enum { QUEUED_IN_A_ROW = 32 };
 
-static kino_moment moment_of(const kino_trainer *t, long step)
+static kino_progress moment_of(const kino_trainer *t, long step)
 {
     return kino_team_batch(t->run->setup, step, t->epoch_batches);
 }
@@ -219,7 +219,7 @@ static bool begin_epoch(const kino_trainer *t, kino_error *err)
     KINO_SCOPED_PHASE(t->run->setup->profile, KINO_PHASE_PREPARE);
 
     const kino_setup *setup = t->run->setup;
-    const kino_moment now = moment_of(t, t->history->step);
+    const kino_progress now = moment_of(t, t->history->step);
     const bool midway = t->history->step % t->epoch_steps;
     return (!setup->task->begin_epoch || setup->task->begin_epoch(setup->self, t->weights, now.epoch, midway, err)) &&
            kino_team_align(setup, t->weights, err);
@@ -272,7 +272,7 @@ static bool pause_after(kino_trainer *t, long step, kino_error *err)
 static bool run_steps(kino_trainer *t, kino_error *err)
 {
     const kino_history *history = t->history;
-    kino_progress progress = kino_progress_start("train", history->step, t->last_step);
+    kino_progress_bar progress = kino_progress_start("train", history->step, t->last_step);
     kino_batch *queued = NULL;
     for (long first = history->step, step = first; step < t->last_step && !t->signal; step++) {
         if (step == first || ends_epoch(t, step - 1)) {

@@ -1,4 +1,4 @@
-#pragma once
+#pragma once /* private to train */
 
 #include "train/folder.h"
 

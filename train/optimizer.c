@@ -1,6 +1,6 @@
 #include "train/optimizer.h"
 
-#include "layers/layers.h"
+#include "kino/layers.h"
 
 #include <math.h>
 

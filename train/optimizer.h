@@ -1,8 +1,8 @@
 /* The rest of a training step, recorded behind the loss: gradients, clipping, Adam or AdamW, and the mean teacher. */
 #pragma once
 
-#include "autograd/plan.h"
-#include "base/options.h"
+#include "kino/graph.h"
+#include "kino/options.h"
 
 typedef struct {
     enum { KINO_OPTIMIZER_ADAM, KINO_OPTIMIZER_ADAMW } optimizer;

@@ -1,9 +1,9 @@
 #include "train/profile.h"
 
 #include "autograd/work.h"
-#include "base/names.h"
 #include "base/progress.h"
 #include "eval/metrics/ranking.h"
+#include "kino/base.h"
 
 /* Ops under this share of a step are not listed one by one. */
 static const double WORTH_LISTING = 0.005;

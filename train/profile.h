@@ -1,8 +1,8 @@
 /* Where a run's time goes: by phase, and inside the steps by op. One thread uses a profile. */
 #pragma once
 
-#include "autograd/plan.h"
 #include "data/formats/json.h"
+#include "kino/graph.h"
 
 typedef struct kino_profile kino_profile;
 

@@ -1,7 +1,7 @@
 #include "train/retriever.h"
 
 #include "base/finite.h"
-#include "base/threads.h"
+#include "kino/base.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "train/survey.h"
 
 #include "base/progress.h"
-#include "base/threads.h"
+#include "kino/base.h"
 #include "train/folder.h"
 #include "train/loop.h"
 #include "train/variant_setup.h"
@@ -15,8 +15,8 @@ static bool time_steps(const kino_run_folder *run, kino_graph *graph, kino_plan 
     kino_batch *batch = kino_batch_new(graph, run->arena);
     double total = 0;
     for (int step = 0; step <= TIMED_STEPS && total < TIMED_SECONDS; step++) {
-        if (!setup->task->fill(setup->self, (kino_moment){step % KINO_MAX(run->findings.steps_per_epoch, 1), 0}, batch,
-                               err))
+        if (!setup->task->fill(setup->self, (kino_progress){step % KINO_MAX(run->findings.steps_per_epoch, 1), 0},
+                               batch, err))
             return false;
         kino_feed_update(&setup->optimizer, step, 0, batch);
         const double started = kino_now();

@@ -35,7 +35,7 @@ typedef struct {
 
 typedef struct {
     long step, epoch; /* both from 0; a step is one batch, however many ranks share them out */
-} kino_moment;
+} kino_progress;
 
 /* The figure by which a checkpoint is chosen. */
 typedef struct {
@@ -89,7 +89,7 @@ typedef struct kino_task {
 
     /* Fills that graph's inputs from the seed and the moment alone. It runs on another thread during the step before,
      * but never beside the task's other functions. */
-    bool (*fill)(void *self, kino_moment moment, kino_batch *batch, kino_error *err);
+    bool (*fill)(void *self, kino_progress moment, kino_batch *batch, kino_error *err);
 
     /* Measures the weights after an epoch, if a checkpoint is to be chosen. */
     bool (*validate)(void *self, kino_weights *weights, kino_split split, kino_criterion *criterion, kino_error *err);

@@ -1,11 +1,11 @@
 #include "train/team.h"
 
-#include "autograd/ops.h"
 #include "base/program.h"
 #include "base/progress.h"
 #include "base/ranks.h"
-#include "train/interrupt.h"
+#include "kino/ops.h"
 #include "tensor/queue.h"
+#include "train/interrupt.h"
 
 #include <string.h>
 
@@ -16,11 +16,11 @@ static bool alone(const kino_setup *setup) { return kino_team_size(setup) == 1; 
 
 long kino_team_steps(const kino_setup *setup, long batches) { return (batches - 1) / kino_team_size(setup) + 1; }
 
-kino_moment kino_team_batch(const kino_setup *setup, long step, long batches)
+kino_progress kino_team_batch(const kino_setup *setup, long step, long batches)
 {
     const long steps = kino_team_steps(setup, batches), epoch = step / steps;
     const long turn = step % steps * kino_team_size(setup) + kino_team_place(setup);
-    return (kino_moment){epoch * batches + turn % batches, epoch};
+    return (kino_progress){epoch * batches + turn % batches, epoch};
 }
 
 static bool mean_over_ranks(const float *own, size_t count, float *mean, kino_error *err)

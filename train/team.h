@@ -1,6 +1,6 @@
 /* The processes that train one run: every rank if its setup says `together`, and otherwise this one alone.
  * Each takes the same steps on batches of its own. The leader alone writes, validates and scores. */
-#pragma once
+#pragma once /* private to train */
 
 #include "train/folder.h"
 
@@ -13,7 +13,7 @@ bool kino_leads(const kino_setup *setup);
 long kino_team_steps(const kino_setup *setup, long batches);
 /* This member's batch in a step, numbered as a single process would. The members take an epoch's batches in turn; if
  * its last step has too few left, they start on that epoch again. */
-kino_moment kino_team_batch(const kino_setup *setup, long step, long batches);
+kino_progress kino_team_batch(const kino_setup *setup, long step, long batches);
 
 /* The whole team makes each of these calls, which fail as soon as any member has failed. */
 /* What averages each gradient over the members: NULL for a member that is alone. */

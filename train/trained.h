@@ -1,8 +1,8 @@
 /* A run's weights, read back with what its checkpoint says of them. */
-#pragma once
+#pragma once /* private to train */
 
-#include "train/run.h"
 #include "train/folder.h"
+#include "train/run.h"
 
 /* The chosen weights. */
 bool kino_load_model(const kino_run_folder *run, kino_trained *trained, kino_error *err);

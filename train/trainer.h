@@ -1,5 +1,5 @@
 /* The state of the loop, for its parts. */
-#pragma once
+#pragma once /* private to train */
 
 #include "train/history.h"
 #include "train/loader.h"

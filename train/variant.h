@@ -2,8 +2,8 @@
  * reports and devices. */
 #pragma once
 
-#include "base/options.h"
-#include "layers/module.h"
+#include "kino/layers.h"
+#include "kino/options.h"
 
 struct kino_task;
 

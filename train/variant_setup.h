@@ -1,5 +1,5 @@
 /* What a variant changes in a setup. Its options lie behind the task's own struct, in the same block. */
-#pragma once
+#pragma once /* private to train */
 
 #include "train/setup.h"
 

@@ -1,8 +1,8 @@
 /* The subcommands. Each gets the arguments from its own name on, and prints its help for --help. */
-#pragma once
+#pragma once /* private to app/cli */
 
-#include "base/options.h"
 #include "data/formats/json.h"
+#include "kino/options.h"
 
 typedef struct {
     int argc;

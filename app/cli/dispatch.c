@@ -1,11 +1,10 @@
 #include "app/cli/cli.h"
+#include "app/cli/main.h"
 #include "base/crash.h"
-#include "base/names.h"
 #include "base/program.h"
 #include "base/progress.h"
 #include "base/ranks.h"
-#include "base/version.h"
-#include "app/cli/main.h"
+#include "kino/base.h"
 #include "train/tasks/tasks.h"
 
 #include <errno.h>

@@ -1,8 +1,8 @@
 #include "app/cli/cli.h"
+#include "app/extract/job.h"
 #include "base/files.h"
 #include "base/text.h"
-#include "base/threads.h"
-#include "app/extract/job.h"
+#include "kino/base.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 #include "app/cli/cli.h"
 #include "base/files.h"
-#include "base/names.h"
-#include "base/options.h"
 #include "base/text.h"
+#include "kino/base.h"
+#include "kino/options.h"
 
 #include <getopt.h>
 #include <string.h>

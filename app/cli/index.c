@@ -3,8 +3,8 @@
 #include "data/video_names.h"
 
 #include "app/cli/cli.h"
-#include "app/predict/builtin/builtin.h"
 #include "app/cli/outline.h"
+#include "app/predict/builtin/builtin.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 #include "app/cli/cli.h"
-#include "base/files.h"
 #include "app/label/pseudo_labels.h"
+#include "base/files.h"
 
 #include <string.h>
 

@@ -1,11 +1,11 @@
 #include "app/predict/predict.h"
 
 #include "app/cli/cli.h"
-#include "app/predict/builtin/builtin.h"
 #include "app/cli/outline.h"
+#include "app/extract/videos.h"
+#include "app/predict/builtin/builtin.h"
 #include "base/files.h"
 #include "base/progress.h"
-#include "app/extract/videos.h"
 #include "data/video/reader.h"
 
 static const char usage[] =

@@ -2,9 +2,9 @@
 #include "train/run.h"
 
 #include "app/cli/cli.h"
+#include "app/report/report.h"
 #include "base/progress.h"
 #include "base/ranks.h"
-#include "app/report/report.h"
 
 typedef struct {
     kino_arguments given;

@@ -1,10 +1,10 @@
 #include "app/cli/cli.h"
 #include "app/cli/outline.h"
+#include "app/extract/videos.h"
 #include "base/files.h"
 #include "base/text.h"
-#include "base/threads.h"
-#include "app/extract/videos.h"
 #include "data/video/scan.h"
+#include "kino/base.h"
 
 #include <limits.h>
 
@@ -94,7 +94,7 @@ static void find_all_shots(const request *ask, kino_video_files files, cJSON *re
     const int count = (int)files.count, threads = kino_threads(), workers = KINO_MAX(KINO_MIN(threads, count), 1);
     kino_set_threads(threads / workers);
     cJSON **each = KINO_NEW(arena, cJSON *, count);
-    kino_progress progress = kino_progress_start("videos", 0, count);
+    kino_progress_bar progress = kino_progress_start("videos", 0, count);
     long done = 0;
 #pragma omp parallel for schedule(dynamic) num_threads(workers)
     for (int i = 0; i < count; i++) {

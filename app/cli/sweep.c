@@ -1,8 +1,8 @@
 #include "app/sweep/sweep.h"
 
 #include "app/cli/cli.h"
-#include "base/ranks.h"
 #include "app/report/report.h"
+#include "base/ranks.h"
 #include "train/interrupt.h"
 
 #include <string.h>

@@ -3,7 +3,7 @@
 #include "app/predict/predict.h"
 #include "base/files.h"
 #include "base/text.h"
-#include "layers/layers.h"
+#include "kino/layers.h"
 #include "train/layout.h"
 
 #include <string.h>

@@ -5,10 +5,10 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "data/formats/tensor_file.h"
-#include "layers/layers.h"
+#include "kino/layers.h"
 #include "train/checkpoint.h"
-#include "train/layout.h"
 #include "train/entries.h"
+#include "train/layout.h"
 
 #include <math.h>
 #include <string.h>

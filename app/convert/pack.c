@@ -1,9 +1,9 @@
 #include "app/convert/pack.h"
 
+#include "base/progress.h"
 #include "data/features/extracted.h"
 #include "data/features/rows.h"
 #include "data/formats/h5_stored.h"
-#include "base/progress.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -81,7 +81,7 @@ bool kino_pack(const kino_pack_job *job, size_t *videos, kino_error *err)
         !kino_h5_put_attribute(writer, "/", KINO_RECIPE_ATTRIBUTE, "", err))
         return false;
     *videos = stream.places.count;
-    kino_progress progress = kino_progress_start("packing", 0, (long)*videos);
+    kino_progress_bar progress = kino_progress_start("packing", 0, (long)*videos);
     for (size_t i = 0; i < *videos; i++) {
         kino_progress_show(&progress, (long)i, "");
         if (!put_video(writer, stream.videos.list.items[i], &stream.places.items[i], job->key, err))

@@ -1,7 +1,7 @@
 /* A folder with a file per video, as one HDF5 file. */
 #pragma once
 
-#include "base/error.h"
+#include "kino/base.h"
 
 #include <stddef.h>
 

@@ -1,8 +1,8 @@
 #include "copies.h"
 
 #include "base/files.h"
-#include "base/random.h"
 #include "data/formats/h5.h"
+#include "kino/base.h"
 
 #include <errno.h>
 #include <string.h>

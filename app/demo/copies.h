@@ -1,5 +1,5 @@
 /* Videos that copy each other's scenes: some to train on, as in VCDB, and some to test on, as in FIVR. */
-#pragma once
+#pragma once /* private to app/demo */
 
 #include "data/formats/array.h"
 #include "data/formats/json.h"

@@ -1,9 +1,8 @@
 /* Small generated datasets in the public formats. Actions are planted in noise, so that a model can find them. */
-#pragma once
+#pragma once /* private to app/demo */
 
-#include "base/arena.h"
-#include "base/random.h"
 #include "data/formats/array.h"
+#include "kino/base.h"
 
 enum { WIDTH = 16, CLASS_COUNT = 4, MAX_ACTIONS = 16 };
 extern const char *const class_names[CLASS_COUNT];

@@ -1,9 +1,9 @@
 /* Generated grounding data. A video shows a few concepts one after the other, and a query names one among other words.
  */
-#pragma once
+#pragma once /* private to app/demo */
 
-#include "demo.h"
 #include "data/formats/array.h"
+#include "demo.h"
 
 enum { CONCEPTS = 6, TEXT_WIDTH = 8, CLIP_WIDTH = 8, NO_CONCEPT = -1 };
 

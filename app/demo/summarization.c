@@ -1,7 +1,7 @@
 /* The four files of the eccv16 layout. A shot has a look of its own, which moves along one common direction as the shot
  * matters more; annotators see its importance through noise. */
-#include "demo.h"
 #include "base/files.h"
+#include "demo.h"
 #include "eval/benchmarks/summarization/set.h"
 
 #include <math.h>

@@ -2,9 +2,9 @@
 
 #include "app/extract/card.h"
 #include "base/files.h"
-#include "base/threads.h"
-#include "data/hub/hub.h"
 #include "data/formats/tensor_file.h"
+#include "data/hub/hub.h"
+#include "kino/base.h"
 #include "train/checkpoint.h"
 
 #include <fnmatch.h>
@@ -143,7 +143,7 @@ kino_extractor *kino_extractor_open(kino_recipe recipe, const kino_device *devic
 
 kino_recipe kino_extractor_recipe(const kino_extractor *extractor) { return extractor->recipe; }
 
-void kino_report_under(kino_extractor *extractor, kino_progress *progress, const size_t *done)
+void kino_report_under(kino_extractor *extractor, kino_progress_bar *progress, const size_t *done)
 {
     extractor->progress = progress;
     extractor->done = done;

@@ -1,9 +1,9 @@
 /* An extractor's parts, for the files that run it. */
-#pragma once
+#pragma once /* private to app/extract */
 
-#include "data/tokenizer.h"
 #include "app/extract/extractor.h"
 #include "app/extract/recipes.h"
+#include "data/tokenizer.h"
 
 struct kino_extractor {
     kino_recipe_config config;
@@ -12,7 +12,7 @@ struct kino_extractor {
     const kino_text_encoder *texts;       /* from text, with the tokenizer */
     const kino_tokenizer *tokenizer;
 
-    kino_progress *progress; /* see kino_report_under */
+    kino_progress_bar *progress; /* see kino_report_under */
     const size_t *done;
 };
 

@@ -1,7 +1,7 @@
 #include "app/extract/card.h"
 
-#include "data/hub/hub.h"
 #include "data/formats/json.h"
+#include "data/hub/hub.h"
 #include "models/backbones/backbones.h"
 #include "models/backbones/encoders.h"
 

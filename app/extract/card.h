@@ -1,8 +1,8 @@
 /* What the config.json beside a backbone's weights says, and its tensors do not. */
-#pragma once
+#pragma once /* private to app/extract */
 
-#include "base/arena.h"
 #include "data/video/image.h"
+#include "kino/base.h"
 
 typedef struct {
     kino_resize_filter resize; /* with which timm evaluates the weights, */

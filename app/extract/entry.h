@@ -1,8 +1,8 @@
 /* One video's or one query's group in a file of features. */
-#pragma once
+#pragma once /* private to app/extract */
 
-#include "data/formats/h5_stored.h"
 #include "app/extract/backbone.h"
+#include "data/formats/h5_stored.h"
 
 /* A video's features, which wait in nameless files until their number is known. */
 typedef struct {

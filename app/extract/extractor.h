@@ -4,7 +4,7 @@
 #include "base/progress.h"
 #include "data/features/features.h"
 #include "data/features/recipe.h"
-#include "tensor/device.h"
+#include "kino/device.h"
 
 typedef struct kino_extractor kino_extractor;
 
@@ -19,7 +19,7 @@ kino_recipe kino_extractor_recipe(const kino_extractor *extractor);
 kino_array kino_extractor_row_shape(const kino_extractor *extractor);
 
 /* Each video has a progress bar of its own, unless this names that of a job which has done some videos already. */
-void kino_report_under(kino_extractor *extractor, kino_progress *progress, const size_t *done);
+void kino_report_under(kino_extractor *extractor, kino_progress_bar *progress, const size_t *done);
 
 /* Takes the next rows [count, the axes of a row], which last until it returns. */
 typedef bool kino_row_sink(void *context, const float *rows, int count, kino_error *err);

@@ -125,7 +125,7 @@ static bool add_all(const worker *work, kino_sources sources, kino_error *err)
 {
     kino_extractor *extractor = work->extractor;
     const size_t at_once = extractor->texts ? QUERIES_IN_A_PART : 1;
-    kino_progress progress = kino_progress_start(extractor->texts ? "queries" : "videos", 0, (long)sources.count);
+    kino_progress_bar progress = kino_progress_start(extractor->texts ? "queries" : "videos", 0, (long)sources.count);
     size_t done = 0;
     kino_report_under(extractor, &progress, &done);
     bool added = true;

@@ -1,5 +1,5 @@
 /* SumMe's or TVSum's labels, joined to features that are extracted anew. */
-#pragma once
+#pragma once /* private to app/extract */
 
 #include "app/extract/entry.h"
 #include "app/extract/sources.h"

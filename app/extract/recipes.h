@@ -2,9 +2,9 @@
  */
 #pragma once
 
-#include "models/backbones/encoders.h"
-#include "eval/benchmarks/summarization/set.h"
 #include "data/video/shots.h"
+#include "eval/benchmarks/summarization/set.h"
+#include "models/backbones/encoders.h"
 
 typedef enum { KINO_FROM_FRAMES, KINO_FROM_SHOTS, KINO_FROM_TEXT } kino_recipe_input;
 

@@ -3,8 +3,8 @@
 #include "app/extract/backbone.h"
 #include "base/crowding.h"
 #include "base/files.h"
-#include "train/interrupt.h"
 #include "data/video/scan.h"
+#include "train/interrupt.h"
 
 #include <math.h>
 #include <pthread.h>
@@ -29,7 +29,7 @@ typedef struct {
     kino_arena *arena;
     kino_ints picks;
     kino_numbers times;
-    kino_progress progress;
+    kino_progress_bar progress;
     kino_scanned scanned;
     bool decoded;
     kino_error fault;

@@ -1,8 +1,8 @@
 #include "app/extract/sources.h"
 
+#include "app/extract/videos.h"
 #include "base/files.h"
 #include "data/manifest.h"
-#include "app/extract/videos.h"
 
 #include <string.h>
 

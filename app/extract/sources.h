@@ -1,7 +1,7 @@
 /* What a job extracts from: video files, or the queries of label files. */
-#pragma once
+#pragma once /* private to app/extract */
 
-#include "base/names.h"
+#include "kino/base.h"
 
 typedef struct {
     const char *id;

@@ -1,8 +1,8 @@
 #include "app/extract/store.h"
 
+#include "app/extract/entry.h"
 #include "data/features/extracted.h"
 #include "data/features/stream.h"
-#include "app/extract/entry.h"
 #include "train/interrupt.h"
 
 #include <stdlib.h>
@@ -186,7 +186,7 @@ static bool add_entries(const kino_store *store, kino_strings ids, kino_h5_write
 {
     KINO_SCOPED_ARENA(opened);
     kino_h5 *part = NULL;
-    kino_progress progress = kino_progress_start("assembling", 0, (long)ids.count);
+    kino_progress_bar progress = kino_progress_start("assembling", 0, (long)ids.count);
     for (size_t i = 0; i < ids.count; i++) {
         const char *id = ids.items[i], *path = store->waiting.items[kino_names_find(&store->ids, id)].part;
         kino_progress_show(&progress, (long)i, "");

@@ -1,9 +1,9 @@
 /* A file of features that grows. HDF5 cannot be written in place safely, so new entries are committed as small files of
  * their own in FILE.parts, and at the end all are added to a copy of the file, which then takes its place. */
-#pragma once
+#pragma once /* private to app/extract */
 
-#include "data/formats/h5_stored.h"
 #include "data/features/recipe.h"
+#include "data/formats/h5_stored.h"
 
 typedef struct kino_store kino_store;
 

@@ -1,8 +1,8 @@
 #include "app/extract/videos.h"
 
 #include "base/files.h"
-#include "base/names.h"
 #include "base/progress.h"
+#include "kino/base.h"
 
 #include "data/video/reader.h"
 

@@ -3,8 +3,8 @@
 
 #include "base/files.h"
 #include "data/copies.h"
-#include "data/manifest.h"
 #include "data/formats/pickle.h"
+#include "data/manifest.h"
 
 #include <strings.h>
 

@@ -1,10 +1,10 @@
 /* The files of the summarization and retrieval benchmarks. Each is checked by the reader that training uses. */
 #include "app/inspect/inspection.h"
 
-#include "data/retrieval/fivr_pairs.h"
 #include "base/files.h"
 #include "data/copies.h"
 #include "data/formats/mat.h"
+#include "data/retrieval/fivr_pairs.h"
 #include "data/video_names.h"
 #include "eval/benchmarks/summarization/set.h"
 

@@ -1,9 +1,9 @@
 /* A large dump is sampled: videos are visited in passes that each spread over all of it, until a budget is spent. */
 #include "app/inspect/inspection.h"
 
+#include "base/progress.h"
 #include "data/features/rows.h"
 #include "data/formats/h5_stored.h"
-#include "base/progress.h"
 #include "data/manifest.h"
 
 #include <math.h>
@@ -141,7 +141,7 @@ static size_t look_at_videos(survey *all, const kino_feature_stream *stream)
 {
     const size_t count = stream->places.count, stride = (count - 1) / VIDEOS_IN_A_PASS + 1;
     const size_t most = all->report->config->all ? count : KINO_MIN(count, MOST_VIDEOS);
-    kino_progress progress = kino_progress_start("inspecting", 0, (long)most);
+    kino_progress_bar progress = kino_progress_start("inspecting", 0, (long)most);
     size_t opened = 0;
     for (size_t pass = 0; pass < stride; pass++)
         for (size_t i = pass; i < count && opened < most; i += stride) {

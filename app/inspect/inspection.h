@@ -1,8 +1,8 @@
 /* The inspectors of each kind of file, and the report that they fill. An inspector is false if it cannot read on. */
-#pragma once
+#pragma once /* private to app/inspect */
 
 #include "app/inspect/inspect.h"
-#include "base/names.h"
+#include "kino/base.h"
 
 /* An error stops training or scoring; a warning may be meant. */
 typedef enum { KINO_WARNING, KINO_ERROR } kino_problem_level;

@@ -1,7 +1,7 @@
 /* Grounding labels that no annotator made, as the JSON lines that the grounding task trains on. See docs/labels.md. */
 #pragma once
 
-#include "base/options.h"
+#include "kino/options.h"
 
 /* Each kind's options describe the fields that it reads. */
 typedef struct {

@@ -1,9 +1,9 @@
 /* What the kinds of labels share: the row that they write, and the timed texts that narrations and captions are. */
-#pragma once
+#pragma once /* private to app/label */
 
-#include "base/names.h"
-#include "data/grounding_labels.h"
 #include "app/label/pseudo_labels.h"
+#include "data/grounding_labels.h"
+#include "kino/base.h"
 
 #define LABEL_OPTION(field, ...) KINO_OPTION(kino_label_config, field, __VA_ARGS__)
 #define CLIP_SECONDS_OPTION \

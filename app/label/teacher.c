@@ -192,7 +192,7 @@ static bool label_input(FILE *file, const concept_bank *bank, const char *input,
     if (kino_features_width(features) != bank->width)
         return kino_fail(err, "%s: a clip has %d values and a concept %d; both must come from one CLIP model", input,
                          kino_features_width(features), bank->width);
-    kino_progress progress = kino_progress_start("label", 0, (long)videos.count);
+    kino_progress_bar progress = kino_progress_start("label", 0, (long)videos.count);
     for (int first = 0; first < (int)videos.count; first += VIDEOS_AT_ONCE) {
         kino_progress_show(&progress, first, "");
         if (!label_block(file, bank, features, videos, first, job, err))

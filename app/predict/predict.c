@@ -173,7 +173,7 @@ bool kino_predict(const kino_trained *run, const kino_prediction_job *job, cJSON
         (embeds && !setup->task->retriever(setup->self, run->weights, &scratch, &asker.retriever, err)) ||
         (job->folder && !kino_make_folder(job->folder, err)))
         return false;
-    kino_progress progress = kino_progress_start("videos", 0, (long)all.count);
+    kino_progress_bar progress = kino_progress_start("videos", 0, (long)all.count);
     for (size_t i = 0; i < all.count; i++) {
         kino_progress_show(&progress, (long)i, "");
         if (answer_video(&asker, all.items[i], answers, err))

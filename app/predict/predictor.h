@@ -1,11 +1,11 @@
 /* `kino predict`: predict.c asks the task; queries.c reads the queries; times.c moves the answers to the video's own
  * clock; files.c writes their pages and clips. */
-#pragma once
+#pragma once /* private to app/predict */
 
+#include "app/extract/videos.h"
 #include "app/predict/inputs.h"
 #include "app/predict/predict.h"
-#include "base/names.h"
-#include "app/extract/videos.h"
+#include "kino/base.h"
 
 typedef struct {
     const kino_trained *run;

@@ -1,5 +1,5 @@
-#include "app/predict/predictor.h"
 #include "app/extract/recipes.h"
+#include "app/predict/predictor.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
-#include "base/files.h"
-#include "eval/metrics/ranking.h"
 #include "app/report/answer.h"
 #include "app/report/runs.h"
+#include "base/files.h"
+#include "eval/metrics/ranking.h"
 
 #include <ctype.h>
 #include <math.h>

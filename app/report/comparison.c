@@ -1,9 +1,9 @@
 /* Several runs on one page. */
+#include "app/report/figures.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "data/formats/yaml.h"
 #include "train/layout.h"
-#include "app/report/figures.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* The curves of groups of runs: from their logs, and from their results. */
-#include "base/names.h"
-#include "base/text.h"
 #include "app/report/runs.h"
+#include "base/text.h"
+#include "kino/base.h"
 
 #include <math.h>
 #include <string.h>

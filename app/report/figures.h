@@ -1,5 +1,5 @@
 /* Results, in the JSON of `kino train`, as tables and sentences. */
-#pragma once
+#pragma once /* private to app/report */
 
 #include "app/report/runs.h"
 

@@ -1,8 +1,8 @@
 #include "app/report/page.h"
 
 #include "base/files.h"
-#include "base/names.h"
 #include "base/text.h"
+#include "kino/base.h"
 #include "train/layout.h"
 
 #include <ctype.h>

@@ -1,5 +1,5 @@
 /* An HTML page as it is built. Every `const char *` here is plain text, which is escaped on its way in. */
-#pragma once
+#pragma once /* private to app/report */
 
 #include "app/sweep/table.h"
 

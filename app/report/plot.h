@@ -1,5 +1,5 @@
 /* Line plots and timelines. */
-#pragma once
+#pragma once /* private to app/report */
 
 #include "app/report/page.h"
 

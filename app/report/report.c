@@ -1,9 +1,9 @@
 /* Which pages a folder gets. */
 #include "app/report/report.h"
 
+#include "app/report/runs.h"
 #include "base/files.h"
 #include "train/layout.h"
-#include "app/report/runs.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
  * Each plot of NAME.html is also saved as an SVG file in the folder NAME_plots. */
 #pragma once
 
-#include "base/arena.h"
+#include "kino/base.h"
 
 /* Writes the folder's report.html, and those that it links to: of a run's folds, or of a sweep's runs.
  * Returns its path, or NULL. */

@@ -1,8 +1,8 @@
 /* One run's page. */
+#include "app/report/figures.h"
 #include "base/files.h"
 #include "eval/showcase.h"
 #include "train/layout.h"
-#include "app/report/figures.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* Run folders as a report reads them, and the plots of their curves. */
-#pragma once
+#pragma once /* private to app/report */
 
 #include "app/report/plot.h"
 

@@ -1,5 +1,5 @@
 /* What plots and timelines share: a canvas, labels and axes. */
-#pragma once
+#pragma once /* private to app/report */
 
 #include "app/report/page.h"
 

@@ -1,8 +1,8 @@
 /* A sweep's page. */
-#include "base/files.h"
-#include "base/names.h"
-#include "train/layout.h"
 #include "app/report/runs.h"
+#include "base/files.h"
+#include "kino/base.h"
+#include "train/layout.h"
 
 #include <math.h>
 #include <string.h>

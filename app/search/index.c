@@ -1,8 +1,8 @@
 #include "app/search/index_inputs.h"
-#include "data/formats/elements.h"
 #include "base/files.h"
 #include "base/progress.h"
 #include "base/text.h"
+#include "data/formats/elements.h"
 
 #include "train/interrupt.h"
 #include "train/layout.h"
@@ -68,7 +68,7 @@ typedef struct {
     kino_index_tally *tally;
     kino_chosen_videos videos;
     size_t done, shard_videos, shard_number;
-    kino_progress progress;
+    kino_progress_bar progress;
 } job;
 
 static bool add_shard(job *work, kino_error *err)

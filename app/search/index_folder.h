@@ -1,9 +1,9 @@
 /* What adding and searching share: an index's files, and a run as a retriever with videos to embed. */
-#pragma once
+#pragma once /* private to app/search */
 
-#include "app/search/shard.h"
-#include "app/search/index.h"
 #include "app/extract/extractor.h"
+#include "app/search/index.h"
+#include "app/search/shard.h"
 
 #define KINO_INDEX_FILE "index.json"
 #define KINO_INDEX_MODEL "model"

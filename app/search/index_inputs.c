@@ -1,9 +1,9 @@
 #include "app/search/index_inputs.h"
 
+#include "app/extract/videos.h"
 #include "app/predict/inputs.h"
 #include "base/progress.h"
 #include "base/text.h"
-#include "app/extract/videos.h"
 
 enum { VALUES_IN_A_FINGERPRINT = 1 << 16 };
 static const double VALUES_IN_A_SECOND = 1 << 24, VIDEO_SECONDS_IN_A_SECOND = 20;

@@ -1,5 +1,5 @@
 /* The videos that are added to an index or searched for: entries of files of features, or video files. */
-#pragma once
+#pragma once /* private to app/search */
 
 #include "app/search/index_folder.h"
 

@@ -1,7 +1,7 @@
-#include "app/search/index_inputs.h"
-#include "app/search/locate.h"
 #include "app/predict/builtin/builtin.h"
 #include "app/predict/inputs.h"
+#include "app/search/index_inputs.h"
+#include "app/search/locate.h"
 #include "base/files.h"
 #include "train/layout.h"
 

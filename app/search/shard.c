@@ -2,9 +2,9 @@
  * 64-bit sources [videos]; the names, each ending in a NUL. */
 #include "app/search/shard.h"
 
-#include "data/formats/elements.h"
 #include "app/search/index.h"
 #include "base/files.h"
+#include "data/formats/elements.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* A shard is one file of an index: some videos' names and embeddings, laid out to be used where they are mapped. */
-#pragma once
+#pragma once /* private to app/search */
 
 #include "train/retriever.h"
 

@@ -1,6 +1,6 @@
 /* A table file, read: its rows with their grids spelt out, and the settings that hold for each. docs/sweeps.md has the
  * format. A setting is an option of a run or one of the table's own keys, such as `from`; both are config entries. */
-#pragma once
+#pragma once /* private to app/sweep */
 
 #include "app/sweep/table.h"
 #include "train/entries.h"

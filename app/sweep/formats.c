@@ -1,8 +1,8 @@
 /* table.md, table.csv and table.tex. Whatever a name holds, it stays text in each. */
+#include "app/sweep/table.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "data/formats/table.h"
-#include "app/sweep/table.h"
 #include "train/layout.h"
 
 #include <ctype.h>

@@ -55,7 +55,7 @@ void kino_update_job(const kino_sweep *sweep, kino_job *job)
 
 void kino_key_jobs(kino_sweep *sweep)
 {
-    kino_progress progress = kino_progress_start("checking data", 0, (long)sweep->jobs.count);
+    kino_progress_bar progress = kino_progress_start("checking data", 0, (long)sweep->jobs.count);
     for (size_t i = 0; i < sweep->jobs.count; i++) {
         kino_job *job = &sweep->jobs.items[i];
         kino_error err;

@@ -158,14 +158,14 @@ static bool read_seeds(const kino_config_entries *settings, kino_arena *arena, k
            kino_fail(err, "a row has from 1 to %d seeds", MAX_SEEDS) || kino_blame_entry(entry, err);
 }
 
-static bool add_seeds(kino_sweep *sweep, wanted_run run, const kino_config_entries *settings, kino_sample blank,
+static bool add_seeds(kino_sweep *sweep, wanted_run run, const kino_config_entries *settings, kino_seed_sample blank,
                       kino_error *err)
 {
     kino_names seeds = {0};
     if (!read_seeds(settings, sweep->arena, &seeds, err))
         return false;
     for (size_t i = 0; i < seeds.list.count; i++) {
-        kino_sample sample = blank;
+        kino_seed_sample sample = blank;
         run.seed = seeds.list.items[i];
         sample.seed = strtod(run.seed, NULL);
         if (!add_folds(sweep, &run, settings, &sample.jobs, err))
@@ -175,12 +175,12 @@ static bool add_seeds(kino_sweep *sweep, wanted_run run, const kino_config_entri
     return true;
 }
 
-static bool add_files(kino_sweep *sweep, const char *family, const kino_config_entries *settings, kino_sample blank,
-                      kino_error *err)
+static bool add_files(kino_sweep *sweep, const char *family, const kino_config_entries *settings,
+                      kino_seed_sample blank, kino_error *err)
 {
     const kino_strings files = kino_values_of(kino_setting_of(settings, "predictions"), sweep->arena);
     for (size_t i = 0; i < files.count; i++) {
-        kino_sample sample = blank;
+        kino_seed_sample sample = blank;
         const kino_job job = {KINO_SCORES_FILE, kino_format(sweep->arena, "%s, %s", family, files.items[i]), family,
                               .scoring = kino_scoring_of(&sweep->design, settings, files.items[i], err)};
         if (!job.scoring || !add_job(sweep, job, &sample.jobs, err))
@@ -212,7 +212,8 @@ static bool plan_row(kino_sweep *sweep, size_t row, const kino_scope *benchmark,
     if (benchmark->name[0])
         run.family = kino_format(sweep->arena, "%s on %s", run.family, benchmark->name);
     const kino_config_entries settings = kino_row_settings(design, run.row, benchmark, NULL);
-    const kino_sample blank = {row, benchmark->name, kino_text_of(&settings, "reference", sweep->arena), .seed = NAN};
+    const kino_seed_sample blank = {row, benchmark->name, kino_text_of(&settings, "reference", sweep->arena),
+                                    .seed = NAN};
     bool runs = false, chosen = false;
     if (!runs_on(design, &settings, benchmark, &runs, err) || !runs_on(design, &design->typed, benchmark, &chosen, err))
         return false;

@@ -2,7 +2,7 @@
  *
  *     runs/KEY            a run, and under eval/KEY the predictions of its further evaluations
  *     jobs/KEY            a job's lock and log, and its result or its failure */
-#pragma once
+#pragma once /* private to app/sweep */
 
 #include "app/sweep/design.h"
 #include "app/sweep/sweep.h"
@@ -34,7 +34,7 @@ typedef struct {
     const char *reference; /* or "" */
     double seed;           /* NaN for a prediction file */
     kino_ints jobs;
-} kino_sample;
+} kino_seed_sample;
 
 /* The files that have been hashed. */
 typedef struct {
@@ -51,7 +51,7 @@ struct kino_sweep {
     kino_names identities; /* of the jobs */
     int turns;
     kino_digests *digests;
-    KINO_LIST(kino_sample) samples;
+    KINO_LIST(kino_seed_sample) samples;
     bool tabulated;
     const char *missing_metric; /* a message, once the table is made */
 };

@@ -12,7 +12,7 @@ static kino_survey *time_jobs(kino_sweep *sweep, const bool *taken)
     kino_survey *surveys = KINO_NEW(sweep->arena, kino_survey, sweep->jobs.count);
     kino_names families = {0};
     size_t *first_of_family = KINO_NEW(sweep->arena, size_t, sweep->jobs.count);
-    kino_progress progress = kino_progress_start("timing", 0, (long)sweep->jobs.count);
+    kino_progress_bar progress = kino_progress_start("timing", 0, (long)sweep->jobs.count);
     for (size_t i = 0; i < sweep->jobs.count; i++) {
         kino_job *job = &sweep->jobs.items[i];
         kino_error err;

@@ -2,7 +2,7 @@
 #include "app/sweep/worker.h"
 #include "base/files.h"
 #include "base/progress.h"
-#include "base/threads.h"
+#include "kino/base.h"
 #include "train/interrupt.h"
 
 #include <signal.h>

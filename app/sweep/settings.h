@@ -1,5 +1,5 @@
 /* Which of a table's settings hold for a run, and the setup that they make. */
-#pragma once
+#pragma once /* private to app/sweep */
 
 #include "app/sweep/design.h"
 

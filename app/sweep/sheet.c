@@ -1,6 +1,6 @@
 /* The table as text. A column of figures becomes up to three, and each benchmark adds its n and its coverage. */
-#include "base/names.h"
 #include "app/sweep/table.h"
+#include "kino/base.h"
 
 #include <math.h>
 #include <string.h>

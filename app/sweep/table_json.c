@@ -1,6 +1,6 @@
 /* table.json. Its statistics are for scripts: reading works them out again. */
-#include "base/files.h"
 #include "app/sweep/table.h"
+#include "base/files.h"
 
 #include <math.h>
 

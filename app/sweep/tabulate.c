@@ -30,7 +30,7 @@ static double figure_of(const cJSON *result, const char *reference, const char *
                                           : kino_json_number_at(kino_json_find(part, "metrics"), metric);
 }
 
-static void add_sample(const kino_sweep *sweep, const kino_sample *sample, kino_sweep_column *column,
+static void add_sample(const kino_sweep *sweep, const kino_seed_sample *sample, kino_sweep_column *column,
                        kino_sweep_cell *cell)
 {
     double sum = 0, scored = 0, total = 0;
@@ -60,7 +60,7 @@ static void add_sample(const kino_sweep *sweep, const kino_sample *sample, kino_
         KINO_PUSH(sweep->arena, &cell->seeds, sample->seed);
 }
 
-static void add_runs(const kino_sweep *sweep, const kino_sample *sample, kino_sweep_row *row)
+static void add_runs(const kino_sweep *sweep, const kino_seed_sample *sample, kino_sweep_row *row)
 {
     for (size_t i = 0; i < sample->jobs.count; i++) {
         const kino_job *job = &sweep->jobs.items[sample->jobs.items[i]];
@@ -76,7 +76,7 @@ static void add_notes(const kino_sweep *sweep, kino_sweep_table *table)
 {
     kino_names notes = {0}, scored = {0};
     KINO_LIST(kino_names) rows_of_note = {0};
-    for (const kino_sample *sample = sweep->samples.items; sample < sweep->samples.items + sweep->samples.count;
+    for (const kino_seed_sample *sample = sweep->samples.items; sample < sweep->samples.items + sweep->samples.count;
          sample++) {
         const cJSON *result = sweep->jobs.items[sample->jobs.items[0]].result, *note;
         const char *row = table->rows.items[sample->row].name;
@@ -123,7 +123,7 @@ static const char *find_missing_metric(const kino_sweep *sweep)
     for (size_t i = 0; i < sweep->jobs.count; i++)
         if (!sweep->jobs.items[i].result)
             return NULL;
-    for (const kino_sample *sample = sweep->samples.items; sample < sweep->samples.items + sweep->samples.count;
+    for (const kino_seed_sample *sample = sweep->samples.items; sample < sweep->samples.items + sweep->samples.count;
          sample++) {
         const cJSON *result = sweep->jobs.items[sample->jobs.items[0]].result,
                     *baselines = kino_json_find(result, "baselines");
@@ -141,7 +141,7 @@ static const char *find_missing_metric(const kino_sweep *sweep)
 
 static void fill_table(kino_sweep *sweep, kino_sweep_table *table)
 {
-    for (const kino_sample *sample = sweep->samples.items; sample < sweep->samples.items + sweep->samples.count;
+    for (const kino_seed_sample *sample = sweep->samples.items; sample < sweep->samples.items + sweep->samples.count;
          sample++) {
         kino_sweep_row *row = &table->rows.items[sample->row];
         add_runs(sweep, sample, row);

@@ -1,5 +1,5 @@
 /* One job in a forked process, which has the sweep's features and may crash without harm to the others. */
-#pragma once
+#pragma once /* private to app/sweep */
 
 #include "app/sweep/plan.h"
 

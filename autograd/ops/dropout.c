@@ -1,5 +1,5 @@
 #include "autograd/node.h"
-#include "base/random.h"
+#include "kino/base.h"
 
 /* The same key gives the same mask, so none is stored. */
 static void dropout_gradient(kino_tensor *y, kino_tensor *dy)

@@ -1,7 +1,6 @@
 /* Prints the most that this CPU gives on Kino's threads, as JSON: multiply-adds in registers, and bytes of memory. */
-#include "base/arena.h"
 #include "base/progress.h"
-#include "base/threads.h"
+#include "kino/base.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
  * a threshold. */
 #include "data/action_labels.h"
 
-#include "base/arena.h"
+#include "kino/base.h"
 
 #include <assert.h>
 #include <math.h>

@@ -1,5 +1,5 @@
 /* The steps of kino_actions_open, in their order. */
-#pragma once
+#pragma once /* private to data/actions */
 
 #include "data/annotations.h"
 

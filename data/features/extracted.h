@@ -1,8 +1,8 @@
 /* What `kino extract` stores beside the features: the names in its files, and their readers. */
 #pragma once
 
-#include "data/formats/h5.h"
 #include "data/features/recipe.h"
+#include "data/formats/h5.h"
 
 /* Attributes of the file. */
 #define KINO_FORMAT_ATTRIBUTE "kino_format"

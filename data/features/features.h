@@ -2,8 +2,8 @@
  * the cache; after that nothing changes, so any thread may read. docs/data.md describes the layouts. */
 #pragma once
 
-#include "data/formats/array.h"
 #include "data/features/recipe.h"
+#include "data/formats/array.h"
 
 #include <stdint.h>
 

@@ -2,7 +2,7 @@
  * features of its own recipe alone. docs/extract.md has the rules. */
 #pragma once
 
-#include "base/arena.h"
+#include "kino/base.h"
 
 #include <cjson/cJSON.h>
 

@@ -1,8 +1,8 @@
 /* The first pass over all videos, which finds their faults before a run begins. */
+#include "base/progress.h"
 #include "data/features/share.h"
 #include "data/features/store.h"
-#include "base/progress.h"
-#include "base/threads.h"
+#include "kino/base.h"
 
 #include <omp.h>
 #include <stdlib.h>
@@ -78,7 +78,7 @@ bool kino_scan_features(kino_features *features, const kino_feature_config *conf
 {
     const size_t count = features->video_count;
     atomic_size_t first_fault = count;
-    kino_progress progress = kino_progress_start("reading features", 0, (long)count);
+    kino_progress_bar progress = kino_progress_start("reading features", 0, (long)count);
 #pragma omp parallel for schedule(dynamic) num_threads(kino_threads())
     for (size_t i = 0; i < count; i++) {
         kino_error fault;

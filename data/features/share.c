@@ -1,6 +1,6 @@
 #include "data/features/share.h"
 
-#include "base/names.h"
+#include "kino/base.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* What the stores of one process have read, kept for each other while kino_share_features lasts. Any thread may call.
  */
-#pragma once
+#pragma once /* private to data/features */
 
 #include "data/features/features.h"
 

@@ -1,9 +1,9 @@
 /* A store of features. open.c finds its videos, video.c reads one of them, scan.c checks and caches them all, and
  * features.c hands them out. */
-#pragma once
+#pragma once /* private to data/features */
 
-#include "data/features/rows.h"
 #include "data/features/features.h"
+#include "data/features/rows.h"
 
 #include <stdatomic.h>
 

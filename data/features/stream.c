@@ -1,7 +1,7 @@
 #include "data/features/stream.h"
 
-#include "data/features/extracted.h"
 #include "base/files.h"
+#include "data/features/extracted.h"
 #include "data/video_names.h"
 
 #include <glob.h>

@@ -2,9 +2,9 @@
  * so no name can lead out of them. */
 #pragma once
 
-#include "base/names.h"
-#include "data/formats/h5.h"
 #include "data/features/recipe.h"
+#include "data/formats/h5.h"
+#include "kino/base.h"
 
 #define KINO_DEFAULT_KEY "features"
 enum { KINO_MAX_ID_PARTS = 4 };

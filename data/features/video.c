@@ -1,6 +1,6 @@
 /* One video: its streams checked against each other, and read side by side. */
-#include "data/features/store.h"
 #include "base/blas.h"
+#include "data/features/store.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* Zip archives, which hold .npz files and PyTorch's checkpoints. */
-#pragma once
+#pragma once /* private to data/formats */
 
 #include "base/files.h"
 

@@ -1,7 +1,7 @@
 /* A numeric array as the file readers give it: row-major, and float or double whatever type the file holds. */
 #pragma once
 
-#include "base/arena.h"
+#include "kino/base.h"
 
 enum { KINO_MAX_ARRAY_RANK = 8 };
 /* The most values that are read in one piece. A larger array is read by rows. */

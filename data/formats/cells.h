@@ -1,5 +1,5 @@
 /* Splits delimited text into rows of cells. What the rows mean is table.c's business. */
-#pragma once
+#pragma once /* private to data/formats */
 
 #include "base/files.h"
 

@@ -1,5 +1,5 @@
 /* Numbers in a table's cells. */
-#pragma once
+#pragma once /* private to data */
 
 #include <stdbool.h>
 

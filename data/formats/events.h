@@ -1,7 +1,7 @@
 /* TensorBoard's event files, written only. They hold no times, so the same scalars give the same bytes. */
 #pragma once
 
-#include "base/arena.h"
+#include "kino/base.h"
 
 #define KINO_EVENTS_PREFIX "events.out.tfevents."
 

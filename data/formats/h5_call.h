@@ -1,6 +1,6 @@
 /* HDF5 is not safe for threads, so every public function starts a `call`, which holds the one lock and closes the
  * handles opened under it when its scope ends. */
-#pragma once
+#pragma once /* private to data/formats */
 
 #include "base/crash.h"
 #include "data/formats/h5.h"

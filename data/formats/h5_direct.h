@@ -1,6 +1,6 @@
 /* Reading rows with most of the work outside HDF5's one lock. Under it, a dataset is only located, or its compressed
  * chunks are fetched; then any number of threads read, inflate and convert at once. */
-#pragma once
+#pragma once /* private to data/formats */
 
 #include "data/formats/elements.h"
 #include "data/formats/h5_call.h"

@@ -1,6 +1,6 @@
+#include "base/crash.h"
 #include "data/formats/h5_call.h"
 #include "data/formats/h5_stored.h"
-#include "base/crash.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,5 +1,5 @@
 /* Deflated bytes whose full size is known, by libdeflate. Streams are base/files.h's business. */
-#pragma once
+#pragma once /* private to data/formats */
 
 #include "base/files.h"
 

@@ -5,7 +5,7 @@
  * it to another tree. Every message names the file, and the line or the path of keys. */
 #pragma once
 
-#include "base/arena.h"
+#include "kino/base.h"
 
 #include <cjson/cJSON.h>
 

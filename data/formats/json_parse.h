@@ -1,5 +1,5 @@
 /* The one call of cJSON's parser, shared by the readers of whole files and the walk. */
-#pragma once
+#pragma once /* private to data/formats */
 
 #include "data/formats/json.h"
 

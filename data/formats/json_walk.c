@@ -1,6 +1,6 @@
 /* A walk finds where each member ends, by counting brackets outside strings, and leaves the rest to cJSON. */
-#include "data/formats/json_parse.h"
 #include "base/files.h"
+#include "data/formats/json_parse.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "data/formats/mat.h"
 
-#include "data/formats/elements.h"
 #include "base/crash.h"
+#include "data/formats/elements.h"
 #include "data/formats/h5.h"
 
 #include <matio.h>

@@ -1,5 +1,5 @@
 /* An array in NumPy's format whose values are still as stored: a .npy file, or a member of a .npz file. */
-#pragma once
+#pragma once /* private to data */
 
 #include "data/formats/elements.h"
 

@@ -1,7 +1,7 @@
 /* A pickle is a program for a stack machine. This machine builds plain data, and can note what a call would have been.
  */
-#include "data/formats/pickle_value.h"
 #include "base/files.h"
+#include "data/formats/pickle_value.h"
 
 #include <assert.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* The values of a pickle while it is read. The memo lets them share each other, and even form cycles. */
-#pragma once
+#pragma once /* private to data/formats */
 
 #include "data/formats/pickle.h"
 

@@ -3,8 +3,8 @@
 #include "data/formats/safetensors.h"
 
 #include "data/formats/elements.h"
-#include "base/names.h"
 #include "data/formats/json.h"
+#include "kino/base.h"
 
 #include <math.h>
 #include <string.h>

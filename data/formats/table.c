@@ -1,8 +1,8 @@
 #include "data/formats/table.h"
 
+#include "base/text.h"
 #include "data/formats/decimal.h"
 #include "data/formats/table_cells.h"
-#include "base/text.h"
 
 #include <ctype.h>
 #include <limits.h>

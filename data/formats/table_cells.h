@@ -1,5 +1,5 @@
 /* The inside of a kino_table. */
-#pragma once
+#pragma once /* private to data */
 
 #include "data/formats/cells.h"
 

@@ -1,7 +1,7 @@
 #include "data/formats/tensor_file.h"
 
-#include "data/formats/torch/torch.h"
 #include "base/text.h"
+#include "data/formats/torch/torch.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "data/formats/yaml.h"
 
 #include "base/files.h"
-#include "base/names.h"
+#include "kino/base.h"
 
 #include <string.h>
 #include <yaml.h>

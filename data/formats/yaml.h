@@ -1,7 +1,7 @@
 /* YAML documents as trees that remember their lines. */
 #pragma once
 
-#include "base/arena.h"
+#include "kino/base.h"
 
 enum { KINO_MAX_YAML_BYTES = 16 << 20, KINO_MAX_YAML_DEPTH = 32 };
 

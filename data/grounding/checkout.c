@@ -1,6 +1,6 @@
 /* What UniVTG keeps with its code and not with its downloads. */
-#include "data/grounding/steps.h"
 #include "base/files.h"
+#include "data/grounding/steps.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* The annotations are read twice, for the videos' roles and then for the wanted queries, and a row at a time. So a
  * corpus of millions of rows costs its labels and little else. */
-#include "data/grounding/steps.h"
 #include "base/progress.h"
+#include "data/grounding/steps.h"
 
 #include <math.h>
 #include <string.h>

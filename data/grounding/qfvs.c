@@ -1,8 +1,8 @@
 /* QFVS: each of data.folds is a video, and a query is a pair of concepts whose curve is its oracle summary. */
-#include "data/grounding/steps.h"
 #include "base/files.h"
 #include "data/formats/h5.h"
 #include "data/formats/pickle.h"
+#include "data/grounding/steps.h"
 #include "data/qfvs_files.h"
 
 #include <math.h>

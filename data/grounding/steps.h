@@ -1,8 +1,8 @@
 /* The steps of opening a grounding set. */
-#pragma once
+#pragma once /* private to data/grounding */
 
-#include "data/grounding.h"
 #include "data/formats/json.h"
+#include "data/grounding.h"
 
 /* The value of a per-corpus option. */
 #define KINO_OF_CORPUS(list, corpus) ((list).items[(list).count > 1 ? (corpus) : 0])

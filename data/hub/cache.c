@@ -1,7 +1,7 @@
 /* A model's folder holds blobs/HASH, the links snapshots/COMMIT/FILE to those, and refs/REVISION with a commit. */
-#include "data/hub/steps.h"
 #include "base/files.h"
 #include "base/progress.h"
+#include "data/hub/steps.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,9 +1,9 @@
-#include "data/formats/elements.h"
-#include "data/hub/http_plugin.h"
-#include "data/hub/steps.h"
 #include "base/plugins.h"
 #include "base/progress.h"
 #include "base/text.h"
+#include "data/formats/elements.h"
+#include "data/hub/http_plugin.h"
+#include "data/hub/steps.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -99,7 +99,7 @@ typedef struct {
     long size;         /* that the stream holds */
     bool answered;     /* this request has brought some of the body */
     const char *fault; /* of the disk or the server, which another attempt would meet again */
-    kino_progress progress;
+    kino_progress_bar progress;
 } download;
 
 static void close_stream(void *stream) { fclose(stream); }

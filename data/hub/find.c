@@ -1,10 +1,10 @@
 #include "data/hub/hub.h"
 
-#include "data/hub/steps.h"
 #include "base/files.h"
 #include "base/progress.h"
 #include "base/text.h"
 #include "data/formats/tensor_file.h"
+#include "data/hub/steps.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* What libkino-http.so gives: single HTTP requests, and the hashes that check what they bring.
  * Messages give the cause alone, since an address can hold a secret. */
-#pragma once
+#pragma once /* private to data/hub */
 
 #include "base/files.h"
 

@@ -1,7 +1,7 @@
 /* The files of a pretrained model, from the user's disk or from the Hugging Face Hub. docs/weights.md has the rules. */
 #pragma once
 
-#include "base/arena.h"
+#include "kino/base.h"
 
 /* The path of the first of `files` ("model.safetensors pytorch_model.bin") that `source` has. `source` is a folder, or
  * else a model's name ("timm/resnet50.a1_in1k", with an optional "@revision"), which is fetched into the cache. A file

@@ -1,8 +1,8 @@
 /* The Hugging Face Hub, as huggingface_hub uses it. settings.c reads the name and the environment, download.c speaks
  * to the server, cache.c keeps the files, and find.c chooses among a folder, the cache and the server. */
-#pragma once
+#pragma once /* private to data/hub */
 
-#include "base/arena.h"
+#include "kino/base.h"
 
 enum { KINO_SHA1_DIGITS = 40, KINO_SHA256_DIGITS = 64 };
 

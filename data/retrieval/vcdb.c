@@ -1,9 +1,9 @@
 /* VCDB comes in three parts: the copied segments, ndvr-dml's list of videos and overlaps, and ViSiL's negatives. */
-#include "data/retrieval/fivr_pairs.h"
 #include "base/files.h"
 #include "data/copies.h"
 #include "data/formats/pickle.h"
 #include "data/formats/table.h"
+#include "data/retrieval/fivr_pairs.h"
 
 #include <math.h>
 #include <stdlib.h>

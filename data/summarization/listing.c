@@ -3,8 +3,8 @@
 #include "data/summarization/listing.h"
 
 #include "base/files.h"
-#include "base/random.h"
 #include "data/formats/h5.h"
+#include "kino/base.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* The videos of a summarization dataset while they are being listed. */
-#pragma once
+#pragma once /* private to data/summarization */
 
 #include "data/summaries.h"
 

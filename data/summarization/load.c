@@ -1,6 +1,6 @@
-#include "data/summarization/listing.h"
 #include "base/progress.h"
 #include "data/formats/h5.h"
+#include "data/summarization/listing.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* The score of a frame, on a picture shrunk as PySceneDetect shrinks it. */
-#include "data/video/shots.h"
 #include "data/video/pixels.h"
 #include "data/video/plugin.h"
+#include "data/video/shots.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
 /* The loops over pixels, compiled once for each instruction set. All give the same integers. */
-#pragma once
+#pragma once /* private to data/video */
 
 #include "base/cpu.h"
 #include "data/video/image.h"

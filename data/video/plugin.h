@@ -1,5 +1,5 @@
 /* What the library asks of data/video/ffmpeg, the one caller of FFmpeg. Its messages leave out the file's name. */
-#pragma once
+#pragma once /* private to data/video */
 
 #include "data/video/reader.h"
 #include "data/video/yuv.h"

@@ -2,9 +2,9 @@
 
 #include "base/files.h"
 #include "base/plugins.h"
-#include "base/threads.h"
 #include "data/video/plugin.h"
 #include "data/video/resize.h"
+#include "kino/base.h"
 
 #include <assert.h>
 

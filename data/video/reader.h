@@ -2,8 +2,8 @@
  * Times come from the timestamps, start at 0 and never go back. Counts and lengths are of what really decodes. */
 #pragma once
 
-#include "base/arena.h"
 #include "data/video/image.h"
+#include "kino/base.h"
 
 typedef struct kino_video_reader kino_video_reader;
 

@@ -1,7 +1,7 @@
 #include "data/video/resize.h"
 
-#include "base/arena.h"
 #include "data/video/pixels.h"
+#include "kino/base.h"
 
 #include <assert.h>
 #include <math.h>

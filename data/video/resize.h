@@ -1,5 +1,5 @@
 /* Where a view lies in a picture. */
-#pragma once
+#pragma once /* private to data/video */
 
 #include "data/video/image.h"
 

@@ -82,7 +82,7 @@ static bool look_for_cut(pass *through, const kino_frame *frame, kino_arena *are
 static bool go_through(pass *through, kino_video_reader *video, kino_arena *arena, kino_error *err)
 {
     const char *label = through->scan->label;
-    kino_progress progress = kino_progress_start(label, 0, lround(ceil(through->facts->promised)));
+    kino_progress_bar progress = kino_progress_start(label, 0, lround(ceil(through->facts->promised)));
     kino_frame frame, next;
     bool fine = kino_next_frame(video, &frame, err);
     for (; fine && frame.video; frame = next) {

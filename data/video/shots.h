@@ -1,8 +1,8 @@
 /* Shot detection: PySceneDetect's content and adaptive detectors, a frame at a time. */
 #pragma once
 
-#include "base/options.h"
 #include "data/video/reader.h"
+#include "kino/options.h"
 
 typedef enum { KINO_CONTENT_DETECTOR, KINO_ADAPTIVE_DETECTOR } kino_shot_detector;
 typedef enum { KINO_MERGE_FLASHES, KINO_SUPPRESS_FLASHES } kino_flash_filter;

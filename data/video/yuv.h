@@ -1,5 +1,5 @@
 /* A frame as the decoder left it: 8-bit planes of Y, U and V. */
-#pragma once
+#pragma once /* private to data/video */
 
 #include <stdbool.h>
 #include <stdint.h>

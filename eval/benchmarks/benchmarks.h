@@ -1,5 +1,5 @@
 /* The rows of kino_benchmarks. Each is defined beside the code that scores it. */
-#pragma once
+#pragma once /* private to eval/benchmarks */
 
 #include "eval/benchmark.h"
 

@@ -1,7 +1,7 @@
 /* Kendall's tau-b and Spearman's rho. A sequence is ranked once and then compared with any number of others. */
 #pragma once
 
-#include "base/arena.h"
+#include "kino/base.h"
 
 typedef struct {
     int count, levels; /* values, and distinct values */

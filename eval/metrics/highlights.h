@@ -2,7 +2,7 @@
  * Figures are fractions. Of two equal scores the earlier clip ranks first. */
 #pragma once
 
-#include "base/arena.h"
+#include "kino/base.h"
 
 #include <stdint.h>
 

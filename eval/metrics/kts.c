@@ -3,7 +3,7 @@
 #include "eval/metrics/kts.h"
 
 #include "base/blas.h"
-#include "base/threads.h"
+#include "kino/base.h"
 
 #include <math.h>
 

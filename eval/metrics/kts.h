@@ -2,7 +2,7 @@
  * leave the least scatter of the features inside the segments. */
 #pragma once
 
-#include "base/arena.h"
+#include "kino/base.h"
 
 /* Memory grows with the square of the steps and time with their cube. */
 enum { KINO_KTS_MAX_STEPS = 10000 };

@@ -1,8 +1,8 @@
 #include "eval/metrics/negatives.h"
 
 #include "base/blas.h"
-#include "base/threads.h"
 #include "eval/metrics/similarity.h"
+#include "kino/base.h"
 
 #include <math.h>
 #include <string.h>

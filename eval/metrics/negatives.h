@@ -1,8 +1,7 @@
 /* Hard negatives by the rule of Kordopatis-Zilos et al. (ndvr-dml), from one untrained vector for each video. */
 #pragma once
 
-#include "base/error.h"
-#include "base/random.h"
+#include "kino/base.h"
 
 /* z(x) = l2(x - the mean of x's entries), in place. A video's vector is z(the mean of z(frame)). */
 void kino_standardize(float *vector, int width);

@@ -1,7 +1,7 @@
 /* Ordering by score. Benchmarks differ in how they break ties, and their figures depend on it. */
 #pragma once
 
-#include "base/arena.h"
+#include "kino/base.h"
 
 typedef enum { KINO_EARLIER_FIRST, KINO_LATER_FIRST } kino_ties;
 

@@ -2,7 +2,7 @@
  * Videos are numbered. The benchmarks differ only in which videos they rank and which they want found. */
 #pragma once
 
-#include "base/arena.h"
+#include "kino/base.h"
 
 #include <stdint.h>
 

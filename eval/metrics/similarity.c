@@ -1,7 +1,7 @@
 #include "eval/metrics/similarity.h"
 
 #include "base/blas.h"
-#include "base/threads.h"
+#include "kino/base.h"
 
 #include <math.h>
 

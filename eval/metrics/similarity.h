@@ -1,7 +1,7 @@
 /* The similarity of videos from their embeddings: Chamfer, symmetric Chamfer and query expansion. */
 #pragma once
 
-#include "base/arena.h"
+#include "kino/base.h"
 
 /* Packed videos. A video has one or more parts (itself, its shots or its frames), and a part has `regions` vectors. */
 typedef struct {

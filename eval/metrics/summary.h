@@ -1,7 +1,7 @@
 /* Video summarization: a score per step -> a mean per shot -> a knapsack -> the F-score against the annotators. */
 #pragma once
 
-#include "base/arena.h"
+#include "kino/base.h"
 
 #include <stdint.h>
 

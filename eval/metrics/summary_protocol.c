@@ -1,6 +1,6 @@
 #include "eval/metrics/summary_protocol.h"
 
-#include "base/random.h"
+#include "kino/base.h"
 
 #include <math.h>
 

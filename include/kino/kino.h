@@ -2,23 +2,15 @@
 #pragma once
 
 /* Memory, errors, options and random numbers. */
-#include "base/arena.h"
-#include "base/options.h"
-#include "base/random.h"
-#include "base/threads.h"
-#include "base/version.h"
+#include "kino/base.h"
+#include "kino/options.h"
 
 /* Tensors and the autograd. */
-#include "autograd/check.h"
-#include "autograd/ops.h"
-#include "autograd/plan.h"
+#include "kino/graph.h"
+#include "kino/ops.h"
 
 /* Layers and losses. */
-#include "layers/conv_lstm.h"
-#include "layers/layers.h"
-#include "layers/losses.h"
-#include "layers/mean_teacher.h"
-#include "layers/transformer.h"
+#include "kino/layers.h"
 
 /* The built-in models. */
 #include "models/gtad/gtad.h"
@@ -38,6 +30,7 @@
 #include "data/summaries.h"
 
 /* Metrics of arrays, and benchmarks of files. */
+#include "eval/benchmark.h"
 #include "eval/metrics/correlation.h"
 #include "eval/metrics/detection.h"
 #include "eval/metrics/highlights.h"
@@ -45,11 +38,10 @@
 #include "eval/metrics/recall.h"
 #include "eval/metrics/retrieval.h"
 #include "eval/metrics/summary.h"
-#include "eval/benchmark.h"
 
 /* Optimisers, checkpoints, runs and tasks, and the `kino` command as a function. */
 #include "app/cli/main.h"
-#include "train/tasks/tasks.h"
 #include "train/checkpoint.h"
 #include "train/optimizer.h"
 #include "train/run.h"
+#include "train/tasks/tasks.h"

@@ -1,6 +1,6 @@
 #include "models/backbones/backbones.h"
 
-#include "layers/layers.h"
+#include "kino/layers.h"
 
 /* The wider models of others have other heads than OpenAI's, which the tensors do not tell. */
 enum { WIDEST = 1024, EXPANSION = 4 };

@@ -1,8 +1,8 @@
 #include "models/backbones/encoders.h"
 
-#include "autograd/plan.h"
-#include "base/threads.h"
-#include "layers/layers.h"
+#include "kino/base.h"
+#include "kino/graph.h"
+#include "kino/layers.h"
 #include "models/backbones/backbones.h"
 
 #include <string.h>

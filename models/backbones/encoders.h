@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "autograd/weights.h"
+#include "kino/graph.h"
 
 /* A picture is [KINO_PICTURE_SIDE, KINO_PICTURE_SIDE, 3] bytes: upright, line by line, red first. */
 enum { KINO_PICTURE_SIDE = 224, KINO_PICTURE_BYTES = KINO_PICTURE_SIDE * KINO_PICTURE_SIDE * 3 };

@@ -1,7 +1,7 @@
 #include "models/backbones/frozen.h"
 
 #include "base/text.h"
-#include "base/threads.h"
+#include "kino/base.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Layers whose weights are a checkpoint's tensors, as constants of the graph. Their sizes are read from the tensors. */
 #pragma once
 
-#include "autograd/ops.h"
+#include "kino/ops.h"
 
 /* The tensors and the arena must last until the graph is compiled. A tensor that is missing or misshapen fails the
  * graph, and the first such leaves its message in `problem`. */

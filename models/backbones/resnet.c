@@ -1,6 +1,6 @@
 #include "models/backbones/backbones.h"
 
-#include "layers/layers.h"
+#include "kino/layers.h"
 
 static const double EPS = 1e-5;
 

@@ -1,8 +1,7 @@
 #include "models/bmn/bmn.h"
 
+#include "kino/layers.h"
 #include "layers/boundary_matching.h"
-#include "layers/layers.h"
-#include "layers/losses.h"
 
 #define OPTION(field, ...) KINO_OPTION(kino_bmn_config, field, __VA_ARGS__)
 #define SIZE(field, ...) OPTION(field, .fixes_weights = true, __VA_ARGS__)

@@ -1,9 +1,9 @@
 /* BMN, the Boundary-Matching Network (Lin et al., ICCV 2019), in the geometry and with the keys of SSTAP's code. */
 #pragma once
 
-#include "autograd/ops.h"
-#include "base/options.h"
-#include "layers/module.h"
+#include "kino/layers.h"
+#include "kino/ops.h"
+#include "kino/options.h"
 
 typedef struct {
     int length, durations; /* T and D */

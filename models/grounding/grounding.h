@@ -1,9 +1,9 @@
 /* What the grounding models share: a batch of samples, each a video and a query; the projectors; and a prediction. */
 #pragma once
 
-#include "autograd/ops.h"
-#include "autograd/plan.h"
-#include "base/options.h"
+#include "kino/graph.h"
+#include "kino/ops.h"
+#include "kino/options.h"
 
 typedef struct {
     int width, heads, ffn, layers;

@@ -1,5 +1,5 @@
 /* The inputs of a grounding model, and how samples are packed into them. */
-#include "layers/transformer.h"
+#include "kino/layers.h"
 #include "models/grounding/grounding.h"
 
 #include <string.h>

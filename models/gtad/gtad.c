@@ -1,8 +1,8 @@
 #include "models/gtad/gtad.h"
 
+#include "kino/layers.h"
 #include "layers/align.h"
 #include "layers/boundary_matching.h"
-#include "layers/layers.h"
 #include "layers/neighbours.h"
 
 #define SIZE(field, ...) KINO_OPTION(kino_gtad_config, field, .fixes_weights = true, __VA_ARGS__)

@@ -1,9 +1,7 @@
 #include "models/moment_detr/moment_detr.h"
 
-#include "layers/layers.h"
-#include "layers/losses.h"
+#include "kino/layers.h"
 #include "layers/matching.h"
-#include "layers/transformer.h"
 
 #define OPTION(field, ...) KINO_OPTION(kino_moment_detr_config, field, __VA_ARGS__)
 #define SIZE(field, ...) OPTION(field, .fixes_weights = true, __VA_ARGS__)

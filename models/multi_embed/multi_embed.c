@@ -1,7 +1,6 @@
 #include "models/multi_embed/multi_embed.h"
 
-#include "layers/layers.h"
-#include "layers/losses.h"
+#include "kino/layers.h"
 
 #define OPTION(field, ...) KINO_OPTION(kino_multi_embed_config, field, __VA_ARGS__)
 #define SIZE(field, ...) OPTION(field, .fixes_weights = true, __VA_ARGS__)

@@ -3,8 +3,8 @@
  * Of the sizes, only the scorer's are the paper's. */
 #pragma once
 
-#include "base/options.h"
-#include "layers/conv_lstm.h"
+#include "kino/layers.h"
+#include "kino/options.h"
 
 /* A cell of the recurrence stands for this many pixels each way. */
 enum { KINO_MULTI_EMBED_STRIDE = 4, KINO_MULTI_EMBED_SCALES = 2 };

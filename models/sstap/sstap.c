@@ -1,9 +1,7 @@
 #include "models/sstap/sstap.h"
 
+#include "kino/layers.h"
 #include "layers/boundary_matching.h"
-#include "layers/layers.h"
-#include "layers/losses.h"
-#include "layers/mean_teacher.h"
 
 #define OPTION(field, ...) KINO_OPTION(kino_sstap_config, field, __VA_ARGS__)
 #define RATE(field, ...) OPTION(field, .range = "[0, 1)", __VA_ARGS__)

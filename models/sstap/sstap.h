@@ -1,8 +1,8 @@
 /* SSTAP (Wang et al., CVPR 2021): a proposal network trained from few labelled videos and many unlabelled ones. */
 #pragma once
 
-#include "autograd/plan.h"
-#include "base/random.h"
+#include "kino/base.h"
+#include "kino/graph.h"
 #include "models/bmn/bmn.h"
 
 typedef struct {

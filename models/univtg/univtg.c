@@ -1,8 +1,6 @@
 #include "models/univtg/univtg.h"
 
-#include "layers/layers.h"
-#include "layers/losses.h"
-#include "layers/transformer.h"
+#include "kino/layers.h"
 
 #define OPTION(field, ...) KINO_OPTION(kino_univtg_config, field, __VA_ARGS__)
 #define WEIGHT(field, ...) OPTION(field, .range = "[0, inf)", __VA_ARGS__)

@@ -1,7 +1,7 @@
 /* UniVTG (Lin et al., ICCV 2023), with the keys of the authors' checkpoints. */
 #pragma once
 
-#include "layers/module.h"
+#include "kino/layers.h"
 #include "models/grounding/grounding.h"
 
 typedef struct {

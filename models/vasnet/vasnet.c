@@ -1,7 +1,6 @@
 #include "models/vasnet/vasnet.h"
 
-#include "layers/layers.h"
-#include "layers/losses.h"
+#include "kino/layers.h"
 
 #include <math.h>
 

@@ -1,8 +1,7 @@
 /* VASNet (Fajtl et al., 2018): self-attention and a regressor give each step of a video its importance. */
 #pragma once
 
-#include "layers/mean_teacher.h"
-#include "layers/module.h"
+#include "kino/layers.h"
 
 typedef struct {
     int hidden;

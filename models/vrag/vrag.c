@@ -1,8 +1,7 @@
 #include "models/vrag/vrag.h"
 
+#include "kino/layers.h"
 #include "layers/graph_attention.h"
-#include "layers/layers.h"
-#include "layers/losses.h"
 
 #define OPTION(field, ...) KINO_OPTION(kino_vrag_config, field, .fixes_weights = true, __VA_ARGS__)
 const kino_option kino_vrag_options[] = {

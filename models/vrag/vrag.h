@@ -1,8 +1,8 @@
 /* VRAG (Ng, Lim and Lee, 2022): a graph of attention over a clip's regions, pooled into one vector. */
 #pragma once
 
-#include "autograd/ops.h"
-#include "base/options.h"
+#include "kino/ops.h"
+#include "kino/options.h"
 
 typedef enum { KINO_VRAG_ATTENTION, KINO_VRAG_MAX, KINO_VRAG_MEAN } kino_vrag_rule;
 

@@ -1,5 +1,5 @@
 /* What the CPU device and its kernels share. The files in kernels/ are compiled once per instruction set. */
-#pragma once
+#pragma once /* private to tensor/cpu */
 
 #include "tensor/call.h"
 

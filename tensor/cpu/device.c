@@ -1,8 +1,8 @@
-#include "tensor/device.h"
+#include "kino/device.h"
 
 #include "base/crowding.h"
 #include "base/limits.h"
-#include "base/threads.h"
+#include "kino/base.h"
 #include "tensor/cpu/cpu.h"
 
 #include <pthread.h>

@@ -1,5 +1,5 @@
 /* The one GPU of this process, and its memory. */
-#pragma once
+#pragma once /* private to tensor/cuda */
 
 #include "kernels.h"
 

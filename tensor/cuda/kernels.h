@@ -3,7 +3,7 @@
  * - the task kernel does all that is not a product, by interpreting lists of instructions;
  * - the product kernel multiplies tiles whose rows it gathers, on the tensor cores;
  * - the transfer kernel puts a step's inputs in place. */
-#pragma once
+#pragma once /* private to tensor/cuda */
 
 #include "tensor/queue.h"
 

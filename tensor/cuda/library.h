@@ -1,5 +1,5 @@
 /* Dense products by cuBLASLt, with their bias, addend and ReLU. */
-#pragma once
+#pragma once /* private to tensor/cuda */
 
 #include "ops.h"
 

@@ -1,6 +1,6 @@
 /* A plan's calls become ops (lower.c), the ops are gathered into launches (schedule.c), and the launches of a step are
  * replayed as one graph (program.c). */
-#pragma once
+#pragma once /* private to tensor/cuda */
 
 #include "gpu.h"
 

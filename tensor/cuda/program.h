@@ -1,5 +1,5 @@
 /* A plan as the GPU runs it. See tensor/queue.h. */
-#pragma once
+#pragma once /* private to tensor/cuda */
 
 #include "gpu.h"
 

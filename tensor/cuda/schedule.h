@@ -1,5 +1,5 @@
 /* From ops to launches. */
-#pragma once
+#pragma once /* private to tensor/cuda */
 
 #include "ops.h"
 

@@ -1,6 +1,6 @@
 /* Features that stay on the GPU. They are known by their address and size on the host, and are taken in as batches
  * first ask for them, for as long as half of the GPU's memory stays free for plans and for other jobs. */
-#include "base/names.h"
+#include "kino/base.h"
 #include "tray.h"
 
 enum { SLAB_BYTES = 64 << 20 };

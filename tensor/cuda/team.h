@@ -1,5 +1,5 @@
 /* Means over the GPUs of several ranks. NCCL is a plug-in of its own, which only such runs load. */
-#pragma once
+#pragma once /* private to tensor */
 
 #include "gpu.h"
 

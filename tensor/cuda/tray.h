@@ -1,5 +1,5 @@
 /* How values reach the GPU and come back, without its waiting for them. See tensor/queue.h. */
-#pragma once
+#pragma once /* private to tensor/cuda */
 
 #include "gpu.h"
 

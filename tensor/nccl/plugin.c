@@ -1,5 +1,5 @@
 /* The one caller of NCCL. */
-#include "../cuda/team.h"
+#include "tensor/cuda/team.h"
 
 #include <nccl.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 #include "support/support.h"
 
 #include "app/predict/predict.h"
-#include "base/random.h"
 #include "data/formats/json.h"
 #include "data/formats/npy.h"
+#include "kino/base.h"
 
 enum { VIDEOS = 12, STEPS = 50, WIDTH = 3 };
 

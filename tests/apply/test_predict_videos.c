@@ -1,8 +1,8 @@
 /* `kino predict` from video files, with tiny backbones; and the built-in runs and windows on features of known shape.
  */
-#include "extract/clips.h"
-#include "base/random.h"
 #include "data/formats/npy.h"
+#include "extract/clips.h"
+#include "kino/base.h"
 
 #include <math.h>
 

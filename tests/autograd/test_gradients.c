@@ -1,10 +1,9 @@
 /* Every op's gradient against finite differences. */
 #include "support/graphs.h"
 
-#include "autograd/check.h"
+#include "kino/graph.h"
+#include "kino/layers.h"
 #include "layers/boundary_matching.h"
-#include "layers/layers.h"
-#include "layers/losses.h"
 
 #define GRADIENT_TEST(name, ...)                                             \
     static kino_tensor *record_##name(kino_graph *g) { return __VA_ARGS__; } \

@@ -2,8 +2,8 @@
 
 #include "autograd/node.h"
 
-#include "base/random.h"
-#include "layers/layers.h"
+#include "kino/base.h"
+#include "kino/layers.h"
 
 /* A random graph whose tensors are reused at random, so that lives overlap in every way. Returns the loss, one inner
  * tensor and every gradient. */

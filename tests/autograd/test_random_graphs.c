@@ -5,8 +5,7 @@
 #include "support/graphs.h"
 
 #include "autograd/node.h"
-#include "base/random.h"
-#include "base/threads.h"
+#include "kino/base.h"
 #include "support/twins.h"
 
 #include <math.h>

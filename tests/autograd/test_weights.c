@@ -1,11 +1,10 @@
 /* How parameters start, and how they pass between the graph's layout and a checkpoint's. */
 #include "support/support.h"
 
-#include "autograd/ops.h"
-#include "autograd/plan.h"
 #include "base/finite.h"
-#include "base/random.h"
-#include "base/threads.h"
+#include "kino/base.h"
+#include "kino/graph.h"
+#include "kino/ops.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
 #include "base/assignment.h"
-#include "base/random.h"
+#include "kino/base.h"
 #include "support/support.h"
 
 #include <math.h>

@@ -1,9 +1,8 @@
 #include "support/support.h"
 
-#include "base/names.h"
-#include "base/options.h"
 #include "base/philox.h"
-#include "base/random.h"
+#include "kino/base.h"
+#include "kino/options.h"
 
 #include <math.h>
 

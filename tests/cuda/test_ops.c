@@ -3,8 +3,8 @@
 #include "support/cuda.h"
 #include "support/graphs.h"
 
+#include "kino/layers.h"
 #include "layers/boundary_matching.h"
-#include "layers/layers.h"
 #include "tensor/queue.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 #include "support/support.h"
 
-#include "base/random.h"
 #include "data/action_labels.h"
+#include "kino/base.h"
 
 #include <math.h>
 

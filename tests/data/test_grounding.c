@@ -1,6 +1,6 @@
-#include "data/grounding.h"
 #include "data/formats/h5.h"
 #include "data/formats/npz.h"
+#include "data/grounding.h"
 #include "support/support.h"
 
 #include <math.h>

@@ -1,5 +1,5 @@
-#include "data/grounding_labels.h"
 #include "data/formats/json.h"
+#include "data/grounding_labels.h"
 #include "support/support.h"
 
 #include <math.h>

@@ -2,8 +2,8 @@
 #include "support/support.h"
 
 #include "data/balance.h"
-#include "data/keyframes.h"
 #include "data/formats/npz.h"
+#include "data/keyframes.h"
 
 /* Pixel i of the whole array is (i, 0, 1). */
 static const kino_features *counting(kino_array video)

@@ -1,7 +1,7 @@
 #include "support/support.h"
 
-#include "data/formats/npy_view.h"
 #include "data/formats/npy.h"
+#include "data/formats/npy_view.h"
 
 #include <math.h>
 #include <string.h>

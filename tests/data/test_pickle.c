@@ -1,5 +1,5 @@
-#include "base/random.h"
 #include "data/formats/pickle.h"
+#include "kino/base.h"
 #include "support/support.h"
 
 #include <string.h>

@@ -1,11 +1,11 @@
 /* `kino label`, as its users run it. */
 #include "support/support.h"
 
-#include "base/random.h"
 #include "data/formats/h5.h"
 #include "data/formats/json.h"
 #include "data/formats/npy.h"
 #include "data/formats/npz.h"
+#include "kino/base.h"
 
 #include <math.h>
 

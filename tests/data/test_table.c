@@ -1,8 +1,8 @@
 #include "support/support.h"
 
 #include "data/formats/decimal.h"
-#include "base/random.h"
 #include "data/formats/table.h"
+#include "kino/base.h"
 
 #include <stdlib.h>
 

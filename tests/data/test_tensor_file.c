@@ -1,7 +1,7 @@
 /* torch/write.py wrote the PyTorch files, and shows what they hold. */
 #include "data/formats/archive.h"
-#include "base/random.h"
 #include "data/formats/tensor_file.h"
+#include "kino/base.h"
 #include "support/support.h"
 
 #include <string.h>

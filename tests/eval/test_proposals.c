@@ -1,8 +1,8 @@
-#include "base/random.h"
 #include "data/formats/table.h"
 #include "eval/metrics/detection.h"
 #include "eval/metrics/proposals.h"
 #include "eval/metrics/recall.h"
+#include "kino/base.h"
 #include "support/segments.h"
 #include "support/support.h"
 

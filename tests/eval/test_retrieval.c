@@ -1,5 +1,5 @@
-#include "base/random.h"
 #include "eval/metrics/retrieval.h"
+#include "kino/base.h"
 #include "support/support.h"
 
 #include <float.h>

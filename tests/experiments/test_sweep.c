@@ -1,15 +1,13 @@
 /* `kino sweep` on a task that learns one number. With arguments, this program is `kino` with that task alone. */
 #include "support/support.h"
 
-#include "base/threads.h"
-#include "base/version.h"
-#include "app/sweep/table.h"
-#include "layers/layers.h"
-#include "layers/losses.h"
 #include "app/cli/main.h"
+#include "app/sweep/table.h"
+#include "kino/base.h"
+#include "kino/layers.h"
+#include "support/ranks.h"
 #include "train/interrupt.h"
 #include "train/task.h"
-#include "support/ranks.h"
 
 #include <math.h>
 #include <signal.h>
@@ -58,7 +56,7 @@ static kino_objective objective(void *self __attribute__((unused)), kino_graph *
         .loss = kino_mean(kino_squared_error(weight(graph), kino_input(graph, "y", kino_matrix(1, 1))))};
 }
 
-static bool fill(void *self, kino_moment now, kino_batch *batch, kino_error *error)
+static bool fill(void *self, kino_progress now, kino_batch *batch, kino_error *error)
 {
     const toy *task = self;
     *kino_batch_floats(batch, "y") = (float)(task->level + task->offset);

@@ -1,9 +1,9 @@
 /* What each recipe stores, and that its task reads it. */
+#include "data/video/reader.h"
 #include "extract/clips.h"
 #include "models/backbones/encoders.h"
-#include "train/checkpoint.h"
-#include "data/video/reader.h"
 #include "support/mat_files.h"
+#include "train/checkpoint.h"
 
 static kino_weight_list tensors_of(const char *path)
 {

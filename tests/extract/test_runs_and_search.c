@@ -1,6 +1,6 @@
 /* Runs keep to the recipe of their data, and an index takes videos. */
-#include "extract/clips.h"
 #include "data/formats/npy.h"
+#include "extract/clips.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 /* A file of features grows, and loses nothing. Keyframes need no weights. */
-#include "extract/clips.h"
 #include "data/features/features.h"
+#include "extract/clips.h"
 
 #include <signal.h>
 #include <stdlib.h>

@@ -3,13 +3,13 @@
  * past them. */
 #pragma once
 
+#include "app/cli/main.h"
 #include "app/search/shard.h"
 #include "app/sweep/design.h"
 #include "base/files.h"
 #include "base/progress.h"
-#include "app/cli/main.h"
-#include "train/tasks/tasks.h"
 #include "train/folder.h"
+#include "train/tasks/tasks.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "support/installed.h"
 
-#include "base/version.h"
+#include "kino/base.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 /* The sparse, weights-first layer on a triangle, against the paper's dense form on the whole map. */
 #include "support/graphs.h"
 
+#include "kino/layers.h"
 #include "layers/boundary_matching.h"
-#include "layers/layers.h"
 
 #include <math.h>
 

@@ -1,8 +1,7 @@
 /* The packed recurrence against the plain one: a video at a time, with one convolution of [x, h]. */
 #include "support/graphs.h"
 
-#include "layers/conv_lstm.h"
-#include "layers/layers.h"
+#include "kino/layers.h"
 
 #include <math.h>
 #include <string.h>

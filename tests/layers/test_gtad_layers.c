@@ -1,9 +1,9 @@
 /* G-TAD's layers against their plain forms. */
 #include "support/graphs.h"
 
+#include "kino/layers.h"
 #include "layers/align.h"
 #include "layers/boundary_matching.h"
-#include "layers/layers.h"
 #include "layers/neighbours.h"
 
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "layers/mean_teacher.h"
+#include "kino/layers.h"
 #include "support/graphs.h"
 
 #include <math.h>

@@ -1,5 +1,4 @@
-#include "layers/layers.h"
-#include "layers/transformer.h"
+#include "kino/layers.h"
 #include "support/graphs.h"
 
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "layers/layers.h"
+#include "kino/layers.h"
 #include "models/univtg/univtg.h"
 #include "support/graphs.h"
 

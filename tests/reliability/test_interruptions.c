@@ -3,7 +3,7 @@
  * strace aims at the calls that write. KINO_CAMPAIGN=N asks for N kills in all, N / 4 signals, and a failure of each
  * such call. */
 #include "base/progress.h"
-#include "base/random.h"
+#include "kino/base.h"
 #include "support/backbones.h"
 #include "support/videos.h"
 

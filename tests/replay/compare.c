@@ -1,9 +1,9 @@
 /* A tensor's error is its largest absolute difference from the peer's, over a scale that its group defines. */
 #include "replay.h"
 
-#include "autograd/ops.h"
 #include "base/text.h"
-#include "layers/layers.h"
+#include "kino/layers.h"
+#include "kino/ops.h"
 
 #include <math.h>
 #include <stdlib.h>

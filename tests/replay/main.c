@@ -2,7 +2,7 @@
 #include "replay.h"
 
 #include "base/progress.h"
-#include "base/threads.h"
+#include "kino/base.h"
 
 #include <getopt.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "replay.h"
 
 #include "base/progress.h"
-#include "base/threads.h"
 #include "eval/metrics/ranking.h"
+#include "kino/base.h"
 
 #include <stdlib.h>
 

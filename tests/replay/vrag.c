@@ -1,5 +1,5 @@
 #include "models/vrag/vrag.h"
-#include "layers/layers.h"
+#include "kino/layers.h"
 #include "replay.h"
 
 #include <string.h>

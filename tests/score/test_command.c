@@ -1,6 +1,6 @@
 /* `kino score` on small files: layouts, coverage, messages and statuses. */
-#include "base/random.h"
 #include "eval/benchmarks/proposals/proposals.h"
+#include "kino/base.h"
 #include "support/segments.h"
 #include "support/support.h"
 

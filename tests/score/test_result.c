@@ -1,8 +1,7 @@
-#include "base/random.h"
-#include "base/threads.h"
 #include "data/video_names.h"
 #include "eval/benchmark.h"
 #include "eval/statistics.h"
+#include "kino/base.h"
 #include "support/support.h"
 
 #include <math.h>

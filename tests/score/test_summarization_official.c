@@ -1,6 +1,6 @@
 /* The real SumMe and TVSum annotations against the values of the official evaluators. */
-#include "eval/benchmarks/summarization/set.h"
 #include "eval/benchmarks/summarization/files.h"
+#include "eval/benchmarks/summarization/set.h"
 #include "support/report.h"
 
 #include <math.h>

@@ -2,7 +2,7 @@
  * anywhere. */
 #pragma once
 
-#include "autograd/weights.h"
+#include "kino/graph.h"
 #include "support/support.h"
 
 /* Small ones, as safetensors files in the scratch folder. Their features are as wide as these. The ResNet's regions

@@ -1,6 +1,6 @@
 #include "support/cuda.h"
 
-#include "base/options.h"
+#include "kino/options.h"
 #include "support/support.h"
 
 #include <limits.h>

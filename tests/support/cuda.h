@@ -2,7 +2,7 @@
  * `make gpu-check` the real one. They are skipped where there is neither. */
 #pragma once
 
-#include "tensor/device.h"
+#include "kino/device.h"
 
 const kino_device *open_gpu(kino_precision precision);
 /* A program that loads the same plug-in: "kino" or "replay". */

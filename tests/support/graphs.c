@@ -1,8 +1,8 @@
 #include "support/graphs.h"
 
 #include "autograd/node.h"
-#include "autograd/check.h"
-#include "base/random.h"
+#include "kino/base.h"
+#include "kino/graph.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 /* Helpers for tests of graphs. */
 #pragma once
 
-#include "autograd/ops.h"
-#include "autograd/plan.h"
+#include "kino/graph.h"
+#include "kino/ops.h"
 #include "support/support.h"
 
 /* Uniform in [-1, 1), the same for the same purpose. */

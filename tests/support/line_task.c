@@ -1,8 +1,7 @@
 #include "support/line_task.h"
 
-#include "base/random.h"
-#include "layers/layers.h"
-#include "layers/losses.h"
+#include "kino/base.h"
+#include "kino/layers.h"
 #include "support/support.h"
 
 #include <math.h>
@@ -77,7 +76,7 @@ static bool begin_epoch(void *self, kino_weights *weights, long epoch __attribut
     return true;
 }
 
-static bool fill(void *self, kino_moment now, kino_batch *batch, kino_error *error)
+static bool fill(void *self, kino_progress now, kino_batch *batch, kino_error *error)
 {
     const line_fit *task = self;
     if (now.step == task->error_at)

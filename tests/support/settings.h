@@ -1,8 +1,8 @@
 /* Pins a shipped config's settings. */
 #pragma once
 
-#include "train/setup.h"
 #include "support/support.h"
+#include "train/setup.h"
 
 /* Loads configs/<the task's name>/`config`.yaml, unless `config` has a folder. Both lists are "key=value key=value
  * ...". Each expected value, typed as a user would, must be the one that the option has already. */

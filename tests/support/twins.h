@@ -2,7 +2,7 @@
  * works out the same by its definition. */
 #pragma once
 
-#include "layers/layers.h"
+#include "kino/layers.h"
 #include "support/plain.h"
 
 typedef struct {

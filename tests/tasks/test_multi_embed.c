@@ -4,12 +4,12 @@
 #include "support/report.h"
 #include "support/settings.h"
 
-#include "base/random.h"
 #include "data/formats/npz.h"
-#include "layers/losses.h"
+#include "kino/base.h"
+#include "kino/layers.h"
 #include "models/multi_embed/multi_embed.h"
-#include "train/tasks/tasks.h"
 #include "train/checkpoint.h"
+#include "train/tasks/tasks.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 /* The summarization task, through the command line. */
-#include "base/random.h"
 #include "eval/benchmarks/summarization/set.h"
-#include "train/tasks/tasks.h"
-#include "train/setup.h"
+#include "kino/base.h"
 #include "support/report.h"
+#include "train/setup.h"
+#include "train/tasks/tasks.h"
 
 #include <math.h>
 #include <string.h>

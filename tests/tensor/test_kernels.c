@@ -2,7 +2,7 @@
  * leave ragged edges on every block. */
 #include "support/graphs.h"
 
-#include "base/threads.h"
+#include "kino/base.h"
 
 #include <math.h>
 

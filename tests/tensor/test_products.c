@@ -1,8 +1,8 @@
 /* Dense products against plain loops in double, on every instruction set that this machine runs. */
 #include "support/graphs.h"
 
-#include "base/threads.h"
-#include "layers/layers.h"
+#include "kino/base.h"
+#include "kino/layers.h"
 
 #include <math.h>
 

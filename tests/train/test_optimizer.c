@@ -1,6 +1,6 @@
 #include "support/graphs.h"
 
-#include "layers/layers.h"
+#include "kino/layers.h"
 #include "train/optimizer.h"
 
 #include <math.h>

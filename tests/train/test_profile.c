@@ -1,8 +1,8 @@
 #include "support/support.h"
 
-#include "autograd/ops.h"
-#include "train/run.h"
+#include "kino/ops.h"
 #include "support/line_task.h"
+#include "train/run.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
 /* The loop and the run folder, through a task as a user would add one. */
 #include "support/support.h"
 
+#include "support/line_task.h"
 #include "train/checkpoint.h"
 #include "train/run.h"
-#include "support/line_task.h"
 
 #include <omp.h>
 #include <signal.h>
@@ -181,7 +181,7 @@ static bool open_and_keep_arena(void *self, const kino_request *request, kino_fi
     return line_task.open(self, request, found, error);
 }
 
-static bool fill_if_arena_is_untouched(void *self, kino_moment now, kino_batch *batch, kino_error *error)
+static bool fill_if_arena_is_untouched(void *self, kino_progress now, kino_batch *batch, kino_error *error)
 {
     if (now.step == 0)
         at_first_batch = *tasks_arena;

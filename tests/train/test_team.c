@@ -60,7 +60,7 @@ static derivative serial_mean(int batches)
     derivative mean = {0};
     for (int number = 0; number < batches; number++) {
         kino_batch *batch = kino_batch_new(graph, arena);
-        assert_ok(line_task.fill(setup->self, (kino_moment){number, 0}, batch, &err));
+        assert_ok(line_task.fill(setup->self, (kino_progress){number, 0}, batch, &err));
         kino_run(plan, batch, number);
         mean.loss += (double)*kino_read(plan, loss, NULL) / batches;
         mean.slope += (double)*kino_read(plan, slope, NULL) / batches;

@@ -1,7 +1,7 @@
 /* Resizes and shot scores. The expected values are those of Pillow and OpenCV for the same noise. */
+#include "data/video/pixels.h"
 #include "data/video/shots.h"
 #include "support/support.h"
-#include "data/video/pixels.h"
 
 #include <zlib.h>
 

@@ -1,7 +1,7 @@
 #include "train/tasks/answers.h"
 
-#include "eval/metrics/ranking.h"
 #include "eval/benchmarks/summarization/set.h"
+#include "eval/metrics/ranking.h"
 
 void kino_add_span(cJSON *list, double start, double end, double score)
 {

@@ -1,7 +1,7 @@
 /* A recorded graph as a function: fill its batch, call it, and get its result. */
 #pragma once
 
-#include "autograd/plan.h"
+#include "kino/graph.h"
 
 typedef struct {
     kino_plan *plan;

@@ -1,6 +1,6 @@
 #include "train/tasks/semi.h"
 
-#include "layers/layers.h"
+#include "kino/layers.h"
 
 #define OPTION(field, ...) KINO_OPTION(kino_semi_config, field, __VA_ARGS__)
 const kino_option kino_semi_train_options[] = {

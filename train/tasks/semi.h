@@ -1,8 +1,8 @@
 /* The options that every semi-supervised task has. It lists both tables at the offset of one kino_semi_config. */
 #pragma once
 
-#include "autograd/graph.h"
-#include "base/options.h"
+#include "kino/graph.h"
+#include "kino/options.h"
 
 typedef struct {
     enum { KINO_EPOCH_OVER_ALL, KINO_EPOCH_OVER_LABELLED } epoch_over;

@@ -1,5 +1,5 @@
-#include "app/predict/builtin/tasks.h"
 #include "app/predict/builtin/builtin.h"
+#include "app/predict/builtin/tasks.h"
 #include "base/progress.h"
 #include "base/text.h"
 #include "train/layout.h"

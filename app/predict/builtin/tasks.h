@@ -1,4 +1,4 @@
-#pragma once
+#pragma once /* private to app/predict/builtin */
 
 #include "train/task.h"
 

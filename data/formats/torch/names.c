@@ -1,6 +1,6 @@
 /* Each tensor, number and string of the pickle is named by the keys that lead to it. */
-#include "data/formats/torch/torch.h"
 #include "base/text.h"
+#include "data/formats/torch/torch.h"
 
 #include <string.h>
 

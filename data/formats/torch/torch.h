@@ -1,12 +1,12 @@
 /* A PyTorch file is a pickle in which each tensor is a view of a numbered storage, and the storages' bytes.
  * storages.c opens both layouts and reads views; names.c walks the pickle. Messages give the cause alone. */
-#pragma once
+#pragma once /* private to data/formats */
 
 #include "data/formats/archive.h"
 #include "data/formats/elements.h"
 #include "data/formats/pickle_value.h"
-#include "base/names.h"
 #include "data/formats/safetensors.h"
+#include "kino/base.h"
 
 typedef struct {
     kino_element type; /* of size 0 if it is not read */

@@ -1,5 +1,5 @@
 /* A stream's own time, from timestamps that may be missing, disordered or restarted. */
-#pragma once
+#pragma once /* private to data/video/ffmpeg */
 
 #include <libavformat/avformat.h>
 #include <math.h>

@@ -1,9 +1,9 @@
 /* The frames of a file's first video stream. video/plugin.h says what each function does. */
-#pragma once
+#pragma once /* private to data/video/ffmpeg */
 
 #include "clock.h"
-#include "scaler.h"
 #include "data/video/plugin.h"
+#include "scaler.h"
 
 /* From the stored picture to the upright one: first swap the axes, then reverse them. */
 typedef struct {

@@ -1,7 +1,7 @@
 /* One file, opened for its packets. */
-#pragma once
+#pragma once /* private to data/video/ffmpeg */
 
-#include "base/arena.h"
+#include "kino/base.h"
 
 #include <libavcodec/avcodec.h>
 #include <libavformat/avformat.h>

@@ -1,5 +1,5 @@
 /* Decoded frames made ready for an encoder: upright, 4:2:0, and of even sizes. */
-#pragma once
+#pragma once /* private to data/video/ffmpeg */
 
 #include "decoder.h"
 

@@ -1,8 +1,8 @@
 /* Frames of any format, colour matrix and range, converted to another. */
-#pragma once
+#pragma once /* private to data/video/ffmpeg */
 
-#include "input.h"
 #include "data/video/yuv.h"
+#include "input.h"
 
 typedef struct {
     int width, height, format, matrix, full_range;

@@ -1,5 +1,5 @@
 /* A video's first sound track, as stereo floats on the clock of its pictures. */
-#pragma once
+#pragma once /* private to data/video/ffmpeg */
 
 #include "clock.h"
 #include "input.h"

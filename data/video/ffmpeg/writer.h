@@ -1,5 +1,5 @@
 /* An MP4 file of stretches of a video. video/plugin.h says what each function does. */
-#pragma once
+#pragma once /* private to data/video/ffmpeg */
 
 #include "data/video/plugin.h"
 

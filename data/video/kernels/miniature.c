@@ -1,7 +1,7 @@
 /* A miniature's pixel reads four of the frame's, so those alone are converted to RGB. That is done as swscale does it
  * on x86-64, to the bit, since scores are sensitive to the rounding. */
-#include "base/arena.h"
 #include "data/video/pixels.h"
+#include "kino/base.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "data/video/pixels.h"
 
-#include "base/arena.h"
+#include "kino/base.h"
 
 #include <string.h>
 

@@ -2,9 +2,9 @@
 #include "eval/metrics/highlights.h"
 
 #include "base/files.h"
-#include "eval/showcase.h"
 #include "eval/benchmarks/benchmarks.h"
 #include "eval/benchmarks/grounding/moment_files.h"
+#include "eval/showcase.h"
 
 #include <strings.h>
 

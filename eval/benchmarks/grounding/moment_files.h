@@ -1,10 +1,10 @@
 /* Queries with true or predicted windows, as QVHighlights, Charades-STA, TACoS and Ego4D-NLQ have them. */
-#pragma once
+#pragma once /* private to eval/benchmarks/grounding */
 
 #include "data/query_rows.h"
+#include "eval/benchmark.h"
 #include "eval/metrics/highlights.h"
 #include "eval/metrics/segments.h"
-#include "eval/benchmark.h"
 
 enum { KINO_CLIP_SECONDS = 2 }; /* of QVHighlights' marks */
 

@@ -1,9 +1,9 @@
 /* Moment retrieval on QVHighlights, Charades-STA, TACoS and Ego4D-NLQ, and QVHighlights' highlight detection. */
 #include "eval/metrics/moments.h"
 
-#include "eval/showcase.h"
 #include "eval/benchmarks/benchmarks.h"
 #include "eval/benchmarks/grounding/moment_files.h"
+#include "eval/showcase.h"
 
 #include <ctype.h>
 #include <math.h>

@@ -1,9 +1,9 @@
 /* Query-focused video summarization: four long videos, P01 to P04, whose shots are tagged with concepts. */
 #include "base/files.h"
-#include "eval/metrics/highlights.h"
-#include "eval/showcase.h"
 #include "eval/benchmarks/benchmarks.h"
 #include "eval/benchmarks/grounding/qfvs_truth.h"
+#include "eval/metrics/highlights.h"
+#include "eval/showcase.h"
 
 #include <string.h>
 #include <strings.h>

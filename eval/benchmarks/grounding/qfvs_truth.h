@@ -1,5 +1,5 @@
 /* QFVS's annotations: the tags of every shot, and an oracle summary for each query. */
-#pragma once
+#pragma once /* private to eval/benchmarks/grounding */
 
 #include "data/qfvs_files.h"
 #include "eval/benchmark.h"

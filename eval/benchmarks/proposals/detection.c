@@ -1,7 +1,7 @@
 /* The figures of detections: mAP at each IoU, and the recall of each video. */
 #include "eval/metrics/detection.h"
-#include "eval/metrics/recall.h"
 #include "eval/benchmarks/proposals/joined.h"
+#include "eval/metrics/recall.h"
 
 #include <math.h>
 

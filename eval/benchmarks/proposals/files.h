@@ -1,5 +1,5 @@
 /* What the readers and the scorers of the four proposal and detection benchmarks share. */
-#pragma once
+#pragma once /* private to eval/benchmarks/proposals */
 
 #include "data/video_names.h"
 #include "eval/benchmarks/proposals/proposals.h"

@@ -1,5 +1,5 @@
 /* A truth and its predictions, joined: videos are numbered as the result's units, and labels as the truth's. */
-#pragma once
+#pragma once /* private to eval/benchmarks/proposals */
 
 #include "eval/benchmarks/proposals/files.h"
 

@@ -1,7 +1,7 @@
 /* Proposals and detection on ActivityNet and THUMOS'14. */
-#include "eval/showcase.h"
 #include "eval/benchmarks/benchmarks.h"
 #include "eval/benchmarks/proposals/joined.h"
+#include "eval/showcase.h"
 
 #include <math.h>
 

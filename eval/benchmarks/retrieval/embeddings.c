@@ -4,8 +4,8 @@
 #include "base/finite.h"
 #include "base/progress.h"
 #include "data/formats/h5.h"
-#include "eval/metrics/similarity.h"
 #include "eval/benchmarks/retrieval/files.h"
+#include "eval/metrics/similarity.h"
 
 #include <string.h>
 
@@ -119,7 +119,7 @@ static bool read_videos(search *s, const char *const *keys, size_t count, size_t
 static bool search_database(search *s, const kino_embeddings *queries, bool symmetric, float *scores, kino_error *err)
 {
     const size_t count = s->database.count;
-    kino_progress progress = kino_progress_start("searching", 0, (long)count);
+    kino_progress_bar progress = kino_progress_start("searching", 0, (long)count);
     bool read = true;
     for (size_t done = 0; read && done < count;) {
         KINO_SCOPED_ARENA(scratch);

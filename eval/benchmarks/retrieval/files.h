@@ -1,5 +1,5 @@
 /* What the readers of retrieval files share. */
-#pragma once
+#pragma once /* private to eval/benchmarks/retrieval */
 
 #include "data/formats/pickle.h"
 #include "eval/benchmarks/retrieval/retrieval.h"

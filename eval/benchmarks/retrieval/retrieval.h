@@ -2,8 +2,8 @@
 #pragma once
 
 #include "data/copies.h"
-#include "eval/metrics/retrieval.h"
 #include "eval/benchmark.h"
+#include "eval/metrics/retrieval.h"
 
 typedef struct {
     int video;

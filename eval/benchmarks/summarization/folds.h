@@ -1,5 +1,5 @@
 /* Which prediction is scored for which video in which fold. */
-#pragma once
+#pragma once /* private to eval/benchmarks/summarization */
 
 #include "eval/benchmark.h"
 #include "eval/benchmarks/summarization/files.h"

@@ -1,8 +1,8 @@
 /* SumMe and TVSum. */
-#include "base/threads.h"
-#include "eval/showcase.h"
 #include "eval/benchmarks/benchmarks.h"
 #include "eval/benchmarks/summarization/folds.h"
+#include "eval/showcase.h"
+#include "kino/base.h"
 
 #include <math.h>
 

@@ -1,12 +1,12 @@
 /* The truth of SumMe or TVSum, merged from any mix of the eccv16 HDF5 layout, the raw annotations and a split file. */
 #pragma once
 
-#include "base/names.h"
 #include "data/formats/h5.h"
 #include "data/splits.h"
+#include "eval/benchmark.h"
 #include "eval/metrics/kts.h"
 #include "eval/metrics/summary_protocol.h"
-#include "eval/benchmark.h"
+#include "kino/base.h"
 
 typedef struct {
     const char *id;    /* "video_3" where that is known, else its name */

@@ -1,7 +1,7 @@
 /* The tiles of every product and convolution. BLAS would need each window copied out first, and another pass for the
  * bias, the residual and the ReLU. These read the left factor's rows wherever they lie, and finish their sums while
  * they are in registers. */
-#pragma once
+#pragma once /* private to tensor/cpu/kernels */
 
 #include "tensor/cpu/kernels/vector.h"
 

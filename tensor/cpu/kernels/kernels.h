@@ -1,8 +1,8 @@
 /* The CPU's kernels. Each splits its work so that the result does not depend on which thread takes which part. */
-#pragma once
+#pragma once /* private to tensor/cpu/kernels */
 
 #include "base/cpu.h"
-#include "base/threads.h"
+#include "kino/base.h"
 #include "tensor/cpu/cpu.h"
 
 #include <stddef.h>

@@ -1,5 +1,5 @@
 /* A dense product on one thread, for matrix products and attention. */
-#pragma once
+#pragma once /* private to tensor/cpu/kernels */
 
 #include "tensor/cpu/kernels/block.h"
 

@@ -1,5 +1,5 @@
 /* The widest vector of the instruction set being compiled for, and how a finished kernel stores one. */
-#pragma once
+#pragma once /* private to tensor/cpu/kernels */
 
 #include "tensor/cpu/kernels/kernels.h"
 

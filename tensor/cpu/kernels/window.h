@@ -1,5 +1,5 @@
 /* What the forms of convolution share. */
-#pragma once
+#pragma once /* private to tensor/cpu/kernels */
 
 #include "tensor/cpu/kernels/block.h"
 

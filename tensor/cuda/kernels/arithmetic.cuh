@@ -1,6 +1,6 @@
 /* What a warp does with 16 x 16 pieces of a product, in each precision. A factor's piece is read from shared memory,
  * where its lines are `pitch` values apart. */
-#pragma once
+#pragma once /* private to tensor/cuda/kernels */
 
 #include "common.cuh"
 

@@ -1,5 +1,5 @@
 /* What every kernel starts from. */
-#pragma once
+#pragma once /* private to tensor/cuda/kernels */
 
 #include <cuda_bf16.h>
 #include <cuda_runtime.h>

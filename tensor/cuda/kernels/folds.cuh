@@ -1,5 +1,5 @@
 /* Instructions that sum along rows or columns. None uses atomics, so a run repeats to the bit. */
-#pragma once
+#pragma once /* private to tensor/cuda/kernels */
 
 #include "tile.cuh"
 

@@ -1,5 +1,5 @@
 /* Instructions that look at a window around each row. Their grids lie in the GPU's memory. */
-#pragma once
+#pragma once /* private to tensor/cuda/kernels */
 
 #include "tile.cuh"
 

@@ -1,5 +1,5 @@
 /* Instructions that choose or move values. */
-#pragma once
+#pragma once /* private to tensor/cuda/kernels */
 
 #include "tile.cuh"
 

@@ -1,6 +1,6 @@
 /* Instructions over pairs of rows in an item that are no dense product: attention in a band, additive attention and
  * nearest neighbours. */
-#pragma once
+#pragma once /* private to tensor/cuda/kernels */
 
 #include "tile.cuh"
 

@@ -1,5 +1,5 @@
 /* Instructions whose every output value depends on one value of each input. */
-#pragma once
+#pragma once /* private to tensor/cuda/kernels */
 
 #include "base/philox.h"
 #include "tile.cuh"

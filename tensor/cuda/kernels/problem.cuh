@@ -1,5 +1,5 @@
 /* One of the products that a launch of the product kernel is made of, as the rows in use make it. */
-#pragma once
+#pragma once /* private to tensor/cuda/kernels */
 
 #include "common.cuh"
 

@@ -1,5 +1,5 @@
 /* How the threads of a block share out one instruction's work on one tile. */
-#pragma once
+#pragma once /* private to tensor/cuda/kernels */
 
 #include "common.cuh"
 

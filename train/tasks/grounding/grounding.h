@@ -1,17 +1,17 @@
 /* The grounding task. task.c opens it and trains; examples.c turns queries into samples; networks.c joins each model to
  * it; predict.c turns weights into moments and highlights; judge.c scores those; answer.c serves `kino predict`. */
-#pragma once
+#pragma once /* private to train/tasks/grounding */
 
-#include "base/random.h"
 #include "data/grounding.h"
 #include "data/sampler.h"
 #include "eval/metrics/segments.h"
-#include "layers/mean_teacher.h"
+#include "kino/base.h"
+#include "kino/layers.h"
 #include "models/moment_detr/moment_detr.h"
 #include "models/univtg/univtg.h"
+#include "train/task.h"
 #include "train/tasks/roles.h"
 #include "train/tasks/semi.h"
-#include "train/task.h"
 
 typedef struct {
     enum { GROUNDING_UNIVTG, GROUNDING_MOMENT_DETR } network;

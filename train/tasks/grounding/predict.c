@@ -2,7 +2,7 @@
 
 #include "base/progress.h"
 #include "eval/metrics/moments.h"
-#include "layers/layers.h"
+#include "kino/layers.h"
 #include "train/tasks/inference.h"
 
 #include <math.h>
@@ -179,7 +179,7 @@ grounding_answer *kino_grounding_predict(const grounding_task *task, kino_weight
 
     grounding_answer *answers = KINO_NEW(arena, grounding_answer, count);
     const int parts = task->decoding.sum_concepts && queries->items[0]->concepts[0] ? GROUNDING_MOST_PARTS : 1;
-    kino_progress progress = kino_progress_start("predict", 0, count);
+    kino_progress_bar progress = kino_progress_start("predict", 0, count);
     for (long first = 0; first < count; first += batch) {
         kino_progress_show(&progress, first, "");
         for (int part = 0; part < parts; part++)

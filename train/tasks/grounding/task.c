@@ -182,7 +182,7 @@ static bool fill_labelled(grounding_task *task, long step, int part, kino_batch 
     return true;
 }
 
-static bool fill_for_teacher(grounding_task *task, kino_moment moment, kino_batch *batch, kino_error *err)
+static bool fill_for_teacher(grounding_task *task, kino_progress moment, kino_batch *batch, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
     const kino_grounding_queries *labelled = &task->set->queries[KINO_LABELLED];
@@ -200,7 +200,7 @@ static bool fill_for_teacher(grounding_task *task, kino_moment moment, kino_batc
     return true;
 }
 
-static bool fill(void *self, kino_moment moment, kino_batch *batch, kino_error *err)
+static bool fill(void *self, kino_progress moment, kino_batch *batch, kino_error *err)
 {
     grounding_task *task = self;
     for (int part = 0; part < parts_of(task); part++)

@@ -1,6 +1,6 @@
 /* The multi-embedding task. task.c divides a run into stages, denoise.c and pairs.c train them, and embed.c and
  * retrieve.c apply their weights. */
-#pragma once
+#pragma once /* private to train/tasks/multi_embed */
 
 #include "data/balance.h"
 #include "data/keyframes.h"

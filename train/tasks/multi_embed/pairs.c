@@ -51,7 +51,7 @@ static bool embed_pairs(const multi_task *task, kino_weights *weights, const mul
     if (!embedder)
         return false;
     const size_t width = kino_multi_width(task), sides = 2 * now->pairs.count;
-    kino_progress progress = kino_progress_start("embedding", 0, (long)sides);
+    kino_progress_bar progress = kino_progress_start("embedding", 0, (long)sides);
     for (size_t side = 0; side < sides; side++) {
         const int video = now->pairs.items[side / 2].videos[side % 2];
         if (now->embeddings[video])

@@ -137,7 +137,7 @@ static bool begin_epoch(void *self, kino_weights *weights, long epoch, bool midw
     return !multi_has_scorer(self) || kino_multi_draw_pairs(self, weights, epoch, err);
 }
 
-static bool fill(void *self, kino_moment moment, kino_batch *batch, kino_error *err)
+static bool fill(void *self, kino_progress moment, kino_batch *batch, kino_error *err)
 {
     if (!multi_has_scorer(self))
         return kino_multi_fill_frames(self, moment.step, batch, err);

@@ -1,6 +1,6 @@
 #include "proposals.h"
 
-#include "layers/layers.h"
+#include "kino/layers.h"
 
 static int ratio(int whole, int part) { return part ? whole / part : 0; }
 

@@ -1,9 +1,9 @@
 #include "proposals.h"
 
 #include "base/progress.h"
-#include "base/threads.h"
 #include "eval/metrics/proposals.h"
-#include "layers/layers.h"
+#include "kino/base.h"
+#include "kino/layers.h"
 #include "train/tasks/inference.h"
 
 #define OPTION(field, ...) KINO_OPTION(proposals_decoding, field, __VA_ARGS__)
@@ -163,7 +163,7 @@ kino_segments *kino_proposals_predict(const proposals_task *task, kino_weights *
     const kino_action_clip *clips = task->set->clips[kino_role_of(split)].items;
     const long count = (long)task->set->clips[kino_role_of(split)].count;
     kino_segments *chosen = KINO_NEW(arena, kino_segments, task->set->videos.count);
-    kino_progress progress = kino_progress_start("predict", 0, count);
+    kino_progress_bar progress = kino_progress_start("predict", 0, count);
     for (long first = 0, end; first < count; first = end) {
         end = KINO_MIN(first + (long)CLIPS_FOR_A_THREAD * kino_threads(), count);
         while (end < count && clips[end].video == clips[end - 1].video)

@@ -1,15 +1,15 @@
 /* The proposals task: task.c trains, predict.c turns weights into segments, judge.c scores them, and answer.c gives
  * them for a new video. */
-#pragma once
+#pragma once /* private to train/tasks/proposals */
 
 #include "data/actions.h"
 #include "data/sampler.h"
+#include "eval/benchmarks/proposals/proposals.h"
 #include "models/gtad/gtad.h"
 #include "models/sstap/sstap.h"
-#include "eval/benchmarks/proposals/proposals.h"
+#include "train/task.h"
 #include "train/tasks/roles.h"
 #include "train/tasks/semi.h"
-#include "train/task.h"
 
 typedef struct {
     int batch, scarce_batch, unlabelled_batch;

@@ -1,6 +1,6 @@
 #include "proposals.h"
 
-#include "layers/mean_teacher.h"
+#include "kino/layers.h"
 #include "train/tasks/tasks.h"
 
 #include <math.h>
@@ -171,7 +171,7 @@ bool kino_proposals_fill_clip(const proposals_task *task, const kino_action_clip
                                   kino_batch_floats(batch, "features") + place * length * task->data.width, err);
 }
 
-static bool fill(void *self, kino_moment moment, kino_batch *batch, kino_error *err)
+static bool fill(void *self, kino_progress moment, kino_batch *batch, kino_error *err)
 {
     proposals_task *task = self;
     const kino_sstap *model = &task->model;

@@ -89,7 +89,7 @@ static bool rank(const kino_retrieval_judge *judge, const kino_retriever *retrie
     kino_database blocks = {0};
     if (!embed(judge, retriever, c->queries.items, c->queries.count, &kept, &queries, err))
         return false;
-    kino_progress progress = kino_progress_start("embed", 0, (long)count);
+    kino_progress_bar progress = kino_progress_start("embed", 0, (long)count);
     for (size_t first = 0; first < count; first += VIDEOS_IN_A_BLOCK) {
         KINO_SCOPED_ARENA(passing);
         kino_embeddings block;

@@ -1,5 +1,5 @@
 /* A split's truth, and the features of the videos that are there to be ranked. */
-#pragma once
+#pragma once /* private to train/tasks/retrieval */
 
 #include "eval/benchmarks/retrieval/retrieval.h"
 #include "train/tasks/retrieval.h"

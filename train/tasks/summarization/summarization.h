@@ -1,13 +1,13 @@
 /* The summarization task: task.c trains, predict.c turns weights into scores and summaries, and judge.c scores them. */
-#pragma once
+#pragma once /* private to train/tasks/summarization */
 
 #include "data/sampler.h"
 #include "data/summaries.h"
-#include "models/vasnet/vasnet.h"
 #include "eval/benchmarks/summarization/set.h"
+#include "models/vasnet/vasnet.h"
+#include "train/task.h"
 #include "train/tasks/roles.h"
 #include "train/tasks/semi.h"
-#include "train/task.h"
 
 typedef struct {
     int batch, unlabelled_batch;

@@ -155,7 +155,7 @@ static bool fill_video(const summarization_task *task, const kino_summaries_vide
     return true;
 }
 
-static bool fill(void *self, kino_moment moment, kino_batch *batch, kino_error *err)
+static bool fill(void *self, kino_progress moment, kino_batch *batch, kino_error *err)
 {
     summarization_task *task = self;
     int place = 0;

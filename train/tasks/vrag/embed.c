@@ -2,7 +2,7 @@
  * packed into one run of the model, and a longer one passes in pieces, twice, with the same result. */
 #include "vrag.h"
 
-#include "layers/layers.h"
+#include "kino/layers.h"
 
 #include <math.h>
 #include <string.h>

@@ -44,7 +44,7 @@ static const float *describe_videos(const vrag_task *task, kino_arena *arena, ki
     const size_t videos = task->set.copies.videos.list.count, step = (size_t)task->regions * task->channels;
     float *vectors = kino_alloc(arena, videos * task->channels, sizeof(float));
     float *frames = kino_alloc(arena, FRAMES_AT_ONCE * step, sizeof(float));
-    kino_progress progress = kino_progress_start("mining", 0, (long)videos);
+    kino_progress_bar progress = kino_progress_start("mining", 0, (long)videos);
     for (size_t video = 0; video < videos; video++) {
         float *vector = vectors + video * task->channels;
         for (int first = 0; first < task->frames[video]; first += FRAMES_AT_ONCE) {
@@ -116,7 +116,7 @@ static bool sample_moments(const vrag_task *task, kino_weights *weights, kino_mo
         return false;
     kino_random random = kino_random_stream(task->request.seed, "whitening", 0);
     const int total = task->training.whitening_frames;
-    kino_progress progress = kino_progress_start("whitening", 0, total);
+    kino_progress_bar progress = kino_progress_start("whitening", 0, total);
     for (int first = 0; first < total; first += FRAMES_AT_ONCE) {
         const int count = KINO_MIN(FRAMES_AT_ONCE, total - first);
         for (size_t i = 0; i < (size_t)count; i++) {

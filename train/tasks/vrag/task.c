@@ -170,7 +170,7 @@ static bool add_clip(const vrag_task *task, kino_clip clip, int place, kino_batc
     return true;
 }
 
-static bool fill(void *self, kino_moment moment, kino_batch *batch, kino_error *err)
+static bool fill(void *self, kino_progress moment, kino_batch *batch, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
     vrag_task *task = self;

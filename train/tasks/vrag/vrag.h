@@ -1,5 +1,5 @@
 /* The VRAG task: task.c trains, prepare.c fits what training starts from, and embed.c embeds videos of any length. */
-#pragma once
+#pragma once /* private to train/tasks/vrag */
 
 #include "data/triplets.h"
 #include "models/vrag/vrag.h"

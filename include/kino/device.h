@@ -1,10 +1,11 @@
-/* A device holds memory and runs kernels. Nothing above this interface knows which one it has. */
+/* Where tensors live and are computed, and the grids that their rows may lie on. */
 #pragma once
 
-#include "base/cpu.h"
-#include "base/error.h"
+#include "kino/base.h"
 
 #include <stddef.h>
+
+/* A device holds memory and runs kernels. Nothing above this interface knows which one it has. */
 
 struct kino_arrangement;
 struct kino_call;
@@ -45,3 +46,27 @@ typedef enum { KINO_AUTO_PRECISION, KINO_FP32, KINO_TF32, KINO_BF16 } kino_preci
 
 /* The device at a place in KINO_DEVICES, or NULL if this machine lacks it. */
 const kino_device *kino_open_device(unsigned place, kino_precision precision, kino_error *err);
+
+/* The cells of a height x width map that an item stores, line by line, each line from its left edge.
+ * An image stores them all; BMN's map stores a triangle. */
+
+typedef struct {
+    int height, width, cells;
+    const int *starts; /* [height + 1]: line y is the cells from starts[y] to starts[y + 1] */
+} kino_grid;
+
+const kino_grid *kino_grid_whole(kino_arena *arena, int height, int width);
+/* The cells with x + y < limit. */
+const kino_grid *kino_grid_triangle(kino_arena *arena, int height, int width, int limit);
+
+/* The cells on which a convolution can be known from `grid` alone: all that their window covers is stored, or lies
+ * outside the map and so is zero. */
+const kino_grid *kino_grid_interior(kino_arena *arena, const kino_grid *grid, int window_height, int window_width);
+
+static inline int kino_grid_line(const kino_grid *grid, int y) { return grid->starts[y + 1] - grid->starts[y]; }
+
+/* The number of the cell at (y, x), or -1 if it is not stored. */
+static inline int kino_grid_cell(const kino_grid *grid, int y, int x)
+{
+    return y >= 0 && y < grid->height && x >= 0 && x < kino_grid_line(grid, y) ? grid->starts[y] + x : -1;
+}

@@ -9,7 +9,7 @@
  */
 #pragma once
 
-#include "base/arena.h"
+#include "kino/base.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 /* The ops. Each has its gradient unless it says otherwise. In named arguments, zero is always the default. */
 #pragma once
 
-#include "autograd/graph.h"
+#include "kino/graph.h"
 
 /* Value by value. An operand is broadcast if it has one row, one row per item, or one column. */
 kino_tensor *kino_add(kino_tensor *a, kino_tensor *b);
