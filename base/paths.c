@@ -1,6 +1,8 @@
 /* Paths as text, of kino/base/files.h. */
 #include "base/files.h"
 
+#include "base/text.h"
+
 #include <libgen.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -62,9 +64,9 @@ bool kino_has_extension(const char *path, const char *extension)
 bool kino_has_any_extension(const char *path, const char *extensions)
 {
     KINO_SCOPED_ARENA(arena);
-    char *rest = kino_format(&arena, "%s", extensions);
-    for (const char *extension; (extension = strsep(&rest, " "));)
-        if (kino_has_extension(path, extension))
+    const kino_strings listed = kino_split_words(extensions, " ", &arena);
+    for (size_t i = 0; i < listed.count; i++)
+        if (kino_has_extension(path, listed.items[i]))
             return true;
     return false;
 }

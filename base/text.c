@@ -19,6 +19,28 @@ const char *kino_join(kino_strings texts, const char *separator, kino_arena *are
     return kino_text_close(&joined, arena);
 }
 
+static kino_strings split(const char *text, const char *separators, bool keeps_empty, kino_arena *arena)
+{
+    kino_strings pieces = {0};
+    char *rest = kino_copy_text(arena, text, strlen(text));
+    while (rest) {
+        const char *piece = strsep(&rest, separators);
+        if (*piece || keeps_empty)
+            KINO_PUSH(arena, &pieces, piece);
+    }
+    return pieces;
+}
+
+kino_strings kino_split_text(const char *text, const char *separators, kino_arena *arena)
+{
+    return split(text, separators, true, arena);
+}
+
+kino_strings kino_split_words(const char *text, const char *separators, kino_arena *arena)
+{
+    return split(text, separators, false, arena);
+}
+
 /* Each is given a negative letter for bytes that are no UTF-8. */
 typedef bool letter_test(UChar32 letter);
 

@@ -9,6 +9,11 @@ const char *kino_after(const char *text, const char *start);
 
 const char *kino_join(kino_strings texts, const char *separator, kino_arena *arena);
 
+/* Cuts a copy of the text at each of the `separators`: "a,,b" gives "a", "" and "b". */
+kino_strings kino_split_text(const char *text, const char *separators, kino_arena *arena);
+/* The same without the empty pieces. */
+kino_strings kino_split_words(const char *text, const char *separators, kino_arena *arena);
+
 bool kino_is_utf8(const char *text);
 
 /* Puts U+FFFD in place of the bytes that are no UTF-8. */

@@ -1,5 +1,6 @@
 #include "data/manifest.h"
 
+#include "base/text.h"
 #include "data/formats/decimal.h"
 #include "data/formats/json.h"
 #include "data/formats/table_cells.h"
@@ -139,15 +140,15 @@ bool kino_manifest_numbers(const kino_table *table, size_t row, int column, kino
     *numbers = (kino_numbers){0};
     if (kino_table_is_blank(table, row, column))
         return true;
-    char *rest = kino_format(&scratch, "%s", kino_table_text(table, row, column));
-    if (may_have_decimal_commas(rest))
+    const char *cell = kino_table_text(table, row, column);
+    if (may_have_decimal_commas(cell))
         return kino_table_fail(table, row, err,
                                "column %s: '%.60s' may have decimal commas; write points, or put the list in brackets",
-                               kino_table_heading(table, column), rest);
-    for (const char *word; (word = strsep(&rest, "[](),; \t\r\n"));) {
+                               kino_table_heading(table, column), cell);
+    const kino_strings words = kino_split_words(cell, "[](),; \t\r\n", &scratch);
+    for (size_t i = 0; i < words.count; i++) {
+        const char *word = words.items[i];
         double number;
-        if (!*word)
-            continue;
         if (!kino_parse_decimal(word, '.', &number))
             return kino_table_fail(table, row, err, "column %s: '%.60s' is not a finite number",
                                    kino_table_heading(table, column), word);

@@ -1,6 +1,7 @@
 #include "data/qfvs_files.h"
 
 #include "base/files.h"
+#include "base/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,10 +16,9 @@ bool kino_read_shot_tags(const char *path, kino_arena *arena, kino_names *concep
         return false;
     for (char *line; (line = kino_next_line(&file.data));) {
         uint64_t bits = 0;
-        for (const char *word; (word = strsep(&line, ",; \t"));) {
-            if (!*word)
-                continue;
-            const int concept = kino_names_add(arena, concepts, word);
+        const kino_strings words = kino_split_words(line, ",; \t", &scratch);
+        for (size_t i = 0; i < words.count; i++) {
+            const int concept = kino_names_add(arena, concepts, words.items[i]);
             if (concept >= KINO_MOST_CONCEPTS)
                 return kino_fail(err, "%s: line %zu: over %d concepts", path, tags->count + 1, KINO_MOST_CONCEPTS);
             bits |= (uint64_t)1 << concept;

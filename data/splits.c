@@ -1,6 +1,7 @@
 #include "data/splits.h"
 
 #include "base/files.h"
+#include "base/text.h"
 #include "data/formats/json.h"
 #include "data/formats/yaml.h"
 
@@ -80,12 +81,12 @@ static bool read_yaml(const char *path, kino_arena *arena, kino_folds *out, kino
     return true;
 }
 
-static kino_split_keys split_at_commas(const char *dataset, char *text, kino_arena *arena)
+static kino_split_keys split_at_commas(const char *dataset, const char *text, kino_arena *arena)
 {
     kino_split_keys keys = {0};
-    for (const char *video; (video = strsep(&text, ",; \t"));)
-        if (*video)
-            KINO_PUSH(arena, &keys, (kino_split_key){dataset, video});
+    const kino_strings videos = kino_split_words(text, ",; \t", arena);
+    for (size_t i = 0; i < videos.count; i++)
+        KINO_PUSH(arena, &keys, (kino_split_key){dataset, videos.items[i]});
     return keys;
 }
 
@@ -98,13 +99,12 @@ static bool read_lines(const char *path, kino_arena *arena, kino_folds *out, kin
     for (int line = 1; (rest = kino_next_line(&text.data)); line++) {
         if (!rest[strspn(rest, " \t")])
             continue;
-        const char *dataset = strsep(&rest, "/");
-        strsep(&rest, "/");
-        char *train = strsep(&rest, "/");
-        if (!rest || strchr(rest, '/'))
+        const kino_strings fields = kino_split_text(rest, "/", arena);
+        if (fields.count != 4)
             return kino_fail(err, "%s: line %d: expected SET/FOLD/TRAIN KEYS/TEST KEYS", path, line);
+        const char *dataset = fields.items[0], *train = fields.items[2], *test = fields.items[3];
         KINO_PUSH(arena, out,
-                  (kino_fold){split_at_commas(dataset, train, arena), split_at_commas(dataset, rest, arena)});
+                  (kino_fold){split_at_commas(dataset, train, arena), split_at_commas(dataset, test, arena)});
     }
     return true;
 }

@@ -25,11 +25,11 @@ static bool is_before_checkpoint(const char *row, const kino_history *history)
 
 static bool read_log(const kino_run_folder *run, kino_history *history, kino_error *err)
 {
-    kino_bytes file = {0};
+    kino_bytes file = {.data = ""};
     const char *path = kino_path_in(run, KINO_LOG_FILE);
     if (kino_exists(path) && !kino_read_text(path, run->arena, &file, err))
         return false;
-    for (char *row; (row = strsep(&file.data, "\n"));)
+    for (char *row; (row = kino_next_line(&file.data));)
         if (is_before_checkpoint(row, history))
             KINO_PUSH(run->arena, &history->log, row);
     return true;

@@ -100,14 +100,14 @@ static bool apply(const char *setting, kino_recipe_config *config, kino_arena *a
 
 bool kino_parse_recipe(const char *text, kino_arena *arena, kino_recipe_config *config, kino_error *err)
 {
-    char *rest = kino_format(arena, "%s", text);
-    *config = (kino_recipe_config){.kind = kind_called(strsep(&rest, " "), err)};
+    const kino_strings words = kino_split_words(text, " ", arena);
+    *config = (kino_recipe_config){.kind = kind_called(words.count ? words.items[0] : "", err)};
     if (!config->kind)
         return false;
     kino_options_preset(config->kind->options, false, config, arena);
     kino_options_preset(kino_shot_options, false, &config->shots, arena);
-    for (const char *setting; (setting = strsep(&rest, " "));)
-        if (*setting && !apply(setting, config, arena, err))
+    for (size_t i = 1; i < words.count; i++)
+        if (!apply(words.items[i], config, arena, err))
             return false;
     return true;
 }

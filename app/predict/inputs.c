@@ -1,22 +1,14 @@
 #include "app/predict/inputs.h"
 
 #include "base/files.h"
+#include "base/text.h"
 
 #include <string.h>
-
-static kino_strings streams_of(const char *input, kino_arena *arena)
-{
-    kino_strings streams = {0};
-    char *rest = kino_format(arena, "%s", input);
-    for (const char *stream; (stream = strsep(&rest, kino_exists(input) ? "" : ","));)
-        KINO_PUSH(arena, &streams, stream);
-    return streams;
-}
 
 bool kino_list_input(const char *input, kino_feature_config format, kino_arena *arena, kino_input_videos *out,
                      kino_error *err)
 {
-    const kino_strings streams = streams_of(input, arena);
+    const kino_strings streams = kino_split_text(input, kino_exists(input) ? "" : ",", arena);
     /* Each stream is scaled on its own, so a file in which they are joined already would give other values. */
     if (format.unit_rows && format.streams.count > 1 && streams.count != format.streams.count)
         return kino_fail(err, "%s: the model takes %zu streams, like %s and %s; join their paths with commas", input,

@@ -1,6 +1,7 @@
 #include "data/features/recipe.h"
 
 #include "base/progress.h"
+#include "base/text.h"
 #include "data/formats/json.h"
 
 #include <string.h>
@@ -12,9 +13,9 @@ static bool is_met_by(const char *wanted, const char *found)
     if (strchr(wanted, '+') || strchr(found, '+') || !*wanted)
         return strcmp(wanted, found) == 0;
     const char *words = kino_format(&scratch, " %s ", found);
-    char *rest = kino_format(&scratch, "%s", wanted);
-    for (const char *word; (word = strsep(&rest, " "));)
-        if (*word && !strstr(words, kino_format(&scratch, " %s ", word)))
+    const kino_strings needed = kino_split_words(wanted, " ", &scratch);
+    for (size_t i = 0; i < needed.count; i++)
+        if (!strstr(words, kino_format(&scratch, " %s ", needed.items[i])))
             return false;
     return true;
 }

@@ -1,6 +1,7 @@
 #include "data/features/stream.h"
 
 #include "base/files.h"
+#include "base/text.h"
 #include "data/features/extracted.h"
 #include "data/video_names.h"
 
@@ -109,9 +110,9 @@ static bool add_folder(kino_feature_stream *stream, const char *folder, const ch
 static bool has_key(const kino_feature_stream *stream, kino_h5 *file, const char *group)
 {
     KINO_SCOPED_ARENA(scratch);
-    char *rest = kino_format(&scratch, "%s", stream->keys);
-    for (const char *key; (key = strsep(&rest, "|"));)
-        if (kino_h5_kind_of(file, kino_join_path(&scratch, group, key)) == KINO_H5_DATASET)
+    const kino_strings keys = kino_split_text(stream->keys, "|", &scratch);
+    for (size_t i = 0; i < keys.count; i++)
+        if (kino_h5_kind_of(file, kino_join_path(&scratch, group, keys.items[i])) == KINO_H5_DATASET)
             return true;
     return false;
 }

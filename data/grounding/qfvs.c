@@ -1,5 +1,6 @@
 /* QFVS: each of data.folds is a video, and a query is a pair of concepts whose curve is its oracle summary. */
 #include "base/files.h"
+#include "base/text.h"
 #include "data/formats/h5.h"
 #include "data/formats/pickle.h"
 #include "data/grounding/steps.h"
@@ -133,8 +134,8 @@ static kino_grounding_query *concept_query(const loader *in, const char *concept
 static bool add_oracle(const loader *in, const char *path, kino_grounding_queries *queries, kino_error *err)
 {
     kino_arena *arena = in->opening->arena;
-    char *rest = kino_format(arena, "%s", basename(path));
-    const char *first = strsep(&rest, "_"), *second = strsep(&rest, "_");
+    const kino_strings words = kino_split_text(basename(path), "_", arena);
+    const char *first = words.items[0], *second = words.items[1];
     kino_ints shots = {0};
     const kino_grounding_query *a = concept_query(in, first, false, err);
     const kino_grounding_query *b = a ? concept_query(in, second, false, err) : NULL;

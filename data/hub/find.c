@@ -12,16 +12,6 @@
 static const char weight_files[] =
     "model.safetensors pytorch_model.bin open_clip_model.safetensors open_clip_pytorch_model.bin";
 
-static kino_strings words_of(const char *text, kino_arena *arena)
-{
-    kino_strings words = {0};
-    char *rest = kino_format(arena, "%s", text);
-    do
-        KINO_PUSH(arena, &words, strsep(&rest, " "));
-    while (rest);
-    return words;
-}
-
 static const char *first_in(const char *folder, kino_strings names, kino_arena *arena)
 {
     for (size_t i = 0; i < names.count; i++) {
@@ -73,7 +63,7 @@ static bool find_by_name(const kino_hub_model *model, kino_strings names, const 
 
 bool kino_find_pretrained(const char *source, const char *files, kino_arena *arena, const char **path, kino_error *err)
 {
-    const kino_strings names = words_of(files, arena);
+    const kino_strings names = kino_split_words(files, " ", arena);
     const char *local = kino_absolute_path(arena, source);
     if (*source && kino_exists(local)) {
         const char *folder = kino_is_folder(local) ? local : kino_folder_of(arena, local);
@@ -116,7 +106,7 @@ bool kino_find_weights(const char *source, kino_arena *arena, const char **path,
 /* Beside a file of any other name, a config.json is somebody else's. */
 static const char *name_of_config(const char *weights, kino_arena *arena)
 {
-    const kino_strings usual = words_of(weight_files, arena);
+    const kino_strings usual = kino_split_words(weight_files, " ", arena);
     for (size_t i = 0; i < usual.count; i++)
         if (strcmp(usual.items[i], kino_base_name(weights)) == 0)
             return kino_starts_with(usual.items[i], "open_clip") ? "open_clip_config.json" : "config.json";
@@ -147,5 +137,5 @@ bool kino_is_cached_model(const char *source)
     KINO_SCOPED_ARENA(scratch);
     kino_hub_model model;
     return kino_hub_model_named(source, &scratch, &model) &&
-           first_cached(&model, kino_hub_cached_commit(&model), words_of(weight_files, &scratch));
+           first_cached(&model, kino_hub_cached_commit(&model), kino_split_words(weight_files, " ", &scratch));
 }

@@ -1,6 +1,7 @@
 #include "support/support.h"
 
 #include "base/philox.h"
+#include "base/text.h"
 #include "kino/base.h"
 #include "kino/options.h"
 
@@ -14,6 +15,14 @@ TEST(philox_gives_its_authors_words)
     const kino_philox_block pi =
         kino_philox((kino_philox_block){{0x243f6a88, 0x85a308d3, 0x13198a2e, 0x03707344}}, 0xa4093822, 0x299f31d0);
     assert_memory_equal(pi.words, ((uint32_t[]){0xd16cfe09, 0x94fdcceb, 0x5001e420, 0x24126ea1}), sizeof pi);
+}
+
+TEST(text_splits_with_or_without_its_empty_pieces)
+{
+    assert_string_equal(kino_join(kino_split_text(",a,;b;", ",;", arena), "|", arena), "|a||b|");
+    assert_string_equal(kino_join(kino_split_words(",a,;b;", ",;", arena), "|", arena), "a|b");
+    assert_int_equal(kino_split_text("", ",", arena).count, 1);
+    assert_int_equal(kino_split_words("", ",", arena).count, 0);
 }
 
 TEST(names_keep_their_numbers_as_the_set_grows)
@@ -106,8 +115,8 @@ TEST(a_bad_value_gets_its_cause)
     assert_fails(kino_option_set(&options[3], "gree", &parsed, arena, &err), "not one of red|green");
 }
 
-RUN_TESTS(CASE(philox_gives_its_authors_words), CASE(names_keep_their_numbers_as_the_set_grows),
-          CASE(the_nearest_name_forgives_a_slip_or_a_wrong_section),
+RUN_TESTS(CASE(philox_gives_its_authors_words), CASE(text_splits_with_or_without_its_empty_pieces),
+          CASE(names_keep_their_numbers_as_the_set_grows), CASE(the_nearest_name_forgives_a_slip_or_a_wrong_section),
           CASE(streams_repeat_and_differ_by_seed_purpose_and_index),
           CASE(permutations_and_normals_have_their_distributions),
           CASE(defaults_parse_like_a_users_text_and_show_exactly), CASE(a_bad_value_gets_its_cause))

@@ -3,6 +3,7 @@
 
 #include "support/support.h"
 
+#include "base/text.h"
 #include "data/actions.h"
 
 #include <string.h>
@@ -21,12 +22,12 @@ static inline kino_action_set *open_set_at(const char *root, const char *options
     kino_options_preset(kino_action_options, false, &config, arena);
     kino_options_preset(kino_data_options, false, &config.common, arena);
     config.common.root = root;
-    char *rest = kino_format(arena, "%s", options);
-    for (char *value; (value = strsep(&rest, " "));) {
-        const char *key = strsep(&value, "=");
-        if (*key)
-            assert_ok(set_option(kino_action_options, key, value, &config) ||
-                      set_option(kino_data_options, key, value, &config.common));
+    const kino_strings settings = kino_split_words(options, " ", arena);
+    for (size_t i = 0; i < settings.count; i++) {
+        const kino_strings sides = kino_split_text(settings.items[i], "=", arena);
+        const char *key = sides.items[0], *value = sides.items[1];
+        assert_ok(set_option(kino_action_options, key, value, &config) ||
+                  set_option(kino_data_options, key, value, &config.common));
     }
     return kino_actions_open(&config, length, use, arena, &err);
 }

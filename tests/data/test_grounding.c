@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "data/formats/h5.h"
 #include "data/formats/npz.h"
 #include "data/grounding.h"
@@ -23,9 +24,10 @@ static void write_npz(const char *name, kino_named_array array)
 
 static void set_options(const char *settings)
 {
-    char *rest = kino_format(arena, "%s", settings);
-    for (char *value; (value = strsep(&rest, " ")) && *value;) {
-        const char *key = strsep(&value, "=");
+    const kino_strings words = kino_split_words(settings, " ", arena);
+    for (size_t i = 0; i < words.count; i++) {
+        const kino_strings sides = kino_split_text(words.items[i], "=", arena);
+        const char *key = sides.items[0], *value = sides.items[1];
         const kino_option *option = kino_grounding_options;
         while (strcmp(option->name, key) != 0)
             option++;

@@ -10,7 +10,7 @@ static const char *anchors_of(const char *page)
     kino_text anchors;
     FILE *out = kino_text_open(&anchors);
     char *rest = kino_format(arena, "%s", file_text(page));
-    for (const char *line; (line = strsep(&rest, "\n"));) {
+    for (const char *line; (line = kino_next_line(&rest));) {
         if (line[0] != '#')
             continue;
         fputc('#', out);

@@ -4,14 +4,16 @@
 #include "support/ranks.h"
 #include "support/small.h"
 
+#include "base/text.h"
 #include "data/formats/npy.h"
 
 #include <stdlib.h>
 
 static void write_noise(const char *names, size_t rows, size_t width)
 {
-    char *rest = kino_format(arena, "%s", names);
-    for (const char *name; (name = strsep(&rest, " "));) {
+    const kino_strings listed = kino_split_words(names, " ", arena);
+    for (size_t n = 0; n < listed.count; n++) {
+        const char *name = listed.items[n];
         const kino_array array = {2, {rows, width}, .floats = kino_alloc(arena, rows * width, sizeof(float))};
         for (size_t i = 0; i < rows * width; i++)
             array.floats[i] = (float)synthetic_noise(name, i);
@@ -193,7 +195,7 @@ static void runs(void **state)
         of->write_inputs();
     char *rest = kino_format(arena, "%s\n%s", of->before ? of->before : "", page_script(of->path));
     const char *script = "";
-    for (const char *line; (line = strsep(&rest, "\n"));)
+    for (const char *line; (line = kino_next_line(&rest));)
         script = kino_format(arena, "%s%s\n", script, made_small(of, line));
     run_script(of->path, script);
 }

@@ -1,6 +1,7 @@
 /* What the tests of extraction share. */
 #pragma once
 
+#include "base/text.h"
 #include "data/formats/h5.h"
 #include "support/backbones.h"
 #include "support/report.h"
@@ -21,14 +22,13 @@ static inline void assert_misused(outcome done, const char *cause)
 /* Shots of two seconds at 10 frames a second, each one of FFmpeg's patterns: "testsrc smptebars". */
 static inline const char *clip(const char *name, const char *patterns)
 {
-    char *rest = kino_format(arena, "%s", patterns);
+    const kino_strings sources = kino_split_words(patterns, " ", arena);
     const char *graph = "", *labels = "";
-    int count = 0;
-    for (const char *pattern; (pattern = strsep(&rest, " ")); count++) {
-        graph = kino_format(arena, "%s%s=s=96x64:r=10:d=2,format=yuv420p,setsar=1[s%d];", graph, pattern, count);
-        labels = kino_format(arena, "%s[s%d]", labels, count);
+    for (size_t i = 0; i < sources.count; i++) {
+        graph = kino_format(arena, "%s%s=s=96x64:r=10:d=2,format=yuv420p,setsar=1[s%zu];", graph, sources.items[i], i);
+        labels = kino_format(arena, "%s[s%zu]", labels, i);
     }
-    return scratch_video(name, "-filter_complex '%s%sconcat=n=%d' -c:v mpeg4 -q:v 2", graph, labels, count);
+    return scratch_video(name, "-filter_complex '%s%sconcat=n=%zu' -c:v mpeg4 -q:v 2", graph, labels, sources.count);
 }
 
 static inline kino_array stored(const char *file, const char *key)

@@ -8,6 +8,7 @@
 #include "app/sweep/design.h"
 #include "base/files.h"
 #include "base/progress.h"
+#include "base/text.h"
 #include "train/folder.h"
 #include "train/tasks/tasks.h"
 
@@ -23,14 +24,6 @@ typedef KINO_LIST(sample) sample_list;
 static const kino_task *const tasks[] = {&kino_proposals_task,   &kino_summarization_task, &kino_vrag_task,
                                          &kino_multi_embed_task, &kino_grounding_task,     NULL};
 
-static kino_strings words_of(char *text, kino_arena *into)
-{
-    kino_strings words = {0};
-    for (const char *word; (word = strtok_r(text, " ", &text));)
-        KINO_PUSH(into, &words, word);
-    return words;
-}
-
 /* From the working folder. */
 static bool list_samples(kino_arena *into, sample_list *samples, kino_error *error)
 {
@@ -38,7 +31,8 @@ static bool list_samples(kino_arena *into, sample_list *samples, kino_error *err
     if (!kino_read_text("commands", into, &text, error))
         return false;
     for (char *line; (line = kino_next_line(&text.data));) {
-        const kino_strings files = words_of(strsep(&line, ":"), into), command = words_of(line, into);
+        const kino_strings files = kino_split_words(kino_copy_text(into, line, strcspn(line, ":")), " ", into);
+        const kino_strings command = kino_split_words(strchr(line, ':') + 1, " ", into);
         for (size_t i = 0; i < files.count; i++)
             KINO_PUSH(into, samples, (sample){files.items[i], command});
     }

@@ -1,5 +1,6 @@
 /* Data at the edge of what is valid, through `kino train` for every model and `kino score` for every benchmark: each
  * loss is finite and each figure defined. */
+#include "base/text.h"
 #include "data/formats/h5.h"
 #include "data/formats/npy.h"
 #include "support/graphs.h"
@@ -236,9 +237,10 @@ static const char *filled_in(const char *name, const char *text, const char *sco
 TEST(constant_and_saturated_scores_give_defined_figures)
 {
     for (size_t i = 0; i < KINO_COUNT(scorings); i++) {
-        char *rest = kino_format(arena, "%s", scorings[i].benchmarks);
-        for (const char *benchmark; (benchmark = strsep(&rest, " "));)
+        const kino_strings benchmarks = kino_split_words(scorings[i].benchmarks, " ", arena);
+        for (size_t b = 0; b < benchmarks.count; b++)
             for (size_t s = 0; s < KINO_COUNT(constant_scores); s++) {
+                const char *benchmark = benchmarks.items[b];
                 const outcome ran = run("kino score %s --truth %s --pred %s --interval --json", benchmark,
                                         filled_in(scorings[i].truth_file, scorings[i].truth, ""),
                                         filled_in(scorings[i].pred_file, scorings[i].pred, constant_scores[s]));

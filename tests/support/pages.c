@@ -1,13 +1,12 @@
 #include "support/pages.h"
 
+#include "base/text.h"
+
 #include <string.h>
 
 kino_strings manual_pages(void)
 {
-    kino_strings pages = {0};
-    char *rest = kino_format(arena, "%s", run("find README.md docs -name '*.md'").out);
-    for (const char *path; *(path = strsep(&rest, "\n"));)
-        KINO_PUSH(arena, &pages, path);
+    const kino_strings pages = kino_split_words(run("find README.md docs -name '*.md'").out, "\n", arena);
     assert_true(pages.count > 1);
     return pages;
 }
@@ -26,11 +25,11 @@ page_blocks blocks_of(const char *page)
 {
     page_blocks blocks = {0};
     char *rest = kino_format(arena, "%s", file_text(page));
-    for (const char *before = "", *line; (line = strsep(&rest, "\n")); before = line) {
+    for (const char *before = "", *line; (line = kino_next_line(&rest)); before = line) {
         if (!is_fence(line))
             continue;
         page_block block = {line + strspn(line, " `"), "", marked(before, "not run"), marked(before, "saved as")};
-        while ((line = strsep(&rest, "\n")) && !is_fence(line))
+        while ((line = kino_next_line(&rest)) && !is_fence(line))
             block.text = kino_format(arena, "%s%s\n", block.text, line);
         if (!line)
             fail_at(page, 0, "a block has no end");

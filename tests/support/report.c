@@ -1,5 +1,7 @@
 #include "support/report.h"
 
+#include "base/text.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -43,10 +45,10 @@ const char *score_refusal(const char *folder, const char *format, ...)
 
 const cJSON *item_at(const cJSON *root, const char *path)
 {
-    char *rest = kino_format(arena, "%s", path);
-    for (const char *key; root && (key = strsep(&rest, "/"));)
-        root = cJSON_IsArray(root) ? cJSON_GetArrayItem(root, (int)strtol(key, NULL, 10))
-                                   : cJSON_GetObjectItemCaseSensitive(root, key);
+    const kino_strings keys = kino_split_text(path, "/", arena);
+    for (size_t i = 0; root && i < keys.count; i++)
+        root = cJSON_IsArray(root) ? cJSON_GetArrayItem(root, (int)strtol(keys.items[i], NULL, 10))
+                                   : cJSON_GetObjectItemCaseSensitive(root, keys.items[i]);
     if (!root)
         fail_at(__FILE__, __LINE__, "there is no %s", path);
     return root;

@@ -1,14 +1,12 @@
 #include "support/settings.h"
 
+#include "base/text.h"
+
 #include <string.h>
 
 static const kino_setup *load(const kino_task *task, const char *config, const char *overrides)
 {
-    kino_strings words = {0};
-    char *rest = kino_format(arena, "data.root=. %s", overrides);
-    for (const char *word; (word = strsep(&rest, " "));)
-        if (*word)
-            KINO_PUSH(arena, &words, word);
+    const kino_strings words = kino_split_words(kino_format(arena, "data.root=. %s", overrides), " ", arena);
     const char *path = strchr(config, '/') ? kino_format(arena, "configs/%s.yaml", config)
                                            : kino_format(arena, "configs/%s/%s.yaml", task->name, config);
     const kino_setup *setup = kino_load_setup(path, words, (const kino_task *[]){task, NULL}, arena, &err);

@@ -1,4 +1,5 @@
 /* The summarization task, through the command line. */
+#include "base/text.h"
 #include "eval/benchmarks/summarization/set.h"
 #include "kino/base.h"
 #include "support/report.h"
@@ -203,9 +204,9 @@ static void check_config(const char *name, const char *protocol, const char *exp
                                               (const kino_task *[]){&kino_summarization_task, NULL}, arena, &err);
     assert_ok(setup);
     const char *yaml = kino_setup_yaml(setup);
-    char *rest = kino_format(arena, "%s", expected);
-    for (const char *line; (line = strsep(&rest, ";"));)
-        assert_contains(yaml, kino_format(arena, " %s\n", line));
+    const kino_strings lines = kino_split_words(expected, ";", arena);
+    for (size_t i = 0; i < lines.count; i++)
+        assert_contains(yaml, kino_format(arena, " %s\n", lines.items[i]));
 }
 
 TEST(the_configs_have_the_published_settings)
