@@ -1,5 +1,6 @@
 /* The host's side of a step: its inputs, and its scalar results. The CPU copies them as the step runs. A device with a
  * queue reads them from a tray, or from its shelf. */
+#include "autograd/plan.h"
 #include "autograd/planner.h"
 #include "tensor/queue.h"
 

@@ -1,6 +1,7 @@
 #include "kino/graph.h"
 
 #include "autograd/node.h"
+#include "autograd/weights.h"
 #include "kino/base.h"
 
 #include <math.h>

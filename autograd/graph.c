@@ -1,4 +1,5 @@
 #include "autograd/node.h"
+#include "autograd/plan.h"
 #include "tensor/queue.h"
 
 #include <limits.h>

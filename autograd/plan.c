@@ -1,5 +1,4 @@
-#include "kino/graph.h"
-
+#include "autograd/plan.h"
 #include "autograd/planner.h"
 #include "base/progress.h"
 #include "tensor/queue.h"

@@ -1,4 +1,6 @@
+#include "autograd/weights.h"
 #include "autograd/node.h"
+#include "autograd/update.h"
 #include "base/limits.h"
 #include "kino/base.h"
 

@@ -1,3 +1,4 @@
+#include "layers/affine.h"
 #include "kino/layers.h"
 
 #include <math.h>

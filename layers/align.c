@@ -3,6 +3,7 @@
 #include "layers/align.h"
 
 #include "kino/layers.h"
+#include "layers/affine.h"
 #include "layers/boundary_matching.h"
 
 #include <math.h>

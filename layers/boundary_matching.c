@@ -7,6 +7,7 @@
 #include "layers/boundary_matching.h"
 
 #include "kino/layers.h"
+#include "layers/affine.h"
 
 #include <math.h>
 

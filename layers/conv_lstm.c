@@ -1,7 +1,9 @@
 /* conv([x, h]) is conv(x) + conv(h), each under its share of the filters. The first needs no state, so all frames go
  * through it at once; the second is left out while h is zero. The filters learn from the whole convolution of all
  * frames, in one product. */
+#include "autograd/recurrence.h"
 #include "kino/layers.h"
+#include "layers/affine.h"
 
 #include <math.h>
 

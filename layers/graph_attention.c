@@ -1,6 +1,7 @@
 #include "layers/graph_attention.h"
 
 #include "kino/layers.h"
+#include "layers/affine.h"
 
 static kino_pairing adjacent_frames(int regions) { return (kino_pairing){.block = regions, .reach = 1}; }
 

@@ -1,6 +1,7 @@
 #include "layers/neighbours.h"
 
 #include "kino/layers.h"
+#include "layers/affine.h"
 
 /* Each edge gets its step's row, or each step the sum of its edges' rows; times `weight`. */
 static kino_tensor *along_edges(kino_tensor *x, kino_shape to, const kino_grid *edges, float weight)

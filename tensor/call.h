@@ -4,7 +4,7 @@
  * use may itself be data, which kernels read as they run. Rows past that are never read or written. */
 #pragma once
 
-#include "kino/device.h"
+#include "tensor/device.h"
 #include "tensor/formulas.h"
 
 #include <stdint.h>

@@ -1,4 +1,4 @@
-#include "kino/device.h"
+#include "tensor/device.h"
 
 static const kino_grid *grid_of(kino_arena *arena, int height, int width, const int *starts)
 {

@@ -3,7 +3,6 @@
  * all that is queued, and wait for it. */
 #pragma once
 
-#include "kino/device.h"
 #include "tensor/call.h"
 
 typedef struct kino_program kino_program; /* a plan's calls, as the device runs them */

@@ -1,5 +1,6 @@
 #include "train/checkpoint.h"
 
+#include "autograd/weights.h"
 #include "base/text.h"
 #include "train/optimizer.h"
 

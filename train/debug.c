@@ -1,5 +1,6 @@
 #include "train/debug.h"
 
+#include "autograd/plan.h"
 #include "train/checkpoint.h"
 
 #include <math.h>

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "eval/showcase.h"
 #include "kino/base.h"
+#include "tensor/device.h"
 #include "train/team.h"
 
 #include <inttypes.h>

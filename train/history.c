@@ -1,5 +1,6 @@
 #include "train/history.h"
 
+#include "autograd/weights.h"
 #include "base/files.h"
 #include "base/finite.h"
 #include "base/progress.h"

@@ -1,5 +1,6 @@
 #include "train/init.h"
 
+#include "autograd/weights.h"
 #include "base/files.h"
 #include "base/progress.h"
 #include "kino/layers.h"

@@ -1,7 +1,9 @@
 #include "train/loop.h"
 
+#include "autograd/plan.h"
 #include "base/files.h"
 #include "base/progress.h"
+#include "tensor/device.h"
 #include "train/debug.h"
 #include "train/init.h"
 #include "train/interrupt.h"

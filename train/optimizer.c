@@ -1,5 +1,6 @@
 #include "train/optimizer.h"
 
+#include "autograd/update.h"
 #include "kino/layers.h"
 
 #include <math.h>

@@ -1,5 +1,6 @@
 #include "train/profile.h"
 
+#include "autograd/plan.h"
 #include "autograd/work.h"
 #include "base/progress.h"
 #include "eval/metrics/ranking.h"

@@ -1,4 +1,5 @@
 /* When a checkpoint is written, and when the last good one had better stay. */
+#include "autograd/plan.h"
 #include "base/progress.h"
 #include "train/team.h"
 #include "train/trainer.h"

@@ -1,5 +1,6 @@
 #include "train/team.h"
 
+#include "autograd/update.h"
 #include "base/program.h"
 #include "base/progress.h"
 #include "base/ranks.h"

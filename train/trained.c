@@ -1,5 +1,6 @@
 #include "train/trained.h"
 
+#include "autograd/weights.h"
 #include "base/files.h"
 #include "train/checkpoint.h"
 #include "train/init.h"

@@ -28,10 +28,3 @@ kino_tensor *kino_log_softmax(kino_tensor *x)
     x = kino_subtract(x, kino_detach(kino_max_to(x, kino_per_row(x))));
     return kino_subtract(x, kino_log(kino_sum_to(kino_exp(x), kino_per_row(x))));
 }
-
-/* A row of zeros goes before each item, which then loses its last. */
-kino_tensor *kino_previous_rows(kino_tensor *x)
-{
-    kino_tensor *zeros = kino_full(x->graph, kino_with_length(x->shape, 1, x->shape.width), 0);
-    return kino_fit_rows(kino_join_rows(zeros, x), x->shape, KINO_FROM_START);
-}

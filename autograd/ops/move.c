@@ -1,5 +1,6 @@
 /* Ops that regroup values, and cut and join columns. */
 #include "autograd/node.h"
+#include "autograd/recurrence.h"
 
 static void view_gradient(kino_tensor *y, kino_tensor *dy)
 {

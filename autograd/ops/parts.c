@@ -1,6 +1,7 @@
 /* A tensor in many parts, as a recurrence needs it. Plain takes would each have a gradient as large as the whole;
  * here all parts are added into one block of memory, which nothing reads before the last has arrived. */
 #include "autograd/node.h"
+#include "autograd/recurrence.h"
 
 static void later_put_gradient(kino_tensor *y, kino_tensor *dy)
 {

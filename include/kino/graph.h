@@ -29,23 +29,15 @@ kino_weights *kino_weights_new(kino_arena *arena, const kino_device *device, uin
  * the source in messages. */
 void kino_weights_restore(kino_weights *weights, kino_weight_list stored, const char *origin, const char *optional);
 
-/* The same for weights that nothing will change, with no optional ones. Where its layout allows, the CPU reads a tensor
- * where it lies in `stored`, which must then last as long as the weights. */
-void kino_weights_borrow(kino_weights *weights, kino_weight_list stored, const char *origin);
-
 /* Copies one of them, in the checkpoint's layout, out or in. A graph must have made it. */
 const float *kino_weights_get(const kino_weights *weights, const char *name, kino_arena *arena);
 void kino_weights_set(kino_weights *weights, const char *name, const float *values);
 
 /* A copy of them all, in the order of their making. */
 kino_weight_list kino_weights_export(const kino_weights *weights, kino_arena *arena);
-/* The same until the weights next change, without a copy of those that the host holds in the checkpoint's layout. */
-kino_weight_list kino_weights_lend(const kino_weights *weights, kino_arena *arena);
 
-int kino_weight_rank(const int dims[KINO_MAX_AXES]);
+/* The number of values. */
 size_t kino_weight_size(const int dims[KINO_MAX_AXES]);
-/* "[64, 3, 7, 7]" */
-const char *kino_describe_dims(kino_arena *arena, const int dims[KINO_MAX_AXES]);
 
 /* Model code looks eager but records a graph, which kino_compile turns into a plan.
  *
@@ -128,19 +120,13 @@ typedef struct {
 kino_tensor *kino_parameter_with(kino_graph *graph, const char *name, kino_parameter_spec spec);
 /* Puts a prefix such as "teacher." before the names of the parameters that follow; "" ends it. */
 void kino_set_scope(kino_graph *graph, const char *prefix);
-/* Another tensor like this parameter, under its name with a prefix. It starts at zero, or as a parameter would. */
-kino_tensor *kino_companion(kino_tensor *parameter, const char *prefix, bool zeroed);
-/* Values in the graph's layout of a parameter, such as its gradient's, as a checkpoint would hold them. */
-kino_weight kino_as_weight(const kino_tensor *parameter, const float *values, kino_arena *arena);
 
 /* Names a tensor for messages and for debug dumps. */
 kino_tensor *kino_name(kino_tensor *x, const char *name);
 /* Names it, and has every run compute and keep it for kino_read. */
 kino_tensor *kino_output(kino_tensor *x, const char *name);
-const char *kino_name_of(const kino_tensor *x);
 /* The first tensor of that name, be it an input or a parameter. If there is none, the error lists the names. */
 kino_tensor *kino_named(kino_graph *graph, const char *name);
-kino_tensors kino_outputs(const kino_graph *graph);
 
 /* Records the gradients of a scalar as more nodes of its graph, and returns the parameters that it depends on. */
 kino_tensors kino_backward(kino_tensor *loss);
@@ -160,8 +146,6 @@ typedef struct {
 } kino_compile_args;
 kino_plan *kino_compile_with(kino_graph *graph, kino_compile_args args, kino_error *err);
 
-size_t kino_plan_bytes(const kino_plan *plan);
-
 /* Host memory for each input of a graph, zeroed at first. Another thread may fill one while a plan runs. */
 typedef struct kino_batch kino_batch;
 kino_batch *kino_batch_new(const kino_graph *graph, kino_arena *arena);
@@ -177,33 +161,13 @@ typedef struct {
 } kino_piece;
 /* The other way to fill an input: all that a run uses of it must then come in pieces, which do not overlap. */
 void kino_batch_put(kino_batch *batch, const char *name, kino_piece piece);
-/* Promises that its inputs of over 256 values never change again, and that it lasts as long as the graph. */
-void kino_batch_freeze(kino_batch *batch);
 
 /* `step` keys the dropout masks. */
 void kino_run(kino_plan *plan, const kino_batch *batch, int step);
-/* The same in two halves. A GPU works between them, while the host may start the run of another batch. */
-void kino_start(kino_plan *plan, const kino_batch *batch, int step);
-void kino_finish(const kino_batch *batch);
-/* An output of one value, from the batch's latest finished run. */
-float kino_batch_result(const kino_batch *batch, const kino_tensor *output);
 
-/* A host copy of a tensor, valid until the next read. `*rows`, if asked for, gets the rows in use.
- * An output can be read after a run; any other tensor only while it is being watched. */
+/* A host copy of an output of the latest run, valid until the next read. `*rows`, if asked for, gets the rows in use.
+ */
 const float *kino_read(kino_plan *plan, const kino_tensor *x, int *rows);
-
-/* One node of a watched run, just computed. */
-typedef struct {
-    const kino_tensor *tensor;
-    const char *op;
-    const char *place; /* the nearest named tensor or parameter before it */
-    bool backward, integers;
-    double seconds;
-} kino_event;
-
-/* Runs node by node, and stops early if `watch` returns false. */
-bool kino_run_watched(kino_plan *plan, const kino_batch *batch, int step, bool (*watch)(const kino_event *, void *),
-                      void *context);
 
 /* The gradient check, for a new op, layer or loss. */
 

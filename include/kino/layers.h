@@ -30,14 +30,7 @@ typedef struct {
 #define kino_conv(x, name, ...) kino_conv_with(x, name, (kino_conv_args){__VA_ARGS__})
 kino_tensor *kino_conv_with(kino_tensor *x, const char *name, kino_conv_args args);
 
-/* Its parameter `name`.weight, as kino_convolve takes it. */
-kino_tensor *kino_filters(kino_graph *graph, const char *name, int in, int out, int size, bool planar);
-
-/* Adds the parameter `name`.bias of a layer whose outputs each sum `fan_in` values. `init` may be NULL. */
-kino_tensor *kino_add_bias(kino_tensor *x, const char *name, long fan_in, const kino_init *init);
-/* The parameter `name`.weight of such a layer. */
-kino_tensor *kino_layer_weight(kino_graph *graph, const char *name, long fan_in, kino_parameter_spec spec);
-
+/* The first values of nn.init.xavier_uniform_. */
 kino_init kino_xavier(int in, int out, float gain);
 
 /* PyTorch's LayerNorm; and VASNet's form, with `name`.gamma and `name`.beta, over (unbiased deviation + 1e-6). */

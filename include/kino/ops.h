@@ -119,10 +119,6 @@ kino_tensor *kino_sample(kino_tensor *x, kino_shape shape, kino_taps taps);
 kino_tensor *kino_reshape(kino_tensor *x, int width);
 /* The same values, with no gradient. */
 kino_tensor *kino_detach(kino_tensor *x);
-/* x, whose gradient also goes back through the one op that makes *twin. That op may be recorded later, and is never
- * computed; those of its inputs that learn are older than this call. A recurrence so takes its weights' gradient for
- * all steps at once. */
-kino_tensor *kino_twinned(kino_tensor *x, kino_tensor *const *twin);
 kino_tensor *kino_columns(kino_tensor *x, int first, int count);
 kino_tensor *kino_join_columns(kino_tensor *a, kino_tensor *b);
 
@@ -131,8 +127,6 @@ typedef enum { KINO_FROM_START, KINO_FROM_END } kino_anchor;
 kino_tensor *kino_fit_rows(kino_tensor *x, kino_shape shape, kino_anchor anchor);
 /* In each item, a's rows and then b's. kino_fit_rows takes them apart. */
 kino_tensor *kino_join_rows(kino_tensor *a, kino_tensor *b);
-/* For each row, the one before it in its item; zeros for the first. Items may have any lengths. */
-kino_tensor *kino_previous_rows(kino_tensor *x);
 
 /* The numbers of the items whose condition [items, 1] holds; there may be none. No gradient. */
 kino_tensor *kino_select(kino_tensor *condition);
@@ -141,10 +135,6 @@ kino_tensor *kino_take(kino_tensor *x, kino_tensor *numbers);
 /* Undoes a take from a tensor of that shape, with zeros for the items that were not taken. */
 kino_tensor *kino_put(kino_tensor *x, kino_tensor *numbers, kino_shape shape);
 kino_tensor *kino_items(kino_tensor *x, int first, int count);
-/* A take for each list of numbers; and the reverse, zeros of `shape` with each part added at its numbers. Either
- * passes over the whole once, and so does its gradient, however many parts there are. Items have one length. */
-kino_tensors kino_split_items(kino_tensor *whole, kino_tensors numbers);
-kino_tensor *kino_merge_items(kino_tensors parts, kino_tensors numbers, kino_shape shape);
 /* For each of the integers `rows`, a column of any layout, that row of x; zeros for -1. */
 kino_tensor *kino_gather(kino_tensor *x, kino_tensor *rows);
 /* Such integers on a grid [length, count]: the rows of its item that are nearest to each row, in Euclidean distance
@@ -166,20 +156,9 @@ typedef struct {
 #define kino_on_host(shape, ...) kino_on_host_with(shape, (kino_host_args){__VA_ARGS__})
 kino_tensor *kino_on_host_with(kino_shape shape, kino_host_args args);
 
-/* The mean of x over the ranks whose GPUs have joined as a team. No gradient. */
-kino_tensor *kino_mean_over_ranks(kino_tensor *x);
-
 /* Scales what it keeps by 1 / (1 - rate). The mask is a function of the seed, the step and its place in the graph. */
 kino_tensor *kino_dropout(kino_tensor *x, float rate);
 
-/* Updates overwrite a parameter or a companion, and return its new value. Record them last. No gradient. */
-typedef struct {
-    double beta1, beta2, eps;
-    double coupled_decay, decoupled_decay; /* Adam's, added to the gradient; AdamW's */
-    kino_tensor *rates;                    /* [1, 3]: lr, 1 / (1 - beta1^t), 1 / sqrt(1 - beta2^t) */
-    kino_tensor *factor;                   /* [1, 1], on the gradient */
-} kino_adam_args;
-kino_tensor *kino_adam_update(kino_tensor *parameter, kino_tensor *gradient, kino_tensor *mean, kino_tensor *square,
-                              kino_adam_args args);
-/* state += rate (goal - state) */
+/* Overwrites a parameter with state + rate (goal - state), and returns its new value: a moving average, such as a
+ * loss's running normaliser. Nothing recorded later may need the old value. No gradient. */
 kino_tensor *kino_blend_update(kino_tensor *state, kino_tensor *goal, kino_tensor *rate);

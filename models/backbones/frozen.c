@@ -1,5 +1,6 @@
 #include "models/backbones/frozen.h"
 
+#include "autograd/weights.h"
 #include "base/text.h"
 #include "kino/base.h"
 

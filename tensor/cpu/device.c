@@ -1,4 +1,4 @@
-#include "kino/device.h"
+#include "tensor/device.h"
 
 #include "base/crowding.h"
 #include "base/limits.h"
@@ -87,11 +87,10 @@ static void run_some(void *context)
 {
     calls_left *left = context;
     kino_cpu_kernel *const *kernels = left->device->kernels;
-    const bool in_bf16 = left->device == kino_cpu_in_bf16();
     flush_subnormals(true);
     do {
         kino_call call = *left->next++;
-        call.settings.in_bf16 = in_bf16;
+        call.settings.in_bf16 = left->device->precision == KINO_BF16;
         if (kino_used_rows(&call.out))
             kernels[call.kernel](&call);
     } while (left->next < left->end && !kino_crowding_is_due());
@@ -104,19 +103,20 @@ static void run(const kino_device *device, const kino_call *calls, size_t count)
         kino_run_uncrowded(run_some, &left);
 }
 
-#define CPU(label, set)                                                                                               \
-    {                                                                                                                 \
-        "cpu (" label ")", kino_kernels_##set, allocate, free, copy, copy, run, .updates_from_factors = true,         \
-                                                                                .arrangement = kino_arrangement_##set \
+#define CPU(label, isa, rounding)                                                                                \
+    {                                                                                                            \
+        .name = "cpu (" label ")", .precision = (rounding), .kernels = kino_kernels_##isa, .allocate = allocate, \
+        .release = free, .upload = copy, .download = copy, .run = run, .updates_from_factors = true,             \
+        .arrangement = kino_arrangement_##isa                                                                    \
     }
 
 const kino_device *kino_cpu(kino_isa isa)
 {
     static const kino_device devices[] = {
-        [KINO_BASELINE] = CPU("baseline", baseline),
+        [KINO_BASELINE] = CPU("baseline", baseline, KINO_FP32),
 #ifdef __x86_64__
-        [KINO_AVX2] = CPU("avx2", avx2),
-        [KINO_AVX512] = CPU("avx512", avx512),
+        [KINO_AVX2] = CPU("avx2", avx2, KINO_FP32),
+        [KINO_AVX512] = CPU("avx512", avx512, KINO_FP32),
 #endif
     };
     return &devices[isa];
@@ -125,7 +125,7 @@ const kino_device *kino_cpu(kino_isa isa)
 const kino_device *kino_cpu_in_bf16(void)
 {
 #ifdef __x86_64__
-    static const kino_device device = CPU("avx512, bf16", avx512);
+    static const kino_device device = CPU("avx512, bf16", avx512, KINO_BF16);
     if (__builtin_cpu_supports("avx512bf16"))
         return &device;
 #endif

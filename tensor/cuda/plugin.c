@@ -76,7 +76,6 @@ static const kino_device *open_gpu(int place, kino_precision asked, kino_error *
     static const char *const names[] = {[KINO_FP32] = "fp32", [KINO_TF32] = "tf32", [KINO_BF16] = "bf16"};
     static struct {
         kino_device device;
-        kino_precision precision;
         char name[sizeof properties.name + 32];
     } opened[KINO_COUNT(names)];
     static bool started;
@@ -85,10 +84,9 @@ static const kino_device *open_gpu(int place, kino_precision asked, kino_error *
     if (!started)
         return NULL;
     const kino_precision precision = asked == KINO_AUTO_PRECISION ? KINO_BF16 : asked;
-    opened[precision].precision = precision;
     snprintf(opened[precision].name, sizeof opened->name, "cuda (%s, %s)", properties.name, names[precision]);
     opened[precision].device = (kino_device){.name = opened[precision].name,
-                                             .kernels = &opened[precision].precision,
+                                             .precision = precision,
                                              .allocate = kino_gpu_allocate,
                                              .release = kino_gpu_release,
                                              .upload = kino_gpu_copy,

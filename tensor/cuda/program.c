@@ -43,7 +43,7 @@ kino_program *kino_gpu_compile(const kino_device *device, const kino_call *calls
     const size_t free_bytes = kino_gpu_free_bytes();
     kino_program *program = KINO_NEW(arena, kino_program, 1);
     gpu_builder *built = &program->built;
-    *built = (gpu_builder){arena, .precision = *(const kino_precision *)device->kernels};
+    *built = (gpu_builder){arena, .precision = device->precision};
     if (!kino_gpu_lower(built, calls, count, err))
         return NULL;
     if (!built->starved)

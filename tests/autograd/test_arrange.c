@@ -1,4 +1,5 @@
 /* Weights in a device's own form: how often they are arranged, and that no value changes. */
+#include "autograd/plan.h"
 #include "support/graphs.h"
 
 #include <string.h>

@@ -218,7 +218,6 @@ TEST(composed_ops_hold_at_their_extremes)
     assert_exactly(value_of(kino_softplus(kino_constant(fresh(), kino_matrix(1, 2), (float[]){-200, 200}))), 0, 200);
     assert_exactly(value_of(kino_log_softmax(kino_constant(fresh(), kino_matrix(2, 2), (float[]){500, 500, 0, 200}))),
                    -M_LN2, -M_LN2, -200, 0);
-    assert_exactly(value_of(kino_previous_rows(packed())), 0, 1, 0, 3, 4);
 }
 
 RUN_TESTS(CASE(composed_ops_hold_at_their_extremes), CASE(operands_broadcast_by_row_item_and_column),

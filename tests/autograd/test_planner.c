@@ -2,6 +2,7 @@
 
 #include "autograd/node.h"
 
+#include "autograd/plan.h"
 #include "kino/base.h"
 #include "kino/layers.h"
 

@@ -1,6 +1,7 @@
 /* How parameters start, and how they pass between the graph's layout and a checkpoint's. */
 #include "support/support.h"
 
+#include "autograd/weights.h"
 #include "base/finite.h"
 #include "kino/base.h"
 #include "kino/graph.h"

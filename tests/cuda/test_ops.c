@@ -3,6 +3,7 @@
 #include "support/cuda.h"
 #include "support/graphs.h"
 
+#include "autograd/plan.h"
 #include "kino/layers.h"
 #include "layers/boundary_matching.h"
 #include "tensor/queue.h"

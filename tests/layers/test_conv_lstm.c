@@ -1,6 +1,8 @@
 /* The packed recurrence against the plain one: a video at a time, with one convolution of [x, h]. */
 #include "support/graphs.h"
 
+#include "autograd/plan.h"
+#include "autograd/recurrence.h"
 #include "kino/layers.h"
 
 #include <math.h>

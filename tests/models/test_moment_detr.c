@@ -1,3 +1,4 @@
+#include "autograd/weights.h"
 #include "layers/matching.h"
 #include "models/moment_detr/moment_detr.h"
 #include "support/graphs.h"

@@ -1,3 +1,4 @@
+#include "autograd/weights.h"
 #include "kino/layers.h"
 #include "models/univtg/univtg.h"
 #include "support/graphs.h"

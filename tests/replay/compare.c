@@ -1,6 +1,8 @@
 /* A tensor's error is its largest absolute difference from the peer's, over a scale that its group defines. */
 #include "replay.h"
 
+#include "autograd/plan.h"
+#include "autograd/weights.h"
 #include "base/text.h"
 #include "kino/layers.h"
 #include "kino/ops.h"

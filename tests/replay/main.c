@@ -3,6 +3,7 @@
 
 #include "base/progress.h"
 #include "kino/base.h"
+#include "tensor/device.h"
 
 #include <getopt.h>
 #include <string.h>

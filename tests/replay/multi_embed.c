@@ -1,5 +1,6 @@
 /* One peer, two models: an autoencoder, or the scorer if the case has pairs. */
 #include "models/multi_embed/multi_embed.h"
+#include "autograd/plan.h"
 #include "replay.h"
 
 #include <string.h>

@@ -1,4 +1,5 @@
 #include "models/sstap/sstap.h"
+#include "autograd/plan.h"
 #include "models/gtad/gtad.h"
 #include "replay.h"
 

@@ -1,5 +1,6 @@
 #include "replay.h"
 
+#include "autograd/plan.h"
 #include "base/progress.h"
 #include "eval/metrics/ranking.h"
 #include "kino/base.h"

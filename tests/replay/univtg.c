@@ -1,4 +1,5 @@
 #include "models/univtg/univtg.h"
+#include "autograd/plan.h"
 #include "models/moment_detr/moment_detr.h"
 #include "replay.h"
 

@@ -1,4 +1,5 @@
 #include "models/vasnet/vasnet.h"
+#include "autograd/plan.h"
 #include "replay.h"
 
 #include <string.h>

@@ -1,4 +1,5 @@
 #include "models/vrag/vrag.h"
+#include "autograd/plan.h"
 #include "kino/layers.h"
 #include "replay.h"
 

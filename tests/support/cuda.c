@@ -2,6 +2,7 @@
 
 #include "kino/options.h"
 #include "support/support.h"
+#include "tensor/device.h"
 
 #include <limits.h>
 #include <stdlib.h>

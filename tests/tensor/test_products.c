@@ -1,8 +1,11 @@
 /* Dense products against plain loops in double, on every instruction set that this machine runs. */
 #include "support/graphs.h"
 
+#include "autograd/plan.h"
+#include "autograd/update.h"
 #include "kino/base.h"
 #include "kino/layers.h"
+#include "tensor/device.h"
 
 #include <math.h>
 
