@@ -48,7 +48,7 @@ typedef struct {
 typedef struct {
     const char *name;
     const char *result_name; /* its key in the benchmark's ground truth and results */
-    kino_video_role role;
+    kino_role role;
     double duration, fps, frames, feature_frames; /* 0 where no file gives it */
     KINO_LIST(kino_action) actions;               /* by start, without ambiguous ones; none if unlabelled */
     KINO_LIST(kino_action) ambiguous;             /* which only G-TAD's loader trains on */

@@ -51,7 +51,7 @@ uint64_t kino_copies_fingerprint(const kino_copies *copies);
 typedef struct {
     const char *name;
     const char *group; /* "" for a distractor */
-    kino_video_role listed;
+    kino_role listed;
     bool query;
 } kino_grouped_video;
 typedef KINO_LIST(kino_grouped_video) kino_grouped_videos;

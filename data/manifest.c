@@ -98,11 +98,11 @@ bool kino_manifest_read(const char *path, const kino_column *columns, kino_arena
     return read && (table->rows || kino_fail(err, "%s: there are no rows", path));
 }
 
-bool kino_manifest_split(const kino_table *table, size_t row, int column, kino_video_role *listed, kino_error *err)
+bool kino_manifest_split(const kino_table *table, size_t row, int column, kino_role *listed, kino_error *err)
 {
     static const struct {
         const char *name;
-        kino_video_role role;
+        kino_role role;
     } splits[] = {
         {"train", KINO_LABELLED},       {"training", KINO_LABELLED}, {"unlabelled", KINO_UNLABELLED},
         {"unlabeled", KINO_UNLABELLED}, {"val", KINO_HELD_OUT},      {"valid", KINO_HELD_OUT},

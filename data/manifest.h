@@ -21,7 +21,7 @@ bool kino_manifest_read(const char *path, const kino_column *columns, kino_arena
                         kino_error *err);
 
 /* train, unlabelled, val (which is held out) or test, and their usual other spellings. */
-bool kino_manifest_split(const kino_table *table, size_t row, int column, kino_video_role *listed, kino_error *err);
+bool kino_manifest_split(const kino_table *table, size_t row, int column, kino_role *listed, kino_error *err);
 /* A number above 0, such as a rate or a duration. An empty cell leaves `*value` as it is. */
 bool kino_manifest_positive(const kino_table *table, size_t row, int column, double *value, kino_error *err);
 /* The numbers of a cell such as "0.1 0.5", "0.1;0.5" or "[[0, 2], [4, 6]]", in their order; none if it is empty. */

@@ -27,17 +27,17 @@ bool kino_roster_open(const kino_data_config *config, kino_arena *arena, kino_ro
 
 bool kino_roster_skips(const kino_roster *roster, const char *video)
 {
-    return kino_find_video(&roster->skip, video) >= 0;
+    return kino_find_id(&roster->skip, video) >= 0;
 }
 
-bool kino_roster_add(kino_roster *roster, const char *video, const char *label, kino_video_role listed, kino_error *err)
+bool kino_roster_add(kino_roster *roster, const char *video, const char *label, kino_role listed, kino_error *err)
 {
     const bool tested = listed == KINO_TEST;
     if (kino_roster_skips(roster, video)) {
         kino_names_add(roster->arena, tested ? &roster->skipped_test : &roster->skipped_training, video);
         return true;
     }
-    if (!roster->allow_overlap && kino_find_video(tested ? &roster->training : &roster->test, video) >= 0)
+    if (!roster->allow_overlap && kino_find_id(tested ? &roster->training : &roster->test, video) >= 0)
         return kino_fail(err, "%s is in both the training and the test data", video);
     const size_t number = (size_t)kino_names_add(roster->arena, tested ? &roster->test : &roster->training, video);
     if (tested)
@@ -45,7 +45,7 @@ bool kino_roster_add(kino_roster *roster, const char *video, const char *label, 
     if (number == roster->entries.count)
         KINO_PUSH(roster->arena, &roster->entries,
                   (kino_roster_entry){label ? kino_format(roster->arena, "%s", label) : NULL, listed, listed});
-    const kino_video_role before = roster->entries.items[number].listed;
+    const kino_role before = roster->entries.items[number].listed;
     if (before == listed)
         return true;
     return kino_fail(err, "%s is %s", video,
@@ -127,7 +127,7 @@ bool kino_roster_draw(kino_roster *roster, kino_error *err)
 {
     for (size_t i = 0; i < roster->skip.list.count; i++) {
         const char *video = roster->skip.list.items[i];
-        if (kino_find_video(&roster->skipped_training, video) < 0 && kino_find_video(&roster->skipped_test, video) < 0)
+        if (kino_find_id(&roster->skipped_training, video) < 0 && kino_find_id(&roster->skipped_test, video) < 0)
             return kino_fail(err, "data.skip: %s is not among the training or test videos", video);
     }
     if (roster->config.held_out > 0 && !hold_out(roster, err))
@@ -139,7 +139,7 @@ bool kino_roster_draw(kino_roster *roster, kino_error *err)
     return true;
 }
 
-kino_video_role kino_roster_role(const kino_roster *roster, const char *video, kino_video_role listed)
+kino_role kino_roster_role(const kino_roster *roster, const char *video, kino_role listed)
 {
     const int number = kino_names_find(listed == KINO_TEST ? &roster->test : &roster->training, video);
     if (number < 0)

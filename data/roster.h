@@ -33,12 +33,12 @@ kino_feature_config kino_data_features(const kino_data_config *config, kino_stri
 bool kino_data_read_list(const kino_data_config *config, const char *name, kino_arena *arena, kino_names *videos,
                          kino_error *err);
 
-typedef enum { KINO_NO_ROLE = -1, KINO_LABELLED, KINO_UNLABELLED, KINO_HELD_OUT, KINO_TEST } kino_video_role;
+typedef enum { KINO_NO_ROLE = -1, KINO_LABELLED, KINO_UNLABELLED, KINO_HELD_OUT, KINO_TEST } kino_role;
 enum { KINO_ROLE_COUNT = KINO_TEST + 1 };
 
 typedef struct {
     const char *label;
-    kino_video_role listed, role;
+    kino_role listed, role;
 } kino_roster_entry;
 
 typedef struct {
@@ -59,7 +59,7 @@ bool kino_roster_skips(const kino_roster *roster, const char *video);
 /* Enters a video with the role that its file gives it, as often as it has rows; the first label stands. `label` is its
  * class, "" where there are no classes, or NULL if it has no annotations. A video in two splits is an error, whose
  * message the caller starts with the file and the line. */
-bool kino_roster_add(kino_roster *roster, const char *video, const char *label, kino_video_role listed,
+bool kino_roster_add(kino_roster *roster, const char *video, const char *label, kino_role listed,
                      kino_error *err);
 
 /* Holds videos out, then takes the labels off all but data.labelled_fraction of each class. The order of the videos
@@ -67,4 +67,4 @@ bool kino_roster_add(kino_roster *roster, const char *video, const char *label, 
 bool kino_roster_draw(kino_roster *roster, kino_error *err);
 
 /* What became of a video that was entered as `listed`: KINO_NO_ROLE if it is skipped. */
-kino_video_role kino_roster_role(const kino_roster *roster, const char *video, kino_video_role listed);
+kino_role kino_roster_role(const kino_roster *roster, const char *video, kino_role listed);

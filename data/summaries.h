@@ -27,7 +27,7 @@ typedef struct {
     const char *id;   /* in its file */
     const char *name; /* the id, after "<file>/" if it is not of data.dataset */
     int source;       /* 0 for data.dataset, then data.others */
-    kino_video_role role;
+    kino_role role;
     bool in_some_fold, tested_in_some_fold;
 
     /* From a manifest: what each annotator keeps, as start, end, start, end ... in seconds. */

@@ -16,7 +16,7 @@ const char *kino_without_video_prefix(const char *name)
     return kino_starts_with(name, prefix) ? name + strlen(prefix) : name;
 }
 
-int kino_find_video(const kino_names *names, const char *name)
+int kino_find_id(const kino_names *names, const char *name)
 {
     char prefixed[PATH_MAX];
     int number = kino_names_find(names, name);

@@ -6,7 +6,7 @@
 const char *kino_without_video_prefix(const char *name);
 
 /* The number of the name as it is, or else of its other spelling; -1 if neither is there. */
-int kino_find_video(const kino_names *names, const char *name);
+int kino_find_id(const kino_names *names, const char *name);
 
 /* Adds the ids in a table's column of videos, or without a header in its first. */
 bool kino_read_id_table(const char *path, kino_arena *arena, kino_names *ids, kino_error *err);

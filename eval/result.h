@@ -71,7 +71,7 @@ typedef struct {
     const char *name, *x_name, *y_name;
     const double *x, *y;
     int count;
-} kino_curve;
+} kino_plotted_curve;
 
 typedef struct {
     const char *name, *value;
@@ -93,7 +93,7 @@ typedef struct {
     KINO_LIST(kino_metric) metrics;
     kino_coverage coverage;
     kino_figures baselines, classes;
-    KINO_LIST(kino_curve) curves;
+    KINO_LIST(kino_plotted_curve) curves;
     KINO_LIST(const struct kino_showcase *) showcases; /* see kino/score/showcase.h */
     kino_strings notes;
 

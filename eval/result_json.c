@@ -74,7 +74,7 @@ static void add_units(const kino_result *result, bool all, cJSON *list)
 static void add_curves(const kino_result *result, cJSON *object)
 {
     for (size_t i = 0; i < result->curves.count; i++) {
-        const kino_curve *curve = &result->curves.items[i];
+        const kino_plotted_curve *curve = &result->curves.items[i];
         cJSON *axes = cJSON_AddObjectToObject(object, curve->name);
         kino_json_add_numbers(axes, curve->x_name, curve->x, curve->count);
         kino_json_add_numbers(axes, curve->y_name, curve->y, curve->count);

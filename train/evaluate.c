@@ -88,7 +88,7 @@ static bool check_unseen(const kino_run_folder *run, const cJSON *labelled_ids, 
     const char *seen = NULL;
     for (size_t u = 0; trained_on.list.items && u < result->units.count && !seen; u++) {
         const kino_unit *unit = &result->units.items[u];
-        const int known = kino_find_video(&trained_on, unit->cluster ? unit->cluster : unit->name);
+        const int known = kino_find_id(&trained_on, unit->cluster ? unit->cluster : unit->name);
         seen = known >= 0 ? trained_on.list.items[known] : NULL;
     }
     const bool other_data = kino_first_change(as_trained, run->setup, names_no_file);

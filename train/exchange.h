@@ -39,7 +39,7 @@ typedef struct {
 
     /* Leaves what the PyTorch model loads strictly. */
     void (*prepare)(const void *self, kino_outgoing *out);
-} kino_exchange;
+} kino_checkpoint_names;
 
 /* The length of a tensor's axis; 0 if there is no such tensor or axis. */
 int kino_stored_size(const kino_incoming *in, const char *name, int axis);

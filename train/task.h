@@ -48,16 +48,16 @@ typedef struct {
 typedef struct {
     const char *name;
     kino_strings overrides; /* "key=value" */
-} kino_part;
+} kino_subrun;
 
 typedef struct {
-    KINO_LIST(kino_part) folds;  /* each is trained and scored, and the run is their mean */
-    KINO_LIST(kino_part) stages; /* or each is trained first, unscored, and the run starts from all their weights */
+    KINO_LIST(kino_subrun) folds;  /* each is trained and scored, and the run is their mean */
+    KINO_LIST(kino_subrun) stages; /* or each is trained first, unscored, and the run starts from all their weights */
 } kino_parts;
 
 /* The prefix of a task's own state, such as mined negatives. The task names it in its objective as a parameter that
  * the loss does not use; it is then part of every checkpoint, and left out of the model. */
-#define KINO_TASK_STATE KINO_OPTIMIZER_STATE "task."
+#define KINO_MODEL_STATE KINO_OPTIMIZER_STATE "task."
 
 /* The arena owns what it makes. */
 typedef bool kino_retriever_maker(void *self, kino_weights *weights, kino_arena *arena, kino_retriever *out,
@@ -110,7 +110,7 @@ typedef struct kino_task {
     kino_retriever_maker *retriever;
 
     /* Optional, for `kino import` and `kino export`. */
-    const kino_exchange *exchange;
+    const kino_checkpoint_names *exchange;
 
     kino_model_slot slot; /* optional */
     kino_variant variant; /* set by kino_derive_task alone */

@@ -16,7 +16,7 @@ static bool claim(const kino_run_folder *run, kino_error *err)
     return (!kino_leads(run->setup) || kino_claim_folder(run, err)) && kino_team_meet(run->setup, err);
 }
 
-static bool train_part(const kino_run_folder *run, kino_part part, kino_outcome *outcome, long *steps, kino_error *err)
+static bool train_part(const kino_run_folder *run, kino_subrun part, kino_outcome *outcome, long *steps, kino_error *err)
 {
     kino_note("%s:", part.name);
     /* A stage leaves nothing but its files, so its cache of features goes before the next one fills its own. */

@@ -117,7 +117,7 @@ static bool build_model(kino_setup *setup, const kino_device *device, const kino
     return true;
 }
 
-static bool is_idle_in_teacher(const kino_exchange *exchange, const char *name)
+static bool is_idle_in_teacher(const kino_checkpoint_names *exchange, const char *name)
 {
     for (const char *const *idle = exchange->idle; idle && *idle && kino_starts_with(name, KINO_TEACHER); idle++)
         if (kino_starts_with(name + strlen(KINO_TEACHER), *idle))

@@ -9,11 +9,11 @@ static const char ambiguous[] = "Ambiguous";
 
 typedef struct {
     kino_action_needs needs;
-    kino_annotations *file;
+    kino_action_file *file;
     kino_arena *arena;
 } reader;
 
-kino_annotated_video *kino_annotated_video_called(kino_annotations *file, const char *name, kino_arena *arena)
+kino_annotated_video *kino_annotated_video_called(kino_action_file *file, const char *name, kino_arena *arena)
 {
     const size_t number = (size_t)kino_names_add(arena, &file->names, name);
     if (number == file->videos.count)
@@ -33,7 +33,7 @@ static bool is_reversed(const kino_action *action)
 }
 static const char reversed[] = "the action ends before it starts";
 
-void kino_add_action(kino_annotations *file, kino_annotated_video *entry, kino_action action, int label_number,
+void kino_add_action(kino_action_file *file, kino_annotated_video *entry, kino_action action, int label_number,
                      kino_arena *arena)
 {
     if (action.end > entry->last_second && action.end_frame > 0) {
@@ -143,14 +143,14 @@ static bool read_json_video(const reader *in, const kino_json *json, const cJSON
 }
 
 /* The official layout has the videos under "database"; BMN's has them at the top, under "v_" and the id. */
-bool kino_read_json_annotations(const char *path, kino_action_needs needs, kino_arena *arena, kino_annotations *out,
+bool kino_read_json_annotations(const char *path, kino_action_needs needs, kino_arena *arena, kino_action_file *out,
                                 kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
     kino_json json;
     if (!kino_json_read(path, &scratch, &json, err))
         return false;
-    *out = (kino_annotations){.path = path, .official = kino_json_find(json.root, "database")};
+    *out = (kino_action_file){.path = path, .official = kino_json_find(json.root, "database")};
     if (!out->official && kino_json_find(json.root, "results"))
         return kino_fail(err, "%s: has no key \"database\" but \"results\", so it holds predictions, not the truth",
                          path);
@@ -240,7 +240,7 @@ static bool read_table_row(const reader *in, const kino_table *table, size_t row
            (!in->needs || read_table_action(in, table, row, entry, err));
 }
 
-bool kino_read_table_annotations(const char *path, kino_action_needs needs, kino_arena *arena, kino_annotations *out,
+bool kino_read_table_annotations(const char *path, kino_action_needs needs, kino_arena *arena, kino_action_file *out,
                                  kino_error *err)
 {
     const kino_column columns[] = {
@@ -262,7 +262,7 @@ bool kino_read_table_annotations(const char *path, kino_action_needs needs, kino
     };
     KINO_SCOPED_ARENA(scratch);
     kino_table table;
-    *out = (kino_annotations){.path = path};
+    *out = (kino_action_file){.path = path};
     if (!kino_table_read(path, columns, KINO_HEADER_REQUIRED, &scratch, &table, err))
         return false;
     out->has_scores = kino_table_has(&table, SCORE);

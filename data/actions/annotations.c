@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool check_spelling(const kino_annotations *file, kino_error *err)
+static bool check_spelling(const kino_action_file *file, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
     const kino_strings labels = file->labels.list;
@@ -25,7 +25,7 @@ static bool check_spelling(const kino_annotations *file, kino_error *err)
     return true;
 }
 
-static bool read_file(const char *path, bool with_actions, kino_arena *arena, kino_annotations *out, kino_error *err)
+static bool read_file(const char *path, bool with_actions, kino_arena *arena, kino_action_file *out, kino_error *err)
 {
     const kino_action_needs needs = with_actions ? KINO_NEEDS_LABELS | KINO_NEEDS_SECONDS : 0;
     return kino_has_extension(path, ".json") ? kino_read_json_annotations(path, needs, arena, out, err)
@@ -33,7 +33,7 @@ static bool read_file(const char *path, bool with_actions, kino_arena *arena, ki
 }
 
 /* Facts fill gaps. A table's subsets replace the file's own, since such a table lists the videos that have features. */
-static void add_video_info(kino_annotations *file, const kino_annotations *info, kino_arena *arena)
+static void add_video_info(kino_action_file *file, const kino_action_file *info, kino_arena *arena)
 {
     const bool sets_subsets = info->has_subsets && !info->official;
     file->has_subsets |= sets_subsets;
@@ -41,7 +41,7 @@ static void add_video_info(kino_annotations *file, const kino_annotations *info,
         file->videos.items[i].subset = NULL;
     for (size_t i = 0; i < info->videos.count; i++) {
         kino_annotated_video *known = &info->videos.items[i];
-        const int number = kino_find_video(&file->names, known->video.name);
+        const int number = kino_find_id(&file->names, known->video.name);
         if (number < 0 && !sets_subsets)
             continue;
         kino_annotated_video *entry =
@@ -61,7 +61,7 @@ static int by_time(const void *left, const void *right)
     return a->end != b->end ? compare(a->end, b->end) : strcmp(a->label, b->label);
 }
 
-bool kino_annotations_read(const kino_action_config *config, const char *name, kino_arena *arena, kino_annotations *out,
+bool kino_annotations_read(const kino_action_config *config, const char *name, kino_arena *arena, kino_action_file *out,
                            kino_error *err)
 {
     const char *path = kino_data_file(&config->common, name, arena);
@@ -70,7 +70,7 @@ bool kino_annotations_read(const kino_action_config *config, const char *name, k
         !check_spelling(out, err))
         return false;
     for (size_t i = 0; i < config->video_info.count; i++) {
-        kino_annotations info;
+        kino_action_file info;
         if (!read_file(kino_data_file(&config->common, config->video_info.items[i], arena), false, arena, &info, err))
             return false;
         add_video_info(out, &info, arena);

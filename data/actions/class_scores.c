@@ -61,7 +61,7 @@ static bool open_json(const char *path, kino_arena *scratch, kino_arena *arena, 
 static bool rank_from_json(const json_scores *file, kino_action_video *video, int most, kino_arena *arena,
                            kino_error *err)
 {
-    const int number = kino_find_video(&file->videos, video->name);
+    const int number = kino_find_id(&file->videos, video->name);
     if (number < 0 || !file->entries.items)
         return kino_fail(err, "%s: the test video %s has no class scores", file->json.path, video->name);
     const cJSON *entry = file->entries.items[number];
@@ -102,7 +102,7 @@ static int ucf101_number(const char *label)
 }
 
 /* The class of each column, or NULL where it is not annotated and so not ranked. */
-static bool name_columns(const kino_annotations *annotations, const char **labels, size_t columns, kino_error *err)
+static bool name_columns(const kino_action_file *annotations, const char **labels, size_t columns, kino_error *err)
 {
     for (size_t i = 0; i < annotations->labels.list.count; i++) {
         const char *label = annotations->labels.list.items[i];
@@ -136,7 +136,7 @@ static bool rank_from_array(const kino_array *scores, const char *const *labels,
     return true;
 }
 
-static bool read_npy(kino_action_set *set, const char *path, const kino_annotations *annotations, kino_arena *arena,
+static bool read_npy(kino_action_set *set, const char *path, const kino_action_file *annotations, kino_arena *arena,
                      kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
@@ -154,7 +154,7 @@ static bool read_npy(kino_action_set *set, const char *path, const kino_annotati
     return ok || kino_fail_at(err, "%s", path);
 }
 
-bool kino_read_class_scores(kino_action_set *set, const kino_annotations *annotations, kino_arena *arena,
+bool kino_read_class_scores(kino_action_set *set, const kino_action_file *annotations, kino_arena *arena,
                             kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);

@@ -39,7 +39,7 @@ double kino_actions_seconds(const kino_action_set *set, const kino_action_clip *
 
 static void add_clip(kino_action_set *set, kino_action_clip clip, bool trainable, kino_arena *arena)
 {
-    const kino_video_role role = set->videos.items[clip.video].role;
+    const kino_role role = set->videos.items[clip.video].role;
     set->clips_with_every_label += trainable && (role == KINO_LABELLED || role == KINO_UNLABELLED);
     if (role == KINO_UNLABELLED)
         clip.segments.count = 0;

@@ -9,7 +9,7 @@ enum { VIDEO, SPLIT, START, END, LABEL, FPS, DURATION };
 
 typedef struct {
     kino_table table;
-    kino_annotations *file;
+    kino_action_file *file;
     kino_arena *arena, *scratch;
     kino_names actions; /* each one's video, times and label, to find repeats */
 } reader;
@@ -52,7 +52,7 @@ static bool read_row(reader *in, size_t row, kino_error *err)
 {
     const kino_table *table = &in->table;
     const char *name;
-    kino_video_role role;
+    kino_role role;
     if (!kino_table_name(table, row, VIDEO, &name, err) || !kino_manifest_split(table, row, SPLIT, &role, err))
         return false;
     kino_annotated_video *entry = kino_annotated_video_called(in->file, name, in->arena);
@@ -68,7 +68,7 @@ static bool read_row(reader *in, size_t row, kino_error *err)
     return !timed || role == KINO_UNLABELLED || read_action(in, row, entry, err);
 }
 
-bool kino_read_action_manifest(const char *path, kino_arena *arena, kino_annotations *out, kino_error *err)
+bool kino_read_action_manifest(const char *path, kino_arena *arena, kino_action_file *out, kino_error *err)
 {
     const kino_column columns[] = {
         [VIDEO] = KINO_VIDEO_COLUMN,          [SPLIT] = KINO_SPLIT_COLUMN,
@@ -77,7 +77,7 @@ bool kino_read_action_manifest(const char *path, kino_arena *arena, kino_annotat
         [DURATION] = {"duration", true},      {0},
     };
     KINO_SCOPED_ARENA(scratch);
-    *out = (kino_annotations){.path = path, .official = true};
+    *out = (kino_action_file){.path = path, .official = true};
     reader in = {.file = out, .arena = arena, .scratch = &scratch};
     if (!kino_manifest_read(path, columns, arena, &in.table, err))
         return false;

@@ -17,8 +17,8 @@ static void count_videos(kino_action_set *set, kino_action_use use)
     set->videos.count = kept;
 }
 
-static bool read_annotations(const kino_action_config *config, kino_arena *arena, kino_annotations *train,
-                             kino_annotations *test, kino_error *err)
+static bool read_annotations(const kino_action_config *config, kino_arena *arena, kino_action_file *train,
+                             kino_action_file *test, kino_error *err)
 {
     if (*config->manifest ? *config->train || *config->test : !*config->train || !*config->test)
         return kino_fail(err, "set either data.manifest, or both data.train and data.test");
@@ -34,7 +34,7 @@ static bool read_videos(kino_action_set *set, kino_action_use use, kino_arena *a
 {
     const kino_action_config *config = &set->config;
     kino_roster roster;
-    kino_annotations train, test;
+    kino_action_file train, test;
     if (!kino_roster_open(&config->common, arena, &roster, err) ||
         !read_annotations(config, arena, &train, &test, err) || !kino_choose_videos(set, &train, &test, &roster, err) ||
         !kino_draw_roles(set, &roster, err))

@@ -25,7 +25,7 @@ static bool read_labelled(const kino_action_set *set, kino_error *err)
         kino_action_video *video = &set->videos.items[i];
         if (video->role != KINO_LABELLED)
             continue;
-        const int row = kino_find_video(&listed, video->name);
+        const int row = kino_find_id(&listed, video->name);
         int labelled;
         if (row < 0)
             return kino_fail(err, "%s: the training video %s is not listed", table.path, video->name);

@@ -56,13 +56,13 @@ static bool complete_times(const kino_action_config *config, const kino_annotate
     return video->fps > 0 || kino_fail(err, "its frame rate is unknown; data.video_info or data.fps can give it");
 }
 
-static bool take_video(chooser *choice, const kino_annotated_video *entry, kino_video_role role, const char *path,
+static bool take_video(chooser *choice, const kino_annotated_video *entry, kino_role role, const char *path,
                        kino_error *err)
 {
     kino_action_set *set = choice->set;
     kino_action_video video = entry->video;
     video.role = role;
-    if (kino_find_video(role == KINO_TEST ? &choice->roster->test : &choice->roster->training, video.name) >= 0)
+    if (kino_find_id(role == KINO_TEST ? &choice->roster->test : &choice->roster->training, video.name) >= 0)
         return kino_fail(err, "%s: %s is among the videos already", path, video.name);
     const char *no_class = role == KINO_LABELLED ? "" : NULL;
     if (!kino_roster_add(choice->roster, video.name, video.actions.count ? video.actions.items[0].label : no_class,
@@ -85,7 +85,7 @@ static bool is_in(const kino_annotated_video *entry, const char *subset)
     return entry->subset && strcasecmp(entry->subset, subset) == 0;
 }
 
-static bool has_subset(const kino_annotations *file, const char *subset)
+static bool has_subset(const kino_action_file *file, const char *subset)
 {
     for (size_t i = 0; i < file->videos.count; i++)
         if (is_in(&file->videos.items[i], subset))
@@ -94,7 +94,7 @@ static bool has_subset(const kino_annotations *file, const char *subset)
 }
 
 /* THUMOS'14 trains on what it calls validation; ActivityNet tests on it. */
-static const char *usual_subset(const kino_annotations *file, kino_action_layout layout, kino_video_role role)
+static const char *usual_subset(const kino_action_file *file, kino_action_layout layout, kino_role role)
 {
     static const char *const names[][2][4] = {
         [KINO_LAYOUT_ACTIVITYNET] = {{"training", "train"}, {"validation", "val"}},
@@ -107,7 +107,7 @@ static const char *usual_subset(const kino_annotations *file, kino_action_layout
     return usual[0];
 }
 
-static bool fail_subset(const kino_annotations *file, const char *subset, const char *key, kino_error *err)
+static bool fail_subset(const kino_action_file *file, const char *subset, const char *key, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
     kino_names seen = {0};
@@ -122,7 +122,7 @@ static bool fail_subset(const kino_annotations *file, const char *subset, const 
 }
 
 /* A file that names no subsets is taken whole. */
-static bool take_subset(chooser *choice, const kino_annotations *file, kino_video_role role, const char *subset,
+static bool take_subset(chooser *choice, const kino_action_file *file, kino_role role, const char *subset,
                         const char *key, kino_error *err)
 {
     if (!*subset && file->has_subsets)
@@ -142,7 +142,7 @@ static bool take_subset(chooser *choice, const kino_annotations *file, kino_vide
     return true;
 }
 
-static bool take_manifest(chooser *choice, const kino_annotations *file, kino_error *err)
+static bool take_manifest(chooser *choice, const kino_action_file *file, kino_error *err)
 {
     for (size_t i = 0; i < file->videos.count; i++)
         if (!take_video(choice, &file->videos.items[i], file->videos.items[i].video.role, file->path, err))
@@ -150,7 +150,7 @@ static bool take_manifest(chooser *choice, const kino_annotations *file, kino_er
     return true;
 }
 
-static bool take_subsets(chooser *choice, const kino_annotations *train, const kino_annotations *test, kino_error *err)
+static bool take_subsets(chooser *choice, const kino_action_file *train, const kino_action_file *test, kino_error *err)
 {
     const kino_action_config *config = &choice->set->config;
     return take_subset(choice, train, KINO_LABELLED, config->train_subset, "train_subset", err) &&
@@ -179,7 +179,7 @@ static int by_name(const void *a, const void *b)
     return strcmp(((const kino_action_video *)a)->name, ((const kino_action_video *)b)->name);
 }
 
-bool kino_choose_videos(kino_action_set *set, const kino_annotations *train, const kino_annotations *test,
+bool kino_choose_videos(kino_action_set *set, const kino_action_file *train, const kino_action_file *test,
                         kino_roster *roster, kino_error *err)
 {
     const kino_action_config *config = &set->config;

@@ -266,7 +266,7 @@ bool kino_feature_stream_open(const char *root, const char *pattern, const char 
 static const kino_feature_place *find_id(const kino_feature_stream *stream, const char *video)
 {
     KINO_SCOPED_ARENA(scratch);
-    int number = kino_find_video(&stream->videos, video);
+    int number = kino_find_id(&stream->videos, video);
     const int short_name = number < 0 ? kino_names_find(&stream->short_names, video) : -1;
     if (short_name >= 0)
         number = stream->short_videos.items[short_name];

@@ -82,7 +82,7 @@ static const kino_grounding_rows *shelve_text(loader *in, kino_grounding_row row
     return &own->entries.items[number]->clips;
 }
 
-static bool read_query(const kino_json *row, kino_video_role role, kino_arena *arena, kino_grounding_query *query,
+static bool read_query(const kino_json *row, kino_role role, kino_arena *arena, kino_grounding_query *query,
                        kino_error *err)
 {
     if (kino_json_find(row->root, "duration")) {
@@ -103,7 +103,7 @@ static bool read_query(const kino_json *row, kino_video_role role, kino_arena *a
     return kino_read_query_truth(row, arena, &query->truth, err);
 }
 
-static bool add_query(loader *in, kino_grounding_row row, const char *video, kino_video_role role, kino_error *err)
+static bool add_query(loader *in, kino_grounding_row row, const char *video, kino_role role, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
     kino_arena *arena = in->opening->arena;
@@ -131,8 +131,8 @@ static bool load_row(kino_grounding_row row, void *context, kino_error *err)
     const char *video;
     if (!read_video(row, &scratch, &video, err))
         return false;
-    const kino_video_role role = kino_roster_role(&set->roster, video, row.listed);
-    const kino_video_role split = row.listed == KINO_TEST ? KINO_TEST : role;
+    const kino_role role = kino_roster_role(&set->roster, video, row.listed);
+    const kino_role split = row.listed == KINO_TEST ? KINO_TEST : role;
     set->queries_with_every_label += row.listed == KINO_LABELLED && (role == KINO_LABELLED || role == KINO_UNLABELLED);
     if (split == KINO_NO_ROLE || !in->opening->wanted[split])
         return true;

@@ -169,7 +169,7 @@ static bool add_concepts(const loader *in, kino_grounding_queries *queries, kino
     return true;
 }
 
-static bool load_video(loader in, const char *name, kino_video_role role, kino_error *err)
+static bool load_video(loader in, const char *name, kino_role role, kino_error *err)
 {
     kino_arena *arena = in.opening->arena;
     kino_grounding_set *set = in.opening->set;
@@ -191,7 +191,7 @@ static bool load_video(loader in, const char *name, kino_video_role role, kino_e
     return role != KINO_LABELLED || !config->concept_queries || add_concepts(&in, &set->queries[role], err);
 }
 
-static kino_video_role listed_role(const kino_grounding_config *config, const char *video)
+static kino_role listed_role(const kino_grounding_config *config, const char *video)
 {
     return strcasecmp(video, config->fold) == 0 ? KINO_TEST : KINO_LABELLED;
 }
@@ -214,7 +214,7 @@ bool kino_load_qfvs(const kino_grounding_opening *opening, kino_error *err)
                                   err))
         return false;
     for (size_t i = 0; i < videos.count; i++) {
-        const kino_video_role role =
+        const kino_role role =
             kino_roster_role(&set->roster, videos.items[i], listed_role(config, videos.items[i]));
         if (role != KINO_NO_ROLE && opening->wanted[role] && !load_video(in, videos.items[i], role, err))
             return false;

@@ -11,7 +11,7 @@ typedef struct {
     kino_grounding_visitor *visit;
     void *context;
     size_t corpus;
-    kino_video_role listed;
+    kino_role listed;
 } visit_plan;
 
 static bool visit_row(const kino_json *row, void *context, kino_error *err)
@@ -26,7 +26,7 @@ static bool visit_row(const kino_json *row, void *context, kino_error *err)
            plan->visit((kino_grounding_row){row, plan->corpus, plan->listed}, plan->context, err);
 }
 
-static bool visit_lines(visit_plan plan, const char *file, size_t corpus, kino_video_role listed, kino_error *err)
+static bool visit_lines(visit_plan plan, const char *file, size_t corpus, kino_role listed, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
     plan.corpus = corpus;
@@ -76,7 +76,7 @@ static bool read_videos(const char *path, kino_arena *arena, video_index *videos
 
 /* The public splits name some videos that were never annotated. */
 static bool visit_split(visit_plan plan, const video_index *videos, const kino_json *splits, const cJSON *domain,
-                        kino_video_role listed, kino_error *err)
+                        kino_role listed, kino_error *err)
 {
     const cJSON *ids;
     plan.listed = listed;
@@ -120,7 +120,7 @@ enum { VIDEO, SPLIT, ID, QUERY, START, END, DURATION };
 typedef struct {
     cJSON *json;
     int line;
-    kino_video_role listed;
+    kino_role listed;
 } gathered;
 
 typedef struct {
@@ -130,7 +130,7 @@ typedef struct {
     kino_arena *arena;
 } manifest;
 
-static bool start_query(manifest *m, size_t row, const char *id, const char *video, kino_video_role listed,
+static bool start_query(manifest *m, size_t row, const char *id, const char *video, kino_role listed,
                         kino_error *err)
 {
     double duration = 0;
@@ -151,7 +151,7 @@ static bool gather_row(manifest *m, size_t row, kino_error *err)
 {
     const kino_table *table = &m->table;
     const char *id, *video;
-    kino_video_role listed;
+    kino_role listed;
     if (!kino_table_name(table, row, ID, &id, err) || !kino_table_name(table, row, VIDEO, &video, err) ||
         !kino_manifest_split(table, row, SPLIT, &listed, err))
         return false;

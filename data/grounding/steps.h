@@ -18,7 +18,7 @@ bool kino_read_domain_splits(const kino_grounding_config *config, kino_arena *ar
 typedef struct {
     const kino_json *json;
     size_t corpus;
-    kino_video_role listed;
+    kino_role listed;
 } kino_grounding_row;
 typedef bool kino_grounding_visitor(kino_grounding_row row, void *context, kino_error *err);
 

@@ -35,7 +35,7 @@ kino_summaries_video *kino_list_video(kino_listing *list, int source, const char
 }
 
 /* Each file is a class of the roster, so a labelled fraction takes its share of each. */
-bool kino_cast_video(kino_listing *list, kino_summaries_video *video, kino_video_role listed, bool in_this_fold,
+bool kino_cast_video(kino_listing *list, kino_summaries_video *video, kino_role listed, bool in_this_fold,
                      kino_error *err)
 {
     kino_summaries *set = list->set;
@@ -124,7 +124,7 @@ static bool find_source(const kino_listing *list, kino_split_key key, int *sourc
                      canonical ? ", and data.setting is canonical" : " or data.others");
 }
 
-static bool cast_keys(kino_listing *list, kino_split_keys keys, kino_video_role listed, bool in_this_fold,
+static bool cast_keys(kino_listing *list, kino_split_keys keys, kino_role listed, bool in_this_fold,
                       kino_error *err)
 {
     for (const kino_split_key *key = keys.items; key < keys.items + keys.count; key++) {

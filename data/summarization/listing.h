@@ -13,7 +13,7 @@ typedef struct {
 /* The video of that file and id, added without a role if it is new. It stays in place until the next call. */
 kino_summaries_video *kino_list_video(kino_listing *list, int source, const char *id);
 /* Gives it the role that a file lists it in; if it is not `in_this_fold`, only notes that. The message has no place. */
-bool kino_cast_video(kino_listing *list, kino_summaries_video *video, kino_video_role listed, bool in_this_fold,
+bool kino_cast_video(kino_listing *list, kino_summaries_video *video, kino_role listed, bool in_this_fold,
                      kino_error *err);
 
 bool kino_list_manifest(kino_listing *list, kino_error *err);

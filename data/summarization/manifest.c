@@ -63,7 +63,7 @@ static bool read_row(kino_listing *list, annotators *met, const kino_table *tabl
 {
     const char *id;
     kino_numbers kept;
-    kino_video_role listed = KINO_UNLABELLED;
+    kino_role listed = KINO_UNLABELLED;
     if (!kino_table_name(table, row, VIDEO, &id, err) || !read_kept(table, row, met->arena, &kept, err) ||
         (list->has_roles && !kino_manifest_split(table, row, SPLIT, &listed, err)))
         return false;

@@ -46,7 +46,7 @@ static const kino_action_set *open_thumos(bool gtad)
     return open_set(KINO_LAYOUT_THUMOS, "train.csv", "test.csv", gtad);
 }
 
-static const char *starts_of(const kino_action_set *set, kino_video_role role)
+static const char *starts_of(const kino_action_set *set, kino_role role)
 {
     const char *text = "";
     for (size_t i = 0; i < set->clips[role].count; i++)

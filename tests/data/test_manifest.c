@@ -25,7 +25,7 @@ TEST(a_table_and_json_lines_give_the_same_rows)
         assert_int_equal(table.rows, 2);
         assert_string_equal(kino_table_text(&table, 0, VIDEO), "7");
         double fps = 0;
-        kino_video_role role;
+        kino_role role;
         kino_numbers scores;
         for (size_t row = 0; row < 2; row++) {
             assert_ok(kino_manifest_split(&table, row, SPLIT, &role, &err) &&
@@ -45,7 +45,7 @@ TEST(faults_name_the_file_and_the_line)
     assert_fails(read_text("m.jsonl", "{}\n3\n"), "m.jsonl: line 2: expected an object");
     assert_fails(read_text("m.csv", "video,split\n"), "m.csv: there are no rows");
     assert_ok(read_text("m.jsonl", "\n{\"video\": 1, \"split\": \"dev\", \"fps\": 0, \"scores\": [1, \"x\"]}"));
-    assert_fails(kino_manifest_split(&table, 0, SPLIT, &(kino_video_role){0}, &err), "line 2: the split 'dev' is not");
+    assert_fails(kino_manifest_split(&table, 0, SPLIT, &(kino_role){0}, &err), "line 2: the split 'dev' is not");
     assert_fails(kino_manifest_positive(&table, 0, FPS, &(double){0}, &err), "line 2: column fps: 0 is not above 0");
     assert_fails(kino_manifest_numbers(&table, 0, SCORES, arena, &(kino_numbers){0}, &err), "line 2: column scores");
 }

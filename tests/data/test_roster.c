@@ -32,7 +32,7 @@ TEST(draws_are_nested_and_ignore_the_order)
     assert_memory_equal(few.count, ((size_t[]){3, 27, 10, 0}), sizeof few.count);
     assert_memory_equal(half.count, ((size_t[]){15, 15, 10, 0}), sizeof half.count);
     for (int i = 0; i < VIDEOS; i++) {
-        const kino_video_role role = kino_roster_role(&few, name_of(i), KINO_LABELLED);
+        const kino_role role = kino_roster_role(&few, name_of(i), KINO_LABELLED);
         assert_int_equal(kino_roster_role(&shuffled, name_of(i), KINO_LABELLED), role);
         if (role != KINO_UNLABELLED)
             assert_int_equal(kino_roster_role(&half, name_of(i), KINO_LABELLED), role);

@@ -45,7 +45,7 @@ static bool opens(const kino_summaries_config *config)
 }
 
 /* Their names, each followed by a space. */
-static const char *with_role(kino_video_role role)
+static const char *with_role(kino_role role)
 {
     const char *names = "";
     for (size_t v = 0; v < set.videos.count; v++)

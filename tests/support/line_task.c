@@ -60,7 +60,7 @@ static kino_tensor *fit(const line_fit *task, kino_tensor *x)
 
 static kino_objective objective(void *self, kino_graph *graph)
 {
-    kino_parameter(graph, KINO_TASK_STATE "epochs_begun", .dims = {1});
+    kino_parameter(graph, KINO_MODEL_STATE "epochs_begun", .dims = {1});
     kino_tensor *y = kino_input(graph, "y", kino_matrix(POINTS, 1)),
                 *x = kino_input(graph, "x", kino_matrix(POINTS, 1));
     return (kino_objective){
@@ -71,8 +71,8 @@ static bool begin_epoch(void *self, kino_weights *weights, long epoch __attribut
                         kino_error *error __attribute__((unused)))
 {
     line_fit *task = self;
-    task->epochs_begun = *kino_weights_get(weights, KINO_TASK_STATE "epochs_begun", arena) + (float)!midway;
-    kino_weights_set(weights, KINO_TASK_STATE "epochs_begun", &task->epochs_begun);
+    task->epochs_begun = *kino_weights_get(weights, KINO_MODEL_STATE "epochs_begun", arena) + (float)!midway;
+    kino_weights_set(weights, KINO_MODEL_STATE "epochs_begun", &task->epochs_begun);
     return true;
 }
 

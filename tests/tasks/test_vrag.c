@@ -70,7 +70,7 @@ TEST(a_resumed_run_keeps_its_negatives_and_whitening_and_ends_the_same)
                      0);
     kino_safetensors saved;
     assert_ok(kino_safetensors_read(scratch_path("cut/state.safetensors"), arena, &saved, &err));
-    assert_true(kino_safetensors_find(&saved, KINO_TASK_STATE "negatives.augmented")->floats[0] > 0);
+    assert_true(kino_safetensors_find(&saved, KINO_MODEL_STATE "negatives.augmented")->floats[0] > 0);
     assert_refused(train("none", "train.epochs=0 model.whitening=8"), "it is fitted before the first step");
 }
 

@@ -4,7 +4,7 @@
 #include "data/roster.h"
 #include "train/task.h"
 
-static inline kino_video_role kino_role_of(kino_split split)
+static inline kino_role kino_role_of(kino_split split)
 {
     return split == KINO_SPLIT_TEST ? KINO_TEST : KINO_HELD_OUT;
 }

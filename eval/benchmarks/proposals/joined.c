@@ -6,8 +6,8 @@ enum { UNKNOWN = -1, DROPPED = -2 };
 
 static bool is_skipped(const kino_scoring *job, const char *video)
 {
-    return (job->available && kino_find_video(job->available, video) < 0) ||
-           (job->skip && kino_find_video(job->skip, video) >= 0);
+    return (job->available && kino_find_id(job->available, video) < 0) ||
+           (job->skip && kino_find_id(job->skip, video) >= 0);
 }
 
 /* Adds the truth's videos to the result, and numbers the predicted ones. Returns the instances of each unit. */
@@ -24,7 +24,7 @@ static kino_segments *cover_truth(const kino_scoring *job, const kino_segment_se
         kino_unit unit = {.name = kino_format(job->arena, "%s", truth->videos.list.items[v])};
         if (!task->detection && truth->labels.list.count && *truth->labels.list.items[instances[v].items->label])
             unit.group = kino_format(job->arena, "%s", truth->labels.list.items[instances[v].items->label]);
-        const int p = kino_find_video(&predictions->videos, unit.name);
+        const int p = kino_find_id(&predictions->videos, unit.name);
         /* THUMOS'14's tool knows a video only by its rows, and leaves out the others. */
         const bool predicted = p >= 0 && (row_counts[p] || !kino_counts_frames(task));
         const bool leave_out = kino_counts_frames(task) && job->published;

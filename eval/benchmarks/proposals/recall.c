@@ -13,7 +13,7 @@ static void add_recall_curve(const kino_recall_curves *curves, const double *wei
         for (int j = 0; j < curves->points; j++)
             recall[j] += 100 * weights[v] / instances * curves->recall[v * curves->points + j];
     const double *an = kino_copy(result->arena, curves->an, curves->points, sizeof *an);
-    KINO_PUSH(result->arena, &result->curves, (kino_curve){"AR-AN", "AN", "AR", an, recall, curves->points});
+    KINO_PUSH(result->arena, &result->curves, (kino_plotted_curve){"AR-AN", "AN", "AR", an, recall, curves->points});
 }
 
 void kino_add_recall_figures(const kino_segment_task *task, const kino_joined_segments *both, kino_result *result,

@@ -33,7 +33,7 @@ static bool read_file(reader *in, const char *path, kino_error *err)
     const bool table = kino_is_segment_table(in->task, path), subsets_alone = table && !in->task->thumos;
     const kino_action_needs needs = (kino_counts_frames(in->task) ? KINO_NEEDS_FRAMES : KINO_NEEDS_SECONDS) |
                                     (in->task->detection ? KINO_NEEDS_LABELS : 0);
-    kino_annotations file;
+    kino_action_file file;
     if (!(table ? kino_read_table_annotations : kino_read_json_annotations)(path, subsets_alone ? 0 : needs, in->arena,
                                                                             &file, err))
         return false;

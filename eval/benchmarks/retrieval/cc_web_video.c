@@ -40,7 +40,7 @@ static int video_numbered(const catalogue *c, int number)
 }
 
 /* E, S, L, M and V are kinds of copy, X is none, and -1 marks a video that could not be judged. */
-static bool add_label(const catalogue *c, kino_query *query, double number, const char *label, kino_error *err)
+static bool add_label(const catalogue *c, kino_retrieval_query *query, double number, const char *label, kino_error *err)
 {
     if (!check_number(number, err))
         return false;
@@ -54,7 +54,7 @@ static bool add_label(const catalogue *c, kino_query *query, double number, cons
     if (known->judged_in == c->lists && known->judged_a_copy != copy)
         return kino_fail(err, "video %.0f has another label already", number);
     *known = (numbered){known->video, c->lists, copy};
-    KINO_PUSH(c->truth->arena, &query->labels, (kino_label){video, KINO_JUDGED | (copy ? KINO_RELEVANT : 0)});
+    KINO_PUSH(c->truth->arena, &query->labels, (kino_relevance_label){video, KINO_JUDGED | (copy ? KINO_RELEVANT : 0)});
     /* The original files do not say which of a query's exact copies is the query, so any of them stands for it. */
     if (!c->indexed && letter == 'E' && c->truth->videos.items[video].query < 0)
         c->truth->videos.items[video].query = (int)(query - c->truth->queries.items);
@@ -112,20 +112,20 @@ static bool read_index(catalogue *c, const kino_json *json, kino_error *err)
     return true;
 }
 
-static kino_query *read_query(const catalogue *c, const kino_json *json, const cJSON *item, kino_error *err)
+static kino_retrieval_query *read_query(const catalogue *c, const kino_json *json, const cJSON *item, kino_error *err)
 {
     int number = 0;
     if (!cJSON_IsString(item) && !read_number(json, item, &number, err))
         return NULL;
     const int video =
         cJSON_IsString(item) ? kino_find_entry(c->truth, item->valuestring) : c->numbers[number].video - 1;
-    kino_query *query = video < 0 ? NULL : kino_add_query(c->truth, video);
+    kino_retrieval_query *query = video < 0 ? NULL : kino_add_query(c->truth, video);
     if (!query)
         kino_json_set_error(json, item, err, video < 0 ? "this query is not in the index" : "this query comes twice");
     return query;
 }
 
-static bool read_labels(catalogue *c, const kino_json *json, const cJSON *labels, kino_query *query, kino_error *err)
+static bool read_labels(catalogue *c, const kino_json *json, const cJSON *labels, kino_retrieval_query *query, kino_error *err)
 {
     if (!kino_json_object(json, labels, NULL, &labels, err))
         return false;
@@ -143,7 +143,7 @@ static bool read_labels(catalogue *c, const kino_json *json, const cJSON *labels
     return true;
 }
 
-static bool read_excluded(const catalogue *c, const kino_json *json, const cJSON *list, kino_query *query,
+static bool read_excluded(const catalogue *c, const kino_json *json, const cJSON *list, kino_retrieval_query *query,
                           kino_error *err)
 {
     if (!kino_json_list(json, list, NULL, &list, err))
@@ -152,7 +152,7 @@ static bool read_excluded(const catalogue *c, const kino_json *json, const cJSON
         int number;
         if (!read_number(json, item, &number, err))
             return false;
-        KINO_PUSH(c->truth->arena, &query->labels, (kino_label){video_numbered(c, number), KINO_EXCLUDED});
+        KINO_PUSH(c->truth->arena, &query->labels, (kino_relevance_label){video_numbered(c, number), KINO_EXCLUDED});
     }
     return true;
 }
@@ -174,7 +174,7 @@ static bool read_document(catalogue *c, const char *path, kino_error *err)
     excluded = excluded->child;
     for (const cJSON *item = queries->child; item;
          item = item->next, labels = labels->next, excluded = excluded->next) {
-        kino_query *query = read_query(c, &json, item, err);
+        kino_retrieval_query *query = read_query(c, &json, item, err);
         if (!query || !read_labels(c, &json, labels, query, err) || !read_excluded(c, &json, excluded, query, err))
             return false;
     }
@@ -182,11 +182,11 @@ static bool read_document(catalogue *c, const char *path, kino_error *err)
 }
 
 /* GT_7.rst has the labels of the seventh query. With an index, they replace those that came with it. */
-static kino_query *query_of_file(const catalogue *c, const char *path, kino_error *err)
+static kino_retrieval_query *query_of_file(const catalogue *c, const char *path, kino_error *err)
 {
     const char *underscore = strrchr(kino_base_name(path), '_');
     const long topic = underscore ? strtol(underscore + 1, NULL, 10) : 0;
-    kino_query *query = NULL;
+    kino_retrieval_query *query = NULL;
     if (topic >= 1 && c->indexed && (size_t)topic <= c->truth->queries.count)
         query = &c->truth->queries.items[topic - 1];
     else if (topic >= 1 && !c->indexed)
@@ -199,7 +199,7 @@ static kino_query *query_of_file(const catalogue *c, const char *path, kino_erro
 }
 
 /* Keeps the cleaning. */
-static void forget_labels(kino_query *query)
+static void forget_labels(kino_retrieval_query *query)
 {
     size_t kept = 0;
     for (size_t i = 0; i < query->labels.count; i++)
@@ -215,7 +215,7 @@ static bool read_label_file(catalogue *c, const char *path, kino_error *err)
         [NUMBER] = {.names = "video_id|video|id|number"}, [LABEL] = {.names = "label|status"}, {0}};
     KINO_SCOPED_ARENA(scratch);
     kino_table table;
-    kino_query *query = query_of_file(c, path, err);
+    kino_retrieval_query *query = query_of_file(c, path, err);
     if (!query || !kino_table_read(path, columns, KINO_HEADER_OPTIONAL, &scratch, &table, err))
         return false;
     forget_labels(query);

@@ -7,16 +7,16 @@ static const kino_retrieval_task tasks[] = {
     {0},
 };
 
-kino_retrieval_truth kino_truth_of_groups(const kino_grouped_videos *videos, kino_video_role listed, kino_arena *arena)
+kino_retrieval_truth kino_truth_of_groups(const kino_grouped_videos *videos, kino_role listed, kino_arena *arena)
 {
     KINO_SCOPED_ARENA(scratch);
     kino_retrieval_truth truth = {.tasks = tasks, .arena = arena};
     kino_names groups = {0};
-    kino_labels *members = KINO_NEW(&scratch, kino_labels, videos->count);
+    kino_relevance_labels *members = KINO_NEW(&scratch, kino_relevance_labels, videos->count);
     for (size_t i = 0; i < videos->count; i++)
         if (videos->items[i].listed == listed) {
-            kino_labels *group = &members[kino_names_add(&scratch, &groups, videos->items[i].group)];
-            KINO_PUSH(arena, group, (kino_label){kino_add_to_database(&truth, videos->items[i].name), KINO_RELEVANT});
+            kino_relevance_labels *group = &members[kino_names_add(&scratch, &groups, videos->items[i].group)];
+            KINO_PUSH(arena, group, (kino_relevance_label){kino_add_to_database(&truth, videos->items[i].name), KINO_RELEVANT});
         }
     for (size_t i = 0; i < videos->count; i++) {
         const kino_grouped_video *video = &videos->items[i];

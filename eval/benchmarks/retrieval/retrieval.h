@@ -8,15 +8,15 @@
 typedef struct {
     int video;
     kino_relation relation;
-} kino_label;
+} kino_relevance_label;
 
-typedef KINO_LIST(kino_label) kino_labels;
+typedef KINO_LIST(kino_relevance_label) kino_relevance_labels;
 
 typedef struct {
     int video;
     const char *event;  /* EVVE's; otherwise NULL */
-    kino_labels labels; /* a video may have several */
-} kino_query;
+    kino_relevance_labels labels; /* a video may have several */
+} kino_retrieval_query;
 
 typedef struct {
     const char *id;
@@ -31,7 +31,7 @@ typedef struct {
     bool bare_keys;          /* what comes before a '/' in an id does not count */
     bool open;               /* no file lists the database, so any id may belong to it */
     kino_relation undefined; /* tasks that look at any of these cannot be scored */
-    KINO_LIST(kino_query) queries;
+    KINO_LIST(kino_retrieval_query) queries;
     kino_strings notes;
     kino_arena *arena;
 } kino_retrieval_truth;
@@ -45,7 +45,7 @@ bool kino_read_grouped_truth(const kino_scoring *job, kino_retrieval_truth *trut
 bool kino_read_retrieval_truth(const kino_scoring *job, kino_retrieval_truth *truth, kino_error *err);
 
 /* The videos of one role as a database, in which each query has to find the others of its group. */
-kino_retrieval_truth kino_truth_of_groups(const kino_grouped_videos *videos, kino_video_role listed, kino_arena *arena);
+kino_retrieval_truth kino_truth_of_groups(const kino_grouped_videos *videos, kino_role listed, kino_arena *arena);
 
 /* A video's number, or -1. */
 int kino_find_entry(const kino_retrieval_truth *truth, const char *id);

@@ -60,7 +60,7 @@ int kino_admit_video(kino_retrieval_scorer *scorer, const char *id)
 
 bool kino_is_available(const kino_retrieval_scorer *scorer, int video) { return !scorer->availability.items[video]; }
 
-static void count_positives(const kino_retrieval_scorer *scorer, const kino_query *query, const kino_matches *matches,
+static void count_positives(const kino_retrieval_scorer *scorer, const kino_retrieval_query *query, const kino_matches *matches,
                             kino_relation *relations, outcome *out)
 {
     kino_relation positive = 0;
@@ -84,7 +84,7 @@ static outcome rank_query(const kino_retrieval_scorer *scorer, int index, const 
 {
     KINO_SCOPED_ARENA(scratch);
     const kino_retrieval_truth *truth = scorer->truth;
-    const kino_query *query = &truth->queries.items[index];
+    const kino_retrieval_query *query = &truth->queries.items[index];
     const int videos = (int)scorer->availability.count;
     kino_relation *relations = kino_copy(&scratch, scorer->availability.items, videos, sizeof *relations);
     for (size_t i = 0; i < query->labels.count; i++)
@@ -123,7 +123,7 @@ static const outcome *cover_queries(const kino_retrieval_scorer *scorer, bool le
     const kino_retrieval_truth *truth = scorer->truth;
     outcome *of_unit = KINO_NEW(result->arena, outcome, truth->queries.count);
     for (int q = 0; q < (int)truth->queries.count; q++) {
-        const kino_query *query = &truth->queries.items[q];
+        const kino_retrieval_query *query = &truth->queries.items[q];
         const int unit = kino_cover(result, (kino_unit){truth->videos.items[query->video].id, .group = query->event},
                                     presence_of(scorer, q, leave_out_missing));
         if (unit >= 0)
@@ -154,7 +154,7 @@ static void add_curve(const kino_retrieval_scorer *scorer, const outcome *of_uni
         mean[step] /= scored;
     }
     KINO_PUSH(result->arena, &result->curves,
-              (kino_curve){scorer->truth->tasks[task].name, "recall", "precision", recall, mean, KINO_RECALL_STEPS});
+              (kino_plotted_curve){scorer->truth->tasks[task].name, "recall", "precision", recall, mean, KINO_RECALL_STEPS});
 }
 
 typedef struct {
@@ -234,7 +234,7 @@ static const event_total *add_up_events(const kino_retrieval_scorer *scorer, con
 {
     const kino_retrieval_truth *truth = scorer->truth;
     event_total *totals = KINO_NEW(result->arena, event_total, truth->queries.count);
-    for (const kino_query *query = truth->queries.items; query < truth->queries.items + truth->queries.count; query++)
+    for (const kino_retrieval_query *query = truth->queries.items; query < truth->queries.items + truth->queries.count; query++)
         totals[kino_names_add(result->arena, events, query->event)].available +=
             kino_is_available(scorer, query->video);
     for (size_t i = 0; i < result->units.count; i++) {

@@ -133,4 +133,4 @@ bool kino_grounding_open_to_predict(void *self, const kino_request *request, kin
 bool kino_grounding_answer(void *self, kino_weights *weights, const kino_question *question, cJSON *answer,
                            kino_error *err);
 
-extern const kino_exchange kino_grounding_exchange;
+extern const kino_checkpoint_names kino_grounding_exchange;

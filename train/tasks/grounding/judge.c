@@ -67,7 +67,7 @@ static void put_lines(FILE *file, const void *content)
 }
 
 /* The truth is the split's own rows, which may be a part of a file or come from a manifest. QFVS's is its folder. */
-static bool find_truth(const grounding_task *task, kino_video_role role, const char *folder, kino_scoring *job,
+static bool find_truth(const grounding_task *task, kino_role role, const char *folder, kino_scoring *job,
                        kino_error *err)
 {
     const kino_grounding_set *set = task->set;
@@ -96,7 +96,7 @@ static bool judge(const grounding_task *task, kino_split split, const grounding_
                   kino_arena *arena, kino_result *result, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
-    const kino_video_role role = kino_role_of(split);
+    const kino_role role = kino_role_of(split);
     kino_scoring job =
         kino_new_scoring(kino_find_benchmark(scorers[task->data.benchmark], err), task->request.published, arena);
     job.skip = &task->set->roster.skipped_test;

@@ -36,7 +36,7 @@ static bool divide(void *self, kino_arena *arena, kino_parts *parts, kino_error 
 {
     const grounding_task *task = self;
     for (size_t i = 0; !*task->data.fold && i < task->data.folds.count; i++) {
-        kino_part part = {.name = task->data.folds.items[i]};
+        kino_subrun part = {.name = task->data.folds.items[i]};
         KINO_PUSH(arena, &part.overrides, kino_format(arena, "data.fold=%s", part.name));
         KINO_PUSH(arena, &parts->folds, part);
     }

@@ -50,4 +50,4 @@ static void prepare(const void *self, kino_outgoing *out)
     kino_move_tensors(&out->file, "high.", multi_has_scorer(task) ? NULL : "", out->arena);
 }
 
-const kino_exchange kino_multi_exchange = {study, declare, .prepare = prepare};
+const kino_checkpoint_names kino_multi_exchange = {study, declare, .prepare = prepare};

@@ -84,4 +84,4 @@ bool kino_multi_embed(const multi_embedder *embedder, const kino_features *featu
 
 bool kino_multi_retriever(void *self, kino_weights *weights, kino_arena *arena, kino_retriever *out, kino_error *err);
 
-extern const kino_exchange kino_multi_exchange;
+extern const kino_checkpoint_names kino_multi_exchange;

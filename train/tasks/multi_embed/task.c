@@ -92,7 +92,7 @@ static bool divide(void *self, kino_arena *arena, kino_parts *parts, kino_error 
             kino_format(arena, "train.lr=%s", kino_json_digits(task->denoising.lr).text),
             "train.keep=last",
         };
-        kino_part stage = {.name = task->scales[s].name};
+        kino_subrun stage = {.name = task->scales[s].name};
         for (size_t i = 0; i < KINO_COUNT(overrides); i++)
             KINO_PUSH(arena, &stage.overrides, overrides[i]);
         KINO_PUSH(arena, &parts->stages, stage);

@@ -75,4 +75,4 @@ static void prepare(const void *self, kino_outgoing *out)
                   "which predicts the same.");
 }
 
-const kino_exchange kino_proposals_exchange = {study, declare, .prepare = prepare};
+const kino_checkpoint_names kino_proposals_exchange = {study, declare, .prepare = prepare};

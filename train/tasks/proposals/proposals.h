@@ -85,4 +85,4 @@ bool kino_proposals_evaluate(void *self, kino_weights *weights, kino_split split
 bool kino_proposals_answer(void *self, kino_weights *weights, const kino_question *question, cJSON *answer,
                            kino_error *err);
 
-extern const kino_exchange kino_proposals_exchange;
+extern const kino_checkpoint_names kino_proposals_exchange;

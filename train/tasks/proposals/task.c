@@ -196,7 +196,7 @@ static bool validate(void *self, kino_weights *weights, kino_split split, kino_c
 {
     KINO_SCOPED_ARENA(scratch);
     const proposals_task *task = self;
-    const kino_video_role role = kino_role_of(split);
+    const kino_role role = kino_role_of(split);
     KINO_LIST(const kino_action_clip *) clips = {0};
     for (size_t i = 0; i < task->set->clips[role].count; i++)
         if (task->set->clips[role].items[i].segments.count)

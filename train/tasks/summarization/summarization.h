@@ -53,4 +53,4 @@ bool kino_summarization_validate(void *self, kino_weights *weights, kino_split s
 bool kino_summarization_evaluate(void *self, kino_weights *weights, kino_split split, const char *folder,
                                  kino_result *result, kino_error *err);
 
-extern const kino_exchange kino_summarization_exchange;
+extern const kino_checkpoint_names kino_summarization_exchange;

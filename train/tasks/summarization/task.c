@@ -36,7 +36,7 @@ static bool divide(void *self, kino_arena *arena, kino_parts *parts, kino_error 
     if (!check_options(task, err) || !kino_summaries_list(&task->data, true, &scratch, &set, err))
         return false;
     for (int fold = 0; task->data.fold < 0 && set.folds > 1 && fold < set.folds; fold++) {
-        kino_part part = {.name = kino_format(arena, "fold%d", fold)};
+        kino_subrun part = {.name = kino_format(arena, "fold%d", fold)};
         KINO_PUSH(arena, &part.overrides, kino_format(arena, "data.fold=%d", fold));
         KINO_PUSH(arena, &parts->folds, part);
     }
@@ -125,7 +125,7 @@ static kino_objective objective(void *self, kino_graph *graph)
 {
     const summarization_task *task = self;
     int videos = 0, longest = 0;
-    for (kino_video_role role = KINO_LABELLED; role <= KINO_UNLABELLED && task->samplers[role].batch; role++) {
+    for (kino_role role = KINO_LABELLED; role <= KINO_UNLABELLED && task->samplers[role].batch; role++) {
         videos += task->samplers[role].batch;
         longest = KINO_MAX(longest, kino_summarization_longest(task->videos[role]));
     }
@@ -159,7 +159,7 @@ static bool fill(void *self, kino_progress moment, kino_batch *batch, kino_error
 {
     summarization_task *task = self;
     int place = 0;
-    for (kino_video_role role = KINO_LABELLED; role <= KINO_UNLABELLED && task->samplers[role].batch; role++) {
+    for (kino_role role = KINO_LABELLED; role <= KINO_UNLABELLED && task->samplers[role].batch; role++) {
         const int *drawn = kino_sampler_batch(&task->samplers[role], moment.step);
         for (int i = 0; i < task->samplers[role].batch; i++)
             if (!fill_video(task, task->videos[role].items[drawn[i]], place++, batch, err))

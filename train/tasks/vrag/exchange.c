@@ -29,4 +29,4 @@ static void prepare(const void *self __attribute__((unused)), kino_outgoing *out
     out->assumed = (kino_strings){assumed, KINO_COUNT(assumed), KINO_COUNT(assumed)};
 }
 
-const kino_exchange kino_vrag_exchange = {study, declare, .prepare = prepare};
+const kino_checkpoint_names kino_vrag_exchange = {study, declare, .prepare = prepare};

@@ -13,7 +13,7 @@ enum { FRAMES_AT_ONCE = 256 };
 /* Of an anchor's nearer distractors. The published run draws about 55 for each. */
 enum { MOST_NEARER = 256 };
 
-static const char *const tables[2] = {KINO_TASK_STATE "negatives.copies", KINO_TASK_STATE "negatives.augmented"};
+static const char *const tables[2] = {KINO_MODEL_STATE "negatives.copies", KINO_MODEL_STATE "negatives.augmented"};
 
 static int table_width(const vrag_task *task, int pool)
 {

@@ -72,4 +72,4 @@ bool kino_vrag_prepare(vrag_task *task, kino_weights *weights, kino_error *err);
 
 bool kino_vrag_retriever(void *self, kino_weights *weights, kino_arena *arena, kino_retriever *out, kino_error *err);
 
-extern const kino_exchange kino_vrag_exchange;
+extern const kino_checkpoint_names kino_vrag_exchange;
