@@ -3,7 +3,7 @@
 #pragma once
 
 #include "data/action_labels.h"
-#include "data/roster.h"
+#include "train/roster.h"
 
 typedef enum { KINO_LAYOUT_ACTIVITYNET, KINO_LAYOUT_THUMOS } kino_action_layout;
 typedef enum { KINO_SPAN_FEATURES, KINO_SPAN_SNIPPETS } kino_output_span;

@@ -1,7 +1,7 @@
 /* Which videos copy which: the training annotations of retrieval. docs/tasks/retrieval.md describes the files. */
 #pragma once
 
-#include "data/roster.h"
+#include "train/roster.h"
 
 /* In seconds, for each video of a pair. */
 typedef struct {

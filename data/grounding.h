@@ -3,7 +3,7 @@
 #pragma once
 
 #include "data/grounding_labels.h"
-#include "data/roster.h"
+#include "train/roster.h"
 
 typedef enum {
     KINO_GROUND_MOMENTS,

@@ -2,8 +2,8 @@
  * docs/tasks/summarization.md has the files. An open set never changes, so any thread may read it. */
 #pragma once
 
-#include "data/roster.h"
 #include "data/splits.h"
+#include "train/roster.h"
 
 /* Attention holds a few matrices of this many steps squared. */
 enum { KINO_MOST_SUMMARY_STEPS = 10000 };

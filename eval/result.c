@@ -1,4 +1,5 @@
-#include "eval/result.h"
+#include "kino/score.h"
+#include "eval/coverage.h"
 
 #include <assert.h>
 #include <math.h>

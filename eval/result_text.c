@@ -1,6 +1,7 @@
-#include "eval/result.h"
+#include "kino/score.h"
 
 #include "base/text.h"
+#include "eval/coverage.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "base/files.h"
 #include "base/text.h"
-#include "eval/benchmark.h"
+#include "eval/coverage.h"
 
 enum { DEEPEST_FOLDER = 6 };
 
@@ -43,14 +43,6 @@ bool kino_check_result(const kino_scoring *job, const kino_result *result, kino_
                          coverage->missing.first[0]);
     return kino_fail(err, "%s: has none of the truth's %s: it has ids such as %s, and the truth such as %s", pred,
                      coverage->of, coverage->unknown.first[0], coverage->missing.first[0]);
-}
-
-bool kino_score(const kino_scoring *job, kino_result *result, kino_error *err)
-{
-    if (job->subset && !job->benchmark->subset)
-        return kino_fail_usage(err, "--subset: %s has no subsets; the truth file decides", job->benchmark->name);
-    *result = kino_start_result(job);
-    return job->benchmark->score(job, result, err) && kino_check_result(job, result, err);
 }
 
 static bool lists_either(const kino_names *ids, const char *video, const char *alias)
@@ -129,4 +121,35 @@ bool kino_gather_truth(const kino_scoring *job, const char *extensions, kino_str
         if (!kino_gather_files(job->truth.items[i], extensions, job->arena, files, err))
             return false;
     return true;
+}
+
+bool kino_read_truth(const kino_scoring *job, kino_arena *arena, kino_annotations *truth, kino_error *err)
+{
+    if (job->subset && !job->benchmark->subset)
+        return kino_fail_usage(err, "--subset: %s has no subsets; the truth file decides", job->benchmark->name);
+    if (!job->truth.count)
+        return kino_fail_usage(err, "%s needs a truth file", job->benchmark->name);
+    *truth = (kino_annotations){arena, job->truth.items[0], .official = true};
+    return job->benchmark->read_truth(job, truth, err) && kino_check_annotations(truth, err);
+}
+
+bool kino_score_predictions(const kino_scoring *job, const kino_annotations *truth, const kino_annotations *predictions,
+                            kino_result *result, kino_error *err)
+{
+    *result = kino_start_result(job);
+    return job->benchmark->score(job, truth, predictions, result, err) && kino_check_result(job, result, err);
+}
+
+bool kino_score(const kino_scoring *job, kino_result *result, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    if (job->benchmark->score_files) {
+        *result = kino_start_result(job);
+        return job->benchmark->score_files(job, result, err) && kino_check_result(job, result, err);
+    }
+    kino_annotations truth, predictions = {&scratch, .path = job->pred};
+    if (!kino_read_truth(job, &scratch, &truth, err))
+        return false;
+    return job->benchmark->read_predictions(job, &truth, &predictions, err) &&
+           kino_score_predictions(job, &truth, &predictions, result, err);
 }

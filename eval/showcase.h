@@ -3,7 +3,7 @@
 
 #include "eval/metrics/highlights.h"
 #include "eval/metrics/segments.h"
-#include "eval/result.h"
+#include "eval/result_json.h"
 
 enum { KINO_SHOWCASES = 4 }; /* of each kind */
 typedef enum { KINO_PREDICTED_TRACK, KINO_TRUE_TRACK } kino_track_kind;

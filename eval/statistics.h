@@ -1,8 +1,8 @@
 /* How far a figure would move with another sample of videos: a percentile bootstrap over a result's clusters. */
 #pragma once
 
-#include "eval/result.h"
 #include "kino/options.h"
+#include "kino/score.h"
 
 typedef struct {
     int resamples, seed;

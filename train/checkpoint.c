@@ -1,3 +1,4 @@
+/* Between weights and the arrays of a safetensors file. */
 #include "train/checkpoint.h"
 
 #include "autograd/weights.h"

@@ -1,3 +1,4 @@
+/* Finds the configs that come with Kino, and those that a user names. */
 #include "train/configs.h"
 
 #include "base/files.h"

@@ -1,3 +1,4 @@
+/* A step run op by op, to name the first that gives a NaN. */
 #include "train/debug.h"
 
 #include "autograd/plan.h"

@@ -1,4 +1,7 @@
+/* Reads configs and overrides into entries. */
 #include "train/entries.h"
+
+#include "train/migration.h"
 
 #include "train/configs.h"
 
@@ -10,7 +13,7 @@ enum { MAX_BASES = 16, MAX_ENTRIES = 4096 };
 static bool add_entry(const char *path, const char *key, const kino_yaml *node, kino_arena *arena,
                       kino_config_entries *entries, kino_error *err)
 {
-    kino_config_entry entry = {key, kino_format(arena, "%s: line %d", path, node->line),
+    kino_config_entry entry = {kino_current_key(key), kino_format(arena, "%s: line %d", path, node->line),
                                .listed = node->kind == KINO_YAML_LIST, .empty = node->kind == KINO_YAML_NULL};
     if (entries->count >= MAX_ENTRIES)
         return kino_fail(err, "%s: more than %d keys", entry.origin, MAX_ENTRIES);
@@ -61,11 +64,17 @@ static bool read_with_bases(const char *path, int depth, kino_arena *arena, kino
         if (!read_with_bases(parent, depth + 1, arena, entries, err))
             return false;
     }
+    const size_t first = entries->count;
     for (size_t i = 0; i < root.children.count; i++) {
         const kino_yaml *node = &root.children.items[i];
-        if (strcasecmp(node->key, "base") != 0 && !kino_add_entries(path, node->key, node, arena, entries, err))
+        const bool is_option = strcasecmp(node->key, "base") != 0 && strcasecmp(node->key, "format") != 0;
+        if (is_option && !kino_add_entries(path, node->key, node, arena, entries, err))
             return false;
     }
+    if (!kino_migrate_config(path, &root, first, entries, err))
+        return false;
+    for (size_t i = first; i < entries->count; i++)
+        entries->items[i].file_end = entries->count;
     return true;
 }
 
@@ -81,7 +90,9 @@ bool kino_add_overrides(kino_strings overrides, kino_arena *arena, kino_config_e
         const char *word = overrides.items[i], *equals = strchr(word, '=');
         if (!equals)
             return kino_fail_usage(err, "%s: expected key=value", word);
-        KINO_PUSH(arena, entries, (kino_config_entry){kino_copy_text(arena, word, equals - word), .text = equals + 1});
+        KINO_PUSH(
+            arena, entries,
+            (kino_config_entry){kino_current_key(kino_copy_text(arena, word, equals - word)), .text = equals + 1});
     }
     return true;
 }

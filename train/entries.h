@@ -11,6 +11,8 @@ typedef struct {
     kino_strings values; /* a file's: one, or a list's */
     bool listed;         /* a file's list, however short */
     bool empty;          /* a file's null */
+    size_t file_end;     /* the number of entries up to the last of its config file; 0 for an override */
+    bool of_format_1;    /* its file is the config of a run of format 1 */
 } kino_config_entry;
 
 /* In order; a later entry replaces an earlier one of its key. */

@@ -1,3 +1,4 @@
+/* Scores a run: at the end of its training, and for `kino eval`. */
 #include "train/evaluate.h"
 
 #include "base/files.h"
@@ -5,6 +6,7 @@
 #include "train/entries.h"
 #include "train/outcome.h"
 #include "train/trained.h"
+#include "train/validation.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -13,11 +15,11 @@
 static bool score(const kino_run_folder *run, const kino_trained *trained, const char *output, kino_result *result,
                   kino_error *err)
 {
-    const kino_setup *setup = trained->setup;
-    if (!setup->task->evaluate(setup->self, trained->weights, setup->eval.split, output, result, err))
+    kino_setup *setup = trained->setup;
+    if (!kino_evaluate_split(setup, trained->weights, kino_scored_split(setup), output, setup->arena, result, err))
         return false;
-    if (run->findings.skipped)
-        kino_add_count(result, "skipped_in_training", run->findings.skipped);
+    if (run->setup->info.skipped)
+        kino_add_count(result, "skipped_in_training", run->setup->info.skipped);
     return true;
 }
 
@@ -27,7 +29,7 @@ static bool score_model(const kino_run_folder *run, const kino_trained *trained,
     *outcome = (kino_outcome){.folder = output,
                               .chosen_by = trained->chosen_by,
                               .step = trained->step,
-                              .generated = trained->generated || run->findings.generated};
+                              .generated = trained->generated || run->setup->info.generated};
     return score(run, trained, output, &outcome->result, err);
 }
 
@@ -50,7 +52,7 @@ bool kino_score_run(const kino_run_folder *run, long last_step, kino_outcome *ou
 static const char *folder_for_evaluation(const kino_run_folder *run, const kino_trained *trained)
 {
     const char *config = kino_setup_yaml(run->setup);
-    const uint64_t name = kino_hash(run->findings.fingerprint ^ trained->fingerprint, config, strlen(config));
+    const uint64_t name = kino_hash(run->setup->info.fingerprint ^ trained->fingerprint, config, strlen(config));
     return kino_path_in(run, kino_format(run->arena, "eval/%08" PRIx64, name >> 32));
 }
 

@@ -1,4 +1,7 @@
+/* Claims a run's folder, and writes its record, its config and its checkpoints. */
 #include "train/folder.h"
+
+#include "train/dataset.h"
 
 #include "base/files.h"
 #include "base/program.h"
@@ -20,7 +23,7 @@ const char *kino_path_in(const kino_run_folder *run, const char *file)
 
 const char *kino_fingerprint_text(const kino_run_folder *run)
 {
-    return kino_format(run->arena, "%016" PRIx64, run->findings.fingerprint);
+    return kino_format(run->arena, "%016" PRIx64, run->setup->info.fingerprint);
 }
 
 const kino_device *kino_open_machine(const kino_setup *setup, kino_error *err)
@@ -33,16 +36,15 @@ bool kino_open_task(kino_run_folder *run, bool training, bool scored, kino_error
 {
     KINO_SCOPED_PHASE(run->setup->profile, KINO_PHASE_LOAD);
 
-    const kino_setup *setup = run->setup;
-    kino_request request = {run->arena, setup->run.seed, setup->run.protocol == KINO_PROTOCOL_PUBLISHED,
-                            .training = training, .data_arena = run->data_arena ? run->data_arena : run->arena};
-    request.splits[setup->eval.split] = scored;
-    request.splits[KINO_SPLIT_HELD_OUT] |= training && setup->loop.keep == KINO_KEEP_HELD_OUT;
-    request.splits[KINO_SPLIT_TEST] |= training && setup->loop.keep == KINO_KEEP_TEST;
-    if (!setup->task->open(setup->self, &request, &run->findings, err))
+    kino_setup *setup = run->setup;
+    bool wanted[KINO_ROLE_COUNT] = {[KINO_LABELLED] = training};
+    wanted[kino_scored_split(setup)] = scored;
+    wanted[KINO_HELD_OUT] |= training && setup->loop.keep == KINO_KEEP_HELD_OUT;
+    wanted[KINO_TEST] |= training && setup->loop.keep == KINO_KEEP_TEST;
+    if (!kino_open_dataset(setup, wanted, run->data_arena ? run->data_arena : run->arena, err))
         return false;
     if (!run->quiet)
-        kino_note("%s", run->findings.summary);
+        kino_describe_dataset(setup, training);
     return true;
 }
 
@@ -50,6 +52,8 @@ const char *kino_first_change(const kino_setup *old, const kino_setup *now, bool
 {
     if (old->task != now->task)
         return kino_format(now->arena, "task is %s there, not %s", old->task->name, now->task->name);
+    if (old->model != now->model)
+        return kino_format(now->arena, "model.network is %s there, not %s", old->model->name, now->model->name);
     for (size_t i = 0; i < now->options.count; i++) {
         const kino_bound_option *bound = &now->options.items[i];
         const char *was = kino_show_option(&old->options.items[i], now->arena),
@@ -177,13 +181,14 @@ bool kino_write_record(const kino_run_folder *run, const kino_outcome *outcome, 
     cJSON_AddStringToObject(fingerprints, "code", kino_running_code());
     cJSON_AddStringToObject(fingerprints, "data", kino_fingerprint_text(run));
     cJSON_AddStringToObject(record, "task", run->setup->task->name);
+    cJSON_AddStringToObject(record, "model", run->setup->run.network);
     kino_recipes_to_json(&run->setup->recipes, record);
     cJSON_AddBoolToObject(record, "finished", outcome || run->imported_from);
     if (run->imported_from)
         cJSON_AddStringToObject(record, "imported_from", run->imported_from);
     if (outcome)
         kino_outcome_to_json(outcome, record);
-    kino_json_add_strings(record, "labelled_ids", run->findings.labelled);
+    kino_json_add_strings(record, "labelled_ids", run->setup->info.labelled);
     return (!outcome || outcome->folds.count || write_timelines(run, &outcome->result, err)) &&
            kino_json_write(kino_path_in(run, KINO_RECORD_FILE), record, err);
 }

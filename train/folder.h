@@ -5,9 +5,6 @@
 #include "train/layout.h"
 #include "train/run.h"
 
-/* Of run.json and of both checkpoints. */
-enum { KINO_RUN_FORMAT = 1 };
-
 #define KINO_CHOSEN_BY_IMPORT "import"
 
 /* An open run: its options, its data and its device. */
@@ -16,7 +13,6 @@ typedef struct {
     kino_arena *arena;
     const char *folder;
     const kino_device *device;
-    kino_findings findings;
     kino_strings stages;       /* the folders of those trained before it */
     long stage_steps;          /* that they have taken, together */
     kino_arena *data_arena;    /* if it is not `arena` */

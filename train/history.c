@@ -1,3 +1,4 @@
+/* Saves and restores all that a resumed run needs. */
 #include "train/history.h"
 
 #include "autograd/weights.h"
@@ -196,8 +197,8 @@ static bool write_model(const kino_run_folder *run, const kino_history *history,
                             !best                                     ? "last"
                             : run->setup->loop.keep == KINO_KEEP_TEST ? "test"
                                                                       : "held_out");
-    cJSON_AddBoolToObject(facts, "generated_data", run->findings.generated);
-    cJSON_AddNumberToObject(facts, "longest_seen", run->findings.longest_seen);
+    cJSON_AddBoolToObject(facts, "generated_data", run->setup->info.generated);
+    cJSON_AddNumberToObject(facts, "longest_seen", run->setup->info.longest_seen);
     kino_recipes_to_json(&run->setup->recipes, facts);
     return kino_write_checkpoint(kino_path_in(run, KINO_MODEL_FILE), &file, facts, arena, err);
 }

@@ -1,3 +1,4 @@
+/* A run folder for weights that were trained elsewhere. */
 #include "base/files.h"
 #include "train/folder.h"
 

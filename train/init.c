@@ -1,9 +1,12 @@
+/* Starts a run from the weights of others. */
 #include "train/init.h"
 
 #include "autograd/weights.h"
 #include "base/files.h"
 #include "base/progress.h"
 #include "kino/layers.h"
+#include "models/checkpoints.h"
+#include "train/optimizer.h"
 
 #include <string.h>
 

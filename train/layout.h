@@ -3,6 +3,9 @@
 
 #include "train/setup.h"
 
+/* The version of run.json, of config.yaml and of both checkpoints. */
+enum { KINO_RUN_FORMAT = 2 };
+
 #define KINO_CONFIG_FILE "config.yaml"
 #define KINO_RECORD_FILE "run.json"
 #define KINO_MODEL_FILE "model.safetensors"

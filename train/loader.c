@@ -1,4 +1,7 @@
+/* The thread that fills batches ahead of the steps. */
 #include "train/loader.h"
+
+#include "train/batches.h"
 
 #include <pthread.h>
 #include <semaphore.h>
@@ -6,12 +9,12 @@
 
 /* The two semaphores hand the other fields back and forth. */
 struct kino_loader {
-    const kino_setup *setup;
+    kino_setup *setup;
     pthread_t thread;
     sem_t requested, filled;
     kino_batch *batches[3]; /* one runs, one is queued behind it, and one is being filled */
     int turn;
-    kino_progress moment;
+    kino_progress progress;
     bool succeeded;
     _Atomic bool stopping;
     kino_error error;
@@ -27,8 +30,8 @@ static void *work(void *argument)
 {
     kino_loader *loader = argument;
     for (wait_for(&loader->requested); !loader->stopping; wait_for(&loader->requested)) {
-        loader->succeeded = loader->setup->task->fill(loader->setup->self, loader->moment,
-                                                      loader->batches[loader->turn], &loader->error);
+        loader->succeeded =
+            kino_fill_batch(loader->setup, loader->progress, loader->batches[loader->turn], &loader->error);
         sem_post(&loader->filled);
     }
     return NULL;
@@ -42,7 +45,7 @@ static void stop(void *argument)
     pthread_join(loader->thread, NULL);
 }
 
-kino_loader *kino_loader_start(const kino_setup *setup, const kino_graph *graph, kino_arena *arena, kino_error *err)
+kino_loader *kino_loader_start(kino_setup *setup, const kino_graph *graph, kino_arena *arena, kino_error *err)
 {
     kino_loader *loader = KINO_NEW(arena, kino_loader, 1);
     loader->setup = setup;
@@ -59,10 +62,10 @@ kino_loader *kino_loader_start(const kino_setup *setup, const kino_graph *graph,
     return loader;
 }
 
-void kino_loader_request(kino_loader *loader, kino_progress moment)
+void kino_loader_request(kino_loader *loader, kino_progress progress)
 {
     loader->turn = (loader->turn + 1) % (int)KINO_COUNT(loader->batches);
-    loader->moment = moment;
+    loader->progress = progress;
     sem_post(&loader->requested);
 }
 

@@ -1,3 +1,4 @@
+/* Parses a run's metrics.jsonl. */
 #include "train/log.h"
 
 #include "data/formats/json.h"

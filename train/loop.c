@@ -1,15 +1,18 @@
+/* The one training loop. */
 #include "train/loop.h"
 
 #include "autograd/plan.h"
 #include "base/files.h"
+#include "base/interrupt.h"
 #include "base/progress.h"
 #include "tensor/device.h"
+#include "train/batches.h"
 #include "train/debug.h"
 #include "train/init.h"
-#include "train/interrupt.h"
 #include "train/team.h"
 #include "train/trainer.h"
-#include "train/variant_setup.h"
+#include "train/validation.h"
+#include "train/optimizer.h"
 
 #include <limits.h>
 #include <math.h>
@@ -20,14 +23,14 @@ enum { PATIENCE = 10 };
 /* A GPU has the next step queued while one runs. After every so many it has none, so that the run can save or stop. */
 enum { QUEUED_IN_A_ROW = 32 };
 
-static kino_progress moment_of(const kino_trainer *t, long step)
+static kino_progress progress_of(const kino_trainer *t, long step)
 {
     return kino_team_batch(t->run->setup, step, t->epoch_batches);
 }
 
 long kino_batches_in_epoch(const kino_run_folder *run)
 {
-    return run->setup->loop.steps_per_epoch ? run->setup->loop.steps_per_epoch : run->findings.steps_per_epoch;
+    return run->setup->loop.steps_per_epoch ? run->setup->loop.steps_per_epoch : run->setup->info.steps_per_epoch;
 }
 
 long kino_steps_in_run(const kino_loop_config *cfg, long epoch_steps)
@@ -71,7 +74,7 @@ static bool prepare(kino_trainer *t, kino_error *err)
 
     KINO_SCOPED_ARENA(stored);
     kino_arena *arena = t->run->arena;
-    const kino_setup *setup = t->run->setup;
+    kino_setup *setup = t->run->setup;
     t->weights = kino_weights_new(arena, t->run->device, setup->run.seed);
     t->history = kino_open_history(t->run, t->weights, &stored, err);
     kino_weight_list given = {0};
@@ -128,7 +131,7 @@ static double rate_of(const kino_trainer *t, long step)
 static bool start_step(const kino_trainer *t, long step, kino_batch *batch, kino_error *err)
 {
     const kino_setup *setup = t->run->setup;
-    const int key = (int)moment_of(t, step).step;
+    const int key = (int)progress_of(t, step).step;
     if (!kino_team_meet(setup, err))
         return false;
     kino_feed_update(&setup->optimizer, step, rate_of(t, step), batch);
@@ -152,7 +155,7 @@ static bool finish_step(kino_trainer *t, const kino_batch *batch, kino_error *er
     const long step = history->step++;
     kino_finish(batch);
     t->batch = batch;
-    t->key = (int)moment_of(t, step).step;
+    t->key = (int)progress_of(t, step).step;
     for (size_t i = 0; i < t->terms.count; i++)
         t->values[i] = kino_batch_result(batch, t->terms.items[i]);
     if (!kino_team_average(setup, t->values, t->terms.count, err))
@@ -164,7 +167,7 @@ static bool finish_step(kino_trainer *t, const kino_batch *batch, kino_error *er
         history->first_loss = t->values[0];
     const bool sound = check_loss(t, err);
     if (step % t->cfg->log_every == 0 || !sound)
-        kino_add_log_row(history, "step", moment_of(t, step).epoch, t->names, t->values, t->run->arena);
+        kino_add_log_row(history, "step", progress_of(t, step).epoch, t->names, t->values, t->run->arena);
     return sound || kino_fail_diverged(t->run, history, err);
 }
 
@@ -175,11 +178,11 @@ static bool validate(const kino_trainer *t, kino_error *err)
 {
     KINO_SCOPED_PHASE(t->run->setup->profile, KINO_PHASE_EVALUATE);
 
-    const kino_setup *setup = t->run->setup;
+    kino_setup *setup = t->run->setup;
     kino_history *history = t->history;
     const bool on_test = t->cfg->keep == KINO_KEEP_TEST;
     kino_criterion found;
-    if (!setup->task->validate(setup->self, t->weights, on_test ? KINO_SPLIT_TEST : KINO_SPLIT_HELD_OUT, &found, err))
+    if (!kino_validate(setup, t->weights, on_test ? KINO_TEST : KINO_HELD_OUT, t->run->arena, &found, err))
         return false;
     if (!isfinite(found.value))
         return kino_fail(err, "the validation %s is %g", found.name, found.value) ||
@@ -215,16 +218,15 @@ static bool look_for_signal(kino_trainer *t, kino_error *err)
     return t->history->steps_diverging || kino_team_interruption(t->run->setup, &t->signal, err);
 }
 
-/* Or the part of one that a resumed run has left. */
+/* Starts an epoch, or the rest of one after a resume. */
 static bool begin_epoch(const kino_trainer *t, kino_error *err)
 {
     KINO_SCOPED_PHASE(t->run->setup->profile, KINO_PHASE_PREPARE);
 
-    const kino_setup *setup = t->run->setup;
-    const kino_progress now = moment_of(t, t->history->step);
+    kino_setup *setup = t->run->setup;
+    const kino_progress now = progress_of(t, t->history->step);
     const bool midway = t->history->step % t->epoch_steps;
-    return (!setup->task->begin_epoch || setup->task->begin_epoch(setup->self, t->weights, now.epoch, midway, err)) &&
-           kino_team_align(setup, t->weights, err);
+    return kino_begin_epoch(setup, t->weights, now.epoch, midway, err) && kino_team_align(setup, t->weights, err);
 }
 
 /* This can take minutes, for which a signal need not wait if the checkpoint has all that came before. */
@@ -254,7 +256,7 @@ static kino_batch *start_requested(const kino_trainer *t, long step, kino_error 
 {
     kino_batch *batch = await_batch(t, err);
     if (batch && leads_on(t, step))
-        kino_loader_request(t->loader, moment_of(t, step + 1));
+        kino_loader_request(t->loader, progress_of(t, step + 1));
     return batch && start_step(t, step, batch, err) ? batch : NULL;
 }
 
@@ -280,7 +282,7 @@ static bool run_steps(kino_trainer *t, kino_error *err)
         if (step == first || ends_epoch(t, step - 1)) {
             if (!between_epochs(t, err))
                 return false;
-            kino_loader_request(t->loader, moment_of(t, step));
+            kino_loader_request(t->loader, progress_of(t, step));
         }
         const kino_batch *batch = queued ? queued : start_requested(t, step, err);
         queued = batch && queues_next(t, step) ? start_requested(t, step + 1, err) : NULL;
@@ -319,8 +321,11 @@ bool kino_run_loop(const kino_run_folder *opened, long *steps, kino_error *err)
     if (!prepare(&t, err) || !kino_team_check(run, t.history->step, err))
         return false;
     kino_catch_interrupts(&arena);
-    if (!announce(&t, err) || !look_for_signal(&t, err) || !run_steps(&t, err) || !kino_save_to_stop(&t, err) ||
-        !look_for_signal(&t, err))
+    if (!announce(&t, err) || !look_for_signal(&t, err))
+        return false;
+    if (!run_steps(&t, err))
+        return false;
+    if (!kino_save_to_stop(&t, err) || !look_for_signal(&t, err))
         return false;
     *steps = t.history->step;
     if (t.signal)

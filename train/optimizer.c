@@ -1,3 +1,4 @@
+/* Records the update of a step, and schedules its learning rate. */
 #include "train/optimizer.h"
 
 #include "autograd/update.h"

@@ -1,6 +1,9 @@
+/* A run's figures: the mean of its folds, its notes, and its text and JSON. */
 #include "train/outcome.h"
+#include "eval/result_json.h"
 
 #include "train/folder.h"
+#include "eval/coverage.h"
 
 #include <math.h>
 #include <string.h>

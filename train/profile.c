@@ -1,3 +1,4 @@
+/* Times a run by phase and its steps by op, and prints both. */
 #include "train/profile.h"
 
 #include "autograd/plan.h"

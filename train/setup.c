@@ -1,78 +1,14 @@
+/* Resolves a config's entries against the options of its task and model, and writes a setup as a config again. */
 #include "train/setup.h"
 
-#include "data/roster.h"
+#include "base/text.h"
+#include "train/choice.h"
 #include "train/entries.h"
-#include "train/variant_setup.h"
+#include "train/layout.h"
+#include "train/roster.h"
 
 #include <string.h>
 #include <strings.h>
-
-#define OPTION(field, ...) KINO_OPTION(kino_run_config, field, __VA_ARGS__)
-static const kino_option run_options[] = {
-    OPTION(task, .help = "what to train", .fixes_weights = true),
-    OPTION(seed, .preset = "0", .range = "[0, inf)", .help = "of the first weights, the batches and dropout"),
-    OPTION(protocol, .preset = "sound", .choices = "sound|published", .help = "published takes the authors' defaults"),
-    OPTION(threads, .preset = "0", .range = "[0, 1024]", .help = "0 for every core", .may_change = true),
-    OPTION(device, .preset = "auto", .choices = KINO_DEVICES, .help = "where to compute", .may_change = true),
-    OPTION(precision, .preset = "auto", .choices = KINO_PRECISIONS,
-           .help = "of products; auto is fp32 on a CPU, bf16 on a GPU", .may_change = true),
-    OPTION(recipe, .preset = "", .may_change = true,
-           .help = "of `kino extract`, for a model that records none; any lifts the check of recipes"),
-    OPTION(weights, .preset = "", .help = "where the recipe's backbone is, to read videos or text", .may_change = true),
-    OPTION(debug, .preset = "false", .help = "run op by op and name the first that gives a NaN", .may_change = true),
-    {0},
-};
-#undef OPTION
-
-#define OPTION(field, ...) KINO_OPTION(kino_loop_config, field, __VA_ARGS__)
-static const kino_option loop_options[] = {
-    OPTION(epochs, .preset = "10", .range = "[0, 1000000]", .help = "length of the run", .may_change = true),
-    OPTION(steps_per_epoch, .preset = "0", .range = "[0, inf)", .help = "0 for one pass over the data"),
-    OPTION(max_steps, .preset = "0", .range = "[0, inf)", .help = "end the run after this many; 0 for no limit",
-           .may_change = true),
-    OPTION(init, .preset = "[]", .is_path = true, .help = "runs or safetensors files whose weights to start from"),
-    OPTION(keep, .preset = "last", .published = "test", .choices = "last|held_out|test",
-           .help = "report the last epoch, or the best on that split"),
-    OPTION(validate_every, .preset = "1", .range = "[1, inf)", .help = "epochs between the candidates for that"),
-    OPTION(log_every, .preset = "10", .range = "[1, inf)", .help = "steps between rows of metrics.jsonl"),
-    OPTION(save_minutes, .preset = "10", .range = "[0, inf)", .help = "longest time between checkpoints",
-           .may_change = true),
-    OPTION(divergence, .preset = "5", .range = "[0, inf)",
-           .help = "stop if the loss stays this many times its first value; 0 never to", .may_change = true),
-    {0},
-};
-#undef OPTION
-
-static const kino_option eval_options[] = {
-    KINO_OPTION(kino_eval_config, split, .preset = "test", .choices = "test|held_out", .help = "the videos to score"),
-    {0},
-};
-
-static const kino_section common_sections[] = {
-    {"", run_options, offsetof(kino_setup, run)},
-    {"train", loop_options, offsetof(kino_setup, loop)},
-    {"train", kino_optimizer_options, offsetof(kino_setup, optimizer)},
-    {"eval", eval_options, offsetof(kino_setup, eval)},
-    {0},
-};
-
-void kino_print_options(const kino_task *task, FILE *out)
-{
-    KINO_SCOPED_ARENA(scratch);
-    kino_options_help(task ? kino_sections_of(task, &scratch) : common_sections, out);
-}
-
-static void bind_sections(kino_setup *setup, const kino_section *sections, void *whole)
-{
-    for (const kino_section *section = sections; section->options; section++) {
-        void *config = (char *)whole + section->offset;
-        if (section->options == kino_data_options)
-            ((kino_data_config *)config)->recipes = &setup->recipes;
-        for (const kino_option *option = section->options; option->name; option++)
-            KINO_PUSH(setup->arena, &setup->options,
-                      (kino_bound_option){kino_option_key(section, option, setup->arena), option, config});
-    }
-}
 
 const kino_bound_option *kino_find_option(const kino_setup *setup, const char *key)
 {
@@ -98,46 +34,67 @@ bool kino_parse_entry(const kino_bound_option *bound, const kino_config_entry *e
     return parsed || kino_blame_entry(entry, err);
 }
 
-static bool check_key(const kino_setup *setup, const kino_config_entry *entry, kino_error *err)
+/* A key that names a section with nothing in it, as `model:` does, sets nothing. */
+static bool is_empty_section(const kino_setup *setup, const kino_config_entry *entry)
 {
-    if (kino_find_option(setup, entry->key))
-        return true;
-    kino_strings keys = {0};
+    const size_t length = strlen(entry->key);
+    for (size_t i = 0; entry->empty && i < setup->options.count; i++)
+        if (strncasecmp(setup->options.items[i].key, entry->key, length) == 0 &&
+            setup->options.items[i].key[length] == '.')
+            return true;
+    return false;
+}
+
+/* For another model's key, the model's own that share its first word are the likely ones. */
+static const char *suggestion_for(const kino_setup *setup, const char *key, bool of_other_model)
+{
+    kino_strings keys = {0}, related = {0};
+    const char *dot = strchr(key, '.');
+    const char *stem = kino_copy_text(setup->arena, dot ? dot + 1 : key, strnlen(dot ? dot + 1 : key, 4));
     for (size_t i = 0; i < setup->options.count; i++) {
-        const char *key = setup->options.items[i].key;
-        if (entry->empty && strncasecmp(key, entry->key, strlen(entry->key)) == 0 && key[strlen(entry->key)] == '.')
-            return true; /* a section with nothing in it */
-        KINO_PUSH(setup->arena, &keys, key);
+        const kino_bound_option *bound = &setup->options.items[i];
+        KINO_PUSH(setup->arena, &keys, bound->key);
+        if (dot && strncasecmp(bound->key, key, dot - key + 1) == 0 && strcasestr(bound->option->name, stem))
+            KINO_PUSH(setup->arena, &related, bound->key);
     }
-    const char *nearest = kino_nearest_name(entry->key, keys.items, keys.count);
-    if (nearest)
-        kino_set_error(err, KINO_STATUS_FAILED, "unknown key; did you mean %s?", nearest);
+    if (of_other_model && related.count)
+        return kino_join(related, " or ", setup->arena);
+    return kino_nearest_name(key, keys.items, keys.count);
+}
+
+static bool fail_unknown_key(const kino_setup *setup, const kino_config_entry *entry, kino_error *err)
+{
+    const kino_model *owner = kino_model_with_key(setup, entry->key);
+    const char *cause = "unknown key";
+    if (owner && owner == setup->model)
+        cause = kino_format(setup->arena, "is not read, since the task %s replaces that part of %s", setup->task->name,
+                            owner->name);
+    else if (owner)
+        cause = kino_format(setup->arena, "is an option of %s, not of %s", owner->name, setup->model->name);
+    const char *suggestion = suggestion_for(setup, entry->key, owner);
+    if (suggestion)
+        kino_set_error(err, KINO_STATUS_FAILED, "%s; did you mean %s?", cause, suggestion);
     else
-        kino_set_error(err, KINO_STATUS_FAILED, "unknown key; `kino train --help` lists them");
+        kino_set_error(err, KINO_STATUS_FAILED, "%s; `kino train CONFIG --help` lists the keys", cause);
     return kino_blame_entry(entry, err);
 }
 
-static const kino_task *named_task(const char *path, const kino_config_entries *entries, const kino_task *const *tasks,
-                                   kino_arena *arena, kino_error *err)
+static bool check_keys(const kino_setup *setup, const kino_config_entries *entries, const kino_task *const *tasks,
+                       kino_error *err)
 {
-    const kino_config_entry *entry = kino_last_entry(entries, entries->count, "task");
-    const char *name = !entry ? "" : entry->text ? entry->text : entry->values.count == 1 ? entry->values.items[0] : "";
-    const char *known = "";
-    for (; *tasks; tasks++) {
-        if (strcasecmp((*tasks)->name, name) == 0)
-            return *tasks;
-        known = kino_format(arena, "%s%s%s", known, known[0] ? "|" : "", (*tasks)->name);
+    for (const kino_config_entry *entry = entries->items; entry < entries->items + entries->count; entry++) {
+        if (kino_find_option(setup, entry->key) || is_empty_section(setup, entry))
+            continue;
+        if (!kino_is_for_replaced_model(setup, entries, entry, tasks))
+            return fail_unknown_key(setup, entry, err);
     }
-    kino_set_error(err, KINO_STATUS_FAILED, "%s: task: \"%s\" is not one of %s",
-                   entry && entry->origin ? entry->origin : path, name, known);
-    return NULL;
+    return true;
 }
 
-const kino_task *kino_task_of_config(const char *path, const kino_task *const *tasks, kino_arena *arena,
-                                     kino_error *err)
+kino_setup *kino_setup_of_config(const char *path, const kino_task *const *tasks, kino_arena *arena, kino_error *err)
 {
     kino_config_entries entries = {0};
-    return kino_read_entries(path, arena, &entries, err) ? named_task(path, &entries, tasks, arena, err) : NULL;
+    return kino_read_entries(path, arena, &entries, err) ? kino_choose_setup(path, &entries, tasks, arena, err) : NULL;
 }
 
 /* Whether the first `count` entries ask for the published protocol. */
@@ -151,26 +108,25 @@ static bool read_protocol(const kino_setup *setup, const kino_config_entries *en
     return true;
 }
 
-static const char *default_of(const kino_option *option, bool published)
+static const char *default_of(const kino_bound_option *bound, bool published)
 {
-    return published && option->published ? option->published : option->preset;
+    if (published && bound->option->published)
+        return bound->option->published;
+    return bound->preset ? bound->preset : bound->option->preset;
 }
 
 /* A saved config names its protocol and spells out that one's defaults. Overriding the protocol must change those too.
  */
-static bool restates_default(const kino_config_entry *entry, const kino_option *option, bool published)
+static bool restates_default(const kino_config_entry *entry, const kino_bound_option *bound, bool published)
 {
-    return option->published && entry->values.count == 1 &&
-           strcmp(entry->values.items[0], default_of(option, published)) == 0;
+    return bound->option->published && entry->values.count == 1 &&
+           strcmp(entry->values.items[0], default_of(bound, published)) == 0;
 }
 
 static bool resolve(kino_setup *setup, const char *path, const kino_config_entries *entries, size_t from_files,
                     kino_error *err)
 {
     bool files_published, published;
-    for (size_t i = 0; i < entries->count; i++)
-        if (!check_key(setup, &entries->items[i], err))
-            return false;
     if (!read_protocol(setup, entries, from_files, &files_published, err) ||
         !read_protocol(setup, entries, entries->count, &published, err))
         return false;
@@ -180,9 +136,9 @@ static bool resolve(kino_setup *setup, const char *path, const kino_config_entri
     for (size_t i = 0; i < setup->options.count; i++) {
         const kino_bound_option *bound = &setup->options.items[i];
         const kino_config_entry *entry = kino_last_entry(entries, entries->count, bound->key);
-        const kino_config_entry preset = {bound->key, .text = default_of(bound->option, published)};
-        if (!entry || (switched && entry < entries->items + from_files &&
-                       restates_default(entry, bound->option, files_published)))
+        const kino_config_entry preset = {bound->key, .text = default_of(bound, published)};
+        if (!entry ||
+            (switched && entry < entries->items + from_files && restates_default(entry, bound, files_published)))
             entry = &preset;
         setup->given[i] = entry != &preset;
         if (!setup->given[i] && !preset.text)
@@ -198,18 +154,13 @@ static kino_setup *setup_from(const char *path, kino_config_entries entries, kin
                               const kino_task *const *tasks, kino_arena *arena, kino_error *err)
 {
     const size_t from_files = entries.count;
-    kino_setup *setup = KINO_NEW(arena, kino_setup, 1);
-    setup->arena = arena;
     for (size_t i = 0; i < overrides.count; i++)
         KINO_PUSH(arena, &entries, overrides.items[i]);
-    setup->task = named_task(path, &entries, tasks, arena, err);
-    setup->self = setup->task ? kino_new_self(setup->task, arena, err) : NULL;
-    if (!setup->self)
+    kino_setup *setup = kino_choose_setup(path, &entries, tasks, arena, err);
+    if (!setup || !check_keys(setup, &entries, tasks, err) || !resolve(setup, path, &entries, from_files, err))
         return NULL;
-    bind_sections(setup, common_sections, setup);
-    bind_sections(setup, kino_sections_of(setup->task, arena), setup->self);
-    if (!resolve(setup, path, &entries, from_files, err))
-        return NULL;
+    setup->run.task = setup->task->name;
+    setup->run.network = setup->model ? setup->model->name : "";
     const bool any = strcmp(setup->run.recipe, "any") == 0;
     const char *usual = setup->task->takes_any_recipe ? NULL : setup->task->recipe;
     setup->recipes = (kino_recipes){
@@ -280,6 +231,7 @@ const char *kino_setup_yaml(const kino_setup *setup)
     }
     kino_text yaml;
     FILE *out = kino_text_open(&yaml);
+    fprintf(out, "format: %d\n", KINO_RUN_FORMAT);
     for (int section = 0; section < (int)sections.list.count; section++) {
         const char *prefix = sections.list.items[section];
         if (prefix[0])

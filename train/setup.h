@@ -1,12 +1,13 @@
 /* A run's options, resolved: the defaults, then the `base:` files, the config itself and the overrides. */
 #pragma once
 
+#include "data/features/recipe.h"
+#include "kino/run.h"
 #include "train/profile.h"
-#include "train/task.h"
 
 /* The options that every task has. */
 typedef struct {
-    const char *task, *recipe, *weights;
+    const char *task, *network, *recipe, *weights;
     int seed, threads;
     unsigned device, precision;
     enum { KINO_PROTOCOL_SOUND, KINO_PROTOCOL_PUBLISHED } protocol;
@@ -21,33 +22,65 @@ typedef struct {
 } kino_loop_config;
 
 typedef struct {
-    kino_split split;
+    enum { KINO_SCORE_TEST, KINO_SCORE_HELD_OUT } split;
+    const char *criterion;
+    int batch;
+    enum { KINO_STUDENT_PREDICTS, KINO_TEACHER_PREDICTS } network;
 } kino_eval_config;
+
+typedef struct {
+    int batch, unlabelled_batch;
+    enum { KINO_EPOCH_OVER_ALL, KINO_EPOCH_OVER_LABELLED } epoch_over;
+    bool use_unlabelled;
+} kino_sampling_config;
+
+/* What a run keeps of its data, which may be closed by the time that this is read. */
+typedef struct {
+    long steps_per_epoch;
+    uint64_t fingerprint;  /* of the data, wherever it lies */
+    kino_strings labelled; /* the ids of the videos whose labels train */
+    long skipped;          /* training videos that are left out on purpose */
+    bool generated;        /* the data is synthetic, which every figure must say */
+    int longest_seen;      /* as in kino_dataset */
+} kino_data_info;
 
 typedef struct {
     const char *key;
     const kino_option *option;
-    void *config; /* the struct that holds its field */
+    void *config;       /* the struct that holds its field */
+    const char *preset; /* the default that the task or the model gives it; or NULL for the option's own */
 } kino_bound_option;
 
-typedef struct {
+struct kino_setup {
     kino_arena *arena;
     const kino_task *task;
-    void *self; /* the task's */
+    const kino_model *model; /* NULL for a built-in run that has none */
+
     kino_run_config run;
     kino_loop_config loop;
     kino_optimizer_config optimizer;
+    kino_sampling_config sampling;
     kino_eval_config eval;
+    void *self;                 /* the task's */
+    kino_data_config *data;     /* inside that; NULL if the task reads no dataset */
+    kino_model_context context; /* the model's */
+    void *variant;              /* the options of a derived task */
+
     KINO_LIST(kino_bound_option) options; /* all of the above */
     bool *given;                          /* for each: by a config or an override, not by the defaults */
-    kino_recipes recipes;                 /* of its data, once that is open; or of its trained weights */
-    bool together;                        /* every rank trains this one run, and rank 0 alone gets its outcome */
-    kino_profile *profile;                /* to which the run adds its times, or NULL */
-} kino_setup;
 
-/* An override is "key=value". `tasks` ends with NULL. */
-kino_setup *kino_load_setup(const char *path, kino_strings overrides, const kino_task *const *tasks, kino_arena *arena,
-                            kino_error *err);
+    kino_dataset dataset;         /* while the data is open */
+    struct kino_batches *batches; /* and while it is open for training */
+    kino_data_info info;
+    kino_recipes recipes;  /* of its data, once that is open; or of its trained weights */
+    bool together;         /* every rank trains this one run, and rank 0 alone gets its outcome */
+    kino_profile *profile; /* to which the run adds its times, or NULL */
+};
+
+static inline kino_role kino_scored_split(const kino_setup *setup)
+{
+    return setup->eval.split == KINO_SCORE_TEST ? KINO_TEST : KINO_HELD_OUT;
+}
 
 /* A task's defaults under the overrides, with no config. */
 kino_setup *kino_default_setup(const kino_task *task, kino_strings overrides, kino_arena *arena, kino_error *err);
@@ -55,9 +88,8 @@ kino_setup *kino_default_setup(const kino_task *task, kino_strings overrides, ki
 /* A new setup with this one's values under more overrides. */
 kino_setup *kino_derive_setup(const kino_setup *setup, kino_strings overrides, kino_error *err);
 
-/* The task that a config names, or NULL. */
-const kino_task *kino_task_of_config(const char *path, const kino_task *const *tasks, kino_arena *arena,
-                                     kino_error *err);
+/* The task and the model that a config names, with their options not yet parsed; or NULL. */
+kino_setup *kino_setup_of_config(const char *path, const kino_task *const *tasks, kino_arena *arena, kino_error *err);
 
 /* A config with every option, which loads to the same setup. */
 const char *kino_setup_yaml(const kino_setup *setup);
@@ -74,5 +106,6 @@ const kino_bound_option *kino_find_option(const kino_setup *setup, const char *k
 /* An option's value as it stands in that config. */
 const char *kino_show_option(const kino_bound_option *bound, kino_arena *arena);
 
-/* Lists the options of every run, or with a task that task's own. */
-void kino_print_options(const kino_task *task, FILE *out);
+/* Lists, with their defaults, the options of every run; or those that a setup's task and model add to them. */
+void kino_print_common_options(FILE *out);
+void kino_print_own_options(const kino_setup *setup, FILE *out);

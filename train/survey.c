@@ -1,22 +1,24 @@
+/* Opens a run's data, and times a few of its steps, without writing anything. */
 #include "train/survey.h"
 
 #include "base/progress.h"
 #include "kino/base.h"
+#include "train/batches.h"
+#include "train/dataset.h"
 #include "train/folder.h"
 #include "train/loop.h"
-#include "train/variant_setup.h"
 
 /* The first step sizes the workspaces, so it is not timed. No step starts after the time is up. */
 enum { TIMED_STEPS = 4, TIMED_SECONDS = 2 };
 
 static bool time_steps(const kino_run_folder *run, kino_graph *graph, kino_plan *plan, double *seconds, kino_error *err)
 {
-    const kino_setup *setup = run->setup;
+    kino_setup *setup = run->setup;
     kino_batch *batch = kino_batch_new(graph, run->arena);
     double total = 0;
     for (int step = 0; step <= TIMED_STEPS && total < TIMED_SECONDS; step++) {
-        if (!setup->task->fill(setup->self, (kino_progress){step % KINO_MAX(run->findings.steps_per_epoch, 1), 0},
-                               batch, err))
+        if (!kino_fill_batch(setup, (kino_progress){step % KINO_MAX(run->setup->info.steps_per_epoch, 1), 0}, batch,
+                             err))
             return false;
         kino_feed_update(&setup->optimizer, step, 0, batch);
         const double started = kino_now();
@@ -29,7 +31,7 @@ static bool time_steps(const kino_run_folder *run, kino_graph *graph, kino_plan 
 
 static bool add_pace(kino_run_folder *run, kino_survey *survey, kino_error *err)
 {
-    const kino_setup *setup = run->setup;
+    kino_setup *setup = run->setup;
     const long epoch_steps = kino_batches_in_epoch(run), steps = kino_steps_in_run(&setup->loop, epoch_steps);
     run->device = kino_open_machine(setup, err);
     if (!run->device)
@@ -44,7 +46,7 @@ static bool add_pace(kino_run_folder *run, kino_survey *survey, kino_error *err)
         return plan != NULL;
 
     const double started = kino_now();
-    if (setup->task->begin_epoch && !setup->task->begin_epoch(setup->self, weights, 0, false, err))
+    if (!kino_begin_epoch(setup, weights, 0, false, err))
         return false;
     const long epochs = (steps + epoch_steps - 1) / epoch_steps;
     double epoch_seconds = kino_now() - started, step_seconds = 0;
@@ -62,8 +64,8 @@ static bool survey_part(const kino_setup *whole, kino_strings overrides, kino_su
     kino_setup parent = *whole;
     parent.arena = &scratch;
     kino_setup *setup = kino_derive_setup(&parent, overrides, err);
-    kino_parts parts = {0};
-    if (!setup || (setup->task->divide && !setup->task->divide(setup->self, &scratch, &parts, err)))
+    kino_run_parts parts;
+    if (!setup || !kino_divide_run(setup, &parts, err))
         return false;
     for (size_t i = 0; scored && i < parts.folds.count; i++)
         if (!survey_part(setup, parts.folds.items[i].overrides, kind, true, survey, err))
@@ -79,7 +81,7 @@ static bool survey_part(const kino_setup *whole, kino_strings overrides, kino_su
     kino_set_threads(0);
     if (!kino_open_task(&run, training, scored, err))
         return false;
-    const uint64_t found[] = {run.findings.fingerprint, run.findings.generated};
+    const uint64_t found[] = {setup->info.fingerprint, setup->info.generated};
     survey->fingerprint = kino_hash(survey->fingerprint, found, sizeof found);
     return kind != KINO_SURVEY_PACE || add_pace(&run, survey, err);
 }

@@ -1,12 +1,13 @@
+/* What the ranks of one run exchange. */
 #include "train/team.h"
 
 #include "autograd/update.h"
+#include "base/interrupt.h"
 #include "base/program.h"
 #include "base/progress.h"
 #include "base/ranks.h"
 #include "kino/ops.h"
 #include "tensor/queue.h"
-#include "train/interrupt.h"
 
 #include <string.h>
 
@@ -90,7 +91,7 @@ bool kino_team_check(const kino_run_folder *run, long step, kino_error *err)
     const uint64_t code = kino_hash(0, kino_running_code(), strlen(kino_running_code()));
     return alone(run->setup) ||
            (same_as_leader(code, "runs another build of Kino than rank 0", err) &&
-            same_as_leader(run->findings.fingerprint, "finds other data under data.root than rank 0", err) &&
+            same_as_leader(run->setup->info.fingerprint, "finds other data under data.root than rank 0", err) &&
             same_as_leader(step, "finds another checkpoint than rank 0; all ranks must share the run's folder", err) &&
             kino_ranks_barrier(err));
 }

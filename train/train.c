@@ -2,6 +2,7 @@
 #include "base/files.h"
 #include "base/progress.h"
 #include "base/text.h"
+#include "train/dataset.h"
 #include "train/evaluate.h"
 #include "train/init.h"
 #include "train/loop.h"
@@ -16,7 +17,8 @@ static bool claim(const kino_run_folder *run, kino_error *err)
     return (!kino_leads(run->setup) || kino_claim_folder(run, err)) && kino_team_meet(run->setup, err);
 }
 
-static bool train_part(const kino_run_folder *run, kino_subrun part, kino_outcome *outcome, long *steps, kino_error *err)
+static bool train_part(const kino_run_folder *run, kino_subrun part, kino_outcome *outcome, long *steps,
+                       kino_error *err)
 {
     kino_note("%s:", part.name);
     /* A stage leaves nothing but its files, so its cache of features goes before the next one fills its own. */
@@ -35,7 +37,7 @@ static bool train_part(const kino_run_folder *run, kino_subrun part, kino_outcom
     return trained;
 }
 
-static bool train_folds(const kino_run_folder *run, const kino_parts *parts, kino_outcome *outcome, kino_error *err)
+static bool train_folds(const kino_run_folder *run, const kino_run_parts *parts, kino_outcome *outcome, kino_error *err)
 {
     *outcome = (kino_outcome){.folder = kino_path_in(run, "*")};
     for (size_t i = 0; i < parts->folds.count; i++) {
@@ -53,7 +55,7 @@ static bool train_folds(const kino_run_folder *run, const kino_parts *parts, kin
            kino_write_record(run, outcome, err);
 }
 
-static bool train_stages(kino_run_folder *run, const kino_parts *parts, kino_error *err)
+static bool train_stages(kino_run_folder *run, const kino_run_parts *parts, kino_error *err)
 {
     for (size_t i = 0; i < parts->stages.count; i++) {
         long steps = 0;
@@ -69,8 +71,8 @@ static bool train(kino_setup *setup, const char *folder, kino_outcome *outcome, 
 {
     KINO_SCOPED_ARENA(data);
     kino_run_folder run = {setup, setup->arena, folder, .device = kino_open_machine(setup, err), .data_arena = &data};
-    kino_parts parts = {0};
-    if (!run.device || (setup->task->divide && !setup->task->divide(setup->self, run.arena, &parts, err)))
+    kino_run_parts parts;
+    if (!run.device || !kino_divide_run(setup, &parts, err))
         return false;
     if (parts.folds.count && outcome)
         return claim(&run, err) && train_folds(&run, &parts, outcome, err);

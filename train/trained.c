@@ -1,3 +1,4 @@
+/* Opens a finished run's config and weights. */
 #include "train/trained.h"
 
 #include "autograd/weights.h"

@@ -1,11 +1,11 @@
 #include "app/cli/cli.h"
-#include "app/cli/main.h"
 #include "base/crash.h"
 #include "base/program.h"
 #include "base/progress.h"
 #include "base/ranks.h"
 #include "kino/base.h"
-#include "train/tasks/tasks.h"
+#include "kino/kino.h"
+#include "kino/task.h"
 
 #include <errno.h>
 #include <getopt.h>

@@ -5,6 +5,7 @@
 #include "app/report/report.h"
 #include "base/progress.h"
 #include "base/ranks.h"
+#include "train/choice.h"
 
 typedef struct {
     kino_arguments given;
@@ -23,19 +24,31 @@ static bool read_arguments(const kino_invocation *call, request *ask, kino_error
     return ask->given.words.count < 2 || kino_fail_usage(err, "%s: expected key=value", ask->given.words.items[1]);
 }
 
-/* With a config, only its task's options. */
+static void print_model_help(const kino_setup *setup)
+{
+    const kino_task *task = setup->task;
+    if (task->model)
+        printf("\ntask=%s: %s\n", task->name, task->summary);
+    else
+        printf("\ntask=%s model.network=%s: %s\n", task->name, setup->model->name, setup->model->summary);
+    kino_print_own_options(setup, stdout);
+}
+
+/* With a config, only its model's options. */
 static bool print_help(const kino_invocation *call, const char *usage, const char *config, kino_error *err)
 {
-    const kino_task *only = config ? kino_task_of_config(config, call->tasks, call->arena, err) : NULL;
+    const kino_setup *only = config ? kino_setup_of_config(config, call->tasks, call->arena, err) : NULL;
     if (config && !only)
         return false;
     printf("%s  --json    print one JSON object, unrounded\n\nOptions of every task, with their defaults:\n", usage);
-    kino_print_options(NULL, stdout);
-    for (const kino_task *const *task = call->tasks; *task; task++)
-        if (!only || *task == only) {
-            printf("\ntask=%s: %s\n", (*task)->name, (*task)->summary);
-            kino_print_options(*task, stdout);
-        }
+    kino_print_common_options(stdout);
+    if (only)
+        print_model_help(only);
+    for (const kino_task *const *task = call->tasks; *task && !only; task++) {
+        const kino_model_list models = kino_models_of(*task, call->arena);
+        for (size_t i = 0; i < models.count; i++)
+            print_model_help(kino_new_setup((kino_choice){*task, models.items[i]}, call->arena));
+    }
     return true;
 }
 

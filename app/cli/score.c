@@ -1,6 +1,7 @@
+#include "kino/score.h"
 #include "app/cli/cli.h"
 #include "data/video_names.h"
-#include "eval/benchmark.h"
+#include "eval/result_json.h"
 #include "eval/statistics.h"
 
 #include <string.h>

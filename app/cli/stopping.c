@@ -1,6 +1,6 @@
 #include "app/cli/cli.h"
+#include "base/interrupt.h"
 #include "base/ranks.h"
-#include "train/interrupt.h"
 
 #include <string.h>
 #include <unistd.h>

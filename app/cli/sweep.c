@@ -2,8 +2,8 @@
 
 #include "app/cli/cli.h"
 #include "app/report/report.h"
+#include "base/interrupt.h"
 #include "base/ranks.h"
-#include "train/interrupt.h"
 
 #include <string.h>
 

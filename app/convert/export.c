@@ -4,14 +4,15 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "kino/layers.h"
+#include "models/checkpoints.h"
+#include "train/dataset.h"
 #include "train/layout.h"
 
 #include <string.h>
 
-bool kino_is_exported_option(const char *key)
+bool kino_is_exported_option(const kino_bound_option *bound)
 {
-    return strcmp(key, "protocol") == 0 || kino_starts_with(key, "model.") || strcmp(key, "data.shifted_anchor") == 0 ||
-           strcmp(key, "data.gtad_loader") == 0;
+    return strcmp(bound->key, "protocol") == 0 || kino_starts_with(bound->key, "model.") || bound->option->learned;
 }
 
 /* "" if the task has no such option. */
@@ -63,7 +64,7 @@ static void describe(const kino_trained *run, kino_safetensors *file)
     KINO_PUSH(setup->arena, &file->metadata, (kino_metadata){KINO_EXPORTED_FACTS, facts_of(run, setup->arena)});
     for (const kino_bound_option *bound = setup->options.items; bound < setup->options.items + setup->options.count;
          bound++)
-        if (kino_is_exported_option(bound->key))
+        if (kino_is_exported_option(bound))
             KINO_PUSH(setup->arena, &file->metadata,
                       (kino_metadata){kino_format(setup->arena, KINO_EXPORTED_OPTION "%s", bound->key),
                                       kino_show_option(bound, setup->arena)});
@@ -88,14 +89,16 @@ bool kino_export(const char *folder, kino_strings overrides, const char *path, c
     if (!may_write(path, err) || !kino_open_run(folder, overrides, tasks, arena, &run, err) ||
         !kino_safetensors_map(kino_join_path(arena, folder, KINO_MODEL_FILE), arena, &going.file, err))
         return false;
-    const kino_setup *setup = run.setup;
+    kino_setup *setup = run.setup;
+    if (!kino_open_without_data(setup, &(kino_input_format){0}, err))
+        return false;
     if (strcmp(value_of(setup, "eval.network"), "teacher") == 0) {
         if (!kino_has_tensors(&going.file, KINO_TEACHER))
             return kino_fail(err, "%s: eval.network: the run has no teacher", folder);
         let_teacher_predict(&going.file, arena);
     }
-    if (setup->task->exchange)
-        setup->task->exchange->prepare(setup->self, &going);
+    if (setup->model->checkpoints && !setup->task->variant.model) /* the authors' code has no such network */
+        setup->model->checkpoints->prepare(&setup->context, &going);
     if (going.stage) {
         const bool exported =
             kino_export(kino_join_path(arena, folder, going.stage), overrides, path, tasks, arena, out, err);

@@ -7,7 +7,7 @@
  * the training data. */
 #define KINO_EXPORTED_FACTS "kino.facts"
 
-bool kino_is_exported_option(const char *key);
+bool kino_is_exported_option(const kino_bound_option *bound);
 
 typedef struct {
     const char *source; /* the folder of the run, or of the fold or stage that was exported */

@@ -6,7 +6,10 @@
 #include "base/text.h"
 #include "data/formats/tensor_file.h"
 #include "kino/layers.h"
+#include "models/checkpoints.h"
+#include "train/batches.h"
 #include "train/checkpoint.h"
+#include "train/dataset.h"
 #include "train/entries.h"
 #include "train/layout.h"
 
@@ -48,7 +51,7 @@ static void imply_exported_options(const kino_setup *configured, kino_incoming *
         const char *key = configured->options.items[i].key;
         const char *value =
             kino_safetensors_metadata(&in->file, kino_format(in->arena, KINO_EXPORTED_OPTION "%s", key));
-        if (value && kino_is_exported_option(key))
+        if (value && kino_is_exported_option(&configured->options.items[i]))
             kino_imply(in, "%s=%s", key, value);
     }
 }
@@ -69,14 +72,15 @@ static kino_setup *load_setup(const kino_import_job *job, kino_strings implied, 
                : NULL;
 }
 
-static kino_setup *fitting_setup(const kino_import_job *job, const kino_setup *configured, kino_incoming *in,
-                                 kino_error *err)
+static kino_setup *fitting_setup(const kino_import_job *job, kino_setup *configured, kino_incoming *in, kino_error *err)
 {
     const kino_task *task = configured->task;
+    if (!kino_open_without_data(configured, &(kino_input_format){0}, err))
+        return NULL;
     imply_exported_options(configured, in);
     if (kino_find_option(configured, "model.mean_teacher"))
         kino_imply_switch(in, "model.mean_teacher", kino_has_tensors(&in->file, KINO_TEACHER));
-    kino_setup *setup = task->exchange->study(configured->self, in, err)
+    kino_setup *setup = configured->model->checkpoints->study(&configured->context, in, err)
                             ? load_setup(job, in->implied, (const kino_task *[]){task, NULL}, in->arena, err)
                             : NULL;
     if (!setup)
@@ -95,6 +99,17 @@ static kino_strings changed_options(const kino_setup *configured, const kino_set
     return changed;
 }
 
+static void declare(const kino_setup *setup, const kino_incoming *in, kino_graph *graph)
+{
+    kino_model_context context = setup->context;
+    context.teacher.mean_teacher = false;
+    context.batch = (kino_capacity){"", .items = 1, .labelled = 1, .steps = KINO_MAX(context.window, 1), .words = 1};
+    if (setup->model->checkpoints->declare)
+        setup->model->checkpoints->declare(&context, in, graph);
+    else
+        kino_record_loss(setup->model, &context, graph);
+}
+
 /* Every tensor that the model has: the checkpoint's, or else a fresh one. A shape that differs is an error. */
 static bool build_model(kino_setup *setup, const kino_device *device, const kino_incoming *in, kino_weight_list *model,
                         kino_error *err)
@@ -109,7 +124,7 @@ static bool build_model(kino_setup *setup, const kino_device *device, const kino
     for (int teacher = 0; teacher <= taught; teacher++) {
         kino_graph *graph = kino_graph_new(&scratch, weights, KINO_INFERENCE);
         kino_set_scope(graph, teacher ? KINO_TEACHER : "");
-        setup->task->exchange->declare(setup->self, in, graph);
+        declare(setup, in, graph);
         if (!kino_compile(graph, err))
             return false;
     }
@@ -150,7 +165,7 @@ static bool check_names(const kino_setup *setup, const kino_incoming *in, kino_w
     }
     for (size_t i = 0; i < model.count; i++)
         if (kino_names_find(&stored, model.items[i].name) < 0 &&
-            !is_idle_in_teacher(setup->task->exchange, model.items[i].name))
+            !is_idle_in_teacher(setup->model->checkpoints, model.items[i].name))
             KINO_PUSH(&scratch, &missing, model.items[i].name);
     return (!missing.count && !extra.count) || kino_fail(err, "the names differ; is the config of this model?%s%s",
                                                          listing("lacks", missing, "of the model's tensors", &scratch),
@@ -189,10 +204,10 @@ static bool take_facts(const kino_incoming *in, cJSON *facts, kino_error *err)
 bool kino_import(const kino_import_job *job, const kino_task *const *tasks, kino_arena *arena, kino_imported *out,
                  kino_error *err)
 {
-    const kino_setup *configured = load_setup(job, (kino_strings){0}, tasks, arena, err);
+    kino_setup *configured = load_setup(job, (kino_strings){0}, tasks, arena, err);
     if (!configured || !kino_check_empty_folder(job->folder, err))
         return false;
-    if (!configured->task->exchange)
+    if (!configured->model->checkpoints || configured->task->variant.model)
         return kino_fail(err, "%s: the task %s imports no weights", job->config, configured->task->name);
     kino_incoming in = {arena, .path = job->checkpoint};
     if (!read_checkpoints(job, &in, err))

@@ -2,7 +2,7 @@
 
 #include "app/extract/labels.h"
 #include "app/extract/store.h"
-#include "train/interrupt.h"
+#include "base/interrupt.h"
 
 #include <inttypes.h>
 #include <string.h>

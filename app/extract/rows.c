@@ -3,8 +3,8 @@
 #include "app/extract/backbone.h"
 #include "base/crowding.h"
 #include "base/files.h"
+#include "base/interrupt.h"
 #include "data/video/scan.h"
-#include "train/interrupt.h"
 
 #include <math.h>
 #include <pthread.h>

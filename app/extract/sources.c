@@ -2,7 +2,7 @@
 
 #include "app/extract/videos.h"
 #include "base/files.h"
-#include "data/manifest.h"
+#include "data/formats/records.h"
 
 #include <string.h>
 
@@ -74,7 +74,7 @@ static bool add_queries(listing *list, const char *path, kino_error *err)
         return add_lines(list, path, err);
     if (kino_names_videos(path))
         return kino_fail_usage(err, "%s: this recipe reads label files, and the recipe clip reads videos", path);
-    if (!kino_manifest_read(path, columns, list->arena, &table, err))
+    if (!kino_records_read(path, columns, list->arena, &table, err))
         return false;
     for (size_t row = 0; row < table.rows; row++) {
         const char *id, *text = kino_table_text(&table, row, QUERY);

@@ -1,9 +1,9 @@
 #include "app/extract/store.h"
 
 #include "app/extract/entry.h"
+#include "base/interrupt.h"
 #include "data/features/extracted.h"
 #include "data/features/stream.h"
-#include "train/interrupt.h"
 
 #include <stdlib.h>
 #include <string.h>

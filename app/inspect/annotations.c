@@ -4,7 +4,7 @@
 #include "base/files.h"
 #include "data/copies.h"
 #include "data/formats/pickle.h"
-#include "data/manifest.h"
+#include "data/formats/records.h"
 
 #include <strings.h>
 
@@ -93,7 +93,7 @@ static bool count_row_segments(census *all, const kino_table *table, size_t row,
         count_segment(all, at, start, end, label);
     }
     kino_numbers times;
-    if (!kino_manifest_numbers(table, row, WINDOWS, &scratch, &times, err))
+    if (!kino_table_numbers(table, row, WINDOWS, &scratch, &times, err))
         return false;
     for (size_t i = 0; i + 1 < times.count; i += 2)
         count_segment(all, at, times.items[i], times.items[i + 1], "");
@@ -107,8 +107,8 @@ static bool count_row(census *all, const kino_table *table, size_t row, kino_err
                  .split = kino_table_text(table, row, SPLIT)};
     double fps;
     if (!kino_table_name(table, row, VIDEO, &at.video, err) ||
-        !kino_manifest_positive(table, row, DURATION, &at.duration, err) ||
-        !kino_manifest_positive(table, row, FPS, &fps, err))
+        !kino_table_positive(table, row, DURATION, &at.duration, err) ||
+        !kino_table_positive(table, row, FPS, &fps, err))
         return false;
     count_video(all, &at);
     const size_t segments = all->lengths.count;
@@ -159,7 +159,7 @@ bool kino_inspect_rows(kino_inspection *report, kino_error *err)
     };
     KINO_SCOPED_ARENA(scratch);
     kino_table table;
-    if (!kino_manifest_read(report->path, columns, &scratch, &table, err))
+    if (!kino_records_read(report->path, columns, &scratch, &table, err))
         return inspect_other_rows(report, err);
     kino_add_fact(report, "kind", "annotations");
     kino_add_figure(report, "rows", (double)table.rows);

@@ -4,7 +4,7 @@
 #include "base/progress.h"
 #include "data/features/rows.h"
 #include "data/formats/h5_stored.h"
-#include "data/manifest.h"
+#include "data/formats/records.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "app/cli/main.h"
-#include "train/tasks/tasks.h"
+#include "kino/kino.h"
+#include "kino/task.h"
 
 int main(int argc, char **argv) { return kino_main(argc, argv, kino_tasks); }

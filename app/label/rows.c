@@ -1,7 +1,8 @@
 #include "app/label/rows.h"
 
 #include "data/formats/json.h"
-#include "data/manifest.h"
+#include "data/formats/records.h"
+#include "data/features/features.h"
 
 #include <math.h>
 
@@ -56,7 +57,7 @@ static bool read_row(const kino_table *table, size_t row, kino_transcripts *all,
     if (!kino_table_name(table, row, VIDEO, &video, err) || !kino_table_name(table, row, TEXT, &text.text, err) ||
         !kino_table_number(table, row, START, &text.window.start, err) ||
         !kino_table_number(table, row, END, &text.window.end, err) ||
-        !kino_manifest_positive(table, row, DURATION, &duration, err))
+        !kino_table_positive(table, row, DURATION, &duration, err))
         return false;
     if (text.window.end < text.window.start)
         return kino_table_fail(table, row, err, "the caption ends before it starts");
@@ -83,7 +84,7 @@ bool kino_read_timed_texts(const char *path, bool points, kino_transcripts *all,
         {0},
     };
     kino_table table;
-    if (!kino_manifest_read(path, columns, all->arena, &table, err))
+    if (!kino_records_read(path, columns, all->arena, &table, err))
         return false;
     for (size_t row = 0; row < table.rows; row++)
         if (!read_row(&table, row, all, err))

@@ -7,7 +7,8 @@
 #include "base/files.h"
 #include "base/progress.h"
 #include "data/formats/json.h"
-#include "data/manifest.h"
+#include "data/formats/records.h"
+#include "data/features/features.h"
 
 #include <limits.h>
 #include <math.h>
@@ -65,8 +66,8 @@ static bool read_names(const char *path, kino_arena *arena, kino_strings *names,
     if (kino_has_extension(path, ".json"))
         return read_name_list(path, arena, names, err);
     kino_table table;
-    if (!kino_manifest_read(path, (kino_column[]){{.names = "display-name|name|concept|query"}, {0}}, arena, &table,
-                            err))
+    if (!kino_records_read(path, (kino_column[]){{.names = "display-name|name|concept|query"}, {0}}, arena, &table,
+                           err))
         return false;
     for (size_t row = 0; row < table.rows; row++) {
         KINO_PUSH(arena, names, NULL);

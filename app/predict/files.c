@@ -2,8 +2,8 @@
 #include "base/files.h"
 #include "app/predict/predictor.h"
 #include "app/report/answer.h"
+#include "base/interrupt.h"
 #include "data/video/clips.h"
-#include "train/interrupt.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -1,8 +1,11 @@
+/* `kino predict`: each video, under each query, goes through the run's windows, its model and its merging. */
 #include "app/predict/predictor.h"
 #include "base/files.h"
+#include "base/interrupt.h"
 #include "base/progress.h"
 #include "base/text.h"
-#include "train/interrupt.h"
+#include "train/dataset.h"
+#include "train/inference.h"
 #include "train/layout.h"
 
 typedef KINO_LIST(kino_subject) subjects;
@@ -77,37 +80,72 @@ static bool embed(const kino_predictor *asker, const kino_subject *video, cJSON 
     return true;
 }
 
-static bool ask(const kino_predictor *asker, const kino_subject *video, cJSON *answers, kino_error *err)
+static bool answer_input(const kino_trained *run, const kino_new_video *input, kino_arena *arena, kino_answer *answer,
+                         kino_error *err)
+{
+    kino_setup *setup = run->setup;
+    const kino_task *task = setup->task;
+    const kino_labels *found = &(kino_labels){0};
+    if (task->windows) {
+        setup->context.width = input->video->features.width;
+        setup->context.text_width = input->query ? input->query->tokens->width : 0;
+        const kino_examples windows = task->windows(setup->self, input, arena);
+        found = kino_predict_examples(setup, run->weights, &windows, arena, err);
+    }
+    *answer = (kino_answer){0};
+    return found && task->answer(setup->self, input, *found, arena, answer, err);
+}
+
+static kino_rows rows_in(const kino_array *array)
+{
+    return (kino_rows){array->floats, .count = (int)kino_array_rows(array), .width = (int)kino_array_width(array)};
+}
+
+/* `times` has rows only if the features record their own, and the user has given no others. */
+static bool load_video(const kino_predictor *asker, const kino_subject *subject, kino_arena *arena, kino_video *video,
+                       kino_row_times *times, kino_error *err)
+{
+    const kino_prediction_job *job = asker->job;
+    kino_array features;
+    if (!kino_features_load(subject->features, subject->number, arena, &features, err))
+        return false;
+    *video = (kino_video){subject->name, .split = KINO_TEST, .role = KINO_TEST, .duration = job->duration,
+                          .features = rows_in(&features)};
+    if (job->rate > 0)
+        video->duration = (double)features.shape[0] * KINO_MAX(asker->format.video.row_step, 1) / job->rate;
+    if (video->duration == 0 && !kino_features_times(subject->features, subject->number, arena, times, err))
+        return false;
+    if (times->rows)
+        video->duration = times->duration;
+    kino_step_rate rate = asker->format.rate;
+    rate.is_fallback = true;
+    if (video->duration == 0 && rate.fps == 0)
+        return kino_fail_usage(err, "%s: its features do not record their times; give --rate or --duration", video->id);
+    return kino_time_video(video, rate, err);
+}
+
+static bool ask(const kino_predictor *asker, const kino_subject *subject, cJSON *answers, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
-    const kino_setup *setup = asker->run->setup;
-    const kino_prediction_job *job = asker->job;
-    kino_question question = {.video = video->name,
-                              .duration = job->duration,
-                              .budget = job->budget,
-                              .window = job->window,
-                              .longest_seen = asker->run->longest_seen};
+    kino_video video;
     kino_row_times times = {0};
-    if (!kino_features_load(video->features, video->number, &scratch, &question.features, err))
+    if (!load_video(asker, subject, &scratch, &video, &times, err))
         return false;
-    if (job->rate > 0)
-        question.duration = (double)question.features.shape[0] * KINO_MAX(asker->format.video.row_step, 1) / job->rate;
-    if (question.duration == 0 && !kino_features_times(video->features, video->number, &scratch, &times, err))
-        return false;
-    if (times.rows)
-        question.duration = times.duration;
-    if (asker->format.needs_duration && !(question.duration > 0))
-        return kino_fail_usage(err, "%s: its features have no times; give --rate or --duration", video->name);
-    for (size_t i = 0; i < asker->queries.count; i++) {
-        question.query = asker->queries.items[i].name;
-        question.query_features = asker->queries.items[i].array;
-        cJSON *answer = new_answer(answers, video);
-        if (question.query)
-            cJSON_AddStringToObject(answer, "query", question.query);
-        if (!setup->task->predict(setup->self, asker->run->weights, &question, answer, err))
+    const double *bounds = times.rows ? kino_step_bounds(asker, &times, &scratch) : NULL;
+
+    for (const kino_named_array *asked = asker->queries.items; asked < asker->queries.items + asker->queries.count;
+         asked++) {
+        const kino_rows tokens = rows_in(&asked->array);
+        const kino_query query = {asked->name, .tokens = &tokens};
+        const kino_new_video input = {&video, asked->name ? &query : NULL, asker->job->budget, asker->job->window,
+                                      asker->run->longest_seen};
+        kino_answer answer;
+        if (!answer_input(asker->run, &input, &scratch, &answer, err))
             return false;
-        if (times.rows)
-            kino_move_to_bounds(answer, kino_step_bounds(asker, &times, &scratch), times.rows);
+        cJSON *object = new_answer(answers, subject);
+        if (asked->name)
+            cJSON_AddStringToObject(object, "query", asked->name);
+        kino_answer_to_json(&answer, &video.timeline, bounds, object);
     }
     return true;
 }
@@ -122,7 +160,7 @@ static bool answer_video(kino_predictor *asker, kino_subject video, cJSON *answe
         video.features = kino_extract_features(asker->extractor, video.path, asker->format.video, &scratch,
                                                &(kino_row_times){0}, err);
     }
-    const bool embeds = !asker->run->setup->task->predict;
+    const bool embeds = !asker->run->setup->task->answer;
     if (!video.features || !(embeds ? embed : ask)(asker, &video, own, err) || !kino_not_interrupted(err) ||
         (asker->job->folder && !embeds && !kino_write_answer_files(asker, &video, own->child, err)))
         return false;
@@ -149,11 +187,7 @@ const char *kino_answering_folder(const char *run_folder, kino_arena *arena)
 
 bool kino_open_to_predict(const kino_trained *run, kino_input_format *format, kino_error *err)
 {
-    const kino_setup *setup = run->setup;
-    const kino_request request = {.arena = setup->arena,
-                                  .seed = (uint64_t)setup->run.seed,
-                                  .published = setup->run.protocol == KINO_PROTOCOL_PUBLISHED};
-    const bool opened = setup->task->open_to_predict(setup->self, &request, format, err);
+    const bool opened = kino_open_without_data(run->setup, format, err);
     format->video.recipes = format->query.recipes = run->recipes;
     return opened;
 }
@@ -161,16 +195,16 @@ bool kino_open_to_predict(const kino_trained *run, kino_input_format *format, ki
 bool kino_predict(const kino_trained *run, const kino_prediction_job *job, cJSON *answers, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
-    const kino_setup *setup = run->setup;
-    const bool embeds = !setup->task->predict;
-    if (embeds && (!setup->task->retriever || run->untrained))
+    kino_setup *setup = run->setup;
+    const bool embeds = !setup->task->answer;
+    if (embeds && (!setup->model || !setup->model->retriever || run->untrained))
         return kino_fail(err, "predict: the task %s has no answer for a single video%s", setup->task->name,
                          run->untrained ? "; use it with `kino index`" : "");
     kino_predictor asker = {.run = run, .job = job, .arena = &scratch};
     subjects all = {0};
     if (!kino_open_to_predict(run, &asker.format, err) || !open_inputs(&asker, &all, err) ||
         !kino_read_queries(&asker, err) ||
-        (embeds && !setup->task->retriever(setup->self, run->weights, &scratch, &asker.retriever, err)) ||
+        (embeds && !setup->model->retriever(&setup->context, run->weights, &scratch, &asker.retriever, err)) ||
         (job->folder && !kino_make_folder(job->folder, err)))
         return false;
     kino_progress_bar progress = kino_progress_start("videos", 0, (long)all.count);

@@ -8,7 +8,7 @@ typedef struct {
     kino_strings queries;  /* texts, or their features */
     const char *key;       /* of the videos' arrays; NULL for the task's own */
     double duration, rate; /* of features: seconds of the only video, or rows in a second; 0 if unknown */
-    double budget;         /* as in a kino_question */
+    double budget;         /* as in a kino_new_video */
     int window;
     const char *folder; /* for each answer's page and summary video; NULL writes nothing */
     int clips;          /* how many of the best moments, highlights and proposals are cut into files there */

@@ -1,3 +1,5 @@
+/* An answer as JSON. A task answers as if the steps covered the duration evenly, so where their true times are known,
+ * its segments are moved to those. */
 #include "app/extract/recipes.h"
 #include "app/predict/predictor.h"
 
@@ -26,24 +28,34 @@ const double *kino_step_bounds(const kino_predictor *asker, const kino_row_times
     return bounds;
 }
 
-static void move(cJSON *time, const double *bounds, int steps)
+static double true_time(double seconds, const double *bounds, int steps)
 {
-    if (!cJSON_IsNumber(time))
-        return;
-    const double exact = fmin(fmax(time->valuedouble / bounds[steps] * steps, 0), steps);
+    if (!bounds)
+        return seconds;
+    const double exact = fmin(fmax(seconds / bounds[steps] * steps, 0), steps);
     const double position = fabs(exact - rint(exact)) < 1e-6 ? rint(exact) : exact;
     const int step = (int)position;
-    cJSON_SetNumberHelper(time,
-                          bounds[step] + (step < steps ? (position - step) * (bounds[step + 1] - bounds[step]) : 0));
+    return bounds[step] + (step < steps ? (position - step) * (bounds[step + 1] - bounds[step]) : 0);
 }
 
-void kino_move_to_bounds(cJSON *answer, const double *bounds, int steps)
+void kino_answer_to_json(const kino_answer *answer, const kino_timeline *timeline, const double *bounds, cJSON *object)
 {
-    for (cJSON *list = answer->child; list; list = list->next)
-        for (cJSON *item = cJSON_IsArray(list) ? list->child : NULL; item; item = item->next) {
-            move(cJSON_GetObjectItemCaseSensitive(item, "start"), bounds, steps);
-            move(cJSON_GetObjectItemCaseSensitive(item, "end"), bounds, steps);
+    cJSON_AddNumberToObject(object, "duration", timeline->duration);
+    if (answer->shots)
+        cJSON_AddNumberToObject(object, "shots", answer->shots);
+    for (const kino_named_segments *list = answer->lists.items; list < answer->lists.items + answer->lists.count;
+         list++) {
+        cJSON *rows = cJSON_AddArrayToObject(object, list->name);
+        for (size_t i = 0; i < list->segments.count; i++) {
+            const kino_segment *segment = &list->segments.items[i];
+            cJSON *row = kino_json_append(rows);
+            cJSON_AddNumberToObject(row, "start", true_time(segment->start, bounds, timeline->steps));
+            cJSON_AddNumberToObject(row, "end", true_time(segment->end, bounds, timeline->steps));
+            cJSON_AddNumberToObject(row, "score", segment->score);
         }
-    if (kino_json_find(answer, "scores"))
-        kino_json_add_numbers(answer, "times", bounds, steps);
+    }
+    if (answer->scores.values)
+        kino_json_add_numbers(object, "scores", answer->scores.values, answer->scores.steps);
+    if (answer->scores.values && bounds)
+        kino_json_add_numbers(object, "times", bounds, timeline->steps);
 }

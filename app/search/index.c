@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "data/formats/elements.h"
 
-#include "train/interrupt.h"
+#include "base/interrupt.h"
 #include "train/layout.h"
 
 /* No clock ends a shard, so the same videos always give the same files. */

@@ -13,7 +13,10 @@ uint64_t kino_index_maker(const kino_index *index)
 
 static const char *model_text(const kino_index *index)
 {
-    return kino_format(index->arena, "%s %016" PRIx64, index->run->setup->task->name, index->run->fingerprint);
+    const kino_setup *setup = index->run->setup;
+    const bool named_by_task = setup->task->derived_from || setup->task->model;
+    return kino_format(index->arena, "%s %016" PRIx64, named_by_task ? setup->task->name : setup->model->name,
+                       index->run->fingerprint);
 }
 
 bool kino_write_index_file(const kino_index *index, kino_error *err)
@@ -101,12 +104,12 @@ static bool take_recipe(const kino_index *index, const kino_json *json, kino_err
 
 bool kino_start_index(kino_index *index, kino_error *err)
 {
-    const kino_setup *setup = index->run->setup;
-    if (!setup->task->retriever)
+    kino_setup *setup = index->run->setup;
+    if (!setup->model || !setup->model->retriever)
         return kino_fail(err, "the task %s does not embed videos", setup->task->name);
     kino_input_format format = {0};
     if (!kino_open_to_predict(index->run, &format, err) ||
-        !setup->task->retriever(setup->self, index->run->weights, index->arena, &index->retriever, err))
+        !setup->model->retriever(&setup->context, index->run->weights, index->arena, &index->retriever, err))
         return false;
     index->layout = format.video;
     kino_json json;

@@ -4,6 +4,7 @@
 #include "app/extract/extractor.h"
 #include "app/search/index.h"
 #include "app/search/shard.h"
+#include "models/retriever.h"
 
 #define KINO_INDEX_FILE "index.json"
 #define KINO_INDEX_MODEL "model"

@@ -105,7 +105,7 @@ static bool read_captions(kino_design *design, const kino_yaml *root, kino_error
             return kino_fail_node(design, node, err, "%s: put text that has a colon in quotes", node->key);
         if (node->kind != KINO_YAML_NULL &&
             (!kino_add_entries(design->path, node->key, node, design->arena, &entries, err) ||
-             !kino_parse_entry(&(kino_bound_option){node->key, &options[i], &given}, entries.items, design->arena,
+             !kino_parse_entry(&(kino_bound_option){node->key, &options[i], .config = &given}, entries.items, design->arena,
                                err)))
             return false;
     }
@@ -126,5 +126,5 @@ bool kino_read_design(const char *path, kino_strings overrides, kino_arena *aren
                             err) &&
            read_benchmarks(design, &root, err) && read_captions(design, &root, err) &&
            read_scopes(design, kino_member(&root, "stages"), "", &design->stages, err) &&
-           kino_read_rows(design, kino_member(&root, "rows"), kino_member(&root, "grid"), err);
+           kino_read_design_rows(design, kino_member(&root, "rows"), kino_member(&root, "grid"), err);
 }

@@ -37,7 +37,7 @@ bool kino_read_design(const char *path, kino_strings overrides, kino_arena *aren
                       kino_error *err);
 
 /* Parts of that. */
-bool kino_read_rows(kino_design *design, const kino_yaml *rows, const kino_yaml *grid, kino_error *err);
+bool kino_read_design_rows(kino_design *design, const kino_yaml *rows, const kino_yaml *grid, kino_error *err);
 /* A map's member, in any letter case; or an empty node. */
 const kino_yaml *kino_member(const kino_yaml *map, const char *key);
 /* Appends a map's members as entries, but for those in `except` ("name|grid"). */

@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "train/configs.h"
 #include "train/layout.h"
+#include "data/features/features.h"
 
 #include <math.h>
 #include <stdlib.h>

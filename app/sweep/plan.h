@@ -6,7 +6,7 @@
 
 #include "app/sweep/design.h"
 #include "app/sweep/sweep.h"
-#include "eval/benchmark.h"
+#include "kino/score.h"
 
 #define KINO_JOB_LOG "log.txt"
 #define KINO_JOB_RESULT "result.json"

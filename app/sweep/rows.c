@@ -186,7 +186,7 @@ static bool read_row(const kino_design *design, const kino_yaml *grid, const wri
            add_axes(design, NULL, kino_member(row->node, "grid"), false, row, err);
 }
 
-bool kino_read_rows(kino_design *design, const kino_yaml *rows, const kino_yaml *grid, kino_error *err)
+bool kino_read_design_rows(kino_design *design, const kino_yaml *rows, const kino_yaml *grid, kino_error *err)
 {
     if (rows->kind != KINO_YAML_LIST || !rows->children.count)
         return kino_fail(err, "%s: needs `rows`, a list such as `- {name: small, model.width: 64}`", design->path);

@@ -1,9 +1,9 @@
 /* Keeps the cores busy with the jobs of one share. Processes that share a folder meet only at the jobs' locks. */
 #include "app/sweep/worker.h"
 #include "base/files.h"
+#include "base/interrupt.h"
 #include "base/progress.h"
 #include "kino/base.h"
-#include "train/interrupt.h"
 
 #include <signal.h>
 #include <string.h>

@@ -64,7 +64,7 @@ kino_strings kino_values_of(const kino_config_entry *entry, kino_arena *arena)
     kino_strings values = {0};
     kino_error never;
     if (entry)
-        kino_parse_entry(&(kino_bound_option){entry->key, &texts, &values}, entry, arena, &never);
+        kino_parse_entry(&(kino_bound_option){entry->key, &texts, .config = &values}, entry, arena, &never);
     return values;
 }
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "app/sweep/table.h"
-#include "train/task.h"
+#include "kino/task.h"
 
 typedef struct kino_sweep kino_sweep;
 

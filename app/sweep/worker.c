@@ -1,9 +1,9 @@
 #include "app/sweep/worker.h"
 
 #include "base/files.h"
+#include "base/interrupt.h"
 #include "base/progress.h"
 #include "base/text.h"
-#include "train/interrupt.h"
 #include "train/run.h"
 
 #include <errno.h>

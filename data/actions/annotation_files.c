@@ -1,5 +1,5 @@
 /* The JSON files and the tables in which ActivityNet and THUMOS'14 are annotated, for training and for scoring. */
-#include "data/annotations.h"
+#include "data/actions/annotations.h"
 #include "data/formats/json.h"
 
 #include <math.h>

@@ -1,5 +1,5 @@
 /* A config's annotations: its file or manifest, checked, and completed from the `video_info` files. */
-#include "data/annotations.h"
+#include "data/actions/annotations.h"
 
 #include "base/files.h"
 #include "data/video_names.h"

@@ -1,7 +1,8 @@
 /* A user's own videos: a row for each action, and a row without times for a video that has none. */
-#include "data/manifest.h"
+#include "data/formats/records.h"
 
-#include "data/annotations.h"
+#include "data/actions/annotations.h"
+#include "data/unported_manifest.h"
 
 #include <math.h>
 
@@ -18,7 +19,7 @@ typedef struct {
 static bool read_fact(const kino_table *table, size_t row, int column, double *fact, kino_error *err)
 {
     const double before = *fact;
-    if (!kino_manifest_positive(table, row, column, fact, err))
+    if (!kino_table_positive(table, row, column, fact, err))
         return false;
     return before == 0 || before == *fact ||
            kino_table_fail(table, row, err, "%s is %g, but an earlier row of this video says %g",
@@ -79,7 +80,7 @@ bool kino_read_action_manifest(const char *path, kino_arena *arena, kino_action_
     KINO_SCOPED_ARENA(scratch);
     *out = (kino_action_file){.path = path, .official = true};
     reader in = {.file = out, .arena = arena, .scratch = &scratch};
-    if (!kino_manifest_read(path, columns, arena, &in.table, err))
+    if (!kino_records_read(path, columns, arena, &in.table, err))
         return false;
     for (size_t row = 0; row < in.table.rows; row++)
         if (!read_row(&in, row, err))

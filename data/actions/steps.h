@@ -1,7 +1,7 @@
 /* The steps of kino_actions_open, in their order. */
 #pragma once /* private to data/actions */
 
-#include "data/annotations.h"
+#include "data/actions/annotations.h"
 
 /* Fills set->videos, by name, with their times in the layout's units. Every training video is labelled, unless a file
  * says otherwise. */

@@ -83,3 +83,17 @@ uint64_t kino_features_fingerprint(const kino_features *features)
 }
 
 size_t kino_features_cached_bytes(const kino_features *features) { return features->cached_bytes; }
+
+kino_rows kino_rows_of(const kino_features *features, int video)
+{
+    const kino_stored_video *stored = &features->videos[video];
+    return (kino_rows){stored->cached, features, video, stored->steps, (int)features->width};
+}
+
+const float *kino_read_rows(const kino_rows *rows, int first, int count, kino_arena *arena, kino_error *err)
+{
+    if (rows->values)
+        return rows->values + (size_t)first * rows->width;
+    float *values = kino_alloc(arena, (size_t)count * rows->width, sizeof *values);
+    return kino_features_read(rows->store, rows->number, first, count, values, err) ? values : NULL;
+}

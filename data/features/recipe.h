@@ -14,7 +14,7 @@ typedef struct {
 } kino_recipe;
 
 /* The recipes of a model or a dataset, against which all features are checked as they are opened. */
-typedef struct {
+typedef struct kino_recipes {
     kino_recipe video, query; /* one that is NULL is taken from the first features */
     const char *model;        /* the run that they are of; NULL while they only keep one dataset from mixing recipes */
     bool any;                 /* recipe=any: nothing is refused */

@@ -1,7 +1,8 @@
 /* The three forms of annotations, each turned into the rows of the first: JSON lines, which are read one at a time;
  * TVSum's and YouTube's object of videos, with its splits; and a user's manifest. */
+#include "data/formats/records.h"
 #include "data/grounding/steps.h"
-#include "data/manifest.h"
+#include "data/unported_manifest.h"
 
 #include <string.h>
 #include <strings.h>
@@ -130,11 +131,10 @@ typedef struct {
     kino_arena *arena;
 } manifest;
 
-static bool start_query(manifest *m, size_t row, const char *id, const char *video, kino_role listed,
-                        kino_error *err)
+static bool start_query(manifest *m, size_t row, const char *id, const char *video, kino_role listed, kino_error *err)
 {
     double duration = 0;
-    if (!kino_manifest_positive(&m->table, row, DURATION, &duration, err))
+    if (!kino_table_positive(&m->table, row, DURATION, &duration, err))
         return false;
     cJSON *json = kino_json_new(m->arena);
     cJSON_AddStringToObject(json, "qid", id);
@@ -183,8 +183,8 @@ static bool visit_manifest(visit_plan plan, kino_error *err)
     if (config->train.count || *config->validation || *config->test || *config->splits)
         return kino_fail(err, "data.manifest takes the place of data.train, validation, test and splits; "
                               "empty them, or it with `data.manifest=`");
-    if (!kino_manifest_read(kino_data_file(&config->common, config->manifest, &scratch), columns, &scratch, &m.table,
-                            err))
+    if (!kino_records_read(kino_data_file(&config->common, config->manifest, &scratch), columns, &scratch, &m.table,
+                           err))
         return false;
     for (size_t row = 0; row < m.table.rows; row++)
         if (!gather_row(&m, row, err))

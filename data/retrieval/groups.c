@@ -1,5 +1,6 @@
 #include "data/copies.h"
-#include "data/manifest.h"
+#include "data/formats/records.h"
+#include "data/unported_manifest.h"
 
 #include <strings.h>
 
@@ -54,7 +55,7 @@ bool kino_read_groups(const char *path, kino_arena *arena, kino_grouped_videos *
     kino_table table;
     census seen = {0};
     *videos = (kino_grouped_videos){0};
-    if (!kino_manifest_read(path, columns, arena, &table, err))
+    if (!kino_records_read(path, columns, arena, &table, err))
         return false;
     for (size_t row = 0; row < table.rows; row++) {
         kino_grouped_video video;

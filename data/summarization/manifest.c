@@ -1,6 +1,7 @@
 /* A user's own videos, with the seconds that each annotator keeps: a row for each annotator, or one for each part. */
-#include "data/manifest.h"
+#include "data/formats/records.h"
 #include "data/summarization/listing.h"
+#include "data/unported_manifest.h"
 
 #include <math.h>
 
@@ -16,7 +17,7 @@ typedef struct {
 static bool read_kept(const kino_table *table, size_t row, kino_arena *arena, kino_numbers *kept, kino_error *err)
 {
     if (kino_table_has(table, KEEP))
-        return kino_manifest_numbers(table, row, KEEP, arena, kept, err) &&
+        return kino_table_numbers(table, row, KEEP, arena, kept, err) &&
                (kept->count % 2 == 0 ||
                 kino_table_fail(table, row, err, "keep has %zu numbers, but each part has a start and an end",
                                 kept->count));
@@ -91,7 +92,7 @@ bool kino_list_manifest(kino_listing *list, kino_error *err)
                              {0}};
     columns[SPLIT].optional = true;
     kino_table table;
-    if (!kino_manifest_read(list->set->path, columns, &scratch, &table, err))
+    if (!kino_records_read(list->set->path, columns, &scratch, &table, err))
         return false;
     if (!kino_table_has(&table, KEEP) && !(kino_table_has(&table, START) && kino_table_has(&table, END)))
         return kino_fail(err, "%s: needs the columns 'start' and 'end', or 'keep'", table.path);

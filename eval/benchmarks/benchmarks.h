@@ -1,7 +1,7 @@
 /* The rows of kino_benchmarks. Each is defined beside the code that scores it. */
 #pragma once /* private to eval/benchmarks */
 
-#include "eval/benchmark.h"
+#include "kino/score.h"
 
 /* Summarization. */
 extern const kino_benchmark kino_summe, kino_tvsum;

@@ -14,7 +14,7 @@ enum {
     {                                                                                           \
         name, labels, .excused = KINO_UNAVAILABLE, .dropped = KINO_UNAVAILABLE | KINO_THE_QUERY \
     }
-const kino_retrieval_task kino_fivr_tasks[] = {
+const kino_relevance_rule kino_fivr_tasks[] = {
     FIVR("DSVR", DUPLICATE),
     FIVR("CSVR", SAME_MOMENT),
     FIVR("ISVR", SAME_INCIDENT),
@@ -23,7 +23,7 @@ const kino_retrieval_task kino_fivr_tasks[] = {
 };
 
 /* The query is its own positive, and a video that is no longer available still has to be found. */
-const kino_retrieval_task kino_cc_web_video_tasks[] = {
+const kino_relevance_rule kino_cc_web_video_tasks[] = {
     {"cc_web", KINO_RELEVANT, .required = KINO_JUDGED},
     {"cc_web*", KINO_RELEVANT, .required = 0},
     {"cc_web_c", KINO_RELEVANT, .required = KINO_JUDGED, .excused = KINO_EXCLUDED, .dropped = KINO_EXCLUDED},
@@ -31,13 +31,13 @@ const kino_retrieval_task kino_cc_web_video_tasks[] = {
     {0},
 };
 
-const kino_retrieval_task kino_evve_tasks[] = {
+const kino_relevance_rule kino_evve_tasks[] = {
     {"mAP", KINO_RELEVANT, .excused = KINO_UNAVAILABLE, .dropped = KINO_UNAVAILABLE | KINO_EXCLUDED, .trapezoid = true,
      .keeps_empty = true},
     {0},
 };
 
-static bool is_ranked(const kino_retrieval_task *task, kino_relation relation)
+static bool is_ranked(const kino_relevance_rule *task, kino_relation relation)
 {
     return (relation & (task->required | task->dropped)) == task->required;
 }
@@ -97,7 +97,7 @@ static int count_preceding(const ladder *positives, entry one)
 
 /* Positives are few, so only they are sorted; each negative is then counted into the gap between two of them. */
 kino_ranking kino_rank_matches(const kino_matches *matches, const kino_relation *relations, int videos,
-                               const kino_retrieval_task *task, kino_arena *arena)
+                               const kino_relevance_rule *task, kino_arena *arena)
 {
     KINO_SCOPED_ARENA(scratch);
     kino_ranking ranking = {0};
@@ -136,7 +136,7 @@ kino_ranking kino_rank_matches(const kino_matches *matches, const kino_relation 
     return ranking;
 }
 
-double kino_ranking_ap(const kino_ranking *ranking, const kino_retrieval_task *task)
+double kino_ranking_ap(const kino_ranking *ranking, const kino_relevance_rule *task)
 {
     double sum = 0;
     for (int j = 0; j < ranking->found; j++) {

@@ -2,13 +2,7 @@
 #pragma once
 
 #include "eval/metrics/ranking.h"
-
-typedef struct {
-    double start, end, score;
-    int video, label; /* numbers from 0, where a list mixes videos or classes */
-} kino_segment;
-
-typedef KINO_LIST(kino_segment) kino_segments;
+#include "kino/annotations.h"
 
 static inline double kino_length(const kino_segment *a) { return a->end - a->start; }
 

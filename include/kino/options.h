@@ -32,11 +32,13 @@ typedef struct {
     const char *choices;   /* "adam|adamw" */
     const char *help;
     kino_option_type type;
-    bool is_path;       /* made absolute, so that a saved config works from any folder */
-    bool may_change;    /* a resumed run may set it anew */
-    bool fixes_weights; /* trained weights fit this value alone, so `kino eval` cannot change it */
-    bool binds_init;    /* nor can a run that starts from them, although their shapes would not show it */
-    bool learned;       /* weights learn around it, so whatever takes them takes their value, unless it is given */
+    bool is_path;        /* made absolute, so that a saved config works from any folder */
+    bool may_change;     /* a resumed run may set it anew */
+    bool fixes_weights;  /* trained weights fit this value alone, so `kino eval` cannot change it */
+    bool binds_init;     /* nor can a run that starts from them, although their shapes would not show it */
+    bool learned;        /* weights learn around it, so whatever takes them takes their value, unless it is given */
+    bool of_trunk;       /* only a model's trunk reads it, so it is gone when a user's network takes that place */
+    bool reproduces_bug; /* it is there only to repeat a fault of the authors' code, and is listed apart */
 } kino_option;
 
 /* clang-format off */

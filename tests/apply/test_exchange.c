@@ -1,10 +1,10 @@
 /* kino import and kino export. tests/cases/ has the state dicts of the PyTorch models. */
 #include "data/formats/json.h"
+#include "kino/task.h"
 #include "models/univtg/univtg.h"
 #include "support/npz.h"
 #include "support/support.h"
 #include "train/run.h"
-#include "train/tasks/tasks.h"
 
 #include <math.h>
 #include <string.h>

@@ -2,7 +2,8 @@
 
 #include "data/copies.h"
 #include "data/formats/h5.h"
-#include "data/manifest.h"
+#include "data/formats/records.h"
+#include "data/unported_manifest.h"
 
 enum { VIDEO, SPLIT, FPS, SCORES };
 static kino_table table;
@@ -10,7 +11,7 @@ static kino_table table;
 static bool read_text(const char *name, const char *text)
 {
     const kino_column columns[] = {KINO_VIDEO_COLUMN, KINO_SPLIT_COLUMN, {"fps", true}, {"scores", true}, {0}};
-    return kino_manifest_read(scratch_file(name, text), columns, arena, &table, &err);
+    return kino_records_read(scratch_file(name, text), columns, arena, &table, &err);
 }
 
 TEST(a_table_and_json_lines_give_the_same_rows)
@@ -29,8 +30,8 @@ TEST(a_table_and_json_lines_give_the_same_rows)
         kino_numbers scores;
         for (size_t row = 0; row < 2; row++) {
             assert_ok(kino_manifest_split(&table, row, SPLIT, &role, &err) &&
-                      kino_manifest_positive(&table, row, FPS, &fps, &err) &&
-                      kino_manifest_numbers(&table, row, SCORES, arena, &scores, &err));
+                      kino_table_positive(&table, row, FPS, &fps, &err) &&
+                      kino_table_numbers(&table, row, SCORES, arena, &scores, &err));
             assert_int_equal(role, row ? KINO_HELD_OUT : KINO_LABELLED);
             assert_near(fps, 29.97, 0);
             assert_int_equal(scores.count, row ? 0 : 2);
@@ -46,8 +47,8 @@ TEST(faults_name_the_file_and_the_line)
     assert_fails(read_text("m.csv", "video,split\n"), "m.csv: there are no rows");
     assert_ok(read_text("m.jsonl", "\n{\"video\": 1, \"split\": \"dev\", \"fps\": 0, \"scores\": [1, \"x\"]}"));
     assert_fails(kino_manifest_split(&table, 0, SPLIT, &(kino_role){0}, &err), "line 2: the split 'dev' is not");
-    assert_fails(kino_manifest_positive(&table, 0, FPS, &(double){0}, &err), "line 2: column fps: 0 is not above 0");
-    assert_fails(kino_manifest_numbers(&table, 0, SCORES, arena, &(kino_numbers){0}, &err), "line 2: column scores");
+    assert_fails(kino_table_positive(&table, 0, FPS, &(double){0}, &err), "line 2: column fps: 0 is not above 0");
+    assert_fails(kino_table_numbers(&table, 0, SCORES, arena, &(kino_numbers){0}, &err), "line 2: column scores");
 }
 
 /* Videos a to e have 40 steps. `rows` follow the header and a test video. */
@@ -99,9 +100,9 @@ TEST(a_list_with_decimal_commas_is_not_read_as_twice_as_many_numbers)
 {
     kino_numbers numbers;
     assert_ok(read_text("m.csv", "video;split;scores\na;test;1,5 7,8\nb;test;1,5,7,8\nc;test;[1,5] [7,8]\n"));
-    assert_fails(kino_manifest_numbers(&table, 0, SCORES, arena, &numbers, &err), "may have decimal commas");
+    assert_fails(kino_table_numbers(&table, 0, SCORES, arena, &numbers, &err), "may have decimal commas");
     for (size_t row = 1; row < table.rows; row++) {
-        assert_ok(kino_manifest_numbers(&table, row, SCORES, arena, &numbers, &err));
+        assert_ok(kino_table_numbers(&table, row, SCORES, arena, &numbers, &err));
         assert_int_equal(numbers.count, 4);
     }
 }

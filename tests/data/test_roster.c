@@ -1,6 +1,6 @@
 #include "support/support.h"
 
-#include "data/roster.h"
+#include "train/roster.h"
 
 enum { VIDEOS = 40 };
 

@@ -5,7 +5,7 @@
 #include <float.h>
 #include <math.h>
 
-static double ap_of(const kino_retrieval_task *task, const kino_relation *relations, int videos, int scored)
+static double ap_of(const kino_relevance_rule *task, const kino_relation *relations, int videos, int scored)
 {
     const kino_matches falling = {scored, (int[]){0, 1, 2, 3, 4, 5}, (double[]){6, 5, 4, 3, 2, 1}};
     const kino_ranking ranking = kino_rank_matches(&falling, relations, videos, task, arena);

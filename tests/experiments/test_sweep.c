@@ -1,13 +1,13 @@
 /* `kino sweep` on a task that learns one number. With arguments, this program is `kino` with that task alone. */
 #include "support/support.h"
 
-#include "app/cli/main.h"
 #include "app/sweep/table.h"
+#include "base/interrupt.h"
 #include "kino/base.h"
+#include "kino/kino.h"
 #include "kino/layers.h"
+#include "kino/task.h"
 #include "support/ranks.h"
-#include "train/interrupt.h"
-#include "train/task.h"
 
 #include <math.h>
 #include <signal.h>
@@ -34,14 +34,21 @@ static const kino_option model_options[] = {
     {0}};
 static const kino_option eval_options[] = {OPTION(scale, .preset = "1"), OPTION(truth, .preset = ""), {0}};
 
-static bool open_toy(void *self, const kino_request *request, kino_findings *found, kino_error *error)
+static bool open_toy(void *self, const kino_request *request, kino_dataset *dataset, kino_error *error)
 {
     toy *task = self;
     kino_bytes text;
     if (!kino_read_text(kino_join_path(request->arena, task->root, task->file), request->arena, &text, error))
         return false;
     task->level = strtod(text.data, NULL);
-    *found = (kino_findings){.steps_per_epoch = 4, .fingerprint = 1, .summary = "a number"};
+    dataset->fingerprint = 1;
+    return true;
+}
+
+static bool four_steps(kino_model_context *model __attribute__((unused)), long *steps_per_epoch,
+                       kino_error *error __attribute__((unused)))
+{
+    *steps_per_epoch = 4;
     return true;
 }
 
@@ -50,15 +57,14 @@ static kino_tensor *weight(kino_graph *graph)
     return kino_linear(kino_constant(graph, kino_matrix(1, 1), (float[]){1}), "w", .out = 1);
 }
 
-static kino_objective objective(void *self __attribute__((unused)), kino_graph *graph)
+static kino_tensor *objective(const kino_model_context *model __attribute__((unused)), kino_graph *graph)
 {
-    return (kino_objective){
-        .loss = kino_mean(kino_squared_error(weight(graph), kino_input(graph, "y", kino_matrix(1, 1))))};
+    return kino_mean(kino_squared_error(weight(graph), kino_input(graph, "y", kino_matrix(1, 1))));
 }
 
-static bool fill(void *self, kino_progress now, kino_batch *batch, kino_error *error)
+static bool fill(kino_model_context *model, kino_progress now, kino_batch *batch, kino_error *error)
 {
-    const toy *task = self;
+    const toy *task = model->task;
     *kino_batch_floats(batch, "y") = (float)(task->level + task->offset);
     if (task->trouble == CRASH)
         raise(SIGKILL);
@@ -71,8 +77,9 @@ static bool fill(void *self, kino_progress now, kino_batch *batch, kino_error *e
 }
 
 /* "told" follows from the options and the data, and "learnt" from the weights. */
-static bool evaluate(void *self, kino_weights *weights, kino_split split __attribute__((unused)),
-                     const char *folder __attribute__((unused)), kino_result *result, kino_error *error)
+static bool evaluate(void *self, kino_setup *setup __attribute__((unused)), kino_weights *weights,
+                     kino_role split __attribute__((unused)), const char *folder __attribute__((unused)),
+                     kino_arena *own __attribute__((unused)), kino_result *result, kino_error *error)
 {
     static kino_arena lasting;
     const toy *task = self;
@@ -91,13 +98,8 @@ static bool evaluate(void *self, kino_weights *weights, kino_split split __attri
     return true;
 }
 
-static bool validate(void *self, kino_weights *weights __attribute__((unused)),
-                     kino_split split __attribute__((unused)), kino_criterion *criterion,
-                     kino_error *error __attribute__((unused)))
-{
-    *criterion = (kino_criterion){"scale", ((toy *)self)->scale, true};
-    return true;
-}
+static const kino_model toy_model = {
+    .name = "toy", .objective = objective, .own_batches = &(const kino_own_batches){.plan = four_steps, .fill = fill}};
 
 static const kino_task toy_task = {
     .name = "toy",
@@ -105,9 +107,7 @@ static const kino_task toy_task = {
     .sections =
         (const kino_section[]){{"data", data_options, 0}, {"model", model_options, 0}, {"eval", eval_options, 0}, {0}},
     .open = open_toy,
-    .objective = objective,
-    .fill = fill,
-    .validate = validate,
+    .model = &toy_model,
     .evaluate = evaluate,
 };
 

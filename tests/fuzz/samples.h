@@ -3,14 +3,14 @@
  * past them. */
 #pragma once
 
-#include "app/cli/main.h"
 #include "app/search/shard.h"
 #include "app/sweep/design.h"
 #include "base/files.h"
 #include "base/progress.h"
 #include "base/text.h"
+#include "kino/kino.h"
+#include "kino/task.h"
 #include "train/folder.h"
-#include "train/tasks/tasks.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* Real annotations and predictions against the values of the official evaluators. */
-#include "eval/benchmark.h"
+#include "kino/score.h"
 #include "support/support.h"
 
 #include <stdlib.h>

@@ -3,6 +3,7 @@
 #include "eval/benchmarks/proposals/proposals.h"
 #include "eval/benchmarks/retrieval/retrieval.h"
 #include "eval/showcase.h"
+#include "eval/coverage.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* The grounding task, through the command line. */
+#include "kino/task.h"
 #include "support/report.h"
 #include "support/settings.h"
-#include "train/tasks/tasks.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -4,7 +4,7 @@
 
 #include "data/formats/json.h"
 #include "data/formats/table.h"
-#include "train/tasks/tasks.h"
+#include "kino/task.h"
 
 #include <math.h>
 

@@ -3,7 +3,7 @@
 #include "support/settings.h"
 
 #include "data/formats/npy.h"
-#include "train/tasks/tasks.h"
+#include "kino/task.h"
 
 #include <math.h>
 

@@ -7,9 +7,9 @@
 #include "data/formats/npz.h"
 #include "kino/base.h"
 #include "kino/layers.h"
+#include "kino/task.h"
 #include "models/multi_embed/multi_embed.h"
 #include "train/checkpoint.h"
-#include "train/tasks/tasks.h"
 
 #include <math.h>
 #include <string.h>

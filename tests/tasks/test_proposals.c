@@ -2,8 +2,8 @@
 #include "support/report.h"
 
 #include "data/formats/h5.h"
+#include "kino/task.h"
 #include "train/setup.h"
-#include "train/tasks/tasks.h"
 
 #include <math.h>
 #include <string.h>

@@ -2,9 +2,9 @@
 #include "base/text.h"
 #include "eval/benchmarks/summarization/set.h"
 #include "kino/base.h"
+#include "kino/task.h"
 #include "support/report.h"
 #include "train/setup.h"
-#include "train/tasks/tasks.h"
 
 #include <math.h>
 #include <string.h>

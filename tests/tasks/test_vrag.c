@@ -1,9 +1,9 @@
 /* VRAG through `kino train`, `kino eval` and `kino predict`. */
 #include "data/formats/h5.h"
 #include "data/formats/safetensors.h"
+#include "kino/task.h"
 #include "support/report.h"
 #include "support/settings.h"
-#include "train/tasks/tasks.h"
 
 #define SHORT "train.epochs=2 train.triplets=40 "
 

@@ -1,8 +1,8 @@
 /* VRAG's retriever, against the model on whole clips. */
+#include "kino/task.h"
 #include "models/vrag/vrag.h"
 #include "support/graphs.h"
 #include "train/setup.h"
-#include "train/tasks/tasks.h"
 
 #include <math.h>
 #include <string.h>

@@ -4,6 +4,7 @@
 #include "support/line_task.h"
 #include "train/checkpoint.h"
 #include "train/run.h"
+#include "train/optimizer.h"
 
 #include <omp.h>
 #include <signal.h>
@@ -144,9 +145,9 @@ TEST(an_update_that_ruins_the_weights_replaces_no_checkpoint)
     assert_checkpoint_is_as_before();
 }
 
-static bool validate_until_stopped(void *self __attribute__((unused)), kino_weights *weights __attribute__((unused)),
-                                   kino_split split __attribute__((unused)),
-                                   kino_criterion *found __attribute__((unused)), kino_error *error)
+static bool evaluate_until_stopped(void *self __attribute__((unused)), kino_setup *setup __attribute__((unused)),
+ kino_weights *weights __attribute__((unused)), kino_role split __attribute__((unused)), const char *folder __attribute__((unused)),
+ kino_arena *own __attribute__((unused)), kino_result *result __attribute__((unused)), kino_error *error)
 {
     raise(SIGUSR1);
     return kino_fail(error, "the signal has had to wait");
@@ -158,7 +159,7 @@ TEST(a_signal_does_not_wait_for_a_validation_which_the_next_command_makes_up)
     omp_pause_resource_all(omp_pause_soft); /* a child would wait for this team's threads */
     if (fork() == 0) {
         kino_task task = line_task;
-        task.validate = validate_until_stopped;
+        task.evaluate = evaluate_until_stopped;
         kino_setup *setup = kino_load_setup(scratch_path("line.yaml"), words("train.keep=held_out"),
                                             (const kino_task *[]){&task, NULL}, arena, &err);
         _exit(kino_train(setup, scratch_path("parts"), &got, &err));
@@ -172,29 +173,26 @@ TEST(a_signal_does_not_wait_for_a_validation_which_the_next_command_makes_up)
     assert_same_run("whole", "parts");
 }
 
-static const kino_arena *tasks_arena;
 static kino_arena at_first_batch;
 
-static bool open_and_keep_arena(void *self, const kino_request *request, kino_findings *found, kino_error *error)
-{
-    tasks_arena = request->arena;
-    return line_task.open(self, request, found, error);
-}
-
-static bool fill_if_arena_is_untouched(void *self, kino_progress now, kino_batch *batch, kino_error *error)
+static bool fill_if_arena_is_untouched(kino_model_context *model, kino_progress now, kino_batch *batch,
+                                       kino_error *error)
 {
     if (now.step == 0)
-        at_first_batch = *tasks_arena;
-    return memcmp(&at_first_batch, tasks_arena, sizeof at_first_batch) == 0
-               ? line_task.fill(self, now, batch, error)
+        at_first_batch = *model->arena;
+    return memcmp(&at_first_batch, model->arena, sizeof at_first_batch) == 0
+               ? line_model.own_batches->fill(model, now, batch, error)
                : kino_fail(error, "the loop has used the task's arena");
 }
 
 TEST(filling_a_batch_has_the_tasks_arena_to_itself)
 {
     kino_task task = line_task;
-    task.open = open_and_keep_arena;
-    task.fill = fill_if_arena_is_untouched;
+    kino_model model = line_model;
+    kino_own_batches batches = *line_model.own_batches;
+    batches.fill = fill_if_arena_is_untouched;
+    model.own_batches = &batches;
+    task.model = &model;
     KINO_SCOPED_ARENA(own);
     kino_setup *setup = kino_load_setup(scratch_file("a.yaml", "task: line"), words("train.epochs=2"),
                                         (const kino_task *[]){&task, NULL}, &own, &err);

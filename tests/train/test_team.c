@@ -1,11 +1,14 @@
 /* Data-parallel training. With arguments, this program is `kino` with the line task. */
 #include "train/team.h"
 
-#include "app/cli/main.h"
+#include "kino/kino.h"
 #include "support/line_task.h"
 #include "support/ranks.h"
 #include "support/report.h"
 #include "support/support.h"
+#include "train/batches.h"
+#include "train/dataset.h"
+#include "train/optimizer.h"
 
 #include <math.h>
 #include <signal.h>
@@ -46,21 +49,21 @@ typedef struct {
 /* At the first weights, in this process, with no optimiser. */
 static derivative serial_mean(int batches)
 {
-    const kino_setup *setup = kino_load_setup(config(), (kino_strings){0}, tasks, arena, &err);
-    assert_ok(line_task.open(setup->self, &(kino_request){.arena = arena}, &(kino_findings){0}, &err));
+    kino_setup *setup = kino_load_setup(config(), (kino_strings){0}, tasks, arena, &err);
+    assert_ok(kino_open_dataset(setup, (bool[KINO_ROLE_COUNT]){[KINO_LABELLED] = true}, arena, &err));
     kino_weights *weights = kino_weights_new(arena, kino_open_machine(setup, &err), 0);
     kino_graph *graph = kino_graph_new(arena, weights, KINO_TRAINING);
-    kino_tensor *loss = kino_output(line_task.objective(setup->self, graph).loss, "loss");
+    kino_tensor *loss = kino_output(kino_record_objective(setup, graph).loss, "loss");
     const kino_tensors parameters = kino_backward(loss);
     kino_tensor *slope = kino_output(kino_gradient(parameters.items[0]), "slope");
     kino_tensor *bias = kino_output(kino_gradient(parameters.items[1]), "bias");
     kino_plan *plan = kino_compile(graph, &err);
-    assert_ok(plan && line_task.begin_epoch(setup->self, weights, 0, false, &err));
+    assert_ok(plan && kino_begin_epoch(setup, weights, 0, false, &err));
 
     derivative mean = {0};
     for (int number = 0; number < batches; number++) {
         kino_batch *batch = kino_batch_new(graph, arena);
-        assert_ok(line_task.fill(setup->self, (kino_progress){number, 0}, batch, &err));
+        assert_ok(kino_fill_batch(setup, (kino_progress){number, 0}, batch, &err));
         kino_run(plan, batch, number);
         mean.loss += (double)*kino_read(plan, loss, NULL) / batches;
         mean.slope += (double)*kino_read(plan, slope, NULL) / batches;

@@ -1,42 +1,46 @@
+/* Lists of highlights and summaries from a curve, and the windows of a long video. */
 #include "train/tasks/answers.h"
 
 #include "eval/benchmarks/summarization/set.h"
 #include "eval/metrics/ranking.h"
 
-void kino_add_span(cJSON *list, double start, double end, double score)
+void kino_add_list(kino_answer *answer, const char *name, kino_segments segments, kino_arena *arena)
 {
-    cJSON *item = kino_json_append(list);
-    cJSON_AddNumberToObject(item, "start", start);
-    cJSON_AddNumberToObject(item, "end", end);
-    cJSON_AddNumberToObject(item, "score", score);
+    KINO_PUSH(arena, &answer->lists, (kino_named_segments){name, segments});
 }
 
-void kino_add_highlights(cJSON *answer, kino_numbers scores, double duration)
+kino_segment kino_span_of_steps(int first, int end, int steps, double duration, double score)
 {
-    KINO_SCOPED_ARENA(scratch);
-    const int steps = (int)scores.count;
-    const int *order = kino_rank(scores.items, sizeof(double), steps, KINO_EARLIER_FIRST, &scratch);
-    cJSON *list = cJSON_AddArrayToObject(answer, "highlights");
-    for (const int *step = order; step < order + steps; step++)
-        kino_add_span(list, duration * *step / steps, duration * (*step + 1) / steps, scores.items[*step]);
+    return (kino_segment){duration * first / steps, duration * end / steps, .score = score};
 }
 
-void kino_add_best_steps(cJSON *answer, kino_numbers scores, double duration, double budget)
+void kino_add_highlights(kino_answer *answer, kino_curve scores, double duration, kino_arena *arena)
+{
+    const int *order = kino_rank(scores.values, sizeof(double), scores.steps, KINO_EARLIER_FIRST, arena);
+    kino_segments highlights = {0};
+    for (const int *step = order; step < order + scores.steps; step++)
+        KINO_PUSH(arena, &highlights,
+                  kino_span_of_steps(*step, *step + 1, scores.steps, duration, scores.values[*step]));
+    kino_add_list(answer, "highlights", highlights, arena);
+}
+
+void kino_add_best_steps(kino_answer *answer, kino_curve scores, double duration, double budget, kino_arena *arena)
 {
     KINO_SCOPED_ARENA(scratch);
-    const int steps = (int)scores.count;
-    const int *order = kino_rank(scores.items, sizeof(double), steps, KINO_EARLIER_FIRST, &scratch);
-    double *marks = KINO_NEW(&scratch, double, steps);
-    for (int i = 0; i < kino_summary_room(steps, budget); i++)
+    const int *order = kino_rank(scores.values, sizeof(double), scores.steps, KINO_EARLIER_FIRST, &scratch);
+    double *marks = KINO_NEW(&scratch, double, scores.steps);
+    for (int i = 0; i < kino_summary_room(scores.steps, budget); i++)
         marks[order[i]] = 1;
-    const kino_summary runs = kino_summary_of_marks(marks, steps, &scratch);
-    cJSON *list = cJSON_AddArrayToObject(answer, "summary");
+    const kino_summary runs = kino_summary_of_marks(marks, scores.steps, &scratch);
+    kino_segments summary = {0};
     for (const kino_excerpt *run = runs.items; run < runs.items + runs.count; run++) {
         double sum = 0;
         for (int step = run->start; step < run->end; step++)
-            sum += scores.items[step];
-        kino_add_span(list, duration * run->start / steps, duration * run->end / steps, sum / (run->end - run->start));
+            sum += scores.values[step];
+        KINO_PUSH(arena, &summary,
+                  kino_span_of_steps(run->start, run->end, scores.steps, duration, sum / (run->end - run->start)));
     }
+    kino_add_list(answer, "summary", summary, arena);
 }
 
 const int *kino_even_parts(int steps, int longest, kino_arena *arena)
@@ -54,11 +58,13 @@ int kino_summary_room(int steps, double budget)
     return KINO_MAX((int)(budget * (KINO_FRAMES_PER_STEP * steps)) / KINO_FRAMES_PER_STEP, 1);
 }
 
-kino_ints kino_overlapping_windows(int steps, int length, kino_arena *arena)
+void kino_add_overlapping_windows(kino_example whole, int length, kino_arena *arena, kino_examples *windows)
 {
-    kino_ints firsts = {0};
-    for (int first = 0; first + length < steps; first += KINO_MAX(length / 2, 1))
-        KINO_PUSH(arena, &firsts, first);
-    KINO_PUSH(arena, &firsts, steps - length);
-    return firsts;
+    const int end = whole.first + whole.steps;
+    kino_example window = whole;
+    window.steps = KINO_MIN(length, whole.steps);
+    for (; window.first + window.steps < end; window.first += KINO_MAX(length / 2, 1))
+        KINO_PUSH(arena, windows, window);
+    window.first = end - window.steps;
+    KINO_PUSH(arena, windows, window);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "data/copies.h"
-#include "train/task.h"
+#include "kino/task.h"
 
 /* kino_retrieval_options describes each field. It goes under "data", beside the options that every dataset has. */
 typedef struct {

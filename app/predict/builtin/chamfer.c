@@ -1,6 +1,7 @@
 /* Search with no model: a video's embedding is its rows of features, at length 1, and Chamfer compares two. A sentence
  * is a query of one row, so a video's score for it is its best frame's cosine. */
 #include "app/predict/builtin/tasks.h"
+#include "models/retriever.h"
 
 typedef struct {
     enum { REGIONS_MEAN, REGIONS_CHAMFER } regions;
@@ -79,12 +80,12 @@ static bool compare(void *model, const kino_embeddings *queries, const kino_embe
     return kino_chamfer(&asked, &held, task->similarity == SIMILARITY_SYMMETRIC, scores, stride, err);
 }
 
-static bool retriever(void *self, kino_weights *weights __attribute__((unused)),
+static bool retriever(kino_model_context *model, kino_weights *weights __attribute__((unused)),
                       kino_arena *arena __attribute__((unused)), kino_retriever *out,
                       kino_error *err __attribute__((unused)))
 {
-    const chamfer_task *task = self;
-    *out = (kino_retriever){self,
+    chamfer_task *task = model->self;
+    *out = (kino_retriever){task,
                             .settings = task->regions == REGIONS_MEAN ? "eval.regions=mean" : "eval.regions=chamfer",
                             .reentrant = true,
                             .fit_rows = fit_rows,
@@ -100,8 +101,10 @@ static bool open_to_predict(void *self __attribute__((unused)), const kino_reque
     return true;
 }
 
-#define SEARCHES \
-    .size = sizeof(chamfer_task), .sections = sections, .open_to_predict = open_to_predict, .retriever = retriever
+static const kino_model chamfer = {"chamfer", .size = sizeof(chamfer_task), .sections = sections,
+                                   .retriever = retriever};
+
+#define SEARCHES .model = &chamfer, .open_to_predict = open_to_predict
 
 const kino_task kino_copies_builtin = {"copies", "the Chamfer similarity of frozen frame features",
                                        .recipe = "resnet50-visil", .takes_any_recipe = true, SEARCHES};

@@ -2,6 +2,7 @@
  * around a peak of those scores. */
 #include "app/predict/builtin/tasks.h"
 #include "base/blas.h"
+#include "data/features/features.h"
 #include "eval/metrics/ranking.h"
 #include "train/tasks/answers.h"
 
@@ -22,24 +23,22 @@ static const kino_section sections[] = {{"eval", options, 0}, {0}};
 static bool open_to_predict(void *self __attribute__((unused)), const kino_request *request __attribute__((unused)),
                             kino_input_format *format, kino_error *err __attribute__((unused)))
 {
-    *format = (kino_input_format){.video = {.unit_rows = true},
-                                  .query = {.key = KINO_SENTENCE_KEY, .of_queries = true},
-                                  .needs_query = true,
-                                  .needs_duration = true};
+    *format = (kino_input_format){
+        .video = {.unit_rows = true}, .query = {.key = KINO_SENTENCE_KEY, .of_queries = true}, .needs_query = true};
     return true;
 }
 
 /* The slope of a higher peak is no peak, and nor is what lies at the median or below, unless all does. */
-static void add_moments(const moments_task *task, kino_numbers scores, double duration, cJSON *answer)
+static kino_segments moments_of(const moments_task *task, kino_curve scores, double duration, kino_arena *arena)
 {
     KINO_SCOPED_ARENA(scratch);
-    const int clips = (int)scores.count;
-    const double *score = scores.items;
+    const int clips = scores.steps;
+    const double *score = scores.values;
     const int *order = kino_rank(score, sizeof *score, clips, KINO_EARLIER_FIRST, &scratch);
     const double median = (score[order[(clips - 1) / 2]] + score[order[clips / 2]]) / 2;
     bool *taken = KINO_NEW(&scratch, bool, clips);
-    cJSON *moments = cJSON_AddArrayToObject(answer, "moments");
-    for (int rank = 0, found = 0; rank < clips && found < task->moments; rank++) {
+    kino_segments moments = {0};
+    for (int rank = 0; rank < clips && moments.count < (size_t)task->moments; rank++) {
         const int peak = order[rank];
         if (rank && score[peak] <= median)
             break;
@@ -52,28 +51,30 @@ static void add_moments(const moments_task *task, kino_numbers scores, double du
             taken[--first] = true;
         while (end < clips && !taken[end] && score[end] >= least)
             taken[end++] = true;
-        kino_add_span(moments, duration * first / clips, duration * end / clips, score[peak]);
-        found++;
+        KINO_PUSH(arena, &moments, kino_span_of_steps(first, end, clips, duration, score[peak]));
     }
+    return moments;
 }
 
-static bool predict(void *self, kino_weights *weights __attribute__((unused)), const kino_question *question,
-                    cJSON *answer, kino_error *err)
+static bool answer_query(const void *self, const kino_new_video *input, kino_labels found __attribute__((unused)),
+                         kino_arena *arena, kino_answer *answer, kino_error *err)
 {
-    KINO_SCOPED_ARENA(scratch);
-    const size_t clips = kino_array_rows(&question->features), width = kino_array_width(&question->features);
-    if (kino_array_size(&question->query_features) != width)
-        return kino_fail(err, "%s: has %zu values, but a sentence vector for %s would have %zu", question->query,
-                         kino_array_size(&question->query_features), question->video, width);
-    float *sentence = kino_copy(&scratch, question->query_features.floats, width, sizeof *sentence);
+    const kino_rows *clips = &input->video->features, *query = input->query->tokens;
+    const size_t width = clips->width;
+    if ((size_t)query->count * query->width != width)
+        return kino_fail(err, "%s: has %zu values, but a sentence vector for %s would have %zu", input->query->id,
+                         (size_t)query->count * query->width, input->video->id, width);
+    float *sentence = kino_copy(arena, query->values, width, sizeof *sentence);
     kino_unit_features(sentence, 1, width);
-    const kino_numbers scores = {KINO_NEW(&scratch, double, clips), clips, clips};
-    for (size_t clip = 0; clip < clips; clip++)
-        scores.items[clip] = kino_precise_dot(question->features.floats + clip * width, sentence, (int)width);
-    cJSON_AddNumberToObject(answer, "duration", question->duration);
-    add_moments(self, scores, question->duration, answer);
-    kino_add_highlights(answer, scores, question->duration);
-    kino_add_best_steps(answer, scores, question->duration, question->budget ? question->budget : KINO_USUAL_BUDGET);
+    double *cosines = KINO_NEW(arena, double, clips->count);
+    for (int clip = 0; clip < clips->count; clip++)
+        cosines[clip] = kino_precise_dot(clips->values + clip * width, sentence, (int)width);
+
+    const kino_curve scores = {cosines, clips->count, .annotators = 1};
+    const double duration = input->video->timeline.duration;
+    kino_add_list(answer, "moments", moments_of(self, scores, duration, arena), arena);
+    kino_add_highlights(answer, scores, duration, arena);
+    kino_add_best_steps(answer, scores, duration, input->budget ? input->budget : KINO_USUAL_BUDGET, arena);
     return true;
 }
 
@@ -84,5 +85,5 @@ const kino_task kino_moments_builtin = {
     .size = sizeof(moments_task),
     .sections = sections,
     .open_to_predict = open_to_predict,
-    .predict = predict,
+    .answer = answer_query,
 };

@@ -2,6 +2,7 @@
  * A shot stands for another by the cosine of their mean features; each choice is the one that adds the most. */
 #include "app/predict/builtin/tasks.h"
 #include "base/blas.h"
+#include "data/features/features.h"
 #include "train/tasks/answers.h"
 #include "train/tasks/shot_ends.h"
 
@@ -20,8 +21,7 @@ static const kino_section sections[] = {{"eval", options, 0}, {0}};
 static bool open_to_predict(void *self __attribute__((unused)), const kino_request *request __attribute__((unused)),
                             kino_input_format *format, kino_error *err __attribute__((unused)))
 {
-    *format =
-        (kino_input_format){.video = {.key = "features|rmac-features", .unit_rows = true}, .needs_duration = true};
+    *format = (kino_input_format){.video = {.key = "features|rmac-features", .unit_rows = true}};
     return true;
 }
 
@@ -33,15 +33,15 @@ typedef struct {
     bool kept;
 } shot;
 
-static shot *compare_shots(const kino_array *features, int first, kino_ints ends, kino_arena *arena)
+static shot *compare_shots(const kino_rows *features, int first, kino_ints ends, kino_arena *arena)
 {
-    const size_t width = kino_array_width(features), count = ends.count;
+    const size_t width = features->width, count = ends.count;
     shot *shots = KINO_NEW(arena, shot, count);
     float *means = KINO_NEW(arena, float, count *width);
     for (size_t s = 0; s < count; first = ends.items[s++]) {
         shots[s] = (shot){first, ends.items[s] - first, KINO_NEW(arena, double, count), .covered = -1};
         for (size_t i = first * width; i < ends.items[s] * width; i++)
-            means[s * width + i % width] += features->floats[i];
+            means[s * width + i % width] += features->values[i];
         kino_unit_features(means + s * width, 1, width);
         for (size_t other = 0; other <= s; other++)
             shots[s].likeness[other] = shots[other].likeness[s] =
@@ -84,7 +84,8 @@ static int keep_shots(shot *shots, int count, int room)
 }
 
 /* A kept shot's score is the share of the video that it stands for. */
-static void add_kept(const shot *shots, int count, int steps, double duration, cJSON *summary)
+static void add_kept(const shot *shots, int count, int steps, double duration, kino_arena *arena,
+                     kino_segments *summary)
 {
     for (int s = 0; s < count; s++) {
         if (!shots[s].kept)
@@ -92,8 +93,8 @@ static void add_kept(const shot *shots, int count, int steps, double duration, c
         double share = 0;
         for (int other = 0; other < count; other++)
             share += shots[other].nearest == s ? (double)shots[other].steps / steps : 0;
-        kino_add_span(summary, duration * shots[s].first / steps, duration * (shots[s].first + shots[s].steps) / steps,
-                      share);
+        KINO_PUSH(arena, summary,
+                  kino_span_of_steps(shots[s].first, shots[s].first + shots[s].steps, steps, duration, share));
     }
 }
 
@@ -105,30 +106,26 @@ static kino_kts_choice shots_for(const summary_task *task, int steps, int room)
 }
 
 /* Each window of a long video gets its share of the summary, and what the windows before it left over. */
-static bool predict(void *self, kino_weights *weights __attribute__((unused)), const kino_question *question,
-                    cJSON *answer, kino_error *err)
+static bool summarize(const void *self, const kino_new_video *input, kino_labels found __attribute__((unused)),
+                      kino_arena *arena, kino_answer *answer, kino_error *err)
 {
-    KINO_SCOPED_ARENA(scratch);
-    const summary_task *task = self;
-    const int steps = (int)kino_array_rows(&question->features);
-    const double budget = question->budget ? question->budget : KINO_USUAL_BUDGET;
-    const int *window = kino_even_parts(steps, question->window ? question->window : KINO_KTS_WINDOW, &scratch);
-    cJSON_AddNumberToObject(answer, "duration", question->duration);
-    cJSON *summary = cJSON_AddArrayToObject(answer, "summary");
-    size_t shot_count = 0;
+    const kino_video *video = input->video;
+    const int steps = video->features.count;
+    const double budget = input->budget ? input->budget : KINO_USUAL_BUDGET;
+    const int *window = kino_even_parts(steps, input->window ? input->window : KINO_KTS_WINDOW, arena);
+    kino_segments summary = {0};
     for (int first = 0, kept = 0; *window; first += *window++) {
         KINO_SCOPED_ARENA(part);
         const int so_far = kino_summary_room(first + *window, budget);
-        const kino_kts_choice choice = shots_for(task, *window, so_far - kept);
         kino_ints ends = {0};
-        if (!kino_add_shot_ends(question, first, *window, choice, &part, &ends, err))
+        if (!kino_add_shot_ends(video, first, *window, shots_for(self, *window, so_far - kept), &part, &ends, err))
             return false;
-        shot *shots = compare_shots(&question->features, first, ends, &part);
+        shot *shots = compare_shots(&video->features, first, ends, &part);
         kept = so_far - keep_shots(shots, (int)ends.count, so_far - kept);
-        add_kept(shots, (int)ends.count, steps, question->duration, summary);
-        shot_count += ends.count;
+        add_kept(shots, (int)ends.count, steps, video->timeline.duration, arena, &summary);
+        answer->shots += (int)ends.count;
     }
-    cJSON_AddNumberToObject(answer, "shots", (double)shot_count);
+    kino_add_list(answer, "summary", summary, arena);
     return true;
 }
 
@@ -140,5 +137,5 @@ const kino_task kino_summary_builtin = {
     .size = sizeof(summary_task),
     .sections = sections,
     .open_to_predict = open_to_predict,
-    .predict = predict,
+    .answer = summarize,
 };

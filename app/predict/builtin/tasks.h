@@ -1,5 +1,5 @@
 #pragma once /* private to app/predict/builtin */
 
-#include "train/task.h"
+#include "kino/task.h"
 
 extern const kino_task kino_copies_builtin, kino_text_builtin, kino_moments_builtin, kino_summary_builtin;

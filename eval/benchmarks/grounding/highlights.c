@@ -5,6 +5,7 @@
 #include "eval/benchmarks/benchmarks.h"
 #include "eval/benchmarks/grounding/moment_files.h"
 #include "eval/showcase.h"
+#include "eval/coverage.h"
 
 #include <strings.h>
 
@@ -193,7 +194,7 @@ static bool score_highlights(const kino_scoring *job, kino_result *result, kino_
 #define HIGHLIGHTS(file)                                                                                               \
     .truth = file ", with splits.json to keep to the test videos; or JSON lines with vid, domain and label",           \
     .pred = "JSON lines with vid and pred [a score for each clip]; or a folder of such files", .subset = "one domain", \
-    .units = "videos", .score = score_highlights
+    .units = "videos", .score_files = score_highlights
 
 const kino_benchmark kino_tvsum_highlights = {
     .name = "tvsum-highlights",

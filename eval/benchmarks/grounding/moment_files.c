@@ -1,6 +1,7 @@
 #include "eval/benchmarks/grounding/moment_files.h"
 
 #include "base/files.h"
+#include "eval/coverage.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -2,9 +2,9 @@
 #pragma once /* private to eval/benchmarks/grounding */
 
 #include "data/query_rows.h"
-#include "eval/benchmark.h"
 #include "eval/metrics/highlights.h"
 #include "eval/metrics/segments.h"
+#include "kino/score.h"
 
 enum { KINO_CLIP_SECONDS = 2 }; /* of QVHighlights' marks */
 

@@ -4,6 +4,7 @@
 #include "eval/benchmarks/benchmarks.h"
 #include "eval/benchmarks/grounding/moment_files.h"
 #include "eval/showcase.h"
+#include "eval/coverage.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -260,7 +261,7 @@ static bool score_moments(const kino_scoring *job, kino_result *result, kino_err
     return true;
 }
 
-#define MOMENTS .units = "queries", .options = options, .settings_size = sizeof(settings), .score = score_moments
+#define MOMENTS .units = "queries", .options = options, .settings_size = sizeof(settings), .score_files = score_moments
 #define TRUTH "JSON lines with qid, vid and relevant_windows"
 #define PRED "JSON lines with qid and pred_relevant_windows [[start, end, score], ...], best first"
 

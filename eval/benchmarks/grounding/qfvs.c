@@ -4,6 +4,7 @@
 #include "eval/benchmarks/grounding/qfvs_truth.h"
 #include "eval/metrics/highlights.h"
 #include "eval/showcase.h"
+#include "eval/coverage.h"
 
 #include <string.h>
 #include <strings.h>
@@ -196,5 +197,5 @@ const kino_benchmark kino_qfvs = {
     .pred = "JSON lines of one video with concept1, concept2 and top_pred [shots from 0]; or a folder of such files",
     .subset = "one video: P01, P02, P03 or P04",
     .units = "queries",
-    .score = score_qfvs,
+    .score_files = score_qfvs,
 };

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "data/formats/mat.h"
+#include "eval/coverage.h"
 
 #include <ctype.h>
 #include <string.h>

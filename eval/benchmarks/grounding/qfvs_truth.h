@@ -2,7 +2,7 @@
 #pragma once /* private to eval/benchmarks/grounding */
 
 #include "data/qfvs_files.h"
-#include "eval/benchmark.h"
+#include "kino/score.h"
 
 enum { KINO_QFVS_VIDEOS = 4 };
 

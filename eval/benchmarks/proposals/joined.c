@@ -1,4 +1,5 @@
 #include "eval/benchmarks/proposals/joined.h"
+#include "eval/coverage.h"
 
 #include <math.h>
 

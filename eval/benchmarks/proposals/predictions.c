@@ -2,7 +2,8 @@
 #include "eval/benchmarks/proposals/files.h"
 
 #include "base/files.h"
-#include "data/annotations.h"
+#include "data/actions/annotations.h"
+#include "eval/coverage.h"
 
 typedef struct {
     const kino_segment_task *task;

@@ -9,8 +9,8 @@
  * Times are seconds, except that thumos-proposals takes frames. */
 #pragma once
 
-#include "eval/benchmark.h"
 #include "eval/metrics/segments.h"
+#include "kino/score.h"
 
 /* The instances or the predictions of many videos. Zeroed, it is empty. */
 typedef struct {

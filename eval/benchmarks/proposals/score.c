@@ -2,6 +2,7 @@
 #include "eval/benchmarks/benchmarks.h"
 #include "eval/benchmarks/proposals/joined.h"
 #include "eval/showcase.h"
+#include "eval/coverage.h"
 
 #include <math.h>
 
@@ -65,8 +66,8 @@ static bool score_files(const kino_scoring *job, kino_result *result, kino_error
 
 #define ACTIVITYNET                                                                          \
     .truth = "the official JSON; or anet_anno_action.json together with video_info_new.csv", \
-    .subset = "validation unless given", .units = "videos", .score = score_files
-#define THUMOS .subset = "test unless given", .units = "videos", .score = score_files
+    .subset = "validation unless given", .units = "videos", .score_files = score_files
+#define THUMOS .subset = "test unless given", .units = "videos", .score_files = score_files
 #define RESULTS(more) "JSON: {\"results\": {video: [{\"segment\": [start, end], \"score\"" more "}]}}, in seconds"
 
 const kino_benchmark kino_activitynet_proposals = {

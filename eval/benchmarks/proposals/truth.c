@@ -1,8 +1,9 @@
 /* The instances of one subset of ActivityNet or THUMOS'14, gathered from their annotation files. */
 #include "base/files.h"
 #include "base/text.h"
-#include "data/annotations.h"
+#include "data/actions/annotations.h"
 #include "eval/benchmarks/proposals/files.h"
+#include "eval/coverage.h"
 
 #include <string.h>
 #include <strings.h>

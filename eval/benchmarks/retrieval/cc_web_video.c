@@ -2,6 +2,7 @@
 #include "base/files.h"
 #include "data/formats/table.h"
 #include "eval/benchmarks/retrieval/files.h"
+#include "eval/coverage.h"
 
 #include <ctype.h>
 #include <stdlib.h>

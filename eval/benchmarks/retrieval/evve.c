@@ -1,6 +1,7 @@
 /* EVVE's truth: for each event its queries, its positives, and the nulls that do not count for it. */
 #include "base/files.h"
 #include "eval/benchmarks/retrieval/files.h"
+#include "eval/coverage.h"
 
 #include <stdlib.h>
 #include <string.h>

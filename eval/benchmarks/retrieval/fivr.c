@@ -2,6 +2,7 @@
 #include "base/files.h"
 #include "data/video_names.h"
 #include "eval/benchmarks/retrieval/files.h"
+#include "eval/coverage.h"
 
 #include <strings.h>
 

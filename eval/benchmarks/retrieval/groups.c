@@ -1,7 +1,7 @@
 /* One's own videos: a query has to find the other videos of its group. */
 #include "eval/benchmarks/retrieval/files.h"
 
-static const kino_retrieval_task tasks[] = {
+static const kino_relevance_rule tasks[] = {
     {"mAP", .positive = KINO_RELEVANT, .excused = KINO_THE_QUERY | KINO_UNAVAILABLE,
      .dropped = KINO_THE_QUERY | KINO_UNAVAILABLE},
     {0},

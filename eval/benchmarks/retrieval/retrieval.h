@@ -2,8 +2,8 @@
 #pragma once
 
 #include "data/copies.h"
-#include "eval/benchmark.h"
 #include "eval/metrics/retrieval.h"
+#include "kino/score.h"
 
 typedef struct {
     int video;
@@ -14,7 +14,7 @@ typedef KINO_LIST(kino_relevance_label) kino_relevance_labels;
 
 typedef struct {
     int video;
-    const char *event;  /* EVVE's; otherwise NULL */
+    const char *event;            /* EVVE's; otherwise NULL */
     kino_relevance_labels labels; /* a video may have several */
 } kino_retrieval_query;
 
@@ -25,7 +25,7 @@ typedef struct {
 } kino_catalogue_entry;
 
 typedef struct {
-    const kino_retrieval_task *tasks;
+    const kino_relevance_rule *tasks;
     KINO_LIST(kino_catalogue_entry) videos;
     kino_names keys;         /* of the videos, in their order */
     bool bare_keys;          /* what comes before a '/' in an id does not count */

@@ -3,6 +3,7 @@
 #include "data/formats/h5.h"
 #include "eval/benchmarks/benchmarks.h"
 #include "eval/benchmarks/retrieval/files.h"
+#include "eval/coverage.h"
 
 typedef enum { MISS, SKIP } missing_rule;
 typedef enum { CHAMFER, SYMMETRIC_CHAMFER } similarity_rule;
@@ -66,7 +67,7 @@ static bool score(const kino_scoring *job, kino_result *result, kino_error *err)
 #define RETRIEVAL(reader)                                                                                           \
     .pred = "JSON {query: {video: score}}, a folder of them, or an HDF5 file with an embedding for each video",     \
     .units = "queries", .options = options, .settings_size = sizeof(settings), .variant = &(const variant){reader}, \
-    .score = score
+    .score_files = score
 
 const kino_benchmark kino_fivr = {
     .name = "fivr",

@@ -2,6 +2,7 @@
 #include "eval/benchmarks/retrieval/retrieval.h"
 
 #include "eval/showcase.h"
+#include "eval/coverage.h"
 
 #include <math.h>
 #include <string.h>
@@ -64,7 +65,7 @@ static void count_positives(const kino_retrieval_scorer *scorer, const kino_retr
                             kino_relation *relations, outcome *out)
 {
     kino_relation positive = 0;
-    for (const kino_retrieval_task *task = scorer->truth->tasks; task->name; task++)
+    for (const kino_relevance_rule *task = scorer->truth->tasks; task->name; task++)
         positive |= task->positive;
     int scored = 0;
     for (int i = 0; i < matches->count; i++)
@@ -182,7 +183,7 @@ static void show_query(const void *data, int unit, kino_showcase *showcase)
 
 static void add_task(const kino_retrieval_scorer *scorer, const outcome *of_unit, int t, kino_result *result)
 {
-    const kino_retrieval_task *task = &scorer->truth->tasks[t];
+    const kino_relevance_rule *task = &scorer->truth->tasks[t];
     double *ap = kino_unit_values(result);
     int scored = 0;
     for (size_t i = 0; i < result->units.count; i++) {

@@ -3,6 +3,7 @@
 #include "eval/benchmarks/summarization/folds.h"
 
 #include "base/files.h"
+#include "eval/coverage.h"
 
 #include <stdlib.h>
 #include <string.h>

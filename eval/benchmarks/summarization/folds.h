@@ -1,8 +1,8 @@
 /* Which prediction is scored for which video in which fold. */
 #pragma once /* private to eval/benchmarks/summarization */
 
-#include "eval/benchmark.h"
 #include "eval/benchmarks/summarization/files.h"
+#include "kino/score.h"
 
 typedef struct {
     int video;

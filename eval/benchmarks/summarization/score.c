@@ -3,6 +3,7 @@
 #include "eval/benchmarks/summarization/folds.h"
 #include "eval/showcase.h"
 #include "kino/base.h"
+#include "eval/coverage.h"
 
 #include <math.h>
 
@@ -322,7 +323,7 @@ bool kino_score_summaries(const kino_scoring *job, const kino_summary_set *set, 
     .figures = "F, Kendall's tau and Spearman's rho, with baselines",                                   \
     .pred = "JSON of scores or of 0/1 summaries, or result.h5; a folder has a file for each fold",      \
     .subset = "a fold of the split file, from 0", .units = "videos", .settings_size = sizeof(settings), \
-    .variant = &(const kino_summary_dataset){dataset}, .score = score
+    .variant = &(const kino_summary_dataset){dataset}, .score_files = score
 
 const kino_benchmark kino_summe = {
     .name = "summe",

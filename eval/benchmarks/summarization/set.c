@@ -1,8 +1,9 @@
 /* Reads the files of a truth, and knows a video again under any of its names. */
 #include "base/files.h"
 #include "base/progress.h"
-#include "eval/benchmark.h"
 #include "eval/benchmarks/summarization/files.h"
+#include "kino/score.h"
+#include "eval/coverage.h"
 
 #include <ctype.h>
 #include <math.h>

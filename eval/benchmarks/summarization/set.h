@@ -3,10 +3,10 @@
 
 #include "data/formats/h5.h"
 #include "data/splits.h"
-#include "eval/benchmark.h"
 #include "eval/metrics/kts.h"
 #include "eval/metrics/summary_protocol.h"
 #include "kino/base.h"
+#include "kino/score.h"
 
 typedef struct {
     const char *id;    /* "video_3" where that is known, else its name */

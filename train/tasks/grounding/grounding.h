@@ -7,11 +7,9 @@
 #include "eval/metrics/segments.h"
 #include "kino/base.h"
 #include "kino/layers.h"
+#include "kino/task.h"
 #include "models/moment_detr/moment_detr.h"
 #include "models/univtg/univtg.h"
-#include "train/task.h"
-#include "train/tasks/roles.h"
-#include "train/tasks/semi.h"
 
 typedef struct {
     enum { GROUNDING_UNIVTG, GROUNDING_MOMENT_DETR } network;

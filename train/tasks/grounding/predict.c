@@ -3,7 +3,7 @@
 #include "base/progress.h"
 #include "eval/metrics/moments.h"
 #include "kino/layers.h"
-#include "train/tasks/inference.h"
+#include "models/function.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 #include "grounding.h"
 
-#include "train/tasks/tasks.h"
+#include "kino/task.h"
 
 #include <strings.h>
 

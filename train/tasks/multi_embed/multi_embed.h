@@ -5,8 +5,8 @@
 #include "data/balance.h"
 #include "data/keyframes.h"
 #include "data/sampler.h"
+#include "models/function.h"
 #include "models/multi_embed/multi_embed.h"
-#include "train/tasks/inference.h"
 #include "train/tasks/retrieval.h"
 
 typedef struct {

@@ -1,8 +1,8 @@
 /* The stage that trains the scorer on frozen embeddings. Only those of an epoch's pairs are in memory. */
 #include "multi_embed.h"
 
+#include "base/interrupt.h"
 #include "base/progress.h"
-#include "train/interrupt.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "multi_embed.h"
 
-#include "train/tasks/tasks.h"
+#include "kino/task.h"
 
 #define OPTION(field, ...) KINO_OPTION(multi_variant, field, __VA_ARGS__)
 static const kino_option variant_options[] = {

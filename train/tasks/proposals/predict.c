@@ -4,7 +4,7 @@
 #include "eval/metrics/proposals.h"
 #include "kino/base.h"
 #include "kino/layers.h"
-#include "train/tasks/inference.h"
+#include "models/function.h"
 
 #define OPTION(field, ...) KINO_OPTION(proposals_decoding, field, __VA_ARGS__)
 const kino_option kino_proposals_decoding_options[] = {

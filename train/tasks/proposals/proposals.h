@@ -5,11 +5,9 @@
 #include "data/actions.h"
 #include "data/sampler.h"
 #include "eval/benchmarks/proposals/proposals.h"
+#include "kino/task.h"
 #include "models/gtad/gtad.h"
 #include "models/sstap/sstap.h"
-#include "train/task.h"
-#include "train/tasks/roles.h"
-#include "train/tasks/semi.h"
 
 typedef struct {
     int batch, scarce_batch, unlabelled_batch;

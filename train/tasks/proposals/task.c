@@ -1,7 +1,7 @@
 #include "proposals.h"
 
 #include "kino/layers.h"
-#include "train/tasks/tasks.h"
+#include "kino/task.h"
 
 #include <math.h>
 

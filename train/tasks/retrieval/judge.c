@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/progress.h"
+#include "eval/coverage.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/progress.h"
+#include "eval/coverage.h"
 
 /* The shots come from the features, and each row of the manifest is one annotator's summary. */
 static bool add_own_truth(summarization_task *task, const kino_summaries_video *video, kino_error *err)

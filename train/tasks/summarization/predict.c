@@ -1,7 +1,7 @@
 #include "summarization.h"
 
+#include "models/function.h"
 #include "train/tasks/answers.h"
-#include "train/tasks/inference.h"
 #include "train/tasks/shot_ends.h"
 
 #include <string.h>

@@ -4,10 +4,8 @@
 #include "data/sampler.h"
 #include "data/summaries.h"
 #include "eval/benchmarks/summarization/set.h"
+#include "kino/task.h"
 #include "models/vasnet/vasnet.h"
-#include "train/task.h"
-#include "train/tasks/roles.h"
-#include "train/tasks/semi.h"
 
 typedef struct {
     int batch, unlabelled_batch;

@@ -1,6 +1,6 @@
 #include "summarization.h"
 
-#include "train/tasks/tasks.h"
+#include "kino/task.h"
 
 #define OPTION(field, ...) KINO_OPTION(summarization_batching, field, .preset = "1", .range = "[1, 1024]", __VA_ARGS__)
 static const kino_option batching_options[] = {

@@ -2,10 +2,10 @@
  * are zeros until then, so a resumed run finds them. */
 #include "vrag.h"
 
+#include "base/interrupt.h"
 #include "base/progress.h"
 #include "base/whitening.h"
 #include "eval/metrics/negatives.h"
-#include "train/interrupt.h"
 
 #include <string.h>
 

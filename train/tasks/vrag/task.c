@@ -1,6 +1,6 @@
 #include "vrag.h"
 
-#include "train/tasks/tasks.h"
+#include "kino/task.h"
 
 #include <string.h>
 

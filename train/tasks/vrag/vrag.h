@@ -2,8 +2,8 @@
 #pragma once /* private to train/tasks/vrag */
 
 #include "data/triplets.h"
+#include "models/function.h"
 #include "models/vrag/vrag.h"
-#include "train/tasks/inference.h"
 #include "train/tasks/retrieval.h"
 
 typedef struct {

@@ -1,0 +1,67 @@
+/* A video's timeline, from all that is known: its own duration and frame rate, the times that its features record, the
+ * options, and the number of its steps. */
+#include "data/features/features.h"
+#include "kino/annotations.h"
+
+double kino_seconds_at(const kino_timeline *timeline, double position)
+{
+    return (timeline->first_frame + timeline->frames_per_step * position) / timeline->fps;
+}
+
+double kino_position_at(const kino_timeline *timeline, double seconds)
+{
+    return (seconds * timeline->fps - timeline->first_frame) / timeline->frames_per_step;
+}
+
+bool kino_time_video(kino_video *video, kino_step_rate rate, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const kino_rows *rows = &video->features;
+    kino_row_times recorded = {0};
+    if (rows->store && !kino_features_times(rows->store, rows->number, &scratch, &recorded, err))
+        return false;
+
+    kino_timeline *line = &video->timeline;
+    *line = (kino_timeline){.steps = rows->count,
+                            .duration = video->duration > 0 ? video->duration : recorded.duration,
+                            .first_frame = rate.first_frame,
+                            .frames_per_step = rate.frames_per_step > 0 ? rate.frames_per_step : 1,
+                            .fps = video->fps,
+                            .rate_key = rate.key};
+    const double frames = line->steps * line->frames_per_step;
+    if (line->fps == 0 && !rate.is_fallback)
+        line->fps = rate.fps;
+    if (line->fps == 0)
+        line->fps = line->duration > 0 ? frames / line->duration : rate.fps;
+    if (line->fps == 0 && video->split == KINO_UNLABELLED) /* which needs no true times */
+        line->fps = 1;
+    if (line->fps == 0)
+        return kino_fail(err, "%s: has no duration or rate, and its features do not record their times%s%s", video->id,
+                         rate.key ? "; give " : "", rate.key ? rate.key : "");
+    if (line->duration == 0)
+        line->duration = frames / line->fps + line->first_frame / line->fps;
+    return true;
+}
+
+const kino_features *kino_attach_features(kino_annotations *annotations, const kino_feature_config *config,
+                                          kino_step_rate rate, kino_error *err)
+{
+    kino_video *const first = annotations->videos.items, *const end = first + annotations->videos.count;
+    kino_strings ids = {0};
+    for (const kino_video *video = first; video < end; video++)
+        if (video->role != KINO_NO_ROLE)
+            KINO_PUSH(annotations->arena, &ids, video->id);
+    const kino_features *store = kino_features_open(config, ids, annotations->arena, err);
+    if (!store)
+        return NULL;
+
+    int number = 0;
+    for (kino_video *video = first; video < end; video++) {
+        if (video->role == KINO_NO_ROLE)
+            continue;
+        video->features = kino_rows_of(store, number++);
+        if (!kino_time_video(video, rate, err))
+            return NULL;
+    }
+    return kino_check_annotations(annotations, err) ? store : NULL;
+}

@@ -1,0 +1,27 @@
+/* For those who write a benchmark: which units take part, and where its files are. */
+#pragma once
+
+#include "kino/score.h"
+
+/* An empty result with the job's name and settings; and the check that something was scored. */
+kino_result kino_start_result(const kino_scoring *job);
+bool kino_check_result(const kino_scoring *job, const kino_result *result, kino_error *err);
+
+/* The lists may also call the video `alias`, if that is not NULL. */
+bool kino_is_skipped(const kino_scoring *job, const char *video, const char *alias);
+
+typedef enum { KINO_PREDICTED, KINO_MISSED, KINO_LEFT_OUT, KINO_SKIPPED } kino_presence;
+/* Counts one unit of the truth in the coverage. If it is predicted, or missed and so to be scored as a miss, adds it to
+ * the result and returns its index; else -1. One that is left out is missing too, but makes the figures partial. */
+int kino_cover(kino_result *result, kino_unit unit, kino_presence presence);
+/* The counting alone, for a video that is a unit of several folds. */
+void kino_count_presence(kino_result *result, const char *name, kino_presence presence);
+/* The usual rule: skipped, else predicted, else missed or left out. */
+kino_presence kino_presence_of(bool skipped, bool predicted, bool leave_out_missing);
+
+/* Appends `path`, or if it is a folder those files in and below it that end in one of `extensions` (".json .csv"),
+ * sorted. It is an error if there is none. */
+bool kino_gather_files(const char *path, const char *extensions, kino_arena *arena, kino_strings *files,
+                       kino_error *err);
+/* The same for every --truth. */
+bool kino_gather_truth(const kino_scoring *job, const char *extensions, kino_strings *files, kino_error *err);

@@ -1,0 +1,63 @@
+/* The features of a list of videos (or of queries), [steps, width] each. Opening finds and checks every video and fills
+ * the cache; after that nothing changes, so any thread may read. docs/data.md describes the layouts. */
+#pragma once
+
+#include "kino/base.h"
+
+typedef struct {
+    const char *name;
+    int width;
+} kino_named_stream;
+
+typedef struct {
+    const char *root;
+    /* Joined side by side in this order, and cut to the shortest. Each is a name or a glob under `root`, for HDF5
+     * files with a dataset or a group per video, or folders with a .npy, .npz, .csv or HDF5 file per video. */
+    kino_strings streams;
+    int width;          /* of all streams together; 0 takes the first video's */
+    int row_step;       /* step i is row i * row_step; 0 is the same as 1 */
+    size_t cache_bytes; /* videos that do not fit are read from their files each time */
+    /* Shared equally among the videos: so much of the start of each is checked at opening, cached or not, and makes
+     * the fingerprint. */
+    size_t scan_bytes;
+    /* Which array of a video's group or file: the first that it has of "last_hidden_state|features". NULL or "" is
+     * "features". A file with only one array needs no key. */
+    const char *key;
+    bool of_queries; /* its entries are queries, which a message then calls so */
+    bool unit_rows;  /* divides each row of each stream by its L2 norm + 1e-5 */
+    /* For images: 255 for bytes, or 1. Values are checked against it, and divided by it. */
+    int white;
+    /* For one pass over a huge dump: opening only finds the videos, each is checked when kino_features_load reads it,
+     * and there are no steps, cache or fingerprint to ask for. */
+    bool lazy;
+    /* If there are any, the streams must be as many as these and each as wide, so that no two can change places. */
+    KINO_LIST(kino_named_stream) named;
+    struct kino_recipes *recipes; /* that must admit the features' own; may be NULL */
+} kino_feature_config;
+
+typedef struct kino_features kino_features;
+
+/* The arena closes it. A video is known from here on by its place in `videos`. Its name is its id, such as
+ * "1/1_1_Y", or the id's last part; an id lacks the extensions of "clip.mp4.hdf5". */
+kino_features *kino_features_open(const kino_feature_config *config, kino_strings videos, kino_arena *arena,
+                                  kino_error *err);
+
+int kino_features_width(const kino_features *features);
+int kino_features_steps(const kino_features *features, int video);
+/* Fills out [count, width] from step `first` on. A value that is not finite is an error. */
+bool kino_features_read(const kino_features *features, int video, int first, int count, float *out, kino_error *err);
+/* Of the shapes and the scanned values. It does not depend on where or how they are stored, or on the cache. */
+uint64_t kino_features_fingerprint(const kino_features *features);
+
+/* The rows of one video or query: in memory, or else in a store. */
+typedef struct {
+    const float *values; /* [count, width], or NULL */
+    const kino_features *store;
+    int number; /* in the store */
+    int count, width;
+} kino_rows;
+
+kino_rows kino_rows_of(const kino_features *features, int video);
+/* [count, width] from row `first` on: the rows themselves if they are in memory, or else a copy. NULL after a failure.
+ */
+const float *kino_read_rows(const kino_rows *rows, int first, int count, kino_arena *arena, kino_error *err);

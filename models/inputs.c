@@ -1,0 +1,83 @@
+/* The usual inputs of a model: "features" and "tokens", with the offsets and the count that say how they are packed. */
+#include "models/inputs.h"
+
+static const char *name_of(const kino_model_context *model, const char *input, kino_arena *arena)
+{
+    return kino_format(arena, "%s%s", model->batch.prefix ? model->batch.prefix : "", input);
+}
+
+static kino_tensor *batch_input(const kino_model_context *model, kino_graph *graph, const char *name, kino_shape shape)
+{
+    kino_arena *arena = kino_graph_arena(graph);
+    if (model->batch.may_be_short)
+        shape = kino_counted(graph, name_of(model, "items", arena), shape);
+    return kino_input(graph, name_of(model, name, arena), shape);
+}
+
+static kino_shape packed(const kino_model_context *model, kino_graph *graph, const char *offsets, int longest,
+                         int width)
+{
+    const int items = model->batch.items;
+    return kino_packed(graph, name_of(model, offsets, kino_graph_arena(graph)), items, items * longest, longest, width);
+}
+
+kino_tensor *kino_batch_features(const kino_model_context *model, kino_graph *graph)
+{
+    const kino_shape shape = model->window ? kino_sequences(model->batch.items, model->window, model->width)
+                                           : packed(model, graph, "offsets", model->batch.steps, model->width);
+    return batch_input(model, graph, "features", shape);
+}
+
+kino_tensor *kino_batch_tokens(const kino_model_context *model, kino_graph *graph)
+{
+    const kino_shape shape = packed(model, graph, "token_offsets", model->batch.words, model->text_width);
+    return batch_input(model, graph, "tokens", shape);
+}
+
+/* An item that is shorter than the model's window is padded with zeros. */
+static void fill_windows(const kino_model_context *model, const kino_item *items, int count, kino_batch *batch)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const char *name = name_of(model, "features", &scratch);
+    for (int i = 0; i < count; i++) {
+        const int steps = items[i].timeline.steps, padding = model->window - steps, row = i * model->window;
+        kino_batch_put(batch, name,
+                       (kino_piece){items[i].features, steps, model->width, row, .lasting = items[i].lasting});
+        if (padding > 0) {
+            const float *zeros = kino_alloc(&scratch, padding, model->width * sizeof *zeros);
+            kino_batch_put(batch, name, (kino_piece){zeros, padding, model->width, .row = row + steps});
+        }
+    }
+}
+
+static void fill_packed(const kino_model_context *model, const kino_item *items, int count, bool tokens,
+                        kino_batch *batch)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const char *name = name_of(model, tokens ? "tokens" : "features", &scratch);
+    int *offsets = kino_batch_integers(batch, name_of(model, tokens ? "token_offsets" : "offsets", &scratch));
+    if (!offsets)
+        return;
+    for (int i = 0; i < count; i++) {
+        kino_piece piece = {items[i].features, items[i].timeline.steps, model->width, offsets[i], 0, items[i].lasting};
+        if (tokens)
+            piece = (kino_piece){items[i].tokens, items[i].words, model->text_width, offsets[i], 0, items[i].lasting};
+        kino_batch_put(batch, name, piece);
+        offsets[i + 1] = offsets[i] + piece.rows;
+    }
+    for (int i = count; i < model->batch.items; i++)
+        offsets[i + 1] = offsets[i];
+}
+
+void kino_fill_usual_inputs(const kino_model_context *model, const kino_item *items, int count, kino_batch *batch)
+{
+    KINO_SCOPED_ARENA(scratch);
+    int *used = kino_batch_integers(batch, name_of(model, "items", &scratch));
+    if (used)
+        *used = count;
+    if (model->window)
+        fill_windows(model, items, count, batch);
+    else
+        fill_packed(model, items, count, false, batch);
+    fill_packed(model, items, count, true, batch);
+}

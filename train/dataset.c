@@ -1,0 +1,108 @@
+/* What opening a dataset means for every task: the roster of roles before it, and the checks and the facts after it. */
+#include "train/dataset.h"
+
+#include "base/progress.h"
+#include "train/batches.h"
+#include "train/roster.h"
+#include "train/validation.h"
+
+static bool is_published(const kino_setup *setup) { return setup->run.protocol == KINO_PROTOCOL_PUBLISHED; }
+
+bool kino_open_model(kino_setup *setup, kino_error *err)
+{
+    kino_model_context *context = &setup->context;
+    if (!setup->model)
+        return true;
+    if (setup->eval.network == KINO_TEACHER_PREDICTS && !context->teacher.mean_teacher)
+        return kino_fail(err, "eval.network: there is no teacher with model.mean_teacher=false");
+    context->seed = (uint64_t)setup->run.seed;
+    context->title = setup->model->name;
+    return !setup->model->open || setup->model->open(context, err);
+}
+
+bool kino_divide_run(kino_setup *setup, kino_run_parts *parts, kino_error *err)
+{
+    const kino_own_batches *own = setup->model->own_batches;
+    *parts = (kino_run_parts){0};
+    if (!kino_open_model(setup, err))
+        return false;
+    if (setup->task->folds && !setup->task->folds(setup->self, setup->arena, &parts->folds, err))
+        return false;
+    return !own || !own->stages || own->stages(&setup->context, &parts->stages, err);
+}
+
+static bool check_roles(const kino_setup *setup, const bool wanted[KINO_ROLE_COUNT], kino_error *err)
+{
+    const kino_examples *examples = setup->dataset.examples;
+    if (setup->model->own_batches)
+        return true;
+    if (wanted[KINO_LABELLED] && !examples[KINO_LABELLED].count)
+        return kino_fail(err, "there is no labelled video to train on");
+    if (wanted[KINO_HELD_OUT] && !examples[KINO_HELD_OUT].count)
+        return kino_fail(err, "data.held_out: no video is held out, but eval.split or train.keep asks for those");
+    if (wanted[KINO_TEST] && !examples[KINO_TEST].count)
+        return kino_fail(err, "there is no test video; add some, or set eval.split=held_out");
+    return true;
+}
+
+static void keep_info(kino_setup *setup)
+{
+    const kino_roster *roster = setup->dataset.roster;
+    kino_data_info *info = &setup->info;
+    *info = (kino_data_info){.fingerprint = setup->dataset.fingerprint, .longest_seen = setup->dataset.longest_seen};
+    if (!roster)
+        return;
+    info->generated = kino_data_is_generated(setup->data);
+    info->skipped = (long)roster->skipped_training.list.count;
+    for (size_t i = 0; i < roster->entries.count; i++)
+        if (roster->entries.items[i].role == KINO_LABELLED)
+            KINO_PUSH(setup->arena, &info->labelled, kino_format(setup->arena, "%s", roster->training.list.items[i]));
+}
+
+bool kino_open_dataset(kino_setup *setup, const bool wanted[KINO_ROLE_COUNT], kino_arena *arena, kino_error *err)
+{
+    kino_dataset *dataset = &setup->dataset;
+    *dataset =
+        (kino_dataset){.batching = {setup->sampling.batch, .unlabelled_batch = setup->sampling.unlabelled_batch}};
+    if (!kino_open_model(setup, err))
+        return false;
+    if (setup->data) {
+        dataset->roster = KINO_NEW(arena, kino_roster, 1);
+        if (!kino_roster_open(setup->data, arena, dataset->roster, err))
+            return false;
+    }
+
+    kino_request request = {arena, is_published(setup), .model = &setup->context};
+    for (int role = 0; role < KINO_ROLE_COUNT; role++)
+        request.wanted[role] = wanted[role];
+    request.wanted[KINO_UNLABELLED] = wanted[KINO_LABELLED] && kino_learns_from_unlabelled(setup);
+    if (!setup->task->open(setup->self, &request, dataset, err) || !check_roles(setup, wanted, err))
+        return false;
+    keep_info(setup);
+
+    for (kino_role split = KINO_HELD_OUT; split <= KINO_TEST; split++)
+        if (wanted[split] && !kino_check_criterion(setup, split, wanted[KINO_LABELLED], err))
+            return false;
+    return !wanted[KINO_LABELLED] || kino_plan_batches(setup, arena, err);
+}
+
+void kino_describe_dataset(const kino_setup *setup, bool training)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const size_t *videos = setup->dataset.roster ? setup->dataset.roster->count : NULL;
+    if (videos && training)
+        kino_note("videos: %zu labelled, %zu unlabelled, %zu held out, %zu test", videos[KINO_LABELLED],
+                  videos[KINO_UNLABELLED], videos[KINO_HELD_OUT], videos[KINO_TEST]);
+    else if (videos)
+        kino_note("videos: %zu held out, %zu test", videos[KINO_HELD_OUT], videos[KINO_TEST]);
+    if (training)
+        kino_note("%s%s", kino_describe_batches(setup, &scratch), setup->dataset.remark ? setup->dataset.remark : "");
+}
+
+bool kino_open_without_data(kino_setup *setup, kino_input_format *format, kino_error *err)
+{
+    const kino_request request = {setup->arena, is_published(setup), .model = &setup->context};
+    if (!setup->task->open_to_predict)
+        return kino_fail(err, "the task %s takes no new videos", setup->task->name);
+    return kino_open_model(setup, err) && setup->task->open_to_predict(setup->self, &request, format, err);
+}

@@ -1,0 +1,179 @@
+/* The trainer's own options, and the binding of every table that a task and a model have to one setup. */
+#include "train/choice.h"
+
+#include "base/text.h"
+
+#include <string.h>
+
+#define OPTION(field, ...) KINO_OPTION(kino_run_config, field, __VA_ARGS__)
+static const kino_option run_options[] = {
+    OPTION(task, .help = "what to train", .fixes_weights = true),
+    OPTION(seed, .preset = "0", .range = "[0, inf)", .help = "of the first weights, the batches and dropout"),
+    OPTION(protocol, .preset = "sound", .choices = "sound|published", .help = "published takes the authors' defaults"),
+    OPTION(threads, .preset = "0", .range = "[0, 1024]", .help = "0 for every core", .may_change = true),
+    OPTION(device, .preset = "auto", .choices = KINO_DEVICES, .help = "where to compute", .may_change = true),
+    OPTION(precision, .preset = "auto", .choices = KINO_PRECISIONS,
+           .help = "of products; auto is fp32 on a CPU, bf16 on a GPU", .may_change = true),
+    OPTION(recipe, .preset = "", .may_change = true,
+           .help = "of `kino extract`, for a model that records none; any lifts the check of recipes"),
+    OPTION(weights, .preset = "", .help = "where the recipe's backbone is, to read videos or text", .may_change = true),
+    OPTION(debug, .preset = "false", .help = "run op by op and name the first that gives a NaN", .may_change = true),
+    {0},
+};
+#undef OPTION
+
+#define OPTION(field, ...) KINO_OPTION(kino_loop_config, field, __VA_ARGS__)
+static const kino_option loop_options[] = {
+    OPTION(epochs, .preset = "10", .range = "[0, 1000000]", .help = "length of the run", .may_change = true),
+    OPTION(steps_per_epoch, .preset = "0", .range = "[0, inf)", .help = "0 for one pass over the data"),
+    OPTION(max_steps, .preset = "0", .range = "[0, inf)", .help = "end the run after this many; 0 for no limit",
+           .may_change = true),
+    OPTION(init, .preset = "[]", .is_path = true, .help = "runs or safetensors files whose weights to start from"),
+    OPTION(keep, .preset = "last", .published = "test", .choices = "last|held_out|test",
+           .help = "report the last epoch, or the best on that split"),
+    OPTION(validate_every, .preset = "1", .range = "[1, inf)", .help = "epochs between the candidates for that"),
+    OPTION(log_every, .preset = "10", .range = "[1, inf)", .help = "steps between rows of metrics.jsonl"),
+    OPTION(save_minutes, .preset = "10", .range = "[0, inf)", .help = "longest time between checkpoints",
+           .may_change = true),
+    OPTION(divergence, .preset = "5", .range = "[0, inf)",
+           .help = "stop if the loss stays this many times its first value; 0 never to", .may_change = true),
+    {0},
+};
+#undef OPTION
+
+static const kino_option network_options[] = {
+    KINO_OPTION(kino_run_config, network, .preset = "", .fixes_weights = true, .help = "the model"),
+    {0},
+};
+
+#define OPTION(field, ...) KINO_OPTION(kino_eval_config, field, __VA_ARGS__)
+static const kino_option scoring_options[] = {
+    OPTION(split, .preset = "test", .choices = "test|held_out", .help = "the videos to score"),
+    OPTION(criterion, .preset = "",
+           .help = "the metric by which train.keep chooses, or loss; empty for the benchmark's first"),
+    {0},
+};
+
+static const kino_option inference_options[] = {
+    OPTION(batch, .preset = "1", .range = "[1, 4096]", .help = "examples that are predicted at once"),
+    OPTION(network, .preset = "student", .choices = "student|teacher", .help = "whose weights predict"),
+    {0},
+};
+#undef OPTION
+
+#define OPTION(field, ...) KINO_OPTION(kino_sampling_config, field, __VA_ARGS__)
+static const kino_option sampling_options[] = {
+    OPTION(batch, .preset = "16", .range = "[1, 4096]", .help = "labelled examples in a step"),
+    OPTION(unlabelled_batch, .preset = "0", .range = "[0, 4096]",
+           .help = "examples without labels in a step of semi-supervised training; 0 for the task's rule"),
+    OPTION(epoch_over, .preset = "all", .published = "labelled", .choices = "all|labelled",
+           .help = "all: an epoch is as long as with every label, so fractions get equal updates"),
+    OPTION(use_unlabelled, .preset = "true", .help = "false: a semi-supervised method sees the labelled videos alone"),
+    {0},
+};
+
+static const kino_section common_sections[] = {
+    {"", run_options, offsetof(kino_setup, run)},
+    {"train", loop_options, offsetof(kino_setup, loop)},
+    {"train", kino_optimizer_options, offsetof(kino_setup, optimizer)},
+    {"eval", scoring_options, offsetof(kino_setup, eval)},
+    {0},
+};
+
+static const kino_section network_sections[] = {{"model", network_options, offsetof(kino_setup, run)}, {0}};
+
+/* For a model that trains on the task's examples. */
+static const kino_section example_sections[] = {
+    {"model", kino_mean_teacher_options, offsetof(kino_setup, context.teacher)},
+    {"train", sampling_options, offsetof(kino_setup, sampling)},
+    {"eval", inference_options, offsetof(kino_setup, eval)},
+    {0},
+};
+
+static void bind(kino_setup *setup, const kino_section *sections, void *whole)
+{
+    for (const kino_section *section = sections; section && section->options; section++) {
+        void *config = (char *)whole + section->offset;
+        if (section->options == kino_data_options) {
+            setup->data = config;
+            setup->data->recipes = &setup->recipes;
+        }
+        for (const kino_option *option = section->options; option->name; option++) {
+            if (option->of_trunk && setup->task->variant.model)
+                kino_option_set(option, option->preset, config, setup->arena, &(kino_error){0});
+            else
+                KINO_PUSH(
+                    setup->arena, &setup->options,
+                    (kino_bound_option){kino_option_key(section, option, setup->arena), option, .config = config});
+        }
+    }
+}
+
+static void set_defaults(kino_setup *setup, const char *const *defaults)
+{
+    for (; defaults && *defaults; defaults++)
+        for (size_t i = 0; i < setup->options.count; i++) {
+            kino_bound_option *bound = &setup->options.items[i];
+            const char *rest = kino_after(*defaults, bound->key);
+            if (rest && *rest == '=')
+                bound->preset = rest + 1;
+        }
+}
+
+kino_setup *kino_new_setup(kino_choice choice, kino_arena *arena)
+{
+    const kino_task *task = choice.task;
+    const kino_model *model = choice.model;
+    kino_setup *setup = KINO_NEW(arena, kino_setup, 1);
+    *setup = (kino_setup){arena, task, model, .self = kino_alloc(arena, 1, task->size),
+                          .variant = kino_alloc(arena, 1, task->variant.size)};
+    setup->context = (kino_model_context){.self = kino_alloc(arena, 1, model ? model->size : 0),
+                                          .trunk = {task->name, task->variant.model, setup->variant},
+                                          .arena = arena,
+                                          .task = (char *)setup->self + task->shared};
+    bind(setup, common_sections, setup);
+    bind(setup, task->sections, setup->self);
+    if (model && !task->model)
+        bind(setup, network_sections, setup);
+    if (model)
+        bind(setup, model->sections, setup->context.self);
+    if (model && !model->own_batches && model->forward)
+        bind(setup, example_sections, setup);
+    bind(setup, (const kino_section[]){{"model", task->variant.options, 0}, {0}}, setup->variant);
+    set_defaults(setup, task->defaults);
+    set_defaults(setup, model ? model->defaults : NULL);
+    return setup;
+}
+
+void kino_print_common_options(FILE *out) { kino_options_help(common_sections, out); }
+
+static bool is_common(const kino_option *option)
+{
+    for (const kino_section *section = common_sections; section->options; section++)
+        for (const kino_option *common = section->options; common->name; common++)
+            if (common == option)
+                return true;
+    return false;
+}
+
+static void print_options(const kino_setup *setup, bool of_bugs, const char *heading, FILE *out)
+{
+    for (const kino_bound_option *bound = setup->options.items; bound < setup->options.items + setup->options.count;
+         bound++) {
+        const bool is_own = !is_common(bound->option) || bound->preset;
+        if (!is_own || bound->option == network_options || bound->option->reproduces_bug != of_bugs)
+            continue;
+        fputs(heading, out);
+        heading = "";
+        kino_option shown = *bound->option;
+        shown.name = bound->key;
+        shown.preset = bound->preset ? bound->preset : shown.preset;
+        kino_options_help((const kino_section[]){{"", (const kino_option[]){shown, {0}}, 0}, {0}}, out);
+    }
+}
+
+void kino_print_own_options(const kino_setup *setup, FILE *out)
+{
+    print_options(setup, false, "", out);
+    print_options(setup, true, "\nThese only repeat faults of the authors' code:\n", out);
+}

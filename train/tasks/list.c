@@ -1,0 +1,14 @@
+/* The tasks that come with Kino. Each line is one, so that they can be added side by side. */
+#include "kino/task.h"
+
+const kino_task *const kino_tasks[] = {
+    /* proposals */
+
+    /* summarization */
+
+    /* grounding */
+
+    /* retrieval */
+
+    NULL,
+};

@@ -1,0 +1,23 @@
+/* Scoring weights on a split: predict, score and, between epochs, take one metric by its name. */
+#pragma once /* private to train */
+
+#include "train/setup.h"
+
+/* The task's own `evaluate`, or else kino_score_split. */
+bool kino_evaluate_split(kino_setup *setup, kino_weights *weights, kino_role split, const char *folder,
+                         kino_arena *arena, kino_result *result, kino_error *err);
+
+/* The figure by which a checkpoint is chosen. */
+typedef struct {
+    const char *name;
+    double value;
+    bool higher_is_better;
+} kino_criterion;
+
+/* Measures eval.criterion. Its name lasts as long as the arena. */
+bool kino_validate(kino_setup *setup, kino_weights *weights, kino_role split, kino_arena *arena,
+                   kino_criterion *criterion, kino_error *err);
+
+/* If the run is to choose a checkpoint on this split, scores blank predictions there, so that a criterion which the
+ * benchmark does not have shows before training. */
+bool kino_check_criterion(const kino_setup *setup, kino_role split, bool training, kino_error *err);
