@@ -5,9 +5,13 @@
 #include "data/formats/table_cells.h"
 #include "train/roster.h"
 
-#define KINO_SPLIT_COLUMN {.names = "split|subset"}
+#define KINO_SPLIT_COLUMN       \
+    {                           \
+        .names = "split|subset" \
+    }
 
-static inline bool kino_manifest_split(const kino_table *table, size_t row, int column, kino_role *listed, kino_error *err)
+static inline bool kino_manifest_split(const kino_table *table, size_t row, int column, kino_role *listed,
+                                       kino_error *err)
 {
     static const struct {
         const char *name;

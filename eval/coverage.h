@@ -1,6 +1,7 @@
 /* For those who write a benchmark: which units take part, and where its files are. */
 #pragma once
 
+#include "data/formats/json.h"
 #include "kino/score.h"
 
 /* An empty result with the job's name and settings; and the check that something was scored. */

@@ -1,5 +1,5 @@
-#include "kino/score.h"
 #include "eval/coverage.h"
+#include "kino/score.h"
 
 #include <assert.h>
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "eval/result_json.h"
-#include "kino/score.h"
 #include "eval/coverage.h"
+#include "kino/score.h"
 
 static void add_pair(cJSON *object, const char *key, double low, double high)
 {

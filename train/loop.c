@@ -9,10 +9,10 @@
 #include "train/batches.h"
 #include "train/debug.h"
 #include "train/init.h"
+#include "train/optimizer.h"
 #include "train/team.h"
 #include "train/trainer.h"
 #include "train/validation.h"
-#include "train/optimizer.h"
 
 #include <limits.h>
 #include <math.h>

@@ -2,8 +2,8 @@
 #include "train/outcome.h"
 #include "eval/result_json.h"
 
-#include "train/folder.h"
 #include "eval/coverage.h"
+#include "train/folder.h"
 
 #include <math.h>
 #include <string.h>

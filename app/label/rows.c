@@ -1,8 +1,8 @@
 #include "app/label/rows.h"
 
+#include "data/features/features.h"
 #include "data/formats/json.h"
 #include "data/formats/records.h"
-#include "data/features/features.h"
 
 #include <math.h>
 

@@ -6,9 +6,9 @@
 #include "base/blas.h"
 #include "base/files.h"
 #include "base/progress.h"
+#include "data/features/features.h"
 #include "data/formats/json.h"
 #include "data/formats/records.h"
-#include "data/features/features.h"
 
 #include <limits.h>
 #include <math.h>

@@ -105,8 +105,8 @@ static bool read_captions(kino_design *design, const kino_yaml *root, kino_error
             return kino_fail_node(design, node, err, "%s: put text that has a colon in quotes", node->key);
         if (node->kind != KINO_YAML_NULL &&
             (!kino_add_entries(design->path, node->key, node, design->arena, &entries, err) ||
-             !kino_parse_entry(&(kino_bound_option){node->key, &options[i], .config = &given}, entries.items, design->arena,
-                               err)))
+             !kino_parse_entry(&(kino_bound_option){node->key, &options[i], .config = &given}, entries.items,
+                               design->arena, err)))
             return false;
     }
     design->table.title = given.title;

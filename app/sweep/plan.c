@@ -3,9 +3,9 @@
 
 #include "app/sweep/settings.h"
 #include "base/files.h"
+#include "data/features/features.h"
 #include "train/configs.h"
 #include "train/layout.h"
-#include "data/features/features.h"
 
 #include <math.h>
 #include <stdlib.h>

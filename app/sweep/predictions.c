@@ -22,7 +22,8 @@ static bool apply_setting(const kino_config_entry *entry, kino_scoring *job, kin
         return true;
     for (const kino_option *option = job->benchmark->options; option && option->name; option++)
         if (strcasecmp(option->name, entry->key) == 0)
-            return kino_parse_entry(&(kino_bound_option){entry->key, option, .config = job->settings}, entry, job->arena, err);
+            return kino_parse_entry(&(kino_bound_option){entry->key, option, .config = job->settings}, entry,
+                                    job->arena, err);
     return kino_fail(err, "unknown setting; see `kino score %s --help`", job->benchmark->name) ||
            kino_blame_entry(entry, err);
 }
@@ -39,9 +40,9 @@ static bool read_scoring(const kino_design *design, const kino_config_entries *s
     const kino_config_entry *protocol = kino_setting_of(&score, "published");
     bool published = false;
     if (!benchmark ||
-        (protocol &&
-         !kino_parse_entry(&(kino_bound_option){"published", &(kino_option){.type = KINO_OPTION_BOOL}, .config = &published},
-                           protocol, arena, err)))
+        (protocol && !kino_parse_entry(&(kino_bound_option){"published", &(kino_option){.type = KINO_OPTION_BOOL},
+                                                            .config = &published},
+                                       protocol, arena, err)))
         return false;
 
     *job = kino_new_scoring(benchmark, published, arena);

@@ -214,8 +214,7 @@ bool kino_load_qfvs(const kino_grounding_opening *opening, kino_error *err)
                                   err))
         return false;
     for (size_t i = 0; i < videos.count; i++) {
-        const kino_role role =
-            kino_roster_role(&set->roster, videos.items[i], listed_role(config, videos.items[i]));
+        const kino_role role = kino_roster_role(&set->roster, videos.items[i], listed_role(config, videos.items[i]));
         if (role != KINO_NO_ROLE && opening->wanted[role] && !load_video(in, videos.items[i], role, err))
             return false;
     }

@@ -124,8 +124,7 @@ static bool find_source(const kino_listing *list, kino_split_key key, int *sourc
                      canonical ? ", and data.setting is canonical" : " or data.others");
 }
 
-static bool cast_keys(kino_listing *list, kino_split_keys keys, kino_role listed, bool in_this_fold,
-                      kino_error *err)
+static bool cast_keys(kino_listing *list, kino_split_keys keys, kino_role listed, bool in_this_fold, kino_error *err)
 {
     for (const kino_split_key *key = keys.items; key < keys.items + keys.count; key++) {
         int source;

@@ -1,9 +1,9 @@
 #include "data/video_names.h"
+#include "eval/coverage.h"
 #include "eval/statistics.h"
 #include "kino/base.h"
 #include "kino/score.h"
 #include "support/support.h"
-#include "eval/coverage.h"
 
 #include <math.h>
 

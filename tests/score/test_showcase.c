@@ -2,8 +2,8 @@
 
 #include "eval/benchmarks/proposals/proposals.h"
 #include "eval/benchmarks/retrieval/retrieval.h"
-#include "eval/showcase.h"
 #include "eval/coverage.h"
+#include "eval/showcase.h"
 
 #include <math.h>
 

@@ -3,8 +3,8 @@
 
 #include "support/line_task.h"
 #include "train/checkpoint.h"
-#include "train/run.h"
 #include "train/optimizer.h"
+#include "train/run.h"
 
 #include <omp.h>
 #include <signal.h>
@@ -146,8 +146,10 @@ TEST(an_update_that_ruins_the_weights_replaces_no_checkpoint)
 }
 
 static bool evaluate_until_stopped(void *self __attribute__((unused)), kino_setup *setup __attribute__((unused)),
- kino_weights *weights __attribute__((unused)), kino_role split __attribute__((unused)), const char *folder __attribute__((unused)),
- kino_arena *own __attribute__((unused)), kino_result *result __attribute__((unused)), kino_error *error)
+                                   kino_weights *weights __attribute__((unused)),
+                                   kino_role split __attribute__((unused)), const char *folder __attribute__((unused)),
+                                   kino_arena *own __attribute__((unused)), kino_result *result __attribute__((unused)),
+                                   kino_error *error)
 {
     raise(SIGUSR1);
     return kino_fail(error, "the signal has had to wait");

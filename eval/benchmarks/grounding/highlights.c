@@ -4,8 +4,8 @@
 #include "base/files.h"
 #include "eval/benchmarks/benchmarks.h"
 #include "eval/benchmarks/grounding/moment_files.h"
-#include "eval/showcase.h"
 #include "eval/coverage.h"
+#include "eval/showcase.h"
 
 #include <strings.h>
 

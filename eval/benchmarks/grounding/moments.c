@@ -3,8 +3,8 @@
 
 #include "eval/benchmarks/benchmarks.h"
 #include "eval/benchmarks/grounding/moment_files.h"
-#include "eval/showcase.h"
 #include "eval/coverage.h"
+#include "eval/showcase.h"
 
 #include <ctype.h>
 #include <math.h>

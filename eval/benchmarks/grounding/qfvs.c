@@ -2,9 +2,9 @@
 #include "base/files.h"
 #include "eval/benchmarks/benchmarks.h"
 #include "eval/benchmarks/grounding/qfvs_truth.h"
+#include "eval/coverage.h"
 #include "eval/metrics/highlights.h"
 #include "eval/showcase.h"
-#include "eval/coverage.h"
 
 #include <string.h>
 #include <strings.h>

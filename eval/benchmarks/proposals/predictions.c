@@ -3,6 +3,7 @@
 
 #include "base/files.h"
 #include "data/actions/annotations.h"
+#include "data/formats/json.h"
 #include "eval/coverage.h"
 
 typedef struct {

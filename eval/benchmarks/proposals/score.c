@@ -1,8 +1,8 @@
 /* Proposals and detection on ActivityNet and THUMOS'14. */
 #include "eval/benchmarks/benchmarks.h"
 #include "eval/benchmarks/proposals/joined.h"
-#include "eval/showcase.h"
 #include "eval/coverage.h"
+#include "eval/showcase.h"
 
 #include <math.h>
 

@@ -1,4 +1,5 @@
 #include "base/files.h"
+#include "data/formats/json.h"
 #include "data/formats/table.h"
 #include "eval/benchmarks/proposals/files.h"
 

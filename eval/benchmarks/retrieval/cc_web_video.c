@@ -41,7 +41,8 @@ static int video_numbered(const catalogue *c, int number)
 }
 
 /* E, S, L, M and V are kinds of copy, X is none, and -1 marks a video that could not be judged. */
-static bool add_label(const catalogue *c, kino_retrieval_query *query, double number, const char *label, kino_error *err)
+static bool add_label(const catalogue *c, kino_retrieval_query *query, double number, const char *label,
+                      kino_error *err)
 {
     if (!check_number(number, err))
         return false;
@@ -120,13 +121,14 @@ static kino_retrieval_query *read_query(const catalogue *c, const kino_json *jso
         return NULL;
     const int video =
         cJSON_IsString(item) ? kino_find_entry(c->truth, item->valuestring) : c->numbers[number].video - 1;
-    kino_retrieval_query *query = video < 0 ? NULL : kino_add_query(c->truth, video);
+    kino_retrieval_query *query = video < 0 ? NULL : kino_add_retrieval_query(c->truth, video);
     if (!query)
         kino_json_set_error(json, item, err, video < 0 ? "this query is not in the index" : "this query comes twice");
     return query;
 }
 
-static bool read_labels(catalogue *c, const kino_json *json, const cJSON *labels, kino_retrieval_query *query, kino_error *err)
+static bool read_labels(catalogue *c, const kino_json *json, const cJSON *labels, kino_retrieval_query *query,
+                        kino_error *err)
 {
     if (!kino_json_object(json, labels, NULL, &labels, err))
         return false;
@@ -191,7 +193,8 @@ static kino_retrieval_query *query_of_file(const catalogue *c, const char *path,
     if (topic >= 1 && c->indexed && (size_t)topic <= c->truth->queries.count)
         query = &c->truth->queries.items[topic - 1];
     else if (topic >= 1 && !c->indexed)
-        query = kino_add_query(c->truth, kino_add_entry(c->truth, kino_format(c->truth->arena, "query %ld", topic)));
+        query = kino_add_retrieval_query(c->truth,
+                                         kino_add_entry(c->truth, kino_format(c->truth->arena, "query %ld", topic)));
     if (!query) {
         kino_set_error(err, KINO_STATUS_FAILED, "%s: the name must give a query's number once, as GT_7.rst does", path);
         return NULL;

@@ -18,7 +18,7 @@ static bool add_event(kino_retrieval_truth *truth, const char *path, const char 
     kino_add_labels(truth, &ids[NULLS], KINO_EXCLUDED, &labels);
     const char *event = kino_format(truth->arena, "%s", name);
     for (size_t i = 0; i < ids[QUERIES].count; i++) {
-        kino_retrieval_query *query = kino_add_query(truth, kino_add_entry(truth, ids[QUERIES].items[i]));
+        kino_retrieval_query *query = kino_add_retrieval_query(truth, kino_add_entry(truth, ids[QUERIES].items[i]));
         if (!query)
             return kino_fail(err, "%s: %s: the query %s comes twice", path, name, ids[QUERIES].items[i]);
         query->event = event;

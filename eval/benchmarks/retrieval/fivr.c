@@ -71,8 +71,8 @@ static bool read_part(const kino_scoring *job, const char *path, kino_arena *are
            offer(&found->split, (part){json, split, false}, "splits", err);
 }
 
-static bool read_labels(kino_retrieval_truth *truth, const kino_json *json, const cJSON *lists, kino_retrieval_query *query,
-                        kino_error *err)
+static bool read_labels(kino_retrieval_truth *truth, const kino_json *json, const cJSON *lists,
+                        kino_retrieval_query *query, kino_error *err)
 {
     if (!kino_json_object(json, lists, NULL, &lists, err))
         return false;
@@ -101,7 +101,7 @@ static bool read_queries(kino_retrieval_truth *truth, const part *labels, const 
     for (const cJSON *item = queries->child; item; item = item->next) {
         if (wanted && kino_names_find(wanted, item->string) < 0)
             continue;
-        kino_retrieval_query *query = kino_add_query(truth, kino_add_entry(truth, item->string));
+        kino_retrieval_query *query = kino_add_retrieval_query(truth, kino_add_entry(truth, item->string));
         if (!query)
             return kino_json_fail(&labels->json, item, err, "this query comes twice");
         if (!read_labels(truth, &labels->json, item, query, err))

@@ -16,12 +16,13 @@ kino_retrieval_truth kino_truth_of_groups(const kino_grouped_videos *videos, kin
     for (size_t i = 0; i < videos->count; i++)
         if (videos->items[i].listed == listed) {
             kino_relevance_labels *group = &members[kino_names_add(&scratch, &groups, videos->items[i].group)];
-            KINO_PUSH(arena, group, (kino_relevance_label){kino_add_to_database(&truth, videos->items[i].name), KINO_RELEVANT});
+            KINO_PUSH(arena, group,
+                      (kino_relevance_label){kino_add_to_database(&truth, videos->items[i].name), KINO_RELEVANT});
         }
     for (size_t i = 0; i < videos->count; i++) {
         const kino_grouped_video *video = &videos->items[i];
         if (video->listed == listed && video->query)
-            kino_add_query(&truth, kino_find_entry(&truth, video->name))->labels =
+            kino_add_retrieval_query(&truth, kino_find_entry(&truth, video->name))->labels =
                 members[kino_names_find(&groups, video->group)];
     }
     return truth;

@@ -1,8 +1,8 @@
 /* Keeps of each query only where its positives rank, so the results never have to be in memory together. */
 #include "eval/benchmarks/retrieval/retrieval.h"
 
-#include "eval/showcase.h"
 #include "eval/coverage.h"
+#include "eval/showcase.h"
 
 #include <math.h>
 #include <string.h>
@@ -61,8 +61,8 @@ int kino_admit_video(kino_retrieval_scorer *scorer, const char *id)
 
 bool kino_is_available(const kino_retrieval_scorer *scorer, int video) { return !scorer->availability.items[video]; }
 
-static void count_positives(const kino_retrieval_scorer *scorer, const kino_retrieval_query *query, const kino_matches *matches,
-                            kino_relation *relations, outcome *out)
+static void count_positives(const kino_retrieval_scorer *scorer, const kino_retrieval_query *query,
+                            const kino_matches *matches, kino_relation *relations, outcome *out)
 {
     kino_relation positive = 0;
     for (const kino_relevance_rule *task = scorer->truth->tasks; task->name; task++)
@@ -154,8 +154,9 @@ static void add_curve(const kino_retrieval_scorer *scorer, const outcome *of_uni
         recall[step] = kino_recall_step(step);
         mean[step] /= scored;
     }
-    KINO_PUSH(result->arena, &result->curves,
-              (kino_plotted_curve){scorer->truth->tasks[task].name, "recall", "precision", recall, mean, KINO_RECALL_STEPS});
+    KINO_PUSH(
+        result->arena, &result->curves,
+        (kino_plotted_curve){scorer->truth->tasks[task].name, "recall", "precision", recall, mean, KINO_RECALL_STEPS});
 }
 
 typedef struct {
@@ -235,7 +236,8 @@ static const event_total *add_up_events(const kino_retrieval_scorer *scorer, con
 {
     const kino_retrieval_truth *truth = scorer->truth;
     event_total *totals = KINO_NEW(result->arena, event_total, truth->queries.count);
-    for (const kino_retrieval_query *query = truth->queries.items; query < truth->queries.items + truth->queries.count; query++)
+    for (const kino_retrieval_query *query = truth->queries.items; query < truth->queries.items + truth->queries.count;
+         query++)
         totals[kino_names_add(result->arena, events, query->event)].available +=
             kino_is_available(scorer, query->video);
     for (size_t i = 0; i < result->units.count; i++) {

@@ -29,7 +29,7 @@ int kino_add_to_database(kino_retrieval_truth *truth, const char *id)
     return video;
 }
 
-kino_retrieval_query *kino_add_query(kino_retrieval_truth *truth, int video)
+kino_retrieval_query *kino_add_retrieval_query(kino_retrieval_truth *truth, int video)
 {
     if (truth->videos.items[video].query >= 0)
         return NULL;
@@ -53,7 +53,8 @@ bool kino_read_id_list(const kino_json *json, const cJSON *item, const char *key
     return true;
 }
 
-void kino_add_labels(kino_retrieval_truth *truth, const kino_strings *ids, kino_relation relation, kino_relevance_labels *labels)
+void kino_add_labels(kino_retrieval_truth *truth, const kino_strings *ids, kino_relation relation,
+                     kino_relevance_labels *labels)
 {
     for (size_t i = 0; i < ids->count; i++)
         KINO_PUSH(truth->arena, labels, (kino_relevance_label){kino_add_entry(truth, ids->items[i]), relation});

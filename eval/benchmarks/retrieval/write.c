@@ -1,5 +1,6 @@
 #include "base/files.h"
 #include "base/finite.h"
+#include "data/formats/json.h"
 #include "eval/benchmarks/retrieval/retrieval.h"
 
 bool kino_check_score_table(const kino_score_table *table, kino_error *err)

@@ -1,9 +1,9 @@
 /* SumMe and TVSum. */
 #include "eval/benchmarks/benchmarks.h"
 #include "eval/benchmarks/summarization/folds.h"
+#include "eval/coverage.h"
 #include "eval/showcase.h"
 #include "kino/base.h"
-#include "eval/coverage.h"
 
 #include <math.h>
 

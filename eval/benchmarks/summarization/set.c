@@ -2,8 +2,8 @@
 #include "base/files.h"
 #include "base/progress.h"
 #include "eval/benchmarks/summarization/files.h"
-#include "kino/score.h"
 #include "eval/coverage.h"
+#include "kino/score.h"
 
 #include <ctype.h>
 #include <math.h>

@@ -80,5 +80,5 @@ static void prepare(const void *self, kino_outgoing *out)
                   "Give the PyTorch model the clips' centres as anchors: the authors' loader shifts them.");
 }
 
-const kino_checkpoint_names kino_grounding_exchange = {study, declare, (const char *const[]){"txt_position_embed.", NULL},
-                                               prepare};
+const kino_checkpoint_names kino_grounding_exchange = {study, declare,
+                                                       (const char *const[]){"txt_position_embed.", NULL}, prepare};

@@ -2,8 +2,8 @@
 #include "grounding.h"
 
 #include "base/files.h"
-#include "kino/score.h"
 #include "eval/coverage.h"
+#include "kino/score.h"
 
 /* By data.benchmark. Charades-STA's metrics serve any set of moments. */
 static const char *const scorers[] = {"charades", "qvhighlights",     "charades",           "tacos",

@@ -41,4 +41,5 @@ static void prepare(const void *self, kino_outgoing *out)
                   "The PyTorch model must be built to mix by rows, which the authors' cannot.");
 }
 
-const kino_checkpoint_names kino_summarization_exchange = {study, declare, (const char *const[]){"kb.", "kc.", NULL}, prepare};
+const kino_checkpoint_names kino_summarization_exchange = {study, declare, (const char *const[]){"kb.", "kc.", NULL},
+                                                           prepare};
