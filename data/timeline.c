@@ -3,6 +3,8 @@
 #include "data/features/features.h"
 #include "kino/annotations.h"
 
+#include <math.h>
+
 double kino_seconds_at(const kino_timeline *timeline, double position)
 {
     return (timeline->first_frame + timeline->frames_per_step * position) / timeline->fps;
@@ -38,6 +40,11 @@ bool kino_time_video(kino_video *video, kino_step_rate rate, kino_error *err)
     if (line->fps == 0)
         return kino_fail(err, "%s: has no duration or rate, and its features do not record their times%s%s", video->id,
                          rate.key ? "; give " : "", rate.key ? rate.key : "");
+    const double step = line->frames_per_step / line->fps;
+    if (rate.is_exact && recorded.rows &&
+        fabs(recorded.rows * step - recorded.duration) > step + recorded.duration / 50)
+        return kino_fail(err, "%s makes a step last %g s, but %s has %d steps in %g s", rate.key, step, video->id,
+                         recorded.rows, recorded.duration);
     if (line->duration == 0)
         line->duration = frames / line->fps + line->first_frame / line->fps;
     return true;

@@ -1,7 +1,7 @@
 /* The usual inputs of a model: "features" and "tokens", with the offsets and the count that say how they are packed. */
 #include "models/inputs.h"
 
-static const char *name_of(const kino_model_context *model, const char *input, kino_arena *arena)
+const char *kino_input_name(const kino_model_context *model, const char *input, kino_arena *arena)
 {
     return kino_format(arena, "%s%s", model->batch.prefix ? model->batch.prefix : "", input);
 }
@@ -10,15 +10,16 @@ static kino_tensor *batch_input(const kino_model_context *model, kino_graph *gra
 {
     kino_arena *arena = kino_graph_arena(graph);
     if (model->batch.may_be_short)
-        shape = kino_counted(graph, name_of(model, "items", arena), shape);
-    return kino_input(graph, name_of(model, name, arena), shape);
+        shape = kino_counted(graph, kino_input_name(model, "items", arena), shape);
+    return kino_input(graph, kino_input_name(model, name, arena), shape);
 }
 
 static kino_shape packed(const kino_model_context *model, kino_graph *graph, const char *offsets, int longest,
                          int width)
 {
     const int items = model->batch.items;
-    return kino_packed(graph, name_of(model, offsets, kino_graph_arena(graph)), items, items * longest, longest, width);
+    return kino_packed(graph, kino_input_name(model, offsets, kino_graph_arena(graph)), items, items * longest, longest,
+                       width);
 }
 
 kino_tensor *kino_batch_features(const kino_model_context *model, kino_graph *graph)
@@ -38,7 +39,7 @@ kino_tensor *kino_batch_tokens(const kino_model_context *model, kino_graph *grap
 static void fill_windows(const kino_model_context *model, const kino_item *items, int count, kino_batch *batch)
 {
     KINO_SCOPED_ARENA(scratch);
-    const char *name = name_of(model, "features", &scratch);
+    const char *name = kino_input_name(model, "features", &scratch);
     for (int i = 0; i < count; i++) {
         const int steps = items[i].timeline.steps, padding = model->window - steps, row = i * model->window;
         kino_batch_put(batch, name,
@@ -54,8 +55,8 @@ static void fill_packed(const kino_model_context *model, const kino_item *items,
                         kino_batch *batch)
 {
     KINO_SCOPED_ARENA(scratch);
-    const char *name = name_of(model, tokens ? "tokens" : "features", &scratch);
-    int *offsets = kino_batch_integers(batch, name_of(model, tokens ? "token_offsets" : "offsets", &scratch));
+    const char *name = kino_input_name(model, tokens ? "tokens" : "features", &scratch);
+    int *offsets = kino_batch_integers(batch, kino_input_name(model, tokens ? "token_offsets" : "offsets", &scratch));
     if (!offsets)
         return;
     for (int i = 0; i < count; i++) {
@@ -72,7 +73,7 @@ static void fill_packed(const kino_model_context *model, const kino_item *items,
 void kino_fill_usual_inputs(const kino_model_context *model, const kino_item *items, int count, kino_batch *batch)
 {
     KINO_SCOPED_ARENA(scratch);
-    int *used = kino_batch_integers(batch, name_of(model, "items", &scratch));
+    int *used = kino_batch_integers(batch, kino_input_name(model, "items", &scratch));
     if (used)
         *used = count;
     if (model->window)

@@ -17,6 +17,8 @@ bool kino_open_model(kino_setup *setup, kino_error *err)
         return kino_fail(err, "eval.network: there is no teacher with model.mean_teacher=false");
     context->seed = (uint64_t)setup->run.seed;
     context->title = setup->model->name;
+    if (setup->task->begin && !setup->task->begin(setup->self, context, err))
+        return false;
     return !setup->model->open || setup->model->open(context, err);
 }
 

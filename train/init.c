@@ -72,7 +72,8 @@ static const char *value_in_training(const kino_task *task, const char *source, 
                                ? kino_safetensors_metadata(&file, kino_format(arena, KINO_EXPORTED_OPTION "%s", key))
                                : NULL;
     const kino_setup *theirs = exported ? NULL : setup_of(task, source, arena);
-    return theirs ? kino_show_option(kino_find_option(theirs, key), arena) : exported;
+    const kino_bound_option *bound = theirs ? kino_find_option(theirs, key) : NULL; /* another model may lack it */
+    return bound ? kino_show_option(bound, arena) : exported;
 }
 
 bool kino_follow_weights(kino_setup *setup, const char *source, kino_error *err)

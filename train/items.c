@@ -31,9 +31,10 @@ void kino_fit_capacity(const kino_setup *setup, const kino_examples *examples, i
         kino_add_items(setup, &examples->items[e], false, &scratch, &items);
         capacity->items = KINO_MAX(capacity->items, batch * (int)items.count);
         capacity->may_be_short |= items.count != 1;
-        for (size_t i = 0; i < items.count; i++) {
-            capacity->steps = KINO_MAX(capacity->steps, items.items[i].timeline.steps);
-            capacity->words = KINO_MAX(capacity->words, items.items[i].words);
+        for (const kino_item *item = items.items; item < items.items + items.count; item++) {
+            capacity->steps = KINO_MAX(capacity->steps, item->timeline.steps);
+            if (item->words) /* all of its query's, so that a cut does not shift the masks of dropout */
+                capacity->words = KINO_MAX(capacity->words, item->query->tokens->count);
         }
     }
     if (setup->context.window)

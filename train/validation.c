@@ -2,6 +2,7 @@
 #include "train/validation.h"
 
 #include "base/text.h"
+#include "eval/coverage.h"
 #include "train/inference.h"
 #include "train/items.h"
 
@@ -42,8 +43,12 @@ static bool score(const kino_setup *setup, kino_role split, const kino_labels *m
     job.arena = arena;
     if (folder && !job.benchmark->write_predictions(&job, evaluator->truth, &predictions, folder, err))
         return false;
-    if (!kino_score_predictions(&job, evaluator->truth, &predictions, result, err))
+    if (!evaluator->truth->videos.count) {
+        *result = kino_start_result(&job);
+        kino_add_note(result, "The split has no labels, so its predictions are written but not scored.");
+    } else if (!kino_score_predictions(&job, evaluator->truth, &predictions, result, err)) {
         return false;
+    }
     if (split == KINO_HELD_OUT)
         result->subset = "held out";
     return true;
@@ -187,10 +192,17 @@ bool kino_check_criterion(const kino_setup *setup, kino_role split, bool trainin
     const bool validates = training && setup->loop.keep == (split == KINO_TEST ? KINO_KEEP_TEST : KINO_KEEP_HELD_OUT);
     if (validates && chooses_by_loss(setup) && setup->model->own_batches)
         return kino_fail(err, "eval.criterion: %s has no loss on held-out videos; name a metric", setup->model->name);
-    if (!setup->dataset.examples[split].count || !setup->dataset.evaluators[split].truth || !validates ||
-        chooses_by_loss(setup))
+    const kino_annotations *truth = setup->dataset.evaluators[split].truth;
+    if (!setup->dataset.examples[split].count || !truth || chooses_by_loss(setup))
+        return true;
+    if (!truth->videos.count)
+        return !validates || kino_fail(err, "train.keep: those videos have no labels to choose a checkpoint by");
+    if (!validates && !(training && *setup->eval.criterion))
         return true;
     kino_result result;
     const kino_labels *blank = blank_predictions(&setup->dataset.examples[split], &scratch);
-    return score(setup, split, blank, NULL, &scratch, &result, err) && find_criterion(setup, &result, err);
+    if (!score(setup, split, blank, NULL, &scratch, &result, err))
+        return kino_fail_at(err, "the %s annotations do not fit their benchmark",
+                            split == KINO_TEST ? "test" : "held-out");
+    return find_criterion(setup, &result, err);
 }

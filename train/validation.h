@@ -18,6 +18,6 @@ typedef struct {
 bool kino_validate(kino_setup *setup, kino_weights *weights, kino_role split, kino_arena *arena,
                    kino_criterion *criterion, kino_error *err);
 
-/* If the run is to choose a checkpoint on this split, scores blank predictions there, so that a criterion which the
- * benchmark does not have shows before training. */
+/* If the run names a criterion, or is to choose a checkpoint on this split, scores blank predictions there. So a
+ * criterion that the benchmark does not have, or a truth that it cannot score, shows before training. */
 bool kino_check_criterion(const kino_setup *setup, kino_role split, bool training, kino_error *err);

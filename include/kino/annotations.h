@@ -15,7 +15,7 @@ typedef KINO_LIST(kino_segment) kino_segments;
 
 /* A value for each step of a video, such as its importance, from one annotator or several. */
 typedef struct {
-    const double *values; /* [steps, annotators]; NULL where the annotators have marked segments alone */
+    const double *values; /* [steps, annotators], NaN for an unrated step; NULL if only segments are marked */
     int steps, annotators;
 } kino_curve;
 
@@ -62,6 +62,7 @@ typedef struct {
     const char *id, *text; /* either may be NULL */
     int video;
     bool annotated;
+    bool numeric_id; /* its file has the id as a number, which the official tools then expect of a prediction */
     kino_labels labels;
     const kino_rows *tokens; /* the sentence's features, once they are attached */
     void *detail;            /* as a video's */
@@ -104,6 +105,7 @@ typedef struct {
     double first_frame, frames_per_step; /* the second is 1 by default */
     double fps;                          /* 0 if they do not say */
     bool is_fallback;                    /* it yields to a video's duration, where otherwise the two must agree */
+    bool is_exact;                       /* times that the features record must bear it out to within a step */
     const char *key;                     /* the option that a message points to, such as "data.rate" */
 } kino_step_rate;
 

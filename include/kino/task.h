@@ -44,7 +44,7 @@ typedef struct {
 /* A benchmark with the truth of one split. */
 typedef struct {
     kino_scoring job;
-    const kino_annotations *truth;
+    const kino_annotations *truth; /* without videos if the split has no labels: it is then predicted, but not scored */
 } kino_evaluator;
 
 /* How labelled examples make batches. It arrives with the options' values, which the task may change. */
@@ -135,6 +135,8 @@ typedef struct kino_task {
     const char *const *defaults; /* "key=value" for options of the trainer; ends with NULL, if given */
     size_t shared;               /* the offset in `self` of what its models get as their context's `task` */
 
+    /* Optional. Checks the options, and fills in what its models share, before the model opens. It may run again. */
+    bool (*begin)(void *self, kino_model_context *model, kino_error *err);
     /* Optional. Says, before the task is opened, whether the run is the mean of several folds. */
     bool (*folds)(void *self, kino_arena *arena, kino_subruns *folds, kino_error *err);
 
