@@ -28,14 +28,15 @@ bool kino_time_video(kino_video *video, kino_step_rate rate, kino_error *err)
                             .duration = video->duration > 0 ? video->duration : recorded.duration,
                             .first_frame = rate.first_frame,
                             .frames_per_step = rate.frames_per_step > 0 ? rate.frames_per_step : 1,
-                            .fps = video->fps,
+                            .fps = rate.is_resampled ? 0 : video->fps,
                             .rate_key = rate.key};
     const double frames = line->steps * line->frames_per_step;
     if (line->fps == 0 && !rate.is_fallback)
         line->fps = rate.fps;
     if (line->fps == 0)
         line->fps = line->duration > 0 ? frames / line->duration : rate.fps;
-    if (line->fps == 0 && video->split == KINO_UNLABELLED) /* which needs no true times */
+    line->is_nominal = line->fps == 0 && video->split == KINO_UNLABELLED; /* which needs no true times */
+    if (line->is_nominal)
         line->fps = 1;
     if (line->fps == 0)
         return kino_fail(err, "%s: has no duration or rate, and its features do not record their times%s%s", video->id,

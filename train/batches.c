@@ -93,8 +93,9 @@ const char *kino_describe_batches(const kino_setup *setup, kino_arena *arena)
     const kino_model_context *model = &setup->context;
     if (!plan)
         return model->title;
+    const bool has_own_teacher = setup->model->mixed_batch && setup->model->objective; /* which its title then names */
     return kino_format(arena, "%s%s on %d labelled + %d unlabelled a step", model->title,
-                       model->teacher.mean_teacher ? " + mean teacher" : "", plan->labelled.batch,
+                       model->teacher.mean_teacher && !has_own_teacher ? " + mean teacher" : "", plan->labelled.batch,
                        plan->unlabelled.batch + plan->all.batch);
 }
 

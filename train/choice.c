@@ -119,7 +119,8 @@ static bool check_choice(const kino_setup *setup, kino_error *err)
         return kino_fail(err, "the model %s needs an `objective`, and a `plan` and a `fill` for its batches",
                          model->name);
     if (model && !model->own_batches && !model->retriever &&
-        !(model->forward && (model->loss || model->objective) && model->targets && model->decode))
+        !(model->forward && (model->loss || model->objective) && model->targets &&
+          (model->decode || model->decode_windows)))
         return kino_fail(err, "the model %s needs a `forward`, a `loss`, `targets` and a `decode`", model->name);
     for (const kino_option *own = variant->options; own && own->name; own++)
         if (own->offset >= variant->size)

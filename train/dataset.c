@@ -52,6 +52,9 @@ static void keep_info(kino_setup *setup)
     const kino_roster *roster = setup->dataset.roster;
     kino_data_info *info = &setup->info;
     *info = (kino_data_info){.fingerprint = setup->dataset.fingerprint, .longest_seen = setup->dataset.longest_seen};
+    const kino_names *classes = setup->context.classifies ? setup->dataset.classes : NULL;
+    for (size_t i = 0; classes && i < classes->list.count; i++)
+        KINO_PUSH(setup->arena, &info->classes, kino_format(setup->arena, "%s", classes->list.items[i]));
     if (!roster)
         return;
     info->generated = kino_data_is_generated(setup->data);

@@ -2,6 +2,7 @@
 #include "train/evaluate.h"
 
 #include "base/files.h"
+#include "base/text.h"
 #include "data/video_names.h"
 #include "train/entries.h"
 #include "train/outcome.h"
@@ -151,6 +152,10 @@ bool kino_evaluate(const char *folder, kino_strings overrides, const char *outpu
     run.setup = trained.setup;
     if (!kino_open_task(&run, false, true, err))
         return false;
+    const char *learned = kino_join(trained.classes, ", ", arena),
+               *met = kino_join(run.setup->info.classes, ", ", arena);
+    if (strcmp(learned, met) != 0)
+        return kino_fail(err, "%s: was trained on the classes %.500s, but this data has %.500s", folder, learned, met);
     output = output ? output : folder_for_evaluation(&run, &trained);
     if (!score_unseen(&run, &trained, record, output, outcome, err))
         return false;

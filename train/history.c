@@ -199,6 +199,8 @@ static bool write_model(const kino_run_folder *run, const kino_history *history,
                                                                       : "held_out");
     cJSON_AddBoolToObject(facts, "generated_data", run->setup->info.generated);
     cJSON_AddNumberToObject(facts, "longest_seen", run->setup->info.longest_seen);
+    if (run->setup->info.classes.count)
+        kino_json_add_strings(facts, "classes", run->setup->info.classes);
     kino_recipes_to_json(&run->setup->recipes, facts);
     return kino_write_checkpoint(kino_path_in(run, KINO_MODEL_FILE), &file, facts, arena, err);
 }

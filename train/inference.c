@@ -140,22 +140,31 @@ static kino_labels copy_labels(kino_labels labels, kino_arena *arena)
     return labels;
 }
 
-static void decode_and_merge(const network *net, const gathered *all, kino_labels *merged, kino_arena *arena)
+/* The prediction for one video and query, whose items are those from `first` on. */
+static kino_labels decode_items(const network *net, const gathered *all, size_t first, int count, kino_arena *arena)
 {
     const kino_setup *setup = net->setup;
+    const kino_item *items = all->items.items + first;
+    const kino_values **outputs = KINO_NEW(arena, const kino_values *, count);
+    for (int i = 0; i < count; i++)
+        outputs[i] = all->outputs.items + (first + i) * net->outputs;
+    if (setup->model->decode_windows)
+        return setup->model->decode_windows(&net->context, items, outputs, count, arena);
+
+    kino_labels *found = KINO_NEW(arena, kino_labels, count);
+    for (int i = 0; i < count; i++)
+        found[i] = setup->model->decode(&net->context, &items[i], outputs[i], arena);
+    return setup->task->merge ? setup->task->merge(setup->self, items, found, count, arena)
+                              : kino_pool_predictions(items, found, count, arena);
+}
+
+static void decode_and_merge(const network *net, const gathered *all, kino_labels *merged, kino_arena *arena)
+{
 #pragma omp parallel for schedule(dynamic) num_threads(kino_threads())
     for (size_t n = 0; n < all->ends.count; n++) {
         KINO_SCOPED_ARENA(scratch);
         const size_t first = n ? all->ends.items[n - 1] : 0;
-        const int count = all->ends.items[n] - (int)first;
-        const kino_item *items = all->items.items + first;
-        kino_labels *found = KINO_NEW(&scratch, kino_labels, count);
-        for (int i = 0; i < count; i++) {
-            const kino_values *outputs = all->outputs.items + (first + i) * net->outputs;
-            found[i] = setup->model->decode(&net->context, &items[i], outputs, &scratch);
-        }
-        const kino_labels whole = setup->task->merge ? setup->task->merge(setup->self, items, found, count, &scratch)
-                                                     : kino_pool_predictions(items, found, count, &scratch);
+        const kino_labels whole = decode_items(net, all, first, all->ends.items[n] - (int)first, &scratch);
 #pragma omp critical(kino_predictions_arena)
         merged[n] = copy_labels(whole, arena);
     }

@@ -144,13 +144,20 @@ kino_role kino_roster_role(const kino_roster *roster, const char *video, kino_ro
     return listed == KINO_TEST ? KINO_TEST : roster->entries.items[number].role;
 }
 
+void kino_roster_hide_labels(kino_roster *roster, kino_video *video)
+{
+    roster->count[video->role]--;
+    roster->count[KINO_UNLABELLED]++;
+    video->role = roster->entries.items[kino_names_find(&roster->training, video->id)].role = KINO_UNLABELLED;
+}
+
 bool kino_assign_roles(kino_dataset *dataset, kino_annotations *annotations, kino_error *err)
 {
     kino_video *const videos = annotations->videos.items;
     for (kino_video *video = videos; video < videos + annotations->videos.count; video++) {
         const kino_segments *segments = &video->labels.segments;
         const char *class = video->split == KINO_UNLABELLED ? NULL : "";
-        if (segments->count && annotations->classes.list.count)
+        if (segments->count && annotations->classes.list.count && segments->items[0].label >= 0)
             class = annotations->classes.list.items[segments->items[0].label];
         if (video->split != KINO_NO_ROLE && !kino_roster_add(dataset->roster, video->id, class, video->split, err))
             return kino_fail_at(err, "%s", annotations->path ? annotations->path : "the annotations");

@@ -47,3 +47,5 @@ bool kino_roster_draw(kino_roster *roster, kino_error *err);
 
 /* What became of a video that was entered as `listed`: KINO_NO_ROLE if it is skipped. */
 kino_role kino_roster_role(const kino_roster *roster, const char *video, kino_role listed);
+/* After the draw, makes one more training video unlabelled. */
+void kino_roster_hide_labels(kino_roster *roster, kino_video *video);

@@ -13,6 +13,7 @@ typedef struct {
     long step;
     bool generated;
     int longest_seen;             /* as in kino_dataset */
+    kino_strings classes;         /* that its model tells apart; or none */
     const kino_setup *as_trained; /* without the overrides */
     kino_recipes *recipes;        /* of the features that it takes */
     bool untrained;               /* a built-in run */

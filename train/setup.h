@@ -42,6 +42,7 @@ typedef struct {
     long skipped;          /* training videos that are left out on purpose */
     bool generated;        /* the data is synthetic, which every figure must say */
     int longest_seen;      /* as in kino_dataset */
+    kino_strings classes;  /* by their numbers, if the model classifies */
 } kino_data_info;
 
 typedef struct {

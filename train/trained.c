@@ -41,6 +41,19 @@ static bool take_recipes(const kino_run_folder *run, const cJSON *facts, kino_er
     return true;
 }
 
+static bool take_classes(const kino_run_folder *run, const kino_json *facts, kino_trained *trained, kino_error *err)
+{
+    const cJSON *item;
+    cJSON_ArrayForEach(item, kino_json_find(facts->root, "classes")) {
+        const char *name;
+        if (!kino_json_string(facts, item, NULL, &name, err))
+            return false;
+        KINO_PUSH(run->arena, &trained->classes, name);
+        run->setup->context.classes = (int)trained->classes.count;
+    }
+    return true;
+}
+
 bool kino_load_model(const kino_run_folder *run, kino_trained *trained, kino_error *err)
 {
     kino_json facts;
@@ -54,7 +67,7 @@ bool kino_load_model(const kino_run_folder *run, kino_trained *trained, kino_err
     trained->recipes = &run->setup->recipes;
     const cJSON *longest = kino_json_find(facts.root, "longest_seen");
     return (!longest || kino_json_int(&facts, longest, NULL, &trained->longest_seen, err)) &&
-           take_recipes(run, facts.root, err);
+           take_classes(run, &facts, trained, err) && take_recipes(run, facts.root, err);
 }
 
 bool kino_open_run(const char *folder, kino_strings overrides, const kino_task *const *tasks, kino_arena *arena,

@@ -32,23 +32,32 @@ static kino_annotations as_annotations(const kino_dataset *dataset, const kino_e
     return predictions;
 }
 
+bool kino_run_evaluator(const kino_evaluator *evaluator, const kino_annotations *predictions, const char *folder,
+                        kino_result *result, kino_error *err)
+{
+    const kino_scoring *job = &evaluator->job;
+    if (folder && !job->benchmark->write_predictions(job, evaluator->truth, predictions, folder, err))
+        return false;
+    if (evaluator->truth->videos.count)
+        return kino_score_predictions(job, evaluator->truth, predictions, result, err);
+    *result = kino_start_result(job);
+    kino_add_note(result, "The split has no labels, so its predictions are written but not scored.");
+    return true;
+}
+
 static bool score(const kino_setup *setup, kino_role split, const kino_labels *merged, const char *folder,
                   kino_arena *arena, kino_result *result, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
     const kino_dataset *dataset = &setup->dataset;
-    const kino_evaluator *evaluator = &dataset->evaluators[split];
     const kino_annotations predictions = as_annotations(dataset, &dataset->examples[split], merged, &scratch);
-    kino_scoring job = evaluator->job;
-    job.arena = arena;
-    if (folder && !job.benchmark->write_predictions(&job, evaluator->truth, &predictions, folder, err))
+    kino_evaluator evaluator = dataset->evaluators[split];
+    evaluator.job.arena = arena;
+    const bool scored = setup->task->score
+                            ? setup->task->score(setup->self, split, &evaluator, &predictions, folder, result, err)
+                            : kino_run_evaluator(&evaluator, &predictions, folder, result, err);
+    if (!scored)
         return false;
-    if (!evaluator->truth->videos.count) {
-        *result = kino_start_result(&job);
-        kino_add_note(result, "The split has no labels, so its predictions are written but not scored.");
-    } else if (!kino_score_predictions(&job, evaluator->truth, &predictions, result, err)) {
-        return false;
-    }
     if (split == KINO_HELD_OUT)
         result->subset = "held out";
     return true;
@@ -86,17 +95,6 @@ static const kino_metric *find_criterion(const kino_setup *setup, const kino_res
     return NULL;
 }
 
-static bool has_labels(const kino_item *item)
-{
-    const kino_timeline *line = &item->timeline;
-    const kino_segments *segments = &item->labels->segments;
-    for (size_t i = 0; i < segments->count; i++)
-        if (segments->items[i].end > kino_seconds_at(line, 0) &&
-            segments->items[i].start < kino_seconds_at(line, line->steps))
-            return true;
-    return item->labels->curve.values;
-}
-
 static kino_examples examples_with_labels(const kino_setup *setup, kino_role split, kino_arena *arena)
 {
     const kino_examples *all = &setup->dataset.examples[split];
@@ -105,7 +103,7 @@ static kino_examples examples_with_labels(const kino_setup *setup, kino_role spl
         KINO_SCOPED_ARENA(scratch);
         kino_item_list items = {0};
         kino_add_items(setup, &all->items[e], true, &scratch, &items);
-        if (has_labels(items.items))
+        if (items.items->labels->segments.count || items.items->labels->curve.values)
             KINO_PUSH(arena, &chosen, all->items[e]);
     }
     return chosen;
@@ -171,8 +169,8 @@ bool kino_validate(kino_setup *setup, kino_weights *weights, kino_role split, ki
     return metric;
 }
 
-/* One segment over the whole of each video, and a flat curve. */
-static const kino_labels *blank_predictions(const kino_examples *examples, kino_arena *arena)
+/* So many segments over the whole of each video, at least one, and a flat curve. */
+static const kino_labels *blank_predictions(const kino_examples *examples, int segments, kino_arena *arena)
 {
     KINO_LIST(kino_labels) blank = {0};
     for (size_t e = 0; e < examples->count;) {
@@ -180,7 +178,8 @@ static const kino_labels *blank_predictions(const kino_examples *examples, kino_
         const kino_example *last = &examples->items[e - 1];
         const int steps = last->first + last->steps;
         kino_labels labels = {.curve = {KINO_NEW(arena, double, steps), steps, .annotators = 1}};
-        KINO_PUSH(arena, &labels.segments, (kino_segment){.end = last->video->timeline.duration});
+        for (int i = 0; i < KINO_MAX(segments, 1); i++)
+            KINO_PUSH(arena, &labels.segments, (kino_segment){.end = last->video->timeline.duration});
         KINO_PUSH(arena, &blank, labels);
     }
     return blank.items;
@@ -200,7 +199,8 @@ bool kino_check_criterion(const kino_setup *setup, kino_role split, bool trainin
     if (!validates && !(training && *setup->eval.criterion))
         return true;
     kino_result result;
-    const kino_labels *blank = blank_predictions(&setup->dataset.examples[split], &scratch);
+    const kino_labels *blank =
+        blank_predictions(&setup->dataset.examples[split], setup->dataset.evaluators[split].segments, &scratch);
     if (!score(setup, split, blank, NULL, &scratch, &result, err))
         return kino_fail_at(err, "the %s annotations do not fit their benchmark",
                             split == KINO_TEST ? "test" : "held-out");

@@ -7,6 +7,10 @@
 bool kino_evaluate_split(kino_setup *setup, kino_weights *weights, kino_role split, const char *folder,
                          kino_arena *arena, kino_result *result, kino_error *err);
 
+/* What a task's `score` does by default. */
+bool kino_run_evaluator(const kino_evaluator *evaluator, const kino_annotations *predictions, const char *folder,
+                        kino_result *result, kino_error *err);
+
 /* The figure by which a checkpoint is chosen. */
 typedef struct {
     const char *name;

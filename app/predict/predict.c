@@ -145,7 +145,7 @@ static bool ask(const kino_predictor *asker, const kino_subject *subject, cJSON 
         cJSON *object = new_answer(answers, subject);
         if (asked->name)
             cJSON_AddStringToObject(object, "query", asked->name);
-        kino_answer_to_json(&answer, &video.timeline, bounds, object);
+        kino_answer_to_json(&answer, &video.timeline, bounds, asker->run->classes, object);
     }
     return true;
 }

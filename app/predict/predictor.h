@@ -30,8 +30,9 @@ bool kino_read_queries(kino_predictor *asker, kino_error *err);
 
 /* [steps + 1] the second at which each step begins, and then the duration. */
 const double *kino_step_bounds(const kino_predictor *asker, const kino_row_times *times, kino_arena *arena);
-/* `bounds` are those, or NULL. */
-void kino_answer_to_json(const kino_answer *answer, const kino_timeline *timeline, const double *bounds, cJSON *object);
+/* `bounds` are those, or NULL. Segments get the names of their classes, if there are any. */
+void kino_answer_to_json(const kino_answer *answer, const kino_timeline *timeline, const double *bounds,
+                         kino_strings classes, cJSON *object);
 
 /* For the video's answers, from `first` to the end of its list. Each gets the paths of its files. */
 bool kino_write_answer_files(kino_predictor *asker, const kino_subject *video, cJSON *first, kino_error *err);

@@ -38,7 +38,8 @@ static double true_time(double seconds, const double *bounds, int steps)
     return bounds[step] + (step < steps ? (position - step) * (bounds[step + 1] - bounds[step]) : 0);
 }
 
-void kino_answer_to_json(const kino_answer *answer, const kino_timeline *timeline, const double *bounds, cJSON *object)
+void kino_answer_to_json(const kino_answer *answer, const kino_timeline *timeline, const double *bounds,
+                         kino_strings classes, cJSON *object)
 {
     cJSON_AddNumberToObject(object, "duration", timeline->duration);
     if (answer->shots)
@@ -52,6 +53,8 @@ void kino_answer_to_json(const kino_answer *answer, const kino_timeline *timelin
             cJSON_AddNumberToObject(row, "start", true_time(segment->start, bounds, timeline->steps));
             cJSON_AddNumberToObject(row, "end", true_time(segment->end, bounds, timeline->steps));
             cJSON_AddNumberToObject(row, "score", segment->score);
+            if (segment->label >= 0 && (size_t)segment->label < classes.count)
+                cJSON_AddStringToObject(row, "class", classes.items[segment->label]);
         }
     }
     if (answer->scores.values)

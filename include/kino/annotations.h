@@ -8,7 +8,7 @@ typedef struct {
     double start, end;
     double score; /* of a prediction */
     int video;    /* a number among the annotations' videos, where a list mixes videos or points into another */
-    int label;    /* a number among their classes; in a summary, the annotator's */
+    int label;    /* a number among their classes, or negative for none; in a summary, the annotator's */
 } kino_segment;
 
 typedef KINO_LIST(kino_segment) kino_segments;
@@ -32,6 +32,7 @@ typedef struct {
     double duration; /* of the video, which its steps may cover only roughly */
     double first_frame, frames_per_step, fps;
     const char *rate_key; /* the option that gave the rate, for messages; or NULL */
+    bool is_nominal;      /* nothing gave the rate of this unlabelled video, so its seconds are only frames */
 } kino_timeline;
 
 /* A position counts steps from 0, and need not be whole. */
@@ -107,6 +108,7 @@ typedef struct {
     bool is_fallback;                    /* it yields to a video's duration, where otherwise the two must agree */
     bool is_exact;                       /* times that the features record must bear it out to within a step */
     const char *key;                     /* the option that a message points to, such as "data.rate" */
+    bool is_resampled;                   /* a video's steps cover its duration evenly, whatever its own fps */
 } kino_step_rate;
 
 /* Gives a video that has its features a timeline. Its duration may come from the times that those record. */

@@ -51,6 +51,7 @@ typedef struct {
     int window;           /* the steps of every item, if it takes one length alone */
     bool uses_unlabelled; /* it learns from unlabelled items even without a teacher */
     const char *title;    /* what trains, for the user; its name by default */
+    bool classifies;      /* its segments have classes, whose names the run then keeps */
 
     /* These are known once the data is open. */
     int width, text_width, classes;
@@ -132,6 +133,10 @@ typedef struct kino_model {
     /* What one item's outputs say. Several threads may call it at once. */
     kino_labels (*decode)(const kino_model_context *model, const kino_item *item, const kino_values *outputs,
                           kino_arena *arena);
+    /* In place of that and of the task's merging: what the windows of one video say together, as after an NMS over them
+     * all. outputs[i] are those of items[i]. */
+    kino_labels (*decode_windows)(const kino_model_context *model, const kino_item *items,
+                                  const kino_values *const *outputs, int count, kino_arena *arena);
 
     /* With model.mean_teacher, the trainer holds the outputs to the teacher's by their mean squared difference, on a
      * batch of its own. `consistency` records another measure on that batch. A model with a `mixed_batch` gets the

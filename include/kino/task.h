@@ -45,6 +45,7 @@ typedef struct {
 typedef struct {
     kino_scoring job;
     const kino_annotations *truth; /* without videos if the split has no labels: it is then predicted, but not scored */
+    int segments;                  /* that a prediction may have, where that decides which metrics there are; or 0 */
 } kino_evaluator;
 
 /* How labelled examples make batches. It arrives with the options' values, which the task may change. */
@@ -152,6 +153,10 @@ typedef struct kino_task {
     kino_labels (*merge)(const void *self, const kino_item *items, const kino_labels *found, int count,
                          kino_arena *arena);
 
+    /* Optional, where the split's evaluator does not take the predictions as they are: scores them and, unless `folder`
+     * is NULL, writes them there. The evaluator's job has the arena for the result. */
+    bool (*score)(const void *self, kino_role split, const kino_evaluator *evaluator,
+                  const kino_annotations *predictions, const char *folder, kino_result *result, kino_error *err);
     /* Optional, where kino_score_split is not all: scores the weights and, unless `folder` is NULL, writes the
      * predictions there. The result lasts as long as the arena. */
     bool (*evaluate)(void *self, kino_setup *run, kino_weights *weights, kino_role split, const char *folder,
