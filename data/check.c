@@ -97,7 +97,8 @@ bool kino_check_annotations(const kino_annotations *annotations, kino_error *err
     }
     for (size_t q = 0; q < annotations->queries.count; q++) {
         const kino_query *query = &annotations->queries.items[q];
-        examine_segments(&videos[query->video], &query->labels.segments, faults);
+        if ((size_t)query->video < annotations->videos.count) /* a video that is only named has no times */
+            examine_segments(&videos[query->video], &query->labels.segments, faults);
     }
     for (int kind = 0; kind < FAULTS; kind++)
         if (!judge(annotations, &faults[kind], err))

@@ -115,6 +115,8 @@ static bool check_choice(const kino_setup *setup, kino_error *err)
     const kino_model *model = setup->model;
     if (variant->model && !(model && model->has_trunk))
         return kino_fail(err, "the model that it derives from has no network to replace");
+    if (model && setup->task->needs_retriever && !(model->own_batches && model->retriever))
+        return kino_fail(err, "the model %s needs `own_batches` and a `retriever`", model->name);
     if (model && model->own_batches && !(model->objective && model->own_batches->plan && model->own_batches->fill))
         return kino_fail(err, "the model %s needs an `objective`, and a `plan` and a `fill` for its batches",
                          model->name);

@@ -1,5 +1,6 @@
 /* Each training video draws lots that depend only on the seed and its name. Within a class the lowest lots are taken,
- * so a smaller fraction is a part of every larger one, whatever the order of the files. */
+ * so a smaller fraction is a part of every larger one, whatever the order of the files. A group draws as one video,
+ * under the least of its names. */
 #include "train/roster.h"
 
 #include "base/files.h"
@@ -34,14 +35,16 @@ bool kino_roster_add(kino_roster *roster, const char *video, const char *label, 
         kino_names_add(roster->arena, tested ? &roster->skipped_test : &roster->skipped_training, video);
         return true;
     }
-    if (!roster->allow_overlap && kino_find_id(tested ? &roster->training : &roster->test, video) >= 0)
+    const bool may_overlap = roster->allow_overlap || (roster->allow_unlabelled_overlap && listed == KINO_UNLABELLED);
+    if (!may_overlap && kino_find_id(tested ? &roster->training : &roster->test, video) >= 0)
         return kino_fail(err, "%s is in both the training and the test data", video);
     const size_t number = (size_t)kino_names_add(roster->arena, tested ? &roster->test : &roster->training, video);
+    roster->count[KINO_TEST] = roster->test.list.count;
     if (tested)
         return true;
     if (number == roster->entries.count)
         KINO_PUSH(roster->arena, &roster->entries,
-                  (kino_roster_entry){label ? kino_format(roster->arena, "%s", label) : NULL, listed, listed});
+                  (kino_roster_entry){label ? kino_format(roster->arena, "%s", label) : NULL, listed, .role = listed});
     const kino_role before = roster->entries.items[number].listed;
     if (before == listed)
         return true;
@@ -66,13 +69,34 @@ static int by_class_and_lot(const void *left, const void *right)
     return lots ? lots : strcmp(a->video, b->video);
 }
 
+/* [entries] The video that draws for each: the first of its group by name, or else itself. */
+static const size_t *find_leaders(const kino_roster *roster, kino_arena *arena)
+{
+    const char *const *names = roster->training.list.items;
+    const kino_roster_entry *entries = roster->entries.items;
+    kino_names groups = {0};
+    size_t *least = KINO_NEW(arena, size_t, roster->entries.count);
+    size_t *leaders = KINO_NEW(arena, size_t, roster->entries.count);
+    for (size_t i = 0; i < roster->entries.count; i++) {
+        const int known = (int)groups.list.count;
+        const int group = entries[i].group ? kino_names_add(arena, &groups, entries[i].group) : -1;
+        if (group == known || (group >= 0 && strcmp(names[i], names[least[group]]) < 0))
+            least[group] = i;
+    }
+    for (size_t i = 0; i < roster->entries.count; i++)
+        leaders[i] = entries[i].group ? least[kino_names_find(&groups, entries[i].group)] : i;
+    return leaders;
+}
+
 /* For the training videos that have annotations: those of one class, or of all if that is NULL. */
 static tickets draw_lots(const kino_roster *roster, const char *purpose, const char *class, kino_arena *arena)
 {
+    const size_t *leaders = find_leaders(roster, arena);
     tickets drawn = {0};
     for (size_t i = 0; i < roster->entries.count; i++) {
         kino_roster_entry *entry = &roster->entries.items[i];
-        if (!entry->label || entry->role == KINO_HELD_OUT || (class && strcmp(entry->label, class) != 0))
+        if (leaders[i] != i || !entry->label || entry->role == KINO_HELD_OUT ||
+            (class && strcmp(entry->label, class) != 0))
             continue;
         const char *video = roster->training.list.items[i], *name = kino_without_video_prefix(video);
         kino_random random =
@@ -130,9 +154,13 @@ bool kino_roster_draw(kino_roster *roster, kino_error *err)
     if (roster->config.held_out > 0 && !hold_out(roster, err))
         return false;
     draw_labelled(roster);
-    for (size_t i = 0; i < roster->entries.count; i++)
+
+    KINO_SCOPED_ARENA(scratch);
+    const size_t *leaders = find_leaders(roster, &scratch);
+    for (size_t i = 0; i < roster->entries.count; i++) {
+        roster->entries.items[i].role = roster->entries.items[leaders[i]].role;
         roster->count[roster->entries.items[i].role]++;
-    roster->count[KINO_TEST] = roster->test.list.count;
+    }
     return true;
 }
 
@@ -153,19 +181,25 @@ void kino_roster_hide_labels(kino_roster *roster, kino_video *video)
 
 bool kino_assign_roles(kino_dataset *dataset, kino_annotations *annotations, kino_error *err)
 {
+    kino_roster *roster = dataset->roster;
     kino_video *const videos = annotations->videos.items;
     for (kino_video *video = videos; video < videos + annotations->videos.count; video++) {
         const kino_segments *segments = &video->labels.segments;
         const char *class = video->split == KINO_UNLABELLED ? NULL : "";
         if (segments->count && annotations->classes.list.count && segments->items[0].label >= 0)
             class = annotations->classes.list.items[segments->items[0].label];
-        if (video->split != KINO_NO_ROLE && !kino_roster_add(dataset->roster, video->id, class, video->split, err))
+        if (roster->whole_groups)
+            class = video->group ? "in a group" : "on its own";
+        if (video->split != KINO_NO_ROLE && !kino_roster_add(roster, video->id, class, video->split, err))
             return kino_fail_at(err, "%s", annotations->path ? annotations->path : "the annotations");
+        const int entry = roster->whole_groups ? kino_names_find(&roster->training, video->id) : -1;
+        if (entry >= 0)
+            roster->entries.items[entry].group = video->group;
     }
-    if (!kino_roster_draw(dataset->roster, err))
+    if (!kino_roster_draw(roster, err))
         return false;
     for (kino_video *video = videos; video < videos + annotations->videos.count; video++)
         if (video->split != KINO_NO_ROLE)
-            video->role = kino_roster_role(dataset->roster, video->id, video->split);
+            video->role = kino_roster_role(roster, video->id, video->split);
     return true;
 }

@@ -13,17 +13,20 @@
 typedef struct {
     const char *label;
     kino_role listed, role;
+    const char *group; /* or NULL; the videos of a group get one role */
 } kino_roster_entry;
 
 typedef struct kino_roster {
     kino_data_config config;
     kino_arena *arena;
-    bool allow_overlap;         /* set it where the published protocol tests on training videos */
+    bool allow_overlap;            /* set it where the published protocol tests on training videos */
+    bool allow_unlabelled_overlap; /* or only on those that come without labels */
+    bool whole_groups;          /* set it where a video's group is its copies, which kino_assign_roles must not part */
     const char *held_out_class; /* set it where only the videos of one class can be scored */
     kino_names training, test;
     KINO_LIST(kino_roster_entry) entries; /* numbered as `training` */
     kino_names skip, skipped_training, skipped_test;
-    size_t count[KINO_ROLE_COUNT]; /* after the draw */
+    size_t count[KINO_ROLE_COUNT]; /* of the training roles, after the draw */
 } kino_roster;
 
 /* Whether the root has a file called GENERATED. */

@@ -38,7 +38,7 @@ bool kino_run_evaluator(const kino_evaluator *evaluator, const kino_annotations 
     const kino_scoring *job = &evaluator->job;
     if (folder && !job->benchmark->write_predictions(job, evaluator->truth, predictions, folder, err))
         return false;
-    if (evaluator->truth->videos.count)
+    if (evaluator->truth->ids.list.count)
         return kino_score_predictions(job, evaluator->truth, predictions, result, err);
     *result = kino_start_result(job);
     kino_add_note(result, "The split has no labels, so its predictions are written but not scored.");
@@ -185,6 +185,23 @@ static const kino_labels *blank_predictions(const kino_examples *examples, int s
     return blank.items;
 }
 
+/* A task without examples, as retrieval is, finds nothing for each query of the truth. */
+static bool score_blank(const kino_setup *setup, kino_role split, kino_arena *arena, kino_result *result,
+                        kino_error *err)
+{
+    const kino_examples *examples = &setup->dataset.examples[split];
+    kino_evaluator evaluator = setup->dataset.evaluators[split];
+    if (examples->count)
+        return score(setup, split, blank_predictions(examples, evaluator.segments, arena), NULL, arena, result, err);
+    kino_annotations nothing = {.arena = arena};
+    for (size_t q = 0; q < evaluator.truth->queries.count; q++) {
+        const kino_query *query = &evaluator.truth->queries.items[q];
+        kino_add_query(&nothing, evaluator.truth->ids.list.items[query->video], query->id, query->text);
+    }
+    evaluator.job.arena = arena;
+    return kino_run_evaluator(&evaluator, &nothing, NULL, result, err);
+}
+
 bool kino_check_criterion(const kino_setup *setup, kino_role split, bool training, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
@@ -192,16 +209,14 @@ bool kino_check_criterion(const kino_setup *setup, kino_role split, bool trainin
     if (validates && chooses_by_loss(setup) && setup->model->own_batches)
         return kino_fail(err, "eval.criterion: %s has no loss on held-out videos; name a metric", setup->model->name);
     const kino_annotations *truth = setup->dataset.evaluators[split].truth;
-    if (!setup->dataset.examples[split].count || !truth || chooses_by_loss(setup))
+    if (!truth || chooses_by_loss(setup))
         return true;
-    if (!truth->videos.count)
+    if (!truth->ids.list.count)
         return !validates || kino_fail(err, "train.keep: those videos have no labels to choose a checkpoint by");
     if (!validates && !(training && *setup->eval.criterion))
         return true;
     kino_result result;
-    const kino_labels *blank =
-        blank_predictions(&setup->dataset.examples[split], setup->dataset.evaluators[split].segments, &scratch);
-    if (!score(setup, split, blank, NULL, &scratch, &result, err))
+    if (!score_blank(setup, split, &scratch, &result, err))
         return kino_fail_at(err, "the %s annotations do not fit their benchmark",
                             split == KINO_TEST ? "test" : "held-out");
     return find_criterion(setup, &result, err);

@@ -69,17 +69,25 @@ typedef struct {
     void *detail;            /* as a video's */
 } kino_query;
 
+/* Gets a query, which lasts only for the call. Its segments' videos are places in `ids`. */
+typedef bool kino_query_visitor(void *context, const kino_query *query, const char *const *ids, kino_error *err);
+
 /* Zeroed but for its arena, it is empty. */
-typedef struct {
+typedef struct kino_annotations {
     kino_arena *arena;
     const char *path; /* for messages; NULL if they come from no file */
     bool official;    /* a benchmark's own files, in which a few faults are known and stay */
-    kino_names ids;   /* of the videos, in their order */
+    kino_names ids;   /* of the videos, in their order; and then of any that are only named, as a database's are */
     KINO_LIST(kino_video) videos;
     KINO_LIST(kino_query) queries; /* in their file's order */
     kino_names classes;
     void *detail; /* as a video's */
+    /* Predictions that are too many to hold have this in place of `queries`, and make one query at a time. */
+    bool (*stream)(const struct kino_annotations *self, kino_query_visitor *visit, void *context, kino_error *err);
 } kino_annotations;
+
+/* Visits each query, whether they are held or streamed. */
+bool kino_visit_queries(const kino_annotations *annotations, kino_query_visitor *visit, void *context, kino_error *err);
 
 /* The video of that id, which is added without a split or a role if it is new. It stays in place until the next is. */
 kino_video *kino_add_video(kino_annotations *annotations, const char *id);

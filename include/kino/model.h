@@ -56,6 +56,7 @@ typedef struct {
     /* These are known once the data is open. */
     int width, text_width, classes;
     kino_capacity batch;
+    const kino_annotations *training; /* for `own_batches`: the videos that train, with their features and labels */
 } kino_model_context;
 
 /* Where a run is. Both count from 0, and a step is one batch, however many ranks share them out. */

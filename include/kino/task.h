@@ -134,6 +134,7 @@ typedef struct kino_task {
     size_t size;
     const kino_section *sections;
     const char *const *defaults; /* "key=value" for options of the trainer; ends with NULL, if given */
+    bool needs_retriever;        /* its models have `own_batches` and a `retriever` */
     size_t shared;               /* the offset in `self` of what its models get as their context's `task` */
 
     /* Optional. Checks the options, and fills in what its models share, before the model opens. It may run again. */

@@ -62,5 +62,30 @@ TEST(skipped_videos_have_no_role_and_must_exist)
     assert_true(kino_roster_role(&roster, "a", KINO_LABELLED) == KINO_NO_ROLE);
     assert_string_equal(roster.skipped_test.list.items[0], "b");
 }
-RUN_TESTS(CASE(draws_are_nested_and_ignore_the_order), CASE(a_video_has_one_split_unless_overlap_is_allowed),
-          CASE(skipped_videos_have_no_role_and_must_exist))
+/* A group is drawn as a video of its least name would be. */
+TEST(a_group_gets_one_role)
+{
+    const kino_data_config config = {".", .labelled_fraction = 0.5, .held_out = 0.25};
+    kino_annotations alone = {.arena = arena}, grouped = {.arena = arena};
+    for (int i = 0; i < VIDEOS; i++) {
+        kino_add_video(&alone, name_of(i))->split = KINO_LABELLED;
+        for (int copy = 0; copy < 2; copy++) {
+            kino_video *video = kino_add_video(&grouped, kino_format(arena, "%s%s", name_of(i), copy ? "" : " again"));
+            video->split = KINO_LABELLED;
+            video->group = kino_format(arena, "group %d", i);
+        }
+    }
+    kino_roster rosters[2];
+    assert_ok(kino_roster_open(&config, arena, &rosters[0], &err) &&
+              kino_roster_open(&config, arena, &rosters[1], &err));
+    rosters[1].whole_groups = true;
+    assert_ok(kino_assign_roles(&(kino_dataset){.roster = &rosters[0]}, &alone, &err));
+    assert_ok(kino_assign_roles(&(kino_dataset){.roster = &rosters[1]}, &grouped, &err));
+    for (size_t i = 0; i < grouped.videos.count; i++)
+        assert_int_equal(grouped.videos.items[i].role, alone.videos.items[i / 2].role);
+    for (int role = 0; role < KINO_TEST; role++)
+        assert_true(rosters[0].count[role] && rosters[1].count[role] == 2 * rosters[0].count[role]);
+}
+
+RUN_TESTS(CASE(a_group_gets_one_role), CASE(draws_are_nested_and_ignore_the_order),
+          CASE(a_video_has_one_split_unless_overlap_is_allowed), CASE(skipped_videos_have_no_role_and_must_exist))
