@@ -57,7 +57,6 @@ KERNELS := $(wildcard tensor/cpu/kernels/*.c data/video/kernels/*.c)
 # Not yet on the shared types. Each line goes when its part is.
 UNPORTED += train/tasks/proposals/%
 
-UNPORTED += train/tasks/summarization/%
 
 UNPORTED += train/tasks/grounding/%
 

@@ -64,7 +64,7 @@ static const char *cell(const reader *in, int column) { return kino_table_text(&
 static bool is_blank(const reader *in, int column) { return kino_table_is_blank(&in->table, in->row, column); }
 static bool has_times(const reader *in) { return !is_blank(in, START) || !is_blank(in, END); }
 
-static bool read_split(const kino_table *table, size_t row, kino_role *listed, kino_error *err)
+bool kino_split_called(const char *name, kino_role *split, kino_error *err)
 {
     static const struct {
         const char *name;
@@ -75,13 +75,12 @@ static bool read_split(const kino_table *table, size_t row, kino_role *listed, k
         {"validation", KINO_HELD_OUT},  {"held-out", KINO_HELD_OUT}, {"test", KINO_TEST},
         {"testing", KINO_TEST},
     };
-    const char *text = kino_table_text(table, row, SPLIT);
     for (size_t i = 0; i < KINO_COUNT(splits); i++)
-        if (kino_is_called(text, splits[i].name)) {
-            *listed = splits[i].role;
+        if (kino_is_called(name, splits[i].name)) {
+            *split = splits[i].role;
             return true;
         }
-    return kino_table_fail(table, row, err, "the split '%.60s' is not train, unlabelled, val or test", text);
+    return kino_fail(err, "the split '%.60s' is not train, unlabelled, val or test", name);
 }
 
 /* Any of a video's rows may give it. */
@@ -101,8 +100,8 @@ static bool read_video_split(const reader *in, kino_video *video, kino_error *er
     kino_role split;
     if (!kino_table_has(&in->table, SPLIT))
         return true;
-    if (!read_split(&in->table, in->row, &split, err))
-        return false;
+    if (!kino_split_called(cell(in, SPLIT), &split, err))
+        return kino_fail_at(err, "%s: line %d", in->table.path, kino_table_line(&in->table, in->row));
     if (video->subset && video->split != split)
         return fail_at_row(in, err, "%s is in both the splits %s and %s", video->id, video->subset, cell(in, SPLIT));
     if (!video->subset)

@@ -1,10 +1,12 @@
 /* The built-in models. This is the one place outside its folder that names a model. A task's first is its default. */
 #include "kino/model.h"
+#include "models/vasnet/vasnet.h"
 
 const kino_model *const kino_models[] = {
     /* Action proposals. */
 
     /* Summaries. */
+    &kino_vasnet_model,
 
     /* Moments and highlights for a query. */
 

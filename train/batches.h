@@ -7,7 +7,7 @@ bool kino_learns_from_unlabelled(const kino_setup *setup);
 
 /* Makes the samplers of an open dataset, and sets the steps of an epoch. */
 bool kino_plan_batches(kino_setup *setup, kino_arena *arena, kino_error *err);
-/* Such as "VASNet + mean teacher on 1 labelled + 1 unlabelled a step". */
+/* Such as "MODEL + mean teacher on 1 labelled + 1 unlabelled a step". */
 const char *kino_describe_batches(const kino_setup *setup, kino_arena *arena);
 
 /* The model's own loss on one batch, without a teacher's or a variant's terms. */

@@ -202,7 +202,7 @@ static bool score_blank(const kino_setup *setup, kino_role split, kino_arena *ar
     return kino_run_evaluator(&evaluator, &nothing, NULL, result, err);
 }
 
-bool kino_check_criterion(const kino_setup *setup, kino_role split, bool training, kino_error *err)
+bool kino_check_criterion(kino_setup *setup, kino_role split, bool training, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
     const bool validates = training && setup->loop.keep == (split == KINO_TEST ? KINO_KEEP_TEST : KINO_KEEP_HELD_OUT);
@@ -216,7 +216,13 @@ bool kino_check_criterion(const kino_setup *setup, kino_role split, bool trainin
     if (!validates && !(training && *setup->eval.criterion))
         return true;
     kino_result result;
-    if (!score_blank(setup, split, &scratch, &result, err))
+    kino_scoring *job = &setup->dataset.evaluators[split].job;
+    job->only = *setup->eval.criterion ? setup->eval.criterion : NULL;
+    bool scored = score_blank(setup, split, &scratch, &result, err);
+    job->only = NULL;
+    if (scored && !find_criterion(setup, &result, err)) /* so that the message lists every metric */
+        scored = score_blank(setup, split, &scratch, &result, err);
+    if (!scored)
         return kino_fail_at(err, "the %s annotations do not fit their benchmark",
                             split == KINO_TEST ? "test" : "held-out");
     return find_criterion(setup, &result, err);

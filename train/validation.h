@@ -24,4 +24,4 @@ bool kino_validate(kino_setup *setup, kino_weights *weights, kino_role split, ki
 
 /* If the run names a criterion, or is to choose a checkpoint on this split, scores blank predictions there. So a
  * criterion that the benchmark does not have, or a truth that it cannot score, shows before training. */
-bool kino_check_criterion(const kino_setup *setup, kino_role split, bool training, kino_error *err);
+bool kino_check_criterion(kino_setup *setup, kino_role split, bool training, kino_error *err);

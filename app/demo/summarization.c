@@ -1,8 +1,8 @@
 /* The four files of the eccv16 layout. A shot has a look of its own, which moves along one common direction as the shot
  * matters more; annotators see its importance through noise. */
+#include "eval/benchmarks/summarization/summarization.h"
 #include "base/files.h"
 #include "demo.h"
-#include "eval/benchmarks/summarization/set.h"
 
 #include <math.h>
 #include <string.h>
@@ -31,7 +31,7 @@ static void draw_shot(double importance, int steps, kino_random *random, float (
     }
 }
 
-static void draw_video(kino_random *random, kino_arena *arena, kino_summary_truth *truth, kino_array *features)
+static void draw_video(kino_random *random, kino_arena *arena, kino_summary_truth *truth, kino_rows *features)
 {
     const kino_summary_timeline timeline = draw_timeline(random, arena);
     float(*rows)[WIDTH] = kino_alloc(arena, timeline.steps, sizeof *rows);
@@ -53,19 +53,20 @@ static void draw_video(kino_random *random, kino_arena *arena, kino_summary_trut
         summaries[u] = kino_choose_shots(&timeline, seen[u], KINO_KNAPSACK_FLOAT, 0.15, arena);
     *truth = (kino_summary_truth){timeline, ANNOTATORS, .annotated_frames = timeline.frames, summaries,
                                   .importance = gtscore};
-    *features = (kino_array){2, {timeline.steps, WIDTH}, .floats = *rows};
+    *features = (kino_rows){*rows, .count = timeline.steps, .width = WIDTH};
 }
 
 /* TVSum's raw file. Each rater sees a step's importance through noise, and marks its frames from 1 to 5. */
 static void put_ratings(FILE *file, const void *content)
 {
-    const kino_summary_video *videos = content;
-    for (const kino_summary_video *video = videos; video < videos + TVSUM_VIDEOS; video++)
+    const kino_video *videos = content;
+    for (const kino_video *video = videos; video < videos + TVSUM_VIDEOS; video++)
         for (int u = 0; u < ANNOTATORS; u++) {
+            const kino_summary_truth *truth = &((const kino_summary_detail *)video->detail)->truth;
             kino_random random = kino_random_stream(0, video->id, u);
             fprintf(file, "id_of_%s\tGA", video->id);
-            for (int t = 0; t < (int)video->truth.timeline.steps; t++) {
-                const double seen = video->truth.importance[t] + disagreement * kino_random_normal(&random);
+            for (int t = 0; t < truth->timeline.steps; t++) {
+                const double seen = truth->importance[t] + disagreement * kino_random_normal(&random);
                 for (int frame = 0; frame < KINO_FRAMES_PER_STEP; frame++)
                     fprintf(file, "%c%.0f", t || frame ? ',' : '\t', 1 + 4 * fmin(fabs(seen), 1));
             }
@@ -77,19 +78,19 @@ static void put_ratings(FILE *file, const void *content)
 static bool write_set(const char *folder, const char *name, int count, bool tested, kino_error *err)
 {
     KINO_SCOPED_ARENA(arena);
-    kino_summary_video *videos = KINO_NEW(&arena, kino_summary_video, count);
-    kino_array *features = KINO_NEW(&arena, kino_array, count);
+    kino_annotations set = {.arena = &arena};
     for (int v = 0; v < count; v++) {
         kino_random random = kino_random_stream(0, name, v);
-        videos[v].id = kino_format(&arena, "video_%d", v + 1);
-        draw_video(&random, &arena, &videos[v].truth, &features[v]);
+        kino_video *video = kino_add_video(&set, kino_format(&arena, "video_%d", v + 1));
+        kino_summary_detail *detail = video->detail = KINO_NEW(&arena, kino_summary_detail, 1);
+        draw_video(&random, &arena, &detail->truth, &video->features);
         if (!tested)
-            videos[v].truth.annotators = videos[v].truth.timeline.shots = 0;
+            detail->truth.annotators = detail->truth.timeline.shots = 0;
     }
     const char *file = kino_format(&arena, "eccv16_dataset_%s_google_pool5.h5", name);
-    return kino_write_summary_h5(kino_join_path(&arena, folder, file), videos, features, count, err) &&
-           (strcmp(name, "tvsum") != 0 ||
-            kino_write_file(kino_join_path(&arena, folder, "ydata-tvsum50-anno.tsv"), put_ratings, videos, err));
+    return kino_write_summary_h5(kino_join_path(&arena, folder, file), &set, true, err) &&
+           (strcmp(name, "tvsum") != 0 || kino_write_file(kino_join_path(&arena, folder, "ydata-tvsum50-anno.tsv"),
+                                                          put_ratings, set.videos.items, err));
 }
 
 bool write_summarization(const char *folder, kino_error *err)

@@ -2,7 +2,7 @@
 
 #include "data/features/extracted.h"
 #include "data/features/stream.h"
-#include "eval/benchmarks/summarization/files.h"
+#include "eval/benchmarks/summarization/summarization.h"
 
 #include <errno.h>
 #include <string.h>

@@ -15,7 +15,7 @@ typedef struct {
     kino_extraction_tally *tally;
     kino_extractor *extractor;
     kino_store *store;
-    kino_summary_set labels; /* empty unless the recipe joins some */
+    kino_annotations labels; /* empty unless the recipe joins some */
 } worker;
 
 static void note_failure(const worker *work, const kino_source *source, const char *message)
@@ -25,10 +25,9 @@ static void note_failure(const worker *work, const kino_source *source, const ch
               (kino_extraction_failure){source->id, source->path, kino_format(work->arena, "%s", message)});
 }
 
-static kino_summary_video *labels_of(const worker *work, const kino_source *source)
+static const kino_summary_detail *labels_of(const worker *work, const kino_source *source)
 {
-    const kino_summary_set *set = &work->labels;
-    return set->videos.count ? &set->videos.items[kino_find_summary_video(set, source->id)] : NULL;
+    return work->labels.videos.count ? kino_find_summary_video(&work->labels, source->id)->detail : NULL;
 }
 
 /* Sets `*fingerprint` to NULL if the source is stored already. */
@@ -42,7 +41,7 @@ static bool examine(const worker *work, const kino_source *source, kino_arena *a
         return kino_fail_at(err, "%s", source->path);
     if (!kino_fingerprint_source(source, &hash, err))
         return false;
-    const kino_summary_video *labels = labels_of(work, source);
+    const kino_summary_detail *labels = labels_of(work, source);
     *fingerprint = kino_format(arena, "%016" PRIx64, labels ? kino_hash_labels(hash, &labels->truth) : hash);
     const char *stored = kino_stored_source(work->store, source->id, arena);
     if (stored && strcmp(stored, *fingerprint) == 0)
@@ -76,10 +75,11 @@ static bool add_video(const worker *work, const kino_source *source, kino_error 
     const char *fingerprint = wanted(work, source, &scratch);
     if (!fingerprint)
         return true;
-    kino_summary_video *labels = labels_of(work, source);
+    const kino_summary_detail *labels = labels_of(work, source);
     kino_spooled_video video;
     if (!kino_spool_video(work->extractor, source->path, kino_store_folder(work->store), &scratch, &video, err) ||
-        (labels && !kino_join_labels(&work->labels, labels, source->path, &video, err))) {
+        (labels && !kino_join_labels(&work->labels, kino_find_summary_video(&work->labels, source->id), source->path,
+                                     &video, err))) {
         if (video.unwritable || !kino_not_interrupted(err))
             return false;
         note_failure(work, source, err->message);

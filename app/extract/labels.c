@@ -6,11 +6,12 @@
 /* Decoders differ by a few frames at a video's end. More than these means another cut or another frame rate. */
 static const double SLACK_FRAMES = KINO_FRAMES_PER_STEP, SLACK_SHARE = 0.01;
 
-void kino_find_labels(const kino_summary_set *set, kino_sources *sources, kino_arena *arena)
+void kino_find_labels(const kino_annotations *set, kino_sources *sources, kino_arena *arena)
 {
     const kino_source **owners = KINO_NEW(arena, const kino_source *, set->videos.count);
     for (kino_source *source = sources->items; source < sources->items + sources->count; source++) {
-        const int found = kino_find_summary_video(set, kino_base_name(source->id));
+        const kino_video *labels = kino_find_summary_video(set, source->id);
+        const ptrdiff_t found = labels ? labels - set->videos.items : -1;
         if (source->fault)
             continue;
         if (found < 0) {
@@ -49,7 +50,7 @@ static bool take_steps(kino_summary_truth *truth, const char *path, kino_row_tim
     return times->picks[0] < timeline->frames || kino_fail(err, "%s: its labels end before its first step", path);
 }
 
-static bool find_shots(const kino_summary_set *set, kino_summary_video *labels, const char *path,
+static bool find_shots(const kino_annotations *set, kino_summary_detail *labels, const char *path,
                        const kino_spooled_video *video, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
@@ -57,16 +58,17 @@ static bool find_shots(const kino_summary_set *set, kino_summary_video *labels, 
     float *features = kino_alloc(&scratch, steps * width, sizeof *features);
     if (fseek(video->rows, 0, SEEK_SET) != 0 || fread(features, width * sizeof *features, steps, video->rows) != steps)
         return kino_fail(err, "%s: its features cannot be read back", path);
-    return kino_cut_into_shots(labels, features, (int)width, &(kino_kts_choice){KINO_FIXED_SHOTS, .change_points = -1},
-                               path, set->arena, err);
+    return kino_cut_into_shots(labels, features, (int)width, (kino_kts_settings){.fixed = true, .count = -1}, path,
+                               set->arena, err);
 }
 
-bool kino_join_labels(const kino_summary_set *set, kino_summary_video *labels, const char *path,
-                      kino_spooled_video *video, kino_error *err)
+bool kino_join_labels(const kino_annotations *set, kino_video *labels, const char *path, kino_spooled_video *video,
+                      kino_error *err)
 {
-    return take_steps(&labels->truth, path, &video->times, set->arena, err) &&
-           (labels->truth.timeline.shots || find_shots(set, labels, path, video, err)) &&
-           kino_complete_summary_video(set, labels, &(kino_kts_choice){.source = KINO_STORED_SHOTS}, err) &&
-           (labels->truth.importance ||
+    kino_summary_detail *detail = labels->detail;
+    return take_steps(&detail->truth, path, &video->times, set->arena, err) &&
+           (detail->truth.timeline.shots || find_shots(set, detail, path, video, err)) &&
+           kino_complete_summary_video(set, labels, &(kino_summary_settings){.shots = KINO_STORED_SHOTS}, err) &&
+           (detail->truth.importance ||
             kino_fail(err, "%s: the labels have no scores for its steps; add the raw annotations to labels=", path));
 }

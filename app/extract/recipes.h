@@ -3,7 +3,7 @@
 #pragma once
 
 #include "data/video/shots.h"
-#include "eval/benchmarks/summarization/set.h"
+#include "eval/benchmarks/summarization/summarization.h"
 #include "models/backbones/encoders.h"
 
 typedef enum { KINO_FROM_FRAMES, KINO_FROM_SHOTS, KINO_FROM_TEXT } kino_recipe_input;

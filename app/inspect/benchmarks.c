@@ -6,23 +6,18 @@
 #include "data/formats/mat.h"
 #include "data/retrieval/fivr_pairs.h"
 #include "data/video_names.h"
-#include "eval/benchmarks/summarization/set.h"
+#include "eval/benchmarks/summarization/summarization.h"
 
 #include <string.h>
-
-static const char *key_text(kino_split_key key, kino_arena *arena)
-{
-    return kino_join_path(arena, key.dataset, key.video);
-}
 
 static void count_fold(kino_inspection *report, const kino_fold *fold, size_t number, kino_name_counts *tested,
                        kino_arena *arena)
 {
     kino_names training = {0};
     for (size_t i = 0; i < fold->train.count; i++)
-        kino_names_add(arena, &training, key_text(fold->train.items[i], arena));
+        kino_names_add(arena, &training, fold->train.items[i]);
     for (size_t i = 0; i < fold->test.count; i++) {
-        const char *video = key_text(fold->test.items[i], arena);
+        const char *video = fold->test.items[i];
         const int known = kino_count_name(tested, video, arena);
         if (kino_names_find(&training, video) >= 0)
             kino_add_problem(report, KINO_ERROR, "videos in two splits", "fold %zu trains and tests on %s", number,
@@ -63,7 +58,7 @@ static bool find_annotations(const char *path, kino_arena *arena, const char **v
     return sound;
 }
 
-static bool read_summaries(const char *path, kino_arena *arena, kino_summary_set *set, kino_error *err)
+static bool read_summaries(const char *path, kino_arena *arena, kino_annotations *set, kino_error *err)
 {
     const char *variable;
     if (!find_annotations(path, arena, &variable, err))
@@ -72,11 +67,11 @@ static bool read_summaries(const char *path, kino_arena *arena, kino_summary_set
     return kino_read_summary_set(tvsum ? KINO_TVSUM : KINO_SUMME, &(kino_strings){&path, 1, 1}, arena, set, err);
 }
 
-static void add_summaries(kino_inspection *report, const kino_summary_set *set)
+static void add_summaries(kino_inspection *report, const kino_annotations *set)
 {
     kino_numbers frames = {0}, annotators = {0};
     for (size_t v = 0; v < set->videos.count; v++) {
-        const kino_summary_truth *truth = &set->videos.items[v].truth;
+        const kino_summary_truth *truth = &((const kino_summary_detail *)set->videos.items[v].detail)->truth;
         KINO_PUSH(set->arena, &frames, truth->timeline.frames);
         KINO_PUSH(set->arena, &annotators, KINO_MAX(truth->annotators, truth->raters));
     }
@@ -87,7 +82,7 @@ static void add_summaries(kino_inspection *report, const kino_summary_set *set)
 void kino_inspect_summary_labels(kino_inspection *report)
 {
     KINO_SCOPED_ARENA(scratch);
-    kino_summary_set set;
+    kino_annotations set;
     kino_error fault;
     if (read_summaries(report->path, &scratch, &set, &fault))
         add_summaries(report, &set);
@@ -99,7 +94,7 @@ static bool inspect_raw_summaries(kino_inspection *report, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
     kino_add_fact(report, "kind", "annotations");
-    kino_summary_set set;
+    kino_annotations set;
     if (!read_summaries(report->path, &scratch, &set, err))
         return false;
     kino_add_figure(report, "videos", (double)set.videos.count);

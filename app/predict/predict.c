@@ -111,6 +111,9 @@ static bool load_video(const kino_predictor *asker, const kino_subject *subject,
         return false;
     *video = (kino_video){subject->name, .split = KINO_TEST, .role = KINO_TEST, .duration = job->duration,
                           .features = rows_in(&features)};
+    if (asker->format.most_steps && video->features.count > asker->format.most_steps)
+        return kino_fail(err, "%s has %d steps, over the limit of %d", video->id, video->features.count,
+                         asker->format.most_steps);
     if (job->rate > 0)
         video->duration = (double)features.shape[0] * KINO_MAX(asker->format.video.row_step, 1) / job->rate;
     if (video->duration == 0 && !kino_features_times(subject->features, subject->number, arena, times, err))

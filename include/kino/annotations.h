@@ -108,6 +108,8 @@ typedef enum {
 
 bool kino_read_manifest(const char *path, kino_manifest_kind kind, kino_arena *arena, kino_annotations *out,
                         kino_error *err);
+/* The split that a manifest means by a name such as "val". */
+bool kino_split_called(const char *name, kino_role *split, kino_error *err);
 
 /* What the options say about the rate of the steps. A video's own fps comes first. */
 typedef struct {

@@ -84,6 +84,7 @@ typedef struct {
     kino_feature_config video, query;
     bool needs_query;    /* otherwise it takes none */
     kino_step_rate rate; /* for a video whose length is not known */
+    int most_steps;      /* of a video; 0 for no limit */
 } kino_input_format;
 
 /* A new video to answer for. Its features are in memory, and its steps cover its duration evenly. */

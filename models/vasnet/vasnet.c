@@ -1,12 +1,13 @@
+/* VASNet's options and network. Its head is that of any importance scorer. */
 #include "models/vasnet/vasnet.h"
 
-#include "kino/layers.h"
+#include "models/importance/importance.h"
 
 #include <math.h>
 
-#define OPTION(field, ...) KINO_OPTION(kino_vasnet_config, field, __VA_ARGS__)
+#define OPTION(field, ...) KINO_OPTION(kino_vasnet_config, field, .of_trunk = true, __VA_ARGS__)
 #define FIXED(field, ...) OPTION(field, .fixes_weights = true, __VA_ARGS__)
-const kino_option kino_vasnet_options[] = {
+static const kino_option options[] = {
     FIXED(hidden, .preset = "1024", .range = "[2, 65536]", .help = "width of the regressor"),
     FIXED(attention, .preset = "multiplicative", .choices = "multiplicative|additive",
           .help = "scale q . k, or m . tanh(q + k)"),
@@ -22,11 +23,6 @@ const kino_option kino_vasnet_options[] = {
 static const float GAIN = M_SQRT2;
 static const kino_init BIAS = {.center = 0.1F};
 #define linear(x, name, ...) kino_linear(x, name, .xavier_gain = GAIN, .bias_init = &BIAS, __VA_ARGS__)
-
-kino_tensor *kino_vasnet_features(kino_graph *graph, int videos, int longest, int width)
-{
-    return kino_input(graph, "features", kino_packed(graph, "offsets", videos, videos * longest, longest, width));
-}
 
 /* c_j = sum_i p_ij v_i, or by rows c_i = sum_j p_ij v_j, where p_ij = softmax_j(e_ij) */
 static kino_tensor *context(const kino_vasnet_config *cfg, kino_tensor *x)
@@ -60,41 +56,46 @@ kino_tensor *kino_vasnet(const kino_vasnet_config *cfg, kino_tensor *x)
     return kino_sigmoid(linear(h, "kd", .out = 1));
 }
 
-/* The authors' checkpoints hold two layers that nothing computes, and their code loads none without them. */
-static void declare_idle_layers(const kino_vasnet_config *cfg, kino_graph *graph)
+static bool open_model(kino_model_context *model, kino_error *err)
 {
-    kino_tensor *h = kino_full(graph, kino_matrix(1, cfg->hidden), 0);
-    linear(linear(h, "kb", .out = cfg->hidden), "kc", .out = cfg->hidden);
+    const kino_vasnet_config *cfg = model->self;
+    model->title = model->trunk.network ? model->trunk.name : "VASNet";
+    if (cfg->ignore_itself && cfg->aperture == 1)
+        return kino_fail(err, "model.aperture: 1 with model.ignore_itself leaves nothing to attend to");
+    return true;
 }
 
-/* The student's dropout is the noise that it must learn to see through, so the teacher has none. */
-static kino_tensor *teacher_scores(kino_module scorer, kino_tensor *x)
+static kino_model_outputs forward(const kino_model_context *model, kino_graph *graph)
 {
-    kino_graph *graph = kino_graph_of(x);
-    const kino_mode mode = kino_set_mode(graph, KINO_INFERENCE);
-    kino_set_scope(graph, KINO_TEACHER);
-    kino_tensor *scores = kino_detach(kino_apply_module(scorer, x, 1));
+    kino_tensor *x = kino_batch_features(model, graph);
+    return (kino_model_outputs){
+        {model->trunk.network ? kino_apply_module(model->trunk, x, 1) : kino_vasnet(model->self, x)}};
+}
+
+/* The authors' checkpoints hold two layers that nothing computes, and their code loads none without them. They never
+ * learn, so no teacher has a copy. */
+static kino_tensor *loss(const kino_model_context *model, kino_model_outputs outputs)
+{
+    const int hidden = ((const kino_vasnet_config *)model->self)->hidden;
+    kino_graph *graph = kino_graph_of(outputs.at[0]);
     kino_set_scope(graph, "");
-    kino_set_mode(graph, mode);
-    return scores;
+    if (!model->trunk.network)
+        linear(linear(kino_full(graph, kino_matrix(1, hidden), 0), "kb", .out = hidden), "kc", .out = hidden);
+    return kino_importance_loss(model, outputs);
 }
 
-kino_tensor *kino_importance_loss(kino_module scorer, const kino_mean_teacher_config *semi, kino_tensor *x)
-{
-    kino_graph *graph = kino_graph_of(x);
-    kino_tensor *scores = kino_name(kino_apply_module(scorer, x, 1), "scores");
-    kino_tensor *errors = kino_item_mse(scores, kino_input(graph, "target", kino_per_row(x)));
-    kino_tensor *loss =
-        kino_add_term(NULL, "mse", 1, kino_mean_where(errors, kino_input(graph, "labelled", kino_per_item(x))));
-    if (!semi->mean_teacher)
-        return loss;
-    return kino_add_consistency(semi, loss, kino_mean(kino_item_mse(scores, teacher_scores(scorer, x))));
-}
-
-static kino_tensor *vasnet(const void *cfg, kino_tensor *x) { return kino_vasnet(cfg, x); }
-
-kino_tensor *kino_vasnet_loss(const kino_vasnet_config *cfg, const kino_mean_teacher_config *semi, kino_tensor *x)
-{
-    declare_idle_layers(cfg, kino_graph_of(x));
-    return kino_importance_loss((kino_module){"VASNet", vasnet, cfg}, semi, x);
-}
+const kino_model kino_vasnet_model = {
+    .name = "vasnet",
+    .summary = "self-attention and a regressor (Fajtl et al., 2018)",
+    .task = "summarization",
+    .size = sizeof(kino_vasnet_config),
+    .sections = (const kino_section[]){{"model", options, 0}, {0}},
+    .has_trunk = true,
+    .mixed_batch = true,
+    .open = open_model,
+    .forward = forward,
+    .loss = loss,
+    .targets = kino_importance_targets,
+    .decode = kino_decode_importance,
+    .checkpoints = &kino_vasnet_checkpoints,
+};

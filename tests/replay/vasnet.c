@@ -1,25 +1,34 @@
+/* VASNet against its peer, whose videos are padded to one length. */
 #include "models/vasnet/vasnet.h"
 #include "autograd/plan.h"
+#include "models/inputs.h"
 #include "replay.h"
+#include "train/batches.h"
 
 #include <string.h>
 
 typedef struct {
     kino_vasnet_config cfg;
-    int videos, steps, width;
-    int *offsets; /* [videos + 1] */
+    kino_model_context context;
+    kino_item *items;
+    const float *target; /* [videos, steps] */
 } model;
 
 /* Without a mask, every video has all the steps. */
-static bool read_lengths(const replay_case *given, model *m, kino_error *err)
+static bool read_items(const replay_case *given, model *m, kino_error *err)
 {
+    const size_t videos = m->context.batch.items, steps = m->context.batch.steps, width = m->context.width;
     const bool masked = kino_safetensors_find(&given->file, "batch/mask");
-    const float *mask = masked ? replay_batch_values(given, "mask", (size_t)m->videos * m->steps, err) : NULL;
-    m->offsets = KINO_NEW(given->arena, int, m->videos + 1);
-    for (int video = 0, rows = 0; video < m->videos; m->offsets[++video] = rows)
-        for (int t = 0; t < m->steps; t++)
-            rows += !mask || mask[video * m->steps + t];
-    return mask || !masked;
+    const float *mask = masked ? replay_batch_values(given, "mask", videos * steps, err) : NULL;
+    const float *features = replay_batch_values(given, "features", videos * steps * width, err);
+    m->target = replay_batch_values(given, "target", videos * steps, err);
+    m->items = KINO_NEW(given->arena, kino_item, videos);
+    for (size_t video = 0; features && video < videos; video++) {
+        m->items[video].features = features + video * steps * width;
+        for (size_t t = 0; t < steps; t++)
+            m->items[video].timeline.steps += !mask || mask[video * steps + t];
+    }
+    return features && m->target && (mask || !masked);
 }
 
 static void *open_model(const replay_case *given, kino_optimizer_config *optimizer, kino_error *err)
@@ -27,70 +36,52 @@ static void *open_model(const replay_case *given, kino_optimizer_config *optimiz
     model *m = KINO_NEW(given->arena, model, 1);
     const kino_json *size = &given->size;
     double dropout;
-    if (!replay_read_sizes(given, kino_vasnet_options, &m->cfg, err) ||
-        !kino_json_int(size, size->root, "batch", &m->videos, err) ||
-        !kino_json_int(size, size->root, "steps", &m->steps, err) ||
-        !kino_json_int(size, size->root, "width", &m->width, err) ||
-        !kino_json_number(size, size->root, "dropout", &dropout, err) || !read_lengths(given, m, err))
+    if (!replay_read_sizes(given, kino_vasnet_model.sections->options, &m->cfg, err) ||
+        !kino_json_int(size, size->root, "batch", &m->context.batch.items, err) ||
+        !kino_json_int(size, size->root, "steps", &m->context.batch.steps, err) ||
+        !kino_json_int(size, size->root, "width", &m->context.width, err) ||
+        !kino_json_number(size, size->root, "dropout", &dropout, err) || !read_items(given, m, err))
         return NULL;
+    m->context.self = &m->cfg;
     m->cfg.dropout *= dropout;
     optimizer->lr = 5e-5;
     optimizer->weight_decay = 1e-5;
     return m;
 }
 
-static kino_tensor *features(const model *m, kino_graph *graph)
-{
-    return kino_vasnet_features(graph, m->videos, m->steps, m->width);
-}
-
 static kino_objective objective(const void *opened, kino_graph *graph)
 {
-    const model *m = opened;
-    return (kino_objective){.loss = kino_vasnet_loss(&m->cfg, &(kino_mean_teacher_config){0}, features(m, graph))};
+    return (kino_objective){.loss = kino_record_loss(&kino_vasnet_model, &((const model *)opened)->context, graph)};
 }
 
 static void infer(const void *opened, kino_graph *graph)
 {
-    const model *m = opened;
-    kino_output(kino_vasnet(&m->cfg, features(m, graph)), "scores");
+    kino_output(kino_vasnet_model.forward(&((const model *)opened)->context, graph).at[0], "scores");
 }
 
-/* Copies between the peer's padded [videos, steps, width] and our packed rows. */
-static void convert(const model *m, size_t width, const float *from, float *to, bool to_peer)
+/* The peer's target is taken as it is, where training would scale it. */
+static bool fill(const void *opened, const replay_case *given __attribute__((unused)), kino_batch *batch,
+                 kino_error *err __attribute__((unused)))
 {
-    for (size_t video = 0; video < (size_t)m->videos; video++) {
-        const size_t padded = video * m->steps * width, packed = m->offsets[video] * width;
-        memcpy(to + (to_peer ? padded : packed), from + (to_peer ? packed : padded),
-               sizeof *to * (m->offsets[video + 1] * width - packed));
+    const model *m = opened;
+    const kino_capacity size = m->context.batch;
+    kino_fill_usual_inputs(&m->context, m->items, size.items, batch);
+    float *target = kino_batch_floats(batch, "target");
+    for (size_t video = 0; target && video < (size_t)size.items; target += m->items[video++].timeline.steps) {
+        memcpy(target, m->target + video * size.steps, sizeof *target * m->items[video].timeline.steps);
+        kino_batch_floats(batch, "labelled")[video] = 1;
     }
-}
-
-static bool fill_rows(const model *m, const replay_case *given, const char *name, size_t width, kino_batch *batch,
-                      kino_error *err)
-{
-    const float *from = replay_batch_values(given, name, width * m->videos * m->steps, err);
-    if (from && kino_batch_floats(batch, name))
-        convert(m, width, from, kino_batch_floats(batch, name), false);
-    return from != NULL;
-}
-
-static bool fill(const void *opened, const replay_case *given, kino_batch *batch, kino_error *err)
-{
-    const model *m = opened;
-    memcpy(kino_batch_integers(batch, "offsets"), m->offsets, sizeof *m->offsets * (m->videos + 1));
-    float *labelled = kino_batch_floats(batch, "labelled");
-    for (int video = 0; labelled && video < m->videos; video++)
-        labelled[video] = 1;
-    return fill_rows(m, given, "features", m->width, batch, err) && fill_rows(m, given, "target", 1, batch, err);
+    return true;
 }
 
 static kino_weight as_peer(const void *opened, const kino_tensor *output, const float *values, kino_arena *arena)
 {
     const model *m = opened;
-    float *padded = KINO_NEW(arena, float, (size_t)m->videos * m->steps);
-    convert(m, 1, values, padded, true);
-    return (kino_weight){kino_name_of(output), {m->videos, m->steps}, padded};
+    const kino_capacity size = m->context.batch;
+    float *padded = KINO_NEW(arena, float, (size_t)size.items *size.steps);
+    for (size_t video = 0; video < (size_t)size.items; values += m->items[video++].timeline.steps)
+        memcpy(padded + video * size.steps, values, sizeof *values * m->items[video].timeline.steps);
+    return (kino_weight){kino_name_of(output), {size.items, size.steps}, padded};
 }
 
 const replay_peer replay_vasnet = {"vasnet", open_model, objective, infer, fill, as_peer};

@@ -1,7 +1,7 @@
 /* Lists of highlights and summaries from a curve, and the windows of a long video. */
 #include "train/tasks/answers.h"
 
-#include "eval/benchmarks/summarization/set.h"
+#include "eval/benchmarks/summarization/summarization.h"
 #include "eval/metrics/ranking.h"
 
 void kino_add_list(kino_answer *answer, const char *name, kino_segments segments, kino_arena *arena)

@@ -5,6 +5,7 @@ const kino_task *const kino_tasks[] = {
     /* proposals */
 
     /* summarization */
+    &kino_summarization_task,
 
     /* grounding */
 

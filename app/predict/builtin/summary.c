@@ -99,10 +99,10 @@ static void add_kept(const shot *shots, int count, int steps, double duration, k
 }
 
 /* Half as many shots again as their length calls for. An automatic count would cut restless footage at every step. */
-static kino_kts_choice shots_for(const summary_task *task, int steps, int room)
+static kino_kts_settings shots_for(const summary_task *task, int steps, int room)
 {
     const int longest = KINO_MIN(KINO_MAX(room / 3, 1), task->longest);
-    return (kino_kts_choice){KINO_FIXED_SHOTS, .change_points = 3 * (steps - 1) / (2 * longest), .longest = longest};
+    return (kino_kts_settings){.fixed = true, .count = 3 * (steps - 1) / (2 * longest), .max_length = longest};
 }
 
 /* Each window of a long video gets its share of the summary, and what the windows before it left over. */

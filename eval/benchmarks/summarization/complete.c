@@ -3,6 +3,8 @@
 #include "base/progress.h"
 #include "eval/benchmarks/summarization/files.h"
 
+#include <math.h>
+
 enum { FRAMES_PER_SHOT = 150 }; /* in the datasets */
 
 void kino_pick_regular_steps(kino_summary_timeline *timeline, kino_arena *arena)
@@ -14,20 +16,24 @@ void kino_pick_regular_steps(kino_summary_timeline *timeline, kino_arena *arena)
     timeline->picks = picks;
 }
 
-bool kino_cut_into_shots(kino_summary_video *video, const float *features, int width, const kino_kts_choice *shots,
+kino_kts_settings kino_kts_of(const kino_summary_settings *settings, int longest)
+{
+    const bool fixed = settings->shots == KINO_FIXED_SHOTS;
+    return (kino_kts_settings){fixed, settings->change_points, settings->vmax, settings->unit_rows,
+                               .max_length = fixed ? 0 : longest};
+}
+
+bool kino_cut_into_shots(kino_summary_detail *video, const float *features, int width, kino_kts_settings kts,
                          const char *place, kino_arena *arena, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
     const kino_summary_timeline *timeline = &video->truth.timeline;
-    const bool fixed = shots->source == KINO_FIXED_SHOTS;
-    const int usual = fixed ? (timeline->frames - 1) / FRAMES_PER_SHOT : timeline->steps - 1;
-    const kino_kts_settings settings = {fixed, shots->change_points < 0 ? usual : shots->change_points,
-                                        .vmax = shots->vmax, .unit_rows = shots->unit_rows,
-                                        .max_length = shots->longest};
+    if (kts.count < 0)
+        kts.count = kts.fixed ? (timeline->frames - 1) / FRAMES_PER_SHOT : timeline->steps - 1;
     kino_change_points found;
-    if (!kino_kts(features, timeline->steps, width, &settings, &scratch, &found, err))
+    if (!kino_kts(features, timeline->steps, width, &kts, &scratch, &found, err))
         return kino_fail_at(err, "%s", place);
-    if (!fixed && found.count && found.count == KINO_MIN(settings.count, timeline->steps - 1))
+    if (!kts.fixed && found.count && found.count == KINO_MIN(kts.count, timeline->steps - 1))
         kino_warn("%s: KTS used all %d change points that it may; a higher vmax gives fewer", place, found.count);
 
     double *bounds = KINO_NEW(&scratch, double, found.count + 2);
@@ -38,11 +44,9 @@ bool kino_cut_into_shots(kino_summary_video *video, const float *features, int w
     return kino_set_shots(video, bounds, found.count + 1, arena, err);
 }
 
-static bool segment(kino_summary_video *video, const kino_kts_choice *shots, kino_arena *arena, kino_error *err)
+static bool cut_by_stored_features(kino_summary_detail *video, kino_kts_settings kts, kino_arena *arena,
+                                   kino_error *err)
 {
-    if (!video->features_file)
-        return kino_fail(err, "%s: %s: KTS needs features; add an HDF5 file that has them as another --truth",
-                         video->path, video->id);
     KINO_SCOPED_ARENA(scratch);
     const int steps = video->truth.timeline.steps;
     kino_array features;
@@ -56,7 +60,44 @@ static bool segment(kino_summary_video *video, const kino_kts_choice *shots, kin
     const size_t bad = kino_first_not_finite(features.floats, steps * width);
     if (bad < steps * width)
         return kino_fail(err, "%s: step %zu has a value that is not finite", place, bad / width);
-    return kino_cut_into_shots(video, features.floats, (int)width, shots, place, arena, err);
+    return kino_cut_into_shots(video, features.floats, (int)width, kts, place, arena, err);
+}
+
+kino_curve kino_kept_shares(const kino_labels *labels, double parts_per_second, int parts, kino_arena *arena)
+{
+    const size_t annotators = labels->curve.annotators;
+    double *shares = KINO_NEW(arena, double, parts *annotators);
+    for (const kino_segment *kept = labels->segments.items; kept < labels->segments.items + labels->segments.count;
+         kept++) {
+        const double start = fmin(kept->start * parts_per_second, parts),
+                     end = fmin(kept->end * parts_per_second, parts);
+        for (int part = (int)start; part < end; part++)
+            shares[part * annotators + kept->label] += fmin(end, part + 1) - fmax(start, part);
+    }
+    return (kino_curve){shares, parts, (int)annotators};
+}
+
+/* A manifest's video gets 15 frames for each step, and KTS's shots. None is longer than a summary may be, since it
+ * could never be chosen. */
+static bool lay_on_frames(kino_video *video, const kino_summary_settings *settings, kino_arena *arena, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const int steps = video->features.count, frames = KINO_FRAMES_PER_STEP * steps;
+    const kino_curve kept =
+        kino_kept_shares(&video->labels, video->timeline.fps * KINO_FRAMES_PER_STEP, frames, &scratch);
+    kino_summary *summaries = KINO_NEW(arena, kino_summary, kept.annotators);
+    double *marks = KINO_NEW(&scratch, double, frames);
+    for (int u = 0; u < kept.annotators; u++) {
+        for (size_t frame = 0; frame < (size_t)frames; frame++)
+            marks[frame] = kept.values[frame * kept.annotators + u];
+        summaries[u] = kino_summary_of_marks(marks, frames, arena);
+    }
+    kino_summary_detail *detail = video->detail = KINO_NEW(arena, kino_summary_detail, 1);
+    detail->truth = (kino_summary_truth){{.frames = frames}, kept.annotators, .annotated_frames = frames, summaries};
+    kino_pick_regular_steps(&detail->truth.timeline, arena);
+    const float *features = kino_read_rows(&video->features, 0, steps, &scratch, err);
+    const kino_kts_settings kts = kino_kts_of(settings, (int)(settings->budget * steps));
+    return features && kino_cut_into_shots(detail, features, video->features.width, kts, video->id, arena, err);
 }
 
 static void summarize_ratings(kino_summary_truth *truth, kino_arena *arena)
@@ -86,27 +127,40 @@ static const float *importance_of(const kino_summary_truth *truth, kino_arena *a
     return importance;
 }
 
-bool kino_complete_summary_video(const kino_summary_set *set, kino_summary_video *video, const kino_kts_choice *shots,
-                                 kino_error *err)
+bool kino_complete_summary_video(const kino_annotations *truth, kino_video *video,
+                                 const kino_summary_settings *settings, kino_error *err)
 {
-    kino_summary_truth *truth = &video->truth;
-    if (!truth->annotators && !truth->raters)
-        return kino_fail(err, "%s: %s: has no user_summary; add its annotations as another --truth", video->path,
-                         video->id);
-    if (!truth->timeline.picks)
-        kino_pick_regular_steps(&truth->timeline, set->arena);
-    const bool wants_kts = shots->source != KINO_STORED_SHOTS || (!truth->timeline.shots && video->features_file);
-    if (wants_kts && !segment(video, shots, set->arena, err))
+    if (!video->detail && !lay_on_frames(video, settings, truth->arena, err))
         return false;
-    if (!truth->annotators && !truth->timeline.shots)
+    kino_summary_detail *detail = video->detail;
+    kino_summary_truth *labels = &detail->truth;
+    if (detail->complete)
+        return true;
+    detail->path = detail->path ? detail->path : truth->path;
+    if (!labels->annotators && !labels->raters)
+        return kino_fail(err, "%s: %s: has no user_summary; add its annotations as another --truth", detail->path,
+                         video->id);
+    if (!labels->timeline.picks)
+        kino_pick_regular_steps(&labels->timeline, truth->arena);
+
+    const bool asks_for_kts = settings->shots != KINO_STORED_SHOTS && !detail->segmented;
+    if (asks_for_kts && !detail->features_file)
+        return kino_fail(err, "%s: %s: KTS needs features; add an HDF5 file that has them as another --truth",
+                         detail->path, video->id);
+    if (detail->features_file && (asks_for_kts || !labels->timeline.shots) &&
+        !cut_by_stored_features(detail, kino_kts_of(settings, 0), truth->arena, err))
+        return false;
+    if (!labels->annotators && !labels->timeline.shots)
         return kino_fail(err,
                          "%s: %s: ratings become summaries only with shots; add shot_TVSum.mat or the HDF5 file as "
                          "another --truth",
-                         video->path, video->id);
+                         detail->path, video->id);
+
     /* TVSum's summaries are made of shots, so new shots mean new summaries. */
-    if (truth->raters && (!truth->annotators || video->recut))
-        summarize_ratings(truth, set->arena);
-    if (!truth->importance && (truth->raters || set->dataset == KINO_SUMME))
-        truth->importance = importance_of(truth, set->arena);
+    if (labels->raters && (!labels->annotators || detail->recut))
+        summarize_ratings(labels, truth->arena);
+    if (!labels->importance && (labels->raters || ((const kino_summary_set *)truth->detail)->dataset == KINO_SUMME))
+        labels->importance = importance_of(labels, truth->arena);
+    detail->complete = true;
     return true;
 }

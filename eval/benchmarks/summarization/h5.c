@@ -5,35 +5,24 @@
 #include <math.h>
 #include <string.h>
 
-typedef struct {
-    kino_summary_video *video;
-    kino_arena *arena;
-} target;
-
-static bool take_frames(target to, const kino_array *frames, kino_error *err)
+static bool take_frames(kino_summary_detail *video, const kino_array *frames, kino_arena *arena __attribute__((unused)),
+                        kino_error *err)
 {
-    return kino_array_size(frames) == 1 ? kino_set_frames(to.video, frames->doubles[0], err)
+    return kino_array_size(frames) == 1 ? kino_set_frames(video, frames->doubles[0], err)
                                         : kino_fail(err, "expected one number");
 }
 
-static bool take_summaries(target to, const kino_array *marks, kino_error *err)
+static bool take_summaries(kino_summary_detail *video, const kino_array *marks, kino_arena *arena, kino_error *err)
 {
-    return kino_set_summaries(to.video, marks, to.arena, err) &&
-           (to.video->truth.timeline.frames || kino_set_frames(to.video, (double)marks->shape[1], err));
+    return kino_set_summaries(video, marks, arena, err) &&
+           (video->truth.timeline.frames || kino_set_frames(video, (double)marks->shape[1], err));
 }
 
-static bool knows_length(target to, kino_error *err)
+static bool take_picks(kino_summary_detail *video, const kino_array *picks, kino_arena *arena, kino_error *err)
 {
-    return to.video->truth.timeline.frames || kino_fail(err, "the video has neither n_frames nor user_summary");
-}
-
-static bool take_picks(target to, const kino_array *picks, kino_error *err)
-{
-    kino_summary_timeline *timeline = &to.video->truth.timeline;
+    kino_summary_timeline *timeline = &video->truth.timeline;
     const size_t steps = kino_array_size(picks);
-    if (!knows_length(to, err))
-        return false;
-    int *whole = KINO_NEW(to.arena, int, steps);
+    int *whole = KINO_NEW(arena, int, steps);
     for (size_t t = 0; t < steps; t++) {
         const double pick = picks->doubles[t];
         if (!(pick > (t ? whole[t - 1] : -1) && pick < timeline->frames) || pick != floor(pick))
@@ -42,13 +31,13 @@ static bool take_picks(target to, const kino_array *picks, kino_error *err)
         whole[t] = (int)pick;
     }
     if (timeline->picks && timeline->steps != (int)steps)
-        to.video->truth.importance = NULL;
+        video->truth.importance = NULL;
     timeline->picks = whole;
     timeline->steps = (int)steps;
     return steps || kino_fail(err, "is empty");
 }
 
-static bool take_shots(target to, const kino_array *points, kino_error *err)
+static bool take_shots(kino_summary_detail *video, const kino_array *points, kino_arena *arena, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
     if (points->rank != 2 || points->shape[1] != 2)
@@ -61,12 +50,13 @@ static bool take_shots(target to, const kino_array *points, kino_error *err)
                              points->doubles[2 * s], bounds[s]);
         bounds[s + 1] = points->doubles[2 * s + 1] + 1;
     }
-    return knows_length(to, err) && kino_set_shots(to.video, bounds, points->shape[0], to.arena, err);
+    return kino_set_shots(video, bounds, points->shape[0], arena, err);
 }
 
-static bool check_shot_lengths(target to, const kino_array *lengths, kino_error *err)
+static bool check_shot_lengths(kino_summary_detail *video, const kino_array *lengths,
+                               kino_arena *arena __attribute__((unused)), kino_error *err)
 {
-    const kino_summary_timeline *timeline = &to.video->truth.timeline;
+    const kino_summary_timeline *timeline = &video->truth.timeline;
     if (kino_array_size(lengths) != (size_t)timeline->shots)
         return kino_fail(err, "%zu lengths, but change_points has %d shots", kino_array_size(lengths), timeline->shots);
     for (int s = 0; s < timeline->shots; s++)
@@ -76,41 +66,47 @@ static bool check_shot_lengths(target to, const kino_array *lengths, kino_error 
     return true;
 }
 
-static bool take_importance(target to, const kino_array *scores, kino_error *err)
+static bool take_importance(kino_summary_detail *video, const kino_array *scores, kino_arena *arena, kino_error *err)
 {
-    kino_summary_truth *truth = &to.video->truth;
-    if (!knows_length(to, err))
-        return false;
+    kino_summary_truth *truth = &video->truth;
     if (!truth->timeline.picks)
-        kino_pick_regular_steps(&truth->timeline, to.arena);
+        kino_pick_regular_steps(&truth->timeline, arena);
     if (kino_array_size(scores) != (size_t)truth->timeline.steps)
         return kino_fail(err, "%zu scores, but the video has %d steps", kino_array_size(scores), truth->timeline.steps);
-    truth->importance = kino_narrow_scores(scores->doubles, truth->timeline.steps, to.arena, err);
-    return truth->importance != NULL;
+    if (!kino_check_scores(scores->doubles, truth->timeline.steps, err))
+        return false;
+    truth->importance = kino_narrow_scores(scores->doubles, truth->timeline.steps, arena);
+    return true;
 }
 
 /* In the order in which each is checked against those before it. */
 static const struct {
     const char *name;
-    bool (*take)(target to, const kino_array *array, kino_error *err);
+    bool (*take)(kino_summary_detail *video, const kino_array *array, kino_arena *arena, kino_error *err);
+    bool needs_length;
 } datasets[] = {
-    {"n_frames", take_frames},     {"user_summary", take_summaries},        {"picks", take_picks},
-    {"change_points", take_shots}, {"n_frame_per_seg", check_shot_lengths}, {"gtscore", take_importance},
+    {"n_frames", take_frames, false},
+    {"user_summary", take_summaries, false},
+    {"picks", take_picks, true},
+    {"change_points", take_shots, true},
+    {"n_frame_per_seg", check_shot_lengths, false},
+    {"gtscore", take_importance, true},
 };
 
-static kino_summary_video *video_of_group(kino_summary_set *set, kino_h5 *file, const char *group, bool alone,
-                                          kino_error *err)
+/* A group that is `alone` in its file may be a known video under the file's name. */
+static kino_summary_detail *video_of_group(kino_annotations *truth, kino_h5 *file, const char *group, bool alone,
+                                           kino_error *err)
 {
-    const char *key = kino_format(set->arena, "%s/video_name", group), *name = NULL;
-    if (kino_h5_kind_of(file, key) == KINO_H5_DATASET && !kino_h5_read_text(file, key, set->arena, &name, err))
+    const char *path = kino_h5_path(file), *key = kino_format(truth->arena, "%s/video_name", group), *name = NULL;
+    if (kino_h5_kind_of(file, key) == KINO_H5_DATASET && !kino_h5_read_text(file, key, truth->arena, &name, err))
         return NULL;
-    const char *path = kino_h5_path(file);
-    const int known = alone ? kino_find_summary_video(set, name ? name : kino_file_stem(path, set->arena)) : -1;
-    if (known >= 0)
-        return &set->videos.items[known];
-    set->unnumbered &= !name; /* a file that names its videos may number them in its own way */
-    kino_summary_video *video =
-        kino_number_summe_videos(set, err) ? kino_meet_video(set, path, group, name, err) : NULL;
+    const kino_video *known = kino_find_summary_video(truth, name ? name : kino_file_stem(path, truth->arena));
+    if (alone && known)
+        return known->detail;
+    if (name) /* a file that names its videos may number them in its own way */
+        ((kino_summary_set *)truth->detail)->unnumbered = false;
+    kino_summary_detail *video =
+        kino_number_summe_videos(truth, err) ? kino_meet_video(truth, path, group, name, err) : NULL;
     if (!video)
         kino_prefix_error(err, "%s", path);
     return video;
@@ -121,47 +117,69 @@ static bool same_shots(const kino_summary_timeline *a, const kino_summary_timeli
     return a->shots == b->shots && (!a->shots || memcmp(a->bounds, b->bounds, (a->shots + 1) * sizeof *a->bounds) == 0);
 }
 
-static bool read_group(kino_summary_set *set, kino_h5 *file, const char *group, bool alone, kino_error *err)
+static bool read_group(kino_annotations *truth, kino_h5 *file, const char *group, bool alone, kino_error *err)
 {
     if (kino_h5_kind_of(file, group) != KINO_H5_GROUP)
         return kino_fail(err, "%s: %s: expected a group for each video", kino_h5_path(file), group);
-    const target to = {video_of_group(set, file, group, alone, err), set->arena};
-    if (!to.video)
+    kino_summary_detail *video = video_of_group(truth, file, group, alone, err);
+    if (!video)
         return false;
-    const kino_summary_truth before = to.video->truth;
+    const kino_summary_truth before = video->truth;
     for (size_t i = 0; i < KINO_COUNT(datasets); i++) {
         KINO_SCOPED_ARENA(scratch);
         const char *key = kino_format(&scratch, "%s/%s", group, datasets[i].name);
         kino_array array;
         if (kino_h5_kind_of(file, key) == KINO_H5_ABSENT)
             continue;
+        if (datasets[i].needs_length && !video->truth.timeline.frames)
+            return kino_fail(err, "%s: %s: the video has neither n_frames nor user_summary", kino_h5_path(file), key);
         if (!kino_h5_read(file, key, KINO_AS_DOUBLE, &scratch, &array, err))
             return false;
-        if (!datasets[i].take(to, &array, err))
+        if (!datasets[i].take(video, &array, truth->arena, err))
             return kino_fail_at(err, "%s: %s", kino_h5_path(file), key);
     }
-    if (to.video->truth.summaries != before.summaries)
-        to.video->recut = false;
-    else if (before.summaries && !same_shots(&before.timeline, &to.video->truth.timeline))
-        to.video->recut = true;
-    const char *features = kino_format(set->arena, "%s/features", group);
+    if (video->truth.summaries != before.summaries)
+        video->recut = false;
+    else if (before.summaries && !same_shots(&before.timeline, &video->truth.timeline))
+        video->recut = true;
+    const char *features = kino_format(truth->arena, "%s/features", group);
     if (kino_h5_kind_of(file, features) == KINO_H5_DATASET) {
-        to.video->features_file = file;
-        to.video->features_key = features;
+        video->features_file = file;
+        video->features_key = features;
     }
     return true;
 }
 
-bool kino_read_summary_h5(kino_summary_set *set, const char *path, kino_error *err)
+bool kino_read_summary_h5(kino_annotations *truth, const char *path, kino_error *err)
 {
-    kino_h5 *file = kino_h5_open(path, set->arena, err);
+    kino_h5 *file = kino_h5_open(path, truth->arena, err);
     kino_strings groups;
-    if (!file || !kino_h5_list(file, "/", set->arena, &groups, err))
+    if (!file || !kino_h5_list(file, "/", truth->arena, &groups, err))
         return false;
     kino_sort_naturally(&groups);
     for (size_t i = 0; i < groups.count; i++)
-        if (!read_group(set, file, groups.items[i], groups.count == 1, err))
+        if (!read_group(truth, file, groups.items[i], groups.count == 1, err))
             return false;
+    return true;
+}
+
+bool kino_read_gtscore(kino_h5 *file, const char *group, kino_video *video, kino_arena *arena, kino_error *err)
+{
+    const char *key = kino_format(arena, "%s/gtscore", group);
+    const int steps = video->features.count;
+    kino_array scores;
+    if (kino_h5_kind_of(file, key) == KINO_H5_ABSENT)
+        return true;
+    if (!kino_h5_read(file, key, KINO_AS_DOUBLE, arena, &scores, err))
+        return false;
+    if (kino_array_size(&scores) != (size_t)steps)
+        return kino_fail(err, "%s: %s: %zu scores, but the features have %d steps", kino_h5_path(file), key,
+                         kino_array_size(&scores), steps);
+    if (!kino_check_scores(scores.doubles, steps, err))
+        return kino_fail_at(err, "%s: %s", kino_h5_path(file), key);
+    for (int t = 0; t < steps; t++) /* as the authors' code takes them */
+        scores.doubles[t] = (float)scores.doubles[t];
+    video->labels.curve = (kino_curve){scores.doubles, steps, .annotators = 1};
     return true;
 }
 
@@ -216,14 +234,17 @@ bool kino_put_summary_truth(kino_h5_writer *file, const char *group, const kino_
            (!truth->annotators || put_summaries(out, truth, err));
 }
 
-bool kino_write_summary_h5(const char *path, const kino_summary_video *videos, const kino_array *features, size_t count,
-                           kino_error *err)
+bool kino_write_summary_h5(const char *path, const kino_annotations *truth, bool with_features, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
     kino_h5_writer *file = kino_h5_create(path, &scratch, err);
-    for (size_t v = 0; file && v < count; v++)
-        if (!kino_put_summary_truth(file, videos[v].id, &videos[v].truth, err) ||
-            (features && !put((writer){file, videos[v].id}, "features", features[v], floats, features[v].floats, err)))
+    for (const kino_video *video = truth->videos.items; file && video < truth->videos.items + truth->videos.count;
+         video++) {
+        const kino_summary_detail *detail = video->detail;
+        const kino_array shape = {2, .shape = {video->features.count, video->features.width}};
+        if ((detail && !kino_put_summary_truth(file, video->id, &detail->truth, err)) ||
+            (with_features && !put((writer){file, video->id}, "features", shape, floats, video->features.values, err)))
             return false;
+    }
     return file && kino_h5_commit(file, err);
 }

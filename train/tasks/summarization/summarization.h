@@ -1,54 +1,39 @@
-/* The summarization task: task.c trains, predict.c turns weights into scores and summaries, and judge.c scores them. */
+/* The summarization task: folds.c says which videos do what, data.c opens them, and answer.c summarizes new ones. */
 #pragma once /* private to train/tasks/summarization */
 
-#include "data/sampler.h"
-#include "data/summaries.h"
-#include "eval/benchmarks/summarization/set.h"
-#include "kino/task.h"
-#include "models/vasnet/vasnet.h"
+#include "eval/benchmarks/summarization/summarization.h"
+#include "train/roster.h"
 
+/* task.c describes each option. */
 typedef struct {
-    int batch, unlabelled_batch;
-} summarization_batching;
-
-typedef KINO_LIST(const kino_summaries_video *) summarization_videos;
-
-typedef struct {
-    kino_summaries_config data;
-    kino_vasnet_config model;
-    kino_mean_teacher_config teacher;
-    summarization_batching batching;
-    kino_semi_config semi;
+    kino_data_config common;
+    const char *dataset, *ratings;
+    kino_summary_dataset benchmark;
+    kino_strings features, others;
+    int width;
+    double rate;
+    enum { KINO_CANONICAL, KINO_AUGMENTED, KINO_TRANSFER } setting;
+    const char *splits;
+    int folds, fold_seed, fold;
     kino_summary_settings scoring;
+} summarization_config;
 
-    kino_module own_model; /* in place of VASNet, if it has a network */
-    kino_request request;
-    kino_summaries set;
-    summarization_videos videos[KINO_ROLE_COUNT];
-    kino_sampler samplers[2]; /* of the labelled and the unlabelled videos; the second's batch may be 0 */
-    kino_scoring job;
-    kino_summary_set truth;
-    int *truth_of; /* [the set's videos]: the place of each in the truth, if it is scored */
-} summarization_task;
+/* Lists the videos of all folds, and counts the folds. A video's `group` is its file, as the options name it; its id
+ * starts with "STEM/" if that is one of data.others. Its `split` is the highest role that any fold gives it, and its
+ * `role` is that in data.fold. */
+bool kino_list_summary_videos(const summarization_config *config, bool training, kino_roster *roster,
+                              kino_annotations *videos, int *folds, kino_error *err);
 
-int kino_summarization_longest(summarization_videos videos);
+/* The features of data.dataset, or of one of data.others. `file` points to that option's text. */
+kino_feature_config kino_summary_features(const summarization_config *config, const char *const *file);
 
-/* Each video's scores: [videos][steps]. */
-const float **kino_summarization_scores(const summarization_task *task, kino_weights *weights,
-                                        summarization_videos videos, kino_arena *arena, kino_error *err);
+static inline kino_step_rate kino_summary_rate(const summarization_config *config)
+{
+    return (kino_step_rate){.fps = config->rate, .is_fallback = true, .key = "data.rate"};
+}
 
-/* Gives a video that has only features [steps, width] its frames and its shots. */
-bool kino_summarization_cut(const summarization_task *task, const float *features, int steps, kino_summary_video *video,
-                            kino_arena *arena, kino_error *err);
+bool kino_open_summaries(void *self, const kino_request *request, kino_dataset *dataset, kino_error *err);
 
-bool kino_summarization_answer(void *self, kino_weights *weights, const kino_question *question, cJSON *answer,
-                               kino_error *err);
-
-/* Reads the truth and checks it against the features, so that a fault in it shows before training. */
-bool kino_summarization_open_judge(summarization_task *task, kino_error *err);
-bool kino_summarization_validate(void *self, kino_weights *weights, kino_split split, kino_criterion *criterion,
-                                 kino_error *err);
-bool kino_summarization_evaluate(void *self, kino_weights *weights, kino_split split, const char *folder,
-                                 kino_result *result, kino_error *err);
-
-extern const kino_checkpoint_names kino_summarization_exchange;
+kino_examples kino_summary_windows(const void *self, const kino_new_video *input, kino_arena *arena);
+bool kino_answer_with_summary(const void *self, const kino_new_video *input, kino_labels found, kino_arena *arena,
+                              kino_answer *answer, kino_error *err);

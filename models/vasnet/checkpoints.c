@@ -1,6 +1,8 @@
-#include "summarization.h"
+/* What the authors' checkpoints say of the options, and what their code takes for granted. */
+#include "models/checkpoints.h"
 
 #include "base/files.h"
+#include "models/vasnet/vasnet.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -17,7 +19,8 @@ static void imply_fold(kino_incoming *in)
     kino_imply(in, "data.setting=%s", strstr(name, "_aug_splits_") ? "augmented" : "canonical");
 }
 
-static bool study(const void *self __attribute__((unused)), kino_incoming *in, kino_error *err __attribute__((unused)))
+static bool study(const kino_model_context *model __attribute__((unused)), kino_incoming *in,
+                  kino_error *err __attribute__((unused)))
 {
     kino_imply_size(in, "data.width", kino_stored_size(in, "ka.weight", 1));
     kino_imply_size(in, "model.hidden", kino_stored_size(in, "ka.weight", 0));
@@ -26,20 +29,13 @@ static bool study(const void *self __attribute__((unused)), kino_incoming *in, k
     return true;
 }
 
-static void declare(const void *self, const kino_incoming *in __attribute__((unused)), kino_graph *graph)
-{
-    const summarization_task *task = self;
-    kino_vasnet_loss(&task->model, &(kino_mean_teacher_config){0}, kino_vasnet_features(graph, 1, 1, task->data.width));
-}
-
-static void prepare(const void *self, kino_outgoing *out)
+static void prepare(const kino_model_context *model, kino_outgoing *out)
 {
     static const char *assumed[] = {"model.scale=0.06", "model.ignore_itself=false", "model.aperture=0"};
     out->assumed = (kino_strings){assumed, KINO_COUNT(assumed), KINO_COUNT(assumed)};
-    if (((const summarization_task *)self)->model.mixing != KINO_VASNET_COLUMNS)
+    if (((const kino_vasnet_config *)model->self)->mixing != KINO_VASNET_COLUMNS)
         KINO_PUSH(out->arena, &out->notes,
                   "The PyTorch model must be built to mix by rows, which the authors' cannot.");
 }
 
-const kino_checkpoint_names kino_summarization_exchange = {study, declare, (const char *const[]){"kb.", "kc.", NULL},
-                                                           prepare};
+const kino_checkpoint_names kino_vasnet_checkpoints = {study, .prepare = prepare};
