@@ -58,7 +58,6 @@ KERNELS := $(wildcard tensor/cpu/kernels/*.c data/video/kernels/*.c)
 UNPORTED += train/tasks/proposals/%
 
 
-UNPORTED += train/tasks/grounding/%
 
 UNPORTED += train/tasks/retrieval/% train/tasks/vrag/% train/tasks/multi_embed/%
 

@@ -71,13 +71,13 @@ void kino_show_curve(kino_showcase *showcase, const char *name, kino_track_kind 
     KINO_PUSH(showcase->arena, &showcase->tracks, track);
 }
 
-void kino_show_marks(kino_showcase *showcase, const kino_clip_marks *marks, double step)
+void kino_show_marks(kino_showcase *showcase, const kino_curve *marks, double step)
 {
     KINO_SCOPED_ARENA(scratch);
-    double *means = KINO_NEW(&scratch, double, marks->clips);
-    for (int i = 0; i < marks->clips * marks->annotators; i++)
-        means[i / marks->annotators] += marks->marks[i] / marks->annotators;
-    kino_show_curve(showcase, "true marks", KINO_TRUE_TRACK, means, marks->clips, step);
+    double *means = KINO_NEW(&scratch, double, marks->steps);
+    for (int i = 0; i < marks->steps * marks->annotators; i++)
+        means[i / marks->annotators] += marks->values[i] / marks->annotators;
+    kino_show_curve(showcase, "true marks", KINO_TRUE_TRACK, means, marks->steps, step);
 }
 
 static void put_track(const kino_track *track, cJSON *object)

@@ -37,7 +37,7 @@ void kino_show_top_segments(kino_showcase *showcase, const kino_segments *segmen
 void kino_show_curve(kino_showcase *showcase, const char *name, kino_track_kind kind, const double *values,
                      size_t count, double step);
 /* The annotators' mean mark for each clip. */
-void kino_show_marks(kino_showcase *showcase, const kino_clip_marks *marks, double step);
+void kino_show_marks(kino_showcase *showcase, const kino_curve *marks, double step);
 
 /* Adds "timelines", a list from the best to the worst. */
 void kino_showcases_to_json(const kino_result *result, cJSON *object);

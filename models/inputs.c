@@ -6,16 +6,38 @@ const char *kino_input_name(const kino_model_context *model, const char *input, 
     return kino_format(arena, "%s%s", model->batch.prefix ? model->batch.prefix : "", input);
 }
 
-static kino_tensor *batch_input(const kino_model_context *model, kino_graph *graph, const char *name, kino_shape shape)
+kino_tensor *kino_model_input(const kino_model_context *model, kino_graph *graph, const char *name, kino_shape shape)
 {
-    kino_arena *arena = kino_graph_arena(graph);
-    if (model->batch.may_be_short)
-        shape = kino_counted(graph, kino_input_name(model, "items", arena), shape);
-    return kino_input(graph, kino_input_name(model, name, arena), shape);
+    return kino_input(graph, kino_input_name(model, name, kino_graph_arena(graph)), shape);
 }
 
-static kino_shape packed(const kino_model_context *model, kino_graph *graph, const char *offsets, int longest,
-                         int width)
+kino_tensor *kino_model_integer_input(const kino_model_context *model, kino_graph *graph, const char *name,
+                                      kino_shape shape)
+{
+    return kino_integer_input(graph, kino_input_name(model, name, kino_graph_arena(graph)), shape);
+}
+
+float *kino_model_floats(const kino_model_context *model, kino_batch *batch, const char *name)
+{
+    KINO_SCOPED_ARENA(scratch);
+    return kino_batch_floats(batch, kino_input_name(model, name, &scratch));
+}
+
+int *kino_model_integers(const kino_model_context *model, kino_batch *batch, const char *name)
+{
+    KINO_SCOPED_ARENA(scratch);
+    return kino_batch_integers(batch, kino_input_name(model, name, &scratch));
+}
+
+static kino_tensor *batch_input(const kino_model_context *model, kino_graph *graph, const char *name, kino_shape shape)
+{
+    if (model->batch.may_be_short)
+        shape = kino_counted(graph, kino_input_name(model, "items", kino_graph_arena(graph)), shape);
+    return kino_model_input(model, graph, name, shape);
+}
+
+kino_shape kino_packed_items(const kino_model_context *model, kino_graph *graph, const char *offsets, int longest,
+                             int width)
 {
     const int items = model->batch.items;
     return kino_packed(graph, kino_input_name(model, offsets, kino_graph_arena(graph)), items, items * longest, longest,
@@ -24,14 +46,15 @@ static kino_shape packed(const kino_model_context *model, kino_graph *graph, con
 
 kino_tensor *kino_batch_features(const kino_model_context *model, kino_graph *graph)
 {
-    const kino_shape shape = model->window ? kino_sequences(model->batch.items, model->window, model->width)
-                                           : packed(model, graph, "offsets", model->batch.steps, model->width);
+    const kino_shape shape = model->window
+                                 ? kino_sequences(model->batch.items, model->window, model->width)
+                                 : kino_packed_items(model, graph, "offsets", model->batch.steps, model->width);
     return batch_input(model, graph, "features", shape);
 }
 
 kino_tensor *kino_batch_tokens(const kino_model_context *model, kino_graph *graph)
 {
-    const kino_shape shape = packed(model, graph, "token_offsets", model->batch.words, model->text_width);
+    const kino_shape shape = kino_packed_items(model, graph, "token_offsets", model->batch.words, model->text_width);
     return batch_input(model, graph, "tokens", shape);
 }
 
@@ -56,7 +79,7 @@ static void fill_packed(const kino_model_context *model, const kino_item *items,
 {
     KINO_SCOPED_ARENA(scratch);
     const char *name = kino_input_name(model, tokens ? "tokens" : "features", &scratch);
-    int *offsets = kino_batch_integers(batch, kino_input_name(model, tokens ? "token_offsets" : "offsets", &scratch));
+    int *offsets = kino_model_integers(model, batch, tokens ? "token_offsets" : "offsets");
     if (!offsets)
         return;
     for (int i = 0; i < count; i++) {
@@ -72,8 +95,7 @@ static void fill_packed(const kino_model_context *model, const kino_item *items,
 
 void kino_fill_usual_inputs(const kino_model_context *model, const kino_item *items, int count, kino_batch *batch)
 {
-    KINO_SCOPED_ARENA(scratch);
-    int *used = kino_batch_integers(batch, kino_input_name(model, "items", &scratch));
+    int *used = kino_model_integers(model, batch, "items");
     if (used)
         *used = count;
     if (model->window)

@@ -1,5 +1,7 @@
 /* The built-in models. This is the one place outside its folder that names a model. A task's first is its default. */
 #include "kino/model.h"
+#include "models/moment_detr/moment_detr.h"
+#include "models/univtg/univtg.h"
 #include "models/vasnet/vasnet.h"
 
 const kino_model *const kino_models[] = {
@@ -9,6 +11,8 @@ const kino_model *const kino_models[] = {
     &kino_vasnet_model,
 
     /* Moments and highlights for a query. */
+    &kino_univtg_model,
+    &kino_moment_detr_model,
 
     /* Retrieval. */
 

@@ -26,6 +26,7 @@ static kino_annotations as_annotations(const kino_dataset *dataset, const kino_e
             continue;
         kino_query query = *example->query;
         query.video = (int)(video - predictions.videos.items);
+        query.annotated = true;
         query.labels = *merged;
         KINO_PUSH(arena, &predictions.queries, query);
     }

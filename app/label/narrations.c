@@ -16,15 +16,16 @@ static const kino_option options[] = {
 static double *gaps_of(const kino_transcripts *all)
 {
     const size_t videos = all->durations.count;
-    kino_time_window *spans = KINO_NEW(all->arena, kino_time_window, videos);
+    kino_segment *spans = KINO_NEW(all->arena, kino_segment, videos);
     int *counts = KINO_NEW(all->arena, int, videos);
     double *gaps = KINO_NEW(all->arena, double, videos);
     for (size_t i = 0; i < all->texts.count; i++) {
         const kino_timed_text *text = &all->texts.items[i];
-        kino_time_window *span = &spans[text->video];
+        kino_segment *span = &spans[text->video];
         const int earlier = counts[text->video]++;
-        *span = earlier ? (kino_time_window){fmin(span->start, text->window.start), fmax(span->end, text->window.end)}
-                        : text->window;
+        *span = earlier
+                    ? (kino_segment){fmin(span->start, text->window.start), .end = fmax(span->end, text->window.end)}
+                    : text->window;
         gaps[text->video] = (span->end - span->start) / KINO_MAX(earlier, 1);
     }
     return gaps;

@@ -127,7 +127,7 @@ bool kino_put_timed_texts(FILE *file, kino_transcripts *all, kino_labelling *job
                               .duration = all->durations.items[text->video]};
         const char *numbered = kino_format(&scratch, "%s_%d", row.video, seen[text->video]++);
         row.qid = kino_json_quote(*text->qid ? text->qid : numbered, &scratch);
-        const kino_time_window window = {fmax(text->window.start, 0), fmin(text->window.end, row.duration)};
+        const kino_segment window = {fmax(text->window.start, 0), .end = fmin(text->window.end, row.duration)};
         if (window.start < window.end)
             KINO_PUSH(&scratch, &row.windows, window);
         kino_put_label(file, &row, job);

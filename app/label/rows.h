@@ -2,8 +2,7 @@
 #pragma once /* private to app/label */
 
 #include "app/label/pseudo_labels.h"
-#include "data/grounding_labels.h"
-#include "kino/base.h"
+#include "kino/annotations.h"
 
 #define LABEL_OPTION(field, ...) KINO_OPTION(kino_label_config, field, __VA_ARGS__)
 #define CLIP_SECONDS_OPTION \
@@ -15,7 +14,7 @@ typedef struct {
     const char *qid; /* as JSON */
     const char *query, *video;
     double duration;
-    KINO_LIST(kino_time_window) windows;
+    kino_segments windows;
     kino_ints levels; /* a curve: one for each clip; or none */
 } kino_label_row;
 
@@ -25,7 +24,7 @@ void kino_put_label(FILE *file, const kino_label_row *row, kino_labelling *job);
 typedef struct {
     int video;
     const char *qid, *text; /* the first may be "" */
-    kino_time_window window;
+    kino_segment window;
 } kino_timed_text;
 
 /* Zeroed but for its arena, it is empty. */

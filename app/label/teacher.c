@@ -126,7 +126,7 @@ static void add_windows(kino_label_row *row, const kino_label_config *config, ki
             end++;
         if (end > first && !(end == clips && config->loses_last_run))
             KINO_PUSH(arena, &row->windows,
-                      (kino_time_window){first * config->clip_seconds, end * config->clip_seconds});
+                      (kino_segment){first * config->clip_seconds, .end = end * config->clip_seconds});
     }
 }
 

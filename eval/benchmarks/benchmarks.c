@@ -12,6 +12,7 @@ const kino_benchmark *const kino_benchmarks[] = {
     &kino_charades,
     &kino_tacos,
     &kino_nlq,
+    &kino_own_moments,
     &kino_tvsum_highlights,
     &kino_youtube_highlights,
     &kino_qfvs,

@@ -7,8 +7,8 @@
 extern const kino_benchmark kino_summe, kino_tvsum;
 
 /* Grounding. */
-extern const kino_benchmark kino_qvhighlights, kino_charades, kino_tacos, kino_nlq, kino_tvsum_highlights,
-    kino_youtube_highlights, kino_qfvs;
+extern const kino_benchmark kino_qvhighlights, kino_charades, kino_tacos, kino_nlq, kino_own_moments,
+    kino_tvsum_highlights, kino_youtube_highlights, kino_qfvs;
 
 /* Proposals. */
 extern const kino_benchmark kino_activitynet_proposals, kino_activitynet_detection, kino_thumos_proposals,

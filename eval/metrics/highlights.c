@@ -5,9 +5,9 @@
 
 #include <string.h>
 
-static double mark_of(const kino_clip_marks *truth, int clip, int annotator)
+static double mark_of(const kino_curve *truth, int clip, int annotator)
 {
-    return truth->marks[(size_t)clip * truth->annotators + annotator];
+    return truth->values[(size_t)clip * truth->annotators + annotator];
 }
 
 static int *rank_clips(const double *scores, int count, kino_arena *arena)
@@ -16,14 +16,13 @@ static int *rank_clips(const double *scores, int count, kino_arena *arena)
 }
 
 /* Equal scores form a level. Each level with a positive counts once, with the best precision at it or below. */
-static double levelled_ap(const kino_clip_marks *truth, int annotator, double least, const double *scores,
-                          const int *order)
+static double levelled_ap(const kino_curve *truth, int annotator, double least, const double *scores, const int *order)
 {
     int positives = 0, levels = 0;
-    for (int clip = 0; clip < truth->clips; clip++)
+    for (int clip = 0; clip < truth->steps; clip++)
         positives += mark_of(truth, clip, annotator) >= least;
     double best = 0, sum = 0;
-    for (int end = truth->clips; positives > 0;) {
+    for (int end = truth->steps; positives > 0;) {
         const int before = positives;
         best = KINO_MAX(best, (double)positives / end);
         for (const double level = scores[order[end - 1]]; end > 0 && scores[order[end - 1]] == level; end--)
@@ -34,7 +33,7 @@ static double levelled_ap(const kino_clip_marks *truth, int annotator, double le
     return levels ? sum / levels : 0;
 }
 
-kino_saliency_figures kino_score_saliency(const kino_clip_marks *truth, const double *scores, int count)
+kino_saliency_figures kino_score_saliency(const kino_curve *truth, const double *scores, int count)
 {
     KINO_SCOPED_ARENA(arena);
     kino_saliency_figures figures = {0};
@@ -43,20 +42,20 @@ kino_saliency_figures kino_score_saliency(const kino_clip_marks *truth, const do
     int top = 0;
     for (int clip = 1; clip < count; clip++)
         top = scores[clip] > scores[top] ? clip : top;
-    double *fitted = KINO_NEW(&arena, double, truth->clips);
-    memcpy(fitted, scores, KINO_MIN(count, truth->clips) * sizeof *scores);
-    const int *order = rank_clips(fitted, truth->clips, &arena);
+    double *fitted = KINO_NEW(&arena, double, truth->steps);
+    memcpy(fitted, scores, KINO_MIN(count, truth->steps) * sizeof *scores);
+    const int *order = rank_clips(fitted, truth->steps, &arena);
     for (int level = 0; level < KINO_HIGHLIGHT_LEVELS; level++)
         for (int a = 0; a < truth->annotators; a++) {
             figures.ap[level] += levelled_ap(truth, a, KINO_FAIR_MARK + level, fitted, order) / truth->annotators;
-            if (top < truth->clips && mark_of(truth, top, a) >= KINO_FAIR_MARK + level)
+            if (top < truth->steps && mark_of(truth, top, a) >= KINO_FAIR_MARK + level)
                 figures.hit[level] = 1;
         }
     return figures;
 }
 
 /* Over the clips order [count]. Positives are the marks above `bar`, and only those among these clips count. */
-static double trapezoid_ap(const kino_clip_marks *truth, int annotator, double bar, const int *order, int count)
+static double trapezoid_ap(const kino_curve *truth, int annotator, double bar, const int *order, int count)
 {
     double hits = 0, sum = 0;
     for (int rank = 0; rank < count; rank++)
@@ -67,14 +66,14 @@ static double trapezoid_ap(const kino_clip_marks *truth, int annotator, double b
     return hits ? sum / (2 * hits) : 0;
 }
 
-static double lower_median(const kino_clip_marks *truth, int annotator, kino_arena *arena)
+static double lower_median(const kino_curve *truth, int annotator, kino_arena *arena)
 {
-    const int *falling = kino_rank(truth->marks + annotator, truth->annotators * sizeof *truth->marks, truth->clips,
+    const int *falling = kino_rank(truth->values + annotator, truth->annotators * sizeof *truth->values, truth->steps,
                                    KINO_EARLIER_FIRST, arena);
-    return mark_of(truth, falling[truth->clips / 2], annotator);
+    return mark_of(truth, falling[truth->steps / 2], annotator);
 }
 
-double kino_top5_ap(const kino_clip_marks *truth, const double *scores, int count)
+double kino_top5_ap(const kino_curve *truth, const double *scores, int count)
 {
     KINO_SCOPED_ARENA(arena);
     const int *order = rank_clips(scores, count, &arena);
@@ -84,7 +83,7 @@ double kino_top5_ap(const kino_clip_marks *truth, const double *scores, int coun
     return sum / truth->annotators;
 }
 
-double kino_highlight_ap(const kino_clip_marks *truth, const double *scores, int count)
+double kino_highlight_ap(const kino_curve *truth, const double *scores, int count)
 {
     KINO_SCOPED_ARENA(arena);
     return trapezoid_ap(truth, 0, 0, rank_clips(scores, count, &arena), count);

@@ -2,14 +2,7 @@
  * Figures are fractions. Of two equal scores the earlier clip ranks first. */
 #pragma once
 
-#include "kino/base.h"
-
-#include <stdint.h>
-
-typedef struct {
-    int clips, annotators;
-    const double *marks; /* [clips, annotators] */
-} kino_clip_marks;
+#include "kino/annotations.h"
 
 /* QVHighlights counts a clip as a highlight from the marks 2 (Fair), 3 (Good) and 4 (VeryGood). */
 enum { KINO_HIGHLIGHT_LEVELS = 3, KINO_FAIR_MARK = 2 };
@@ -18,14 +11,14 @@ typedef struct {
 } kino_saliency_figures;
 
 /* For AP the scores [count] are cut to the clips or padded with 0. No scores at all are a miss. */
-kino_saliency_figures kino_score_saliency(const kino_clip_marks *truth, const double *scores, int count);
+kino_saliency_figures kino_score_saliency(const kino_curve *truth, const double *scores, int count);
 
 /* The next two rank the first `count` clips, which must not be more than the truth has. */
 
 /* TVSum: the trapezoid AP of the top 5 clips against the marks above each annotator's median, averaged over them. */
-double kino_top5_ap(const kino_clip_marks *truth, const double *scores, int count);
+double kino_top5_ap(const kino_curve *truth, const double *scores, int count);
 /* YouTube Highlights: the trapezoid AP of all clips against the first annotator's positive marks. */
-double kino_highlight_ap(const kino_clip_marks *truth, const double *scores, int count);
+double kino_highlight_ap(const kino_curve *truth, const double *scores, int count);
 
 typedef struct {
     double precision, recall, f;

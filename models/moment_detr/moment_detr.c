@@ -1,30 +1,28 @@
+/* Moment-DETR, with the keys of the authors' checkpoints: an encoder over the words and the clips, and a decoder that
+ * turns learned queries into moments. */
 #include "models/moment_detr/moment_detr.h"
-
-#include "kino/layers.h"
-#include "layers/matching.h"
 
 #define OPTION(field, ...) KINO_OPTION(kino_moment_detr_config, field, __VA_ARGS__)
 #define SIZE(field, ...) OPTION(field, .fixes_weights = true, __VA_ARGS__)
-#define WEIGHT(field, ...) OPTION(field, .range = "[0, inf)", __VA_ARGS__)
-const kino_option kino_moment_detr_options[] = {
-    SIZE(moment_queries, .preset = "10", .range = "[1, 1000]", .help = "moment-detr: candidates for each query"),
-    SIZE(decoder_layers, .preset = "2", .range = "[1, 64]", .help = "moment-detr: of the decoder"),
-    OPTION(max_windows, .preset = "5", .range = "[1, 1000]", .help = "moment-detr: a query with more draws so many"),
-    OPTION(dropout, .preset = "0.1", .range = "[0, 1)", .help = "moment-detr: in the encoder and the decoder"),
-    OPTION(loss_on_every_layer, .preset = "true", .help = "moment-detr: of the decoder, and not on the last alone"),
-    WEIGHT(boundary_cost, .preset = "10", .help = "moment-detr: weight of the L1 distance in the matching"),
-    WEIGHT(giou_cost, .preset = "1", .help = "moment-detr: that of the generalised IoU"),
-    WEIGHT(foreground_cost, .preset = "4", .help = "moment-detr: that of the foreground's probability"),
-    WEIGHT(saliency_weight, .preset = "1", .help = "moment-detr: of the hinge loss on pairs of clips"),
-    WEIGHT(saliency_margin, .preset = "0.2", .help = "moment-detr: of that hinge"),
+static const kino_option options[] = {
+    SIZE(moment_queries, .preset = "10", .range = "[1, 1000]", .help = "candidates for each query"),
+    SIZE(decoder_layers, .preset = "2", .range = "[1, 64]", .help = "of the decoder"),
+    OPTION(dropout, .preset = "0.1", .range = "[0, 1)", .help = "in the encoder and the decoder"),
+    OPTION(loss_on_every_layer, .preset = "true", .help = "of the decoder, and not on the last alone"),
     {0},
+};
+
+static const kino_section sections[] = {
+    {"model", kino_grounding_model_options, 0}, {"model", options, 0},
+    {"model", kino_set_model_options, 0},       {"eval", kino_grounding_eval_options, 0},
+    {"eval", kino_set_eval_options, 0},         {0},
 };
 
 enum { STORED_TEXT_POSITIONS = 32 };
 
 static kino_transformer layer_of(const kino_moment_detr_config *cfg)
 {
-    return (kino_transformer){cfg->trunk.heads, cfg->trunk.ffn, kino_relu, .dropout = cfg->dropout};
+    return (kino_transformer){cfg->set.common.heads, cfg->set.common.ffn, kino_relu, .dropout = cfg->dropout};
 }
 
 typedef struct {
@@ -33,32 +31,35 @@ typedef struct {
 } memory;
 
 /* X = [Q; V]. Words have no position. */
-static memory encode(const kino_moment_detr_config *cfg, kino_grounding_batch in)
+static memory encode(const kino_model_context *model, kino_graph *graph)
 {
+    const kino_moment_detr_config *cfg = model->self;
+    const kino_grounding_batch in = kino_grounding_inputs(model, &cfg->set.common, 0, graph);
     const kino_transformer layer = layer_of(cfg);
-    kino_tensor *v = kino_project_video(&cfg->trunk, in), *x = kino_join_rows(kino_project_text(&cfg->trunk, in), v);
+    kino_tensor *v = kino_project_video(&cfg->set.common, in),
+                *x = kino_join_rows(kino_project_text(&cfg->set.common, in), v);
     const kino_shape all = kino_shape_of(x);
     kino_tensor *position = kino_fit_rows(in.position, all, KINO_FROM_END);
-    x = kino_encoder(&layer, x, "transformer.encoder", .layers = cfg->trunk.layers, .position = position, .keys = all,
-                     .wanted = all);
+    x = kino_encoder(&layer, x, "transformer.encoder", .layers = cfg->set.common.layers, .position = position,
+                     .keys = all, .wanted = all);
     kino_tensor *saliency = kino_linear(kino_fit_rows(x, kino_shape_of(v), KINO_FROM_END), "saliency_proj", .out = 1);
     return (memory){kino_add(x, position), x, saliency};
 }
 
-/* The learned positions E [moment queries, D], for each sample. */
-static kino_tensor *moment_queries(const kino_moment_detr_config *cfg, kino_shape samples, kino_graph *graph)
+/* The learned positions E [moment queries, D], for each item. */
+static kino_tensor *moment_queries(const kino_moment_detr_config *cfg, kino_shape items, kino_graph *graph)
 {
-    const kino_shape shape = kino_with_length(samples, cfg->moment_queries, 1);
+    const kino_shape shape = kino_with_length(items, cfg->moment_queries, 1);
     int *rows = KINO_NEW(kino_graph_arena(graph), int, shape.rows);
     for (int row = 0; row < shape.rows; row++)
         rows[row] = row % cfg->moment_queries;
-    kino_tensor *table = kino_parameter(graph, "query_embed.weight", .dims = {cfg->moment_queries, cfg->trunk.width},
-                                        .init.deviation = 1);
+    kino_tensor *table = kino_parameter(graph, "query_embed.weight",
+                                        .dims = {cfg->moment_queries, cfg->set.common.width}, .init.deviation = 1);
     return kino_gather(table, kino_integer_constant(graph, shape, rows));
 }
 
 /* Each layer's output, after the norm that they share. */
-static kino_tensor **decode(const kino_moment_detr_config *cfg, memory x)
+static kino_tensor **decoder(const kino_moment_detr_config *cfg, memory x)
 {
     kino_graph *graph = kino_graph_of(x.values);
     const kino_transformer layer = layer_of(cfg);
@@ -82,7 +83,7 @@ static kino_tensor *logit_of(kino_tensor *y)
     return kino_subtract(kino_columns(classes, 0, 1), kino_columns(classes, 1, 1));
 }
 
-/* A span is a centre and a width; a window is a start and an end. */
+/* A centre and a width. */
 static kino_tensor *span_of(kino_tensor *y)
 {
     y = kino_relu(kino_linear(y, "span_embed.layers.0", .out = kino_width(y)));
@@ -90,72 +91,60 @@ static kino_tensor *span_of(kino_tensor *y)
     return kino_sigmoid(kino_linear(y, "span_embed.layers.2", .out = 2));
 }
 
-static const float to_window[] = {1, 1, -0.5F, 0.5F}, to_span[] = {0.5F, -1, 0.5F, 1};
-
-static kino_tensor *converted(kino_tensor *x, const float matrix[4])
+static kino_model_outputs forward(const kino_model_context *model, kino_graph *graph)
 {
-    return kino_matmul(x, kino_constant(kino_graph_of(x), kino_matrix(2, 2), matrix));
+    const kino_moment_detr_config *cfg = model->self;
+    const memory x = encode(model, graph);
+    kino_tensor *y = decoder(cfg, x)[cfg->decoder_layers - 1], *logit = logit_of(y);
+    return (kino_model_outputs){
+        {[KINO_LOGIT] = logit, [KINO_SALIENCY] = x.saliency, [KINO_WINDOW] = kino_span_as_window(span_of(y))}};
 }
 
-kino_grounding_prediction kino_moment_detr(const kino_moment_detr_config *cfg, kino_grounding_batch in)
+static void add_layer_terms(const kino_model_context *model, kino_tensor *y, kino_set_terms *sum)
 {
-    const memory x = encode(cfg, in);
-    kino_tensor *y = decode(cfg, x)[cfg->decoder_layers - 1], *logit = logit_of(y);
-    return (kino_grounding_prediction){logit, converted(span_of(y), to_window), .saliency = x.saliency};
+    kino_tensor *logit = logit_of(y);
+    kino_add_set_terms(model, logit, span_of(y), sum);
 }
 
-typedef struct {
-    kino_tensor *boundary, *giou, *foreground;
-} set_terms;
-
-static set_terms set_loss(const kino_moment_detr_config *cfg, kino_tensor *y, const kino_moment_labels *labels)
+static kino_tensor *objective(const kino_model_context *model, kino_graph *graph)
 {
-    /* Every candidate against every window. */
-    kino_tensor *logit = logit_of(y), *span = kino_pair_predictions(span_of(y), cfg->max_windows);
-    kino_tensor *window = kino_pair_targets(labels->windows, cfg->moment_queries);
-    kino_tensor *distance = kino_sum_to(kino_abs(kino_subtract(span, converted(window, to_span))), kino_per_row(span));
-    kino_tensor *giou = kino_window_giou(converted(span, to_window), window);
-
-    kino_tensor *cost = kino_subtract(kino_scale(distance, cfg->boundary_cost), kino_scale(giou, cfg->giou_cost));
-    kino_tensor *sure = kino_pair_predictions(kino_sigmoid(logit), cfg->max_windows);
-    cost = kino_subtract(cost, kino_scale(sure, cfg->foreground_cost));
-    kino_tensor *match = kino_match(cost, cfg->max_windows, labels->window_count);
-
-    kino_tensor *matched = kino_sum_to(kino_reshape(match, cfg->max_windows), kino_per_row(logit));
-    kino_tensor *entropy = kino_foreground_entropy(logit, matched, cfg->background_weight);
-    set_terms terms;
-    terms.boundary = kino_scale(kino_mean_where(distance, match), 0.5F);
-    terms.giou = kino_mean_where(kino_one_minus(giou), match);
-    terms.foreground = kino_mean_where(kino_mean_to(entropy, kino_per_item(entropy)), labels->present);
-    return terms;
-}
-
-/* The sum over a sample's pairs of max(0, margin + s_lower - s_higher). */
-static kino_tensor *saliency_loss(const kino_moment_detr_config *cfg, kino_tensor *s, const kino_moment_labels *labels)
-{
-    kino_tensor *lower = kino_gather(s, labels->lower);
-    kino_tensor *hinge =
-        kino_relu(kino_plus(kino_subtract(lower, kino_gather(s, labels->higher)), cfg->saliency_margin));
-    return kino_mean_where(kino_sum_to(hinge, kino_per_item(hinge)), labels->has_pairs);
-}
-
-kino_tensor *kino_moment_detr_loss(const kino_moment_detr_config *cfg, kino_grounding_batch in)
-{
-    kino_unused_text_positions(&cfg->trunk, kino_graph_of(in.text), STORED_TEXT_POSITIONS);
-    const kino_moment_labels labels = kino_moment_label_inputs(cfg, in);
-    const memory x = encode(cfg, in);
-    kino_tensor **layers = decode(cfg, x);
+    const kino_moment_detr_config *cfg = model->self;
+    kino_unused_text_positions(&cfg->set.common, graph, STORED_TEXT_POSITIONS);
+    const memory x = encode(model, graph);
+    kino_tensor **layers = decoder(cfg, x);
     const int last = cfg->decoder_layers - 1;
-
-    set_terms sum = set_loss(cfg, layers[last], &labels);
-    for (int i = 0; cfg->loss_on_every_layer && i < last; i++) {
-        const set_terms terms = set_loss(cfg, layers[i], &labels);
-        sum.boundary = kino_add(sum.boundary, terms.boundary);
-        sum.giou = kino_add(sum.giou, terms.giou);
-        sum.foreground = kino_add(sum.foreground, terms.foreground);
-    }
-    kino_tensor *loss = kino_add_term(NULL, "boundary", cfg->boundary_weight, sum.boundary);
-    loss = kino_add_term(loss, "giou", cfg->giou_weight, sum.giou);
-    loss = kino_add_term(loss, "foreground", cfg->foreground_weight, sum.foreground);
-    return kino_add_term(loss, "saliency", cfg->saliency_weight, saliency_loss(cfg, x.saliency, &labels));
+    kino_set_terms sum = {0};
+    add_layer_terms(model, layers[last], &sum);
+    for (int i = 0; cfg->loss_on_every_layer && i < last; i++)
+        add_layer_terms(model, layers[i], &sum);
+    return kino_set_loss(model, sum, x.saliency);
 }
+
+static bool open_model(kino_model_context *model, kino_error *err)
+{
+    model->title = "Moment-DETR";
+    return kino_open_set_model(model, err);
+}
+
+static bool study(const kino_model_context *model, kino_incoming *in, kino_error *err)
+{
+    kino_imply_size(in, "model.decoder_layers",
+                    kino_stored_layers(in, "transformer.decoder.layers.", 0, ".linear1.weight"));
+    kino_imply_size(in, "model.moment_queries", kino_stored_size(in, "query_embed.weight", 0));
+    return kino_study_grounding(model, in, err);
+}
+
+const kino_model kino_moment_detr_model = {
+    .name = "moment-detr",
+    .summary = "Moment-DETR: a decoder turns learned queries into moments",
+    .task = "grounding",
+    .size = sizeof(kino_moment_detr_config),
+    .sections = sections,
+    .open = open_model,
+    .forward = forward,
+    .inputs = kino_fill_set_inputs,
+    .objective = objective,
+    .targets = kino_draw_set_targets,
+    .decode = kino_decode_set,
+    .checkpoints = &(const kino_checkpoint_names){study, .idle = kino_idle_text_positions, kino_prepare_grounding},
+};

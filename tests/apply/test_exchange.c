@@ -3,6 +3,7 @@
 #include "kino/task.h"
 #include "models/univtg/univtg.h"
 #include "support/npz.h"
+#include "support/queries.h"
 #include "support/support.h"
 #include "train/run.h"
 
@@ -296,22 +297,21 @@ TEST(imported_weights_give_their_authors_outputs)
     assert_ok(kino_open_run(scratch_path("run"), (kino_strings){0}, (const kino_task *[]){&kino_grounding_task, NULL},
                             arena, &imported, &err));
     const kino_array video = unit_rows("vid.npz"), text = unit_rows("txt.npz");
-    float anchors[CLIPS];
-    for (int clip = 0; clip < CLIPS; clip++)
-        anchors[clip] = (float)(clip + 1) / CLIPS;
-    const kino_grounding_sample sample = {video.floats, anchors, text.floats, CLIPS, .words = (int)text.shape[0]};
-    const kino_grounding_room room = {"", 1, CLIPS, sample.words, 512, 512, .position_width = 16};
-    const kino_univtg_config sizes = {.trunk = {16, 2, 24, .layers = 2}, .mask_padding = true};
+    const kino_item item = item_of_features(video.floats, CLIPS, text.floats, (int)text.shape[0], 0);
+    const kino_model_context model =
+        grounding_context(&kino_univtg_model, 512, (kino_capacity){"", 1, .steps = CLIPS, .words = item.words});
+    *(kino_univtg_config *)model.self =
+        (kino_univtg_config){.common = {16, 2, 24, .layers = 2}, .mask_padding = true, .shifted_anchor = true};
     kino_graph *graph = kino_graph_new(arena, imported.weights, KINO_INFERENCE);
-    const kino_grounding_prediction p = kino_univtg(&sizes, kino_grounding_inputs(&room, graph));
+    const kino_model_outputs p = kino_univtg_model.forward(&model, graph);
     const char *names[] = {"foreground", "window", "saliency"};
-    kino_tensor *found[] = {kino_sigmoid(p.logit), p.window, p.saliency};
+    kino_tensor *found[] = {kino_sigmoid(p.at[KINO_LOGIT]), p.at[KINO_WINDOW], p.at[KINO_SALIENCY]};
     for (size_t i = 0; i < KINO_COUNT(names); i++)
         found[i] = kino_output(found[i], names[i]);
     kino_plan *plan = kino_compile(graph, &err);
     assert_ok(plan);
     kino_batch *batch = kino_batch_new(graph, arena);
-    kino_fill_grounding(&room, &sample, 1, batch);
+    kino_univtg_model.inputs(&model, &item, 1, batch);
     kino_run(plan, batch, 0);
     for (size_t i = 0; i < KINO_COUNT(names); i++)
         for (int at = 0, width = kino_width(found[i]); at < CLIPS * width; at++)

@@ -43,7 +43,7 @@ TEST(two_points_match_only_on_request)
 
 TEST(saliency_groups_equal_scores_and_pads_with_zero)
 {
-    const kino_clip_marks truth = {5, 1, (double[]){0, 4, 2, 0, 2}};
+    const kino_curve truth = {(double[]){0, 4, 2, 0, 2}, 5, 1};
     /* Levels: clip 0; clips 1 and 2; the padded clip 4; clip 3. */
     const kino_saliency_figures figures = kino_score_saliency(&truth, (double[]){3, 1, 1, -1}, 4);
     assert_near(figures.ap[0], 0.75, 1e-15);
@@ -57,10 +57,10 @@ TEST(saliency_groups_equal_scores_and_pads_with_zero)
 TEST(trapezoid_ap_ranks_the_earlier_clip_first)
 {
     const double flat[6] = {0};
-    assert_near(kino_highlight_ap(&(kino_clip_marks){4, 1, (double[]){0, 1, -1, 1}}, flat, 4),
-                (0.5 + 1 / 3.0 + 0.5) / 4, 1e-15);
+    assert_near(kino_highlight_ap(&(kino_curve){(double[]){0, 1, -1, 1}, 4, 1}, flat, 4), (0.5 + 1 / 3.0 + 0.5) / 4,
+                1e-15);
     /* The lower median is 2, and the last clip is not among the top 5. */
-    assert_near(kino_top5_ap(&(kino_clip_marks){6, 1, (double[]){3, 2, 1, 4, 1, 5}}, flat, 6), (2 + 1 / 3.0 + 0.5) / 4,
+    assert_near(kino_top5_ap(&(kino_curve){(double[]){3, 2, 1, 4, 1, 5}, 6, 1}, flat, 6), (2 + 1 / 3.0 + 0.5) / 4,
                 1e-15);
 }
 

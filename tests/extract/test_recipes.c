@@ -154,7 +154,8 @@ TEST(queries_come_from_label_files_and_ground)
                 "data.text=text.h5 data.text_width=64 model.width=16 train.epochs=1 -o %s --json",
                 scratch_path(""), scratch_path("run")));
     assert_contains(file_text(scratch_path("run/run.json")), "clip-text tokens=32 weights_id=");
-    assert_refused(kino("eval run data.clip_seconds=1"), "data.clip_seconds is 1, but b has 2 clips in 4 s");
+    assert_refused(kino("eval run data.clip_seconds=1"),
+                   "data.clip_seconds makes a step last 1 s, but b has 2 steps in 4 s");
     json_of(kino("extract clip-text queries.csv tokens=8 weights=%s -o short.h5 --json", weights));
     assert_refused(kino("eval run data.text=short.h5"), "short.h5: has features of the recipe \"clip-text tokens=8");
     shell("sed -i 100q merges.txt");

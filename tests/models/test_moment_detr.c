@@ -1,7 +1,9 @@
+/* Moment-DETR's gradients, and its matching. */
 #include "autograd/weights.h"
 #include "layers/matching.h"
 #include "models/moment_detr/moment_detr.h"
 #include "support/graphs.h"
+#include "support/queries.h"
 
 #include <math.h>
 
@@ -9,9 +11,10 @@ enum { SAMPLES = 3, CLIPS = 6, WORDS = 3, WIDTH = 5 };
 
 /* Queries of two windows, of one window and no pairs, and of no window. */
 typedef struct {
-    kino_moment_detr_config cfg;
-    kino_grounding_sample samples[SAMPLES];
-    kino_moment_target targets[SAMPLES];
+    kino_model_context context;
+    kino_moment_detr_config *cfg;
+    kino_item items[SAMPLES];
+    kino_set_target targets[SAMPLES];
     kino_weights *weights;
 } scene;
 
@@ -20,19 +23,23 @@ static scene *new_scene(void)
     static const float windows[] = {0.1F, 0.3F, 0.5F, 0.9F};
     static const int pairs[] = {0, 2, 3, 1};
     scene *s = KINO_NEW(arena, scene, 1);
-    s->cfg = (kino_moment_detr_config){.trunk = {.width = 8, .heads = 2, .ffn = 6, .layers = 1},
-                                       .boundary_weight = 10,
-                                       .giou_weight = 1,
-                                       .foreground_weight = 4,
-                                       .background_weight = 0.1};
-    kino_options_preset(kino_moment_detr_options, false, &s->cfg, arena);
-    s->cfg.moment_queries = 4;
-    s->cfg.dropout = 0;
+    s->context = grounding_context(&kino_moment_detr_model, WIDTH, (kino_capacity){.steps = CLIPS, .words = WORDS});
+    s->cfg = s->context.self;
+    s->cfg->set.common = (kino_grounding_config){.width = 8,
+                                                 .heads = 2,
+                                                 .ffn = 6,
+                                                 .layers = 1,
+                                                 .boundary_weight = 10,
+                                                 .giou_weight = 1,
+                                                 .foreground_weight = 4,
+                                                 .background_weight = 0.1};
+    s->cfg->moment_queries = 4;
+    s->cfg->dropout = 0;
     const float *values = random_floats("features", 200);
     for (int i = 0; i < SAMPLES; i++) {
         const float *own = values + 50 * (size_t)i;
-        s->samples[i] = (kino_grounding_sample){own, own, own + 30, CLIPS - i, .words = WORDS - i};
-        s->targets[i] = (kino_moment_target){windows, 2 - i, i == 1 ? NULL : pairs};
+        s->items[i] = item_of_features(own, CLIPS - i, own + 30, WORDS - i, 0);
+        s->targets[i] = (kino_set_target){windows, 2 - i, i == 1 ? NULL : pairs};
     }
     s->weights = kino_weights_new(arena, kino_cpu(kino_widest_isa()), 1);
     return s;
@@ -47,17 +54,18 @@ typedef struct {
 
 static step record(const scene *s, int places)
 {
-    const kino_grounding_room room = {"", places, CLIPS, WORDS, WIDTH, WIDTH, .position_width = s->cfg.trunk.width};
+    kino_model_context context = s->context;
+    context.batch.items = places;
     kino_graph *graph = kino_graph_new(arena, s->weights, KINO_TRAINING);
-    step recorded = {.loss = kino_output(kino_moment_detr_loss(&s->cfg, kino_grounding_inputs(&room, graph)), "loss")};
+    step recorded = {.loss = kino_output(kino_moment_detr_model.objective(&context, graph), "loss")};
     recorded.parameters = kino_backward(recorded.loss);
     for (size_t i = 0; i < recorded.parameters.count; i++)
         kino_output(kino_gradient(recorded.parameters.items[i]), "gradient");
     recorded.plan = kino_compile(graph, &err);
     assert_ok(recorded.plan);
     recorded.batch = kino_batch_new(graph, arena);
-    kino_fill_grounding(&room, s->samples, SAMPLES, recorded.batch);
-    kino_fill_moment_detr(&s->cfg, &room, s->targets, SAMPLES, recorded.batch);
+    kino_moment_detr_model.inputs(&context, s->items, SAMPLES, recorded.batch);
+    kino_fill_set_targets(&context, s->targets, SAMPLES, recorded.batch);
     return recorded;
 }
 
@@ -103,7 +111,7 @@ static void leave_the_start(const scene *s)
 TEST(gradients_equal_finite_differences)
 {
     scene *s = new_scene();
-    s->cfg.dropout = s->cfg.trunk.input_dropout = 0.1;
+    s->cfg->dropout = s->cfg->set.common.input_dropout = 0.1;
     const step recorded = record(s, SAMPLES + 1);
     leave_the_start(s);
     assert_int_equal(recorded.parameters.count, 77);

@@ -1,4 +1,5 @@
 /* `kino score` on small files: layouts, coverage, messages and statuses. */
+#include "data/formats/json.h"
 #include "eval/benchmarks/proposals/proposals.h"
 #include "kino/base.h"
 #include "support/segments.h"
@@ -92,7 +93,7 @@ TEST(bad_moment_files_get_a_message)
          "line 2: qid 0 comes twice"},
         {"{'qid': 7, 'pred_relevant_windows': []}", "it has ids such as 7, and the truth such as 0"},
         {"{'results': {}}", "p: line 1: has no key \"pred_relevant_windows\""},
-        {"{'qid': 0, 'pred_saliency_scores': [1]}", "t: line 1: has no key \"duration\""},
+        {"{'qid': 0, 'pred_saliency_scores': [1]}", "t: qid 0: highlights need a duration"},
         {"{'qid': 0, 'pred_saliency_scores': [1]}\n{'qid': 1, 'pred_relevant_windows': []}",
          "in some rows but not in all"},
         {"", "p: has none of the truth's queries"},

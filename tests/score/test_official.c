@@ -1,4 +1,5 @@
 /* Real annotations and predictions against the values of the official evaluators. */
+#include "data/formats/json.h"
 #include "kino/score.h"
 #include "support/support.h"
 

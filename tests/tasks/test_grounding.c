@@ -162,6 +162,13 @@ TEST(own_data_needs_a_manifest_and_may_lack_test_labels)
     const cJSON *scored = train("own-data", "qvhighlights", "scored", own);
     assert_string_equal(item_at(scored, "benchmark")->valuestring, "moments");
     assert_true(figure_at(scored, "coverage/scored") == 1);
+    assert_same_metrics(scored,
+                        score_report(scratch_path(""), "moments --truth queries.csv --pred scored/predictions.jsonl"));
+    assert_same_metrics(scored,
+                        score_report(scratch_path("scored"), "moments --truth truth.jsonl --pred predictions.jsonl"));
+    assert_contains(
+        score_refusal(scratch_path(""), "moments --truth queries.csv --subset train --pred scored/predictions.jsonl"),
+        "it has ids such as 3, and the truth such as 0");
     scratch_file("queries.csv", "video,query_id,start,end,split\nvideo0_000,0,2,8,train\nvideo0_001,3,,,test\n");
     assert_null(item_at(train("own-data", "qvhighlights", "unscored", own), "metrics")->child);
     assert_contains(file_text(scratch_path("unscored/predictions.jsonl")), "pred_relevant_windows");
@@ -209,7 +216,7 @@ TEST(only_the_published_protocol_lists_the_windows_of_padding)
     assert_contains(run("kino train grounding/own-data data.root=%s data.streams=clip:1 data.text_width=1 -o %s",
                         scratch_path(""), scratch_path("guessed"))
                         .err,
-                    "how long a clip is; give data.clip_seconds");
+                    "do not record their times; give data.clip_seconds");
 }
 
 /* The dataset's prior alone gives about 34. */
@@ -227,11 +234,13 @@ TEST(faults_stop_a_run_before_it_trains)
         {"data.text=vid_clip", "is missing"},
         {"model.heads=3", "a multiple of model.heads"},
         {"eval.network=teacher", "there is no teacher"},
-        {"train.keep=held_out", "set data.validation or data.held_out"},
+        {"train.keep=held_out", "no video is held out"},
         {"eval.criterion=F", "eval.criterion"},
-        {"data.benchmark=tvsum-highlights", "the test annotations do not fit data.benchmark"},
+        {"data.benchmark=tvsum-highlights", "the test annotations do not fit their benchmark"},
         {"train.concept_losses=true", "for QFVS alone"},
-        {"data.train=[]", "no labelled queries"},
+        {"data.train=[]", "no labelled video"},
+        {"model.dropout=0.9", "not of univtg; did you mean model.input_dropout or model.drop_path?"},
+        {"eval.latest=150", "is an option of moment-detr"},
     };
     for (size_t i = 0; i < KINO_COUNT(faults); i++) {
         const outcome refused = try_training("demo", "qvhighlights", "run", faults[i][0]);

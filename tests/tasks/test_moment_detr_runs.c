@@ -83,10 +83,18 @@ TEST(a_datasets_videos_are_cut_but_a_new_one_is_not)
 
 TEST(options_that_only_univtg_can_follow_are_refused)
 {
-    assert_refused(train("run", "eval.highlight=sum"), "eval.highlight must be saliency");
+    assert_refused(train("run", "eval.highlight=sum"), "is not one of saliency");
     assert_refused(train("run", "data.benchmark=tvsum-highlights"), "Moment-DETR learns from windows");
-    assert_refused(train("run", "train.labels=native"), "native is for UniVTG alone");
-    assert_refused(train("run", "model.mean_teacher=true"), "Moment-DETR has none");
+    assert_refused(train("run", "train.labels=native"), "is an option of univtg");
+    assert_refused(train("run", "eval.padded_windows=true"), "is an option of univtg");
+}
+
+TEST(it_learns_with_the_trainers_mean_teacher)
+{
+    const cJSON *trained = json_of(
+        train("run", "model.mean_teacher=true data.labelled_fraction=0.5 eval.network=teacher train.ema_decay=0.9"));
+    assert_true(figure_at(trained, "metrics/R1@0.5") > 50);
+    assert_contains(file_text(scratch_path("run/metrics.jsonl")), "consistency");
 }
 
 TEST(both_models_pretrain_on_what_kino_label_writes)
@@ -109,10 +117,11 @@ TEST(both_models_pretrain_on_what_kino_label_writes)
             "data.train=p.jsonl,i.jsonl,c.jsonl model.network=%s eval.highlight=saliency train.epochs=1 -o %s --json",
             generated(""), networks[i], scratch_path(networks[i]));
         json_of(trained);
-        assert_contains(trained.err, "on 6 labelled queries");
+        assert_contains(trained.err, "of 6 labelled queries");
     }
 }
 
 RUN_TESTS(CASE(the_configs_have_the_published_settings), CASE(it_learns_from_the_videos_and_kino_score_agrees),
           CASE(a_resumed_run_has_the_same_weights), CASE(a_datasets_videos_are_cut_but_a_new_one_is_not),
-          CASE(options_that_only_univtg_can_follow_are_refused), CASE(both_models_pretrain_on_what_kino_label_writes))
+          CASE(options_that_only_univtg_can_follow_are_refused), CASE(it_learns_with_the_trainers_mean_teacher),
+          CASE(both_models_pretrain_on_what_kino_label_writes))

@@ -7,7 +7,7 @@ const kino_task *const kino_tasks[] = {
     /* summarization */
     &kino_summarization_task,
 
-    /* grounding */
+    &kino_grounding_task,
 
     /* retrieval */
 

@@ -1,134 +1,70 @@
-/* The grounding task. task.c opens it and trains; examples.c turns queries into samples; networks.c joins each model to
- * it; predict.c turns weights into moments and highlights; judge.c scores those; answer.c serves `kino predict`. */
+/* The grounding task: an example is a query with its video. options.c checks the config, corpora.c loads the queries,
+ * task.c turns them into items, answer.c merges what is predicted, and qfvs.c has all that is special to QFVS. */
 #pragma once /* private to train/tasks/grounding */
 
-#include "data/grounding.h"
-#include "data/sampler.h"
-#include "eval/metrics/segments.h"
-#include "kino/base.h"
-#include "kino/layers.h"
+#include "eval/benchmarks/grounding/queries.h"
 #include "kino/task.h"
-#include "models/moment_detr/moment_detr.h"
-#include "models/univtg/univtg.h"
+#include "models/grounding/grounding.h"
 
+/* The option tables describe the fields before `scorer`. */
 typedef struct {
-    enum { GROUNDING_UNIVTG, GROUNDING_MOMENT_DETR } network;
-    kino_numbers intra_by_fold;
-} grounding_choice;
+    kino_data_config common;
+    unsigned benchmark;
+    kino_strings train, folds, streams;
+    const char *validation, *test, *splits, *manifest, *checkout, *fold, *text_prefix;
+    int text_width, max_clips, max_words;
+    bool normalize_video, zero_video, one_clip_length, reshuffle_corpora;
+    /* Each has one value for all, or one for each file of `train` and a last for the scored files. */
+    kino_strings video, text, kinds;
+    kino_numbers clip_seconds, min_seconds;
+    int moments;
+    double nms, round;
+    struct grounding_qfvs {
+        bool concept_queries, loses_first_shot, concept_losses, sum_concepts;
+        double summary_share;
+    } qfvs;
 
-typedef struct {
-    int batch, unlabelled_batch;
-    enum { GROUNDING_UNIFIED, GROUNDING_NATIVE } labels;
-    bool reshuffle_corpora, concept_losses;
-} grounding_batching;
-
-typedef struct {
-    int batch, moments;
-    double nms, latest, round, summary_share;
-    enum { GROUNDING_BY_SUM, GROUNDING_BY_SALIENCY, GROUNDING_BY_FOREGROUND } highlight;
-    bool scale_by_duration, padded_windows, rounded_scores, sum_concepts;
-    const char *criterion;
-} grounding_decoding;
-
-/* Where a sample came from: a query, and its whole video or the segment that starts at the clip `first`. */
-typedef struct {
-    const kino_grounding_query *query;
-    int first;
-} grounding_origin;
-
-typedef struct {
-    KINO_LIST(kino_grounding_sample) samples;
-    KINO_LIST(grounding_origin) origins;
-    kino_arena *arena;
-} grounding_examples;
-
-/* One loss of a step. QFVS may have two more, for the query's concepts alone. */
-enum { GROUNDING_MOST_PARTS = 3 };
-
-typedef struct grounding_task {
-    kino_grounding_config data;
-    grounding_choice choice;
-    kino_univtg_config univtg;
-    kino_moment_detr_config detr;
-    kino_mean_teacher_config teacher;
-    grounding_batching batching;
-    kino_semi_config semi;
-    grounding_decoding decoding;
-
-    kino_request request;
-    const struct grounding_network *network;
-    const kino_grounding_set *set;
-    int video_width;
-    kino_grounding_room labelled_rooms[GROUNDING_MOST_PARTS], teacher_room;
-    kino_sampler labelled, all; /* of one query at a time */
+    const kino_benchmark *scorer;
+    const kino_grounding_traits *traits;
+    kino_corpus *corpora; /* [files of `train` + 1] */
+    kino_feature_config tokens;
+    kino_grounding_data shared;
 } grounding_task;
 
-/* All that the task knows of a model. */
-typedef struct grounding_network {
-    const char *title;
-    int (*padding)(const grounding_task *task); /* of its rooms; NULL for none */
-    kino_grounding_prediction (*predict)(const grounding_task *task, kino_grounding_batch in);
-    kino_tensor *(*loss)(const grounding_task *task, kino_grounding_batch in);
-    /* Fills the inputs of that loss, after the samples. */
-    void (*fill_labels)(const grounding_task *task, const kino_grounding_room *room, const grounding_examples *examples,
-                        kino_random *random, kino_batch *batch);
-    kino_tensor *(*consistency)(const grounding_task *task, kino_grounding_batch in); /* NULL without a mean teacher */
-    bool (*begin)(grounding_task *task, kino_error *err); /* checks its own options; may be NULL */
-} grounding_network;
+/* The value of a per-corpus option. */
+#define GROUNDING_OF_CORPUS(list, corpus) ((list).items[(list).count > 1 ? (corpus) : 0])
 
-/* By model.network. */
-extern const grounding_network kino_grounding_networks[];
-extern const kino_option kino_grounding_choice_options[], kino_grounding_decoding_options[];
+extern const kino_section kino_grounding_sections[];
+extern const kino_option kino_qfvs_data_options[], kino_qfvs_train_options[], kino_qfvs_eval_options[];
 
-static inline bool grounding_is_qfvs(const grounding_task *task) { return task->data.benchmark == KINO_GROUND_QFVS; }
+bool kino_begin_grounding(void *self, kino_model_context *model, kino_error *err);
+/* As data.clip_seconds has it, where the corpus may have another's. */
+double kino_clip_seconds(const grounding_task *task, size_t corpus);
+/* The pattern with `word` in place of its `gap`, such as "{stream}". */
+const char *kino_fill_pattern(const char *pattern, const char *gap, const char *word, kino_arena *arena);
+/* The path of a file under data.checkout, or NULL if that does not have it. */
+const char *kino_checkout_file(const grounding_task *task, const char *name, kino_arena *arena);
 
-/* Whether the benchmark has windows, and not highlights alone. */
-static inline bool grounding_has_moments(const grounding_task *task)
-{
-    return task->data.benchmark < KINO_GROUND_TVSUM;
-}
+/* Each draws the roles, lists the examples, gives the evaluators their truth and begins the fingerprint. */
+bool kino_load_corpora(const grounding_task *task, const kino_request *request, kino_dataset *dataset, kino_error *err);
+bool kino_load_qfvs(const grounding_task *task, const kino_request *request, kino_dataset *dataset, kino_error *err);
 
-/* The query itself for part 0, and then its concepts. */
-static inline const kino_grounding_query *grounding_part(const kino_grounding_query *query, int part)
-{
-    return part ? query->concepts[part - 1] : query;
-}
+/* Appends the item of a query and some clips of its video, with labels if `whole` has any. */
+void kino_add_query_item(const grounding_task *task, kino_item whole, kino_arena *arena, kino_item_list *items);
 
-/* Checks the options and chooses the network. */
-bool kino_grounding_begin(grounding_task *task, const kino_request *request, kino_error *err);
+/* The task's `merge`, `windows` and `answer`. */
+kino_labels kino_merge_moments(const void *self, const kino_item *items, const kino_labels *found, int count,
+                               kino_arena *arena);
+kino_examples kino_grounding_windows(const void *self, const kino_new_video *input, kino_arena *arena);
+bool kino_grounding_answer(const void *self, const kino_new_video *input, kino_labels found, kino_arena *arena,
+                           kino_answer *answer, kino_error *err);
 
-/* A room for any `batch` of these queries; and the same room made to fit those too. */
-kino_grounding_room kino_grounding_room_for(const grounding_task *task, const char *prefix,
-                                            const kino_grounding_queries *queries, int batch);
-void kino_grounding_widen_room(kino_grounding_room *room, const kino_grounding_queries *queries, int batch);
-
-/* Reads a query's features as one sample, or as one for each segment of its video. */
-bool kino_grounding_add_examples(const grounding_task *task, const kino_grounding_query *query,
-                                 grounding_examples *examples, kino_error *err);
-
-/* What the model says of one query. */
-typedef struct {
-    kino_segments moments;   /* in seconds, the best first */
-    kino_numbers highlights; /* [clips] */
-} grounding_answer;
-
-/* [queries], or NULL. */
-grounding_answer *kino_grounding_predict(const grounding_task *task, kino_weights *weights,
-                                         const kino_grounding_queries *queries, kino_arena *arena, kino_error *err);
-/* QFVS's summary: the best eval.summary_share of the first `clips` clips, best first. */
-kino_ints kino_grounding_summary(const grounding_task *task, const grounding_answer *answer, int clips,
-                                 kino_arena *arena);
-
-/* Scores empty answers, so that a fault in the truth shows before training. */
-bool kino_grounding_try_judge(const grounding_task *task, kino_split split, kino_error *err);
-bool kino_grounding_evaluate(void *self, kino_weights *weights, kino_split split, const char *folder,
-                             kino_result *result, kino_error *err);
-bool kino_grounding_validate(void *self, kino_weights *weights, kino_split split, kino_criterion *criterion,
-                             kino_error *err);
-
-bool kino_grounding_open_to_predict(void *self, const kino_request *request, kino_input_format *format,
-                                    kino_error *err);
-bool kino_grounding_answer(void *self, kino_weights *weights, const kino_question *question, cJSON *answer,
-                           kino_error *err);
-
-extern const kino_checkpoint_names kino_grounding_exchange;
+/* What QFVS does in their place, and in that of `begin` and `items`; and what it changes in a result. */
+bool kino_begin_qfvs(grounding_task *task, kino_error *err);
+void kino_add_qfvs_items(const grounding_task *task, kino_item whole, kino_arena *arena, kino_item_list *items);
+kino_labels kino_merge_qfvs(const grounding_task *task, const kino_item *items, const kino_labels *found, int count,
+                            kino_arena *arena);
+const kino_video *kino_in_qfvs_segments(const kino_new_video *input, kino_arena *arena);
+void kino_answer_qfvs(const grounding_task *task, const kino_new_video *input, kino_curve scores, kino_arena *arena,
+                      kino_answer *answer);
+void kino_as_qfvs_fold(kino_result *result);

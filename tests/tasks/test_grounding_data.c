@@ -1,13 +1,15 @@
+/* How the grounding task opens its data. */
 #include "base/text.h"
 #include "data/formats/h5.h"
 #include "data/formats/npz.h"
-#include "data/grounding.h"
+#include "models/grounding/grounding.h"
 #include "support/support.h"
+#include "train/dataset.h"
 
 #include <math.h>
 #include <string.h>
 
-static kino_grounding_config config;
+static kino_strings overrides;
 
 static kino_named_array rows_of(const char *name, size_t rows, size_t width, float value)
 {
@@ -25,14 +27,8 @@ static void write_npz(const char *name, kino_named_array array)
 static void set_options(const char *settings)
 {
     const kino_strings words = kino_split_words(settings, " ", arena);
-    for (size_t i = 0; i < words.count; i++) {
-        const kino_strings sides = kino_split_text(words.items[i], "=", arena);
-        const char *key = sides.items[0], *value = sides.items[1];
-        const kino_option *option = kino_grounding_options;
-        while (strcmp(option->name, key) != 0)
-            option++;
-        assert_ok(kino_option_set(option, value, &config, arena, &err));
-    }
+    for (size_t i = 0; i < words.count; i++)
+        KINO_PUSH(arena, &overrides, kino_format(arena, "data.%s", words.items[i]));
 }
 
 #define ROW(id, video, rest) "{\"qid\": " #id ", \"vid\": \"" video "\", " rest "}\n"
@@ -49,36 +45,43 @@ static void write_files(void)
         write_npz(kino_format(arena, "txt_clip/%d", id), rows_of("last_hidden_state", id, 4, 5));
     scratch_file("train.jsonl", ROW(1, "a", WINDOW) ROW(2, "b", WINDOW) ROW(3, "a", WINDOW));
     scratch_file("test.jsonl", ROW("4", "c", WINDOW));
-    config = (kino_grounding_config){.common = {scratch_path(""), .labelled_fraction = 1}};
-    kino_options_preset(kino_grounding_options, false, &config, arena);
+    overrides = (kino_strings){0};
+    KINO_PUSH(arena, &overrides, "model.mean_teacher=true");
+    KINO_PUSH(arena, &overrides, "eval.criterion=mAP");
+    KINO_PUSH(arena, &overrides, kino_format(arena, "data.root=%s", scratch_path("")));
     set_options("train=train.jsonl test=test.jsonl streams=fast:4,clip:1 text_width=4");
 }
 
-static const kino_grounding_set *try_opening(const char *settings)
+static const kino_dataset *try_opening(const char *settings)
 {
     set_options(settings);
-    return kino_grounding_open(&config, (bool[]){true, true, true, true}, arena, &err);
+    kino_setup *setup = kino_default_setup(&kino_grounding_task, overrides, arena, &err);
+    const bool wanted[KINO_ROLE_COUNT] = {[KINO_LABELLED] = true, [KINO_TEST] = true};
+    return setup && kino_open_dataset(setup, wanted, arena, &err) ? &setup->dataset : NULL;
 }
 
-static const kino_grounding_set *opened(const char *settings)
+static const kino_dataset *opened(const char *settings)
 {
-    const kino_grounding_set *set = try_opening(settings);
+    const kino_dataset *set = try_opening(settings);
     assert_ok(set);
     return set;
 }
 
+static const kino_query_detail *detail_of(const kino_example *example) { return example->query->detail; }
+
 TEST(streams_are_scaled_cut_and_joined_in_their_order)
 {
     write_files();
-    const kino_grounding_set *set = opened("");
-    const kino_grounding_query *query = set->queries[KINO_LABELLED].items[2];
-    assert_ptr_equal(query->video, set->queries[KINO_LABELLED].items[0]->video);
-    assert_true(query->video->clips.rows == 8 && query->tokens->rows == 3);
-    const float *video = kino_grounding_read(&query->video->clips, arena, &err);
+    const kino_dataset *set = opened("");
+    const kino_example *example = &set->examples[KINO_LABELLED].items[2];
+    assert_ptr_equal(example->video, set->examples[KINO_LABELLED].items[0].video);
+    assert_true(example->video->features.count == 8 && example->query->tokens->count == 3);
+    const float *video = kino_read_rows(&example->video->features, 0, 8, arena, &err);
     assert_near(video[3], 3 / (6 + 1e-5), 1e-7);
     assert_near(video[4], -7 / (7 + 1e-5), 1e-7);
-    assert_near(*kino_grounding_read(query->tokens, arena, &err), 5 / (10 + 1e-5), 1e-7);
-    assert_string_equal(set->queries[KINO_TEST].items[0]->id, "\"4\"");
+    assert_near(*kino_read_rows(example->query->tokens, 0, 3, arena, &err), 5 / (10 + 1e-5), 1e-7);
+    assert_string_equal(set->examples[KINO_TEST].items[0].query->id, "4");
+    assert_false(set->examples[KINO_TEST].items[0].query->numeric_id);
 }
 
 TEST(hdf5_caches_hold_the_same_data)
@@ -93,7 +96,7 @@ TEST(hdf5_caches_hold_the_same_data)
     assert_ok(kino_h5_write(scratch_path("fast.hdf5"), fast, 3, &err));
     assert_ok(kino_h5_write(scratch_path("clip.hdf5"), clip, 3, &err));
     assert_true(opened("video={stream}.hdf5")->fingerprint == from_folders);
-    assert_int_equal(opened("text=words.hdf5 text_prefix=q")->queries[KINO_TEST].items[0]->tokens->rows, 4);
+    assert_int_equal(opened("text=words.hdf5 text_prefix=q")->examples[KINO_TEST].items[0].query->tokens->count, 4);
 }
 
 TEST(each_corpus_has_its_own_features_and_clips)
@@ -101,15 +104,15 @@ TEST(each_corpus_has_its_own_features_and_clips)
     write_files();
     scratch_file("more.jsonl", ROW(1, "a", "\"duration\": 8, \"relevant_windows\": [[3, 3]]"));
     write_npz("narrations/1", rows_of("features", 7, 4, 1));
-    const kino_grounding_query *more =
+    const kino_dataset *set =
         opened("train=train.jsonl,more.jsonl text=txt_clip,narrations,txt_clip clip_seconds=2,1,2 min_seconds=0,2,0 "
-               "kinds=interval,point,curve")
-            ->queries[KINO_LABELLED]
-            .items[3];
-    const kino_clip_timeline timeline = kino_query_timeline(more);
-    assert_true(more->tokens->rows == 7 && more->corpus->kind == KINO_POINT_LABELS);
-    assert_true(timeline.clip_seconds == 1 && timeline.min_seconds == 2);
-    assert_true(opened("one_clip_length=true")->queries[KINO_LABELLED].items[3]->corpus->clip_seconds == 2);
+               "kinds=interval,point,curve");
+    const kino_example *more = &set->examples[KINO_LABELLED].items[3];
+    const kino_corpus *corpus = detail_of(more)->corpus;
+    assert_true(more->query->tokens->count == 7 && corpus->kind == KINO_POINT_LABELS);
+    assert_true(corpus->clip_seconds == 1 && corpus->min_seconds == 2);
+    assert_true(detail_of(&opened("one_clip_length=true")->examples[KINO_LABELLED].items[3])->corpus->clip_seconds ==
+                2);
 }
 
 TEST(curves_become_grades)
@@ -118,23 +121,22 @@ TEST(curves_become_grades)
     scratch_file("train.jsonl",
                  ROW(1, "a", WINDOW ", \"relevant_clip_ids\": [2, 1], \"saliency_scores\": [[1, 2], [4, 4]]")
                      ROW(2, "a", "\"label\": [[1, 2], [5, 4], [3, 3]]") ROW(3, "a", "\"label\": [-1, 1, 0]"));
-    kino_grounding_query *const *queries = opened("")->queries[KINO_LABELLED].items;
-    const float *listed = queries[0]->truth.curve;
+    const kino_example *queries = opened("")->examples[KINO_LABELLED].items;
+    const float *listed = detail_of(&queries[0])->grades;
     assert_true(isnan(listed[0]) && listed[1] == 4 && listed[2] == 1.5);
-    assert_memory_equal(queries[1]->truth.curve, ((float[]){-1.5F, 1.5F, 0}), 3 * sizeof(float));
-    assert_memory_equal(queries[2]->truth.curve, ((float[]){0, 1, 0}), 3 * sizeof(float));
-    assert_true(kino_query_timeline(queries[0]).clips == 8 && kino_query_timeline(queries[1]).clips == 3);
+    assert_memory_equal(detail_of(&queries[1])->grades, ((float[]){-1.5F, 1.5F, 0}), 3 * sizeof(float));
+    assert_memory_equal(detail_of(&queries[2])->grades, ((float[]){0, 1, 0}), 3 * sizeof(float));
+    assert_true(queries[0].steps == 8 && queries[1].steps == 3);
 }
 
 TEST(a_video_loses_the_labels_of_all_its_queries)
 {
     write_files();
-    config.common.labelled_fraction = 0.5;
-    const kino_grounding_set *set = opened("");
-    const kino_grounding_queries *labelled = &set->queries[KINO_LABELLED], *unlabelled = &set->queries[KINO_UNLABELLED];
-    assert_true(labelled->count * unlabelled->count == 2 && set->queries_with_every_label == 3);
-    assert_ptr_not_equal(labelled->items[0]->video, unlabelled->items[0]->video);
-    assert_int_equal(unlabelled->items[0]->truth.window_count, 0);
+    const kino_dataset *set = opened("labelled_fraction=0.5");
+    const kino_examples *labelled = &set->examples[KINO_LABELLED], *unlabelled = &set->examples[KINO_UNLABELLED];
+    assert_true(labelled->count * unlabelled->count == 2 && set->with_every_label == 3);
+    assert_ptr_not_equal(labelled->items[0].video, unlabelled->items[0].video);
+    assert_int_equal(unlabelled->items[0].query->labels.segments.count, 0);
 }
 
 TEST(a_manifest_has_a_row_for_each_window)
@@ -142,23 +144,24 @@ TEST(a_manifest_has_a_row_for_each_window)
     write_files();
     scratch_file("queries.csv", "Video;Query ID;start;end;split\na;1;2;4,5;train\nb;2;;;unlabelled\na;1;8;9;train\n"
                                 "c;3;0;4;test\n");
-    const kino_grounding_set *set = opened("train= test= manifest=queries.csv");
-    const kino_query_truth *truth = &set->queries[KINO_LABELLED].items[0]->truth;
-    assert_true(truth->window_count == 2 && truth->windows[0].end == 4.5 && truth->windows[1].start == 8);
-    assert_int_equal(set->queries[KINO_UNLABELLED].count, 1);
-    assert_contains(set->truth[KINO_TEST].items[0], "\"relevant_windows\":[[0,4]]");
+    const kino_dataset *set = opened("train= test= manifest=queries.csv");
+    const kino_segments *truth = &set->examples[KINO_LABELLED].items[0].query->labels.segments;
+    assert_true(truth->count == 2 && truth->items[0].end == 4.5 && truth->items[1].start == 8);
+    assert_int_equal(set->examples[KINO_UNLABELLED].count, 1);
+    assert_near(set->evaluators[KINO_TEST].truth->queries.items->labels.segments.items->end, 4, 0);
     scratch_file("queries.csv", "video,query_id,start,end,split\na,1,2,4,train\nb,1,2,4,train\n");
-    assert_fails(try_opening(""), "queries.csv: line 3: the query 1 has another video or split on line 2");
+    assert_fails(try_opening(""), "queries.csv: line 3: the query 1 is about a in an earlier row");
 }
 
-TEST(a_rare_reversed_window_is_borne)
+TEST(only_official_files_may_have_a_rare_reversed_window)
 {
     write_files();
     const char *rows = ROW(1, "a", "\"relevant_windows\": [[4, 2]]");
     for (int i = 0; i < 100; i++)
         rows = kino_format(arena, "%s" ROW(2, "b", WINDOW), rows);
     scratch_file("train.jsonl", rows);
-    assert_int_equal(opened("")->queries[KINO_LABELLED].count, 101);
+    assert_fails(try_opening(""), "a has a segment from 4 to 2 s, which ends before it starts");
+    assert_int_equal(opened("benchmark=charades")->examples[KINO_LABELLED].count, 101);
 }
 
 TEST(faults_are_named)
@@ -169,20 +172,20 @@ TEST(faults_are_named)
         {"text_width=5", NULL, "txt_clip/1.npz"},
         {"video=vid_fast", NULL, "needs a {stream}"},
         {"clip_seconds=1,2,3", NULL, "data.clip_seconds has 3 values"},
-        {"clip_seconds=1", NULL, "data.clip_seconds is 1, but most videos do not fit that"},
-        {"kinds=dots", NULL, "'dots' is not point, interval or curve"},
+        {"clip_seconds=1", NULL, "a lasts 16 s, but its 8 steps of features cover 8 s"},
+        {"kinds=dots", NULL, "data.kinds: \"dots\" is not one of point|interval|curve"},
         {"", ROW(9, "a", WINDOW), "txt_clip: the query 9 is missing"},
         {"", ROW(1, "z", WINDOW), "vid_fast: the video z is missing"},
         {"", ROW(1, "c", WINDOW), "test.jsonl: line 1: c is in both the training and the test data"},
-        {"test=", ROW(1, "a", "\"relevant_windows\": [[50, 150]]"), "a has 8 clips and a window that ends at 150 s"},
-        {"", ROW(1, "a", "\"relevant_windows\": []"), "train.jsonl: line 1: the query has neither"},
-        {"", ROW(1, "a", "\"relevant_windows\": [[4, 2]]"), "end before they start: 1, such as one of a"},
+        {"", ROW(1, "a", "\"relevant_windows\": [[50, 150]]"), "a has a segment from 50 to 150 s, but ends at 16 s"},
+        {"", ROW(1, "a", "\"relevant_windows\": []"), "train.jsonl: line 1: the query 1 has neither"},
+        {"", ROW(1, "a", "\"relevant_windows\": [[4, 2]]"), "which ends before it starts"},
         {"", ROW(1, "a", WINDOW ", \"relevant_clip_ids\": [-1], \"saliency_scores\": [1]"), "clip -1 is not among"},
     };
     write_files();
-    const kino_grounding_config good = config;
+    const size_t good = overrides.count;
     for (size_t i = 0; i < KINO_COUNT(faults); i++) {
-        config = good;
+        overrides.count = good;
         if (faults[i][1])
             scratch_file("train.jsonl", faults[i][1]);
         assert_fails(try_opening(faults[i][0]), faults[i][2]);
@@ -192,22 +195,25 @@ TEST(faults_are_named)
     assert_fails(try_opening(""), "txt_clip/1.npz");
 }
 
+#define TEN_MARKS "1, 1, 1, 1, 1, 1, 1, 1, 1, 1"
+
 TEST(the_splits_may_stay_in_the_authors_code)
 {
     write_files();
     for (const char *video = "abc"; *video; video++)
         write_npz(kino_format(arena, "txt_clip/%c", *video), rows_of("features", 2, 4, 5));
-    scratch_file("anno.json", "{\"a\": {\"domain\": \"d\", \"match\": [1]}, \"b\": {\"domain\": \"d\", \"match\": [1]},"
-                              " \"c\": {\"domain\": \"d\", \"match\": [1]}}");
-    assert_fails(try_opening("train=anno.json test= splits=splits.json checkout=code"), "set data.checkout");
+    const char *one = "{\"domain\": \"d\", \"match\": [1], \"anno\": [[" TEN_MARKS ", " TEN_MARKS "]]}";
+    scratch_file("anno.json", kino_format(arena, "{\"a\": %s, \"b\": %s, \"c\": %s}", one, one, one));
+    assert_fails(try_opening("benchmark=youtube-highlights train=anno.json test= splits=splits.json checkout=code"),
+                 "set data.checkout");
     scratch_file(
         "code/main/config_hl.py",
         "# It's code.\nYOUTUBE_SPLITS = {\n    'd': {\n        'train': ['b'],\n        'val': ['a']\n    }\n}\n\n"
         "TVSUM_SPLITS = {\r\n    'd': {'train': ['a', 'gone', 'c'], 'val': ['b']}\r\n}");
-    assert_string_equal(opened("benchmark=youtube-highlights")->queries[KINO_TEST].items[0]->video->name, "a");
-    assert_int_equal(opened("benchmark=tvsum-highlights")->queries[KINO_LABELLED].count, 2);
+    assert_string_equal(opened("benchmark=youtube-highlights")->examples[KINO_TEST].items[0].video->id, "a");
+    assert_int_equal(opened("benchmark=tvsum-highlights")->examples[KINO_LABELLED].count, 2);
     scratch_file("splits.json", "{\"d\": {\"train\": [\"a\"], \"val\": [\"c\"]}}");
-    assert_string_equal(opened("")->queries[KINO_TEST].items[0]->video->name, "c");
+    assert_string_equal(opened("")->examples[KINO_TEST].items[0].video->id, "c");
     scratch_file("own.py", "\nTVSUM_SPLITS = {\n    'd': dict()\n}\n");
     assert_fails(try_opening("splits=own.py"), "own.py: line 3");
     assert_fails(try_opening("benchmark=youtube-highlights"), "own.py: has no YOUTUBE_SPLITS");
@@ -216,4 +222,5 @@ TEST(the_splits_may_stay_in_the_authors_code)
 RUN_TESTS(CASE(streams_are_scaled_cut_and_joined_in_their_order), CASE(hdf5_caches_hold_the_same_data),
           CASE(each_corpus_has_its_own_features_and_clips), CASE(curves_become_grades),
           CASE(a_video_loses_the_labels_of_all_its_queries), CASE(a_manifest_has_a_row_for_each_window),
-          CASE(a_rare_reversed_window_is_borne), CASE(faults_are_named), CASE(the_splits_may_stay_in_the_authors_code))
+          CASE(only_official_files_may_have_a_rare_reversed_window), CASE(faults_are_named),
+          CASE(the_splits_may_stay_in_the_authors_code))

@@ -1,11 +1,18 @@
+/* UniVTG's unified labels. */
 #include "data/formats/json.h"
-#include "data/grounding_labels.h"
-#include "support/support.h"
+#include "models/univtg/univtg.h"
+#include "support/queries.h"
 
 #include <math.h>
 #include <string.h>
 
-static const kino_clip_timeline six_clips = {.clips = 6, .clip_seconds = 2, .duration = 11.5};
+static const query_video six_clips = {.clips = 6, .clip_seconds = 2, .duration = 11.5};
+
+static kino_univtg_target unified(query_truth truth, query_video video, bool shifted_anchor)
+{
+    const kino_item item = labelled_item(truth, video);
+    return kino_unify_labels(&(kino_univtg_config){.shifted_anchor = shifted_anchor}, &item, arena);
+}
 
 static const char *flags(const float *values, int count)
 {
@@ -15,7 +22,7 @@ static const char *flags(const float *values, int count)
     return text;
 }
 
-static const char *positives(kino_unified_labels labels)
+static const char *positives(kino_univtg_target labels)
 {
     const char *text = "";
     for (size_t i = 0; i < labels.positives.count; i++)
@@ -25,42 +32,40 @@ static const char *positives(kino_unified_labels labels)
 
 TEST(an_interval_holds_the_clips_whose_centres_it_covers)
 {
-    const kino_query_truth truth = {(kino_time_window[]){{2, 8}, {6, 10}}, .window_count = 2};
-    const kino_unified_labels labels = kino_unify_labels(&truth, &six_clips, arena);
+    const query_truth truth = {(kino_segment[]){WINDOW(2, 8), WINDOW(6, 10)}, .window_count = 2};
+    const kino_univtg_target labels = unified(truth, six_clips, false);
     assert_string_equal(flags(labels.foreground, 6), "011110");
     assert_string_equal(flags(labels.grade, 6), "011110");
     assert_string_equal(positives(labels), "1234");
     assert_near(labels.window[4], 2 / 12.0, 1e-7);
     assert_near(labels.window[6], 6 / 12.0, 1e-7);
 
-    kino_clip_timeline published = six_clips;
-    published.shifted_anchor = true;
-    assert_string_equal(flags(kino_unify_labels(&truth, &published, arena).foreground, 6), "111110");
+    assert_string_equal(flags(unified(truth, six_clips, true).foreground, 6), "111110");
 }
 
 TEST(a_point_gets_one_clip_and_may_be_widened)
 {
-    const kino_query_truth truth = {&(kino_time_window){11.25, 11.25}, .window_count = 1};
-    assert_string_equal(flags(kino_unify_labels(&truth, &six_clips, arena).foreground, 6), "000001");
-    kino_clip_timeline widening = six_clips;
+    const query_truth truth = {(kino_segment[]){WINDOW(11.25, 11.25)}, .window_count = 1};
+    assert_string_equal(flags(unified(truth, six_clips, false).foreground, 6), "000001");
+    query_video widening = six_clips;
     widening.min_seconds = 2;
-    const kino_unified_labels labels = kino_unify_labels(&truth, &widening, arena);
+    const kino_univtg_target labels = unified(truth, widening, false);
     assert_near(labels.window[10], 10.25 / 12, 1e-7);
     assert_near(labels.window[11], 11.5 / 12, 1e-7);
 }
 
 TEST(a_curve_gives_the_grades_and_the_positives)
 {
-    kino_query_truth truth = {&(kino_time_window){2, 6}, (float[]){NAN, 3, 0, NAN, NAN, NAN, NAN, 4}, 1, 8};
-    const kino_unified_labels labels = kino_unify_labels(&truth, &six_clips, arena);
+    query_truth truth = {(kino_segment[]){WINDOW(2, 6)}, (float[]){NAN, 3, 0, NAN, NAN, NAN, NAN, 4}, 1, 8};
+    const kino_univtg_target labels = unified(truth, six_clips, false);
     assert_string_equal(flags(labels.foreground, 6), "011000");
     assert_string_equal(flags(labels.grade, 6), "030000");
     assert_string_equal(positives(labels), "12");
 
-    truth.curve = (float[]){1, 5, 5, 2, 0, 5, 9, 9};
-    assert_string_equal(positives(kino_unify_labels(&truth, &six_clips, arena)), "125");
+    truth.grades = (float[]){1, 5, 5, 2, 0, 5, 9, 9};
+    assert_string_equal(positives(unified(truth, six_clips, false)), "125");
     truth.window_count = 0;
-    assert_string_equal(flags(kino_unify_labels(&truth, &six_clips, arena).foreground, 6), "111101");
+    assert_string_equal(flags(unified(truth, six_clips, false).foreground, 6), "111101");
 }
 
 static const cJSON *row_of(const kino_json_rows *rows, const cJSON *qid)
@@ -75,14 +80,14 @@ static double number(const cJSON *item, const char *key) { return kino_json_find
 
 static void check_case(const cJSON *expected, const cJSON *row)
 {
-    KINO_LIST(kino_time_window) windows = {0};
+    kino_segments windows = {0};
     for (const cJSON *pair = kino_json_find(row, "relevant_windows")->child; pair; pair = pair->next)
-        KINO_PUSH(arena, &windows, (kino_time_window){pair->child->valuedouble, pair->child->next->valuedouble});
+        KINO_PUSH(arena, &windows, (kino_segment){pair->child->valuedouble, .end = pair->child->next->valuedouble});
     const double seconds = number(expected, "clip_seconds");
-    const kino_clip_timeline timeline = {(int)number(expected, "clips"), seconds, number(row, "duration"),
-                                         cJSON_IsTrue(kino_json_find(expected, "widen")) ? seconds : 0, true};
-    const kino_unified_labels labels =
-        kino_unify_labels(&(kino_query_truth){windows.items, .window_count = (int)windows.count}, &timeline, arena);
+    const query_video timeline = {(int)number(expected, "clips"), seconds, number(row, "duration"),
+                                  cJSON_IsTrue(kino_json_find(expected, "widen")) ? seconds : 0};
+    const kino_univtg_target labels =
+        unified((query_truth){windows.items, .window_count = (int)windows.count}, timeline, true);
 
     const cJSON *clips = kino_json_find(expected, "foreground"), *window = kino_json_find(expected, "window")->child;
     assert_int_equal(labels.positives.count, cJSON_GetArraySize(clips));

@@ -1,0 +1,213 @@
+/* The targets, the loss and the decoding of a model that predicts a set of moments. */
+#include "models/grounding/set_prediction.h"
+
+#include "layers/matching.h"
+#include "models/inputs.h"
+
+#include <math.h>
+#include <string.h>
+
+#define OPTION(field, ...) KINO_OPTION(kino_set_config, field, __VA_ARGS__)
+#define WEIGHT(field, ...) OPTION(field, .range = "[0, inf)", __VA_ARGS__)
+const kino_option kino_set_model_options[] = {
+    OPTION(max_windows, .preset = "5", .range = "[1, 1000]", .help = "a query with more true windows draws so many"),
+    WEIGHT(boundary_cost, .preset = "10", .help = "weight of the L1 distance in the matching"),
+    WEIGHT(giou_cost, .preset = "1", .help = "weight of the generalised IoU in the matching"),
+    WEIGHT(foreground_cost, .preset = "4", .help = "weight of the foreground's probability in the matching"),
+    WEIGHT(saliency_weight, .preset = "1", .help = "of the hinge loss on pairs of clips"),
+    WEIGHT(saliency_margin, .preset = "0.2", .help = "of that hinge"),
+    {0},
+};
+
+const kino_option kino_set_eval_options[] = {
+    OPTION(highlight, .preset = "saliency", .choices = "saliency",
+           .help = "what scores a clip, which has no other score"),
+    OPTION(latest, .preset = "0", .published = "150", .range = "[0, inf)", .reproduces_bug = true,
+           .help = "on QVHighlights, windows may pass a shorter video's end, up to this second"),
+    {0},
+};
+
+bool kino_open_set_model(kino_model_context *model, kino_error *err)
+{
+    const kino_grounding_data *data = model->task;
+    if (!data->has_windows)
+        return kino_fail(err, "data.benchmark: %s learns from windows, and %s has none", model->title, data->benchmark);
+    return kino_check_grounding_config(model, model->self, err);
+}
+
+void kino_fill_set_inputs(const kino_model_context *model, const kino_item *items, int count, kino_batch *batch)
+{
+    kino_fill_grounding(model, model->self, 0, items, count, batch);
+}
+
+static int *pairs_of(int higher, int lower, int second_higher, int second_lower, kino_arena *arena)
+{
+    return kino_copy(arena, (int[]){higher, lower, second_higher, second_lower}, 4, sizeof(int));
+}
+
+/* Two of the numbers below `count`; they differ unless there is only one. */
+static void draw_two(int count, kino_random *random, int drawn[2])
+{
+    drawn[0] = (int)kino_random_below(random, count);
+    drawn[1] = (drawn[0] + 1 + (int)kino_random_below(random, KINO_MAX(count - 1, 1))) % count;
+}
+
+static int *pairs_from_window(kino_segment window, const kino_timeline *timeline, kino_random *random,
+                              kino_arena *arena)
+{
+    const int last = (int)fmax(fmin(floor(kino_position_at(timeline, window.end)), timeline->steps) - 1, 0);
+    const int first = (int)fmax(fmin(kino_position_at(timeline, window.start), last), 0), length = last - first + 1;
+    if (length == timeline->steps)
+        return NULL;
+    int inside[2], outside[2];
+    draw_two(length, random, inside);
+    draw_two(timeline->steps - length, random, outside);
+    return pairs_of(first + inside[0], outside[0] + (outside[0] >= first ? length : 0), first + inside[1],
+                    outside[1] + (outside[1] >= first ? length : 0), arena);
+}
+
+/* Of equal grades the last is the highest and the first the lowest. If every clip is relevant, that pair counts twice.
+ */
+static int *pairs_from_curve(const kino_item *item, kino_random *random, kino_arena *arena)
+{
+    const double *grade = item->labels->curve.values;
+    kino_ints relevant = {0}, others = {0};
+    for (int clip = 0; clip < item->timeline.steps; clip++) {
+        kino_ints *list = kino_is_relevant(item, clip) ? &relevant : &others;
+        KINO_PUSH(arena, list, clip);
+    }
+    if (!relevant.count)
+        return NULL;
+    int highest = relevant.items[0], lowest = highest;
+    for (const int *clip = relevant.items; clip < relevant.items + relevant.count; clip++) {
+        highest = grade[*clip] >= grade[highest] ? *clip : highest;
+        lowest = grade[*clip] < grade[lowest] ? *clip : lowest;
+    }
+    if (!others.count)
+        return pairs_of(highest, lowest, highest, lowest, arena);
+    const int any_relevant = relevant.items[kino_random_below(random, relevant.count)];
+    return pairs_of(highest, lowest, any_relevant, others.items[kino_random_below(random, others.count)], arena);
+}
+
+kino_set_target kino_draw_set_target(const kino_item *item, int most, kino_random *random, kino_arena *arena)
+{
+    const int all = (int)item->labels->segments.count, count = KINO_MIN(all, most);
+    float *windows = KINO_NEW(arena, float, 2 * (size_t)count);
+    int *order = KINO_NEW(arena, int, all);
+    kino_random_permutation(random, order, all);
+    for (size_t i = 0; i < (size_t)count; i++) {
+        const kino_segment window = kino_true_window(item, order[i]);
+        windows[2 * i] = kino_as_fraction(item, window.start);
+        windows[2 * i + 1] = kino_as_fraction(item, window.end);
+    }
+    kino_set_target target = {windows, .window_count = count};
+    if (item->labels->curve.steps)
+        target.pairs = pairs_from_curve(item, random, arena);
+    else if (all)
+        target.pairs = pairs_from_window(kino_true_window(item, 0), &item->timeline, random, arena);
+    return target;
+}
+
+void kino_fill_set_targets(const kino_model_context *model, const kino_set_target *targets, int count,
+                           kino_batch *batch)
+{
+    const kino_set_config *cfg = model->self;
+    const int *starts = kino_grounding_starts(model, false, batch);
+    int *higher = kino_model_integers(model, batch, "higher"), *lower = kino_model_integers(model, batch, "lower");
+    float *windows = kino_model_floats(model, batch, "windows"),
+          *counts = kino_model_floats(model, batch, "window_count");
+    float *has_pairs = kino_model_floats(model, batch, "has_pairs"),
+          *present = kino_model_floats(model, batch, "present");
+    for (int i = 0; i < model->batch.items; i++) {
+        const kino_set_target target = i < count ? targets[i] : (kino_set_target){0};
+        for (int k = 0; k < 2 * cfg->max_windows; k++)
+            *windows++ = k < 2 * target.window_count ? target.windows[k] : 0;
+        for (size_t pair = 0; pair < KINO_SALIENCY_PAIRS; pair++) {
+            *higher++ = target.pairs ? starts[i] + target.pairs[2 * pair] : -1;
+            *lower++ = target.pairs ? starts[i] + target.pairs[2 * pair + 1] : -1;
+        }
+        counts[i] = (float)target.window_count;
+        has_pairs[i] = target.pairs != NULL;
+        present[i] = i < count;
+    }
+}
+
+void kino_draw_set_targets(const kino_model_context *model, const kino_item *items, int count, kino_progress progress,
+                           kino_batch *batch)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const kino_set_config *cfg = model->self;
+    kino_random random = kino_random_stream(model->seed, "labels", progress.step);
+    kino_set_target *targets = KINO_NEW(&scratch, kino_set_target, count);
+    for (int i = 0; i < count; i++)
+        targets[i] = kino_draw_set_target(&items[i], cfg->max_windows, &random, &scratch);
+    kino_fill_set_targets(model, targets, count, batch);
+}
+
+static const float to_window[] = {1, 1, -0.5F, 0.5F}, to_span[] = {0.5F, -1, 0.5F, 1};
+
+static kino_tensor *converted(kino_tensor *x, const float matrix[4])
+{
+    return kino_matmul(x, kino_constant(kino_graph_of(x), kino_matrix(2, 2), matrix));
+}
+
+kino_tensor *kino_span_as_window(kino_tensor *span) { return converted(span, to_window); }
+
+void kino_add_set_terms(const kino_model_context *model, kino_tensor *logit, kino_tensor *span, kino_set_terms *sum)
+{
+    const kino_set_config *cfg = model->self;
+    kino_graph *graph = kino_graph_of(logit);
+    const kino_shape one = kino_per_item(logit);
+
+    /* Every candidate against every window. */
+    span = kino_pair_predictions(span, cfg->max_windows);
+    kino_tensor *window = kino_model_input(model, graph, "windows", kino_with_length(one, cfg->max_windows, 2));
+    window = kino_pair_targets(window, kino_shape_of(logit).length);
+    kino_tensor *distance = kino_sum_to(kino_abs(kino_subtract(span, converted(window, to_span))), kino_per_row(span));
+    kino_tensor *giou = kino_window_giou(converted(span, to_window), window);
+
+    kino_tensor *cost = kino_subtract(kino_scale(distance, cfg->boundary_cost), kino_scale(giou, cfg->giou_cost));
+    kino_tensor *sure = kino_pair_predictions(kino_sigmoid(logit), cfg->max_windows);
+    cost = kino_subtract(cost, kino_scale(sure, cfg->foreground_cost));
+    kino_tensor *match = kino_match(cost, cfg->max_windows, kino_model_input(model, graph, "window_count", one));
+
+    kino_tensor *matched = kino_sum_to(kino_reshape(match, cfg->max_windows), kino_per_row(logit));
+    kino_tensor *entropy = kino_foreground_entropy(logit, matched, cfg->common.background_weight);
+    kino_tensor *boundary = kino_scale(kino_mean_where(distance, match), 0.5F);
+    giou = kino_mean_where(kino_one_minus(giou), match);
+    entropy = kino_mean_where(kino_mean_to(entropy, one), kino_model_input(model, graph, "present", one));
+    sum->boundary = sum->boundary ? kino_add(sum->boundary, boundary) : boundary;
+    sum->giou = sum->giou ? kino_add(sum->giou, giou) : giou;
+    sum->foreground = sum->foreground ? kino_add(sum->foreground, entropy) : entropy;
+}
+
+/* The sum over an item's pairs of max(0, margin + s_lower - s_higher). */
+static kino_tensor *saliency_loss(const kino_model_context *model, kino_tensor *s)
+{
+    const kino_set_config *cfg = model->self;
+    kino_graph *graph = kino_graph_of(s);
+    const kino_shape one = kino_per_item(s), pairs = kino_with_length(one, KINO_SALIENCY_PAIRS, 1);
+    kino_tensor *lower = kino_gather(s, kino_model_integer_input(model, graph, "lower", pairs));
+    kino_tensor *higher = kino_gather(s, kino_model_integer_input(model, graph, "higher", pairs));
+    kino_tensor *hinge = kino_relu(kino_plus(kino_subtract(lower, higher), cfg->saliency_margin));
+    return kino_mean_where(kino_sum_to(hinge, one), kino_model_input(model, graph, "has_pairs", one));
+}
+
+kino_tensor *kino_set_loss(const kino_model_context *model, kino_set_terms sum, kino_tensor *saliency)
+{
+    const kino_set_config *cfg = model->self;
+    kino_tensor *loss = kino_add_term(NULL, "boundary", cfg->common.boundary_weight, sum.boundary);
+    loss = kino_add_term(loss, "giou", cfg->common.giou_weight, sum.giou);
+    loss = kino_add_term(loss, "foreground", cfg->common.foreground_weight, sum.foreground);
+    return kino_add_term(loss, "saliency", cfg->saliency_weight, saliency_loss(model, saliency));
+}
+
+kino_labels kino_decode_set(const kino_model_context *model, const kino_item *item, const kino_values *outputs,
+                            kino_arena *arena)
+{
+    const kino_set_config *cfg = model->self;
+    const kino_grounding_data *data = model->task;
+    const double latest = fmax(item->timeline.duration, strcmp(data->benchmark, "qvhighlights") == 0 ? cfg->latest : 0);
+    return (kino_labels){kino_decode_moments(&cfg->common, item, outputs, latest, arena),
+                         {kino_decode_saliency(&cfg->common, outputs, arena), item->timeline.steps, .annotators = 1}};
+}
