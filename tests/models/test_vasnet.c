@@ -1,6 +1,8 @@
+/* VASNet's switches, gradients and loss. */
 #include "kino/layers.h"
 #include "models/vasnet/vasnet.h"
 #include "support/graphs.h"
+#include "train/batches.h"
 
 #include <math.h>
 #include <string.h>
@@ -52,10 +54,11 @@ static const int offsets[] = {0, 3, STEPS};
 static const float *output_of(const char *scope, kino_weights *weights, bool loss)
 {
     kino_graph *graph = kino_graph_new(arena, weights, KINO_TRAINING);
-    kino_tensor *x = kino_vasnet_features(graph, 2, 4, WIDTH);
+    const kino_model_context model = {&variant, .teacher = {true, 2, 1}, .width = WIDTH,
+                                      .batch = {"", 2, 1, .steps = 4}};
     kino_set_scope(graph, scope);
     kino_tensor *y =
-        loss ? kino_vasnet_loss(&variant, &(kino_mean_teacher_config){true, 2, 1}, x) : kino_vasnet(&variant, x);
+        loss ? kino_record_loss(&kino_vasnet_model, &model, graph) : kino_vasnet_model.forward(&model, graph).at[0];
     kino_output(y, "y");
     kino_plan *plan = kino_compile(graph, &err);
     assert_ok(plan);

@@ -1,5 +1,6 @@
 /* `kino score summe` and `tvsum` on small files. A video has 60 frames, so 4 steps, and shots of 9, 9, 12 and 30. */
 #include "data/formats/h5.h"
+#include "kino/score.h"
 #include "support/mat_files.h"
 #include "support/report.h"
 
@@ -165,7 +166,7 @@ TEST(raw_tvsum_gives_one_truth_as_text_and_as_matlab)
     assert_contains(REFUSAL("tvsum --truth ratings.tsv --pred p.json"), "add shot_TVSum.mat");
     scratch_file("ratings.tsv", kino_format(arena, "%s%s", rating_row(0, FRAMES), rating_row(1, FRAMES - 1)));
     assert_contains(REFUSAL("tvsum --truth ratings.tsv --pred p.json"),
-                    "ratings.tsv: line 2: 59 frames, but video_1 has 60");
+                    "ratings.tsv: line 2: 59 frames, but the first row of -Ab has 60");
     scratch_file("ratings.tsv", "a\tVT\t1,2\na\tVT\t1,2\nb\tVT\t1,2\n");
     assert_contains(REFUSAL("tvsum --truth ratings.tsv --pred p.json"), "line 3: b has 1 rows, but a has 2");
     scratch_file("ratings.tsv", "a\tVT\t1,2,12\n");
@@ -184,6 +185,44 @@ TEST(new_shots_remake_the_summaries_of_tvsum)
     const cJSON *stale = REPORT("%s", command);
     assert_near(figure_at(stale, "metrics/F"), 100 * 8.0 / 13 / 2, 1e-12);
     assert_contains(kino_json_text(stale, false, arena), "add the ratings to remake them");
+}
+
+/* At two steps a second, "a" keeps its first step. The features change after that one, so KTS cuts there. */
+TEST(a_manifest_with_its_features_is_a_truth)
+{
+    const kino_array features = {2, {4, 2}, .floats = (float[]){1, 0, 0, 1, 0, 2, 0, 3}};
+    write_h5("features.h5", (kino_named_array[]){{"a", features}, {"b", features}}, 2);
+    scratch_file("m.csv", "video,split,start,end\na,test,0,0.5\nb,val,0.25,1\nc,train,0,1\nd,unlabelled,,\n");
+    scratch_file("p.json", "{\"a\": " FIRST ", \"b\": " FIRST "}");
+    const char *command =
+        "summe --truth m.csv --truth features.h5 --pred p.json budget=0.25 shots=fixed change_points=1";
+    const cJSON *report = REPORT("%s rate=2", command);
+    assert_near(figure_at(report, "metrics/F"), 100, 0);
+    assert_int_equal(figure_at(report, "coverage/total"), 1);
+    /* "b" keeps the 23 frames from 7 on, of which the summary's 15 have 8. */
+    assert_near(figure_at(REPORT("%s rate=2 --subset val", command), "metrics/F"), 100 * 16.0 / 38, 1e-12);
+    assert_contains(REFUSAL("%s", command), "do not record their times; give rate");
+    assert_contains(REFUSAL("%s rate=2 --subset train", command), "the video c is missing");
+    assert_contains(REFUSAL("%s rate=2 --subset dev", command), "--subset: the split 'dev' is not");
+    assert_contains(REFUSAL("%s rate=2 --subset unlabelled", command),
+                    "has no annotated video in the split unlabelled");
+    assert_contains(REFUSAL("summe --truth m.csv --pred p.json"), "add their features as another --truth");
+}
+
+TEST(one_metric_alone_costs_no_baselines)
+{
+    write_labels("truth.h5", 2, 9);
+    kino_scoring job = kino_new_scoring(kino_find_benchmark("summe", &err), false, arena);
+    KINO_PUSH(arena, &job.truth, scratch_path("truth.h5"));
+    job.pred = scratch_file("p.json", "{\"video_1\": " FIRST ", \"video_2\": " SECOND "}");
+    kino_result whole, alone;
+    assert_ok(kino_score(&job, &whole, &err));
+    for (size_t i = 0; i < whole.metrics.count; i++) {
+        job.only = whole.metrics.items[i].name;
+        assert_ok(kino_score(&job, &alone, &err));
+        assert_near(kino_find_metric(&alone, job.only)->value, whole.metrics.items[i].value, 0);
+        assert_true(whole.baselines.count && !alone.baselines.count);
+    }
 }
 
 TEST(faults_name_the_file_the_key_and_the_cause)
@@ -212,4 +251,5 @@ RUN_TESTS(CASE(a_fold_is_scored_on_what_it_covers), CASE(a_split_file_makes_fold
           CASE(a_result_file_has_scores_and_a_stored_summary), CASE(constant_scores_have_no_correlation),
           CASE(raw_summe_serves_for_summaries_by_name), CASE(kts_cuts_a_video_that_has_features_and_no_shots),
           CASE(raw_tvsum_gives_one_truth_as_text_and_as_matlab), CASE(new_shots_remake_the_summaries_of_tvsum),
+          CASE(a_manifest_with_its_features_is_a_truth), CASE(one_metric_alone_costs_no_baselines),
           CASE(faults_name_the_file_the_key_and_the_cause))

@@ -1,6 +1,5 @@
 /* The real SumMe and TVSum annotations against the values of the official evaluators. */
 #include "eval/benchmarks/summarization/files.h"
-#include "eval/benchmarks/summarization/set.h"
 #include "support/report.h"
 
 #include <math.h>
@@ -98,21 +97,23 @@ static void check_shots(const kino_summary_timeline *timeline, const float *scor
 TEST(both_knapsacks_choose_the_official_shots)
 {
     checked = 0;
-    kino_summary_set sets[2];
+    kino_annotations sets[2];
     const char *labels = kino_join_path(arena, folder(), "labels");
     assert_ok(kino_read_summary_set(KINO_SUMME, &(kino_strings){&labels, 1, 1}, arena, &sets[0], &err));
     assert_ok(kino_read_summary_set(KINO_TVSUM, &(kino_strings){&labels, 1, 1}, arena, &sets[1], &err));
     for (const cJSON *file = expected("scores")->child; file; file = file->next) {
-        const kino_summary_set *set = &sets[!strstr(file->string, "summe")];
-        kino_summary_predictions predictions;
-        assert_ok(kino_read_summary_predictions(set, kino_format(arena, "%s/predictions/%s", folder(), file->string),
-                                                &predictions, &err));
+        const kino_annotations *set = &sets[!strstr(file->string, "summe")];
+        kino_annotations predictions = {.arena = arena};
+        const kino_scoring job = {.pred = kino_format(arena, "%s/predictions/%s", folder(), file->string)};
+        assert_ok(kino_read_summary_predictions(&job, set, &predictions, &err));
+        const kino_annotations *of_file = ((const kino_prediction_files *)predictions.detail)->items;
         for (const cJSON *wanted = item_at(file, "videos")->child; wanted; wanted = wanted->next) {
-            const int video = kino_find_summary_video(set, wanted->string);
-            const kino_summary_timeline *timeline = &set->videos.items[video].truth.timeline;
-            check_shots(timeline, predictions.of_video[video].scores, KINO_KNAPSACK_MILLI, item_at(wanted, "shots"));
-            check_shots(timeline, predictions.of_video[video].scores, KINO_KNAPSACK_FLOAT,
-                        item_at(wanted, "float_shots"));
+            const kino_video *video = kino_find_summary_video(set, wanted->string);
+            const kino_summary_timeline *timeline = &((const kino_summary_detail *)video->detail)->truth.timeline;
+            const kino_curve curve = kino_find_video(of_file, video->id)->labels.curve;
+            const float *scores = kino_narrow_scores(curve.values, curve.steps, arena);
+            check_shots(timeline, scores, KINO_KNAPSACK_MILLI, item_at(wanted, "shots"));
+            check_shots(timeline, scores, KINO_KNAPSACK_FLOAT, item_at(wanted, "float_shots"));
         }
     }
     assert_int_equal(checked, 300);

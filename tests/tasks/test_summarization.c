@@ -1,6 +1,6 @@
 /* The summarization task, through the command line. */
 #include "base/text.h"
-#include "eval/benchmarks/summarization/set.h"
+#include "eval/benchmarks/summarization/summarization.h"
 #include "kino/base.h"
 #include "kino/task.h"
 #include "support/report.h"
@@ -94,6 +94,18 @@ TEST(a_resumed_run_is_the_same_to_the_bit)
                      0);
 }
 
+TEST(the_loss_can_choose_a_teachers_checkpoint)
+{
+    write_demo_data();
+    const char *usual =
+        "data.fold=0 train.epochs=3 data.held_out=0.2 train.keep=held_out eval.criterion=loss eval.network=teacher";
+    train("demo-semi", "whole", usual);
+    train("demo-semi", "parts", kino_format(arena, "%s train.max_steps=25", usual));
+    train("demo-semi", "parts", usual);
+    assert_int_equal(run("cd %s && cmp whole/state.safetensors parts/state.safetensors", scratch_path("")).status, 0);
+    assert_int_equal(run("grep -q teacher.kb %s", scratch_path("whole/state.safetensors")).status, 1);
+}
+
 TEST(the_published_protocol_takes_the_released_folds_and_the_best_test_epoch)
 {
     write_demo_data();
@@ -117,13 +129,13 @@ TEST(the_published_protocol_takes_the_released_folds_and_the_best_test_epoch)
 /* The demo's annotators, as a manifest. */
 static void write_manifest(void)
 {
-    kino_summary_set set;
+    kino_annotations set;
     assert_ok(kino_read_summary_set(KINO_TVSUM, &(kino_strings){(const char *[]){root()}, 1, 1}, arena, &set, &err));
     kino_text text;
     FILE *out = kino_text_open(&text);
     fputs("video,split,keep\n", out);
     for (size_t v = 0; v < set.videos.count; v++) {
-        const kino_summary_truth *truth = &set.videos.items[v].truth;
+        const kino_summary_truth *truth = &((const kino_summary_detail *)set.videos.items[v].detail)->truth;
         for (const kino_summary *kept = truth->summaries; kept < truth->summaries + truth->annotators; kept++) {
             fprintf(out, "%s,%s,", set.videos.items[v].id, v < 20 ? "train" : "test");
             for (size_t i = 0; i < kept->count; i++)
@@ -161,7 +173,7 @@ TEST(own_videos_train_and_get_summaries)
     assert_contains(run("kino train summarization/own-data data.root=%s data.features=" TVSUM " data.width=16 -o %s",
                         root(), scratch_path("guessed"))
                         .err,
-                    "does not record its times; give data.rate");
+                    "do not record their times; give data.rate");
     const cJSON *trained =
         train("own-data", "run",
               "data.features=" TVSUM
@@ -169,6 +181,8 @@ TEST(own_videos_train_and_get_summaries)
     assert_true(above_chance(trained) > 15);
     assert_same_figures(
         trained, score_report(scratch_path("run"), "summe --truth predictions.truth.h5 --pred predictions.json"));
+    assert_same_figures(trained, score_report(root(), "summe --truth manifest.csv --truth " TVSUM
+                                                      " --pred ../run/predictions.json rate=2"));
 
     const cJSON *answers =
         item_at(json_of(run("kino predict %s %s/" TVSUM " --rate 4 --json", scratch_path("run"), root())), "answers");
@@ -187,6 +201,7 @@ TEST(faults_show_before_training)
         {"data.setting=augmented data.others=gone.h5", "gone.h5"},
         {"train.keep=held_out", "no video is held out"},
         {"model.aperture=1 model.ignore_itself=true", "nothing to attend to"},
+        {"eval.criterion=G", "there are F, tau, rho, loss"},
         {"eval.network=teacher", "there is no teacher"},
     };
     for (size_t i = 0; i < KINO_COUNT(faults); i++) {
@@ -236,23 +251,22 @@ TEST(the_configs_have_the_published_settings)
 static void plant_in_tvsum(double strength)
 {
     enum { WIDTH = 16 };
-    kino_summary_set set;
+    kino_annotations set;
     const char *labels = shared_path("data/summarization/labels/tvsum_labels.h5.gz");
     assert_ok(kino_read_summary_set(KINO_TVSUM, &(kino_strings){&labels, 1, 1}, arena, &set, &err));
-    kino_array *features = KINO_NEW(arena, kino_array, set.videos.count);
     for (size_t v = 0; v < set.videos.count; v++) {
-        const kino_summary_truth *truth = &set.videos.items[v].truth;
+        const kino_summary_truth *truth = &((const kino_summary_detail *)set.videos.items[v].detail)->truth;
         const size_t steps = truth->timeline.steps;
         kino_random noise = kino_random_stream(0, "noise", v);
-        features[v] = (kino_array){2, {steps, WIDTH}, .floats = KINO_NEW(arena, float, steps *WIDTH)};
+        float *features = KINO_NEW(arena, float, steps *WIDTH);
+        set.videos.items[v].features = (kino_rows){features, .count = (int)steps, .width = WIDTH};
         for (size_t i = 0; i < steps * WIDTH; i++) {
             const double signal = strength * (truth->importance[i / WIDTH] - 0.25) * (i % 2 ? 1 : -1);
-            features[v].floats[i] = (float)((kino_random_normal(&noise) + signal) / sqrt(WIDTH));
+            features[i] = (float)((kino_random_normal(&noise) + signal) / sqrt(WIDTH));
         }
     }
     scratch_file("summarization/GENERATED", "");
-    assert_ok(kino_write_summary_h5(kino_join_path(arena, root(), TVSUM), set.videos.items, features, set.videos.count,
-                                    &err));
+    assert_ok(kino_write_summary_h5(kino_join_path(arena, root(), TVSUM), &set, true, &err));
 }
 
 TEST(a_signal_in_the_real_tvsum_labels_is_found)
@@ -276,5 +290,6 @@ TEST(a_signal_in_the_real_tvsum_labels_is_found)
 RUN_TESTS(CASE(five_folds_learn_and_kino_score_agrees), CASE(the_variants_and_settings_learn),
           CASE(an_epoch_goes_over_all_videos_or_the_labelled_ones), CASE(a_resumed_run_is_the_same_to_the_bit),
           CASE(the_published_protocol_takes_the_released_folds_and_the_best_test_epoch),
-          CASE(own_videos_train_and_get_summaries), CASE(faults_show_before_training),
-          CASE(the_configs_have_the_published_settings), CASE(a_signal_in_the_real_tvsum_labels_is_found))
+          CASE(the_loss_can_choose_a_teachers_checkpoint), CASE(own_videos_train_and_get_summaries),
+          CASE(faults_show_before_training), CASE(the_configs_have_the_published_settings),
+          CASE(a_signal_in_the_real_tvsum_labels_is_found))

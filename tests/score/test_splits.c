@@ -1,4 +1,5 @@
-#include "data/splits.h"
+/* The split files of SumMe and TVSum. */
+#include "eval/benchmarks/summarization/summarization.h"
 #include "support/support.h"
 
 static kino_folds folds;
@@ -19,10 +20,10 @@ TEST(three_layouts_give_the_same_folds)
         assert_ok(read_splits(files[i][0], files[i][1]));
         assert_int_equal(folds.count, 2);
         assert_int_equal(folds.items[0].train.count, 2);
-        assert_string_equal(folds.items[0].train.items[1].video, "v2");
-        assert_string_equal(folds.items[0].test.items[0].dataset, "set");
-        assert_string_equal(folds.items[0].test.items[0].video, "v3");
-        assert_string_equal(folds.items[1].test.items[0].video, "v1");
+        assert_string_equal(kino_base_name(folds.items[0].train.items[1]), "v2");
+        assert_string_equal(kino_dataset_of_key(folds.items[0].test.items[0], arena), "set");
+        assert_string_equal(kino_base_name(folds.items[0].test.items[0]), "v3");
+        assert_string_equal(kino_base_name(folds.items[1].test.items[0]), "v1");
     }
 }
 
