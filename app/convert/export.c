@@ -56,6 +56,13 @@ static const char *facts_of(const kino_trained *run, kino_arena *arena)
     return kino_json_text(facts, false, arena);
 }
 
+/* As it is typed after `key=`, where a text has no quotes. */
+static const char *as_override(const kino_bound_option *bound, kino_arena *arena)
+{
+    return bound->option->type == KINO_OPTION_TEXT ? kino_option_show(bound->option, bound->config, arena).items[0]
+                                                   : kino_show_option(bound, arena);
+}
+
 static void describe(const kino_trained *run, kino_safetensors *file)
 {
     const kino_setup *setup = run->setup;
@@ -67,7 +74,7 @@ static void describe(const kino_trained *run, kino_safetensors *file)
         if (kino_is_exported_option(bound))
             KINO_PUSH(setup->arena, &file->metadata,
                       (kino_metadata){kino_format(setup->arena, KINO_EXPORTED_OPTION "%s", bound->key),
-                                      kino_show_option(bound, setup->arena)});
+                                      as_override(bound, setup->arena)});
 }
 
 static bool may_write(const char *path, kino_error *err)

@@ -114,7 +114,7 @@ TEST(a_misfit_is_explained_and_leaves_nothing)
 {
     kino_safetensors file = state_dict("vasnet");
     save("in.safetensors", file);
-    fails(IMPORT_VASNET " model.hidden=8", "the model needs [8, 8], but the checkpoint has [29, 29]");
+    fails(IMPORT_VASNET " model.hidden=8", "the model needs [8, 37], but the checkpoint has [29, 37]");
     fails("import $configs/retrieval/demo-vrag.yaml in.safetensors -o run", "it has 16 that the model has not");
     file.arrays.items->array.floats[0] = NAN;
     save("in.safetensors", file);
