@@ -1,122 +1,163 @@
-#include "data/action_sets.h"
-
-#include "data/copies.h"
+/* Each kind of manifest, as annotations. */
 #include "data/formats/h5.h"
-#include "data/formats/records.h"
-#include "data/unported_manifest.h"
+#include "kino/annotations.h"
+#include "support/support.h"
 
-enum { VIDEO, SPLIT, FPS, SCORES };
-static kino_table table;
+static kino_annotations all;
 
-static bool read_text(const char *name, const char *text)
+static bool reads(kino_manifest_kind kind, const char *text)
 {
-    const kino_column columns[] = {KINO_VIDEO_COLUMN, KINO_SPLIT_COLUMN, {"fps", true}, {"scores", true}, {0}};
-    return kino_records_read(scratch_file(name, text), columns, arena, &table, &err);
+    return kino_read_manifest(scratch_file(text[0] == '{' ? "m.jsonl" : "m.csv", text), kind, arena, &all, &err);
 }
 
-TEST(a_table_and_json_lines_give_the_same_rows)
+static void assert_segment(const kino_labels *labels, size_t i, double start, double end, int label)
 {
-    const char *files[][2] = {
-        {"m.csv", "Split;Video;fps;scores\r\nTrain;7;29,97;\"0.5 1\"\r\n\r\nheld_out;b;;\r\n"},
-        {"m.jsonl", "{\"vid\": 7, \"Split\": \"train\", \"fps\": 29.97, \"scores\": [[0.5], 1]}\n\n"
-                    "{\"video\": \"b\", \"split\": \"val\", \"fps\": null, \"other\": {}}"},
-    };
-    for (size_t i = 0; i < KINO_COUNT(files); i++) {
-        assert_ok(read_text(files[i][0], files[i][1]));
-        assert_int_equal(table.rows, 2);
-        assert_string_equal(kino_table_text(&table, 0, VIDEO), "7");
-        double fps = 0;
-        kino_role role;
-        kino_numbers scores;
-        for (size_t row = 0; row < 2; row++) {
-            assert_ok(kino_manifest_split(&table, row, SPLIT, &role, &err) &&
-                      kino_table_positive(&table, row, FPS, &fps, &err) &&
-                      kino_table_numbers(&table, row, SCORES, arena, &scores, &err));
-            assert_int_equal(role, row ? KINO_HELD_OUT : KINO_LABELLED);
-            assert_near(fps, 29.97, 0);
-            assert_int_equal(scores.count, row ? 0 : 2);
-            assert_true(row || (scores.items[0] == 0.5 && scores.items[1] == 1));
-        }
-    }
+    assert_true(i < labels->segments.count);
+    assert_near(labels->segments.items[i].start, start, 0);
+    assert_near(labels->segments.items[i].end, end, 0);
+    assert_int_equal(labels->segments.items[i].label, label);
 }
 
-TEST(faults_name_the_file_and_the_line)
+/* `cases` are rows and the message that each gives, behind the same first rows. */
+static void assert_refusals(kino_manifest_kind kind, const char *first, const char *cases[][2], size_t count)
 {
-    assert_fails(read_text("m.jsonl", "{\"video\": 1}\n"), "m.jsonl: no row has a field 'split|subset'");
-    assert_fails(read_text("m.jsonl", "{}\n3\n"), "m.jsonl: line 2: expected an object");
-    assert_fails(read_text("m.csv", "video,split\n"), "m.csv: there are no rows");
-    assert_ok(read_text("m.jsonl", "\n{\"video\": 1, \"split\": \"dev\", \"fps\": 0, \"scores\": [1, \"x\"]}"));
-    assert_fails(kino_manifest_split(&table, 0, SPLIT, &(kino_role){0}, &err), "line 2: the split 'dev' is not");
-    assert_fails(kino_table_positive(&table, 0, FPS, &(double){0}, &err), "line 2: column fps: 0 is not above 0");
-    assert_fails(kino_table_numbers(&table, 0, SCORES, arena, &(kino_numbers){0}, &err), "line 2: column scores");
+    for (size_t i = 0; i < count; i++)
+        assert_fails(reads(kind, kino_format(arena, "%s%s", first, cases[i][0])), cases[i][1]);
 }
 
-/* Videos a to e have 40 steps. `rows` follow the header and a test video. */
-static const kino_action_set *open_actions(const char *rows, const char *options)
+TEST(actions_have_classes_and_a_video_may_have_none)
+{
+    assert_ok(reads(KINO_ACTION_MANIFEST, "video,split,start,end,label,fps,duration\na,train,1,2,jump,,\nb,Val,,,,,9\n"
+                                          "a,training,3,4,,25,\nc,unlabelled,1,2,run,,\nd,test,0,1,jump,,\n"));
+    const kino_video *videos = all.videos.items;
+    assert_true(all.videos.count == 4 && !all.official);
+    for (int v = 0; v < 4; v++)
+        assert_int_equal(videos[v].split, ((kino_role[]){KINO_LABELLED, KINO_HELD_OUT, KINO_UNLABELLED, KINO_TEST})[v]);
+    assert_string_equal(videos[1].subset, "Val");
+    assert_true(videos[0].fps == 25 && videos[1].duration == 9);
+    assert_segment(&videos[0].labels, 0, 1, 2, kino_names_find(&all.classes, "jump"));
+    assert_segment(&videos[0].labels, 1, 3, 4, kino_names_find(&all.classes, "action"));
+    assert_int_equal(all.classes.list.count, 2);
+    assert_true(!videos[1].labels.segments.count && !videos[2].labels.segments.count);
+}
+
+/* Videos a to e have 40 steps of 4 frames. `rows` follow the header and a test video. */
+static bool opens_actions(const char *rows)
 {
     const kino_array zeros = {2, {40, 1}, KINO_NEW(arena, float, 40), NULL};
     const kino_named_array videos[] = {{"a", zeros}, {"b", zeros}, {"c", zeros}, {"d", zeros}, {"e", zeros}};
     assert_ok(kino_h5_write(scratch_path("f.h5"), videos, KINO_COUNT(videos), &err));
-    scratch_file("m.csv", kino_format(arena, "video,split,start,end,fps,duration\ne,test,1,2,,10\n%s", rows));
-    const char *usual = "manifest=m.csv features=f.h5 width=1 layout=thumos frames_per_step=4";
-    return open_set_at(scratch_path(""), kino_format(arena, "%s %s", usual, options), 40, KINO_FOR_TRAINING);
+    if (!reads(KINO_ACTION_MANIFEST,
+               kino_format(arena, "video,split,start,end,fps,duration\ne,test,1,2,,10\n%s", rows)))
+        return false;
+    for (size_t v = 0; v < all.videos.count; v++)
+        all.videos.items[v].role = all.videos.items[v].split;
+    const kino_feature_config config = {scratch_path(""), .streams = {(const char *[]){"f.h5"}, 1, 1}};
+    return kino_attach_features(&all, &config, (kino_step_rate){.frames_per_step = 4}, &err);
 }
 
-TEST(a_rate_or_a_duration_places_the_actions_in_either_layout)
+TEST(a_rate_or_a_duration_places_the_actions)
 {
-    for (int i = 0; i < 2; i++) {
-        const kino_action_set *set = open_actions("a,train,2,5,8,\nb,train,2,5,,20\nc,train,,,,\nd,val,1,2,8,20\n",
-                                                  i ? "layout=activitynet" : "");
-        assert_ok(set);
-        expect_roles(set, 2, 1, 1, 1);
-        for (int video = 0; video < 2; video++) {
-            const kino_action_clip *clip = set->videos.items[video].clips;
-            assert_near(clip->segments.items->start, 0.1, 1e-12);
-            assert_near(clip->segments.items->end, 0.25, 1e-12);
-            assert_near(kino_actions_seconds(set, clip, 30), 15, 1e-12);
-        }
+    assert_ok(opens_actions("a,train,2,5,8,\nb,train,2,5,,20\nc,unlabelled,,,,\nd,val,1,2,8,20\n"));
+    for (const kino_video *video = all.videos.items + 1; video < all.videos.items + 3; video++) {
+        assert_near(kino_position_at(&video->timeline, video->labels.segments.items->start) / 40, 0.1, 1e-12);
+        assert_near(kino_position_at(&video->timeline, video->labels.segments.items->end) / 40, 0.25, 1e-12);
+        assert_near(kino_seconds_at(&video->timeline, 30), 15, 1e-12);
     }
 }
 
 TEST(contradictions_in_actions_are_refused)
 {
     const char *cases[][2] = {
-        {"a,train,5,2,8,\n", "line 3: the action from 5 to 2 s"},
+        {"a,train,5,2,8,\n", "line 3: the segment from 5 to 2 s"},
+        {"a,train,2,2,8,\n", "line 3: the action at 2 s has no length"},
         {"a,train,5,,8,\n", "line 3: column end: the cell is empty"},
-        {"a,train,25,26,,20\n", "line 3: the action starts at 25 s, but the video lasts 20 s"},
+        {"a,dev,1,2,8,\n", "line 3: the split 'dev' is not"},
+        {"a,train,25,26,,20\n", "line 3: the segment starts at 25 s, but the video lasts 20 s"},
+        {"a,train,25,26,,\na,train,1,2,,20\n", "a has a segment from 25 to 26 s, but ends at 20 s"},
         {"a,train,1,2,8,\na,train,1.0,2,,\n", "line 4: an earlier row has the same action"},
         {"a,train,1,2,8,\na,train,3,4,9,\n", "line 4: fps is 9, but an earlier row of this video says 8"},
         {"e,train,3,4,,\n", "line 3: e is in both the splits test and train"},
-        {"a,train,1,2,,\n", "a: none of its rows has a duration or an fps"},
-        {"a,train,1,2,30,20\n", "a lasts 20 s, but at 30 fps its features cover 5.33333 s"},
-        {"a,train,9,12,30,\n", "a has an action from 9 to 12 s, but ends at 5.33333 s"},
+        {"a,train,1,2,,\n", "a: has no duration or rate"},
+        {"a,train,1,2,30,20\n", "a lasts 20 s, but its 40 steps of features cover 5.33333 s"},
+        {"a,train,9,12,30,\n", "a has a segment from 9 to 12 s, but ends at 5.33333 s"},
         {"z,train,1,2,8,\n", "the video z is missing"},
     };
     for (size_t i = 0; i < KINO_COUNT(cases); i++)
-        assert_fails(open_actions(cases[i][0], ""), cases[i][1]);
-    assert_fails(open_actions("", "train=m.csv"), "set either data.manifest, or both");
+        assert_fails(opens_actions(cases[i][0]), cases[i][1]);
 }
-TEST(a_list_with_decimal_commas_is_not_read_as_twice_as_many_numbers)
+
+TEST(a_summarys_parts_are_labelled_by_their_annotators)
 {
-    kino_numbers numbers;
-    assert_ok(read_text("m.csv", "video;split;scores\na;test;1,5 7,8\nb;test;1,5,7,8\nc;test;[1,5] [7,8]\n"));
-    assert_fails(kino_table_numbers(&table, 0, SCORES, arena, &numbers, &err), "may have decimal commas");
-    for (size_t row = 1; row < table.rows; row++) {
-        assert_ok(kino_table_numbers(&table, row, SCORES, arena, &numbers, &err));
-        assert_int_equal(numbers.count, 4);
+    const char *files[] = {
+        "video,keep\na,0 1 4 5\nb,2 3\na,2 3\nc,\n",
+        "video,annotator,start,end\na,x,0,1\nb,y,2,3\na,x,4,5\na,y,2,3\nc,,,\n",
+        "{\"video\": \"a\", \"keep\": [[0, 1], [4, 5]]}\n{\"video\": \"b\", \"keep\": [2, 3]}\n"
+        "{\"video\": \"a\", \"keep\": [[2, 3]]}\n{\"video\": \"c\"}\n",
+    };
+    for (size_t i = 0; i < KINO_COUNT(files); i++) {
+        assert_ok(reads(KINO_SUMMARY_MANIFEST, files[i]));
+        const kino_video *videos = all.videos.items;
+        assert_segment(&videos[0].labels, 1, 4, 5, 0);
+        assert_segment(&videos[0].labels, 2, 2, 3, 1);
+        assert_segment(&videos[1].labels, 0, 2, 3, 0);
+        assert_true(videos[0].labels.curve.annotators == 2 && videos[1].labels.curve.annotators == 1);
+        assert_true(videos[0].split == KINO_NO_ROLE && videos[1].annotated && !videos[2].annotated);
     }
+}
+
+TEST(a_query_gathers_its_windows)
+{
+    const char *first = "video,split,qid,query,start,end\na,train,7,a dog,1,2\nb,unlabelled,8,a cat,,\n";
+    assert_ok(reads(KINO_QUERY_MANIFEST, kino_format(arena, "%sa,train,7,,3,4\n", first)));
+    const kino_query *queries = all.queries.items;
+    assert_int_equal(all.queries.count, 2);
+    assert_string_equal(queries[0].text, "a dog");
+    assert_segment(&queries[0].labels, 1, 3, 4, 0);
+    assert_true(queries[0].annotated && !queries[1].annotated && queries[1].video == 1);
+    const char *cases[][2] = {
+        {"c,train,7,,3,4\n", "line 4: the query 7 is about a in an earlier row"},
+        {"a,train,,,3,4\n", "line 4: column qid"},
+        {"a,train,9,,-1,4\n", "line 4: the segment from -1 to 4 s"},
+    };
+    assert_refusals(KINO_QUERY_MANIFEST, first, cases, KINO_COUNT(cases));
+}
+
+TEST(the_queries_of_groups_are_named_or_else_every_copy)
+{
+    assert_ok(reads(KINO_GROUP_MANIFEST, "video,split,group\na,test,x\nb,test,y\nc,test,x\nd,test,\n"));
+    assert_true(all.queries.count == 2 && all.queries.items[0].video == 0 && all.queries.items[1].video == 2);
+    const char *first = "video,split,group,query\na,test,x,no\nb,test,x,YES\n";
+    assert_ok(reads(KINO_GROUP_MANIFEST, first));
+    assert_true(all.queries.count == 1 && all.queries.items[0].video == 1);
+    const char *cases[][2] = {
+        {"a,test,x,\n", "line 4: the video a comes twice"},
+        {"c,train,x,\n", "line 4: the group x has videos in two splits"},
+        {"c,test,,1\n", "line 4: the query c has no group to find"},
+        {"c,test,x,maybe\n", "line 4: query: 'maybe' is neither yes nor no"},
+    };
+    assert_refusals(KINO_GROUP_MANIFEST, first, cases, KINO_COUNT(cases));
 }
 
 TEST(words_for_no_value_make_no_group)
 {
-    kino_grouped_videos videos;
-    const char *path = scratch_file("m.csv", "video,split,group\nNA,test,NA\nb,test,NA\nc,test,nan\nd,test,nan\n");
-    assert_ok(kino_read_groups(path, arena, &videos, &err));
-    assert_string_equal(videos.items[0].name, "NA");
-    for (size_t i = 0; i < videos.count; i++)
-        assert_true(!*videos.items[i].group && !videos.items[i].query);
+    assert_ok(reads(KINO_GROUP_MANIFEST, "video,split,group\nNA,test,NA\nb,test,NA\nc,test,nan\nd,test,nan\n"));
+    assert_string_equal(all.videos.items[0].id, "NA");
+    assert_int_equal(all.queries.count, 0);
+    for (size_t v = 0; v < all.videos.count; v++)
+        assert_null(all.videos.items[v].group);
 }
 
-RUN_TESTS(CASE(a_table_and_json_lines_give_the_same_rows), CASE(faults_name_the_file_and_the_line),
-          CASE(a_rate_or_a_duration_places_the_actions_in_either_layout), CASE(contradictions_in_actions_are_refused),
-          CASE(a_list_with_decimal_commas_is_not_read_as_twice_as_many_numbers), CASE(words_for_no_value_make_no_group))
+TEST(one_file_serves_several_kinds_and_each_names_what_it_lacks)
+{
+    const char *text = "video,split,start,end,group\na,test,1,2,x\n";
+    assert_ok(reads(KINO_ACTION_MANIFEST, text) && reads(KINO_SUMMARY_MANIFEST, text) &&
+              reads(KINO_GROUP_MANIFEST, text));
+    assert_int_equal(all.videos.items->labels.segments.count, 0);
+    assert_fails(reads(KINO_QUERY_MANIFEST, text), "query-id");
+}
+
+RUN_TESTS(CASE(actions_have_classes_and_a_video_may_have_none), CASE(a_rate_or_a_duration_places_the_actions),
+          CASE(contradictions_in_actions_are_refused), CASE(a_summarys_parts_are_labelled_by_their_annotators),
+          CASE(a_query_gathers_its_windows), CASE(the_queries_of_groups_are_named_or_else_every_copy),
+          CASE(words_for_no_value_make_no_group), CASE(one_file_serves_several_kinds_and_each_names_what_it_lacks))
