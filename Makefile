@@ -55,7 +55,6 @@ PROGRAM_FOLDER_demo-data := app/demo
 PROGRAM_FOLDER_replay := tests/replay
 KERNELS := $(wildcard tensor/cpu/kernels/*.c data/video/kernels/*.c)
 # Not yet on the shared types. Each line goes when its part is.
-UNPORTED += train/tasks/proposals/%
 
 
 

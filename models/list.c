@@ -4,8 +4,12 @@
 #include "models/univtg/univtg.h"
 #include "models/vasnet/vasnet.h"
 
+extern const kino_model kino_bmn, kino_gtad;
+
 const kino_model *const kino_models[] = {
     /* Action proposals. */
+    &kino_bmn,
+    &kino_gtad,
 
     /* Summaries. */
     &kino_vasnet_model,

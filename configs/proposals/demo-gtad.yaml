@@ -1,4 +1,4 @@
 # A small G-TAD under SSTAP, for the same generated data.
 base: demo.yaml
-model: {backbone: gtad, paths: 2, path_width: 4, context_bins: 2}
+model: {network: gtad, paths: 2, path_width: 4, context_bins: 2}
 eval: {score: map}

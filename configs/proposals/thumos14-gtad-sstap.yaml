@@ -1,7 +1,7 @@
 # G-TAD under SSTAP on THUMOS'14. That pairing's settings are not public: these are G-TAD's, with SSTAP's losses.
 base: thumos14.yaml
 model:
-  backbone: gtad
+  network: gtad
   length: 256
   bins: 16
   context_bins: 16

@@ -110,17 +110,13 @@ void kino_rescale_segments(kino_segments *segments, double scale, double offset)
     }
 }
 
-kino_segments kino_classify_proposals(const kino_segments *proposals, const double *class_scores, int classes, int top,
-                                      kino_arena *arena)
+kino_segments kino_classify_proposals(const kino_segments *proposals, const kino_segments *classes, kino_arena *arena)
 {
-    const int *order = kino_rank(class_scores, sizeof *class_scores, classes, KINO_EARLIER_FIRST, arena);
     kino_segments detections = {0};
-    for (size_t i = 0; i < proposals->count; i++)
-        for (int k = 0; k < KINO_MIN(top, classes); k++) {
-            kino_segment detection = proposals->items[i];
-            detection.label = order[k];
-            detection.score *= class_scores[order[k]];
-            KINO_PUSH(arena, &detections, detection);
-        }
+    for (const kino_segment *proposal = proposals->items; proposal < proposals->items + proposals->count; proposal++)
+        for (const kino_segment *top = classes->items; top < classes->items + classes->count; top++)
+            KINO_PUSH(
+                arena, &detections,
+                (kino_segment){proposal->start, proposal->end, proposal->score * top->score, .label = top->label});
     return detections;
 }

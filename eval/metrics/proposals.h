@@ -37,7 +37,5 @@ kino_segments kino_soft_nms(const kino_segments *candidates, kino_soft_nms_rule 
 /* t becomes t * scale + offset. */
 void kino_rescale_segments(kino_segments *segments, double scale, double offset);
 
-/* A copy of each proposal for each of the video's `top` classes, with the product of the two scores.
- * Its label is the place in class_scores [classes]. */
-kino_segments kino_classify_proposals(const kino_segments *proposals, const double *class_scores, int classes, int top,
-                                      kino_arena *arena);
+/* A copy of each proposal for each of its video's classes, with that one's label and the product of the two scores. */
+kino_segments kino_classify_proposals(const kino_segments *proposals, const kino_segments *classes, kino_arena *arena);

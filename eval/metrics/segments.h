@@ -23,9 +23,6 @@ static inline double kino_iou(const kino_segment *a, const kino_segment *b)
  * taken, and the later on a tie. A NaN beats all, as in the official tools. Marks it taken; false if there is none. */
 bool kino_claim_instance(const double *ious, int count, double threshold, bool *taken);
 
-/* One list for each video, in the rows' own order. Rows whose video is negative are left out. */
-kino_segments *kino_segments_by_video(const kino_segments *rows, int videos, kino_arena *arena);
-
 /* Their indices by falling score. */
 int *kino_rank_segments(const kino_segments *segments, kino_ties ties, kino_arena *arena);
 

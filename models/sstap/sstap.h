@@ -1,36 +1,37 @@
-/* SSTAP (Wang et al., CVPR 2021): a proposal network trained from few labelled videos and many unlabelled ones. */
+/* SSTAP (Wang et al., CVPR 2021): trains a network with a boundary map from few labelled videos and many unlabelled
+ * ones. It is a method, which such a model lists in its kino_model. */
 #pragma once
 
-#include "kino/base.h"
-#include "kino/graph.h"
-#include "models/bmn/bmn.h"
+#include "models/boundary_map/boundary_map.h"
+#include "models/checkpoints.h"
 
+/* The struct of a model that lists it begins with this. */
 typedef struct {
-    bool mean_teacher, shift, flip, reconstruction, order; /* with all five off, the network trains alone */
+    kino_map_model map;
 
+    bool shift, flip, reconstruction, order; /* with the last two and the teacher off, the network trains alone */
     double teacher_dropout, student_dropout, flip_dropout, order_dropout, mask_rate;
     int shift_divisor;
     double sharpen, gate;
     bool flip_swaps_boundaries;
-    double consistency_weight, ramp_epochs, flip_weight, reconstruction_weight, order_weight;
+    double flip_weight, reconstruction_weight, order_weight;
 
     bool run_gated; /* for timing: compute the videos that the gate shuts out, at no weight */
-} kino_sstap_config;
-
-extern const kino_option kino_sstap_options[];
-
-/* A batch has the labelled videos first. */
-typedef struct {
-    const kino_backbone *net;
-    const kino_sstap_config *cfg;
-    int labelled, unlabelled, channels;
 } kino_sstap;
 
-/* Whether any switch that learns from unlabelled videos is on. */
-bool kino_sstap_uses_unlabelled(const kino_sstap_config *cfg);
+extern const kino_option kino_sstap_options[];
+#define KINO_SSTAP_SECTIONS \
+    KINO_MAP_SECTIONS, { "model", kino_sstap_options, 0 }
 
-/* Reads the inputs "features", "epoch", BMN's labels, and the random choices below. */
-kino_tensor *kino_sstap_loss(const kino_sstap *model, kino_graph *graph);
+/* Opens the map's part too. `name` starts the run's title. */
+bool kino_open_sstap(kino_model_context *model, const char *name, const kino_map_network *network, kino_error *err);
 
-/* Fills whichever of "negative_noise", "shift", "time_keep" and "in_order" the batch has. */
-void kino_sstap_draw(const kino_sstap *model, uint64_t seed, long step, kino_batch *batch);
+/* For a kino_model with a `mixed_batch`. The targets are the map's, and the step's random choices. */
+extern const char *const kino_sstap_defaults[];
+kino_tensor *kino_sstap_objective(const kino_model_context *model, kino_graph *graph);
+void kino_sstap_targets(const kino_model_context *model, const kino_item *items, int count, kino_progress progress,
+                        kino_batch *batch);
+
+/* For its kino_checkpoint_names: what the method's heads imply, and the plain network without them. */
+void kino_study_sstap(kino_incoming *in);
+void kino_export_plain_network(const kino_model_context *model, kino_outgoing *out);

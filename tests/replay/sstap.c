@@ -1,69 +1,74 @@
+/* The peer of the models that train under SSTAP. */
 #include "models/sstap/sstap.h"
 #include "autograd/plan.h"
-#include "models/gtad/gtad.h"
 #include "replay.h"
+#include "train/dataset.h"
 
 typedef struct {
-    kino_sstap sstap;
-    kino_bmn_config bmn;
-    kino_gtad_config gtad;
-    kino_backbone net;
-    kino_sstap_config cfg;
+    kino_setup *setup;
     const kino_grid *valid, *steps;
 } model;
 
-static bool flag(const kino_json *size, const char *key) { return cJSON_IsTrue(kino_json_find(size->root, key)); }
-
-static void *open_model(const replay_case *given, kino_optimizer_config *optimizer, kino_error *err)
+static void *open_network(const char *network, const replay_case *given, kino_optimizer_config *optimizer,
+                          kino_error *err)
 {
-    model *m = KINO_NEW(given->arena, model, 1);
     const kino_json *size = &given->size;
-    kino_sstap_config *cfg = &m->cfg;
-    m->net = kino_bmn(&m->bmn);
-    m->sstap = (kino_sstap){.net = &m->net, .cfg = cfg};
+    int width, labelled, unlabelled;
     double dropout;
-    if (!replay_read_sizes(given, kino_bmn_options, &m->bmn, err) ||
-        !replay_read_sizes(given, kino_sstap_options, cfg, err) ||
-        !kino_json_int(size, size->root, "features", &m->sstap.channels, err) ||
-        !kino_json_int(size, size->root, "labelled", &m->sstap.labelled, err) ||
-        !kino_json_int(size, size->root, "unlabelled", &m->sstap.unlabelled, err) ||
+    if (!kino_json_int(size, size->root, "features", &width, err) ||
+        !kino_json_int(size, size->root, "labelled", &labelled, err) ||
+        !kino_json_int(size, size->root, "unlabelled", &unlabelled, err) ||
         !kino_json_number(size, size->root, "dropout", &dropout, err))
         return NULL;
-    cfg->mean_teacher = cfg->reconstruction = cfg->order = flag(size, "semi");
+    const char *words[] = {network, kino_format(given->arena, "data.width=%d", width), "data.root=.",
+                           "data.features=none", "data.layout=thumos"};
+    kino_setup *setup =
+        kino_default_setup(&kino_proposals_task, (kino_strings){words, .count = KINO_COUNT(words)}, given->arena, err);
+    if (!setup)
+        return NULL;
+    kino_sstap *cfg = setup->context.self;
+    for (const kino_section *section = setup->model->sections; section->options; section++)
+        if (!replay_read_sizes(given, section->options, cfg, err))
+            return NULL;
+    setup->context.batch = (kino_capacity){.items = labelled + unlabelled, .labelled = labelled};
+    setup->context.teacher.mean_teacher = cfg->reconstruction = cfg->order =
+        cJSON_IsTrue(kino_json_find(size->root, "semi"));
     cfg->teacher_dropout *= dropout;
     cfg->student_dropout *= dropout;
     cfg->flip_dropout *= dropout;
     cfg->order_dropout *= dropout;
     cfg->run_gated = given->timing;
     optimizer->weight_decay = 1e-4;
-    m->valid = kino_grid_triangle(given->arena, m->bmn.durations, m->bmn.length, m->bmn.length);
-    m->steps = kino_grid_whole(given->arena, 1, m->bmn.length);
-    return m;
+
+    model *m = KINO_NEW(given->arena, model, 1);
+    *m = (model){setup, kino_grid_triangle(given->arena, cfg->map.durations, cfg->map.length, cfg->map.length),
+                 kino_grid_whole(given->arena, 1, cfg->map.length)};
+    return kino_open_model(setup, err) ? m : NULL;
+}
+
+static void *open_bmn(const replay_case *given, kino_optimizer_config *optimizer, kino_error *err)
+{
+    return open_network("model.network=bmn", given, optimizer, err);
 }
 
 static void *open_gtad(const replay_case *given, kino_optimizer_config *optimizer, kino_error *err)
 {
-    model *m = open_model(given, optimizer, err);
-    if (!m || !replay_read_sizes(given, kino_gtad_options, &m->gtad, err))
-        return NULL;
-    m->net = kino_gtad(&m->bmn, &m->gtad);
-    return m;
+    return open_network("model.network=gtad", given, optimizer, err);
 }
 
 static kino_objective objective(const void *opened, kino_graph *graph)
 {
-    const model *m = opened;
-    return (kino_objective){kino_sstap_loss(&m->sstap, graph), m->cfg.mean_teacher};
+    const kino_setup *setup = ((const model *)opened)->setup;
+    return (kino_objective){setup->model->objective(&setup->context, graph), setup->context.teacher.mean_teacher};
 }
 
 static void infer(const void *opened, kino_graph *graph)
 {
-    const model *m = opened;
-    const kino_shape videos = kino_sequences(m->sstap.labelled + m->sstap.unlabelled, m->bmn.length, m->sstap.channels);
-    const kino_bmn_prediction prediction = kino_propose(&m->net, kino_input(graph, "features", videos));
-    kino_output(prediction.start, "start");
-    kino_output(prediction.end, "end");
-    kino_output(prediction.map, "confidence");
+    const kino_setup *setup = ((const model *)opened)->setup;
+    const kino_model_outputs outputs = setup->model->forward(&setup->context, graph);
+    kino_output(outputs.at[KINO_START], "start");
+    kino_output(outputs.at[KINO_END], "end");
+    kino_output(outputs.at[KINO_MAP], "confidence");
 }
 
 /* Copies between the peer's dense [videos, channels, height, width] and our [videos, cells, channels]. */
@@ -84,7 +89,8 @@ static void convert(const kino_grid *grid, int videos, int channels, const float
 static bool fill(const void *opened, const replay_case *given, kino_batch *batch, kino_error *err)
 {
     const model *m = opened;
-    const int labelled = m->sstap.labelled, videos = labelled + m->sstap.unlabelled, channels = m->sstap.channels;
+    const kino_model_context *context = &m->setup->context;
+    const int labelled = context->batch.labelled, videos = context->batch.items, channels = context->width;
     const kino_grid *one = kino_grid_whole(given->arena, 1, 1);
     const struct {
         const char *name;
@@ -119,14 +125,14 @@ static kino_weight as_peer(const void *opened, const kino_tensor *output, const 
 {
     const model *m = opened;
     const kino_shape shape = kino_shape_of(output);
-    kino_weight dense = {kino_name_of(output), .dims = {shape.items, m->bmn.length}};
+    kino_weight dense = {kino_name_of(output), .dims = {shape.items, m->valid->width}};
     if (shape.grid)
-        dense = (kino_weight){dense.name, .dims = {shape.items, shape.width, m->bmn.durations, m->bmn.length}};
+        dense = (kino_weight){dense.name, .dims = {shape.items, shape.width, m->valid->height, m->valid->width}};
     float *converted = KINO_NEW(arena, float, kino_weight_size(dense.dims));
     convert(shape.grid ? m->valid : m->steps, shape.items, shape.width, values, converted, true);
     dense.values = converted;
     return dense;
 }
 
-const replay_peer replay_sstap = {"sstap", open_model, objective, infer, fill, as_peer};
+const replay_peer replay_sstap = {"sstap", open_bmn, objective, infer, fill, as_peer};
 const replay_peer replay_gtad = {"gtad", open_gtad, objective, infer, fill, as_peer};

@@ -2,7 +2,7 @@
 #include "kino/task.h"
 
 const kino_task *const kino_tasks[] = {
-    /* proposals */
+    &kino_proposals_task,
 
     /* summarization */
     &kino_summarization_task,

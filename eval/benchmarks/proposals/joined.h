@@ -1,24 +1,30 @@
-/* A truth and its predictions, joined: videos are numbered as the result's units, and labels as the truth's. */
+/* The parts of the four benchmarks of proposals and detection. */
 #pragma once /* private to eval/benchmarks/proposals */
 
-#include "eval/benchmarks/proposals/files.h"
+#include "eval/benchmarks/proposals/actions.h"
 
+#define KINO_ACTION_EXTENSIONS ".json .csv .tsv"
+/* Rather than JSON. A file of an unknown extension is in the benchmark's usual form. */
+bool kino_is_action_table(const kino_action_rules *rules, const char *path);
+
+bool kino_read_action_truth(const kino_scoring *job, kino_annotations *truth, kino_error *err);
+/* A table may mix the rows of its videos, and their order breaks ties. So the predictions' `detail` is a kino_ints with
+ * the video of each detection that was read. */
+bool kino_read_action_predictions(const kino_scoring *job, const kino_annotations *truth, kino_annotations *predictions,
+                                  kino_error *err);
+bool kino_write_action_predictions(const kino_scoring *job, const kino_annotations *truth,
+                                   const kino_annotations *predictions, const char *folder, kino_error *err);
+
+/* A truth and its predictions, joined: videos are numbered as the result's units. */
 typedef struct {
+    const kino_action_rules *rules;
     int videos;
-    const kino_segments *truth; /* [videos] */
-    kino_segments rows; /* in their own order; those of unknown videos have a negative one, skipped ones are gone */
-    const char *axis;   /* the unit of time */
-    int lists;          /* videos, known or not, that have rows */
+    kino_segments *truth, *predicted; /* [videos] */
+    const double *instances;          /* [videos] how many each has, which weighs it in a recall */
+    size_t rows, lists; /* the predicted rows, and the videos that have some; unknown videos count, skipped ones not */
 } kino_joined_segments;
 
-/* Gives the result its units and its coverage. */
-bool kino_join_segments(const kino_scoring *job, const kino_segment_set *truth, const kino_segment_set *predictions,
-                        kino_result *result, kino_arena *arena, kino_joined_segments *out, kino_error *err);
-
-/* [videos], which weigh them in a recall. */
-const double *kino_instance_counts(const kino_joined_segments *both, kino_result *result);
-
-void kino_add_recall_figures(const kino_segment_task *task, const kino_joined_segments *both, kino_result *result,
-                             kino_arena *arena);
-void kino_add_detection_figures(const kino_segment_task *task, const kino_joined_segments *both,
-                                const kino_strings *labels, kino_result *result);
+void kino_add_recall_figures(const kino_joined_segments *both, kino_result *result);
+/* The rows have the numbers of units, or a negative one for an unknown video, and of the truth's classes. */
+void kino_add_detection_figures(const kino_joined_segments *both, const kino_segments *rows,
+                                const kino_strings *classes, kino_result *result);

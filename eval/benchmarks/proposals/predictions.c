@@ -1,36 +1,33 @@
-/* Predictions for ActivityNet and THUMOS'14, as JSON or as tables. */
-#include "eval/benchmarks/proposals/files.h"
-
+/* Reads and writes predictions for ActivityNet and THUMOS'14, as JSON or as tables. */
 #include "base/files.h"
-#include "data/actions/annotations.h"
-#include "data/formats/json.h"
+#include "eval/benchmarks/proposals/joined.h"
 #include "eval/coverage.h"
 
 typedef struct {
-    const kino_segment_task *task;
-    kino_arena *arena;
-    kino_segment_set *set;
+    const kino_action_rules *rules;
+    kino_annotations *predictions;
 } reader;
 
-bool kino_is_segment_table(const kino_segment_task *task, const char *path)
+bool kino_is_action_table(const kino_action_rules *rules, const char *path)
 {
-    return kino_has_any_extension(path, ".csv .tsv .txt") ||
-           (kino_counts_frames(task) && !kino_has_extension(path, ".json"));
+    return kino_has_any_extension(path, ".csv .tsv .txt") || (rules->in_frames && !kino_has_extension(path, ".json"));
 }
 
 /* Only detections have a label. */
-static void add_row(const reader *in, kino_segment row, const char *label)
+static void add_row(const reader *in, kino_video *video, kino_segment row, const char *label)
 {
+    kino_annotations *out = in->predictions;
+    kino_ints *order = out->detail;
+    kino_add_segment(out, &video->labels, row, label);
     if (label)
-        row.label = kino_names_add(in->arena, &in->set->labels, label);
-    KINO_PUSH(in->arena, &in->set->rows, row);
+        KINO_PUSH(out->arena, order, (int)(video - out->videos.items));
 }
 
 static bool read_table(const reader *in, const char *path, kino_error *err)
 {
     enum { VIDEO, START, END, SCORE, LABEL, LABEL_INDEX };
     KINO_SCOPED_ARENA(scratch);
-    const bool frames = kino_counts_frames(in->task);
+    const bool frames = in->rules->in_frames;
     const kino_column columns[] = {[VIDEO] = {.names = "video-name|video|video-id"},
                                    [START] = {.names = frames ? "f-init|startFrame" : "t-init|t-start|start"},
                                    [END] = {.names = frames ? "f-end|endFrame" : "t-end|end"},
@@ -41,64 +38,115 @@ static bool read_table(const reader *in, const char *path, kino_error *err)
     kino_table table;
     if (!kino_table_read(path, columns, KINO_HEADER_REQUIRED, &scratch, &table, err))
         return false;
-    const int earlier = (int)in->set->videos.list.count;
+    const long earlier = (long)in->predictions->videos.count;
     for (size_t i = 0; i < table.rows; i++) {
         kino_segment row = {0};
-        const char *video, *label = NULL;
-        if (!kino_table_name(&table, i, VIDEO, &video, err) || !kino_table_number(&table, i, START, &row.start, err) ||
+        const char *id, *label = NULL;
+        if (!kino_table_name(&table, i, VIDEO, &id, err) || !kino_table_number(&table, i, START, &row.start, err) ||
             !kino_table_number(&table, i, END, &row.end, err) ||
             !kino_table_number(&table, i, SCORE, &row.score, err) ||
-            (in->task->detection && !kino_table_action_label(&table, i, LABEL, LABEL_INDEX, true, &label, err)))
+            (in->rules->detection && !kino_table_action_label(&table, i, LABEL, LABEL_INDEX, true, &label, err)))
             return false;
-        row.video = kino_names_add(in->arena, &in->set->videos, video);
-        if (row.video < earlier)
-            return kino_table_fail(&table, i, err, "%s is in an earlier file too", video);
-        add_row(in, row, label);
+        kino_video *video = kino_add_video(in->predictions, id);
+        if (video - in->predictions->videos.items < earlier)
+            return kino_table_fail(&table, i, err, "%s is in an earlier file too", id);
+        add_row(in, video, row, label);
     }
     return true;
-}
-
-static bool read_times(const reader *in, const kino_json *json, const cJSON *item, double times[2], kino_error *err)
-{
-    const char *key = kino_counts_frames(in->task) ? "segment(frames)" : "segment";
-    if (kino_counts_frames(in->task) && !kino_json_find(item, key))
-        return kino_json_fail(json, item, err, KINO_FRAMES_WANTED);
-    return kino_json_tuple(json, item, key, 2, times, err);
 }
 
 static bool read_video(const kino_json *member, void *context, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
     const reader *in = context;
+    const char *key = in->rules->in_frames ? "segment(frames)" : "segment";
     const cJSON *list;
     if (!kino_json_list(member, member->root, NULL, &list, err))
         return false;
-    if (kino_names_find(&in->set->videos, list->string) >= 0)
+    if (kino_names_find(&in->predictions->ids, list->string) >= 0)
         return kino_json_fail(member, list, err, "the video comes twice");
-    const int video = kino_names_add(in->arena, &in->set->videos, list->string);
+    kino_video *video = kino_add_video(in->predictions, list->string);
     for (const cJSON *item = list->child; item; item = item->next) {
         double times[2], score;
         const char *label = NULL;
-        if (!read_times(in, member, item, times, err) || !kino_json_number(member, item, "score", &score, err) ||
-            (in->task->detection && !kino_json_id(member, item, "label", &scratch, &label, err)))
+        if (in->rules->in_frames && !kino_json_find(item, key))
+            return kino_json_fail(member, item, err, KINO_FRAMES_WANTED);
+        if (!kino_json_tuple(member, item, key, 2, times, err) ||
+            !kino_json_number(member, item, "score", &score, err) ||
+            (in->rules->detection && !kino_json_id(member, item, "label", &scratch, &label, err)))
             return false;
-        add_row(in, (kino_segment){times[0], times[1], score, .video = video}, label);
+        add_row(in, video, (kino_segment){times[0], times[1], .score = score}, label);
     }
     return true;
 }
 
-bool kino_read_segment_predictions(const kino_scoring *job, kino_arena *arena, kino_segment_set *predictions,
-                                   kino_error *err)
+bool kino_read_action_predictions(const kino_scoring *job, const kino_annotations *truth __attribute__((unused)),
+                                  kino_annotations *predictions, kino_error *err)
 {
-    reader in = {job->benchmark->variant, arena, predictions};
+    reader in = {job->benchmark->variant, predictions};
     kino_strings files = {0};
-    *predictions = (kino_segment_set){0};
-    if (!kino_gather_files(job->pred, KINO_SEGMENT_EXTENSIONS, arena, &files, err))
+    predictions->detail = KINO_NEW(predictions->arena, kino_ints, 1);
+    if (!kino_gather_files(job->pred, KINO_ACTION_EXTENSIONS, predictions->arena, &files, err))
         return false;
     for (size_t i = 0; i < files.count; i++)
-        if (kino_is_segment_table(in.task, files.items[i])
+        if (kino_is_action_table(in.rules, files.items[i])
                 ? !read_table(&in, files.items[i], err)
                 : !kino_json_walk(files.items[i], "results", read_video, &in, err))
             return false;
     return true;
+}
+
+typedef struct {
+    const kino_action_rules *rules;
+    const kino_annotations *predictions;
+} writer;
+
+static void put_table(FILE *file, const void *data)
+{
+    const kino_annotations *all = ((const writer *)data)->predictions;
+    fputs("video-name,f-init,f-end,score\n", file);
+    for (const kino_video *video = all->videos.items; video < all->videos.items + all->videos.count; video++)
+        for (size_t i = 0; i < video->labels.segments.count; i++) {
+            const kino_segment *row = &video->labels.segments.items[i];
+            kino_table_put_text(file, video->id);
+            fprintf(file, ",%s,%s,%s\n", kino_json_digits(row->start).text, kino_json_digits(row->end).text,
+                    kino_json_digits(row->score).text);
+        }
+}
+
+static void put_json(FILE *file, const void *data)
+{
+    KINO_SCOPED_ARENA(arena);
+    const writer *out = data;
+    const kino_strings *classes = &out->predictions->classes.list;
+    const char **labels = KINO_NEW(&arena, const char *, classes->count);
+    for (size_t i = 0; i < classes->count; i++)
+        labels[i] = kino_format(&arena, "\"label\": %s, ", kino_json_quote(classes->items[i], &arena));
+    fprintf(file, "{\"version\": \"%s\", \"external_data\": {}, \"results\": {",
+            out->rules->thumos ? "THUMOS14" : "VERSION 1.3");
+    for (size_t v = 0; v < out->predictions->videos.count; v++) {
+        const kino_video *video = &out->predictions->videos.items[v];
+        fprintf(file, "%s\n%s: [", v ? "," : "", kino_json_quote(video->id, &arena));
+        for (size_t i = 0; i < video->labels.segments.count; i++) {
+            const kino_segment *row = &video->labels.segments.items[i];
+            fprintf(file, "%s{%s\"score\": %s, \"segment\": [%s, %s]}", i ? ", " : "",
+                    out->rules->detection ? labels[row->label] : "", kino_json_digits(row->score).text,
+                    kino_json_digits(row->start).text, kino_json_digits(row->end).text);
+        }
+        fputc(']', file);
+    }
+    fputs("\n}}\n", file);
+}
+
+/* The proposals and the detections of one dataset get different names. */
+bool kino_write_action_predictions(const kino_scoring *job, const kino_annotations *truth __attribute__((unused)),
+                                   const kino_annotations *predictions, const char *folder, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const kino_action_rules *rules = job->benchmark->variant;
+    const char *name = rules->in_frames ? "predictions.csv" : "predictions.json";
+    if (rules->detection && !rules->thumos)
+        name = "predictions.detections.json";
+    return kino_write_file(kino_join_path(&scratch, folder, name), rules->in_frames ? put_table : put_json,
+                           &(writer){rules, predictions}, err);
 }

@@ -1,4 +1,6 @@
-/* Proposals and detection on ActivityNet and THUMOS'14. */
+/* Proposals and detection on ActivityNet and THUMOS'14. Videos and classes are matched by name, and a video of the
+ * truth without instances takes no part. */
+#include "data/video_names.h"
 #include "eval/benchmarks/benchmarks.h"
 #include "eval/benchmarks/proposals/joined.h"
 #include "eval/coverage.h"
@@ -6,75 +8,172 @@
 
 #include <math.h>
 
-void kino_add_segments(kino_segment_set *set, const char *video, const kino_segments *segments, kino_arena *arena)
+/* What a predicted video is, if it is no unit of the result. */
+enum { UNKNOWN = -1, DROPPED = -2 };
+
+static bool is_skipped(const kino_scoring *job, const char *video)
 {
-    const int number = kino_names_add(arena, &set->videos, video);
-    for (size_t i = 0; i < segments->count; i++) {
-        KINO_PUSH(arena, &set->rows, segments->items[i]);
-        set->rows.items[set->rows.count - 1].video = number;
+    return (job->available && kino_find_id(job->available, video) < 0) ||
+           (job->skip && kino_find_id(job->skip, video) >= 0);
+}
+
+/* Recall is broken down by the class of each video's first instance that is not ambiguous. */
+static const char *group_of(const kino_annotations *truth, const kino_segments *instances, kino_arena *arena)
+{
+    const char *name = truth->classes.list.items[instances->items->label];
+    for (size_t i = 1; i < instances->count && kino_is_ambiguous(name); i++)
+        name = truth->classes.list.items[instances->items[i].label];
+    return *name ? kino_format(arena, "%s", name) : NULL;
+}
+
+/* Adds the truth's videos to the result, and gives the predicted ones their units. */
+static void cover_truth(const kino_scoring *job, const kino_annotations *truth, const kino_annotations *predictions,
+                        int *unit_of, kino_joined_segments *both, kino_result *result)
+{
+    double *counts = KINO_NEW(job->arena, double, truth->videos.count);
+    for (const kino_video *video = truth->videos.items; video < truth->videos.items + truth->videos.count; video++) {
+        const kino_segments *instances = &video->labels.segments;
+        if (!instances->count)
+            continue;
+        const kino_unit unit = {kino_format(job->arena, "%s", video->id),
+                                .group = both->rules->detection ? NULL : group_of(truth, instances, job->arena)};
+        const int p = kino_find_id(&predictions->ids, video->id);
+        const kino_segments rows = p < 0 ? (kino_segments){0} : predictions->videos.items[p].labels.segments;
+        /* THUMOS'14's tool knows a video only by its rows, and leaves out the others. */
+        const bool predicted = both->rules->in_frames ? rows.count > 0 : p >= 0;
+        const bool leave_out = both->rules->in_frames && job->published;
+        const int u = kino_cover(result, unit, kino_presence_of(is_skipped(job, video->id), predicted, leave_out));
+        if (p >= 0)
+            unit_of[p] = u >= 0 ? u : DROPPED;
+        if (u < 0)
+            continue;
+        both->truth[u] = *instances;
+        both->predicted[u] = rows;
+        counts[u] = (double)instances->count;
     }
+    both->videos = (int)result->units.count;
+    both->instances = counts;
 }
 
-/* No truth has durations, so the axis ends with the last row. */
-static void show_video(const void *data, int video, kino_showcase *showcase)
+/* Checks and counts the rows, and enters the unknown videos in the coverage. */
+static bool count_rows(const kino_scoring *job, const kino_annotations *predictions, int *unit_of,
+                       kino_joined_segments *both, kino_result *result, kino_error *err)
 {
-    KINO_SCOPED_ARENA(scratch);
-    const kino_joined_segments *both = data;
-    kino_segments rows = {0};
-    for (const kino_segment *row = both->rows.items; row < both->rows.items + both->rows.count; row++)
-        if (row->video == video) {
-            KINO_PUSH(&scratch, &rows, *row);
-            showcase->length = fmax(showcase->length, row->end);
+    size_t reversed = 0, strays = 0;
+    for (size_t p = 0; p < predictions->videos.count; p++) {
+        const kino_video *video = &predictions->videos.items[p];
+        const kino_segments *rows = &video->labels.segments;
+        for (const kino_segment *row = rows->items; row < rows->items + rows->count; row++) {
+            if (!isfinite(row->start) || !isfinite(row->end) || !isfinite(row->score))
+                return kino_fail(err, "%s: a time or a score is not finite", video->id);
+            reversed += row->end < row->start;
         }
-    showcase->axis = both->axis;
-    kino_show_segments(showcase, "truth", KINO_TRUE_TRACK, &both->truth[video]);
-    kino_show_top_segments(showcase, &rows, KINO_MAX(5, 2 * both->truth[video].count));
-}
-
-bool kino_score_segments(const kino_scoring *job, const kino_segment_set *truth, const kino_segment_set *predictions,
-                         kino_result *result, kino_error *err)
-{
-    KINO_SCOPED_ARENA(scratch);
-    const kino_segment_task *task = job->benchmark->variant;
-    kino_joined_segments both;
-    *result = kino_start_result(job);
-    if (truth->subset)
-        result->subset = kino_format(job->arena, "%s", truth->subset);
-    if (task->detection && !truth->labels.list.count)
-        return kino_fail(err, "detection needs a truth with labels");
-    if (!kino_join_segments(job, truth, predictions, result, &scratch, &both, err))
-        return false;
-    if (!task->thumos && job->truth.count && !truth->subset && result->coverage.missing.count)
-        kino_add_note(
-            result, "The truth names no subsets, so all its videos count. Add video_info_new.csv as a second --truth.");
-    if (task->detection)
-        kino_add_detection_figures(task, &both, &truth->labels.list, result);
-    else
-        kino_add_recall_figures(task, &both, result, &scratch);
-    kino_add_showcases(result, task->detection ? "recall" : task->thumos ? "AR@50" : "AUC", show_video, &both);
+        if (unit_of[p] == UNKNOWN) {
+            kino_tally_add(result, &result->coverage.unknown, video->id);
+            unit_of[p] = is_skipped(job, video->id) ? DROPPED : UNKNOWN;
+        }
+        strays += unit_of[p] == UNKNOWN ? rows->count : 0;
+        both->rows += unit_of[p] == DROPPED ? 0 : rows->count;
+        both->lists += unit_of[p] != DROPPED && rows->count;
+    }
+    if (reversed)
+        kino_add_note(result, "Rows that end before they start: %zu. A segment is [start, end].", reversed);
+    if (strays)
+        kino_add_note(result, "The %zu rows of unknown videos count %s, as in the official tool.", strays,
+                      both->rules->detection ? "as false positives" : "towards the number of proposals");
     return true;
 }
 
-static bool score_files(const kino_scoring *job, kino_result *result, kino_error *err)
+/* All detections in one list, in the order of their file, with their units and the truth's classes. */
+static bool join_detections(const kino_annotations *truth, const kino_annotations *predictions, const int *unit_of,
+                            kino_segments *rows, kino_arena *arena, kino_error *err)
 {
-    KINO_SCOPED_ARENA(scratch);
-    kino_segment_set truth, predictions;
-    return kino_read_segment_truth(job, &truth, err) &&
-           kino_read_segment_predictions(job, &scratch, &predictions, err) &&
-           kino_score_segments(job, &truth, &predictions, result, err);
+    const kino_strings *names = &predictions->classes.list;
+    int *class_of = KINO_NEW(arena, int, names->count), *taken = KINO_NEW(arena, int, predictions->videos.count);
+    for (size_t i = 0; i < names->count; i++)
+        class_of[i] = kino_names_find(&truth->classes, names->items[i]);
+    kino_ints order = predictions->detail ? *(const kino_ints *)predictions->detail : (kino_ints){0};
+    for (size_t p = 0; !predictions->detail && p < predictions->videos.count; p++)
+        for (size_t i = 0; i < predictions->videos.items[p].labels.segments.count; i++)
+            KINO_PUSH(arena, &order, (int)p);
+
+    *rows = (kino_segments){KINO_NEW(arena, kino_segment, order.count), .capacity = order.count};
+    for (const int *p = order.items; p < order.items + order.count; p++) {
+        const kino_video *video = &predictions->videos.items[*p];
+        const kino_segment row = video->labels.segments.items[taken[*p]++];
+        if ((size_t)row.label >= names->count)
+            return kino_fail(err, "%s: a row has no label", video->id);
+        if (class_of[row.label] < 0)
+            return kino_fail(err, "%s: the label \"%s\" is no class of the truth, which has names such as \"%s\"",
+                             video->id, names->items[row.label], truth->classes.list.items[0]);
+        if (unit_of[*p] != DROPPED)
+            rows->items[rows->count++] =
+                (kino_segment){row.start, row.end, row.score, unit_of[*p], class_of[row.label]};
+    }
+    return true;
 }
 
-#define ACTIVITYNET                                                                          \
-    .truth = "the official JSON; or anet_anno_action.json together with video_info_new.csv", \
-    .subset = "validation unless given", .units = "videos", .score_files = score_files
-#define THUMOS .subset = "test unless given", .units = "videos", .score_files = score_files
+/* Few truths have durations, so the axis ends with the last row. */
+static void show_video(const void *data, int video, kino_showcase *showcase)
+{
+    const kino_joined_segments *both = data;
+    const kino_segments *rows = &both->predicted[video];
+    for (size_t i = 0; i < rows->count; i++)
+        showcase->length = fmax(showcase->length, rows->items[i].end);
+    showcase->axis = both->rules->in_frames ? "frames" : "seconds";
+    kino_show_segments(showcase, "truth", KINO_TRUE_TRACK, &both->truth[video]);
+    kino_show_top_segments(showcase, rows, KINO_MAX(5, 2 * both->truth[video].count));
+}
+
+static bool score(const kino_scoring *job, const kino_annotations *truth, const kino_annotations *predictions,
+                  kino_result *result, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const kino_action_rules *rules = job->benchmark->variant;
+    if (!truth->classes.list.count)
+        return kino_fail(err, "%s needs a truth whose instances have classes", job->benchmark->name);
+    kino_joined_segments both = {rules, .truth = KINO_NEW(&scratch, kino_segments, truth->videos.count),
+                                 .predicted = KINO_NEW(&scratch, kino_segments, truth->videos.count)};
+    int *unit_of = KINO_NEW(&scratch, int, predictions->videos.count);
+    for (size_t p = 0; p < predictions->videos.count; p++)
+        unit_of[p] = UNKNOWN;
+    cover_truth(job, truth, predictions, unit_of, &both, result);
+    const char *source = job->pred ? job->pred : "the predictions", *subset = truth->videos.items->subset;
+    if (!count_rows(job, predictions, unit_of, &both, result, err))
+        return kino_fail_at(err, "%s", source);
+    if (!kino_check_result(job, result, err))
+        return false;
+    if (subset)
+        result->subset = kino_format(job->arena, "%s", subset);
+    else if (!rules->thumos && job->truth.count && result->coverage.missing.count)
+        kino_add_note(
+            result, "The truth names no subsets, so all its videos count. Add video_info_new.csv as a second --truth.");
+
+    kino_segments rows;
+    if (!rules->detection)
+        kino_add_recall_figures(&both, result);
+    else if (join_detections(truth, predictions, unit_of, &rows, &scratch, err))
+        kino_add_detection_figures(&both, &rows, &truth->classes.list, result);
+    else
+        return kino_fail_at(err, "%s", source);
+    kino_add_showcases(result, rules->detection ? "recall" : rules->thumos ? "AR@50" : "AUC", show_video, &both);
+    return true;
+}
+
+#define FUNCTIONS                                                                                              \
+    .units = "videos", .read_truth = kino_read_action_truth, .read_predictions = kino_read_action_predictions, \
+    .write_predictions = kino_write_action_predictions, .score = score
+#define ACTIVITYNET                                                                                         \
+    .truth = "the official JSON; anet_anno_action.json together with video_info_new.csv; or your manifest", \
+    .subset = "validation unless given; of a manifest, test", FUNCTIONS
+#define THUMOS .subset = "test unless given", FUNCTIONS
 #define RESULTS(more) "JSON: {\"results\": {video: [{\"segment\": [start, end], \"score\"" more "}]}}, in seconds"
 
 const kino_benchmark kino_activitynet_proposals = {
     .name = "activitynet-proposals",
     .figures = "AR@1 to AR@100 and AUC",
     .pred = RESULTS(""),
-    .variant = &(const kino_segment_task){.detection = false},
+    .variant = &(const kino_action_rules){.detection = false},
     ACTIVITYNET,
 };
 
@@ -82,7 +181,7 @@ const kino_benchmark kino_activitynet_detection = {
     .name = "activitynet-detection",
     .figures = "mAP at IoU 0.5 to 0.95",
     .pred = RESULTS(", \"label\""),
-    .variant = &(const kino_segment_task){.detection = true},
+    .variant = &(const kino_action_rules){.detection = true},
     ACTIVITYNET,
 };
 
@@ -91,7 +190,7 @@ const kino_benchmark kino_thumos_proposals = {
     .figures = "AR@50 to AR@1000",
     .truth = "thumos14_test_groundtruth.csv, test_Annotation.csv or thumos14.json",
     .pred = "CSV with the columns video-name, f-init, f-end and score, in frames",
-    .variant = &(const kino_segment_task){.thumos = true},
+    .variant = &(const kino_action_rules){.thumos = true, .in_frames = true},
     THUMOS,
 };
 
@@ -100,6 +199,6 @@ const kino_benchmark kino_thumos_detection = {
     .figures = "mAP at IoU 0.3 to 0.7",
     .truth = "thumos_gt.json, thumos14.json, test_Annotation.csv or thumos14_test_groundtruth.csv",
     .pred = RESULTS(", \"label\""),
-    .variant = &(const kino_segment_task){.thumos = true, .detection = true},
+    .variant = &(const kino_action_rules){.thumos = true, .detection = true},
     THUMOS,
 };

@@ -1,86 +1,57 @@
-/* The proposals task: task.c trains, predict.c turns weights into segments, judge.c scores them, and answer.c gives
- * them for a new video. */
+/* The proposals task; docs/tasks/proposal-data.md has its files and layouts. videos.c reads the annotations and opens
+ * the features, windows.c makes a model's examples and items of them, and evaluators.c scores. */
 #pragma once /* private to train/tasks/proposals */
 
-#include "data/actions.h"
-#include "data/sampler.h"
-#include "eval/benchmarks/proposals/proposals.h"
-#include "kino/task.h"
-#include "models/gtad/gtad.h"
-#include "models/sstap/sstap.h"
+#include "eval/benchmarks/proposals/actions.h"
+#include "models/action_windows.h"
+#include "train/roster.h"
 
+/* The options of task.c describe each field. */
 typedef struct {
-    int batch, scarce_batch, unlabelled_batch;
-    bool use_unlabelled;
-} proposals_batching;
-
-typedef struct {
-    enum { PROPOSALS_PEAKS, PROPOSALS_ALL_CELLS } candidates;
-    enum { PROPOSALS_BOUNDARIES_AND_MAP, PROPOSALS_MAP_ALONE } score;
-    int longest;
-    double nms_sigma, nms_threshold, nms_slope;
-    bool nms_loses_last;
-    int window_proposals, proposals, detections;
-    bool round_detections;
-} proposals_decoding;
-
-typedef struct {
-    const char *proposal_truth, *detection_truth;
-} proposals_truth_files;
-
-/* One benchmark and its truth. */
-typedef struct {
-    kino_scoring job;
-    kino_segment_set truth;
-} proposals_judge;
+    kino_data_config common;
+    enum { KINO_LAYOUT_ACTIVITYNET, KINO_LAYOUT_THUMOS } layout;
+    kino_strings features, video_info;
+    int width, row_step, top_classes;
+    double frames_per_step, frame_offset, fps;
+    const char *manifest, *train, *test, *train_subset, *test_subset;
+    const char *labelled_list, *unlabelled_list, *unlabelled_subset, *class_scores;
+    enum { KINO_SPAN_FEATURES, KINO_SPAN_SNIPPETS } output_span;
+} kino_action_config;
 
 typedef struct {
     kino_action_config data;
-    bool gtad_loader;
-    enum { PROPOSALS_BMN, PROPOSALS_GTAD } backbone;
-    kino_bmn_config bmn;
-    kino_gtad_config gtad;
-    kino_sstap_config sstap;
-    proposals_batching batching;
-    kino_semi_config semi;
-    proposals_decoding decoding;
-    proposals_truth_files truth_files;
+    kino_window_rules rules;
+    int scarce_batch, detections;
+    bool round_detections;
+    const char *proposal_truth, *detection_truth;
 
-    kino_request request;
-    const kino_action_set *set;
-    kino_module own_base;
-    kino_backbone net;
-    kino_sstap model;
-    kino_sampler labelled, unlabelled;
-    struct {
-        proposals_judge proposals, detections; /* the second has no benchmark where there are no class scores */
-    } judges[2];                               /* by kino_split */
-} proposals_task;
+    const kino_model_context *model;
+    /* The videos are sorted by id, their actions by time, and the classes by name. Ambiguous segments are there only if
+     * the model trains on them; they come last, with a negative label. An unlabelled video has no segments. */
+    kino_annotations annotations;
+    kino_annotations class_scores;             /* of the test videos, if data.class_scores is set */
+    kino_evaluator detectors[KINO_ROLE_COUNT]; /* without a truth where the predictions get no classes */
+} kino_action_task;
 
-extern const kino_option kino_proposals_decoding_options[], kino_proposals_truth_options[];
+/* Fills the task's annotations and class scores, and all of the dataset but its evaluators. */
+bool kino_open_action_videos(kino_action_task *task, const kino_request *request, kino_dataset *dataset,
+                             kino_error *err);
 
-/* The chosen network's prediction for the input "features". */
-kino_bmn_prediction kino_proposals_network(const proposals_task *task, kino_graph *graph, kino_shape videos);
+/* Adds a video's examples to those of its role. A labelled one has only the windows that hold an action. */
+void kino_add_action_examples(const kino_action_task *task, const kino_video *video, kino_arena *arena,
+                              kino_dataset *dataset);
+/* Whether the model sees whole videos rescaled to its window. */
+bool kino_rescales_videos(const kino_action_task *task);
 
-/* Fills a clip's place in a batch: its features, and its labels if asked. */
-bool kino_proposals_fill_clip(const proposals_task *task, const kino_action_clip *clip, int place, bool labels,
-                              kino_batch *batch, kino_error *err);
+bool kino_open_action_evaluators(kino_action_task *task, const kino_request *request, kino_role split,
+                                 kino_dataset *dataset, kino_error *err);
+/* The best `most` of a video's predicted segments, inside the video. */
+kino_segments kino_best_actions(const kino_action_task *task, const kino_video *video, const kino_segments *found,
+                                int most, kino_arena *arena);
 
-/* Soft-NMS, of candidates whose times are in clip lengths. */
-kino_segments kino_proposals_thin(const proposals_decoding *cfg, const kino_segments *candidates, int keep,
-                                  kino_arena *arena);
-
-/* Each video's proposals after Soft-NMS, best first, with times in steps from the video's start: [videos of the set].
- */
-kino_segments *kino_proposals_predict(const proposals_task *task, kino_weights *weights, kino_split split,
-                                      kino_arena *arena, kino_error *err);
-
-/* Reads the truth of a split, so that a fault in it shows before training. */
-bool kino_proposals_open_judges(proposals_task *task, kino_split split, kino_error *err);
-bool kino_proposals_evaluate(void *self, kino_weights *weights, kino_split split, const char *folder,
-                             kino_result *result, kino_error *err);
-
-bool kino_proposals_answer(void *self, kino_weights *weights, const kino_question *question, cJSON *answer,
-                           kino_error *err);
-
-extern const kino_checkpoint_names kino_proposals_exchange;
+/* For a kino_task whose `self` is a kino_action_task. */
+void kino_action_items(const void *self, kino_item whole, kino_arena *arena, kino_item_list *items);
+bool kino_read_action_item(const void *self, kino_item *item, kino_arena *arena, kino_error *err);
+kino_examples kino_windows_of_new_video(const void *self, const kino_new_video *input, kino_arena *arena);
+bool kino_score_actions(const void *self, kino_role split, const kino_evaluator *evaluator,
+                        const kino_annotations *found, const char *folder, kino_result *result, kino_error *err);

@@ -1,245 +1,140 @@
-#include "proposals.h"
-
-#include "kino/layers.h"
-#include "kino/task.h"
+/* The task of temporal action proposals: its options, the sizes of its batches, and its answer for a new video. */
+#include "train/tasks/answers.h"
+#include "train/tasks/proposals/proposals.h"
 
 #include <math.h>
 
-#define OPTION(field, ...) KINO_OPTION(proposals_batching, field, __VA_ARGS__)
-static const kino_option batching_options[] = {
-    OPTION(batch, .preset = "16", .range = "[1, 4096]", .help = "labelled clips in a step"),
+#define OPTION(field, ...) KINO_OPTION(kino_action_config, field, __VA_ARGS__)
+static const kino_option data_options[] = {
+    OPTION(layout, .choices = "activitynet|thumos", .help = "rescale each video to one window, or cut it into windows"),
+    OPTION(features, .help = "streams to join, each an HDF5 file, a folder of a file per video, or a glob of them"),
+    OPTION(width, .range = "[1, 1048576]", .fixes_weights = true, .help = "values in a step, over all streams"),
+    OPTION(row_step, .preset = "1", .range = "[1, inf)", .help = "take every n-th row of the features as a step"),
+    OPTION(frames_per_step, .preset = "5", .range = "(0, inf)", .help = "thumos: frames from one step to the next"),
+    OPTION(frame_offset, .preset = "0", .help = "thumos: the frame of the first step"),
+    OPTION(fps, .preset = "0", .range = "[0, inf)", .help = "thumos: the frame rate where no file gives a video's own"),
+    OPTION(manifest, .preset = "", .help = "your own videos and actions, CSV or JSON lines, in place of the next two"),
+    OPTION(train, .preset = "", .help = "annotations of the training videos, JSON or CSV"),
+    OPTION(test, .preset = "", .help = "annotations of the test videos, JSON or CSV"),
+    OPTION(train_subset, .preset = "", .help = "the subset of `train` to take; empty for the layout's usual one"),
+    OPTION(test_subset, .preset = "", .help = "the subset of `test` to take; empty for the layout's usual one"),
+    OPTION(video_info, .preset = "", .help = "files that add each video's subset, duration and frame rate"),
+    OPTION(labelled_list, .preset = "",
+           .help = "a table whose column labelled_<percent> decides the labelled videos, in place of the draw"),
+    OPTION(unlabelled_list, .preset = "", .help = "a list of further videos, which have no labels"),
+    OPTION(unlabelled_subset, .preset = "", .help = "a subset of `train` whose videos are added without labels"),
+    OPTION(output_span, .preset = "features", .published = "snippets", .choices = "features|snippets",
+           .reproduces_bug = true,
+           .help = "activitynet: outputs span the frames that have features, as labels do, or the whole 16-frame "
+                   "snippets"),
+    OPTION(class_scores, .preset = "", .help = "an outside classifier's scores of the test videos, for detection"),
+    OPTION(top_classes, .preset = "2", .range = "[1, inf)", .help = "classes that each proposal is given"),
+    {0},
+};
+#undef OPTION
+
+#define OPTION(field, ...) KINO_OPTION(kino_action_task, field, __VA_ARGS__)
+static const kino_option train_options[] = {
     OPTION(scarce_batch, .preset = "0", .published = "8", .range = "[0, 4096]",
-           .help = "the same with 20% of the labels or fewer; 0 for no change"),
-    OPTION(unlabelled_batch, .preset = "0", .range = "[0, 4096]",
-           .help = "unlabelled clips in a step; 0 for the paper's 4 to 24, by their share"),
-    OPTION(use_unlabelled, .preset = "true", .help = "false: the teacher, R and C see the labelled videos alone"),
+           .help = "train.batch with 20% of the labels or fewer; 0 for no change"),
     {0},
 };
 
-static const kino_option backbone_options[] = {
-    KINO_OPTION(proposals_task, backbone, .preset = "bmn", .choices = "bmn|gtad", .fixes_weights = true,
-                .help = "the network that proposes"),
+static const kino_option limit_options[] = {
+    KINO_OPTION(kino_window_rules, proposals, .preset = "100", .range = "[1, 100000]", .help = "kept for each video"),
     {0},
 };
 
-static const kino_option loader_options[] = {
-    KINO_OPTION(proposals_task, gtad_loader, .preset = "false", .published = "true", .learned = true,
-                .help = "gtad: cut, label and time the clips as its authors' code does, not as for BMN"),
+static const kino_option eval_options[] = {
+    OPTION(detections, .preset = "100", .range = "[1, 100000]", .help = "how many of those are scored with classes"),
+    OPTION(round_detections, .preset = "false", .help = "round their times to 0.1 s and their scores to 6 decimals"),
+    OPTION(proposal_truth, .preset = "", .help = "the test truth for AR, under data.root; by default data.test"),
+    OPTION(detection_truth, .preset = "", .help = "the same for mAP, which is scored where there are classes"),
     {0},
 };
 
 static const kino_section sections[] = {
-    {"data", kino_data_options, offsetof(proposals_task, data.common)},
-    {"data", kino_action_options, offsetof(proposals_task, data)},
-    {"data", loader_options, 0},
-    {"model", backbone_options, 0},
-    {"model", kino_bmn_options, offsetof(proposals_task, bmn)},
-    {"model", kino_gtad_options, offsetof(proposals_task, gtad)},
-    {"model", kino_sstap_options, offsetof(proposals_task, sstap)},
-    {"train", batching_options, offsetof(proposals_task, batching)},
-    {"train", kino_semi_train_options, offsetof(proposals_task, semi)},
-    {"eval", kino_semi_eval_options, offsetof(proposals_task, semi)},
-    {"eval", kino_proposals_decoding_options, offsetof(proposals_task, decoding)},
-    {"eval", kino_proposals_truth_options, offsetof(proposals_task, truth_files)},
+    {"data", kino_data_options, offsetof(kino_action_task, data.common)},
+    {"data", data_options, offsetof(kino_action_task, data)},
+    {"train", train_options, 0},
+    {"eval", limit_options, offsetof(kino_action_task, rules)},
+    {"eval", eval_options, 0},
     {0},
 };
 
-static bool check_options(const proposals_task *task, kino_error *err)
+static bool begin(void *self, kino_model_context *model, kino_error *err __attribute__((unused)))
 {
-    const kino_bmn_config *bmn = &task->bmn;
-    if (bmn->durations > bmn->length)
-        return kino_fail(err, "model.durations: %d is more than a clip's model.length of %d", bmn->durations,
-                         bmn->length);
-    if (task->data.width % bmn->groups || bmn->hidden_1d % bmn->groups)
-        return kino_fail(err, "model.groups: %d must divide both data.width (%d) and model.hidden_1d (%d)", bmn->groups,
-                         task->data.width, bmn->hidden_1d);
-    if (task->backbone == PROPOSALS_GTAD && task->gtad.neighbours > bmn->length)
-        return kino_fail(err, "model.neighbours: %d is more than a clip's model.length of %d", task->gtad.neighbours,
-                         bmn->length);
-    if (task->gtad.map_size % 2 == 0)
-        return kino_fail(err, "model.map_size: %d is not odd", task->gtad.map_size);
-    return kino_check_semi(&task->semi, task->sstap.mean_teacher, err);
-}
-
-static void plan_batches(proposals_task *task, kino_findings *findings)
-{
-    const kino_action_set *set = task->set;
-    const proposals_batching *asked = &task->batching;
-    const int labelled = (int)set->clips[KINO_LABELLED].count, unlabelled = (int)set->clips[KINO_UNLABELLED].count;
-    const double unlabelled_per_labelled =
-        (double)set->video_count[KINO_UNLABELLED] / (double)set->video_count[KINO_LABELLED];
-    const bool scarce = asked->scarce_batch && round(100 / (1 + unlabelled_per_labelled)) <= 20;
-    const int batch = scarce ? asked->scarce_batch : asked->batch;
-    const int by_share = (int)fmin(fmax(4 * rint(batch * unlabelled_per_labelled / 4), 4), 24);
-
-    task->model = (kino_sstap){&task->net, &task->sstap, KINO_MIN(batch, labelled), .channels = task->data.width};
-    if (asked->use_unlabelled && kino_sstap_uses_unlabelled(&task->sstap))
-        task->model.unlabelled = KINO_MIN(asked->unlabelled_batch ? asked->unlabelled_batch : by_share, unlabelled);
-    task->labelled =
-        kino_sampler_new(task->request.seed, "labelled", labelled, task->model.labelled, task->request.arena);
-    task->unlabelled =
-        kino_sampler_new(task->request.seed, "unlabelled", unlabelled, task->model.unlabelled, task->request.arena);
-    const long clips = (long)kino_epoch_items(&task->semi, labelled, set->clips_with_every_label);
-    findings->steps_per_epoch = KINO_MAX(clips / batch, 1);
-}
-
-static const char *summarise(const proposals_task *task)
-{
-    const kino_sstap_config *on = &task->sstap;
-    const char *trains =
-        kino_format(task->request.arena, "%s%s%s%s%s%s on %d labelled + %d unlabelled clips a step", task->net.name,
-                    on->mean_teacher ? " + mean teacher" : "", on->mean_teacher && on->shift ? " + shift" : "",
-                    on->mean_teacher && on->flip ? " + flip" : "", on->reconstruction ? " + reconstruction" : "",
-                    on->order ? " + order" : "", task->model.labelled, task->model.unlabelled);
-    return kino_describe_roles(&task->request, task->set->video_count, trains);
-}
-
-static bool open_model(proposals_task *task, const kino_request *request, kino_error *err)
-{
-    task->request = *request;
-    const bool gtad = task->backbone == PROPOSALS_GTAD;
-    task->net = kino_with_base(gtad ? kino_gtad(&task->bmn, &task->gtad) : kino_bmn(&task->bmn), task->own_base);
-    task->data.gtad_loader = gtad && task->gtad_loader;
-    return check_options(task, err);
-}
-
-static bool open_to_predict(void *self, const kino_request *request, kino_input_format *format, kino_error *err)
-{
-    proposals_task *task = self;
-    format->video = (kino_feature_config){.width = task->data.width, .row_step = task->data.row_step};
-    return open_model(task, request, err);
-}
-
-/* 0 for a dump whose videos were resized already, since that does not tell how long they are. */
-static int longest_video(const kino_action_set *set)
-{
-    int longest = 0;
-    bool resized = true;
-    for (size_t v = 0; v < set->videos.count; v++) {
-        const int steps = kino_features_steps(set->features, (int)v);
-        longest = KINO_MAX(longest, steps);
-        resized &= steps == set->length;
-    }
-    return resized ? 0 : longest;
-}
-
-static bool open_task(void *self, const kino_request *request, kino_findings *findings, kino_error *err)
-{
-    proposals_task *task = self;
-    if (!open_model(task, request, err))
-        return false;
-    const kino_action_set *set =
-        kino_actions_open(&task->data, task->bmn.length, request->training ? KINO_FOR_TRAINING : KINO_FOR_EVALUATION,
-                          request->arena, err);
-    if (!set)
-        return false;
-    task->set = set;
-    if (request->splits[KINO_SPLIT_HELD_OUT] && !set->video_count[KINO_HELD_OUT])
-        return kino_fail(err, "data.held_out: no video is held out, but eval.split or train.keep asks for those");
-    for (kino_split split = KINO_SPLIT_TEST; split <= KINO_SPLIT_HELD_OUT; split++)
-        if (request->splits[split] && !kino_proposals_open_judges(task, split, err))
-            return false;
-
-    if (request->training)
-        plan_batches(task, findings);
-    for (size_t v = 0; v < set->videos.count; v++)
-        if (set->videos.items[v].role == KINO_LABELLED)
-            KINO_PUSH(request->arena, &findings->labelled, set->videos.items[v].name);
-    findings->skipped = (long)set->skipped_training.count;
-    findings->longest_seen = longest_video(set);
-    findings->fingerprint = set->fingerprint;
-    findings->generated = set->generated;
-    findings->summary = summarise(task);
+    kino_action_task *task = self;
+    task->model = model;
+    model->width = task->data.width;
     return true;
 }
 
-static kino_objective objective(void *self, kino_graph *graph)
+/* Unless it is given, the unlabelled batch follows the share of such videos: a multiple of 4, from 4 to 24. */
+static void size_batches(const kino_action_task *task, const size_t videos[KINO_ROLE_COUNT], kino_batching *batching)
 {
-    const proposals_task *task = self;
-    return (kino_objective){kino_sstap_loss(&task->model, graph), task->sstap.mean_teacher};
+    const double unlabelled_per_labelled = (double)videos[KINO_UNLABELLED] / (double)videos[KINO_LABELLED];
+    if (task->scarce_batch && round(100 / (1 + unlabelled_per_labelled)) <= 20)
+        batching->batch = task->scarce_batch;
+    if (!batching->unlabelled_batch)
+        batching->unlabelled_batch = (int)fmin(fmax(4 * rint(batching->batch * unlabelled_per_labelled / 4), 4), 24);
 }
 
-bool kino_proposals_fill_clip(const proposals_task *task, const kino_action_clip *clip, int place, bool labels,
-                              kino_batch *batch, kino_error *err)
+static bool has_action(const kino_examples *examples)
 {
-    const size_t length = task->bmn.length, cells = kino_label_cells(task->bmn.length, task->bmn.durations);
-    if (labels)
-        kino_actions_label_clip(
-            task->set, clip, task->bmn.durations, kino_batch_floats(batch, "start") + place * length,
-            kino_batch_floats(batch, "end") + place * length, kino_batch_floats(batch, "iou") + place * cells);
-    return kino_actions_read_clip(task->set, clip,
-                                  kino_batch_floats(batch, "features") + place * length * task->data.width, err);
+    for (size_t i = 0; i < examples->count; i++)
+        if (examples->items[i].video->labels.segments.count)
+            return true;
+    return false;
 }
 
-static bool fill(void *self, kino_progress moment, kino_batch *batch, kino_error *err)
+static bool open_task(void *self, const kino_request *request, kino_dataset *dataset, kino_error *err)
 {
-    proposals_task *task = self;
-    const kino_sstap *model = &task->model;
-    const int *labelled = kino_sampler_batch(&task->labelled, moment.step);
-    const int *unlabelled = model->unlabelled ? kino_sampler_batch(&task->unlabelled, moment.step) : NULL;
-    for (int i = 0; i < model->labelled; i++)
-        if (!kino_proposals_fill_clip(task, &task->set->clips[KINO_LABELLED].items[labelled[i]], i, true, batch, err))
+    kino_action_task *task = self;
+    if (!kino_open_action_videos(task, request, dataset, err))
+        return false;
+    if (request->wanted[KINO_LABELLED] && !has_action(&dataset->examples[KINO_LABELLED]))
+        return task->model->window ? kino_fail(err, "%s: no labelled window of %d steps holds an action",
+                                               task->annotations.path, task->model->window)
+                                   : kino_fail(err, "%s: no labelled video has an action", task->annotations.path);
+    size_batches(task, dataset->roster->count, &dataset->batching);
+    for (kino_role split = KINO_HELD_OUT; split <= KINO_TEST; split++)
+        if (request->wanted[split] && dataset->examples[split].count &&
+            !kino_open_action_evaluators(task, request, split, dataset, err))
             return false;
-    for (int i = 0; unlabelled && i < model->unlabelled; i++)
-        if (!kino_proposals_fill_clip(task, &task->set->clips[KINO_UNLABELLED].items[unlabelled[i]],
-                                      model->labelled + i, false, batch, err))
-            return false;
-
-    kino_sstap_draw(model, task->request.seed, moment.step, batch);
-    kino_feed_epoch(moment.epoch, batch);
     return true;
 }
 
-/* The supervised loss, over whole batches of the clips that hold an action. The cells that it draws are the same in
- * every epoch. */
-static bool validate(void *self, kino_weights *weights, kino_split split, kino_criterion *criterion, kino_error *err)
+static bool open_to_predict(void *self, const kino_request *request __attribute__((unused)), kino_input_format *format,
+                            kino_error *err __attribute__((unused)))
 {
-    KINO_SCOPED_ARENA(scratch);
-    const proposals_task *task = self;
-    const kino_role role = kino_role_of(split);
-    KINO_LIST(const kino_action_clip *) clips = {0};
-    for (size_t i = 0; i < task->set->clips[role].count; i++)
-        if (task->set->clips[role].items[i].segments.count)
-            KINO_PUSH(&scratch, &clips, &task->set->clips[role].items[i]);
-    if (!clips.count)
-        return kino_fail(err, "train.keep: those videos have no labels to choose a checkpoint by");
+    const kino_action_config *data = &((const kino_action_task *)self)->data;
+    format->video = (kino_feature_config){.width = data->width, .row_step = data->row_step};
+    format->rate = (kino_step_rate){data->frame_offset, data->frames_per_step, .fps = data->fps};
+    return true;
+}
 
-    const int size = (int)KINO_MIN((size_t)task->batching.batch, clips.count), batches = (int)clips.count / size;
-    const kino_sstap plain = {&task->net, &task->sstap, size, .channels = task->data.width};
-    kino_graph *graph = kino_graph_new(&scratch, weights, KINO_INFERENCE);
-    const kino_bmn_prediction prediction =
-        kino_proposals_network(task, graph, kino_sequences(size, task->bmn.length, task->data.width));
-    kino_tensor *loss =
-        kino_output(kino_bmn_loss(&task->bmn, prediction, kino_bmn_label_inputs(&task->bmn, graph, size)), "loss");
-    kino_plan *plan = kino_compile(graph, err);
-    if (!plan)
-        return false;
-
-    kino_batch *batch = kino_batch_new(graph, &scratch);
-    *criterion = (kino_criterion){.name = "loss"};
-    for (int b = 0; b < batches; b++) {
-        for (int i = 0; i < size; i++)
-            if (!kino_proposals_fill_clip(task, clips.items[b * size + i], i, true, batch, err))
-                return false;
-        kino_sstap_draw(&plain, 0, b, batch);
-        kino_run(plan, batch, 0);
-        criterion->value += (double)*kino_read(plan, loss, NULL) / batches;
-    }
+static bool answer(const void *self, const kino_new_video *input, kino_labels found, kino_arena *arena,
+                   kino_answer *shown, kino_error *err __attribute__((unused)))
+{
+    const kino_action_task *task = self;
+    const kino_segments best = kino_best_actions(task, input->video, &found.segments, task->rules.proposals, arena);
+    kino_add_list(shown, "proposals", best, arena);
     return true;
 }
 
 const kino_task kino_proposals_task = {
     .name = "proposals",
-    .summary = "temporal action proposals and detection with BMN or G-TAD, and SSTAP",
-    .size = sizeof(proposals_task),
+    .summary = "temporal action proposals, and detection with an outside classifier",
+    .size = sizeof(kino_action_task),
     .sections = sections,
+    .shared = offsetof(kino_action_task, rules),
+    .begin = begin,
     .open = open_task,
-    .objective = objective,
-    .fill = fill,
-    .validate = validate,
-    .evaluate = kino_proposals_evaluate,
+    .items = kino_action_items,
+    .read = kino_read_action_item,
+    .score = kino_score_actions,
     .open_to_predict = open_to_predict,
-    .predict = kino_proposals_answer,
-    .exchange = &kino_proposals_exchange,
-    .slot.offset = offsetof(proposals_task, own_base),
+    .windows = kino_windows_of_new_video,
+    .answer = answer,
 };

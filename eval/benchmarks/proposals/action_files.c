@@ -1,0 +1,252 @@
+/* The JSON files and the tables in which ActivityNet and THUMOS'14 are annotated. */
+#include "data/formats/json.h"
+#include "eval/benchmarks/proposals/actions.h"
+
+#include <math.h>
+#include <strings.h>
+
+static const char ambiguous[] = "Ambiguous", reversed[] = "the action ends before it starts";
+
+bool kino_is_ambiguous(const char *class_name) { return strcasecmp(class_name, ambiguous) == 0; }
+
+const kino_action_detail *kino_action_detail_of(const kino_video *video)
+{
+    static const kino_action_detail none;
+    return video->detail ? video->detail : &none;
+}
+
+kino_segment kino_segment_in_frames(const kino_video *video, size_t segment)
+{
+    const kino_segments *frames = &kino_action_detail_of(video)->frames;
+    if (segment < frames->count && !isnan(frames->items[segment].start))
+        return frames->items[segment];
+    const double fps = video->timeline.steps ? video->timeline.fps : video->fps;
+    const kino_segment *seconds = &video->labels.segments.items[segment];
+    return fps > 0 ? (kino_segment){seconds->start * fps, .end = seconds->end * fps} : (kino_segment){NAN, .end = NAN};
+}
+
+kino_names kino_subsets_of(const kino_annotations *annotations, kino_arena *arena)
+{
+    kino_names subsets = {0};
+    for (size_t v = 0; v < annotations->videos.count; v++)
+        if (annotations->videos.items[v].subset)
+            kino_names_add(arena, &subsets, annotations->videos.items[v].subset);
+    return subsets;
+}
+
+bool kino_is_in_subset(const kino_video *video, const char *subset)
+{
+    return video->subset && strcasecmp(video->subset, subset) == 0;
+}
+
+static kino_video *add_video(kino_annotations *out, const char *id, const char *subset, bool has_prefix)
+{
+    kino_video *video = kino_add_video(out, id);
+    if (!video->detail)
+        video->detail =
+            kino_copy(out->arena, &(kino_action_detail){.has_prefix = has_prefix}, 1, sizeof(kino_action_detail));
+    if (*subset && !video->subset)
+        video->subset = kino_format(out->arena, "%s", subset);
+    return video;
+}
+
+/* False if it ends before it starts. */
+static bool add_action(kino_annotations *out, kino_video *video, kino_segment seconds, kino_segment frames,
+                       const char *label)
+{
+    kino_action_detail *detail = video->detail;
+    kino_add_segment(out, &video->labels, seconds, label);
+    KINO_PUSH(out->arena, &detail->frames, frames);
+    return !(seconds.end < seconds.start || frames.end < frames.start);
+}
+
+/* A fact is a positive number about a video, or 0 while it is unknown. */
+enum { DURATION, FPS, FRAMES, FEATURE_FRAMES, FACT_COUNT };
+
+static double *fact_of(kino_video *video, int fact)
+{
+    kino_action_detail *detail = video->detail;
+    return (double *[]){&video->duration, &video->fps, &detail->frame_count, &detail->feature_frames}[fact];
+}
+
+/* JSON. */
+
+static bool read_json_facts(const kino_json *json, const cJSON *item, kino_video *video, kino_error *err)
+{
+    static const struct {
+        const char *key;
+        int fact;
+    } keys[] = {{"duration", DURATION},
+                {"duration_second", DURATION},
+                {"fps", FPS},
+                {"duration_frame", FRAMES},
+                {"feature_frame", FEATURE_FRAMES}};
+    for (size_t i = 0; i < KINO_COUNT(keys); i++) {
+        const cJSON *value = kino_json_find(item, keys[i].key);
+        double *fact = fact_of(video, keys[i].fact);
+        if (value && !kino_json_number(json, value, NULL, fact, err))
+            return false;
+        if (*fact < 0)
+            return kino_json_fail(json, value, err, "%g is negative", *fact);
+    }
+    return true;
+}
+
+static bool read_json_action(const kino_json *json, const cJSON *item, int needs, kino_annotations *out,
+                             kino_video *video, kino_error *err)
+{
+    double seconds[2], frames[2] = {NAN, NAN};
+    const char *label = "";
+    const bool has_label = (needs & KINO_NEEDS_LABELS) || kino_json_find(item, "label");
+    const bool has_frames = (needs & KINO_NEEDS_FRAMES) && kino_json_find(item, "segment(frames)");
+    if (!kino_json_tuple(json, item, "segment", 2, seconds, err) ||
+        (has_label && !kino_json_id(json, item, "label", out->arena, &label, err)) ||
+        (has_frames && !kino_json_tuple(json, item, "segment(frames)", 2, frames, err)))
+        return false;
+    const kino_segment in_seconds = {seconds[0], .end = seconds[1]}, in_frames = {frames[0], .end = frames[1]};
+    return add_action(out, video, in_seconds, in_frames, label) || kino_json_fail(json, item, err, reversed);
+}
+
+static bool read_json_video(const kino_json *json, const cJSON *item, int needs, bool has_prefix, kino_annotations *out,
+                            kino_error *err)
+{
+    const char *subset = "";
+    if (kino_names_find(&out->ids, item->string) >= 0)
+        return kino_json_fail(json, item, err, "the video is given twice");
+    if (!kino_json_object(json, item, NULL, &item, err) ||
+        (kino_json_find(item, "subset") && !kino_json_string(json, item, "subset", &subset, err)))
+        return false;
+    kino_video *video = add_video(out, item->string, subset, has_prefix);
+    const cJSON *actions = kino_json_find(item, "annotations"), *action;
+    video->annotated = actions;
+    if (!read_json_facts(json, item, video, err) || (actions && !kino_json_list(json, actions, NULL, &actions, err)))
+        return false;
+    cJSON_ArrayForEach(action, actions)
+        if (!read_json_action(json, action, needs, out, video, err))
+            return false;
+    return true;
+}
+
+/* The official layout has the videos under "database"; anet_anno_action.json has them at the top. */
+static bool read_json(int needs, kino_annotations *out, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    kino_json json;
+    if (!kino_json_read(out->path, &scratch, &json, err))
+        return false;
+    const bool has_database = kino_json_find(json.root, "database");
+    if (!has_database && kino_json_find(json.root, "results"))
+        return kino_fail(err, "%s: has no key \"database\" but \"results\", so it holds predictions, not the truth",
+                         out->path);
+    const cJSON *videos, *item;
+    if (!kino_json_object(&json, json.root, has_database ? "database" : NULL, &videos, err))
+        return false;
+    cJSON_ArrayForEach(item, videos)
+        if (!read_json_video(&json, item, needs, !has_database, out, err))
+            return false;
+    return true;
+}
+
+/* Tables. */
+
+enum { VIDEO = FACT_COUNT, SUBSET, LABEL, LABEL_INDEX, LABEL_NUMBER, START, END, START_FRAME, END_FRAME, SCORE };
+
+const kino_thumos_class kino_thumos_classes[KINO_THUMOS_CLASSES] = {
+    {"BaseballPitch", 7},  {"BasketballDunk", 9},  {"Billiards", 12},   {"CleanAndJerk", 21},
+    {"CliffDiving", 22},   {"CricketBowling", 23}, {"CricketShot", 24}, {"Diving", 26},
+    {"FrisbeeCatch", 31},  {"GolfSwing", 33},      {"HammerThrow", 36}, {"HighJump", 40},
+    {"JavelinThrow", 45},  {"LongJump", 51},       {"PoleVault", 68},   {"Shotput", 79},
+    {"SoccerPenalty", 85}, {"TennisSwing", 92},    {"ThrowDiscus", 93}, {"VolleyballSpiking", 97},
+};
+
+bool kino_table_action_label(const kino_table *table, size_t row, int name_column, int index_column, bool needed,
+                             const char **label, kino_error *err)
+{
+    *label = "";
+    if (kino_table_has(table, name_column))
+        return kino_table_name(table, row, name_column, label, err);
+    if (!kino_table_has(table, index_column))
+        return !needed || kino_fail(err, "%s: has no column label, type or label-idx", table->path);
+    int index;
+    if (!kino_table_int(table, row, index_column, &index, err))
+        return false;
+    if (index < -1 || index >= KINO_THUMOS_CLASSES)
+        return kino_table_fail(table, row, err, "label-idx is %d, but must be from -1 to 19", index);
+    *label = index < 0 ? ambiguous : kino_thumos_classes[index].name;
+    return true;
+}
+
+/* The column `first` and the next, if the table has both. */
+static bool read_ends(const kino_table *table, size_t row, int first, kino_segment *ends, kino_error *err)
+{
+    *ends = (kino_segment){NAN, .end = NAN};
+    if (!kino_table_has(table, first) || !kino_table_has(table, first + 1))
+        return true;
+    return kino_table_number(table, row, first, &ends->start, err) &&
+           kino_table_number(table, row, first + 1, &ends->end, err);
+}
+
+static bool read_table_row(const kino_table *table, size_t row, int needs, kino_annotations *out, kino_error *err)
+{
+    const char *id, *label, *subset = kino_table_text(table, row, SUBSET);
+    if (!kino_table_name(table, row, VIDEO, &id, err))
+        return false;
+    kino_video *video = add_video(out, id, subset, true);
+    if (*subset && !kino_is_in_subset(video, subset))
+        return kino_table_fail(table, row, err, "%s is in the subsets %s and %s", id, video->subset, subset);
+    for (int column = 0; column < FACT_COUNT; column++) {
+        double *fact = fact_of(video, column);
+        if (!kino_table_is_blank(table, row, column) && !kino_table_number(table, row, column, fact, err))
+            return false;
+        if (*fact < 0)
+            return kino_table_fail(table, row, err, "%s is negative", kino_table_heading(table, column));
+    }
+    if (!needs)
+        return true;
+
+    kino_segment seconds, frames;
+    if (!kino_table_action_label(table, row, LABEL, LABEL_INDEX, needs & KINO_NEEDS_LABELS, &label, err) ||
+        !read_ends(table, row, START, &seconds, err) || !read_ends(table, row, START_FRAME, &frames, err) ||
+        (kino_table_has(table, LABEL_NUMBER) && !kino_table_int(table, row, LABEL_NUMBER, &frames.label, err)))
+        return false;
+    video->annotated = true;
+    return add_action(out, video, seconds, frames, label) || kino_table_fail(table, row, err, reversed);
+}
+
+static bool read_table(int needs, kino_annotations *out, kino_error *err)
+{
+    const kino_column columns[] = {
+        [DURATION] = {"video-duration|duration|seconds", true},
+        [FPS] = {"frame-rate|fps", true},
+        [FRAMES] = {"video-frames|numFrame", true},
+        [FEATURE_FRAMES] = {"featureFrame", true},
+        [VIDEO] = {"video|video-name|video-id", false},
+        [SUBSET] = {"subset", true},
+        [LABEL] = {"type|label|class", true},
+        [LABEL_INDEX] = {"label-idx", true},
+        [LABEL_NUMBER] = {"type_idx", true},
+        [START] = {"start|t-init|t-start", !(needs & KINO_NEEDS_SECONDS)},
+        [END] = {"end|t-end", !(needs & KINO_NEEDS_SECONDS)},
+        [START_FRAME] = {"startFrame|f-init", !(needs & KINO_NEEDS_FRAMES)},
+        [END_FRAME] = {"endFrame|f-end", !(needs & KINO_NEEDS_FRAMES)},
+        [SCORE] = {"score", true},
+        {0},
+    };
+    KINO_SCOPED_ARENA(scratch);
+    kino_table table;
+    if (!kino_table_read(out->path, columns, KINO_HEADER_REQUIRED, &scratch, &table, err))
+        return false;
+    if ((needs & KINO_NEEDS_NO_SCORES) && kino_table_has(&table, SCORE))
+        return kino_fail(err, "%s: has a column of scores, so it holds predictions, not the truth", out->path);
+    for (size_t row = 0; row < table.rows; row++)
+        if (!read_table_row(&table, row, needs, out, err))
+            return false;
+    return true;
+}
+
+bool kino_read_action_file(const char *path, bool is_table, int needs, kino_arena *arena, kino_annotations *out,
+                           kino_error *err)
+{
+    *out = (kino_annotations){arena, path, .official = true};
+    return is_table ? read_table(needs, out, err) : read_json(needs, out, err);
+}
