@@ -63,7 +63,7 @@ static void expect_refusals(void)
     scratch_file("narrow.csv", "1,2\n3,4\n");
     assert_contains(predict("narrow.csv --rate 2").err, "a step has 2 values, but data.width is 3");
     assert_contains(predict("absent.npy --rate 2").err, "absent.npy: no such file");
-    assert_contains(predict("c9.npy").err, "they need --rate or --duration");
+    assert_contains(predict("c9.npy").err, "give --rate or --duration");
     assert_contains(predict("all.h5 --duration 25").err, "--duration is of one video, but there are 12");
     assert_contains(predict("c9.npy --rate 2 --query c9.npy").err, "the task proposals takes no --query");
     assert_contains(predict("c9.npy --rate 2 model.bins=8").err, "its weights fit no other model");

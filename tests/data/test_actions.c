@@ -2,9 +2,10 @@
 #include "data/action_sets.h"
 
 #include "data/formats/npy.h"
+#include "train/inference.h"
 
 enum { T = 8 };
-static const kino_action_set *set;
+static const kino_setup *set;
 
 /* One channel that counts 1, 2, 3, ... */
 static void put_video(const char *name, int steps)
@@ -17,8 +18,7 @@ static void put_video(const char *name, int steps)
 
 static bool open_with(const char *base, const char *options)
 {
-    set = open_set_at(scratch_path(""), kino_format(arena, "features=f width=1 %s %s", base, options), T,
-                      KINO_FOR_TRAINING);
+    set = open_set_at(scratch_path(""), kino_format(arena, "features=f width=1 %s %s", base, options), T, true);
     return set;
 }
 
@@ -35,20 +35,32 @@ static void put_thumos(void)
 
 static bool open_thumos(const char *options)
 {
-    return open_with("layout=thumos train=train.csv test=test.csv", options);
+    return open_with("layout=thumos train=train.csv test=test.csv eval.proposal_truth=train.csv", options);
 }
 
-static void expect_segment(const kino_action_clip *clip, size_t i, double start, double end)
+static void expect_segment(const kino_item *item, size_t i, double start, double end)
 {
-    assert_true(i < clip->segments.count);
-    assert_near(clip->segments.items[i].start, start, 1e-15);
-    assert_near(clip->segments.items[i].end, end, 1e-15);
+    expect_action(item, i, start, end, 1e-15);
 }
 
-static void expect_values(const kino_action_clip *clip, const double expected[T])
+/* The target of the window's last cell of one step, which is its share of the last action. */
+static double last_target(const kino_item *item)
 {
-    float values[T] = {-1, -1, -1, -1, -1, -1, -1, -1};
-    assert_ok(kino_actions_read_clip(set, clip, values, &err));
+    float start[T] = {0}, end[T] = {0}, iou[T * T] = {0};
+    label_item(set, item, start, end, iou);
+    return iou[T - 1];
+}
+
+/* As the model's batch has them. */
+static void expect_values(kino_item item, const double expected[T])
+{
+    kino_model_context model = set->context;
+    model.batch = (kino_capacity){.items = 1};
+    kino_graph *graph = kino_inference_graph(set, kino_weights_new(arena, kino_open_machine(set, &err), 0), arena);
+    kino_batch_features(&model, graph);
+    kino_batch *batch = kino_batch_new(graph, arena);
+    float *values = memset(kino_batch_floats(batch, "features"), 0x7f, T * sizeof *values);
+    assert_ok(kino_fill_inputs(set, &model, &item, 1, arena, batch, &err));
     for (int t = 0; t < T; t++)
         assert_near(values[t], expected[t], 1e-5);
 }
@@ -57,14 +69,17 @@ TEST(a_labelled_window_holds_most_of_an_action)
 {
     put_thumos();
     assert_ok(open_thumos(""));
-    const kino_action_video *video = video_called(set, "long");
-    assert_int_equal(video->clip_count, 2);
-    expect_segment(&video->clips[0], 0, 0.125, 0.375);
-    expect_segment(&video->clips[0], 1, 0.75, 1);
-    expect_segment(&video->clips[1], 0, 0.25, 0.75);
-    expect_values(&video->clips[1], (double[]){5, 6, 7, 8, 9, 10, 11, 12});
+    const kino_item_list windows = items_of(set, "long");
+    assert_int_equal(windows.count, 2);
+    expect_segment(&windows.items[0], 0, 0.125, 0.375);
+    expect_segment(&windows.items[0], 1, 0.75, 1.25);
+    assert_near(last_target(&windows.items[0]), 0.5, 0); /* of the action's steps from 6 to 8 */
+    expect_segment(&windows.items[1], 0, 0.25, 0.75);
+    assert_near(kino_position_at(&windows.items[1].timeline, windows.items[1].labels->segments.items->start), 2, 0);
+    expect_values(windows.items[1], (double[]){5, 6, 7, 8, 9, 10, 11, 12});
     assert_ok(open_thumos("clamp_segments=false frame_offset=5"));
-    expect_segment(video_called(set, "long")->clips, 1, 0.625, 1.125);
+    expect_segment(items_of(set, "long").items, 1, 0.625, 1.125);
+    assert_near(last_target(items_of(set, "long").items), 0.25, 0); /* from 5 to 9 */
 }
 
 TEST(other_videos_use_every_window_and_short_ones_are_padded)
@@ -75,13 +90,13 @@ TEST(other_videos_use_every_window_and_short_ones_are_padded)
     scratch_file("extra.txt", "extra\r\n\r\neven\r\n");
     assert_ok(open_thumos("unlabelled_list=extra.txt frame_offset=3"));
     expect_roles(set, 1, 2, 0, 1);
-    const kino_action_video *extra = video_called(set, "extra"), *test = video_called(set, "short_2");
-    assert_true(extra->clip_count == 4 && extra->clips[2].first_step == 8 && extra->clips[3].first_step == 11);
-    assert_int_equal(video_called(set, "even")->clip_count, 3);
-    assert_near(kino_actions_frame(set, &extra->clips[3], 2), 68, 0);
-    assert_true(test->clip_count == 1 && test->clips->steps == 5 && !test->actions.count);
-    expect_values(test->clips, (double[]){1, 2, 3, 4, 5, 0, 0, 0});
-    assert_near(kino_actions_seconds(set, test->clips, 4), 23.0 / 25, 0);
+    const kino_item_list extra = items_of(set, "extra"), test = items_of(set, "short_2");
+    assert_true(extra.count == 4 && extra.items[2].first == 8 && extra.items[3].first == 11);
+    assert_int_equal(items_of(set, "even").count, 3);
+    assert_near(kino_seconds_at(&extra.items[3].timeline, 2) * extra.items[3].timeline.fps, 68, 0);
+    assert_true(test.count == 1 && test.items->timeline.steps == 5 && !test.items->video->labels.segments.count);
+    expect_values(*test.items, (double[]){1, 2, 3, 4, 5, 0, 0, 0});
+    assert_near(seconds_at(set, test.items, 4), 23.0 / 25, 0);
 }
 
 TEST(frame_rates_come_from_video_info_or_the_option)
@@ -90,11 +105,11 @@ TEST(frame_rates_come_from_video_info_or_the_option)
     scratch_file("gt.json", "{\"database\": {\"long\": {\"subset\": \"Validation\", \"annotations\": [{\"segment\": "
                             "[\"0.5\", \"1.5\"], \"label\": \"A\"}]}, \"short_2\": {\"subset\": \"Test\"}}}");
     scratch_file("info.csv", "video-name,video-duration,frame-rate\nshort_2,1.25,20\n");
-    assert_fails(open_thumos("train=gt.json test=gt.json"), "gt.json: long: its frame rate is unknown");
+    assert_fails(open_thumos("train=gt.json test=gt.json"), "long: has no duration or rate");
     assert_ok(open_thumos("train=gt.json test=gt.json fps=10 video_info=info.csv"));
-    expect_segment(video_called(set, "long")->clips, 0, 0.125, 0.375);
-    assert_near(kino_actions_seconds(set, video_called(set, "short_2")->clips, 2), 0.5, 0);
-    assert_near(kino_actions_seconds(set, video_called(set, "short_2")->clips, T), 1.25, 0);
+    expect_segment(items_of(set, "long").items, 0, 0.125, 0.375);
+    assert_near(seconds_at(set, items_of(set, "short_2").items, 2), 0.5, 0);
+    assert_near(seconds_at(set, items_of(set, "short_2").items, T), 1.25, 0);
     assert_fails(open_thumos("test=gt.json test_subset=val"), "(data.test_subset); the subsets are: Validation, Test");
 }
 
@@ -103,7 +118,7 @@ TEST(frames_that_contradict_the_frame_rate_give_way_to_seconds)
     put_thumos();
     scratch_file("info.csv", "video,fps\nlong,8\n");
     assert_ok(open_thumos("video_info=info.csv"));
-    expect_segment(video_called(set, "long")->clips, 0, 0.1, 0.3);
+    expect_segment(items_of(set, "long").items, 0, 0.1, 0.3);
 }
 
 TEST(faulty_annotations_are_named)
@@ -113,8 +128,8 @@ TEST(faulty_annotations_are_named)
     scratch_file("list.txt", "short_2\n");
     assert_fails(open_thumos("unlabelled_list=list.txt"), "list.txt: short_2 is in both");
     assert_fails(open_thumos("skip=lung"), "data.skip: lung is not among");
-    assert_fails(open_thumos("skip=list.txt"), "test.csv: there is no test video");
-    assert_fails(open_thumos("frames_per_step=1"), "no labelled clip of 8 steps holds an action");
+    assert_fails(open_thumos("skip=list.txt"), "there is no test video");
+    assert_fails(open_thumos("frames_per_step=1"), "no labelled window of 8 steps holds an action");
     scratch_file("train.csv", HEADER "long,Jump,1,1,2,10,20\nlong,jump,1,3,4,30,40\n");
     assert_fails(open_thumos(""), "train.csv: the classes 'Jump' and 'jump' differ only in letter case");
     scratch_file("train.csv", HEADER "long,A,1,2,1,20,10\n");
@@ -126,10 +141,10 @@ TEST(a_npy_file_ranks_only_the_annotated_classes)
     put_thumos();
     float scores[] = {9, 9, 9, 0.25F, 1, 0.5F};
     assert_ok(kino_npy_write(scratch_path("s.npy"), &(kino_array){2, {2, 3}, scores, NULL}, &err));
-    assert_ok(open_thumos("class_scores=s.npy top_classes=5"));
-    const kino_action_video *test = video_called(set, "short_2");
-    assert_true(test->classes.count == 2 && test->classes.items[0].score == 0.5);
-    assert_string_equal(test->classes.items[0].label, "B");
+    assert_ok(open_thumos("class_scores=s.npy eval.detection_truth=train.csv top_classes=5"));
+    const kino_segments *classes = classes_of(set, "short_2");
+    assert_true(classes->count == 2 && classes->items[0].score == 0.5);
+    assert_string_equal(best_class_of(set, "short_2"), "B");
     assert_ok(kino_npy_write(scratch_path("s.npy"), &(kino_array){2, {1, 3}, scores, NULL}, &err));
     assert_fails(open_thumos("class_scores=s.npy"), "s.npy: short_2 has no row");
 }
@@ -156,12 +171,13 @@ TEST(a_rescaled_video_spans_its_feature_frames)
     put_activitynet(T);
     assert_ok(open_activitynet("unlabelled_subset=testing"));
     expect_roles(set, 1, 1, 0, 1);
-    expect_segment(set->clips[KINO_LABELLED].items, 0, 0.25, 1);
-    expect_values(set->clips[KINO_LABELLED].items, (double[]){1, 2, 3, 4, 5, 6, 7, 8});
-    assert_string_equal(video_called(set, "v_b")->result_name, "b");
-    assert_near(kino_actions_seconds(set, set->clips[KINO_TEST].items, 4), 4, 1e-15);
+    expect_segment(items_of(set, "v_a").items, 0, 0.25, 1.125);
+    assert_near(last_target(items_of(set, "v_a").items), 1.0F / 6, 0);
+    expect_values(*items_of(set, "v_a").items, (double[]){1, 2, 3, 4, 5, 6, 7, 8});
+    assert_string_equal(set->dataset.evaluators[KINO_TEST].truth->videos.items->id, "b");
+    assert_near(seconds_at(set, items_of(set, "v_b").items, 4), 4, 1e-15);
     assert_ok(open_activitynet("output_span=snippets"));
-    assert_near(kino_actions_seconds(set, set->clips[KINO_TEST].items, 4), 4.8, 1e-15);
+    assert_near(seconds_at(set, items_of(set, "v_b").items, 4), 4.8, 1e-15);
 }
 
 TEST(other_lengths_are_resampled)
@@ -177,7 +193,7 @@ TEST(other_lengths_are_resampled)
     for (size_t i = 0; i < KINO_COUNT(cases); i++) {
         put_activitynet(cases[i].rows);
         assert_ok(open_activitynet(""));
-        expect_values(set->clips[KINO_LABELLED].items, cases[i].values);
+        expect_values(*items_of(set, "v_a").items, cases[i].values);
     }
 }
 
@@ -186,12 +202,13 @@ TEST(the_official_json_stands_alone_or_follows_a_list)
     put_activitynet(T);
     scratch_file("official.json",
                  "{\"database\": {\"a\": {\"subset\": \"training\", \"duration\": 20, \"annotations\": " ACTION
-                 ", \"b\": {\"subset\": \"validation\", \"duration\": 5},"
+                 ", \"b\": {\"subset\": \"validation\", \"duration\": 5, \"annotations\": [{\"segment\": [2, 4], "
+                 "\"label\": \"A\"}]},"
                  " \"gone\": {\"subset\": \"validation\", \"duration\": 5}}}");
     assert_fails(open_activitynet("train=official.json test=official.json video_info="), "gone is missing");
     assert_ok(open_activitynet("train=official.json test=official.json video_info= skip=v_gone"));
-    expect_segment(set->clips[KINO_LABELLED].items, 0, 0.1, 0.45);
-    assert_true(set->skipped_test.count == 1 && set->skipped_training.count == 0);
+    expect_segment(items_of(set, "v_a").items, 0, 0.1, 0.45);
+    assert_true(set->dataset.roster->skipped_test.list.count == 1 && set->info.skipped == 0);
     assert_ok(open_activitynet("train=official.json test=official.json"));
     expect_roles(set, 1, 0, 0, 1);
     scratch_file("info.csv", "video,subset\nv_a,training\nv_b,validation\nv_c,training\n");
@@ -205,12 +222,12 @@ TEST(both_json_layouts_of_class_scores)
     scratch_file("top.json", "{\"v_b\": {\"class\": \"B\", \"score\": 0.9}}");
     scratch_file("none.json", "{}");
     assert_ok(open_activitynet("class_scores=all.json"));
-    const kino_action_video *test = video_called(set, "v_b");
-    assert_true(test->classes.count == 2 && test->classes.items[0].score == 0.7 && test->classes.items[1].score == 0.2);
-    assert_string_equal(test->classes.items[0].label, "C");
+    const kino_segments *classes = classes_of(set, "v_b");
+    assert_true(classes->count == 2 && classes->items[0].score == 0.7 && classes->items[1].score == 0.2);
+    assert_string_equal(best_class_of(set, "v_b"), "C");
     assert_ok(open_activitynet("class_scores=top.json"));
-    test = video_called(set, "v_b");
-    assert_true(test->classes.count == 1 && test->classes.items[0].score == 0.9);
+    classes = classes_of(set, "v_b");
+    assert_true(classes->count == 1 && classes->items[0].score == 0.9);
     assert_fails(open_activitynet("class_scores=none.json"), "none.json: the test video v_b has no class scores");
     assert_fails(open_activitynet("class_scores=absent.json"), "data.class_scores= scores the proposals alone");
 }

@@ -1,7 +1,6 @@
 /* The windows, labels and times of G-TAD's own loader, against its rules written in frames. */
-#include "support/support.h"
+#include "data/action_sets.h"
 
-#include "data/actions.h"
 #include "data/formats/npy.h"
 
 #include <math.h>
@@ -15,19 +14,12 @@ static void put_video(const char *name, size_t steps)
                              &(kino_array){2, {steps, 1}, KINO_NEW(arena, float, steps), NULL}, &err));
 }
 
-static const kino_action_set *open_set(kino_action_layout layout, const char *train, const char *test, bool gtad)
+static const kino_setup *open_set(const char *files, bool gtad)
 {
-    kino_action_config config = {0};
-    kino_options_preset(kino_action_options, false, &config, arena);
-    kino_options_preset(kino_data_options, false, &config.common, arena);
-    config.common.root = scratch_path("");
-    KINO_PUSH(arena, &config.features, "f");
-    config.layout = layout;
-    config.width = 1;
-    config.train = train;
-    config.test = test;
-    config.gtad_loader = gtad;
-    const kino_action_set *set = kino_actions_open(&config, T, KINO_FOR_TRAINING, arena, &err);
+    const char *options =
+        kino_format(arena, "features=f width=1 model.network=gtad model.durations=%d gtad_loader=%s %s", D,
+                    gtad ? "true" : "false", files);
+    const kino_setup *set = open_set_at(scratch_path(""), options, T, true);
     assert_ok(set);
     return set;
 }
@@ -35,7 +27,7 @@ static const kino_action_set *open_set(kino_action_layout layout, const char *tr
 /* The last is ambiguous. */
 static const double actions[][2] = {{12, 44}, {93, 104}, {161, 190}};
 
-static const kino_action_set *open_thumos(bool gtad)
+static const kino_setup *open_thumos(bool gtad)
 {
     put_video("a", 40);
     put_video("near", 34);
@@ -43,14 +35,14 @@ static const kino_action_set *open_thumos(bool gtad)
     scratch_file("train.csv", "video,type,start,end,startFrame,endFrame\n"
                               "a,A,1.2,4.4,12,44\na,A,9.3,10.4,93,104\na,Ambiguous,16.1,19,161,190\n");
     scratch_file("test.csv", "video,type,start,end,startFrame,endFrame\nnear,A,1,2,10,20\noff,A,1,2,10,20\n");
-    return open_set(KINO_LAYOUT_THUMOS, "train.csv", "test.csv", gtad);
+    return open_set("layout=thumos train=train.csv test=test.csv", gtad);
 }
 
-static const char *starts_of(const kino_action_set *set, kino_role role)
+static const char *starts_of(const kino_setup *set, kino_role role)
 {
     const char *text = "";
-    for (size_t i = 0; i < set->clips[role].count; i++)
-        text = kino_format(arena, "%s%d ", text, set->clips[role].items[i].first_step);
+    for (size_t i = 0; i < set->dataset.examples[role].count; i++)
+        text = kino_format(arena, "%s%d ", text, set->dataset.examples[role].items[i].first);
     return text;
 }
 
@@ -67,17 +59,17 @@ static double overlap(double low, double high, double from, double to)
     return fmax(fmin(high, to) - fmax(low, from), 0);
 }
 
-static void expect_labels(const kino_action_set *set, const kino_action_clip *clip)
+static void expect_labels(const kino_setup *set, const kino_item *item)
 {
-    float boundaries[2][T], iou[CELLS];
-    kino_actions_label_clip(set, clip, D, boundaries[0], boundaries[1], iou);
-    const double first = 5 * clip->first_step - 2.5, origin = trunc(first);
+    float boundaries[2][T] = {0}, iou[CELLS] = {0};
+    label_item(set, item, boundaries[0], boundaries[1], iou);
+    const double first = 5 * item->first - 2.5, origin = trunc(first);
     double expected_boundaries[2][T] = {0}, expected_iou[CELLS] = {0};
     for (size_t a = 0; a < KINO_COUNT(actions); a++) {
         if (overlap(first, first + 5 * T, actions[a][0], actions[a][1]) == 0)
             continue;
         for (int i = 0; i < 2 * T; i++) {
-            const double frame = 5 * (clip->first_step + i % T), at = actions[a][i / T];
+            const double frame = 5 * (item->first + i % T), at = actions[a][i / T];
             double *label = &expected_boundaries[i / T][i % T];
             *label = fmax(*label, overlap(frame - 2.5, frame + 2.5, at - 7.5, at + 7.5) / 5);
         }
@@ -96,9 +88,10 @@ static void expect_labels(const kino_action_set *set, const kino_action_clip *cl
 
 TEST(labels_are_centred_on_frames_and_the_map_starts_at_a_whole_one)
 {
-    const kino_action_set *set = open_thumos(true);
-    for (size_t i = 0; i < set->clips[KINO_LABELLED].count; i++)
-        expect_labels(set, &set->clips[KINO_LABELLED].items[i]);
+    const kino_setup *set = open_thumos(true);
+    const kino_item_list windows = items_of(set, "a");
+    for (size_t i = 0; i < windows.count; i++)
+        expect_labels(set, &windows.items[i]);
 }
 
 TEST(activitynet_times_span_the_whole_duration)
@@ -110,8 +103,8 @@ TEST(activitynet_times_span_the_whole_duration)
     scratch_file("train.json", kino_format(arena, video, "a"));
     scratch_file("test.json", kino_format(arena, video, "b"));
     for (int gtad = 0; gtad < 2; gtad++) {
-        const kino_action_set *set = open_set(KINO_LAYOUT_ACTIVITYNET, "train.json", "test.json", gtad);
-        assert_near(kino_actions_seconds(set, set->clips[KINO_TEST].items, T), gtad ? 10 : 9.6, 1e-12);
+        const kino_setup *set = open_set("layout=activitynet train=train.json test=test.json", gtad);
+        assert_near(seconds_at(set, items_of(set, "v_b").items, T), gtad ? 10 : 9.6, 1e-12);
     }
 }
 

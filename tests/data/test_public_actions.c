@@ -5,29 +5,28 @@
 #include "data/formats/json.h"
 #include "data/formats/table.h"
 
-static const kino_action_set *thumos(const char *options)
+static const kino_setup *thumos(const char *options)
 {
     const char *base = "layout=thumos features=tem_scores.h5 width=3 class_scores=uNet_test.npy";
-    const kino_action_set *set = open_set_at(shared_path("data/proposals/thumos14"),
-                                             kino_format(arena, "%s %s", base, options), 128, KINO_FOR_TRAINING);
+    const kino_setup *set =
+        open_set_at(shared_path("data/proposals/thumos14"), kino_format(arena, "%s %s", base, options), 128, true);
     assert_ok(set);
     return set;
 }
 
 TEST(thumos_from_each_of_its_files)
 {
-    const kino_action_set *tables =
+    const kino_setup *tables =
         thumos("train=val_Annotation.csv test=test_Annotation.csv video_info=thumos14_test_groundtruth.csv");
     expect_roles(tables, 200, 0, 0, 213);
-    assert_int_equal(tables->clips[KINO_LABELLED].count, 2234);
+    assert_int_equal(tables->dataset.examples[KINO_LABELLED].count, 2234);
     expect_roles(thumos("train=thumos14.json test=thumos14.json"), 200, 0, 0, 212);
-    const kino_action_set *json = thumos("train=thumos_gt.json test=thumos_gt.json video_info=thumos14.json");
+    const kino_setup *json = thumos("train=thumos_gt.json test=thumos_gt.json video_info=thumos14.json");
     expect_roles(json, 200, 0, 0, 210);
-    for (size_t i = 0; i < json->videos.count; i++) {
-        const kino_action_video *video = &json->videos.items[i];
+    for (size_t i = 0; i < annotations_of(json)->videos.count; i++) {
+        const kino_video *video = &annotations_of(json)->videos.items[i];
         if (video->role == KINO_TEST)
-            assert_string_equal(video->classes.items[0].label,
-                                video_called(tables, video->name)->classes.items[0].label);
+            assert_string_equal(best_class_of(json, video->id), best_class_of(tables, video->id));
     }
 }
 
@@ -55,10 +54,10 @@ static void expect_positives(const float *labels, const cJSON *steps)
     }
 }
 
-static void expect_labels(const kino_action_clip *clip, const cJSON *expected)
+static void expect_labels(const kino_setup *set, const kino_item *item, const cJSON *expected)
 {
-    float start[100], end[100], iou[5050];
-    kino_action_labels(clip->segments.items, clip->segments.count, 100, 100, start, end, iou);
+    float start[100] = {0}, end[100] = {0}, iou[5050] = {0};
+    label_item(set, item, start, end, iou);
     double sum = 0;
     int above_9 = 0, above_7 = 0;
     for (size_t i = 0; i < KINO_COUNT(iou); i++) {
@@ -81,7 +80,7 @@ TEST(activitynet_has_the_labels_of_the_authors_loader)
                                       "test=anet_anno_action.json video_info=video_info_new.csv "
                                       "class_scores=spot_best_score.json",
                                       stand_in_features(root));
-    const kino_action_set *set = open_set_at(root, options, 100, KINO_FOR_TRAINING);
+    const kino_setup *set = open_set_at(root, options, 100, true);
     assert_ok(set);
     expect_roles(set, 9649, 0, 0, 4728);
     kino_json expected;
@@ -89,7 +88,7 @@ TEST(activitynet_has_the_labels_of_the_authors_loader)
     const cJSON *videos = kino_json_find(expected.root, "labels_from_the_sstap_loader"), *video;
     assert_int_equal(cJSON_GetArraySize(videos), 5);
     cJSON_ArrayForEach(video, videos)
-        expect_labels(video_called(set, video->string)->clips, video);
+        expect_labels(set, items_of(set, video->string).items, video);
 }
 
 RUN_TESTS(CASE(thumos_from_each_of_its_files), CASE(activitynet_has_the_labels_of_the_authors_loader))

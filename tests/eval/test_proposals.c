@@ -105,7 +105,7 @@ TEST(soft_nms_matches_the_published_code)
 TEST(proposals_take_the_best_classes)
 {
     const kino_segments got =
-        kino_classify_proposals(SEGMENTS({0, 1, 0.5}, {2, 3, 1}), (double[]){0.25, 0, 0.5}, 3, 2, arena);
+        kino_classify_proposals(SEGMENTS({0, 1, 0.5}, {2, 3, 1}), SEGMENTS({0, 0, 0.5, 0, 2}, {0, 0, 0.25}), arena);
     assert_int_equal(got.count, 4);
     assert_true(got.items[0].label == 2 && got.items[3].label == 0);
     assert_segment(&got.items[3], 2, 3, 0.25, 0);

@@ -60,6 +60,37 @@ TEST(a_new_model_learns_and_is_scored_and_swept)
     assert_contains(user(sweep).err, "2 to run");
 }
 
-RUN_TESTS(CASE(the_autograd_fits_a_sine),
+TEST(a_model_with_its_own_head_trains_resumes_and_predicts)
+{
+    build_against(STAGED, "examples/own_head.c", "own");
+    const char *train = "./own train proposals/demo task=anchor-free data.root=data/thumos14 threads=1 --json";
+    user("kino-demo-data data thumos14");
+    const outcome untrained = user(kino_format(arena, "%s train.epochs=0 -o untrained", train));
+    const outcome trained = user(kino_format(arena, "%s train.epochs=10 -o run", train));
+    assert_true(metric_of(untrained, "AR@50") < 25 && metric_of(trained, "AR@50") > 55);
+    assert_true(metric_of(untrained, "mAP@0.5") < 10 && metric_of(trained, "mAP@0.5") > 60); /* of its own classes */
+    assert_null(strstr(file_text(scratch_path("run/config.yaml")), "nms_sigma"));
+    assert_near(metric_of(user("./own eval run threads=1 --json"), "mAP"), metric_of(trained, "mAP"), 0);
+    user(kino_format(arena,
+                     "%s train.epochs=10 train.max_steps=13 -o parts && %s train.epochs=10 -o parts\n"
+                     "cmp run/model.safetensors parts/model.safetensors",
+                     train, train));
+
+    /* The run knows its classes without the data, and refuses data that has others. */
+    assert_contains(user("./own predict run data/thumos14/features.h5 --rate 6 --rows 1").out, "  Climb\n");
+    assert_contains(user("cp -r data/thumos14 other && sed -i s/Climb/Crawl/ other/*.csv other/*.json\n"
+                         "! ./own eval run data.root=other")
+                        .err,
+                    "run: was trained on the classes Climb, ");
+
+    const outcome taught = user(kino_format(arena, "%s train.epochs=10 model.mean_teacher=true -o taught", train));
+    assert_contains(taught.err, "anchor-free + mean teacher on 4 labelled + 4 unlabelled");
+    assert_contains(file_text(scratch_path("taught/metrics.jsonl")), "consistency");
+    assert_true(metric_of(taught, "AR@50") > 55);
+    const char *windows = "model.window=96 train.epochs=3 data.held_out=0.2 train.keep=held_out eval.criterion=mAP";
+    assert_true(metric_of(user(kino_format(arena, "%s %s -o windows", train, windows)), "AR@50") > 55);
+}
+
+RUN_TESTS(CASE(a_model_with_its_own_head_trains_resumes_and_predicts), CASE(the_autograd_fits_a_sine),
           CASE(one_more_loss_is_logged_and_changes_the_weights_unless_it_weighs_nothing),
           CASE(a_new_model_learns_and_is_scored_and_swept))

@@ -139,8 +139,7 @@ static void check_proposals(const char *overrides)
 TEST(sstap) { check_proposals("data.labelled_fraction=0.5"); }
 TEST(gtad)
 {
-    check_proposals(
-        "data.layout=activitynet model.backbone=gtad model.paths=2 model.path_width=2 model.context_bins=2");
+    check_proposals("data.layout=activitynet model.network=gtad model.paths=2 model.path_width=2 model.context_bins=2");
 }
 
 TEST(vasnet)

@@ -1,8 +1,6 @@
 /* `kino score` on small files: layouts, coverage, messages and statuses. */
 #include "data/formats/json.h"
-#include "eval/benchmarks/proposals/proposals.h"
-#include "kino/base.h"
-#include "support/segments.h"
+#include "kino/score.h"
 #include "support/support.h"
 
 #include <math.h>
@@ -210,30 +208,54 @@ TEST(thumos_leaves_out_videos_without_proposals_only_if_published)
     refused("thumos-proposals --truth p --pred t", 1, "holds predictions, not the truth");
 }
 
-static kino_segment_set random_predictions(void)
+TEST(a_manifest_is_a_truth_whose_test_split_is_scored)
+{
+    put("m.csv",
+        "video,split,start,end,label,fps\na,Testing,0,10,x,2\nb,val,0,5,y,2\nc,train,0,1,x,2\nd,unlabelled,,,,\n");
+    put("p", "{'results': {'a': [{'segment': [0, 7.2], 'score': 1, 'label': 'x'}]}}");
+    put("q", "{'results': {'b': [{'segment': [0, 5], 'score': 1, 'label': 'y'}]}}");
+    assert_near(at(scored("activitynet-detection --truth m.csv --pred p"), "metrics", "mAP"), 50, 0);
+    assert_near(at(scored("activitynet-proposals --truth m.csv --pred p"), "metrics", "AR@100"), 50, 0);
+    assert_near(at(scored("thumos-detection --truth m.csv --pred q --subset val"), "metrics", "mAP"), 100, 0);
+    run("cd %s && { echo 'score,f-end,video-name,f-init'; seq -f '%%g,20,a,0' 50; } >r", scratch_path(""));
+    assert_near(at(scored("thumos-proposals --truth m.csv --pred r"), "metrics", "AR@50"), 100, 1e-12);
+
+    put("m.jsonl", "{'video': 'a', 'split': 'train', 'start': 0, 'end': 10}");
+    refused("activitynet-proposals --truth m.jsonl --pred p", 1,
+            "m.jsonl: has no subset \"test\"; --subset may be train");
+    refused("thumos-proposals --truth m.jsonl --pred r", 1, "m.jsonl: a is in seconds");
+}
+
+TEST(of_two_detections_with_one_score_the_later_row_ranks_first)
+{
+    put("t.csv", "video,type,start,end\na,x,0,1\nb,x,0,1\n");
+    put("p.csv", "video,label,start,end,score\na,x,5,6,0\nb,x,5,6,1\na,x,0,1,1\n");
+    assert_near(at(scored("thumos-detection --truth t.csv --pred p.csv"), "metrics", "mAP"), 50, 0);
+}
+
+static kino_annotations random_predictions(void)
 {
     kino_random random = kino_random_stream(1, "rows", 0);
-    kino_segment_set set = {0};
-    kino_names_add(arena, &set.labels, "say \"x\"");
+    kino_annotations all = {.arena = arena};
     for (int v = 0; v < 3; v++) {
-        kino_segments rows = {0};
+        kino_video *video = kino_add_video(&all, kino_format(arena, "a,%d", v));
         for (int i = 0; i < 60; i++) {
             const double start = 100 * kino_random_uniform(&random) / 3;
-            KINO_PUSH(arena, &rows,
-                      (kino_segment){start, start + i / 3.0, .score = kino_random_below(&random, 9) / 7.0});
+            const kino_segment row = {start, start + i / 3.0, .score = kino_random_below(&random, 9) / 7.0};
+            kino_add_segment(&all, &video->labels, row, "say \"x\"");
         }
-        kino_add_segments(&set, kino_format(arena, "a,%d", v), &rows, arena);
     }
-    return set;
+    return all;
 }
 
 TEST(written_predictions_score_as_they_did_in_memory)
 {
-    const kino_segment_set predictions = random_predictions();
-    kino_segment_set truth = {.labels = predictions.labels};
+    const kino_annotations predictions = random_predictions();
+    kino_annotations truth = {.arena = arena};
     const char *text = "{'database': {";
     for (int v = 0; v < 3; v++) {
-        kino_add_segments(&truth, kino_format(arena, "a,%d", v), SEGMENTS({10, 22}), arena);
+        kino_video *video = kino_add_video(&truth, kino_format(arena, "a,%d", v));
+        kino_add_segment(&truth, &video->labels, (kino_segment){10, .end = 22}, "say \"x\"");
         text =
             kino_format(arena, "%s'a,%d': {'fps': 1, 'annotations': [{'segment': [10, 22], 'label': 'say \\'x\\''}]}%s",
                         text, v, v < 2 ? "," : "}}");
@@ -246,11 +268,12 @@ TEST(written_predictions_score_as_they_did_in_memory)
         const char *name =
             kino_format(arena, "%s-%s", i / 2 ? "thumos" : "activitynet", i % 2 ? "detection" : "proposals");
         kino_scoring job = kino_new_scoring(kino_find_benchmark(name, &err), false, arena);
-        const char *path = scratch_path(kino_format(arena, "p%s", kino_segments_extension(job.benchmark)));
+        const char *path = scratch_path(name);
+        assert_ok(kino_make_folder(path, &err));
         kino_result result;
         job.skip = &skip;
-        assert_ok(kino_score_segments(&job, &truth, &predictions, &result, &err));
-        assert_ok(kino_write_segments(job.benchmark, &predictions, path, &err));
+        assert_ok(kino_score_predictions(&job, &truth, &predictions, &result, &err));
+        assert_ok(job.benchmark->write_predictions(&job, &truth, &predictions, path, &err));
         assert_true(result.coverage.skipped.count == 1 && result.coverage.partial &&
                     result.metrics.items[result.metrics.count - 1].value > 0);
         const cJSON *again = scored(kino_format(arena, "%s --truth t.json --pred %s --available ids", name, path));
@@ -264,4 +287,6 @@ RUN_TESTS(CASE(a_missing_query_is_a_miss_unless_published_or_unavailable), CASE(
           CASE(highlights_average_the_domains_that_are_there), CASE(qfvs_finds_the_video_of_a_file),
           CASE(activitynet_reads_both_layouts_of_the_truth),
           CASE(thumos_leaves_out_videos_without_proposals_only_if_published),
+          CASE(a_manifest_is_a_truth_whose_test_split_is_scored),
+          CASE(of_two_detections_with_one_score_the_later_row_ranks_first),
           CASE(written_predictions_score_as_they_did_in_memory))

@@ -10,7 +10,7 @@
 
 #define PLAIN "model.mean_teacher=false model.reconstruction=false model.order=false "
 #define SHARED                                                                                               \
-    "model.backbone=gtad model.neighbours=3 model.paths=32 model.path_width=4 model.hidden_1d=256 "          \
+    "model.network=gtad model.neighbours=3 model.paths=32 model.path_width=4 model.hidden_1d=256 "           \
     "model.hidden_3d=512 model.hidden_2d=128 model.groups=4 train.optimizer=adam train.weight_decay=0.0001 " \
     "train.epochs=10 train.lr_drops=5 train.lr_drop_factor=0.1 eval.score=map eval.nms_threshold=0 eval.nms_slope=0 "
 #define ACTIVITYNET                                                                             \

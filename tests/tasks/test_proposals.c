@@ -222,7 +222,17 @@ TEST(a_short_run_on_the_real_thumos_scores_learns)
     assert_contains(file_text(scratch_path("run/metrics.jsonl")), "\"flip\"");
 }
 
-RUN_TESTS(CASE(sstap_learns_windows_and_its_files_score_the_same),
+TEST(a_metric_can_choose_the_checkpoint_if_the_proposals_give_it)
+{
+    const char *short_run = "train.epochs=2 train.steps_per_epoch=2 train.keep=test";
+    json_of(train("run", kino_format(arena, "%s eval.criterion=mAP@0.5", short_run)));
+    assert_contains(file_text(scratch_path("run/metrics.jsonl")), "mAP@0.5");
+    assert_refused(train("other", kino_format(arena, "%s eval.criterion=AR@500", short_run)),
+                   "no metric 'AR@500'; there are AR@50, AR@100, AR@200, mAP@0.3");
+}
+
+RUN_TESTS(CASE(a_metric_can_choose_the_checkpoint_if_the_proposals_give_it),
+          CASE(sstap_learns_windows_and_its_files_score_the_same),
           CASE(sstap_learns_rescaled_videos_under_the_published_protocol),
           CASE(videos_that_trained_a_run_cannot_be_held_out_afterwards),
           CASE(a_resumed_run_has_the_bits_of_a_whole_one), CASE(each_switch_changes_the_weights_and_its_own_term),
