@@ -93,6 +93,7 @@ TEST(own_data_trains_and_the_run_predicts_without_it)
     assert_contains(predict("c9.npy data.fps=2 eval.proposals=3 --rows 1").out, "  ... and 2 more\n");
     expect_refusals();
 }
+
 static bool open_matcher(void *self __attribute__((unused)), const kino_request *request __attribute__((unused)),
                          kino_input_format *format, kino_error *fault __attribute__((unused)))
 {
@@ -103,17 +104,18 @@ static bool open_matcher(void *self __attribute__((unused)), const kino_request 
     return true;
 }
 
-static bool match(void *self __attribute__((unused)), kino_weights *weights __attribute__((unused)),
-                  const kino_question *question, cJSON *answer, kino_error *fault __attribute__((unused)))
+static bool match(const void *self __attribute__((unused)), const kino_new_video *input,
+                  kino_labels found __attribute__((unused)), kino_arena *own, kino_answer *answer,
+                  kino_error *fault __attribute__((unused)))
 {
-    cJSON_AddNumberToObject(answer, "duration", question->duration);
-    cJSON_AddNumberToObject(answer, "product", question->features.floats[1] * question->query_features.floats[0]);
+    const double product = input->video->features.values[1] * input->query->tokens->values[0];
+    answer->scores = (kino_curve){kino_copy(own, &product, 1, sizeof product), 1, 1};
     return true;
 }
 
 TEST(each_query_is_put_to_each_video)
 {
-    const kino_task task = {.name = "matcher", .open_to_predict = open_matcher, .predict = match};
+    const kino_task task = {.name = "matcher", .open_to_predict = open_matcher, .answer = match};
     const kino_trained trained = {.setup = &(kino_setup){.arena = arena, .task = &task},
                                   .recipes = &(kino_recipes){.arena = arena}};
     const char *slow = scratch_file("a.csv", "1\n1\n1\n1\n"), *fast = scratch_file("b.csv", "-9\n9\n9\n9\n");
@@ -129,7 +131,7 @@ TEST(each_query_is_put_to_each_video)
     assert_ok(kino_predict(&trained, &job, list, &err));
     assert_int_equal(cJSON_GetArraySize(list), 2);
     assert_string_equal(kino_json_find(list->child->next, "query")->valuestring, "q");
-    assert_near(number(list->child->next, "product"), -3, 1e-5);
+    assert_near(kino_json_find(list->child->next, "scores")->child->valuedouble, -3, 1e-5);
     assert_near(number(list->child, "duration"), 0.5, 0);
     input = scratch_file("joined.csv", "1,-9\n");
     assert_fails(kino_predict(&trained, &job, list, &err), "the model takes 2 streams, like slow and fast");

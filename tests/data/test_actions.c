@@ -232,7 +232,25 @@ TEST(both_json_layouts_of_class_scores)
     assert_fails(open_activitynet("class_scores=absent.json"), "data.class_scores= scores the proposals alone");
 }
 
-RUN_TESTS(CASE(a_labelled_window_holds_most_of_an_action),
+TEST(a_manifest_places_its_actions_in_either_layout)
+{
+    for (const char *id = "abcde"; *id; id++)
+        put_video(kino_format(arena, "%c", *id), T);
+    scratch_file("m.csv", "video,split,start,end,fps,duration\ne,test,1,2,,10\na,train,2,5,1.6,\nb,train,2,5,,20\n"
+                          "c,train,,,,\nd,val,1,2,1.6,20\n");
+    for (int i = 0; i < 2; i++) {
+        assert_ok(open_with("manifest=m.csv frames_per_step=4", i ? "layout=activitynet" : "layout=thumos"));
+        expect_roles(set, 2, 1, 1, 1);
+        for (int video = 0; video < 2; video++) {
+            const kino_item *item = items_of(set, video ? "b" : "a").items;
+            expect_action(item, 0, 0.1, 0.25, 1e-12);
+            assert_near(seconds_at(set, item, 6), 15, 1e-12);
+        }
+    }
+    assert_fails(open_with("manifest=m.csv layout=thumos", "train=m.csv"), "set either data.manifest, or both");
+}
+
+RUN_TESTS(CASE(a_manifest_places_its_actions_in_either_layout), CASE(a_labelled_window_holds_most_of_an_action),
           CASE(other_videos_use_every_window_and_short_ones_are_padded),
           CASE(frame_rates_come_from_video_info_or_the_option),
           CASE(frames_that_contradict_the_frame_rate_give_way_to_seconds), CASE(faulty_annotations_are_named),

@@ -12,7 +12,8 @@ static float start[MOST], end[MOST], iou[MOST * MOST];
 static void label(const kino_segment *segments, size_t count, int length, int durations)
 {
     float *const targets[] = {memset(start, 0, sizeof start), memset(end, 0, sizeof end), memset(iou, 0, sizeof iou)};
-    const kino_item item = {.detail = &(kino_action_window){0}};
+    const kino_action_window window = {0};
+    const kino_item item = {.detail = &window};
     for (size_t i = 0; i < count; i++)
         kino_label_action(&(kino_map_model){.length = length, .durations = durations}, &item, segments[i], targets);
 }

@@ -1,6 +1,5 @@
 #include "support/report.h"
 
-#include "eval/benchmarks/proposals/proposals.h"
 #include "eval/benchmarks/retrieval/retrieval.h"
 #include "eval/coverage.h"
 #include "eval/showcase.h"
@@ -45,15 +44,14 @@ TEST(the_extremes_are_kept_in_order_and_long_curves_are_thinned)
 TEST(a_video_shows_its_instances_and_its_highest_proposals)
 {
     const kino_scoring job = kino_new_scoring(kino_find_benchmark("activitynet-proposals", &err), false, arena);
-    kino_segment_set truth = {0}, predictions = {0};
-    kino_segments rows = {0};
+    kino_annotations truth = {.arena = arena}, predictions = {.arena = arena};
     for (int i = 0; i < 7; i++)
-        KINO_PUSH(arena, &rows, (kino_segment){10 - i, 12 - i, .score = i});
-    kino_add_segments(&truth, "missed", &(kino_segments){&(kino_segment){1, .end = 2}, 1, 1}, arena);
-    kino_add_segments(&truth, "found", &(kino_segments){&(kino_segment){4, .end = 6}, 1, 1}, arena);
-    kino_add_segments(&predictions, "found", &rows, arena);
+        kino_add_segment(&predictions, &kino_add_video(&predictions, "found")->labels,
+                         (kino_segment){10 - i, 12 - i, .score = i}, NULL);
+    kino_add_segment(&truth, &kino_add_video(&truth, "missed")->labels, (kino_segment){1, .end = 2}, NULL);
+    kino_add_segment(&truth, &kino_add_video(&truth, "found")->labels, (kino_segment){4, .end = 6}, NULL);
     kino_result result;
-    assert_ok(kino_score_segments(&job, &truth, &predictions, &result, &err));
+    assert_ok(kino_score_predictions(&job, &truth, &predictions, &result, &err));
     assert_contains(
         shown(&result, 0),
         "\"axis\":\"seconds\",\"length\":12,\"tracks\":[{\"name\":\"truth\",\"truth\":true,\"segments\":[[4,6]]},"

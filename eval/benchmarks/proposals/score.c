@@ -20,8 +20,8 @@ static bool is_skipped(const kino_scoring *job, const char *video)
 /* Recall is broken down by the class of each video's first instance that is not ambiguous. */
 static const char *group_of(const kino_annotations *truth, const kino_segments *instances, kino_arena *arena)
 {
-    const char *name = truth->classes.list.items[instances->items->label];
-    for (size_t i = 1; i < instances->count && kino_is_ambiguous(name); i++)
+    const char *name = "";
+    for (size_t i = 0; truth->classes.list.count && i < instances->count && (i == 0 || kino_is_ambiguous(name)); i++)
         name = truth->classes.list.items[instances->items[i].label];
     return *name ? kino_format(arena, "%s", name) : NULL;
 }
@@ -130,19 +130,20 @@ static bool score(const kino_scoring *job, const kino_annotations *truth, const 
 {
     KINO_SCOPED_ARENA(scratch);
     const kino_action_rules *rules = job->benchmark->variant;
-    if (!truth->classes.list.count)
-        return kino_fail(err, "%s needs a truth whose instances have classes", job->benchmark->name);
+    if (rules->detection && !truth->classes.list.count)
+        return kino_fail(err, "detection needs a truth with labels");
     kino_joined_segments both = {rules, .truth = KINO_NEW(&scratch, kino_segments, truth->videos.count),
                                  .predicted = KINO_NEW(&scratch, kino_segments, truth->videos.count)};
     int *unit_of = KINO_NEW(&scratch, int, predictions->videos.count);
     for (size_t p = 0; p < predictions->videos.count; p++)
         unit_of[p] = UNKNOWN;
     cover_truth(job, truth, predictions, unit_of, &both, result);
-    const char *source = job->pred ? job->pred : "the predictions", *subset = truth->videos.items->subset;
+    const char *source = job->pred ? job->pred : "the predictions";
     if (!count_rows(job, predictions, unit_of, &both, result, err))
         return kino_fail_at(err, "%s", source);
     if (!kino_check_result(job, result, err))
         return false;
+    const char *subset = truth->videos.items->subset;
     if (subset)
         result->subset = kino_format(job->arena, "%s", subset);
     else if (!rules->thumos && job->truth.count && result->coverage.missing.count)
