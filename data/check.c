@@ -49,8 +49,11 @@ static void examine_length(const kino_video *video, fault *misfit)
     if (!line->steps)
         return;
     const double covered = line->steps * line->frames_per_step / line->fps;
-    misfit->examined++;
-    if (fabs(line->duration - covered - line->first_frame / line->fps) > slack_of(video))
+    const double gap = fabs(line->duration - covered - line->first_frame / line->fps);
+    const bool is_only_inferred =
+        video->duration == 0 && gap < 1e-6; /* from the steps, so that its fit shows nothing */
+    misfit->examined += !is_only_inferred;
+    if (gap > slack_of(video))
         count_fault(misfit, "%s lasts %g s, but its %d steps of features cover %g s at %g a second; %s", video->id,
                     line->duration, line->steps, covered, line->fps / line->frames_per_step, hint_for(video, &scratch));
 }
