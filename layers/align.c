@@ -1,4 +1,4 @@
-/* Align is RoIAlign along time: a fixed sparse matrix, like BMN's mask. So the shortcuts of boundary_matching.c apply:
+/* Align is RoIAlign along time: a fixed sparse matrix, as in boundary_matching.c, whose shortcuts apply:
  * the convolution's weights go first, the sum is sparse, and only the invalid cells that are read exist. */
 #include "layers/align.h"
 

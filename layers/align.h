@@ -1,4 +1,4 @@
-/* G-TAD's description of every segment of a video, on BMN's map. */
+/* Describes every segment of a video by its steps and their context, on a map of segments. */
 #pragma once
 
 #include "kino/ops.h"

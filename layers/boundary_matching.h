@@ -1,4 +1,4 @@
-/* BMN's map of segments. Cell (d, s) is the steps [s, s + d + 1) of a video of T; it is valid if s + d < T. */
+/* A map of segments. Cell (d, s) is the steps [s, s + d + 1) of a video of T; it is valid if s + d < T. */
 #pragma once
 
 #include "kino/ops.h"

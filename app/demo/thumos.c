@@ -55,7 +55,7 @@ static const cJSON *ground_truth(const demo_video *videos, kino_arena *arena)
     return root;
 }
 
-/* G-TAD's files have a row for each frame, and each stream has half of the channels. */
+/* The public TSN files have a row for each frame, and each stream has half of the channels. */
 static bool write_tsn(const char *folder, const char *subset, const demo_video *videos, int count, kino_error *err)
 {
     static const char *const streams[] = {"flow", "rgb"};

@@ -34,7 +34,7 @@ typedef struct {
 /* Paths start from the sweep's folder. */
 typedef struct {
     const char *benchmark;
-    const char *label;   /* "BMN, seed 1" */
+    const char *label;   /* "baseline, seed 1" */
     const char *folder;  /* the run folder, with metrics.jsonl; "" for a prediction file */
     const char *result;  /* a file with the JSON of `kino train` or `kino eval`; or "" */
     const char *failure; /* or "" */

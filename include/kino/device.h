@@ -20,7 +20,7 @@ typedef enum { KINO_AUTO_PRECISION, KINO_FP32, KINO_TF32, KINO_BF16 } kino_preci
 const kino_device *kino_open_device(unsigned place, kino_precision precision, kino_error *err);
 
 /* The cells of a height x width map that an item stores, line by line, each line from its left edge.
- * An image stores them all; BMN's map stores a triangle. */
+ * An image stores them all; a map of segments stores a triangle. */
 
 typedef struct {
     int height, width, cells;

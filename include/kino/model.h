@@ -2,7 +2,7 @@
  * labels. Built-in models and users' own are the same type. The trainer does the rest: batches, the optimiser, the
  * teacher, validation, windows of long videos, and the run's folder.
  *
- * The least that a model gives is `forward`, `loss`, `targets` and `decode`; examples/own_head.c is one. */
+ * The least that a model gives is `forward`, `loss`, `targets` and a way to decode; examples/own_head.c is one. */
 #pragma once
 
 #include "kino/annotations.h"

@@ -1,6 +1,6 @@
 /* Tensor cores multiply so much faster than memory is read that a sparse matrix is best made dense in pieces. Rows that
- * use the same sources are gathered into bands, each a dense matrix over just those. In BMN's map, a band comes out as
- * a patch of neighbouring starts and durations. */
+ * use the same sources are gathered into bands, each a dense matrix over just those. In a map of segments, a band comes
+ * out as a patch of neighbouring starts and durations. */
 #include "ops.h"
 
 #include <string.h>

@@ -31,7 +31,7 @@ static const char *tiny_run(void)
     scratch_file("anet.json", kino_format(arena, "{%s}", json));
     scratch_file("classes.json", kino_format(arena, "{\"class\": [\"A\", \"B\"], \"results\": {%s}}", classes));
     scratch_file("one.csv", "video,type,start,end,startFrame,endFrame\n8,A,1,3,10,30\n9,B,1,3,10,30\n");
-    scratch_file("rates.csv", "video,fps\n0,9\n");
+    scratch_file("rates.csv", "video,fps\n8,9\n");
     scratch_file("list.csv", "video,labelled_50\n0,1\n1,1\n2,1\n3,0\n");
     scratch_file("more.txt", "12\n");
     scratch_file("m.csv", "video,split,start,end\n0,train,1,3\n8,test,1,3\n");
@@ -44,11 +44,12 @@ static const char *tiny_run(void)
                        scratch_path(""));
 }
 
-/* An untrained teacher's boundaries lie near 0.5. */
-#define MAP_HINTS                                                                       \
-    {"model.gate", .value = "0.1"}, {"model.sharpen", .value = "0.501", .with = GATED}, \
-    {                                                                                   \
-        "eval.nms_loses_last", .with = "eval.proposals=1000"                            \
+/* An untrained teacher's boundaries lie near 0.5, and every step of so flat a curve is a candidate. */
+#define MAP_HINTS                                                                                  \
+    {"model.gate", .value = "0.1"}, {"eval.candidates", .with = "train.lr=0.1 train.max_steps=6"}, \
+        {"model.sharpen", .value = "0.501", .with = GATED},                                        \
+    {                                                                                              \
+        "eval.nms_loses_last", .with = "eval.proposals=1000"                                       \
     }
 
 TEST(the_options_of_bmn)
