@@ -4,12 +4,12 @@
 #include "models/univtg/univtg.h"
 #include "models/vasnet/vasnet.h"
 
-extern const kino_model kino_bmn, kino_gtad;
+extern const kino_model kino_bmn_model, kino_gtad_model;
 
 const kino_model *const kino_models[] = {
     /* Action proposals. */
-    &kino_bmn,
-    &kino_gtad,
+    &kino_bmn_model,
+    &kino_gtad_model,
 
     /* Summaries. */
     &kino_vasnet_model,

@@ -90,7 +90,7 @@ static void prepare(const kino_model_context *model, kino_outgoing *out)
         kino_export_plain_network(model, out);
 }
 
-const kino_model kino_bmn = {
+const kino_model kino_bmn_model = {
     .name = "bmn",
     .summary = "the Boundary-Matching Network, alone or under SSTAP",
     .task = "proposals",

@@ -134,7 +134,7 @@ static bool study(const kino_model_context *model, kino_incoming *in, kino_error
     return true;
 }
 
-const kino_model kino_gtad = {
+const kino_model kino_gtad_model = {
     .name = "gtad",
     .summary = "graph convolutions under a boundary map, alone or under SSTAP",
     .task = "proposals",
