@@ -58,7 +58,6 @@ KERNELS := $(wildcard tensor/cpu/kernels/*.c data/video/kernels/*.c)
 
 
 
-UNPORTED += train/tasks/retrieval/% train/tasks/vrag/% train/tasks/multi_embed/%
 
 SOURCES := $(filter-out $(UNPORTED) $(KERNELS) $(PLUGIN_FOLDERS:=/%) app/kino/% app/demo/%,$(call find,$(FOLDERS),*.c))
 OBJECTS := $(call objects,$(SOURCES)) $(BUILD)/obj/version.o \

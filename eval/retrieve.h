@@ -1,43 +1,38 @@
-/* A trained model as evaluation, `kino index` and `kino search` use it: it embeds a video, and compares embeddings. */
+/* Embedding videos through any retriever, and scoring queries against a database of any size. */
 #pragma once
 
-#include "data/features/features.h"
-#include "eval/metrics/similarity.h"
+#include "kino/annotations.h"
+#include "kino/retriever.h"
 
-/* One video's embedding: the vectors of its shots, or a single one. */
-typedef struct {
-    int parts;
-    const float *vectors; /* [parts, width] */
-    const int *firsts;    /* [parts + 1] each part's first step; may be NULL for a single part */
-} kino_embedding;
-
-typedef struct kino_retriever {
-    void *model;
-    int width;     /* of a part */
-    int expansion; /* the neighbours that a query is averaged with, if its embedding is one unit vector; or 0 */
-    /* The options that change an embedding although the weights stay, as text. An index holds one kind alone. */
-    const char *settings;
-    bool reentrant; /* several threads may call `compare` at once */
-
-    /* Only where `width` depends on the features: learns the axes of their rows before all else, and returns it. */
-    int (*fit_rows)(void *model, kino_array row);
-    /* The store may be lazy: ask kino_features_measure for a video's steps, or kino_features_load for all of it. */
-    bool (*embed)(void *model, const kino_features *features, int video, kino_arena *arena, kino_embedding *out,
-                  kino_error *err);
-    /* Writes scores[query * stride + video]; higher is more similar. */
-    bool (*compare)(void *model, const kino_embeddings *queries, const kino_embeddings *videos, float *scores,
-                    size_t stride, kino_error *err);
-} kino_retriever;
-
-/* An embedding that is not finite is an error. Every message has the video's name. */
+/* The store may be lazy. An embedding that is not finite is an error. Every message has the video's name. */
 bool kino_embed_video(const kino_retriever *retriever, const kino_features *features, int video, const char *name,
                       kino_arena *arena, kino_embedding *out, kino_error *err);
-kino_embeddings kino_pack_embeddings(const kino_embedding *each, int count, int width, kino_arena *arena);
+/* By the retriever's own `compare`, or else by Chamfer. */
+bool kino_compare_videos(const kino_retriever *retriever, kino_embeddings queries, kino_embeddings videos,
+                         float *scores, size_t stride, kino_error *err);
+
+typedef struct {
+    kino_strings queries, videos;
+    float *scores; /* [queries, videos] */
+} kino_score_table;
+
+/* That such a table is within the limit. `remedy` ends the message. */
+bool kino_check_table_size(size_t queries, size_t videos, const char *remedy, kino_error *err);
+/* Lets the predictions stream the table's rows. It must last as long as they do. */
+void kino_stream_table(kino_score_table *table, kino_annotations *predictions);
 
 /* Videos in blocks, numbered on from one block to the next. */
-typedef KINO_LIST(kino_embeddings) kino_database;
+typedef KINO_LIST(kino_embeddings) kino_embedding_blocks;
 
-/* Compares, expands the queries if the retriever asks for that, and compares again. `own` [queries] has each query's
- * number in the database, or -1: a query is not its own neighbour. */
-bool kino_retrieve(const kino_retriever *retriever, const kino_embeddings *queries, const int *own,
-                   const kino_database *database, float *scores, size_t stride, kino_error *err);
+/* Where the embeddings of a table's queries and videos come from. */
+typedef struct {
+    void *self;
+    bool (*embed)(void *self, bool is_query, int number, kino_arena *arena, kino_embedding *out, kino_error *err);
+    kino_embedding_blocks blocks; /* the table's videos, if they are all in memory; otherwise they pass by in blocks */
+    int parts_in_block;           /* if not 0, such a block ends after so many parts, and not after so many videos */
+} kino_embedding_source;
+
+/* Gives a table that has its ids their scores, in the arena. With expansion, each video is asked for twice. A score
+ * that is not finite is an error. */
+bool kino_retrieve(const kino_retriever *retriever, const kino_embedding_source *source, kino_score_table *table,
+                   kino_arena *arena, kino_error *err);

@@ -1,8 +1,10 @@
 /* The built-in models. This is the one place outside its folder that names a model. A task's first is its default. */
 #include "kino/model.h"
 #include "models/moment_detr/moment_detr.h"
+#include "models/multi_embed/multi_embed.h"
 #include "models/univtg/univtg.h"
 #include "models/vasnet/vasnet.h"
+#include "models/vrag/vrag.h"
 
 extern const kino_model kino_bmn_model, kino_gtad_model;
 
@@ -19,6 +21,8 @@ const kino_model *const kino_models[] = {
     &kino_moment_detr_model,
 
     /* Retrieval. */
+    &kino_vrag_model,
+    &kino_multi_embed_model,
 
     NULL,
 };

@@ -5,6 +5,7 @@
 #include "app/cli/cli.h"
 #include "app/cli/outline.h"
 #include "app/predict/builtin/builtin.h"
+#include "eval/benchmarks/retrieval/retrieval.h"
 
 #include <math.h>
 
@@ -146,8 +147,11 @@ bool kino_search_command(const kino_invocation *call, kino_error *err)
     const kino_search search = {ask.videos, ask.sentences, (int)ask.number};
     kino_search_result found;
     if (!kino_open_indexed_run(ask.subject, ask.overrides, call->tasks, call->arena, &run, err) ||
-        !kino_search_index(ask.subject, &run, &search, call->arena, &found, err) ||
-        (ask.output && !kino_write_score_table(ask.output, &found.table, err)))
+        !kino_search_index(ask.subject, &run, &search, call->arena, &found, err))
+        return false;
+    kino_annotations predictions = {0};
+    kino_stream_table(&found.table, &predictions);
+    if (ask.output && !kino_write_results(ask.output, &predictions, err))
         return false;
     cJSON *report = start_report(&run, found.failed, call->arena);
     cJSON_AddNumberToObject(report, "videos", (double)found.table.videos.count);

@@ -2,9 +2,9 @@
 #include "app/inspect/inspection.h"
 
 #include "base/files.h"
-#include "data/copies.h"
 #include "data/formats/pickle.h"
 #include "data/formats/records.h"
+#include "eval/benchmarks/retrieval/copies.h"
 
 #include <strings.h>
 
@@ -172,7 +172,8 @@ bool kino_inspect_rows(kino_inspection *report, kino_error *err)
         if (!count_row(&all, &table, row, err))
             kino_add_problem(report, KINO_ERROR, "unreadable rows", "%s", err->message);
     const bool grouped = kino_table_has(&table, GROUP) && kino_table_has(&table, SPLIT) && !all.lengths.count;
-    if (grouped && !report->errors && !kino_read_groups(report->path, &scratch, &(kino_grouped_videos){0}, err))
+    if (grouped && !report->errors &&
+        !kino_read_manifest(report->path, KINO_GROUP_MANIFEST, &scratch, &(kino_annotations){0}, err))
         kino_add_problem(report, KINO_ERROR, "faulty groups", "%s", err->message);
     add_census(&all);
     return true;

@@ -2,10 +2,9 @@
 #include "app/inspect/inspection.h"
 
 #include "base/files.h"
-#include "data/copies.h"
 #include "data/formats/mat.h"
-#include "data/retrieval/fivr_pairs.h"
 #include "data/video_names.h"
+#include "eval/benchmarks/retrieval/copies.h"
 #include "eval/benchmarks/summarization/summarization.h"
 
 #include <string.h>
@@ -102,40 +101,33 @@ static bool inspect_raw_summaries(kino_inspection *report, kino_error *err)
     return true;
 }
 
-bool kino_holds_copies(const cJSON *root)
+static void add_copies(kino_inspection *report, const kino_annotations *copies)
 {
-    return kino_has_fivr_labels(root) || kino_json_find(root, "video_pairs") || kino_json_find(root, "pool1");
-}
-
-static void add_copies(kino_inspection *report, const kino_copies *copies)
-{
-    KINO_SCOPED_ARENA(scratch);
-    const char *const *names = copies->videos.list.items;
+    const char *const *names = copies->ids.list.items;
     kino_numbers lengths = {0};
-    for (size_t p = 0; p < copies->pairs.count; p++) {
-        const kino_copy_pair *pair = &copies->pairs.items[p];
-        for (size_t i = 0; i < 2 * pair->segments.count; i++) {
-            const double start = pair->segments.items[i / 2].start[i % 2], end = pair->segments.items[i / 2].end[i % 2];
-            KINO_PUSH(&scratch, &lengths, end - start);
-            if (end < start)
+    for (const kino_query *pair = copies->queries.items; pair < copies->queries.items + copies->queries.count; pair++)
+        for (size_t i = 1; i < pair->labels.segments.count; i++) {
+            const kino_segment part = pair->labels.segments.items[i];
+            const int other = part.video == pair->video ? kino_partner(pair)->video : pair->video;
+            KINO_PUSH(copies->arena, &lengths, part.end - part.start);
+            if (part.end < part.start)
                 kino_add_problem(report, KINO_WARNING, "reversed segments", "%s, beside %s: from %g to %g",
-                                 names[pair->videos[i % 2]], names[pair->videos[1 - i % 2]], start, end);
+                                 names[part.video], names[other], part.start, part.end);
         }
-    }
-    kino_add_figure(report, "videos", (double)copies->videos.list.count);
-    kino_add_examples(report, "first_ids", copies->videos.list);
-    kino_add_figure(report, "related_pairs", (double)copies->pairs.count);
+    kino_add_figure(report, "videos", (double)copies->ids.list.count);
+    kino_add_examples(report, "first_ids", copies->ids.list);
+    kino_add_figure(report, "related_pairs", (double)copies->queries.count);
     kino_add_spread(report, "segment_lengths", &lengths);
-    if (copies->listed.count)
-        kino_add_figure(report, "lists_of_negatives", (double)copies->listed.count);
+    if (kino_copies_detail_of(copies)->listed.count)
+        kino_add_figure(report, "lists_of_negatives", (double)kino_copies_detail_of(copies)->listed.count);
 }
 
 bool kino_inspect_copies(kino_inspection *report, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
     kino_add_fact(report, "kind", "annotations");
-    kino_copies copies = {0};
-    if (!kino_read_copies(report->path, &scratch, &copies, err))
+    kino_annotations copies = kino_no_copies(&scratch);
+    if (!kino_read_copies(report->path, &copies, err))
         return false;
     add_copies(report, &copies);
     return true;

@@ -46,7 +46,6 @@ bool kino_inspect_json(kino_inspection *report, kino_error *err);
 /* For the files that only their content tells apart; NULL for any other. */
 kino_inspector *kino_benchmark_inspector(const char *path);
 /* Whether a document is one of those that kino_read_copies takes. */
-bool kino_holds_copies(const cJSON *root);
 bool kino_inspect_copies(kino_inspection *report, kino_error *err);
 /* Adds to the report on an HDF5 file in the eccv16 layout. */
 void kino_inspect_summary_labels(kino_inspection *report);

@@ -5,8 +5,8 @@
 #include "app/extract/videos.h"
 #include "app/predict/inputs.h"
 #include "app/predict/predict.h"
+#include "eval/retrieve.h"
 #include "kino/base.h"
-#include "models/retriever.h"
 
 typedef struct {
     const kino_trained *run;

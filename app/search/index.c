@@ -1,3 +1,4 @@
+/* `kino index`: embeds the videos that an index lacks, and commits them a shard at a time. */
 #include "app/search/index_inputs.h"
 #include "base/files.h"
 #include "base/progress.h"

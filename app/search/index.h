@@ -2,7 +2,7 @@
  * its files. */
 #pragma once
 
-#include "eval/benchmarks/retrieval/retrieval.h"
+#include "eval/retrieve.h"
 #include "train/run.h"
 
 enum { KINO_INDEX_FORMAT = 2 };

@@ -1,3 +1,4 @@
+/* An index's file of facts, the check that it is the run's own, and its shards. */
 #include "app/search/index_folder.h"
 
 #include "app/predict/predict.h"
@@ -65,7 +66,8 @@ void kino_fit_index(kino_index *index, kino_array row)
     if (index->retriever.width)
         return;
     index->row = row;
-    index->retriever.width = index->retriever.fit_rows(index->retriever.model, row);
+    const int channels = (int)row.shape[row.rank - 1];
+    index->retriever.fit_rows(&index->retriever, (int)kino_array_size(&row) / channels, channels);
 }
 
 static bool take_row(kino_index *index, const kino_json *json, kino_error *err)
@@ -111,6 +113,8 @@ bool kino_start_index(kino_index *index, kino_error *err)
     if (!kino_open_to_predict(index->run, &format, err) ||
         !setup->model->retriever(&setup->context, index->run->weights, index->arena, &index->retriever, err))
         return false;
+    if (!index->retriever.settings)
+        index->retriever.settings = "";
     index->layout = format.video;
     kino_json json;
     return !kino_exists(kino_join_path(index->arena, index->folder, KINO_INDEX_FILE)) ||

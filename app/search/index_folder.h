@@ -4,7 +4,6 @@
 #include "app/extract/extractor.h"
 #include "app/search/index.h"
 #include "app/search/shard.h"
-#include "models/retriever.h"
 
 #define KINO_INDEX_FILE "index.json"
 #define KINO_INDEX_MODEL "model"
@@ -20,7 +19,7 @@ typedef struct {
     kino_array row;            /* the axes of a row of features, if the retriever's width follows them */
     kino_extractor *extractor; /* once a video file has needed it */
 
-    kino_database shards;
+    kino_embedding_blocks shards;
     kino_indexed_videos videos; /* of them all */
 } kino_index;
 

@@ -1,3 +1,4 @@
+/* Chooses the videos of the inputs, and embeds each with its times and its fingerprint. */
 #include "app/search/index_inputs.h"
 
 #include "app/extract/videos.h"

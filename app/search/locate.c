@@ -1,3 +1,4 @@
+/* The stretches that match are the runs of parts that are most like the other video. */
 #include "app/search/locate.h"
 
 #include <math.h>
@@ -24,7 +25,7 @@ static bool compare_parts(const kino_retriever *retriever, const kino_embedding 
     for (int i = 0; i < query->parts; i++) {
         const kino_embeddings some = {KINO_MIN(ROWS_AT_ONCE, query->parts - i), 1, retriever->width, offsets,
                                       query->vectors + (size_t)i * retriever->width};
-        if (i % ROWS_AT_ONCE == 0 && !retriever->compare(retriever->model, &some, &apart, scores, columns, err))
+        if (i % ROWS_AT_ONCE == 0 && !kino_compare_videos(retriever, some, apart, scores, columns, err))
             return false;
         const float *row = scores + i % ROWS_AT_ONCE * columns;
         for (size_t j = 0; j < columns; j++) {

@@ -1,8 +1,10 @@
+/* `kino search`: scores queries against all videos of an index, and locates the best matches. */
 #include "app/predict/builtin/builtin.h"
 #include "app/predict/inputs.h"
 #include "app/search/index_inputs.h"
 #include "app/search/locate.h"
 #include "base/files.h"
+#include "eval/metrics/similarity.h"
 #include "train/layout.h"
 
 bool kino_open_indexed_run(const char *folder, kino_strings overrides, const kino_task *const *tasks, kino_arena *arena,
@@ -61,35 +63,24 @@ static bool embed_sentences(const kino_index *index, kino_strings sentences, kin
     return reader;
 }
 
-/* Each query's number in the index, or -1. Only expansion asks. */
-static const int *own_numbers(const kino_index *index, kino_strings queries)
+static bool look_up(void *self, bool is_query, int number, kino_arena *arena __attribute__((unused)),
+                    kino_embedding *out, kino_error *err __attribute__((unused)))
 {
-    KINO_SCOPED_ARENA(scratch);
-    kino_names known = {0};
-    for (size_t i = 0; index->retriever.expansion && i < index->videos.count; i++)
-        kino_names_add(&scratch, &known, index->videos.items[i].name);
-    int *own = KINO_NEW(index->arena, int, queries.count);
-    for (size_t q = 0; q < queries.count; q++)
-        own[q] = kino_names_find(&known, queries.items[q]);
-    return own;
+    const kino_indexed_videos *videos_and_queries = self;
+    *out = videos_and_queries[is_query].items[number].embedding;
+    return true;
 }
 
 static bool score_all(const kino_index *index, kino_indexed_videos queries, kino_score_table *table, kino_error *err)
 {
-    KINO_SCOPED_ARENA(scratch);
-    const size_t videos = index->videos.count;
-    kino_embedding *each = KINO_NEW(&scratch, kino_embedding, queries.count);
-    *table = (kino_score_table){.scores = kino_alloc(index->arena, queries.count * videos, sizeof(float))};
-    for (size_t i = 0; i < videos; i++)
+    for (size_t i = 0; i < index->videos.count; i++)
         KINO_PUSH(index->arena, &table->videos, index->videos.items[i].name);
-    for (size_t i = 0; i < queries.count; i++) {
+    for (size_t i = 0; i < queries.count; i++)
         KINO_PUSH(index->arena, &table->queries, queries.items[i].name);
-        each[i] = queries.items[i].embedding;
-    }
-    const kino_embeddings packed = kino_pack_embeddings(each, (int)queries.count, index->retriever.width, &scratch);
-    return kino_retrieve(&index->retriever, &packed, own_numbers(index, table->queries), &index->shards, table->scores,
-                         videos, err) &&
-           (kino_check_score_table(table, err) || kino_fail_at(err, "%s", index->folder));
+    const kino_embedding_source source = {(kino_indexed_videos[]){index->videos, queries}, look_up,
+                                          .blocks = index->shards};
+    return kino_retrieve(&index->retriever, &source, table, index->arena, err) ||
+           kino_fail_at(err, "%s", index->folder);
 }
 
 static bool find_hits(const kino_index *index, const kino_indexed_video *query, const float *scores, int top,
@@ -117,10 +108,8 @@ bool kino_search_index(const char *folder, const kino_trained *run, const kino_s
     const size_t videos = index.videos.count;
     if (!videos)
         return kino_fail(err, "%s: holds no videos yet", folder);
-    if (chosen.count * videos > KINO_MAX_ARRAY_VALUES)
-        return kino_fail(err,
-                         "%zu queries of %zu videos are more than the limit of %zu scores; choose some with --only",
-                         chosen.count, videos, KINO_MAX_ARRAY_VALUES);
+    if (!kino_check_table_size(chosen.count, videos, "choose some with --only", err))
+        return false;
     kino_indexed_videos queries = {0};
     *out = (kino_search_result){0};
     if (!embed_sentences(&index, search->sentences, &queries, err) ||

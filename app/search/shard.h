@@ -1,7 +1,7 @@
 /* A shard is one file of an index: some videos' names and embeddings, laid out to be used where they are mapped. */
 #pragma once /* private to app/search */
 
-#include "models/retriever.h"
+#include "eval/retrieve.h"
 
 typedef struct {
     const char *name;

@@ -1,3 +1,4 @@
+/* The rules of the retrieval benchmarks, and a ranking that sorts the positives alone. */
 #include "eval/metrics/retrieval.h"
 
 #include <math.h>
@@ -14,7 +15,7 @@ enum {
     {                                                                                           \
         name, labels, .excused = KINO_UNAVAILABLE, .dropped = KINO_UNAVAILABLE | KINO_THE_QUERY \
     }
-const kino_relevance_rule kino_fivr_tasks[] = {
+const kino_relevance_rule kino_fivr_rules[] = {
     FIVR("DSVR", DUPLICATE),
     FIVR("CSVR", SAME_MOMENT),
     FIVR("ISVR", SAME_INCIDENT),
@@ -23,7 +24,7 @@ const kino_relevance_rule kino_fivr_tasks[] = {
 };
 
 /* The query is its own positive, and a video that is no longer available still has to be found. */
-const kino_relevance_rule kino_cc_web_video_tasks[] = {
+const kino_relevance_rule kino_cc_web_video_rules[] = {
     {"cc_web", KINO_RELEVANT, .required = KINO_JUDGED},
     {"cc_web*", KINO_RELEVANT, .required = 0},
     {"cc_web_c", KINO_RELEVANT, .required = KINO_JUDGED, .excused = KINO_EXCLUDED, .dropped = KINO_EXCLUDED},
@@ -31,15 +32,15 @@ const kino_relevance_rule kino_cc_web_video_tasks[] = {
     {0},
 };
 
-const kino_relevance_rule kino_evve_tasks[] = {
+const kino_relevance_rule kino_evve_rules[] = {
     {"mAP", KINO_RELEVANT, .excused = KINO_UNAVAILABLE, .dropped = KINO_UNAVAILABLE | KINO_EXCLUDED, .trapezoid = true,
      .keeps_empty = true},
     {0},
 };
 
-static bool is_ranked(const kino_relevance_rule *task, kino_relation relation)
+static bool is_ranked(const kino_relevance_rule *rule, kino_relation relation)
 {
-    return (relation & (task->required | task->dropped)) == task->required;
+    return (relation & (rule->required | rule->dropped)) == rule->required;
 }
 
 typedef struct {
@@ -97,16 +98,16 @@ static int count_preceding(const ladder *positives, entry one)
 
 /* Positives are few, so only they are sorted; each negative is then counted into the gap between two of them. */
 kino_ranking kino_rank_matches(const kino_matches *matches, const kino_relation *relations, int videos,
-                               const kino_relevance_rule *task, kino_arena *arena)
+                               const kino_relevance_rule *rule, kino_arena *arena)
 {
     KINO_SCOPED_ARENA(scratch);
     kino_ranking ranking = {0};
     for (int video = 0; video < videos; video++)
-        ranking.positives += kino_is_positive(task, relations[video]);
+        ranking.positives += kino_is_positive(rule, relations[video]);
 
     entry *found = KINO_NEW(&scratch, entry, ranking.positives + 1);
     for (int i = 0; i < matches->count; i++)
-        if (kino_is_positive(task, relations[matches->videos[i]]) && is_ranked(task, relations[matches->videos[i]]))
+        if (kino_is_positive(rule, relations[matches->videos[i]]) && is_ranked(rule, relations[matches->videos[i]]))
             found[++ranking.found] = (entry){matches->scores[i], i};
     found[0].score = NAN; /* what precedes the first gap ties with nothing */
     ladder positives;
@@ -116,11 +117,11 @@ kino_ranking kino_rank_matches(const kino_matches *matches, const kino_relation 
     int *gaps = KINO_NEW(&scratch, int, ranking.found + 1);
     for (int i = 0; i < matches->count; i++) {
         const kino_relation relation = relations[matches->videos[i]];
-        if (!is_ranked(task, relation))
+        if (!is_ranked(rule, relation))
             continue;
         ranking.ranked++;
         ranking.nonnegative += matches->scores[i] >= 0;
-        if (kino_is_positive(task, relation))
+        if (kino_is_positive(rule, relation))
             continue;
         const int gap = count_preceding(&positives, (entry){matches->scores[i], i});
         gaps[gap]++;
@@ -136,15 +137,15 @@ kino_ranking kino_rank_matches(const kino_matches *matches, const kino_relation 
     return ranking;
 }
 
-double kino_ranking_ap(const kino_ranking *ranking, const kino_relevance_rule *task)
+double kino_ranking_ap(const kino_ranking *ranking, const kino_relevance_rule *rule)
 {
     double sum = 0;
     for (int j = 0; j < ranking->found; j++) {
         const int rank = ranking->hits[j].rank;
         const double after = (j + 1.0) / (rank + 1), before = rank ? (double)j / rank : 1;
-        sum += task->trapezoid ? (before + after) / 2 : after;
+        sum += rule->trapezoid ? (before + after) / 2 : after;
     }
-    return ranking->positives ? sum / ranking->positives : task->keeps_empty ? 0 : NAN;
+    return ranking->positives ? sum / ranking->positives : rule->keeps_empty ? 0 : NAN;
 }
 
 /* Offers the point at which `found` positives are among `retrieved` videos. */

@@ -33,11 +33,11 @@ typedef struct {
 } kino_relevance_rule;
 
 /* Each ends with {0}. */
-extern const kino_relevance_rule kino_fivr_tasks[], kino_cc_web_video_tasks[], kino_evve_tasks[];
+extern const kino_relevance_rule kino_fivr_rules[], kino_cc_web_video_rules[], kino_evve_rules[];
 
-static inline bool kino_is_positive(const kino_relevance_rule *task, kino_relation relation)
+static inline bool kino_is_positive(const kino_relevance_rule *rule, kino_relation relation)
 {
-    return (relation & task->positive) && !(relation & task->excused);
+    return (relation & rule->positive) && !(relation & rule->excused);
 }
 
 /* A query's scores for distinct videos. Higher is more similar, none is NaN, and ties keep this order. */
@@ -61,10 +61,10 @@ typedef struct {
 
 /* relations [videos] belong to the query. */
 kino_ranking kino_rank_matches(const kino_matches *matches, const kino_relation *relations, int videos,
-                               const kino_relevance_rule *task, kino_arena *arena);
+                               const kino_relevance_rule *rule, kino_arena *arena);
 
 /* Positives that are not ranked count as never found. NaN for a query that takes no part. */
-double kino_ranking_ap(const kino_ranking *ranking, const kino_relevance_rule *task);
+double kino_ranking_ap(const kino_ranking *ranking, const kino_relevance_rule *rule);
 
 enum { KINO_RECALL_STEPS = 21 };
 static inline double kino_recall_step(int step) { return step * 0.05; }

@@ -1,3 +1,4 @@
+/* Chamfer takes the cosines of many queries from one matrix product, and keeps running sums for each. */
 #include "eval/metrics/similarity.h"
 
 #include "base/blas.h"
@@ -123,12 +124,4 @@ int kino_nearest_videos(const float *scores, int count, int most, int *nearest)
         kept += kept < most;
     }
     return kept;
-}
-
-void kino_expand_query(float *query, const float *neighbours, int count, int width)
-{
-    for (size_t n = 0; n < (size_t)count; n++)
-        for (int d = 0; d < width; d++)
-            query[d] += neighbours[n * width + d];
-    kino_unit_vectors(query, 1, width);
 }

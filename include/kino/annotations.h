@@ -69,6 +69,8 @@ typedef struct {
     void *detail;            /* as a video's */
 } kino_query;
 
+typedef KINO_LIST(kino_query) kino_queries;
+
 /* Gets a query, which lasts only for the call. Its segments' videos are places in `ids`. */
 typedef bool kino_query_visitor(void *context, const kino_query *query, const char *const *ids, kino_error *err);
 
@@ -79,7 +81,7 @@ typedef struct kino_annotations {
     bool official;    /* a benchmark's own files, in which a few faults are known and stay */
     kino_names ids;   /* of the videos, in their order; and then of any that are only named, as a database's are */
     KINO_LIST(kino_video) videos;
-    KINO_LIST(kino_query) queries; /* in their file's order */
+    kino_queries queries; /* in their file's order */
     kino_names classes;
     void *detail; /* as a video's */
     /* Predictions that are too many to hold have this in place of `queries`, and make one query at a time. */

@@ -71,6 +71,10 @@ void kino_arena_free(kino_arena *arena);
         (list)->count++;                                                                                          \
     } while (0)
 
+/* Gives an empty list its capacity at once. A long list that grows by itself takes twice the memory. */
+#define KINO_RESERVE(arena, list, most) \
+    ((list)->capacity = (most), (list)->items = kino_alloc(arena, (list)->capacity, sizeof *(list)->items))
+
 /* Makes room for one more item. */
 void *kino_grow(kino_arena *arena, void *items, size_t count, size_t *capacity, size_t size)
     __attribute__((returns_nonnull));

@@ -8,6 +8,7 @@
 #include "kino/annotations.h"
 #include "kino/layers.h"
 #include "kino/options.h"
+#include "kino/retriever.h"
 
 /* One item of a batch: a video, or a window of one, perhaps with a query. */
 typedef struct {
@@ -89,8 +90,6 @@ typedef struct {
     kino_tensor *at[KINO_MAX_OUTPUTS];
 } kino_model_outputs;
 
-struct kino_retriever;
-
 /* How a model draws its own training batches, where they are not examples of the task: triplets, say. */
 typedef struct {
     /* Optional. Earlier runs that are trained first, unscored; this one starts from all their weights. */
@@ -148,7 +147,7 @@ typedef struct kino_model {
 
     const kino_own_batches *own_batches; /* optional; such a model has an `objective`, and none of the above */
     /* A model for retrieval has this in place of `forward` and `decode`. The arena owns what it makes. */
-    bool (*retriever)(kino_model_context *model, kino_weights *weights, kino_arena *arena, struct kino_retriever *out,
+    bool (*retriever)(kino_model_context *model, kino_weights *weights, kino_arena *arena, kino_retriever *out,
                       kino_error *err);
     const struct kino_checkpoint_names
         *checkpoints; /* optional: how `kino import` and `kino export` name its tensors */

@@ -1,4 +1,7 @@
-#include "data/balance.h"
+/* As many related as unrelated pairs of videos, drawn anew for each epoch. */
+#include "models/multi_embed/model.h"
+
+#include "eval/benchmarks/retrieval/copies.h"
 
 #include <assert.h>
 
@@ -9,9 +12,9 @@ typedef struct {
     long *ends; /* [paired] the pairs of the videos up to and with this one */
 } numbering;
 
-static numbering number_unrelated(const kino_copies *copies, const int *families, kino_arena *arena)
+static numbering number_unrelated(const kino_annotations *copies, kino_arena *arena)
 {
-    const int videos = (int)copies->videos.list.count;
+    const int videos = (int)copies->videos.count, *families = kino_families(copies, arena);
     numbering all = {KINO_NEW(arena, int, videos), videos, .ends = KINO_NEW(arena, long, videos)};
     int *sizes = KINO_NEW(arena, int, videos), *next = KINO_NEW(arena, int, videos);
     for (int video = 0; video < videos; video++)
@@ -27,16 +30,7 @@ static numbering number_unrelated(const kino_copies *copies, const int *families
     return all;
 }
 
-static long count_of(const numbering *all) { return all->paired ? all->ends[all->paired - 1] : 0; }
-
-long kino_count_unrelated(const kino_copies *copies, const int *families)
-{
-    KINO_SCOPED_ARENA(scratch);
-    const numbering all = number_unrelated(copies, families, &scratch);
-    return count_of(&all);
-}
-
-static kino_labelled_pair unrelated_pair(const numbering *all, long number)
+static multi_pair unrelated_pair(const numbering *all, long number)
 {
     int low = 0;
     for (int high = all->paired - 1; low < high;) {
@@ -46,7 +40,7 @@ static kino_labelled_pair unrelated_pair(const numbering *all, long number)
         else
             low = middle + 1;
     }
-    return (kino_labelled_pair){{all->line[low], all->line[all->videos - (all->ends[low] - number)]}, false};
+    return (multi_pair){{all->line[low], all->line[all->videos - (all->ends[low] - number)]}, false};
 }
 
 static long draw_below(kino_random *random, long limit)
@@ -57,10 +51,9 @@ static long draw_below(kino_random *random, long limit)
 }
 
 /* Without replacement by Floyd's algorithm, which takes one draw for each. */
-static void add_unrelated(const numbering *all, long wanted, kino_random *random, kino_arena *arena,
-                          kino_labelled_pairs *pairs)
+static void add_unrelated(const numbering *all, long wanted, kino_random *random, kino_arena *arena, multi_pairs *pairs)
 {
-    const long total = count_of(all);
+    const long total = all->ends[all->paired - 1];
     kino_names taken = {0};
     for (long top = total - wanted; top < total; top++) {
         long number = draw_below(random, total < wanted ? total : top + 1);
@@ -71,17 +64,16 @@ static void add_unrelated(const numbering *all, long wanted, kino_random *random
     }
 }
 
-kino_labelled_pairs kino_balance_pairs(const kino_copies *copies, const int *families, int k, kino_random random,
-                                       kino_arena *arena)
+multi_pairs kino_balance_pairs(const kino_annotations *copies, int k, kino_random random, kino_arena *arena)
 {
     KINO_SCOPED_ARENA(scratch);
-    const long related = (long)copies->pairs.count;
-    kino_labelled_pairs drawn = {0}, shuffled = {0};
+    const long related = (long)copies->queries.count;
+    multi_pairs drawn = {0}, shuffled = {0};
     for (long i = 0; i < k * related; i++) {
-        const int *videos = copies->pairs.items[i < related ? i : draw_below(&random, related)].videos;
-        KINO_PUSH(&scratch, &drawn, (kino_labelled_pair){{videos[0], videos[1]}, true});
+        const kino_query *pair = &copies->queries.items[i < related ? i : draw_below(&random, related)];
+        KINO_PUSH(&scratch, &drawn, (multi_pair){{pair->video, kino_partner(pair)->video}, true});
     }
-    const numbering all = number_unrelated(copies, families, &scratch);
+    const numbering all = number_unrelated(copies, &scratch);
     add_unrelated(&all, k * related, &random, &scratch, &drawn);
 
     int *order = KINO_NEW(&scratch, int, drawn.count);

@@ -1,7 +1,7 @@
 /* In PyTorch, each scale's autoencoder and the scorer are models of their own. */
-#include "multi_embed.h"
+#include "models/multi_embed/model.h"
 
-static bool study(const void *self __attribute__((unused)), kino_incoming *in, kino_error *err)
+static bool study(const kino_model_context *model __attribute__((unused)), kino_incoming *in, kino_error *err)
 {
     enum { GATES = 4 };
     static const char *const parts[] = {"encoder.", "decoder.", "output."};
@@ -18,36 +18,35 @@ static bool study(const void *self __attribute__((unused)), kino_incoming *in, k
     return true;
 }
 
-static void declare(const void *self, const kino_incoming *in, kino_graph *graph)
+static void declare(const kino_model_context *model, const kino_incoming *in, kino_graph *graph)
 {
-    const multi_task *task = self;
-    for (const multi_scale *scale = task->scales; scale < task->scales + task->scale_count; scale++) {
-        const kino_autoencoder small = {&task->model, scale->net.scope, KINO_MULTI_EMBED_STRIDE,
+    const multi_model *multi = model->self;
+    for (const multi_scale *scale = multi->scales; scale < multi->scales + multi->scale_count; scale++) {
+        const kino_autoencoder small = {&multi->net, scale->net.scope, KINO_MULTI_EMBED_STRIDE,
                                         KINO_MULTI_EMBED_STRIDE};
         const kino_keyframe_batch frames = kino_keyframe_inputs(&small, graph, 1, 1);
         const kino_lstm_state encoded = kino_encode(&small, &frames, (kino_lstm_state){0});
         if (kino_has_tensors(&in->file, kino_format(in->arena, "%sdecoder.", small.scope)))
             kino_restore(&small, &frames, encoded);
     }
-    if (multi_has_scorer(task))
-        kino_score_pairs(&task->model, graph, 1,
-                         (int[]){kino_embedding_width(&task->scales[MULTI_HIGH].net),
-                                 kino_embedding_width(&task->scales[MULTI_LOW].net)});
+    if (multi_has_scorer(multi))
+        kino_score_pairs(&multi->net, graph, 1, multi->widths);
 }
 
 /* A trained run keeps whole autoencoders only in its stages; an imported one has no stages. */
-static void prepare(const void *self, kino_outgoing *out)
+static void prepare(const kino_model_context *model, kino_outgoing *out)
 {
-    const multi_task *task = self;
-    const bool low = task->training.stage == MULTI_LOW;
-    if (task->training.stage == MULTI_FINAL && task->variant.variant != MULTI_UNI)
+    const multi_model *multi = model->self;
+    const bool low = multi->stage == MULTI_LOW;
+    if (multi->stage == MULTI_FINAL && multi->variant != MULTI_UNI)
         KINO_PUSH(out->arena, &out->notes,
-                  multi_has_scorer(task) ? "This is the scorer. The run's folders high and low export its autoencoders."
-                                         : "This is the high scale. The run's folder low exports the other.");
-    if (!multi_has_scorer(task) && !low && !kino_has_tensors(&out->file, "high.decoder."))
+                  multi_has_scorer(multi)
+                      ? "This is the scorer. The run's folders high and low export its autoencoders."
+                      : "This is the high scale. The run's folder low exports the other.");
+    if (!multi_has_scorer(multi) && !low && !kino_has_tensors(&out->file, "high.decoder."))
         out->stage = "high";
     kino_move_tensors(&out->file, "low.", low ? "" : NULL, out->arena);
-    kino_move_tensors(&out->file, "high.", multi_has_scorer(task) ? NULL : "", out->arena);
+    kino_move_tensors(&out->file, "high.", multi_has_scorer(multi) ? NULL : "", out->arena);
 }
 
-const kino_checkpoint_names kino_multi_exchange = {study, declare, .prepare = prepare};
+const kino_checkpoint_names kino_multi_checkpoints = {study, declare, .prepare = prepare};

@@ -1,44 +1,37 @@
 /* The stage that trains one scale's autoencoder. It needs no labels, so it sees every training video. */
-#include "multi_embed.h"
+#include "models/multi_embed/model.h"
 
-void kino_multi_plan_denoising(multi_task *task, kino_findings *findings)
+long kino_plan_denoising(kino_model_context *model)
 {
-    kino_arena *arena = task->request.arena;
-    const multi_scale *scale = task->scales;
-    const int videos = (int)task->set.copies.videos.list.count, batch = KINO_MIN(task->denoising.batch, videos);
-    task->videos = kino_sampler_new(task->request.seed, scale->name, videos, batch, arena);
-    findings->steps_per_epoch = videos / batch;
-    findings->summary = kino_format(arena, "%s\nautoencoder at %d x %d on %d videos a step", findings->summary,
-                                    scale->view.size, scale->view.size, batch);
-}
-
-kino_tensor *kino_multi_denoising_loss(const multi_task *task, kino_graph *graph)
-{
-    const kino_autoencoder *net = &task->scales->net;
-    const kino_keyframe_batch clean = kino_keyframe_inputs(net, graph, task->videos.batch, task->denoising.frames);
-    return kino_autoencoder_loss(net, &clean);
+    multi_model *multi = model->self;
+    const multi_scale *scale = multi->scales;
+    const int videos = (int)model->training->videos.count, batch = KINO_MIN(multi->denoising.batch, videos);
+    multi->videos = kino_sampler_new(model->seed, scale->name, videos, batch, model->arena);
+    model->title = kino_format(model->arena, "autoencoder at %d x %d on %d videos a step", scale->net.height,
+                               scale->net.width, batch);
+    return videos / batch;
 }
 
 /* Of each video, a random run of consecutive keyframes. */
-bool kino_multi_fill_frames(multi_task *task, long step, kino_batch *batch, kino_error *err)
+bool kino_fill_denoising(const kino_model_context *model, long step, kino_batch *batch, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
-    const multi_scale *scale = task->scales;
-    const kino_features *features = task->set.features;
-    const int *videos = kino_sampler_batch(&task->videos, step);
-    kino_random random = kino_random_stream(task->request.seed, scale->net.scope, (uint64_t)step);
-    int *lengths = KINO_NEW(&scratch, int, task->videos.batch);
+    multi_model *multi = model->self;
+    const multi_scale *scale = multi->scales;
+    const kino_ints drawn = kino_sampler_batch(&multi->videos, step);
+    kino_random random = kino_random_stream(model->seed, scale->net.scope, (uint64_t)step);
+    int *lengths = KINO_NEW(&scratch, int, drawn.count);
     size_t filled = 0;
-    for (int i = 0; i < task->videos.batch; i++) {
-        const int keyframes = kino_features_steps(features, videos[i]) * kino_keyframes_in_shot(scale->view);
-        lengths[i] = KINO_MIN(keyframes, task->denoising.frames);
+    for (size_t i = 0; i < drawn.count; i++) {
+        const kino_rows *video = &model->training->videos.items[drawn.items[i]].features;
+        const int keyframes = kino_count_keyframes(video, scale);
+        lengths[i] = KINO_MIN(keyframes, multi->denoising.frames);
         const int first = (int)kino_random_below(&random, keyframes - lengths[i] + 1);
-        if (!kino_read_keyframes(features, videos[i], scale->view, first, lengths[i],
-                                 kino_batch_floats(batch, "frames") + filled, err))
+        if (!kino_read_keyframes(video, scale, first, lengths[i], kino_batch_floats(batch, "frames") + filled, err))
             return false;
-        filled += (size_t)lengths[i] * scale->view.size * scale->view.size * 3;
+        filled += (size_t)lengths[i] * scale->net.height * scale->net.width * 3;
     }
-    kino_feed_recurrence(lengths, task->videos.batch, task->denoising.frames, batch);
+    kino_feed_recurrence(lengths, (int)drawn.count, multi->denoising.frames, batch);
     kino_random_normals(&random, kino_batch_floats(batch, "noise"), filled);
     return true;
 }

@@ -1,11 +1,12 @@
-#include "data/keyframes.h"
+/* A video's keyframes as one scale sees them. */
+#include "models/multi_embed/model.h"
 
 #include <string.h>
 
 enum { RGB = 3 };
 enum { FIRST, MIDDLE, LAST, FRAMES_OF_A_SHOT };
 
-bool kino_check_shots(kino_array shot, kino_keyframe_view view, kino_error *err)
+bool kino_check_shots(kino_array shot, const multi_scale *scales, int count, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
     const char *shape = kino_array_shape_text(&shot, &scratch);
@@ -13,9 +14,17 @@ bool kino_check_shots(kino_array shot, kino_keyframe_view view, kino_error *err)
     if ((shot.rank != 3 && !three_frames) || shot.shape[shot.rank - 1] != RGB)
         return kino_fail(
             err, "a shot is %s, but keyframes are [shots, height, width, 3] or [shots, 3, height, width, 3]", shape);
-    return three_frames || !view.first_and_last ||
-           kino_fail(err, "a shot is one frame, %s, but model.first_and_last needs [shots, 3, height, width, 3]",
-                     shape);
+    for (int s = 0; s < count && !three_frames; s++)
+        if (scales[s].first_and_last)
+            return kino_fail(
+                err, "a shot is one frame, %s, but model.first_and_last needs [shots, 3, height, width, 3]", shape);
+    return true;
+}
+
+static int keyframes_in_shot(const multi_scale *scale) { return scale->first_and_last ? 2 : 1; }
+int kino_count_keyframes(const kino_rows *video, const multi_scale *scale)
+{
+    return video->count * keyframes_in_shot(scale);
 }
 
 /* With an axis cut into `sources` pixels and into `size`: how much of a target a source covers, out of `sources`. */
@@ -41,18 +50,19 @@ static void resize(const float *from, long height, long width, long size, float 
         }
 }
 
-bool kino_read_keyframes(const kino_features *features, int video, kino_keyframe_view view, int first, int count,
-                         float *out, kino_error *err)
+bool kino_read_keyframes(const kino_rows *video, const multi_scale *scale, int first, int count, float *out,
+                         kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
-    const kino_array shot = kino_features_step_shape(features);
-    const long height = (long)shot.shape[shot.rank - 3], width = (long)shot.shape[shot.rank - 2], size = view.size;
-    const int each = kino_keyframes_in_shot(view), start = first / each, shots = (first + count - 1) / each + 1 - start;
-    float *stored = kino_alloc(&scratch, shots * kino_array_size(&shot), sizeof *stored);
-    if (!kino_features_read(features, video, start, shots, stored, err))
+    const kino_array shot = kino_features_step_shape(video->store);
+    const long height = (long)shot.shape[shot.rank - 3], width = (long)shot.shape[shot.rank - 2];
+    const long size = scale->net.width;
+    const int each = keyframes_in_shot(scale), start = first / each, shots = (first + count - 1) / each + 1 - start;
+    const float *stored = kino_read_rows(video, start, shots, &scratch, err);
+    if (!stored)
         return false;
     for (int key = first; key < first + count; key++, out += size * size * RGB) {
-        const int which = view.first_and_last ? (key % 2 ? LAST : FIRST) : shot.rank == 4 ? MIDDLE : 0;
+        const int which = scale->first_and_last ? (key % 2 ? LAST : FIRST) : shot.rank == 4 ? MIDDLE : 0;
         const float *frame = stored + (key / each - start) * kino_array_size(&shot) + which * height * width * RGB;
         if (height == size && width == size)
             memcpy(out, frame, size * size * RGB * sizeof *out);

@@ -1,19 +1,31 @@
-/* The multi-embedding task. task.c divides a run into stages, denoise.c and pairs.c train them, and embed.c and
- * retrieve.c apply their weights. */
-#pragma once /* private to train/tasks/multi_embed */
+/* The multi-embedding model as a model of retrieval. model.c divides a run into stages, denoise.c and pairs.c train
+ * them, keyframes.c reads their input, and embed.c applies their weights. */
+#pragma once /* private to models/multi_embed */
 
-#include "data/balance.h"
-#include "data/keyframes.h"
+#include "data/features/features.h"
 #include "data/sampler.h"
+#include "models/checkpoints.h"
 #include "models/function.h"
 #include "models/multi_embed/multi_embed.h"
-#include "train/tasks/retrieval.h"
 
 typedef struct {
-    enum { MULTI_UNI, MULTI_1, MULTI_2 } variant;
-    int high, low;
-    bool first_and_last;
-} multi_variant;
+    const char *name;
+    kino_autoencoder net; /* which is square: a keyframe is resized to it without a crop */
+    bool first_and_last;  /* it sees those frames of each shot, in place of its middle */
+} multi_scale;
+
+typedef struct {
+    int videos[2];
+    bool related;
+} multi_pair;
+typedef KINO_LIST(multi_pair) multi_pairs;
+
+/* What the scorer trains on in one epoch. */
+typedef struct {
+    kino_arena arena;
+    multi_pairs pairs;
+    const float **embeddings; /* by video, for those in the pairs */
+} multi_epoch;
 
 typedef struct {
     int epochs, steps_per_epoch, batch, frames;
@@ -21,67 +33,54 @@ typedef struct {
 } multi_denoising;
 
 typedef struct {
-    enum { MULTI_HIGH, MULTI_LOW, MULTI_FINAL } stage;
-    int batch, balance;
-} multi_training;
-
-typedef struct {
-    const char *name;
-    kino_autoencoder net;
-    kino_keyframe_view view;
-} multi_scale;
-
-typedef struct multi_embedder multi_embedder;
-
-/* What the scorer trains on in one epoch. */
-typedef struct {
-    kino_arena arena;
-    kino_labelled_pairs pairs;
-    const float **embeddings; /* by video, for those in the pairs */
-} multi_epoch;
-
-typedef struct {
-    kino_retrieval_set set; /* first, for the shared hooks */
-
-    kino_data_config data;
-    kino_retrieval_config retrieval;
-    kino_feature_config layout;
-    kino_multi_embed_config model;
-    multi_variant variant;
+    /* The options. */
+    kino_multi_embed_config net;
     multi_denoising denoising;
-    multi_training training;
+    enum { MULTI_UNI, MULTI_1, MULTI_2 } variant;
+    enum { MULTI_HIGH, MULTI_LOW, MULTI_FINAL } stage;
+    int high, low, batch, balance, white;
+    bool first_and_last, allow_overlap;
 
-    kino_request request;
     multi_scale scales[KINO_MULTI_EMBED_SCALES]; /* those in use: an autoencoder's stage has its own alone */
     int scale_count;
+    int widths[KINO_MULTI_EMBED_SCALES], width; /* of their embeddings, which lie side by side; and of all together */
     kino_sampler videos;
     multi_epoch epoch;
-} multi_task;
+} multi_model;
 
-static inline bool multi_has_scorer(const multi_task *task)
+static inline bool multi_has_scorer(const multi_model *multi)
 {
-    return task->variant.variant == MULTI_2 && task->training.stage == MULTI_FINAL;
+    return multi->variant == MULTI_2 && multi->stage == MULTI_FINAL;
 }
 
-/* Each sets the steps of an epoch and adds to the summary. */
-void kino_multi_plan_denoising(multi_task *task, kino_findings *findings);
-bool kino_multi_plan_pairs(multi_task *task, kino_findings *findings, kino_error *err);
+/* A step of features is a shot: [height, width, 3] for its middle frame, or [3, height, width, 3] for its first, middle
+ * and last. This checks that they are what each scale needs. */
+bool kino_check_shots(kino_array shot, const multi_scale *scales, int count, kino_error *err);
+int kino_count_keyframes(const kino_rows *video, const multi_scale *scale);
+/* Fills out [count, size, size, 3] from keyframe `first` on. */
+bool kino_read_keyframes(const kino_rows *video, const multi_scale *scale, int first, int count, float *out,
+                         kino_error *err);
 
-kino_tensor *kino_multi_denoising_loss(const multi_task *task, kino_graph *graph);
-bool kino_multi_fill_frames(multi_task *task, long step, kino_batch *batch, kino_error *err);
+/* The batches of an autoencoder's stage. The first returns the steps of an epoch. */
+long kino_plan_denoising(kino_model_context *model);
+bool kino_fill_denoising(const kino_model_context *model, long step, kino_batch *batch, kino_error *err);
 
-kino_tensor *kino_multi_pair_loss(const multi_task *task, kino_graph *graph);
-bool kino_multi_draw_pairs(multi_task *task, kino_weights *weights, long epoch, kino_error *err);
-void kino_multi_fill_pairs(const multi_task *task, long step, kino_batch *batch);
+/* Those of the scorer's stage. */
+bool kino_plan_pairs(kino_model_context *model, long *steps_per_epoch, kino_error *err);
+int kino_pairs_in_step(const kino_model_context *model);
+bool kino_draw_pairs(kino_model_context *model, kino_weights *weights, long epoch, bool midway, kino_error *err);
+void kino_fill_pairs(const kino_model_context *model, long step, kino_batch *batch);
+/* k:k, shuffled: each of the P copies and (k - 1) P more with replacement, and k P unrelated pairs, with replacement
+ * only if there are too few. A pair is unrelated if one of its videos has a copy and the other is of another family.
+ * There must be pairs of both kinds. */
+multi_pairs kino_balance_pairs(const kino_annotations *copies, int k, kino_random random, kino_arena *arena);
 
-bool kino_multi_check_shots(const multi_task *task, const kino_features *features, kino_error *err);
+typedef struct multi_embedder multi_embedder;
+multi_embedder *kino_multi_embedder(const multi_model *multi, kino_weights *weights, kino_arena *arena,
+                                    kino_error *err);
+/* Fills out [width]. */
+bool kino_multi_embed(const multi_embedder *embedder, const kino_rows *video, float *out, kino_error *err);
+bool kino_multi_retriever(kino_model_context *model, kino_weights *weights, kino_arena *arena, kino_retriever *out,
+                          kino_error *err);
 
-/* A video's embeddings lie side by side, scale after scale: this many values. */
-int kino_multi_width(const multi_task *task);
-multi_embedder *kino_multi_embedder(const multi_task *task, kino_weights *weights, kino_arena *arena, kino_error *err);
-bool kino_multi_embed(const multi_embedder *embedder, const kino_features *features, int video, float *out,
-                      kino_error *err);
-
-bool kino_multi_retriever(void *self, kino_weights *weights, kino_arena *arena, kino_retriever *out, kino_error *err);
-
-extern const kino_checkpoint_names kino_multi_exchange;
+extern const kino_checkpoint_names kino_multi_checkpoints;

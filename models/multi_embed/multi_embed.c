@@ -1,6 +1,5 @@
+/* The multi-embedding model's networks and their losses. */
 #include "models/multi_embed/multi_embed.h"
-
-#include "kino/layers.h"
 
 #define OPTION(field, ...) KINO_OPTION(kino_multi_embed_config, field, __VA_ARGS__)
 #define SIZE(field, ...) OPTION(field, .fixes_weights = true, __VA_ARGS__)

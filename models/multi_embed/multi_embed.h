@@ -3,8 +3,7 @@
  * Of the sizes, only the scorer's are the paper's. */
 #pragma once
 
-#include "kino/layers.h"
-#include "kino/options.h"
+#include "kino/model.h"
 
 /* A cell of the recurrence stands for this many pixels each way. */
 enum { KINO_MULTI_EMBED_STRIDE = 4, KINO_MULTI_EMBED_SCALES = 2 };
@@ -15,6 +14,7 @@ typedef struct {
 } kino_multi_embed_config;
 
 extern const kino_option kino_multi_embed_options[];
+extern const kino_model kino_multi_embed_model;
 
 /* The autoencoder of one scale. `scope` starts the names of its parameters. */
 typedef struct {

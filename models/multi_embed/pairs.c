@@ -1,65 +1,64 @@
 /* The stage that trains the scorer on frozen embeddings. Only those of an epoch's pairs are in memory. */
-#include "multi_embed.h"
+#include "models/multi_embed/model.h"
 
 #include "base/interrupt.h"
-#include "base/progress.h"
+#include "eval/benchmarks/retrieval/copies.h"
 
 #include <string.h>
 
 enum { MOST_PAIRS = 1 << 26 };
 
-static long pairs_in_epoch(const multi_task *task)
+static long pairs_in_epoch(const kino_model_context *model)
 {
-    return 2L * task->training.balance * (long)task->set.copies.pairs.count;
+    return 2L * ((const multi_model *)model->self)->balance * (long)model->training->queries.count;
 }
 
-static int pairs_in_step(const multi_task *task) { return (int)KINO_MIN(task->training.batch, pairs_in_epoch(task)); }
-static long steps_in_epoch(const multi_task *task) { return (pairs_in_epoch(task) - 1) / pairs_in_step(task) + 1; }
+int kino_pairs_in_step(const kino_model_context *model)
+{
+    return (int)KINO_MIN(((const multi_model *)model->self)->batch, pairs_in_epoch(model));
+}
+
+static long steps_in_epoch(const kino_model_context *model)
+{
+    return (pairs_in_epoch(model) - 1) / kino_pairs_in_step(model) + 1;
+}
 
 static void free_epoch(void *epoch) { kino_arena_free(&((multi_epoch *)epoch)->arena); }
 
-bool kino_multi_plan_pairs(multi_task *task, kino_findings *findings, kino_error *err)
+bool kino_plan_pairs(kino_model_context *model, long *steps_per_epoch, kino_error *err)
 {
-    const kino_retrieval_set *set = &task->set;
-    if (!kino_count_unrelated(&set->copies, set->families))
+    multi_model *multi = model->self;
+    const long pairs = pairs_in_epoch(model);
+    if (!pairs || !kino_has_two_families(model->training))
         return kino_fail(err, "the scorer needs related and unrelated videos, but %s; model.variant=multi-1 needs none",
-                         set->copies.pairs.count ? "all training videos are copies of each other"
-                                                 : "no training video has a copy");
-    if (pairs_in_epoch(task) > MOST_PAIRS)
-        return kino_fail(err, "train.balance: an epoch would have %ld pairs, over the limit of %d",
-                         pairs_in_epoch(task), MOST_PAIRS);
-    kino_defer(task->request.arena, free_epoch, &task->epoch);
-    findings->steps_per_epoch = steps_in_epoch(task);
-    findings->summary = kino_format(task->request.arena, "%s\nscorer on %ld pairs an epoch, half of them related",
-                                    findings->summary, pairs_in_epoch(task));
+                         pairs ? "all training videos are copies of each other" : "no training video has a copy");
+    if (pairs > MOST_PAIRS)
+        return kino_fail(err, "train.balance: an epoch would have %ld pairs, over the limit of %d", pairs, MOST_PAIRS);
+    kino_defer(model->training->arena, free_epoch, &multi->epoch);
+    *steps_per_epoch = steps_in_epoch(model);
+    model->title = kino_format(model->arena, "scorer on %ld pairs an epoch, half of them related", pairs);
     return true;
 }
 
-kino_tensor *kino_multi_pair_loss(const multi_task *task, kino_graph *graph)
-{
-    const int widths[] = {kino_embedding_width(&task->scales[MULTI_HIGH].net),
-                          kino_embedding_width(&task->scales[MULTI_LOW].net)};
-    return kino_scorer_loss(kino_score_pairs(&task->model, graph, pairs_in_step(task), widths));
-}
-
 /* An embedding that the epoch before had is copied from there. */
-static bool embed_pairs(const multi_task *task, kino_weights *weights, const multi_epoch *before, multi_epoch *now,
-                        kino_error *err)
+static bool embed_pairs(const kino_model_context *model, kino_weights *weights, const multi_epoch *before,
+                        multi_epoch *now, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
-    const multi_embedder *embedder = kino_multi_embedder(task, weights, &scratch, err);
+    const multi_model *multi = model->self;
+    const multi_embedder *embedder = kino_multi_embedder(multi, weights, &scratch, err);
     if (!embedder)
         return false;
-    const size_t width = kino_multi_width(task), sides = 2 * now->pairs.count;
+    const size_t sides = 2 * now->pairs.count;
     kino_progress_bar progress = kino_progress_start("embedding", 0, (long)sides);
     for (size_t side = 0; side < sides; side++) {
         const int video = now->pairs.items[side / 2].videos[side % 2];
         if (now->embeddings[video])
             continue;
-        float *embedding = KINO_NEW(&now->arena, float, width);
+        float *embedding = KINO_NEW(&now->arena, float, multi->width);
         if (before->embeddings && before->embeddings[video])
-            memcpy(embedding, before->embeddings[video], width * sizeof *embedding);
-        else if (!kino_multi_embed(embedder, task->set.features, video, embedding, err))
+            memcpy(embedding, before->embeddings[video], multi->width * sizeof *embedding);
+        else if (!kino_multi_embed(embedder, &model->training->videos.items[video].features, embedding, err))
             return false;
         now->embeddings[video] = embedding;
         if (!kino_may_go_on(&progress, (long)side, err))
@@ -69,45 +68,47 @@ static bool embed_pairs(const multi_task *task, kino_weights *weights, const mul
     return true;
 }
 
-bool kino_multi_draw_pairs(multi_task *task, kino_weights *weights, long epoch, kino_error *err)
+bool kino_draw_pairs(kino_model_context *model, kino_weights *weights, long epoch, bool midway __attribute__((unused)),
+                     kino_error *err)
 {
-    multi_epoch before = task->epoch, *now = &task->epoch;
+    multi_model *multi = model->self;
+    if (!multi_has_scorer(multi))
+        return true;
+    multi_epoch before = multi->epoch, *now = &multi->epoch;
     *now = (multi_epoch){0};
-    now->pairs = kino_balance_pairs(&task->set.copies, task->set.families, task->training.balance,
-                                    kino_random_stream(task->request.seed, "pairs", (uint64_t)epoch), &now->arena);
-    now->embeddings = KINO_NEW(&now->arena, const float *, task->set.copies.videos.list.count);
-    const bool embedded = embed_pairs(task, weights, &before, now, err);
+    const kino_random random = kino_random_stream(model->seed, "pairs", (uint64_t)epoch);
+    now->pairs = kino_balance_pairs(model->training, multi->balance, random, &now->arena);
+    now->embeddings = KINO_NEW(&now->arena, const float *, model->training->videos.count);
+    const bool embedded = embed_pairs(model, weights, &before, now, err);
     free_epoch(&before);
     return embedded;
 }
 
 /* The video's number among those of the batch, which it joins if it is new. */
-static int place_of(const multi_task *task, int video, kino_ints *present, kino_batch *batch, kino_arena *arena)
+static int place_of(const multi_model *multi, int video, kino_ints *present, kino_batch *batch, kino_arena *arena)
 {
     for (size_t place = 0; place < present->count; place++)
         if (present->items[place] == video)
             return (int)place;
-    const float *embedding = task->epoch.embeddings[video];
-    for (int s = 0; s < task->scale_count; s++) {
-        const size_t width = kino_embedding_width(&task->scales[s].net);
-        memcpy(kino_batch_floats(batch, task->scales[s].name) + present->count * width, embedding,
-               width * sizeof *embedding);
-        embedding += width;
-    }
+    const float *embedding = multi->epoch.embeddings[video];
+    for (int s = 0; s < multi->scale_count; embedding += multi->widths[s++])
+        memcpy(kino_batch_floats(batch, multi->scales[s].name) + present->count * multi->widths[s], embedding,
+               multi->widths[s] * sizeof *embedding);
     KINO_PUSH(arena, present, video);
     return (int)present->count - 1;
 }
 
-void kino_multi_fill_pairs(const multi_task *task, long step, kino_batch *batch)
+void kino_fill_pairs(const kino_model_context *model, long step, kino_batch *batch)
 {
     KINO_SCOPED_ARENA(scratch);
-    const long first = step % steps_in_epoch(task) * pairs_in_step(task);
-    const int count = (int)KINO_MIN(pairs_in_step(task), pairs_in_epoch(task) - first);
+    const multi_model *multi = model->self;
+    const long first = step % steps_in_epoch(model) * kino_pairs_in_step(model);
+    const int count = (int)KINO_MIN(kino_pairs_in_step(model), pairs_in_epoch(model) - first);
     kino_ints present = {0};
     for (int i = 0; i < count; i++) {
-        const kino_labelled_pair pair = task->epoch.pairs.items[first + i];
-        kino_batch_integers(batch, "first")[i] = place_of(task, pair.videos[0], &present, batch, &scratch);
-        kino_batch_integers(batch, "second")[i] = place_of(task, pair.videos[1], &present, batch, &scratch);
+        const multi_pair pair = multi->epoch.pairs.items[first + i];
+        kino_batch_integers(batch, "first")[i] = place_of(multi, pair.videos[0], &present, batch, &scratch);
+        kino_batch_integers(batch, "second")[i] = place_of(multi, pair.videos[1], &present, batch, &scratch);
         kino_batch_floats(batch, "labels")[i] = pair.related;
     }
     *kino_batch_integers(batch, "pairs") = count;

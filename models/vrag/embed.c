@@ -1,28 +1,14 @@
 /* A video, or each of its shots, as one vector. At most eval.frames_at_once frames are in memory: clips that fit are
  * packed into one run of the model, and a longer one passes in pieces, twice, with the same result. */
-#include "vrag.h"
-
-#include "kino/layers.h"
+#include "models/vrag/model.h"
 
 #include <math.h>
 #include <string.h>
 
-#define OPTION(field, ...) KINO_OPTION(vrag_inference, field, __VA_ARGS__)
-const kino_option kino_vrag_inference_options[] = {
-    OPTION(level, .preset = "video", .choices = "video|shot", .help = "one vector for a video, or one for each shot"),
-    OPTION(shot_threshold, .preset = "0.75", .range = "[-1, 1]",
-           .help = "a shot starts where the cosine of two frames is below this"),
-    OPTION(similarity, .preset = "chamfer", .choices = "chamfer|symmetric", .help = "of two videos' shots"),
-    OPTION(expansion, .preset = "0", .range = "[0, 1000]", .help = "nearest videos to average a query with"),
-    OPTION(frames_at_once, .preset = "320", .range = "[4, 16384]",
-           .help = "bounds the memory; a longer clip takes twice the time for each frame"),
-    {0},
-};
-
 enum { SHOTS_AT_ONCE = 64 };
 
 typedef struct {
-    const vrag_task *task;
+    const vrag_model *vrag;
     kino_weights *weights;
     kino_arena *arena;
     int regions, channels; /* those of the first video */
@@ -32,21 +18,20 @@ typedef struct {
     kino_tensor *means, *top, *mass;  /* of a piece, beside its pooled nodes */
 
     /* The video in hand, and those of its frames that were read last. */
-    const kino_features *features;
-    int video, frames;
+    const kino_rows *video;
     float *window;
     int window_first, window_end;
 } embedder;
 
 /* A piece has a margin at each end, of the frames that its own nodes depend on. */
-static int window_frames(const embedder *e) { return e->task->inference.frames_at_once + 2 * e->task->model.layers; }
+static int window_frames(const embedder *e) { return e->vrag->frames_at_once + 2 * e->vrag->net.layers; }
 
 static const float *frames_of(embedder *e, int first, int count, kino_error *err)
 {
     if (first < e->window_first || first + count > e->window_end) {
         e->window_first = first;
-        e->window_end = KINO_MIN(first + window_frames(e), e->frames);
-        if (!kino_features_read(e->features, e->video, first, e->window_end - first, e->window, err))
+        e->window_end = KINO_MIN(first + window_frames(e), e->video->count);
+        if (!kino_features_read(e->video->store, e->video->number, first, e->window_end - first, e->window, err))
             return NULL;
     }
     return e->window + (first - e->window_first) * e->step;
@@ -63,24 +48,24 @@ static bool compile(const embedder *e, kino_tensor *result, kino_function *out, 
 {
     if (!kino_compile_function(result, out, err))
         return kino_fail_at(err, "features with %d channels", e->channels);
-    return !kino_vrag_lacks_whitening(e->task, e->weights, e->channels) ||
+    return !kino_vrag_lacks_whitening(e->vrag, e->weights, e->channels) ||
            kino_fail(err, "model.whitening: it is fitted before the first step, which this run has not taken");
 }
 
-static int most_clips(const embedder *e) { return e->task->inference.level == VRAG_SHOT_LEVEL ? SHOTS_AT_ONCE : 1; }
+static int most_clips(const embedder *e) { return e->vrag->level == VRAG_SHOT_LEVEL ? SHOTS_AT_ONCE : 1; }
 
 static bool compile_whole(embedder *e, kino_error *err)
 {
     kino_graph *graph = kino_graph_new(e->arena, e->weights, KINO_INFERENCE);
-    kino_tensor *x = clips_input(e, graph, most_clips(e), e->task->inference.frames_at_once);
-    return compile(e, kino_vrag(&e->task->model, x, e->regions), &e->whole, err);
+    kino_tensor *x = clips_input(e, graph, most_clips(e), e->vrag->frames_at_once);
+    return compile(e, kino_vrag(&e->vrag->net, x, e->regions), &e->whole, err);
 }
 
 /* A piece is pooled by the softmax over its own nodes. `top` and `mass` give that softmax's share of the clip's. */
 static bool compile_pieces(embedder *e, kino_error *err)
 {
-    const kino_vrag_config *cfg = &e->task->model;
-    const int most_rows = e->task->inference.frames_at_once * e->regions;
+    const kino_vrag_config *cfg = &e->vrag->net;
+    const int most_rows = e->vrag->frames_at_once * e->regions;
     kino_graph *graph = kino_graph_new(e->arena, e->weights, KINO_INFERENCE);
     kino_vrag_nodes nodes = kino_vrag_graph(cfg, clips_input(e, graph, 1, window_frames(e)), e->regions);
     kino_tensor *own = kino_integer_input(graph, "own", kino_packed(graph, "own_offsets", 1, most_rows, most_rows, 1));
@@ -106,13 +91,13 @@ typedef struct {
 
 static stretch piece_at(const embedder *e, stretch clip, int first)
 {
-    return (stretch){first, KINO_MIN(first + e->task->inference.frames_at_once, clip.end)};
+    return (stretch){first, KINO_MIN(first + e->vrag->frames_at_once, clip.end)};
 }
 
 static bool run_piece(embedder *e, stretch clip, stretch own, kino_error *err)
 {
-    const int first = KINO_MAX(own.first - e->task->model.layers, clip.first);
-    const int count = KINO_MIN(own.end + e->task->model.layers, clip.end) - first;
+    const int first = KINO_MAX(own.first - e->vrag->net.layers, clip.first);
+    const int count = KINO_MIN(own.end + e->vrag->net.layers, clip.end) - first;
     const float *frames = frames_of(e, first, count, err);
     if (!frames)
         return false;
@@ -150,7 +135,7 @@ static bool pool_pieces(embedder *e, stretch clip, float *out, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
     const int width = kino_width(e->piece.result);
-    const bool by_max = e->task->model.pooling == KINO_VRAG_MAX;
+    const bool by_max = e->vrag->net.pooling == KINO_VRAG_MAX;
     double *pooled = KINO_NEW(&scratch, double, width), top = -INFINITY, mass = 0;
     for (stretch own = piece_at(e, clip, clip.first); own.first < clip.end; own = piece_at(e, clip, own.end)) {
         if (!run_piece(e, clip, own, err))
@@ -172,10 +157,10 @@ static bool pool_pieces(embedder *e, stretch clip, float *out, kino_error *err)
 static bool embed_in_pieces(embedder *e, stretch clip, float *out, kino_error *err)
 {
     if ((!e->head.plan && !compile_pieces(e, err)) ||
-        (e->task->model.pooling == KINO_VRAG_ATTENTION && !find_means(e, clip, err)) ||
+        (e->vrag->net.pooling == KINO_VRAG_ATTENTION && !find_means(e, clip, err)) ||
         !pool_pieces(e, clip, kino_batch_floats(e->head.batch, "pooled"), err))
         return false;
-    memcpy(out, kino_call_function(&e->head), e->task->model.embedding * sizeof *out);
+    memcpy(out, kino_call_function(&e->head), e->vrag->net.embedding * sizeof *out);
     return true;
 }
 
@@ -187,21 +172,21 @@ static int embed_whole(embedder *e, const int *cuts, int clips, float *out, kino
     float *to = kino_batch_floats(e->whole.batch, "features");
     int *offsets = kino_batch_integers(e->whole.batch, "offsets"), taken = 0;
     for (int used = 0; taken < KINO_MIN(clips, most_clips(e)); offsets[++taken] = used * e->regions) {
-        const int count = cuts[taken + 1] - cuts[taken], times = vrag_doubles(e->task, count) ? 2 : 1;
-        if (used + count * times > e->task->inference.frames_at_once)
+        const int count = cuts[taken + 1] - cuts[taken], times = vrag_doubles(e->vrag, count) ? 2 : 1;
+        if (used + count * times > e->vrag->frames_at_once)
             break;
         const float *frames = frames_of(e, cuts[taken], count, err);
         if (!frames)
             return 0;
         /* A doubled video is a a b b, and a doubled shot a b a b. */
         for (int i = 0; i < count * times; i++) {
-            const int frame = e->task->inference.level == VRAG_SHOT_LEVEL ? i % count : i / times;
+            const int frame = e->vrag->level == VRAG_SHOT_LEVEL ? i % count : i / times;
             memcpy(to + used++ * e->step, frames + frame * e->step, e->step * sizeof *to);
         }
     }
     if (most_clips(e) > 1)
         *kino_batch_integers(e->whole.batch, "clips") = taken;
-    memcpy(out, kino_call_function(&e->whole), (size_t)taken * e->task->model.embedding * sizeof *out);
+    memcpy(out, kino_call_function(&e->whole), (size_t)taken * e->vrag->net.embedding * sizeof *out);
     return taken;
 }
 
@@ -221,22 +206,22 @@ static double cosine(const float *a, const float *b, size_t count)
 static bool find_cuts(embedder *e, kino_arena *arena, kino_ints *cuts, kino_error *err)
 {
     KINO_PUSH(arena, cuts, 0);
-    for (int t = 1; e->task->inference.level == VRAG_SHOT_LEVEL && t < e->frames; t++) {
+    for (int t = 1; e->vrag->level == VRAG_SHOT_LEVEL && t < e->video->count; t++) {
         const float *two = frames_of(e, t - 1, 2, err);
         if (!two)
             return false;
-        if (cosine(two, two + e->step, e->step) < e->task->inference.shot_threshold)
+        if (cosine(two, two + e->step, e->step) < e->vrag->shot_threshold)
             KINO_PUSH(arena, cuts, t);
     }
-    KINO_PUSH(arena, cuts, e->frames);
+    KINO_PUSH(arena, cuts, e->video->count);
     return true;
 }
 
-static bool take_video(embedder *e, const kino_features *features, int video, kino_error *err)
+static bool take_video(embedder *e, const kino_rows *video, kino_error *err)
 {
-    const int channels = vrag_channels(features), regions = kino_features_width(features) / channels;
+    const int channels = vrag_channels(video), regions = video->width / channels;
     if (!e->window) {
-        if (!kino_vrag_check_room(features, window_frames(e), "eval.frames_at_once", err))
+        if (!kino_vrag_check_capacity(window_frames(e), video->width, "eval.frames_at_once", err))
             return false;
         e->regions = regions;
         e->channels = channels;
@@ -246,59 +231,48 @@ static bool take_video(embedder *e, const kino_features *features, int video, ki
     if (regions != e->regions || channels != e->channels)
         return kino_fail(err, "some videos have %d regions of %d channels, and others %d of %d", e->regions,
                          e->channels, regions, channels);
-    e->features = features;
     e->video = video;
     e->window_end = 0;
-    return kino_features_measure(features, video, &e->frames, err);
+    return true;
 }
 
-static bool embed(void *model, const kino_features *features, int video, kino_arena *arena, kino_embedding *out,
-                  kino_error *err)
+static bool embed(void *model, const kino_rows *video, kino_arena *arena, kino_embedding *out, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
     embedder *e = model;
     kino_ints cuts = {0};
-    if (!take_video(e, features, video, err) || !find_cuts(e, &scratch, &cuts, err))
+    if (!take_video(e, video, err) || !find_cuts(e, &scratch, &cuts, err))
         return false;
     const int clips = (int)cuts.count - 1;
-    const size_t width = e->task->model.embedding;
+    const size_t width = e->vrag->net.embedding;
     float *vectors = kino_alloc(arena, clips * width, sizeof *vectors);
     for (int done = 0, taken; done < clips; done += taken) {
         const stretch clip = {cuts.items[done], cuts.items[done + 1]};
-        taken = clip.end - clip.first > e->task->inference.frames_at_once
+        taken = clip.end - clip.first > e->vrag->frames_at_once
                     ? embed_in_pieces(e, clip, vectors + done * width, err)
                     : embed_whole(e, cuts.items + done, clips - done, vectors + done * width, err);
         if (!taken)
             return false;
     }
-    kino_unit_vectors(vectors, clips, (int)width);
     *out = (kino_embedding){clips, vectors, kino_copy(arena, cuts.items, cuts.count, sizeof(int))};
     return true;
 }
 
-static bool compare(void *model, const kino_embeddings *queries, const kino_embeddings *videos, float *scores,
-                    size_t stride, kino_error *err)
-{
-    const embedder *e = model;
-    return kino_chamfer(queries, videos, e->task->inference.similarity == VRAG_SYMMETRIC, scores, stride, err);
-}
-
-bool kino_vrag_retriever(void *self, kino_weights *weights, kino_arena *arena, kino_retriever *out,
+bool kino_vrag_retriever(kino_model_context *model, kino_weights *weights, kino_arena *arena, kino_retriever *out,
                          kino_error *err __attribute__((unused)))
 {
-    const vrag_task *task = self;
-    const vrag_inference *cfg = &task->inference;
-    const char *level = cfg->level == VRAG_VIDEO_LEVEL ? "eval.level=video"
-                                                       : kino_format(arena, "eval.level=shot eval.shot_threshold=%s",
-                                                                     kino_json_digits(cfg->shot_threshold).text);
+    const vrag_model *vrag = model->self;
+    const char *level = "eval.level=video";
+    if (vrag->level == VRAG_SHOT_LEVEL)
+        level =
+            kino_format(arena, "eval.level=shot eval.shot_threshold=%s", kino_json_digits(vrag->shot_threshold).text);
     *out = (kino_retriever){
-        .model = kino_copy(arena, &(embedder){task, weights, .arena = arena}, 1, sizeof(embedder)),
-        .width = task->model.embedding,
-        .expansion = cfg->expansion,
-        .settings = kino_format(arena, "%s data.double_short=%s", level, task->reading.double_short ? "true" : "false"),
-        .reentrant = true,
+        .model = kino_copy(arena, &(embedder){vrag, weights, .arena = arena}, 1, sizeof(embedder)),
+        .width = vrag->net.embedding,
         .embed = embed,
-        .compare = compare,
+        .symmetric = vrag->similarity == VRAG_SYMMETRIC,
+        .expansion = vrag->expansion,
+        .settings = kino_format(arena, "%s data.double_short=%s", level, vrag->double_short ? "true" : "false"),
     };
     return true;
 }

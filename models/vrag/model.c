@@ -1,10 +1,18 @@
-#include "vrag.h"
+/* VRAG's options, its batches of triplets, and the names of its checkpoints. */
+#include "models/vrag/model.h"
 
-#include "kino/task.h"
+#include "base/files.h"
+#include "models/checkpoints.h"
+#include "models/retrieval_data.h"
 
-#include <string.h>
+#define OPTION(field, ...) KINO_OPTION(vrag_model, field, __VA_ARGS__)
+static const kino_option data_options[] = {
+    OPTION(frame_rates, .preset = "", .help = "VCDB's folder video-metadata; without it, a frame is a second"),
+    OPTION(double_short, .preset = "false", .published = "true", .reproduces_bug = true,
+           .help = "repeat the frames of a clip of two"),
+    {0},
+};
 
-#define OPTION(field, ...) KINO_OPTION(vrag_training, field, __VA_ARGS__)
 static const kino_option training_options[] = {
     OPTION(batch, .preset = "1", .range = "[1, 256]", .help = "triplets in a step"),
     OPTION(clip_frames, .preset = "64", .range = "[5, 1024]", .help = "the most frames in a clip"),
@@ -20,193 +28,183 @@ static const kino_option training_options[] = {
     {0},
 };
 
-#undef OPTION
-#define OPTION(field, ...) KINO_OPTION(vrag_frames, field, __VA_ARGS__)
-static const kino_option frame_options[] = {
-    OPTION(frame_rates, .preset = "", .help = "VCDB's folder video-metadata; without it, a frame is a second"),
-    OPTION(double_short, .preset = "false", .published = "true", .help = "repeat the frames of a clip of two"),
+static const kino_option inference_options[] = {
+    OPTION(level, .preset = "video", .choices = "video|shot", .help = "one vector for a video, or one for each shot"),
+    OPTION(shot_threshold, .preset = "0.75", .range = "[-1, 1]",
+           .help = "a shot starts where the cosine of two frames is below this"),
+    OPTION(similarity, .preset = "chamfer", .choices = "chamfer|symmetric", .help = "of two videos' shots"),
+    OPTION(expansion, .preset = "0", .range = "[0, 1000]", .help = "nearest videos to average a query with"),
+    OPTION(frames_at_once, .preset = "320", .range = "[4, 16384]",
+           .help = "bounds the memory; a longer clip takes twice the time for each frame"),
     {0},
 };
 
 static const kino_section sections[] = {
-    {"data", kino_data_options, offsetof(vrag_task, data)},
-    {"data", kino_retrieval_options, offsetof(vrag_task, retrieval)},
-    {"data", frame_options, offsetof(vrag_task, reading)},
-    {"model", kino_vrag_options, offsetof(vrag_task, model)},
-    {"train", training_options, offsetof(vrag_task, training)},
-    {"eval", kino_vrag_inference_options, offsetof(vrag_task, inference)},
+    {"data", data_options, 0},
+    {"model", kino_vrag_options, offsetof(vrag_model, net)},
+    {"train", training_options, 0},
+    {"eval", inference_options, 0},
     {0},
 };
 
-static const kino_feature_config layout = {.key = "rmac-features|features"};
-
-static bool check_options(const vrag_task *task, kino_error *err)
+static bool open_model(kino_model_context *model, kino_error *err)
 {
-    return !task->inference.expansion || task->inference.level == VRAG_VIDEO_LEVEL ||
+    const vrag_model *vrag = model->self;
+    kino_retrieval_data *data = model->task;
+    data->key = "rmac-features|features";
+    return !vrag->expansion || vrag->level == VRAG_VIDEO_LEVEL ||
            kino_fail(err, "eval.expansion: needs one vector for each video, but eval.level is shot");
 }
 
-bool kino_vrag_check_room(const kino_features *features, int frames, const char *options, kino_error *err)
+bool kino_vrag_check_capacity(int frames, int width, const char *options, kino_error *err)
 {
-    return (size_t)frames * kino_features_width(features) <= KINO_MAX_ARRAY_VALUES ||
-           kino_fail(err, "%s: %d frames of %d values are more than the limit of %zu at once", options, frames,
-                     kino_features_width(features), KINO_MAX_ARRAY_VALUES);
+    return (size_t)frames * width <= KINO_MAX_ARRAY_VALUES ||
+           kino_fail(err, "%s: %d frames of %d values are more than the limit of %zu at once", options, frames, width,
+                     KINO_MAX_ARRAY_VALUES);
 }
 
-static bool has_two_families(const kino_retrieval_set *set)
+static bool open_pools(vrag_model *vrag, const kino_annotations *copies, kino_error *err)
 {
-    for (size_t video = 0; video < set->copies.videos.list.count; video++)
-        if (set->families[video] != set->families[0])
-            return true;
-    return false;
-}
-
-static bool open_pools(vrag_task *task, kino_error *err)
-{
-    kino_arena *arena = task->request.arena;
-    const vrag_training *cfg = &task->training;
-    const kino_copies *copies = &task->set.copies;
-    double *fps = KINO_NEW(arena, double, copies->videos.list.count);
-    if (*task->reading.frame_rates &&
-        !kino_read_frame_rates(kino_data_file(&task->data, task->reading.frame_rates, arena), copies, fps, err))
-        return false;
-    task->frames = KINO_NEW(arena, int, copies->videos.list.count);
-    for (int video = 0; video < (int)copies->videos.list.count; video++)
-        task->frames[video] = kino_features_steps(task->set.features, video);
-    task->mines = cfg->negatives == VRAG_MINED || !copies->listed.count;
-
-    const kino_pool_source source = {copies, task->frames, fps, !task->mines, cfg->min_overlap};
-    if (cfg->pools != VRAG_AUGMENTED)
-        task->pools[0] = kino_pool_of_copies(&source, arena);
-    if (cfg->pools != VRAG_COPIES)
-        task->pools[1] = kino_pool_of_videos(&source, arena);
-    if (cfg->pools != VRAG_AUGMENTED && !task->pools[0].count)
-        return kino_fail(
-            err, "none of the %zu labelled pairs has %d copied frames and %s; train.pools=augmented needs none",
-            copies->pairs.count, KINO_LEAST_OVERLAP, task->mines ? "more than train.min_overlap" : "a listed negative");
-    if (cfg->pools != VRAG_COPIES && !task->pools[1].count)
+    vrag->mines = vrag->negatives == VRAG_MINED || !kino_copies_detail_of(copies)->listed.count;
+    if (vrag->pools != VRAG_AUGMENTED)
+        vrag->pool[0] = kino_pool_of_copies(copies, !vrag->mines, vrag->min_overlap, copies->arena);
+    if (vrag->pools != VRAG_COPIES)
+        vrag->pool[1] = kino_pool_of_videos(copies, !vrag->mines, copies->arena);
+    if (vrag->pools != VRAG_AUGMENTED && !vrag->pool[0].count)
+        return kino_fail(err,
+                         "none of the %zu labelled pairs has %d copied frames and %s; train.pools=augmented needs none",
+                         copies->queries.count, KINO_LEAST_OVERLAP,
+                         vrag->mines ? "more than train.min_overlap" : "a listed negative");
+    if (vrag->pools != VRAG_COPIES && !vrag->pool[1].count)
         return kino_fail(err, "data.train: no video of pool2 has a listed negative; set train.negatives=mined");
-    return has_two_families(&task->set) || kino_fail(err, "all training videos copy each other, so none is a negative");
+    return kino_has_two_families(copies) ||
+           kino_fail(err, "all training videos copy each other, so none is a negative");
 }
 
 static void free_draw(void *arena) { kino_arena_free(arena); }
 
-static bool open_task(void *self, const kino_request *request, kino_findings *findings, kino_error *err)
+static bool plan(kino_model_context *model, long *steps_per_epoch, kino_error *err)
 {
-    vrag_task *task = self;
-    task->request = *request;
-    if (!check_options(task, err) || !kino_retrieval_open(&task->data, &task->retrieval, layout, kino_vrag_retriever,
-                                                          request, &task->set, findings, err))
+    vrag_model *vrag = model->self;
+    const kino_retrieval_data *data = model->task;
+    const kino_annotations *copies = model->training;
+    vrag->channels = vrag_channels(&copies->videos.items->features);
+    vrag->regions = model->width / vrag->channels;
+    const int frames = 3 * vrag->batch * vrag->clip_frames;
+    if (!kino_vrag_check_capacity(frames, model->width, "train.batch and train.clip_frames", err))
         return false;
-    if (!request->training)
-        return true;
-    task->channels = vrag_channels(task->set.features);
-    task->regions = kino_features_width(task->set.features) / task->channels;
-    const int frames = 3 * task->training.batch * task->training.clip_frames;
-    if (!kino_vrag_check_room(task->set.features, frames, "train.batch and train.clip_frames", err) ||
-        !open_pools(task, err))
+    const char *rates = kino_join_path(model->arena, data->root, vrag->frame_rates);
+    if ((*vrag->frame_rates && !kino_read_frame_rates(rates, copies, err)) || !open_pools(vrag, copies, err))
         return false;
-    task->draw.size = (long)task->training.triplets * (task->training.pools == VRAG_BOTH_POOLS ? 2 : 1);
-    kino_defer(request->arena, free_draw, &task->draw.arena);
-    findings->steps_per_epoch = KINO_MAX(task->draw.size / task->training.batch, 1);
-    findings->summary = kino_format(
-        request->arena, "%s\nVRAG on %d regions of %d channels; pools of %zu copies and %zu videos, with %s negatives",
-        findings->summary, task->regions, task->channels, task->pools[0].count, task->pools[1].count,
-        task->mines ? "mined" : "listed");
+    vrag->draw.size = (long)vrag->triplets * (vrag->pools == VRAG_BOTH_POOLS ? 2 : 1);
+    kino_defer(copies->arena, free_draw, &vrag->draw.arena);
+    *steps_per_epoch = KINO_MAX(vrag->draw.size / vrag->batch, 1);
+    model->title = kino_format(
+        model->arena, "VRAG on %d regions of %d channels; pools of %zu copies and %zu videos, with %s negatives",
+        vrag->regions, vrag->channels, vrag->pool[0].count, vrag->pool[1].count, vrag->mines ? "mined" : "listed");
     return true;
 }
 
-static kino_objective objective(void *self, kino_graph *graph)
+static kino_tensor *objective(const kino_model_context *model, kino_graph *graph)
 {
-    const vrag_task *task = self;
-    const int clips = 3 * task->training.batch, longest = task->training.clip_frames * task->regions;
-    kino_tensor *x =
-        kino_input(graph, "features", kino_packed(graph, "offsets", clips, clips * longest, longest, task->channels));
-    kino_tensor *loss = kino_vrag_loss(&task->model, x, task->regions);
-    kino_vrag_keep_negatives(task, graph);
-    return (kino_objective){.loss = loss};
-}
-
-static bool begin_epoch(void *self, kino_weights *weights, long epoch __attribute__((unused)),
-                        bool midway __attribute__((unused)), kino_error *err)
-{
-    vrag_task *task = self;
-    task->prepared = task->prepared || kino_vrag_prepare(task, weights, err);
-    return task->prepared;
+    const vrag_model *vrag = model->self;
+    kino_tensor *x = kino_vrag_input(graph, 3 * vrag->batch, vrag->clip_frames * vrag->regions, vrag->channels);
+    kino_tensor *loss = kino_vrag_loss(&vrag->net, x, vrag->regions);
+    kino_vrag_keep_negatives(vrag, graph);
+    return loss;
 }
 
 /* Triplet `number` of the whole run. */
-static kino_triplet triplet_at(vrag_task *task, long number)
+static kino_triplet triplet_at(const kino_model_context *model, long number)
 {
-    const long draw = number / task->draw.size;
-    if (!task->draw.entries || task->draw.number != draw) {
-        kino_random random = kino_random_stream(task->request.seed, "entries", (uint64_t)draw);
-        kino_arena_free(&task->draw.arena);
-        task->draw.entries = kino_draw_entries(task->pools, task->training.triplets, &random, &task->draw.arena);
-        task->draw.number = draw;
+    vrag_model *vrag = model->self;
+    const long draw = number / vrag->draw.size;
+    if (!vrag->draw.entries || vrag->draw.number != draw) {
+        kino_random random = kino_random_stream(model->seed, "entries", (uint64_t)draw);
+        kino_arena_free(&vrag->draw.arena);
+        vrag->draw.entries = kino_draw_entries(vrag->pool, vrag->triplets, &random, &vrag->draw.arena);
+        vrag->draw.number = draw;
     }
-    kino_random random = kino_random_stream(task->request.seed, "clips", (uint64_t)number);
-    return kino_draw_triplet(task->draw.entries[number % task->draw.size], task->frames, task->training.clip_frames,
-                             &random);
+    kino_random random = kino_random_stream(model->seed, "clips", (uint64_t)number);
+    return kino_draw_triplet(vrag->draw.entries[number % vrag->draw.size], model->training->videos.items,
+                             vrag->clip_frames, &random);
 }
 
 /* Frame by frame, since other clips will share some. Without a cache, those that a fast-forward skips are read too. */
-static bool add_clip(const vrag_task *task, kino_clip clip, int place, kino_batch *batch, kino_error *err)
+static bool add_clip(const kino_model_context *model, kino_clip clip, int place, kino_batch *batch, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
-    int *offsets = kino_batch_integers(batch, "offsets");
-    const int times = vrag_doubles(task, clip.count) ? 2 : 1, spanned = (clip.count - 1) * clip.step + 1;
-    const size_t size = (size_t)task->regions * task->channels;
-    const float *cached = kino_features_cached(task->set.features, clip.video);
-    float *read = cached ? NULL : kino_alloc(&scratch, spanned * size, sizeof *read);
-    if (read && !kino_features_read(task->set.features, clip.video, clip.first, spanned, read, err))
+    const vrag_model *vrag = model->self;
+    const kino_rows *video = &model->training->videos.items[clip.video].features;
+    const float *frames = kino_read_rows(video, clip.first, (clip.count - 1) * clip.step + 1, &scratch, err);
+    if (!frames)
         return false;
-    const float *frames = read ? read : cached + clip.first * size;
+    int *offsets = kino_batch_integers(batch, "offsets");
+    const int times = vrag_doubles(vrag, clip.count) ? 2 : 1;
     for (int t = 0; t < clip.count * times; t++)
         kino_batch_put(batch, "features",
-                       (kino_piece){frames + t / times * size * clip.step, task->regions, task->channels,
-                                    .row = offsets[place] + t * task->regions, .lasting = !read});
-    offsets[place + 1] = offsets[place] + clip.count * times * task->regions;
+                       (kino_piece){frames + (size_t)(t / times) * clip.step * video->width, vrag->regions,
+                                    vrag->channels, .row = offsets[place] + t * vrag->regions,
+                                    .lasting = video->values});
+    offsets[place + 1] = offsets[place] + clip.count * times * vrag->regions;
     return true;
 }
 
-static bool fill(void *self, kino_progress moment, kino_batch *batch, kino_error *err)
+static bool fill(kino_model_context *model, kino_progress progress, kino_batch *batch, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
-    vrag_task *task = self;
-    const int triplets = task->training.batch;
+    const int triplets = ((const vrag_model *)model->self)->batch;
     kino_clip *clips = kino_alloc(&scratch, 3 * (size_t)triplets, sizeof *clips);
     for (int i = 0; i < triplets; i++) {
-        const kino_triplet triplet = triplet_at(task, moment.step * triplets + i);
+        const kino_triplet triplet = triplet_at(model, progress.step * triplets + i);
         clips[i] = triplet.anchor;
         clips[triplets + i] = triplet.positive;
         clips[2 * triplets + i] = triplet.negative;
     }
     for (int i = 0; i < 3 * triplets; i++)
-        if (!add_clip(task, clips[i], i, batch, err))
+        if (!add_clip(model, clips[i], i, batch, err))
             return false;
     return true;
 }
 
-static bool open_to_predict(void *self, const kino_request *request __attribute__((unused)), kino_input_format *format,
-                            kino_error *err)
+#define FIRST_LAYER "downsample_net.net.net.0.weight"
+
+static bool study(const kino_model_context *model __attribute__((unused)), kino_incoming *in,
+                  kino_error *err __attribute__((unused)))
 {
-    format->video = layout;
-    return check_options(self, err);
+    kino_imply_size(in, "model.hidden", kino_stored_size(in, FIRST_LAYER, 0));
+    kino_imply_size(in, "model.keys", kino_stored_size(in, "gnn.batch_similarity_fn1.query_net.weight", 0));
+    kino_imply_size(in, "model.layers", kino_stored_layers(in, "gnn.gc_layer", 1, ".net.net.0.weight"));
+    kino_imply_size(in, "model.embedding", kino_stored_size(in, "embedding_net.2.weight", 0));
+    kino_imply(in, "model.whitening=%d", kino_stored_size(in, KINO_WHITENING_MATRIX, 0));
+    return true;
 }
 
-const kino_task kino_vrag_task = {
+/* The width of a region is no option: it comes with the features. */
+static void declare(const kino_model_context *model, const kino_incoming *in, kino_graph *graph)
+{
+    const kino_vrag_config *net = &((const vrag_model *)model->self)->net;
+    const int channels = KINO_MAX(kino_stored_size(in, net->whitening ? KINO_WHITENING_MATRIX : FIRST_LAYER, 1), 1);
+    kino_vrag(net, kino_vrag_input(graph, 1, 1, channels), 1);
+}
+
+static void prepare_export(const kino_model_context *model __attribute__((unused)), kino_outgoing *out)
+{
+    static const char *assumed[] = {
+        "model.mixing=attention",        "model.pooling=attention",      "model.parts=all",
+        "model.shared_projection=false", "model.normalize_inputs=false", "model.whitening=0"};
+    out->assumed = (kino_strings){assumed, KINO_COUNT(assumed), KINO_COUNT(assumed)};
+}
+
+const kino_model kino_vrag_model = {
     .name = "vrag",
-    .summary = "video-to-video retrieval with VRAG",
-    .size = sizeof(vrag_task),
+    .summary = "VRAG: attention over a video's regions, pooled into one vector",
+    .task = "retrieval",
+    .size = sizeof(vrag_model),
     .sections = sections,
-    .open = open_task,
+    .open = open_model,
     .objective = objective,
-    .begin_epoch = begin_epoch,
-    .fill = fill,
-    .validate = kino_retrieval_validate,
-    .evaluate = kino_retrieval_evaluate,
-    .open_to_predict = open_to_predict,
+    .own_batches = &(const kino_own_batches){.plan = plan, .begin_epoch = kino_vrag_prepare, .fill = fill},
     .retriever = kino_vrag_retriever,
-    .exchange = &kino_vrag_exchange,
+    .checkpoints = &(const kino_checkpoint_names){study, declare, .prepare = prepare_export},
 };

@@ -1,13 +1,9 @@
 /* What is worked out from the training videos before the first step. Both results live among the weights, where they
  * are zeros until then, so a resumed run finds them. */
-#include "vrag.h"
+#include "models/vrag/model.h"
 
 #include "base/interrupt.h"
-#include "base/progress.h"
 #include "base/whitening.h"
-#include "eval/metrics/negatives.h"
-
-#include <string.h>
 
 enum { FRAMES_AT_ONCE = 256 };
 /* Of an anchor's nearer distractors. The published run draws about 55 for each. */
@@ -15,152 +11,144 @@ enum { MOST_NEARER = 256 };
 
 static const char *const tables[2] = {KINO_MODEL_STATE "negatives.copies", KINO_MODEL_STATE "negatives.augmented"};
 
-static int table_width(const vrag_task *task, int pool)
+static int table_width(const vrag_model *vrag, int pool)
 {
-    return KINO_MAX(task->training.nearest, pool == 0 ? MOST_NEARER : 0);
+    return KINO_MAX(vrag->nearest, pool == 0 ? MOST_NEARER : 0);
 }
 
 /* A row has an entry's negatives, each plus 1. */
-void kino_vrag_keep_negatives(const vrag_task *task, kino_graph *graph)
+void kino_vrag_keep_negatives(const vrag_model *vrag, kino_graph *graph)
 {
-    for (int pool = 0; task->mines && pool < 2; pool++)
-        if (task->pools[pool].count)
-            kino_parameter(graph, tables[pool], .dims = {(int)task->pools[pool].count, table_width(task, pool)});
+    for (int pool = 0; vrag->mines && pool < 2; pool++)
+        if (vrag->pool[pool].count)
+            kino_parameter(graph, tables[pool], .dims = {(int)vrag->pool[pool].count, table_width(vrag, pool)});
 }
 
 /* A frame is the mean of its regions, which it overwrites. */
-static void add_frame(const vrag_task *task, float *regions, float *vector)
+static void add_frame(const vrag_model *vrag, float *regions, float *vector)
 {
-    for (size_t region = 1; region < (size_t)task->regions; region++)
-        for (int c = 0; c < task->channels; c++)
-            regions[c] += regions[region * task->channels + c];
-    kino_standardize(regions, task->channels);
-    for (int c = 0; c < task->channels; c++)
+    for (size_t region = 1; region < (size_t)vrag->regions; region++)
+        for (int c = 0; c < vrag->channels; c++)
+            regions[c] += regions[region * vrag->channels + c];
+    kino_standardize(regions, vrag->channels);
+    for (int c = 0; c < vrag->channels; c++)
         vector[c] += regions[c];
 }
 
-static const float *describe_videos(const vrag_task *task, kino_arena *arena, kino_error *err)
+static const float *describe_videos(const kino_model_context *model, kino_arena *arena, kino_error *err)
 {
-    const size_t videos = task->set.copies.videos.list.count, step = (size_t)task->regions * task->channels;
-    float *vectors = kino_alloc(arena, videos * task->channels, sizeof(float));
+    const vrag_model *vrag = model->self;
+    const size_t videos = model->training->videos.count, step = model->width;
+    float *vectors = kino_alloc(arena, videos * vrag->channels, sizeof(float));
     float *frames = kino_alloc(arena, FRAMES_AT_ONCE * step, sizeof(float));
     kino_progress_bar progress = kino_progress_start("mining", 0, (long)videos);
-    for (size_t video = 0; video < videos; video++) {
-        float *vector = vectors + video * task->channels;
-        for (int first = 0; first < task->frames[video]; first += FRAMES_AT_ONCE) {
-            const int count = KINO_MIN(FRAMES_AT_ONCE, task->frames[video] - first);
-            if (!kino_may_go_on(&progress, (long)video, err) ||
-                !kino_features_read(task->set.features, (int)video, first, count, frames, err))
+    for (size_t v = 0; v < videos; v++) {
+        const kino_rows *video = &model->training->videos.items[v].features;
+        float *vector = vectors + v * vrag->channels;
+        for (int first = 0; first < video->count; first += FRAMES_AT_ONCE) {
+            const int count = KINO_MIN(FRAMES_AT_ONCE, video->count - first);
+            if (!kino_may_go_on(&progress, (long)v, err) ||
+                !kino_features_read(video->store, video->number, first, count, frames, err))
                 return NULL;
             for (int t = 0; t < count; t++)
-                add_frame(task, frames + t * step, vector);
+                add_frame(vrag, frames + t * step, vector);
         }
-        kino_standardize(vector, task->channels);
+        kino_standardize(vector, vrag->channels);
     }
     kino_progress_clear();
     return vectors;
 }
 
-static bool mine(const vrag_task *task, int pool, const float *vectors, kino_weights *weights, kino_error *err)
+static bool find_negatives(const kino_model_context *model, kino_weights *weights, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
-    const kino_mining mining = {(int)task->set.copies.videos.list.count,
-                                task->channels,
-                                vectors,
-                                task->set.families,
-                                task->training.nearest,
-                                table_width(task, pool),
-                                task->request.seed};
-    const size_t entries = task->pools[pool].count, size = entries * mining.most;
-    int *pairs = KINO_NEW(&scratch, int, 2 * entries), *negatives = KINO_NEW(&scratch, int, size);
-    for (size_t i = 0; i < entries; i++)
-        memcpy(pairs + 2 * i, task->pools[pool].items[i].videos, 2 * sizeof *pairs);
-    if (!kino_mine_negatives(&mining, pairs, (int)entries, negatives, err))
-        return false;
-    float *table = KINO_NEW(&scratch, float, size);
-    for (size_t i = 0; i < size; i++)
-        table[i] = (float)(negatives[i] + 1);
-    kino_weights_set(weights, tables[pool], table);
-    return true;
-}
-
-static bool find_negatives(vrag_task *task, kino_weights *weights, kino_error *err)
-{
-    KINO_SCOPED_ARENA(scratch);
-    const float *vectors = NULL;
-    for (int pool = 0; pool < 2; pool++) {
-        if (!task->pools[pool].count)
-            continue;
-        if (*kino_weights_get(weights, tables[pool], &scratch) == 0) {
-            vectors = vectors ? vectors : describe_videos(task, &scratch, err);
-            if (!vectors || !mine(task, pool, vectors, weights, err))
+    const vrag_model *vrag = model->self;
+    const kino_annotations *copies = model->training;
+    kino_mining mining = {(int)copies->videos.count, vrag->channels, .families = kino_families(copies, &scratch),
+                          .nearest = vrag->nearest, .seed = model->seed};
+    for (int p = 0; p < 2; p++) {
+        const kino_triplet_pool *pool = &vrag->pool[p];
+        float *table = pool->count ? (float *)kino_weights_get(weights, tables[p], &scratch) : NULL;
+        mining.most = table_width(vrag, p);
+        if (table && *table == 0) {
+            mining.vectors = mining.vectors ? mining.vectors : describe_videos(model, &scratch, err);
+            if (!mining.vectors || !kino_mine_negatives(&mining, pool, table, err))
                 return false;
+            kino_weights_set(weights, tables[p], table);
         }
-        const float *row = kino_weights_get(weights, tables[pool], &scratch);
-        const int width = table_width(task, pool);
-        for (size_t entry = 0; entry < task->pools[pool].count; entry++, row += width)
-            for (int i = 0; i < width && row[i] > 0; i++)
-                KINO_PUSH(task->request.arena, &task->pools[pool].items[entry].negatives, (int)row[i] - 1);
+        for (size_t entry = 0; entry < pool->count; entry++, table += mining.most)
+            for (int i = 0; i < mining.most && table[i] > 0; i++)
+                KINO_PUSH(copies->arena, &pool->items[entry].negatives, (int)table[i] - 1);
     }
     return true;
 }
 
 /* Of the regions of random frames of random videos, as the whitening will get them. */
-static bool sample_moments(const vrag_task *task, kino_weights *weights, kino_moments *moments, kino_error *err)
+static bool sample_moments(const kino_model_context *model, kino_weights *weights, kino_moments *moments,
+                           kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
+    const vrag_model *vrag = model->self;
+    const kino_annotations *copies = model->training;
     kino_graph *graph = kino_graph_new(&scratch, weights, KINO_INFERENCE);
-    kino_tensor *x = kino_input(graph, "features", kino_matrix(FRAMES_AT_ONCE * task->regions, task->channels));
+    kino_tensor *x = kino_input(graph, "features", kino_matrix(FRAMES_AT_ONCE * vrag->regions, vrag->channels));
     kino_function normalize;
-    if (!kino_compile_function(kino_detach(kino_vrag_normalized(&task->model, x)), &normalize, err))
+    if (!kino_compile_function(kino_detach(kino_vrag_normalized(&vrag->net, x)), &normalize, err))
         return false;
-    kino_random random = kino_random_stream(task->request.seed, "whitening", 0);
-    const int total = task->training.whitening_frames;
+    kino_random random = kino_random_stream(model->seed, "whitening", 0);
+    const int total = vrag->whitening_frames;
     kino_progress_bar progress = kino_progress_start("whitening", 0, total);
     for (int first = 0; first < total; first += FRAMES_AT_ONCE) {
         const int count = KINO_MIN(FRAMES_AT_ONCE, total - first);
         for (size_t i = 0; i < (size_t)count; i++) {
-            const int video = (int)kino_random_below(&random, (uint32_t)task->set.copies.videos.list.count);
-            const int frame = (int)kino_random_below(&random, (uint32_t)task->frames[video]);
-            float *to = kino_batch_floats(normalize.batch, "features") + i * task->regions * task->channels;
+            const kino_rows *video = &copies->videos.items[kino_random_below(&random, copies->videos.count)].features;
+            const int frame = (int)kino_random_below(&random, (uint32_t)video->count);
+            float *to = kino_batch_floats(normalize.batch, "features") + i * video->width;
             if (!kino_may_go_on(&progress, first, err) ||
-                !kino_features_read(task->set.features, video, frame, 1, to, err))
+                !kino_features_read(video->store, video->number, frame, 1, to, err))
                 return false;
         }
-        if (!kino_add_moments(moments, kino_call_function(&normalize), count * task->regions, err))
+        if (!kino_add_moments(moments, kino_call_function(&normalize), count * vrag->regions, err))
             return false;
     }
     kino_progress_clear();
     return true;
 }
 
-bool kino_vrag_lacks_whitening(const vrag_task *task, const kino_weights *weights, int channels)
+bool kino_vrag_lacks_whitening(const vrag_model *vrag, const kino_weights *weights, int channels)
 {
     KINO_SCOPED_ARENA(scratch);
-    const float *row = task->model.whitening ? kino_weights_get(weights, KINO_WHITENING_MATRIX, &scratch) : NULL;
+    const float *row = vrag->net.whitening ? kino_weights_get(weights, KINO_WHITENING_MATRIX, &scratch) : NULL;
     for (int c = 0; row && c < channels; c++)
         if (row[c] != 0)
             return false;
     return row;
 }
 
-static bool fit_whitening(const vrag_task *task, kino_weights *weights, kino_error *err)
+static bool fit_whitening(const kino_model_context *model, kino_weights *weights, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
-    kino_moments moments = kino_new_moments(task->channels, &scratch);
-    float *mean = KINO_NEW(&scratch, float, task->channels);
-    float *matrix = kino_alloc(&scratch, (size_t)task->model.whitening * task->channels, sizeof(float));
-    if (!sample_moments(task, weights, &moments, err))
+    const vrag_model *vrag = model->self;
+    kino_moments moments = kino_new_moments(vrag->channels, &scratch);
+    float *mean = KINO_NEW(&scratch, float, vrag->channels);
+    float *matrix = kino_alloc(&scratch, (size_t)vrag->net.whitening * vrag->channels, sizeof(float));
+    if (!sample_moments(model, weights, &moments, err))
         return false;
-    if (!kino_fit_whitening(&moments, task->model.whitening, mean, matrix, err))
+    if (!kino_fit_whitening(&moments, vrag->net.whitening, mean, matrix, err))
         return kino_fail_at(err, "model.whitening");
     kino_weights_set(weights, KINO_WHITENING_MEAN, mean);
     kino_weights_set(weights, KINO_WHITENING_MATRIX, matrix);
     return true;
 }
 
-bool kino_vrag_prepare(vrag_task *task, kino_weights *weights, kino_error *err)
+bool kino_vrag_prepare(kino_model_context *model, kino_weights *weights, long epoch __attribute__((unused)),
+                       bool midway __attribute__((unused)), kino_error *err)
 {
-    return (!kino_vrag_lacks_whitening(task, weights, task->channels) || fit_whitening(task, weights, err)) &&
-           (!task->mines || find_negatives(task, weights, err));
+    vrag_model *vrag = model->self;
+    if (vrag->prepared)
+        return true;
+    vrag->prepared = true;
+    if (kino_vrag_lacks_whitening(vrag, weights, vrag->channels) && !fit_whitening(model, weights, err))
+        return false;
+    return !vrag->mines || find_negatives(model, weights, err);
 }

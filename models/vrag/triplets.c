@@ -1,4 +1,5 @@
-#include "data/triplets.h"
+/* Cuts the three clips of a triplet at random places, as the authors' code does. */
+#include "models/vrag/triplets.h"
 
 #include <math.h>
 
@@ -6,7 +7,7 @@
 static const double SHARED = 0.6;
 
 typedef struct {
-    const int *frames; /* of each video */
+    const kino_video *videos;
     int longest;
     kino_random *random;
 } cutter;
@@ -20,7 +21,7 @@ static int between(const cutter *c, int low, int high)
 /* A clip that has at least `overlap` frames of [start, end). */
 static kino_clip window(const cutter *c, int video, int start, int end, int overlap)
 {
-    const int frames = c->frames[video], least = KINO_MIN(overlap, c->longest);
+    const int frames = c->videos[video].features.count, least = KINO_MIN(overlap, c->longest);
     const int first = between(c, KINO_MAX(start + least - c->longest, 0), KINO_MAX(end - least, 0));
     const int last = between(c, KINO_MIN(KINO_MAX(start, first) + least, frames), KINO_MIN(first + c->longest, frames));
     return (kino_clip){video, first, last - first, 1};
@@ -43,7 +44,7 @@ static void cut_copies(const cutter *c, const kino_pool_entry *entry, kino_clip 
 
 static void cut_crops(const cutter *c, int video, kino_clip clips[2])
 {
-    const int frames = c->frames[video], most = KINO_MIN(c->longest, frames);
+    const int frames = c->videos[video].features.count, most = KINO_MIN(c->longest, frames);
     const int most_shared = KINO_MAX((int)rint(SHARED * most), 1);
     const int shared = between(c, KINO_MIN(KINO_LEAST_OVERLAP, most_shared), most_shared);
     const int start = between(c, 0, frames - shared), end = start + shared;
@@ -56,23 +57,23 @@ static void cut_crops(const cutter *c, int video, kino_clip clips[2])
 
 static void cut_fast_forward(const cutter *c, int video, kino_clip clips[2])
 {
-    const int most = KINO_MIN(c->longest, c->frames[video]), speed = between(c, 2, 5);
+    const int most = KINO_MIN(c->longest, c->videos[video].features.count), speed = between(c, 2, 5);
     const int count = between(c, KINO_MIN(KINO_LEAST_OVERLAP * speed, most), most);
-    const int first = between(c, 0, c->frames[video] - count);
+    const int first = between(c, 0, c->videos[video].features.count - count);
     clips[0] = (kino_clip){video, first, count, 1};
     clips[1] = (kino_clip){video, first, (count - 1) / speed + 1, speed};
 }
 
 static kino_clip cut_negative(const cutter *c, int video)
 {
-    const int frames = c->frames[video], first = between(c, 0, frames - c->longest);
+    const int frames = c->videos[video].features.count, first = between(c, 0, frames - c->longest);
     const int last = between(c, KINO_MIN(first + KINO_LEAST_OVERLAP, frames), KINO_MIN(first + c->longest, frames));
     return (kino_clip){video, first, last - first, 1};
 }
 
-kino_triplet kino_draw_triplet(const kino_pool_entry *entry, const int *frames, int longest, kino_random *random)
+kino_triplet kino_draw_triplet(const kino_pool_entry *entry, const kino_video *videos, int longest, kino_random *random)
 {
-    const cutter c = {frames, longest, random};
+    const cutter c = {videos, longest, random};
     kino_clip clips[2];
     if (entry->segments.count)
         cut_copies(&c, entry, clips);
@@ -82,22 +83,4 @@ kino_triplet kino_draw_triplet(const kino_pool_entry *entry, const int *frames, 
         cut_fast_forward(&c, entry->videos[0], clips);
     const int negative = entry->negatives.items[between(&c, 0, (int)entry->negatives.count)];
     return (kino_triplet){clips[0], clips[1], cut_negative(&c, negative)};
-}
-
-const kino_pool_entry **kino_draw_entries(const kino_triplet_pool pools[2], int each, kino_random *random,
-                                          kino_arena *arena)
-{
-    KINO_SCOPED_ARENA(scratch);
-    const int total = each * ((pools[0].count > 0) + (pools[1].count > 0));
-    const kino_pool_entry **drawn = KINO_NEW(arena, const kino_pool_entry *, total);
-    int *place = KINO_NEW(&scratch, int, total);
-    kino_random_permutation(random, place, total);
-    for (const kino_triplet_pool *pool = pools; pool < pools + 2; pool++) {
-        const int size = (int)pool->count;
-        int *order = KINO_NEW(&scratch, int, size);
-        kino_random_permutation(random, order, size);
-        for (int i = 0; size && i < each; i++)
-            drawn[*place++] = &pool->items[size >= each ? order[i] : (int)kino_random_below(random, (uint32_t)size)];
-    }
-    return drawn;
 }

@@ -1,6 +1,6 @@
+/* VRAG's network and its loss. */
 #include "models/vrag/vrag.h"
 
-#include "kino/layers.h"
 #include "layers/graph_attention.h"
 
 #define OPTION(field, ...) KINO_OPTION(kino_vrag_config, field, .fixes_weights = true, __VA_ARGS__)
@@ -31,6 +31,11 @@ static kino_shape per_clip(const kino_tensor *x) { return kino_with_width(kino_p
 static const char *of_layer(const kino_tensor *x, const char *prefix, int layer, const char *suffix)
 {
     return kino_format(kino_graph_arena(kino_graph_of(x)), "gnn.%s%d.%s", prefix, layer, suffix);
+}
+
+kino_tensor *kino_vrag_input(kino_graph *graph, int clips, int nodes, int channels)
+{
+    return kino_input(graph, "features", kino_packed(graph, "offsets", clips, clips * nodes, nodes, channels));
 }
 
 kino_tensor *kino_vrag_normalized(const kino_vrag_config *cfg, kino_tensor *x)

@@ -1,8 +1,7 @@
 /* VRAG (Ng, Lim and Lee, 2022): a graph of attention over a clip's regions, pooled into one vector. */
 #pragma once
 
-#include "kino/ops.h"
-#include "kino/options.h"
+#include "kino/model.h"
 
 typedef enum { KINO_VRAG_ATTENTION, KINO_VRAG_MAX, KINO_VRAG_MEAN } kino_vrag_rule;
 
@@ -18,6 +17,7 @@ typedef struct {
 } kino_vrag_config;
 
 extern const kino_option kino_vrag_options[];
+extern const kino_model kino_vrag_model;
 
 enum { KINO_VRAG_MOST_LAYERS = 16 };
 
@@ -25,6 +25,8 @@ enum { KINO_VRAG_MOST_LAYERS = 16 };
 #define KINO_WHITENING_MEAN "whitening.mean"
 #define KINO_WHITENING_MATRIX "whitening.weight"
 
+/* The inputs "features" and "offsets", for packed clips of at most so many nodes each. */
+kino_tensor *kino_vrag_input(kino_graph *graph, int clips, int nodes, int channels);
 /* Embeddings [clips, embedding], not normalised, for x [nodes, channels]: packed clips, `regions` rows to a frame. */
 kino_tensor *kino_vrag(const kino_vrag_config *cfg, kino_tensor *x, int regions);
 /* x has all anchors, then all positives, then all negatives. */

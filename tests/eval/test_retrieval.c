@@ -5,21 +5,21 @@
 #include <float.h>
 #include <math.h>
 
-static double ap_of(const kino_relevance_rule *task, const kino_relation *relations, int videos, int scored)
+static double ap_of(const kino_relevance_rule *rule, const kino_relation *relations, int videos, int scored)
 {
     const kino_matches falling = {scored, (int[]){0, 1, 2, 3, 4, 5}, (double[]){6, 5, 4, 3, 2, 1}};
-    const kino_ranking ranking = kino_rank_matches(&falling, relations, videos, task, arena);
-    return kino_ranking_ap(&ranking, task);
+    const kino_ranking ranking = kino_rank_matches(&falling, relations, videos, rule, arena);
+    return kino_ranking_ap(&ranking, rule);
 }
 
 TEST(fivr_drops_the_query_and_what_is_unavailable)
 {
     const kino_relation relations[] = {KINO_THE_QUERY | KINO_INCIDENT_SCENE, KINO_UNAVAILABLE | KINO_NEAR_DUPLICATE,
                                        KINO_COMPLEMENTARY_SCENE, KINO_DUPLICATE_SCENE, KINO_NEAR_DUPLICATE};
-    assert_near(ap_of(&kino_fivr_tasks[0], relations, 5, 4), 0.5 / 2, 1e-15);
-    assert_near(ap_of(&kino_fivr_tasks[1], relations, 5, 4), 2.0 / 3, 1e-15);
-    assert_near(ap_of(&kino_fivr_tasks[2], relations, 5, 4), 2.0 / 4, 1e-15);
-    assert_true(isnan(ap_of(&kino_fivr_tasks[3], relations, 5, 4)));
+    assert_near(ap_of(&kino_fivr_rules[0], relations, 5, 4), 0.5 / 2, 1e-15);
+    assert_near(ap_of(&kino_fivr_rules[1], relations, 5, 4), 2.0 / 3, 1e-15);
+    assert_near(ap_of(&kino_fivr_rules[2], relations, 5, 4), 2.0 / 4, 1e-15);
+    assert_true(isnan(ap_of(&kino_fivr_rules[3], relations, 5, 4)));
 }
 
 TEST(cc_web_video_keeps_the_query_and_wants_what_is_unavailable)
@@ -29,14 +29,14 @@ TEST(cc_web_video_keeps_the_query_and_wants_what_is_unavailable)
                                        COPY | KINO_UNAVAILABLE};
     const double expected[] = {(1 + 2.0 / 3) / 3, (1 + 2.0 / 4) / 3, 2.0 / 3, (1 + 2.0 / 3) / 3};
     for (int t = 0; t < 4; t++)
-        assert_near(ap_of(&kino_cc_web_video_tasks[t], relations, 5, 4), expected[t], 1e-15);
+        assert_near(ap_of(&kino_cc_web_video_rules[t], relations, 5, 4), expected[t], 1e-15);
 }
 
 TEST(evve_integrates_trapezoids_and_ignores_nulls)
 {
     const kino_relation relations[] = {KINO_EXCLUDED, KINO_RELEVANT, KINO_THE_QUERY, KINO_RELEVANT};
-    assert_near(ap_of(kino_evve_tasks, relations, 4, 4), (1 + (1.0 / 2 + 2.0 / 3) / 2) / 2, 1e-15);
-    assert_near(ap_of(kino_evve_tasks, relations, 1, 1), 0, 0);
+    assert_near(ap_of(kino_evve_rules, relations, 4, 4), (1 + (1.0 / 2 + 2.0 / 3) / 2) / 2, 1e-15);
+    assert_near(ap_of(kino_evve_rules, relations, 1, 1), 0, 0);
 }
 
 enum { VIDEOS = 30 };
@@ -90,8 +90,8 @@ TEST(counting_into_gaps_equals_a_stable_sort)
             score_of_video[videos[1]] = scores[1] = DBL_MAX;
         for (int v = 0; v < VIDEOS; v++)
             positives += relations[v] = v == 0 || kino_random_below(&random, 3) == 0 ? KINO_NEAR_DUPLICATE : 0;
-        const kino_ranking ranking = kino_rank_matches(&matches, relations, VIDEOS, kino_fivr_tasks, arena);
-        assert_near(kino_ranking_ap(&ranking, kino_fivr_tasks), plain_ap(&matches, relations, positives), 1e-14);
+        const kino_ranking ranking = kino_rank_matches(&matches, relations, VIDEOS, kino_fivr_rules, arena);
+        assert_near(kino_ranking_ap(&ranking, kino_fivr_rules), plain_ap(&matches, relations, positives), 1e-14);
         kino_ranking_curve(&ranking, VIDEOS, precision);
         for (int step = 0; step < KINO_RECALL_STEPS; step++)
             assert_near(precision[step], plain_precision(score_of_video, relations, positives, step), 0);

@@ -1,4 +1,5 @@
 #include "eval/metrics/similarity.h"
+#include "eval/retrieve.h"
 #include "kino/base.h"
 #include "support/support.h"
 
@@ -72,13 +73,34 @@ TEST(the_nearest_come_highest_and_earliest_first)
     assert_int_equal(kino_nearest_videos(scores, 5, 7, nearest), 5);
 }
 
-TEST(an_expanded_query_points_along_the_mean)
+/* The query is the first of the videos. */
+static bool look_up(void *vectors, bool is_query __attribute__((unused)), int number,
+                    kino_arena *own __attribute__((unused)), kino_embedding *out,
+                    kino_error *fault __attribute__((unused)))
 {
-    float query[] = {1, 0};
-    kino_expand_query(query, (float[]){0, 1, 0, 1}, 2, 2);
-    assert_near(query[0], 1 / sqrt(5), 1e-7);
-    assert_near(query[1], 2 / sqrt(5), 1e-7);
+    *out = (kino_embedding){1, .vectors = (const float *)vectors + 2 * (size_t)number};
+    return true;
+}
+
+static const float *expanded_scores(int expansion, float vectors[3][2])
+{
+    const char *ids[] = {"query", "b", "c"};
+    kino_score_table table = {{ids, 1, 1}, .videos = {ids, 3, 3}};
+    assert_ok(kino_retrieve(&(kino_retriever){.width = 2, .expansion = expansion},
+                            &(kino_embedding_source){vectors, .embed = look_up}, &table, arena, &err));
+    return table.scores;
+}
+
+TEST(an_expanded_query_points_along_the_mean_of_itself_and_its_nearest_other_videos)
+{
+    const float *scores = expanded_scores(2, (float[3][2]){{1, 0}, {0, 1}, {0, 1}});
+    assert_near(scores[0], 1 / sqrt(5), 1e-7);
+    assert_near(scores[1], 2 / sqrt(5), 1e-7);
+    scores = expanded_scores(1, (float[3][2]){{1, 0}, {0, -1}, {0.6F, 0.8F}});
+    assert_near(scores[0], 2 / sqrt(5), 1e-6);
+    assert_near(scores[1], -1 / sqrt(5), 1e-6);
+    assert_near(scores[2], 2 / sqrt(5), 1e-6);
 }
 
 RUN_TESTS(CASE(packed_products_equal_the_plain_chamfer), CASE(the_nearest_come_highest_and_earliest_first),
-          CASE(an_expanded_query_points_along_the_mean))
+          CASE(an_expanded_query_points_along_the_mean_of_itself_and_its_nearest_other_videos))

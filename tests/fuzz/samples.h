@@ -21,8 +21,8 @@ typedef struct {
 } sample;
 typedef KINO_LIST(sample) sample_list;
 
-static const kino_task *const tasks[] = {&kino_proposals_task,   &kino_summarization_task, &kino_vrag_task,
-                                         &kino_multi_embed_task, &kino_grounding_task,     NULL};
+static const kino_task *const tasks[] = {&kino_proposals_task, &kino_summarization_task, &kino_retrieval_task,
+                                         &kino_grounding_task, NULL};
 
 /* From the working folder. */
 static bool list_samples(kino_arena *into, sample_list *samples, kino_error *error)

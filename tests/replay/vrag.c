@@ -1,3 +1,4 @@
+/* VRAG against its PyTorch peer. */
 #include "models/vrag/vrag.h"
 #include "autograd/plan.h"
 #include "kino/layers.h"
@@ -36,9 +37,7 @@ static void *open_model(const replay_case *given, kino_optimizer_config *optimiz
 
 static kino_tensor *features(const model *m, kino_graph *graph)
 {
-    const int longest = m->frames * m->regions;
-    return kino_input(graph, "features",
-                      kino_packed(graph, "offsets", m->clips, m->clips * longest, longest, m->channels));
+    return kino_vrag_input(graph, m->clips, m->frames * m->regions, m->channels);
 }
 
 static kino_objective objective(const void *opened, kino_graph *graph)

@@ -137,6 +137,17 @@ TEST(expansion_moves_the_query_towards_its_neighbour)
     assert_contains(REFUSAL("fivr --truth fivr --pred e.h5 expansion=1"), "needs one vector for each video");
 }
 
+TEST(a_manifest_is_the_truth_of_any_benchmark_in_any_split)
+{
+    scratch_file("m.csv", "video,split,group\na,test,x\nb,test,x\nc,test,\nd,val,y\ne,val,y\n");
+    write_json("p.json", "{'a': {'c': 2, 'b': 1}, 'b': {'a': 1}, 'd': {'e': 1}}");
+    const char *const benchmarks[] = {"retrieval", "fivr", "cc-web-video", "evve"};
+    for (size_t i = 0; i < KINO_COUNT(benchmarks); i++)
+        assert_near(figure_at(REPORT("%s --truth m.csv --pred p.json", benchmarks[i]), "metrics/mAP"), 0.75, 0);
+    assert_near(figure_at(REPORT("retrieval --truth m.csv --subset val --pred p.json"), "metrics/mAP"), 0.5, 0);
+    assert_contains(REFUSAL("retrieval --truth m.csv --subset train --pred p.json"), "has no train query");
+}
+
 TEST(faults_name_the_file_the_key_and_the_cause)
 {
     write_fivr();
@@ -159,7 +170,8 @@ TEST(faults_name_the_file_the_key_and_the_cause)
     assert_contains(REFUSAL("fivr --truth t.json --pred p.json"), "t.json: q.XX: is none of the labels");
 }
 
-RUN_TESTS(CASE(ties_keep_the_order_of_the_file_and_strangers_are_ignored),
+RUN_TESTS(CASE(a_manifest_is_the_truth_of_any_benchmark_in_any_split),
+          CASE(ties_keep_the_order_of_the_file_and_strangers_are_ignored),
           CASE(a_missing_query_is_a_miss_unless_published_or_unavailable),
           CASE(cc_web_video_by_id_by_bare_name_and_by_number), CASE(evve_from_its_event_files),
           CASE(chamfer_rewards_a_video_that_contains_the_query), CASE(expansion_moves_the_query_towards_its_neighbour),

@@ -95,18 +95,18 @@ TEST(a_highlight_shows_the_marks_of_its_own_video)
 TEST(a_search_shows_where_the_relevant_videos_rank)
 {
     const kino_scoring job = kino_new_scoring(kino_find_benchmark("evve", &err), false, arena);
-    kino_grouped_videos videos = {0};
-    for (int i = 0; i < 5; i++)
-        KINO_PUSH(arena, &videos,
-                  (kino_grouped_video){.name = kino_format(arena, "%d", i),
-                                       .group = i % 2 ? "odd" : "even",
-                                       .listed = KINO_TEST,
-                                       .query = i == 0});
-    kino_retrieval_truth truth = kino_truth_of_groups(&videos, KINO_TEST, arena);
-    kino_retrieval_scorer *scorer = kino_start_retrieval(&job, &truth);
-    kino_add_matches(scorer, 0, &(kino_matches){5, (int[]){0, 1, 2, 3, 4}, (double[]){9, 7, 8, 6, 5}});
-    kino_result result = kino_start_result(&job);
-    kino_finish_retrieval(scorer, false, &result);
+    kino_annotations videos = {.arena = arena}, truth = {.arena = arena}, predictions = {.arena = arena};
+    kino_labels *found = &kino_add_query(&predictions, "0", "0", NULL)->labels;
+    static const double scores[] = {9, 7, 8, 6, 5};
+    for (int i = 0; i < 5; i++) {
+        kino_video *video = kino_add_video(&videos, kino_format(arena, "%d", i));
+        *video = (kino_video){video->id, .group = i % 2 ? "odd" : "even", .role = KINO_TEST, .annotated = i == 0};
+        kino_add_video(&predictions, video->id);
+        kino_add_segment(&predictions, found, (kino_segment){.score = scores[i], .video = i}, NULL);
+    }
+    kino_truth_of_groups(&videos, KINO_TEST, &truth);
+    kino_result result;
+    assert_ok(kino_score_predictions(&job, &truth, &predictions, &result, &err));
     assert_contains(shown(&result, 0), "among the first 4: 2 of 2.");
     assert_contains(shown(&result, 0), "\"truth\":false,\"segments\":[[0,1],[3,4]]");
 }

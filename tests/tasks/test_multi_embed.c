@@ -1,6 +1,7 @@
 /* The multi-embedding task, through the command line. */
 #include "support/graphs.h"
 #include "support/npz.h"
+#include "support/option_effects.h"
 #include "support/report.h"
 #include "support/settings.h"
 
@@ -61,7 +62,8 @@ TEST(test_videos_train_only_under_the_published_protocol)
     const char *own_labels = "data.train=annotation.json data.features=fivr_5k_keyframes.h5 train.max_steps=2";
     assert_contains(try_demo("sound", own_labels).err, "query_0400 is in both the training and the test data");
     const outcome published = try_demo("published", kino_format(arena, "%s protocol=published", own_labels));
-    assert_contains(published.err, "150 of them in 120 pairs");
+    assert_contains(published.err, "videos: 150 labelled");
+    assert_contains(published.err, "; 120 pairs of copies");
     assert_contains(published.out, "Test videos and their labels were allowed to train");
 }
 
@@ -339,12 +341,28 @@ TEST(the_configs_have_their_settings)
         {"own-data", "data.train=[] data.manifest=manifest.csv"},
     };
     for (size_t i = 0; i < KINO_COUNT(configs); i++)
-        assert_settings(&kino_multi_embed_task, kino_format(arena, "retrieval/multi-embed-%s", configs[i][0]), "",
+        assert_settings(&kino_retrieval_task, kino_format(arena, "retrieval/multi-embed-%s", configs[i][0]), "",
                         kino_format(arena, "%s %s", common, configs[i][1]));
 }
 
-RUN_TESTS(CASE(the_demo_learns_and_every_command_agrees), CASE(test_videos_train_only_under_the_published_protocol),
-          CASE(each_variant_scores_by_its_formula), CASE(the_scorer_leaves_the_encoders_as_their_stages_made_them),
-          CASE(every_stage_resumes_bit_for_bit), CASE(labels_and_balance_change_the_scorer_but_not_the_autoencoders),
+TEST(every_option_has_an_effect)
+{
+    write_own_data();
+    const option_hint hints[] = {
+        {"data.allow_overlap", .no_effect = "it only lets a run start that would be refused"},
+        {"data.white", .no_effect = "values that do not fit it are refused"},
+        {0},
+    };
+    const char *tiny = "data.white=1 model.high=8 model.low=4 model.stem_1=4 model.stem_2=4 model.hidden=3 "
+                       "model.scorer_width=16 autoencoder.epochs=1 autoencoder.batch=4 autoencoder.frames=2 "
+                       "train.epochs=1 train.batch=5";
+    assert_option_effects(&kino_retrieval_task, "retrieval/multi-embed-own-data",
+                          kino_format(arena, "data.root=%s %s", scratch_path(""), tiny), MODEL_OPTIONS, hints);
+}
+
+RUN_TESTS(CASE(every_option_has_an_effect), CASE(the_demo_learns_and_every_command_agrees),
+          CASE(test_videos_train_only_under_the_published_protocol), CASE(each_variant_scores_by_its_formula),
+          CASE(the_scorer_leaves_the_encoders_as_their_stages_made_them), CASE(every_stage_resumes_bit_for_bit),
+          CASE(labels_and_balance_change_the_scorer_but_not_the_autoencoders),
           CASE(bad_data_stops_the_run_before_any_stage), CASE(the_autoencoder_denoises_real_frames_that_it_never_saw),
           CASE(the_configs_have_their_settings))

@@ -2,6 +2,8 @@
 #include "data/formats/h5.h"
 #include "data/formats/safetensors.h"
 #include "kino/task.h"
+#include "support/graphs.h"
+#include "support/option_effects.h"
 #include "support/report.h"
 #include "support/settings.h"
 
@@ -83,17 +85,23 @@ static const cJSON *labelled_in(const char *folder)
 
 TEST(whole_families_lose_their_labels_or_are_held_out)
 {
-    assert_contains(train("tenth", SHORT "data.labelled_fraction=0.1").err, "400 to train on, 30 of them in 30 pairs");
+    const outcome tenth = train("tenth", SHORT "data.labelled_fraction=0.1");
+    assert_contains(tenth.err, "30 labelled, 370 unlabelled, 0 held out, 270 test");
+    assert_contains(tenth.err, "; 30 pairs of copies");
+    assert_int_equal(cJSON_GetArraySize(labelled_in("tenth")), 30);
     assert_contains(train("half", SHORT "data.labelled_fraction=0.5").err, "pools of 300 copies and 400 videos");
     const char *half = kino_json_text(labelled_in("half"), false, arena);
     for (const cJSON *video = labelled_in("tenth")->child; video; video = video->next)
         assert_contains(half, video->valuestring);
 
     const outcome held = train("run", SHORT "data.held_out=0.2 train.keep=held_out");
-    assert_contains(held.err, "320 to train on, 240 of them in 240 pairs; 80 held out");
+    assert_contains(held.err, "240 labelled, 80 unlabelled, 80 held out");
+    assert_contains(held.err, "; 240 pairs of copies");
     assert_string_equal(item_at(json_of(held), "checkpoint/chosen_by")->valuestring, "held_out");
     assert_int_equal(figure_at(evaluate("eval.split=held_out"), "coverage/scored"), 60);
     assert_refused(train("none", SHORT "train.keep=held_out"), "data.held_out: no copies are held out");
+    assert_refused(train("none", "data.held_out=0.2 train.keep=held_out eval.criterion=DSVR"), "has no metric 'DSVR'");
+    assert_false(kino_exists(scratch_path("none")));
 }
 
 TEST(listed_negatives_replace_the_mining)
@@ -134,7 +142,7 @@ TEST(missing_and_shared_videos_are_found_before_training)
     data_file("leak.json", "{\"index\": [\"video_0401\"], \"video_pairs\": []}");
     const outcome dropped = train("run", SHORT "data.train=vcdb/annotation,leak.json");
     assert_contains(dropped.err, "video_0401 is a test video too, and does not train");
-    assert_contains(dropped.err, "300 to train on");
+    assert_contains(dropped.err, "300 labelled, 0 unlabelled");
 }
 
 TEST(cc_web_video_and_evve_are_scored_as_kino_score_does)
@@ -217,16 +225,73 @@ TEST(the_configs_have_the_published_settings)
     const char *kinds[][2] = {
         {"retrieval/vrag-%s", "video"}, {"retrieval/vrag-%s-shots", "shot"}, {"retrieval/vrag-dns-%s", "video"}};
     for (size_t i = 0; i < KINO_COUNT(benchmarks) * KINO_COUNT(kinds); i++)
-        assert_settings(&kino_vrag_task, kino_format(arena, kinds[i / 4][0], benchmarks[i % 4][0]), "",
+        assert_settings(&kino_retrieval_task, kino_format(arena, kinds[i / 4][0], benchmarks[i % 4][0]), "",
                         kino_format(arena, "%s %s eval.level=%s eval.expansion=0", published, benchmarks[i % 4][1],
                                     kinds[i / 4][1]));
-    assert_settings(&kino_vrag_task, "retrieval/vrag-evve-expansion", "protocol=published",
+    assert_settings(&kino_retrieval_task, "retrieval/vrag-evve-expansion", "protocol=published",
                     "eval.expansion=10 data.benchmark=evve data.double_short=true");
-    assert_settings(&kino_vrag_task, "retrieval/vrag-fivr5k", "protocol=published",
+    assert_settings(&kino_retrieval_task, "retrieval/vrag-fivr5k", "protocol=published",
                     "train.keep=test train.validate_every=10");
 }
 
-RUN_TESTS(CASE(vrag_learns_and_its_files_score_the_same),
+/* v0 to v5 train, and the others are the test. v5 and v9 have two frames. */
+static void write_tiny_benchmarks(void)
+{
+    kino_named_array videos[10];
+    for (size_t v = 0; v < KINO_COUNT(videos); v++) {
+        const char *name = kino_format(arena, "v%zu", v);
+        videos[v] = (kino_named_array){name, {3, .shape = {v == 5 || v == 9 ? 2 : 20, 2, 8}}};
+        videos[v].array.floats = random_floats(name, kino_array_size(&videos[v].array));
+        scratch_file(kino_format(arena, "rates/%s.mp4.json", name), "{\"fps\": 1.4}");
+    }
+    assert_ok(kino_h5_write(scratch_path("all.h5"), videos, KINO_COUNT(videos), &err));
+    videos[6].array.floats = videos[0].array.floats;
+    assert_ok(kino_h5_write(scratch_path("other.h5"), videos, KINO_COUNT(videos), &err));
+    scratch_file("copies.txt",
+                 "v0,v1,00:00:01,00:00:19,00:00:00,00:00:18\nv2,v3,00:00:00,00:00:10,00:00:00,00:00:10\n");
+    scratch_file("triplets.json", "{\"index\": [\"v0\", \"v1\", \"v4\", \"v5\"],"
+                                  " \"pool1\": [{\"positive_pair\": [0, 1], \"hard_negatives\": [2]}],"
+                                  " \"pool2\": [{\"video\": 2, \"hard_negatives\": [0, 3]}]}");
+    scratch_file("test.json", "{\"annotation\": {\"v6\": {\"ND\": [\"v7\"]}},"
+                              " \"5k\": {\"queries\": [\"v6\"], \"database\": [\"v7\", \"v8\", \"v9\"]},"
+                              " \"200k\": {\"queries\": [\"v6\"], \"database\": [\"v7\", \"v8\", \"gone\"]}}");
+    scratch_file("fewer.json", "{\"queries\": [\"v6\"], \"database\": [\"v7\", \"v8\"]}");
+    scratch_file("manifest.csv", "video,split,group\nv0,train,a\nv1,train,a\nv2,train,\nv6,test,b\nv7,test,b\n");
+}
+
+TEST(every_option_has_an_effect)
+{
+    write_tiny_benchmarks();
+    const option_hint hints[] = {
+        {"data.manifest", .value = "manifest.csv"},
+        {"data.train", .value = "triplets.json"},
+        {"data.features", .value = "other.h5"},
+        {"data.test_features", .value = "other.h5"},
+        {"data.test", .value = "test.json,fewer.json"},
+        {"data.benchmark", .no_effect = "it says how to read data.test, which no other benchmark can"},
+        {"data.subset", .value = "200k", .with = "data.skip_missing=true"},
+        {"data.skip_missing", .no_effect = "it only lets a run start that would be refused"},
+        {"data.frame_rates", .value = "rates"},
+        {"train.negatives", .with = "data.train=copies.txt,triplets.json"},
+        {"train.nearest", .value = "1"},
+        {"train.clip_frames", .value = "6"},
+        {"train.whitening_frames", .with = "model.whitening=4"},
+        {"model.whitening", .value = "4"},
+        {"model.stages", .value = "4,4", .with = "model.normalize_inputs=true"},
+        {"eval.shot_threshold", .value = "-1", .with = "eval.level=shot"},
+        {"eval.similarity", .with = "eval.level=shot"},
+        {"eval.frames_at_once", .value = "640", .no_effect = "it only bounds the memory"},
+        {0},
+    };
+    const char *tiny =
+        "data.train=copies.txt data.test=test.json data.features=all.h5 data.test_features= model.stages= "
+        "train.max_steps=2 train.triplets=8 train.whitening_frames=50";
+    assert_option_effects(&kino_retrieval_task, "retrieval/demo-vrag",
+                          kino_format(arena, "data.root=%s %s", scratch_path(""), tiny), MODEL_OPTIONS | TASK_OPTIONS,
+                          hints);
+}
+
+RUN_TESTS(CASE(every_option_has_an_effect), CASE(vrag_learns_and_its_files_score_the_same),
           CASE(a_resumed_run_keeps_its_negatives_and_whitening_and_ends_the_same),
           CASE(whole_families_lose_their_labels_or_are_held_out), CASE(listed_negatives_replace_the_mining),
           CASE(missing_and_shared_videos_are_found_before_training),

@@ -1,5 +1,7 @@
 /* VRAG's retriever, against the model on whole clips. */
-#include "kino/task.h"
+#include "data/features/features.h"
+#include "eval/metrics/similarity.h"
+#include "eval/retrieve.h"
 #include "models/vrag/vrag.h"
 #include "support/graphs.h"
 #include "train/setup.h"
@@ -28,9 +30,9 @@ static subject open_subject(const char *options)
             if (strstr(word, kino_format(arena, "model.%s=", option->name)))
                 assert_ok(kino_option_set(option, strchr(word, '=') + 1, &s.cfg, arena, &err));
     }
-    const kino_setup *setup = kino_load_setup("configs/retrieval/vrag-own-data.yaml", overrides,
-                                              (const kino_task *[]){&kino_vrag_task, NULL}, arena, &err);
-    assert_ok(setup && kino_vrag_task.retriever(setup->self, s.weights, arena, &s.retriever, &err));
+    kino_setup *setup = kino_load_setup("configs/retrieval/vrag-own-data.yaml", overrides,
+                                        (const kino_task *[]){&kino_retrieval_task, NULL}, arena, &err);
+    assert_ok(setup && kino_vrag_model.retriever(&setup->context, s.weights, arena, &s.retriever, &err));
     return s;
 }
 
@@ -113,20 +115,5 @@ TEST(the_published_protocol_doubles_two_frames)
     }
 }
 
-TEST(expansion_averages_a_query_with_its_nearest_videos_but_not_itself)
-{
-    const subject s = open_subject("eval.expansion=1");
-    const float vectors[3][WIDTH] = {{1, 0}, {0, 0, 1}, {0.6F, 0.8F}};
-    const int offsets[] = {0, 1, 2};
-    kino_embeddings blocks[] = {{2, 1, WIDTH, offsets, vectors[0]}, {1, 1, WIDTH, offsets, vectors[2]}};
-    float scores[3];
-    assert_ok(kino_retrieve(&s.retriever, &(kino_embeddings){1, 1, WIDTH, offsets, vectors[0]}, &(int){0},
-                            &(kino_database){blocks, 2, 2}, scores, 3, &err));
-    assert_near(scores[0], 2 / sqrt(5), 1e-6);
-    assert_near(scores[1], 0, 0);
-    assert_near(scores[2], 2 / sqrt(5), 1e-6);
-}
-
 RUN_TESTS(CASE(a_two_hour_video_in_pieces_is_the_whole_video), CASE(every_variant_passes_in_pieces_of_any_size),
-          CASE(each_shot_is_a_clip_of_its_own), CASE(the_published_protocol_doubles_two_frames),
-          CASE(expansion_averages_a_query_with_its_nearest_videos_but_not_itself))
+          CASE(each_shot_is_a_clip_of_its_own), CASE(the_published_protocol_doubles_two_frames))

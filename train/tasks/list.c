@@ -9,7 +9,7 @@ const kino_task *const kino_tasks[] = {
 
     &kino_grounding_task,
 
-    /* retrieval */
+    &kino_retrieval_task,
 
     NULL,
 };

@@ -11,13 +11,13 @@
 enum { MOST_NUMBERS = 1 << 20 };
 
 typedef struct {
-    int video;     /* + 1, or 0 */
-    int judged_in; /* the last list of labels that had it */
-    bool judged_a_copy;
+    int video;       /* + 1, or 0 */
+    int labelled_in; /* the last list of labels that had it */
+    bool is_a_copy;
 } numbered;
 
 typedef struct {
-    kino_retrieval_truth *truth;
+    kino_annotations *truth;
     numbered *numbers; /* [MOST_NUMBERS] */
     int lists;         /* of labels, begun so far */
     bool indexed;      /* otherwise a video's id is its number */
@@ -41,8 +41,7 @@ static int video_numbered(const catalogue *c, int number)
 }
 
 /* E, S, L, M and V are kinds of copy, X is none, and -1 marks a video that could not be judged. */
-static bool add_label(const catalogue *c, kino_retrieval_query *query, double number, const char *label,
-                      kino_error *err)
+static bool add_label(const catalogue *c, kino_query *query, double number, const char *label, kino_error *err)
 {
     if (!check_number(number, err))
         return false;
@@ -53,13 +52,14 @@ static bool add_label(const catalogue *c, kino_retrieval_query *query, double nu
         return kino_fail(err, "'%.20s' is none of the labels E, S, L, M, V, X and -1", label);
     const bool copy = letter != 'X';
     numbered *known = &c->numbers[(int)number];
-    if (known->judged_in == c->lists && known->judged_a_copy != copy)
+    if (known->labelled_in == c->lists && known->is_a_copy != copy)
         return kino_fail(err, "video %.0f has another label already", number);
     *known = (numbered){known->video, c->lists, copy};
-    KINO_PUSH(c->truth->arena, &query->labels, (kino_relevance_label){video, KINO_JUDGED | (copy ? KINO_RELEVANT : 0)});
+    kino_add_relation(c->truth, &query->labels, video, KINO_JUDGED | (copy ? KINO_RELEVANT : 0));
     /* The original files do not say which of a query's exact copies is the query, so any of them stands for it. */
-    if (!c->indexed && letter == 'E' && c->truth->videos.items[video].query < 0)
-        c->truth->videos.items[video].query = (int)(query - c->truth->queries.items);
+    kino_database_entry *entry = &kino_database_of(c->truth)->entries.items[video];
+    if (!c->indexed && letter == 'E' && entry->query < 0)
+        entry->query = (int)(query - c->truth->queries.items);
     return true;
 }
 
@@ -114,21 +114,20 @@ static bool read_index(catalogue *c, const kino_json *json, kino_error *err)
     return true;
 }
 
-static kino_retrieval_query *read_query(const catalogue *c, const kino_json *json, const cJSON *item, kino_error *err)
+static kino_query *read_query(const catalogue *c, const kino_json *json, const cJSON *item, kino_error *err)
 {
     int number = 0;
     if (!cJSON_IsString(item) && !read_number(json, item, &number, err))
         return NULL;
     const int video =
         cJSON_IsString(item) ? kino_find_entry(c->truth, item->valuestring) : c->numbers[number].video - 1;
-    kino_retrieval_query *query = video < 0 ? NULL : kino_add_retrieval_query(c->truth, video);
+    kino_query *query = video < 0 ? NULL : kino_add_video_query(c->truth, video);
     if (!query)
         kino_json_set_error(json, item, err, video < 0 ? "this query is not in the index" : "this query comes twice");
     return query;
 }
 
-static bool read_labels(catalogue *c, const kino_json *json, const cJSON *labels, kino_retrieval_query *query,
-                        kino_error *err)
+static bool read_labels(catalogue *c, const kino_json *json, const cJSON *labels, kino_query *query, kino_error *err)
 {
     if (!kino_json_object(json, labels, NULL, &labels, err))
         return false;
@@ -146,7 +145,7 @@ static bool read_labels(catalogue *c, const kino_json *json, const cJSON *labels
     return true;
 }
 
-static bool read_excluded(const catalogue *c, const kino_json *json, const cJSON *list, kino_retrieval_query *query,
+static bool read_excluded(const catalogue *c, const kino_json *json, const cJSON *list, kino_query *query,
                           kino_error *err)
 {
     if (!kino_json_list(json, list, NULL, &list, err))
@@ -155,7 +154,7 @@ static bool read_excluded(const catalogue *c, const kino_json *json, const cJSON
         int number;
         if (!read_number(json, item, &number, err))
             return false;
-        KINO_PUSH(c->truth->arena, &query->labels, (kino_relevance_label){video_numbered(c, number), KINO_EXCLUDED});
+        kino_add_relation(c->truth, &query->labels, video_numbered(c, number), KINO_EXCLUDED);
     }
     return true;
 }
@@ -177,7 +176,7 @@ static bool read_document(catalogue *c, const char *path, kino_error *err)
     excluded = excluded->child;
     for (const cJSON *item = queries->child; item;
          item = item->next, labels = labels->next, excluded = excluded->next) {
-        kino_retrieval_query *query = read_query(c, &json, item, err);
+        kino_query *query = read_query(c, &json, item, err);
         if (!query || !read_labels(c, &json, labels, query, err) || !read_excluded(c, &json, excluded, query, err))
             return false;
     }
@@ -185,31 +184,29 @@ static bool read_document(catalogue *c, const char *path, kino_error *err)
 }
 
 /* GT_7.rst has the labels of the seventh query. With an index, they replace those that came with it. */
-static kino_retrieval_query *query_of_file(const catalogue *c, const char *path, kino_error *err)
+static kino_query *query_of_file(const catalogue *c, const char *path, kino_error *err)
 {
     const char *underscore = strrchr(kino_base_name(path), '_');
     const long topic = underscore ? strtol(underscore + 1, NULL, 10) : 0;
-    kino_retrieval_query *query = NULL;
+    kino_query *query = NULL;
     if (topic >= 1 && c->indexed && (size_t)topic <= c->truth->queries.count)
         query = &c->truth->queries.items[topic - 1];
     else if (topic >= 1 && !c->indexed)
-        query = kino_add_retrieval_query(c->truth,
-                                         kino_add_entry(c->truth, kino_format(c->truth->arena, "query %ld", topic)));
-    if (!query) {
+        query =
+            kino_add_video_query(c->truth, kino_add_entry(c->truth, kino_format(c->truth->arena, "query %ld", topic)));
+    if (!query)
         kino_set_error(err, KINO_STATUS_FAILED, "%s: the name must give a query's number once, as GT_7.rst does", path);
-        return NULL;
-    }
     return query;
 }
 
 /* Keeps the cleaning. */
-static void forget_labels(kino_retrieval_query *query)
+static void forget_labels(kino_segments *labels)
 {
     size_t kept = 0;
-    for (size_t i = 0; i < query->labels.count; i++)
-        if (query->labels.items[i].relation == KINO_EXCLUDED)
-            query->labels.items[kept++] = query->labels.items[i];
-    query->labels.count = kept;
+    for (size_t i = 0; i < labels->count; i++)
+        if (labels->items[i].label == KINO_EXCLUDED)
+            labels->items[kept++] = labels->items[i];
+    labels->count = kept;
 }
 
 static bool read_label_file(catalogue *c, const char *path, kino_error *err)
@@ -219,10 +216,10 @@ static bool read_label_file(catalogue *c, const char *path, kino_error *err)
         [NUMBER] = {.names = "video_id|video|id|number"}, [LABEL] = {.names = "label|status"}, {0}};
     KINO_SCOPED_ARENA(scratch);
     kino_table table;
-    kino_retrieval_query *query = query_of_file(c, path, err);
+    kino_query *query = query_of_file(c, path, err);
     if (!query || !kino_table_read(path, columns, KINO_HEADER_OPTIONAL, &scratch, &table, err))
         return false;
-    forget_labels(query);
+    forget_labels(&query->labels.segments);
     c->lists++;
     for (size_t row = 0; row < table.rows; row++) {
         int number;
@@ -234,16 +231,17 @@ static bool read_label_file(catalogue *c, const char *path, kino_error *err)
     return table.rows || kino_fail(err, "%s: has no labels", path);
 }
 
-bool kino_read_cc_web_video(const kino_scoring *job, kino_retrieval_truth *truth, kino_error *err)
+bool kino_read_cc_web_video(const kino_scoring *job, kino_annotations *truth, kino_error *err)
 {
-    *truth = (kino_retrieval_truth){.tasks = kino_cc_web_video_tasks, .bare_keys = true, .arena = job->arena};
     KINO_SCOPED_ARENA(scratch);
+    kino_database *database = kino_start_truth(truth, kino_cc_web_video_rules);
+    database->bare_ids = true;
     catalogue c = {truth, .numbers = KINO_NEW(&scratch, numbered, MOST_NUMBERS)};
     kino_strings files, label_files = {0};
     if (!kino_gather_truth(job, "/cc_web_video.pickle /cc_web_video.json .rst", &files, err))
         return false;
     for (size_t i = 0; i < files.count; i++) {
-        if (!kino_has_any_extension(files.items[i], ".json " KINO_PICKLE_EXTENSIONS))
+        if (!kino_has_any_extension(files.items[i], KINO_DOCUMENT_EXTENSIONS))
             KINO_PUSH(&scratch, &label_files, files.items[i]);
         else if (c.indexed)
             kino_add_truth_note(truth, "%s is not read: an earlier file has the index.", files.items[i]);
@@ -257,7 +255,7 @@ bool kino_read_cc_web_video(const kino_scoring *job, kino_retrieval_truth *truth
         return kino_fail_usage(err,
                                "--available: only cc_web_video.pickle names the queries; add it as another --truth");
     if (!c.indexed) {
-        truth->undefined = KINO_EXCLUDED;
+        database->undefined = KINO_EXCLUDED;
         kino_add_truth_note(truth,
                             "Without cc_web_video.pickle, videos go by number and there are no cleaned figures.");
     }

@@ -1,60 +1,68 @@
-#include "data/copies.h"
+/* Pairs of copies, the families that they make, and the part of them that trains. */
+#include "eval/benchmarks/retrieval/copies.h"
 
-typedef struct {
-    char text[32];
-} pair_key;
+#include "eval/benchmarks/retrieval/files.h"
 
-static pair_key key_of(int a, int b)
+/* A video is paired with so many earlier ones of its group, so that the pairs grow no faster than the videos. */
+enum { PARTNERS = 32 };
+
+kino_annotations kino_no_copies(kino_arena *arena)
 {
-    pair_key key;
-    snprintf(key.text, sizeof key.text, "%d %d", KINO_MIN(a, b), KINO_MAX(a, b));
-    return key;
+    return (kino_annotations){arena, .official = true, .detail = KINO_NEW(arena, kino_copies_detail, 1)};
 }
 
-const kino_copy_pair *kino_find_pair(const kino_copies *copies, int a, int b)
+static const char *key_of(int a, int b, kino_arena *arena)
 {
-    const int pair = kino_names_find(&copies->pair_keys, key_of(a, b).text);
-    return pair < 0 ? NULL : &copies->pairs.items[pair];
+    return kino_format(arena, "%d %d", KINO_MIN(a, b), KINO_MAX(a, b));
 }
 
-kino_copy_pair *kino_add_pair(kino_copies *copies, int a, int b, kino_arena *arena)
-{
-    const size_t pair = (size_t)kino_names_add(arena, &copies->pair_keys, key_of(a, b).text);
-    if (pair == copies->pairs.count)
-        KINO_PUSH(arena, &copies->pairs, (kino_copy_pair){.videos = {a, b}});
-    return &copies->pairs.items[pair];
-}
-
-static void keep_listed(const kino_listed_negatives *entry, const int *renumbered, kino_arena *arena, kino_copies *kept)
-{
-    kino_listed_negatives some = {.videos = {renumbered[entry->videos[0]], renumbered[entry->videos[1]]}};
-    for (size_t i = 0; i < entry->negatives.count; i++)
-        if (renumbered[entry->negatives.items[i]] >= 0)
-            KINO_PUSH(arena, &some.negatives, renumbered[entry->negatives.items[i]]);
-    if (some.videos[0] >= 0 && some.videos[1] >= 0 && some.negatives.count)
-        KINO_PUSH(arena, &kept->listed, some);
-}
-
-kino_copies kino_some_copies(const kino_copies *copies, const bool *keep, const bool *labelled, kino_arena *arena)
+const kino_query *kino_find_pair(const kino_annotations *copies, int a, int b)
 {
     KINO_SCOPED_ARENA(scratch);
-    kino_copies kept = {0};
-    int *renumbered = KINO_NEW(&scratch, int, copies->videos.list.count);
-    for (size_t v = 0; v < copies->videos.list.count; v++)
-        renumbered[v] = keep[v] ? kino_names_add(arena, &kept.videos, copies->videos.list.items[v]) : -1;
-    for (size_t i = 0; i < copies->pairs.count; i++) {
-        const kino_copy_pair *pair = &copies->pairs.items[i];
-        const int a = pair->videos[0], b = pair->videos[1];
-        if (keep[a] && keep[b] && labelled[a] && labelled[b])
-            *kino_add_pair(&kept, renumbered[a], renumbered[b], arena) =
-                (kino_copy_pair){{renumbered[a], renumbered[b]}, pair->overlap, pair->segments};
+    const int pair = kino_names_find(&kino_copies_detail_of(copies)->pair_keys, key_of(a, b, &scratch));
+    return pair < 0 ? NULL : &copies->queries.items[pair];
+}
+
+kino_query *kino_add_pair(kino_annotations *copies, int a, int b)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const int pair = kino_names_add(copies->arena, &kino_copies_detail_of(copies)->pair_keys, key_of(a, b, &scratch));
+    if ((size_t)pair == copies->queries.count) {
+        KINO_PUSH(copies->arena, &copies->queries, (kino_query){.video = a, .annotated = true});
+        kino_add_relation(copies, &copies->queries.items[pair].labels, b, KINO_RELEVANT);
     }
-    for (size_t i = 0; i < copies->listed.count; i++) {
-        const int a = copies->listed.items[i].videos[0], b = copies->listed.items[i].videos[1];
-        if (a == b || (labelled[a] && labelled[b]))
-            keep_listed(&copies->listed.items[i], renumbered, arena, &kept);
+    return &copies->queries.items[pair];
+}
+
+bool kino_read_grouped_copies(const char *path, kino_annotations *copies, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    kino_annotations manifest;
+    if (!kino_read_manifest(path, KINO_GROUP_MANIFEST, copies->arena, &manifest, err))
+        return false;
+    copies->ids = manifest.ids;
+    copies->videos = manifest.videos;
+    kino_names groups = {0};
+    kino_ints *members = KINO_NEW(&scratch, kino_ints, copies->videos.count);
+    for (int v = 0; v < (int)copies->videos.count; v++) {
+        kino_video *video = &copies->videos.items[v];
+        if (video->split == KINO_TEST)
+            video->split = KINO_NO_ROLE;
+        if (video->split == KINO_NO_ROLE || !video->group)
+            continue;
+        kino_ints *earlier = &members[kino_names_add(&scratch, &groups, video->group)];
+        for (size_t i = earlier->count - KINO_MIN(earlier->count, PARTNERS); i < earlier->count; i++)
+            kino_partner(kino_add_pair(copies, earlier->items[i], v))->score = 1;
+        KINO_PUSH(&scratch, earlier, v);
     }
-    return kept;
+    return true;
+}
+
+void kino_describe_copies(kino_annotations *copies)
+{
+    KINO_RESERVE(copies->arena, &copies->videos, copies->ids.list.count);
+    for (size_t v = 0; v < copies->ids.list.count; v++)
+        kino_add_video(copies, copies->ids.list.items[v])->split = KINO_LABELLED;
 }
 
 static int first_of_family(int *earlier, int video)
@@ -66,34 +74,121 @@ static int first_of_family(int *earlier, int video)
     return video;
 }
 
-int *kino_families(const kino_copies *copies, kino_arena *arena)
+int *kino_families(const kino_annotations *copies, kino_arena *arena)
 {
-    const int videos = (int)copies->videos.list.count;
-    int *earlier = KINO_NEW(arena, int, videos);
-    for (int v = 0; v < videos; v++)
+    const kino_video *videos = copies->videos.items;
+    const int count = (int)copies->videos.count;
+    int *earlier = KINO_NEW(arena, int, count);
+    for (int v = 0; v < count; v++)
         earlier[v] = v;
-    for (size_t i = 0; i < copies->pairs.count; i++) {
-        const int a = first_of_family(earlier, copies->pairs.items[i].videos[0]);
-        const int b = first_of_family(earlier, copies->pairs.items[i].videos[1]);
-        earlier[KINO_MAX(a, b)] = KINO_MIN(a, b);
+    for (const kino_query *pair = copies->queries.items; pair < copies->queries.items + copies->queries.count; pair++) {
+        const int a = first_of_family(earlier, pair->video), b = first_of_family(earlier, kino_partner(pair)->video);
+        if (videos[a].split != KINO_NO_ROLE && videos[b].split != KINO_NO_ROLE)
+            earlier[KINO_MAX(a, b)] = KINO_MIN(a, b);
     }
-    for (int v = 0; v < videos; v++)
+    for (int v = 0; v < count; v++)
         earlier[v] = earlier[earlier[v]];
     return earlier;
 }
 
-uint64_t kino_copies_fingerprint(const kino_copies *copies)
+void kino_group_copies(kino_annotations *copies)
 {
-    uint64_t hash = 0;
-    for (size_t i = 0; i < copies->pairs.count; i++) {
-        const kino_copy_pair *pair = &copies->pairs.items[i];
-        hash = kino_hash(kino_hash(hash, pair->videos, sizeof pair->videos), &pair->overlap, sizeof pair->overlap);
-        hash = kino_hash(hash, pair->segments.items, pair->segments.count * sizeof *pair->segments.items);
+    KINO_SCOPED_ARENA(scratch);
+    kino_video *videos = copies->videos.items;
+    const int *families = kino_families(copies, &scratch);
+    for (int v = 0; v < (int)copies->videos.count; v++) {
+        videos[v].group = NULL;
+        if (families[v] != v)
+            videos[v].group = videos[families[v]].group = videos[families[v]].id;
     }
-    for (size_t i = 0; i < copies->listed.count; i++) {
-        const kino_listed_negatives *entry = &copies->listed.items[i];
-        hash = kino_hash(hash, entry->videos, sizeof entry->videos);
-        hash = kino_hash(hash, entry->negatives.items, entry->negatives.count * sizeof(int));
+    for (kino_video *video = videos; video < videos + copies->videos.count; video++) {
+        video->annotated = video->group;
+        if (!video->annotated && video->split == KINO_LABELLED)
+            video->split = KINO_UNLABELLED;
+    }
+}
+
+bool kino_has_two_families(const kino_annotations *copies)
+{
+    const kino_video *videos = copies->videos.items;
+    for (size_t v = 1; v < copies->videos.count; v++)
+        if (!videos[v].group || videos[v].group != videos->group)
+            return true;
+    return false;
+}
+
+/* Numbers a pair or a list of negatives anew, without the videos that are gone. False if it can no longer train. */
+static bool renumber(const kino_annotations *copies, const int *numbers, kino_query *query)
+{
+    const int own = numbers[query->video], other = numbers[kino_partner(query)->video];
+    if (own < 0 || other < 0 || (own != other && copies->videos.items[own].role != KINO_LABELLED))
+        return false;
+    kino_segments *segments = &query->labels.segments;
+    size_t kept = 0;
+    for (size_t i = 0; i < segments->count; i++) {
+        segments->items[i].video = numbers[segments->items[i].video];
+        if (segments->items[i].video >= 0)
+            segments->items[kept++] = segments->items[i];
+    }
+    segments->count = kept;
+    query->video = own;
+    return true;
+}
+
+void kino_keep_training_copies(kino_annotations *copies)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const kino_annotations all = *copies;
+    const kino_queries listed = kino_copies_detail_of(&all)->listed;
+    *copies = kino_no_copies(all.arena);
+    copies->videos.items = all.videos.items; /* the videos move up in place, since they may be very many */
+    copies->videos.capacity = all.videos.count;
+    int *numbers = KINO_NEW(&scratch, int, all.videos.count);
+    for (size_t v = 0; v < all.videos.count; v++) {
+        const kino_video video = all.videos.items[v];
+        numbers[v] = video.role == KINO_LABELLED || video.role == KINO_UNLABELLED ? (int)copies->videos.count : -1;
+        if (numbers[v] >= 0)
+            *kino_add_video(copies, video.id) = video;
+    }
+    for (kino_query *pair = all.queries.items; pair < all.queries.items + all.queries.count; pair++)
+        if (renumber(copies, numbers, pair))
+            *kino_add_pair(copies, pair->video, kino_partner(pair)->video) = *pair;
+    for (kino_query *entry = listed.items; entry < listed.items + listed.count; entry++)
+        if (renumber(copies, numbers, entry) && entry->labels.segments.count > 1)
+            KINO_PUSH(copies->arena, &kino_copies_detail_of(copies)->listed, *entry);
+    kino_group_copies(copies);
+}
+
+kino_ints kino_listed_negatives(const kino_query *entry, kino_arena *arena)
+{
+    kino_ints negatives = {0};
+    for (size_t i = 1; i < entry->labels.segments.count; i++)
+        KINO_PUSH(arena, &negatives, entry->labels.segments.items[i].video);
+    return negatives;
+}
+
+/* Stored runs resume only as long as these bytes, and their pieces, stay the same. */
+uint64_t kino_copies_fingerprint(const kino_annotations *copies)
+{
+    KINO_SCOPED_ARENA(scratch);
+    uint64_t hash = 0;
+    for (const kino_query *pair = copies->queries.items; pair < copies->queries.items + copies->queries.count; pair++) {
+        const kino_segment *partner = kino_partner(pair), *parts = partner + 1;
+        const size_t count = pair->labels.segments.count - 1;
+        double *times = KINO_NEW(&scratch, double, 2 * count); /* for each two parts, both starts and both ends */
+        for (size_t i = 0; i < count; i++) {
+            times[i / 2 * 4 + i % 2] = parts[i].start;
+            times[i / 2 * 4 + i % 2 + 2] = parts[i].end;
+        }
+        hash = kino_hash(hash, (int[]){pair->video, partner->video}, sizeof(int[2]));
+        hash = kino_hash(hash, &partner->score, sizeof partner->score);
+        hash = kino_hash(hash, times, 2 * count * sizeof *times);
+    }
+    const kino_queries *listed = &kino_copies_detail_of(copies)->listed;
+    for (const kino_query *entry = listed->items; entry < listed->items + listed->count; entry++) {
+        const kino_ints negatives = kino_listed_negatives(entry, &scratch);
+        hash = kino_hash(hash, (int[]){entry->video, kino_partner(entry)->video}, sizeof(int[2]));
+        hash = kino_hash(hash, negatives.items, negatives.count * sizeof(int));
     }
     return hash;
 }

@@ -1,61 +1,50 @@
-/* Which videos copy which: the training annotations of retrieval. docs/tasks/retrieval.md describes the files. */
+/* Which videos copy which: the training annotations of retrieval. docs/tasks/retrieval.md describes the files.
+ *
+ * Each query is a pair of videos. Its first segment points to the other video, with the smaller of the two copied
+ * shares as its score, or 0 if no file gives that. Any further segments are the copied seconds, by twos: those of the
+ * query's own video, and then the other's. A video's group is its family, the videos that a chain of pairs joins; one
+ * without is a distractor. */
 #pragma once
 
-#include "train/roster.h"
-
-/* In seconds, for each video of a pair. */
-typedef struct {
-    double start[2], end[2];
-} kino_copied_segment;
+#include "data/formats/json.h"
+#include "kino/annotations.h"
 
 typedef struct {
-    int videos[2];
-    double overlap;                          /* the smaller of the two copied shares; 0 where no file gives it */
-    KINO_LIST(kino_copied_segment) segments; /* none where no file says which parts are copied */
-} kino_copy_pair;
+    kino_names pair_keys; /* numbered as the pairs */
+    /* ViSiL's triplets.pk. The first segment of each points to its positive, which in pool 2 is the video itself, and
+     * the others to its negatives. */
+    kino_queries listed;
+} kino_copies_detail;
 
-/* An entry of ViSiL's triplets.pk. In pool 2, both videos are the same. */
-typedef struct {
-    int videos[2];
-    kino_ints negatives;
-} kino_listed_negatives;
+static inline kino_copies_detail *kino_copies_detail_of(const kino_annotations *copies) { return copies->detail; }
+static inline kino_segment *kino_partner(const kino_query *pair) { return pair->labels.segments.items; }
 
-/* Zeroed, it is empty. Videos go by their numbers in `videos`; one that is in no pair is a distractor. */
-typedef struct {
-    kino_names videos;
-    KINO_LIST(kino_copy_pair) pairs;
-    KINO_LIST(kino_listed_negatives) listed;
-    kino_names held_out;  /* the videos that a manifest keeps for validation */
-    kino_names pair_keys; /* finds a pair by its videos */
-} kino_copies;
+kino_annotations kino_no_copies(kino_arena *arena);
+/* The pair of two videos, in either order. It is added if it is new, and stays in place until the next is. */
+kino_query *kino_add_pair(kino_annotations *copies, int a, int b);
+/* The same, or NULL. */
+const kino_query *kino_find_pair(const kino_annotations *copies, int a, int b);
+kino_ints kino_listed_negatives(const kino_query *entry, kino_arena *arena);
 
-/* Adds VCDB's folder of annotations or one file of it, vcdb.pickle, triplets.pk, or the JSON form of either;
- * or FIVR's annotation.json. */
-bool kino_read_copies(const char *path, kino_arena *arena, kino_copies *copies, kino_error *err);
+/* Adds VCDB's folder of annotations or one file of it, vcdb.pickle, triplets.pk, or the JSON form of either; or FIVR's
+ * annotation.json. It only names the videos. */
+bool kino_read_copies(const char *path, kino_annotations *copies, kino_error *err);
+/* Whether that reads such a document. */
+bool kino_holds_copies(const cJSON *root);
+/* After the last such file, makes all that they name videos to train on. */
+void kino_describe_copies(kino_annotations *copies);
+/* The videos of a manifest, with pairs inside each group. Its test videos get no split. */
+bool kino_read_grouped_copies(const char *path, kino_annotations *copies, kino_error *err);
+/* Gives each video in a family its fps, from a folder of [<topic>.]<id>.<extension>.json. */
+bool kino_read_frame_rates(const char *folder, const kino_annotations *copies, kino_error *err);
 
-/* The pair of two videos, in either order; or NULL. */
-const kino_copy_pair *kino_find_pair(const kino_copies *copies, int a, int b);
-/* The same, but a new pair is added. It stays in place until the next call. */
-kino_copy_pair *kino_add_pair(kino_copies *copies, int a, int b, kino_arena *arena);
+/* [videos] Each video's family, as the number of its first video. Videos without a split are in no pair. */
+int *kino_families(const kino_annotations *copies, kino_arena *arena);
+/* Gives the videos their groups. Distractors are not annotated, and unless they are held out they are unlabelled. */
+void kino_group_copies(kino_annotations *copies);
+bool kino_has_two_families(const kino_annotations *copies);
+/* Keeps the videos whose role is to train, numbered anew, with the pairs and the groups of those that are labelled. */
+void kino_keep_training_copies(kino_annotations *copies);
 
-/* The videos that `keep` marks, numbered anew, with the pairs among those that `labelled` marks too. */
-kino_copies kino_some_copies(const kino_copies *copies, const bool *keep, const bool *labelled, kino_arena *arena);
-
-/* [videos] A family is the videos that a chain of pairs joins, and goes by its first video. */
-int *kino_families(const kino_copies *copies, kino_arena *arena);
-
-/* Of the pairs and the negatives. */
-uint64_t kino_copies_fingerprint(const kino_copies *copies);
-
-/* A manifest of one's own videos. Those that share a group are copies of each other. */
-typedef struct {
-    const char *name;
-    const char *group; /* "" for a distractor */
-    kino_role listed;
-    bool query;
-} kino_grouped_video;
-typedef KINO_LIST(kino_grouped_video) kino_grouped_videos;
-
-bool kino_read_groups(const char *path, kino_arena *arena, kino_grouped_videos *videos, kino_error *err);
-/* Adds all but the test videos of a manifest. */
-void kino_add_groups(const kino_grouped_videos *videos, kino_arena *arena, kino_copies *copies);
+/* Of the pairs and the listed negatives. */
+uint64_t kino_copies_fingerprint(const kino_annotations *copies);

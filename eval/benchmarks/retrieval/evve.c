@@ -10,25 +10,27 @@
 enum { QUERIES, POSITIVES, NULLS, ROLES };
 
 /* The event's queries share one list of labels. */
-static bool add_event(kino_retrieval_truth *truth, const char *path, const char *name, const kino_strings ids[ROLES],
+static bool add_event(kino_annotations *truth, const char *path, const char *name, const kino_strings ids[ROLES],
                       kino_error *err)
 {
-    kino_relevance_labels labels = {0};
-    kino_add_labels(truth, &ids[POSITIVES], KINO_RELEVANT, &labels);
-    kino_add_labels(truth, &ids[NULLS], KINO_EXCLUDED, &labels);
+    kino_labels labels = {0};
+    for (size_t i = 0; i < ids[POSITIVES].count; i++)
+        kino_add_relation(truth, &labels, kino_add_entry(truth, ids[POSITIVES].items[i]), KINO_RELEVANT);
+    for (size_t i = 0; i < ids[NULLS].count; i++)
+        kino_add_relation(truth, &labels, kino_add_entry(truth, ids[NULLS].items[i]), KINO_EXCLUDED);
     const char *event = kino_format(truth->arena, "%s", name);
     for (size_t i = 0; i < ids[QUERIES].count; i++) {
-        kino_retrieval_query *query = kino_add_retrieval_query(truth, kino_add_entry(truth, ids[QUERIES].items[i]));
+        kino_query *query = kino_add_video_query(truth, kino_add_entry(truth, ids[QUERIES].items[i]));
         if (!query)
             return kino_fail(err, "%s: %s: the query %s comes twice", path, name, ids[QUERIES].items[i]);
-        query->event = event;
+        query->text = event;
         query->labels = labels;
     }
     return true;
 }
 
 /* An event is a tuple in the pickle, and may be an object in JSON. */
-static bool read_event(kino_retrieval_truth *truth, const kino_json *json, const cJSON *event, kino_error *err)
+static bool read_event(kino_annotations *truth, const kino_json *json, const cJSON *event, kino_error *err)
 {
     static const char *const keys[ROLES] = {"queries", "positives", "null"};
     KINO_SCOPED_ARENA(scratch);
@@ -43,7 +45,7 @@ static bool read_event(kino_retrieval_truth *truth, const kino_json *json, const
     return add_event(truth, json->path, event->string, ids, err);
 }
 
-static bool read_document(kino_retrieval_truth *truth, const char *path, kino_error *err)
+static bool read_document(kino_annotations *truth, const char *path, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
     kino_json json;
@@ -53,8 +55,7 @@ static bool read_document(kino_retrieval_truth *truth, const char *path, kino_er
         !kino_json_object(&json, json.root, "annotation", &events, err) ||
         !kino_read_id_list(&json, json.root, "database", &scratch, &database, err))
         return false;
-    for (size_t i = 0; i < database.count; i++)
-        kino_add_to_database(truth, database.items[i]);
+    kino_fill_database(truth, database);
     for (const cJSON *event = events->child; event; event = event->next)
         if (!read_event(truth, &json, event, err))
             return false;
@@ -62,8 +63,7 @@ static bool read_document(kino_retrieval_truth *truth, const char *path, kino_er
 }
 
 /* "id label role", where label 1 is a positive, -1 a null and any other a negative. */
-static bool read_row(kino_retrieval_truth *truth, char *row, kino_arena *scratch, kino_strings ids[ROLES],
-                     kino_error *err)
+static bool read_row(kino_annotations *truth, char *row, kino_arena *scratch, kino_strings ids[ROLES], kino_error *err)
 {
     const char *separators = " \t,;\"", *id = strtok_r(row, separators, &row),
                *label = strtok_r(NULL, separators, &row);
@@ -86,7 +86,7 @@ static bool read_row(kino_retrieval_truth *truth, char *row, kino_arena *scratch
     return true;
 }
 
-static bool read_event_file(kino_retrieval_truth *truth, const char *path, kino_error *err)
+static bool read_event_file(kino_annotations *truth, const char *path, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
     kino_bytes text;
@@ -100,16 +100,16 @@ static bool read_event_file(kino_retrieval_truth *truth, const char *path, kino_
     return add_event(truth, path, kino_file_stem(path, &scratch), ids, err);
 }
 
-bool kino_read_evve(const kino_scoring *job, kino_retrieval_truth *truth, kino_error *err)
+bool kino_read_evve(const kino_scoring *job, kino_annotations *truth, kino_error *err)
 {
-    *truth = (kino_retrieval_truth){.tasks = kino_evve_tasks, .arena = job->arena};
+    kino_start_truth(truth, kino_evve_rules);
     kino_strings files;
     if (!kino_gather_truth(job, "/evve.pickle /evve.json .dat", &files, err))
         return false;
     bool whole = false;
     for (size_t i = 0; i < files.count; i++) {
         const char *path = files.items[i];
-        const bool document = kino_has_any_extension(path, ".json " KINO_PICKLE_EXTENSIONS);
+        const bool document = kino_has_any_extension(path, KINO_DOCUMENT_EXTENSIONS);
         if (whole || (document && i))
             kino_add_truth_note(truth, "%s is not read: an earlier file has the events.", path);
         else if (!(document ? read_document : read_event_file)(truth, path, err))

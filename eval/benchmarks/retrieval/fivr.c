@@ -52,7 +52,7 @@ static bool find_split(const kino_json *json, const char *subset, const cJSON **
 
 static bool read_part(const kino_scoring *job, const char *path, kino_arena *arena, parts *found, kino_error *err)
 {
-    if (!kino_has_any_extension(path, ".json " KINO_PICKLE_EXTENSIONS)) {
+    if (!kino_has_any_extension(path, KINO_DOCUMENT_EXTENSIONS)) {
         if (found->ids_path)
             return kino_fail(err, "%s: a second list of ids, after %s", path, found->ids_path);
         found->ids_path = path;
@@ -71,8 +71,8 @@ static bool read_part(const kino_scoring *job, const char *path, kino_arena *are
            offer(&found->split, (part){json, split, false}, "splits", err);
 }
 
-static bool read_labels(kino_retrieval_truth *truth, const kino_json *json, const cJSON *lists,
-                        kino_retrieval_query *query, kino_error *err)
+static bool read_labels(kino_annotations *truth, const kino_json *json, const cJSON *lists, kino_query *query,
+                        kino_error *err)
 {
     if (!kino_json_object(json, lists, NULL, &lists, err))
         return false;
@@ -87,13 +87,14 @@ static bool read_labels(kino_retrieval_truth *truth, const kino_json *json, cons
         /* By a fault, DnS's lists of duplicate audio hold the names of labels. */
         if (ids.count && relation == KINO_DUPLICATE_AUDIO && relation_named(ids.items[0]))
             continue;
-        kino_add_labels(truth, &ids, relation, &query->labels);
+        for (size_t i = 0; i < ids.count; i++)
+            kino_add_relation(truth, &query->labels, kino_add_entry(truth, ids.items[i]), relation);
     }
     return true;
 }
 
 /* `wanted` is NULL for every query that has labels. */
-static bool read_queries(kino_retrieval_truth *truth, const part *labels, const kino_names *wanted, kino_error *err)
+static bool read_queries(kino_annotations *truth, const part *labels, const kino_names *wanted, kino_error *err)
 {
     const cJSON *queries;
     if (!kino_json_object(&labels->json, labels->item, NULL, &queries, err))
@@ -101,43 +102,35 @@ static bool read_queries(kino_retrieval_truth *truth, const part *labels, const 
     for (const cJSON *item = queries->child; item; item = item->next) {
         if (wanted && kino_names_find(wanted, item->string) < 0)
             continue;
-        kino_retrieval_query *query = kino_add_retrieval_query(truth, kino_add_entry(truth, item->string));
+        kino_query *query = kino_add_video_query(truth, kino_add_entry(truth, item->string));
         if (!query)
             return kino_json_fail(&labels->json, item, err, "this query comes twice");
         if (!read_labels(truth, &labels->json, item, query, err))
             return false;
     }
-    for (size_t i = 0; wanted && i < wanted->list.count; i++) {
-        const int video = kino_find_entry(truth, wanted->list.items[i]);
-        if (video < 0 || truth->videos.items[video].query < 0)
+    for (size_t i = 0; wanted && i < wanted->list.count; i++)
+        if (kino_find_video_query(truth, wanted->list.items[i]) < 0)
             return kino_fail(err, "%s: has no labels for the query %s", labels->json.path, wanted->list.items[i]);
-    }
     return true;
 }
 
-static void fill_database(kino_retrieval_truth *truth, const kino_strings *ids)
-{
-    for (size_t i = 0; i < ids->count; i++)
-        kino_add_to_database(truth, ids->items[i]);
-}
-
-static bool read_split(kino_retrieval_truth *truth, const parts *found, kino_arena *scratch, kino_error *err)
+static bool read_split(kino_annotations *truth, const parts *found, kino_arena *scratch, kino_error *err)
 {
     kino_strings queries = {0}, database = {0};
     kino_names wanted = {0};
     if (!kino_read_id_list(&found->split.json, found->split.item, "queries", scratch, &queries, err) ||
         !kino_read_id_list(&found->split.json, found->split.item, "database", scratch, &database, err))
         return false;
-    fill_database(truth, &database);
+    kino_fill_database(truth, database);
     for (size_t i = 0; i < queries.count; i++)
         kino_names_add(scratch, &wanted, queries.items[i]);
     return read_queries(truth, &found->labels, &wanted, err);
 }
 
-bool kino_read_fivr(const kino_scoring *job, kino_retrieval_truth *truth, kino_error *err)
+bool kino_read_fivr(const kino_scoring *job, kino_annotations *truth, kino_error *err)
 {
-    *truth = (kino_retrieval_truth){.tasks = kino_fivr_tasks, .arena = job->arena};
     KINO_SCOPED_ARENA(scratch);
+    kino_database *database = kino_start_truth(truth, kino_fivr_rules);
     kino_strings files;
     parts found = {0};
     if (!kino_gather_truth(job, "/annotation.json /youtube_ids.txt /fivr.pickle /fivr_audio.pickle", &files, err))
@@ -158,7 +151,7 @@ bool kino_read_fivr(const kino_scoring *job, kino_retrieval_truth *truth, kino_e
     kino_names ids = {0};
     if (found.ids_path && !kino_read_ids(found.ids_path, &scratch, &ids, err))
         return false;
-    fill_database(truth, &ids.list);
-    truth->open = !found.ids_path;
+    kino_fill_database(truth, ids.list);
+    database->open = !found.ids_path;
     return read_queries(truth, &found.labels, NULL, err);
 }

@@ -1,41 +1,50 @@
 /* One's own videos: a query has to find the other videos of its group. */
 #include "eval/benchmarks/retrieval/files.h"
 
-static const kino_relevance_rule tasks[] = {
+static const kino_relevance_rule rules[] = {
     {"mAP", .positive = KINO_RELEVANT, .excused = KINO_THE_QUERY | KINO_UNAVAILABLE,
      .dropped = KINO_THE_QUERY | KINO_UNAVAILABLE},
     {0},
 };
 
-kino_retrieval_truth kino_truth_of_groups(const kino_grouped_videos *videos, kino_role listed, kino_arena *arena)
+/* The queries of a group share one list of labels. */
+void kino_truth_of_groups(const kino_annotations *videos, kino_role role, kino_annotations *truth)
 {
     KINO_SCOPED_ARENA(scratch);
-    kino_retrieval_truth truth = {.tasks = tasks, .arena = arena};
+    const kino_video *const first = videos->videos.items, *const end = first + videos->videos.count;
     kino_names groups = {0};
-    kino_relevance_labels *members = KINO_NEW(&scratch, kino_relevance_labels, videos->count);
-    for (size_t i = 0; i < videos->count; i++)
-        if (videos->items[i].listed == listed) {
-            kino_relevance_labels *group = &members[kino_names_add(&scratch, &groups, videos->items[i].group)];
-            KINO_PUSH(arena, group,
-                      (kino_relevance_label){kino_add_to_database(&truth, videos->items[i].name), KINO_RELEVANT});
-        }
-    for (size_t i = 0; i < videos->count; i++) {
-        const kino_grouped_video *video = &videos->items[i];
-        if (video->listed == listed && video->query)
-            kino_add_retrieval_query(&truth, kino_find_entry(&truth, video->name))->labels =
-                members[kino_names_find(&groups, video->group)];
+    kino_labels *members = KINO_NEW(&scratch, kino_labels, videos->videos.count);
+    kino_start_truth(truth, rules);
+    for (const kino_video *video = first; video < end; video++) {
+        const int number = video->role == role ? kino_add_to_database(truth, video->id) : -1;
+        if (number >= 0 && video->group)
+            kino_add_relation(truth, &members[kino_names_add(&scratch, &groups, video->group)], number, KINO_RELEVANT);
     }
-    return truth;
+    for (const kino_video *video = first; video < end; video++)
+        if (video->role == role && video->annotated)
+            kino_add_video_query(truth, kino_find_entry(truth, video->id))->labels =
+                members[kino_names_find(&groups, video->group)];
 }
 
-bool kino_read_grouped_truth(const kino_scoring *job, kino_retrieval_truth *truth, kino_error *err)
+bool kino_read_groups(const kino_scoring *job, kino_annotations *truth, kino_error *err)
 {
-    kino_grouped_videos videos;
+    KINO_SCOPED_ARENA(scratch);
+    kino_annotations manifest;
+    kino_role split = KINO_TEST;
+    if (job->subset && !kino_split_called(job->subset, &split, err))
+        return kino_fail_at(err, "--subset");
     if (job->truth.count != 1)
         return kino_fail(err, "the truth must be one manifest, not %zu files", job->truth.count);
-    if (!kino_read_groups(job->truth.items[0], job->arena, &videos, err))
+    if (!kino_read_manifest(truth->path, KINO_GROUP_MANIFEST, &scratch, &manifest, err))
         return false;
-    *truth = kino_truth_of_groups(&videos, KINO_TEST, job->arena);
-    return truth->queries.count ||
-           kino_fail(err, "%s: has no test query: that takes two test videos of one group", job->truth.items[0]);
+    for (kino_video *video = manifest.videos.items; video < manifest.videos.items + manifest.videos.count; video++) {
+        video->role = video->split;
+        video->annotated = false;
+    }
+    for (size_t q = 0; q < manifest.queries.count; q++)
+        manifest.videos.items[manifest.queries.items[q].video].annotated = true;
+    kino_truth_of_groups(&manifest, split, truth);
+    truth->official = false;
+    return truth->queries.count || kino_fail(err, "%s: has no %s query: that takes two videos of one group there",
+                                             truth->path, job->subset ? job->subset : "test");
 }

@@ -1,73 +1,49 @@
-/* FIVR, CC_WEB_VIDEO and EVVE. */
+/* The benchmarks of retrieval, which differ only in their truth. */
 #include "base/files.h"
 #include "data/formats/h5.h"
 #include "eval/benchmarks/benchmarks.h"
 #include "eval/benchmarks/retrieval/files.h"
-#include "eval/coverage.h"
 
-typedef enum { MISS, SKIP } missing_rule;
-typedef enum { CHAMFER, SYMMETRIC_CHAMFER } similarity_rule;
-
-typedef struct {
-    missing_rule missing;
-    similarity_rule similarity;
-    int expansion;
-} settings;
-
-#define OPTION(field, ...) KINO_OPTION(settings, field, __VA_ARGS__)
+#define OPTION(field, ...) KINO_OPTION(kino_retrieval_settings, field, __VA_ARGS__)
 static const kino_option options[] = {
     OPTION(missing, .preset = "miss", .published = "skip", .choices = "miss|skip",
            .help = "whether a query without results scores 0 or is left out"),
     OPTION(similarity, .preset = "chamfer", .choices = "chamfer|symmetric",
            .help = "how embeddings are compared; for single vectors both are the cosine"),
-    OPTION(expansion, .preset = "0", .range = "[0, 1000]",
-           .help = "neighbours to average a query's embedding with; VRAG takes 10"),
+    OPTION(expansion, .preset = "0", .range = "[0, 1000]", .help = "neighbours to average a query's embedding with"),
     {0},
 };
 
-static bool score_predictions(const kino_scoring *job, const kino_retrieval_truth *truth, kino_retrieval_scorer *scorer,
-                              kino_result *result, kino_error *err)
+/* Each takes a user's manifest too. */
+static bool read_truth(const kino_scoring *job, kino_annotations *truth, kino_error *err)
 {
-    const settings *chosen = job->settings;
-    const kino_search_settings search = {chosen->similarity == SYMMETRIC_CHAMFER, chosen->expansion};
+    kino_truth_reader *const *official = job->benchmark->variant;
+    const bool is_manifest = job->truth.count == 1 && kino_has_any_extension(truth->path, ".csv .tsv .jsonl");
+    return is_manifest ? kino_read_groups(job, truth, err) : (*official)(job, truth, err);
+}
+
+static bool read_predictions(const kino_scoring *job, const kino_annotations *truth, kino_annotations *predictions,
+                             kino_error *err)
+{
+    const kino_retrieval_settings *settings = job->settings;
     if (kino_has_any_extension(job->pred, KINO_H5_EXTENSIONS))
-        return kino_score_embeddings(job->pred, &search, truth, scorer, err);
-    if (search.symmetric || search.expansion)
+        return kino_search_embeddings(job, truth, predictions, err);
+    if (settings->similarity != KINO_CHAMFER || settings->expansion)
         return kino_fail_usage(err, "%s: similarity and expansion need an HDF5 file of embeddings", job->pred);
-    kino_strings files = {0};
-    if (!kino_gather_files(job->pred, ".json", job->arena, &files, err))
-        return false;
-    for (size_t i = 0; i < files.count; i++)
-        if (!kino_score_result_file(files.items[i], truth, scorer, result, err))
-            return false;
-    return true;
+    return kino_read_results(job, truth, predictions, err);
 }
 
-typedef struct {
-    bool (*read_truth)(const kino_scoring *job, kino_retrieval_truth *truth, kino_error *err);
-} variant;
-
-bool kino_read_retrieval_truth(const kino_scoring *job, kino_retrieval_truth *truth, kino_error *err)
+static bool write_predictions(const kino_scoring *job, const kino_annotations *truth __attribute__((unused)),
+                              const kino_annotations *predictions, const char *folder, kino_error *err)
 {
-    return ((const variant *)job->benchmark->variant)->read_truth(job, truth, err);
+    return kino_write_results(kino_join_path(job->arena, folder, "predictions.json"), predictions, err);
 }
 
-static bool score(const kino_scoring *job, kino_result *result, kino_error *err)
-{
-    kino_retrieval_truth truth;
-    if (!kino_read_retrieval_truth(job, &truth, err))
-        return false;
-    kino_retrieval_scorer *scorer = kino_start_retrieval(job, &truth);
-    if (!score_predictions(job, &truth, scorer, result, err))
-        return false;
-    kino_finish_retrieval(scorer, ((const settings *)job->settings)->missing == SKIP, result);
-    return true;
-}
-
-#define RETRIEVAL(reader)                                                                                           \
-    .pred = "JSON {query: {video: score}}, a folder of them, or an HDF5 file with an embedding for each video",     \
-    .units = "queries", .options = options, .settings_size = sizeof(settings), .variant = &(const variant){reader}, \
-    .score_files = score
+#define RETRIEVAL(reader)                                                                                            \
+    .pred = "JSON {query: {video: score}}, a folder of them, or an HDF5 file with an embedding for each video",      \
+    .units = "queries", .options = options, .settings_size = sizeof(kino_retrieval_settings),                        \
+    .variant = (kino_truth_reader *const[]){reader}, .read_truth = read_truth, .read_predictions = read_predictions, \
+    .write_predictions = write_predictions, .score = kino_score_retrieval
 
 const kino_benchmark kino_fivr = {
     .name = "fivr",
@@ -95,5 +71,6 @@ const kino_benchmark kino_own_retrieval = {
     .name = "retrieval",
     .figures = "mAP on your own videos",
     .truth = "a manifest with the columns video, split and group",
-    RETRIEVAL(kino_read_grouped_truth),
+    .subset = "the manifest's split; test unless given",
+    RETRIEVAL(kino_read_groups),
 };

@@ -1,5 +1,5 @@
 /* Keeps of each query only where its positives rank, so the results never have to be in memory together. */
-#include "eval/benchmarks/retrieval/retrieval.h"
+#include "eval/benchmarks/retrieval/files.h"
 
 #include "eval/coverage.h"
 #include "eval/showcase.h"
@@ -7,146 +7,161 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_TASKS = 4, FEWEST_RANKS_SHOWN = 50 };
+enum { MOST_RULES = 4, FEWEST_RANKS_SHOWN = 50 };
 
 typedef struct {
     bool predicted;
-    kino_ranking rankings[MOST_TASKS];
-    int positives, available, unscored; /* in any task: all, those available, and those of them without a score */
+    kino_ranking rankings[MOST_RULES];
+    int positives, available, unscored; /* by any rule: all, those available, and those of them without a score */
 } outcome;
 
-struct kino_retrieval_scorer {
+typedef struct {
     const kino_scoring *job;
-    kino_retrieval_truth *truth;
+    const kino_annotations *truth;
+    const kino_database *database;
+    kino_result *result;
+    kino_arena *arena;
+    /* Ids that take no part in the truth. An open database numbers them on from the truth's; any other ignores them. */
+    kino_names strangers;
     KINO_LIST(kino_relation) availability; /* of each video: 0 or KINO_UNAVAILABLE */
-    kino_names unknown;
-    outcome *outcomes; /* [queries] */
-};
+    kino_ints last_videos;                 /* those that the query before ranked */
+    outcome *outcomes;                     /* of each query, and in the end of each unit */
+} scorer;
 
-static bool is_member(const kino_retrieval_truth *truth, int video)
+static bool is_available(const scorer *s, int video) { return !s->availability.items[video]; }
+
+static const char *id_of(const scorer *s, size_t video)
 {
-    return truth->open || truth->videos.items[video].in_database || truth->videos.items[video].query >= 0;
+    const size_t known = s->database->entries.count;
+    return video < known ? s->database->entries.items[video].id : s->strangers.list.items[video - known];
 }
 
-static void note_new_videos(kino_retrieval_scorer *scorer)
+/* The number of a video in the results, or -1 for one outside the benchmark. */
+static int admit_video(scorer *s, const char *id)
 {
-    const kino_retrieval_truth *truth = scorer->truth;
-    for (int video = (int)scorer->availability.count; video < (int)truth->videos.count; video++) {
-        const bool available = is_member(truth, video) && !kino_is_skipped(scorer->job, truth->videos.items[video].id,
-                                                                           truth->keys.list.items[video]);
-        KINO_PUSH(truth->arena, &scorer->availability, available ? 0 : KINO_UNAVAILABLE);
-    }
-}
-
-kino_retrieval_scorer *kino_start_retrieval(const kino_scoring *job, kino_retrieval_truth *truth)
-{
-    kino_retrieval_scorer *scorer = KINO_NEW(job->arena, kino_retrieval_scorer, 1);
-    *scorer = (kino_retrieval_scorer){job, truth, .outcomes = KINO_NEW(job->arena, outcome, truth->queries.count)};
-    for (size_t i = 0; truth->open && job->available && i < job->available->list.count; i++)
-        kino_add_entry(truth, job->available->list.items[i]);
-    note_new_videos(scorer);
-    return scorer;
-}
-
-int kino_admit_video(kino_retrieval_scorer *scorer, const char *id)
-{
-    kino_retrieval_truth *truth = scorer->truth;
-    const int video = truth->open ? kino_add_entry(truth, id) : kino_find_entry(truth, id);
-    note_new_videos(scorer);
-    if (video >= 0 && is_member(truth, video))
+    const int video = kino_find_entry(s->truth, id);
+    if (video >= 0 && kino_takes_part(s->truth, video))
         return video;
-    kino_names_add(truth->arena, &scorer->unknown, id);
-    return -1;
+    const size_t number = s->database->entries.count + (size_t)kino_names_add(s->arena, &s->strangers, id);
+    if (!s->database->open)
+        return -1;
+    if (number == s->availability.count)
+        KINO_PUSH(s->arena, &s->availability, kino_is_skipped(s->job, id, NULL) ? KINO_UNAVAILABLE : 0);
+    return (int)number;
 }
 
-bool kino_is_available(const kino_retrieval_scorer *scorer, int video) { return !scorer->availability.items[video]; }
-
-static void count_positives(const kino_retrieval_scorer *scorer, const kino_retrieval_query *query,
-                            const kino_matches *matches, kino_relation *relations, outcome *out)
+static void count_positives(const scorer *s, const kino_segments *labels, const kino_matches *matches,
+                            kino_relation *relations, outcome *out)
 {
     kino_relation positive = 0;
-    for (const kino_relevance_rule *task = scorer->truth->tasks; task->name; task++)
-        positive |= task->positive;
+    for (const kino_relevance_rule *rule = s->database->rules; rule->name; rule++)
+        positive |= rule->positive;
     int scored = 0;
     for (int i = 0; i < matches->count; i++)
         scored += (relations[matches->videos[i]] & positive) && !(relations[matches->videos[i]] & KINO_UNAVAILABLE);
-    for (size_t i = 0; i < query->labels.count; i++) {
-        const int video = query->labels.items[i].video;
-        if ((relations[video] & positive) && is_member(scorer->truth, video)) {
+    for (const kino_segment *label = labels->items; label < labels->items + labels->count; label++) {
+        if ((relations[label->video] & positive) && kino_takes_part(s->truth, label->video)) {
             out->positives++;
-            out->available += kino_is_available(scorer, video);
+            out->available += is_available(s, label->video);
         }
-        relations[video] = 0; /* a video with several labels counts once */
+        relations[label->video] = 0; /* a video with several labels counts once */
     }
     out->unscored = out->available - scored;
 }
 
-static outcome rank_query(const kino_retrieval_scorer *scorer, int index, const kino_matches *matches)
+static outcome rank_query(const scorer *s, const kino_query *query, const kino_matches *matches)
 {
     KINO_SCOPED_ARENA(scratch);
-    const kino_retrieval_truth *truth = scorer->truth;
-    const kino_retrieval_query *query = &truth->queries.items[index];
-    const int videos = (int)scorer->availability.count;
-    kino_relation *relations = kino_copy(&scratch, scorer->availability.items, videos, sizeof *relations);
-    for (size_t i = 0; i < query->labels.count; i++)
-        relations[query->labels.items[i].video] |= query->labels.items[i].relation;
+    const kino_segments *labels = &query->labels.segments;
+    const int videos = (int)s->availability.count;
+    kino_relation *relations = kino_copy(&scratch, s->availability.items, videos, sizeof *relations);
+    for (size_t i = 0; i < labels->count; i++)
+        relations[labels->items[i].video] |= labels->items[i].label;
     relations[query->video] |= KINO_THE_QUERY;
     outcome out = {0};
-    for (int t = 0; truth->tasks[t].name; t++)
-        out.rankings[t] = kino_rank_matches(matches, relations, videos, &truth->tasks[t], truth->arena);
-    count_positives(scorer, query, matches, relations, &out);
+    for (int r = 0; s->database->rules[r].name; r++)
+        out.rankings[r] = kino_rank_matches(matches, relations, videos, &s->database->rules[r], s->arena);
+    count_positives(s, labels, matches, relations, &out);
     return out;
 }
 
-bool kino_add_matches(kino_retrieval_scorer *scorer, int query, const kino_matches *matches)
+/* Most results list the videos in the same order for every query, which spares the search. */
+static bool number_matches(scorer *s, const kino_query *query, const char *const *ids, kino_arena *arena,
+                           kino_matches *out, kino_error *err)
 {
-    if (scorer->outcomes[query].predicted)
-        return false;
-    scorer->outcomes[query] = rank_query(scorer, query, matches);
-    scorer->outcomes[query].predicted = true;
+    const kino_segments *found = &query->labels.segments;
+    kino_ints *videos = &s->last_videos;
+    const size_t listed_before = videos->count;
+    double *scores = KINO_NEW(arena, double, found->count);
+    bool *seen = KINO_NEW(arena, bool, s->availability.count + found->count);
+    videos->count = 0;
+    for (const kino_segment *match = found->items; match < found->items + found->count; match++) {
+        const char *id = ids[match->video];
+        const size_t place = videos->count;
+        const bool as_before = place < listed_before && strcmp(id, id_of(s, videos->items[place])) == 0;
+        const int video = as_before ? videos->items[place] : admit_video(s, id);
+        if (video < 0)
+            continue;
+        if (seen[video])
+            return kino_fail(err, "%s.%s: this video has a score already", query->id, id);
+        seen[video] = true;
+        scores[place] = match->score;
+        KINO_PUSH(s->arena, videos, video);
+    }
+    *out = (kino_matches){(int)videos->count, videos->items, scores};
     return true;
 }
 
-/* FIVR's evaluator skips a query that is not available; the other two score whatever has results. */
-static kino_presence presence_of(const kino_retrieval_scorer *scorer, int query, bool leave_out_missing)
+static bool score_query(void *context, const kino_query *predicted, const char *const *ids, kino_error *err)
 {
-    const kino_retrieval_truth *truth = scorer->truth;
-    const bool predicted = scorer->outcomes[query].predicted;
-    if (predicted && scorer->job->published && truth->tasks != kino_fivr_tasks)
-        return KINO_PREDICTED;
-    return kino_presence_of(!kino_is_available(scorer, truth->queries.items[query].video), predicted,
-                            leave_out_missing);
-}
-
-/* The outcome of each unit. */
-static const outcome *cover_queries(const kino_retrieval_scorer *scorer, bool leave_out_missing, kino_result *result)
-{
-    const kino_retrieval_truth *truth = scorer->truth;
-    outcome *of_unit = KINO_NEW(result->arena, outcome, truth->queries.count);
-    for (int q = 0; q < (int)truth->queries.count; q++) {
-        const kino_retrieval_query *query = &truth->queries.items[q];
-        const int unit = kino_cover(result, (kino_unit){truth->videos.items[query->video].id, .group = query->event},
-                                    presence_of(scorer, q, leave_out_missing));
-        if (unit >= 0)
-            of_unit[unit] =
-                scorer->outcomes[q].predicted ? scorer->outcomes[q] : rank_query(scorer, q, &(kino_matches){0});
+    KINO_SCOPED_ARENA(scratch);
+    scorer *s = context;
+    const int query = kino_find_video_query(s->truth, predicted->id);
+    if (query < 0) {
+        kino_tally_add(s->result, &s->result->coverage.unknown, predicted->id);
+        return true;
     }
-    return of_unit;
+    if (s->outcomes[query].predicted)
+        return kino_fail(err, "%s: this query has results already", predicted->id);
+    kino_matches matches;
+    if (!number_matches(s, predicted, ids, &scratch, &matches, err))
+        return false;
+    s->outcomes[query] = rank_query(s, &s->truth->queries.items[query], &matches);
+    s->outcomes[query].predicted = true;
+    return true;
 }
 
-static void add_curve(const kino_retrieval_scorer *scorer, const outcome *of_unit, int task, int scored,
-                      kino_result *result)
+/* Makes units of the queries that take part, and leaves the outcomes of those. As published, FIVR skips a query that is
+ * not available, and the others score whatever has results. */
+static void cover_queries(const scorer *s, bool leave_out_missing)
 {
+    kino_arena *arena = s->result->arena;
+    const bool scores_any = s->job->published && s->database->rules != kino_fivr_rules;
+    for (size_t q = 0; q < s->truth->queries.count; q++) {
+        const kino_query *query = &s->truth->queries.items[q];
+        const bool predicted = s->outcomes[q].predicted;
+        const bool skipped = !is_available(s, query->video) && !(predicted && scores_any);
+        const kino_unit named = {kino_format(arena, "%s", query->id),
+                                 .group = query->text ? kino_format(arena, "%s", query->text) : NULL};
+        const int unit = kino_cover(s->result, named, kino_presence_of(skipped, predicted, leave_out_missing));
+        if (unit >= 0)
+            s->outcomes[unit] = predicted ? s->outcomes[q] : rank_query(s, query, &(kino_matches){0});
+    }
+}
+
+static void add_curve(const scorer *s, int rule, int scored)
+{
+    kino_result *result = s->result;
     int available = 0;
-    for (size_t video = 0; video < scorer->availability.count; video++)
-        available += kino_is_available(scorer, (int)video);
-    double *recall = KINO_NEW(result->arena, double, KINO_RECALL_STEPS),
-           *mean = KINO_NEW(result->arena, double, KINO_RECALL_STEPS);
+    for (size_t video = 0; video < s->availability.count; video++)
+        available += is_available(s, (int)video);
+    double *recall = KINO_NEW(result->arena, double, KINO_RECALL_STEPS);
+    double *mean = KINO_NEW(result->arena, double, KINO_RECALL_STEPS);
     for (size_t i = 0; i < result->units.count; i++) {
         double precision[KINO_RECALL_STEPS];
-        if (!of_unit[i].rankings[task].positives)
+        if (!s->outcomes[i].rankings[rule].positives)
             continue;
-        kino_ranking_curve(&of_unit[i].rankings[task], available, precision);
+        kino_ranking_curve(&s->outcomes[i].rankings[rule], available, precision);
         for (int step = 0; step < KINO_RECALL_STEPS; step++)
             mean[step] += precision[step];
     }
@@ -156,19 +171,14 @@ static void add_curve(const kino_retrieval_scorer *scorer, const outcome *of_uni
     }
     KINO_PUSH(
         result->arena, &result->curves,
-        (kino_plotted_curve){scorer->truth->tasks[task].name, "recall", "precision", recall, mean, KINO_RECALL_STEPS});
+        (kino_plotted_curve){s->database->rules[rule].name, "recall", "precision", recall, mean, KINO_RECALL_STEPS});
 }
 
-typedef struct {
-    const outcome *of_unit;
-    int task;
-} task_outcomes;
-
-static void show_query(const void *data, int unit, kino_showcase *showcase)
+/* By the first rule. */
+static void show_query(const void *outcomes, int unit, kino_showcase *showcase)
 {
     KINO_SCOPED_ARENA(scratch);
-    const task_outcomes *all = data;
-    const kino_ranking *ranking = &all->of_unit[unit].rankings[all->task];
+    const kino_ranking *ranking = ((const outcome *)outcomes)[unit].rankings;
     const int shown = KINO_MIN(ranking->ranked, KINO_MAX(FEWEST_RANKS_SHOWN, 2 * ranking->positives));
     kino_segments hits = {0};
     for (const kino_hit *hit = ranking->hits; hit < ranking->hits + ranking->found && hit->rank < shown; hit++)
@@ -182,46 +192,46 @@ static void show_query(const void *data, int unit, kino_showcase *showcase)
     kino_show_segments(showcase, "as ranked", KINO_PREDICTED_TRACK, &hits);
 }
 
-static void add_task(const kino_retrieval_scorer *scorer, const outcome *of_unit, int t, kino_result *result)
+static void add_figure(const scorer *s, int number)
 {
-    const kino_relevance_rule *task = &scorer->truth->tasks[t];
+    kino_result *result = s->result;
+    const kino_relevance_rule *rule = &s->database->rules[number];
     double *ap = kino_unit_values(result);
     int scored = 0;
     for (size_t i = 0; i < result->units.count; i++) {
-        ap[i] = kino_ranking_ap(&of_unit[i].rankings[t], task);
+        ap[i] = kino_ranking_ap(&s->outcomes[i].rankings[number], rule);
         scored += !isnan(ap[i]);
     }
     if ((size_t)scored < result->units.count)
-        kino_add_count(result, kino_format(result->arena, "queries_without_%s_positives", task->name),
+        kino_add_count(result, kino_format(result->arena, "queries_without_%s_positives", rule->name),
                        (long)result->units.count - scored);
-    kino_add_metric(result, (kino_metric){task->name, .minor = !scored, .of_unit = ap});
-    if (!result->showcases.count)
-        kino_add_showcases(result, task->name, show_query, &(task_outcomes){of_unit, t});
-    if (scored && scorer->truth->tasks == kino_fivr_tasks)
-        add_curve(scorer, of_unit, t, scored, result);
+    kino_add_metric(result, (kino_metric){rule->name, .minor = !scored, .of_unit = ap});
+    if (scored && s->database->rules == kino_fivr_rules)
+        add_curve(s, number, scored);
 }
 
-static void add_counts(const kino_retrieval_scorer *scorer, const outcome *of_unit, kino_result *result)
+static void add_counts(const scorer *s)
 {
-    const kino_retrieval_truth *truth = scorer->truth;
+    kino_result *result = s->result;
+    const bool open = s->database->open;
     long database = 0, available = 0, positives = 0, available_positives = 0, unscored = 0;
-    for (int video = 0; video < (int)truth->videos.count; video++) {
-        const bool counts = truth->open || truth->videos.items[video].in_database;
+    for (int video = 0; video < (int)s->availability.count; video++) {
+        const bool counts = open || s->database->entries.items[video].in_database;
         database += counts;
-        available += counts && kino_is_available(scorer, video);
+        available += counts && is_available(s, video);
     }
     for (size_t i = 0; i < result->units.count; i++) {
-        positives += of_unit[i].positives;
-        available_positives += of_unit[i].available;
-        unscored += of_unit[i].unscored;
+        positives += s->outcomes[i].positives;
+        available_positives += s->outcomes[i].available;
+        unscored += s->outcomes[i].unscored;
     }
-    if (!truth->open)
+    if (!open)
         kino_add_count(result, "database_videos", database);
     kino_add_count(result, "database_videos_available", available);
     kino_add_count(result, "positives", positives);
     kino_add_count(result, "positives_available", available_positives);
     kino_add_count(result, "available_positives_without_a_score", unscored);
-    kino_add_count(result, "unknown_videos_ignored", (long)scorer->unknown.list.count);
+    kino_add_count(result, "unknown_videos_ignored", open ? 0 : (long)s->strangers.list.count);
     result->coverage.partial |= available < database;
 }
 
@@ -231,19 +241,17 @@ typedef struct {
     int predicted, taking_part, available;
 } event_total;
 
-static const event_total *add_up_events(const kino_retrieval_scorer *scorer, const outcome *of_unit,
-                                        const kino_result *result, kino_names *events)
+static const event_total *add_up_events(const scorer *s, kino_names *events)
 {
-    const kino_retrieval_truth *truth = scorer->truth;
-    event_total *totals = KINO_NEW(result->arena, event_total, truth->queries.count);
-    for (const kino_retrieval_query *query = truth->queries.items; query < truth->queries.items + truth->queries.count;
-         query++)
-        totals[kino_names_add(result->arena, events, query->event)].available +=
-            kino_is_available(scorer, query->video);
+    const kino_result *result = s->result;
+    const kino_query *queries = s->truth->queries.items;
+    event_total *totals = KINO_NEW(s->arena, event_total, s->truth->queries.count);
+    for (size_t q = 0; q < s->truth->queries.count; q++)
+        totals[kino_names_add(result->arena, events, queries[q].text)].available += is_available(s, queries[q].video);
     for (size_t i = 0; i < result->units.count; i++) {
         event_total *total = &totals[kino_names_find(events, result->units.items[i].group)];
-        total->sum += kino_ranking_ap(&of_unit[i].rankings[0], truth->tasks);
-        total->predicted += of_unit[i].predicted;
+        total->sum += result->metrics.items->of_unit[i];
+        total->predicted += s->outcomes[i].predicted;
         total->taking_part++;
     }
     return totals;
@@ -255,20 +263,21 @@ static void add_event_metric(kino_result *result, const char *event, const char 
 }
 
 /* Each event's figure is the mean over its queries that take part. DnS divides by all that are available instead. */
-static void add_events(const kino_retrieval_scorer *scorer, const outcome *of_unit, kino_result *result)
+static void add_events(const scorer *s)
 {
+    kino_result *result = s->result;
     kino_names events = {0};
-    const event_total *totals = add_up_events(scorer, of_unit, result, &events);
+    const event_total *totals = add_up_events(s, &events);
     double sum = 0;
     result->classes.count = 0;
     for (size_t e = 0; e < events.list.count; e++) {
         const char *event = events.list.items[e];
-        const int queries = scorer->job->published ? totals[e].available : totals[e].taking_part;
+        const int queries = s->job->published ? totals[e].available : totals[e].taking_part;
         if (!queries)
             continue;
         const double mean = totals[e].sum / queries;
         sum += mean;
-        KINO_PUSH(result->arena, &result->classes, (kino_figure){event, scorer->truth->tasks->name, mean});
+        KINO_PUSH(result->arena, &result->classes, (kino_figure){event, s->database->rules->name, mean});
         add_event_metric(result, event, "", mean);
         if (totals[e].predicted && totals[e].predicted != queries)
             add_event_metric(result, event, "-scored", totals[e].sum / totals[e].predicted);
@@ -276,23 +285,47 @@ static void add_events(const kino_retrieval_scorer *scorer, const outcome *of_un
     kino_add_metric(result, (kino_metric){"avg_mAP", .value = sum / (double)result->classes.count});
 }
 
-void kino_finish_retrieval(const kino_retrieval_scorer *scorer, bool leave_out_missing, kino_result *result)
+static void finish(const scorer *s)
 {
-    const kino_retrieval_truth *truth = scorer->truth;
-    const outcome *of_unit = cover_queries(scorer, leave_out_missing, result);
+    kino_result *result = s->result;
+    const kino_database *database = s->database;
+    const kino_retrieval_settings *settings = s->job->settings;
+    cover_queries(s, settings->missing == KINO_MISSING_IS_SKIPPED);
     result->decimals = 4;
-    for (int t = 0; truth->tasks[t].name; t++)
-        if (!(truth->tasks[t].dropped & truth->undefined))
-            add_task(scorer, of_unit, t, result);
-    if (truth->tasks == kino_evve_tasks)
-        add_events(scorer, of_unit, result);
-    add_counts(scorer, of_unit, result);
-    for (size_t i = 0; i < truth->notes.count; i++)
-        kino_add_note(result, "%s", truth->notes.items[i]);
-    if (result->coverage.missing.count && !leave_out_missing)
+    for (int r = 0; database->rules[r].name; r++)
+        if (!(database->rules[r].dropped & database->undefined))
+            add_figure(s, r);
+    kino_add_showcases(result, database->rules->name, show_query, s->outcomes);
+    if (database->rules == kino_evve_rules)
+        add_events(s);
+    add_counts(s);
+    for (size_t i = 0; i < database->notes.count; i++)
+        kino_add_note(result, "%s", database->notes.items[i]);
+    if (result->coverage.missing.count && settings->missing == KINO_MISSING_IS_A_MISS)
         kino_add_note(result,
                       "The official evaluator leaves out a query without results; so do --published and missing=skip.");
-    if (truth->open && !scorer->job->available)
+    if (database->open && !s->job->available)
         kino_add_note(result,
                       "No file lists the database, so every id counts as a part of it; youtube_ids.txt would tell.");
+}
+
+bool kino_score_retrieval(const kino_scoring *job, const kino_annotations *truth, const kino_annotations *predictions,
+                          kino_result *result, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    scorer s = {job,    truth,    kino_database_of(truth),
+                result, &scratch, .outcomes = KINO_NEW(&scratch, outcome, truth->queries.count)};
+    KINO_RESERVE(&scratch, &s.last_videos, truth->ids.list.count);
+    for (int video = 0; video < (int)truth->ids.list.count; video++) {
+        const bool skipped = kino_is_skipped(job, id_of(&s, video), truth->ids.list.items[video]);
+        KINO_PUSH(&scratch, &s.availability, skipped || !kino_takes_part(truth, video) ? KINO_UNAVAILABLE : 0);
+    }
+    for (size_t i = 0; s.database->open && job->available && i < job->available->list.count; i++)
+        admit_video(&s, job->available->list.items[i]);
+    for (size_t i = 0; i < predictions->ids.list.count; i++)
+        admit_video(&s, predictions->ids.list.items[i]);
+    if (!kino_visit_queries(predictions, score_query, &s, err))
+        return false;
+    finish(&s);
+    return true;
 }

@@ -1,41 +1,79 @@
+/* Building a truth of retrieval, and looking ids up in it. */
 #include "base/files.h"
 #include "eval/benchmarks/retrieval/files.h"
 
-static const char *key_of(const kino_retrieval_truth *truth, const char *id)
+kino_database *kino_start_truth(kino_annotations *truth, const kino_relevance_rule *rules)
 {
-    return truth->bare_keys ? kino_base_name(id) : id;
+    truth->detail = kino_copy(truth->arena, &(kino_database){.rules = rules}, 1, sizeof(kino_database));
+    return truth->detail;
 }
 
-int kino_find_entry(const kino_retrieval_truth *truth, const char *id)
+static kino_database_entry *entry_of(const kino_annotations *truth, int video)
 {
-    return kino_names_find(&truth->keys, key_of(truth, id));
+    return &kino_database_of(truth)->entries.items[video];
 }
 
-int kino_add_entry(kino_retrieval_truth *truth, const char *id)
+static const char *key_of(const kino_annotations *truth, const char *id)
+{
+    return kino_database_of(truth)->bare_ids ? kino_base_name(id) : id;
+}
+
+int kino_find_entry(const kino_annotations *truth, const char *id)
+{
+    return kino_names_find(&truth->ids, key_of(truth, id));
+}
+
+int kino_add_entry(kino_annotations *truth, const char *id)
 {
     const char *key = key_of(truth, id);
-    const int video = kino_names_add(truth->arena, &truth->keys, key);
-    if ((size_t)video == truth->videos.count) {
-        const char *kept = key == id ? truth->keys.list.items[video] : kino_format(truth->arena, "%s", id);
-        KINO_PUSH(truth->arena, &truth->videos, (kino_catalogue_entry){kept, .query = -1});
+    const int video = kino_names_add(truth->arena, &truth->ids, key);
+    if ((size_t)video == kino_database_of(truth)->entries.count) {
+        const char *kept = key == id ? truth->ids.list.items[video] : kino_format(truth->arena, "%s", id);
+        KINO_PUSH(truth->arena, &kino_database_of(truth)->entries, (kino_database_entry){kept, .query = -1});
     }
     return video;
 }
 
-int kino_add_to_database(kino_retrieval_truth *truth, const char *id)
+int kino_add_to_database(kino_annotations *truth, const char *id)
 {
     const int video = kino_add_entry(truth, id);
-    truth->videos.items[video].in_database = true;
+    entry_of(truth, video)->in_database = true;
     return video;
 }
 
-kino_retrieval_query *kino_add_retrieval_query(kino_retrieval_truth *truth, int video)
+void kino_fill_database(kino_annotations *truth, kino_strings ids)
 {
-    if (truth->videos.items[video].query >= 0)
+    enum { OUTSIDE = 1024 }; /* places for the queries and the labelled videos that are not in it */
+    KINO_RESERVE(truth->arena, &kino_database_of(truth)->entries, ids.count + OUTSIDE);
+    KINO_RESERVE(truth->arena, &truth->ids.list, ids.count + OUTSIDE);
+    for (size_t i = 0; i < ids.count; i++)
+        kino_add_to_database(truth, ids.items[i]);
+}
+
+bool kino_takes_part(const kino_annotations *truth, int video)
+{
+    return kino_database_of(truth)->open || entry_of(truth, video)->in_database || entry_of(truth, video)->query >= 0;
+}
+
+kino_query *kino_add_video_query(kino_annotations *truth, int video)
+{
+    kino_database_entry *entry = entry_of(truth, video);
+    if (entry->query >= 0)
         return NULL;
-    truth->videos.items[video].query = (int)truth->queries.count;
-    KINO_PUSH(truth->arena, &truth->queries, (kino_retrieval_query){.video = video});
-    return &truth->queries.items[truth->queries.count - 1];
+    entry->query = (int)truth->queries.count;
+    KINO_PUSH(truth->arena, &truth->queries, (kino_query){entry->id, .video = video, .annotated = true});
+    return &truth->queries.items[entry->query];
+}
+
+int kino_find_video_query(const kino_annotations *truth, const char *id)
+{
+    const int video = kino_find_entry(truth, id);
+    return video < 0 ? -1 : entry_of(truth, video)->query;
+}
+
+void kino_add_relation(kino_annotations *annotations, kino_labels *labels, int video, kino_relation relation)
+{
+    kino_add_segment(annotations, labels, (kino_segment){.video = video, .label = relation}, NULL);
 }
 
 bool kino_read_id_list(const kino_json *json, const cJSON *item, const char *key, kino_arena *arena, kino_strings *ids,
@@ -51,11 +89,4 @@ bool kino_read_id_list(const kino_json *json, const cJSON *item, const char *key
         KINO_PUSH(arena, ids, id);
     }
     return true;
-}
-
-void kino_add_labels(kino_retrieval_truth *truth, const kino_strings *ids, kino_relation relation,
-                     kino_relevance_labels *labels)
-{
-    for (size_t i = 0; i < ids->count; i++)
-        KINO_PUSH(truth->arena, labels, (kino_relevance_label){kino_add_entry(truth, ids->items[i]), relation});
 }

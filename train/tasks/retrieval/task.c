@@ -1,12 +1,40 @@
-#include "judge.h"
+/* Video-to-video retrieval. Models draw their own batches from the training videos and their pairs of copies, and give
+ * a retriever, which ranks the database of a split for each of its queries. */
+#include "kino/task.h"
 
-#include "base/files.h"
 #include "base/progress.h"
+#include "eval/benchmarks/retrieval/copies.h"
+#include "eval/benchmarks/retrieval/retrieval.h"
+#include "eval/coverage.h"
+#include "eval/retrieve.h"
+#include "models/retrieval_data.h"
+#include "train/roster.h"
+#include "train/validation.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-#define OPTION(field, ...) KINO_OPTION(kino_retrieval_config, field, __VA_ARGS__)
-const kino_option kino_retrieval_options[] = {
+/* The videos of a split that are there to be ranked, in the order of their ids. */
+typedef struct {
+    const kino_features *features;
+    kino_strings ids;
+    kino_score_table table;    /* without scores */
+    kino_ints queries, videos; /* the table's, as numbers in `features` */
+} ranked_videos;
+
+typedef struct {
+    kino_data_config data;
+    const char *manifest, *subset;
+    kino_strings train, features, test, test_features;
+    unsigned benchmark;
+    bool skip_missing;
+
+    kino_retrieval_data shared;
+    ranked_videos ranked[KINO_ROLE_COUNT];
+} retrieval_task;
+
+#define OPTION(field, ...) KINO_OPTION(retrieval_task, field, __VA_ARGS__)
+static const kino_option options[] = {
     OPTION(manifest, .preset = "", .help = "your own videos and their groups, in place of `train` and `test`"),
     OPTION(train, .preset = "", .help = "any of VCDB's annotation folder, vcdb.pickle and ViSiL's triplets.pk"),
     OPTION(features, .help = "an HDF5 file, a folder with a file for each video, or a glob of them"),
@@ -18,246 +46,287 @@ const kino_option kino_retrieval_options[] = {
     {0},
 };
 
-/* The stages of opening share this. */
-typedef struct {
-    const kino_data_config *data;
-    const kino_retrieval_config *config;
-    const kino_request *request;
-    kino_arena *arena;
-    kino_feature_config training_layout, test_layout;
-    kino_roster roster; /* of videos: it skips them, and keeps training and test apart */
-    kino_copies copies; /* of the training and the held-out videos */
-} opening;
+static const kino_section sections[] = {
+    {"data", kino_data_options, offsetof(retrieval_task, data)}, {"data", options, 0}, {0}};
 
-static kino_feature_config layout_for(const kino_data_config *data, kino_strings streams, kino_feature_config layout)
+static kino_feature_config layout_of(const retrieval_task *task, kino_role role, int width)
 {
-    kino_feature_config found = kino_data_features(data, streams, layout.width);
-    found.key = layout.key;
-    found.white = layout.white;
-    return found;
+    const bool apart = role == KINO_TEST && task->test_features.count;
+    kino_feature_config layout = kino_data_features(&task->data, apart ? task->test_features : task->features, width);
+    layout.key = task->shared.key;
+    layout.white = task->shared.white;
+    if (role != KINO_LABELLED || task->shared.reads_once)
+        layout.cache_bytes = 0;
+    return layout;
 }
 
-static bool skip_missing(opening *o, const kino_feature_config *layout, kino_strings videos, kino_error *err)
+static bool skip_missing(const retrieval_task *task, kino_role role, kino_strings videos, kino_roster *roster,
+                         kino_error *err)
 {
+    const kino_feature_config layout = layout_of(task, role, 0);
     kino_strings missing = {0};
-    if (o->config->skip_missing && !kino_features_missing(layout, videos, o->arena, &missing, err))
+    if (task->skip_missing && !kino_features_missing(&layout, videos, roster->arena, &missing, err))
         return false;
     for (size_t i = 0; i < missing.count; i++)
-        kino_names_add(o->arena, &o->roster.skip, missing.items[i]);
+        kino_names_add(roster->arena, &roster->skip, missing.items[i]);
     return true;
 }
 
-static kino_retrieval_judge *new_judge(const opening *o, const char *benchmark, kino_error *err)
-{
-    kino_retrieval_judge *judge = KINO_NEW(o->arena, kino_retrieval_judge, 1);
-    judge->job = kino_new_scoring(kino_find_benchmark(benchmark, err), o->request->published, o->arena);
-    return judge;
-}
-
-static kino_retrieval_judge *read_test(const opening *o, kino_error *err)
+static bool read_test(const retrieval_task *task, const kino_request *request, kino_evaluator *test, kino_error *err)
 {
     static const char *const benchmarks[] = {"fivr", "cc-web-video", "evve"};
-    const kino_retrieval_config *config = o->config;
-    kino_retrieval_judge *judge = new_judge(o, *config->manifest ? "retrieval" : benchmarks[config->benchmark], err);
-    const kino_strings files =
-        *config->manifest ? (kino_strings){(const char **)&config->manifest, 1, 1} : config->test;
-    for (size_t i = 0; i < files.count; i++)
-        KINO_PUSH(o->arena, &judge->job.truth, kino_data_file(o->data, files.items[i], o->arena));
-    judge->job.subset = *config->subset && !*config->manifest ? config->subset : NULL;
+    kino_arena *arena = request->arena;
+    const bool own = *task->manifest;
+    const kino_strings files = own ? (kino_strings){(const char **)&task->manifest, 1, 1} : task->test;
     if (!files.count)
-        kino_set_error(err, KINO_STATUS_FAILED, "data.test or data.manifest must name the test annotations");
-    else if (!kino_read_retrieval_truth(&judge->job, &judge->truth, err))
-        return NULL;
-    else if (judge->truth.open)
-        kino_set_error(err, KINO_STATUS_FAILED, "data.test: no file lists the database; add youtube_ids.txt");
-    else
-        return judge;
-    return NULL;
+        return kino_fail(err, "data.test or data.manifest must name the test annotations");
+    kino_annotations *truth = KINO_NEW(arena, kino_annotations, 1);
+    const kino_benchmark *benchmark = kino_find_benchmark(own ? "retrieval" : benchmarks[task->benchmark], err);
+    *test = (kino_evaluator){kino_new_scoring(benchmark, request->published, arena), .truth = truth};
+    for (size_t i = 0; i < files.count; i++)
+        KINO_PUSH(arena, &test->job.truth, kino_data_file(&task->data, files.items[i], arena));
+    test->job.subset = *task->subset && !own ? task->subset : NULL;
+    if (!kino_read_truth(&test->job, arena, truth, err))
+        return false;
+    return !kino_database_of(truth)->open ||
+           kino_fail(err, "data.test: no file lists the database; add youtube_ids.txt");
 }
 
-static bool enter_test(opening *o, kino_retrieval_judge *judge, kino_error *err)
+/* data.skip may name a video as the benchmark spells it, or as its features do. */
+static bool enter_test(const retrieval_task *task, kino_evaluator *test, kino_roster *roster, kino_error *err)
 {
-    const kino_retrieval_truth *truth = &judge->truth;
+    KINO_SCOPED_ARENA(scratch);
     kino_strings names = {0};
-    for (size_t v = 0; v < truth->videos.count; v++)
-        if (takes_part(&truth->videos.items[v])) {
-            const char *id = truth->videos.items[v].id;
-            KINO_PUSH(o->arena, &names, kino_roster_skips(&o->roster, id) ? id : truth->keys.list.items[v]);
+    for (int v = 0; v < (int)test->truth->ids.list.count; v++) {
+        const char *id = kino_database_of(test->truth)->entries.items[v].id;
+        if (kino_takes_part(test->truth, v))
+            KINO_PUSH(&scratch, &names, kino_roster_skips(roster, id) ? id : test->truth->ids.list.items[v]);
+    }
+    if (!skip_missing(task, KINO_TEST, names, roster, err))
+        return false;
+    for (size_t i = 0; i < names.count; i++)
+        if (!kino_roster_add(roster, names.items[i], "", KINO_TEST, err))
+            return false;
+    test->job.skip = &roster->skipped_test;
+    return true;
+}
+
+static bool read_copies(const retrieval_task *task, kino_annotations *copies, kino_error *err)
+{
+    kino_arena *arena = copies->arena;
+    if (*task->manifest)
+        return kino_read_grouped_copies(kino_data_file(&task->data, task->manifest, arena), copies, err);
+    for (size_t i = 0; i < task->train.count; i++)
+        if (!kino_read_copies(kino_data_file(&task->data, task->train.items[i], arena), copies, err))
+            return false;
+    kino_describe_copies(copies);
+    return kino_check_annotations(copies, err);
+}
+
+/* Copies stay together: a whole family is held out, or loses its labels. */
+static bool assign_roles(const retrieval_task *task, bool published, kino_dataset *dataset, kino_annotations *copies,
+                         kino_error *err)
+{
+    kino_roster *roster = dataset->roster;
+    kino_video *const first = copies->videos.items, *const end = first + copies->videos.count;
+    if (!skip_missing(task, KINO_LABELLED, copies->ids.list, roster, err))
+        return false;
+    /* A skipped video is counted first, since it must join no families. */
+    for (kino_video *video = first; video < end; video++)
+        if (video->split != KINO_NO_ROLE && kino_roster_skips(roster, video->id) &&
+            kino_roster_add(roster, video->id, NULL, video->split, err))
+            video->split = KINO_NO_ROLE;
+    kino_group_copies(copies);
+
+    /* One of VCDB's distractors is in EVVE. It has no label to lose, so it is left out rather than refused. */
+    for (kino_video *video = first; video < end; video++)
+        if (video->split == KINO_UNLABELLED && kino_names_find(&roster->test, video->id) >= 0) {
+            kino_warn("the distractor %s is a test video too, and %s", video->id,
+                      published ? "trains, as published" : "does not train");
+            video->split = published ? KINO_UNLABELLED : KINO_NO_ROLE;
         }
-    if (!skip_missing(o, &o->test_layout, names, err))
-        return false;
-    for (size_t i = 0; i < names.count; i++)
-        if (!kino_roster_add(&o->roster, names.items[i], "", KINO_TEST, err))
-            return false;
-    judge->job.skip = kino_copy(o->arena, &o->roster.skipped_test, 1, sizeof(kino_names));
-    return true;
+    roster->whole_groups = true;
+    roster->allow_unlabelled_overlap = published;
+    roster->allow_overlap = task->shared.allow_overlap;
+    return kino_assign_roles(dataset, copies, err);
 }
 
-static bool read_training(opening *o, kino_error *err)
+static bool gather_held_out(const kino_request *request, const kino_annotations *copies, kino_evaluator *held_out,
+                            kino_error *err)
 {
-    const kino_retrieval_config *config = o->config;
-    if (*config->manifest) {
-        kino_grouped_videos videos;
-        if (!kino_read_groups(kino_data_file(o->data, config->manifest, o->arena), o->arena, &videos, err))
-            return false;
-        kino_add_groups(&videos, o->arena, &o->copies);
-    }
-    for (size_t i = 0; !*config->manifest && i < config->train.count; i++)
-        if (!kino_read_copies(kino_data_file(o->data, config->train.items[i], o->arena), o->arena, &o->copies, err))
-            return false;
-    return o->copies.videos.list.count || kino_fail(err, "data.train or data.manifest must name videos to train on");
+    kino_annotations *truth = KINO_NEW(request->arena, kino_annotations, 1);
+    truth->arena = request->arena;
+    kino_truth_of_groups(copies, KINO_HELD_OUT, truth);
+    held_out->job = kino_new_scoring(kino_find_benchmark("retrieval", err), request->published, request->arena);
+    held_out->job.subset = "held out";
+    held_out->truth = truth;
+    return truth->queries.count ||
+           kino_fail(err, "data.held_out: no copies are held out, but eval.split or train.keep asks for those");
 }
 
-static bool *paired_videos(const kino_copies *copies, kino_arena *arena)
+static uint64_t hash_videos(uint64_t hash, kino_strings ids, const kino_features *features)
 {
-    bool *paired = KINO_NEW(arena, bool, copies->videos.list.count);
-    for (size_t i = 0; i < copies->pairs.count; i++)
-        paired[copies->pairs.items[i].videos[0]] = paired[copies->pairs.items[i].videos[1]] = true;
-    return paired;
-}
-
-/* One of VCDB's distractors is in EVVE. Such a video has no label to lose, so it is left out rather than refused. */
-static bool enter_training(opening *o, kino_error *err)
-{
-    const kino_strings names = o->copies.videos.list;
-    const bool *paired = paired_videos(&o->copies, o->arena);
-    bool *kept = KINO_NEW(o->arena, bool, names.count);
-    if (!skip_missing(o, &o->training_layout, names, err))
-        return false;
-    for (size_t v = 0; v < names.count; v++) {
-        const bool shared = !paired[v] && kino_names_find(&o->roster.test, names.items[v]) >= 0;
-        kept[v] = (!shared || o->request->published) && !kino_roster_skips(&o->roster, names.items[v]);
-        if (shared)
-            kino_warn("the distractor %s is a test video too, and %s", names.items[v],
-                      kept[v] ? "trains, as published" : "does not train");
-        else if (!kino_roster_add(&o->roster, names.items[v], "", KINO_LABELLED, err))
-            return kino_fail_at(err, "data.train");
-    }
-    const kino_names held_out = o->copies.held_out;
-    o->copies = kino_some_copies(&o->copies, kept, kept, o->arena);
-    o->copies.held_out = held_out;
-    return kino_roster_draw(&o->roster, err);
-}
-
-/* Copies stay together: a whole family is held out, or loses its labels. It draws under its least name. */
-static bool draw_families(const opening *o, kino_grouped_videos *videos, kino_error *err)
-{
-    const kino_strings names = o->copies.videos.list;
-    const int *family = kino_families(&o->copies, o->arena);
-    const bool *paired = paired_videos(&o->copies, o->arena);
-    const char **least = kino_copy(o->arena, (const void *)names.items, names.count, sizeof *least);
-    for (size_t v = 0; v < names.count; v++)
-        if (strcmp(names.items[v], least[family[v]]) < 0)
-            least[family[v]] = names.items[v];
-    kino_roster families = {.config = *o->data, .arena = o->arena};
-    for (size_t v = 0; v < names.count; v++)
-        if (!kino_roster_add(&families, least[family[v]], paired[v] ? "copies" : "distractor",
-                             kino_names_find(&o->copies.held_out, names.items[v]) < 0 ? KINO_LABELLED : KINO_HELD_OUT,
-                             err))
-            return false;
-    if (!kino_roster_draw(&families, err))
-        return false;
-    for (size_t v = 0; v < names.count; v++)
-        KINO_PUSH(o->arena, videos,
-                  (kino_grouped_video){names.items[v], paired[v] ? least[family[v]] : "",
-                                       kino_roster_role(&families, least[family[v]], KINO_LABELLED), paired[v]});
-    return true;
-}
-
-static bool open_held_out(const opening *o, const kino_grouped_videos *videos, kino_retrieval_set *set, kino_error *err)
-{
-    kino_retrieval_judge *judge = set->judges[KINO_SPLIT_HELD_OUT] = new_judge(o, "retrieval", err);
-    judge->job.subset = "held out";
-    judge->truth = kino_truth_of_groups(videos, KINO_HELD_OUT, o->arena);
-    if (!judge->truth.queries.count)
-        return kino_fail(err, "data.held_out: no copies are held out, but eval.split or train.keep asks for those");
-    return kino_open_judged_videos(judge, o->training_layout, err);
-}
-
-static bool open_training(const opening *o, const kino_grouped_videos *videos, kino_retrieval_set *set,
-                          kino_findings *findings, kino_error *err)
-{
-    bool *trains = KINO_NEW(o->arena, bool, videos->count), *labelled = KINO_NEW(o->arena, bool, videos->count);
-    for (size_t v = 0; v < videos->count; v++) {
-        trains[v] = videos->items[v].listed != KINO_HELD_OUT;
-        labelled[v] = videos->items[v].listed == KINO_LABELLED && *videos->items[v].group;
-        if (labelled[v])
-            KINO_PUSH(o->arena, &findings->labelled, videos->items[v].name);
-    }
-    set->copies = kino_some_copies(&o->copies, trains, labelled, o->arena);
-    set->families = kino_families(&set->copies, o->arena);
-    if (!set->copies.videos.list.count)
-        return kino_fail(err, "no video is left to train on");
-    set->features = kino_features_open(&o->training_layout, set->copies.videos.list, o->arena, err);
-    return set->features;
-}
-
-static bool open_training_side(opening *o, kino_retrieval_set *set, kino_findings *findings, kino_error *err)
-{
-    kino_grouped_videos videos = {0};
-    if (!read_training(o, err) || !enter_training(o, err) || !draw_families(o, &videos, err))
-        return false;
-    findings->skipped = (long)o->roster.skipped_training.list.count;
-    return (!o->request->splits[KINO_SPLIT_HELD_OUT] || open_held_out(o, &videos, set, err)) &&
-           (!o->request->training || open_training(o, &videos, set, findings, err));
-}
-
-static uint64_t hash_videos(uint64_t hash, kino_strings names, const kino_features *features)
-{
-    for (size_t i = 0; i < names.count; i++)
-        hash = kino_hash(hash, names.items[i], strlen(names.items[i]) + 1);
+    for (size_t i = 0; i < ids.count; i++)
+        hash = kino_hash(hash, ids.items[i], strlen(ids.items[i]) + 1);
     return kino_hash(hash, &(uint64_t){kino_features_fingerprint(features)}, sizeof hash);
 }
 
-static void describe(const kino_retrieval_set *set, kino_arena *arena, kino_findings *findings)
+static bool open_training(const retrieval_task *task, const kino_request *request, kino_annotations *copies,
+                          kino_dataset *dataset, kino_error *err)
 {
-    findings->summary = "videos:";
-    if (set->features) {
-        findings->fingerprint =
-            hash_videos(kino_copies_fingerprint(&set->copies), set->copies.videos.list, set->features);
-        findings->summary =
-            kino_format(arena, "videos: %zu to train on, %zu of them in %zu pairs;", set->copies.videos.list.count,
-                        findings->labelled.count, set->copies.pairs.count);
-    }
-    size_t count[2] = {0};
-    for (kino_split split = KINO_SPLIT_TEST; split <= KINO_SPLIT_HELD_OUT; split++)
-        if (set->judges[split]) {
-            findings->fingerprint =
-                hash_videos(findings->fingerprint, set->judges[split]->ids, set->judges[split]->features);
-            count[split] = set->judges[split]->ids.count;
-        }
-    findings->summary = kino_format(arena, "%s %zu held out, %zu test", findings->summary, count[KINO_SPLIT_HELD_OUT],
-                                    count[KINO_SPLIT_TEST]);
-}
-
-bool kino_retrieval_open(const kino_data_config *data, const kino_retrieval_config *config, kino_feature_config layout,
-                         kino_retriever_maker *retriever, const kino_request *request, kino_retrieval_set *set,
-                         kino_findings *findings, kino_error *err)
-{
-    opening o = {data,
-                 config,
-                 request,
-                 request->arena,
-                 layout_for(data, config->features, layout),
-                 .test_layout =
-                     layout_for(data, config->test_features.count ? config->test_features : config->features, layout)};
-    *set = (kino_retrieval_set){retriever, .allow_overlap = config->allow_overlap};
-    /* The draw among videos only checks data.skip. */
-    if (!kino_roster_open(&(kino_data_config){data->root, data->skip, .labelled_fraction = 1}, o.arena, &o.roster, err))
+    kino_keep_training_copies(copies);
+    if (!copies->videos.count)
+        return kino_fail(err, "data.train or data.manifest leaves no video to train on");
+    const kino_feature_config layout = layout_of(task, KINO_LABELLED, 0);
+    const kino_features *features = kino_features_open(&layout, copies->ids.list, request->arena, err);
+    if (!features)
         return false;
-    o.roster.allow_overlap = config->allow_overlap;
-    kino_retrieval_judge *test = read_test(&o, err);
-    if (!test || !enter_test(&o, test, err) ||
-        ((request->training || request->splits[KINO_SPLIT_HELD_OUT]) && !open_training_side(&o, set, findings, err)))
-        return false;
-    if (request->splits[KINO_SPLIT_TEST]) {
-        if (set->features)
-            o.test_layout.width = kino_features_width(set->features);
-        if (!kino_open_judged_videos(test, o.test_layout, err))
-            return false;
-        set->judges[KINO_SPLIT_TEST] = test;
-    }
-    describe(set, o.arena, findings);
-    findings->generated = kino_data_is_generated(data);
+    for (int v = 0; v < (int)copies->videos.count; v++)
+        copies->videos.items[v].features = kino_rows_of(features, v);
+    request->model->training = copies;
+    request->model->width = kino_features_width(features);
+    dataset->fingerprint = hash_videos(kino_copies_fingerprint(copies), copies->ids.list, features);
+    dataset->remark = kino_format(request->arena, "; %zu pairs of copies", copies->queries.count);
     return true;
 }
+
+static bool open_training_side(const retrieval_task *task, const kino_request *request, kino_dataset *dataset,
+                               kino_error *err)
+{
+    kino_annotations *copies = KINO_NEW(request->arena, kino_annotations, 1);
+    *copies = kino_no_copies(request->arena);
+    copies->path = "data.train";
+    if (!read_copies(task, copies, err) || !assign_roles(task, request->published, dataset, copies, err))
+        return false;
+    if (request->wanted[KINO_HELD_OUT] && !gather_held_out(request, copies, &dataset->evaluators[KINO_HELD_OUT], err))
+        return false;
+    return !request->wanted[KINO_LABELLED] || open_training(task, request, copies, dataset, err);
+}
+
+static int by_id(const void *a, const void *b, void *entries)
+{
+    const kino_database_entry *all = entries;
+    return strcmp(all[*(const int *)a].id, all[*(const int *)b].id);
+}
+
+/* Opens the features of the truth's queries and database, less those that the job skips. */
+static bool open_ranked(const kino_evaluator *evaluator, kino_feature_config layout, ranked_videos *out,
+                        kino_error *err)
+{
+    kino_arena *arena = evaluator->job.arena;
+    const kino_annotations *truth = evaluator->truth;
+    kino_database_entry *entries = kino_database_of(truth)->entries.items;
+    kino_ints order = {0};
+    for (int v = 0; v < (int)truth->ids.list.count; v++)
+        if (kino_takes_part(truth, v) && !kino_is_skipped(&evaluator->job, entries[v].id, truth->ids.list.items[v]))
+            KINO_PUSH(arena, &order, v);
+    if (!order.count)
+        return kino_fail(err, "no video is left to be ranked");
+    if (!kino_check_table_size(truth->queries.count, order.count, "a manifest's column `query` picks fewer", err))
+        return false;
+    qsort_r(order.items, order.count, sizeof(int), by_id, entries);
+
+    kino_strings keys = {0};
+    *out = (ranked_videos){0};
+    for (int place = 0; place < (int)order.count; place++) {
+        const kino_database_entry *entry = &entries[order.items[place]];
+        KINO_PUSH(arena, &keys, truth->ids.list.items[order.items[place]]);
+        KINO_PUSH(arena, &out->ids, entry->id);
+        if (entry->query >= 0) {
+            KINO_PUSH(arena, &out->table.queries, entry->id);
+            KINO_PUSH(arena, &out->queries, place);
+        }
+        if (entry->in_database) {
+            KINO_PUSH(arena, &out->table.videos, entry->id);
+            KINO_PUSH(arena, &out->videos, place);
+        }
+    }
+    out->features = kino_features_open(&layout, keys, arena, err);
+    return out->features;
+}
+
+static bool open_task(void *self, const kino_request *request, kino_dataset *dataset, kino_error *err)
+{
+    retrieval_task *task = self;
+    kino_evaluator *test = &dataset->evaluators[KINO_TEST];
+    task->shared.root = task->data.root;
+    if (!read_test(task, request, test, err) || !enter_test(task, test, dataset->roster, err))
+        return false;
+    const bool needs_copies = request->wanted[KINO_LABELLED] || request->wanted[KINO_HELD_OUT];
+    if (needs_copies && !open_training_side(task, request, dataset, err))
+        return false;
+    for (kino_role split = KINO_TEST; split >= KINO_HELD_OUT; split--) {
+        ranked_videos *ranked = &task->ranked[split];
+        if (!request->wanted[split])
+            continue;
+        if (!open_ranked(&dataset->evaluators[split], layout_of(task, split, request->model->width), ranked, err))
+            return false;
+        dataset->fingerprint = hash_videos(dataset->fingerprint, ranked->ids, ranked->features);
+    }
+    return true;
+}
+
+typedef struct {
+    const ranked_videos *ranked;
+    kino_retriever retriever;
+    kino_embedding *kept; /* by video, if query expansion will ask for each again */
+    kino_arena *arena;
+} embedder;
+
+static bool embed(void *self, bool is_query, int number, kino_arena *arena, kino_embedding *out, kino_error *err)
+{
+    const embedder *e = self;
+    const ranked_videos *ranked = e->ranked;
+    const int video = (is_query ? ranked->queries : ranked->videos).items[number];
+    kino_embedding *own = e->kept ? &e->kept[video] : &(kino_embedding){0};
+    if (!own->parts && !kino_embed_video(&e->retriever, ranked->features, video, ranked->ids.items[video],
+                                         e->kept ? e->arena : arena, own, err))
+        return false;
+    *out = *own;
+    return true;
+}
+
+static bool evaluate(void *self, kino_setup *run, kino_weights *weights, kino_role split, const char *folder,
+                     kino_arena *arena, kino_result *result, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const retrieval_task *task = self;
+    embedder e = {&task->ranked[split], .arena = &scratch};
+    if (!run->model->retriever(&run->context, weights, &scratch, &e.retriever, err))
+        return false;
+    if (e.retriever.expansion)
+        e.kept = KINO_NEW(&scratch, kino_embedding, e.ranked->ids.count);
+    kino_score_table table = e.ranked->table;
+    if (!kino_retrieve(&e.retriever, &(kino_embedding_source){&e, .embed = embed}, &table, &scratch, err))
+        return false;
+
+    kino_annotations predictions = {0};
+    kino_stream_table(&table, &predictions);
+    kino_evaluator evaluator = run->dataset.evaluators[split];
+    evaluator.job.arena = arena;
+    if (!kino_run_evaluator(&evaluator, &predictions, folder, result, err))
+        return false;
+    if (task->shared.allow_overlap)
+        kino_add_note(result, "Test videos and their labels were allowed to train (data.allow_overlap).");
+    return true;
+}
+
+static bool open_to_predict(void *self, const kino_request *request __attribute__((unused)), kino_input_format *format,
+                            kino_error *err __attribute__((unused)))
+{
+    const retrieval_task *task = self;
+    format->video = (kino_feature_config){.key = task->shared.key, .white = task->shared.white};
+    return true;
+}
+
+const kino_task kino_retrieval_task = {
+    .name = "retrieval",
+    .summary = "video-to-video retrieval",
+    .size = sizeof(retrieval_task),
+    .sections = sections,
+    .needs_retriever = true,
+    .shared = offsetof(retrieval_task, shared),
+    .open = open_task,
+    .evaluate = evaluate,
+    .open_to_predict = open_to_predict,
+};

@@ -1,4 +1,5 @@
-#include "eval/metrics/negatives.h"
+/* VRAG's mining of hard negatives. */
+#include "models/vrag/triplets.h"
 #include "support/support.h"
 
 #include <math.h>
@@ -18,11 +19,23 @@ static kino_mining circle(uint64_t seed)
     return (kino_mining){VIDEOS, 2, vectors[0], families, .nearest = 2, .most = MOST, .seed = seed};
 }
 
+/* Fills negatives [count, MOST], padded with -1, for pairs [count, 2]. */
+static void mine(const kino_mining *mining, const int *pairs, size_t count, int *negatives)
+{
+    kino_triplet_pool pool = {0};
+    for (size_t i = 0; i < count; i++)
+        KINO_PUSH(arena, &pool, (kino_pool_entry){.videos = {pairs[2 * i], pairs[2 * i + 1]}});
+    float *table = KINO_NEW(arena, float, count *MOST);
+    assert_ok(kino_mine_negatives(mining, &pool, table, &err));
+    for (size_t i = 0; i < count * MOST; i++)
+        negatives[i] = (int)table[i] - 1;
+}
+
 TEST(an_anchor_without_nearer_distractors_takes_its_nearest_unrelated_videos)
 {
     const kino_mining mining = circle(0);
     int got[3][MOST];
-    assert_ok(kino_mine_negatives(&mining, (const int[]){1, 0, 2, 3, 5, 5}, 3, got[0], &err));
+    mine(&mining, (const int[]){1, 0, 2, 3, 5, 5}, 3, got[0]);
     assert_memory_equal(got[0], ((int[]){3, 2, -1}), sizeof got[0]);
     assert_memory_equal(got[1], ((int[]){0, 4, -1}), sizeof got[1]);
     assert_true(got[2][0] + got[2][1] == 4 + 6 && got[2][2] == -1);
@@ -34,7 +47,7 @@ TEST(nearer_distractors_are_sampled_evenly)
     for (uint64_t seed = 0; seed < 400; seed++) {
         const kino_mining mining = circle(seed);
         int got[MOST];
-        assert_ok(kino_mine_negatives(&mining, (const int[]){0, 1}, 1, got, &err));
+        mine(&mining, (const int[]){0, 1}, 1, got);
         for (int i = 0; i < MOST; i++)
             times[got[i]]++;
     }

@@ -1,9 +1,9 @@
 /* Keyframes at a scale, and the balanced pairs that train a scorer on them. */
 #include "support/support.h"
 
-#include "data/balance.h"
 #include "data/formats/npz.h"
-#include "data/keyframes.h"
+#include "eval/benchmarks/retrieval/copies.h"
+#include "models/multi_embed/model.h"
 
 /* Pixel i of the whole array is (i, 0, 1). */
 static const kino_features *counting(kino_array video)
@@ -16,12 +16,20 @@ static const kino_features *counting(kino_array video)
     return kino_features_of(&video, arena);
 }
 
-static void assert_reds(const kino_features *video, kino_keyframe_view view, int first, int count, const double *reds)
+static multi_scale scale_of(int size, bool first_and_last)
 {
-    const size_t pixels = (size_t)count * view.size * view.size;
+    return (multi_scale){.net = {.height = size, .width = size}, .first_and_last = first_and_last};
+}
+
+static bool fits(kino_array shot, multi_scale scale) { return kino_check_shots(shot, &scale, 1, &err); }
+
+static void assert_reds(const kino_features *video, multi_scale scale, int first, int count, const double *reds)
+{
+    const size_t pixels = (size_t)count * scale.net.height * scale.net.width;
     float *out = KINO_NEW(arena, float, 3 * pixels);
-    assert_ok(kino_check_shots(kino_features_step_shape(video), view, &err));
-    assert_ok(kino_read_keyframes(video, 0, view, first, count, out, &err));
+    assert_ok(fits(kino_features_step_shape(video), scale));
+    const kino_rows rows = kino_rows_of(video, 0);
+    assert_ok(kino_read_keyframes(&rows, &scale, first, count, out, &err));
     for (size_t i = 0; i < pixels; i++) {
         assert_near(out[3 * i], reds[i], 1e-6);
         assert_true(out[3 * i + 1] == 0 && out[3 * i + 2] == 1);
@@ -30,7 +38,7 @@ static void assert_reds(const kino_features *video, kino_keyframe_view view, int
 
 TEST(a_pixel_is_the_mean_of_the_area_that_it_covers)
 {
-    const kino_keyframe_view two = {.size = 2};
+    const multi_scale two = scale_of(2, false);
     assert_reds(counting((kino_array){4, .shape = {2, 2, 2, 3}}), two, 1, 1, (double[]){4, 5, 6, 7});
     assert_reds(counting((kino_array){4, .shape = {1, 4, 4, 3}}), two, 0, 1, (double[]){2.5, 4.5, 10.5, 12.5});
     assert_reds(counting((kino_array){4, .shape = {1, 1, 3, 3}}), two, 0, 1,
@@ -40,13 +48,12 @@ TEST(a_pixel_is_the_mean_of_the_area_that_it_covers)
 TEST(a_shot_gives_its_middle_or_its_first_and_last_frame)
 {
     const kino_features *video = counting((kino_array){5, .shape = {3, 3, 1, 1, 3}});
-    assert_reds(video, (kino_keyframe_view){1, false}, 0, 3, (double[]){1, 4, 7});
-    assert_reds(video, (kino_keyframe_view){1, true}, 0, 6, (double[]){0, 2, 3, 5, 6, 8});
-    assert_reds(video, (kino_keyframe_view){1, true}, 3, 2, (double[]){5, 6});
-    assert_fails(kino_check_shots((kino_array){3, .shape = {8, 8, 3}}, (kino_keyframe_view){4, true}, &err),
+    assert_reds(video, scale_of(1, false), 0, 3, (double[]){1, 4, 7});
+    assert_reds(video, scale_of(1, true), 0, 6, (double[]){0, 2, 3, 5, 6, 8});
+    assert_reds(video, scale_of(1, true), 3, 2, (double[]){5, 6});
+    assert_fails(fits((kino_array){3, .shape = {8, 8, 3}}, scale_of(4, true)),
                  "model.first_and_last needs [shots, 3, height, width, 3]");
-    assert_fails(kino_check_shots((kino_array){2, .shape = {9, 512}}, (kino_keyframe_view){4, false}, &err),
-                 "a shot is [9, 512]");
+    assert_fails(fits((kino_array){2, .shape = {9, 512}}, scale_of(4, false)), "a shot is [9, 512]");
 }
 
 static const kino_features *open_pixel(float value, int white)
@@ -71,22 +78,22 @@ TEST(pixels_of_another_range_are_refused)
 enum { VIDEOS = 7, RELATED = 3, UNRELATED = 3 * 4 + 2 * 2 };
 
 /* A chain 1 - 4 - 6, a pair 0 - 3, and the distractors 2 and 5. */
-static kino_copies some_copies(void)
+static kino_annotations some_copies(void)
 {
-    kino_copies copies = {0};
+    kino_annotations copies = kino_no_copies(arena);
     for (int video = 0; video < VIDEOS; video++)
-        kino_names_add(arena, &copies.videos, kino_format(arena, "%d", video));
-    kino_add_pair(&copies, 1, 4, arena);
-    kino_add_pair(&copies, 4, 6, arena);
-    kino_add_pair(&copies, 0, 3, arena);
+        kino_add_video(&copies, kino_format(arena, "%d", video))->split = KINO_LABELLED;
+    kino_add_pair(&copies, 1, 4);
+    kino_add_pair(&copies, 4, 6);
+    kino_add_pair(&copies, 0, 3);
     return copies;
 }
 
 /* Adds to counts[lower video][higher video], and returns how many pairs are related. */
-static int count_pairs(const kino_copies *copies, int k, int seed, int counts[VIDEOS][VIDEOS])
+static int count_pairs(const kino_annotations *copies, int k, int seed, int counts[VIDEOS][VIDEOS])
 {
     const int *families = kino_families(copies, arena);
-    const kino_labelled_pairs pairs = kino_balance_pairs(copies, families, k, kino_random_stream(seed, "", 0), arena);
+    const multi_pairs pairs = kino_balance_pairs(copies, k, kino_random_stream(seed, "", 0), arena);
     assert_int_equal(pairs.count, 2 * k * RELATED);
     int related = 0;
     for (size_t i = 0; i < pairs.count; i++) {
@@ -100,8 +107,7 @@ static int count_pairs(const kino_copies *copies, int k, int seed, int counts[VI
 
 TEST(an_epoch_has_every_copy_and_as_many_distinct_unrelated_pairs)
 {
-    const kino_copies copies = some_copies();
-    assert_int_equal(kino_count_unrelated(&copies, kino_families(&copies, arena)), UNRELATED);
+    const kino_annotations copies = some_copies();
     for (int k = 1; k <= 8; k++) {
         int counts[VIDEOS][VIDEOS] = {0};
         assert_int_equal(count_pairs(&copies, k, k, counts), k * RELATED);
@@ -114,7 +120,7 @@ TEST(an_epoch_has_every_copy_and_as_many_distinct_unrelated_pairs)
 TEST(every_unrelated_pair_is_as_likely)
 {
     enum { EPOCHS = 1600 };
-    const kino_copies copies = some_copies();
+    const kino_annotations copies = some_copies();
     int counts[VIDEOS][VIDEOS] = {0}, seen = 0;
     for (int epoch = 0; epoch < EPOCHS; epoch++)
         count_pairs(&copies, 1, epoch, counts);
@@ -129,10 +135,10 @@ TEST(every_unrelated_pair_is_as_likely)
 
 TEST(fivrs_labels_are_pairs_but_for_audio_and_the_query_itself)
 {
-    kino_copies copies = {0};
+    kino_annotations copies = kino_no_copies(arena);
     const char *labels = "{\"q\": {\"ND\": [\"a\"], \"IS\": [\"a\", \"q\", \"b\"], \"DA\": [\"c\"]}, \"r\": {}}";
-    assert_ok(kino_read_copies(scratch_file("annotation.json", labels), arena, &copies, &err));
-    assert_true(copies.videos.list.count == 3 && copies.pairs.count == 2);
+    assert_ok(kino_read_copies(scratch_file("annotation.json", labels), &copies, &err));
+    assert_true(copies.ids.list.count == 3 && copies.queries.count == 2);
     assert_true(kino_find_pair(&copies, 0, 1) && kino_find_pair(&copies, 0, 2));
 }
 

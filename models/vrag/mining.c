@@ -1,8 +1,9 @@
-#include "eval/metrics/negatives.h"
+/* Hard negatives by the rule of Kordopatis-Zilos et al. (ndvr-dml), from one untrained vector for each video. A
+ * distractor is a family of one. */
+#include "models/vrag/triplets.h"
 
 #include "base/blas.h"
 #include "eval/metrics/similarity.h"
-#include "kino/base.h"
 
 #include <math.h>
 #include <string.h>
@@ -45,41 +46,43 @@ static int nearest_unrelated(const kino_mining *mining, const int *family_size, 
                      : 0;
 }
 
-static void mine_some(const kino_blas *blas, const kino_mining *mining, const int *family_size, const int (*pairs)[2],
-                      int count, int *negatives)
+static void mine_some(const kino_blas *blas, const kino_mining *mining, const int *family_size,
+                      const kino_pool_entry *entries, int count, float *table)
 {
     KINO_SCOPED_ARENA(scratch);
     const size_t width = mining->width, videos = mining->videos;
     float *anchors = kino_alloc(&scratch, count * width, sizeof(float));
     float *cosines = kino_alloc(&scratch, count * videos, sizeof(float));
+    int *negatives = KINO_NEW(&scratch, int, mining->most);
     for (int i = 0; i < count; i++)
-        memcpy(anchors + i * width, mining->vectors + pairs[i][0] * width, width * sizeof(float));
+        memcpy(anchors + i * width, mining->vectors + entries[i].videos[0] * width, width * sizeof(float));
     kino_product(blas, count, mining->videos, mining->width, (kino_factor){anchors, mining->width, false},
                  (kino_factor){mining->vectors, mining->width, true}, cosines, mining->videos);
-    for (int i = 0; i < count; i++, cosines += videos, negatives += mining->most) {
-        const int anchor = pairs[i][0], positive = pairs[i][1];
+    for (int i = 0; i < count; i++, cosines += videos, table += mining->most) {
+        const int anchor = entries[i].videos[0], positive = entries[i].videos[1];
         const kino_random random = kino_random_stream(mining->seed, "negatives", anchor * videos + positive);
         int found =
             anchor == positive ? 0 : nearer_distractors(mining, family_size, cosines, positive, random, negatives);
         if (!found)
             found = nearest_unrelated(mining, family_size, cosines, anchor, negatives);
-        while (found < mining->most)
-            negatives[found++] = -1;
+        for (int n = 0; n < found; n++)
+            table[n] = (float)(negatives[n] + 1);
     }
 }
 
-bool kino_mine_negatives(const kino_mining *mining, const int *pairs, int count, int *negatives, kino_error *err)
+bool kino_mine_negatives(const kino_mining *mining, const kino_triplet_pool *pool, float *table, kino_error *err)
 {
     const kino_blas *blas = kino_blas_load(err);
     if (!blas)
         return false;
     KINO_SCOPED_ARENA(scratch);
+    const int count = (int)pool->count;
     int *family_size = KINO_NEW(&scratch, int, mining->videos);
     for (int video = 0; video < mining->videos; video++)
         family_size[mining->families[video]]++;
 #pragma omp parallel for schedule(dynamic) num_threads(kino_threads())
     for (int first = 0; first < count; first += ANCHORS_AT_ONCE)
-        mine_some(blas, mining, family_size, (const int(*)[2])pairs + first, KINO_MIN(ANCHORS_AT_ONCE, count - first),
-                  negatives + (size_t)first * mining->most);
+        mine_some(blas, mining, family_size, pool->items + first, KINO_MIN(ANCHORS_AT_ONCE, count - first),
+                  table + (size_t)first * mining->most);
     return true;
 }

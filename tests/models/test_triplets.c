@@ -1,20 +1,18 @@
-#include "data/triplets.h"
+/* The annotations of copies, and VRAG's pools and triplets from them. */
+#include "models/vrag/triplets.h"
 #include "support/support.h"
 
-static kino_copies read_all(const char *first, const char *second)
+/* Each video has so many frames. */
+static kino_annotations read_all(const char *first, const char *second, int frames)
 {
-    kino_copies copies = {0};
-    assert_ok(kino_read_copies(first, arena, &copies, &err));
-    assert_ok(!second || kino_read_copies(second, arena, &copies, &err));
+    kino_annotations copies = kino_no_copies(arena);
+    assert_ok(kino_read_copies(first, &copies, &err));
+    assert_ok(!second || kino_read_copies(second, &copies, &err));
+    kino_describe_copies(&copies);
+    kino_group_copies(&copies);
+    for (size_t v = 0; v < copies.videos.count; v++)
+        copies.videos.items[v].features.count = frames;
     return copies;
-}
-
-static kino_pool_source source_of(const kino_copies *copies, int frames)
-{
-    int *each = KINO_NEW(arena, int, copies->videos.list.count);
-    for (size_t i = 0; i < copies->videos.list.count; i++)
-        each[i] = frames;
-    return (kino_pool_source){copies, each, KINO_NEW(arena, double, copies->videos.list.count), .min_overlap = 0.8};
 }
 
 static const char *annotation(void)
@@ -28,21 +26,20 @@ static const char *annotation(void)
 
 TEST(segments_become_frames_at_each_videos_rate)
 {
-    const kino_copies copies = read_all(annotation(), NULL);
-    assert_int_equal(copies.pairs.count, 2);
-    const kino_copied_segment turned = kino_find_pair(&copies, 1, 0)->segments.items[1];
-    assert_true(turned.start[0] == 0 && turned.end[0] == 20 && turned.start[1] == 2 && turned.end[1] == 4);
+    const kino_annotations copies = read_all(annotation(), NULL, 100);
+    assert_int_equal(copies.queries.count, 2);
+    const kino_segment *turned = &kino_find_pair(&copies, 1, 0)->labels.segments.items[3];
+    assert_true(turned[0].start == 0 && turned[0].end == 20 && turned[1].start == 2 && turned[1].end == 4);
+    assert_true(turned[0].video == 0 && turned[1].video == 1);
 
-    kino_pool_source source = source_of(&copies, 100);
     scratch_file("rates/oath.a.flv.json", "{\"n-frames\": 1250, \"fps\": 12.5}");
     scratch_file("rates/oath.b.mp4.json", "{\"n-frames\": 2997, \"fps\": 29.97}");
-    assert_fails(kino_read_frame_rates(scratch_path("rates"), &copies, (double *)source.fps, &err),
-                 "has no file for the video c");
+    assert_fails(kino_read_frame_rates(scratch_path("rates"), &copies, &err), "has no file for the video c");
     scratch_file("rates/c.mp4.json", "{\"fps\": 25}");
-    assert_ok(kino_read_frame_rates(scratch_path("rates"), &copies, (double *)source.fps, &err));
+    assert_ok(kino_read_frame_rates(scratch_path("rates"), &copies, &err));
 
     /* 12.5 rounds to 12. The short segment goes, and so does the pair that overlaps by a fifth. */
-    const kino_triplet_pool pool = kino_pool_of_copies(&source, arena);
+    const kino_triplet_pool pool = kino_pool_of_copies(&copies, false, 0.8, arena);
     assert_true(pool.count == 2 && pool.items[0].segments.count == 1 && pool.items[1].videos[0] == 1);
     assert_memory_equal(pool.items[0].segments.items, (&(kino_copied_frames){{10, 0}, {100, 90}}), sizeof(int[4]));
     assert_memory_equal(pool.items[1].segments.items, (&(kino_copied_frames){{0, 10}, {90, 100}}), sizeof(int[4]));
@@ -52,23 +49,36 @@ static const char listed[] = "{\"index\": {\"7\": \"b\", \"8\": \"a\", \"9\": \"
                              " \"pool1\": [{\"positive_pair\": [7, 8], \"hard_negatives\": [9, 10]}],"
                              " \"pool2\": [{\"video\": 9, \"hard_negatives\": [8, 7]}]}";
 
+/* What trains of the videos a, b, c and d under these roles. No pair does. */
+static kino_queries listed_under(const kino_role roles[4])
+{
+    kino_annotations copies = read_all(annotation(), scratch_file("triplets.json", listed), 100);
+    for (int v = 0; v < 4; v++)
+        copies.videos.items[v].role = roles[v];
+    kino_keep_training_copies(&copies);
+    assert_int_equal(copies.queries.count, 0);
+    for (size_t v = 0; v < copies.videos.count; v++)
+        assert_null(copies.videos.items[v].group);
+    return kino_copies_detail_of(&copies)->listed;
+}
+
 TEST(listed_negatives_follow_their_videos_and_labels)
 {
-    const kino_copies copies = read_all(annotation(), scratch_file("triplets.json", listed));
-    kino_pool_source source = source_of(&copies, 100);
-    source.listed = true;
-    const kino_triplet_pool pairs = kino_pool_of_copies(&source, arena), videos = kino_pool_of_videos(&source, arena);
+    const kino_annotations copies = read_all(annotation(), scratch_file("triplets.json", listed), 100);
+    const kino_triplet_pool pairs = kino_pool_of_copies(&copies, true, 0.8, arena);
+    const kino_triplet_pool videos = kino_pool_of_videos(&copies, true, arena);
     assert_true(pairs.count == 1 && pairs.items[0].videos[0] == 1 && pairs.items[0].segments.items[0].start[1] == 10);
     assert_true(pairs.items[0].negatives.count == 1 && pairs.items[0].negatives.items[0] == 3);
     assert_true(videos.count == 1 && videos.items[0].videos[0] == 3 && videos.items[0].negatives.count == 2);
     assert_memory_equal(kino_families(&copies, arena), ((int[]){0, 0, 0, 3}), sizeof(int[4]));
 
-    const bool all[] = {true, true, true, true}, none[4] = {0}, without_a[] = {false, true, true, true};
-    const kino_copies unlabelled = kino_some_copies(&copies, all, none, arena);
-    assert_true(!unlabelled.pairs.count && unlabelled.listed.count == 1 && unlabelled.listed.items[0].videos[0] == 3);
-    const kino_copies fewer = kino_some_copies(&copies, without_a, all, arena);
-    assert_true(!fewer.pairs.count && fewer.listed.count == 1 && fewer.listed.items[0].videos[0] == 2);
-    assert_true(fewer.listed.items[0].negatives.count == 1 && fewer.listed.items[0].negatives.items[0] == 0);
+    const kino_queries unlabelled =
+        listed_under((kino_role[]){KINO_UNLABELLED, KINO_UNLABELLED, KINO_UNLABELLED, KINO_UNLABELLED});
+    assert_true(unlabelled.count == 1 && unlabelled.items[0].video == 3);
+    const kino_queries fewer = listed_under((kino_role[]){KINO_NO_ROLE, KINO_LABELLED, KINO_LABELLED, KINO_UNLABELLED});
+    assert_true(fewer.count == 1 && fewer.items[0].video == 2);
+    const kino_ints negatives = kino_listed_negatives(fewer.items, arena);
+    assert_true(negatives.count == 1 && negatives.items[0] == 0);
 }
 
 TEST(faulty_annotations_are_named)
@@ -79,18 +89,17 @@ TEST(faulty_annotations_are_named)
         {"a.json", "{\"index\": [\"a\"], \"video_pairs\": [{\"videos\": [0, 4]}]}", "4 is not in the index"},
         {"a.json", "{\"index\": [\"a\"], \"video_pairs\": [{\"videos\": [0]}]}", "a pair needs two videos"},
     };
+    kino_annotations copies = kino_no_copies(arena);
     for (size_t i = 0; i < KINO_COUNT(cases); i++)
-        assert_fails(kino_read_copies(scratch_file(cases[i][0], cases[i][1]), arena, &(kino_copies){0}, &err),
-                     cases[i][2]);
+        assert_fails(kino_read_copies(scratch_file(cases[i][0], cases[i][1]), &copies, &err), cases[i][2]);
 }
 
 TEST(vcdb_has_its_published_counts)
 {
-    const kino_copies copies = read_all(shared_path("data/retrieval/vcdb/vcdb.pickle"), NULL);
-    const kino_pool_source source = source_of(&copies, 10);
-    assert_int_equal(copies.videos.list.count, 100310 - 4 - 2);
-    assert_int_equal(copies.pairs.count, 5583);
-    assert_int_equal(kino_pool_of_copies(&source, arena).count, 2 * 1087);
+    const kino_annotations copies = read_all(shared_path("data/retrieval/vcdb/vcdb.pickle"), NULL, 10);
+    assert_int_equal(copies.videos.count, 100310 - 4 - 2);
+    assert_int_equal(copies.queries.count, 5583);
+    assert_int_equal(kino_pool_of_copies(&copies, false, 0.8, arena).count, 2 * 1087);
 }
 
 static int shared_frames(kino_clip clip, int start, int end)
@@ -126,8 +135,9 @@ TEST(clips_lie_in_their_videos_and_positives_overlap_their_anchors)
         const int longest = seed % 3 ? 64 : 5 + (int)kino_random_below(&random, 20);
         int frames[3];
         kino_copied_frames copied;
+        kino_video videos[3] = {0};
         for (int i = 0; i < 3; i++)
-            frames[i] = 1 + (int)kino_random_below(&random, seed % 5 ? 300 : 8);
+            videos[i].features.count = frames[i] = 1 + (int)kino_random_below(&random, seed % 5 ? 300 : 8);
         for (int side = 0; side < 2; side++) {
             copied.start[side] = (int)kino_random_below(&random, KINO_MAX(frames[side] - 4, 1));
             copied.end[side] =
@@ -135,7 +145,7 @@ TEST(clips_lie_in_their_videos_and_positives_overlap_their_anchors)
         }
         const bool pair = seed % 2;
         const kino_pool_entry entry = {{0, pair}, {&copied, pair, 1}, {&(int){2}, 1, 1}};
-        const kino_triplet got = kino_draw_triplet(&entry, frames, longest, &random);
+        const kino_triplet got = kino_draw_triplet(&entry, videos, longest, &random);
         assert_true(got.anchor.video == 0 && got.positive.video == pair && got.negative.video == 2);
         check_inside(got.anchor, frames, longest);
         check_inside(got.positive, frames, longest);
@@ -171,23 +181,25 @@ TEST(an_epoch_repeats_entries_only_where_a_pool_is_too_small)
 
 TEST(a_manifest_pairs_the_videos_of_a_group)
 {
-    kino_grouped_videos videos;
-    kino_copies copies = {0};
-    assert_ok(kino_read_groups(scratch_file("m.csv", "Video;Group;Split\na;x;train\nb;x;train\nc;x;train\nd;;train\n"
-                                                     "e;x;unlabelled\nf;y;val\ng;z;test\nh;z;test\ni;w;test\n"),
-                               arena, &videos, &err));
-    kino_add_groups(&videos, arena, &copies);
-    assert_true(copies.videos.list.count == 6 && copies.pairs.count == 3 && copies.held_out.list.count == 1);
-    assert_true(videos.items[6].query && videos.items[7].query && !videos.items[8].query);
+    const char *path = scratch_file("m.csv", "Video;Group;Split\na;x;train\nb;x;train\nc;x;train\nd;;train\n"
+                                             "e;x;unlabelled\nf;y;val\ng;z;test\nh;z;test\ni;w;test\n");
+    kino_annotations copies = kino_no_copies(arena), manifest;
+    assert_ok(kino_read_grouped_copies(path, &copies, &err));
+    assert_true(copies.queries.count == 3 && copies.videos.items[5].split == KINO_HELD_OUT);
+    for (size_t v = 0; v < copies.videos.count; v++)
+        assert_int_equal(copies.videos.items[v].split != KINO_NO_ROLE, v < 6);
+    assert_ok(kino_read_manifest(path, KINO_GROUP_MANIFEST, arena, &manifest, &err));
+    assert_true(manifest.queries.count == 5 && manifest.queries.items[3].video == 6 &&
+                manifest.queries.items[4].video == 7);
 
     const char *cases[][2] = {
-        {"video,split,group\na,train,x\na,test,y\n", "line 3: the video a comes twice"},
+        {"video,split,group\na,train,x\na,train,y\n", "line 3: the video a comes twice"},
         {"video,split,group\na,train,x\nb,test,x\n", "line 3: the group x has videos in two splits"},
         {"video,split,group,query\na,test,,yes\n", "line 2: the query a has no group"},
         {"video,split,group,query\na,test,x,maybe\n", "'maybe' is neither yes nor no"},
     };
     for (size_t i = 0; i < KINO_COUNT(cases); i++)
-        assert_fails(kino_read_groups(scratch_file("m.csv", cases[i][0]), arena, &videos, &err), cases[i][1]);
+        assert_fails(kino_read_grouped_copies(scratch_file("m.csv", cases[i][0]), &copies, &err), cases[i][1]);
 }
 
 RUN_TESTS(CASE(segments_become_frames_at_each_videos_rate), CASE(listed_negatives_follow_their_videos_and_labels),
