@@ -54,12 +54,7 @@ PROGRAM_FOLDER_kino := app/kino
 PROGRAM_FOLDER_demo-data := app/demo
 PROGRAM_FOLDER_replay := tests/replay
 KERNELS := $(wildcard tensor/cpu/kernels/*.c data/video/kernels/*.c)
-# Not yet on the shared types. Each line goes when its part is.
-
-
-
-
-SOURCES := $(filter-out $(UNPORTED) $(KERNELS) $(PLUGIN_FOLDERS:=/%) app/kino/% app/demo/%,$(call find,$(FOLDERS),*.c))
+SOURCES := $(filter-out $(KERNELS) $(PLUGIN_FOLDERS:=/%) app/kino/% app/demo/%,$(call find,$(FOLDERS),*.c))
 OBJECTS := $(call objects,$(SOURCES)) $(BUILD)/obj/version.o \
            $(foreach isa,$(ISAS),$(patsubst %.c,$(BUILD)/obj/%.$(isa).o,$(KERNELS)))
 PROGRAMS := $(addprefix $(BUILD)/,kino demo-data replay)

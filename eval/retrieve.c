@@ -1,6 +1,7 @@
 /* The queries stay in memory, and the database passes by in blocks: once, or with query expansion twice. */
 #include "eval/retrieve.h"
 
+#include "base/blas.h"
 #include "base/finite.h"
 #include "base/progress.h"
 #include "data/features/features.h"
@@ -103,27 +104,20 @@ static bool compare_with_block(const search *s, kino_embeddings queries, kino_em
     return kino_compare_videos(s->retriever, queries, block, s->table->scores + first, s->table->videos.count, err);
 }
 
-/* Chamfer alone may run on several threads at once. */
+/* Chamfer alone may run on several threads at once. It cannot fail once BLAS is loaded. */
 static bool compare_in_parallel(const search *s, kino_embeddings queries, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
     const kino_embedding_blocks *blocks = &s->source->blocks;
+    if (!kino_blas_load(err))
+        return false;
     size_t *firsts = KINO_NEW(&scratch, size_t, blocks->count + 1);
     for (size_t block = 0; block < blocks->count; block++)
         firsts[block + 1] = firsts[block] + blocks->items[block].videos;
-    bool compared = true;
 #pragma omp parallel for schedule(dynamic) num_threads(kino_threads())
-    for (size_t block = 0; block < blocks->count; block++) {
-        kino_error fault;
-        if (!compare_with_block(s, queries, blocks->items[block], firsts[block], &fault)) {
-#pragma omp critical(kino_compare_fault)
-            {
-                compared = false;
-                *err = fault;
-            }
-        }
-    }
-    return compared;
+    for (size_t block = 0; block < blocks->count; block++)
+        compare_with_block(s, queries, blocks->items[block], firsts[block], err);
+    return true;
 }
 
 static bool compare_with_all(const search *s, kino_embeddings queries, kino_error *err)

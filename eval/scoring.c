@@ -143,10 +143,6 @@ bool kino_score_predictions(const kino_scoring *job, const kino_annotations *tru
 bool kino_score(const kino_scoring *job, kino_result *result, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
-    if (job->benchmark->score_files) {
-        *result = kino_start_result(job);
-        return job->benchmark->score_files(job, result, err) && kino_check_result(job, result, err);
-    }
     kino_annotations truth, predictions = {&scratch, .path = job->pred};
     if (!kino_read_truth(job, &scratch, &truth, err))
         return false;

@@ -111,7 +111,7 @@ bool kino_index_command(const kino_invocation *call, kino_error *err)
 }
 
 /* An index holds seconds as floats, whose digits end at about a millisecond. */
-static void add_stretch(cJSON *match, const char *start, const char *end, kino_stretch stretch)
+static void add_stretch(cJSON *match, const char *start, const char *end, kino_segment stretch)
 {
     if (isnan(stretch.start))
         return;

@@ -122,7 +122,7 @@ static bool cut_video(const char *path, answer_files *all, size_t count, int cli
     return true;
 }
 
-bool kino_write_answer_files(kino_predictor *asker, const kino_subject *video, cJSON *first, kino_error *err)
+bool kino_write_answer_files(kino_predictor *asker, const kino_chosen_video *video, cJSON *first, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
     KINO_LIST(answer_files) all = {0};

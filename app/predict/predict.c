@@ -8,43 +8,14 @@
 #include "train/inference.h"
 #include "train/layout.h"
 
-typedef KINO_LIST(kino_subject) subjects;
-
-static bool list_files(const char *input, kino_arena *arena, subjects *all, kino_error *err)
-{
-    kino_video_files files = {0};
-    if (!kino_list_videos(input, arena, &files, err))
-        return false;
-    for (size_t i = 0; i < files.count; i++)
-        KINO_PUSH(arena, all, (kino_subject){.name = files.items[i].id, .path = files.items[i].path});
-    return true;
-}
-
-static bool list_features(const kino_predictor *asker, const char *input, subjects *all, kino_error *err)
-{
-    kino_input_videos *videos = KINO_NEW(asker->arena, kino_input_videos, 1);
-    if (!kino_list_input(input, asker->format.video, asker->arena, videos, err) ||
-        !kino_open_input(videos, asker->arena, err))
-        return false;
-    for (size_t i = 0; i < videos->names.count; i++)
-        KINO_PUSH(asker->arena, all,
-                  (kino_subject){videos->names.items[i], .features = videos->features, .number = (int)i});
-    return true;
-}
-
-static bool open_inputs(kino_predictor *asker, subjects *all, kino_error *err)
+static bool open_inputs(kino_predictor *asker, kino_chosen_videos *all, kino_error *err)
 {
     const kino_prediction_job *job = asker->job;
     if (job->key)
         asker->format.video.key = job->key;
-    bool has_files = false;
-    for (size_t i = 0; i < job->inputs.count; i++) {
-        const char *input = job->inputs.items[i];
-        const bool is_video = kino_names_videos(input);
-        has_files |= is_video;
-        if (is_video ? !list_files(input, asker->arena, all, err) : !list_features(asker, input, all, err))
-            return false;
-    }
+    if (!kino_choose_videos(&(kino_video_choice){.inputs = job->inputs}, asker->format.video, asker->arena, all, err))
+        return false;
+    const bool has_files = kino_has_video_files(*all);
     if (has_files && (job->duration > 0 || job->rate > 0))
         return kino_fail_usage(err, "--rate and --duration are for features; a video file has times of its own");
     if (job->duration > 0 && all->count > 1)
@@ -55,7 +26,7 @@ static bool open_inputs(kino_predictor *asker, subjects *all, kino_error *err)
     return asker->extractor || !has_files;
 }
 
-static cJSON *new_answer(cJSON *answers, const kino_subject *video)
+static cJSON *new_answer(cJSON *answers, const kino_chosen_video *video)
 {
     cJSON *answer = kino_json_append(answers);
     cJSON_AddStringToObject(answer, "video", video->name);
@@ -65,7 +36,7 @@ static cJSON *new_answer(cJSON *answers, const kino_subject *video)
 }
 
 /* The retriever reads the video itself, and so need not hold all of it. */
-static bool embed(const kino_predictor *asker, const kino_subject *video, cJSON *answers, kino_error *err)
+static bool embed(const kino_predictor *asker, const kino_chosen_video *video, cJSON *answers, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
     const int width = asker->retriever.width;
@@ -102,8 +73,8 @@ static kino_rows rows_in(const kino_array *array)
 }
 
 /* `times` has rows only if the features record their own, and the user has given no others. */
-static bool load_video(const kino_predictor *asker, const kino_subject *subject, kino_arena *arena, kino_video *video,
-                       kino_row_times *times, kino_error *err)
+static bool load_video(const kino_predictor *asker, const kino_chosen_video *subject, kino_arena *arena,
+                       kino_video *video, kino_row_times *times, kino_error *err)
 {
     const kino_prediction_job *job = asker->job;
     kino_array features;
@@ -127,7 +98,7 @@ static bool load_video(const kino_predictor *asker, const kino_subject *subject,
     return kino_time_video(video, rate, err);
 }
 
-static bool ask(const kino_predictor *asker, const kino_subject *subject, cJSON *answers, kino_error *err)
+static bool ask(const kino_predictor *asker, const kino_chosen_video *subject, cJSON *answers, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
     kino_video video;
@@ -154,7 +125,7 @@ static bool ask(const kino_predictor *asker, const kino_subject *subject, cJSON 
 }
 
 /* A video's answers join the list all together, or not at all. */
-static bool answer_video(kino_predictor *asker, kino_subject video, cJSON *answers, kino_error *err)
+static bool answer_video(kino_predictor *asker, kino_chosen_video video, cJSON *answers, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
     cJSON *own = cJSON_AddArrayToObject(kino_json_new(&scratch), "answers");
@@ -172,7 +143,7 @@ static bool answer_video(kino_predictor *asker, kino_subject video, cJSON *answe
     return true;
 }
 
-static void note_failure(const kino_predictor *asker, const kino_subject *video, const kino_error *err)
+static void note_failure(const kino_predictor *asker, const kino_chosen_video *video, const kino_error *err)
 {
     kino_note("kino: %s", kino_printable(err->message, asker->arena));
     cJSON_AddStringToObject(new_answer(asker->job->failures, video), "error", err->message);
@@ -204,7 +175,7 @@ bool kino_predict(const kino_trained *run, const kino_prediction_job *job, cJSON
         return kino_fail(err, "predict: the task %s has no answer for a single video%s", setup->task->name,
                          run->untrained ? "; use it with `kino index`" : "");
     kino_predictor asker = {.run = run, .job = job, .arena = &scratch};
-    subjects all = {0};
+    kino_chosen_videos all = {0};
     if (!kino_open_to_predict(run, &asker.format, err) || !open_inputs(&asker, &all, err) ||
         !kino_read_queries(&asker, err) ||
         (embeds && !setup->model->retriever(&setup->context, run->weights, &scratch, &asker.retriever, err)) ||

@@ -19,13 +19,6 @@ typedef struct {
     kino_names folders;                  /* that answers have taken */
 } kino_predictor;
 
-/* One video to answer for: a file, or else an entry of some features. */
-typedef struct {
-    const char *name, *path;
-    const kino_features *features;
-    int number;
-} kino_subject;
-
 bool kino_read_queries(kino_predictor *asker, kino_error *err);
 
 /* [steps + 1] the second at which each step begins, and then the duration. */
@@ -35,4 +28,4 @@ void kino_answer_to_json(const kino_answer *answer, const kino_timeline *timelin
                          kino_strings classes, cJSON *object);
 
 /* For the video's answers, from `first` to the end of its list. Each gets the paths of its files. */
-bool kino_write_answer_files(kino_predictor *asker, const kino_subject *video, cJSON *first, kino_error *err);
+bool kino_write_answer_files(kino_predictor *asker, const kino_chosen_video *video, cJSON *first, kino_error *err);

@@ -8,30 +8,31 @@
 static bool names_features(const kino_predictor *asker, const char *query)
 {
     KINO_SCOPED_ARENA(scratch);
-    kino_input_videos listed;
+    kino_feature_config format = asker->format.query;
+    kino_strings names;
     if (kino_has_any_extension(query, KINO_FEATURE_EXTENSIONS " .csv"))
         return true;
     if (strchr(query, '/'))
         return kino_is_folder(kino_folder_of(&scratch, query));
-    return kino_exists(query) && kino_list_input(query, asker->format.query, &scratch, &listed, &(kino_error){0}) &&
-           listed.names.count;
+    return kino_exists(query) && kino_list_input(query, &format, &scratch, &names, &(kino_error){0}) && names.count;
 }
 
 static bool read_features(kino_predictor *asker, const char *path, kino_error *err)
 {
     if (!kino_exists(path))
         return kino_fail(err, "--query %s: no such file of text features", path);
-    kino_input_videos input;
-    if (!kino_list_input(path, asker->format.query, asker->arena, &input, err) ||
-        !kino_open_input(&input, asker->arena, err))
+    kino_feature_config format = asker->format.query;
+    kino_strings names;
+    if (!kino_list_input(path, &format, asker->arena, &names, err))
         return false;
-    for (size_t i = 0; i < input.names.count; i++) {
-        kino_named_array query = {.name = input.names.items[i]};
-        if (!kino_features_load(input.features, (int)i, asker->arena, &query.array, err))
+    const kino_features *features = kino_features_open(&format, names, asker->arena, err);
+    for (size_t i = 0; features && i < names.count; i++) {
+        kino_named_array query = {.name = names.items[i]};
+        if (!kino_features_load(features, (int)i, asker->arena, &query.array, err))
             return false;
         KINO_PUSH(asker->arena, &asker->queries, query);
     }
-    return true;
+    return features;
 }
 
 static bool encode_text(kino_predictor *asker, kino_extractor *encoder, const char *text, kino_error *err)

@@ -2,17 +2,10 @@
  * its files. */
 #pragma once
 
+#include "app/predict/inputs.h"
 #include "eval/retrieve.h"
-#include "train/run.h"
 
 enum { KINO_INDEX_FORMAT = 2 };
-
-/* The videos of some inputs: video files, folders of them, or features as kino_list_input takes them. */
-typedef struct {
-    kino_strings inputs;
-    const char *key;               /* of the videos' arrays; NULL for the task's own */
-    const kino_names *only, *skip; /* each may be NULL */
-} kino_video_choice;
 
 typedef struct {
     long added, known;   /* of the chosen videos: those embedded now, and those that were there already */
@@ -35,14 +28,10 @@ typedef struct {
     int top;
 } kino_search;
 
-/* In seconds; NaN where the features have no times. */
-typedef struct {
-    double start, end;
-} kino_stretch;
-
+/* The seconds that match best; NaN where the features have no times. */
 typedef struct {
     int video;
-    kino_stretch in_video, in_query; /* that match best */
+    kino_segment in_video, in_query;
 } kino_search_hit;
 typedef KINO_LIST(kino_search_hit) kino_search_hits;
 

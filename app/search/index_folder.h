@@ -1,7 +1,6 @@
 /* What adding and searching share: an index's files, and a run as a retriever with videos to embed. */
 #pragma once /* private to app/search */
 
-#include "app/extract/extractor.h"
 #include "app/search/index.h"
 #include "app/search/shard.h"
 

@@ -2,90 +2,43 @@
 #include "app/search/index_inputs.h"
 
 #include "app/extract/videos.h"
-#include "app/predict/inputs.h"
 #include "base/progress.h"
 #include "base/text.h"
 
 enum { VALUES_IN_A_FINGERPRINT = 1 << 16 };
 static const double VALUES_IN_A_SECOND = 1 << 24, VIDEO_SECONDS_IN_A_SECOND = 20;
 
-typedef struct {
-    kino_index *index;
-    const kino_video_choice *choice;
-    kino_chosen_videos *chosen;
-    kino_names seen; /* in all inputs so far, chosen or not */
-    kino_arena *scratch;
-} chooser;
-
-static bool is_chosen(const kino_video_choice *choice, const char *name)
+static bool check_names(const kino_video_choice *choice, kino_chosen_videos chosen, kino_error *err)
 {
-    return (!choice->only || kino_names_find(choice->only, name) >= 0) &&
-           (!choice->skip || kino_names_find(choice->skip, name) < 0);
-}
-
-static bool meet(chooser *c, const char *path, const char *name, kino_error *err)
-{
-    const size_t before = c->seen.list.count;
-    return (size_t)kino_names_add(c->scratch, &c->seen, name) == before ||
-           kino_fail(err, "%s: an earlier input has a video called %s too", path, name);
-}
-
-static bool choose_features(chooser *c, const char *path, kino_error *err)
-{
-    kino_index *index = c->index;
-    kino_feature_config layout = index->layout;
-    layout.key = c->choice->key ? c->choice->key : layout.key;
-    kino_input_videos input;
-    if (!kino_list_input(path, layout, index->arena, &input, err))
-        return false;
-    size_t kept = 0;
-    for (size_t i = 0; i < input.names.count; i++) {
-        if (!meet(c, path, input.names.items[i], err))
-            return false;
-        if (is_chosen(c->choice, input.names.items[i]))
-            input.names.items[kept++] = input.names.items[i];
+    KINO_SCOPED_ARENA(scratch);
+    kino_names names = {0};
+    for (size_t i = 0; i < chosen.count; i++)
+        if ((size_t)kino_names_add(&scratch, &names, chosen.items[i].name) < i)
+            return kino_fail(err, "%s: an earlier input has a video called %s too", chosen.items[i].input,
+                             chosen.items[i].name);
+    for (size_t i = 0; choice->only && i < choice->only->list.count; i++) {
+        const char *name = choice->only->list.items[i];
+        if (kino_names_find(&names, name) < 0 && (!choice->skip || kino_names_find(choice->skip, name) < 0))
+            return kino_fail(err, "--only: no input has the video %s", name);
     }
-    input.names.count = kept;
-    if (!kino_open_input(&input, index->arena, err))
-        return false;
-    if (kept)
-        kino_fit_index(index, kino_features_step_shape(input.features));
-    for (int video = 0; video < (int)kept; video++)
-        KINO_PUSH(index->arena, c->chosen,
-                  (kino_chosen_video){input.names.items[video], NULL, input.features, video, path});
-    return true;
-}
-
-static bool choose_files(chooser *c, const char *path, kino_error *err)
-{
-    kino_index *index = c->index;
-    kino_video_files files = {0};
-    if (!kino_list_videos(path, index->arena, &files, err) ||
-        !(index->extractor || (index->extractor = kino_extractor_of_run(index->run, false, index->arena, err))))
-        return false;
-    kino_fit_index(index, kino_extractor_row_shape(index->extractor));
-    for (const kino_video_file *file = files.items; file < files.items + files.count; file++) {
-        if (!meet(c, file->path, file->id, err))
-            return false;
-        if (is_chosen(c->choice, file->id))
-            KINO_PUSH(index->arena, c->chosen, (kino_chosen_video){file->id, .path = file->path});
-    }
-    return true;
+    return chosen.count || !choice->inputs.count || kino_fail(err, "--only and --skip leave no video");
 }
 
 bool kino_choose_input_videos(kino_index *index, const kino_video_choice *choice, kino_chosen_videos *chosen,
                               kino_error *err)
 {
-    KINO_SCOPED_ARENA(scratch);
-    chooser c = {index, choice, chosen, .scratch = &scratch};
-    for (size_t i = 0; i < choice->inputs.count; i++)
-        if (!(kino_names_videos(choice->inputs.items[i]) ? choose_files : choose_features)(&c, choice->inputs.items[i],
-                                                                                           err))
+    if (!kino_choose_videos(choice, index->layout, index->arena, chosen, err) || !check_names(choice, *chosen, err))
+        return false;
+    if (kino_has_video_files(*chosen)) {
+        index->extractor = kino_extractor_of_run(index->run, false, index->arena, err);
+        if (!index->extractor)
             return false;
-    for (size_t i = 0; choice->only && i < choice->only->list.count; i++)
-        if (kino_names_find(&c.seen, choice->only->list.items[i]) < 0 && is_chosen(choice, choice->only->list.items[i]))
-            return kino_fail(err, "--only: no input has the video %s", choice->only->list.items[i]);
-    return chosen->count || !choice->inputs.count || kino_fail(err, "--only and --skip leave no video");
+    }
+    const kino_chosen_video *first = chosen->items;
+    if (first)
+        kino_fit_index(index, first->path ? kino_extractor_row_shape(index->extractor)
+                                          : kino_features_step_shape(first->features));
+    return true;
 }
 
 /* A row stands for the seconds that are nearer to its frame than to any other row's. */
@@ -127,7 +80,7 @@ static bool fingerprint(const kino_chosen_video *chosen, uint64_t *source, kino_
 {
     uint64_t hash = 0;
     const bool read = chosen->path ? kino_fingerprint_video(chosen->path, &hash, err)
-                                   : fingerprint_features(chosen->features, chosen->video, &hash, err);
+                                   : fingerprint_features(chosen->features, chosen->number, &hash, err);
     *source = hash << 1 | !chosen->path;
     return read;
 }
@@ -140,7 +93,7 @@ bool kino_check_unchanged(const kino_chosen_video *chosen, const kino_indexed_vi
     return fingerprint(chosen, &source, err) &&
            (source == held->source ||
             kino_fail(err, "%s: is not the video that the index has as %s; rename it, or build a new index",
-                      chosen->path ? chosen->path : chosen->input, held->name));
+                      chosen->input, held->name));
 }
 
 bool kino_embed_chosen(const kino_index *index, const kino_chosen_video *chosen, kino_arena *arena,
@@ -158,12 +111,12 @@ bool kino_embed_chosen(const kino_index *index, const kino_chosen_video *chosen,
             return false;
         *effort += times.duration / VIDEO_SECONDS_IN_A_SECOND;
     } else {
-        if (!kino_features_times(features, chosen->video, &scratch, &times, err) ||
-            !kino_features_measure(features, chosen->video, &steps, err))
+        if (!kino_features_times(features, chosen->number, &scratch, &times, err) ||
+            !kino_features_measure(features, chosen->number, &steps, err))
             return false;
         *effort += (double)steps * kino_features_width(features) / VALUES_IN_A_SECOND;
     }
-    if (!kino_embed_video(&index->retriever, features, chosen->video, chosen->name, arena, &out->embedding, err))
+    if (!kino_embed_video(&index->retriever, features, chosen->number, chosen->name, arena, &out->embedding, err))
         return false;
     out->spans = spans_of(&out->embedding, &times, arena);
     return true;

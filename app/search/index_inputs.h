@@ -3,15 +3,6 @@
 
 #include "app/search/index_folder.h"
 
-typedef struct {
-    const char *name;
-    const char *path;              /* of a video file; */
-    const kino_features *features; /* or these, */
-    int video;                     /* its place among them, */
-    const char *input;             /* and what the user called them */
-} kino_chosen_video;
-typedef KINO_LIST(kino_chosen_video) kino_chosen_videos;
-
 /* No values are read. Two videos of one name are an error, and so is a name in `only` that no input has. */
 bool kino_choose_input_videos(kino_index *index, const kino_video_choice *choice, kino_chosen_videos *chosen,
                               kino_error *err);

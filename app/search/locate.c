@@ -83,18 +83,20 @@ static run trimmed(run wide, run asked, const likeness *parts)
     return wide;
 }
 
-static kino_stretch seconds_of(const kino_indexed_video *video, run parts)
+static const kino_segment no_times = {NAN, .end = NAN};
+
+static kino_segment seconds_of(const kino_indexed_video *video, run parts)
 {
-    return video->spans
-               ? (kino_stretch){video->spans[2 * (size_t)parts.first], video->spans[2 * (size_t)parts.last + 1]}
-               : (kino_stretch){NAN, NAN};
+    if (!video->spans)
+        return no_times;
+    return (kino_segment){video->spans[2 * (size_t)parts.first], .end = video->spans[2 * (size_t)parts.last + 1]};
 }
 
 bool kino_locate_hit(const kino_retriever *retriever, const kino_indexed_video *query, const kino_indexed_video *video,
                      kino_search_hit *hit, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
-    hit->in_video = hit->in_query = (kino_stretch){NAN, NAN};
+    hit->in_video = hit->in_query = no_times;
     if (!video->spans || isnan(*video->spans))
         return true;
     likeness parts;

@@ -1,6 +1,5 @@
 /* `kino search`: scores queries against all videos of an index, and locates the best matches. */
 #include "app/predict/builtin/builtin.h"
-#include "app/predict/inputs.h"
 #include "app/search/index_inputs.h"
 #include "app/search/locate.h"
 #include "base/files.h"

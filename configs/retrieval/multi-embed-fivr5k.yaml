@@ -1,6 +1,7 @@
 # The multi-embedding model (Multi-2, pairs balanced 1:1), trained on VCDB and tested on FIVR-5K.
 # docs/tasks/multi-embed.md lists what data.root must hold. `train` is the scorer's stage.
-task: multi-embed
+task: retrieval
+model: {network: multi-embed}
 data:
   train: vcdb.pickle
   features: vcdb_keyframes.h5

@@ -1,4 +1,5 @@
 # Your own videos: a manifest with the columns video, split and group, and a folder with each video's keyframes.
-task: multi-embed
+task: retrieval
+model: {network: multi-embed}
 data: {manifest: manifest.csv, features: keyframes}
 train: {epochs: 20, lr: 1e-4}

@@ -1,6 +1,7 @@
 # VRAG as published: trained on VCDB and tested on FIVR-5K, from the authors' R-MAC features.
 # docs/tasks/vrag.md lists what data.root must hold.
-task: vrag
+task: retrieval
+model: {network: vrag}
 seed: 12345
 data:
   train: [vcdb/annotation, triplets.pk]

@@ -1,4 +1,5 @@
 # Your own videos: a manifest with the columns video, split and group, and their features.
-task: vrag
+task: retrieval
+model: {network: vrag}
 data: {manifest: manifest.csv, features: features.h5}
 train: {epochs: 120, lr: 3e-7}

@@ -187,8 +187,6 @@ typedef struct kino_benchmark {
     /* Fills a result that has its name and settings. The result needs nothing of the annotations afterwards. */
     bool (*score)(const kino_scoring *job, const kino_annotations *truth, const kino_annotations *predictions,
                   kino_result *result, kino_error *err);
-    /* In place of all four, for a benchmark that is not yet on the shared types. */
-    bool (*score_files)(const kino_scoring *job, kino_result *result, kino_error *err);
 } kino_benchmark;
 
 /* Ends with NULL. */

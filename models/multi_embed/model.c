@@ -132,7 +132,7 @@ static bool fill(kino_model_context *model, kino_progress progress, kino_batch *
 
 const kino_model kino_multi_embed_model = {
     .name = "multi-embed",
-    .summary = "the multi-embedding model: ConvLSTM autoencoders of keyframes at two scales, and a scorer of pairs",
+    .summary = "ConvLSTM autoencoders of keyframes at two scales, and a scorer of pairs",
     .task = "retrieval",
     .size = sizeof(multi_model),
     .sections = sections,

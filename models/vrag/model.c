@@ -198,7 +198,7 @@ static void prepare_export(const kino_model_context *model __attribute__((unused
 
 const kino_model kino_vrag_model = {
     .name = "vrag",
-    .summary = "VRAG: attention over a video's regions, pooled into one vector",
+    .summary = "VRAG, which attends over a video's regions and pools them into one vector",
     .task = "retrieval",
     .size = sizeof(vrag_model),
     .sections = sections,

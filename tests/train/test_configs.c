@@ -19,7 +19,7 @@ TEST(a_name_works_from_any_folder_and_as_a_base)
 TEST(a_file_of_the_user_comes_first)
 {
     scratch_file("summarization/tvsum.yaml", "task: vrag\n");
-    assert_contains(kino("train summarization/tvsum.yaml --help").out, "task=vrag");
+    assert_contains(kino("train summarization/tvsum.yaml --help").out, "task=retrieval model.network=vrag");
 }
 
 TEST(a_near_miss_suggests_the_name)
