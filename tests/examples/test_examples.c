@@ -87,7 +87,9 @@ TEST(a_model_with_its_own_head_trains_resumes_and_predicts)
     assert_contains(taught.err, "anchor-free + mean teacher on 4 labelled + 4 unlabelled");
     assert_contains(file_text(scratch_path("taught/metrics.jsonl")), "consistency");
     assert_true(metric_of(taught, "AR@50") > 55);
-    const char *windows = "model.window=96 train.epochs=3 data.held_out=0.2 train.keep=held_out eval.criterion=mAP";
+
+    /* In windows, and chosen on three videos, which lack one of the four classes. */
+    const char *windows = "model.window=96 train.epochs=3 data.held_out=0.04 train.keep=held_out eval.criterion=mAP";
     assert_true(metric_of(user(kino_format(arena, "%s %s -o windows", train, windows)), "AR@50") > 55);
 }
 

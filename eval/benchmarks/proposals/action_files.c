@@ -1,8 +1,10 @@
 /* The JSON files and the tables in which ActivityNet and THUMOS'14 are annotated. */
+#include "base/files.h"
 #include "data/formats/json.h"
 #include "eval/benchmarks/proposals/actions.h"
 
 #include <math.h>
+#include <string.h>
 #include <strings.h>
 
 static const char ambiguous[] = "Ambiguous", reversed[] = "the action ends before it starts";
@@ -25,39 +27,51 @@ kino_segment kino_segment_in_frames(const kino_video *video, size_t segment)
     return fps > 0 ? (kino_segment){seconds->start * fps, .end = seconds->end * fps} : (kino_segment){NAN, .end = NAN};
 }
 
-kino_names kino_subsets_of(const kino_annotations *annotations, kino_arena *arena)
-{
-    kino_names subsets = {0};
-    for (size_t v = 0; v < annotations->videos.count; v++)
-        if (annotations->videos.items[v].subset)
-            kino_names_add(arena, &subsets, annotations->videos.items[v].subset);
-    return subsets;
-}
-
 bool kino_is_in_subset(const kino_video *video, const char *subset)
 {
-    return video->subset && strcasecmp(video->subset, subset) == 0;
+    return video->subset && (!subset || strcasecmp(video->subset, subset) == 0);
+}
+
+bool kino_has_subset(const kino_annotations *file, const char *subset)
+{
+    for (size_t v = 0; v < file->videos.count; v++)
+        if (kino_is_in_subset(&file->videos.items[v], subset))
+            return true;
+    return false;
+}
+
+void kino_add_subsets(const kino_annotations *file, kino_arena *arena, kino_names *subsets)
+{
+    for (size_t v = 0; v < file->videos.count; v++)
+        if (file->videos.items[v].subset)
+            kino_names_add(arena, subsets, file->videos.items[v].subset);
+}
+
+static kino_video *with_detail(kino_annotations *out, kino_video *video)
+{
+    if (!video->detail)
+        video->detail = KINO_NEW(out->arena, kino_action_detail, 1);
+    return video;
 }
 
 static kino_video *add_video(kino_annotations *out, const char *id, const char *subset, bool has_prefix)
 {
-    kino_video *video = kino_add_video(out, id);
-    if (!video->detail)
-        video->detail =
-            kino_copy(out->arena, &(kino_action_detail){.has_prefix = has_prefix}, 1, sizeof(kino_action_detail));
+    kino_video *video = with_detail(out, kino_add_video(out, id));
+    ((kino_action_detail *)video->detail)->has_prefix = has_prefix;
     if (*subset && !video->subset)
-        video->subset = kino_format(out->arena, "%s", subset);
+        video->subset = kino_copy_text(out->arena, subset, strlen(subset));
     return video;
 }
 
-/* False if it ends before it starts. */
-static bool add_action(kino_annotations *out, kino_video *video, kino_segment seconds, kino_segment frames,
+/* False if it ends before it starts. `frames` is NULL for all of a file's actions or for none. */
+static bool add_action(kino_annotations *out, kino_video *video, kino_segment seconds, const kino_segment *frames,
                        const char *label)
 {
     kino_action_detail *detail = video->detail;
     kino_add_segment(out, &video->labels, seconds, label);
-    KINO_PUSH(out->arena, &detail->frames, frames);
-    return !(seconds.end < seconds.start || frames.end < frames.start);
+    if (frames)
+        KINO_PUSH(out->arena, &detail->frames, *frames);
+    return !(seconds.end < seconds.start) && !(frames && frames->end < frames->start);
 }
 
 /* A fact is a positive number about a video, or 0 while it is unknown. */
@@ -67,6 +81,24 @@ static double *fact_of(kino_video *video, int fact)
 {
     kino_action_detail *detail = video->detail;
     return (double *[]){&video->duration, &video->fps, &detail->frame_count, &detail->feature_frames}[fact];
+}
+
+void kino_add_video_info(kino_annotations *file, const kino_annotations *info)
+{
+    const bool sets_subsets = !kino_has_extension(info->path, ".json") && kino_has_subset(info, NULL);
+    for (size_t v = 0; sets_subsets && v < file->videos.count; v++)
+        file->videos.items[v].subset = NULL;
+    for (kino_video *told = info->videos.items; told < info->videos.items + info->videos.count; told++) {
+        kino_video *video = kino_find_video(file, told->id);
+        if (!video && !sets_subsets)
+            continue;
+        video = with_detail(file, video ? video : kino_add_video(file, told->id));
+        if (sets_subsets)
+            video->subset = told->subset;
+        for (int fact = 0; fact < FACT_COUNT; fact++)
+            if (*fact_of(video, fact) == 0)
+                *fact_of(video, fact) = *fact_of(told, fact);
+    }
 }
 
 /* JSON. */
@@ -104,7 +136,8 @@ static bool read_json_action(const kino_json *json, const cJSON *item, int needs
         (has_frames && !kino_json_tuple(json, item, "segment(frames)", 2, frames, err)))
         return false;
     const kino_segment in_seconds = {seconds[0], .end = seconds[1]}, in_frames = {frames[0], .end = frames[1]};
-    return add_action(out, video, in_seconds, in_frames, label) || kino_json_fail(json, item, err, reversed);
+    return add_action(out, video, in_seconds, needs & KINO_NEEDS_FRAMES ? &in_frames : NULL, label) ||
+           kino_json_fail(json, item, err, reversed);
 }
 
 static bool read_json_video(const kino_json *json, const cJSON *item, int needs, bool has_prefix, kino_annotations *out,
@@ -141,6 +174,8 @@ static bool read_json(int needs, kino_annotations *out, kino_error *err)
     const cJSON *videos, *item;
     if (!kino_json_object(&json, json.root, has_database ? "database" : NULL, &videos, err))
         return false;
+    out->videos.capacity = cJSON_GetArraySize(videos);
+    out->videos.items = KINO_NEW(out->arena, kino_video, out->videos.capacity);
     cJSON_ArrayForEach(item, videos)
         if (!read_json_video(&json, item, needs, !has_database, out, err))
             return false;
@@ -149,7 +184,7 @@ static bool read_json(int needs, kino_annotations *out, kino_error *err)
 
 /* Tables. */
 
-enum { VIDEO = FACT_COUNT, SUBSET, LABEL, LABEL_INDEX, LABEL_NUMBER, START, END, START_FRAME, END_FRAME, SCORE };
+enum { VIDEO = FACT_COUNT, SUBSET, LABEL, LABEL_INDEX, LABEL_NUMBER, START, END, START_FRAME, END_FRAME, SCORE, SPLIT };
 
 const kino_thumos_class kino_thumos_classes[KINO_THUMOS_CLASSES] = {
     {"BaseballPitch", 7},  {"BasketballDunk", 9},  {"Billiards", 12},   {"CleanAndJerk", 21},
@@ -201,7 +236,7 @@ static bool read_table_row(const kino_table *table, size_t row, int needs, kino_
         if (*fact < 0)
             return kino_table_fail(table, row, err, "%s is negative", kino_table_heading(table, column));
     }
-    if (!needs)
+    if (!(needs & ~KINO_AS_TRUTH))
         return true;
 
     kino_segment seconds, frames;
@@ -210,7 +245,7 @@ static bool read_table_row(const kino_table *table, size_t row, int needs, kino_
         (kino_table_has(table, LABEL_NUMBER) && !kino_table_int(table, row, LABEL_NUMBER, &frames.label, err)))
         return false;
     video->annotated = true;
-    return add_action(out, video, seconds, frames, label) || kino_table_fail(table, row, err, reversed);
+    return add_action(out, video, seconds, &frames, label) || kino_table_fail(table, row, err, reversed);
 }
 
 static bool read_table(int needs, kino_annotations *out, kino_error *err)
@@ -230,14 +265,17 @@ static bool read_table(int needs, kino_annotations *out, kino_error *err)
         [START_FRAME] = {"startFrame|f-init", !(needs & KINO_NEEDS_FRAMES)},
         [END_FRAME] = {"endFrame|f-end", !(needs & KINO_NEEDS_FRAMES)},
         [SCORE] = {"score", true},
+        [SPLIT] = {"split", true},
         {0},
     };
     KINO_SCOPED_ARENA(scratch);
     kino_table table;
     if (!kino_table_read(out->path, columns, KINO_HEADER_REQUIRED, &scratch, &table, err))
         return false;
-    if ((needs & KINO_NEEDS_NO_SCORES) && kino_table_has(&table, SCORE))
+    if ((needs & KINO_AS_TRUTH) && kino_table_has(&table, SCORE))
         return kino_fail(err, "%s: has a column of scores, so it holds predictions, not the truth", out->path);
+    if ((needs & KINO_AS_TRUTH) && kino_table_has(&table, SPLIT))
+        return kino_fail(err, "%s: has a column split, as a manifest does, but no column start", out->path);
     for (size_t row = 0; row < table.rows; row++)
         if (!read_table_row(&table, row, needs, out, err))
             return false;

@@ -35,8 +35,9 @@ typedef struct {
 } kino_thumos_class;
 extern const kino_thumos_class kino_thumos_classes[KINO_THUMOS_CLASSES];
 
-/* What a file must give of each action. With none of these, a table is read for its facts about videos alone. */
-enum { KINO_NEEDS_LABELS = 1, KINO_NEEDS_SECONDS = 2, KINO_NEEDS_FRAMES = 4, KINO_NEEDS_NO_SCORES = 8 };
+/* What a file must give of each action. With none of these, a table is read for its facts about videos alone. A
+ * table that is read as a truth must not be predictions or a manifest. */
+enum { KINO_NEEDS_LABELS = 1, KINO_NEEDS_SECONDS = 2, KINO_NEEDS_FRAMES = 4, KINO_AS_TRUTH = 8 };
 #define KINO_FRAMES_WANTED                                                                                           \
     "is in seconds, but THUMOS'14 proposals are scored in frames: give a table with the columns video-name, f-init " \
     "and f-end"
@@ -48,8 +49,13 @@ bool kino_read_action_file(const char *path, bool is_table, int needs, kino_aren
 bool kino_table_action_label(const kino_table *table, size_t row, int name_column, int index_column, bool needed,
                              const char **label, kino_error *err);
 
-/* The subsets that the videos are in, as they are spelled. */
-kino_names kino_subsets_of(const kino_annotations *annotations, kino_arena *arena);
+/* Fills the gaps in a file's facts from another's. A table's subsets replace the file's own, and its other videos are
+ * added, since such a table lists the videos that have features. */
+void kino_add_video_info(kino_annotations *file, const kino_annotations *info);
+
+/* Adds the subsets that the videos are in, as they are spelled. Elsewhere their letter case does not count. */
+void kino_add_subsets(const kino_annotations *file, kino_arena *arena, kino_names *subsets);
+bool kino_has_subset(const kino_annotations *file, const char *subset); /* any, if that is NULL */
 bool kino_is_in_subset(const kino_video *video, const char *subset);
 
 /* Adds one of the videos of `from` to a benchmark's truth, with its instances in that one's unit of time. */

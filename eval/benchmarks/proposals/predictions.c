@@ -18,9 +18,11 @@ static void add_row(const reader *in, kino_video *video, kino_segment row, const
 {
     kino_annotations *out = in->predictions;
     kino_ints *order = out->detail;
-    kino_add_segment(out, &video->labels, row, label);
-    if (label)
+    if (label) {
+        row.label = kino_names_add(out->arena, &out->classes, label);
         KINO_PUSH(out->arena, order, (int)(video - out->videos.items));
+    }
+    KINO_PUSH(out->arena, &video->labels.segments, row);
 }
 
 static bool read_table(const reader *in, const char *path, kino_error *err)
@@ -66,6 +68,8 @@ static bool read_video(const kino_json *member, void *context, kino_error *err)
     if (kino_names_find(&in->predictions->ids, list->string) >= 0)
         return kino_json_fail(member, list, err, "the video comes twice");
     kino_video *video = kino_add_video(in->predictions, list->string);
+    const size_t count = cJSON_GetArraySize(list);
+    video->labels.segments = (kino_segments){KINO_NEW(in->predictions->arena, kino_segment, count), .capacity = count};
     for (const cJSON *item = list->child; item; item = item->next) {
         double times[2], score;
         const char *label = NULL;

@@ -37,87 +37,128 @@ static bool is_manifest(const char *path)
             kino_records_read(path, columns, &scratch, &table, &(kino_error){0}));
 }
 
-/* Adds the file's videos to `all`. ActivityNet's only table is video_info_new.csv, which has their subsets alone. */
-static bool read_file(const kino_action_rules *rules, const char *path, kino_annotations *all, kino_error *err)
-{
-    KINO_SCOPED_ARENA(scratch);
-    const bool own = is_manifest(path), table = !own && kino_is_action_table(rules, path);
-    const bool subsets_alone = table && !rules->thumos;
-    const int needs = KINO_NEEDS_NO_SCORES | (rules->in_frames ? KINO_NEEDS_FRAMES : KINO_NEEDS_SECONDS) |
-                      (rules->detection ? KINO_NEEDS_LABELS : 0);
-    kino_annotations file;
-    if (own ? !kino_read_manifest(path, KINO_ACTION_MANIFEST, &scratch, &file, err)
-            : !kino_read_action_file(path, table, subsets_alone ? 0 : needs, &scratch, &file, err))
-        return false;
-    if (subsets_alone && !kino_subsets_of(&file, &scratch).list.count)
-        return kino_fail(err, "%s: has no column subset or split; ActivityNet's instances must be JSON", path);
-    all->official &= !own;
+typedef KINO_LIST(kino_annotations) annotation_files;
 
-    for (const kino_video *video = file.videos.items; video < file.videos.items + file.videos.count; video++) {
-        const char *id = kino_action_detail_of(video)->has_prefix ? kino_without_video_prefix(video->id) : video->id;
-        kino_video *known = kino_add_video(all, id);
-        const char *subset = video->split == KINO_TEST ? "test" : video->subset;
-        if (!subset && table) /* THUMOS'14's tables tell it only by the videos' names */
-            subset = strstr(id, "_test_") ? "test" : strstr(id, "_validation_") ? "validation" : NULL;
-        if (subset)
-            known->subset = kino_format(all->arena, "%s", subset);
-        if (subsets_alone)
-            continue;
-        if (!video->annotated && !own)
-            return kino_fail(err, "%s: %s: has no key \"annotations\"", path, video->id);
+static const char *key_of(const kino_video *video)
+{
+    return kino_action_detail_of(video)->has_prefix ? kino_without_video_prefix(video->id) : video->id;
+}
+
+/* `earlier` has the videos of the files before. */
+static bool check_file(const kino_action_rules *rules, const kino_annotations *file, kino_names *earlier,
+                       kino_error *err)
+{
+    for (const kino_video *video = file->videos.items; video < file->videos.items + file->videos.count; video++) {
+        const char *id = key_of(video);
+        const size_t before = earlier->list.count;
+        if (!video->annotated && file->official)
+            return kino_fail(err, "%s: has no key \"annotations\"", video->id);
         if (video->labels.segments.count > MOST_INSTANCES)
-            return kino_fail(err, "%s: %s has more than the limit of %d actions", path, id, MOST_INSTANCES);
-        if (known->annotated)
-            return kino_fail(err, "%s: %s is in an earlier file too", path, id);
+            return kino_fail(err, "%s has more than the limit of %d actions", id, MOST_INSTANCES);
+        if ((size_t)kino_names_add(file->arena, earlier, id) < before)
+            return kino_fail(err, "%s is in an earlier file too", id);
         for (size_t i = 0; rules->in_frames && i < video->labels.segments.count; i++)
             if (isnan(kino_segment_in_frames(video, i).start))
-                return kino_fail(err, "%s: %s " KINO_FRAMES_WANTED, path, id);
-        kino_add_instances(rules, &file, video, id, all)->annotated = true;
+                return kino_fail(err, "%s " KINO_FRAMES_WANTED, id);
     }
     return true;
 }
 
+/* A manifest may spell its test split in several ways, and THUMOS'14's tables tell a subset only by the videos' ids. */
+static void name_subsets(kino_annotations *file, bool is_table)
+{
+    for (kino_video *video = file->videos.items; video < file->videos.items + file->videos.count; video++)
+        if (video->split == KINO_TEST || (!video->subset && is_table && strstr(video->id, "_test_")))
+            video->subset = "test";
+        else if (!video->subset && is_table && strstr(video->id, "_validation_"))
+            video->subset = "validation";
+}
+
+/* Of several tables, the first that lists a video gives its subset. */
+static void add_missing_videos(kino_annotations *info, const kino_annotations *table)
+{
+    for (size_t v = 0; info->path && v < table->videos.count; v++)
+        if (!kino_find_video(info, table->videos.items[v].id))
+            *kino_add_video(info, table->videos.items[v].id) = table->videos.items[v];
+    if (!info->path)
+        *info = *table;
+}
+
+/* ActivityNet's only table is video_info_new.csv, which gives the subsets of the files that name none. The folder of
+ * those also has a list of the classes. */
+static bool read_files(const kino_action_rules *rules, kino_strings paths, kino_arena *arena, annotation_files *files,
+                       kino_error *err)
+{
+    const int needs =
+        (rules->in_frames ? KINO_NEEDS_FRAMES : KINO_NEEDS_SECONDS) | (rules->detection ? KINO_NEEDS_LABELS : 0);
+    kino_annotations info = {0};
+    kino_names videos = {0};
+    for (size_t i = 0; i < paths.count; i++) {
+        const char *path = paths.items[i];
+        if (kino_has_extension(path, "/action_name.csv"))
+            continue;
+        const bool is_table = kino_is_action_table(rules, path), has_actions = !is_table || rules->thumos;
+        kino_annotations file;
+        if (!kino_read_action_file(path, is_table, KINO_AS_TRUTH | (has_actions ? needs : 0), arena, &file, err) &&
+            !(is_manifest(path) && kino_read_manifest(path, KINO_ACTION_MANIFEST, arena, &file, err)))
+            return false;
+        if (file.official && !has_actions) {
+            if (!kino_has_subset(&file, NULL))
+                return kino_fail(err, "%s: has no column subset or split; ActivityNet's instances must be JSON", path);
+            add_missing_videos(&info, &file);
+            continue;
+        }
+        if (!check_file(rules, &file, &videos, err))
+            return kino_fail_at(err, "%s", path);
+        name_subsets(&file, is_table);
+        KINO_PUSH(arena, files, file);
+    }
+    for (size_t i = 0; info.path && i < files->count; i++)
+        if (!kino_has_subset(&files->items[i], NULL))
+            kino_add_video_info(&files->items[i], &info);
+    return true;
+}
+
 /* The one asked for; else the usual one or the only one; NULL if the truth names none. */
-static bool choose_subset(const kino_scoring *job, const kino_annotations *all, const char **subset, kino_error *err)
+static bool choose_subset(const kino_scoring *job, const annotation_files *files, const char **subset, kino_error *err)
 {
     const kino_action_rules *rules = job->benchmark->variant;
-    kino_strings known = kino_subsets_of(all, all->arena).list;
+    kino_names known = {0};
+    bool has_manifest = false;
+    for (size_t i = 0; i < files->count; i++) {
+        kino_add_subsets(&files->items[i], job->arena, &known);
+        has_manifest |= !files->items[i].official;
+    }
     *subset = job->subset;
-    if (!*subset && known.count == 1 && all->official)
-        *subset = known.items[0];
-    if (!*subset && known.count)
-        *subset = rules->thumos || !all->official ? "test" : "validation";
-    for (size_t v = 0; *subset && v < all->videos.count; v++)
-        if (kino_is_in_subset(&all->videos.items[v], *subset))
-            return true;
-    if (!known.count)
-        return !*subset || kino_fail(err, "%s: names no subsets%s", all->path,
+    if (!known.list.count)
+        return !*subset || kino_fail(err, "%s: names no subsets%s", job->truth.items[0],
                                      rules->thumos ? "" : "; add video_info_new.csv as a second --truth");
-    known.count = KINO_MIN(known.count, 8);
-    return kino_fail(err, "%s: has no subset \"%s\"; --subset may be %s", all->path, *subset,
-                     kino_join(known, ", ", all->arena));
+    if (!*subset && known.list.count == 1 && !has_manifest)
+        *subset = known.list.items[0];
+    if (!*subset)
+        *subset = rules->thumos || has_manifest ? "test" : "validation";
+    for (size_t i = 0; i < files->count; i++)
+        if (kino_has_subset(&files->items[i], *subset))
+            return true;
+    known.list.count = KINO_MIN(known.list.count, 8);
+    return kino_fail(err, "%s: has no subset \"%s\"; --subset may be %s", job->truth.items[0], *subset,
+                     kino_join(known.list, ", ", job->arena));
 }
 
 bool kino_read_action_truth(const kino_scoring *job, kino_annotations *truth, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
-    kino_annotations all = {&scratch, truth->path, .official = true};
-    kino_strings files;
+    const kino_action_rules *rules = job->benchmark->variant;
+    kino_strings paths;
+    annotation_files files = {0};
     const char *subset;
-    if (!kino_gather_truth(job, KINO_ACTION_EXTENSIONS, &files, err))
+    if (!kino_gather_truth(job, KINO_ACTION_EXTENSIONS, &paths, err) ||
+        !read_files(rules, paths, &scratch, &files, err) || !choose_subset(job, &files, &subset, err))
         return false;
-    /* The folder of anet_anno_action.json also has a list of the classes. */
-    for (size_t i = 0; i < files.count; i++)
-        if (!kino_has_extension(files.items[i], "/action_name.csv") &&
-            !read_file(job->benchmark->variant, files.items[i], &all, err))
-            return false;
-    if (!choose_subset(job, &all, &subset, err))
-        return false;
-
-    const char *kept = subset ? kino_format(truth->arena, "%s", subset) : NULL;
-    for (const kino_video *video = all.videos.items; video < all.videos.items + all.videos.count; video++)
-        if (video->labels.segments.count && (!subset || kino_is_in_subset(video, subset)))
-            kino_add_instances(&(kino_action_rules){0}, &all, video, video->id, truth)->subset = kept;
-    return truth->videos.count || kino_fail(err, "%s: has no instances%s%s", truth->path,
-                                            subset ? " in the subset " : "", subset ? subset : "");
+    for (const kino_annotations *file = files.items; file < files.items + files.count; file++)
+        for (const kino_video *video = file->videos.items; video < file->videos.items + file->videos.count; video++)
+            if (video->labels.segments.count && (!subset || kino_is_in_subset(video, subset)))
+                kino_add_instances(rules, file, video, key_of(video), truth)->subset = subset;
+    return truth->classes.list.count || kino_fail(err, "%s: has no instances%s%s", truth->path,
+                                                  subset ? " in the subset " : "", subset ? subset : "");
 }

@@ -14,33 +14,48 @@ static const char *key_of(const kino_action_task *task, const kino_video *video)
     return has_prefix ? kino_without_video_prefix(video->id) : video->id;
 }
 
+/* Skipped test videos are there for the coverage. They come last, so that they leave the classes their order. */
+static bool take_truth(const kino_action_task *task, kino_role split, const kino_action_rules *rules,
+                       kino_annotations *truth, kino_error *err)
+{
+    const kino_annotations *all = &task->annotations;
+    const kino_video *const first = all->videos.items, *const end = first + all->videos.count;
+    for (const kino_video *video = first; video < end; video++)
+        if (video->role == split)
+            kino_add_instances(rules, all, video, key_of(task, video), truth);
+    const char *source = *task->data.manifest ? task->data.manifest : task->data.test;
+    if (!truth->classes.list.count)
+        return kino_fail(err, "%s: the videos to score have no annotations",
+                         split == KINO_TEST ? source : "data.held_out");
+    for (const kino_video *video = first; split == KINO_TEST && video < end; video++)
+        if (video->split == KINO_TEST && video->role == KINO_NO_ROLE)
+            kino_add_instances(rules, all, video, key_of(task, video), truth);
+    return true;
+}
+
 /* A user's own videos are scored in seconds, by ActivityNet's rules, in either layout. */
 static bool open_evaluator(const kino_action_task *task, const kino_request *request, kino_role split, bool detection,
                            const kino_roster *roster, kino_evaluator *evaluator, kino_error *err)
 {
     kino_arena *arena = request->arena;
-    const kino_action_config *config = &task->data;
-    const bool thumos = config->layout == KINO_LAYOUT_THUMOS && !*config->manifest;
+    const bool thumos = task->data.layout == KINO_LAYOUT_THUMOS && !*task->data.manifest;
     const char *name =
         kino_format(arena, "%s-%s", thumos ? "thumos" : "activitynet", detection ? "detection" : "proposals");
-    kino_annotations *truth = KINO_NEW(arena, kino_annotations, 1);
-    *evaluator = (kino_evaluator){kino_new_scoring(kino_find_benchmark(name, err), request->published, arena), truth,
-                                  .segments = task->rules.proposals};
-    evaluator->job.skip = &roster->skipped_test;
-
+    kino_scoring job = kino_new_scoring(kino_find_benchmark(name, err), request->published, arena);
+    job.skip = &roster->skipped_test;
     const char *file = detection ? task->detection_truth : task->proposal_truth;
-    if (split == KINO_TEST && *file) {
-        KINO_PUSH(arena, &evaluator->job.truth, kino_data_file(&config->common, file, arena));
-        return kino_read_truth(&evaluator->job, arena, truth, err);
-    }
-    const kino_annotations *all = &task->annotations;
-    truth->arena = arena;
-    for (const kino_video *video = all->videos.items; video < all->videos.items + all->videos.count; video++)
-        if (split == KINO_TEST ? video->split == KINO_TEST : video->role == split) /* skipped test videos too */
-            kino_add_instances(evaluator->job.benchmark->variant, all, video, key_of(task, video), truth);
-    const char *source = *config->manifest ? config->manifest : config->test;
-    return truth->classes.list.count ||
-           kino_fail(err, "%s: the videos to score have no annotations", split == KINO_TEST ? source : "data.held_out");
+    if (split == KINO_TEST && *file)
+        KINO_PUSH(arena, &job.truth, kino_data_file(&task->data.common, file, arena));
+    kino_annotations *truth = kino_copy(arena, &(kino_annotations){.arena = arena}, 1, sizeof *truth);
+    if (job.truth.count ? !kino_read_truth(&job, arena, truth, err)
+                        : !take_truth(task, split, job.benchmark->variant, truth, err))
+        return false;
+
+    /* A model may give a class that the split has no instance of, which then does not count. */
+    for (size_t i = 0; request->model->classifies && i < task->annotations.classes.list.count; i++)
+        kino_names_add(arena, &truth->classes, task->annotations.classes.list.items[i]);
+    *evaluator = (kino_evaluator){job, truth, .segments = task->rules.proposals};
+    return true;
 }
 
 bool kino_open_action_evaluators(kino_action_task *task, const kino_request *request, kino_role split,

@@ -26,29 +26,6 @@ static bool read_file(const kino_action_config *config, const char *name, int ne
     return kino_read_action_file(path, !kino_has_extension(path, ".json"), needs, arena, out, err);
 }
 
-static double known(double fact, double otherwise) { return fact > 0 ? fact : otherwise; }
-
-/* Facts fill gaps. A table's subsets replace the file's own, since such a table lists the videos that have features. */
-static void add_video_info(kino_annotations *file, const kino_annotations *info)
-{
-    const bool sets_subsets = !kino_has_extension(info->path, ".json") && kino_subsets_of(info, file->arena).list.count;
-    for (size_t v = 0; sets_subsets && v < file->videos.count; v++)
-        file->videos.items[v].subset = NULL;
-    for (const kino_video *told = info->videos.items; told < info->videos.items + info->videos.count; told++) {
-        kino_video *video = kino_find_video(file, told->id);
-        if (!video && !sets_subsets)
-            continue;
-        video = video ? video : kino_add_video(file, told->id);
-        video->subset = sets_subsets ? told->subset : video->subset;
-        video->duration = known(video->duration, told->duration);
-        video->fps = known(video->fps, told->fps);
-        kino_action_detail *detail = video->detail =
-            kino_copy(file->arena, kino_action_detail_of(video), 1, sizeof *detail);
-        detail->frame_count = known(detail->frame_count, kino_action_detail_of(told)->frame_count);
-        detail->feature_frames = known(detail->feature_frames, kino_action_detail_of(told)->feature_frames);
-    }
-}
-
 /* One file, or the manifest, with what the files of data.video_info add to it. */
 static bool read_annotations(const kino_action_config *config, const char *name, kino_arena *arena,
                              kino_annotations *out, kino_error *err)
@@ -61,17 +38,9 @@ static bool read_annotations(const kino_action_config *config, const char *name,
         kino_annotations info;
         if (!read_file(config, config->video_info.items[i], 0, arena, &info, err))
             return false;
-        add_video_info(out, &info);
+        kino_add_video_info(out, &info);
     }
     return true;
-}
-
-static bool has_subset(const kino_annotations *file, const char *subset)
-{
-    for (size_t v = 0; v < file->videos.count; v++)
-        if (kino_is_in_subset(&file->videos.items[v], subset))
-            return true;
-    return false;
 }
 
 /* THUMOS'14 trains on what it calls validation; ActivityNet tests on it. */
@@ -83,7 +52,7 @@ static const char *usual_subset(const kino_action_config *config, const kino_ann
     };
     const char *const *usual = names[config->layout][split == KINO_TEST];
     for (const char *const *name = usual; *name; name++)
-        if (has_subset(file, *name))
+        if (kino_has_subset(file, *name))
             return *name;
     return usual[0];
 }
@@ -92,11 +61,12 @@ static const char *usual_subset(const kino_action_config *config, const kino_ann
 static bool list_subset(const kino_action_config *config, const kino_annotations *file, kino_role split,
                         const char *subset, const char *key, listed_videos *listed, kino_error *err)
 {
-    kino_strings subsets = kino_subsets_of(file, file->arena).list;
-    subsets.count = KINO_MIN(subsets.count, 10);
+    kino_names known = {0};
+    kino_add_subsets(file, file->arena, &known);
+    const kino_strings subsets = {known.list.items, .count = KINO_MIN(known.list.count, 10)};
     if (!*subset && subsets.count)
         subset = usual_subset(config, file, split);
-    if (*subset && !has_subset(file, subset))
+    if (*subset && !kino_has_subset(file, subset))
         return kino_fail(err, "%s: no video is in the subset \"%s\" (data.%s); the subsets are: %s", file->path, subset,
                          key, subsets.count ? kino_join(subsets, ", ", file->arena) : "none");
     for (size_t v = 0; v < file->videos.count; v++) {
@@ -217,7 +187,8 @@ static void add_video(kino_action_task *task, const listed_video *listed)
 
     /* Seconds are what was annotated. THUMOS'14's tables count the frames of one 25 fps video at 30. */
     const double implied = task->data.layout == KINO_LAYOUT_THUMOS ? fps_from_actions(from) : 0;
-    video->fps = known(video->fps, implied);
+    if (video->fps == 0)
+        video->fps = implied;
     const bool frames_are_wrong = implied > 0 && fabs(implied - video->fps) > video->fps / 100;
 
     /* Until they are sorted, a segment's `video` is its place in the file. */
@@ -356,7 +327,9 @@ static uint64_t add_to_fingerprint(uint64_t hash, const kino_action_task *task, 
     hash = kino_hash(kino_hash(hash, video->id, strlen(video->id)), facts, sizeof facts);
     const kino_segments *actions = &video->labels.segments;
     for (size_t i = 0; i < actions->count && actions->items[i].label >= 0; i++) {
-        const kino_segment frames = counts_frames ? kino_segment_in_frames(video, i) : detail->frames.items[i];
+        kino_segment frames = detail->frames.count ? detail->frames.items[i] : (kino_segment){NAN, .end = NAN};
+        if (counts_frames)
+            frames = kino_segment_in_frames(video, i);
         const double times[] = {actions->items[i].start, actions->items[i].end, frames.start, frames.end};
         const char *class_name = task->annotations.classes.list.items[actions->items[i].label];
         hash = kino_hash(kino_hash(hash, class_name, strlen(class_name)), times, sizeof times);
