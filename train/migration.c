@@ -20,8 +20,7 @@ static const kino_yaml *member(const kino_yaml *map, const char *key)
 /* Nobody writes all of these by hand. */
 static bool was_saved_by_a_run(const kino_yaml *root)
 {
-    static const char *const keys[] = {"task",      "seed",   "protocol", "threads", "device",
-                                       "precision", "recipe", "weights",  "debug"};
+    static const char *const keys[] = {"task", "seed", "protocol", "threads", "device", "precision", "debug"};
     for (size_t i = 0; i < KINO_COUNT(keys); i++)
         if (!member(root, keys[i]))
             return false;
