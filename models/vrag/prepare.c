@@ -68,9 +68,11 @@ static bool find_negatives(const kino_model_context *model, kino_weights *weight
                           .nearest = vrag->nearest, .seed = model->seed};
     for (int p = 0; p < 2; p++) {
         const kino_triplet_pool *pool = &vrag->pool[p];
-        float *table = pool->count ? (float *)kino_weights_get(weights, tables[p], &scratch) : NULL;
+        if (!pool->count)
+            continue;
+        float *table = (float *)kino_weights_get(weights, tables[p], &scratch); /* a copy */
         mining.most = table_width(vrag, p);
-        if (table && *table == 0) {
+        if (*table == 0) {
             mining.vectors = mining.vectors ? mining.vectors : describe_videos(model, &scratch, err);
             if (!mining.vectors || !kino_mine_negatives(&mining, pool, table, err))
                 return false;

@@ -317,7 +317,7 @@ bool kino_score_retrieval(const kino_scoring *job, const kino_annotations *truth
                 result, &scratch, .outcomes = KINO_NEW(&scratch, outcome, truth->queries.count)};
     KINO_RESERVE(&scratch, &s.last_videos, truth->ids.list.count);
     for (int video = 0; video < (int)truth->ids.list.count; video++) {
-        const bool skipped = kino_is_skipped(job, id_of(&s, video), truth->ids.list.items[video]);
+        const bool skipped = kino_is_skipped(job, s.database->entries.items[video].id, truth->ids.list.items[video]);
         KINO_PUSH(&scratch, &s.availability, skipped || !kino_takes_part(truth, video) ? KINO_UNAVAILABLE : 0);
     }
     for (size_t i = 0; s.database->open && job->available && i < job->available->list.count; i++)
