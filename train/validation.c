@@ -83,7 +83,9 @@ bool kino_evaluate_split(kino_setup *setup, kino_weights *weights, kino_role spl
 static const kino_metric *find_criterion(const kino_setup *setup, const kino_result *result, kino_error *err)
 {
     const char *name = setup->eval.criterion;
-    const kino_metric *metric = *name ? kino_find_metric(result, name) : result->metrics.items;
+    if (!*name && result->metrics.count)
+        return result->metrics.items;
+    const kino_metric *metric = kino_find_metric(result, name);
     if (metric)
         return metric;
     kino_strings known = {0};
