@@ -25,8 +25,8 @@ kino_summary kino_summary_of_marks(const double *marks, int frames, kino_arena *
 void kino_summary_tally(const kino_summary *summary, int frames, double *counts);
 
 typedef enum {
-    KINO_KNAPSACK_FLOAT, /* PGL-SUM's */
-    KINO_KNAPSACK_MILLI, /* VASNet's and DSNet's: values in whole thousandths, and shot 0 whenever it still fits */
+    KINO_KNAPSACK_FLOAT, /* values as they are */
+    KINO_KNAPSACK_MILLI, /* the published code's: values in whole thousandths, and shot 0 whenever it still fits */
 } kino_knapsack;
 
 /* The summary of the most valuable shots within the share `budget` of the frames, given values [shots].

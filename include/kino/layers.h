@@ -33,14 +33,14 @@ kino_tensor *kino_conv_with(kino_tensor *x, const char *name, kino_conv_args arg
 /* The first values of nn.init.xavier_uniform_. */
 kino_init kino_xavier(int in, int out, float gain);
 
-/* PyTorch's LayerNorm; and VASNet's form, with `name`.gamma and `name`.beta, over (unbiased deviation + 1e-6). */
+/* PyTorch's LayerNorm; and a form with `name`.gamma and `name`.beta, over (unbiased deviation + 1e-6). */
 kino_tensor *kino_layer_norm(kino_tensor *x, const char *name);
 kino_tensor *kino_std_norm(kino_tensor *x, const char *name);
 /* Each row over max(its length, eps). */
 kino_tensor *kino_unit_rows(kino_tensor *x, float eps);
 
 /* Row i is sum_j softmax_j(scale q_i . k_j) v_j, inside each item and for each head. The scale is
- * 1 / sqrt(a head's width) by default. `by_columns` sums over i instead, as VASNet's released code does.
+ * 1 / sqrt(a head's width) by default. `by_columns` sums over i instead, as some released code does.
  * With `causal`, row i meets no row after it. */
 typedef struct {
     kino_pairing pairs;

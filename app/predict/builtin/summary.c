@@ -3,8 +3,8 @@
 #include "app/predict/builtin/tasks.h"
 #include "base/blas.h"
 #include "data/features/features.h"
+#include "eval/benchmarks/summarization/summarization.h"
 #include "train/tasks/answers.h"
-#include "train/tasks/shot_ends.h"
 
 typedef struct {
     int longest;

@@ -23,25 +23,44 @@ kino_kts_settings kino_kts_of(const kino_summary_settings *settings, int longest
                                .max_length = fixed ? 0 : longest};
 }
 
+bool kino_add_shot_ends(const kino_video *video, int first, int steps, kino_kts_settings kts, kino_arena *arena,
+                        kino_ints *ends, kino_error *err)
+{
+    if (kts.max_length == 1 || steps == 1) {
+        for (int step = 1; step <= steps; step++)
+            KINO_PUSH(arena, ends, first + step);
+        return true;
+    }
+    if (kts.count < 0)
+        kts.count = (steps - 1) / (kts.fixed ? FRAMES_PER_SHOT / KINO_FRAMES_PER_STEP : 1);
+    const kino_rows *features = &video->features;
+    kino_change_points found;
+    if (!kino_kts(features->values + (size_t)first * features->width, steps, features->width, &kts, arena, &found, err))
+        return kino_fail_at(err, "%s", video->id);
+    if (!kts.fixed && found.count && found.count == KINO_MIN(kts.count, steps - 1))
+        kino_warn("%s: KTS used all %d change points that it may; a higher vmax gives fewer", video->id, found.count);
+    for (int i = 0; i < found.count; i++)
+        KINO_PUSH(arena, ends, first + found.points[i]);
+    KINO_PUSH(arena, ends, first + steps);
+    return true;
+}
+
 bool kino_cut_into_shots(kino_summary_detail *video, const float *features, int width, kino_kts_settings kts,
                          const char *place, kino_arena *arena, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
     const kino_summary_timeline *timeline = &video->truth.timeline;
-    if (kts.count < 0)
-        kts.count = kts.fixed ? (timeline->frames - 1) / FRAMES_PER_SHOT : timeline->steps - 1;
-    kino_change_points found;
-    if (!kino_kts(features, timeline->steps, width, &kts, &scratch, &found, err))
-        return kino_fail_at(err, "%s", place);
-    if (!kts.fixed && found.count && found.count == KINO_MIN(kts.count, timeline->steps - 1))
-        kino_warn("%s: KTS used all %d change points that it may; a higher vmax gives fewer", place, found.count);
-
-    double *bounds = KINO_NEW(&scratch, double, found.count + 2);
-    for (int i = 0; i < found.count; i++)
-        bounds[i + 1] = timeline->picks[found.points[i]];
-    bounds[found.count + 1] = timeline->frames;
+    const kino_video rows = {place, .features = {features, .width = width}};
+    kino_ints ends = {0};
+    if (kts.fixed && kts.count < 0) /* by the frames, since the steps need not be 15 apart */
+        kts.count = (timeline->frames - 1) / FRAMES_PER_SHOT;
+    if (!kino_add_shot_ends(&rows, 0, timeline->steps, kts, &scratch, &ends, err))
+        return false;
+    double *bounds = KINO_NEW(&scratch, double, ends.count + 1);
+    for (size_t s = 0; s < ends.count; s++)
+        bounds[s + 1] = s + 1 < ends.count ? timeline->picks[ends.items[s]] : timeline->frames;
     video->segmented = video->recut = true;
-    return kino_set_shots(video, bounds, found.count + 1, arena, err);
+    return kino_set_shots(video, bounds, ends.count, arena, err);
 }
 
 static bool cut_by_stored_features(kino_summary_detail *video, kino_kts_settings kts, kino_arena *arena,

@@ -185,53 +185,42 @@ bool kino_read_gtscore(kino_h5 *file, const char *group, kino_video *video, kino
 
 static const kino_element floats = {'f', sizeof(float), false}, integers = {'i', sizeof(int), false};
 
-typedef struct {
-    kino_h5_writer *file;
-    const char *group;
-} writer;
-
-static bool put(writer out, const char *name, kino_array shape, kino_element type, const void *values, kino_error *err)
+bool kino_put_summary_truth(kino_h5_writer *file, const char *group, const kino_summary_truth *truth, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
-    return kino_h5_put(out.file, kino_join_path(&scratch, out.group, name), &shape, type, values, err);
-}
-
-static bool put_shots(writer out, const kino_summary_timeline *timeline, kino_error *err)
-{
-    KINO_SCOPED_ARENA(scratch);
-    const size_t shots = timeline->shots;
-    int *ends = kino_alloc(&scratch, 2 * shots, sizeof *ends), *lengths = KINO_NEW(&scratch, int, shots);
+    const kino_summary_timeline *timeline = &truth->timeline;
+    const size_t steps = timeline->steps, shots = timeline->shots, frames = truth->annotated_frames;
+    int *ends = KINO_NEW(&scratch, int, 2 * shots), *lengths = KINO_NEW(&scratch, int, shots);
     for (size_t s = 0; s < shots; s++) {
         ends[2 * s] = timeline->bounds[s];
         ends[2 * s + 1] = timeline->bounds[s + 1] - 1;
         lengths[s] = timeline->bounds[s + 1] - timeline->bounds[s];
     }
-    return put(out, "change_points", (kino_array){2, .shape = {shots, 2}}, integers, ends, err) &&
-           put(out, "n_frame_per_seg", (kino_array){1, .shape = {shots}}, integers, lengths, err);
-}
-
-static bool put_summaries(writer out, const kino_summary_truth *truth, kino_error *err)
-{
-    KINO_SCOPED_ARENA(scratch);
-    const size_t frames = truth->annotated_frames;
     float *marks = kino_alloc(&scratch, truth->annotators * frames, sizeof *marks);
     for (int u = 0; u < truth->annotators; u++)
         for (size_t i = 0; i < truth->summaries[u].count; i++)
             for (int frame = truth->summaries[u].items[i].start; frame < truth->summaries[u].items[i].end; frame++)
                 marks[u * frames + frame] = 1;
-    return put(out, "user_summary", (kino_array){2, .shape = {truth->annotators, frames}}, floats, marks, err);
-}
 
-bool kino_put_summary_truth(kino_h5_writer *file, const char *group, const kino_summary_truth *truth, kino_error *err)
-{
-    const writer out = {file, group};
-    const kino_summary_timeline *timeline = &truth->timeline;
-    const kino_array each_step = {1, .shape = {timeline->steps}};
-    return put(out, "n_frames", (kino_array){0}, integers, &timeline->frames, err) &&
-           put(out, "picks", each_step, integers, timeline->picks, err) &&
-           (!truth->importance || put(out, "gtscore", each_step, floats, truth->importance, err)) &&
-           (!timeline->shots || put_shots(out, timeline, err)) &&
-           (!truth->annotators || put_summaries(out, truth, err));
+    const struct {
+        const char *name;
+        kino_array shape;
+        kino_element type;
+        const void *values; /* NULL if the truth lacks them */
+    } arrays[] = {
+        {"n_frames", {0}, integers, &timeline->frames},
+        {"picks", {1, .shape = {steps}}, integers, timeline->picks},
+        {"gtscore", {1, .shape = {steps}}, floats, truth->importance},
+        {"change_points", {2, .shape = {shots, 2}}, integers, shots ? ends : NULL},
+        {"n_frame_per_seg", {1, .shape = {shots}}, integers, shots ? lengths : NULL},
+        {"user_summary", {2, .shape = {truth->annotators, frames}}, floats, truth->annotators ? marks : NULL},
+    };
+    for (size_t i = 0; i < KINO_COUNT(arrays); i++) {
+        const char *key = kino_join_path(&scratch, group, arrays[i].name);
+        if (arrays[i].values && !kino_h5_put(file, key, &arrays[i].shape, arrays[i].type, arrays[i].values, err))
+            return false;
+    }
+    return true;
 }
 
 bool kino_write_summary_h5(const char *path, const kino_annotations *truth, bool with_features, kino_error *err)
@@ -241,9 +230,10 @@ bool kino_write_summary_h5(const char *path, const kino_annotations *truth, bool
     for (const kino_video *video = truth->videos.items; file && video < truth->videos.items + truth->videos.count;
          video++) {
         const kino_summary_detail *detail = video->detail;
+        const char *key = kino_join_path(&scratch, video->id, "features");
         const kino_array shape = {2, .shape = {video->features.count, video->features.width}};
         if ((detail && !kino_put_summary_truth(file, video->id, &detail->truth, err)) ||
-            (with_features && !put((writer){file, video->id}, "features", shape, floats, video->features.values, err)))
+            (with_features && !kino_h5_put(file, key, &shape, floats, video->features.values, err)))
             return false;
     }
     return file && kino_h5_commit(file, err);

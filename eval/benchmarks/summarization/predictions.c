@@ -1,4 +1,4 @@
-/* Predictions for SumMe and TVSum: JSON of scores or of summaries, and the result.h5 of DR-DSN and VASNet. */
+/* Predictions for SumMe and TVSum: JSON of scores or of summaries, and the result.h5 of published code. */
 #include "base/files.h"
 #include "eval/benchmarks/summarization/files.h"
 #include "eval/coverage.h"
@@ -97,7 +97,7 @@ static bool read_h5_video(const reader *in, kino_h5 *file, const char *key, bool
     return true;
 }
 
-/* VASNet nests the videos' groups in one that is named after the dataset. */
+/* Some code nests the videos' groups in one that is named after the dataset. */
 static bool read_h5_entry(const reader *in, kino_h5 *file, const char *key, bool alone, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);

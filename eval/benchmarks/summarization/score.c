@@ -12,7 +12,7 @@ typedef kino_summary_settings settings;
 #define OPTION(field, ...) KINO_OPTION(settings, field, __VA_ARGS__)
 #define COMMON_OPTIONS \
     OPTION(knapsack, .preset = "float", .published = "milli", .choices = "float|milli", \
-           .help = "shot values as they are, or cut to thousandths as in VASNet"), \
+           .help = "shot values as they are, or cut to thousandths as in the published code"), \
     OPTION(budget, .preset = "0.15", .range = "(0, 1]", .help = "share of the frames that a summary may keep"), \
     OPTION(shots, .preset = "stored", .choices = "stored|automatic|fixed", \
            .help = "the truth's shots, or KTS with an automatic or a fixed count"), \

@@ -1,4 +1,4 @@
-/* The folds of SumMe and TVSum: VASNet's JSON, DSNet's YAML, or CSTA's text with a line for each fold. */
+/* The folds of SumMe and TVSum: lists of keys in JSON or YAML, or text with a line for each fold. */
 #include "base/files.h"
 #include "base/text.h"
 #include "data/formats/json.h"

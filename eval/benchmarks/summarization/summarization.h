@@ -12,6 +12,8 @@
 typedef enum { KINO_SUMME, KINO_TVSUM } kino_summary_dataset;
 
 enum { KINO_FRAMES_PER_STEP = 15 }; /* in the datasets */
+/* The steps of a new video that KTS usually takes at once: its memory grows with their square. */
+enum { KINO_KTS_WINDOW = 2400 };
 
 /* Each video is named as its split file does: "video_3", or after its dataset, "../datasets/summe.h5/video_3". */
 typedef struct {
@@ -85,8 +87,11 @@ void kino_pick_regular_steps(kino_summary_timeline *timeline, kino_arena *arena)
 /* KTS as the settings ask for it. Unless its count is fixed, no shot has more steps than `longest`, if that is not 0.
  */
 kino_kts_settings kino_kts_of(const kino_summary_settings *settings, int longest);
-/* Gives a video the shots that KTS finds in features [steps, width]. A count of -1 is the datasets' own density if it
- * is fixed, and otherwise no limit. `place` is for messages. */
+/* Appends where each shot ends that KTS finds in `steps` steps from `first` on, whose features are in memory. A count
+ * of -1 is the datasets' own density if it is fixed, and otherwise no limit. */
+bool kino_add_shot_ends(const kino_video *video, int first, int steps, kino_kts_settings kts, kino_arena *arena,
+                        kino_ints *ends, kino_error *err);
+/* Gives a video that has its steps those shots, from features [steps, width]. `place` is for messages. */
 bool kino_cut_into_shots(kino_summary_detail *video, const float *features, int width, kino_kts_settings kts,
                          const char *place, kino_arena *arena, kino_error *err);
 /* Makes a video ready for scoring, unless it is: runs KTS if need be, and derives what the annotations imply.

@@ -54,7 +54,7 @@ kino_summary_detail *kino_meet_video(kino_annotations *truth, const char *path, 
 {
     kino_video *by_id = video_spelt(truth, id), *by_name = video_spelt(truth, name), *video = by_name ? by_name : by_id;
     const kino_summary_detail *other = by_id ? by_id->detail : NULL;
-    if (name && other && by_id != by_name && (by_name || other->alias)) {
+    if (name && by_id && by_id != by_name && (by_name || other->alias)) {
         kino_set_error(err, KINO_STATUS_FAILED, "%s is %s here, but another video in %s", id, name, other->path);
         return NULL;
     }
@@ -237,7 +237,7 @@ static bool read_own_truth(const kino_scoring *job, kino_summary_dataset dataset
     if (!truth->videos.count)
         return kino_fail(err, "%s: has no annotated video in the split %s", all.path,
                          job->subset ? job->subset : "test");
-    const kino_feature_config features = {".", .streams = {job->truth.items + 1, job->truth.count - 1}};
+    const kino_feature_config features = {".", .streams = {job->truth.items + 1, .count = job->truth.count - 1}};
     const kino_step_rate rate = {
         .fps = ((const kino_summary_settings *)job->settings)->rate, .is_fallback = true, .key = "rate"};
     return kino_attach_features(truth, &features, rate, err);

@@ -1,7 +1,6 @@
 /* The summary of a new video. A long one is scored and cut into shots a window at a time. */
 #include "summarization.h"
 #include "train/tasks/answers.h"
-#include "train/tasks/shot_ends.h"
 
 kino_examples kino_summary_windows(const void *self __attribute__((unused)), const kino_new_video *input,
                                    kino_arena *arena)

@@ -190,8 +190,8 @@ bool kino_open_summaries(void *self, const kino_request *request, kino_dataset *
             continue;
         KINO_PUSH(request->arena, &dataset->examples[video->role],
                   (kino_example){video, .steps = video->features.count});
-        dataset->with_every_label +=
-            video->role == KINO_LABELLED || (video->role == KINO_UNLABELLED && video->split != KINO_UNLABELLED);
+        const bool has_hidden_labels = video->role == KINO_UNLABELLED && video->split != KINO_UNLABELLED;
+        dataset->with_every_label += video->role == KINO_LABELLED || has_hidden_labels;
         dataset->longest_seen = KINO_MAX(dataset->longest_seen, video->features.count);
     }
     return open_evaluators(&in, request->published, err);
