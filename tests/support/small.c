@@ -8,8 +8,8 @@ static const struct {
 } shrinkings[] = {
     {"proposals/", ".",
      "data.width=16 model.length=32 model.durations=8 model.bins=2 model.hidden_1d=8 model.hidden_3d=8 "
-     "model.hidden_2d=8 model.groups=1 model.paths=2 model.path_width=2 model.context_bins=2 train.batch=4 "
-     "train.unlabelled_batch=4 eval.longest=0"},
+     "model.hidden_2d=8 model.groups=1 train.batch=4 train.unlabelled_batch=4 eval.longest=0"},
+    {"-gtad", ".", "model.paths=2 model.path_width=2 model.context_bins=2"},
     {"proposals/demo.yaml", "thumos14", ""},
     {"proposals/thumos14-scores", "thumos14", "data.features=features.h5"},
     {"summarization/", "summarization", "data.width=16 model.hidden=8 eval.draws=2"},
