@@ -1,3 +1,4 @@
+/* Knapsacks over shots, and the F-score of a summary. */
 #include "eval/metrics/summary.h"
 
 #include <math.h>

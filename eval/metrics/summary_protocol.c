@@ -1,3 +1,4 @@
+/* One video's figures under the protocols of SumMe and TVSum, and their baselines. */
 #include "eval/metrics/summary_protocol.h"
 
 #include "kino/base.h"

@@ -92,8 +92,8 @@ TEST(a_summarys_parts_are_labelled_by_their_annotators)
     const char *files[] = {
         "video,keep\na,0 1 4 5\nb,2 3\na,2 3\nc,\n",
         "video,annotator,start,end\na,x,0,1\nb,y,2,3\na,x,4,5\na,y,2,3\nc,,,\n",
-        "{\"video\": \"a\", \"keep\": [[0, 1], [4, 5]]}\n{\"video\": \"b\", \"keep\": [2, 3]}\n"
-        "{\"video\": \"a\", \"keep\": [[2, 3]]}\n{\"video\": \"c\"}\n",
+        ("{\"video\": \"a\", \"keep\": [[0, 1], [4, 5]]}\n{\"video\": \"b\", \"keep\": [2, 3]}\n"
+         "{\"video\": \"a\", \"keep\": [[2, 3]]}\n{\"video\": \"c\"}\n"),
     };
     for (size_t i = 0; i < KINO_COUNT(files); i++) {
         assert_ok(reads(KINO_SUMMARY_MANIFEST, files[i]));

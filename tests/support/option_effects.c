@@ -16,11 +16,16 @@ static const option_hint usual_hints[] = {
     {0},
 };
 
+/* The run that an option's other values are compared with. */
+typedef struct {
+    const char *with;
+    uint64_t fingerprint;
+} base_run;
+
 typedef struct {
     const kino_task *task;
     const char *config, *overrides;
-    kino_names bases; /* each `with` that has been trained */
-    KINO_LIST(uint64_t) fingerprints;
+    KINO_LIST(base_run) bases;
 } trials;
 
 static kino_setup *load(const trials *all, const char *more, kino_arena *own)
@@ -76,15 +81,14 @@ static bool train(const trials *all, const char *more, uint64_t *fingerprint)
 
 static bool train_base(trials *all, const char *with, uint64_t *fingerprint)
 {
-    const int known = kino_names_find(&all->bases, with);
-    if (known >= 0) {
-        *fingerprint = all->fingerprints.items[known];
-        return true;
-    }
+    for (size_t i = 0; i < all->bases.count; i++)
+        if (strcmp(all->bases.items[i].with, with) == 0) {
+            *fingerprint = all->bases.items[i].fingerprint;
+            return true;
+        }
     if (!train(all, with, fingerprint))
         return false;
-    kino_names_add(arena, &all->bases, with);
-    KINO_PUSH(arena, &all->fingerprints, *fingerprint);
+    KINO_PUSH(arena, &all->bases, (base_run){with, *fingerprint});
     return true;
 }
 
