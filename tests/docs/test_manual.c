@@ -116,7 +116,8 @@ static const page pages[] = {
                         "cp summe/predictions.json scores.json && cp scores.json folds\n"
                         "printf '[{\"train_keys\": [], \"test_keys\": [%s]}]' \"$(grep -o '\"video_[0-9]*\"' "
                         "scores.json | paste -sd,)\" "
-                        ">summe_splits.json"},
+                        ">summe_splits.json && ln -s summe.h5 features.h5\n"
+                        "(echo video,keep && grep -o 'video_[0-9]*' scores.json | sed 's/$/,2 9/') >manifest.csv"},
     {"docs/search.md", videos,
      "ln -s data/regions/* . && ln -s evve.hdf5 library.hdf5 && ln -s vcdb.hdf5 more.hdf5\n"
      "grep -m3 query youtube_ids.txt >queries.txt\n" TRAIN("retrieval/vrag-dns-fivr5k", ".", "runs/vrag"),
