@@ -1,3 +1,4 @@
+/* Candidates from a map of segments, Soft-NMS, and classes for proposals. */
 #include "eval/metrics/proposals.h"
 
 #include <math.h>

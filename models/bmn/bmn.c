@@ -93,17 +93,9 @@ static void prepare(const kino_model_context *model, kino_outgoing *out)
 const kino_model kino_bmn_model = {
     .name = "bmn",
     .summary = "the Boundary-Matching Network, alone or under SSTAP",
-    .task = "proposals",
     .size = sizeof(bmn_config),
     .sections = sections,
-    .defaults = kino_sstap_defaults,
-    .has_trunk = true,
     .open = open_model,
-    .forward = kino_map_forward,
-    .loss = kino_map_loss,
-    .targets = kino_sstap_targets,
-    .objective = kino_sstap_objective,
-    .decode_windows = kino_decode_maps,
-    .mixed_batch = true,
+    KINO_SSTAP_METHOD,
     .checkpoints = &(const kino_checkpoint_names){study, .prepare = prepare},
 };

@@ -137,17 +137,9 @@ static bool study(const kino_model_context *model, kino_incoming *in, kino_error
 const kino_model kino_gtad_model = {
     .name = "gtad",
     .summary = "graph convolutions under a boundary map, alone or under SSTAP",
-    .task = "proposals",
     .size = sizeof(gtad_config),
     .sections = sections,
-    .defaults = kino_sstap_defaults,
-    .has_trunk = true,
     .open = open_model,
-    .forward = kino_map_forward,
-    .loss = kino_map_loss,
-    .targets = kino_sstap_targets,
-    .objective = kino_sstap_objective,
-    .decode_windows = kino_decode_maps,
-    .mixed_batch = true,
+    KINO_SSTAP_METHOD,
     .checkpoints = &(const kino_checkpoint_names){study, .prepare = kino_export_plain_network},
 };

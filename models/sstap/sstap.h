@@ -26,7 +26,11 @@ extern const kino_option kino_sstap_options[];
 /* Opens the map's part too. `name` starts the run's title. */
 bool kino_open_sstap(kino_model_context *model, const char *name, const kino_map_network *network, kino_error *err);
 
-/* For a kino_model with a `mixed_batch`. The targets are the map's, and the step's random choices. */
+/* The fields of a kino_model that the method and the map give. Its targets include the step's random choices. */
+#define KINO_SSTAP_METHOD                                                                                 \
+    .task = "proposals", .defaults = kino_sstap_defaults, .has_trunk = true, .forward = kino_map_forward, \
+    .loss = kino_map_loss, .targets = kino_sstap_targets, .objective = kino_sstap_objective,              \
+    .decode_windows = kino_decode_maps, .mixed_batch = true
 extern const char *const kino_sstap_defaults[];
 kino_tensor *kino_sstap_objective(const kino_model_context *model, kino_graph *graph);
 void kino_sstap_targets(const kino_model_context *model, const kino_item *items, int count, kino_progress progress,

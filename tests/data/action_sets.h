@@ -50,7 +50,8 @@ static inline kino_item_list items_of(const kino_setup *set, const char *id)
     for (size_t i = 0; i < examples->count; i++)
         if (examples->items[i].video == video)
             kino_add_items(set, &examples->items[i], video->role == KINO_LABELLED, arena, &items);
-    assert_true(items.count > 0);
+    if (!items.items)
+        fail_at(__FILE__, __LINE__, "%s has no examples", id);
     return items;
 }
 

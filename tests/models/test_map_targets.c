@@ -68,7 +68,7 @@ TEST(visiting_only_near_cells_changes_no_bit)
         const int durations = 1 + (int)kino_random_below(&random, (uint32_t)length);
         const size_t count = kino_random_below(&random, 4);
         const double grid = trial % 2 ? 2 * length : 1e9; /* half of the trials lie on half steps, where ties are */
-        kino_segment segments[3];
+        kino_segment segments[3] = {0};
         for (size_t i = 0; i < count; i++) {
             segments[i].start = round(grid * (1.5 * kino_random_uniform(&random) - 0.4)) / grid;
             segments[i].end = segments[i].start + floor(grid * kino_random_uniform(&random)) / grid;
