@@ -3,6 +3,8 @@
 
 #include "data/video_names.h"
 
+#include <string.h>
+
 kino_video *kino_add_video(kino_annotations *annotations, const char *id)
 {
     const size_t number = (size_t)kino_names_add(annotations->arena, &annotations->ids, id);
@@ -18,7 +20,10 @@ kino_video *kino_find_video(const kino_annotations *annotations, const char *id)
     return number < 0 || (size_t)number >= annotations->videos.count ? NULL : &annotations->videos.items[number];
 }
 
-static const char *copy_of(const char *text, kino_arena *arena) { return text ? kino_format(arena, "%s", text) : NULL; }
+static const char *copy_of(const char *text, kino_arena *arena)
+{
+    return text ? kino_copy_text(arena, text, strlen(text)) : NULL;
+}
 
 kino_query *kino_add_query(kino_annotations *annotations, const char *video, const char *id, const char *text)
 {

@@ -55,10 +55,11 @@ const kino_features *kino_attach_features(kino_annotations *annotations, const k
                                           kino_step_rate rate, kino_error *err)
 {
     kino_video *const first = annotations->videos.items, *const end = first + annotations->videos.count;
+    KINO_SCOPED_ARENA(scratch);
     kino_strings ids = {0};
     for (const kino_video *video = first; video < end; video++)
         if (video->role != KINO_NO_ROLE)
-            KINO_PUSH(annotations->arena, &ids, video->id);
+            KINO_PUSH(&scratch, &ids, video->id);
     const kino_features *store = kino_features_open(config, ids, annotations->arena, err);
     if (!store)
         return NULL;

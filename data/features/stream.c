@@ -55,9 +55,10 @@ static void add_place(kino_feature_stream *stream, const char *id, const char *s
 /* "topic.clip.mp4.hdf5" has the id "topic.clip", or "clip" for short. `prefix` is the way to its subfolder. */
 static void add_file(kino_feature_stream *stream, const char *path, const char *prefix, kino_arena *arena)
 {
-    const char *stem = kino_file_stem(path, arena);
+    KINO_SCOPED_ARENA(scratch);
+    const char *stem = kino_file_stem(path, &scratch);
     const bool named_as_video = kino_names_video_file(stem);
-    const char *id = kino_join_path(arena, prefix, named_as_video ? kino_file_stem(stem, arena) : stem);
+    const char *id = kino_join_path(&scratch, prefix, named_as_video ? kino_file_stem(stem, &scratch) : stem);
     add_place(stream, id, named_as_video ? "/." : "/", (kino_feature_place){.label = path}, arena);
 }
 
@@ -86,13 +87,15 @@ static bool holds_extractions(const char *folder, kino_strings files)
 static bool add_folder(kino_feature_stream *stream, const char *folder, const char *prefix, kino_arena *arena,
                        kino_error *err)
 {
+    KINO_SCOPED_ARENA(listing); /* a folder may have millions of files, of which only the paths stay */
     kino_strings files;
-    if (!check_count(stream, err) || !kino_list_folder(folder, arena, &files, err))
+    if (!check_count(stream, err) || !kino_list_folder(folder, &listing, &files, err))
         return false;
     const bool extracted = holds_extractions(folder, files);
     for (size_t i = 0; i < files.count; i++) {
+        KINO_SCOPED_ARENA(scratch);
         const char *path = kino_join_path(arena, folder, files.items[i]);
-        const char *name = kino_join_path(arena, prefix, files.items[i]);
+        const char *name = kino_join_path(&scratch, prefix, files.items[i]);
         const bool is_hdf5 = kino_has_any_extension(name, KINO_H5_EXTENSIONS);
         bool added = true;
         if (is_hdf5 && extracted)

@@ -165,8 +165,7 @@ static bool read_predicted_row(const kino_json *row, void *context, kino_error *
     const char *windows = "pred_relevant_windows", *saliency = "pred_saliency_scores";
     const bool salient = in->benchmark->scores_saliency && kino_json_find(row->root, saliency);
     kino_video video = {.id = ""};
-    kino_query query = {.text = cJSON_GetStringValue(kino_json_find(row->root, "query")),
-                        .annotated = !salient || kino_json_find(row->root, windows)};
+    kino_query query = {.annotated = !salient || kino_json_find(row->root, windows)};
     kino_numbers scores = {0};
     if ((query.annotated && !kino_read_windows(row, windows, 3, &scratch, &query.labels.segments, err)) ||
         (salient && !kino_json_numbers(row, row->root, saliency, &scratch, &scores, err)) ||
@@ -181,12 +180,16 @@ static bool read_predicted_row(const kino_json *row, void *context, kino_error *
                               windows_differ ? windows : saliency);
     if (index && index->numbered && !take_number(in->truth, video.id, &query, err))
         return kino_fail_at_row(row, err);
+    const kino_query *asked = kino_find_query(in->truth, query.id);
+    if (asked && !asked->text) /* for the caption of a report */
+        query.text = cJSON_GetStringValue(kino_json_find(row->root, "query"));
     return kino_keep_query(in->predictions, &video, &query, err) || kino_fail_at_row(row, err);
 }
 
 static bool read_predictions(const kino_scoring *job, const kino_annotations *truth, kino_annotations *predictions,
                              kino_error *err)
 {
+    kino_reserve_queries(predictions, truth->videos.count, truth->queries.count);
     return kino_walk_predictions(job, read_predicted_row, &(reader){job->benchmark->variant, truth, predictions}, err);
 }
 
@@ -239,17 +242,24 @@ typedef struct {
 static kino_segments as_settings_say(const scorer *s, kino_segments windows)
 {
     const settings *set = s->job->settings;
-    if (set->round > 0) {
-        windows.items = kino_copy(s->scratch, windows.items, windows.count, sizeof *windows.items);
+    if (set->round == 0 && set->nms == 0)
+        return windows;
+    KINO_SCOPED_ARENA(scratch);
+    windows.items = kino_copy(&scratch, windows.items, windows.count, sizeof *windows.items);
+    if (set->round > 0)
         kino_snap_moments(&windows, set->round);
-    }
-    return set->nms > 0 ? kino_suppress_moments(&windows, set->nms, KINO_SCORED_MOMENTS, s->scratch) : windows;
+    if (set->nms > 0)
+        windows = kino_suppress_moments(&windows, set->nms, KINO_SCORED_MOMENTS, &scratch);
+    windows.items = kino_copy(s->scratch, windows.items, windows.count, sizeof *windows.items);
+    return windows;
 }
 
 static void pair_up(scorer *s, const kino_annotations *truth, const kino_annotations *predictions)
 {
     const kino_scoring *job = s->job;
     const kino_query **found = kino_match_queries(truth, predictions, s->result, s->scratch);
+    s->pairs.items = KINO_NEW(s->scratch, pair, truth->queries.count);
+    s->pairs.capacity = truth->queries.count;
     kino_tally astray = {0};
     long reversed = 0;
     for (size_t q = 0; q < truth->queries.count; q++) {
@@ -262,8 +272,8 @@ static void pair_up(scorer *s, const kino_annotations *truth, const kino_annotat
             both.sentence = asked->text ? asked->text : found[q]->text;
             both.predicted = found[q]->labels;
         }
-        const kino_unit unit = {kino_format(job->arena, "%s", asked->id),
-                                .cluster = kino_format(job->arena, "%s", both.video->id)};
+        const kino_unit unit = {kino_copy_text(job->arena, asked->id, strlen(asked->id)),
+                                .cluster = kino_copy_text(job->arena, both.video->id, strlen(both.video->id))};
         if (kino_cover(s->result, unit,
                        kino_presence_of(kino_is_skipped(job, unit.cluster, NULL), found[q], job->published)) < 0)
             continue;

@@ -105,14 +105,15 @@ static bool read_tag_lines(const char *path, kino_arena *arena, kino_qfvs_tags *
     return true;
 }
 
-/* Of several files with the same tags, the first counts. */
-static bool read_tags(const char *path, kino_arena *arena, kino_qfvs_tags *tags, kino_error *err)
+/* Of several files with the same tags, the first counts. Beside Tags.mat, only training needs the text files. */
+static bool read_tags(const kino_scoring *job, const char *path, kino_arena *arena, kino_qfvs_tags *tags, kino_error *err)
 {
     if (kino_has_extension(path, ".mat"))
         return tags->official.count || read_tag_matrix(path, arena, tags, err);
     const int v = video_in(kino_base_name(path));
-    return v < 0 || tags[v].listed.count || !kino_has_extension(path, ".txt") ||
-           read_tag_lines(path, arena, &tags[v], err);
+    if (v < 0 || !kino_has_extension(path, ".txt") || (job->pred && tags[v].official.count))
+        return true;
+    return tags[v].listed.count || read_tag_lines(path, arena, &tags[v], err);
 }
 
 /* A shot on each line, counted from 1, of a video that has `count`. */
@@ -165,7 +166,7 @@ static bool read_truth(const kino_scoring *job, kino_annotations *truth, kino_er
     if (!kino_gather_truth(job, "Tags.mat P01.txt P02.txt P03.txt P04.txt " ORACLE_ENDING, &files, err))
         return false;
     for (size_t i = 0; i < files.count; i++)
-        if (!read_tags(files.items[i], truth->arena, tags, err))
+        if (!read_tags(job, files.items[i], truth->arena, tags, err))
             return false;
     for (size_t i = 0; i < files.count; i++)
         if (kino_has_extension(files.items[i], ORACLE_ENDING) && !read_oracle(files.items[i], truth, err))

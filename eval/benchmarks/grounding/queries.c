@@ -10,6 +10,14 @@
 /* A row may list a few clips of very many, so its size does not bound its curve's. */
 enum { MOST_LISTED_MARKS = 3 << 16 };
 
+void kino_reserve_queries(kino_annotations *annotations, size_t videos, size_t queries)
+{
+    annotations->videos.items = KINO_NEW(annotations->arena, kino_video, videos);
+    annotations->videos.capacity = videos;
+    annotations->queries.items = KINO_NEW(annotations->arena, kino_query, queries);
+    annotations->queries.capacity = queries;
+}
+
 kino_query_index *kino_index_of(kino_annotations *annotations)
 {
     if (!annotations->detail)

@@ -19,6 +19,8 @@ typedef struct {
     KINO_LIST(kino_video) listed; /* the ids and splits that a file of splits lists, in its order */
 } kino_query_index;
 
+/* Gives annotations that are still empty room for so many, so that their lists do not move and leave copies behind. */
+void kino_reserve_queries(kino_annotations *annotations, size_t videos, size_t queries);
 /* It is made on first use. */
 kino_query_index *kino_index_of(kino_annotations *annotations);
 /* NULL if there is none of that id. */

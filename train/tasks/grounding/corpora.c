@@ -38,9 +38,9 @@ typedef struct loader {
     kino_role split;
 
     size_t rows; /* that may still come. A new list has room for them all, so nothing moves or is left behind. */
-    kino_names video_places, text_places;
-    video_source *videos; /* by place */
-    text_source *texts;
+    video_source *videos; /* ends with {0} */
+    kino_names text_places;
+    text_source *texts; /* by place */
     bool warned_of_ids;
 } loader;
 
@@ -144,21 +144,24 @@ static bool enter_video(loader *in, const kino_video *video, const kino_query *q
     return kino_roster_add(in->dataset->roster, video->id, in->split == KINO_UNLABELLED ? NULL : "", in->split, err);
 }
 
+static bool share_videos(const grounding_task *task, size_t a, size_t b)
+{
+    return strcmp(GROUNDING_OF_CORPUS(task->video, a), GROUNDING_OF_CORPUS(task->video, b)) == 0 &&
+           kino_clip_seconds(task, a) == kino_clip_seconds(task, b);
+}
+
 /* Those that the file in hand adds to. Their `path` names each of their files, for messages. */
 static kino_annotations *annotations_of(loader *in)
 {
-    KINO_SCOPED_ARENA(scratch);
     const grounding_task *task = in->task;
     kino_arena *arena = in->request->arena;
-    const char *place = kino_format(&scratch, "%a %s", kino_clip_seconds(task, in->corpus),
-                                    GROUNDING_OF_CORPUS(task->video, in->corpus));
-    video_source *source = &in->videos[kino_names_add(in->scratch, &in->video_places, place)];
+    video_source *source = in->videos;
+    while (source->annotations && !share_videos(task, source->corpus, in->corpus))
+        source++;
     if (!source->annotations) {
         *source = (video_source){KINO_NEW(arena, kino_annotations, 1), in->corpus};
-        *source->annotations =
-            (kino_annotations){arena, in->path, .official = task->traits->official && !*task->manifest,
-                               .videos = {KINO_NEW(arena, kino_video, in->rows), .capacity = in->rows},
-                               .queries = {KINO_NEW(arena, kino_query, in->rows), .capacity = in->rows}};
+        *source->annotations = (kino_annotations){arena, in->path, .official = task->traits->official && !*task->manifest};
+        kino_reserve_queries(source->annotations, in->rows, in->rows);
     }
     if (!strstr(source->annotations->path, in->path))
         source->annotations->path = kino_format(arena, "%s, %s", source->annotations->path, in->path);
@@ -295,7 +298,7 @@ static bool open_features(const loader *in, kino_error *err)
     const grounding_task *task = in->task;
     kino_arena *arena = in->request->arena;
     size_t cache = task->shared.video.cache_bytes;
-    for (const video_source *source = in->videos; source < in->videos + in->video_places.list.count; source++) {
+    for (const video_source *source = in->videos; source->annotations; source++) {
         const kino_feature_config format =
             features_at(task->shared.video, GROUNDING_OF_CORPUS(task->video, source->corpus), cache, arena);
         const kino_step_rate rate = {.frames_per_step = kino_clip_seconds(task, source->corpus),
@@ -345,7 +348,7 @@ bool kino_load_corpora(const grounding_task *task, const kino_request *request, 
                  KINO_NEW(request->arena, kino_annotations, KINO_ROLE_COUNT),
                  &scratch,
                  enter_video,
-                 .videos = KINO_NEW(&scratch, video_source, task->train.count + 1),
+                 .videos = KINO_NEW(&scratch, video_source, task->train.count + 2),
                  .texts = KINO_NEW(&scratch, text_source, task->train.count + 1)};
     for (kino_role split = KINO_HELD_OUT; split <= KINO_TEST; split++) {
         in.truth[split].arena = request->arena;
