@@ -75,8 +75,10 @@ static kino_setup *load_setup(const kino_import_job *job, kino_strings implied, 
 static kino_setup *fitting_setup(const kino_import_job *job, kino_setup *configured, kino_incoming *in, kino_error *err)
 {
     const kino_task *task = configured->task;
-    if (!kino_open_without_data(configured, &(kino_input_format){0}, err))
+    if (task->begin && !task->begin(configured->self, &configured->context, err))
         return NULL;
+    /* Its sizes need not fit each other until the checkpoint has given the rest. The final setup is checked. */
+    kino_open_without_data(configured, &(kino_input_format){0}, &(kino_error){0});
     imply_exported_options(configured, in);
     if (kino_find_option(configured, "model.mean_teacher"))
         kino_imply_switch(in, "model.mean_teacher", kino_has_tensors(&in->file, KINO_TEACHER));

@@ -1,4 +1,4 @@
-/* UniVTG's data/ folder: its seven benchmarks and the three pretraining corpora. */
+/* The data/ folder of the grounding configs: seven benchmarks and the three pretraining corpora. */
 #include "grounding.h"
 
 #include "base/files.h"

@@ -1,4 +1,4 @@
-/* QFVS in UniVTG's layout. An oracle takes the shots that show either of its concepts most clearly. */
+/* QFVS as its config reads it. An oracle takes the shots that show either of its concepts most clearly. */
 #include "grounding.h"
 
 #include "base/files.h"

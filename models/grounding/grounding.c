@@ -52,7 +52,7 @@ kino_segment kino_true_window(const kino_item *item, size_t number)
                           .end = fmax(least, fmin(item->timeline.duration, centre + least / 2))};
 }
 
-static double covered_seconds(const kino_item *item) { return kino_seconds_at(&item->timeline, item->timeline.steps); }
+static double covered_seconds(const kino_item *item) { return item->timeline.steps * item->timeline.frames_per_step; }
 
 float kino_as_fraction(const kino_item *item, double seconds) { return (float)seconds / (float)covered_seconds(item); }
 
@@ -101,8 +101,9 @@ kino_segment kino_window_in_seconds(const kino_grounding_config *cfg, const kino
                                     double score, double latest)
 {
     const double seconds = cfg->scale_by_duration ? item->timeline.duration : covered_seconds(item);
-    return (kino_segment){fmin(fmax(window[0] * seconds, 0), latest), fmin(fmax(window[1] * seconds, 0), latest),
-                          .score = score};
+    const double start = kino_seconds_at(&item->timeline, 0);
+    return (kino_segment){start + fmin(fmax(window[0] * seconds, 0), latest),
+                          start + fmin(fmax(window[1] * seconds, 0), latest), .score = score};
 }
 
 kino_segments kino_decode_moments(const kino_grounding_config *cfg, const kino_item *item, const kino_values *outputs,

@@ -30,7 +30,8 @@ typedef struct {
     int clips;
 } kino_query_detail;
 
-/* An item's timeline starts at 0, and its curve has one grade for each clip, which is 0 where this is false. */
+/* An item's frames_per_step is a clip's seconds. Its curve has one grade for each clip, which is 0 where this is false.
+ */
 bool kino_is_relevant(const kino_item *item, int clip);
 /* One of the item's true windows, widened as its corpus asks. */
 kino_segment kino_true_window(const kino_item *item, size_t number);
@@ -80,7 +81,7 @@ kino_tensor *kino_foreground_entropy(kino_tensor *logit, kino_tensor *foreground
 enum { KINO_LOGIT, KINO_SALIENCY, KINO_WINDOW, KINO_USUAL_OUTPUTS };
 
 double kino_probability(double logit);
-/* A window of fractions in seconds, cut to [0, latest]. */
+/* A window of fractions in seconds, cut to the first `latest` of the item. */
 kino_segment kino_window_in_seconds(const kino_grounding_config *cfg, const kino_item *item, const float window[2],
                                     double score, double latest);
 /* Each candidate so, with its probability. */

@@ -8,7 +8,7 @@
 
 float kino_clip_anchor(const kino_univtg_config *cfg, const kino_item *item, int clip)
 {
-    const float offset = cfg->shifted_anchor ? (float)(kino_seconds_at(&item->timeline, 1) / 2) : 0.5F;
+    const float offset = cfg->shifted_anchor ? (float)(item->timeline.frames_per_step / 2) : 0.5F;
     return ((float)clip + offset) / (float)item->timeline.steps;
 }
 

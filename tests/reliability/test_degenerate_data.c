@@ -243,10 +243,6 @@ TEST(constant_and_saturated_scores_give_defined_figures)
                 const outcome ran = run("kino score %s --truth %s --pred %s --interval --json", benchmark,
                                         filled_in(scorings[i].truth_file, scorings[i].truth, ""),
                                         filled_in(scorings[i].pred_file, scorings[i].pred, constant_scores[s]));
-                if (ran.status) {
-                    print_message("XX %s %s: %s", benchmark, constant_scores[s], ran.err);
-                    continue;
-                }
                 assert_defined(item_at(json_of(ran), "metrics"), scorings[i].may_lack, benchmark);
             }
     }

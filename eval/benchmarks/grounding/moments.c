@@ -368,7 +368,7 @@ static void add_range(const scorer *s, const length_range *range)
     const kino_segments *truth = windows_within(s, range, &scratch);
     if (!truth && s->job->published) {
         truth = windows_within(s, &ranges[0], &scratch);
-        kino_add_note(s->result, "No true window is %s, so that range repeats the full figures, as in UniVTG's tool.",
+        kino_add_note(s->result, "No true window is %s, so that range repeats the full figures, as in showlab's tool.",
                       range->name);
     }
     add_recall(s, range, truth, 1);
@@ -380,7 +380,7 @@ static bool check_marks(const kino_annotations *truth, const pair *both, kino_er
 {
     const kino_curve *marks = &both->truth->labels.curve;
     const double duration = both->video->duration;
-    if (duration == 0 || duration > LONGEST_SECONDS || marks->annotators != ANNOTATORS)
+    if (duration == 0 || duration > LONGEST_SECONDS || (marks->steps && marks->annotators != ANNOTATORS))
         return kino_fail(err,
                          "%s: qid %s: highlights need a duration of up to %d s, and saliency_scores of %d annotators",
                          truth->path, both->truth->id, LONGEST_SECONDS, ANNOTATORS);
@@ -404,6 +404,7 @@ static bool add_highlights(const scorer *s, const kino_annotations *truth, kino_
 {
     static const char *const suffixes[KINO_HIGHLIGHT_LEVELS] = {"-Fair", "-Good", ""};
     kino_saliency_figures *figures = KINO_NEW(s->scratch, kino_saliency_figures, s->pairs.count);
+    bool has_marks = !s->pairs.count; /* a query may have none */
     for (size_t q = 0; q < s->pairs.count; q++) {
         KINO_SCOPED_ARENA(scratch);
         const pair *both = &s->pairs.items[q];
@@ -411,7 +412,10 @@ static bool add_highlights(const scorer *s, const kino_annotations *truth, kino_
             return false;
         const kino_curve marks = marks_of(both, &scratch);
         figures[q] = kino_score_saliency(&marks, both->predicted.curve.values, both->predicted.curve.steps);
+        has_marks |= both->truth->labels.curve.steps > 0;
     }
+    if (!has_marks)
+        return kino_fail(err, "%s: has no saliency_scores to score highlights against", truth->path);
     for (int level = 0; level < KINO_HIGHLIGHT_LEVELS; level++) {
         double *ap = kino_unit_values(s->result), *hit = kino_unit_values(s->result);
         for (size_t q = 0; q < s->pairs.count; q++) {

@@ -106,7 +106,8 @@ static bool read_tag_lines(const char *path, kino_arena *arena, kino_qfvs_tags *
 }
 
 /* Of several files with the same tags, the first counts. Beside Tags.mat, only training needs the text files. */
-static bool read_tags(const kino_scoring *job, const char *path, kino_arena *arena, kino_qfvs_tags *tags, kino_error *err)
+static bool read_tags(const kino_scoring *job, const char *path, kino_arena *arena, kino_qfvs_tags *tags,
+                      kino_error *err)
 {
     if (kino_has_extension(path, ".mat"))
         return tags->official.count || read_tag_matrix(path, arena, tags, err);

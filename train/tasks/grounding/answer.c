@@ -8,18 +8,25 @@
 
 enum { USUAL_WINDOW = 512, SHORTEST_WINDOW = 32 };
 
-/* The best of one window's moments, as times of the whole video. */
+static void shift(kino_segments moments, double seconds)
+{
+    for (size_t i = 0; i < moments.count; i++) {
+        moments.items[i].start += seconds;
+        moments.items[i].end += seconds;
+    }
+}
+
+/* The best of one window's moments, which are rounded from its start. */
 static kino_segments best_moments(const grounding_task *task, const kino_item *item, kino_segments moments,
                                   kino_arena *arena)
 {
+    const double start = kino_seconds_at(&item->timeline, 0);
+    shift(moments, -start);
     moments = kino_tidy_moments(&moments, INFINITY, arena);
     if (task->round > 0)
         kino_snap_moments(&moments, task->round);
     moments = kino_suppress_moments(&moments, task->nms, task->moments, arena);
-    for (size_t i = 0; i < moments.count; i++) {
-        moments.items[i].start += kino_seconds_at(&item->timeline, item->first);
-        moments.items[i].end += kino_seconds_at(&item->timeline, item->first);
-    }
+    shift(moments, start);
     return moments;
 }
 
@@ -35,7 +42,7 @@ kino_labels kino_merge_moments(const void *self, const kino_item *items, const k
         parts[i].segments = best_moments(task, &items[i], found[i].segments, arena);
     kino_labels whole = kino_pool_predictions(items, parts, count, arena);
     if (count > 1) {
-        const double end = kino_seconds_at(&items->timeline, items->video->timeline.steps);
+        const double end = kino_seconds_at(&items[count - 1].timeline, items[count - 1].timeline.steps);
         whole.segments = kino_tidy_moments(&whole.segments, end, arena);
         whole.segments = kino_suppress_moments(&whole.segments, task->nms, task->moments, arena);
     }

@@ -160,7 +160,8 @@ static kino_annotations *annotations_of(loader *in)
         source++;
     if (!source->annotations) {
         *source = (video_source){KINO_NEW(arena, kino_annotations, 1), in->corpus};
-        *source->annotations = (kino_annotations){arena, in->path, .official = task->traits->official && !*task->manifest};
+        *source->annotations =
+            (kino_annotations){arena, in->path, .official = task->traits->official && !*task->manifest};
         kino_reserve_queries(source->annotations, in->rows, in->rows);
     }
     if (!strstr(source->annotations->path, in->path))

@@ -56,14 +56,14 @@ static bool open_task(void *self, const kino_request *request, kino_dataset *dat
     return true;
 }
 
-/* A model sees the clips as a video of their own, each as long as in its corpus. */
+/* A clip is as long as in its corpus, even in a new video. The duration is that of a window, if the item is one. */
 void kino_add_query_item(const grounding_task *task, kino_item item, kino_arena *arena, kino_item_list *items)
 {
     const kino_query_detail *detail = item.detail = item.query->detail;
     const int clips = item.timeline.steps;
     const double seconds = detail->corpus->clip_seconds;
     item.timeline = (kino_timeline){clips, detail->duration ? detail->duration : clips * seconds,
-                                    .frames_per_step = seconds, .fps = 1};
+                                    .first_frame = item.first * seconds, .frames_per_step = seconds, .fps = 1};
     item.words = task->max_words ? KINO_MIN(item.query->tokens->count, task->max_words) : item.query->tokens->count;
     if (item.labels && detail->clips) {
         const int graded = KINO_MAX(KINO_MIN(detail->clips - item.first, clips), 0);
