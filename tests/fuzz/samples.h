@@ -52,7 +52,7 @@ static bool read_dataset(const char *path, kino_strings more, kino_arena *scratc
 {
     kino_run_folder folder = {.setup = kino_load_setup(path, more, tasks, scratch, error), .arena = scratch};
     return folder.setup && kino_open_task(&folder, true, true, error) &&
-           printf("%s %" PRIx64 "\n", folder.findings.summary, folder.findings.fingerprint);
+           printf("%" PRIx64 "\n", folder.setup->info.fingerprint);
 }
 
 static bool read_design(const char *path, kino_strings more, kino_arena *scratch, kino_error *error)
