@@ -49,8 +49,8 @@ const char *kino_checkout_file(const grounding_task *task, const char *name, kin
 bool kino_load_corpora(const grounding_task *task, const kino_request *request, kino_dataset *dataset, kino_error *err);
 bool kino_load_qfvs(const grounding_task *task, const kino_request *request, kino_dataset *dataset, kino_error *err);
 
-/* Appends the item of a query and some clips of its video, with labels if `whole` has any. */
-void kino_add_query_item(const grounding_task *task, kino_item whole, kino_arena *arena, kino_item_list *items);
+/* Appends the item of a query and some clips of its video, whose curve it fills in if the item has labels. */
+void kino_add_query_item(const grounding_task *task, kino_item item, kino_arena *arena, kino_item_list *items);
 
 /* The task's `merge`, `windows` and `answer`. */
 kino_labels kino_merge_moments(const void *self, const kino_item *items, const kino_labels *found, int count,
@@ -61,7 +61,7 @@ bool kino_grounding_answer(const void *self, const kino_new_video *input, kino_l
 
 /* What QFVS does in their place, and in that of `begin` and `items`; and what it changes in a result. */
 bool kino_begin_qfvs(grounding_task *task, kino_error *err);
-void kino_add_qfvs_items(const grounding_task *task, kino_item whole, kino_arena *arena, kino_item_list *items);
+void kino_add_qfvs_items(const grounding_task *task, kino_item item, kino_arena *arena, kino_item_list *items);
 kino_labels kino_merge_qfvs(const grounding_task *task, const kino_item *items, const kino_labels *found, int count,
                             kino_arena *arena);
 const kino_video *kino_in_qfvs_segments(const kino_new_video *input, kino_arena *arena);
