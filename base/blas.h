@@ -7,9 +7,10 @@
 typedef struct kino_blas kino_blas;
 const kino_blas *kino_blas_load(kino_error *err);
 
+/* A row-major matrix, or its transpose, as one side of a product. The CPU's own kernels take these too. */
 typedef struct {
     const float *data;
-    int stride; /* between stored rows */
+    ptrdiff_t stride; /* between stored rows */
     bool transposed;
 } kino_factor;
 

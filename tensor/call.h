@@ -140,8 +140,8 @@ typedef struct {
         kino_adam_constants adam;
     };
     bool relu;
-    bool in_bf16; /* the CPU's own mark */
-    int form;     /* of a product's in[1], if that is arranged */
+    kino_precision precision; /* the device's, which the CPU fills in for its kernels */
+    int form;                 /* of a product's in[1], if that is arranged */
 } kino_settings;
 
 typedef struct {

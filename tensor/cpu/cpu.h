@@ -13,7 +13,7 @@ typedef kino_arrangement kino_cpu_wish(const kino_call *call);
 kino_cpu_wish kino_arrangement_baseline, kino_arrangement_avx2, kino_arrangement_avx512;
 
 /* Each thread has a few workspaces. The thread that starts a kernel may lend its KINO_TEAM one to the team. */
-typedef enum { KINO_OWN, KINO_TEAM, KINO_NARROWED, KINO_WORKSPACES } kino_workspace;
+typedef enum { KINO_OWN, KINO_TEAM, KINO_WORKSPACES } kino_workspace;
 
 /* Aligned to a cache line and valid until the thread's next request for it. It grows in the first step alone. */
 float *kino_cpu_workspace(kino_workspace which, size_t floats);

@@ -90,7 +90,7 @@ static void run_some(void *context)
     flush_subnormals(true);
     do {
         kino_call call = *left->next++;
-        call.settings.in_bf16 = left->device->precision == KINO_BF16;
+        call.settings.precision = left->device->precision;
         if (kino_used_rows(&call.out))
             kernels[call.kernel](&call);
     } while (left->next < left->end && !kino_crowding_is_due());

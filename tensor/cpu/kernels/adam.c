@@ -19,7 +19,7 @@ static void update(const kino_call *call, size_t first, const float *gradient, s
 static void update_from_factors(const kino_call *call)
 {
     const kino_view *left = &call->in[1], *right = &call->in[KINO_RIGHT_FACTOR];
-    const factor a = {left->data, left->width, true}, b = {right->data, right->width, false};
+    const kino_factor a = {left->data, left->width, true}, b = {right->data, right->width, false};
     const int rows = left->width, columns = right->width, depth = kino_used_rows(left);
     const int height = even_part(rows, KINO_MIN(KINO_MAX(4 * depth, STRIP_ROWS), 264), TILE_ROWS);
     const int width = even_part(columns, BLOCK_FLOATS / height, WIDEST_PANEL);
@@ -33,7 +33,7 @@ static void update_from_factors(const kino_call *call)
                 factor_from(a, top, 0),
                 factor_from(b, 0, first),
                 .to = {.data = kino_cpu_workspace(KINO_TEAM, (size_t)height * width), .row_step = width},
-                .in_bf16 = call->settings.in_bf16};
+                .precision = call->settings.precision};
             multiply(&part);
             for (size_t row = 0; row < (size_t)part.rows; row++)
                 update(call, (top + row) * columns + first, part.to.data + row * width, part.columns);

@@ -2,10 +2,10 @@
 
 enum { CACHE_LINE = 16, TALLEST = 8, MOST_VECTORS = WIDEST_PANEL / LANES };
 
-INLINE vector multiply_add(vector sum, float a, vector b, const bool in_bf16 __attribute__((unused)))
+INLINE vector multiply_add(vector sum, float a, vector b, const factor_format format __attribute__((unused)))
 {
 #ifdef __AVX512F__
-    if (in_bf16) {
+    if (format == BF16_FACTORS) {
         __asm__("vdpbf16ps %2, %1, %0" : "+v"(sum) : "v"(_mm512_set1_ps(a)), "v"(b));
         return sum;
     }
@@ -17,7 +17,7 @@ INLINE vector multiply_add(vector sum, float a, vector b, const bool in_bf16 __a
  * block's columns, and its rows past the block's end repeat the last. With each step along the depth it
  * asks for a cache line from `ahead`, unless that is NULL. */
 INLINE void multiply_tile(const block *job, int top, int left, const int height, const int vectors, const bool whole,
-                          const bool in_bf16, const float *ahead)
+                          const factor_format format, const float *ahead)
 {
     const ptrdiff_t last = whole ? height - 1 : job->rows - 1 - top, step = job->a.depth_step, end = job->depth * step;
     const ptrdiff_t b_step = job->b.depth_step ? job->b.depth_step : job->b.panel;
@@ -46,7 +46,7 @@ INLINE void multiply_tile(const block *job, int top, int left, const int height,
                 __builtin_prefetch(ahead + k * CACHE_LINE, 0, 2);
             UNROLLED_FOR(i, height)
                 UNROLLED_FOR(v, vectors)
-                    sum[i * vectors + v] = multiply_add(sum[i * vectors + v], a[i][k], load(b + v * LANES), in_bf16);
+                    sum[i * vectors + v] = multiply_add(sum[i * vectors + v], a[i][k], load(b + v * LANES), format);
         }
     }
 
@@ -62,44 +62,45 @@ INLINE void multiply_tile(const block *job, int top, int left, const int height,
 }
 
 /* Only the vectors that a panel has columns in. */
-INLINE void multiply_edge(const block *job, int top, int left, const int height, const int vectors, const bool in_bf16)
+INLINE void multiply_edge(const block *job, int top, int left, const int height, const int vectors,
+                          const factor_format format)
 {
     const int needed = divide_up(job->columns - left, LANES);
     if (vectors > 1 && needed == 1)
-        multiply_tile(job, top, left, height, 1, false, in_bf16, NULL);
+        multiply_tile(job, top, left, height, 1, false, format, NULL);
     else if (vectors > 2 && needed == 2)
-        multiply_tile(job, top, left, height, 2, false, in_bf16, NULL);
+        multiply_tile(job, top, left, height, 2, false, format, NULL);
     else if (vectors > 3 && needed == 3)
-        multiply_tile(job, top, left, height, 3, false, in_bf16, NULL);
+        multiply_tile(job, top, left, height, 3, false, format, NULL);
     else
-        multiply_tile(job, top, left, height, vectors, false, in_bf16, NULL);
+        multiply_tile(job, top, left, height, vectors, false, format, NULL);
 }
 
 /* Enough sums to hide a multiply-add's latency, and few enough rows for their addresses to stay in registers. */
-INLINE void multiply_tiles(const block *job, const int vectors, const bool in_bf16)
+INLINE void multiply_tiles(const block *job, const int vectors, const factor_format format)
 {
     const int height = vectors == 1 ? TALLEST : TILE_ROWS, panel = vectors * LANES;
     for (int top = 0; top < job->rows; top += height)
         for (int left = 0; left < job->columns; left += panel) {
             const ptrdiff_t fetched = (ptrdiff_t)(top / height) * CACHE_LINE; /* of a panel, by the strips above */
             if (top + height > job->rows || left + panel > job->columns)
-                multiply_edge(job, top, left, height, vectors, in_bf16);
+                multiply_edge(job, top, left, height, vectors, format);
             else if (job->b.next && fetched < panel)
-                multiply_tile(job, top, left, height, vectors, true, in_bf16,
+                multiply_tile(job, top, left, height, vectors, true, format,
                               job->b.next + left / panel * job->b.panel_step + fetched * job->depth);
             else
-                multiply_tile(job, top, left, height, vectors, true, in_bf16, NULL);
+                multiply_tile(job, top, left, height, vectors, true, format, NULL);
         }
 }
 
 void multiply_block(const block *job)
 {
-    if (LANES == 16 && job->in_bf16)
-        multiply_tiles(job, MOST_VECTORS, true);
+    if (HAS_BF16 && job->format == BF16_FACTORS)
+        multiply_tiles(job, MOST_VECTORS, BF16_FACTORS);
     else if (job->b.panel == WIDEST_PANEL)
-        multiply_tiles(job, MOST_VECTORS, false);
+        multiply_tiles(job, MOST_VECTORS, FP32_FACTORS);
     else if (job->b.panel == LANES)
-        multiply_tiles(job, 1, false);
+        multiply_tiles(job, 1, FP32_FACTORS);
     else
-        multiply_tiles(job, 2, false);
+        multiply_tiles(job, 2, FP32_FACTORS);
 }

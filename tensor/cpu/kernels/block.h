@@ -30,6 +30,10 @@ typedef struct {
     const float *next;    /* if set, the like factor of the job to come, which this one brings into the cache */
 } right_factor;
 
+/* What a word of a block's factors holds: a float, or a pair of bf16. A narrow format has the widest panels. */
+typedef enum { FP32_FACTORS, BF16_FACTORS } factor_format;
+enum { HAS_BF16 = LANES == 16 };
+
 /* to [rows, columns] = sum over taps of a [rows, depth] b [depth, columns]. */
 typedef struct {
     int rows, columns, depth, taps;
@@ -42,7 +46,7 @@ typedef struct {
     right_factor b;
     target to;
     bool accumulate; /* add to what the target holds */
-    bool in_bf16;    /* each float of a and b is a pair of bf16; the panels are the widest */
+    factor_format format;
 } block;
 
 void multiply_block(const block *job);

@@ -31,8 +31,8 @@ void cpu_gemm(const kino_call *call)
         return;
     }
     const kino_view *in = call->in;
-    const factor a = {in[0].data, in[0].width, call->settings.gemm.transpose_a};
-    const factor b = {in[1].data, in[1].width, call->settings.gemm.transpose_b};
+    const kino_factor a = {in[0].data, in[0].width, call->settings.gemm.transpose_a};
+    const kino_factor b = {in[1].data, in[1].width, call->settings.gemm.transpose_b};
     const int rows = kino_used_rows(&call->out), columns = call->out.width;
     const int depth = a.transposed ? kino_used_rows(in) : in->width;
     const int team = team_for((size_t)round_up(rows, LANES) * round_up(columns, LANES) * depth / LANES);
@@ -43,5 +43,5 @@ void cpu_gemm(const kino_call *call)
         for (int left = 0; left < columns; left += size.columns)
             multiply(&(product){KINO_MIN(size.rows, rows - top), KINO_MIN(size.columns, columns - left), depth,
                                 factor_from(a, top, 0), factor_from(b, 0, left),
-                                .to = target_from(target_of(call), top, left), .in_bf16 = call->settings.in_bf16});
+                                .to = target_from(target_of(call), top, left), .precision = call->settings.precision});
 }

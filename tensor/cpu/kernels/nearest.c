@@ -16,13 +16,8 @@ INLINE void measure(const float *rows, int length, int width, int row, int first
             sums[i] += gap * gap;
         }
     }
-    for (int i = 0; i < AT_ONCE; i++) {
-        float total = 0;
-#pragma omp simd reduction(+ : total)
-        for (int lane = 0; lane < LANES; lane++)
-            total += sums[i][lane];
-        distances[i] = total;
-    }
+    for (int i = 0; i < AT_ONCE; i++)
+        distances[i] = sum_of_lanes(sums[i]);
 }
 
 /* Keeps the `count` least distances in order, with their rows. The first `count` offered always enter, NaN or not. */

@@ -27,9 +27,9 @@ static float *piece(const kino_call *call, const kino_view *view, slab at, int r
     return row_of(view, kino_item_start(view, at.item) + row) + (ptrdiff_t)at.head * head_width(call, view);
 }
 
-static factor factor_at(const kino_call *call, const kino_view *view, slab at, int row, bool transposed)
+static kino_factor factor_at(const kino_call *call, const kino_view *view, slab at, int row, bool transposed)
 {
-    return (factor){piece(call, view, at, row), view->width, transposed};
+    return (kino_factor){piece(call, view, at, row), view->width, transposed};
 }
 
 static target target_at(const kino_call *call, slab at)
@@ -49,7 +49,7 @@ static void pair_slab(const kino_call *call, slab at)
     }
     multiply(&(product){at.rows, met.count, head_width(call, q), factor_at(call, q, at, at.top, false),
                         factor_at(call, k, at, met.first, true), .to = target_from(target_at(call, at), 0, met.column),
-                        .in_bf16 = call->settings.in_bf16});
+                        .precision = call->settings.precision});
 }
 
 static void mix_slab(const kino_call *call, slab at)
@@ -58,7 +58,7 @@ static void mix_slab(const kino_call *call, slab at)
     const keys_met met = keys_of(call, at.top, kino_item_length(v, at.item));
     multiply(&(product){
         at.rows, head_width(call, v), met.count, factor_from(factor_at(call, p, at, at.top, false), 0, met.column),
-        factor_at(call, v, at, met.first, false), .to = target_at(call, at), .in_bf16 = call->settings.in_bf16});
+        factor_at(call, v, at, met.first, false), .to = target_at(call, at), .precision = call->settings.precision});
 }
 
 /* A band is symmetric: the queries that meet a block of keys are the blocks that its own queries would meet. */
@@ -70,10 +70,11 @@ static void mix_transposed_slab(const kino_call *call, slab at)
     int query = queries.first;
     do {
         const keys_met met = keys_of(call, query, 0);
-        const factor weights = factor_from(factor_at(call, p, at, query, true), met.column + at.top - met.first, 0);
+        const kino_factor weights =
+            factor_from(factor_at(call, p, at, query, true), met.column + at.top - met.first, 0);
         multiply(&(product){at.rows, head_width(call, v), KINO_MIN(step, end - query), weights,
                             factor_at(call, v, at, query, false), target_at(call, at), query > queries.first,
-                            call->settings.in_bf16});
+                            call->settings.precision});
         query += step;
     } while (query < end);
 }

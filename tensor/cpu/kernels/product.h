@@ -1,47 +1,32 @@
 /* A dense product on one thread, for matrix products and attention. */
 #pragma once /* private to tensor/cpu/kernels */
 
+#include "base/blas.h"
 #include "tensor/cpu/kernels/block.h"
 
 #define multiply PER_ISA(multiply)
-#define multiply_in_blocks PER_ISA(multiply_in_blocks)
-#define multiply_in_bf16 PER_ISA(multiply_in_bf16)
+#define narrow_to_bf16 PER_ISA(narrow_to_bf16)
 
-/* A matrix whose rows are `step` apart, or its transpose. */
-typedef struct {
-    const float *data;
-    ptrdiff_t step;
-    bool transposed;
-} factor;
-
-INLINE factor factor_from(factor whole, ptrdiff_t row, ptrdiff_t column)
+/* The part of a factor from a row and a column on. */
+INLINE kino_factor factor_from(kino_factor whole, ptrdiff_t row, ptrdiff_t column)
 {
-    whole.data += whole.transposed ? column * whole.step + row : row * whole.step + column;
+    whole.data += whole.transposed ? column * whole.stride + row : row * whole.stride + column;
     return whole;
-}
-
-/* A step for rows of that width that is odd in vectors, so that they spread over the cache's sets. */
-INLINE int spread_step(int width) { return round_up(width, 2 * LANES) + LANES; }
-
-/* A transposed factor [rows, depth] as a plain one. */
-INLINE factor upright(factor a, int rows, int depth, float *to)
-{
-    transpose(a.data, a.step, depth, rows, to, spread_step(depth), round_up(depth, LANES));
-    return (factor){to, spread_step(depth), false};
 }
 
 /* to [rows, columns] = a [rows, depth] b [depth, columns] */
 typedef struct {
     int rows, columns, depth;
-    factor a, b;
+    kino_factor a, b;
     target to;
-    bool accumulate; /* add to what the target holds */
-    bool in_bf16;
+    bool accumulate;          /* add to what the target holds */
+    kino_precision precision; /* what the factors may be rounded to, where that pays */
 } product;
 
-/* Uses the thread's KINO_OWN and KINO_NARROWED workspaces. */
+/* Uses the thread's KINO_OWN workspace. */
 void multiply(const product *job);
 
-/* Two of its ways. The first takes the factors of a product in bf16 as the second has narrowed them. */
-void multiply_in_blocks(const product *job);
-void multiply_in_bf16(const product *job);
+/* Copies a factor [lines, depth] into a narrow format, as [lines, words] that are stored the same way round: each word
+ * takes a float's place, and holds neighbours along the depth. The copy's stored rows are `stride` apart. */
+typedef void narrowing(kino_factor from, int lines, int depth, float *to, ptrdiff_t stride);
+narrowing narrow_to_bf16;

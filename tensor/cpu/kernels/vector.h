@@ -27,6 +27,15 @@ INLINE vector load(const float *from) { return *(const vector *)from; }
 INLINE void store(float *to, vector value) { *(vector *)to = value; }
 INLINE vector only(lane_mask where, vector value) { return (vector)(where & (lane_mask)value); }
 
+INLINE float sum_of_lanes(vector x)
+{
+    float sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (int lane = 0; lane < LANES; lane++)
+        sum += x[lane];
+    return sum;
+}
+
 #if defined(__AVX512F__)
 INLINE __mmask16 first_lanes(int lanes) { return (1U << KINO_MIN(KINO_MAX(lanes, 0), LANES)) - 1; }
 #endif
