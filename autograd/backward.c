@@ -23,13 +23,18 @@ kino_tensors kino_backward(kino_tensor *loss)
     if (graph->error)
         return parameters;
 
+    for (size_t id = 0; id < graph->nodes.count; id++)
+        graph->nodes.items[id]->gradient = NULL;
+
     /* The recording is in the order of computation, so a node's gradient is whole once all later ones are done. */
     graph->backward = true;
     loss->gradient = kino_scalar(graph, 1);
-    for (int id = loss->id; id >= 0; id--) {
+    for (int id = loss->id; id >= 0 && !graph->error; id--) {
         kino_tensor *y = graph->nodes.items[id];
         graph->place = y->place;
-        if (y->gradient && y->op->gradient)
+        if (y->gradient && y->backward)
+            kino_reject(graph, "the loss depends on a gradient, which has no gradient itself; kino_detach it");
+        else if (y->gradient && y->op->gradient)
             y->op->gradient(y, y->gradient);
     }
     graph->backward = false;

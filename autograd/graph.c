@@ -57,8 +57,10 @@ kino_tensor *kino_record_node(kino_tensor node)
         kino_reject(graph, "%s would give the shape %s", node.op->name, kino_describe_shape(graph, node.shape));
     if (graph->error)
         return graph->poison;
+    /* A gradient counts as learning whatever its ops, so that kino_backward sees a loss that depends on one. */
+    const bool passes_learning = node.op->gradient || graph->backward;
     for (int i = 0; i < KINO_MAX_INPUTS; i++)
-        node.learns |= node.op->gradient && node.input[i] && node.input[i]->learns;
+        node.learns |= passes_learning && node.input[i] && node.input[i]->learns;
     node.place = graph->place;
     node.backward = graph->backward;
     node.id = (int)graph->nodes.count;

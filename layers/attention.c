@@ -11,14 +11,11 @@ static places places_of(const kino_tensor *scores, int heads)
 {
     KINO_SCOPED_ARENA(scratch);
     kino_graph *graph = kino_graph_of(scores);
-    const kino_shape shape = kino_shape_of(scores), padded = kino_with_length(shape, shape.longest, 1);
-    float *queries = KINO_NEW(&scratch, float, padded.rows), *keys = KINO_NEW(&scratch, float, shape.width);
-    for (long row = 0; row < padded.rows; row++)
-        queries[row] = (float)(row % shape.longest);
+    const kino_shape shape = kino_shape_of(scores);
+    float *keys = KINO_NEW(&scratch, float, shape.width);
     for (int column = 0; column < shape.width; column++)
         keys[column] = (float)(column % KINO_MAX(shape.width / heads, 1));
-    return (places){kino_fit_rows(kino_constant(graph, padded, queries), shape, KINO_FROM_START),
-                    kino_constant(graph, kino_matrix(1, shape.width), keys)};
+    return (places){kino_row_places(graph, shape), kino_constant(graph, kino_matrix(1, shape.width), keys)};
 }
 
 static kino_tensor *without_later_keys(kino_tensor *scores, kino_pairing pairs)

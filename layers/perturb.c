@@ -7,20 +7,19 @@ kino_tensor *kino_channel_dropout(kino_tensor *x, float rate)
     return mask == ones ? x : kino_multiply(x, mask);
 }
 
-/* Step t reads step first + direction t. */
-static kino_tensor *walk_time(kino_tensor *x, int first, int direction, bool wrap)
+static kino_tensor *steps_of(const kino_tensor *x) { return kino_row_places(kino_graph_of(x), kino_shape_of(x)); }
+static kino_tensor *lengths_of(const kino_tensor *x) { return kino_item_lengths(kino_graph_of(x), kino_shape_of(x)); }
+
+kino_tensor *kino_shift_time(kino_tensor *x, int by) { return kino_rows_at(x, kino_plus(steps_of(x), (float)by)); }
+
+kino_tensor *kino_roll_time(kino_tensor *x, int by)
 {
-    KINO_SCOPED_ARENA(scratch);
-    const int length = kino_shape_of(x).length;
-    kino_taps taps = {0};
-    for (int t = 0; t < length; t++) {
-        const int step = first + direction * t, source = wrap ? (step % length + length) % length : step;
-        if (source >= 0 && source < length)
-            KINO_PUSH(&scratch, &taps, (kino_tap){t, source, 1});
-    }
-    return kino_sample(x, kino_shape_of(x), taps);
+    kino_tensor *shifted = kino_plus(steps_of(x), (float)by), *length = lengths_of(x);
+    kino_tensor *turns = kino_floor(kino_divide(shifted, length));
+    return kino_rows_at(x, kino_subtract(shifted, kino_multiply(turns, length)));
 }
 
-kino_tensor *kino_shift_time(kino_tensor *x, int by) { return walk_time(x, by, 1, false); }
-kino_tensor *kino_roll_time(kino_tensor *x, int by) { return walk_time(x, by, 1, true); }
-kino_tensor *kino_reverse_time(kino_tensor *x) { return walk_time(x, kino_shape_of(x).length - 1, -1, false); }
+kino_tensor *kino_reverse_time(kino_tensor *x)
+{
+    return kino_rows_at(x, kino_subtract(kino_plus(lengths_of(x), -1), steps_of(x)));
+}

@@ -30,6 +30,8 @@ kino_tensor *kino_flatten(kino_tensor *x)
 {
     KINO_SCOPED_ARENA(scratch);
     const int cells = kino_shape_of(x).length, channels = kino_width(x);
+    if (!cells)
+        return kino_reject(kino_graph_of(x), "cannot flatten %s: its items differ in length", kino_describe(x));
     kino_taps taps = {0};
     for (int i = 0; i < cells * channels; i++)
         KINO_PUSH(&scratch, &taps, (kino_tap){i, i % cells * channels + i / cells, 1});

@@ -22,57 +22,66 @@ kino_tensor *kino_multihead(const kino_transformer *cfg, kino_tensor *queries, k
                        .bias_init = &(kino_init){0});
 }
 
-/* The numbers of the items that take a branch, or NULL for all. */
-static kino_tensor *draw_takers(const kino_transformer *cfg, const kino_tensor *x)
+/* The numbers of the items that drop path keeps for one branch, or NULL for all. */
+static kino_tensor *draw_kept_items(const kino_transformer *cfg, const kino_tensor *x)
 {
-    kino_tensor *all = kino_full(kino_graph_of(x), kino_per_item(x), 1), *kept = kino_dropout(all, cfg->drop_path);
-    return kept == all ? NULL : kino_select(kept);
+    kino_tensor *all = kino_full(kino_graph_of(x), kino_per_item(x), 1), *mask = kino_dropout(all, cfg->drop_path);
+    return mask == all ? NULL : kino_select(mask);
 }
 
-static kino_tensor *of_takers(kino_tensor *x, kino_tensor *takers) { return takers ? kino_take(x, takers) : x; }
+static kino_tensor *only_kept(kino_tensor *x, kino_tensor *kept) { return kept ? kino_take(x, kept) : x; }
 
-static kino_tensor *rejoin(const kino_transformer *cfg, kino_tensor *x, kino_tensor *branch, kino_tensor *takers,
-                           const char *norm)
+/* norm(x + dropout(branch)), for a branch that was computed for the kept items alone. */
+static kino_tensor *add_and_norm(const kino_transformer *cfg, kino_tensor *x, kino_tensor *branch, kino_tensor *kept,
+                                 const char *norm)
 {
     branch = kino_dropout(branch, cfg->dropout);
-    if (takers)
-        branch = kino_put(kino_scale(branch, 1 / (1 - cfg->drop_path)), takers, kino_shape_of(x));
+    if (kept)
+        branch = kino_put(kino_scale(branch, 1 / (1 - cfg->drop_path)), kept, kino_shape_of(x));
     return kino_layer_norm(kino_add(x, branch), norm);
 }
 
 kino_tensor *kino_attention_block_with(const kino_transformer *cfg, kino_tensor *x, const char *layer,
                                        kino_attention_block_args args)
 {
-    kino_tensor *takers = draw_takers(cfg, x), *queries = of_takers(args.queries, takers);
-    kino_tensor *keys = args.keys == args.queries ? queries : of_takers(args.keys, takers);
-    kino_tensor *branch =
-        kino_multihead(cfg, queries, keys, of_takers(args.values, takers), kino_subname(x, layer, args.attention));
-    return rejoin(cfg, x, branch, takers, kino_subname(x, layer, args.norm));
+    args.queries = args.queries ? args.queries : x;
+    args.keys = args.keys ? args.keys : x;
+    args.values = args.values ? args.values : x;
+    const char *attention = kino_subname(x, layer, args.attention ? args.attention : "self_attn");
+    const char *norm = kino_subname(x, layer, args.norm ? args.norm : "norm1");
+
+    kino_tensor *kept = draw_kept_items(cfg, x), *queries = only_kept(args.queries, kept);
+    kino_tensor *keys = args.keys == args.queries ? queries : only_kept(args.keys, kept);
+    kino_tensor *branch = kino_multihead(cfg, queries, keys, only_kept(args.values, kept), attention);
+    return add_and_norm(cfg, x, branch, kept, norm);
 }
 
 kino_tensor *kino_feed_forward_block(const kino_transformer *cfg, kino_tensor *x, const char *layer, const char *norm)
 {
-    kino_tensor *takers = draw_takers(cfg, x);
+    kino_tensor *kept = draw_kept_items(cfg, x);
     kino_tensor *h =
-        kino_linear(of_takers(x, takers), kino_subname(x, layer, "linear1"), .out = cfg->ffn, .xavier_gain = 1);
-    h = kino_dropout(cfg->activation(h), cfg->dropout);
+        kino_linear(only_kept(x, kept), kino_subname(x, layer, "linear1"), .out = cfg->ffn, .xavier_gain = 1);
+    h = kino_dropout(cfg->activation ? cfg->activation(h) : kino_relu(h), cfg->dropout);
     h = kino_linear(h, kino_subname(x, layer, "linear2"), .out = kino_width(x), .xavier_gain = 1);
-    return rejoin(cfg, x, h, takers, kino_subname(x, layer, norm));
+    return add_and_norm(cfg, x, h, kept, kino_subname(x, layer, norm));
 }
 
 kino_tensor *kino_encoder_with(const kino_transformer *cfg, kino_tensor *x, const char *name, kino_encoder_args args)
 {
+    const kino_shape all = kino_shape_of(x);
+    const kino_shape attended = args.keys.items ? args.keys : all, wanted = args.wanted.items ? args.wanted : all;
     for (int i = 0; i < args.layers; i++) {
         const char *layer = kino_format(kino_graph_arena(kino_graph_of(x)), "%s.layers.%d", name, i);
-        const kino_shape rows = i == args.layers - 1 ? args.wanted : kino_shape_of(x);
-        kino_tensor *placed = kino_add(x, args.position), *queries = kino_fit_rows(placed, rows, KINO_FROM_END);
-        kino_tensor *keys = kino_fit_rows(placed, args.keys, KINO_FROM_START);
-        kino_tensor *values = kino_fit_rows(x, args.keys, KINO_FROM_START);
-        x = kino_attention_block(cfg, kino_fit_rows(x, rows, KINO_FROM_END), layer, queries, keys, values, "self_attn",
-                                 "norm1");
+        const kino_shape rows = i == args.layers - 1 ? wanted : all;
+        kino_tensor *placed = args.position ? kino_add(x, args.position) : x;
+        kino_tensor *queries = kino_fit_rows(placed, rows, KINO_FROM_END);
+        kino_tensor *keys = kino_fit_rows(placed, attended, KINO_FROM_START);
+        kino_tensor *values = kino_fit_rows(x, attended, KINO_FROM_START);
+        x = kino_attention_block(cfg, kino_fit_rows(x, rows, KINO_FROM_END), layer, .queries = queries, .keys = keys,
+                                 .values = values);
         x = kino_feed_forward_block(cfg, x, layer, "norm2");
     }
-    return x;
+    return kino_fit_rows(x, wanted, KINO_FROM_END);
 }
 
 /* Each row is the one before turned by a fixed angle, which takes four products where a sine would take forty. */

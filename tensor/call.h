@@ -24,6 +24,7 @@ typedef enum {
     KINO_TALLY,     /* how many items of in[0] are not zero */
     KINO_SELECT,    /* their numbers */
     KINO_OFFSETS,   /* of items as long as in[0]'s and in[1]'s together, or as those of in[0] that in[2] lists */
+    KINO_LOCATE,    /* the number of the row of in[1] at the place in[0] of the same item, or -1; see kino_row_at */
     KINO_TAKE,      /* item i is item in[1][i] of in[0], or item i if there is no in[1], cut or padded to fit */
     KINO_PUT,       /* its adjoint: zeros, with item i of in[0] added to item in[1][i]; or in[0], with in[2] added */
     KINO_NEAREST,   /* for each row of in[0], the numbers of the nearest rows of its item; `out` has so many for each */
@@ -189,4 +190,10 @@ KINO_MATH int kino_last_at_most(const int *starts, int count, int place)
 KINO_MATH int kino_item_of(const kino_view *view, int row)
 {
     return view->offsets ? kino_last_at_most(view->offsets, kino_used_items(view), row) : row / view->length;
+}
+
+/* The row at a place in an item, or -1 if the item has none there. */
+KINO_MATH int kino_row_at(const kino_view *view, int item, float place)
+{
+    return place >= 0 && place < (float)kino_item_length(view, item) ? kino_item_start(view, item) + (int)place : -1;
 }

@@ -90,6 +90,7 @@ KINO_MATH float kino_logf(float x)
     FORMULA(KINO_BLEND,         a + c * (b - a)) \
     FORMULA(KINO_GREATER,       a > b ? 1.0F : 0.0F) \
     FORMULA(KINO_WHERE,         a != 0 ? b : c) \
+    FORMULA(KINO_FLOOR,         floorf(a)) \
     FORMULA(KINO_SQRT,          sqrtf(a)) \
     FORMULA(KINO_EXP,           kino_expf(a)) \
     FORMULA(KINO_LOG,           kino_logf(a)) \

@@ -102,6 +102,10 @@ kino_tensor *kino_greater(kino_tensor *a, kino_tensor *b) { return map(&greater_
 kino_tensor *kino_above(kino_tensor *x, float threshold) { return kino_greater(x, kino_scalar(x->graph, threshold)); }
 kino_tensor *kino_below(kino_tensor *x, float threshold) { return kino_greater(kino_scalar(x->graph, threshold), x); }
 
+static const kino_op floor_op = {"floor", .kernel = KINO_MAP};
+
+kino_tensor *kino_floor(kino_tensor *x) { return map(&floor_op, KINO_FLOOR, x, NULL, NULL); }
+
 static void where_gradient(kino_tensor *y, kino_tensor *dy)
 {
     kino_tensor *zero = kino_scalar(y->graph, 0);

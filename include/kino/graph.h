@@ -128,9 +128,11 @@ kino_tensor *kino_output(kino_tensor *x, const char *name);
 /* The first tensor of that name, be it an input or a parameter. If there is none, the error lists the names. */
 kino_tensor *kino_named(kino_graph *graph, const char *name);
 
-/* Records the gradients of a scalar as more nodes of its graph, and returns the parameters that it depends on. */
+/* Records the gradients of a scalar as more nodes of its graph, and returns the parameters that it depends on.
+ * Each call starts from zero: gradients never add up across calls. The loss may not depend on an earlier gradient. */
 kino_tensors kino_backward(kino_tensor *loss);
-/* NULL if the loss does not depend on x. */
+/* The gradient of the latest kino_backward's loss, or NULL if that does not depend on x. A later call leaves the
+ * returned tensor as it is. */
 kino_tensor *kino_gradient(const kino_tensor *x);
 
 /* A plan is a graph made ready to run: pruned to what its outputs and updates need, fused, and laid out in one block

@@ -63,13 +63,14 @@ kino_tensor *kino_pool(kino_tensor *x, kino_tensor *weights);
 /* PyTorch's: channel (c, a, b) of a whole grid's cell (y, x) becomes channel c of the pixel (factor y + a,
  * factor x + b). The result has its pixels line by line, but no grid. */
 kino_tensor *kino_pixel_shuffle(kino_tensor *x, int factor);
-/* One row for each item, in PyTorch's order: channel by channel. */
+/* One row for each item, in PyTorch's order: channel by channel. Its width needs items of one length. */
 kino_tensor *kino_flatten(kino_tensor *x);
 
 /* Dropout of whole channels: a dropped channel of an item is zero in all its rows. */
 kino_tensor *kino_channel_dropout(kino_tensor *x, float rate);
 
-/* Step t of each item becomes its step t + by, or zero beyond the ends; t + by around the ends; T - 1 - t. */
+/* In each item of T rows, row t of the result is: row t + by, or zeros beyond the ends; row (t + by) mod T;
+ * row T - 1 - t. */
 kino_tensor *kino_shift_time(kino_tensor *x, int by);
 kino_tensor *kino_roll_time(kino_tensor *x, int by);
 kino_tensor *kino_reverse_time(kino_tensor *x);
@@ -101,8 +102,8 @@ kino_tensor *kino_add_term(kino_tensor *total, const char *name, double weight, 
 
 typedef struct {
     int heads, ffn;
-    kino_tensor *(*activation)(kino_tensor *);
-    float dropout;   /* on the attention weights, after the activation and on each branch */
+    kino_tensor *(*activation)(kino_tensor *); /* ReLU by default */
+    float dropout;                             /* on the attention weights, after the activation and on each branch */
     float drop_path; /* the share of items that skip a branch, which is then not computed for them */
 } kino_transformer;
 
@@ -113,8 +114,8 @@ kino_tensor *kino_multihead(const kino_transformer *cfg, kino_tensor *queries, k
 /* The two halves of a layer: norm(x + multihead(...)), where the queries have x's rows, and norm(x + ffn(x)).
  * Parameters are named `layer`.`attention`, `layer`.linear1, `layer`.linear2 and `layer`.`norm`. */
 typedef struct {
-    kino_tensor *queries, *keys, *values;
-    const char *attention, *norm;
+    kino_tensor *queries, *keys, *values; /* each is x by default */
+    const char *attention, *norm;         /* "self_attn" and "norm1" by default */
 } kino_attention_block_args;
 #define kino_attention_block(cfg, x, layer, ...) \
     kino_attention_block_with(cfg, x, layer, (kino_attention_block_args){__VA_ARGS__})
@@ -123,7 +124,8 @@ kino_tensor *kino_attention_block_with(const kino_transformer *cfg, kino_tensor 
 kino_tensor *kino_feed_forward_block(const kino_transformer *cfg, kino_tensor *x, const char *layer, const char *norm);
 
 /* `layers` layers, `name`.layers.N. Of each item, only the first rows, as many as it has in `keys`, are attended to.
- * The result is its last rows, as many as it has in `wanted`; the last layer computes no others. */
+ * The result is its last rows, as many as it has in `wanted`; the last layer computes no others. Both are all
+ * of its rows by default, and there need be no `position`. */
 typedef struct {
     int layers;
     kino_tensor *position;

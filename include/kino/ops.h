@@ -19,6 +19,7 @@ kino_tensor *kino_plus(kino_tensor *x, float amount);
 kino_tensor *kino_one_minus(kino_tensor *x); /* also the negation of a condition */
 kino_tensor *kino_at_least(kino_tensor *x, float floor);
 kino_tensor *kino_clamp(kino_tensor *x, float least, float most);
+kino_tensor *kino_floor(kino_tensor *x); /* no gradient */
 kino_tensor *kino_abs(kino_tensor *x);
 kino_tensor *kino_square(kino_tensor *x);
 kino_tensor *kino_sqrt(kino_tensor *x);
@@ -127,6 +128,13 @@ typedef enum { KINO_FROM_START, KINO_FROM_END } kino_anchor;
 kino_tensor *kino_fit_rows(kino_tensor *x, kino_shape shape, kino_anchor anchor);
 /* In each item, a's rows and then b's. kino_fit_rows takes them apart. */
 kino_tensor *kino_join_rows(kino_tensor *a, kino_tensor *b);
+
+/* For the items of a shape: each row's place in its item, from 0, as [rows, 1]; and their lengths, as [items, 1]. */
+kino_tensor *kino_row_places(kino_graph *graph, kino_shape shape);
+kino_tensor *kino_item_lengths(kino_graph *graph, kino_shape shape);
+/* For each row of `places`, a column of whole numbers with x's items: the row of x at that place in the same item, or
+ * zeros if there is none. The places get no gradient. */
+kino_tensor *kino_rows_at(kino_tensor *x, kino_tensor *places);
 
 /* The numbers of the items whose condition [items, 1] holds; there may be none. No gradient. */
 kino_tensor *kino_select(kino_tensor *condition);

@@ -37,11 +37,12 @@ bool kino_gpu_same_layout(const kino_view *a, const kino_view *b)
     return (!a->count && !a->offsets) || (a->items == b->items && a->length == b->length);
 }
 
-/* Offsets need only the layouts of their first two inputs, and windows that of their one. */
+/* Some instructions need only the layout of an input, and none of its values. */
 bool kino_gpu_reads(const gpu_op *op, int input)
 {
-    const int kind = op->kind == GPU_INSTRUCTION ? op->instruction.kind : KINO_MAP;
-    return op->call.in[input].data && kind != GPU_WINDOWS && (kind != KINO_OFFSETS || input == 2);
+    const bool layout_only =
+        gpu_is(op, GPU_WINDOWS) || (gpu_is(op, KINO_OFFSETS) && input < 2) || (gpu_is(op, KINO_LOCATE) && input == 1);
+    return op->call.in[input].data && !layout_only;
 }
 
 gpu_op *kino_gpu_source(const gpu_builder *builder, const void *data)

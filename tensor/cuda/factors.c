@@ -5,7 +5,7 @@
 
 enum { CHUNK_BYTES = 16, HALF_BYTES = 2 };
 
-static bool is_copy(const gpu_op *op) { return op->kind == GPU_INSTRUCTION && op->instruction.kind == GPU_STAGE; }
+static bool is_copy(const gpu_op *op) { return gpu_is(op, GPU_STAGE); }
 
 static bool is_plain_half_copy(const gpu_op *op)
 {

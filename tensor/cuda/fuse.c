@@ -39,18 +39,13 @@ static void add_layout(accesses *list, const kino_view *view)
     add_range(list, view->offsets, sizeof(int) * (view->items + 1), 0);
 }
 
-static bool is(const gpu_op *op, int instruction)
-{
-    return op->kind == GPU_INSTRUCTION && op->instruction.kind == instruction;
-}
-
 static accesses accesses_of(const gpu_op *op)
 {
     const kino_call *call = &op->call;
     accesses list = {0};
-    add_values(&list, &call->out, !is(op, GPU_PARTIAL));
+    add_values(&list, &call->out, !gpu_is(op, GPU_PARTIAL));
     add_values(&list, &op->half_copy, false);
-    for (int moment = 2; is(op, KINO_ADAM) && moment <= 3; moment++)
+    for (int moment = 2; gpu_is(op, KINO_ADAM) && moment <= 3; moment++)
         add_values(&list, &call->in[moment], true);
     if (op->kind == GPU_TEAM_AVERAGE) /* which keeps them in order */
         add_range(&list, &kino_gpu, 1, 0);
@@ -89,10 +84,10 @@ static gpu_group *new_group(gpu_op *op, kino_arena *arena)
     KINO_PUSH(arena, &group->ops, op);
     if (op->kind != GPU_INSTRUCTION)
         return group;
-    const bool serial = is(op, KINO_TALLY) || is(op, KINO_SELECT) || is(op, KINO_OFFSETS);
+    const bool serial = gpu_is(op, KINO_TALLY) || gpu_is(op, KINO_SELECT) || gpu_is(op, KINO_OFFSETS);
     const long units = (long)layout_of(op)->rows * gpu_units_in_row(&op->instruction, &op->call);
-    group->small = serial || (!is(op, GPU_PARTIAL) && units * op->effort <= SMALL_EFFORT);
-    group->aligned = !serial && !is(op, GPU_FOLD_COLUMNS);
+    group->small = serial || (!gpu_is(op, GPU_PARTIAL) && units * op->effort <= SMALL_EFFORT);
+    group->aligned = !serial && !gpu_is(op, GPU_FOLD_COLUMNS);
     return group;
 }
 

@@ -6,12 +6,16 @@ enum { MOST_ROWS_AT_ONCE = 512, ROWS_FOR_A_THREAD = 16, BARRIERS_EFFORT = 512 };
 
 #define INPUT(i) (1U << (i))
 
+/* The inputs of which a row of the result needs only the same row. */
 static unsigned local_inputs(int kind, const kino_call *call)
 {
-    const kino_span *spans = call->settings.map.spans;
+    unsigned unbroadcast = 0;
     switch (kind) {
     case KINO_MAP:
-        return (spans[0] == KINO_ONE_ROW) | (spans[1] == KINO_ONE_ROW) << 1 | (spans[2] == KINO_ONE_ROW) << 2;
+        for (int i = 0; i < 3; i++)
+            if (call->settings.map.spans[i] == KINO_ONE_ROW)
+                unbroadcast |= INPUT(i);
+        return unbroadcast;
     case KINO_ADAM:
         return INPUT(0) | INPUT(1) | INPUT(2) | INPUT(3);
     case KINO_ROWWISE:
@@ -20,14 +24,21 @@ static unsigned local_inputs(int kind, const kino_call *call)
     case KINO_SAMPLE:
         return INPUT(KINO_ADDEND) | INPUT(KINO_MASK);
     case KINO_REDUCE:
-        return call->settings.reduce.span == KINO_ONE_ROW;
+        return call->settings.reduce.span == KINO_ONE_ROW ? INPUT(0) : 0;
     case KINO_PUT:
-        return call->in[2].data != NULL;
+        return call->in[2].data ? INPUT(0) : 0;
     case KINO_MIX:
-        return !call->settings.pairs.transposed;
+        return call->settings.pairs.transposed ? 0 : INPUT(0);
+    case KINO_DROPOUT:
+    case KINO_PAIR:
+    case KINO_ADDITIVE:
+    case KINO_NEAREST:
+    case KINO_LOCATE:
+    case GPU_STAGE:
+    case GPU_PARTIAL:
+        return INPUT(0);
     default:
-        return kind == KINO_DROPOUT || kind == KINO_PAIR || kind == KINO_ADDITIVE || kind == KINO_NEAREST ||
-               kind == GPU_STAGE || kind == GPU_PARTIAL;
+        return 0;
     }
 }
 

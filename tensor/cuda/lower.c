@@ -14,7 +14,7 @@ static void add_offsets(gpu_builder *builder, kino_call call)
 {
     const gpu_op *numbers = kino_gpu_source(builder, call.in[2].data);
     gpu_op op = kino_gpu_instruction(KINO_OFFSETS, call);
-    if (!call.in[2].data || (numbers && numbers->kind == GPU_INSTRUCTION && numbers->instruction.kind == KINO_SELECT)) {
+    if (!call.in[2].data || (numbers && gpu_is(numbers, KINO_SELECT))) {
         gpu_bound *bound = KINO_NEW(builder->arena, gpu_bound, 1);
         bound->parts[0] = kino_gpu_bound(builder, &call.in[0]);
         bound->parts[1] = call.in[1].data ? kino_gpu_bound(builder, &call.in[1]) : NULL;
@@ -101,9 +101,17 @@ static bool add_call(gpu_builder *builder, kino_call call, kino_error *err)
         [KINO_POOL_SLOPE] = add_pool,
     };
     static const bool plain[KINO_KERNELS] = {
-        [KINO_MAP] = true,   [KINO_DROPOUT] = true,         [KINO_ROWWISE] = true, [KINO_COLUMNS] = true,
-        [KINO_TALLY] = true, [KINO_SELECT] = true,          [KINO_TAKE] = true,    [KINO_PUT] = true,
-        [KINO_ADAM] = true,  [KINO_ADDITIVE_SLOPES] = true,
+        [KINO_MAP] = true,
+        [KINO_DROPOUT] = true,
+        [KINO_ROWWISE] = true,
+        [KINO_COLUMNS] = true,
+        [KINO_TALLY] = true,
+        [KINO_SELECT] = true,
+        [KINO_TAKE] = true,
+        [KINO_PUT] = true,
+        [KINO_ADAM] = true,
+        [KINO_LOCATE] = true,
+        [KINO_ADDITIVE_SLOPES] = true,
     };
     if (call.on_host)
         kino_gpu_add_op(builder, (gpu_op){GPU_HOST_OP, .call = call});

@@ -46,6 +46,11 @@ struct gpu_op {
     struct gpu_group *group;
 };
 
+static inline bool gpu_is(const gpu_op *op, int instruction)
+{
+    return op->kind == GPU_INSTRUCTION && op->instruction.kind == instruction;
+}
+
 /* A program in the making. */
 typedef struct {
     kino_arena *arena;

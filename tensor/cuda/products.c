@@ -154,9 +154,9 @@ static kino_view unfolded(gpu_builder *builder, kino_view from, kino_view table,
     const gpu_op *source = kino_gpu_source(builder, from.data);
     for (size_t i = 0; i < builder->ops.count; i++) {
         const gpu_op *op = builder->ops.items[i];
-        if (op->kind == GPU_INSTRUCTION && op->instruction.kind == GPU_UNFOLD && op->sources[0] == source &&
-            op->call.in[0].data == from.data && op->call.in[0].width == from.width &&
-            op->call.in[1].data == table.data && kino_gpu_same_layout(&op->call.out, to))
+        if (gpu_is(op, GPU_UNFOLD) && op->sources[0] == source && op->call.in[0].data == from.data &&
+            op->call.in[0].width == from.width && op->call.in[1].data == table.data &&
+            kino_gpu_same_layout(&op->call.out, to))
             return op->call.out;
     }
     const kino_call call = {.out = kino_gpu_scratch_like(builder, *to, table.width * from.width), .in = {from, table}};

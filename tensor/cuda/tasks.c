@@ -14,7 +14,7 @@ static gpu_instruction instruction_of(const gpu_op *op)
     for (int i = 0; i < KINO_MAX_INPUTS; i++)
         instruction.slots[i] = NO_SLOT;
     const gpu_op *source = op->sources[0];
-    if (source && source->kind == GPU_INSTRUCTION && source->instruction.kind == GPU_PARTIAL)
+    if (source && gpu_is(source, GPU_PARTIAL))
         instruction.call.in[0].items = instruction.call.in[0].rows = source->blocks;
     return instruction;
 }

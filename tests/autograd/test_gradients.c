@@ -124,6 +124,10 @@ GRADIENT_TEST(clamp, kino_clamp(x(g), -0.1F, 2))
 GRADIENT_TEST(power, kino_power(positive(g), 1.5F))
 GRADIENT_TEST(softplus, kino_softplus(x(g)))
 GRADIENT_TEST(log_softmax, kino_log_softmax(x(g)))
+GRADIENT_TEST(shift_time, kino_shift_time(packed(g), -1))
+GRADIENT_TEST(roll_time, kino_roll_time(packed(g), 4))
+GRADIENT_TEST(reverse_time, kino_reverse_time(packed(g)))
+GRADIENT_TEST(rows_at, kino_rows_at(x(g), kino_constant(g, kino_sequences(2, 2, 1), (float[]){2, 2, 3, 0})))
 GRADIENT_TEST(square, kino_square(x(g)))
 GRADIENT_TEST(root, kino_sqrt(positive(g)))
 GRADIENT_TEST(exponential, kino_exp(x(g)))
@@ -190,10 +194,11 @@ RUN_TESTS(CASE(minimum), CASE(magnitude), CASE(elu), CASE(gelu), CASE(quick_gelu
           CASE(fit_rows), CASE(take_packed), CASE(gather), CASE(convolve_strided), CASE(binary_cross_entropy),
           CASE(add), CASE(subtract), CASE(multiply), CASE(divide), CASE(maximum), CASE(where), CASE(broadcast_scalar),
           CASE(broadcast_row), CASE(broadcast_item), CASE(broadcast_column_and_row), CASE(broadcast_packed),
-          CASE(affine), CASE(at_least), CASE(clamp), CASE(power), CASE(softplus), CASE(log_softmax), CASE(square),
-          CASE(root), CASE(exponential), CASE(logarithm), CASE(relu), CASE(sigmoid), CASE(reuse), CASE(sum),
-          CASE(sum_of_squares), CASE(sum_packed), CASE(mean_packed), CASE(mean_selected), CASE(max), CASE(matmul),
-          CASE(matmul_first_transposed), CASE(matmul_second_transposed), CASE(convolve_time), CASE(convolve_packed),
-          CASE(convolve_triangle), CASE(sample), CASE(reshape), CASE(columns), CASE(take_selected), CASE(take_repeated),
-          CASE(dropout), CASE(channel_dropout), CASE(linear_layer), CASE(conv_layer), CASE(boundary_matching),
-          CASE(balanced_log_loss), CASE(twin), CASE(cross_entropy), CASE(the_check_names_a_wrong_gradient))
+          CASE(affine), CASE(at_least), CASE(clamp), CASE(power), CASE(softplus), CASE(log_softmax), CASE(shift_time),
+          CASE(roll_time), CASE(reverse_time), CASE(rows_at), CASE(square), CASE(root), CASE(exponential),
+          CASE(logarithm), CASE(relu), CASE(sigmoid), CASE(reuse), CASE(sum), CASE(sum_of_squares), CASE(sum_packed),
+          CASE(mean_packed), CASE(mean_selected), CASE(max), CASE(matmul), CASE(matmul_first_transposed),
+          CASE(matmul_second_transposed), CASE(convolve_time), CASE(convolve_packed), CASE(convolve_triangle),
+          CASE(sample), CASE(reshape), CASE(columns), CASE(take_selected), CASE(take_repeated), CASE(dropout),
+          CASE(channel_dropout), CASE(linear_layer), CASE(conv_layer), CASE(boundary_matching), CASE(balanced_log_loss),
+          CASE(twin), CASE(cross_entropy), CASE(the_check_names_a_wrong_gradient))

@@ -1,4 +1,5 @@
 /* The ops' values, on cases small enough to work out on paper. */
+#include "kino/layers.h"
 #include "support/graphs.h"
 
 #include <math.h>
@@ -198,6 +199,60 @@ TEST(detach_stops_the_gradient)
     assert_exactly(r[1], r[0].values[0]);
 }
 
+TEST(each_backward_gives_the_gradient_of_its_own_loss)
+{
+    kino_tensor *w = kino_parameter(fresh(), "w", .dims = {1, 1}, .init.center = 1);
+    kino_tensor *v = kino_parameter(g, "v", .dims = {1, 1}, .init.center = 2);
+    kino_tensor *shared = kino_square(w), *loss = kino_scale(shared, 3), *other = kino_multiply(shared, v);
+    kino_backward(loss);
+    kino_tensor *first = kino_gradient(w);
+    kino_backward(loss);
+    kino_tensor *again = kino_gradient(w);
+    assert_int_equal(kino_backward(other).count, 2);
+    kino_tensor *of_other = kino_gradient(w);
+    assert_int_equal(kino_backward(loss).count, 1);
+    assert_null(kino_gradient(v));
+    const result *r = compute(false, (kino_tensor *[]){first, again, of_other, kino_gradient(w), NULL});
+    assert_exactly(r[0], 6);
+    assert_exactly(r[1], 6);
+    assert_exactly(r[2], 4);
+    assert_exactly(r[3], 6);
+}
+
+/* A tanh's gradient is an op that has none, so the second-order term would be lost unseen. */
+TEST(a_loss_may_use_a_gradient_only_as_a_constant)
+{
+    for (int detached = 0; detached < 2; detached++) {
+        kino_tensor *w = kino_parameter(fresh(), "w", .dims = {1, 1});
+        kino_backward(kino_tanh(w));
+        kino_backward(kino_multiply(w, detached ? kino_detach(kino_gradient(w)) : kino_gradient(w)));
+        if (detached)
+            assert_exactly(value_of(kino_gradient(w)), 1);
+        else
+            assert_fails(kino_compile(g, &err), "the loss depends on a gradient");
+    }
+}
+
+TEST(moves_along_time_stay_inside_packed_items)
+{
+    kino_tensor *x = packed();
+    kino_tensor *places = kino_constant(g, kino_shape_of(x), (float[]){1, 2, NAN, 2, -1, 0, 0});
+    const result *r =
+        compute(false, (kino_tensor *[]){kino_shift_time(x, 1), kino_shift_time(x, -2), kino_roll_time(x, 7),
+                                         kino_roll_time(x, -4), kino_reverse_time(x), kino_rows_at(x, places),
+                                         kino_item_lengths(g, kino_shape_of(x)), NULL});
+    assert_exactly(r[0], 2, 0, 4, 5, 0);
+    assert_exactly(r[1], 0, 0, 0, 0, 3);
+    assert_exactly(r[2], 2, 1, 4, 5, 3);
+    assert_exactly(r[3], 1, 2, 5, 3, 4);
+    assert_exactly(r[4], 2, 1, 5, 4, 3);
+    assert_exactly(r[5], 2, 0, 0, 5, 0);
+    assert_exactly(r[6], 2, 0, 3);
+
+    kino_flatten(packed());
+    assert_fails(kino_compile(g, &err), "its items differ in length");
+}
+
 TEST(the_first_error_is_kept_and_names_its_place)
 {
     kino_tensor *x = kino_name(counting(), "frames");
@@ -227,4 +282,5 @@ RUN_TESTS(CASE(composed_ops_hold_at_their_extremes), CASE(operands_broadcast_by_
           CASE(a_host_op_runs_between_what_it_reads_and_what_reads_it), CASE(one_plan_serves_batches_of_any_lengths),
           CASE(an_empty_selection_gives_zero_loss_and_zero_gradients),
           CASE(dropout_keeps_its_share_and_changes_with_the_step), CASE(detach_stops_the_gradient),
-          CASE(the_first_error_is_kept_and_names_its_place))
+          CASE(each_backward_gives_the_gradient_of_its_own_loss), CASE(a_loss_may_use_a_gradient_only_as_a_constant),
+          CASE(moves_along_time_stay_inside_packed_items), CASE(the_first_error_is_kept_and_names_its_place))

@@ -278,6 +278,7 @@ OP_TEST(wide_norms, EXACT, norms(g, 1030))
 OP_TEST(rows_wider_than_a_tile, EXACT, kino_exp(kino_layer_norm(fixed(g, 3, 13001), "norm")))
 OP_TEST(moves_by_fours, SMOOTH, moves(g, 24))
 OP_TEST(moves_by_ones, SMOOTH, moves(g, 5))
+OP_TEST(moves_along_time, EXACT, kino_shift_time(kino_roll_time(kino_reverse_time(packed(g, 6)), -9), 2))
 OP_TEST(nearest_rows, EXACT, neighbours(g))
 OP_TEST(pooling, EXACT, kino_max_pool(image(g, 5), .size = 3, .stride = 2, .padding = 1))
 OP_TEST(dense_aligned, CORNERED, residual(g, 72))
@@ -337,11 +338,11 @@ TEST(a_watched_run_needs_room_for_one_call_only)
 
 RUN_TESTS(CASE(maps), CASE(broadcasts_by_fours), CASE(broadcasts_by_ones), CASE(folds_in_two_stages),
           CASE(folds_of_items), CASE(narrow_norms), CASE(wide_norms), CASE(rows_wider_than_a_tile),
-          CASE(moves_by_fours), CASE(moves_by_ones), CASE(nearest_rows), CASE(pooling), CASE(dense_aligned),
-          CASE(dense_unaligned), CASE(dense_gradient_over_cleared_rows), CASE(dense_gradient_in_slices),
-          CASE(attention_in_heads), CASE(attention_by_columns), CASE(attention_in_a_band), CASE(attention_across),
-          CASE(attention_additive), CASE(convolution_in_time), CASE(convolution_on_a_triangle),
-          CASE(convolution_with_a_stride), CASE(convolution_in_large_tiles), CASE(convolution_unfolded_in_time),
-          CASE(convolution_unfolded_on_a_grid), CASE(convolution_in_a_relay), CASE(scores_in_a_relay),
-          CASE(sampling_in_bands), CASE(sampling_sparsely), CASE(host_op),
+          CASE(moves_by_fours), CASE(moves_by_ones), CASE(moves_along_time), CASE(nearest_rows), CASE(pooling),
+          CASE(dense_aligned), CASE(dense_unaligned), CASE(dense_gradient_over_cleared_rows),
+          CASE(dense_gradient_in_slices), CASE(attention_in_heads), CASE(attention_by_columns),
+          CASE(attention_in_a_band), CASE(attention_across), CASE(attention_additive), CASE(convolution_in_time),
+          CASE(convolution_on_a_triangle), CASE(convolution_with_a_stride), CASE(convolution_in_large_tiles),
+          CASE(convolution_unfolded_in_time), CASE(convolution_unfolded_on_a_grid), CASE(convolution_in_a_relay),
+          CASE(scores_in_a_relay), CASE(sampling_in_bands), CASE(sampling_sparsely), CASE(host_op),
           CASE(a_watched_run_needs_room_for_one_call_only))

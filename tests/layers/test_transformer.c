@@ -55,6 +55,21 @@ TEST(dropped_branches_have_the_gradients_of_finite_differences)
     assert_gradients(encoder);
 }
 
+TEST(an_encoder_needs_no_optional_argument)
+{
+    const kino_transformer bare = {.ffn = 3}, spelled_out = {.heads = 1, .ffn = 3, .activation = kino_relu};
+    kino_graph *graph = new_graph(kino_widest_isa());
+    kino_tensor *x = tokens(graph);
+    const kino_shape all = kino_shape_of(x);
+    kino_tensor *plain = kino_encoder(&spelled_out, x, "encoder", 2, kino_full(graph, all, 0), all, all);
+    kino_tensor *block = kino_attention_block(&bare, x, "layer", .queries = NULL);
+    kino_tensor *plain_block = kino_attention_block(&bare, x, "layer", x, x, x, "self_attn", "norm1");
+    const result *r = compute(
+        false, (kino_tensor *[]){kino_encoder(&bare, x, "encoder", .layers = 2), plain, block, plain_block, NULL});
+    assert_same(r[0], r[1]);
+    assert_same(r[2], r[3]);
+}
+
 TEST(turned_positions_equal_the_sines)
 {
     enum { LENGTH = 701, COLUMNS = 10 };
@@ -69,4 +84,5 @@ TEST(turned_positions_equal_the_sines)
 }
 
 RUN_TESTS(CASE(skipping_a_dropped_branch_equals_masking_it),
-          CASE(dropped_branches_have_the_gradients_of_finite_differences), CASE(turned_positions_equal_the_sines))
+          CASE(dropped_branches_have_the_gradients_of_finite_differences), CASE(an_encoder_needs_no_optional_argument),
+          CASE(turned_positions_equal_the_sines))

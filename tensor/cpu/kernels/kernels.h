@@ -30,13 +30,14 @@
 #define cpu_columns PER_ISA(columns)
 #define cpu_tally PER_ISA(tally)
 #define cpu_select PER_ISA(select)
+#define cpu_locate PER_ISA(locate)
 #define cpu_take PER_ISA(take)
 #define cpu_put PER_ISA(put)
 #define cpu_nearest PER_ISA(nearest)
 
 kino_cpu_kernel cpu_map, cpu_reduce, cpu_dropout, cpu_adam, cpu_gemm, cpu_convolve, cpu_correlate, cpu_sample,
-    cpu_rowwise, cpu_pair, cpu_mix, cpu_columns, cpu_offsets, cpu_tally, cpu_select, cpu_take, cpu_put, cpu_additive,
-    cpu_additive_slopes, cpu_nearest, cpu_pool, cpu_pool_slope, cpu_arrange;
+    cpu_rowwise, cpu_pair, cpu_mix, cpu_columns, cpu_offsets, cpu_tally, cpu_select, cpu_locate, cpu_take, cpu_put,
+    cpu_additive, cpu_additive_slopes, cpu_nearest, cpu_pool, cpu_pool_slope, cpu_arrange;
 
 #define INLINE static inline __attribute__((always_inline))
 

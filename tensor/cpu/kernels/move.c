@@ -60,6 +60,15 @@ void cpu_offsets(const kino_call *call)
             starts[i] + kino_item_length(a, chosen ? chosen[i] : i) + (b->data ? kino_item_length(b, i) : 0);
 }
 
+void cpu_locate(const kino_call *call)
+{
+    const float *places = call->in[0].data;
+    int *rows = call->out.data;
+    for (int item = 0; item < kino_used_items(&call->out); item++)
+        for (int row = kino_item_start(&call->out, item); row < kino_item_start(&call->out, item + 1); row++)
+            rows[row] = kino_row_at(&call->in[1], item, places[row]);
+}
+
 static kino_view items_of(const kino_call *call, const kino_view *view)
 {
     return call->settings.take.by_row ? (kino_view){view->data, kino_used_rows(view), 1, .width = view->width} : *view;

@@ -12,5 +12,5 @@ kino_cpu_kernel *const PER_ISA(kernels)[KINO_KERNELS] = {
     [KINO_NEAREST] = cpu_nearest,   [KINO_ADAM] = cpu_adam,
     [KINO_ADDITIVE] = cpu_additive, [KINO_ADDITIVE_SLOPES] = cpu_additive_slopes,
     [KINO_POOL] = cpu_pool,         [KINO_POOL_SLOPE] = cpu_pool_slope,
-    [KINO_ARRANGE] = cpu_arrange,
+    [KINO_ARRANGE] = cpu_arrange,   [KINO_LOCATE] = cpu_locate,
 };

@@ -49,6 +49,12 @@ DEVICE void offsets(const tile &t)
     starts[items] = total;
 }
 
+DEVICE void locate(const tile &t)
+{
+    for_cells<int>(
+        t, [&](int row, int) { return kino_row_at(&t.call.in[1], kino_item_of(&t.call.out, row), t.in(0)[row]); });
+}
+
 /* The rows that two items have in common: `rows` of the output from `top`, and the input's `shift` further on. */
 struct overlap {
     int top, rows, shift;

@@ -31,6 +31,7 @@ DEVICE void execute(const tile &t)
     case KINO_TALLY:           return alone(tally, t);
     case KINO_SELECT:          return alone(select, t);
     case KINO_OFFSETS:         return alone(offsets, t);
+    case KINO_LOCATE:          return locate(t);
     case KINO_TAKE:            return take(t);
     case KINO_PUT:             return put(t);
     case KINO_SAMPLE:          return sample(t);
