@@ -1,5 +1,5 @@
 /* The host's side of a step: its inputs, and its scalar results. The CPU copies them as the step runs. A device with a
- * queue reads them from a tray, or from its shelf. */
+ * queue reads them from a staging buffer, or from its cache. */
 #include "autograd/plan.h"
 #include "autograd/planner.h"
 #include "tensor/queue.h"
@@ -7,10 +7,10 @@
 #include <assert.h>
 #include <string.h>
 
-enum { ALIGNMENT = 256, SMALL_INPUT = 256 };
+enum { SMALL_INPUT = 256 };
 
 typedef struct {
-    size_t input, start; /* the latter in the input's values */
+    size_t input, start; /* which input, and where in its values */
     kino_transfer transfer;
 } placed_piece;
 
@@ -18,14 +18,14 @@ typedef struct {
 typedef struct {
     kino_arena arena;
     KINO_LIST(placed_piece) placed;
-    size_t *packed; /* of each input: the values that its pieces have in the tray */
+    size_t *packed; /* of each input: the values that its pieces have in the staging buffer */
     bool sent;
 } piece_list;
 
 struct kino_batch {
     const kino_graph *graph;
     const kino_queue *queue;
-    kino_tray *tray;
+    kino_staging_buffer *staging;
     void **values;  /* as the graph's inputs */
     float *results; /* as its outputs */
     int *step;
@@ -33,24 +33,25 @@ struct kino_batch {
     bool frozen;
 };
 
-static size_t aligned(size_t bytes) { return (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT; }
-
 static void free_pieces(void *pieces) { kino_arena_free(&((piece_list *)pieces)->arena); }
 
 /* In one block, so that small inputs travel together. */
-static void lay_out_tray(kino_batch *batch, kino_arena *arena)
+static void lay_out_staging_buffer(kino_batch *batch, kino_arena *arena)
 {
     const kino_tensors inputs = batch->graph->inputs;
-    const size_t head = aligned(sizeof(int) + sizeof(float) * batch->graph->outputs.count);
+    const size_t head = kino_aligned(sizeof(int) + sizeof(float) * batch->graph->outputs.count);
     size_t bytes = head;
     for (size_t i = 0; i < inputs.count; i++)
-        bytes += aligned(kino_bytes_of(inputs.items[i]->shape));
+        bytes += kino_aligned(kino_bytes_of(inputs.items[i]->shape));
     void *memory;
-    batch->tray = batch->queue->new_tray(bytes, &memory, arena);
+    batch->staging = batch->queue->new_staging_buffer(bytes, &memory, arena);
     batch->step = memory;
     batch->results = (float *)(batch->step + 1);
-    for (size_t i = 0, at = head; i < inputs.count; at += aligned(kino_bytes_of(inputs.items[i++]->shape)))
-        batch->values[i] = (char *)memory + at;
+    char *next = (char *)memory + head;
+    for (size_t i = 0; i < inputs.count; i++) {
+        batch->values[i] = next;
+        next += kino_aligned(kino_bytes_of(inputs.items[i]->shape));
+    }
 }
 
 kino_batch *kino_batch_new(const kino_graph *graph, kino_arena *arena)
@@ -60,7 +61,7 @@ kino_batch *kino_batch_new(const kino_graph *graph, kino_arena *arena)
                           .pieces = KINO_NEW(arena, piece_list, 1)};
     kino_defer(arena, free_pieces, batch->pieces);
     if (batch->queue) {
-        lay_out_tray(batch, arena);
+        lay_out_staging_buffer(batch, arena);
         return batch;
     }
     batch->results = KINO_NEW(arena, float, graph->outputs.count);
@@ -69,7 +70,7 @@ kino_batch *kino_batch_new(const kino_graph *graph, kino_arena *arena)
     return batch;
 }
 
-/* The count of inputs, if there is none such. */
+/* The input's number, or the number of inputs if the graph has no such one. */
 static size_t input_named(const kino_batch *batch, const char *name, bool integers)
 {
     const kino_tensors inputs = batch->graph->inputs;
@@ -88,7 +89,7 @@ static void *values_of(const kino_batch *batch, const char *name, bool integers)
 float *kino_batch_floats(kino_batch *batch, const char *name) { return values_of(batch, name, false); }
 int *kino_batch_integers(kino_batch *batch, const char *name) { return values_of(batch, name, true); }
 
-/* What the shelf does not take is packed into the input's own room in the tray. */
+/* What the cache does not take is packed into the input's own part of the staging buffer. */
 static void list_piece(const kino_batch *batch, size_t input, size_t start, int step, kino_piece piece)
 {
     piece_list *pieces = batch->pieces;
@@ -98,7 +99,7 @@ static void list_piece(const kino_batch *batch, size_t input, size_t start, int 
         pieces->packed = KINO_NEW(&pieces->arena, size_t, batch->graph->inputs.count);
     }
     const size_t size = (size_t)piece.rows * piece.width, bytes = size * sizeof(float);
-    const void *from = piece.lasting ? batch->queue->shelve(batch->graph->shelf, piece.values, bytes) : NULL;
+    const void *from = piece.lasting ? batch->queue->cached(batch->graph->cache, piece.values, bytes) : NULL;
     if (!from) {
         from = memcpy((float *)batch->values[input] + pieces->packed[input], piece.values, bytes);
         pieces->packed[input] += size;
@@ -114,9 +115,13 @@ void kino_batch_put(kino_batch *batch, const char *name, kino_piece piece)
     const kino_shape shape = batch->graph->inputs.items[input]->shape;
     assert(piece.row + piece.rows <= shape.rows && piece.column + piece.width <= shape.width);
     const size_t start = (size_t)piece.row * shape.width + piece.column;
-    if (batch->queue && piece.rows)
+    if (!piece.rows)
+        return;
+    if (batch->queue) {
         list_piece(batch, input, start, shape.width, piece);
-    for (size_t row = 0; !batch->queue && row < (size_t)piece.rows; row++)
+        return;
+    }
+    for (size_t row = 0; row < (size_t)piece.rows; row++)
         memcpy((float *)batch->values[input] + start + row * shape.width, piece.values + row * piece.width,
                sizeof(float) * piece.width);
 }
@@ -128,7 +133,7 @@ static const int *integers_given(const kino_batch *batch, const kino_tensor *x)
     return x && x->op->storage == KINO_INPUT ? values_of(batch, x->name, true) : NULL;
 }
 
-/* All of them, unless the batch itself says. */
+/* The shape's capacity, unless the batch itself holds its count and offsets. */
 static long rows_in_use(const kino_batch *batch, kino_shape shape)
 {
     const int *count = integers_given(batch, shape.count), *offsets = integers_given(batch, shape.offsets);
@@ -143,10 +148,11 @@ typedef KINO_LIST(kino_transfer) transfer_list;
 static void add_transfer(const kino_batch *batch, kino_transfer transfer, transfer_list *list, kino_arena *arena)
 {
     const size_t size = (size_t)transfer.rows * transfer.width;
-    const void *shelved = batch->frozen && size > SMALL_INPUT
-                              ? batch->queue->shelve(batch->graph->shelf, transfer.from, size * sizeof(float))
-                              : NULL;
-    transfer.from = shelved ? shelved : transfer.from;
+    const bool never_changes = batch->frozen && size > SMALL_INPUT;
+    const void *cached =
+        never_changes ? batch->queue->cached(batch->graph->cache, transfer.from, size * sizeof(float)) : NULL;
+    if (cached)
+        transfer.from = cached;
     if (size)
         KINO_PUSH(arena, list, transfer);
 }
@@ -178,7 +184,7 @@ static void queue_inputs(const kino_batch *batch, kino_program *program, int ste
     for (size_t i = 0; i < graph->inputs.count; i++)
         if (graph->inputs.items[i]->data)
             add_input(batch, i, &list, &scratch);
-    batch->queue->feed(program, batch->tray, list.items, list.count);
+    batch->queue->feed(program, batch->staging, list.items, list.count);
     batch->pieces->sent = true;
 }
 
@@ -209,15 +215,16 @@ void kino_collect(const kino_batch *batch)
         if (kino_bytes_of(outputs.items[i]->shape) == sizeof(float))
             KINO_PUSH(&scratch, &list, (kino_transfer){&batch->results[i], outputs.items[i]->data, 1, 1, 1});
     if (batch->queue)
-        batch->queue->collect(batch->tray, list.items, list.count);
-    for (size_t i = 0; !batch->queue && i < list.count; i++)
-        batch->graph->weights->device->download(list.items[i].to, list.items[i].from, sizeof(float));
+        batch->queue->collect(batch->staging, list.items, list.count);
+    else
+        for (size_t i = 0; i < list.count; i++)
+            batch->graph->weights->device->download(list.items[i].to, list.items[i].from, sizeof(float));
 }
 
 void kino_finish(const kino_batch *batch)
 {
     if (batch->queue)
-        batch->queue->wait(batch->tray);
+        batch->queue->wait(batch->staging);
 }
 
 float kino_batch_result(const kino_batch *batch, const kino_tensor *output)

@@ -1,3 +1,4 @@
+/* The gradient check: central differences against the recorded gradients. */
 #include "kino/graph.h"
 
 #include "autograd/node.h"

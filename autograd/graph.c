@@ -1,3 +1,4 @@
+/* Recording: a graph with its nodes, inputs, constants, outputs and first error. */
 #include "autograd/node.h"
 #include "autograd/plan.h"
 #include "tensor/queue.h"
@@ -19,7 +20,7 @@ kino_graph *kino_graph_new(kino_arena *arena, kino_weights *weights, kino_mode m
     *graph = (kino_graph){.arena = arena, .weights = weights, .mode = mode, .scope = "", .place = "the start"};
     graph->poison = kino_record(graph, &float_input, kino_matrix(1, 1));
     graph->step = kino_record(graph, &integer_input, kino_matrix(1, 1));
-    graph->shelf = weights->device->queue ? weights->device->queue->new_shelf(arena) : NULL;
+    graph->cache = weights->device->queue ? weights->device->queue->new_cache(arena) : NULL;
     return graph;
 }
 

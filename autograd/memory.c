@@ -5,10 +5,8 @@
 #include <limits.h>
 #include <stdlib.h>
 
-enum { ALIGNMENT = 256 };
-
 typedef struct buffer {
-    int born, dies; /* node ids */
+    int first_use, last_use; /* node ids */
     size_t bytes, offset;
     bool queued;
     struct buffer *above; /* among those placed, by offset */
@@ -18,14 +16,14 @@ static buffer *buffer_for(const kino_tensor *node, kino_arena *arena)
 {
     /* Inputs are written before the first node runs, and constants only once. */
     const kino_storage storage = node->op->storage;
-    const buffer fresh = {.born = storage == KINO_INPUT || storage == KINO_CONSTANT ? 0 : node->id,
-                          .dies = storage == KINO_CONSTANT ? INT_MAX : node->id,
-                          .bytes = (kino_bytes_of(node->shape) + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT};
+    const buffer fresh = {.first_use = storage == KINO_INPUT || storage == KINO_CONSTANT ? 0 : node->id,
+                          .last_use = storage == KINO_CONSTANT ? INT_MAX : node->id,
+                          .bytes = kino_aligned(kino_bytes_of(node->shape))};
     return kino_copy(arena, &fresh, 1, sizeof fresh);
 }
 
 /* owners[id] is the buffer that a node writes or views, or NULL for a variable's memory. */
-static void find_lives(kino_tensors nodes, buffer **owners, kino_arena *arena)
+static void find_lifetimes(kino_tensors nodes, buffer **owners, kino_arena *arena)
 {
     for (size_t n = 0; n < nodes.count; n++) {
         const kino_tensor *node = nodes.items[n];
@@ -41,7 +39,7 @@ static void find_lives(kino_tensors nodes, buffer **owners, kino_arena *arena)
         for (int i = 0; i < KINO_MAX_NEEDS; i++) {
             buffer *read = needs[i] ? owners[needs[i]->id] : NULL;
             if (read)
-                read->dies = KINO_MAX(read->dies, node->output ? INT_MAX : node->id);
+                read->last_use = KINO_MAX(read->last_use, node->output ? INT_MAX : node->id);
         }
     }
 }
@@ -55,9 +53,9 @@ static void share_in_place(kino_tensors nodes, buffer **owners, size_t ids)
             continue;
         for (int i = 0; node->input[i]; i++) {
             buffer *own = owners[node->id], *operand = owners[node->input[i]->id];
-            if (!operand || operand->dies != node->id || !kino_same_shape(node->input[i]->shape, node->shape))
+            if (!operand || operand->last_use != node->id || !kino_same_shape(node->input[i]->shape, node->shape))
                 continue;
-            operand->dies = own->dies;
+            operand->last_use = own->last_use;
             for (size_t id = node->id; id < ids; id++)
                 if (owners[id] == own)
                     owners[id] = operand;
@@ -71,13 +69,13 @@ static int largest_first(const void *a, const void *b)
     const buffer *x = *(buffer *const *)a, *y = *(buffer *const *)b;
     if (x->bytes != y->bytes)
         return x->bytes > y->bytes ? -1 : 1;
-    return x->born - y->born;
+    return x->first_use - y->first_use;
 }
 
 static void place(buffer *next, buffer **lowest, bool reuse)
 {
     for (const buffer *placed = *lowest; placed; placed = placed->above) {
-        if (reuse && (placed->dies < next->born || next->dies < placed->born))
+        if (reuse && (placed->last_use < next->first_use || next->last_use < placed->first_use))
             continue;
         if (next->offset + next->bytes <= placed->offset)
             break;
@@ -94,7 +92,7 @@ size_t kino_lay_out(const kino_graph *graph, kino_tensors nodes, bool reuse, siz
     KINO_SCOPED_ARENA(scratch);
     const size_t ids = graph->nodes.count;
     buffer **owners = KINO_NEW(&scratch, buffer *, ids), **queue = KINO_NEW(&scratch, buffer *, ids);
-    find_lives(nodes, owners, &scratch);
+    find_lifetimes(nodes, owners, &scratch);
     if (reuse)
         share_in_place(nodes, owners, ids);
 

@@ -57,7 +57,7 @@ struct kino_graph {
     kino_tensors nodes, inputs, outputs;
     kino_tensor *step; /* the input that keys dropout */
     int dropouts;
-    struct kino_shelf *shelf; /* for the lasting pieces of its batches, on a device with a queue */
+    struct kino_device_cache *cache; /* for the lasting pieces of its batches, on a device with a queue */
 
     const char *scope, *place; /* for the nodes to come */
     bool backward;
@@ -82,7 +82,7 @@ struct kino_weights {
     kino_record_node((kino_tensor){.graph = (graph_), .op = (op_), .shape = (shape_), __VA_ARGS__})
 kino_tensor *kino_record_node(kino_tensor node);
 
-/* The same for a product, whose weights input[1] are first arranged if the device would have them so. */
+/* The same for a product, whose weights input[1] are first prepacked if the device would have them so. */
 #define kino_record_product(graph_, op_, shape_, ...) \
     kino_record_product_node((kino_tensor){.graph = (graph_), .op = (op_), .shape = (shape_), __VA_ARGS__})
 kino_tensor *kino_record_product_node(kino_tensor node);

@@ -1,3 +1,5 @@
+/* Compiles a graph into a list of kernel calls by the passes of planner.h, and runs those: all at once, or one by one
+ * for a watcher. */
 #include "autograd/plan.h"
 #include "autograd/planner.h"
 #include "base/progress.h"
@@ -83,7 +85,7 @@ static bool build(kino_plan *plan, kino_graph *graph, kino_compile_args args, ki
         return kino_fail(err, "%s", graph->error);
     if (!args.plain)
         kino_fuse(graph, kino_prune(graph));
-    if (!kino_arrange_frozen(graph, kino_prune(graph), err))
+    if (!kino_prepack_frozen(graph, kino_prune(graph), err))
         return false;
     if (!args.plain && !plan->device->queue)
         kino_recompute(graph, kino_prune(graph), args.frugal ? 0 : WORTH_RECOMPUTING);
@@ -124,10 +126,12 @@ kino_plan *kino_compile_with(kino_graph *graph, kino_compile_args args, kino_err
 
 size_t kino_plan_bytes(const kino_plan *plan) { return plan->bytes; }
 
-/* A host op splits the calls into stretches that the device runs without waiting. */
+/* A host op splits the calls into segments that the device runs without waiting. */
 static void run_calls(const kino_plan *plan)
 {
-    for (size_t first = 0, stop = 0, end = plan->calls.count; first < end; first = ++stop) {
+    const size_t end = plan->calls.count;
+    for (size_t first = 0; first < end;) {
+        size_t stop = first;
         while (stop < end && !plan->computed.items[stop]->host)
             stop++;
         if (plan->program)
@@ -136,6 +140,7 @@ static void run_calls(const kino_plan *plan)
             plan->device->run(plan->device, plan->calls.items + first, stop - first);
         if (stop < end)
             kino_run_on_host(plan->computed.items[stop]);
+        first = stop + 1;
     }
 }
 
@@ -165,7 +170,8 @@ static bool compile_alone(kino_plan *plan, size_t number)
     return plan->single_calls[number] != NULL;
 }
 
-/* On first use. The whole has compiled, so a part can lack only memory, which the other parts then give up. */
+/* Compiles a call when it is first watched. The whole plan has compiled, so one call can fail only for lack of memory,
+ * which the other calls then give up. */
 static void compile_single_call(kino_plan *plan, size_t number)
 {
     const kino_call *call = &plan->calls.items[number];

@@ -11,19 +11,23 @@ void kino_list_needs(const kino_tensor *node, kino_tensor *needs[KINO_MAX_NEEDS]
 /* The nodes that the outputs and the updates need, in the order of the recording. */
 kino_tensors kino_prune(const kino_graph *graph);
 
-/* Folds a bias, a ReLU or a ReLU's slope into the product before it. The product's old node is left unneeded. */
+/* Folds a bias, a residual, a ReLU or a ReLU's gradient mask into the product before it. The product's old node is
+ * left unneeded. */
 void kino_fuse(const kino_graph *graph, kino_tensors nodes);
 
-/* Arranges frozen weights for good, in memory of their own. Their plain form is left unneeded. */
-bool kino_arrange_frozen(const kino_graph *graph, kino_tensors nodes, kino_error *err);
+/* Prepacks frozen weights for good, in memory of their own. Their plain form is left unneeded. */
+bool kino_prepack_frozen(const kino_graph *graph, kino_tensors nodes, kino_error *err);
 
-/* Lets the backward pass compute cheap tensors of at least that size again. The graph is left with `nodes` and those.
- */
+/* Lets the backward pass compute cheap tensors of at least that size again. The graph is left with `nodes` and the
+ * second copies of those tensors. */
 void kino_recompute(kino_graph *graph, kino_tensors nodes, size_t least_bytes);
 
 /* Gives each node that needs memory of its own a place in one block, as offsets[id], and returns the block's size.
  * With `reuse`, tensors whose lives do not overlap may share a place. */
 size_t kino_lay_out(const kino_graph *graph, kino_tensors nodes, bool reuse, size_t *offsets);
+
+/* Tensors that share a block of memory start at multiples of 256 bytes, as a GPU's libraries want. */
+static inline size_t kino_aligned(size_t bytes) { return (bytes + 255) / 256 * 256; }
 
 kino_call kino_call_of(const kino_tensor *node);
 

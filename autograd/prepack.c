@@ -5,32 +5,30 @@
 
 #include <string.h>
 
-enum { ALIGNMENT = 256 };
+static const kino_op prepack_op = {"prepacking", .kernel = KINO_PREPACK};
+static const kino_op prepacked_op = {"prepacked weights", .storage = KINO_VARIABLE};
 
-static const kino_op arrange_op = {"arrangement", .kernel = KINO_ARRANGE};
-static const kino_op arranged_op = {"arranged weights", .storage = KINO_VARIABLE};
-
-static kino_tensor *arranged(kino_tensor *weights, kino_arrangement wish)
+static kino_tensor *prepacked(kino_tensor *weights, kino_prepacking wanted)
 {
     const kino_tensors nodes = weights->graph->nodes;
     for (size_t id = weights->id; id < nodes.count; id++) {
         kino_tensor *known = nodes.items[id];
-        if (known->op == &arrange_op && known->input[0] == weights &&
-            memcmp(&known->settings.arrangement, &wish, sizeof wish) == 0)
+        if (known->op == &prepack_op && known->input[0] == weights &&
+            memcmp(&known->settings.prepacking, &wanted, sizeof wanted) == 0)
             return known;
     }
-    return kino_record(weights->graph, &arrange_op, kino_matrix(wish.rows, wish.width), .input = {weights},
-                       .settings.arrangement = wish, .learns = weights->learns);
+    return kino_record(weights->graph, &prepack_op, kino_matrix(wanted.rows, wanted.width), .input = {weights},
+                       .settings.prepacking = wanted, .learns = weights->learns);
 }
 
 kino_tensor *kino_record_product_node(kino_tensor node)
 {
     const kino_device *device = node.graph->weights->device;
-    if (device->arrangement && !node.graph->error) {
+    if (device->prepacking && !node.graph->error) {
         const kino_call call = kino_call_of(&node);
-        const kino_arrangement wish = device->arrangement(&call);
-        node.settings.form = wish.form;
-        node.input[1] = arranged(node.input[1], wish);
+        const kino_prepacking wanted = device->prepacking(&call);
+        node.settings.form = wanted.form;
+        node.input[1] = prepacked(node.input[1], wanted);
     }
     return kino_record_node(node);
 }
@@ -40,20 +38,17 @@ kino_tensor *kino_plain_weights(const kino_tensor *product)
     return product->settings.form ? product->input[1]->input[0] : product->input[1];
 }
 
-static bool arranges_frozen(const kino_tensor *node) { return node->op == &arrange_op && node->input[0]->frozen; }
-static size_t room_for(const kino_tensor *x)
-{
-    return (kino_bytes_of(x->shape) + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
-}
+static bool prepacks_frozen(const kino_tensor *node) { return node->op == &prepack_op && node->input[0]->frozen; }
+static size_t aligned_size(const kino_tensor *x) { return kino_aligned(kino_bytes_of(x->shape)); }
 
-bool kino_arrange_frozen(const kino_graph *graph, kino_tensors nodes, kino_error *err)
+bool kino_prepack_frozen(const kino_graph *graph, kino_tensors nodes, kino_error *err)
 {
     const kino_device *device = graph->weights->device;
     size_t total = 0, largest = 0;
     for (size_t n = 0; n < nodes.count; n++)
-        if (arranges_frozen(nodes.items[n])) {
-            total += room_for(nodes.items[n]);
-            largest = KINO_MAX(largest, room_for(nodes.items[n]->input[0]));
+        if (prepacks_frozen(nodes.items[n])) {
+            total += aligned_size(nodes.items[n]);
+            largest = KINO_MAX(largest, aligned_size(nodes.items[n]->input[0]));
         }
     if (!total)
         return true;
@@ -65,15 +60,15 @@ bool kino_arrange_frozen(const kino_graph *graph, kino_tensors nodes, kino_error
     char *next = staging + largest;
     for (size_t n = 0; n < nodes.count; n++) {
         kino_tensor *node = nodes.items[n];
-        if (!arranges_frozen(node))
+        if (!prepacks_frozen(node))
             continue;
         node->data = next;
-        next += room_for(node);
+        next += aligned_size(node);
         kino_call call = kino_call_of(node);
         call.in[0].data = staging;
         device->upload(staging, node->input[0]->values, kino_bytes_of(node->input[0]->shape));
         device->run(device, &call, 1);
-        node->op = &arranged_op;
+        node->op = &prepacked_op;
         node->input[0] = NULL;
     }
     return true;

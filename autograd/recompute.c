@@ -7,8 +7,8 @@ enum { LONGEST_CHAIN = 8, SMALLER_BY = 16 };
 typedef struct {
     bool read_backward;
     int chain; /* the ops that compute it again; 0 if it cannot be */
-    kino_tensor *again;
-} fate;
+    kino_tensor *copy;
+} node_info;
 
 static bool is_cheap(const kino_tensor *x)
 {
@@ -18,60 +18,62 @@ static bool is_cheap(const kino_tensor *x)
 }
 
 /* Whether the backward pass can have `input` without keeping about as much as `x` would take. */
-static bool is_at_hand(const kino_tensor *input, const kino_tensor *x, const fate *fates)
+static bool is_at_hand(const kino_tensor *input, const kino_tensor *x, const node_info *infos)
 {
-    if (input->op->storage == KINO_VIEW && is_at_hand(input->input[0], x, fates))
+    if (input->op->storage == KINO_VIEW && is_at_hand(input->input[0], x, infos))
         return true;
-    return input->op->storage >= KINO_INPUT || fates[input->id].read_backward || fates[input->id].chain ||
-           kino_bytes_of(input->shape) * SMALLER_BY < kino_bytes_of(x->shape);
+    const kino_storage storage = input->op->storage;
+    const bool is_leaf = storage == KINO_INPUT || storage == KINO_CONSTANT || storage == KINO_VARIABLE;
+    const bool is_small = kino_bytes_of(input->shape) * SMALLER_BY < kino_bytes_of(x->shape);
+    return is_leaf || is_small || infos[input->id].read_backward || infos[input->id].chain;
 }
 
-static int chain_of(const kino_tensor *x, const fate *fates)
+static int chain_of(const kino_tensor *x, const node_info *infos)
 {
     int chain = 1;
     for (int i = 0; i < KINO_MAX_INPUTS && x->input[i]; i++) {
-        if (!is_at_hand(x->input[i], x, fates))
+        if (!is_at_hand(x->input[i], x, infos))
             return 0;
-        chain += fates[x->input[i]->id].chain;
+        chain += infos[x->input[i]->id].chain;
     }
     return chain <= LONGEST_CHAIN ? chain : 0;
 }
 
 /* Points a node at second copies of its inputs, and appends those that are new to `order`. */
-static void read_copies(kino_tensor *node, fate *fates, kino_tensors *order)
+static void read_copies(kino_tensor *node, node_info *infos, kino_tensors *order)
 {
     for (int i = 0; i < KINO_MAX_INPUTS; i++) {
-        fate *input = node->input[i] ? &fates[node->input[i]->id] : NULL;
+        node_info *input = node->input[i] ? &infos[node->input[i]->id] : NULL;
         if (!input || !input->chain)
             continue;
-        if (!input->again) {
-            input->again = kino_copy(node->graph->arena, node->input[i], 1, sizeof *node);
-            input->again->backward = true;
-            read_copies(input->again, fates, order);
-            KINO_PUSH(node->graph->arena, order, input->again);
+        if (!input->copy) {
+            input->copy = kino_copy(node->graph->arena, node->input[i], 1, sizeof *node);
+            input->copy->backward = true;
+            read_copies(input->copy, infos, order);
+            KINO_PUSH(node->graph->arena, order, input->copy);
         }
-        node->input[i] = input->again;
+        node->input[i] = input->copy;
     }
 }
 
 void kino_recompute(kino_graph *graph, kino_tensors nodes, size_t least_bytes)
 {
     KINO_SCOPED_ARENA(scratch);
-    fate *fates = KINO_NEW(&scratch, fate, graph->nodes.count);
+    node_info *infos = KINO_NEW(&scratch, node_info, graph->nodes.count);
     for (size_t n = 0; n < nodes.count; n++)
         for (int i = 0; nodes.items[n]->backward && i < KINO_MAX_INPUTS; i++)
             if (nodes.items[n]->input[i])
-                fates[nodes.items[n]->input[i]->id].read_backward = true;
+                infos[nodes.items[n]->input[i]->id].read_backward = true;
     for (size_t n = 0; n < nodes.count; n++) {
         const kino_tensor *x = nodes.items[n];
         if (!x->backward && is_cheap(x) && kino_bytes_of(x->shape) >= least_bytes)
-            fates[x->id].chain = chain_of(x, fates);
+            infos[x->id].chain = chain_of(x, infos);
     }
 
     kino_tensors order = {0};
     for (size_t n = 0; n < nodes.count; n++) {
         if (nodes.items[n]->backward)
-            read_copies(nodes.items[n], fates, &order);
+            read_copies(nodes.items[n], infos, &order);
         KINO_PUSH(graph->arena, &order, nodes.items[n]);
     }
     for (size_t n = 0; n < order.count; n++)

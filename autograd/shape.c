@@ -1,3 +1,4 @@
+/* Shapes: how they are made, compared, broadcast and described. */
 #include "autograd/node.h"
 
 kino_shape kino_matrix(int rows, int width) { return kino_sequences(rows, 1, width); }

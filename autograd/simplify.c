@@ -1,3 +1,4 @@
+/* The passes that make a graph smaller: pruning what nothing needs, and fusing ops into products and into Adam. */
 #include "autograd/planner.h"
 
 void kino_list_needs(const kino_tensor *node, kino_tensor *needs[KINO_MAX_NEEDS])
@@ -48,7 +49,7 @@ static bool absorb(kino_tensor *product, kino_formula formula, kino_tensor *othe
     const bool adds = formula == KINO_ADD && !product->settings.relu && !product->input[KINO_ADDEND];
     if (product->input[KINO_MASK])
         return false;
-    if (formula == KINO_RELU_SLOPE)
+    if (formula == KINO_RELU_BACKWARD)
         product->input[KINO_MASK] = other;
     else if (formula == KINO_RELU)
         product->settings.relu = true;
@@ -77,9 +78,11 @@ static bool fold_into_operand(kino_tensor *map, int operand, const int *readers)
 /* Of a sum's two operands the later is tried first, since the other is ready by then and nothing lives longer. */
 static void fold_map(kino_tensor *map, const int *readers)
 {
-    const bool sum = map->settings.map.formula == KINO_ADD;
-    const int first = sum && map->input[1]->id > map->input[0]->id;
-    if (!fold_into_operand(map, first, readers) && sum)
+    const bool is_sum = map->settings.map.formula == KINO_ADD;
+    const int first = is_sum && map->input[1]->id > map->input[0]->id ? 1 : 0;
+    if (fold_into_operand(map, first, readers))
+        return;
+    if (is_sum)
         fold_into_operand(map, 1 - first, readers);
 }
 
@@ -92,8 +95,9 @@ static bool is_updated(const kino_tensor *x)
 static void fold_gradient(kino_tensor *adam, const int *readers)
 {
     const kino_tensor *gradient = adam->input[1];
-    if (!computed_by(gradient, KINO_GEMM) || !gradient->settings.gemm.transpose_a || readers[gradient->id] > 1 ||
-        gradient->settings.relu || gradient->input[KINO_ADDEND] || gradient->input[KINO_BIAS] ||
+    if (!computed_by(gradient, KINO_GEMM) || !gradient->settings.gemm.transpose_a || readers[gradient->id] > 1)
+        return;
+    if (gradient->settings.relu || gradient->input[KINO_ADDEND] || gradient->input[KINO_BIAS] ||
         gradient->input[KINO_MASK])
         return;
     kino_tensor *a = gradient->input[0], *b = gradient->input[1];

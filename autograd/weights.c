@@ -1,3 +1,5 @@
+/* Named tensors that outlive a step: their first values, their memory on a device, and their passage between the
+ * graph's layout and a checkpoint's. */
 #include "autograd/weights.h"
 #include "autograd/node.h"
 #include "autograd/update.h"
@@ -12,7 +14,7 @@ static const kino_op parameter_op = {"parameter", .storage = KINO_VARIABLE};
 
 kino_weights *kino_weights_new(kino_arena *arena, const kino_device *device, uint64_t seed)
 {
-    /* A checkpoint is a second copy of them. */
+    /* The weights may take half of the memory, since a checkpoint is a second copy of them. */
     const kino_weights weights = {arena, device, seed, .most_bytes = kino_memory_limit() / 2};
     return kino_copy(arena, &weights, 1, sizeof weights);
 }
@@ -85,16 +87,21 @@ static void permute(const kino_parameter_spec *spec, const float *from, directio
     }
     const int rank = kino_weight_rank(spec->dims), innermost = spec->order[rank - 1];
     size_t strides[KINO_MAX_AXES] = {0}, size = 1;
-    for (int axis = rank - 1; axis >= 0; size *= spec->dims[axis--])
+    for (int axis = rank - 1; axis >= 0; axis--) {
         strides[axis] = size;
+        size *= spec->dims[axis];
+    }
     const size_t length = spec->dims[innermost], lines = size / length;
 
 #pragma omp parallel for collapse(2) num_threads(size > WORTH_SHARING ? kino_threads() : 1)
     for (size_t first = 0; first < length; first += TILE_WIDTH)
         for (size_t line = 0; line < lines; line++) {
             size_t there = first * strides[innermost], rest = line;
-            for (int place = rank - 2; place >= 0; rest /= spec->dims[spec->order[place--]])
-                there += rest % spec->dims[spec->order[place]] * strides[spec->order[place]];
+            for (int place = rank - 2; place >= 0; place--) {
+                const int axis = spec->order[place];
+                there += rest % spec->dims[axis] * strides[axis];
+                rest /= spec->dims[axis];
+            }
             const size_t end = line * length + KINO_MIN(first + TILE_WIDTH, length);
             for (size_t here = line * length + first; here < end; here++, there += strides[innermost])
                 to[way == TO_GRAPH ? here : there] = from[way == TO_GRAPH ? there : here];
@@ -297,7 +304,8 @@ static kino_tensor *variable_named(kino_graph *graph, const char *name, kino_par
 kino_tensor *kino_parameter_with(kino_graph *graph, const char *name, kino_parameter_spec spec)
 {
     const int rank = kino_weight_rank(spec.dims);
-    if (spec.order[0] == spec.order[1])
+    const bool has_order = spec.order[0] != spec.order[1];
+    if (!has_order)
         for (int axis = 0; axis < rank; axis++)
             spec.order[axis] = axis;
     if (!spec.width && rank)

@@ -1,3 +1,4 @@
+/* Counts each op's arithmetic and memory traffic, for the profiler. */
 #include "autograd/work.h"
 
 #include "autograd/node.h"

@@ -1,3 +1,4 @@
+/* Linear layers, convolutions and norms, with PyTorch's parameter names, shapes and first values. */
 #include "layers/affine.h"
 #include "kino/layers.h"
 

@@ -1,3 +1,4 @@
+/* Scaled dot-product attention with its masks, and attention pooling. */
 #include "kino/layers.h"
 
 #include <math.h>
@@ -49,8 +50,9 @@ kino_tensor *kino_keep_distances(kino_tensor *scores, int least, int limit)
         return scores;
     const places at = places_of(scores, 1);
     kino_tensor *distance = kino_abs(kino_subtract(at.query, at.key));
-    kino_tensor *shut = kino_add(kino_below(distance, least), kino_above(distance, limit ? limit - 1.0F : INFINITY));
-    return kino_add(scores, kino_scale(shut, KINO_NO_SCORE / 2));
+    kino_tensor *excluded =
+        kino_add(kino_below(distance, least), kino_above(distance, limit ? limit - 1.0F : INFINITY));
+    return kino_add(scores, kino_scale(excluded, KINO_NO_SCORE / 2));
 }
 
 kino_tensor *kino_item_softmax(kino_tensor *logits)

@@ -47,12 +47,16 @@ void kino_feed_recurrence(const int *lengths, int videos, int steps, kino_batch 
     for (int step = 0; step < steps; step++) {
         const step_inputs names = inputs_of_step(step, &scratch);
         int *now = kino_batch_integers(batch, names.now), *carried = kino_batch_integers(batch, names.carried);
-        int running = 0;
-        for (int video = 0, place = 0; video < videos; place += lengths[video++] >= step)
+        int running = 0, running_before = 0;
+        for (int video = 0; video < videos; video++) {
             if (lengths[video] > step) {
                 now[running] = last[video] + 1 - lengths[video] + step;
-                carried[running++] = place;
+                carried[running] = running_before;
+                running++;
             }
+            if (lengths[video] >= step)
+                running_before++;
+        }
         *kino_batch_integers(batch, names.count) = running;
     }
 }
@@ -83,14 +87,14 @@ static kino_tensor *gate(kino_tensor *gates, int which)
     return which == CANDIDATE ? kino_tanh(own) : kino_sigmoid(own);
 }
 
-/* A NULL `kept` is zero. */
-static kino_lstm_state cell(kino_tensor *gates, kino_tensor *kept)
+/* A NULL `previous_c` is zero. */
+static kino_lstm_state cell(kino_tensor *gates, kino_tensor *previous_c)
 {
-    kino_tensor *admitted = gate(gates, INPUT_GATE), *c = kino_multiply(admitted, gate(gates, CANDIDATE));
-    if (kept)
-        c = kino_add(kino_multiply(gate(gates, FORGET_GATE), kept), c);
-    kino_tensor *shown = gate(gates, OUTPUT_GATE);
-    return (kino_lstm_state){kino_multiply(shown, kino_tanh(c)), c};
+    kino_tensor *input_gate = gate(gates, INPUT_GATE), *c = kino_multiply(input_gate, gate(gates, CANDIDATE));
+    if (previous_c)
+        c = kino_add(kino_multiply(gate(gates, FORGET_GATE), previous_c), c);
+    kino_tensor *output_gate = gate(gates, OUTPUT_GATE);
+    return (kino_lstm_state){kino_multiply(output_gate, kino_tanh(c)), c};
 }
 
 static kino_lstm_state take_state(kino_lstm_state state, kino_tensor *numbers)
@@ -110,13 +114,13 @@ kino_lstm_state kino_conv_lstm_with(kino_tensor *x, const kino_recurrence *recur
     const kino_init biases = gate_biases(graph, args.hidden, fan_in);
     kino_tensor *from_x = kino_convolve(x, share_of(kino_detach(filters), channels, 0, in), .size = args.size);
     kino_tensor **whole = KINO_NEW(arena, kino_tensor *, 1);
-    const kino_tensors drives =
+    const kino_tensors input_terms =
         kino_split_items(kino_twinned(kino_add_bias(from_x, name, fan_in, &biases), whole), recurrence->now);
 
     kino_lstm_state state = args.first;
     kino_tensors all_h = {0}, all_c = {0}, earlier_h = {0}, places = {0};
-    for (size_t step = 0; step < drives.count; step++) {
-        kino_tensor *gates = drives.items[step];
+    for (size_t step = 0; step < input_terms.count; step++) {
+        kino_tensor *gates = input_terms.items[step];
         if (state.h) {
             state = take_state(state, recurrence->carried.items[step]);
             gates = kino_add(gates, kino_convolve(state.h, from_h, .size = args.size));

@@ -1,3 +1,4 @@
+/* The losses that several models share. */
 #include "kino/layers.h"
 
 static kino_tensor *damped_mean(kino_tensor *values, kino_tensor *condition, float damping)

@@ -1,3 +1,4 @@
+/* Set prediction's pairs of predictions and targets, and their Hungarian matching. */
 #include "layers/matching.h"
 
 #include "base/assignment.h"

@@ -1,3 +1,4 @@
+/* Perturbations of features: dropout of channels, and moves along time. */
 #include "kino/layers.h"
 
 kino_tensor *kino_channel_dropout(kino_tensor *x, float rate)

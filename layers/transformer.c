@@ -1,3 +1,4 @@
+/* DETR's post-norm transformer, and its sine positions. */
 #include "kino/layers.h"
 
 #include <math.h>

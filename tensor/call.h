@@ -10,40 +10,40 @@
 #include <stdint.h>
 
 typedef enum {
-    KINO_MAP,       /* formula(in[0], in[1], in[2]), each broadcast to the output */
-    KINO_REDUCE,    /* in[0] folded to the output's shape */
-    KINO_DROPOUT,   /* of in[0], with the mask of the step in[1] */
-    KINO_GEMM,      /* in[0] in[1], either of them transposed; finished */
-    KINO_CONVOLVE,  /* in[0] under the filters in[1], which are [taps x inputs / groups, outputs]; finished */
-    KINO_CORRELATE, /* the filters' gradient, from the convolution's input in[0] and its output's gradient in[1] */
-    KINO_SAMPLE,    /* each item of in[0] times a sparse matrix: row starts in[1], entries in[2]; finished */
-    KINO_ROWWISE,   /* a kino_row_function of each row of in[0]; a slope also reads the gradient in[1] */
-    KINO_PAIR,      /* the dot products of the queries in[0] with their keys in in[1] */
-    KINO_MIX,       /* the weights in[0], laid out like those, times the values in[1]; or transposed */
-    KINO_COLUMNS,   /* column c is column c + first_column of in[0] and in[1] side by side, or else zero */
-    KINO_TALLY,     /* how many items of in[0] are not zero */
-    KINO_SELECT,    /* their numbers */
-    KINO_OFFSETS,   /* of items as long as in[0]'s and in[1]'s together, or as those of in[0] that in[2] lists */
-    KINO_LOCATE,    /* the number of the row of in[1] at the place in[0] of the same item, or -1; see kino_row_at */
-    KINO_TAKE,      /* item i is item in[1][i] of in[0], or item i if there is no in[1], cut or padded to fit */
-    KINO_PUT,       /* its adjoint: zeros, with item i of in[0] added to item in[1][i]; or in[0], with in[2] added */
-    KINO_NEAREST,   /* for each row of in[0], the numbers of the nearest rows of its item; `out` has so many for each */
-    KINO_ADAM,      /* updates in[0] from the gradient in[1], moments in[2] and in[3], rates in[4] and factor in[5] */
+    KINO_MAP,           /* formula(in[0], in[1], in[2]), each broadcast to the output */
+    KINO_REDUCE,        /* in[0] folded to the output's shape */
+    KINO_DROPOUT,       /* of in[0], with the mask of the step in[1] */
+    KINO_GEMM,          /* in[0] in[1], either of them transposed; finished */
+    KINO_CONVOLVE,      /* in[0] under the filters in[1], which are [taps x inputs / groups, outputs]; finished */
+    KINO_CORRELATE,     /* the filters' gradient, from the convolution's input in[0] and its output's gradient in[1] */
+    KINO_SAMPLE,        /* each item of in[0] times a sparse matrix: row starts in[1], entries in[2]; finished */
+    KINO_ROWWISE,       /* a kino_row_function of each row of in[0]; a backward one also reads the gradient in[1] */
+    KINO_PAIR,          /* the dot products of the queries in[0] with their keys in in[1] */
+    KINO_MIX,           /* the weights in[0], laid out like those, times the values in[1]; or transposed */
+    KINO_COLUMNS,       /* column c is column c + first_column of in[0] and in[1] side by side, or else zero */
+    KINO_COUNT_NONZERO, /* how many items of in[0] are not zero */
+    KINO_SELECT,        /* their numbers */
+    KINO_OFFSETS,       /* of items as long as in[0]'s and in[1]'s together, or as those of in[0] that in[2] lists */
+    KINO_LOCATE,        /* the number of the row of in[1] at the place in[0] of the same item, or -1; see kino_row_at */
+    KINO_TAKE,          /* item i is item in[1][i] of in[0], or item i if there is no in[1], cut or padded to fit */
+    KINO_PUT,           /* its adjoint: item i of in[0] is added to item in[1][i] of zeros; or in[2] to in[0] */
+    KINO_NEAREST,       /* for each row of in[0], the numbers of as many nearest rows of its item as `out` holds */
+    KINO_ADAM, /* updates in[0] from the gradient in[1], moments in[2] and in[3], rates in[4] and factor in[5] */
 
-    KINO_ARRANGE, /* the weights in[0] in a kino_arrangement; only for a device that asks for them */
+    KINO_PREPACK, /* the weights in[0] in a kino_prepacking; only for a device that asks for them */
     KINO_AVERAGE, /* the mean of in[0] over a team of ranks; only for a device with a queue */
 
-    KINO_POOL,       /* for each channel, the largest value of in[0] in each window; a NaN wins */
-    KINO_POOL_SLOPE, /* zeros like in[0], with each window's gradient in[1] added at its first largest value */
+    KINO_POOL,          /* for each channel, the largest value of in[0] in each window; a NaN wins */
+    KINO_POOL_BACKWARD, /* zeros like in[0], with each window's gradient in[1] added at its first largest value */
 
     /* Additive attention, over t[i, j, d] = tanh(in[0][i, d] + in[1][j, d]) for the rows i and j of one item. */
-    KINO_ADDITIVE,        /* sum_d in[2][d] t, laid out as KINO_PAIR's */
-    KINO_ADDITIVE_SLOPES, /* with g = in[2][i, j], side by side: sum_j g (1 - t^2), sum_i g (1 - t^2), sum_j g t */
+    KINO_ADDITIVE,          /* sum_d in[2][d] t, laid out as KINO_PAIR's */
+    KINO_ADDITIVE_BACKWARD, /* with g = in[2][i, j], side by side: sum_j g (1 - t^2), sum_i g (1 - t^2), sum_j g t */
     KINO_KERNELS
 } kino_kernel;
 
-/* A finished kernel adds the row in[KINO_BIAS] and the tensor in[KINO_ADDEND], applies ReLU if asked, and zeroes its
- * output wherever in[KINO_MASK] is not positive. The planner folds these ops into it. */
+/* A finished kernel has an epilogue: it adds the row in[KINO_BIAS] and the tensor in[KINO_ADDEND], applies ReLU if
+ * asked, and zeroes its output wherever in[KINO_MASK] is not positive. The planner folds these ops into it. */
 enum { KINO_ADDEND = 3, KINO_BIAS = 4, KINO_MASK = 5 };
 
 /* On a device that `updates_from_factors`, Adam may have this input too. Its gradient is then in[1]' times it. */
@@ -54,8 +54,8 @@ typedef enum { KINO_ONE_ROW, KINO_ONE_ITEM, KINO_ALL_ROWS } kino_span;
 
 typedef enum { KINO_SUM, KINO_SUM_OF_SQUARES, KINO_LARGEST } kino_fold;
 
-/* A slope reads its function's output for the softmax, and its input for the norm. */
-typedef enum { KINO_SOFTMAX, KINO_SOFTMAX_SLOPE, KINO_NORM, KINO_NORM_SLOPE } kino_row_function;
+/* The softmax's backward function reads its output, and the norm's its input. */
+typedef enum { KINO_SOFTMAX, KINO_SOFTMAX_BACKWARD, KINO_NORM, KINO_NORM_BACKWARD } kino_row_function;
 
 typedef struct {
     int source; /* a row of the item */
@@ -78,11 +78,11 @@ KINO_MATH int kino_under(const kino_window *window, int at, int offset)
 }
 
 /* The form in which a device would have the weights in[1] of a convolution or of a matrix product. */
-typedef struct kino_arrangement {
+typedef struct kino_prepacking {
     int form;                     /* the device's own number for it, from 1 */
     int taps, groups, transposed; /* of the weights, as the product would read them */
     int rows, width;              /* of the result */
-} kino_arrangement;
+} kino_prepacking;
 
 /* A pool's square windows, on whole grids. Each covers at least one cell, and padding takes no part. */
 typedef struct {
@@ -136,13 +136,13 @@ typedef struct {
         } take;
         kino_window window;
         kino_pooling pool;
-        kino_arrangement arrangement;
+        kino_prepacking prepacking;
         int first_column;
         kino_adam_constants adam;
     };
     bool relu;
     kino_precision precision; /* the device's, which the CPU fills in for its kernels */
-    int form;                 /* of a product's in[1], if that is arranged */
+    int form;                 /* of a product's in[1], if that is prepacked */
 } kino_settings;
 
 typedef struct {
@@ -150,7 +150,7 @@ typedef struct {
     int items, length, longest, width;
     const int *count;   /* the items in use, if fewer than `items` can be */
     const int *offsets; /* [items + 1] where each item starts, if they are not all `length` rows */
-    int rows;           /* that its memory has room for */
+    int rows;           /* its capacity */
 } kino_view;
 
 typedef struct kino_call {
@@ -171,6 +171,12 @@ KINO_MATH int kino_item_length(const kino_view *view, int item)
     return kino_item_start(view, item + 1) - kino_item_start(view, item);
 }
 KINO_MATH int kino_used_rows(const kino_view *view) { return kino_item_start(view, kino_used_items(view)); }
+
+/* Where the first `rows` rows of an item start, or its last. */
+KINO_MATH int kino_anchored_start(const kino_view *view, int item, int rows, bool from_end)
+{
+    return from_end ? kino_item_start(view, item + 1) - rows : kino_item_start(view, item);
+}
 
 /* The last of `count` rising starts that is at most `place`. */
 KINO_MATH int kino_last_at_most(const int *starts, int count, int place)

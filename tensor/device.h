@@ -5,7 +5,7 @@
 
 #include <stddef.h>
 
-struct kino_arrangement;
+struct kino_prepacking;
 struct kino_call;
 struct kino_queue;
 
@@ -27,7 +27,7 @@ struct kino_device {
     bool updates_from_factors; /* see KINO_RIGHT_FACTOR */
     /* If set, the weights of convolutions, and the frozen ones of matrix products, are first put in the layout that
      * this asks for. It sees the call's sizes but no data. */
-    struct kino_arrangement (*arrangement)(const struct kino_call *call);
+    struct kino_prepacking (*prepacking)(const struct kino_call *call);
 };
 
 /* The CPU with its large dense products in bf16, or NULL if it has no instructions for that. */

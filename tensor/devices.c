@@ -1,3 +1,4 @@
+/* Opens the device that the options `device` and `precision` name. */
 #include "base/cpu.h"
 #include "base/plugins.h"
 #include "base/progress.h"

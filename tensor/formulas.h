@@ -58,10 +58,10 @@ KINO_MATH float kino_normal_below(float x)
 
 KINO_MATH float kino_sigmoidf(float x) { return 1 / (1 + kino_expf(-x)); }
 
-/* CLIP's stand-in for Phi(x), and the slope of x times it. */
+/* CLIP's stand-in for Phi(x), and the derivative of x times it. */
 #define KINO_QUICK_GAIN 1.702F
 KINO_MATH float kino_quick_below(float x) { return kino_sigmoidf(KINO_QUICK_GAIN * x); }
-KINO_MATH float kino_quick_slope(float x)
+KINO_MATH float kino_quick_gelu_derivative(float x)
 {
     const float below = kino_quick_below(x);
     return below * (1 + KINO_QUICK_GAIN * x * (1 - below));
@@ -78,34 +78,34 @@ KINO_MATH float kino_logf(float x)
     return x > 0 ? (x < INFINITY ? y : x) : x == 0 ? -INFINITY : NAN;
 }
 
-/* The formulas of KINO_MAP, over the operands a, b, c and the constants k0, k1. A slope takes the gradient as a and
- * the op's output as b, so that the op's input can be freed; the GELUs' must take the input. */
+/* The formulas of KINO_MAP, over the operands a, b, c and the constants k0, k1. A backward one takes the gradient as a
+ * and the op's output as b, so that the op's input can be freed; the GELUs' must take the input. */
 /* clang-format off */
 #define KINO_FORMULAS(FORMULA) \
-    FORMULA(KINO_AFFINE,        k0 * a + k1) \
-    FORMULA(KINO_ADD,           a + b) \
-    FORMULA(KINO_SUBTRACT,      a - b) \
-    FORMULA(KINO_MULTIPLY,      a * b) \
-    FORMULA(KINO_DIVIDE,        a / b) \
-    FORMULA(KINO_BLEND,         a + c * (b - a)) \
-    FORMULA(KINO_GREATER,       a > b ? 1.0F : 0.0F) \
-    FORMULA(KINO_WHERE,         a != 0 ? b : c) \
-    FORMULA(KINO_FLOOR,         floorf(a)) \
-    FORMULA(KINO_SQRT,          sqrtf(a)) \
-    FORMULA(KINO_EXP,           kino_expf(a)) \
-    FORMULA(KINO_LOG,           kino_logf(a)) \
-    FORMULA(KINO_RELU,          a < 0 ? 0 : a) \
-    FORMULA(KINO_RELU_SLOPE,    b > 0 ? a : 0) \
-    FORMULA(KINO_ELU,           a > 0 ? a : kino_expm1f(a)) \
-    FORMULA(KINO_ELU_SLOPE,     b > 0 ? a : a * (b + 1)) \
-    FORMULA(KINO_GELU,          a * kino_normal_below(a)) \
-    FORMULA(KINO_GELU_SLOPE,    a * (kino_normal_below(b) + b * kino_normal_density(b))) \
-    FORMULA(KINO_QUICK_GELU,    a * kino_quick_below(a)) \
-    FORMULA(KINO_QUICK_SLOPE,   a * kino_quick_slope(b)) \
-    FORMULA(KINO_SIGMOID,       kino_sigmoidf(a)) \
-    FORMULA(KINO_SIGMOID_SLOPE, a * b * (1 - b)) \
-    FORMULA(KINO_TANH,          kino_tanhf(a)) \
-    FORMULA(KINO_TANH_SLOPE,    a * (1 - b * b))
+    FORMULA(KINO_AFFINE,              k0 * a + k1) \
+    FORMULA(KINO_ADD,                 a + b) \
+    FORMULA(KINO_SUBTRACT,            a - b) \
+    FORMULA(KINO_MULTIPLY,            a * b) \
+    FORMULA(KINO_DIVIDE,              a / b) \
+    FORMULA(KINO_BLEND,               a + c * (b - a)) \
+    FORMULA(KINO_GREATER,             a > b ? 1.0F : 0.0F) \
+    FORMULA(KINO_WHERE,               a != 0 ? b : c) \
+    FORMULA(KINO_FLOOR,               floorf(a)) \
+    FORMULA(KINO_SQRT,                sqrtf(a)) \
+    FORMULA(KINO_EXP,                 kino_expf(a)) \
+    FORMULA(KINO_LOG,                 kino_logf(a)) \
+    FORMULA(KINO_RELU,                a < 0 ? 0 : a) \
+    FORMULA(KINO_RELU_BACKWARD,       b > 0 ? a : 0) \
+    FORMULA(KINO_ELU,                 a > 0 ? a : kino_expm1f(a)) \
+    FORMULA(KINO_ELU_BACKWARD,        b > 0 ? a : a * (b + 1)) \
+    FORMULA(KINO_GELU,                a * kino_normal_below(a)) \
+    FORMULA(KINO_GELU_BACKWARD,       a * (kino_normal_below(b) + b * kino_normal_density(b))) \
+    FORMULA(KINO_QUICK_GELU,          a * kino_quick_below(a)) \
+    FORMULA(KINO_QUICK_GELU_BACKWARD, a * kino_quick_gelu_derivative(b)) \
+    FORMULA(KINO_SIGMOID,             kino_sigmoidf(a)) \
+    FORMULA(KINO_SIGMOID_BACKWARD,    a * b * (1 - b)) \
+    FORMULA(KINO_TANH,                kino_tanhf(a)) \
+    FORMULA(KINO_TANH_BACKWARD,       a * (1 - b * b))
 /* clang-format on */
 
 #define KINO_FORMULA_NAME(name, expression) name,

@@ -1,3 +1,4 @@
+/* The grids that rows may lie on: whole, triangular, and what a convolution leaves of one. */
 #include "tensor/device.h"
 
 static const kino_grid *grid_of(kino_arena *arena, int height, int width, const int *starts)

@@ -5,9 +5,9 @@
 
 #include "tensor/call.h"
 
-typedef struct kino_program kino_program; /* a plan's calls, as the device runs them */
-typedef struct kino_tray kino_tray;       /* host memory that the device reads and writes by itself */
-typedef struct kino_shelf kino_shelf;     /* the device's copies of host values that never change */
+typedef struct kino_program kino_program;               /* a plan's calls, as the device runs them */
+typedef struct kino_staging_buffer kino_staging_buffer; /* host memory that the device reads and writes by itself */
+typedef struct kino_device_cache kino_device_cache;     /* the device's copies of host values that never change */
 
 /* `rows` of `width` values, which follow each other at `from` and start `step` apart at `to`. */
 typedef struct {
@@ -27,19 +27,19 @@ typedef struct kino_queue {
     /* The plan's constants must be in place. */
     kino_program *(*compile)(const kino_device *device, const kino_call *calls, size_t count, kino_arena *arena,
                              kino_error *err);
-    /* Queues the inputs of the program's next run, from the tray or from a shelf. */
-    void (*feed)(kino_program *program, kino_tray *tray, const kino_transfer *inputs, size_t count);
+    /* Queues the inputs of the program's next run, from the staging buffer or from a cache. */
+    void (*feed)(kino_program *program, kino_staging_buffer *staging, const kino_transfer *inputs, size_t count);
     /* Queues the calls up to the next one that is the host's. */
     void (*launch)(kino_program *program);
-    /* Queues results into the tray, which stays in use until `wait` returns. */
-    void (*collect)(kino_tray *tray, const kino_transfer *results, size_t count);
-    void (*wait)(kino_tray *tray);
+    /* Queues results into the staging buffer, which stays in use until `wait` returns. */
+    void (*collect)(kino_staging_buffer *staging, const kino_transfer *results, size_t count);
+    void (*wait)(kino_staging_buffer *staging);
 
     /* `*memory` arrives zeroed. */
-    kino_tray *(*new_tray)(size_t bytes, void **memory, kino_arena *arena);
-    kino_shelf *(*new_shelf)(kino_arena *arena);
-    /* The shelf's copy, made at first sight; or NULL if there is no room. For any one thread at a time. */
-    const void *(*shelve)(kino_shelf *shelf, const void *values, size_t bytes);
+    kino_staging_buffer *(*new_staging_buffer)(size_t bytes, void **memory, kino_arena *arena);
+    kino_device_cache *(*new_cache)(kino_arena *arena);
+    /* The cache's copy, made at first sight; or NULL if there is no room. For any one thread at a time. */
+    const void *(*cached)(kino_device_cache *cache, const void *values, size_t bytes);
 
     /* KINO_AVERAGE needs a team, which one rank names and all then join. */
     bool (*name_team)(kino_team_name *name, kino_error *err);

@@ -2,16 +2,16 @@
  * stored: the gradient computes it again, once for all three inputs. */
 #include "autograd/node.h"
 
-static const kino_op slopes_op = {"additive slopes", .kernel = KINO_ADDITIVE_SLOPES};
+static const kino_op backward_op = {"additive scores backward", .kernel = KINO_ADDITIVE_BACKWARD};
 
 static void additive_gradient(kino_tensor *s, kino_tensor *ds)
 {
     kino_tensor *q = s->input[0], *k = s->input[1], *m = s->input[2];
     const int d = kino_width(q);
-    kino_tensor *slopes = kino_record(s->graph, &slopes_op, kino_with_width(q->shape, 3 * d), .input = {q, k, ds});
-    kino_add_gradient(q, kino_multiply(kino_columns(slopes, 0, d), m));
-    kino_add_gradient(k, kino_multiply(kino_columns(slopes, d, d), m));
-    kino_add_gradient(m, kino_columns(slopes, 2 * d, d));
+    kino_tensor *sums = kino_record(s->graph, &backward_op, kino_with_width(q->shape, 3 * d), .input = {q, k, ds});
+    kino_add_gradient(q, kino_multiply(kino_columns(sums, 0, d), m));
+    kino_add_gradient(k, kino_multiply(kino_columns(sums, d, d), m));
+    kino_add_gradient(m, kino_columns(sums, 2 * d, d));
 }
 
 static const kino_op additive_op = {"additive scores", KINO_ADDITIVE, .gradient = additive_gradient};

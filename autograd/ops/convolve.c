@@ -1,3 +1,4 @@
+/* Convolution along time or over a grid. */
 #include "autograd/node.h"
 
 static const kino_op transposed_op = {"transposed convolution", .kernel = KINO_CONVOLVE};

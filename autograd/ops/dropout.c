@@ -1,3 +1,4 @@
+/* Dropout, with masks that are drawn again for the gradient. */
 #include "autograd/node.h"
 #include "kino/base.h"
 

@@ -1,3 +1,4 @@
+/* The matrix product. */
 #include "autograd/node.h"
 
 /* c = a b, so da = dc b' and db = a' dc; a transposed factor gets the transpose of its formula. */

@@ -1,3 +1,4 @@
+/* The k nearest neighbours of each row, inside its item. */
 #include "autograd/node.h"
 
 static const kino_op nearest_op = {"nearest rows", KINO_NEAREST, .integers = true};

@@ -1,3 +1,4 @@
+/* Ops that work value by value, with broadcasting. Their formulas are in tensor/formulas.h. */
 #include "autograd/node.h"
 
 /* The operands, up to the first NULL, are broadcast to `shape`. */
@@ -122,7 +123,7 @@ kino_tensor *kino_where(kino_tensor *condition, kino_tensor *then, kino_tensor *
 
 kino_tensor *kino_maximum(kino_tensor *a, kino_tensor *b) { return kino_where(kino_greater(b, a), b, a); }
 kino_tensor *kino_minimum(kino_tensor *a, kino_tensor *b) { return kino_where(kino_greater(a, b), b, a); }
-/* x sign(x), whose slope at zero is zero. */
+/* x sign(x), whose derivative at zero is zero. */
 kino_tensor *kino_abs(kino_tensor *x) { return kino_multiply(x, kino_subtract(kino_above(x, 0), kino_below(x, 0))); }
 kino_tensor *kino_at_least(kino_tensor *x, float floor) { return kino_maximum(x, kino_scalar(x->graph, floor)); }
 
@@ -150,14 +151,14 @@ static const kino_op log_op = {"log", KINO_MAP, .gradient = log_gradient};
 
 kino_tensor *kino_log(kino_tensor *x) { return map(&log_op, KINO_LOG, x, NULL, NULL); }
 
-static const kino_op slope_op = {"slope", .kernel = KINO_MAP};
+static const kino_op backward_op = {"activation backward", .kernel = KINO_MAP};
 
-/* In KINO_FORMULAS each activation's slope follows it. */
+/* In KINO_FORMULAS each activation is followed by its backward formula. */
 static void activation_gradient(kino_tensor *y, kino_tensor *dy)
 {
     const kino_formula formula = y->settings.map.formula;
     const bool from_input = formula == KINO_GELU || formula == KINO_QUICK_GELU;
-    kino_add_gradient(y->input[0], map(&slope_op, formula + 1, dy, from_input ? y->input[0] : y, NULL));
+    kino_add_gradient(y->input[0], map(&backward_op, formula + 1, dy, from_input ? y->input[0] : y, NULL));
 }
 
 static const kino_op activation_op = {"activation", KINO_MAP, .gradient = activation_gradient};

@@ -1,11 +1,12 @@
+/* Max pooling. */
 #include "autograd/node.h"
 
-static const kino_op slope_op = {"max pool slope", .kernel = KINO_POOL_SLOPE};
+static const kino_op backward_op = {"max pool backward", .kernel = KINO_POOL_BACKWARD};
 
 static void pool_gradient(kino_tensor *y, kino_tensor *dy)
 {
     kino_tensor *x = y->input[0];
-    kino_add_gradient(x, kino_record(y->graph, &slope_op, x->shape, .input = {x, dy}, .settings = y->settings));
+    kino_add_gradient(x, kino_record(y->graph, &backward_op, x->shape, .input = {x, dy}, .settings = y->settings));
 }
 
 static const kino_op pool_op = {"max pool", KINO_POOL, .gradient = pool_gradient};

@@ -1,3 +1,4 @@
+/* Sums, means and maxima over rows, items or everything. */
 #include "autograd/node.h"
 
 static kino_tensor *reduce(const kino_op *op, kino_fold fold, kino_tensor *x, kino_shape shape)

@@ -1,14 +1,16 @@
+/* The softmax and the normalisation of each row. */
 #include "autograd/node.h"
 
-static const kino_op slope_op = {"slope", .kernel = KINO_ROWWISE};
+static const kino_op backward_op = {"rowwise backward", .kernel = KINO_ROWWISE};
 
 static void rowwise_gradient(kino_tensor *y, kino_tensor *dy)
 {
     kino_tensor *x = y->input[0];
-    kino_settings slope = y->settings;
-    const bool softmax = slope.rowwise.function == KINO_SOFTMAX;
-    slope.rowwise.function = softmax ? KINO_SOFTMAX_SLOPE : KINO_NORM_SLOPE;
-    kino_add_gradient(x, kino_record(y->graph, &slope_op, y->shape, .input = {softmax ? y : x, dy}, .settings = slope));
+    kino_settings backward = y->settings;
+    const bool softmax = backward.rowwise.function == KINO_SOFTMAX;
+    backward.rowwise.function = softmax ? KINO_SOFTMAX_BACKWARD : KINO_NORM_BACKWARD;
+    kino_add_gradient(
+        x, kino_record(y->graph, &backward_op, y->shape, .input = {softmax ? y : x, dy}, .settings = backward));
 }
 
 static const kino_op softmax_op = {"softmax", KINO_ROWWISE, .gradient = rowwise_gradient};

@@ -1,3 +1,4 @@
+/* A fixed sparse matrix times each item, given as a list of taps. */
 #include "autograd/node.h"
 
 /* y = M x in each item, so dx = M' dy. */
@@ -27,16 +28,20 @@ static void compress(kino_taps taps, int rows, int sources, int *starts, kino_en
     for (size_t i = 0; i < taps.count; i++)
         entries[ends[taps.items[i].row]++] = (kino_entry){taps.items[i].source, taps.items[i].weight};
 
-    for (int row = 0, i = 0, kept = 0; row < rows; starts[++row] = kept)
-        for (; i < ends[row]; i++) {
-            int *after_twin = &latest[entries[i].source];
-            if (*after_twin > starts[row]) {
-                entries[*after_twin - 1].weight += entries[i].weight;
+    /* latest[source] is one past the last entry that was kept for that source. */
+    int next = 0, kept = 0;
+    for (int row = 0; row < rows; row++) {
+        for (; next < ends[row]; next++) {
+            const kino_entry entry = entries[next];
+            if (latest[entry.source] > starts[row]) {
+                entries[latest[entry.source] - 1].weight += entry.weight;
             } else {
-                entries[kept++] = entries[i];
-                *after_twin = kept;
+                entries[kept++] = entry;
+                latest[entry.source] = kept;
             }
         }
+        starts[row + 1] = kept;
+    }
 }
 
 kino_tensor *kino_sample(kino_tensor *x, kino_shape shape, kino_taps taps)

@@ -1,7 +1,7 @@
 /* Ops that choose items and rows. */
 #include "autograd/node.h"
 
-static const kino_op tally_op = {"tally", KINO_TALLY, .integers = true};
+static const kino_op count_op = {"count", KINO_COUNT_NONZERO, .integers = true};
 static const kino_op select_op = {"select", KINO_SELECT, .integers = true};
 static const kino_op offsets_op = {"offsets", KINO_OFFSETS, .integers = true};
 
@@ -18,7 +18,7 @@ kino_tensor *kino_select(kino_tensor *condition)
     if (!kino_same_shape(condition->shape, shape))
         return kino_reject(condition->graph, "a selection needs one condition per item, not %s",
                            kino_describe(condition));
-    shape.count = kino_record(condition->graph, &tally_op, kino_matrix(1, 1), .input = {condition});
+    shape.count = kino_record(condition->graph, &count_op, kino_matrix(1, 1), .input = {condition});
     return kino_record(condition->graph, &select_op, shape, .input = {condition});
 }
 

@@ -1,3 +1,4 @@
+/* Ops that overwrite parameters and their state, and the mean over ranks that may come before. */
 #include "autograd/update.h"
 #include "autograd/node.h"
 

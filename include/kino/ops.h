@@ -23,7 +23,7 @@ kino_tensor *kino_floor(kino_tensor *x); /* no gradient */
 kino_tensor *kino_abs(kino_tensor *x);
 kino_tensor *kino_square(kino_tensor *x);
 kino_tensor *kino_sqrt(kino_tensor *x);
-kino_tensor *kino_power(kino_tensor *x, float exponent); /* of x >= 0; the slope at 0 is taken as 0 */
+kino_tensor *kino_power(kino_tensor *x, float exponent); /* of x >= 0; the derivative at 0 is taken as 0 */
 kino_tensor *kino_exp(kino_tensor *x);
 kino_tensor *kino_log(kino_tensor *x);
 kino_tensor *kino_relu(kino_tensor *x);

@@ -9,8 +9,8 @@ extern kino_cpu_kernel *const kino_kernels_baseline[KINO_KERNELS];
 extern kino_cpu_kernel *const kino_kernels_avx2[KINO_KERNELS];
 extern kino_cpu_kernel *const kino_kernels_avx512[KINO_KERNELS];
 
-typedef kino_arrangement kino_cpu_wish(const kino_call *call);
-kino_cpu_wish kino_arrangement_baseline, kino_arrangement_avx2, kino_arrangement_avx512;
+typedef kino_prepacking kino_cpu_prepacking(const kino_call *call);
+kino_cpu_prepacking kino_prepacking_baseline, kino_prepacking_avx2, kino_prepacking_avx512;
 
 /* Each thread has a few workspaces. The thread that starts a kernel may lend its KINO_TEAM one to the team. */
 typedef enum { KINO_OWN, KINO_TEAM, KINO_WORKSPACES } kino_workspace;

@@ -1,3 +1,4 @@
+/* The CPU as a device: its memory, its threads' workspaces, and the loop that runs a plan's calls. */
 #include "tensor/device.h"
 
 #include "base/crowding.h"
@@ -107,7 +108,7 @@ static void run(const kino_device *device, const kino_call *calls, size_t count)
     {                                                                                                            \
         .name = "cpu (" label ")", .precision = (rounding), .kernels = kino_kernels_##isa, .allocate = allocate, \
         .release = free, .upload = copy, .download = copy, .run = run, .updates_from_factors = true,             \
-        .arrangement = kino_arrangement_##isa                                                                    \
+        .prepacking = kino_prepacking_##isa                                                                      \
     }
 
 const kino_device *kino_cpu(kino_isa isa)

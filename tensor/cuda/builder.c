@@ -1,10 +1,11 @@
+/* What lowering builds on: a program's own memory, its list of ops, and which op made which value. */
 #include "ops.h"
 
 void *kino_gpu_scratch(gpu_builder *builder, size_t bytes)
 {
-    void *memory = builder->starved ? NULL : kino_gpu_allocate(bytes);
+    void *memory = builder->out_of_memory ? NULL : kino_gpu_allocate(bytes);
     builder->bytes += bytes;
-    builder->starved = !memory;
+    builder->out_of_memory = !memory;
     if (memory)
         kino_defer(builder->arena, kino_gpu_release, memory);
     return memory ? memory : kino_alloc(builder->arena, 1, 1);
@@ -13,7 +14,7 @@ void *kino_gpu_scratch(gpu_builder *builder, size_t bytes)
 void *kino_gpu_constant(gpu_builder *builder, const void *values, size_t bytes)
 {
     void *memory = kino_gpu_scratch(builder, bytes);
-    if (!builder->starved)
+    if (!builder->out_of_memory)
         kino_gpu_copy(memory, values, bytes);
     return memory;
 }

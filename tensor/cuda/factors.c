@@ -5,11 +5,11 @@
 
 enum { CHUNK_BYTES = 16, HALF_BYTES = 2 };
 
-static bool is_copy(const gpu_op *op) { return gpu_is(op, GPU_STAGE); }
+static bool is_copy(const gpu_op *op) { return gpu_is(op, GPU_PACK); }
 
 static bool is_plain_half_copy(const gpu_op *op)
 {
-    const gpu_staging how = op->instruction.staging;
+    const gpu_packing how = op->instruction.packing;
     return is_copy(op) && how.half && how.parts * how.step == op->call.in[0].width;
 }
 
@@ -20,20 +20,20 @@ static bool copies(const gpu_op *op, const kino_view *view, const gpu_op *source
            kino_gpu_same_layout(own, view);
 }
 
-static gpu_op *add_copy(gpu_builder *builder, const kino_view *view, gpu_staging how)
+static gpu_op *add_copy(gpu_builder *builder, const kino_view *view, gpu_packing how)
 {
     const kino_view copy = kino_gpu_scratch_like(builder, *view, how.parts * how.step / (how.half ? 2 : 1));
-    gpu_op op = kino_gpu_instruction(GPU_STAGE, (kino_call){.out = copy, .in = {*view}});
-    op.instruction.staging = how;
+    gpu_op op = kino_gpu_instruction(GPU_PACK, (kino_call){.out = copy, .in = {*view}});
+    op.instruction.packing = how;
     return kino_gpu_add_op(builder, op);
 }
 
-static gpu_op *find_or_add_copy(gpu_builder *builder, const kino_view *view, gpu_staging how)
+static gpu_op *find_or_add_copy(gpu_builder *builder, const kino_view *view, gpu_packing how)
 {
     const gpu_op *source = kino_gpu_source(builder, view->data);
     for (size_t i = builder->ops.count; i-- > 0;) {
         gpu_op *op = builder->ops.items[i];
-        gpu_staging *own = &op->instruction.staging;
+        gpu_packing *own = &op->instruction.packing;
         if (copies(op, view, source) && own->half == how.half && own->parts == how.parts && own->step == how.step) {
             own->clears |= how.clears;
             return op;
@@ -48,7 +48,7 @@ static void read_copy(kino_view *view, const gpu_op *copy)
     view->width = copy->call.out.width;
 }
 
-gpu_factor kino_gpu_factor(gpu_builder *builder, kino_view *view, gpu_staging how, bool along_depth)
+gpu_factor kino_gpu_factor(gpu_builder *builder, kino_view *view, gpu_packing how, bool along_depth)
 {
     const int part = view->width / how.parts;
     const int step = gpu_round_up(part, CHUNK_BYTES / (how.half ? HALF_BYTES : (int)sizeof(float)));
@@ -79,11 +79,11 @@ static bool library_writes_half(gpu_builder *builder, gpu_op *product, const gpu
     trial.product.half_copy = copy->call.out.data;
     kino_view *bias = &trial.call.in[KINO_BIAS];
     if (product->readers.count > 1 || product->call.kept || product->call.in[KINO_ADDEND].data ||
-        copy->instruction.staging.clears || product->product.precision != KINO_BF16 ||
+        copy->instruction.packing.clears || product->product.precision != KINO_BF16 ||
         !kino_gpu_library_accepts(&trial, builder->arena))
         return false;
     if (bias->data)
-        read_copy(bias, add_copy(builder, bias, (gpu_staging){1, bias->width, .half = true}));
+        read_copy(bias, add_copy(builder, bias, (gpu_packing){1, bias->width, .half = true}));
     *product = trial;
     return true;
 }
@@ -94,7 +94,7 @@ static void absorb_copy(gpu_builder *builder, gpu_op *product)
         gpu_op *copy = product->readers.items[i];
         if (!is_plain_half_copy(copy) || (product->kind == GPU_LIBRARY && !library_writes_half(builder, product, copy)))
             continue;
-        if (copy->instruction.staging.clears)
+        if (copy->instruction.packing.clears)
             kino_gpu_add_op(builder, kino_gpu_instruction(GPU_CLEAR, (kino_call){.out = copy->call.out}));
         product->half_copy = copy->call.out;
         product->product.half_copy = copy->call.out.data;

@@ -47,7 +47,7 @@ static accesses accesses_of(const gpu_op *op)
     add_values(&list, &op->half_copy, false);
     for (int moment = 2; gpu_is(op, KINO_ADAM) && moment <= 3; moment++)
         add_values(&list, &call->in[moment], true);
-    if (op->kind == GPU_TEAM_AVERAGE) /* which keeps them in order */
+    if (op->kind == GPU_TEAM_AVERAGE) /* All write one made-up address, which keeps them in order. */
         add_range(&list, &kino_gpu, 1, 0);
     list.writes = list.count;
     add_layout(&list, &call->out);
@@ -84,9 +84,9 @@ static gpu_group *new_group(gpu_op *op, kino_arena *arena)
     KINO_PUSH(arena, &group->ops, op);
     if (op->kind != GPU_INSTRUCTION)
         return group;
-    const bool serial = gpu_is(op, KINO_TALLY) || gpu_is(op, KINO_SELECT) || gpu_is(op, KINO_OFFSETS);
+    const bool serial = gpu_is(op, KINO_COUNT_NONZERO) || gpu_is(op, KINO_SELECT) || gpu_is(op, KINO_OFFSETS);
     const long units = (long)layout_of(op)->rows * gpu_units_in_row(&op->instruction, &op->call);
-    group->small = serial || (!gpu_is(op, GPU_PARTIAL) && units * op->effort <= SMALL_EFFORT);
+    group->small = serial || (!gpu_is(op, GPU_PARTIAL) && units * op->cost <= SMALL_COST);
     group->aligned = !serial && !gpu_is(op, GPU_FOLD_COLUMNS);
     return group;
 }
@@ -113,9 +113,12 @@ static bool join_groups(gpu_op *op, const dependence *how, int level, kino_arena
         return false;
     for (size_t i = 0; i < op->after.count; i++) {
         gpu_group *other = op->after.items[i]->group;
-        for (; other != own && other->level == level && other->ops.count; other->ops.count--) {
-            KINO_PUSH(arena, &own->ops, other->ops.items[other->ops.count - 1]);
-            own->ops.items[own->ops.count - 1]->group = own;
+        if (other == own || other->level != level)
+            continue;
+        while (other->ops.count) {
+            gpu_op *moved = other->ops.items[--other->ops.count];
+            moved->group = own;
+            KINO_PUSH(arena, &own->ops, moved);
         }
     }
     own->small = small;
@@ -180,7 +183,8 @@ gpu_groups kino_gpu_group(gpu_builder *builder)
             if (how[op->after.count] != FREE)
                 KINO_PUSH(builder->arena, &op->after, ops.items[earlier]);
         }
-        floor = n && is_fenced(ops.items[n - 1], op) ? deepest + 1 : floor;
+        if (n > 0 && is_fenced(ops.items[n - 1], op))
+            floor = deepest + 1;
         op->group->level = level_for(op, how, floor, builder->arena);
         deepest = KINO_MAX(deepest, op->group->level);
     }

@@ -1,3 +1,4 @@
+/* The CUDA runtime's memory, events and errors. */
 #include "gpu.h"
 
 #include "base/progress.h"
@@ -9,7 +10,7 @@ gpu_state kino_gpu;
 
 void kino_gpu_use(void) { CHECK(cudaSetDevice(kino_gpu.ordinal)); }
 
-void kino_gpu_halt(const char *format, ...)
+void kino_gpu_fatal(const char *format, ...)
 {
     char cause[1024];
     va_list args;
@@ -23,7 +24,7 @@ void kino_gpu_halt(const char *format, ...)
 void kino_gpu_check(cudaError_t status, const char *call)
 {
     if (status != cudaSuccess)
-        kino_gpu_halt("%s, in %s", cudaGetErrorString(status), call);
+        kino_gpu_fatal("%s, in %s", cudaGetErrorString(status), call);
 }
 
 size_t kino_gpu_free_bytes(void)
@@ -51,22 +52,22 @@ void *kino_gpu_allocate(size_t bytes)
 {
     void *memory = kino_gpu_reserve(bytes);
     if (memory)
-        CHECK(cudaMemsetAsync(memory, 0, bytes, kino_gpu.lanes[MAIN_LANE]));
+        CHECK(cudaMemsetAsync(memory, 0, bytes, kino_gpu.streams[MAIN_STREAM]));
     return memory;
 }
 
 void kino_gpu_release(void *memory)
 {
     kino_gpu_use();
-    CHECK(cudaStreamSynchronize(kino_gpu.lanes[MAIN_LANE]));
+    CHECK(cudaStreamSynchronize(kino_gpu.streams[MAIN_STREAM]));
     CHECK(cudaFree(memory));
 }
 
 void kino_gpu_copy(void *to, const void *from, size_t bytes)
 {
     kino_gpu_use();
-    CHECK(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, kino_gpu.lanes[MAIN_LANE]));
-    CHECK(cudaStreamSynchronize(kino_gpu.lanes[MAIN_LANE]));
+    CHECK(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, kino_gpu.streams[MAIN_STREAM]));
+    CHECK(cudaStreamSynchronize(kino_gpu.streams[MAIN_STREAM]));
 }
 
 static void destroy_event(void *event) { CHECK(cudaEventDestroy(event)); }

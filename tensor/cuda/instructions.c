@@ -2,7 +2,7 @@
 #include "schedule.h"
 
 /* A fold of more rows goes in two stages, of which the first shares a task with whatever makes those rows. */
-enum { MOST_ROWS_AT_ONCE = 512, ROWS_FOR_A_THREAD = 16, BARRIERS_EFFORT = 512 };
+enum { MOST_ROWS_AT_ONCE = 512, ROWS_FOR_A_THREAD = 16, BARRIERS_COST = 512 };
 
 #define INPUT(i) (1U << (i))
 
@@ -34,7 +34,7 @@ static unsigned local_inputs(int kind, const kino_call *call)
     case KINO_ADDITIVE:
     case KINO_NEAREST:
     case KINO_LOCATE:
-    case GPU_STAGE:
+    case GPU_PACK:
     case GPU_PARTIAL:
         return INPUT(0);
     default:
@@ -57,26 +57,26 @@ static int columns_at_once(int width, long rows)
     return columns;
 }
 
-static long effort_of(const gpu_instruction *instruction, const kino_call *call)
+static long cost_of(const gpu_instruction *instruction, const kino_call *call)
 {
     const long width = call->out.width, in_width = call->in[0].width;
     switch (instruction->kind) {
     case KINO_REDUCE:
         return rows_folded(call) * in_width;
     case GPU_FOLD_COLUMNS:
-        return rows_folded(call) * instruction->columns + BARRIERS_EFFORT;
+        return rows_folded(call) * instruction->columns + BARRIERS_COST;
     case KINO_PAIR:
     case KINO_MIX:
     case KINO_ADDITIVE:
     case KINO_NEAREST:
     case GPU_DISTANCES:
         return width * in_width;
-    case KINO_ADDITIVE_SLOPES:
+    case KINO_ADDITIVE_BACKWARD:
         return width * call->in[0].longest;
     case KINO_SAMPLE:
         return width * gpu_divide_up(call->in[2].rows, call->out.length);
     case KINO_POOL:
-    case KINO_POOL_SLOPE:
+    case KINO_POOL_BACKWARD:
         return width * call->settings.pool.size * call->settings.pool.size;
     default:
         return KINO_MAX(width, in_width);
@@ -88,7 +88,7 @@ gpu_op kino_gpu_instruction(int kind, kino_call call)
     gpu_op op = {GPU_INSTRUCTION, call, .instruction.kind = kind, .local = local_inputs(kind, &call)};
     if (kind == GPU_FOLD_COLUMNS || kind == GPU_PARTIAL)
         op.instruction.columns = columns_at_once(call.out.width, kind == GPU_PARTIAL ? 1 : rows_folded(&call));
-    op.effort = effort_of(&op.instruction, &call);
+    op.cost = cost_of(&op.instruction, &call);
     return op;
 }
 
@@ -96,7 +96,7 @@ void kino_gpu_add_reduction(gpu_builder *builder, kino_call call)
 {
     const kino_view in = call.in[0];
     const int kind = call.out.width == 1 ? KINO_REDUCE : GPU_FOLD_COLUMNS;
-    const bool long_fold = kind == KINO_REDUCE ? (long)in.rows * in.width > SMALL_EFFORT : in.rows > MOST_ROWS_AT_ONCE;
+    const bool long_fold = kind == KINO_REDUCE ? (long)in.rows * in.width > SMALL_COST : in.rows > MOST_ROWS_AT_ONCE;
     if (call.settings.reduce.span == KINO_ALL_ROWS && long_fold) {
         const kino_view partials = kino_gpu_scratch_like(
             builder, kino_gpu_matrix(NULL, KINO_MIN(in.rows, kino_gpu_blocks_at_once()), 0), call.out.width);

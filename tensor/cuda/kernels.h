@@ -17,13 +17,13 @@ enum { TILE_FLOATS = 4096, SLOT_FLOATS = 3 * (TILE_FLOATS + 4), NO_SLOT = -1 };
 
 /* Instructions are the kernels of call.h, and these. */
 enum {
-    GPU_STAGE = KINO_KERNELS, /* in[0] as a product reads it: see gpu_staging */
-    GPU_CLEAR,                /* zeros in the rows past those in use */
-    GPU_PARTIAL,              /* row b is the fold of the rows of in[0] that block b takes */
-    GPU_FOLD_COLUMNS,         /* KINO_REDUCE, where it keeps the columns */
-    GPU_WINDOWS,              /* for each tap, the row of in[0] that lies under it, or -1 */
-    GPU_UNFOLD,               /* side by side, the rows of in[0] that such a table in[1] lists */
-    GPU_DISTANCES,            /* squared, from each row of in[0] to each of its item; KINO_NEAREST reads these */
+    GPU_PACK = KINO_KERNELS, /* in[0] as a product reads it: see gpu_packing */
+    GPU_CLEAR,               /* zeros in the rows past those in use */
+    GPU_PARTIAL,             /* row b is the fold of the rows of in[0] that block b takes */
+    GPU_FOLD_COLUMNS,        /* KINO_REDUCE, where it keeps the columns */
+    GPU_WINDOWS,             /* for each tap, the row of in[0] that lies under it, or -1 */
+    GPU_UNFOLD,              /* side by side, the rows of in[0] that such a table in[1] lists */
+    GPU_DISTANCES,           /* squared, from each row of in[0] to each of its item; KINO_NEAREST reads these */
 };
 
 /* A product reads 16 bytes at a time. So its copy of a factor has each head or group at a multiple of that, with
@@ -32,13 +32,13 @@ typedef struct {
     int parts, step; /* in values */
     bool half;       /* bf16 */
     bool clears;     /* the rows past those in use are zeros, for a library that sums over them */
-} gpu_staging;
+} gpu_packing;
 
 typedef struct {
     int kind;
     kino_call call;
     int slot, slots[KINO_MAX_INPUTS]; /* where call.out and call.in lie, if not at their `data` */
-    gpu_staging staging;
+    gpu_packing packing;
     int columns; /* that GPU_FOLD_COLUMNS takes at a time: a power of 2, up to TASK_THREADS */
 } gpu_instruction;
 
@@ -98,8 +98,8 @@ typedef struct {
     void *half_copy;          /* of the result, in bf16; or NULL */
     bool half_mask;
     int tile;
-    int relay;          /* blocks that share each tile's sum, of which the last to finish stores it; 0 for just one */
-    float *legs;        /* [tiles, relay, SMALL_TILE, SMALL_TILE]: their own sums */
+    int splits;         /* split-K: the blocks that share a tile's sum, which the last stores; 0 for just one */
+    float *partials;    /* [tiles, splits, SMALL_TILE, SMALL_TILE]: their own sums */
     unsigned *finished; /* [tiles]: how many have, which is 0 between launches */
 } gpu_product;
 

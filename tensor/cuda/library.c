@@ -20,7 +20,7 @@ static cublasLtMatmulPreference_t preference;
 static void check(cublasStatus_t status, const char *call)
 {
     if (status != CUBLAS_STATUS_SUCCESS)
-        kino_gpu_halt("%s, in %s", cublasLtGetStatusString(status), call);
+        kino_gpu_fatal("%s, in %s", cublasLtGetStatusString(status), call);
 }
 
 bool kino_gpu_open_library(kino_error *err)
@@ -111,7 +111,7 @@ static const plan *plan_for(gpu_op *op, int rows, kino_arena *arena)
 
 bool kino_gpu_library_accepts(gpu_op *op, kino_arena *arena) { return plan_for(op, op->call.in[0].rows, arena)->found; }
 
-void kino_gpu_launch_library(gpu_op *op, int rows, int lane, kino_arena *arena)
+void kino_gpu_launch_library(gpu_op *op, int rows, int stream, kino_arena *arena)
 {
     const plan *p = plan_for(op, rows, arena);
     p = p->found ? p : op->plans.items[0];
@@ -121,5 +121,5 @@ void kino_gpu_launch_library(gpu_op *op, int rows, int lane, kino_arena *arena)
     const float alpha = 1, beta = addend ? 1 : 0;
     CHECK_LIBRARY(cublasLtMatmul(handle, p->operation, &alpha, op->product.b.data, p->b, op->product.a.data, p->a,
                                  &beta, addend ? addend : out, p->out, out, p->out, &p->choice.algo,
-                                 kino_gpu.workspaces[lane], WORKSPACE_BYTES, kino_gpu.lanes[lane]));
+                                 kino_gpu.workspaces[stream], WORKSPACE_BYTES, kino_gpu.streams[stream]));
 }

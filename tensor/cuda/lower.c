@@ -70,10 +70,11 @@ static size_t add_averages(gpu_builder *builder, const kino_call *calls, size_t 
             size += padded_size(&calls[end++].out);
         float *next = kino_gpu_scratch(builder, sizeof(float) * size);
         KINO_PUSH(builder->arena, &buckets, kino_gpu_matrix(next, 1, size));
-        for (size_t i = first; i < end; next += padded_size(&calls[i++].out)) {
+        for (size_t i = first; i < end; i++) {
             places[i] = calls[i].out;
             places[i].data = next;
             add_copy(builder, places[i], calls[i].in[0], true);
+            next += padded_size(&calls[i].out);
         }
     }
     for (size_t i = 0; i < buckets.count; i++)
@@ -98,20 +99,20 @@ static bool add_call(gpu_builder *builder, kino_call call, kino_error *err)
         [KINO_NEAREST] = add_nearest,
         [KINO_ADDITIVE] = add_additive,
         [KINO_POOL] = add_pool,
-        [KINO_POOL_SLOPE] = add_pool,
+        [KINO_POOL_BACKWARD] = add_pool,
     };
     static const bool plain[KINO_KERNELS] = {
         [KINO_MAP] = true,
         [KINO_DROPOUT] = true,
         [KINO_ROWWISE] = true,
         [KINO_COLUMNS] = true,
-        [KINO_TALLY] = true,
+        [KINO_COUNT_NONZERO] = true,
         [KINO_SELECT] = true,
         [KINO_TAKE] = true,
         [KINO_PUT] = true,
         [KINO_ADAM] = true,
         [KINO_LOCATE] = true,
-        [KINO_ADDITIVE_SLOPES] = true,
+        [KINO_ADDITIVE_BACKWARD] = true,
     };
     if (call.on_host)
         kino_gpu_add_op(builder, (gpu_op){GPU_HOST_OP, .call = call});

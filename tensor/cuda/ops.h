@@ -32,7 +32,7 @@ struct gpu_op {
 
     gpu_instruction instruction; /* but for its call and its slots */
     unsigned local;              /* bit i: a row of the result needs only the same row of in[i] */
-    long effort;                 /* of one unit, in values */
+    long cost;                   /* of one unit, in values */
     int blocks;                  /* of its task, once that is made */
 
     gpu_product product; /* but for its call */
@@ -59,8 +59,8 @@ typedef struct {
     KINO_LIST(gpu_bound *) bounds;
     KINO_LIST(struct gpu_windows *) windows;
     KINO_LIST(struct gpu_bands *) bands;
-    size_t bytes; /* of its own, beside the plan's */
-    bool starved; /* of memory. It goes on with made-up addresses, to count what it would need. */
+    size_t bytes;       /* of its own, beside the plan's */
+    bool out_of_memory; /* it then goes on with made-up addresses, to count what it would need */
 } gpu_builder;
 
 /* builder.c */
@@ -81,7 +81,7 @@ gpu_op kino_gpu_instruction(int kind, kino_call call);
 void kino_gpu_add_reduction(gpu_builder *builder, kino_call call);
 
 /* factors.c: a tensor as a product reads it. `view` becomes that of its copy, if it needs one. */
-gpu_factor kino_gpu_factor(gpu_builder *builder, kino_view *view, gpu_staging how, bool along_depth);
+gpu_factor kino_gpu_factor(gpu_builder *builder, kino_view *view, gpu_packing how, bool along_depth);
 /* The same, only if a copy in bf16 without gaps is there already. */
 bool kino_gpu_find_half_copy(const gpu_builder *builder, kino_view *view);
 /* Has products write the copies of their results themselves. */
@@ -97,7 +97,7 @@ const int *kino_gpu_mirrored_rows(gpu_builder *builder, int taps, int columns);
 /* bands.c: a KINO_SAMPLE's matrix as GPU_BANDS, or NULL if it is too sparse for that. */
 typedef struct gpu_bands {
     const void *starts, *entries; /* by which it is known */
-    int count, depth;             /* the latter is the most sources of a band, padded */
+    int count, depth;             /* of bands; the most sources that one has, padded */
     const void *weights;          /* [count x BAND_ROWS, depth] */
     const int *sources, *depths, *rows;
 } gpu_bands;

@@ -1,8 +1,8 @@
 /* The CUDA plug-in: it finds the GPU, and offers it as a device with a queue. docs/gpu.md has the design. */
 #include "library.h"
 #include "program.h"
+#include "staging.h"
 #include "team.h"
-#include "tray.h"
 
 enum { OLDEST_ARCHITECTURE = 8 };
 
@@ -13,9 +13,9 @@ static const kino_queue queue = {
     .launch = kino_gpu_launch,
     .collect = kino_gpu_collect,
     .wait = kino_gpu_wait,
-    .new_tray = kino_gpu_new_tray,
-    .new_shelf = kino_gpu_new_shelf,
-    .shelve = kino_gpu_shelve,
+    .new_staging_buffer = kino_gpu_new_staging_buffer,
+    .new_cache = kino_gpu_new_cache,
+    .cached = kino_gpu_cached,
     .name_team = kino_gpu_name_team,
     .join_team = kino_gpu_join_team,
 };
@@ -43,10 +43,12 @@ static bool find_gpu(int place, kino_error *err)
     if (!succeeds(cudaGetDeviceCount(&count), "no GPU can be used", err))
         return false;
     kino_gpu.ordinal = place % KINO_MAX(count, 1);
-    return succeeds(cudaGetDeviceProperties(&properties, kino_gpu.ordinal), "no GPU can be used", err) &&
-           (properties.major >= OLDEST_ARCHITECTURE ||
-            kino_fail(err, "%s has compute capability %d.%d, and Kino needs %d.0 or later", properties.name,
-                      properties.major, properties.minor, OLDEST_ARCHITECTURE));
+    if (!succeeds(cudaGetDeviceProperties(&properties, kino_gpu.ordinal), "no GPU can be used", err))
+        return false;
+    if (properties.major < OLDEST_ARCHITECTURE)
+        return kino_fail(err, "%s has compute capability %d.%d, and Kino needs %d.0 or later", properties.name,
+                         properties.major, properties.minor, OLDEST_ARCHITECTURE);
+    return true;
 }
 
 static bool start_gpu(kino_error *err)
@@ -56,13 +58,13 @@ static bool start_gpu(kino_error *err)
         !succeeds(kino_gpu_prepare_products((int)properties.sharedMemPerBlockOptin, &kino_gpu.large_tiles),
                   properties.name, err))
         return false;
-    char *workspaces = kino_gpu_reserve((size_t)LANES * WORKSPACE_BYTES);
+    char *workspaces = kino_gpu_reserve((size_t)STREAMS * WORKSPACE_BYTES);
     if (!workspaces)
-        return kino_fail(err, "starting needs %zu bytes, but %s has %zu free", (size_t)LANES * WORKSPACE_BYTES,
+        return kino_fail(err, "starting needs %zu bytes, but %s has %zu free", (size_t)STREAMS * WORKSPACE_BYTES,
                          properties.name, kino_gpu_free_bytes());
-    for (size_t lane = 0; lane < LANES; lane++) {
-        kino_gpu.workspaces[lane] = workspaces + lane * WORKSPACE_BYTES;
-        CHECK(cudaStreamCreateWithFlags(&kino_gpu.lanes[lane], cudaStreamNonBlocking));
+    for (size_t stream = 0; stream < STREAMS; stream++) {
+        kino_gpu.workspaces[stream] = workspaces + stream * WORKSPACE_BYTES;
+        CHECK(cudaStreamCreateWithFlags(&kino_gpu.streams[stream], cudaStreamNonBlocking));
     }
     CHECK(cudaStreamCreateWithFlags(&kino_gpu.averages, cudaStreamNonBlocking));
     CHECK(cudaStreamCreateWithFlags(&kino_gpu.copies, cudaStreamNonBlocking));
@@ -80,9 +82,9 @@ static const kino_device *open_gpu(int place, kino_precision asked, kino_error *
     } opened[KINO_COUNT(names)];
     static bool started;
 
-    started = started || (find_gpu(place, err) && start_gpu(err));
-    if (!started)
+    if (!started && !(find_gpu(place, err) && start_gpu(err)))
         return NULL;
+    started = true;
     const kino_precision precision = asked == KINO_AUTO_PRECISION ? KINO_BF16 : asked;
     snprintf(opened[precision].name, sizeof opened->name, "cuda (%s, %s)", properties.name, names[precision]);
     opened[precision].device = (kino_device){.name = opened[precision].name,

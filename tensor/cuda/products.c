@@ -11,7 +11,7 @@ enum { SMALL_GRADIENT = 1 << 17, FEWEST_ROWS_IN_A_SLICE = 256 };
 /* With so many outputs, a convolution gains more from cuBLASLt than it loses by storing its windows. */
 enum { COLUMNS_WORTH_UNFOLDING = 1024 };
 /* A shorter part of a sum is over sooner than it is handed on. */
-enum { SHORTEST_LEG = 8 * DEEPEST_STEP, MOST_LEGS = 8 };
+enum { SHORTEST_SPLIT = 8 * DEEPEST_STEP, MOST_SPLITS = 8 };
 
 static bool is_fixed(const kino_view *view) { return !view->count && !view->offsets; }
 
@@ -24,7 +24,7 @@ static gpu_op product_of(gpu_form form, kino_precision precision, kino_call call
 static void add_factors(gpu_builder *builder, gpu_op *op, bool a_along, bool b_along, bool clears)
 {
     gpu_product *product = &op->product;
-    const gpu_staging how = {product->parts, .half = product->precision == KINO_BF16, .clears = clears};
+    const gpu_packing how = {product->parts, .half = product->precision == KINO_BF16, .clears = clears};
     product->a = kino_gpu_factor(builder, &op->call.in[0], how, a_along);
     product->b = kino_gpu_factor(builder, &op->call.in[1], how, b_along);
 }
@@ -47,21 +47,21 @@ static int tile_for(const gpu_op *op, long slices)
 }
 
 /* A long sum with few tiles would leave most multiprocessors idle. */
-static void plan_relay(gpu_builder *builder, gpu_product *product)
+static void plan_split_k(gpu_builder *builder, gpu_product *product)
 {
     const long tiles = count_blocks(product, SMALL_TILE), room = 2L * kino_gpu.multiprocessors / tiles;
-    const int legs = (int)KINO_MIN(room, KINO_MIN(product->depth / SHORTEST_LEG, MOST_LEGS));
-    if (legs < 2 || product->tile != SMALL_TILE || (product->form != GPU_ROWS && product->form != GPU_PAIRS))
+    const int splits = (int)KINO_MIN(room, KINO_MIN(product->depth / SHORTEST_SPLIT, MOST_SPLITS));
+    if (splits < 2 || product->tile != SMALL_TILE || (product->form != GPU_ROWS && product->form != GPU_PAIRS))
         return;
-    product->relay = legs;
-    product->legs = kino_gpu_scratch(builder, sizeof(float) * tiles * legs * SMALL_TILE * SMALL_TILE);
+    product->splits = splits;
+    product->partials = kino_gpu_scratch(builder, sizeof(float) * tiles * splits * SMALL_TILE * SMALL_TILE);
     product->finished = kino_gpu_scratch(builder, sizeof(unsigned) * tiles);
 }
 
 static void add_product(gpu_builder *builder, gpu_op op)
 {
     op.product.tile = op.product.tile ? op.product.tile : tile_for(&op, 1);
-    plan_relay(builder, &op.product);
+    plan_split_k(builder, &op.product);
     op.product.half_mask = kino_gpu_find_half_copy(builder, &op.call.in[KINO_MASK]);
     kino_gpu_add_op(builder, op);
 }
@@ -121,8 +121,11 @@ static void add_whole_dense(gpu_builder *builder, kino_call call)
 /* cuBLASLt has no mask, but over a long sum it gains more than a pass for the mask loses. */
 void kino_gpu_add_dense(gpu_builder *builder, kino_call call)
 {
-    const kino_call masking = {
-        KINO_MAP, call.out, {call.out, call.in[KINO_MASK]}, .settings.map.formula = KINO_RELU_SLOPE, .kept = call.kept};
+    const kino_call masking = {KINO_MAP,
+                               call.out,
+                               {call.out, call.in[KINO_MASK]},
+                               .settings.map.formula = KINO_RELU_BACKWARD,
+                               .kept = call.kept};
     const bool apart = call.in[KINO_MASK].data && call.in[0].width >= DEPTH_WORTH_A_PASS;
     if (apart)
         call.in[KINO_MASK] = (kino_view){0};
@@ -236,7 +239,7 @@ void kino_gpu_add_sampling(gpu_builder *builder, kino_call call)
     gpu_product *product = &op.product;
     product->a = (gpu_factor){bands->weights, bands->depth, .taps = 1, .along_depth = true};
     product->b =
-        kino_gpu_factor(builder, &op.call.in[0], (gpu_staging){1, .half = product->precision == KINO_BF16}, false);
+        kino_gpu_factor(builder, &op.call.in[0], (gpu_packing){1, .half = product->precision == KINO_BF16}, false);
     product->b.table = bands->sources;
     product->items = call.out.items;
     product->parts = bands->count;

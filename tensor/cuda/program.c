@@ -1,12 +1,12 @@
-/* A step is one CUDA graph, or one for each stretch between host ops and averages over ranks. Our kernels read the
+/* A step is one CUDA graph, or one for each segment between host ops and averages over ranks. Our kernels read the
  * rows in use as data, so any batch fits it. Only cuBLASLt must be told sizes beforehand. It gets the batch's rows
  * rounded up to a sixteenth of their capacity, and there is a variant of the graph for each set of such sizes. */
 #include "program.h"
 
 #include "library.h"
 #include "schedule.h"
+#include "staging.h"
 #include "team.h"
-#include "tray.h"
 
 #include <string.h>
 
@@ -16,7 +16,7 @@ enum { SIZES = 16, ROWS_AT_LEAST = 64, MOST_VARIANTS = 64 };
 typedef struct {
     int *rows; /* as the bounds */
     int runs;
-    cudaGraphExec_t *graphs; /* at the first launch of each stretch */
+    cudaGraphExec_t *graphs; /* at the first launch of each segment */
 } variant;
 
 struct kino_program {
@@ -46,9 +46,9 @@ kino_program *kino_gpu_compile(const kino_device *device, const kino_call *calls
     *built = (gpu_builder){arena, .precision = device->precision};
     if (!kino_gpu_lower(built, calls, count, err))
         return NULL;
-    if (!built->starved)
+    if (!built->out_of_memory)
         program->launches = kino_gpu_schedule(built);
-    if (built->starved) {
+    if (built->out_of_memory) {
         kino_set_error(err, KINO_STATUS_FAILED, "a step needs %zu more bytes for its products, but %s has %zu free",
                        built->bytes, device->name, free_bytes);
         return NULL;
@@ -64,7 +64,7 @@ kino_program *kino_gpu_compile(const kino_device *device, const kino_call *calls
 }
 
 typedef struct {
-    const kino_tray *tray;
+    const kino_staging_buffer *staging;
     const kino_transfer *inputs;
     size_t count;
 } batch;
@@ -73,7 +73,7 @@ typedef struct {
 static const int *integers_for(const batch *given, const int *place)
 {
     for (size_t i = 0; i < given->count; i++)
-        if (given->inputs[i].to == place && kino_gpu_is_in_tray(given->tray, given->inputs[i].from))
+        if (given->inputs[i].to == place && kino_gpu_is_staged(given->staging, given->inputs[i].from))
             return given->inputs[i].from;
     return NULL;
 }
@@ -87,8 +87,8 @@ static int most_rows(const gpu_bound *bound, const batch *given)
         return KINO_MIN(view.rows, most_rows(bound->parts[0], given) + most_rows(bound->parts[1], given));
     view.count = integers_for(given, bound->view.count);
     view.offsets = integers_for(given, bound->view.offsets);
-    const bool known = bound->given && !view.count == !bound->view.count && !view.offsets == !bound->view.offsets;
-    return known ? kino_used_rows(&view) : view.rows;
+    const bool missing = (bound->view.count && !view.count) || (bound->view.offsets && !view.offsets);
+    return bound->given && !missing ? kino_used_rows(&view) : view.rows;
 }
 
 static int rounded_rows(const gpu_bound *bound, const batch *given)
@@ -113,20 +113,20 @@ static variant *variant_for(kino_program *program, const int *rows)
     return program->variants.items[program->variants.count - 1];
 }
 
-void kino_gpu_feed(kino_program *program, kino_tray *tray, const kino_transfer *inputs, size_t count)
+void kino_gpu_feed(kino_program *program, kino_staging_buffer *staging, const kino_transfer *inputs, size_t count)
 {
-    const batch given = {tray, inputs, count};
+    const batch given = {staging, inputs, count};
     for (size_t i = 0; i < program->built.bounds.count; i++)
         program->uncaptured.rows[i] = rounded_rows(program->built.bounds.items[i], &given);
     program->current = variant_for(program, program->uncaptured.rows);
     program->current->runs++;
     program->next = 0;
-    kino_gpu_send(tray, inputs, count);
+    kino_gpu_send(staging, inputs, count);
 }
 
 static void queue_work(const kino_program *program, const gpu_launch *launch)
 {
-    cudaStream_t stream = kino_gpu.lanes[launch->lane];
+    cudaStream_t stream = kino_gpu.streams[launch->stream];
     gpu_op *op = launch->op;
     if (!op) {
         CHECK(kino_gpu_launch_tasks(&launch->tasks, stream));
@@ -134,7 +134,7 @@ static void queue_work(const kino_program *program, const gpu_launch *launch)
         op->product.call = op->call;
         CHECK(kino_gpu_launch_product(&op->product, stream));
     } else {
-        kino_gpu_launch_library(op, program->current->rows[op->bound->number], launch->lane, program->built.arena);
+        kino_gpu_launch_library(op, program->current->rows[op->bound->number], launch->stream, program->built.arena);
     }
 }
 
@@ -145,26 +145,27 @@ static void follow(const kino_program *program, cudaStream_t later, cudaStream_t
     CHECK(cudaStreamWaitEvent(later, program->joined, 0));
 }
 
-static void queue_stretch(const kino_program *program, size_t first, size_t end)
+static void queue_segment(const kino_program *program, size_t first, size_t end)
 {
-    cudaStream_t *lanes = kino_gpu.lanes;
-    bool used[LANES] = {[MAIN_LANE] = true};
-    CHECK(cudaEventRecord(program->forked, lanes[MAIN_LANE]));
+    cudaStream_t *streams = kino_gpu.streams;
+    bool used[STREAMS] = {[MAIN_STREAM] = true};
+    CHECK(cudaEventRecord(program->forked, streams[MAIN_STREAM]));
     for (size_t i = first; i < end; i++) {
         const gpu_launch *launch = &program->launches.items[i];
-        if (!used[launch->lane])
-            CHECK(cudaStreamWaitEvent(lanes[launch->lane], program->forked, 0));
-        used[launch->lane] = true;
-        for (int lane = 0; lane < LANES; lane++)
-            if (launch->awaited[lane] >= 0)
-                CHECK(cudaStreamWaitEvent(lanes[launch->lane], program->launches.items[launch->awaited[lane]].done, 0));
+        if (!used[launch->stream])
+            CHECK(cudaStreamWaitEvent(streams[launch->stream], program->forked, 0));
+        used[launch->stream] = true;
+        for (int stream = 0; stream < STREAMS; stream++)
+            if (launch->awaited[stream] >= 0)
+                CHECK(cudaStreamWaitEvent(streams[launch->stream],
+                                          program->launches.items[launch->awaited[stream]].done, 0));
         queue_work(program, launch);
         if (launch->done)
-            CHECK(cudaEventRecord(launch->done, lanes[launch->lane]));
+            CHECK(cudaEventRecord(launch->done, streams[launch->stream]));
     }
-    for (int lane = MAIN_LANE + 1; lane < LANES; lane++)
-        if (used[lane])
-            follow(program, lanes[MAIN_LANE], lanes[lane]);
+    for (int stream = MAIN_STREAM + 1; stream < STREAMS; stream++)
+        if (used[stream])
+            follow(program, streams[MAIN_STREAM], streams[stream]);
 }
 
 /* For this thread alone, so that the loader's may go on allocating. */
@@ -172,34 +173,35 @@ static cudaGraphExec_t capture(const kino_program *program, size_t first, size_t
 {
     cudaGraph_t graph;
     cudaGraphExec_t ready;
-    CHECK(cudaStreamBeginCapture(kino_gpu.lanes[MAIN_LANE], cudaStreamCaptureModeThreadLocal));
-    queue_stretch(program, first, end);
-    CHECK(cudaStreamEndCapture(kino_gpu.lanes[MAIN_LANE], &graph));
+    CHECK(cudaStreamBeginCapture(kino_gpu.streams[MAIN_STREAM], cudaStreamCaptureModeThreadLocal));
+    queue_segment(program, first, end);
+    CHECK(cudaStreamEndCapture(kino_gpu.streams[MAIN_STREAM], &graph));
     CHECK(cudaGraphInstantiateWithFlags(&ready, graph, 0));
     CHECK(cudaGraphDestroy(graph));
     return ready;
 }
 
-static void run_stretch(const kino_program *program, size_t first, size_t end)
+static void run_segment(const kino_program *program, size_t first, size_t end)
 {
     const variant *now = program->current;
     if (end == first)
         return;
     if (!now->graphs || now->runs < 2) {
-        queue_stretch(program, first, end);
+        queue_segment(program, first, end);
         return;
     }
-    now->graphs[first] = now->graphs[first] ? now->graphs[first] : capture(program, first, end);
-    CHECK(cudaGraphLaunch(now->graphs[first], kino_gpu.lanes[MAIN_LANE]));
+    if (!now->graphs[first])
+        now->graphs[first] = capture(program, first, end);
+    CHECK(cudaGraphLaunch(now->graphs[first], kino_gpu.streams[MAIN_STREAM]));
 }
 
 /* The backward pass goes on beside it. */
 static void start_average(const kino_program *program, const gpu_op *op)
 {
-    follow(program, kino_gpu.averages, kino_gpu.lanes[MAIN_LANE]);
+    follow(program, kino_gpu.averages, kino_gpu.streams[MAIN_STREAM]);
     kino_gpu_average(op->call.out.data, op->call.out.width, kino_gpu.averages);
     if (op->last_bucket)
-        follow(program, kino_gpu.lanes[MAIN_LANE], kino_gpu.averages);
+        follow(program, kino_gpu.streams[MAIN_STREAM], kino_gpu.averages);
 }
 
 void kino_gpu_launch(kino_program *program)
@@ -210,7 +212,7 @@ void kino_gpu_launch(kino_program *program)
         size_t end = program->next;
         while (end < launches.count && !gpu_cuts_graph(&launches.items[end]))
             end++;
-        run_stretch(program, program->next, end);
+        run_segment(program, program->next, end);
         program->next = end < launches.count ? end + 1 : 0;
         if (end == launches.count || launches.items[end].op->kind == GPU_HOST_OP)
             return;

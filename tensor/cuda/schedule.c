@@ -1,39 +1,39 @@
-/* Makes one launch of all the instructions of a level, and one of each other op, and deals the launches out to lanes.
+/* Makes one launch of all the instructions of a level, and one of each other op, and deals the launches out to streams.
  */
 #include "schedule.h"
 
 #include <string.h>
 
-/* In each lane, the latest launch that is known to be over; or -1. */
+/* For each stream, the latest of its launches that is known to be over, or -1. */
 typedef struct {
-    int latest[LANES];
-} knowledge;
+    int latest[STREAMS];
+} vector_clock;
 
 typedef struct {
     gpu_builder *builder;
     gpu_launches launches;
-    knowledge *known; /* once each launch is over */
-    knowledge lanes;  /* the last that each has been given */
-    int fence;        /* the latest launch that cuts the graph, before which all is over */
+    vector_clock *known;  /* once each launch is over */
+    vector_clock streams; /* the last that each has been given */
+    int fence;            /* the latest launch that cuts the graph, before which all is over */
 } scheduler;
 
-static knowledge nothing(void)
+static vector_clock empty_clock(void)
 {
-    knowledge none;
+    vector_clock none;
     memset(&none, -1, sizeof none);
     return none;
 }
 
-static void learn(knowledge *own, const knowledge *other)
+static void merge_clock(vector_clock *own, const vector_clock *other)
 {
-    for (int lane = 0; lane < LANES; lane++)
-        own->latest[lane] = KINO_MAX(own->latest[lane], other->latest[lane]);
+    for (int stream = 0; stream < STREAMS; stream++)
+        own->latest[stream] = KINO_MAX(own->latest[stream], other->latest[stream]);
 }
 
-/* Its latest predecessor in each lane. */
-static knowledge needs_of(const scheduler *s, gpu_groups groups)
+/* Its latest predecessor in each stream. */
+static vector_clock needs_of(const scheduler *s, gpu_groups groups)
 {
-    knowledge needs = nothing();
+    vector_clock needs = empty_clock();
     for (size_t g = 0; g < groups.count; g++)
         for (size_t i = 0; i < groups.items[g]->ops.count; i++) {
             const gpu_op *op = groups.items[g]->ops.items[i];
@@ -41,22 +41,22 @@ static knowledge needs_of(const scheduler *s, gpu_groups groups)
                 const int launch = op->after.items[a]->group->launch;
                 if (op->after.items[a]->group == op->group || launch <= s->fence)
                     continue;
-                int *latest = &needs.latest[s->launches.items[launch].lane];
+                int *latest = &needs.latest[s->launches.items[launch].stream];
                 *latest = KINO_MAX(*latest, launch);
             }
         }
     return needs;
 }
 
-/* Of the lanes that hold only what it must follow anyway, the busiest; failing that, the one idle for longest. */
-static int choose_lane(const scheduler *s, const knowledge *over)
+/* Of the streams that hold only what it must follow anyway, the busiest; failing that, the one idle for longest. */
+static int choose_stream(const scheduler *s, const vector_clock *over)
 {
-    const int *last = s->lanes.latest;
-    int best = -1, oldest = MAIN_LANE;
-    for (int lane = 0; lane < LANES; lane++) {
-        if (last[lane] <= over->latest[lane] && (best < 0 || last[lane] > last[best]))
-            best = lane;
-        oldest = last[lane] < last[oldest] ? lane : oldest;
+    const int *last = s->streams.latest;
+    int best = -1, oldest = MAIN_STREAM;
+    for (int stream = 0; stream < STREAMS; stream++) {
+        if (last[stream] <= over->latest[stream] && (best < 0 || last[stream] > last[best]))
+            best = stream;
+        oldest = last[stream] < last[oldest] ? stream : oldest;
     }
     return best < 0 ? oldest : best;
 }
@@ -64,29 +64,29 @@ static int choose_lane(const scheduler *s, const knowledge *over)
 static void add_launch(scheduler *s, gpu_groups groups, gpu_launch launch)
 {
     const int number = (int)s->launches.count;
-    const knowledge needs = needs_of(s, groups);
-    knowledge over = nothing();
-    for (int lane = 0; lane < LANES; lane++)
-        if (needs.latest[lane] >= 0)
-            learn(&over, &s->known[needs.latest[lane]]);
-    launch.lane = choose_lane(s, &over);
+    const vector_clock needs = needs_of(s, groups);
+    vector_clock over = empty_clock();
+    for (int stream = 0; stream < STREAMS; stream++)
+        if (needs.latest[stream] >= 0)
+            merge_clock(&over, &s->known[needs.latest[stream]]);
+    launch.stream = choose_stream(s, &over);
 
-    const int before = s->lanes.latest[launch.lane];
-    const knowledge implied = before < 0 ? nothing() : s->known[before];
-    for (int lane = 0; lane < LANES; lane++) {
-        launch.awaited[lane] = needs.latest[lane] > implied.latest[lane] ? needs.latest[lane] : -1;
-        if (launch.awaited[lane] >= 0 && !s->launches.items[launch.awaited[lane]].done)
-            s->launches.items[launch.awaited[lane]].done = kino_gpu_new_event(s->builder->arena);
+    const int before = s->streams.latest[launch.stream];
+    const vector_clock implied = before < 0 ? empty_clock() : s->known[before];
+    for (int stream = 0; stream < STREAMS; stream++) {
+        launch.awaited[stream] = needs.latest[stream] > implied.latest[stream] ? needs.latest[stream] : -1;
+        if (launch.awaited[stream] >= 0 && !s->launches.items[launch.awaited[stream]].done)
+            s->launches.items[launch.awaited[stream]].done = kino_gpu_new_event(s->builder->arena);
     }
-    learn(&over, &implied);
-    over.latest[launch.lane] = s->lanes.latest[launch.lane] = number;
+    merge_clock(&over, &implied);
+    over.latest[launch.stream] = s->streams.latest[launch.stream] = number;
     s->known[number] = over;
     for (size_t g = 0; g < groups.count; g++)
         groups.items[g]->launch = number;
     KINO_PUSH(s->builder->arena, &s->launches, launch);
     if (gpu_cuts_graph(&launch)) {
         s->fence = number;
-        s->lanes = nothing();
+        s->streams = empty_clock();
     }
 }
 
@@ -109,8 +109,8 @@ gpu_launches kino_gpu_schedule(gpu_builder *builder)
     const gpu_groups groups = kino_gpu_group(builder);
     scheduler s = {builder,
                    {KINO_NEW(builder->arena, gpu_launch, groups.count), 0, groups.count},
-                   .known = KINO_NEW(&scratch, knowledge, groups.count),
-                   .lanes = nothing(),
+                   .known = KINO_NEW(&scratch, vector_clock, groups.count),
+                   .streams = empty_clock(),
                    .fence = -1};
     for (size_t first = 0, end = 0; first < groups.count; first = end) {
         while (end < groups.count && groups.items[end]->level == groups.items[first]->level)

@@ -3,7 +3,7 @@
 
 #include "ops.h"
 
-enum { SMALL_EFFORT = 8192 }; /* of an instruction that one block does about as fast as many would */
+enum { SMALL_COST = 8192 }; /* of an instruction that one block does about as fast as many would */
 
 /* One op; or instructions that make one task. A group follows only groups of lower levels. */
 typedef struct gpu_group {
@@ -18,9 +18,9 @@ typedef KINO_LIST(gpu_group *) gpu_groups;
 typedef struct {
     gpu_op *op;      /* or NULL for: */
     gpu_tasks tasks; /* all of a level's instructions */
-    int lane;
-    int awaited[LANES]; /* the launch in each other lane that it must wait for, or -1 */
-    cudaEvent_t done;   /* if another lane waits for it */
+    int stream;
+    int awaited[STREAMS]; /* the launch in each other stream that it must wait for, or -1 */
+    cudaEvent_t done;     /* if another stream waits for it */
 } gpu_launch;
 typedef KINO_LIST(gpu_launch) gpu_launches;
 

@@ -3,12 +3,12 @@
 
 #include "gpu.h"
 
-kino_tray *kino_gpu_new_tray(size_t bytes, void **memory, kino_arena *arena);
+kino_staging_buffer *kino_gpu_new_staging_buffer(size_t bytes, void **memory, kino_arena *arena);
 /* Whether the host can read what `values` points to. */
-bool kino_gpu_is_in_tray(const kino_tray *tray, const void *values);
-void kino_gpu_send(kino_tray *tray, const kino_transfer *inputs, size_t count);
-void kino_gpu_collect(kino_tray *tray, const kino_transfer *results, size_t count);
-void kino_gpu_wait(kino_tray *tray);
+bool kino_gpu_is_staged(const kino_staging_buffer *staging, const void *values);
+void kino_gpu_send(kino_staging_buffer *staging, const kino_transfer *inputs, size_t count);
+void kino_gpu_collect(kino_staging_buffer *staging, const kino_transfer *results, size_t count);
+void kino_gpu_wait(kino_staging_buffer *staging);
 
-kino_shelf *kino_gpu_new_shelf(kino_arena *arena);
-const void *kino_gpu_shelve(kino_shelf *shelf, const void *values, size_t bytes);
+kino_device_cache *kino_gpu_new_cache(kino_arena *arena);
+const void *kino_gpu_cached(kino_device_cache *cache, const void *values, size_t bytes);

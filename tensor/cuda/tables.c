@@ -48,7 +48,7 @@ kino_view kino_gpu_windows(gpu_builder *builder, kino_window window, const kino_
     window.to = kino_gpu_grid(builder, window.to);
     gpu_op op = kino_gpu_instruction(GPU_WINDOWS,
                                      (kino_call){.out = wanted.table, .in = {wanted.from}, .settings.window = window});
-    op.effort = wanted.table.width;
+    op.cost = wanted.table.width;
     if (to->offsets)
         kino_gpu_add_op(builder, op);
     else

@@ -2,7 +2,7 @@
 #include "schedule.h"
 
 /* A task without partial sums may have more blocks than run at once, which evens out their ends. */
-enum { BLOCKS_ON_A_MULTIPROCESSOR = 4, MOST_WAVES = 4, LEAST_TILE_EFFORT = 1024 };
+enum { BLOCKS_ON_A_MULTIPROCESSOR = 4, MOST_WAVES = 4, LEAST_TILE_COST = 1024 };
 
 int kino_gpu_blocks_at_once(void) { return BLOCKS_ON_A_MULTIPROCESSOR * kino_gpu.multiprocessors; }
 
@@ -22,16 +22,16 @@ static gpu_instruction instruction_of(const gpu_op *op)
 /* Tiles fit the slots, and are smaller where that gives every multiprocessor work. */
 static gpu_task cut_into_tiles(const gpu_group *group, const gpu_instruction *first)
 {
-    long widest = 1, effort = 1;
+    long widest = 1, cost = 1;
     int waves = MOST_WAVES;
     for (size_t i = 0; i < group->ops.count; i++) {
         const gpu_op *op = group->ops.items[i];
-        widest = KINO_MAX(widest, op->instruction.kind == GPU_PARTIAL ? op->effort : op->call.out.width);
-        effort = KINO_MAX(effort, op->effort);
+        widest = KINO_MAX(widest, op->instruction.kind == GPU_PARTIAL ? op->cost : op->call.out.width);
+        cost = KINO_MAX(cost, op->cost);
         waves = op->instruction.kind == GPU_PARTIAL ? 1 : waves;
     }
     const long units = (long)gpu_tiled_view(first, &first->call)->rows * gpu_units_in_row(first, &first->call);
-    const long spread = KINO_MAX(gpu_divide_up(units, kino_gpu_blocks_at_once()), LEAST_TILE_EFFORT / effort);
+    const long spread = KINO_MAX(gpu_divide_up(units, kino_gpu_blocks_at_once()), LEAST_TILE_COST / cost);
     const int tile = (int)KINO_MAX(KINO_MIN(TILE_FLOATS / widest, spread), 1);
     return (gpu_task){.tile = tile, .blocks = KINO_MIN(gpu_divide_up(units, tile), waves * kino_gpu_blocks_at_once())};
 }
@@ -41,7 +41,8 @@ static gpu_task cut_into_tiles(const gpu_group *group, const gpu_instruction *fi
 static int last_reader_in_task(const gpu_op *op)
 {
     const int kind = op->instruction.kind;
-    if (op->call.kept || kind == KINO_TALLY || kind == KINO_SELECT || kind == KINO_OFFSETS || kind == GPU_WINDOWS)
+    if (op->call.kept || kind == KINO_COUNT_NONZERO || kind == KINO_SELECT || kind == KINO_OFFSETS ||
+        kind == GPU_WINDOWS)
         return -1;
     int last = -1;
     for (size_t i = 0; i < op->readers.count; i++) {
@@ -54,17 +55,18 @@ static int last_reader_in_task(const gpu_op *op)
 }
 
 typedef struct {
-    int start, end, until; /* the latter is an op's number */
+    int start, end, until; /* `until` is the number of the last op that reads it */
 } slot;
 
-static int lowest_room(const slot *slots, size_t count, int number, long size)
+static int lowest_free_slot(const slot *slots, size_t count, int number, long size)
 {
     int start = 0;
-    for (size_t i = 0; i < count; i++)
-        if (slots[i].until >= number && slots[i].start < start + size && start < slots[i].end) {
+    for (size_t i = 0; i < count;) {
+        const bool collides = slots[i].until >= number && slots[i].start < start + size && start < slots[i].end;
+        if (collides)
             start = slots[i].end;
-            i = SIZE_MAX; /* from the first again */
-        }
+        i = collides ? 0 : i + 1;
+    }
     return start + size <= SLOT_FLOATS ? start : NO_SLOT;
 }
 
@@ -83,7 +85,7 @@ static int place_slots(const gpu_group *group, int tile, gpu_instruction *instru
         /* A tile may start inside a quad. */
         const long size = ((long)(tile ? tile : op->call.out.rows) * op->call.out.width + 3) / 4 * 4 + 4;
         const int until = last_reader_in_task(op);
-        instructions[n].slot = until < 0 ? NO_SLOT : lowest_room(slots, n, op->number, size);
+        instructions[n].slot = until < 0 ? NO_SLOT : lowest_free_slot(slots, n, op->number, size);
         if (instructions[n].slot != NO_SLOT)
             slots[n] = (slot){instructions[n].slot, instructions[n].slot + (int)size, until};
         floats = KINO_MAX(floats, slots[n].end);
@@ -113,8 +115,10 @@ gpu_tasks kino_gpu_make_tasks(gpu_builder *builder, gpu_groups groups)
     }
 
     const gpu_instruction *next = kino_gpu_constant(builder, instructions.items, sizeof *next * instructions.count);
-    for (size_t g = 0; g < groups.count; next += tasks[g++].count)
+    for (size_t g = 0; g < groups.count; g++) {
         tasks[g].instructions = next;
+        next += tasks[g].count;
+    }
     const gpu_task *uploaded = kino_gpu_constant(builder, tasks, sizeof *tasks * groups.count);
     const gpu_task **task_of_block = KINO_NEW(&scratch, const gpu_task *, launch.blocks);
     for (size_t g = 0; g < groups.count; g++)
@@ -128,6 +132,6 @@ void kino_gpu_run_now(gpu_builder *builder, gpu_op *op)
 {
     gpu_group group = {.ops = {&op, 1, 1}}, *groups = &group;
     const gpu_tasks tasks = kino_gpu_make_tasks(builder, (gpu_groups){&groups, 1, 1});
-    if (!builder->starved)
-        CHECK(kino_gpu_launch_tasks(&tasks, kino_gpu.lanes[MAIN_LANE]));
+    if (!builder->out_of_memory)
+        CHECK(kino_gpu_launch_tasks(&tasks, kino_gpu.streams[MAIN_STREAM]));
 }

@@ -1,3 +1,4 @@
+/* Loads the NCCL plug-in, and joins the ranks through it. */
 #include "team.h"
 
 #include "base/plugins.h"
@@ -7,8 +8,11 @@ static bool joined; /* once, for all the runs of this process */
 
 bool kino_gpu_name_team(kino_team_name *name, kino_error *err)
 {
-    nccl = nccl ? nccl : kino_load_plugin("nccl", err);
-    return nccl ? joined || nccl->name(name, err) : kino_fail_at(err, "cannot load NCCL");
+    if (!nccl)
+        nccl = kino_load_plugin("nccl", err);
+    if (!nccl)
+        return kino_fail_at(err, "cannot load NCCL");
+    return joined || nccl->name(name, err);
 }
 
 bool kino_gpu_join_team(const kino_team_name *name, int rank, int ranks, kino_error *err)
@@ -24,5 +28,5 @@ void kino_gpu_average(float *values, size_t count, cudaStream_t stream)
 {
     kino_error err;
     if (!nccl->average(values, count, stream, &err))
-        kino_gpu_halt("%s", err.message);
+        kino_gpu_fatal("%s", err.message);
 }

@@ -1,3 +1,4 @@
+/* Additive attention's scores against their plain sum, and their gradients. */
 #include "support/graphs.h"
 
 #include <math.h>

@@ -249,6 +249,8 @@ TEST(moves_along_time_stay_inside_packed_items)
     assert_exactly(r[5], 2, 0, 0, 5, 0);
     assert_exactly(r[6], 2, 0, 3);
 
+    assert_exactly(value_of(kino_shift_time(packed(), -1)), 0, 1, 0, 3, 4);
+
     kino_flatten(packed());
     assert_fails(kino_compile(g, &err), "its items differ in length");
 }

@@ -1,3 +1,4 @@
+/* The planner saves ops and memory, and changes no value. */
 #include "support/graphs.h"
 
 #include "autograd/node.h"
@@ -71,7 +72,7 @@ TEST(a_deep_residual_chain_needs_two_buffers_and_one_product_a_layer)
         x = kino_relu(kino_add(x, kino_conv(x, kino_format(arena, "layer%d", layer), .out = WIDTH)));
     kino_output(x, "y");
     kino_plan *plan = kino_compile(graph, &err);
-    assert_int_equal(kino_plan_bytes(plan), 2 * BYTES + WIDTH * WIDTH * 4); /* and one layer's arranged filters */
+    assert_int_equal(kino_plan_bytes(plan), 2 * BYTES + WIDTH * WIDTH * 4); /* and one layer's prepacked filters */
     assert_int_equal(ops_of(plan, graph), 2 * LAYERS);
 }
 

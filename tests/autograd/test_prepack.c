@@ -1,4 +1,4 @@
-/* Weights in a device's own form: how often they are arranged, and that no value changes. */
+/* Weights in a device's own form: how often they are prepacked, and that no value changes. */
 #include "autograd/plan.h"
 #include "support/graphs.h"
 
@@ -6,18 +6,18 @@
 
 enum { IN = 37, OUT = 70, ROWS = 29 };
 
-static bool count_arrangements(const kino_event *event, void *count)
+static bool count_prepackings(const kino_event *event, void *count)
 {
-    *(int *)count += strcmp(event->op, "arrangement") == 0;
+    *(int *)count += strcmp(event->op, "prepacking") == 0;
     return true;
 }
 
-static int arrangements_in_a_step(kino_graph *graph)
+static int prepackings_in_a_step(kino_graph *graph)
 {
     kino_plan *plan = kino_compile(graph, &err);
     assert_ok(plan);
     int count = 0;
-    kino_run_watched(plan, kino_batch_new(graph, arena), 0, count_arrangements, &count);
+    kino_run_watched(plan, kino_batch_new(graph, arena), 0, count_prepackings, &count);
     return count;
 }
 
@@ -30,20 +30,20 @@ static kino_tensor *convolved_five_times(kino_tensor *filters)
     return x;
 }
 
-TEST(shared_filters_are_arranged_once_each_way)
+TEST(shared_filters_are_prepacked_once_each_way)
 {
     kino_tensor *filters = learned(new_graph(kino_widest_isa()), "w", kino_matrix(144, 16));
     kino_backward(kino_sum(convolved_five_times(filters)));
     kino_output(kino_gradient(filters), "gradient");
-    assert_int_equal(arrangements_in_a_step(kino_graph_of(filters)), 2);
+    assert_int_equal(prepackings_in_a_step(kino_graph_of(filters)), 2);
 }
 
-TEST(frozen_filters_are_arranged_before_any_step)
+TEST(frozen_filters_are_prepacked_before_any_step)
 {
     kino_graph *graph = new_graph(kino_widest_isa());
     kino_output(convolved_five_times(kino_lent_constant(graph, kino_matrix(144, 16), random_floats("w", 144L * 16))),
                 "y");
-    assert_int_equal(arrangements_in_a_step(graph), 0);
+    assert_int_equal(prepackings_in_a_step(graph), 0);
 }
 
 /* x w, and x's gradient. */
@@ -76,5 +76,5 @@ TEST(a_product_with_frozen_weights_equals_the_plain_one)
         }
 }
 
-RUN_TESTS(CASE(shared_filters_are_arranged_once_each_way), CASE(frozen_filters_are_arranged_before_any_step),
+RUN_TESTS(CASE(shared_filters_are_prepacked_once_each_way), CASE(frozen_filters_are_prepacked_before_any_step),
           CASE(a_product_with_frozen_weights_equals_the_plain_one))

@@ -300,8 +300,8 @@ OP_TEST(convolution_in_large_tiles, SMOOTH, kino_conv(packed(g, 72), "layer", .o
 OP_TEST(convolution_unfolded_in_time, SMOOTH, wide_convolutions(packed(g, 6), kino_tanh, 1))
 OP_TEST(convolution_unfolded_on_a_grid, CORNERED,
         wide_convolutions(map(g, kino_grid_whole(arena, 3, 4), 4), kino_relu, 2))
-OP_TEST(convolution_in_a_relay, CORNERED, kino_relu(kino_conv(clips(g, 350), "layer", .out = 9, .size = 3)))
-OP_TEST(scores_in_a_relay, SMOOTH, deep_scores(g))
+OP_TEST(convolution_with_split_sums, CORNERED, kino_relu(kino_conv(clips(g, 350), "layer", .out = 9, .size = 3)))
+OP_TEST(scores_with_split_sums, SMOOTH, deep_scores(g))
 OP_TEST(sampling_in_bands, CORNERED, sampled(g, 24))
 OP_TEST(sampling_sparsely, CORNERED, sampled(g, 6))
 OP_TEST(host_op, SMOOTH, through_host(g))
@@ -343,6 +343,6 @@ RUN_TESTS(CASE(maps), CASE(broadcasts_by_fours), CASE(broadcasts_by_ones), CASE(
           CASE(dense_gradient_in_slices), CASE(attention_in_heads), CASE(attention_by_columns),
           CASE(attention_in_a_band), CASE(attention_across), CASE(attention_additive), CASE(convolution_in_time),
           CASE(convolution_on_a_triangle), CASE(convolution_with_a_stride), CASE(convolution_in_large_tiles),
-          CASE(convolution_unfolded_in_time), CASE(convolution_unfolded_on_a_grid), CASE(convolution_in_a_relay),
-          CASE(scores_in_a_relay), CASE(sampling_in_bands), CASE(sampling_sparsely), CASE(host_op),
+          CASE(convolution_unfolded_in_time), CASE(convolution_unfolded_on_a_grid), CASE(convolution_with_split_sums),
+          CASE(scores_with_split_sums), CASE(sampling_in_bands), CASE(sampling_sparsely), CASE(host_op),
           CASE(a_watched_run_needs_room_for_one_call_only))

@@ -1,3 +1,4 @@
+/* The transformer's defaults, drop path and positions against their plain forms. */
 #include "kino/layers.h"
 #include "support/graphs.h"
 

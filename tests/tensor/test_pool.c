@@ -1,3 +1,4 @@
+/* Pooling against plain loops, on every instruction set that this machine runs. */
 #include "support/graphs.h"
 
 #include <math.h>

@@ -1,3 +1,4 @@
+/* Adam's update, from a stored gradient or from that gradient's two factors. */
 #include "tensor/cpu/kernels/product.h"
 
 /* Values of a gradient that is formed from its factors: they go through Adam while they are in the second cache. */

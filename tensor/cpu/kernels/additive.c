@@ -1,5 +1,5 @@
 /* Additive attention. A tile of queries stays in the first cache while its item's keys stream past. The scores are
- * shared out by tiles; the slopes, which sum over both queries and keys, by bands of columns. */
+ * shared out by tiles; the gradients, which sum over both queries and keys, by bands of columns. */
 #include "tensor/cpu/kernels/kernels.h"
 
 #include <string.h>
@@ -37,8 +37,8 @@ void cpu_additive(const kino_call *call)
 }
 
 /* One pair's share of the three sums. */
-INLINE void add_slopes(const float *q, const float *k, float ds, float *restrict of_query, float *restrict of_key,
-                       float *restrict of_weight, int width)
+INLINE void add_gradients(const float *q, const float *k, float ds, float *restrict of_query, float *restrict of_key,
+                          float *restrict of_weight, int width)
 {
     for (int d = 0; d < width; d++) {
         const float t = kino_tanhf(q[d] + k[d]), slope = ds * (1 - t * t);
@@ -48,7 +48,7 @@ INLINE void add_slopes(const float *q, const float *k, float ds, float *restrict
     }
 }
 
-static void slope_band(const kino_call *call, int item, int left)
+static void backward_band(const kino_call *call, int item, int left)
 {
     const kino_view *q = &call->in[0], *k = &call->in[1], *ds = &call->in[2], *out = &call->out;
     const int start = kino_item_start(q, item), end = kino_item_start(q, item + 1);
@@ -59,16 +59,16 @@ static void slope_band(const kino_call *call, int item, int left)
     for (int top = start; top < end; top += TILE)
         for (int j = start; j < end; j++)
             for (int i = top; i < KINO_MIN(top + TILE, end); i++)
-                add_slopes(row_of(q, i) + left, row_of(k, j) + left, row_of(ds, i)[j - start], row_of(out, i) + left,
-                           row_of(out, j) + keys_left, row_of(out, i) + weights_left, width);
+                add_gradients(row_of(q, i) + left, row_of(k, j) + left, row_of(ds, i)[j - start], row_of(out, i) + left,
+                              row_of(out, j) + keys_left, row_of(out, i) + weights_left, width);
 }
 
-void cpu_additive_slopes(const kino_call *call)
+void cpu_additive_backward(const kino_call *call)
 {
     const kino_view *q = &call->in[0];
     const int items = kino_used_items(q);
 #pragma omp parallel for collapse(2) schedule(dynamic) num_threads(team_for((size_t)kino_used_rows(q) * q->width * 16))
     for (int item = 0; item < items; item++)
         for (int left = 0; left < q->width; left += BAND)
-            slope_band(call, item, left);
+            backward_band(call, item, left);
 }

@@ -1,3 +1,4 @@
+/* The microkernel: a tile of a product, summed in registers and finished there. */
 #include "tensor/cpu/kernels/block.h"
 
 enum { CACHE_LINE = 16, TALLEST = 8, MOST_VECTORS = WIDEST_PANEL / LANES };

@@ -14,21 +14,21 @@
 #define cpu_dropout PER_ISA(dropout)
 #define cpu_adam PER_ISA(adam)
 #define cpu_gemm PER_ISA(gemm)
-#define cpu_arrangement PER_ISA(arrangement)
-#define cpu_arrange PER_ISA(arrange)
+#define cpu_prepacking PER_ISA(prepacking)
+#define cpu_prepack PER_ISA(prepack)
 #define cpu_convolve PER_ISA(convolve)
 #define cpu_correlate PER_ISA(correlate)
 #define cpu_pool PER_ISA(pool)
-#define cpu_pool_slope PER_ISA(pool_slope)
+#define cpu_pool_backward PER_ISA(pool_backward)
 #define cpu_sample PER_ISA(sample)
 #define cpu_rowwise PER_ISA(rowwise)
 #define cpu_pair PER_ISA(pair)
 #define cpu_mix PER_ISA(mix)
 #define cpu_additive PER_ISA(additive)
-#define cpu_additive_slopes PER_ISA(additive_slopes)
+#define cpu_additive_backward PER_ISA(additive_backward)
 #define cpu_offsets PER_ISA(offsets)
 #define cpu_columns PER_ISA(columns)
-#define cpu_tally PER_ISA(tally)
+#define cpu_count_nonzero PER_ISA(count_nonzero)
 #define cpu_select PER_ISA(select)
 #define cpu_locate PER_ISA(locate)
 #define cpu_take PER_ISA(take)
@@ -36,8 +36,8 @@
 #define cpu_nearest PER_ISA(nearest)
 
 kino_cpu_kernel cpu_map, cpu_reduce, cpu_dropout, cpu_adam, cpu_gemm, cpu_convolve, cpu_correlate, cpu_sample,
-    cpu_rowwise, cpu_pair, cpu_mix, cpu_columns, cpu_offsets, cpu_tally, cpu_select, cpu_locate, cpu_take, cpu_put,
-    cpu_additive, cpu_additive_slopes, cpu_nearest, cpu_pool, cpu_pool_slope, cpu_arrange;
+    cpu_rowwise, cpu_pair, cpu_mix, cpu_columns, cpu_offsets, cpu_count_nonzero, cpu_select, cpu_locate, cpu_take,
+    cpu_put, cpu_additive, cpu_additive_backward, cpu_nearest, cpu_pool, cpu_pool_backward, cpu_prepack;
 
 #define INLINE static inline __attribute__((always_inline))
 

@@ -31,7 +31,7 @@ void cpu_columns(const kino_call *call)
     }
 }
 
-void cpu_tally(const kino_call *call)
+void cpu_count_nonzero(const kino_call *call)
 {
     const float *keep = call->in[0].data;
     int count = 0;
@@ -83,10 +83,10 @@ typedef struct {
 
 static overlap overlap_of(const kino_call *call, const kino_view *out, int to, const kino_view *in, int from)
 {
-    const int rows = KINO_MIN(kino_item_length(out, to), kino_item_length(in, from)),
-              end = call->settings.take.from_end;
-    return (overlap){row_of(out, kino_item_start(out, to + end) - end * rows),
-                     row_of(in, kino_item_start(in, from + end) - end * rows), (size_t)rows * out->width};
+    const int rows = KINO_MIN(kino_item_length(out, to), kino_item_length(in, from));
+    const bool from_end = call->settings.take.from_end;
+    return (overlap){row_of(out, kino_anchored_start(out, to, rows, from_end)),
+                     row_of(in, kino_anchored_start(in, from, rows, from_end)), (size_t)rows * out->width};
 }
 
 static void clear_items(const kino_view *view, int first, int end)

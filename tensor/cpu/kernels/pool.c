@@ -1,4 +1,4 @@
-/* Max pooling over whole grids, and its slope. */
+/* Max pooling over whole grids, and its gradient. */
 #include "tensor/cpu/kernels/vector.h"
 
 /* The cells of the input that one window covers. */
@@ -67,7 +67,7 @@ static ptrdiff_t first_largest(const float *in, patch under)
 }
 
 /* Windows overlap, so one thread takes all of an item. */
-void cpu_pool_slope(const kino_call *call)
+void cpu_pool_backward(const kino_call *call)
 {
     const kino_pooling *pool = &call->settings.pool;
     const int items = kino_used_items(&call->out), width = call->out.width;

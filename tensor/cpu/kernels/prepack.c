@@ -2,11 +2,11 @@
  * convolution's are mirrored and transposed, and so run like any. Winograd's have 36 positions for their 9 taps. */
 #include "tensor/cpu/kernels/window.h"
 
-kino_arrangement cpu_arrangement(const kino_call *call)
+kino_prepacking cpu_prepacking(const kino_call *call)
 {
     const convolution conv = convolution_of(call, &call->out);
     const bool winograd = winograd_pays(&conv);
-    return (kino_arrangement){
+    return (kino_prepacking){
         .form = winograd ? WINOGRAD_FORM : DIRECT_FORM,
         .taps = conv.taps,
         .groups = conv.window.groups,
@@ -23,7 +23,7 @@ typedef struct {
 
 typedef struct {
     const kino_view *filters;
-    kino_arrangement as;
+    kino_prepacking as;
     int depth, columns;
 } layout;
 
@@ -41,10 +41,10 @@ static void pack_taps(const layout *all, piece part, float *to, ptrdiff_t tap_st
     }
 }
 
-void cpu_arrange(const kino_call *call)
+void cpu_prepack(const kino_call *call)
 {
     enum { ROWS = 64 };
-    const kino_arrangement as = call->settings.arrangement;
+    const kino_prepacking as = call->settings.prepacking;
     const int inputs = call->in[0].rows / as.taps, outputs = call->in[0].width / as.groups;
     const layout all = {&call->in[0], as, as.transposed ? outputs : inputs, as.transposed ? inputs : outputs};
     const int panel = panel_for(all.columns), group_rows = as.rows / as.groups;

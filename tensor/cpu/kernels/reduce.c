@@ -1,3 +1,4 @@
+/* Sums, sums of squares and maxima, over rows, items or everything. */
 #include "tensor/cpu/kernels/kernels.h"
 
 /* Long sums go in two stages, which keeps their rounding small and their order the same for any team. */

@@ -1,3 +1,4 @@
+/* The softmax and the normalisation of each row, and their gradients. */
 #include "tensor/cpu/kernels/kernels.h"
 
 static float sum_of(const float *x, int n)
@@ -32,14 +33,14 @@ static void softmax(const float *restrict x, float scale, float *restrict y, int
         y[i] *= share;
 }
 
-static void softmax_slope(const float *y, const float *dy, float scale, float *restrict dx, int n)
+static void softmax_backward(const float *y, const float *dy, float scale, float *restrict dx, int n)
 {
     const float expected = dot_about(y, 0, dy, 0, n);
     for (int i = 0; i < n; i++)
         dx[i] = scale * y[i] * (dy[i] - expected);
 }
 
-/* The norm of x; or, given dy, its slope. */
+/* The norm of x; or, given dy, the gradient of x. */
 static void norm(const kino_settings *settings, const float *x, const float *dy, float *restrict out, int n)
 {
     const float mean = sum_of(x, n) / (float)n;
@@ -66,8 +67,8 @@ void cpu_rowwise(const kino_call *call)
     for (size_t at = 0; at < size; at += n)
         if (settings->rowwise.function == KINO_SOFTMAX)
             softmax(in + at, settings->rowwise.scale, out + at, n);
-        else if (settings->rowwise.function == KINO_SOFTMAX_SLOPE)
-            softmax_slope(in + at, dy + at, settings->rowwise.scale, out + at, n);
+        else if (settings->rowwise.function == KINO_SOFTMAX_BACKWARD)
+            softmax_backward(in + at, dy + at, settings->rowwise.scale, out + at, n);
         else
             norm(settings, in + at, dy ? dy + at : NULL, out + at, n);
 }

@@ -1,3 +1,4 @@
+/* Finds the input rows under a convolution's windows, along time or on any grid. */
 #include "tensor/cpu/kernels/window.h"
 
 /* Line y of an item: its first row and its length, which is 0 outside the map. */

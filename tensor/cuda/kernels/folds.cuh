@@ -18,7 +18,7 @@ DEVICE void reduce(const tile &t)
     const kino_fold how = t.call.settings.reduce.fold;
     const kino_span span = t.call.settings.reduce.span;
     const long most_rows = span == KINO_ONE_ROW ? 1 : span == KINO_ONE_ITEM ? in.longest : in.rows;
-    for_runs(t.end - t.top, most_rows * in.width, [&](const crew &own, int run, bool idle) {
+    for_runs(t.end - t.top, most_rows * in.width, [&](const thread_group &own, int run, bool idle) {
         const kino_extent rows = rows_folded(in, span, t.top + run);
         const float *values = t.in(0) + (long)rows.first * in.width;
         const long count = idle ? 0 : (long)(rows.end - rows.first) * in.width;
@@ -69,7 +69,7 @@ DEVICE void partial(const tile &t)
         const int column = left + threadIdx.x;
         const bool keeps = (int)threadIdx.x < columns && column < out_width;
         const float so_far = keeps && !t.first ? out[column] : neutral(how);
-        const crew all = {TASK_THREADS, (int)threadIdx.x};
+        const thread_group all = {TASK_THREADS, (int)threadIdx.x};
         const float total =
             out_width == 1 ? all.fold(how, (long)(t.end - t.top) * width, [&](long i) { return term(how, values[i]); })
                            : fold_down(how, in, width, {t.top, t.end}, left, columns);
@@ -78,9 +78,9 @@ DEVICE void partial(const tile &t)
     }
 }
 
-/* One row, or one of its parts. An idle crew has no values. */
+/* One row, or one of its parts. An idle group has no values. */
 struct run_of_values {
-    const crew &own;
+    const thread_group &own;
     const float *x, *dy;
     float *out;
     int count;
@@ -102,13 +102,13 @@ DEVICE void softmax(const run_of_values &r, float scale)
     r.write([&](int i) { return r.out[i] * share; });
 }
 
-DEVICE void softmax_slope(const run_of_values &r, float scale)
+DEVICE void softmax_backward(const run_of_values &r, float scale)
 {
     const float expected = r.sum([&](long i) { return r.x[i] * r.dy[i]; });
     r.write([&](int i) { return scale * r.x[i] * (r.dy[i] - expected); });
 }
 
-/* The norm of x; or, given dy, its slope. */
+/* The norm of x; or, given dy, the gradient of x. */
 DEVICE void norm(const run_of_values &r, int n, float eps, bool by_deviation)
 {
     const float mean = r.sum([&](long i) { return r.x[i]; }) / (float)n;
@@ -127,14 +127,14 @@ DEVICE void rowwise(const tile &t)
 {
     const auto how = t.call.settings.rowwise;
     const int n = t.call.out.width / how.parts;
-    for_runs((t.end - t.top) * how.parts, n, [&](const crew &own, int run, bool idle) {
+    for_runs((t.end - t.top) * how.parts, n, [&](const thread_group &own, int run, bool idle) {
         const long at = ((long)t.top * how.parts + run) * n;
         const run_of_values r = {own, t.in(0) + at, t.call.in[1].data ? t.in(1) + at : nullptr, t.out() + at,
                                  idle ? 0 : n};
         if (how.function == KINO_SOFTMAX)
             softmax(r, how.scale);
-        else if (how.function == KINO_SOFTMAX_SLOPE)
-            softmax_slope(r, how.scale);
+        else if (how.function == KINO_SOFTMAX_BACKWARD)
+            softmax_backward(r, how.scale);
         else
             norm(r, n, how.eps, how.by_deviation);
     });

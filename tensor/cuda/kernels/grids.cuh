@@ -67,7 +67,7 @@ DEVICE kino_extent covering(const kino_pooling &pool, int at, int windows)
             min((at + pool.padding) / pool.stride + 1, windows)};
 }
 
-DEVICE void pool_slope(const tile &t)
+DEVICE void pool_backward(const tile &t)
 {
     const kino_pooling &how = t.call.settings.pool;
     const long width = t.call.out.width;

@@ -21,7 +21,7 @@ DEVICE void columns(const tile &t)
 }
 
 /* One thread does each of the next three, which pass over a batch's items. */
-DEVICE void tally(const tile &t)
+DEVICE void count_nonzero(const tile &t)
 {
     int count = 0;
     for (int item = 0, items = kino_used_items(&t.call.in[0]); item < items; item++)
@@ -64,10 +64,10 @@ DEVICE overlap overlap_of(const kino_call &call, const kino_view &in, int to, in
 {
     if (call.settings.take.by_row)
         return {to, 1, from - to};
-    const int end = call.settings.take.from_end;
+    const bool from_end = call.settings.take.from_end;
     const int rows = min(kino_item_length(&call.out, to), kino_item_length(&in, from));
-    const int top = kino_item_start(&call.out, to + end) - end * rows;
-    return {top, rows, kino_item_start(&in, from + end) - end * rows - top};
+    const int top = kino_anchored_start(&call.out, to, rows, from_end);
+    return {top, rows, kino_anchored_start(&in, from, rows, from_end) - top};
 }
 
 DEVICE int item_of(const kino_call &call, int row)

@@ -5,11 +5,11 @@
 #include "tile.cuh"
 
 /* A row of the output: its place in its item, and the rows that the same item has in another tensor. */
-struct meeting {
+struct item_rows {
     int own, first, count;
 };
 
-DEVICE meeting meet(const tile &t, int row, const kino_view &other)
+DEVICE item_rows item_rows_of(const tile &t, int row, const kino_view &other)
 {
     const int item = kino_item_of(&t.call.out, row);
     return {row - kino_item_start(&t.call.out, item), kino_item_start(&other, item), kino_item_length(&other, item)};
@@ -27,9 +27,9 @@ template <class Term> DEVICE void score(const tile &t, int keys, Term term)
 {
     const auto how = t.call.settings.pairs;
     const int width = t.call.out.width, span = width / how.heads, depth = t.call.in[0].width / how.heads;
-    for_runs((t.end - t.top) * width, depth, [&](const crew &own, int run, bool idle) {
+    for_runs((t.end - t.top) * width, depth, [&](const thread_group &own, int run, bool idle) {
         const int row = t.top + run / width, head = run % width / span;
-        const meeting met = meet(t, row, t.call.in[keys]);
+        const item_rows met = item_rows_of(t, row, t.call.in[keys]);
         const int key = band_start(t, met.own) + run % span;
         const bool there = key >= 0 && key < met.count;
         const float *q = t.in(0) + ((long)row * how.heads + head) * depth;
@@ -64,7 +64,7 @@ DEVICE void mix_in_band(const tile &t)
     const long width = t.call.out.width, spans = t.call.in[0].width;
     const int span = (int)spans / how.heads, depth = (int)width / how.heads;
     for_cells<float>(t, [&](int row, int column) {
-        const meeting met = meet(t, row, t.call.in[1]);
+        const item_rows met = item_rows_of(t, row, t.call.in[1]);
         const int start = band_start(t, met.own), end = min(start + span, met.count);
         const float *weights = t.in(0) + column / depth * span, *values = t.in(1) + met.first * width + column;
         float sum = 0;
@@ -81,13 +81,13 @@ DEVICE void mix_in_band(const tile &t)
     });
 }
 
-DEVICE void additive_slopes(const tile &t)
+DEVICE void additive_backward(const tile &t)
 {
     enum { OF_QUERY, OF_KEY, OF_WEIGHT };
     const long width = t.call.in[0].width, span = t.call.in[2].width;
     const float *q = t.in(0), *k = t.in(1), *gradients = t.in(2);
     for_cells<float>(t, [&](int row, int column) {
-        const meeting met = meet(t, row, t.call.in[0]);
+        const item_rows met = item_rows_of(t, row, t.call.in[0]);
         const int which = column / (int)width, d = column % (int)width;
         float sum = 0;
         for (int other = met.first; other < met.first + met.count; other++) {

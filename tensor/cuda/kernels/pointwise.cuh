@@ -102,9 +102,9 @@ DEVICE void clear_unused_rows(const tile &t)
 }
 
 /* The gaps between the parts are zeros from the start, and stay so. */
-DEVICE void stage(const tile &t)
+DEVICE void pack_factor(const tile &t)
 {
-    const gpu_staging how = t.instruction.staging;
+    const gpu_packing how = t.instruction.packing;
     const int width = t.call.in[0].width, part = width / how.parts;
     const float *in = t.in(0);
     void *out = t.out();

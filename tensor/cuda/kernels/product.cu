@@ -129,22 +129,22 @@ DEVICE bool arrives_last(unsigned *count, unsigned blocks)
     return __syncthreads_or(last);
 }
 
-/* Whichever block of a relay is last adds up the sums of all, always in the same order, and says so. */
-DEVICE bool finishes_relay(const gpu_product &p, int tile, int leg)
+/* Whichever block of a split sum is last adds up the sums of all, always in the same order, and says so. */
+DEVICE bool finishes_split(const gpu_product &p, int tile, int split)
 {
     constexpr int QUADS = SMALL_TILE * SMALL_TILE / 4, THREADS = threads_for(SMALL_TILE);
     const auto own = [](int quad) { return (four *)(shared_memory + 4 * quad + 4 * quad / SMALL_TILE * SUMS_PADDING); };
-    four *legs = (four *)p.legs + (long)tile * p.relay * QUADS;
+    four *partials = (four *)p.partials + (long)tile * p.splits * QUADS;
     for (int quad = threadIdx.x; quad < QUADS; quad += THREADS)
-        legs[leg * QUADS + quad] = *own(quad);
-    if (!arrives_last(p.finished + tile, p.relay))
+        partials[split * QUADS + quad] = *own(quad);
+    if (!arrives_last(p.finished + tile, p.splits))
         return false;
     four totals[QUADS / THREADS] = {};
 #pragma unroll 1
-    for (int from = 0; from < p.relay; from++)
+    for (int from = 0; from < p.splits; from++)
 #pragma unroll
         for (int i = 0; i < QUADS / THREADS; i++) {
-            const four part = legs[from * QUADS + i * THREADS + threadIdx.x];
+            const four part = partials[from * QUADS + i * THREADS + threadIdx.x];
             for (int j = 0; j < 4; j++)
                 totals[i].v[j] += part.v[j];
         }
@@ -220,15 +220,16 @@ static __global__ void __launch_bounds__(threads_for(TILE), 512 / threads_for(TI
     product_kernel(const __grid_constant__ gpu_product p)
 {
     const int across = divide_up(p.columns, TILE), tiles = across * divide_up(p.rows, TILE);
-    const int legs = TILE == SMALL_TILE && p.relay ? p.relay : 1, tile = blockIdx.x / legs, leg = blockIdx.x % legs;
+    const int splits = TILE == SMALL_TILE && p.splits ? p.splits : 1, tile = blockIdx.x / splits,
+              split = blockIdx.x % splits;
     const int number = tile / tiles, top = tile % tiles / across * TILE, left = tile % across * TILE;
     problem it = problem_of(p, number / p.parts, number % p.parts);
     if (top >= it.rows)
         return;
-    if (legs > 1)
-        take_share(it, leg, legs);
+    if (splits > 1)
+        take_share(it, split, splits);
     multiply<Arithmetic, TILE, A_ALONG, B_ALONG>(p, it, top, left);
-    if (legs > 1 && !finishes_relay(p, tile, leg))
+    if (splits > 1 && !finishes_split(p, tile, split))
         return;
     if (p.columns % 4 == 0)
         store_tile<TILE, 4>(p, it, top, left);
@@ -271,7 +272,7 @@ cudaError_t kino_gpu_prepare_products(int most_shared_bytes, bool *large_tiles)
 cudaError_t kino_gpu_launch_product(const gpu_product *p, cudaStream_t stream)
 {
     const unsigned blocks = (unsigned)divide_up(p->rows, p->tile) * divide_up(p->columns, p->tile) * p->items *
-                            p->parts * KINO_MAX(p->relay, 1);
+                            p->parts * KINO_MAX(p->splits, 1);
     return launch(kernel_for(p->precision, p->tile, p->a.along_depth, p->b.along_depth), blocks, threads_for(p->tile),
                   shared_bytes(p->tile), stream, *p);
 }

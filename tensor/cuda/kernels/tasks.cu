@@ -18,33 +18,33 @@ DEVICE void execute(const tile &t)
 {
     /* clang-format off */
     switch (t.instruction.kind) {
-    case KINO_MAP:             return map(t);
-    case KINO_DROPOUT:         return dropout(t);
-    case KINO_ADAM:            return adam(t);
-    case GPU_STAGE:            return stage(t);
-    case GPU_CLEAR:            return clear_unused_rows(t);
-    case KINO_REDUCE:          return reduce(t);
-    case GPU_FOLD_COLUMNS:     return fold_columns(t);
-    case GPU_PARTIAL:          return partial(t);
-    case KINO_ROWWISE:         return rowwise(t);
-    case KINO_COLUMNS:         return columns(t);
-    case KINO_TALLY:           return alone(tally, t);
-    case KINO_SELECT:          return alone(select, t);
-    case KINO_OFFSETS:         return alone(offsets, t);
-    case KINO_LOCATE:          return locate(t);
-    case KINO_TAKE:            return take(t);
-    case KINO_PUT:             return put(t);
-    case KINO_SAMPLE:          return sample(t);
-    case GPU_WINDOWS:          return windows(t);
-    case GPU_UNFOLD:           return unfold(t);
-    case KINO_POOL:            return pool(t);
-    case KINO_POOL_SLOPE:      return pool_slope(t);
-    case KINO_PAIR:            return pair_in_band(t);
-    case KINO_MIX:             return mix_in_band(t);
-    case KINO_ADDITIVE:        return additive(t);
-    case KINO_ADDITIVE_SLOPES: return additive_slopes(t);
-    case GPU_DISTANCES:        return distances(t);
-    case KINO_NEAREST:         return nearest(t);
+    case KINO_MAP:               return map(t);
+    case KINO_DROPOUT:           return dropout(t);
+    case KINO_ADAM:              return adam(t);
+    case GPU_PACK:               return pack_factor(t);
+    case GPU_CLEAR:              return clear_unused_rows(t);
+    case KINO_REDUCE:            return reduce(t);
+    case GPU_FOLD_COLUMNS:       return fold_columns(t);
+    case GPU_PARTIAL:            return partial(t);
+    case KINO_ROWWISE:           return rowwise(t);
+    case KINO_COLUMNS:           return columns(t);
+    case KINO_COUNT_NONZERO:     return alone(count_nonzero, t);
+    case KINO_SELECT:            return alone(select, t);
+    case KINO_OFFSETS:           return alone(offsets, t);
+    case KINO_LOCATE:            return locate(t);
+    case KINO_TAKE:              return take(t);
+    case KINO_PUT:               return put(t);
+    case KINO_SAMPLE:            return sample(t);
+    case GPU_WINDOWS:            return windows(t);
+    case GPU_UNFOLD:             return unfold(t);
+    case KINO_POOL:              return pool(t);
+    case KINO_POOL_BACKWARD:     return pool_backward(t);
+    case KINO_PAIR:              return pair_in_band(t);
+    case KINO_MIX:               return mix_in_band(t);
+    case KINO_ADDITIVE:          return additive(t);
+    case KINO_ADDITIVE_BACKWARD: return additive_backward(t);
+    case GPU_DISTANCES:          return distances(t);
+    case KINO_NEAREST:           return nearest(t);
     }
     /* clang-format on */
 }
@@ -77,7 +77,7 @@ static __global__ void __launch_bounds__(TASK_THREADS, BLOCKS_AT_ONCE) task_kern
             const gpu_instruction &instruction = task.instructions[i];
             const int end = task.tile ? min(top + task.tile, units) : units_in_use(instruction);
             const int kind = instruction.kind;
-            if (top < end || kind == GPU_PARTIAL || kind == GPU_STAGE || kind == GPU_CLEAR)
+            if (top < end || kind == GPU_PARTIAL || kind == GPU_PACK || kind == GPU_CLEAR)
                 execute(tile{instruction, instruction.call, top, end, block, task.blocks, first});
             __syncthreads();
         }

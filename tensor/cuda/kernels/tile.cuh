@@ -100,7 +100,7 @@ DEVICE float term(kino_fold fold, float x) { return fold == KINO_SUM_OF_SQUARES 
 DEVICE float join(kino_fold fold, float a, float b) { return fold != KINO_LARGEST ? a + b : b > a || isnan(b) ? b : a; }
 
 /* Neighbouring threads that work on one run of values. Every thread of the block must make the same folds. */
-struct crew {
+struct thread_group {
     int size, lane;
 
     /* Always in the same order. All get the result. */
@@ -130,14 +130,15 @@ struct crew {
     }
 };
 
-/* work(crew, run, idle) for `runs` of about `length` values. An idle crew is given the first run, but must only fold.
+/* work(group, run, idle) for `runs` of about `length` values. An idle group is given the first run, but must
+ * only fold.
  */
 template <class Work> DEVICE void for_runs(int runs, long length, Work work)
 {
     int size = 1;
     while (size < length && (2L * size * runs <= TASK_THREADS || (size < WARP && 8 * size < length)))
         size *= 2;
-    const crew own = {size, (int)threadIdx.x % size};
+    const thread_group own = {size, (int)threadIdx.x % size};
 #pragma unroll 1
     for (int first = 0; first < runs; first += TASK_THREADS / size) {
         const int run = first + (int)threadIdx.x / size;
