@@ -28,7 +28,7 @@ static const struct {
 static factor_format format_for(const product *job)
 {
     const bool large = KINO_MIN(job->depth, KINO_MIN(job->rows, job->columns)) >= LEAST_FOR_NARROWING;
-    return HAS_BF16 && large && job->precision == KINO_BF16 ? BF16_FACTORS : FP32_FACTORS;
+    return large && job->precision == KINO_BF16 && HAS_BF16 ? BF16_FACTORS : FP32_FACTORS;
 }
 
 /* Rows and columns past the end repeat the last. */
