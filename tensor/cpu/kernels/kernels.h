@@ -9,35 +9,42 @@
 
 #define PER_ISA KINO_PER_ISA
 
-#define cpu_map PER_ISA(map)
-#define cpu_reduce PER_ISA(reduce)
-#define cpu_dropout PER_ISA(dropout)
-#define cpu_adam PER_ISA(adam)
-#define cpu_gemm PER_ISA(gemm)
 #define cpu_prepacking PER_ISA(prepacking)
-#define cpu_prepack PER_ISA(prepack)
-#define cpu_convolve PER_ISA(convolve)
-#define cpu_correlate PER_ISA(correlate)
-#define cpu_pool PER_ISA(pool)
-#define cpu_pool_backward PER_ISA(pool_backward)
-#define cpu_sample PER_ISA(sample)
-#define cpu_rowwise PER_ISA(rowwise)
-#define cpu_pair PER_ISA(pair)
-#define cpu_mix PER_ISA(mix)
-#define cpu_additive PER_ISA(additive)
-#define cpu_additive_backward PER_ISA(additive_backward)
-#define cpu_offsets PER_ISA(offsets)
-#define cpu_columns PER_ISA(columns)
-#define cpu_count_nonzero PER_ISA(count_nonzero)
-#define cpu_select PER_ISA(select)
-#define cpu_locate PER_ISA(locate)
-#define cpu_take PER_ISA(take)
-#define cpu_put PER_ISA(put)
-#define cpu_nearest PER_ISA(nearest)
 
-kino_cpu_kernel cpu_map, cpu_reduce, cpu_dropout, cpu_adam, cpu_gemm, cpu_convolve, cpu_correlate, cpu_sample,
-    cpu_rowwise, cpu_pair, cpu_mix, cpu_columns, cpu_offsets, cpu_count_nonzero, cpu_select, cpu_locate, cpu_take,
-    cpu_put, cpu_additive, cpu_additive_backward, cpu_nearest, cpu_pool, cpu_pool_backward, cpu_prepack;
+/* Each kernel of call.h, and the function that runs it. */
+/* clang-format off */
+#define CPU_KERNELS(KERNEL) \
+    KERNEL(KINO_MAP, cpu_map) \
+    KERNEL(KINO_REDUCE, cpu_reduce) \
+    KERNEL(KINO_DROPOUT, cpu_dropout) \
+    KERNEL(KINO_GEMM, cpu_gemm) \
+    KERNEL(KINO_CONVOLVE, cpu_convolve) \
+    KERNEL(KINO_CORRELATE, cpu_correlate) \
+    KERNEL(KINO_SAMPLE, cpu_sample) \
+    KERNEL(KINO_ROWWISE, cpu_rowwise) \
+    KERNEL(KINO_PAIR, cpu_pair) \
+    KERNEL(KINO_MIX, cpu_mix) \
+    KERNEL(KINO_COLUMNS, cpu_columns) \
+    KERNEL(KINO_COUNT_NONZERO, cpu_count_nonzero) \
+    KERNEL(KINO_SELECT, cpu_select) \
+    KERNEL(KINO_OFFSETS, cpu_offsets) \
+    KERNEL(KINO_LOCATE, cpu_locate) \
+    KERNEL(KINO_TAKE, cpu_take) \
+    KERNEL(KINO_PUT, cpu_put) \
+    KERNEL(KINO_NEAREST, cpu_nearest) \
+    KERNEL(KINO_ADAM, cpu_adam) \
+    KERNEL(KINO_PREPACK, cpu_prepack) \
+    KERNEL(KINO_POOL, cpu_pool) \
+    KERNEL(KINO_POOL_BACKWARD, cpu_pool_backward) \
+    KERNEL(KINO_ADDITIVE, cpu_additive) \
+    KERNEL(KINO_ADDITIVE_BACKWARD, cpu_additive_backward)
+/* clang-format on */
+
+/* The linker knows each function under a name with its instruction set. */
+#define QUOTE(name) #name
+#define LINKED_AS(name) __asm__(QUOTE(name))
+#define DECLARE_KERNEL(number, function) kino_cpu_kernel function LINKED_AS(PER_ISA(function));
+CPU_KERNELS(DECLARE_KERNEL)
 
 #define INLINE static inline __attribute__((always_inline))
 
