@@ -8,8 +8,8 @@
 
 VERSION := 0.1.0
 INSTALL_PACKAGES ?= 1
-PACKAGES := gcc libc6-dev pkg-config libopenblas-dev libhdf5-dev libyaml-dev libcjson-dev libmatio-dev libzip-dev \
-            zlib1g-dev libdeflate-dev libxxhash-dev liblzf-dev libicu-dev libpcre2-dev libcmocka-dev
+PACKAGES := gcc libc6-dev pkg-config libopenblas-dev libhdf5-dev libyaml-dev libcjson-dev libcsv-dev libmatio-dev \
+            libzip-dev zlib1g-dev libdeflate-dev libxxhash-dev liblzf-dev libicu-dev libpcre2-dev libcmocka-dev
 LIBRARIES := hdf5 yaml-0.1 libcjson libzip matio zlib libdeflate libxxhash liblzf icu-uc libpcre2-8
 
 ifeq ($(SANITIZE),1)
@@ -82,14 +82,14 @@ ifneq ($(BUILDING),)
 include $(BUILD)/libraries.mk
 -include $(call find,$(BUILD)/obj,*.d)
 endif
-# OpenBLAS is loaded at run time, so only its folder counts.
+# OpenBLAS is loaded at run time, so only its folder counts. libcsv has no pkg-config file.
 $(BUILD)/libraries.mk: Makefile
 	@$(call install,$(PACKAGES))
 	@pkg-config --print-errors --exists $(LIBRARIES) openblas || \
 	    { echo "See docs/install.md.$${CONDA_PREFIX:+ A conda environment is active, so apt was not run.}" >&2; exit 1; }
 	@mkdir -p $(@D)
 	@echo "LIBRARY_CFLAGS := $(call system_cflags,$(LIBRARIES) openblas)" >$@
-	@echo "LIBRARY_LIBS := $(call system_libs,$(LIBRARIES) openblas)" | sed 's/-lopenblas//' >>$@
+	@echo "LIBRARY_LIBS := $(call system_libs,$(LIBRARIES) openblas) -lcsv" | sed 's/-lopenblas//' >>$@
 	@echo "PUBLIC_CFLAGS := $$(pkg-config --cflags libcjson)" >>$@
 	@echo "PUBLIC_LIBS := $(call system_libs,libcjson)" >>$@
 

@@ -8,8 +8,9 @@ dependencies:
   - openblas
   - hdf5
   - yaml
-  - unzip # with curl, for cJSON, which conda-forge lacks: make builds it into the environment
-  - curl
+  - curl # these three are for cJSON and libcsv, which conda-forge lacks: make builds them into the environment
+  - unzip
+  - tar
   - libmatio
   - libzip
   - zlib

@@ -50,8 +50,10 @@ void *kino_alloc(kino_arena *arena, size_t count, size_t size)
         return add_block(arena, bytes);
     bytes = (KINO_MAX(bytes, 1) + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
     if (bytes > arena->left) {
-        /* Most scoped arenas hold a few short texts, so the first block is small. */
-        arena->left = arena->next ? BLOCK_BYTES : KINO_MAX(bytes, BLOCK_BYTES / 64);
+        /* Most scoped arenas hold a few short texts, so blocks start small and double. From 1 KiB on, glibc's malloc
+         * would also first merge all the small blocks that are free, which slows the reading of JSON. */
+        arena->block_bytes = KINO_MIN(KINO_MAX(2 * arena->block_bytes, BLOCK_BYTES / 128), BLOCK_BYTES);
+        arena->left = KINO_MAX(bytes, arena->block_bytes);
         arena->next = add_block(arena, arena->left);
     }
     arena->next += bytes;

@@ -84,7 +84,12 @@ static const char *replace_failing(const char *text, letter_test *passes, kino_a
     return kino_text_close(&mended, arena);
 }
 
-bool kino_is_utf8(const char *text) { return all_pass(text, is_valid); }
+bool kino_is_utf8(const char *text)
+{
+    while ((signed char)*text > 0) /* most text is ASCII */
+        text++;
+    return all_pass(text, is_valid);
+}
 
 const char *kino_as_utf8(const char *text, kino_arena *arena) { return replace_failing(text, is_valid, arena); }
 

@@ -1,68 +1,26 @@
-/* RFC 4180, as people really write it: any line end, blanks around a cell, and stray quotes as plain text. */
+/* The one caller of libcsv. It reads RFC 4180 as people really write it: with any line end, blanks around a cell, and
+ * stray quotes as plain text. Each cell is written back over the text, which stays behind the parser. */
 #include "data/formats/cells.h"
 
 #include "data/formats/decimal.h"
+#include "data/formats/table.h"
+#include "data/formats/table_cells.h"
 
+#include <csv.h>
 #include <string.h>
 
-enum { MAX_COLUMNS = 1 << 20 };
+enum { MAX_COLUMNS = 1 << 20, BUFFER_GROWTH = 1 << 16 };
 
 typedef struct {
-    const char *at, *end;
-    char *written; /* never ahead of `at` */
-    char delimiter;
+    kino_arena *arena;
+    kino_cells *cells;
+    kino_cell_row row; /* the one being read */
+    uint32_t written;  /* bytes of cells->text */
     int line;
+    bool plain;        /* commas part the cells and none is quoted, so no cell has a comma or a line end */
+    bool after_return; /* the last row ended with CR */
+    bool too_wide;
 } splitter;
-
-static bool is_blank(const splitter *split, char c) { return (c == ' ' || c == '\t') && c != split->delimiter; }
-
-static bool ends_cell(const splitter *split, const char *at)
-{
-    return at == split->end || *at == split->delimiter || *at == '\n' || *at == '\r';
-}
-
-static const char *past_blanks(const splitter *split, const char *at)
-{
-    while (at < split->end && is_blank(split, *at))
-        at++;
-    return at;
-}
-
-static void copy_plain(splitter *split)
-{
-    const char *cell = split->written;
-    while (!ends_cell(split, split->at))
-        *split->written++ = *split->at++;
-    while (split->written > cell && is_blank(split, split->written[-1]))
-        split->written--;
-}
-
-/* False if no quote closes the cell. */
-static bool copy_quoted(splitter *split)
-{
-    for (const char *at = split->at + 1; at < split->end; at++) {
-        if (*at == '"' && at + 1 < split->end && at[1] == '"') {
-            at++;
-        } else if (*at == '"' && ends_cell(split, past_blanks(split, at + 1))) {
-            split->at = past_blanks(split, at + 1);
-            return true;
-        }
-        split->line += *at == '\n';
-        *split->written++ = *at;
-    }
-    return false;
-}
-
-/* Passes what ended a cell, and says whether the row has another. */
-static bool pass_separator(splitter *split)
-{
-    if (split->at == split->end)
-        return false;
-    const char separator = *split->at++;
-    split->at += separator == '\r' && split->at < split->end && *split->at == '\n';
-    split->line += separator != split->delimiter;
-    return separator == split->delimiter;
-}
 
 static bool has_decimal_comma(const char *cell)
 {
@@ -70,37 +28,77 @@ static bool has_decimal_comma(const char *cell)
     return strchr(cell, ',') && kino_parse_decimal(cell, ',', &unused) && !kino_may_group_thousands(cell, ',');
 }
 
-static bool split_row(splitter *split, kino_arena *arena, kino_cells *cells, kino_error *err)
+static void examine_cell(splitter *split, const char *cell)
 {
-    kino_cell_row row = {.first = (uint32_t)cells->starts.count, .line = split->line};
-    for (bool more = true; more;) {
-        if (row.count++ == MAX_COLUMNS)
-            return kino_fail(err, "line %d: more than the limit of %d columns", row.line, MAX_COLUMNS);
-        char *cell = split->written;
-        split->at = past_blanks(split, split->at);
-        if (split->at == split->end || *split->at != '"')
-            copy_plain(split);
-        else if (!copy_quoted(split))
-            return kino_fail(err, "line %d: a quote is never closed", row.line);
-        if (split->written > cell)
-            row.filled = row.count;
-        more = pass_separator(split);
-        *split->written++ = '\0';
-        cells->decimal_commas = cells->decimal_commas || has_decimal_comma(cell);
-        KINO_PUSH(arena, &cells->starts, (uint32_t)(cell - cells->text));
+    for (const char *end = strchr(cell, '\n'); end; end = strchr(end + 1, '\n'))
+        split->line++;
+    split->cells->decimal_commas = split->cells->decimal_commas || has_decimal_comma(cell);
+}
+
+static void take_cell(void *bytes, size_t size, void *state)
+{
+    splitter *split = state;
+    if (split->row.count == MAX_COLUMNS) {
+        split->too_wide = true;
+        return;
     }
-    if (row.filled)
-        KINO_PUSH(arena, &cells->rows, row);
-    cells->starts.count = row.first + (uint32_t)row.filled;
-    return true;
+    char *cell = memcpy(split->cells->text + split->written, bytes, size);
+    cell[size] = '\0';
+    if (!split->plain)
+        examine_cell(split, cell);
+    KINO_PUSH(split->arena, &split->cells->starts, split->written);
+    split->written += (uint32_t)size + 1;
+    split->row.count++;
+    if (size)
+        split->row.filled = split->row.count;
+}
+
+/* libcsv reports CR and LF apart. */
+static void end_row(int terminator, void *state)
+{
+    splitter *split = state;
+    kino_cells *cells = split->cells;
+    if (split->too_wide)
+        return;
+    const bool ends_crlf = terminator == '\n' && split->after_return && !split->row.count;
+    if (!ends_crlf)
+        split->line++;
+    split->after_return = terminator == '\r';
+    if (split->row.filled)
+        KINO_PUSH(split->arena, &cells->rows, split->row);
+    cells->starts.count = split->row.first + (uint32_t)split->row.filled;
+    split->row = (kino_cell_row){.first = (uint32_t)cells->starts.count, .line = split->line};
 }
 
 bool kino_split_cells(kino_bytes text, char delimiter, kino_arena *arena, kino_cells *cells, kino_error *err)
 {
-    *cells = (kino_cells){.text = text.data};
-    splitter split = {text.data, text.data + text.size, text.data, delimiter, .line = 1};
-    while (split.at < split.end)
-        if (!split_row(&split, arena, cells, err))
-            return false;
-    return true;
+    /* The lists of most files never grow from here, and pages that stay unused cost nothing. */
+    const size_t starts = text.size / 4, rows = text.size / 32;
+    *cells = (kino_cells){text.data,
+                          {KINO_NEW(arena, uint32_t, starts), 0, starts},
+                          .rows = {KINO_NEW(arena, kino_cell_row, rows), 0, rows}};
+    splitter split = {arena, cells, .row.line = 1, .line = 1, .plain = delimiter == ',' && !strchr(text.data, '"')};
+    struct csv_parser parser;
+    csv_init(&parser, CSV_REPALL_NL);
+    csv_set_delim(&parser, (unsigned char)delimiter);
+    csv_set_blk_size(&parser, BUFFER_GROWTH);
+    if (csv_parse(&parser, text.data, text.size, take_cell, end_row, &split) != text.size)
+        kino_out_of_memory(text.size, 1);
+    csv_set_opts(&parser, CSV_STRICT | CSV_STRICT_FINI); /* a quote that opens a cell must close */
+    const bool closed = csv_fini(&parser, take_cell, end_row, &split) == 0;
+    csv_free(&parser);
+    if (split.too_wide)
+        return kino_fail(err, "line %d: more than the limit of %d columns", split.row.line, MAX_COLUMNS);
+    return closed || kino_fail(err, "line %d: a quote is never closed", split.row.line);
+}
+
+void kino_table_put_text(FILE *file, const char *text)
+{
+    KINO_SCOPED_ARENA(scratch);
+    if (kino_starts_as_formula(text))
+        text = kino_format(&scratch, "'%s", text);
+    if (strpbrk(text, ",;\"\t\r\n "))
+        csv_fwrite(file, text, strlen(text));
+    else
+        fputs(text, file);
 }

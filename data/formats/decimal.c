@@ -7,16 +7,16 @@
 
 enum { LONGEST_NUMBER = 400 };
 
-static bool is_digit(char c) { return c >= '0' && c <= '9'; }
 static const char *after_sign(const char *text) { return text + (*text == '-' || *text == '+'); }
 
 /* Appends a run of digits to `*number`, which is right for up to 19 of them, and returns their count. */
 static size_t take_digits(const char **at, uint64_t *number)
 {
-    const char *first = *at;
-    for (; is_digit(**at); ++*at)
-        *number = 10 * *number + (uint64_t)(**at - '0');
-    return (size_t)(*at - first);
+    size_t count = 0;
+    for (unsigned digit; (digit = (unsigned char)(*at)[count] - '0') <= 9; count++)
+        *number = 10 * *number + digit;
+    *at += count;
+    return count;
 }
 
 bool kino_parse_decimal(const char *text, char point, double *value)

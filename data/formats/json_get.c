@@ -6,6 +6,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* ".key[2].other" from `from` down to `item`, or NULL if it is not there. */
 static const char *keys_to(const cJSON *item, const cJSON *from, kino_arena *arena)
@@ -138,7 +139,7 @@ bool kino_json_id(const kino_json *json, const cJSON *item, const char *key, kin
     if (!descend(json, &item, key, err))
         return false;
     if (cJSON_IsString(item))
-        *out = kino_format(arena, "%s", item->valuestring);
+        *out = kino_copy_text(arena, item->valuestring, strlen(item->valuestring));
     else if (cJSON_IsNumber(item) && is_whole(item->valuedouble, 0x1p53 - 1)) /* larger ones have lost digits */
         *out = kino_format(arena, "%lld", (long long)item->valuedouble);
     else

@@ -1,25 +1,11 @@
-/* cJSON's allocator is global. Ours draws on an arena only while this thread parses, which spares a malloc per value
- * and leaves every other use of cJSON in the process as it was. */
+/* JSON that is in memory: one value, or one on each line. cJSON parses it, and this file explains its failures. */
 #include "data/formats/json_parse.h"
 
 #include "base/files.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #define BLANKS " \t\r\n"
-
-static _Thread_local kino_arena *parsing_into;
-
-static void *allocate(size_t size) { return parsing_into ? kino_alloc(parsing_into, size, 1) : malloc(size); }
-
-static void release(void *memory)
-{
-    if (!parsing_into)
-        free(memory);
-}
-
-__attribute__((constructor)) static void install_allocator(void) { cJSON_InitHooks(&(cJSON_Hooks){allocate, release}); }
 
 kino_text_origin kino_origin_after(kino_text_origin origin, const char *text, size_t size)
 {
@@ -54,7 +40,6 @@ static bool follows_stray_comma(const char *text, const char *at)
 /* cJSON says only where it stopped. */
 static const char *likely_cause(const char *text, const char *at, const char *end, kino_arena *arena)
 {
-
     if (follows_stray_comma(text, at))
         return "a comma before a closing bracket, which JSON forbids";
     if (at >= end)
@@ -89,11 +74,8 @@ static const char *respell_python(const char *text, size_t size, kino_arena *are
 
 static cJSON *parse(const char *text, size_t size, const char **stop, kino_arena *arena)
 {
-    parsing_into = arena;
     /* With one more byte, a value cut short stops at its end rather than on its own last byte. */
-    cJSON *value = cJSON_ParseWithLengthOpts(text, size + 1, stop, false);
-    parsing_into = NULL;
-    return value;
+    return kino_json_own(cJSON_ParseWithLengthOpts(text, size + 1, stop, false), arena);
 }
 
 cJSON *kino_json_parse_value(kino_text_origin origin, const char *text, size_t size, kino_arena *arena, kino_error *err)
@@ -153,8 +135,8 @@ static bool visit_items(const char *name, const char *text, kino_arena *arena, k
 bool kino_json_visit_piece(kino_text_origin *origin, const char *text, kino_arena *keep, kino_json_visitor *visit,
                            void *context, kino_error *err)
 {
-    KINO_SCOPED_ARENA(scratch);
-    for (int rows = 0; *text; origin->line++) {
+    for (; *text; origin->line++) {
+        KINO_SCOPED_ARENA(scratch);
         const char *start = text;
         const size_t size = kino_pass_line(&text);
         if (strspn(start, " \t") == size)
@@ -162,8 +144,6 @@ bool kino_json_visit_piece(kino_text_origin *origin, const char *text, kino_aren
         const cJSON *row = kino_json_parse_value(*origin, start, size, keep ? keep : &scratch, err);
         if (!row || !visit(&(kino_json){origin->path, row, .line = (int)origin->line}, context, err))
             return false;
-        if (++rows % 16 == 0) /* not after each, since a row fills little of a block */
-            kino_arena_free(&scratch);
     }
     return true;
 }

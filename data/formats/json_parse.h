@@ -15,6 +15,9 @@ kino_text_origin kino_origin_after(kino_text_origin origin, const char *text, si
 /* Is false, and leaves "file: line 3, column 7: cause". */
 bool kino_fail_at_origin(kino_text_origin origin, const char *cause, kino_error *err);
 
+/* Returns the tree, which the arena deletes. */
+cJSON *kino_json_own(cJSON *tree, kino_arena *arena);
+
 /* Parses `size` bytes that hold one value, into the arena. The byte after them must be readable. */
 cJSON *kino_json_parse_value(kino_text_origin origin, const char *text, size_t size, kino_arena *arena,
                              kino_error *err);

@@ -126,7 +126,7 @@ static bool take_member(walker *walk, const char *place, const char *wanted, int
         return false;
     if (next != '"')
         return refuse(walk, next ? "expected a key in double quotes" : "the JSON ends too early", err);
-    const cJSON *key = take_value(walk, &arena, err);
+    cJSON *key = take_value(walk, &arena, err);
     if (!key || !expect(walk, ':', "expected a colon after the key", err))
         return false;
     if (wanted && strcmp(key->valuestring, wanted) == 0)
@@ -136,6 +136,7 @@ static bool take_member(walker *walk, const char *place, const char *wanted, int
     if (!value || wanted)
         return value != NULL;
     value->string = key->valuestring;
+    key->valuestring = NULL; /* the value owns it now */
     const kino_json member = {walk->origin.path, value,
                               .place = place ? kino_format(&arena, "%s.%s", place, value->string) : value->string};
     return walk->visit(&member, walk->context, err);

@@ -1,6 +1,6 @@
 #include "base/files.h"
 #include "base/text.h"
-#include "data/formats/json.h"
+#include "data/formats/json_parse.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -8,13 +8,13 @@
 
 static void delete_tree(void *tree) { cJSON_Delete(tree); }
 
-static cJSON *owned(cJSON *tree, kino_arena *arena)
+cJSON *kino_json_own(cJSON *tree, kino_arena *arena)
 {
     kino_defer(arena, delete_tree, tree);
     return tree;
 }
 
-cJSON *kino_json_new(kino_arena *arena) { return owned(cJSON_CreateObject(), arena); }
+cJSON *kino_json_new(kino_arena *arena) { return kino_json_own(cJSON_CreateObject(), arena); }
 
 kino_digits kino_json_digits(double number)
 {
@@ -42,7 +42,7 @@ static void spell_numbers(cJSON *item)
 const char *kino_json_text(const cJSON *item, bool indented, kino_arena *arena)
 {
     KINO_SCOPED_ARENA(scratch);
-    cJSON *copy = owned(cJSON_Duplicate(item, true), &scratch);
+    cJSON *copy = kino_json_own(cJSON_Duplicate(item, true), &scratch);
     spell_numbers(copy);
     char *text = indented ? cJSON_Print(copy) : cJSON_PrintUnformatted(copy);
     kino_defer(arena, cJSON_free, text);
@@ -51,7 +51,7 @@ const char *kino_json_text(const cJSON *item, bool indented, kino_arena *arena)
 
 const char *kino_json_quote(const char *text, kino_arena *arena)
 {
-    return kino_json_text(owned(cJSON_CreateString(text), arena), false, arena);
+    return kino_json_text(kino_json_own(cJSON_CreateString(text), arena), false, arena);
 }
 
 bool kino_json_write(const char *path, const cJSON *item, kino_error *err)

@@ -33,7 +33,7 @@ typedef struct {
     struct kino_arena_block *blocks;
     struct kino_arena_cleanup *cleanups;
     char *next;
-    size_t left;
+    size_t left, block_bytes;
 } kino_arena;
 
 /* Zeroed memory, never NULL: the process ends if there is none. Check sizes that come from a file first. */
@@ -64,11 +64,12 @@ void kino_arena_free(kino_arena *arena);
         type *items; /* NOLINT(*-macro-parentheses) */ \
         size_t count, capacity;                        \
     }
-#define KINO_PUSH(arena, list, ...)                                                                               \
-    do {                                                                                                          \
-        (list)->items = kino_grow(arena, (list)->items, (list)->count, &(list)->capacity, sizeof *(list)->items); \
-        (list)->items[(list)->count] = (__VA_ARGS__);                                                             \
-        (list)->count++;                                                                                          \
+#define KINO_PUSH(arena, list, ...)                                                                                   \
+    do {                                                                                                              \
+        if (!(list)->items || (list)->count >= (list)->capacity)                                                      \
+            (list)->items = kino_grow(arena, (list)->items, (list)->count, &(list)->capacity, sizeof *(list)->items); \
+        (list)->items[(list)->count] = (__VA_ARGS__);                                                                 \
+        (list)->count++;                                                                                              \
     } while (0)
 
 /* Makes room for one more item. */
