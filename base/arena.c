@@ -1,3 +1,4 @@
+/* Arenas: blocks from calloc that are handed out in order, and a list of clean-ups that run before they are freed. */
 #include "kino/base.h"
 
 #include <stdalign.h>

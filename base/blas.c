@@ -1,14 +1,15 @@
+/* The one caller of OpenBLAS, which it loads on first use and keeps to the calling thread. */
 #include "base/blas.h"
 
 #include "base/cpu.h"
 #include "base/progress.h"
-#include "kino/base.h"
 
 #include <cblas.h>
 #include <dlfcn.h>
 #include <omp.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 
 enum { LARGEST_EIGENPROBLEM = 1 << 14 }; /* its workspace is counted in an int */
@@ -22,19 +23,46 @@ struct kino_blas {
 
 static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
 
+/* From "NAME=VALUE", or from "NAME" for one that was not set. */
+static void restore_variable(void *entry)
+{
+    char *sign = strchr(entry, '=');
+    if (sign) {
+        *sign = '\0';
+        setenv(entry, sign + 1, true);
+    } else {
+        unsetenv(entry);
+    }
+}
+
+/* Until the arena is freed. */
+static void set_variable(const char *name, const char *value, kino_arena *arena)
+{
+    const char *before = getenv(name);
+    kino_defer(arena, restore_variable, kino_format(arena, "%s%s%s", name, before ? "=" : "", before ? before : ""));
+    setenv(name, value, true);
+}
+
+/* OpenBLAS reads two variables as it loads, and may change OpenMP's size of a team. The host gets all three back. */
+static void *open_library(kino_isa isa)
+{
+    KINO_SCOPED_ARENA(loading);
+    const int team = omp_get_max_threads();
+    /* Left to itself, an old one takes its slowest kernels on any CPU newer than it is (OpenMathLib/OpenBLAS#4267). */
+    if (isa >= KINO_AVX2 && !getenv("OPENBLAS_CORETYPE"))
+        set_variable("OPENBLAS_CORETYPE", isa == KINO_AVX512 ? "SkylakeX" : "Haswell", &loading);
+    set_variable("OPENBLAS_NUM_THREADS", "1", &loading);
+    void *library = dlopen("libopenblas.so.0", RTLD_NOW);
+    omp_set_num_threads(team);
+    return library;
+}
+
 static bool load(kino_blas *blas, kino_error *err)
 {
-    /* OpenBLAS reads these as it loads. Left to itself, an old one takes its slowest kernels on any CPU newer than
-     * it is (OpenMathLib/OpenBLAS#4267), so they are chosen by instruction set unless the user has chosen. */
     const kino_isa isa = kino_widest_isa();
-    if (isa >= KINO_AVX2)
-        setenv("OPENBLAS_CORETYPE", isa == KINO_AVX512 ? "SkylakeX" : "Haswell", false);
-    setenv("OPENBLAS_NUM_THREADS", "1", true);
-
-    void *library = blas->library = dlopen("libopenblas.so.0", RTLD_NOW);
+    void *library = blas->library = open_library(isa);
     if (!library)
         return kino_fail(err, "cannot load OpenBLAS: %s", dlerror());
-    kino_threads(); /* counts the cores while OpenMP still tells; see kino_product */
     int (*parallel)(void) = dlsym(library, "openblas_get_parallel");
     blas->takes_turns = parallel && parallel() == OPENBLAS_SEQUENTIAL;
     char *(*core_name)(void) = dlsym(library, "openblas_get_corename");
@@ -82,12 +110,14 @@ void kino_product(const kino_blas *blas, int rows, int columns, int depth, kino_
 {
     /* OpenBLAS's OpenMP build ignores its variable, and starts a team of its own wherever ours has one thread. It takes
      * the size from OpenMP alone (OpenMathLib/OpenBLAS#5806); our own teams all name theirs. */
+    const int team = omp_get_max_threads();
     omp_set_num_threads(1);
     if (blas->takes_turns)
         pthread_mutex_lock(&turn);
     multiply(blas, rows, columns, depth, a, b, c, c_stride);
     if (blas->takes_turns)
         pthread_mutex_unlock(&turn);
+    omp_set_num_threads(team);
 }
 
 bool kino_symmetric_eigen(int size, double *matrix, double *values, kino_error *err)
@@ -106,7 +136,10 @@ bool kino_symmetric_eigen(int size, double *matrix, double *values, kino_error *
     KINO_SCOPED_ARENA(scratch);
     const int work_size = 1 + 6 * size + 2 * size * size, index_count = 3 + 5 * size;
     int info;
+    const int team = omp_get_max_threads();
+    omp_set_num_threads(1); /* as in kino_product, so that the result does not depend on the cores */
     syevd("V", "L", &size, matrix, &size, values, KINO_NEW(&scratch, double, work_size), &work_size,
           KINO_NEW(&scratch, int, index_count), &index_count, &info, 1, 1);
+    omp_set_num_threads(team);
     return !info || kino_fail(err, "LAPACK found no eigenvectors (dsyevd gave %d)", info);
 }

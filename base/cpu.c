@@ -1,3 +1,4 @@
+/* Finds the widest instruction set that this processor runs. */
 #include "base/cpu.h"
 
 kino_isa kino_widest_isa(void)

@@ -1,3 +1,4 @@
+/* The handler of signals that turns a library's crash on a damaged file into a message. */
 #include "base/crash.h"
 
 #include <errno.h>
@@ -57,6 +58,8 @@ static void on_crash(int number)
     sigaction(number, &usual[number], NULL);
     raise(number);
 }
+
+bool kino_owns_process(void) { return explaining; }
 
 void kino_explain_crashes(void)
 {

@@ -4,8 +4,12 @@
 
 #include "kino/base.h"
 
-/* For a program's main: such a crash ends it with a message and status 1. Any other crash takes its usual course. */
+/* For a program's main, which gives Kino the whole process. Such a crash then ends it with a message and status 1, and
+ * any other takes its usual course. */
 void kino_explain_crashes(void);
+/* Whether that was called. If not, the process is a host's, such as Python's, which may use the same libraries: then
+ * Kino leaves none of their process-wide settings changed. */
+bool kino_owns_process(void);
 
 /* Until the arena is freed, on this thread, a library is reading this file. */
 void kino_blame_crashes_on(const char *path, kino_arena *arena);

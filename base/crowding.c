@@ -1,3 +1,4 @@
+/* Measures how long the team's threads wait for a core, and halves the team while they wait too long. */
 #include "base/crowding.h"
 
 #include "base/progress.h"

@@ -1,3 +1,4 @@
+/* Sets the message of a kino_error, and puts places before it. */
 #include "kino/base.h"
 
 #include <stdarg.h>

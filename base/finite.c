@@ -1,3 +1,4 @@
+/* Finds the first value that is not finite, a block at a time. */
 #include "base/finite.h"
 
 #include <math.h>

@@ -1,6 +1,5 @@
-/* What exists, and the folders of kino/base/files.h. */
+/* What exists, and the folders of base/files.h. */
 #include "base/files.h"
-#include "kino/base.h"
 
 #include <dirent.h>
 #include <errno.h>

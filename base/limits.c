@@ -1,3 +1,4 @@
+/* Reads the limits on cores and memory from the affinity mask and from cgroups of version 1 or 2. */
 #include "base/limits.h"
 
 #include "base/files.h"

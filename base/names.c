@@ -1,3 +1,4 @@
+/* Sets of names as hash tables, and the nearest name to a misspelt one. */
 #include "kino/base.h"
 
 #include <ctype.h>

@@ -1,4 +1,4 @@
-/* Paths as text, of kino/base/files.h. */
+/* Paths as text, of base/files.h. */
 #include "base/files.h"
 
 #include "base/text.h"

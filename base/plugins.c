@@ -1,9 +1,10 @@
+/* Finds a plug-in among Kino's own files, and loads its table of functions. */
 #include "base/plugins.h"
 
 #include "base/program.h"
-#include "kino/base.h"
 
 #include <dlfcn.h>
+#include <string.h>
 
 const void *kino_load_plugin(const char *name, kino_error *err)
 {
@@ -16,8 +17,8 @@ const void *kino_load_plugin(const char *name, kino_error *err)
         kino_set_error(err, KINO_STATUS_FAILED, "there is no %s beside the program, and no PREFIX/%s", file, installed);
         return NULL;
     }
-    /* Global, since MPI loads parts of its own that need its symbols. */
-    void *plugin = dlopen(path, RTLD_NOW | RTLD_GLOBAL);
+    /* MPI loads parts of its own that need its symbols. The others' must not shadow a host's own FFmpeg or CUDA. */
+    void *plugin = dlopen(path, RTLD_NOW | (strcmp(name, "mpi") == 0 ? RTLD_GLOBAL : RTLD_LOCAL));
     const void *table = plugin ? dlsym(plugin, kino_format(&scratch, "kino_%s", name)) : NULL;
     if (!table)
         kino_set_error(err, KINO_STATUS_FAILED, "%s", dlerror());

@@ -1,7 +1,7 @@
+/* Finds Kino's own files from where its code lies, and fingerprints the running program. */
 #include "base/program.h"
 
 #include "base/files.h"
-#include "kino/base.h"
 
 #include <dlfcn.h>
 #include <inttypes.h>

@@ -1,3 +1,4 @@
+/* Draws the progress bar, and prints notes so that they do not run into it. */
 #include "base/progress.h"
 
 #include "base/text.h"

@@ -1,3 +1,4 @@
+/* Uniform and normal numbers and permutations, from streams of Philox words. */
 #include "kino/base.h"
 
 #include "base/philox.h"

@@ -1,3 +1,4 @@
+/* Joins the processes of a launcher through the MPI plug-in, and makes their exchanges. */
 #include "base/ranks.h"
 
 #include "base/mpi_plugin.h"

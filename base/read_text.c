@@ -11,10 +11,10 @@ bool kino_decode_text(const char *path, kino_arena *arena, kino_bytes *text, kin
     const char *encoding = ucnv_detectUnicodeSignature(text->data, (int32_t)text->size, &mark, &status);
     *text = (kino_bytes){text->data + mark, text->size - mark};
     if (encoding && strcmp(encoding, "UTF-8") != 0) {
-        const int32_t room = (int32_t)(text->size + text->size / 2 + U8_MAX_LENGTH);
-        char *decoded = kino_alloc(arena, (size_t)room + 1, 1);
-        *text = (kino_bytes){decoded,
-                             ucnv_convert("UTF-8", encoding, decoded, room, text->data, (int32_t)text->size, &status)};
+        const int32_t capacity = (int32_t)(text->size + text->size / 2 + U8_MAX_LENGTH);
+        char *decoded = kino_alloc(arena, (size_t)capacity + 1, 1);
+        *text = (kino_bytes){
+            decoded, ucnv_convert("UTF-8", encoding, decoded, capacity, text->data, (int32_t)text->size, &status)};
     }
     if (U_FAILURE(status))
         return kino_fail(err, "%s: cannot be read as %s; save it as UTF-8 text", path, encoding);

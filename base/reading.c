@@ -1,4 +1,4 @@
-/* Streams and whole files, of kino/base/files.h. */
+/* Streams and whole files, of base/files.h. */
 #include "base/files.h"
 
 #include <errno.h>
@@ -82,19 +82,19 @@ bool kino_read_file(const char *path, kino_arena *arena, kino_bytes *out, kino_e
     if (!stream)
         return false;
     struct stat status;
-    size_t room = stat(path, &status) == 0 ? (size_t)status.st_size : 0, size = 0, got;
+    size_t capacity = stat(path, &status) == 0 ? (size_t)status.st_size : 0, size = 0, got;
     char *data = NULL;
-    /* A plain file fits the first room; a gzipped one or a pipe doubles it until a read falls short. */
-    for (bool fits = room <= KINO_MAX_FILE_BYTES; fits; fits = size <= KINO_MAX_FILE_BYTES) {
-        room = KINO_MIN(KINO_MAX(room, KINO_MAX(2 * size, 4096)), KINO_MAX_FILE_BYTES) + 1;
-        char *grown = realloc(data, room);
-        if (!grown || !kino_stream_read(stream, grown + size, room - size, &got, err)) {
+    /* A plain file fits the first capacity; a gzipped one or a pipe doubles it until a read falls short. */
+    for (bool fits = capacity <= KINO_MAX_FILE_BYTES; fits; fits = size <= KINO_MAX_FILE_BYTES) {
+        capacity = KINO_MIN(KINO_MAX(capacity, KINO_MAX(2 * size, 4096)), KINO_MAX_FILE_BYTES) + 1;
+        char *grown = realloc(data, capacity);
+        if (!grown || !kino_stream_read(stream, grown + size, capacity - size, &got, err)) {
             free(grown ? grown : data);
             return grown ? false : kino_fail(err, "%s: too little memory to read it", path);
         }
         data = grown;
         size += got;
-        if (size < room) {
+        if (size < capacity) {
             data[size] = '\0';
             char *trimmed = realloc(data, size + 1);
             data = trimmed ? trimmed : data;

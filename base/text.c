@@ -1,3 +1,4 @@
+/* Splits and joins text, and replaces what is no UTF-8 or cannot be printed. */
 #include "base/text.h"
 
 #include <string.h>

@@ -1,3 +1,4 @@
+/* The size of the one OpenMP team. */
 #include "kino/base.h"
 
 #include "base/limits.h"
@@ -6,7 +7,7 @@ static _Atomic int team_size, cores;
 
 void kino_set_threads(int count)
 {
-    if (!cores) /* asked once, since loading OpenBLAS can change OpenMP's answer */
+    if (!cores) /* asked once, since it reads several files */
         cores = kino_available_cores();
     team_size = count ? count : cores;
 }

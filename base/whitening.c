@@ -1,3 +1,4 @@
+/* Sums the moments of rows, and turns their covariance into a whitening matrix. */
 #include "base/whitening.h"
 
 #include "base/blas.h"

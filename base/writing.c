@@ -1,4 +1,4 @@
-/* Atomic writes and locks, of kino/base/files.h. docs/reliability.md has what they assume of a file system. */
+/* Atomic writes and locks, of base/files.h. docs/reliability.md has what they assume of a file system. */
 #include "base/files.h"
 #include "base/progress.h"
 

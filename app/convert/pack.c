@@ -1,3 +1,4 @@
+/* `kino pack`: copies each video's arrays, in their stored types, from a folder into one HDF5 file. */
 #include "app/convert/pack.h"
 
 #include "base/progress.h"
@@ -20,7 +21,7 @@ static bool put_array(kino_h5_writer *writer, const char *name, const kino_featu
     if (rows.array.floats)
         return kino_h5_put(writer, name, &rows.array, (kino_element){'f', sizeof(float), false}, rows.array.floats,
                            err);
-    return kino_h5_put(writer, name, &rows.array, rows.view.type, kino_npy_row_major(&rows.view, &scratch), err);
+    return kino_h5_put(writer, name, &rows.array, rows.view.type, kino_row_major_values(&rows.view, &scratch), err);
 }
 
 static bool put_video(kino_h5_writer *writer, const char *video, const kino_feature_place *place, const char *key,

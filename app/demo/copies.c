@@ -1,8 +1,8 @@
+/* Makes up videos that copy each other's scenes, and writes VCDB's and FIVR's annotations of them. */
 #include "copies.h"
 
 #include "base/files.h"
 #include "data/formats/h5.h"
-#include "kino/base.h"
 
 #include <errno.h>
 #include <string.h>
@@ -16,10 +16,10 @@ typedef struct {
     demo_copies *videos;
     int scenes; /* so far */
     bool is_test;
-} studio;
+} generator;
 
 /* Its first `shared` shots show the scenes of `original`, for other lengths. Returns its number. */
-static int add_video(studio *s, const char *kind, int original, int shared)
+static int add_video(generator *s, const char *kind, int original, int shared)
 {
     const int number = (int)s->videos->count;
     kino_random random = kino_random_stream(0, "copies", (uint64_t)number);
@@ -33,7 +33,7 @@ static int add_video(studio *s, const char *kind, int original, int shared)
     return number;
 }
 
-static void add_pair(const studio *s, int a, int b, cJSON *pairs, FILE *rows)
+static void add_pair(const generator *s, int a, int b, cJSON *pairs, FILE *rows)
 {
     const demo_copy *first = &s->videos->items[a], *second = &s->videos->items[b];
     cJSON *pair = kino_json_append(pairs);
@@ -60,7 +60,7 @@ static cJSON *add_pool_entry(cJSON *pool)
 }
 
 /* ViSiL's file, with distractors drawn at random for its hard negatives. */
-static const cJSON *triplets(const studio *s)
+static const cJSON *triplets(const generator *s)
 {
     cJSON *root = kino_json_new(s->arena), *index = cJSON_AddObjectToObject(root, "index");
     cJSON *pairs = cJSON_AddArrayToObject(root, "pool1"), *singles = cJSON_AddArrayToObject(root, "pool2");
@@ -74,7 +74,7 @@ static const cJSON *triplets(const studio *s)
     return root;
 }
 
-static bool write_vcdb(studio *s, const char *folder, kino_error *err)
+static bool write_vcdb(generator *s, const char *folder, kino_error *err)
 {
     kino_text text;
     FILE *rows = kino_text_open(&text);
@@ -100,13 +100,13 @@ static bool write_vcdb(studio *s, const char *folder, kino_error *err)
            write_pickle(folder, "vcdb.pickle", root, err) && write_pickle(folder, "triplets.pk", triplets(s), err);
 }
 
-static void list_video(const studio *s, int video, cJSON *list)
+static void list_video(const generator *s, int video, cJSON *list)
 {
     cJSON_AddItemToArray(list, cJSON_CreateString(s->videos->items[video].name));
 }
 
 /* The weaker a label, the fewer scenes its videos share with the query. */
-static bool write_fivr(studio *s, const char *folder, kino_error *err)
+static bool write_fivr(generator *s, const char *folder, kino_error *err)
 {
     static const char *const labels[SHOTS] = {"ND", "DS", "CS", "IS"};
     cJSON *annotation = kino_json_new(s->arena), *split = kino_json_new(s->arena);
@@ -131,7 +131,7 @@ static bool write_fivr(studio *s, const char *folder, kino_error *err)
 
 bool write_copy_labels(const char *folder, kino_arena *arena, demo_copies *videos, kino_error *err)
 {
-    studio s = {.arena = arena, .videos = videos};
+    generator s = {.arena = arena, .videos = videos};
     return write_vcdb(&s, folder, err) && write_fivr(&s, folder, err);
 }
 

@@ -2,7 +2,6 @@
 #include "copies.h"
 
 #include "base/files.h"
-#include "kino/base.h"
 
 static cJSON *copy_of(const cJSON *object, const char *key)
 {

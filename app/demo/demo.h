@@ -2,7 +2,6 @@
 #pragma once /* private to app/demo */
 
 #include "data/formats/array.h"
-#include "kino/base.h"
 
 enum { WIDTH = 16, CLASS_COUNT = 4, MAX_ACTIONS = 16 };
 extern const char *const class_names[CLASS_COUNT];

@@ -3,7 +3,7 @@
 
 #include "base/files.h"
 #include "data/formats/json.h"
-#include "data/formats/npz.h"
+#include "data/formats/npy.h"
 
 enum { SCENES = 3, SLOWFAST_WIDTH = 12 };
 static const double SPARE_SECONDS = 0.5; /* of a video after its last whole clip */

@@ -1,3 +1,4 @@
+/* The program demo-data, which writes each generated dataset into a folder of its own. */
 #include "demo.h"
 
 #include "base/files.h"

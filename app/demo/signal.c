@@ -1,3 +1,4 @@
+/* Videos with actions: noise, plus a pattern inside each action and others at its start and its end. */
 #include "demo.h"
 
 #include "base/files.h"

@@ -1,10 +1,10 @@
+/* Opens an extractor: finds a recipe's weights, checks and fingerprints them, and builds its encoder. */
 #include "app/extract/backbone.h"
 
 #include "app/extract/card.h"
 #include "base/files.h"
 #include "data/formats/tensor_file.h"
 #include "data/hub/hub.h"
-#include "kino/base.h"
 #include "train/checkpoint.h"
 
 #include <fnmatch.h>
@@ -14,11 +14,7 @@
 /* Copies of one backbone differ in whether they have these. */
 static bool is_spare(const char *name)
 {
-    static const char *const patterns[] = {"*.num_batches_tracked", "*.position_ids", "fc.*", "aux[12].*"};
-    for (size_t i = 0; i < KINO_COUNT(patterns); i++)
-        if (fnmatch(patterns[i], name, 0) == 0)
-            return true;
-    return false;
+    return fnmatch("@(*.num_batches_tracked|*.position_ids|fc.*|aux[12].*)", name, FNM_EXTMATCH) == 0;
 }
 
 /* A sum, so that neither the file's format nor its order counts. */

@@ -1,3 +1,4 @@
+/* Reads a backbone's config.json, for its resize and for settings that Kino's networks do not have. */
 #include "app/extract/card.h"
 
 #include "data/formats/json.h"

@@ -1,3 +1,4 @@
+/* Writes the HDF5 group of one video or one query. A video's rows wait in temporary files until it ends. */
 #include "app/extract/entry.h"
 
 #include "data/features/extracted.h"

@@ -1,3 +1,4 @@
+/* Goes through an extraction's sources: skips those that are stored, extracts the rest, and tallies failures. */
 #include "app/extract/job.h"
 
 #include "app/extract/labels.h"
@@ -62,7 +63,8 @@ static const char *wanted(const worker *work, const kino_source *source, kino_ar
     const char *fingerprint = NULL;
     kino_error fault;
     if (examine(work, source, arena, &fingerprint, &fault)) {
-        work->tally->known += !fingerprint;
+        if (!fingerprint)
+            work->tally->known++;
         return fingerprint;
     }
     note_failure(work, source, fault.message);
@@ -164,9 +166,13 @@ bool kino_extract(const kino_extraction *job, kino_arena *arena, kino_extraction
     kino_sources sources = {0};
     *tally = (kino_extraction_tally){0};
     if (!kino_list_sources(job->inputs, job->recipe.kind->input == KINO_FROM_TEXT, arena, &sources, err) ||
-        !read_labels(&work, &sources, err) || !(work.store = kino_store_open(job->output, &held, err)) ||
-        !(work.extractor = kino_extractor_for(&job->recipe, job->given ? job->given : "", job->device, &held, err)) ||
-        !kino_store_load(work.store, work.extractor->recipe, err))
+        !read_labels(&work, &sources, err))
+        return false;
+    work.store = kino_store_open(job->output, &held, err);
+    if (!work.store)
+        return false;
+    work.extractor = kino_extractor_for(&job->recipe, job->given ? job->given : "", job->device, &held, err);
+    if (!work.extractor || !kino_store_load(work.store, work.extractor->recipe, err))
         return false;
     tally->recipe = kino_format(arena, "%s", work.extractor->recipe.text);
     kino_catch_interrupts(&held);

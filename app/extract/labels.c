@@ -1,3 +1,4 @@
+/* Matches videos to SumMe's or TVSum's labels by name, and fits those labels to the extracted steps. */
 #include "app/extract/labels.h"
 
 #include <stdlib.h>

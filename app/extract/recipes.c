@@ -1,3 +1,4 @@
+/* The table of recipes with their options, and the text that a file of features records its recipe as. */
 #include "app/extract/recipes.h"
 
 #include "base/text.h"

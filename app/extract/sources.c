@@ -1,3 +1,4 @@
+/* Lists the videos or the queries that the inputs name, and marks those whose ids clash. */
 #include "app/extract/sources.h"
 
 #include "app/extract/videos.h"

@@ -1,3 +1,4 @@
+/* Keeps an extraction's parts, checks that new ids fit beside the old, and assembles the file. */
 #include "app/extract/store.h"
 
 #include "app/extract/entry.h"
@@ -98,10 +99,12 @@ bool kino_store_load(kino_store *store, kino_recipe recipe, kino_error *err)
     kino_strings names;
     kino_recipe found;
     store->recipe = recipe;
-    if (kino_exists(store->path) &&
-        !((store->file = kino_h5_open(store->path, arena, err)) && kino_read_recipe(store->file, arena, &found, err) &&
-          check_recipe(store, store->path, found, err)))
-        return false;
+    if (kino_exists(store->path)) {
+        store->file = kino_h5_open(store->path, arena, err);
+        if (!store->file || !kino_read_recipe(store->file, arena, &found, err) ||
+            !check_recipe(store, store->path, found, err))
+            return false;
+    }
     if (!kino_list_folder(store->folder, arena, &names, err))
         return false;
     unlink(kino_partial_path(arena, store->path));

@@ -1,8 +1,8 @@
+/* Finds video files in folders, tells them from features, and fingerprints them. */
 #include "app/extract/videos.h"
 
 #include "base/files.h"
 #include "base/progress.h"
-#include "kino/base.h"
 
 #include "data/video/reader.h"
 

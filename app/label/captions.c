@@ -12,10 +12,7 @@
 
 static const kino_option options[] = {FEATURES_OPTION, CLIP_SECONDS_OPTION, {0}};
 
-static bool is_subtitles(const char *path)
-{
-    return kino_has_extension(path, ".srt") || kino_has_extension(path, ".vtt");
-}
+static bool is_subtitles(const char *path) { return kino_has_any_extension(path, ".srt .vtt"); }
 
 /* "talk.srt", "talk.en.vtt" and "talk.pt-BR.vtt.gz" all belong to "talk". */
 static const char *video_of(const char *path, kino_arena *arena)

@@ -1,3 +1,4 @@
+/* Reads tables of timed texts, and writes grounding labels as JSON lines. */
 #include "app/label/rows.h"
 
 #include "data/formats/json.h"

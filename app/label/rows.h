@@ -3,7 +3,6 @@
 
 #include "app/label/pseudo_labels.h"
 #include "data/grounding_labels.h"
-#include "kino/base.h"
 
 #define LABEL_OPTION(field, ...) KINO_OPTION(kino_label_config, field, __VA_ARGS__)
 #define CLIP_SECONDS_OPTION \

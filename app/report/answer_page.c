@@ -1,3 +1,4 @@
+/* The page of one prediction: a timeline, and a card for each of the best spans. */
 #include "app/report/answer.h"
 #include "app/report/runs.h"
 #include "base/files.h"
@@ -99,11 +100,8 @@ static void add_curve(const answer_page *of, cJSON *tracks, double length)
     for (int i = 1; score; score = score->next, i++) {
         const double start = time ? time->valuedouble : (i - 1) * step;
         time = time ? time->next : NULL;
-        raise_curve(curve, start,
-                    time          ? time->valuedouble
-                    : score->next ? i * step
-                                  : of->duration,
-                    score->valuedouble, of->duration);
+        const double regular_end = score->next ? i * step : of->duration;
+        raise_curve(curve, start, time ? time->valuedouble : regular_end, score->valuedouble, of->duration);
     }
     cJSON *track = add_track(tracks, "score");
     cJSON_AddNumberToObject(track, "step", length / CURVE_POINTS);

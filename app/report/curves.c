@@ -1,7 +1,6 @@
 /* The curves of groups of runs: from their logs, and from their results. */
 #include "app/report/runs.h"
 #include "base/text.h"
-#include "kino/base.h"
 
 #include <math.h>
 #include <string.h>

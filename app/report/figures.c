@@ -1,3 +1,4 @@
+/* Tables of a result's metrics, and the sentences on its coverage and caveats. */
 #include "app/report/figures.h"
 
 #include "train/layout.h"

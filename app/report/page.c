@@ -1,8 +1,8 @@
+/* Builds an HTML page from escaped text, tables and drawings, and saves it with its plots as SVG files. */
 #include "app/report/page.h"
 
 #include "base/files.h"
 #include "base/text.h"
-#include "kino/base.h"
 #include "train/layout.h"
 
 #include <ctype.h>

@@ -1,3 +1,4 @@
+/* Draws a line plot as SVG: axes, bands, lines, marks and a legend. */
 #include "app/report/plot.h"
 
 #include "app/report/svg.h"

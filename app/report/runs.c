@@ -1,3 +1,4 @@
+/* Reads a run's record, log and timelines, with those of its folds and stages. */
 #include "app/report/runs.h"
 
 #include "base/files.h"

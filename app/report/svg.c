@@ -1,3 +1,4 @@
+/* SVG text that fits its place, colours, and axes with round ticks. */
 #include "app/report/svg.h"
 
 #include <math.h>
@@ -39,13 +40,13 @@ double kino_text_width(const char *text)
     return width;
 }
 
-void kino_draw_text(kino_canvas *canvas, double x, double y, const char *attributes, const char *text, double room)
+void kino_draw_text(kino_canvas *canvas, double x, double y, const char *attributes, const char *text, double max_width)
 {
     kino_arena *arena = canvas->arena;
     const char *shown = kino_escape(text, arena);
-    if (kino_text_width(text) > room) {
+    if (kino_text_width(text) > max_width) {
         size_t length = 0;
-        for (double width = byte_width('W'); (width += byte_width(text[length])) <= room;)
+        for (double width = byte_width('W'); (width += byte_width(text[length])) <= max_width;)
             length++;
         shown =
             kino_format(arena, "%s…<title>%s</title>", kino_escape(kino_copy_text(arena, text, length), arena), shown);

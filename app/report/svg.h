@@ -23,8 +23,9 @@ const char *kino_colour(size_t i);
 
 /* A generous guess, since the reader's font is unknown. */
 double kino_text_width(const char *text);
-/* Text that is wider than `room` is cut, and shows in full under the pointer. */
-void kino_draw_text(kino_canvas *canvas, double x, double y, const char *attributes, const char *text, double room);
+/* Text that is wider than `max_width` is cut, and shows in full under the pointer. */
+void kino_draw_text(kino_canvas *canvas, double x, double y, const char *attributes, const char *text,
+                    double max_width);
 /* A faint line of a grid. */
 void kino_draw_rule(kino_canvas *canvas, double x1, double y1, double x2, double y2);
 

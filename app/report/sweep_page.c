@@ -1,7 +1,6 @@
 /* A sweep's page. */
 #include "app/report/runs.h"
 #include "base/files.h"
-#include "kino/base.h"
 #include "train/layout.h"
 
 #include <math.h>

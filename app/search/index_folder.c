@@ -38,8 +38,8 @@ bool kino_read_index_file(const char *folder, kino_arena *arena, kino_json *json
     if (!kino_exists(path))
         return kino_fail(err, "%s: is no index: it has no %s", folder, KINO_INDEX_FILE);
     return kino_json_read(path, arena, json, err) && kino_json_int(json, json->root, "format", &format, err) &&
-           (format <= KINO_INDEX_FORMAT || kino_fail(err, "%s: is of format %d, and this Kino reads up to format %d",
-                                                     folder, format, KINO_INDEX_FORMAT));
+           (format == KINO_INDEX_FORMAT ||
+            kino_fail(err, "%s: is of format %d, and this Kino reads format %d", folder, format, KINO_INDEX_FORMAT));
 }
 
 static bool check_maker(const kino_index *index, kino_json *json, kino_error *err)

@@ -134,7 +134,7 @@ static bool fingerprint(const kino_chosen_video *chosen, uint64_t *source, kino_
 bool kino_check_unchanged(const kino_chosen_video *chosen, const kino_indexed_video *held, kino_error *err)
 {
     uint64_t source;
-    if (!held->source || (held->source & 1) != !chosen->path)
+    if ((held->source & 1) != !chosen->path)
         return true;
     return fingerprint(chosen, &source, err) &&
            (source == held->source ||

@@ -1,5 +1,5 @@
-/* The header; float vectors [parts, width]; int offsets [videos + 1]; from format 2 on, float spans [parts, 2] and
- * 64-bit sources [videos]; the names, each ending in a NUL. */
+/* A shard's layout: the header; float vectors [parts, width]; int offsets [videos + 1]; float spans [parts, 2]; 64-bit
+ * sources [videos]; the names, each ending in a NUL. */
 #include "app/search/shard.h"
 
 #include "app/search/index.h"
@@ -67,11 +67,10 @@ bool kino_write_shard(const char *path, uint64_t maker, int width, kino_indexed_
 static bool take_apart(kino_bytes file, const header *head, kino_arena *arena, kino_indexed_videos *videos,
                        kino_embeddings *out)
 {
-    const bool timed = head->format >= 2;
     const size_t offsets_at = sizeof *head + (size_t)head->parts * head->width * sizeof(float);
     const size_t spans_at = offsets_at + ((size_t)head->videos + 1) * sizeof(int);
-    const size_t sources_at = spans_at + (timed ? head->parts * sizeof(float[2]) : 0);
-    const size_t names_at = sources_at + (timed ? head->videos * sizeof(uint64_t) : 0);
+    const size_t sources_at = spans_at + head->parts * sizeof(float[2]);
+    const size_t names_at = sources_at + head->videos * sizeof(uint64_t);
     if (names_at >= file.size || head->name_bytes != file.size - names_at || file.data[file.size - 1])
         return false;
     const int *offsets = (const int *)(file.data + offsets_at);
@@ -83,11 +82,9 @@ static bool take_apart(kino_bytes file, const header *head, kino_arena *arena, k
         if (name == end || offsets[i + 1] <= offsets[i] || (uint32_t)offsets[i + 1] > head->parts)
             return false;
         const size_t first = offsets[i];
-        kino_indexed_video video = {name,
-                                    {offsets[i + 1] - offsets[i], .vectors = vectors + first * head->width},
-                                    .spans = timed ? spans + 2 * first : NULL};
-        if (timed)
-            memcpy(&video.source, file.data + sources_at + i * sizeof video.source, sizeof video.source);
+        kino_indexed_video video = {
+            name, {offsets[i + 1] - offsets[i], .vectors = vectors + first * head->width}, .spans = spans + 2 * first};
+        memcpy(&video.source, file.data + sources_at + i * sizeof video.source, sizeof video.source);
         KINO_PUSH(arena, videos, video);
     }
     *out = (kino_embeddings){(int)head->videos, 1, (int)head->width, offsets, vectors};
@@ -103,8 +100,8 @@ bool kino_map_shard(const char *path, uint64_t maker, int width, kino_arena *are
         return false;
     memcpy(&head, file.data, KINO_MIN(sizeof head, file.size));
     const bool is_shard = file.size > sizeof head && memcmp(head.magic, magic, sizeof magic) == 0;
-    if (is_shard && head.format > KINO_INDEX_FORMAT)
-        return kino_fail(err, "%s: is of format %u, and this Kino reads up to format %d", path, head.format,
+    if (is_shard && head.format != KINO_INDEX_FORMAT)
+        return kino_fail(err, "%s: is of format %u, and this Kino reads format %d", path, head.format,
                          KINO_INDEX_FORMAT);
     if (is_shard && (head.maker != maker || head.width != (uint32_t)width))
         return kino_fail(err, "%s: holds the embeddings of another model than its index's", path);

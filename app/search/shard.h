@@ -7,7 +7,7 @@ typedef struct {
     const char *name;
     kino_embedding embedding;
     const float *spans; /* [parts, 2] each part's start and end in seconds; NULL or NaN if they are unknown */
-    uint64_t source;    /* a fingerprint of its video file or its features; 0 in format 1 */
+    uint64_t source;    /* a fingerprint of its video file or its features */
 } kino_indexed_video;
 typedef KINO_LIST(kino_indexed_video) kino_indexed_videos;
 

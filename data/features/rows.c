@@ -1,7 +1,7 @@
 #include "data/features/rows.h"
 
 #include "base/finite.h"
-#include "data/formats/npz.h"
+#include "data/formats/npy.h"
 #include "data/formats/table.h"
 
 #include <math.h>
@@ -101,7 +101,7 @@ bool kino_feature_rows_fetch(const kino_feature_rows *rows, kino_row_range range
     else if (rows->file)
         return kino_h5_read_rows(rows->file, rows->key, range, width, out, err);
     else
-        kino_npy_convert_rows(&rows->view, range, &(kino_array){.floats = out});
+        kino_convert_rows(&rows->view, range, &(kino_array){.floats = out});
     return true;
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "data/features/stream.h"
-#include "data/formats/npy_view.h"
+#include "data/formats/npy.h"
 
 /* The named arrays of one video: none in a .npy or .csv file, or a plain dataset. */
 typedef struct {
@@ -18,7 +18,7 @@ typedef struct {
     kino_array array;  /* the shape as stored, and the values where they had to be read to learn it */
     kino_h5 *file;     /* with `key`, if the values are in HDF5 */
     const char *key;
-    kino_npy_view view; /* if they are in NumPy's format */
+    kino_stored_array view; /* if they are in NumPy's format */
 } kino_feature_rows;
 
 bool kino_feature_rows_open(const kino_feature_place *place, const char *keys, kino_arena *arena,

@@ -1,3 +1,4 @@
+/* The one caller of libzip. Deflated members go to libdeflate. */
 #include "data/formats/archive.h"
 
 #include "data/formats/inflate.h"

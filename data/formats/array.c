@@ -1,3 +1,4 @@
+/* The sizes of an array, and its shape as text. */
 #include "data/formats/array.h"
 
 size_t kino_array_size(const kino_array *array) { return kino_array_rows(array) * kino_array_width(array); }

@@ -1,3 +1,4 @@
+/* Parses decimal numbers with a point or a comma, whatever the locale. */
 #include "data/formats/decimal.h"
 
 #include <math.h>

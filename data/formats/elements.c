@@ -1,7 +1,9 @@
+/* Converts stored numbers of each type to floats or doubles, checks shapes, and maps files. */
 #include "data/formats/elements.h"
 
 #include <assert.h>
 #include <fcntl.h>
+#include <math.h>
 #include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -86,6 +88,8 @@ void kino_convert_elements(kino_element type, const void *stored, size_t count, 
         convert(turned, 1, out, at + i);
     }
 }
+
+bool kino_is_size(double number) { return number >= 0 && number <= 0x1p53 && number == floor(number); }
 
 bool kino_check_shape(const kino_array *array, kino_error *err)
 {

@@ -14,9 +14,15 @@ typedef struct {
 } kino_element;
 
 bool kino_element_is_known(kino_element type);
+static inline bool kino_is_native_float(kino_element type)
+{
+    return type.kind == 'f' && type.size == sizeof(float) && !type.big_endian;
+}
 /* Converts `count` packed values, which need no alignment, into `out` from its value `at` on. */
 void kino_convert_elements(kino_element type, const void *stored, size_t count, const kino_array *out, size_t at);
 
+/* Whether a number from a file can be a length or an offset. */
+bool kino_is_size(double number);
 /* Whether sizes in bytes can be computed from the shape without overflow. */
 bool kino_check_shape(const kino_array *array, kino_error *err);
 bool kino_check_rows(const kino_array *array, kino_row_range rows, size_t width, kino_error *err);

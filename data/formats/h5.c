@@ -1,3 +1,4 @@
+/* Reads HDF5 files, under the one lock that every use of HDF5 takes. */
 #include "data/formats/h5_direct.h"
 #include "data/formats/h5_stored.h"
 
@@ -10,14 +11,34 @@ enum { LONGEST_TEXT = 1 << 24, SECONDS_FOR_A_TEXT = 5, IMAGE_GROWTH = 1 << 20 };
 
 static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
 
-static void end_turn(void *unused __attribute__((unused))) { pthread_mutex_unlock(&turn); }
+/* The settings of HDF5 that a turn changes. The host program may use HDF5 too, so it gets them back. */
+static struct {
+    H5E_auto2_t print_errors;
+    void *stream;
+    unsigned plugins;
+    bool lacked_lzf;
+} host;
+
+static void end_turn(void *unused __attribute__((unused)))
+{
+    if (host.lacked_lzf)
+        H5Zunregister(KINO_H5_LZF);
+    H5PLset_loading_state(host.plugins);
+    H5Eset_auto2(H5E_DEFAULT, host.print_errors, host.stream);
+    pthread_mutex_unlock(&turn);
+}
 
 void kino_h5_take_turn(kino_arena *call)
 {
     pthread_mutex_lock(&turn);
     kino_defer(call, end_turn, NULL);
-    H5dont_atexit();                       /* its clean-up crashes on a file that a full disk kept from closing */
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL); /* a setting of each thread */
+    if (kino_owns_process())
+        H5dont_atexit(); /* its clean-up crashes on a file that a full disk kept from closing */
+    host.lacked_lzf = false;
+    H5Eget_auto2(H5E_DEFAULT, &host.print_errors, &host.stream);
+    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    H5PLget_loading_state(&host.plugins);
+    H5PLset_loading_state(0); /* or a file could name a filter, and have HDF5 load a library for it */
 }
 
 static void release(void *id) { H5Idec_ref(*(hid_t *)id); }
@@ -72,8 +93,15 @@ static size_t inflate_lzf(unsigned flags, size_t setting_count, const unsigned s
     return *room = full;
 }
 
-static const H5Z_class2_t lzf_filter = {H5Z_CLASS_T_VERS, KINO_H5_LZF, .decoder_present = true, .name = "lzf",
+/* For this turn, unless h5py has given HDF5 its own. */
+static void provide_lzf(const kino_h5_dataset *set)
+{
+    static const H5Z_class2_t filter = {H5Z_CLASS_T_VERS, KINO_H5_LZF, .decoder_present = true, .name = "lzf",
                                         .filter = inflate_lzf};
+    if (H5Pget_nfilters(set->creation) > 0 && H5Pall_filters_avail(set->creation) <= 0 &&
+        H5Zfilter_avail(KINO_H5_LZF) <= 0)
+        host.lacked_lzf = H5Zregister(&filter) >= 0;
+}
 
 static void close_file(void *handle)
 {
@@ -99,8 +127,6 @@ static bool open_file(kino_h5 *file, kino_error *err)
     }
     /* HDF5 locks a file that it reads, and fails if the file system has no locks, unless that says ENOSYS. */
     H5Pset_file_locking(access, kino_can_be_locked(file->path), true);
-    H5PLset_loading_state(0); /* or a file could name a filter, and have HDF5 load a library for it */
-    H5Zregister(&lzf_filter);
     file->id = H5Fopen(name, H5F_ACC_RDONLY, access);
     if (file->id < 0)
         return hdf5_failed(kino_format(&call, "%s: cannot be read as HDF5, or is damaged", file->path), err);
@@ -135,7 +161,9 @@ static bool open_object(const kino_h5 *file, const char *key, H5I_type_t type, k
     H5L_info_t link;
     if (H5Lget_info(file->id, key, &link, file->access) < 0)
         return kino_fail(err, "no such %s", wanted);
-    return link.type == H5L_TYPE_EXTERNAL && kino_fail(err, KINO_H5_LINK_REFUSED);
+    if (link.type == H5L_TYPE_EXTERNAL)
+        return kino_fail(err, KINO_H5_LINK_REFUSED);
+    return false;
 }
 
 kino_h5_kind kino_h5_kind_of(kino_h5 *file, const char *key)
@@ -233,6 +261,7 @@ static bool read_selection(const kino_h5_dataset *set, hid_t memory, size_t coun
         type = set->type;
         values = kino_alloc(call, count, 2);
     }
+    provide_lzf(set);
     if (count && H5Dread(set->id, type, memory, set->space, H5P_DEFAULT, values) < 0)
         return hdf5_failed("cannot be read", err);
     if (half)

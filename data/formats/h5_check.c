@@ -9,13 +9,13 @@ typedef struct {
     int depth;
     bool refused; /* by us, and not by HDF5 */
     kino_error *err;
-} survey;
+} traversal;
 
-static bool check_object(survey *s, hid_t id);
+static bool check_object(traversal *s, hid_t id);
 
 static herr_t check_link(hid_t group, const char *name, const H5L_info_t *link, void *state)
 {
-    survey *s = state;
+    traversal *s = state;
     KINO_SCOPED_ARENA(scratch);
     const bool inside = link->type == H5L_TYPE_HARD || link->type == H5L_TYPE_SOFT;
     s->refused = !(inside ? check_object(s, kino_h5_hold(&scratch, H5Oopen(group, name, s->file->access)))
@@ -23,13 +23,13 @@ static herr_t check_link(hid_t group, const char *name, const H5L_info_t *link, 
     return s->refused;
 }
 
-static bool check_count(const survey *s, size_t more)
+static bool check_count(const traversal *s, size_t more)
 {
     return (s->visits + more <= MOST_VISITS && s->depth <= DEEPEST) ||
            kino_fail(s->err, "more than the limit of %d objects or %d levels", MOST_VISITS, DEEPEST);
 }
 
-static bool check_dataset(survey *s, hid_t id)
+static bool check_dataset(traversal *s, hid_t id)
 {
     KINO_SCOPED_ARENA(scratch);
     kino_h5_dataset set;
@@ -49,13 +49,13 @@ static bool check_dataset(survey *s, hid_t id)
     return true;
 }
 
-static bool check_group(survey *s, hid_t id)
+static bool check_group(traversal *s, hid_t id)
 {
     return H5Literate(id, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, check_link, s) == 0 ||
            (!s->refused && hdf5_failed("the file is damaged", s->err));
 }
 
-static bool check_object(survey *s, hid_t id)
+static bool check_object(traversal *s, hid_t id)
 {
     if (id < 0)
         return hdf5_failed("the file is damaged", s->err);
@@ -83,5 +83,5 @@ bool kino_h5_check_whole(const char *path, kino_error *err)
     if (!file)
         return false;
     START_READING(call, path);
-    return check_group(&(survey){file, .err = err}, file->id) || kino_fail_at(err, "%s", path);
+    return check_group(&(traversal){file, .err = err}, file->id) || kino_fail_at(err, "%s", path);
 }

@@ -1,3 +1,4 @@
+/* Reads the rows of contiguous datasets with pread, and inflates gzip and LZF chunks, without HDF5. */
 #include "data/formats/h5_direct.h"
 
 #include "data/formats/inflate.h"

@@ -1,3 +1,4 @@
+/* Writes an HDF5 file under a partial name, and moves it into place when it is whole. */
 #include "base/crash.h"
 #include "data/formats/h5_call.h"
 #include "data/formats/h5_stored.h"

@@ -1,3 +1,4 @@
+/* The one caller of libdeflate. */
 #include "data/formats/inflate.h"
 
 #include <libdeflate.h>

@@ -4,14 +4,14 @@
 
 #include <string.h>
 
-enum { FIRST_ROOM = 1 << 18 };
+enum { FIRST_CAPACITY = 1 << 18 };
 
 /* A window on the file: text[start, size) is unread, and a NUL follows it. */
 typedef struct {
     kino_stream *stream;
     kino_arena *arena;
     char *text;
-    size_t start, size, room;
+    size_t start, size, capacity;
     bool ended;
     kino_text_origin origin; /* of text[start] */
     kino_json_visitor *visit;
@@ -30,16 +30,16 @@ static bool read_on(walker *walk, kino_error *err)
     size_t kept = walk->size - walk->start, got;
     if (kept > KINO_MAX_FILE_BYTES / 4)
         return refuse(walk, kino_format(walk->arena, "a member of over %zu MiB", KINO_MAX_FILE_BYTES >> 22), err);
-    if (2 * kept > walk->room) {
-        walk->room *= 2;
-        walk->text = kino_alloc(walk->arena, walk->room + 1, 1);
+    if (2 * kept > walk->capacity) {
+        walk->capacity *= 2;
+        walk->text = kino_alloc(walk->arena, walk->capacity + 1, 1);
     }
     memmove(walk->text, unread, kept);
-    if (!kino_stream_read(walk->stream, walk->text + kept, walk->room - kept, &got, err))
+    if (!kino_stream_read(walk->stream, walk->text + kept, walk->capacity - kept, &got, err))
         return false;
     walk->start = 0;
     walk->size = kept + got;
-    walk->ended = walk->size < walk->room;
+    walk->ended = walk->size < walk->capacity;
     walk->text[walk->size] = '\0';
     return true;
 }
@@ -118,7 +118,7 @@ static cJSON *take_value(walker *walk, kino_arena *arena, kino_error *err)
 static bool walk_object(walker *walk, const char *place, const char *wanted, kino_error *err);
 
 /* With a `wanted` key, walks into that member and passes over the others; without, visits the member. */
-static bool take_member(walker *walk, const char *place, const char *wanted, int *found, kino_error *err)
+static bool take_member(walker *walk, const char *place, const char *wanted, bool *found, kino_error *err)
 {
     KINO_SCOPED_ARENA(arena);
     char next;
@@ -129,9 +129,12 @@ static bool take_member(walker *walk, const char *place, const char *wanted, int
     cJSON *key = take_value(walk, &arena, err);
     if (!key || !expect(walk, ':', "expected a colon after the key", err))
         return false;
-    if (wanted && strcmp(key->valuestring, wanted) == 0)
-        return (*found)++ ? refuse(walk, kino_format(&arena, "a second \"%s\"", wanted), err)
-                          : walk_object(walk, wanted, NULL, err);
+    if (wanted && strcmp(key->valuestring, wanted) == 0) {
+        if (*found)
+            return refuse(walk, kino_format(&arena, "a second \"%s\"", wanted), err);
+        *found = true;
+        return walk_object(walk, wanted, NULL, err);
+    }
     cJSON *value = take_value(walk, &arena, err);
     if (!value || wanted)
         return value != NULL;
@@ -145,13 +148,15 @@ static bool take_member(walker *walk, const char *place, const char *wanted, int
 static bool walk_object(walker *walk, const char *place, const char *wanted, kino_error *err)
 {
     char next;
-    int found = 0;
+    bool found = false;
     if (!expect(walk, '{', "expected a JSON object, which starts with {", err) || !peek(walk, &next, err))
         return false;
-    for (bool more = next != '}'; more; advance(walk, more)) {
+    for (bool more = next != '}'; more;) {
         if (!take_member(walk, place, wanted, &found, err) || !peek(walk, &next, err))
             return false;
         more = next == ',';
+        if (more)
+            advance(walk, 1);
     }
     return expect(walk, '}', "expected a comma or a closing brace", err) &&
            (!wanted || found || kino_fail(err, "%s: has no key \"%s\"", walk->origin.path, wanted));
@@ -160,8 +165,8 @@ static bool walk_object(walker *walk, const char *place, const char *wanted, kin
 static bool start_walk(walker *walk, const char *path, kino_error *err)
 {
     walk->stream = kino_stream_open(path, walk->arena, err);
-    walk->text = kino_alloc(walk->arena, FIRST_ROOM + 1, 1);
-    walk->room = FIRST_ROOM;
+    walk->text = kino_alloc(walk->arena, FIRST_CAPACITY + 1, 1);
+    walk->capacity = FIRST_CAPACITY;
     walk->origin = (kino_text_origin){path, 1, 1};
     if (!walk->stream)
         return false;
@@ -174,7 +179,7 @@ static bool start_walk(walker *walk, const char *path, kino_error *err)
     if (!kino_decode_text(path, walk->arena, &text, err))
         return false;
     walk->text = text.data;
-    walk->size = walk->room = text.size;
+    walk->size = walk->capacity = text.size;
     return true;
 }
 

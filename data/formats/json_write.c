@@ -1,3 +1,4 @@
+/* Builds trees of JSON, and prints them with numbers that read back to the same bits. */
 #include "base/files.h"
 #include "base/text.h"
 #include "data/formats/json_parse.h"

@@ -1,8 +1,9 @@
+/* The one caller of matio, with checks for the damage that it does not notice. */
 #include "data/formats/mat.h"
 
-#include "base/crash.h"
+#include "base/text.h"
 #include "data/formats/elements.h"
-#include "data/formats/h5.h"
+#include "data/formats/h5_call.h"
 
 #include <matio.h>
 #include <string.h>
@@ -11,7 +12,7 @@
 enum { DEEPEST = 16, LONGEST_READING = 60 /* seconds */ };
 
 /* matio reports much damage only to its log, and then goes on with zeros. */
-static _Thread_local kino_error complaint;
+static kino_error complaint;
 
 static void note_complaint(int level, const char *message)
 {
@@ -24,8 +25,19 @@ static bool undamaged(kino_error *err)
     return !complaint.status || kino_fail(err, "the file is damaged: %s", complaint.message);
 }
 
-static void close_file(void *file) { Mat_Close(file); }
-static void free_variable(void *variable) { Mat_VarFree(variable); }
+static void close_log(void *unused __attribute__((unused))) { Mat_LogClose(); }
+
+static void close_file(void *file)
+{
+    START_CALL(call);
+    Mat_Close(file);
+}
+
+static void free_variable(void *variable)
+{
+    START_CALL(call);
+    Mat_VarFree(variable);
+}
 
 static void put_bytes(FILE *file, const void *content)
 {
@@ -188,15 +200,17 @@ bool kino_mat_search(const char *path, const char *const *names, kino_arena *are
 {
     *out = (kino_mat){0};
     const char *plain = path;
-    if (kino_has_extension(path, ".gz") ? !inflate_to_disk(&plain, arena, err) : !kino_stream_open(path, arena, err))
+    if (!kino_stream_open(path, arena, err))
+        return false;
+    if (kino_has_extension(path, ".gz") && !inflate_to_disk(&plain, arena, err))
         return false;
     if (!kino_h5_check_whole(plain, err))
-        return plain != path && kino_fail_at(err, "%s", path);
-    KINO_SCOPED_ARENA(reading);
-    kino_blame_crashes_on(path, &reading);
+        return plain == path ? false : kino_fail_at(err, "%s", path);
+    START_READING(reading, path); /* matio calls HDF5, and sets its handler of errors */
     kino_limit_reading(LONGEST_READING, &reading);
     complaint.status = 0;
     Mat_LogInitFunc("kino", (void *)note_complaint); /* an older matio's message is not const */
+    kino_defer(&reading, close_log, NULL);
     mat_t *file = Mat_Open(plain, MAT_ACC_RDONLY);
     if (file)
         kino_defer(arena, close_file, file);
@@ -219,10 +233,10 @@ bool kino_mat_read(const char *path, const char *const *names, kino_arena *arena
         return false;
     if (out->name)
         return true;
-    const char *wanted = names[0];
-    while (*++names)
-        wanted = kino_format(arena, "%s or %s", wanted, *names);
-    return kino_fail(err, "%s: has no variable %s", path, wanted);
+    kino_strings wanted = {0};
+    for (; *names; names++)
+        KINO_PUSH(arena, &wanted, *names);
+    return kino_fail(err, "%s: has no variable %s", path, kino_join(wanted, " or ", arena));
 }
 
 const kino_mat *kino_mat_find(const kino_mat *list, const char *name)

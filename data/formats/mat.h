@@ -1,4 +1,4 @@
-/* MATLAB files, versions 5 to 7.3, gzipped too. Version 7.3 is HDF5: no other thread may use HDF5 meanwhile. */
+/* MATLAB files, versions 5 to 7.3, gzipped too. Threads that read them, or HDF5 files, take turns. */
 #pragma once
 
 #include "data/formats/array.h"

@@ -1,16 +1,15 @@
-/* A file is the magic, a version, the header's length, a Python dictionary as text, and the packed values:
+/* A .npy file is the magic, a version, the header's length, a Python dictionary as text, and the packed values:
  * {'descr': '<f4', 'fortran_order': False, 'shape': (100, 400), } */
 #include "data/formats/npy.h"
 
-#include "data/formats/npy_view.h"
+#include "data/formats/archive.h"
 
 #include <ctype.h>
-#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
-static const char magic[] = "\x93NUMPY";
-enum { MAGIC_BYTES = sizeof magic - 1, LENGTH_AT = MAGIC_BYTES + 2, ALIGNMENT = 64 };
+static const char magic[] = "\x93NUMPY", suffix[] = ".npy";
+enum { MAGIC_BYTES = sizeof magic - 1, LENGTH_AT = MAGIC_BYTES + 2, ALIGNMENT = 64, MOST_ARRAYS = 1024 };
 
 /* The text after `'key':`, or "". */
 static const char *value_of(const char *header, const char *key)
@@ -42,7 +41,8 @@ static bool parse_shape(const char *text, kino_array *array, kino_error *err)
     return *text == ')' ? kino_check_shape(array, err) : kino_fail(err, "the header's shape is damaged");
 }
 
-bool kino_npy_parse(kino_bytes bytes, kino_npy_view *file, kino_error *err)
+/* The array points into `bytes`. The message gives the cause alone. */
+static bool parse(kino_bytes bytes, kino_stored_array *out, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
     if (bytes.size < LENGTH_AT + sizeof(uint32_t) || memcmp(bytes.data, magic, MAGIC_BYTES) != 0)
@@ -55,75 +55,33 @@ bool kino_npy_parse(kino_bytes bytes, kino_npy_view *file, kino_error *err)
         return kino_fail(err, "the file ends inside its header");
     const char *header = kino_copy_text(&scratch, bytes.data + values_at - length, length);
     const char order = *value_of(header, "fortran_order");
-    *file = (kino_npy_view){.fortran_order = order == 'T', .values = bytes.data + values_at};
+    kino_array shape = {0};
+    kino_element type = {0};
     if (order != 'T' && order != 'F')
         return kino_fail(err, "the header is damaged");
-    if (!parse_type(value_of(header, "descr"), &file->type, err) ||
-        !parse_shape(value_of(header, "shape"), &file->array, err))
+    if (!parse_type(value_of(header, "descr"), &type, err) || !parse_shape(value_of(header, "shape"), &shape, err))
         return false;
-    const size_t needed = values_at + kino_array_size(&file->array) * file->type.size;
+    *out = kino_packed_array(shape, type, bytes.data + values_at, order == 'T');
+    const size_t needed = values_at + kino_array_size(&shape) * type.size;
     return needed <= bytes.size || kino_fail(err, "cut short: the shape %s needs %zu bytes, but there are %zu",
-                                             kino_array_shape_text(&file->array, &scratch), needed, bytes.size);
+                                             kino_array_shape_text(&shape, &scratch), needed, bytes.size);
 }
 
-bool kino_npy_open(const char *path, kino_arena *arena, kino_npy_view *file, kino_error *err)
+bool kino_npy_open(const char *path, kino_arena *arena, kino_stored_array *out, kino_error *err)
 {
     kino_bytes bytes;
-    return kino_map_file(path, arena, &bytes, err) &&
-           (kino_npy_parse(bytes, file, err) || kino_fail_at(err, "%s", path));
-}
-
-/* Where the value at a row-major index lies when the first axis runs fastest. */
-static size_t fortran_index(const kino_array *array, size_t index)
-{
-    size_t place = 0;
-    for (int axis = array->rank - 1; axis >= 0; axis--) {
-        place = place * array->shape[axis] + index % array->shape[axis];
-        index /= array->shape[axis];
-    }
-    return place;
-}
-
-void kino_npy_convert_rows(const kino_npy_view *file, kino_row_range rows, const kino_array *out)
-{
-    const size_t width = kino_array_width(&file->array), run = file->fortran_order ? 1 : width;
-    for (size_t row = 0; width && row < rows.count; row++)
-        for (size_t column = 0; column < width; column += run) {
-            const size_t index = (rows.first + row * rows.step) * width + column;
-            const size_t place = file->fortran_order ? fortran_index(&file->array, index) : index;
-            kino_convert_elements(file->type, file->values + place * file->type.size, run, out, row * width + column);
-        }
-}
-
-const void *kino_npy_row_major(const kino_npy_view *view, kino_arena *arena)
-{
-    if (!view->fortran_order)
-        return view->values;
-    const size_t count = kino_array_size(&view->array), size = view->type.size;
-    char *values = kino_alloc(arena, count, size);
-    for (size_t i = 0; i < count; i++)
-        memcpy(values + i * size, view->values + fortran_index(&view->array, i) * size, size);
-    return values;
-}
-
-bool kino_npy_convert(const kino_npy_view *view, kino_read_as as, kino_arena *arena, kino_array *out, kino_error *err)
-{
-    *out = view->array;
-    if (!kino_allocate_array(out, as, arena, err))
-        return false;
-    kino_npy_convert_rows(view, (kino_row_range){0, kino_array_rows(out), 1}, out);
-    return true;
+    return kino_map_file(path, arena, &bytes, err) && (parse(bytes, out, err) || kino_fail_at(err, "%s", path));
 }
 
 bool kino_npy_read(const char *path, kino_read_as as, kino_arena *arena, kino_array *out, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
-    kino_npy_view file;
-    return kino_npy_open(path, &scratch, &file, err) &&
-           (kino_npy_convert(&file, as, arena, out, err) || kino_fail_at(err, "%s", path));
+    kino_stored_array stored;
+    return kino_npy_open(path, &scratch, &stored, err) &&
+           (kino_convert_array(&stored, as, arena, out, err) || kino_fail_at(err, "%s", path));
 }
 
-void kino_npy_put(FILE *file, const void *content)
+static void put_array(FILE *file, const void *content)
 {
     const kino_array *array = content;
     KINO_SCOPED_ARENA(scratch);
@@ -141,5 +99,63 @@ void kino_npy_put(FILE *file, const void *content)
 
 bool kino_npy_write(const char *path, const kino_array *array, kino_error *err)
 {
-    return kino_write_file(path, kino_npy_put, array, err);
+    return kino_write_file(path, put_array, array, err);
+}
+
+static kino_archive *open_archive(const char *path, kino_arena *arena, kino_error *err)
+{
+    kino_bytes bytes;
+    if (!kino_map_file(path, arena, &bytes, err))
+        return NULL;
+    kino_archive *archive = kino_archive_open(bytes, arena);
+    if (!archive)
+        kino_set_error(err, KINO_STATUS_FAILED, "%s: not a .npz file, or cut short", path);
+    return archive;
+}
+
+bool kino_npz_list(const char *path, kino_arena *arena, kino_strings *keys, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    kino_archive *archive = open_archive(path, &scratch, err);
+    if (!archive)
+        return false;
+    const kino_strings names = kino_archive_names(archive, &scratch);
+    if (names.count > MOST_ARRAYS)
+        return kino_fail(err, "%s: more than the limit of %d arrays; a .npz file holds one video", path, MOST_ARRAYS);
+    *keys = (kino_strings){0};
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = names.items[i], *dot = strrchr(name, '.');
+        if (dot && strcmp(dot, suffix) == 0)
+            KINO_PUSH(arena, keys, kino_copy_text(arena, name, (size_t)(dot - name)));
+    }
+    return true;
+}
+
+static bool read_member(kino_archive *archive, const char *key, kino_arena *arena, kino_bytes *out, kino_error *err)
+{
+    const char *name = kino_format(arena, "%s%s", key, suffix);
+    return kino_archive_has(archive, name) ? kino_archive_read(archive, name, arena, out, err)
+                                           : kino_fail(err, "no such array");
+}
+
+bool kino_npz_open(const char *path, const char *key, kino_arena *arena, kino_stored_array *out, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    kino_archive *archive = open_archive(path, &scratch, err);
+    kino_bytes bytes;
+    return archive && ((read_member(archive, key, arena, &bytes, err) && parse(bytes, out, err)) ||
+                       kino_fail_at(err, "%s: %s", path, key));
+}
+
+bool kino_npz_write(const char *path, const kino_named_array *arrays, size_t count, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    kino_archive_member *members = KINO_NEW(&scratch, kino_archive_member, count);
+    for (size_t i = 0; i < count; i++) {
+        kino_text text;
+        put_array(kino_text_open(&text), &arrays[i].array);
+        char *bytes = kino_text_close(&text, &scratch);
+        members[i] = (kino_archive_member){kino_format(&scratch, "%s%s", arrays[i].name, suffix), {bytes, text.size}};
+    }
+    return kino_archive_write(path, members, count, err);
 }

@@ -1,5 +1,4 @@
-/* A pickle is a program for a stack machine. This machine builds plain data, and can note what a call would have been.
- */
+/* A pickle is a program for a stack machine. This machine builds plain data, and only notes what a call would be. */
 #include "base/files.h"
 #include "data/formats/pickle_value.h"
 
@@ -96,12 +95,10 @@ static bool unmark(machine *m, size_t *count)
 
 static bool move_items(machine *m, size_t count, kino_pickled *container)
 {
-    /* A set that still shares a list's items copies them first. */
-    const size_t copied = container->items.count == container->items.capacity ? container->items.count / 4 : 0;
     m->stack.count -= count;
     for (size_t i = 0; i < count; i++)
         KINO_PUSH(m->scratch, &container->items, m->stack.items[m->stack.count + i]);
-    return charge(m, count + copied);
+    return charge(m, count);
 }
 
 static bool push_tuple(machine *m, size_t count)
@@ -167,11 +164,13 @@ static bool push_float(machine *m, uint64_t swapped)
 static bool push_long(machine *m, uint64_t size)
 {
     const char *bytes;
-    kino_pickled number;
     if (!take_bytes(m, size, &bytes))
         return false;
-    if (kino_pickled_integer(bytes, size, &number, m->err))
-        return push(m, number);
+    double number = size ? (signed char)bytes[--size] : 0; /* two's complement, lowest byte first */
+    while (size--)
+        number = 256 * number + (unsigned char)bytes[size];
+    if (kino_check_exact(number, m->err))
+        return push_number(m, number);
     return m->inert && push(m, (kino_pickled){KINO_PICKLED_INERT, .text = "builtins.int"});
 }
 
@@ -186,28 +185,26 @@ static bool push_global(machine *m, bool named_on_stack)
     }
     if (!module || !name)
         return damaged(m, "a global has no name");
-    if (m->inert)
-        return push(m, (kino_pickled){KINO_PICKLED_INERT, .text = kino_format(m->arena, "%.80s.%.80s", module, name)});
-    kino_pickled global;
-    return kino_pickled_global(module, name, &global, m->err) && push(m, global);
+    const char *global = kino_format(m->scratch, "%.80s.%.80s", module, name);
+    const kino_constructor constructor = kino_constructor_called(global);
+    if (!m->inert && constructor == KINO_MAKES_UNKNOWN)
+        return kino_fail(
+            m->err,
+            "needs %s, but only plain data is read: dicts, lists, tuples, sets, strings, numbers and NumPy's arrays",
+            global);
+    return push(m, (kino_pickled){KINO_PICKLED_INERT, constructor, .text = global});
 }
 
 static bool call(machine *m)
 {
     const kino_pickled *arguments = pop(m), *global = pop(m);
-    if (m->inert)
-        return push(m, (kino_pickled){KINO_PICKLED_INERT, .text = global->text ? global->text : "object",
-                                      .arguments = arguments});
-    kino_pickled made;
-    return kino_pickled_call(global, arguments, m->arena, &made, m->err) && push(m, made) &&
-           charge(m, made.size / sizeof made);
+    return push(m, (kino_pickled){KINO_PICKLED_INERT, global->constructor,
+                                  .text = global->text ? global->text : "object", .arguments = arguments});
 }
 
 static bool set_state(machine *m)
 {
     kino_pickled *state = pop(m);
-    if (!m->inert)
-        return kino_pickled_set_state(top(m), state, m->arena, m->err);
     top(m)->state = state;
     return true;
 }
@@ -308,7 +305,7 @@ bool kino_read_inert_pickle(kino_inert_pickles *pickles, kino_arena *arena, kino
     return true;
 }
 
-bool kino_pickle_read(const char *path, kino_arena *arena, kino_json *out, kino_error *err)
+static bool read_pickle(const char *path, kino_arena *arena, kino_json *out, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
     kino_bytes file;
@@ -324,6 +321,6 @@ bool kino_pickle_read(const char *path, kino_arena *arena, kino_json *out, kino_
 
 bool kino_pickle_or_json_read(const char *path, kino_arena *arena, kino_json *out, kino_error *err)
 {
-    return (kino_has_any_extension(path, KINO_PICKLE_EXTENSIONS) ? kino_pickle_read : kino_json_read)(path, arena, out,
-                                                                                                      err);
+    const bool pickled = kino_has_any_extension(path, KINO_PICKLE_EXTENSIONS);
+    return pickled ? read_pickle(path, arena, out, err) : kino_json_read(path, arena, out, err);
 }

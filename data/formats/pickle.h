@@ -13,7 +13,5 @@ enum {
 
 #define KINO_PICKLE_EXTENSIONS ".pickle .pkl .pk"
 
-bool kino_pickle_read(const char *path, kino_arena *arena, kino_json *out, kino_error *err);
-
 /* Reads a pickle if the path has one of the extensions above, and JSON otherwise. */
 bool kino_pickle_or_json_read(const char *path, kino_arena *arena, kino_json *out, kino_error *err);

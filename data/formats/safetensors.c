@@ -2,11 +2,9 @@
  * {"name": {"dtype": "F32", "shape": [2, 3], "data_offsets": [0, 24]}, "__metadata__": {"key": "value"}}. */
 #include "data/formats/safetensors.h"
 
-#include "data/formats/elements.h"
 #include "data/formats/json.h"
-#include "kino/base.h"
+#include "data/formats/stored_array.h"
 
-#include <math.h>
 #include <string.h>
 
 enum { LONGEST_HEADER = 100 * 1000 * 1000 }; /* the format's own limit */
@@ -30,8 +28,6 @@ typedef struct {
     kino_arena *arena, *scratch;
 } reader;
 
-static bool is_size(double number) { return number >= 0 && number <= 0x1p53 && number == floor(number); }
-
 static bool read_type(const reader *file, const cJSON *entry, kino_element *type, kino_error *err)
 {
     const char *name;
@@ -53,7 +49,7 @@ static bool read_shape(const reader *file, const cJSON *entry, kino_array *array
     if (shape.count > KINO_MAX_ARRAY_RANK)
         return kino_json_fail(&file->header, entry, err, "more than the limit of %d axes", KINO_MAX_ARRAY_RANK);
     for (size_t axis = 0; axis < shape.count; axis++) {
-        if (!is_size(shape.items[axis]))
+        if (!kino_is_size(shape.items[axis]))
             return kino_json_fail(&file->header, entry, err, "%g is no length of an axis", shape.items[axis]);
         array->shape[array->rank++] = (size_t)shape.items[axis];
     }
@@ -68,7 +64,7 @@ static bool read_array(reader *file, const cJSON *entry, kino_array *array, kino
         !kino_json_tuple(&file->header, entry, "data_offsets", 2, offsets, err))
         return false;
     const size_t size = kino_array_size(array) * type.size;
-    if (!is_size(offsets[0]) || offsets[1] - offsets[0] != (double)size)
+    if (!kino_is_size(offsets[0]) || offsets[1] - offsets[0] != (double)size)
         return kino_json_fail(&file->header, entry, err, "the shape %s needs %zu bytes, but its offsets are %g and %g",
                               kino_array_shape_text(array, file->scratch), size, offsets[0], offsets[1]);
     if (offsets[1] > (double)file->values.size)
@@ -77,15 +73,10 @@ static bool read_array(reader *file, const cJSON *entry, kino_array *array, kino
     file->claimed += size;
     if (file->claimed > file->values.size)
         return kino_json_fail(&file->header, entry, err, "arrays overlap");
-    char *stored = file->values.data + (size_t)offsets[0];
-    if (file->borrow && type.kind == 'f' && type.size == sizeof(float) && (uintptr_t)stored % sizeof(float) == 0) {
-        array->floats = (float *)stored;
-        return true;
-    }
-    if (!kino_allocate_array(array, KINO_AS_FLOAT, file->arena, err))
-        return kino_fail_at(err, "%s: %s", file->header.path, entry->string);
-    kino_convert_elements(type, stored, kino_array_size(array), array, 0);
-    return true;
+    const kino_stored_array stored = kino_packed_array(*array, type, file->values.data + (size_t)offsets[0], false);
+    const bool converted = file->borrow ? kino_borrow_floats(&stored, file->arena, array, err)
+                                        : kino_convert_array(&stored, KINO_AS_FLOAT, file->arena, array, err);
+    return converted || kino_fail_at(err, "%s: %s", file->header.path, entry->string);
 }
 
 static bool read_metadata(const reader *file, const cJSON *entries, kino_safetensors *out, kino_error *err)

@@ -1,3 +1,4 @@
+/* Makes a table of rows of cells: chooses the delimiter, finds the header, and reads typed values. */
 #include "data/formats/table.h"
 
 #include "base/text.h"

@@ -1,3 +1,4 @@
+/* Tells safetensors files from PyTorch's and from failed downloads, and strips wrappers' prefixes. */
 #include "data/formats/tensor_file.h"
 
 #include "base/text.h"

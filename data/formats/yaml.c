@@ -1,7 +1,7 @@
+/* The one caller of libyaml. It builds a tree from the parser's events, within limits on what aliases repeat. */
 #include "data/formats/yaml.h"
 
 #include "base/files.h"
-#include "kino/base.h"
 
 #include <string.h>
 #include <yaml.h>
@@ -53,9 +53,10 @@ static bool merge(const reader *r, const kino_yaml *from, kino_names *keys, kino
         return kino_fail(err, "%s: line %d: << takes a map, or a list of maps", r->path, from->line);
     for (size_t i = 0; i < from->children.count; i++) {
         const kino_yaml *child = &from->children.items[i];
-        if (child->key ? (size_t)kino_names_add(scratch, keys, child->key) == node->children.count &&
-                             !add_child(r, node, *child, err)
-                       : !merge(r, child, keys, scratch, node, err))
+        if (!child->key && !merge(r, child, keys, scratch, node, err))
+            return false;
+        const bool is_new = child->key && (size_t)kino_names_add(scratch, keys, child->key) == node->children.count;
+        if (is_new && !add_child(r, node, *child, err))
             return false;
     }
     return true;

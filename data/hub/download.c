@@ -1,3 +1,4 @@
+/* The hub's HTTP protocol: asks about a file, downloads or resumes it, and checks its hash. */
 #include "base/plugins.h"
 #include "base/progress.h"
 #include "base/text.h"
@@ -76,7 +77,7 @@ static const char *bare_tag(const char *tag, kino_arena *arena)
 bool kino_hub_ask(const kino_hub_model *model, const char *name, kino_hub_file *file, kino_error *err)
 {
     kino_http_response response;
-    if (!send(model, (kino_http_request){url_of(model, name), .patience = model->header_patience}, &response, err))
+    if (!send(model, (kino_http_request){url_of(model, name), .timeout = model->header_timeout}, &response, err))
         return false;
     const char *commit = header(&response, "x-repo-commit"), *linked = header(&response, "x-linked-etag");
     *file = (kino_hub_file){name, .commit = kino_is_hub_hash(commit) ? commit : NULL};
@@ -133,7 +134,7 @@ static bool request_rest(const kino_hub_model *model, download *job, kino_error 
     job->answered = false;
     job->progress = kino_progress_start(job->file->name, job->size, KINO_MAX(job->file->size, 1));
     const bool sent =
-        send(model, (kino_http_request){url, NULL, model->download_patience, job->size, receive, job}, &response, err);
+        send(model, (kino_http_request){url, NULL, model->download_timeout, job->size, receive, job}, &response, err);
     kino_progress_clear();
     if (job->fault)
         return kino_fail(err, "%s", job->fault);

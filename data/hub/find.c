@@ -1,3 +1,4 @@
+/* Chooses where a model's file comes from: a folder, the cache or the hub. */
 #include "data/hub/hub.h"
 
 #include "base/files.h"

@@ -7,7 +7,7 @@
 typedef struct {
     const char *url;
     const char *token; /* or NULL */
-    long patience;     /* in seconds, for a connection and then for each sign of life */
+    long timeout;      /* in seconds, for a connection and then for each sign of life */
     long from;         /* the first byte that is wanted */
     /* Takes the body, piece by piece, if the status is 2xx; false stops. Without it, only the headers are asked for. */
     bool (*receive)(void *context, long status, const char *bytes, size_t size);

@@ -1,3 +1,4 @@
+/* Parses a model's name, and reads the environment variables that huggingface_hub reads. */
 #include "data/hub/steps.h"
 
 #include "base/files.h"
@@ -9,7 +10,7 @@
 #define WORD_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 #define BLANKS " \t\r\n"
 
-enum { LONGEST_PART = 96, DEFAULT_PATIENCE = 10 };
+enum { LONGEST_PART = 96, DEFAULT_TIMEOUT = 10 };
 
 static const char *variable(const char *name, const char *otherwise)
 {
@@ -23,10 +24,10 @@ static bool is_on(const char *value)
            !strcasecmp(value, "true");
 }
 
-static long patience(const char *name)
+static long timeout(const char *name)
 {
     const long seconds = strtol(variable(name, ""), NULL, 10);
-    return seconds > 0 ? seconds : DEFAULT_PATIENCE;
+    return seconds > 0 ? seconds : DEFAULT_TIMEOUT;
 }
 
 /* Replaces $NAME and ${NAME} where they are set, and "~/". */
@@ -96,8 +97,8 @@ bool kino_hub_model_named(const char *source, kino_arena *arena, kino_hub_model 
         .token = token(home, arena),
         .offline = is_on(variable("HF_HUB_OFFLINE", variable("TRANSFORMERS_OFFLINE", ""))),
         .without_links = is_on(variable("HF_HUB_DISABLE_SYMLINKS", "")),
-        .header_patience = patience("HF_HUB_ETAG_TIMEOUT"),
-        .download_patience = patience("HF_HUB_DOWNLOAD_TIMEOUT"),
+        .header_timeout = timeout("HF_HUB_ETAG_TIMEOUT"),
+        .download_timeout = timeout("HF_HUB_DOWNLOAD_TIMEOUT"),
     };
     return true;
 }

@@ -13,7 +13,7 @@ typedef struct {
     const char *endpoint;        /* without a final slash */
     const char *token;           /* or NULL */
     bool offline, without_links;
-    long header_patience, download_patience; /* in seconds */
+    long header_timeout, download_timeout; /* in seconds */
 } kino_hub_model;
 
 /* What the server says of a file. */

@@ -56,15 +56,13 @@ kino_change_meter *kino_new_change_meter(kino_shot_downscale downscale, int widt
     return meter;
 }
 
-static double measure(kino_change_meter *meter, const kino_yuv *yuv, kino_image image)
+double kino_measure_change(kino_change_meter *meter, const kino_yuv *yuv, kino_image image)
 {
     const int64_t change = kino_pixels_for(kino_widest_isa())->update_miniature(yuv, image, &meter->small);
     const bool first = !meter->started;
     meter->started = true;
     return first ? 0 : (double)change / (3.0 * meter->small.x.outputs * meter->small.y.outputs);
 }
-
-double kino_measure_change(kino_change_meter *meter, kino_image frame) { return measure(meter, NULL, frame); }
 
 bool kino_measure_frame(kino_change_meter *meter, const kino_frame *frame, double *score, kino_error *err)
 {
@@ -73,6 +71,6 @@ bool kino_measure_frame(kino_change_meter *meter, const kino_frame *frame, doubl
     const bool has_planes = frame->video->plugin->planes(frame->video->decoder, frame->index, &yuv);
     if (!has_planes && !kino_frame_image(frame, &image, err))
         return false;
-    *score = measure(meter, has_planes ? &yuv : NULL, image);
+    *score = kino_measure_change(meter, has_planes ? &yuv : NULL, image);
     return true;
 }

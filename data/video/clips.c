@@ -1,3 +1,4 @@
+/* Passes the frames inside a clip's spans to the plug-in's writer, and asks it for thumbnails. */
 #include "data/video/clips.h"
 
 #include "base/files.h"

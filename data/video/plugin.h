@@ -9,6 +9,8 @@ typedef struct kino_writer kino_writer;
 
 /* An `index` is that of one of the decoder's last two frames. */
 typedef struct {
+    /* Turns off FFmpeg's log, for the whole process. */
+    void (*silence)(void);
     /* Decodes the first frame, and keeps `facts` up to date from then on. */
     kino_decoder *(*open)(const char *path, int threads, kino_video_facts *facts, kino_arena *arena, kino_error *err);
     /* Whether there is another frame. */

@@ -1,10 +1,11 @@
+/* Opens a video through the plug-in, and gives its frames whole, or resized and cropped. */
 #include "data/video/reader.h"
 
+#include "base/crash.h"
 #include "base/files.h"
 #include "base/plugins.h"
 #include "data/video/plugin.h"
 #include "data/video/resize.h"
-#include "kino/base.h"
 
 #include <assert.h>
 
@@ -27,6 +28,8 @@ kino_video_reader *kino_video_open(const char *path, kino_arena *arena, kino_err
                           path);
         return NULL;
     }
+    if (kino_owns_process())
+        video->plugin->silence();
     video->decoder = video->plugin->open(path, KINO_MIN(kino_threads(), MOST_THREADS), &video->facts, arena, err);
     if (!video->decoder)
         kino_prefix_error(err, "%s", path);

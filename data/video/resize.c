@@ -1,3 +1,4 @@
+/* The weights of Pillow's, OpenCV's and the area filter, and where a centre crop lies. */
 #include "data/video/resize.h"
 
 #include "data/video/pixels.h"

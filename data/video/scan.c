@@ -1,3 +1,4 @@
+/* Offers each frame of a video to the samplers that want it and to the shot detector. */
 #include "data/video/scan.h"
 
 #include <math.h>

@@ -32,10 +32,11 @@ typedef KINO_LIST(kino_cut) kino_cuts;
 
 /* Scores each frame by its mean difference from the one before, in hue, saturation and value. */
 typedef struct kino_change_meter kino_change_meter;
+struct kino_yuv;
 kino_change_meter *kino_new_change_meter(kino_shot_downscale downscale, int width, int height, kino_arena *arena);
-/* 0 for the first frame. */
-double kino_measure_change(kino_change_meter *meter, kino_image frame);
-/* The same, but of the usual formats it converts only the pixels that it reads. */
+/* Of `yuv` if that is given, and else of `image`; 0 for the first frame. */
+double kino_measure_change(kino_change_meter *meter, const struct kino_yuv *yuv, kino_image image);
+/* The same for a decoded frame. Of the usual formats it converts only the pixels that it reads. */
 bool kino_measure_frame(kino_change_meter *meter, const kino_frame *frame, double *score, kino_error *err);
 
 /* Turns each frame's score, in order, into cuts. A cut may be found some frames after it. */

@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 /* As in a kino_image, the byte after each sample is readable. */
-typedef struct {
+typedef struct kino_yuv {
     const uint8_t *planes[3];
     int strides[3];
     bool subsampled; /* 4:2:0, or else 4:4:4 */

@@ -1,3 +1,4 @@
+/* CLIP's image and text towers, under the names of Hugging Face's or of OpenAI's checkpoints. */
 #include "models/backbones/backbones.h"
 
 #include "kino/layers.h"
@@ -12,28 +13,28 @@ typedef struct {
     const char *norm_1, *roles[ROLES], *mixed, *norm_2, *expand, *contract;
     bool stacked;               /* the three roles are one tensor */
     bool transposed_projection; /* [in, out] */
-} dialect;
+} naming;
 
-static const dialect HUGGING_FACE = {"layer_norm1",
-                                     {"self_attn.q_proj.", "self_attn.k_proj.", "self_attn.v_proj."},
-                                     "self_attn.out_proj.",
-                                     "layer_norm2",
-                                     "mlp.fc1.",
-                                     "mlp.fc2.",
-                                     false,
-                                     false};
-static const dialect OPENAI = {"ln_1",
-                               {"attn.in_proj_", "attn.in_proj_", "attn.in_proj_"},
-                               "attn.out_proj.",
-                               "ln_2",
-                               "mlp.c_fc.",
-                               "mlp.c_proj.",
-                               true,
-                               true};
+static const naming HUGGING_FACE = {"layer_norm1",
+                                    {"self_attn.q_proj.", "self_attn.k_proj.", "self_attn.v_proj."},
+                                    "self_attn.out_proj.",
+                                    "layer_norm2",
+                                    "mlp.fc1.",
+                                    "mlp.fc2.",
+                                    false,
+                                    false};
+static const naming OPENAI = {"ln_1",
+                              {"attn.in_proj_", "attn.in_proj_", "attn.in_proj_"},
+                              "attn.out_proj.",
+                              "ln_2",
+                              "mlp.c_fc.",
+                              "mlp.c_proj.",
+                              true,
+                              true};
 
 /* The keys of a tower. Its embedding is of patches or of tokens. */
 typedef struct {
-    const dialect *dialect;
+    const naming *naming;
     const char *embedding, *positions, *layers, *last_norm, *projection;
     const char *class_token, *first_norm; /* for pictures */
 } tower;
@@ -99,14 +100,14 @@ static kino_tensor *linear(kino_frozen *frozen, kino_tensor *x, const char *laye
                     kino_lent_constant(frozen->graph, kino_matrix(1, args.out), biases + first));
 }
 
-static kino_tensor *role_of(kino_frozen *frozen, const dialect *names, kino_tensor *x, const char *layer, int role)
+static kino_tensor *role_of(kino_frozen *frozen, const naming *names, kino_tensor *x, const char *layer, int role)
 {
     const linear_args whole = {.out = kino_width(x)}, piece = {kino_width(x), role, ROLES};
     return linear(frozen, x, layer, names->roles[role], names->stacked ? piece : whole);
 }
 
 /* One pre-norm layer. Of each item it computes only the first rows, as many as it has in `wanted`. */
-static kino_tensor *layer_of(kino_frozen *frozen, const dialect *names, kino_tensor *x, const char *layer,
+static kino_tensor *layer_of(kino_frozen *frozen, const naming *names, kino_tensor *x, const char *layer,
                              kino_shape wanted, bool causal)
 {
     const int d = kino_width(x);
@@ -129,7 +130,7 @@ static kino_tensor *transformer(kino_frozen *frozen, const tower *keys, kino_ten
 {
     for (int number = 0, last = false; !last && !frozen->problem; number++) {
         last = !kino_frozen_has(frozen, kino_key(frozen, "%s%d.", keys->layers, number + 1));
-        x = layer_of(frozen, keys->dialect, x, kino_key(frozen, "%s%d.", keys->layers, number),
+        x = layer_of(frozen, keys->naming, x, kino_key(frozen, "%s%d.", keys->layers, number),
                      last ? wanted : kino_shape_of(x), causal);
     }
     kino_frozen_expect_read(frozen, keys->layers);
@@ -138,7 +139,7 @@ static kino_tensor *transformer(kino_frozen *frozen, const tower *keys, kino_ten
 
 static kino_tensor *project(kino_frozen *frozen, const tower *keys, kino_tensor *x)
 {
-    const bool transposed = keys->dialect->transposed_projection;
+    const bool transposed = keys->naming->transposed_projection;
     const int in = kino_width(x), out = kino_frozen_size(frozen, keys->projection, transposed);
     kino_tensor *weight = kino_frozen_tensor(frozen, keys->projection, transposed ? in : out, transposed ? out : in);
     return kino_matmul(x, weight, .transpose_b = !transposed);

@@ -1,6 +1,6 @@
+/* Compiles a backbone once, and feeds it batches of pictures or of texts. */
 #include "models/backbones/encoders.h"
 
-#include "kino/base.h"
 #include "kino/graph.h"
 #include "kino/layers.h"
 #include "models/backbones/backbones.h"

@@ -1,8 +1,8 @@
+/* Finds a checkpoint's tensors by key, checks their shapes, and folds batch norms into convolutions. */
 #include "models/backbones/frozen.h"
 
 #include "autograd/weights.h"
 #include "base/text.h"
-#include "kino/base.h"
 
 #include <math.h>
 #include <string.h>

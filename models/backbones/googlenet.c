@@ -1,3 +1,4 @@
+/* GoogLeNet up to its last pooling, under torchvision's names. */
 #include "models/backbones/backbones.h"
 
 static const double EPS = 1e-3;

@@ -1,3 +1,4 @@
+/* ResNets under the names of torchvision, timm or Hugging Face, and the ways to pool their maps. */
 #include "models/backbones/backbones.h"
 
 #include "kino/layers.h"

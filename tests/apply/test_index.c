@@ -130,7 +130,7 @@ TEST(an_index_refuses_other_models_formats_and_damage)
         {": >index/shards/2.vectors", "2.vectors: is cut short or damaged"},
         {"rm index/shards/*", "index: holds no videos yet"},
         {"cp other/model.safetensors index/model", "index: holds the embeddings of another model"},
-        {"echo '{\"format\": 3}' >index/index.json", "is of format 3, and this Kino reads up to format 2"},
+        {"echo '{\"format\": 3}' >index/index.json", "is of format 3, and this Kino reads format 2"},
     };
     for (size_t i = 0; i < KINO_COUNT(faults); i++) {
         assert_int_equal(run("cd %s && %s", scratch_path(""), faults[i][0]).status, 0);
@@ -176,26 +176,8 @@ TEST(changed_features_are_reported)
     assert_contains(done.out, "1 were added");
 }
 
-/* Its shards lack the 8 bytes of each vector's seconds and of each video's fingerprint, before the name "a". */
-TEST(an_index_of_format_1_is_searched_and_added_to)
-{
-    make_run("run", "");
-    write_video("a.npy", 9, 4, 32);
-    write_video("b.npy", 9, 4, 32);
-    json_of(kino("index run a.npy -o index --json"));
-    assert_int_equal(
-        run("cd %s && sed -i '/\"format\"/s/2/1/' index.json && cd shards && truncate -s -18 *.vectors && "
-            "printf 'a\\0' >>00000001.vectors && printf '\\1' | dd of=00000001.vectors bs=1 seek=8 conv=notrunc",
-            scratch_path("index"))
-            .status,
-        0);
-    assert_int_equal(figure_at(json_of(kino("index run a.npy b.npy -o index --json")), "added"), 1);
-    assert_contains(kino("search index a.npy").out, "1.0000  a\n");
-    assert_contains(kino("search index b.npy").out, "1.0000  b\n");
-}
-
 RUN_TESTS(CASE(a_search_gives_the_scores_of_an_evaluation_and_needs_no_run), CASE(videos_are_added_once),
           CASE(indexing_goes_on_after_a_kill_and_after_a_bad_video),
           CASE(a_skipped_video_is_not_read_even_if_it_comes_first),
           CASE(an_index_refuses_other_models_formats_and_damage), CASE(memory_does_not_grow_with_the_length_of_a_video),
-          CASE(changed_features_are_reported), CASE(an_index_of_format_1_is_searched_and_added_to))
+          CASE(changed_features_are_reported))

@@ -1,7 +1,8 @@
+/* `kino pack`. */
 #include "support/support.h"
 
 #include "data/formats/h5_stored.h"
-#include "data/formats/npz.h"
+#include "data/formats/npy.h"
 
 static float values[] = {1, 2, 3, 4, 5, 6};
 static const kino_array rows = {2, {3, 2}, values, NULL};

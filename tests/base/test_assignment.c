@@ -1,3 +1,4 @@
+/* The linear assignment solver. */
 #include "base/assignment.h"
 #include "kino/base.h"
 #include "support/support.h"

@@ -1,3 +1,4 @@
+/* Random numbers, names, text and options. */
 #include "support/support.h"
 
 #include "base/philox.h"

@@ -1,3 +1,4 @@
+/* The team of threads that shrinks while it waits for cores. */
 #include "support/support.h"
 
 #include "base/crowding.h"

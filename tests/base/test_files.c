@@ -1,3 +1,4 @@
+/* Reading and writing whole files. */
 #include "support/support.h"
 
 #include <signal.h>

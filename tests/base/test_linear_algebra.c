@@ -1,3 +1,4 @@
+/* Whitening, and the products of OpenBLAS. */
 #include "base/blas.h"
 #include "base/whitening.h"
 #include "support/graphs.h"

@@ -1,3 +1,4 @@
+/* TensorBoard's event files. */
 #include "support/support.h"
 
 #include "train/log.h"

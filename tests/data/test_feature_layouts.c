@@ -4,7 +4,6 @@
 #include "data/features/features.h"
 #include "data/formats/h5.h"
 #include "data/formats/npy.h"
-#include "data/formats/npz.h"
 
 #include <math.h>
 #include <string.h>

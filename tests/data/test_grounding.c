@@ -1,6 +1,6 @@
 #include "base/text.h"
 #include "data/formats/h5.h"
-#include "data/formats/npz.h"
+#include "data/formats/npy.h"
 #include "data/grounding.h"
 #include "support/support.h"
 

@@ -1,3 +1,4 @@
+/* HDF5 files of each type and layout. */
 #include "support/support.h"
 
 #include "data/formats/h5.h"

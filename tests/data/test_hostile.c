@@ -3,9 +3,9 @@
 #include "support/support.h"
 
 #include "base/crash.h"
-#include "data/formats/h5.h"
+#include "data/formats/h5_call.h"
 #include "data/formats/mat.h"
-#include "data/formats/npz.h"
+#include "data/formats/npy.h"
 #include "data/formats/yaml.h"
 
 #include <hdf5.h>
@@ -94,7 +94,7 @@ TEST(hdf5_loads_no_plug_in_and_follows_no_virtual_dataset)
     assert_contains(kino("inspect a.h5", 1), "its values lie in other files");
 
     unsigned loadable;
-    assert_ok(kino_h5_open(scratch_path("a.h5"), arena, &err));
+    START_CALL(call);
     H5PLget_loading_state(&loadable);
     assert_int_equal(loadable, 0);
 }

@@ -1,3 +1,4 @@
+/* Reading and writing JSON and JSON lines. */
 #include "data/formats/json.h"
 #include "kino/base.h"
 #include "support/support.h"

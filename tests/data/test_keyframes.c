@@ -2,7 +2,7 @@
 #include "support/support.h"
 
 #include "data/balance.h"
-#include "data/formats/npz.h"
+#include "data/formats/npy.h"
 #include "data/keyframes.h"
 
 /* Pixel i of the whole array is (i, 0, 1). */

@@ -1,3 +1,4 @@
+/* MATLAB files. */
 #include "data/formats/mat.h"
 #include "support/mat_files.h"
 #include "support/support.h"

@@ -1,7 +1,7 @@
+/* NumPy's files. */
 #include "support/support.h"
 
 #include "data/formats/npy.h"
-#include "data/formats/npy_view.h"
 
 #include <math.h>
 #include <string.h>
@@ -72,9 +72,9 @@ TEST(rows_of_a_written_and_gzipped_file)
     float values[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9}, rows[4];
     assert_ok(kino_npy_write(scratch_path("w.npy"), &(kino_array){2, {5, 2}, .floats = values}, &err));
     run("gzip %s", scratch_path("w.npy"));
-    kino_npy_view view;
+    kino_stored_array view;
     assert_ok(kino_npy_open(scratch_path("w.npy.gz"), arena, &view, &err));
-    kino_npy_convert_rows(&view, (kino_row_range){1, 2, 3}, &(kino_array){.floats = rows});
+    kino_convert_rows(&view, (kino_row_range){1, 2, 3}, &(kino_array){.floats = rows});
     assert_memory_equal(rows, ((float[]){2, 3, 8, 9}), sizeof rows);
 }
 

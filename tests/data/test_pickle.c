@@ -1,3 +1,4 @@
+/* Pickles of plain data. */
 #include "data/formats/pickle.h"
 #include "kino/base.h"
 #include "support/support.h"
@@ -107,7 +108,7 @@ TEST(a_cut_or_garbled_pickle_never_crashes)
         assert_non_null(file);
         fwrite(bytes, 1, cut ? trial / 2 : whole.size, file);
         fclose(file);
-        if (kino_pickle_read(path, arena, &json, &err))
+        if (kino_pickle_or_json_read(path, arena, &json, &err))
             assert_true(!cut && kino_json_text(json.root, false, arena));
         else
             assert_contains(err.message, "data.pkl: ");
@@ -122,10 +123,11 @@ TEST(a_numpy_matrix_becomes_lists)
         "reconstruct\224\223\224\214\005numpy\224\214\007ndarray\224\223\224K\000\205\224C\001b\224\207\224R\224("
         "K\001K\002K\002\206\224h\005\214\005dtype\224\223\224\214\002f2\224\211\210\207\224R\224(K\003\214\001<"
         "\224NNNJ\377\377\377\377J\377\377\377\377K\000t\224b\211C\010\000<\000\301\0004\000H\224t\224bs.";
-    assert_ok(kino_pickle_read(scratch_bytes("a.pkl", pickle, sizeof pickle - 1), arena, &json, &err));
+    assert_ok(kino_pickle_or_json_read(scratch_bytes("a.pkl", pickle, sizeof pickle - 1), arena, &json, &err));
     assert_string_equal(kino_json_text(json.root, false, arena), "{\"a\":[[1,-2.5],[0.25,8]]}");
     ((char *)memmem(pickle, sizeof pickle, "K\2K\2", 4))[1] = 3;
-    assert_fails(kino_pickle_read(scratch_bytes("a.pkl", pickle, sizeof pickle - 1), arena, &json, &err), "damaged");
+    assert_fails(kino_pickle_or_json_read(scratch_bytes("a.pkl", pickle, sizeof pickle - 1), arena, &json, &err),
+                 "damaged");
 }
 
 RUN_TESTS(CASE(a_pickle_gives_the_tree_of_its_json), CASE(classes_and_functions_are_refused_by_name),

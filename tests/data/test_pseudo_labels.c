@@ -4,7 +4,6 @@
 #include "data/formats/h5.h"
 #include "data/formats/json.h"
 #include "data/formats/npy.h"
-#include "data/formats/npz.h"
 #include "kino/base.h"
 
 #include <math.h>

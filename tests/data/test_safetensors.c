@@ -1,3 +1,4 @@
+/* Reading and writing safetensors files. */
 #include "support/support.h"
 
 #include "data/formats/safetensors.h"

@@ -1,3 +1,4 @@
+/* Delimited text as people save it. */
 #include "support/support.h"
 
 #include "data/formats/decimal.h"

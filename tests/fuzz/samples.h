@@ -76,8 +76,7 @@ static bool read_shard(const char *path, kino_strings more __attribute__((unused
     for (size_t i = 0; i < videos.count; i++) {
         const kino_indexed_video *video = &videos.items[i];
         const size_t parts = (size_t)video->embedding.parts;
-        printf("%s %g %g\n", video->name, video->embedding.vectors[parts * WIDTH - 1],
-               video->spans ? video->spans[parts * 2 - 1] : 0);
+        printf("%s %g %g\n", video->name, video->embedding.vectors[parts * WIDTH - 1], video->spans[parts * 2 - 1]);
     }
     return true;
 }

@@ -21,7 +21,7 @@ static const struct {
 
 static void unpack(void)
 {
-    assert_int_equal(run("tar -xzf tests/reliability/kept/format-1.tar.gz -C %s", scratch_path(".")).status, 0);
+    assert_int_equal(run("tar -xzf tests/reliability/kept/0.1.0.tar.gz -C %s", scratch_path(".")).status, 0);
 }
 
 static const cJSON *stored_json(const char *folder, const char *name)
@@ -90,7 +90,7 @@ TEST(a_kept_file_of_extracted_features_is_read_and_added_to)
 static void assert_too_new(const char *file, const char *command, const char *message)
 {
     unpack();
-    shell("LC_ALL=C sed -i -E '0,/format\\\\?\":\\s*1/s/(format\\\\?\":\\s*)1/\\19/' %s", file);
+    shell("LC_ALL=C sed -i -E '0,/format\\\\?\":\\s*[12]/s/(format\\\\?\":\\s*)[12]/\\19/' %s", file);
     assert_refused(shell("kino %s", command), message);
 }
 

@@ -4,7 +4,7 @@
 #include "support/report.h"
 #include "support/settings.h"
 
-#include "data/formats/npz.h"
+#include "data/formats/npy.h"
 #include "kino/base.h"
 #include "kino/layers.h"
 #include "models/multi_embed/multi_embed.h"

@@ -80,8 +80,8 @@ TEST(a_turned_picture_is_resized_as_its_copy_is)
 static double change_when_turned(kino_image image, kino_shot_downscale downscale)
 {
     kino_change_meter *meter = kino_new_change_meter(downscale, image.width, image.height, arena);
-    assert_near(kino_measure_change(meter, image), 0, 0);
-    return kino_measure_change(meter, upside_down(image));
+    assert_near(kino_measure_change(meter, NULL, image), 0, 0);
+    return kino_measure_change(meter, NULL, upside_down(image));
 }
 
 TEST(scores_are_those_of_opencvs_resize_and_hsv)

@@ -1,3 +1,4 @@
+/* Shot detection, and `kino shots`. */
 #include "data/video/shots.h"
 #include "support/report.h"
 #include "support/videos.h"
@@ -57,7 +58,7 @@ TEST(scores_from_planes_are_those_from_whole_frames)
             double score;
             assert_ok(kino_next_frame(video, &frame, &err) && kino_frame_image(&frame, &image, &err) &&
                       kino_measure_frame(quick, &frame, &score, &err));
-            assert_near(score, kino_measure_change(plain, image), 0);
+            assert_near(score, kino_measure_change(plain, NULL, image), 0);
             assert_true(index == 0 || score > 1);
         }
     }

@@ -1,3 +1,4 @@
+/* Opens both layouts of PyTorch's files, and reads each tensor as a view of its storage. */
 #include "data/formats/torch/torch.h"
 
 #include "base/limits.h"
@@ -25,28 +26,11 @@ static const struct {
     {"BoolStorage", {'b', 1, false}},
 };
 
-const kino_pickled *kino_pickled_item(const kino_pickled *list, size_t place)
-{
-    static const kino_pickled none = {.kind = KINO_PICKLED_NONE};
-    return list && list->kind == KINO_PICKLED_LIST && place < list->items.count ? list->items.items[place] : &none;
-}
-
-static bool is_named(const kino_pickled *value, const char *name)
-{
-    return value->text && strcmp(value->text, name) == 0;
-}
-
-static bool is_size(const kino_pickled *value)
-{
-    return value->kind == KINO_PICKLED_NUMBER && value->number >= 0 && value->number <= 0x1p53 &&
-           value->number == floor(value->number);
-}
-
 /* NULL for anything but a reference to a storage. */
 static const char *key_of(const kino_pickled *reference)
 {
-    return is_named(kino_pickled_item(reference, 0), "storage") ? kino_pickled_item(reference, STORAGE_KEY)->text
-                                                                : NULL;
+    return kino_pickled_is(kino_pickled_item(reference, 0), "storage") ? kino_pickled_item(reference, STORAGE_KEY)->text
+                                                                       : NULL;
 }
 
 /* The class is of the module torch, or torch.cuda. */
@@ -153,16 +137,16 @@ bool kino_torch_open(kino_bytes bytes, kino_torch_file *file, kino_error *err)
 
 const kino_pickled *kino_torch_view_of(const kino_pickled *value)
 {
-    if (is_named(value, "torch._utils._rebuild_parameter") ||
-        is_named(value, "torch._utils._rebuild_parameter_with_state"))
+    if (kino_pickled_is(value, "torch._utils._rebuild_parameter") ||
+        kino_pickled_is(value, "torch._utils._rebuild_parameter_with_state"))
         value = kino_pickled_item(value->arguments, 0);
     const kino_pickled *view = value->arguments;
-    if (is_named(value, "torch._tensor._rebuild_from_type_v2")) { /* (function, class, arguments, attributes) */
+    if (kino_pickled_is(value, "torch._tensor._rebuild_from_type_v2")) { /* (function, class, arguments, attributes) */
         value = kino_pickled_item(view, 0);
         view = kino_pickled_item(view, 2);
     }
-    const bool dense =
-        is_named(value, "torch._utils._rebuild_tensor_v2") || is_named(value, "torch._utils._rebuild_tensor");
+    const bool dense = kino_pickled_is(value, "torch._utils._rebuild_tensor_v2") ||
+                       kino_pickled_is(value, "torch._utils._rebuild_tensor");
     return dense && type_of(kino_pickled_item(view, VIEW_STORAGE)).size ? view : NULL;
 }
 
@@ -174,8 +158,6 @@ static bool spend(kino_torch_file *file, size_t values, kino_error *err)
                      VALUES_PER_BYTE);
 }
 
-static bool is_float(kino_element type) { return type.kind == 'f' && type.size == sizeof(float) && !type.big_endian; }
-
 static bool find_storage(kino_torch_file *file, const char *key, const kino_torch_storage **found, kino_error *err)
 {
     const int number = key ? kino_names_find(&file->keys, key) : -1;
@@ -185,74 +167,42 @@ static bool find_storage(kino_torch_file *file, const char *key, const kino_torc
     *found = storage;
     return storage->bytes.data || !file->archive ||
            (read_member(file, kino_format(file->scratch, "data/%s", key),
-                        is_float(storage->type) ? file->arena : file->scratch, &storage->bytes, err) &&
+                        kino_is_native_float(storage->type) ? file->arena : file->scratch, &storage->bytes, err) &&
             spend(file, storage->bytes.size / sizeof(float), err));
 }
 
-typedef struct {
-    size_t first, strides[KINO_MAX_ARRAY_RANK]; /* in values */
-} layout;
-
-static bool read_layout(const kino_pickled *view, size_t stored, kino_array *array, layout *out, kino_error *err)
+/* Finds the view's values in its storage, and checks that all lie inside. */
+static bool locate(const kino_pickled *view, const kino_torch_storage *storage, kino_stored_array *out, kino_error *err)
 {
-    const kino_pickled *shape = kino_pickled_item(view, VIEW_SHAPE), *offset = kino_pickled_item(view, VIEW_OFFSET);
-    const kino_pickled *part =
-        kino_pickled_item(kino_pickled_item(kino_pickled_item(view, VIEW_STORAGE), STORAGE_PART), 1);
-    if (shape->items.count > KINO_MAX_ARRAY_RANK)
-        return kino_fail(err, "more than the limit of %d axes", KINO_MAX_ARRAY_RANK);
-    if (!is_size(offset) || (part->kind != KINO_PICKLED_NONE && !is_size(part)))
-        return kino_fail(err, "its offset is damaged");
-    *out = (layout){.first = (size_t)(offset->number + part->number)};
-    *array = (kino_array){.rank = (int)shape->items.count};
-    double last = (double)out->first;
-    for (int axis = 0; axis < array->rank; axis++) {
-        const kino_pickled *length = kino_pickled_item(shape, axis);
-        const kino_pickled *stride = kino_pickled_item(kino_pickled_item(view, VIEW_STRIDES), axis);
-        if (!is_size(length) || !is_size(stride))
-            return kino_fail(err, "its shape or strides are damaged");
-        array->shape[axis] = (size_t)length->number;
-        out->strides[axis] = (size_t)stride->number;
-        last += (length->number - 1) * stride->number;
+    const kino_pickled *part = kino_pickled_item(kino_pickled_item(view, VIEW_STORAGE), STORAGE_PART);
+    const double first = kino_pickled_item(view, VIEW_OFFSET)->number + kino_pickled_item(part, 1)->number;
+    kino_array strides;
+    *out = (kino_stored_array){.type = storage->type};
+    if (!kino_pickled_axes(kino_pickled_item(view, VIEW_SHAPE), &out->array, err) ||
+        !kino_pickled_axes(kino_pickled_item(view, VIEW_STRIDES), &strides, err) || !kino_check_shape(&out->array, err))
+        return false;
+    if (kino_pickled_item(view, VIEW_OFFSET)->kind != KINO_PICKLED_NUMBER || !kino_is_size(first) ||
+        strides.rank != out->array.rank)
+        return kino_fail(err, "its offset or strides are damaged");
+    if (!kino_array_size(&out->array))
+        return true;
+    double last = first;
+    for (int axis = 0; axis < strides.rank; axis++) {
+        out->strides[axis] = strides.shape[axis];
+        last += (double)(out->array.shape[axis] - 1) * (double)strides.shape[axis];
     }
-    return kino_check_shape(array, err) &&
-           (!kino_array_size(array) || last < (double)stored ||
-            kino_fail(err, "needs value %.0f of a storage of %zu; the file is damaged", last, stored));
-}
-
-/* The number of values, over the last axes, that lie side by side. */
-static size_t run_length(const kino_array *array, const layout *where)
-{
-    size_t run = 1;
-    for (int axis = array->rank - 1; axis >= 0 && (array->shape[axis] == 1 || where->strides[axis] == run); axis--)
-        run *= array->shape[axis];
-    return run;
-}
-
-static const char *place_of(const kino_torch_storage *storage, const kino_array *array, const layout *where,
-                            size_t index)
-{
-    size_t place = where->first;
-    for (int axis = array->rank - 1; axis >= 0; index /= array->shape[axis--])
-        place += index % array->shape[axis] * where->strides[axis];
-    return storage->bytes.data + place * storage->type.size;
+    const size_t stored = storage->bytes.size / storage->type.size;
+    if (last >= (double)stored)
+        return kino_fail(err, "needs value %.0f of a storage of %zu; the file is damaged", last, stored);
+    out->values = storage->bytes.data + (size_t)first * storage->type.size;
+    return true;
 }
 
 bool kino_torch_read_view(kino_torch_file *file, const kino_pickled *view, kino_array *out, kino_error *err)
 {
     const kino_torch_storage *storage;
-    layout where;
-    if (!find_storage(file, key_of(kino_pickled_item(view, VIEW_STORAGE)), &storage, err) ||
-        !read_layout(view, storage->bytes.size / storage->type.size, out, &where, err) ||
-        !spend(file, kino_array_size(out), err))
-        return false;
-    const size_t size = kino_array_size(out), run = run_length(out, &where);
-    if (size && run == size && is_float(storage->type) && (uintptr_t)storage->bytes.data % sizeof(float) == 0) {
-        out->floats = (float *)place_of(storage, out, &where, 0);
-        return true;
-    }
-    if (!kino_allocate_array(out, KINO_AS_FLOAT, file->arena, err))
-        return false;
-    for (size_t index = 0; index < size; index += run)
-        kino_convert_elements(storage->type, place_of(storage, out, &where, index), run, out, index);
-    return true;
+    kino_stored_array stored;
+    return find_storage(file, key_of(kino_pickled_item(view, VIEW_STORAGE)), &storage, err) &&
+           locate(view, storage, &stored, err) && spend(file, kino_array_size(&stored.array), err) &&
+           kino_borrow_floats(&stored, file->arena, out, err);
 }

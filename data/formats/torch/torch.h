@@ -3,10 +3,8 @@
 #pragma once /* private to data/formats */
 
 #include "data/formats/archive.h"
-#include "data/formats/elements.h"
 #include "data/formats/pickle_value.h"
 #include "data/formats/safetensors.h"
-#include "kino/base.h"
 
 typedef struct {
     kino_element type; /* of size 0 if it is not read */
@@ -33,6 +31,3 @@ bool kino_torch_read_view(kino_torch_file *file, const kino_pickled *view, kino_
 
 /* Reads all tensors, or only those of the entry that holds the model. */
 bool kino_torch_read_named(kino_torch_file *file, bool model_only, kino_safetensors *out, kino_error *err);
-
-/* Item `place` of a tuple or a list; None if there is none, so that a damaged pickle needs few checks. */
-const kino_pickled *kino_pickled_item(const kino_pickled *list, size_t place);

@@ -1,3 +1,4 @@
+/* The one caller of libcurl, and of OpenSSL for hashes. */
 #include "data/hub/http_plugin.h"
 
 #include <curl/curl.h>
@@ -48,8 +49,8 @@ static void prepare(transfer *job, kino_arena *arena)
     curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "kino");
     curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, job->cause);
-    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, request->patience);
-    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, request->patience);
+    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, request->timeout);
+    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, request->timeout);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
     curl_easy_setopt(curl, CURLOPT_NOBODY, (long)!request->receive);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);

@@ -1,3 +1,4 @@
+/* Decodes a video stream into timed frames, and converts them to upright RGB on demand. */
 #include "decoder.h"
 
 #include <libavutil/parseutils.h>

@@ -1,3 +1,4 @@
+/* Opens a file with FFmpeg so that it can reach no other, chooses a stream, and decodes its packets. */
 #include "input.h"
 
 #include <errno.h>
@@ -24,7 +25,9 @@ AVPacket *kino_new_av_packet(kino_arena *arena) { return owned(av_packet_alloc()
 
 AVCodecContext *kino_new_av_codec(const AVCodec *codec, kino_arena *arena)
 {
-    return owned(avcodec_alloc_context3(codec), free_codec, arena);
+    AVCodecContext *context = owned(avcodec_alloc_context3(codec), free_codec, arena);
+    context->log_level_offset = AV_LOG_TRACE; /* quiet at whatever level a host has FFmpeg's log */
+    return context;
 }
 
 bool kino_av_check(int status, const char *failure, kino_error *err)
@@ -32,10 +35,10 @@ bool kino_av_check(int status, const char *failure, kino_error *err)
     return status >= 0 || kino_fail(err, "%s: %s", failure, av_err2str(status));
 }
 
-bool kino_make_room(AVFrame *frame, kino_error *err)
+bool kino_allocate_frame(AVFrame *frame, kino_error *err)
 {
     return kino_av_check(frame->buf[0] ? av_frame_make_writable(frame) : av_frame_get_buffer(frame, 64),
-                         "no room for a frame", err);
+                         "no memory for a frame", err);
 }
 
 static bool open_file(const char *path, kino_arena *arena, AVIOContext **file, kino_error *err)
@@ -74,7 +77,6 @@ static bool open_format(AVIOContext *file, AVFormatContext **input, kino_error *
 
 AVFormatContext *kino_open_input(const char *path, kino_arena *arena, kino_error *err)
 {
-    av_log_set_level(AV_LOG_QUIET);
     AVIOContext *file = NULL;
     AVFormatContext **input = KINO_NEW(arena, AVFormatContext *, 1);
     if (!open_file(path, arena, &file, err) || !open_format(file, input, err))

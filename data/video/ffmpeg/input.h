@@ -40,7 +40,7 @@ AVPacket *kino_new_av_packet(kino_arena *arena);
 AVCodecContext *kino_new_av_codec(const AVCodec *codec, kino_arena *arena);
 
 /* Gives a frame that has its format and size buffers of its own, aligned and padded. */
-bool kino_make_room(AVFrame *frame, kino_error *err);
+bool kino_allocate_frame(AVFrame *frame, kino_error *err);
 
 /* Whether an FFmpeg status is a success. If not, the message says what failed, and FFmpeg's reason. */
 bool kino_av_check(int status, const char *failure, kino_error *err);

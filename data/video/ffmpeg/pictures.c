@@ -1,3 +1,4 @@
+/* Turns decoded frames upright for an encoder, and encodes thumbnails as JPEG. */
 #include "pictures.h"
 
 #include <libavutil/base64.h>
@@ -33,7 +34,7 @@ bool kino_prepare_picture(kino_pictures *pictures, const AVFrame *decoded, kino_
 {
     AVFrame *frame = pictures->frame;
     const AVFrame *stored = pictures->scaler->out;
-    if (!kino_scale(pictures->scaler, decoded, pictures->stored, err) || !kino_make_room(frame, err))
+    if (!kino_scale(pictures->scaler, decoded, pictures->stored, err) || !kino_allocate_frame(frame, err))
         return false;
     for (int i = 0; i < 3; i++) {
         const int shrink = i ? 2 : 1;

@@ -2,7 +2,10 @@
 #include "pictures.h"
 #include "writer.h"
 
+static void silence(void) { av_log_set_level(AV_LOG_QUIET); }
+
 const kino_video_plugin kino_video = {
+    .silence = silence,
     .open = kino_decoder_open,
     .next = kino_decoder_next,
     .convert = kino_decoder_convert,

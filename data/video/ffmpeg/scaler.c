@@ -1,3 +1,4 @@
+/* The one caller of swscale. */
 #include "scaler.h"
 
 #include <libavutil/opt.h>
@@ -66,7 +67,7 @@ bool kino_scale(kino_scaler *scaler, const AVFrame *frame, kino_picture_form to,
 {
     const kino_picture_form from = form_of(frame);
     const bool built = memcmp(&from, &scaler->from, sizeof from) == 0 && memcmp(&to, &scaler->to, sizeof to) == 0;
-    return (built || build(scaler, from, to, err)) && kino_make_room(scaler->out, err) &&
+    return (built || build(scaler, from, to, err)) && kino_allocate_frame(scaler->out, err) &&
            kino_av_check(sws_scale(scaler->context, (const uint8_t *const *)frame->data, frame->linesize, 0,
                                    frame->height, scaler->out->data, scaler->out->linesize),
                          "cannot convert a frame", err);

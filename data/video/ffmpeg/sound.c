@@ -1,3 +1,4 @@
+/* Resamples a sound track piece by piece, and fills its gaps with silence. */
 #include "sound.h"
 
 #include <libswresample/swresample.h>

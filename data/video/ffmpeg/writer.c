@@ -1,3 +1,4 @@
+/* Encodes pictures and sound into an MP4 file. */
 #include "writer.h"
 
 #include "base/progress.h"
@@ -167,7 +168,7 @@ static bool add_sound(kino_writer *writer, kino_error *err)
     AVFrame *samples = writer->samples;
     const int64_t until = llround(writer->length * SOUND_RATE);
     for (int64_t at; (at = samples->pts + writer->filled) < until;) {
-        if (!kino_make_room(samples, err))
+        if (!kino_allocate_frame(samples, err))
             return false;
         const int count = (int)KINO_MIN(until - at, samples->nb_samples - writer->filled);
         float *const out[] = {(float *)samples->data[0] + writer->filled, (float *)samples->data[1] + writer->filled};

@@ -1,3 +1,4 @@
+/* Resizes a picture in two passes of fixed-point weights. */
 #include "data/video/pixels.h"
 
 #include "kino/base.h"
