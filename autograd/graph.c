@@ -1,3 +1,4 @@
+/* Recording: a graph with its nodes, inputs, constants, outputs and first error. */
 #include "autograd/node.h"
 #include "autograd/plan.h"
 #include "tensor/queue.h"
@@ -19,7 +20,7 @@ kino_graph *kino_graph_new(kino_arena *arena, kino_weights *weights, kino_mode m
     *graph = (kino_graph){.arena = arena, .weights = weights, .mode = mode, .scope = "", .place = "the start"};
     graph->poison = kino_record(graph, &float_input, kino_matrix(1, 1));
     graph->step = kino_record(graph, &integer_input, kino_matrix(1, 1));
-    graph->shelf = weights->device->queue ? weights->device->queue->new_shelf(arena) : NULL;
+    graph->cache = weights->device->queue ? weights->device->queue->new_cache(arena) : NULL;
     return graph;
 }
 
@@ -57,8 +58,10 @@ kino_tensor *kino_record_node(kino_tensor node)
         kino_reject(graph, "%s would give the shape %s", node.op->name, kino_describe_shape(graph, node.shape));
     if (graph->error)
         return graph->poison;
+    /* A gradient counts as learning whatever its ops, so that kino_backward sees a loss that depends on one. */
+    const bool passes_learning = node.op->gradient || graph->backward;
     for (int i = 0; i < KINO_MAX_INPUTS; i++)
-        node.learns |= node.op->gradient && node.input[i] && node.input[i]->learns;
+        node.learns |= passes_learning && node.input[i] && node.input[i]->learns;
     node.place = graph->place;
     node.backward = graph->backward;
     node.id = (int)graph->nodes.count;

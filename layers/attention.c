@@ -1,3 +1,4 @@
+/* Scaled dot-product attention with its masks, and attention pooling. */
 #include "kino/layers.h"
 
 #include <math.h>
@@ -11,14 +12,11 @@ static places places_of(const kino_tensor *scores, int heads)
 {
     KINO_SCOPED_ARENA(scratch);
     kino_graph *graph = kino_graph_of(scores);
-    const kino_shape shape = kino_shape_of(scores), padded = kino_with_length(shape, shape.longest, 1);
-    float *queries = KINO_NEW(&scratch, float, padded.rows), *keys = KINO_NEW(&scratch, float, shape.width);
-    for (long row = 0; row < padded.rows; row++)
-        queries[row] = (float)(row % shape.longest);
+    const kino_shape shape = kino_shape_of(scores);
+    float *keys = KINO_NEW(&scratch, float, shape.width);
     for (int column = 0; column < shape.width; column++)
         keys[column] = (float)(column % KINO_MAX(shape.width / heads, 1));
-    return (places){kino_fit_rows(kino_constant(graph, padded, queries), shape, KINO_FROM_START),
-                    kino_constant(graph, kino_matrix(1, shape.width), keys)};
+    return (places){kino_row_places(graph, shape), kino_constant(graph, kino_matrix(1, shape.width), keys)};
 }
 
 static kino_tensor *without_later_keys(kino_tensor *scores, kino_pairing pairs)
@@ -52,8 +50,9 @@ kino_tensor *kino_keep_distances(kino_tensor *scores, int least, int limit)
         return scores;
     const places at = places_of(scores, 1);
     kino_tensor *distance = kino_abs(kino_subtract(at.query, at.key));
-    kino_tensor *shut = kino_add(kino_below(distance, least), kino_above(distance, limit ? limit - 1.0F : INFINITY));
-    return kino_add(scores, kino_scale(shut, KINO_NO_SCORE / 2));
+    kino_tensor *excluded =
+        kino_add(kino_below(distance, least), kino_above(distance, limit ? limit - 1.0F : INFINITY));
+    return kino_add(scores, kino_scale(excluded, KINO_NO_SCORE / 2));
 }
 
 kino_tensor *kino_item_softmax(kino_tensor *logits)

@@ -1,3 +1,4 @@
+/* The CPU as a device: its memory, its threads' workspaces, and the loop that runs a plan's calls. */
 #include "tensor/device.h"
 
 #include "base/crowding.h"
@@ -90,7 +91,7 @@ static void run_some(void *context)
     flush_subnormals(true);
     do {
         kino_call call = *left->next++;
-        call.settings.in_bf16 = left->device->precision == KINO_BF16;
+        call.settings.precision = left->device->precision;
         if (kino_used_rows(&call.out))
             kernels[call.kernel](&call);
     } while (left->next < left->end && !kino_crowding_is_due());
@@ -107,7 +108,7 @@ static void run(const kino_device *device, const kino_call *calls, size_t count)
     {                                                                                                            \
         .name = "cpu (" label ")", .precision = (rounding), .kernels = kino_kernels_##isa, .allocate = allocate, \
         .release = free, .upload = copy, .download = copy, .run = run, .updates_from_factors = true,             \
-        .arrangement = kino_arrangement_##isa                                                                    \
+        .prepacking = kino_prepacking_##isa                                                                      \
     }
 
 const kino_device *kino_cpu(kino_isa isa)

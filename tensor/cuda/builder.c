@@ -1,10 +1,11 @@
+/* What lowering builds on: a program's own memory, its list of ops, and which op made which value. */
 #include "ops.h"
 
 void *kino_gpu_scratch(gpu_builder *builder, size_t bytes)
 {
-    void *memory = builder->starved ? NULL : kino_gpu_allocate(bytes);
+    void *memory = builder->out_of_memory ? NULL : kino_gpu_allocate(bytes);
     builder->bytes += bytes;
-    builder->starved = !memory;
+    builder->out_of_memory = !memory;
     if (memory)
         kino_defer(builder->arena, kino_gpu_release, memory);
     return memory ? memory : kino_alloc(builder->arena, 1, 1);
@@ -13,7 +14,7 @@ void *kino_gpu_scratch(gpu_builder *builder, size_t bytes)
 void *kino_gpu_constant(gpu_builder *builder, const void *values, size_t bytes)
 {
     void *memory = kino_gpu_scratch(builder, bytes);
-    if (!builder->starved)
+    if (!builder->out_of_memory)
         kino_gpu_copy(memory, values, bytes);
     return memory;
 }
@@ -37,11 +38,12 @@ bool kino_gpu_same_layout(const kino_view *a, const kino_view *b)
     return (!a->count && !a->offsets) || (a->items == b->items && a->length == b->length);
 }
 
-/* Offsets need only the layouts of their first two inputs, and windows that of their one. */
+/* Some instructions need only the layout of an input, and none of its values. */
 bool kino_gpu_reads(const gpu_op *op, int input)
 {
-    const int kind = op->kind == GPU_INSTRUCTION ? op->instruction.kind : KINO_MAP;
-    return op->call.in[input].data && kind != GPU_WINDOWS && (kind != KINO_OFFSETS || input == 2);
+    const bool layout_only =
+        gpu_is(op, GPU_WINDOWS) || (gpu_is(op, KINO_OFFSETS) && input < 2) || (gpu_is(op, KINO_LOCATE) && input == 1);
+    return op->call.in[input].data && !layout_only;
 }
 
 gpu_op *kino_gpu_source(const gpu_builder *builder, const void *data)

@@ -1,7 +1,7 @@
 /* Keyframes at a scale, and the balanced pairs that train a scorer on them. */
 #include "support/support.h"
 
-#include "data/formats/npz.h"
+#include "data/formats/npy.h"
 #include "eval/benchmarks/retrieval/copies.h"
 #include "models/multi_embed/model.h"
 

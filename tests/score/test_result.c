@@ -1,5 +1,6 @@
 #include "data/video_names.h"
 #include "eval/coverage.h"
+#include "eval/result_json.h"
 #include "eval/statistics.h"
 #include "kino/base.h"
 #include "kino/score.h"

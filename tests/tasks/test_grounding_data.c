@@ -1,7 +1,7 @@
 /* How the grounding task opens its data. */
 #include "base/text.h"
 #include "data/formats/h5.h"
-#include "data/formats/npz.h"
+#include "data/formats/npy.h"
 #include "models/grounding/grounding.h"
 #include "support/support.h"
 #include "train/dataset.h"

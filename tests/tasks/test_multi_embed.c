@@ -5,7 +5,7 @@
 #include "support/report.h"
 #include "support/settings.h"
 
-#include "data/formats/npz.h"
+#include "data/formats/npy.h"
 #include "kino/base.h"
 #include "kino/layers.h"
 #include "kino/task.h"

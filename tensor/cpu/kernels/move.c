@@ -31,7 +31,7 @@ void cpu_columns(const kino_call *call)
     }
 }
 
-void cpu_tally(const kino_call *call)
+void cpu_count_nonzero(const kino_call *call)
 {
     const float *keep = call->in[0].data;
     int count = 0;
@@ -60,6 +60,15 @@ void cpu_offsets(const kino_call *call)
             starts[i] + kino_item_length(a, chosen ? chosen[i] : i) + (b->data ? kino_item_length(b, i) : 0);
 }
 
+void cpu_locate(const kino_call *call)
+{
+    const float *places = call->in[0].data;
+    int *rows = call->out.data;
+    for (int item = 0; item < kino_used_items(&call->out); item++)
+        for (int row = kino_item_start(&call->out, item); row < kino_item_start(&call->out, item + 1); row++)
+            rows[row] = kino_row_at(&call->in[1], item, places[row]);
+}
+
 static kino_view items_of(const kino_call *call, const kino_view *view)
 {
     return call->settings.take.by_row ? (kino_view){view->data, kino_used_rows(view), 1, .width = view->width} : *view;
@@ -74,10 +83,10 @@ typedef struct {
 
 static overlap overlap_of(const kino_call *call, const kino_view *out, int to, const kino_view *in, int from)
 {
-    const int rows = KINO_MIN(kino_item_length(out, to), kino_item_length(in, from)),
-              end = call->settings.take.from_end;
-    return (overlap){row_of(out, kino_item_start(out, to + end) - end * rows),
-                     row_of(in, kino_item_start(in, from + end) - end * rows), (size_t)rows * out->width};
+    const int rows = KINO_MIN(kino_item_length(out, to), kino_item_length(in, from));
+    const bool from_end = call->settings.take.from_end;
+    return (overlap){row_of(out, kino_anchored_start(out, to, rows, from_end)),
+                     row_of(in, kino_anchored_start(in, from, rows, from_end)), (size_t)rows * out->width};
 }
 
 static void clear_items(const kino_view *view, int first, int end)
