@@ -52,10 +52,12 @@ static bool add_folder(walk *to, const trail *way, const char *prefix, kino_erro
     for (size_t i = 0; i < names.count; i++) {
         const char *path = kino_join_path(to->arena, way->folder, names.items[i]);
         if (kino_is_folder(path)) {
-            if (!is_on(way, path) && !(way->above && is_answer(path, way->folder)) &&
+            const bool skipped = is_on(way, path) || strcmp(names.items[i], "lost+found") == 0 ||
+                                 (way->above && is_answer(path, way->folder));
+            if (!skipped &&
                 !add_folder(to, &(trail){path, way}, kino_join_path(to->arena, prefix, names.items[i]), err) &&
                 !to->only_looking)
-                kino_warn("%s; that folder is left out", err->message);
+                return false;
         } else if (kino_is_video_name(path)) {
             add_video(to, path, prefix);
         } else {

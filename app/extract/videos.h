@@ -21,7 +21,8 @@ typedef KINO_LIST(kino_video_file) kino_video_files;
 bool kino_names_videos(const char *path);
 
 /* Appends the file, whatever its extension, or the videos in the folder and its subfolders, in the order of their
- * names. Those that `kino predict` cut into a subfolder are left out. A folder without any is an error. */
+ * names. Those that `kino predict` cut into a subfolder are left out. A folder without any is an error, and so is one
+ * that cannot be read. */
 bool kino_list_videos(const char *path, kino_arena *arena, kino_video_files *videos, kino_error *err);
 
 /* Of the file's size and bytes. Beyond 16 MiB they are sampled, or else resuming would read every video again. */

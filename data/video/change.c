@@ -69,7 +69,7 @@ bool kino_measure_frame(kino_change_meter *meter, const kino_frame *frame, doubl
     kino_yuv yuv;
     kino_image image = {0};
     const bool has_planes = frame->video->plugin->planes(frame->video->decoder, frame->index, &yuv);
-    if (!has_planes && !kino_frame_image(frame, &image, err))
+    if (!has_planes && !kino_frame_as_stored(frame, &image, err))
         return false;
     *score = kino_measure_change(meter, has_planes ? &yuv : NULL, image);
     return true;

@@ -16,7 +16,8 @@ typedef struct {
     /* Whether there is another frame. */
     bool (*next)(kino_decoder *decoder, double *time);
     /* Upright and at any size. The pixels last until the next call. */
-    bool (*convert)(kino_decoder *decoder, int index, int width, int height, kino_image *image, kino_error *err);
+    bool (*convert)(kino_decoder *decoder, int index, int width, int height, bool tone_mapped, kino_image *image,
+                    kino_error *err);
     /* Whether the frame has such planes, upright and of the video's size. */
     bool (*planes)(const kino_decoder *decoder, int index, kino_yuv *yuv);
     const char *(*thumbnail)(kino_decoder *decoder, int index, int width, int height, kino_arena *arena,
@@ -39,3 +40,6 @@ struct kino_video_reader {
     kino_decoder *decoder;
     kino_video_facts facts;
 };
+
+/* The whole frame with HDR left as it is stored, which is much quicker and serves to compare frames. */
+bool kino_frame_as_stored(const kino_frame *frame, kino_image *image, kino_error *err);

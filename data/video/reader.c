@@ -49,17 +49,23 @@ bool kino_next_frame(kino_video_reader *video, kino_frame *frame, kino_error *er
                      frame->index, video->facts.duration / 3600, MOST_HOURS);
 }
 
-static bool convert(const kino_frame *frame, int width, int height, kino_image *image, kino_error *err)
+static bool convert(const kino_frame *frame, int width, int height, bool tone_mapped, kino_image *image,
+                    kino_error *err)
 {
     const kino_video_reader *video = frame->video;
     assert(frame->index >= video->facts.frames - 2);
-    return video->plugin->convert(video->decoder, frame->index, width, height, image, err) ||
+    return video->plugin->convert(video->decoder, frame->index, width, height, tone_mapped, image, err) ||
            kino_fail_at(err, "%s: frame %d", video->path, frame->index);
 }
 
 bool kino_frame_image(const kino_frame *frame, kino_image *image, kino_error *err)
 {
-    return convert(frame, frame->video->facts.width, frame->video->facts.height, image, err);
+    return convert(frame, frame->video->facts.width, frame->video->facts.height, true, image, err);
+}
+
+bool kino_frame_as_stored(const kino_frame *frame, kino_image *image, kino_error *err)
+{
+    return convert(frame, frame->video->facts.width, frame->video->facts.height, false, image, err);
 }
 
 bool kino_view_frame(const kino_frame *frame, kino_view view, uint8_t *out, kino_error *err)
@@ -72,7 +78,7 @@ bool kino_view_frame(const kino_frame *frame, kino_view view, uint8_t *out, kino
         return true;
     }
     const kino_view_plan plan = kino_plan_view(view, frame->video->facts.width, frame->video->facts.height);
-    if (!convert(frame, plan.x.scaled, plan.y.scaled, &image, err))
+    if (!convert(frame, plan.x.scaled, plan.y.scaled, true, &image, err))
         return false;
     const uint8_t *corner = kino_pixel_at(image, plan.x.first, plan.y.first);
     kino_pack_image((kino_image){corner, view.width, view.height, image.across, image.down}, out);

@@ -1,4 +1,4 @@
-/* A video file, read once from front to back. Frames are upright, and all have the size of the first.
+/* A video file, read once from front to back. Frames are upright and SDR, and all have the size of the first.
  * Times come from the timestamps, start at 0 and never go back. Counts and lengths are of what really decodes. */
 #pragma once
 
@@ -9,11 +9,12 @@ typedef struct kino_video_reader kino_video_reader;
 
 typedef struct {
     int width, height;
-    double rate;     /* frames a second, by the header; 25 if it has none. Never a way from an index to a time. */
-    double promised; /* seconds, by the header; 0 if it has none. For progress bars. */
+    double rate;     /* frames a second: the header's, unless the timestamps are far from it. Never a way to a time. */
+    double promised; /* seconds, by the header; 0 if it has none */
     int frames;      /* read so far */
     double duration; /* up to the end of the last frame read */
     int errors;      /* packets so far that could not be read or decoded */
+    bool cut_short;  /* after the last frame: a second or more of what was promised is missing */
 } kino_video_facts;
 
 /* A decoded frame, not yet converted to RGB. It lasts while the next is read, and no longer. */

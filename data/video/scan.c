@@ -123,24 +123,18 @@ static bool make_pass(const char *path, const kino_scan *scan, bool for_keyframe
     return true;
 }
 
-static void warn_of_damage(const char *path, const kino_video_facts *facts)
-{
-    if (facts->promised - facts->duration >= 1)
-        kino_warn("%s: damaged or cut short: read %.2f s of the %.2f s that it promises", path, facts->duration,
-                  facts->promised);
-    else if (facts->errors && facts->promised > 0)
-        kino_warn("%s: damaged in places: read %.2f s of the %.2f s that it promises", path, facts->duration,
-                  facts->promised);
-    else if (facts->errors)
-        kino_warn("%s: damaged or cut short: read %.2f s", path, facts->duration);
-}
-
 bool kino_scan_video(const char *path, const kino_scan *scan, kino_arena *arena, kino_scanned *out, kino_error *err)
 {
     *out = (kino_scanned){0};
     if (!make_pass(path, scan, false, arena, out, err))
         return false;
-    if (!scan->quiet)
-        warn_of_damage(path, &out->facts);
+    const kino_video_facts *facts = &out->facts;
+    if (facts->cut_short)
+        return kino_fail(err,
+                         "%s: damaged or cut short: read %.2f s of the %.2f s that it promises; copy it again, or keep "
+                         "what it has with `ffmpeg -i FILE -c copy NEW`",
+                         path, facts->duration, facts->promised);
+    if (facts->errors && !scan->quiet)
+        kino_warn("%s: damaged in places: read %.2f s, and passed over what does not decode", path, facts->duration);
     return make_pass(path, scan, true, arena, out, err);
 }

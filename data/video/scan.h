@@ -39,7 +39,8 @@ typedef struct {
     kino_cuts cuts;
 } kino_scanned;
 
-/* Keeps what decodes of a damaged or truncated file, and warns once. The arena holds only the cuts and scores. */
+/* A file that is cut short is an error. Damage inside one moves no times, so it is a warning.
+ * The arena holds only the cuts and scores. */
 bool kino_scan_video(const char *path, const kino_scan *scan, kino_arena *arena, kino_scanned *out, kino_error *err);
 
 /* Where a shot begins; for the one after the last, where the video ends. */

@@ -195,22 +195,106 @@ TEST(colours_and_times_hold_through_changes_of_format)
     }
 }
 
-TEST(a_truncated_file_keeps_its_start_and_warns_once)
+TEST(a_truncated_file_is_refused_with_both_lengths)
 {
     scratch_video("a.mkv", RAMP(5) " -c:v mjpeg -movflags faststart a.mp4 -c:v mjpeg");
     for (const char *const *name = (const char *const[]){"a.mp4", "a.mkv", NULL}; *name; name++) {
         kino_bytes file;
         assert_ok(kino_read_file(scratch_path(*name), arena, &file, &err));
         const char *path = scratch_bytes("cut", file.data, file.size * 3 / 4);
-        const watched all = watch(path);
-        assert_in_range(all.facts.frames, 10, 39);
-        assert_int_equal(all.frames.items[9].shown, 9);
         const outcome shots = run("kino shots '%s' --json", path);
-        assert_near(figure_at(json_of(shots), "frames"), all.facts.frames, 0);
-        assert_string_equal(shots.err, kino_format(arena,
-                                                   "kino: warning: %s: damaged or cut short: read %.2f s of the 5.00 s "
-                                                   "that it promises\n",
-                                                   path, all.facts.duration));
+        const watched kept = watch(scratch_video("kept.mkv", "-y -v quiet -i cut -c copy"));
+        assert_in_range(kept.facts.frames, 10, 39);
+        assert_int_equal(kept.frames.items[9].shown, 9);
+        assert_refused(shots, kino_format(arena, "%s: damaged or cut short: read %.2f s of the 5.00 s that it promises",
+                                          path, kept.facts.duration));
+    }
+}
+
+TEST(sound_that_outlasts_the_picture_is_no_damage)
+{
+    scratch_video("a.flv", RAMP(2) " -f lavfi -i sine=d=5 -c:v wmv2 a.wmv -c:v mpeg4 a.avi -c:v flv -c:a aac");
+    for (const char *const *name = (const char *const[]){"a.flv", "a.wmv", "a.avi", NULL}; *name; name++) {
+        const outcome shots = run("kino shots '%s' --json", scratch_path(*name));
+        assert_near(figure_at(json_of(shots), "frames"), 20, 0);
+        assert_string_equal(shots.err, "");
+    }
+}
+
+TEST(a_forward_jump_of_a_broadcasts_clock_takes_no_time)
+{
+    scratch_video("a.ts", RAMP(2) " -qp 1 -bf 0 -output_ts_offset 600 b.ts -qp 1 -bf 0");
+    assert_int_equal(run("cd '%s' && cat a.ts b.ts >joined.ts", scratch_path(".")).status, 0);
+    const watched all = watch(scratch_path("joined.ts"));
+    assert_near(all.facts.duration, 4, 1e-6);
+    assert_near(all.frames.items[20].time, 2, 1e-6);
+}
+
+TEST(times_count_from_the_start_of_the_sound_if_the_picture_is_late)
+{
+    scratch_video("v.mp4", RAMP(1) " -qp 1");
+    for (const char *const *name = (const char *const[]){"late.mp4", "late.mkv", NULL}; *name; name++) {
+        const char *path =
+            scratch_video(*name, "-f lavfi -i sine=d=3 -itsoffset 2 -i v.mp4 -map 1:v -map 0:a -c:v copy -c:a alac");
+        const watched all = watch(path);
+        assert_near(all.facts.duration, 3, 2e-3);
+        assert_near(all.frames.items[5].time, 2.5, 2e-3);
+        assert_string_equal(indices_of(sample(path, (kino_frame_sampler){KINO_BY_TIME, .rate = 1})), "0 0 4");
+    }
+}
+
+TEST(a_still_track_before_the_film_is_passed_over)
+{
+    scratch_video("still.jpg", FLAG " -frames:v 1");
+    assert_ramp(
+        scratch_video("a.mkv", "-i still.jpg " RAMP(
+                                   1) " -map 0 -map 1 -c:v:0 copy -qp 1 -disposition:v:0 default -disposition:v:1 0"),
+        0, 10);
+}
+
+/* AVI keeps the rate of a copied stream's clock, which is twice that of its frames. */
+TEST(a_wrong_rate_in_the_header_gives_way_to_the_timestamps)
+{
+    scratch_video("a.mp4", RAMP(4) " -qp 1");
+    const watched all =
+        sample(scratch_video("a.avi", "-i a.mp4 -c copy"), (kino_frame_sampler){.rule = KINO_EACH_SECOND});
+    assert_string_equal(indices_of(all), "0 10 20 30");
+}
+
+TEST(untagged_grey_has_the_full_range)
+{
+    scratch_bytes("grey.raw", memset(kino_alloc(arena, 64, 64), 10, 64UL * 64), 64UL * 64);
+    for (const char *const *format = (const char *const[]){"gray", "gray10le", "gray16le", NULL}; *format; format++) {
+        const char *path =
+            scratch_video("a.avi", "-y -f rawvideo -pix_fmt gray -s 64x64 -i grey.raw -pix_fmt %s -c:v ffv1", *format);
+        assert_near(watch(path).frames.items[0].corners[0][1], 10, 1);
+    }
+}
+
+/* Greys of 100 and 1000 nits, and an orange. The values are those of FFmpeg's zscale and tonemap. */
+TEST(hdr_is_tone_mapped)
+{
+    static const struct {
+        const char *curve;
+        uint16_t yuv[3];
+        int rgb[3];
+    } cases[] = {
+        {"smpte2084", {509, 512, 512}, {190, 190, 190}},    {"smpte2084", {723, 512, 512}, {255, 255, 255}},
+        {"smpte2084", {520, 470, 540}, {242, 166, 114}},    {"arib-std-b67", {616, 512, 512}, {190, 190, 190}},
+        {"arib-std-b67", {940, 512, 512}, {255, 255, 255}}, {"arib-std-b67", {640, 420, 570}, {246, 155, 101}},
+    };
+    for (size_t i = 0; i < KINO_COUNT(cases); i++) {
+        uint16_t planes[3][16 * 16];
+        for (int at = 0; at < 3 * 16 * 16; at++)
+            planes[at / 256][at % 256] = cases[i].yuv[at / 256];
+        scratch_bytes("a.yuv", planes, sizeof planes);
+        const watched all =
+            watch(scratch_video("a.mkv",
+                                "-y -f rawvideo -pix_fmt yuv444p10le -s 16x16 -i a.yuv -colorspace bt2020nc "
+                                "-color_primaries bt2020 -color_range tv -color_trc %s -c:v ffv1",
+                                cases[i].curve));
+        for (int channel = 0; channel < 3; channel++)
+            assert_near(all.frames.items[0].corners[0][channel], cases[i].rgb[channel], 2);
     }
 }
 
@@ -235,7 +319,7 @@ TEST(samplers_follow_a_variable_rate)
     assert_string_equal(indices_of(sample(path, (kino_frame_sampler){KINO_BY_TIME, .rate = 0.375})), "9 19");
     assert_string_equal(indices_of(sample(path, (kino_frame_sampler){KINO_BY_TIME, .rate = 0.01})), "19");
     assert_string_equal(indices_of(sample(path, (kino_frame_sampler){KINO_EVERY_NTH, .step = 7})), "0 7 14");
-    assert_string_equal(indices_of(sample(path, (kino_frame_sampler){.rule = KINO_EACH_SECOND})), "0 10");
+    assert_string_equal(indices_of(sample(path, (kino_frame_sampler){.rule = KINO_EACH_SECOND})), "0 5 10 15");
     const kino_numbers times = {(double[]){0, 0.3, 0.3, 2.99, 3, 99}, 6, 6};
     assert_string_equal(indices_of(sample(path, (kino_frame_sampler){KINO_AT_TIMES, .times = times})), "0 3 3 9 10 19");
     assert_int_equal(sample(path, (kino_frame_sampler){KINO_BY_TIME, .rate = 1}).frames.items[3].shown, 14);
@@ -263,6 +347,10 @@ TEST(keyframes_are_the_first_middle_and_last_of_each_shot)
 RUN_TESTS(CASE(every_container_gives_the_same_frames_and_times), CASE(names_are_only_names),
           CASE(what_is_no_video_is_refused_by_name), CASE(a_cover_before_the_video_is_passed_over),
           CASE(all_turns_and_flips_come_out_upright), CASE(colours_and_times_hold_through_changes_of_format),
-          CASE(a_truncated_file_keeps_its_start_and_warns_once), CASE(frames_after_damage_are_read),
-          CASE(samplers_follow_a_variable_rate), CASE(timestamps_beyond_the_limit_are_refused),
-          CASE(keyframes_are_the_first_middle_and_last_of_each_shot))
+          CASE(a_truncated_file_is_refused_with_both_lengths), CASE(sound_that_outlasts_the_picture_is_no_damage),
+          CASE(a_forward_jump_of_a_broadcasts_clock_takes_no_time),
+          CASE(times_count_from_the_start_of_the_sound_if_the_picture_is_late),
+          CASE(a_still_track_before_the_film_is_passed_over),
+          CASE(a_wrong_rate_in_the_header_gives_way_to_the_timestamps), CASE(untagged_grey_has_the_full_range),
+          CASE(hdr_is_tone_mapped), CASE(frames_after_damage_are_read), CASE(samplers_follow_a_variable_rate),
+          CASE(timestamps_beyond_the_limit_are_refused), CASE(keyframes_are_the_first_middle_and_last_of_each_shot))

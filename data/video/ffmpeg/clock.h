@@ -3,6 +3,7 @@
 
 #include <libavformat/avformat.h>
 #include <math.h>
+#include <stdbool.h>
 
 typedef struct {
     int starts;       /* at its first timestamp, and at each restart */
@@ -17,12 +18,15 @@ static inline double kino_stamp_of(const AVFrame *frame, const AVStream *stream)
     return ticks == AV_NOPTS_VALUE ? NAN : (double)ticks * av_q2d(stream->time_base);
 }
 
-/* The time of the next frame. A small step back stands still, and one of over a second is a clock that restarted. */
-static inline double kino_tick(kino_clock *clock, double stamp, double duration)
+/* The time of the next frame. A small step back stands still, and one of over a second is a clock that restarted. So
+ * is a step forward of over 10 s in a format whose clock may jump, such as MPEG-TS, as in the ffmpeg command. */
+static inline double kino_tick(kino_clock *clock, const AVFormatContext *input, double stamp, double duration)
 {
+    const double step = stamp + clock->offset - clock->now;
+    const bool restarted = step < -1 || (step > 10 && input->iformat->flags & AVFMT_TS_DISCONT);
     if (isnan(stamp)) {
         clock->now = clock->next;
-    } else if (!clock->starts || stamp + clock->offset < clock->now - 1) {
+    } else if (!clock->starts || restarted) {
         clock->starts++;
         clock->offset = clock->next - stamp;
         clock->now = clock->next;

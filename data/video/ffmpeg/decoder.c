@@ -1,6 +1,9 @@
 /* Decodes a video stream into timed frames, and converts them to upright RGB on demand. */
 #include "decoder.h"
 
+#include "hdr.h"
+#include "packets.h"
+
 #include <libavutil/parseutils.h>
 
 enum { MATRIX_BYTES = 9 * sizeof(int32_t) };
@@ -48,15 +51,6 @@ kino_image kino_upright(kino_image stored, kino_orientation turn)
     return image;
 }
 
-static double rate_of(const AVStream *stream)
-{
-    const double rates[] = {av_q2d(stream->avg_frame_rate), av_q2d(stream->r_frame_rate)};
-    for (size_t i = 0; i < KINO_COUNT(rates); i++)
-        if (rates[i] > 0 && rates[i] <= 1000)
-            return rates[i];
-    return 25;
-}
-
 /* The sound may outlast the picture, so the file's length is the last resort. Matroska gives a stream's as a tag. */
 static double promise_of(const AVFormatContext *input, const AVStream *stream, double first_stamp)
 {
@@ -71,18 +65,30 @@ static double promise_of(const AVFormatContext *input, const AVStream *stream, d
     return fmax((double)end / AV_TIME_BASE - fmax(first_stamp, 0), 0);
 }
 
-static bool decode_first(kino_decoder *decoder, kino_error *err)
+/* The seconds by which the picture starts after the file does, as players and the ffmpeg command count. A short lead
+ * is only the delay of a codec. */
+static double lead_of(const AVFormatContext *input, double first_stamp)
+{
+    static const double CODEC_DELAY = 0.25;
+    const double lead =
+        input->start_time == AV_NOPTS_VALUE ? 0 : first_stamp - (double)input->start_time / AV_TIME_BASE;
+    return lead > CODEC_DELAY ? lead : 0;
+}
+
+static bool decode_first(kino_decoder *decoder, double rate, kino_error *err)
 {
     const AVStream *stream = decoder->track.stream;
     const AVFrame *first = decoder->ahead;
     if (!kino_read_track(&decoder->track, decoder->ahead))
         return kino_fail(err, "no frame of its video stream decodes");
     decoder->turn = orientation_of(stream, first);
+    const double stamp = kino_stamp_of(first, stream);
+    decoder->clock.next = lead_of(decoder->track.input, stamp);
     *decoder->facts = (kino_video_facts){
         .width = decoder->turn.swap ? first->height : first->width,
         .height = decoder->turn.swap ? first->width : first->height,
-        .rate = rate_of(stream),
-        .promised = promise_of(decoder->track.input, stream, kino_stamp_of(first, stream)),
+        .rate = rate,
+        .promised = decoder->clock.next + promise_of(decoder->track.input, stream, stamp),
     };
     return true;
 }
@@ -93,7 +99,8 @@ kino_decoder *kino_decoder_open(const char *path, int threads, kino_video_facts 
     AVFormatContext *input = kino_open_input(path, arena, err);
     if (!input)
         return NULL;
-    AVStream *stream = kino_choose_stream(input, AVMEDIA_TYPE_VIDEO);
+    double rate = 0;
+    AVStream *stream = kino_choose_video(path, input, &rate);
     kino_decoder *decoder = KINO_NEW(arena, kino_decoder, 1);
     *decoder = (kino_decoder){
         .path = path,
@@ -106,8 +113,19 @@ kino_decoder *kino_decoder_open(const char *path, int threads, kino_video_facts 
     };
     const bool opened = (stream || kino_fail(err, "no video stream")) &&
                         kino_open_track(input, stream, threads, arena, &decoder->track, err) &&
-                        decode_first(decoder, err);
+                        decode_first(decoder, rate, err);
     return opened ? decoder : NULL;
+}
+
+/* A length that FFmpeg found from the packets themselves promises nothing. And a header may give the length of the
+ * sound, so the file is whole if any stream goes on to the end. */
+static bool is_cut_short(const kino_decoder *decoder)
+{
+    const kino_video_facts *facts = decoder->facts;
+    if (facts->promised - facts->duration < 1 ||
+        decoder->track.input->duration_estimation_method != AVFMT_DURATION_FROM_STREAM)
+        return false;
+    return facts->errors || facts->promised - (kino_end_of_packets(decoder->path) + decoder->clock.offset) >= 1;
 }
 
 bool kino_decoder_next(kino_decoder *decoder, double *time)
@@ -115,24 +133,31 @@ bool kino_decoder_next(kino_decoder *decoder, double *time)
     kino_video_facts *facts = decoder->facts;
     const bool decoded = facts->frames == 0 || kino_read_track(&decoder->track, decoder->ahead);
     facts->errors = decoder->track.errors;
-    if (!decoded)
+    if (!decoded) {
+        facts->cut_short = is_cut_short(decoder);
         return false;
+    }
     AVFrame *frame = decoder->held[facts->frames++ % 2];
     av_frame_unref(frame);
     av_frame_move_ref(frame, decoder->ahead);
     const AVStream *stream = decoder->track.stream;
     const double lasts = (double)ticks_lasted(frame) * av_q2d(stream->time_base);
-    *time = kino_tick(&decoder->clock, kino_stamp_of(frame, stream), lasts > 0 ? lasts : 1 / facts->rate);
+    *time = kino_tick(&decoder->clock, decoder->track.input, kino_stamp_of(frame, stream),
+                      lasts > 0 ? lasts : 1 / facts->rate);
+    if (facts->frames == 1)
+        *time = 0; /* a late picture shows its first frame from the start */
     facts->duration = decoder->clock.next;
     return true;
 }
 
-bool kino_decoder_convert(kino_decoder *decoder, int index, int width, int height, kino_image *image, kino_error *err)
+bool kino_decoder_convert(kino_decoder *decoder, int index, int width, int height, bool tone_mapped, kino_image *image,
+                          kino_error *err)
 {
     if (width > LONGEST_SIDE || height > LONGEST_SIDE)
         return kino_fail(err, "needs frames of %d x %d; the limit is %d each way", width, height, LONGEST_SIDE);
     const bool swap = decoder->turn.swap, whole = width == decoder->facts->width && height == decoder->facts->height;
-    const kino_picture_form rgb = {swap ? height : width, swap ? width : height, AV_PIX_FMT_RGB24, .full_range = true};
+    const kino_picture_form rgb = {swap ? height : width, swap ? width : height, AV_PIX_FMT_RGB24, .full_range = true,
+                                   .tone_mapped = tone_mapped && kino_is_hdr(decoder->held[index % 2])};
     kino_conversion *made = whole ? &decoder->whole : &decoder->scaled;
     const bool at_hand = made->index == index && memcmp(&made->scaler->to, &rgb, sizeof rgb) == 0;
     if (!at_hand && !kino_scale(made->scaler, decoder->held[index % 2], rgb, err))

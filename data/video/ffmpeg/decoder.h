@@ -1,4 +1,4 @@
-/* The frames of a file's first video stream. video/plugin.h says what each function does. */
+/* The frames of a file's video stream. video/plugin.h says what each function does. */
 #pragma once /* private to data/video/ffmpeg */
 
 #include "clock.h"
@@ -29,7 +29,8 @@ struct kino_decoder {
 kino_decoder *kino_decoder_open(const char *path, int threads, kino_video_facts *facts, kino_arena *arena,
                                 kino_error *err);
 bool kino_decoder_next(kino_decoder *decoder, double *time);
-bool kino_decoder_convert(kino_decoder *decoder, int index, int width, int height, kino_image *image, kino_error *err);
+bool kino_decoder_convert(kino_decoder *decoder, int index, int width, int height, bool tone_mapped, kino_image *image,
+                          kino_error *err);
 bool kino_decoder_planes(const kino_decoder *decoder, int index, kino_yuv *yuv);
 
 /* A stored picture, or one plane of it, seen upright. */

@@ -1,4 +1,4 @@
-/* Opens a file with FFmpeg so that it can reach no other, chooses a stream, and decodes its packets. */
+/* Opens a file with FFmpeg so that it can reach no other, and decodes the packets of one stream. */
 #include "input.h"
 
 #include <errno.h>
@@ -75,28 +75,29 @@ static bool open_format(AVIOContext *file, AVFormatContext **input, kino_error *
     return kino_av_check(status, "cannot be opened, and may be damaged or cut short", err);
 }
 
-AVFormatContext *kino_open_input(const char *path, kino_arena *arena, kino_error *err)
+AVFormatContext *kino_open_container(const char *path, kino_arena *arena, kino_error *err)
 {
     AVIOContext *file = NULL;
     AVFormatContext **input = KINO_NEW(arena, AVFormatContext *, 1);
     if (!open_file(path, arena, &file, err) || !open_format(file, input, err))
         return NULL;
     kino_defer(arena, close_input, input);
-    avformat_find_stream_info(*input, NULL); /* what it cannot learn, the decoder may */
     return *input;
 }
 
-AVStream *kino_choose_stream(AVFormatContext *input, enum AVMediaType type)
+AVFormatContext *kino_open_input(const char *path, kino_arena *arena, kino_error *err)
 {
-    AVStream *chosen = NULL;
-    for (unsigned i = 0; i < input->nb_streams; i++) {
-        AVStream *stream = input->streams[i];
-        if (!chosen && stream->codecpar->codec_type == type && !(stream->disposition & AV_DISPOSITION_ATTACHED_PIC))
-            chosen = stream;
-        else
-            stream->discard = AVDISCARD_ALL;
-    }
-    return chosen;
+    AVFormatContext *input = kino_open_container(path, arena, err);
+    if (input)
+        avformat_find_stream_info(input, NULL); /* what it cannot learn, the decoder may */
+    return input;
+}
+
+void kino_read_only(AVFormatContext *input, const AVStream *stream)
+{
+    for (unsigned i = 0; i < input->nb_streams; i++)
+        if (input->streams[i] != stream)
+            input->streams[i]->discard = AVDISCARD_ALL;
 }
 
 bool kino_open_track(AVFormatContext *input, AVStream *stream, int threads, kino_arena *arena, kino_track *track,

@@ -15,9 +15,11 @@ static inline const char *kino_url_of(const char *path, kino_arena *arena)
 }
 
 /* Nothing but the file itself is read. The arena closes it. */
+AVFormatContext *kino_open_container(const char *path, kino_arena *arena, kino_error *err);
+/* The same, with what the start of the file tells about its streams. */
 AVFormatContext *kino_open_input(const char *path, kino_arena *arena, kino_error *err);
-/* The first stream of that type that is no cover picture, or NULL. The others' packets are skipped from now on. */
-AVStream *kino_choose_stream(AVFormatContext *input, enum AVMediaType type);
+/* Has the packets of all other streams skipped. */
+void kino_read_only(AVFormatContext *input, const AVStream *stream);
 
 /* The decoded frames of one stream. */
 typedef struct {

@@ -52,7 +52,8 @@ const char *kino_decoder_thumbnail(kino_decoder *decoder, int index, int width, 
     const AVCodec *jpeg = avcodec_find_encoder(AV_CODEC_ID_MJPEG);
     AVCodecContext *encoder = kino_new_av_codec(jpeg, &scratch);
     AVPacket *packet = kino_new_av_packet(&scratch);
-    const kino_picture_form form = {width, height, .matrix = AVCOL_SPC_BT470BG, .full_range = true};
+    const kino_picture_form form = {width, height, .matrix = AVCOL_SPC_BT470BG, .full_range = true,
+                                    .tone_mapped = true};
     kino_pictures pictures = kino_new_pictures(form, decoder->turn, encoder, &scratch);
     encoder->time_base = (AVRational){1, 1};
     encoder->flags |= AV_CODEC_FLAG_QSCALE;

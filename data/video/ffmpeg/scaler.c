@@ -1,6 +1,8 @@
 /* The one caller of swscale. */
 #include "scaler.h"
 
+#include "hdr.h"
+
 #include <libavutil/opt.h>
 #include <libavutil/pixdesc.h>
 #include <libswscale/swscale.h>
@@ -9,7 +11,7 @@
 
 static void free_context(void *scaler) { sws_freeContext(((kino_scaler *)scaler)->context); }
 
-kino_scaler *kino_new_scaler(kino_arena *arena)
+static kino_scaler *new_plain_scaler(kino_arena *arena)
 {
     kino_scaler *scaler = KINO_NEW(arena, kino_scaler, 1);
     scaler->out = kino_new_av_frame(arena);
@@ -17,12 +19,23 @@ kino_scaler *kino_new_scaler(kino_arena *arena)
     return scaler;
 }
 
-/* An untagged matrix is BT.601 at any size, as in the ffmpeg command and OpenCV. */
+kino_scaler *kino_new_scaler(kino_arena *arena)
+{
+    kino_scaler *scaler = new_plain_scaler(arena);
+    scaler->deep = new_plain_scaler(arena);
+    scaler->sdr = kino_new_av_frame(arena);
+    return scaler;
+}
+
+/* As in the ffmpeg command and OpenCV, an untagged matrix is BT.601 at any size, and untagged grey has the full range.
+ */
 static kino_picture_form form_of(const AVFrame *frame)
 {
-    const char *format = av_get_pix_fmt_name(frame->format);
-    const bool full_range = frame->color_range == AVCOL_RANGE_JPEG || (format && strncmp(format, "yuvj", 4) == 0);
-    return (kino_picture_form){frame->width, frame->height, frame->format, frame->colorspace, full_range};
+    const AVPixFmtDescriptor *format = av_pix_fmt_desc_get(frame->format);
+    const bool untagged_grey = format && format->nb_components <= 2 && frame->color_range == AVCOL_RANGE_UNSPECIFIED;
+    const bool full_range =
+        frame->color_range == AVCOL_RANGE_JPEG || untagged_grey || (format && strncmp(format->name, "yuvj", 4) == 0);
+    return (kino_picture_form){frame->width, frame->height, frame->format, frame->colorspace, .full_range = full_range};
 }
 
 /* The ranges come first, since swscale decides as it starts whether a plain copy will do.
@@ -63,8 +76,26 @@ static bool build(kino_scaler *scaler, kino_picture_form from, kino_picture_form
     return true;
 }
 
+/* Fills scaler->sdr. */
+static bool tone_map(kino_scaler *scaler, const AVFrame *frame, kino_error *err)
+{
+    const kino_picture_form deep = {frame->width, frame->height, AV_PIX_FMT_RGB48, .full_range = true};
+    AVFrame *sdr = scaler->sdr;
+    av_frame_unref(sdr);
+    sdr->width = frame->width;
+    sdr->height = frame->height;
+    sdr->format = AV_PIX_FMT_RGB24;
+    sdr->color_range = AVCOL_RANGE_JPEG;
+    if (!kino_scale(scaler->deep, frame, deep, err) || !kino_allocate_frame(sdr, err))
+        return false;
+    kino_tone_map(frame, scaler->deep->out, sdr);
+    return true;
+}
+
 bool kino_scale(kino_scaler *scaler, const AVFrame *frame, kino_picture_form to, kino_error *err)
 {
+    if (to.tone_mapped && kino_is_hdr(frame))
+        return tone_map(scaler, frame, err) && kino_scale(scaler, scaler->sdr, to, err);
     const kino_picture_form from = form_of(frame);
     const bool built = memcmp(&from, &scaler->from, sizeof from) == 0 && memcmp(&to, &scaler->to, sizeof to) == 0;
     return (built || build(scaler, from, to, err)) && kino_allocate_frame(scaler->out, err) &&

@@ -6,12 +6,15 @@
 
 typedef struct {
     int width, height, format, matrix, full_range;
+    int tone_mapped; /* of a target: HDR becomes SDR first */
 } kino_picture_form;
 
-typedef struct {
+typedef struct kino_scaler {
     struct SwsContext *context;
     kino_picture_form from, to;
     AVFrame *out;
+    struct kino_scaler *deep; /* with `sdr`, the two steps of tone mapping */
+    AVFrame *sdr;
 } kino_scaler;
 
 kino_scaler *kino_new_scaler(kino_arena *arena);

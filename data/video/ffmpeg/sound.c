@@ -25,13 +25,22 @@ void kino_describe_sound(AVFrame *frame)
     av_channel_layout_default(&frame->ch_layout, SOUND_CHANNELS);
 }
 
+static AVStream *first_sound(const AVFormatContext *input)
+{
+    for (unsigned i = 0; i < input->nb_streams; i++)
+        if (input->streams[i]->codecpar->codec_type == AVMEDIA_TYPE_AUDIO)
+            return input->streams[i];
+    return NULL;
+}
+
 bool kino_open_sound(const char *path, const kino_clock *pictures, kino_arena *arena, kino_sound **out, kino_error *err)
 {
     *out = NULL;
     AVFormatContext *input = kino_open_input(path, arena, err);
-    AVStream *stream = input ? kino_choose_stream(input, AVMEDIA_TYPE_AUDIO) : NULL;
+    AVStream *stream = input ? first_sound(input) : NULL;
     if (!stream)
         return input;
+    kino_read_only(input, stream);
     kino_sound *sound = KINO_NEW(arena, kino_sound, 1);
     *sound = (kino_sound){.pictures = pictures,
                           .resampler = swr_alloc(),
@@ -76,7 +85,7 @@ static void reach(kino_sound *sound, int64_t sample)
         if (sound->ended || sound->decoded->sample_rate <= 0)
             continue;
         const double lasts = (double)sound->decoded->nb_samples / sound->decoded->sample_rate;
-        kino_tick(&sound->clock, kino_stamp_of(sound->decoded, sound->track.stream), lasts);
+        kino_tick(&sound->clock, sound->track.input, kino_stamp_of(sound->decoded, sound->track.stream), lasts);
         kino_follow_clock(&sound->clock, sound->pictures);
         if (sound->clock.next * SOUND_RATE > (double)sample - SOUND_RATE / 10.0)
             make_piece(sound, sound->clock.now);
