@@ -31,11 +31,41 @@ static uint64_t fingerprint_of(kino_weight_list tensors)
     return sum;
 }
 
-static bool identify(kino_recipe_config *config, kino_weight_list tensors, const char *path, kino_arena *arena,
+/* The same tensors give other features with another activation, so that is a part of their id. */
+static const char *id_of(uint64_t fingerprint, kino_clip_activation activation, kino_arena *arena)
+{
+    return kino_format(arena, "%016" PRIx64,
+                       activation == KINO_EXACT_GELU ? kino_hash(fingerprint, "gelu", 4) : fingerprint);
+}
+
+/* From the config, the user or a recorded id. OpenAI's own files are known by a tensor that only they have. */
+static bool choose_activation(kino_recipe_config *config, kino_model_card card, const kino_safetensors *file,
+                              uint64_t fingerprint, const char *path, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    if (card.activation && config->activation && card.activation != config->activation)
+        return kino_fail(err, "%s: the config beside it names another activation than activation= does", path);
+    if (!config->activation)
+        config->activation = card.activation;
+    if (!config->activation && *config->weights_id) {
+        const bool exact = strcmp(config->weights_id, id_of(fingerprint, KINO_EXACT_GELU, &scratch)) == 0;
+        config->activation = exact ? KINO_EXACT_GELU : KINO_QUICK_GELU;
+    }
+    if (!config->activation && kino_safetensors_find(file, "input_resolution"))
+        config->activation = KINO_QUICK_GELU;
+    return config->activation ||
+           kino_fail(err,
+                     "%s: has no config to tell which activation CLIP was trained with; name the model's folder, or "
+                     "give activation=quick_gelu (OpenAI's weights) or activation=gelu (most of OpenCLIP's) to `kino "
+                     "extract`, or elsewhere as in recipe=\"clip activation=gelu\"",
+                     path);
+}
+
+static bool identify(kino_recipe_config *config, uint64_t fingerprint, const char *path, kino_arena *arena,
                      kino_error *err)
 {
     const char *wanted = config->weights_id;
-    config->weights_id = kino_format(arena, "%016" PRIx64, fingerprint_of(tensors));
+    config->weights_id = id_of(fingerprint, config->activation, arena);
     return !*wanted || strcmp(wanted, config->weights_id) == 0 ||
            kino_fail(err, "%s: has weights_id=%s, but the recipe %s has %s; name those weights with weights=", path,
                      config->weights_id, config->kind->name, wanted);
@@ -68,6 +98,13 @@ static void resize_as_trained(kino_recipe_config *config, kino_model_card card, 
         config->short_side = card.short_side;
 }
 
+static kino_picture_features features_of(const kino_recipe_config *config)
+{
+    if (config->input == KINO_INPUT_AS_DSNET)
+        return KINO_GOOGLENET_DSNET;
+    return config->activation == KINO_EXACT_GELU ? KINO_CLIP_IMAGE_EXACT_GELU : config->kind->features;
+}
+
 static bool load_backbone(kino_extractor *extractor, const char *given, const kino_device *device, kino_arena *arena,
                           kino_error *err)
 {
@@ -79,20 +116,22 @@ static bool load_backbone(kino_extractor *extractor, const char *given, const ki
     if (!config->weights || !*config->weights)
         return kino_fail_usage(err, "the recipe %s needs weights=PATH; see `kino extract %s --help`",
                                config->kind->name, config->kind->name);
-    if (!kino_find_weights(config->weights, &scratch, &path, err) ||
-        !kino_read_model_card(config->weights, path, &card, err) || !kino_state_dict_read(path, &scratch, &file, err))
+    if (!kino_read_model_card(config->weights, config->kind, &card, err) ||
+        !kino_find_weights(config->weights, &scratch, &path, err) || !kino_state_dict_read(path, &scratch, &file, err))
         return false;
     resize_as_trained(config, card, given);
     const kino_weight_list tensors = kino_weights_in(&file, "", &scratch);
-    if (!identify(config, tensors, path, arena, err))
+    const uint64_t fingerprint = fingerprint_of(tensors);
+    if (config->kind->network == KINO_CLIP && !choose_activation(config, card, &file, fingerprint, path, err))
+        return false;
+    if (!identify(config, fingerprint, path, arena, err))
         return false;
     if (config->kind->input == KINO_FROM_FRAMES) {
-        const kino_picture_features features =
-            config->input == KINO_INPUT_AS_DSNET ? KINO_GOOGLENET_DSNET : config->kind->features;
-        return (extractor->pictures = kino_picture_encoder_open(features, tensors, path, device, arena, err));
+        extractor->pictures = kino_picture_encoder_open(features_of(config), tensors, path, device, arena, err);
+        return extractor->pictures;
     }
-    return (extractor->texts = kino_text_encoder_open(tensors, path, device, arena, err)) &&
-           load_tokenizer(extractor, arena, err);
+    extractor->texts = kino_text_encoder_open(config->activation, tensors, path, device, arena, err);
+    return extractor->texts && load_tokenizer(extractor, arena, err);
 }
 
 /* Where to look for the weights next time; NULL for the recipe's usual ones. */
@@ -132,8 +171,8 @@ kino_extractor *kino_extractor_open(kino_recipe recipe, const kino_device *devic
     kino_recipe_config config;
     if (!kino_parse_recipe(recipe.text, arena, &config, err))
         return NULL;
-    if (recipe.weights && config.kind->input != KINO_FROM_SHOTS)
-        config.weights = recipe.weights;
+    if (config.kind->input != KINO_FROM_SHOTS)
+        config.weights = recipe.weights ? recipe.weights : kino_usual_weights(&config);
     return kino_extractor_for(&config, recipe.text, device, arena, err);
 }
 

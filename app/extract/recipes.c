@@ -5,7 +5,10 @@
 
 #include <string.h>
 
-#define CLIP_WEIGHTS "openai/clip-vit-base-patch32"
+#define CLIP_WEIGHTS "timm/vit_base_patch32_clip_224.openai"
+#define CLIP_WEIGHTS_ID "7e09b27b39cd8728"
+#define FORMER_CLIP_WEIGHTS "openai/clip-vit-base-patch32" /* of 0.1.0: the same model under other names */
+#define DINOV2_WEIGHTS "facebook/dinov2-small"
 #define RESNET_WEIGHTS "timm/resnet50.tv_in1k" /* torchvision's first, which the papers used */
 
 /* An option that may change has no part in a recipe's identity. */
@@ -25,6 +28,11 @@
         OPTION(input, .preset = "trained", .choices = "trained|dsnet",                      \
                .help = "scale bytes as the weights were trained, or as DSNet's code does"), \
         WEIGHTS(NULL, "torchvision's googlenet-1378be20.pth, its folder, or a name on the Hugging Face Hub")
+/* The activation is recorded as a part of weights_id. */
+#define CLIP                                                                                        \
+    HUB_WEIGHTS(CLIP_WEIGHTS),                                                                      \
+        OPTION(activation, .preset = "auto", .choices = "auto|quick_gelu|gelu", .may_change = true, \
+               .help = "the one that the weights were trained with, if no config beside them says it")
 #define LABELS(which) OPTION(labels, .may_change = true, .help = (which))
 
 static const kino_option keyframe_options[] = {
@@ -35,31 +43,34 @@ static const kino_option tvsum_options[] = {
     LABELS("ydata-tvsum50-anno.tsv; add shot_TVSum.mat to keep the benchmark's shots"), GOOGLENET, {0}};
 static const kino_option resnet_options[] = {FRAMES("pillow-bilinear", "256"), HUB_WEIGHTS(RESNET_WEIGHTS), {0}};
 static const kino_option visil_options[] = {FRAMES("opencv-bicubic", "256"), HUB_WEIGHTS(RESNET_WEIGHTS), {0}};
-static const kino_option clip_options[] = {FRAMES("swscale-bicubic", "224"), HUB_WEIGHTS(CLIP_WEIGHTS), {0}};
+static const kino_option clip_options[] = {FRAMES("swscale-bicubic", "224"), CLIP, {0}};
+static const kino_option dinov2_options[] = {FRAMES("pillow-bicubic", "256"), HUB_WEIGHTS(DINOV2_WEIGHTS), {0}};
 static const kino_option text_options[] = {
     OPTION(tokens, .preset = "32", .range = "[3, 77]", .help = "the most of a query, with its start and end"),
-    HUB_WEIGHTS(CLIP_WEIGHTS),
+    CLIP,
     {0}};
 
 const kino_recipe_kind kino_recipe_kinds[] = {
     {"keyframes", "each shot's first, middle and last frame at two scales, for the multi-embedding model",
      keyframe_options, .input = KINO_FROM_SHOTS},
     {"googlenet", "GoogLeNet's pool5 [1024] of every 15th frame, for VASNet", googlenet_options, .step = 15,
-     .features = KINO_GOOGLENET_POOL5},
-    {"summe", "the same, joined to SumMe's labels", summe_options, "googlenet", .step = 15,
+     .network = KINO_GOOGLENET, .features = KINO_GOOGLENET_POOL5},
+    {"summe", "the same, joined to SumMe's labels", summe_options, "googlenet", .step = 15, .network = KINO_GOOGLENET,
      .features = KINO_GOOGLENET_POOL5, .labelled_as = KINO_SUMME},
-    {"tvsum", "the same, joined to TVSum's labels", tvsum_options, "googlenet", .step = 15,
+    {"tvsum", "the same, joined to TVSum's labels", tvsum_options, "googlenet", .step = 15, .network = KINO_GOOGLENET,
      .features = KINO_GOOGLENET_POOL5, .labelled_as = KINO_TVSUM},
-    {"resnet50", "ResNet-50's pooled output [2048], once a second", resnet_options, .rate = 1,
+    {"resnet50", "ResNet-50's pooled output [2048], once a second", resnet_options, .rate = 1, .network = KINO_RESNET,
      .features = KINO_RESNET_POOLED},
     {"resnet50-vrag", "ResNet-50's regions [9, 3840] as VRAG pools them, about once a second", resnet_options,
-     .features = KINO_RESNET_VRAG},
+     .network = KINO_RESNET, .features = KINO_RESNET_VRAG},
     {"resnet50-visil", "ResNet-50's regions [9, 3840] as ViSiL pools them, about once a second", visil_options,
-     .features = KINO_RESNET_VISIL},
+     .network = KINO_RESNET, .features = KINO_RESNET_VISIL},
+    {"dinov2", "DINOv2's class token [384], once a second", dinov2_options, .rate = 1, .network = KINO_DINOV2,
+     .features = KINO_DINOV2_CLASS_TOKEN},
     {"clip", "CLIP ViT-B/32 [512] of a frame every 2 seconds, for grounding", clip_options, .rate = 0.5,
-     .features = KINO_CLIP_IMAGE},
+     .network = KINO_CLIP, .features = KINO_CLIP_IMAGE},
     {"clip-text", "CLIP's tokens [tokens, 512] and sentence vector [512] of each query in a label file", text_options,
-     .input = KINO_FROM_TEXT},
+     .input = KINO_FROM_TEXT, .network = KINO_CLIP},
     {0},
 };
 
@@ -93,7 +104,7 @@ static bool apply(const char *setting, kino_recipe_config *config, kino_arena *a
 {
     const kino_option *own = option_for(config->kind->options, setting);
     const kino_option *option = own ? own : option_for(shot_options(config), setting);
-    if (!option || option->may_change)
+    if (!option || (option->may_change && strcmp(option->name, "activation") != 0))
         return kino_fail(err, "%s: is no part of the recipe %s", setting, config->kind->name);
     return kino_option_set(option, strchr(setting, '=') + 1, own ? (void *)config : &config->shots, arena, err) ||
            kino_fail_at(err, "%s", option->name);
@@ -111,6 +122,13 @@ bool kino_parse_recipe(const char *text, kino_arena *arena, kino_recipe_config *
         if (!apply(words.items[i], config, arena, err))
             return false;
     return true;
+}
+
+const char *kino_usual_weights(const kino_recipe_config *config)
+{
+    const bool former =
+        config->kind->network == KINO_CLIP && *config->weights_id && strcmp(config->weights_id, CLIP_WEIGHTS_ID) != 0;
+    return former ? FORMER_CLIP_WEIGHTS : config->weights;
 }
 
 static void spell(const kino_option *options, const void *config, FILE *out, kino_arena *arena)

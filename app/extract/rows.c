@@ -157,8 +157,9 @@ static void lay_out(pipeline *line, kino_arena *arena)
 {
     const kino_recipe_config *config = &line->extractor->config;
     const kino_picture_encoder *encoder = line->extractor->pictures;
-    /* The code that resizes with Pillow rounds an odd margin's half to even, and the other code rounds it down. */
-    const bool rounds_down = config->resize == KINO_OPENCV_BICUBIC || config->resize == KINO_SWSCALE_BICUBIC;
+    /* torchvision, which resizes with Pillow, rounds an odd margin's half to even. Other code rounds it down. */
+    const bool rounds_down = config->resize == KINO_OPENCV_BICUBIC || config->resize == KINO_SWSCALE_BICUBIC ||
+                             config->kind->network == KINO_DINOV2;
     line->view =
         encoder ? (kino_view){config->resize, KINO_PICTURE_SIDE, KINO_PICTURE_SIDE, config->short_side, rounds_down}
                 : (kino_view){KINO_AREA, config->size, .height = config->size};

@@ -17,6 +17,11 @@ const char *kino_hub_snapshot(const kino_hub_model *model, const char *commit)
     return path_in(model, "snapshots", commit);
 }
 
+const char *kino_hub_absence_mark(const kino_hub_model *model, const char *commit, const char *name)
+{
+    return kino_join_path(model->arena, path_in(model, ".no_exist", commit), name);
+}
+
 const char *kino_hub_cached_commit(const kino_hub_model *model)
 {
     if (kino_is_hub_hash(model->revision))

@@ -6,14 +6,23 @@
 #include "data/hub/http_plugin.h"
 #include "data/hub/steps.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
 
-enum { MOST_REDIRECTS = 10, ATTEMPTS = 3 };
-enum { OK = 200, PARTIAL = 206, UNAUTHORIZED = 401, FORBIDDEN = 403, NOT_FOUND = 404, BAD_RANGE = 416 };
+enum { MOST_REDIRECTS = 10, ATTEMPTS = 3, MOST_WAITS = 4, LONGEST_WAIT = 60 /* seconds */ };
+enum {
+    OK = 200,
+    PARTIAL = 206,
+    UNAUTHORIZED = 401,
+    FORBIDDEN = 403,
+    NOT_FOUND = 404,
+    BAD_RANGE = 416,
+    TOO_MANY_REQUESTS = 429
+};
 
 static const char *header(const kino_http_response *response, const char *name)
 {
@@ -40,6 +49,22 @@ static bool is_at_endpoint(const kino_hub_model *model, const char *url)
     return length && strncasecmp(url, model->endpoint, length) == 0 && url[length] == '/';
 }
 
+/* A server that limits its rate says how long to wait. If it does not, the wait doubles. */
+static bool send_in_turn(const kino_http_plugin *http, const kino_http_request *request, kino_arena *arena,
+                         kino_http_response *response, kino_error *err)
+{
+    for (int waits = 0; http->send(request, arena, response, err); waits++) {
+        if (response->status != TOO_MANY_REQUESTS || waits == MOST_WAITS)
+            return true;
+        const char *asked = header(response, "retry-after");
+        const long wanted = asked && isdigit((unsigned char)*asked) ? strtol(asked, NULL, 10) : 1L << waits;
+        const unsigned seconds = (unsigned)KINO_MIN(wanted, LONGEST_WAIT);
+        kino_note("the hub has too many requests; asking again in %u s", seconds);
+        sleep(seconds);
+    }
+    return false;
+}
+
 /* Follows redirects, except past one that already describes the file when that is all that is wanted. */
 static bool send(const kino_hub_model *model, kino_http_request request, kino_http_response *response, kino_error *err)
 {
@@ -48,7 +73,7 @@ static bool send(const kino_hub_model *model, kino_http_request request, kino_ht
         return kino_fail_at(err, "this build cannot download");
     for (int hops = 0; hops <= MOST_REDIRECTS; hops++) {
         request.token = is_at_endpoint(model, request.url) ? model->token : NULL;
-        if (!http->send(&request, model->arena, response, err))
+        if (!send_in_turn(http, &request, model->arena, response, err))
             return false;
         if (!response->redirect || (!request.receive && header(response, "x-linked-etag")))
             return true;

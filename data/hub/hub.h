@@ -12,9 +12,13 @@ bool kino_find_pretrained(const char *source, const char *files, kino_arena *are
  * above, with one of the usual file names; or a folder with just one file of weights. */
 bool kino_find_weights(const char *source, kino_arena *arena, const char **path, kino_error *err);
 
-/* The config.json, or OpenCLIP's, that describes the `weights` which were found for `source`. NULL if there is none. */
-bool kino_find_model_config(const char *source, const char *weights, kino_arena *arena, const char **path,
-                            kino_error *err);
+typedef struct {
+    const char *weights; /* as kino_find_weights would give it, but perhaps not downloaded yet */
+    const char *config;  /* the config.json, or OpenCLIP's, that describes them; NULL if there is none */
+} kino_model_files;
+
+/* Fetches only the config. For a model's name, it fails unless the hub has said whether there is one. */
+bool kino_find_model_config(const char *source, kino_arena *arena, kino_model_files *files, kino_error *err);
 
 /* Whether `source` is a model's name whose weights are in the cache, so that the user has fetched them before. */
 bool kino_is_cached_model(const char *source);

@@ -13,6 +13,7 @@ typedef struct {
     const char *endpoint;        /* without a final slash */
     const char *token;           /* or NULL */
     bool offline, without_links;
+    bool only_looking;                     /* gives the path that a file would have, and does not fetch it */
     long header_timeout, download_timeout; /* in seconds */
 } kino_hub_model;
 
@@ -40,5 +41,7 @@ const char *kino_hub_cached_commit(const kino_hub_model *model);
 const char *kino_hub_snapshot(const kino_hub_model *model, const char *commit);
 /* Puts the file into its commit's snapshot. */
 bool kino_hub_fetch(const kino_hub_model *model, const kino_hub_file *file, kino_error *err);
+/* The empty file that says that a commit lacks a file of this name. */
+const char *kino_hub_absence_mark(const kino_hub_model *model, const char *commit, const char *name);
 /* If the cache can be written. */
 void kino_hub_remember_commit(const kino_hub_model *model, const char *commit);

@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "models/backbones/encoders.h"
 #include "models/backbones/frozen.h"
 
 /* GoogLeNet (Szegedy et al., 2015) as torchvision has it, up to pool5: one row for each picture. */
@@ -19,10 +20,11 @@ kino_tensor *kino_resnet_pooled(kino_resnet_stages stages);
 kino_tensor *kino_visil_regions(kino_resnet_stages stages);
 kino_tensor *kino_vrag_regions(kino_resnet_stages stages);
 
-enum { KINO_CLIP_HEAD_WIDTH = 64 }; /* as in all of OpenAI's models */
+/* DINOv2 (Oquab et al., 2023): the class token of each picture, after the last norm. */
+kino_tensor *kino_dinov2(kino_frozen *frozen, kino_tensor *pictures);
 
 /* CLIP (Radford et al., 2021) with a ViT: one projected row for each picture. */
-kino_tensor *kino_clip_image(kino_frozen *frozen, kino_tensor *pictures);
+kino_tensor *kino_clip_image(kino_frozen *frozen, kino_tensor *pictures, kino_clip_activation activation);
 
 typedef struct {
     int vocabulary, most_tokens;
@@ -38,4 +40,4 @@ typedef struct {
 typedef struct {
     kino_tensor *tokens, *sentences; /* unprojected; projected */
 } kino_clip_text_states;
-kino_clip_text_states kino_clip_text(kino_frozen *frozen, kino_clip_tokens text);
+kino_clip_text_states kino_clip_text(kino_frozen *frozen, kino_clip_tokens text, kino_clip_activation activation);

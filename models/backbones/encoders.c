@@ -48,6 +48,11 @@ static kino_tensor *pool5(kino_frozen *frozen, kino_tensor *x)
 static kino_tensor *pooled(kino_frozen *frozen, kino_tensor *x) { return kino_resnet_pooled(kino_resnet(frozen, x)); }
 static kino_tensor *visil(kino_frozen *frozen, kino_tensor *x) { return kino_visil_regions(kino_resnet(frozen, x)); }
 static kino_tensor *vrag(kino_frozen *frozen, kino_tensor *x) { return kino_vrag_regions(kino_resnet(frozen, x)); }
+static kino_tensor *clip(kino_frozen *frozen, kino_tensor *x) { return kino_clip_image(frozen, x, KINO_QUICK_GELU); }
+static kino_tensor *exact_clip(kino_frozen *frozen, kino_tensor *x)
+{
+    return kino_clip_image(frozen, x, KINO_EXACT_GELU);
+}
 
 /* A larger batch spreads the reading of the weights over more pictures, and a smaller one stays in the cache. */
 static const struct {
@@ -55,9 +60,14 @@ static const struct {
     const normalization *input;
     int batch;
 } KINDS[] = {
-    [KINO_GOOGLENET_POOL5] = {pool5, &CENTRED, 6}, [KINO_GOOGLENET_DSNET] = {pool5, &IMAGENET, 6},
-    [KINO_RESNET_POOLED] = {pooled, &IMAGENET, 6}, [KINO_RESNET_VISIL] = {visil, &IMAGENET, 6},
-    [KINO_RESNET_VRAG] = {vrag, &IMAGENET, 6},     [KINO_CLIP_IMAGE] = {kino_clip_image, &CLIP, 12},
+    [KINO_GOOGLENET_POOL5] = {pool5, &CENTRED, 6},
+    [KINO_GOOGLENET_DSNET] = {pool5, &IMAGENET, 6},
+    [KINO_RESNET_POOLED] = {pooled, &IMAGENET, 6},
+    [KINO_RESNET_VISIL] = {visil, &IMAGENET, 6},
+    [KINO_RESNET_VRAG] = {vrag, &IMAGENET, 6},
+    [KINO_CLIP_IMAGE] = {clip, &CLIP, 12},
+    [KINO_CLIP_IMAGE_EXACT_GELU] = {exact_clip, &CLIP, 12},
+    [KINO_DINOV2_CLASS_TOKEN] = {kino_dinov2, &IMAGENET, 4},
 };
 
 const kino_picture_encoder *kino_picture_encoder_open(kino_picture_features features, kino_weight_list tensors,
@@ -104,8 +114,9 @@ void kino_encode_pictures(const kino_picture_encoder *encoder, const uint8_t *pi
     }
 }
 
-const kino_text_encoder *kino_text_encoder_open(kino_weight_list tensors, const char *origin, const kino_device *device,
-                                                kino_arena *arena, kino_error *err)
+const kino_text_encoder *kino_text_encoder_open(kino_clip_activation activation, kino_weight_list tensors,
+                                                const char *origin, const kino_device *device, kino_arena *arena,
+                                                kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
     kino_frozen frozen = start(tensors, device, arena, &scratch);
@@ -116,7 +127,7 @@ const kino_text_encoder *kino_text_encoder_open(kino_weight_list tensors, const 
     const kino_clip_tokens text = {kino_integer_input(graph, "ids", tokens),
                                    kino_integer_input(graph, "places", tokens),
                                    kino_integer_input(graph, "ends", kino_with_length(tokens, 1, 1))};
-    const kino_clip_text_states states = kino_clip_text(&frozen, text);
+    const kino_clip_text_states states = kino_clip_text(&frozen, text, activation);
 
     state *ready = KINO_NEW(arena, state, 1);
     ready->rows = kino_output(states.tokens, "tokens");

@@ -182,9 +182,9 @@ kino_tensor *kino_frozen_units_with(kino_frozen *frozen, kino_tensor *x, kino_un
     return kino_add(x, kino_lent_constant(frozen->graph, kino_matrix(1, width), shifts));
 }
 
-kino_tensor *kino_frozen_layer_norm(kino_frozen *frozen, kino_tensor *x, const char *name)
+kino_tensor *kino_frozen_layer_norm(kino_frozen *frozen, kino_tensor *x, const char *name, float eps)
 {
     kino_tensor *gain = kino_frozen_tensor(frozen, kino_key(frozen, "%s.weight", name), kino_width(x));
     kino_tensor *shift = kino_frozen_tensor(frozen, kino_key(frozen, "%s.bias", name), kino_width(x));
-    return kino_add(kino_multiply(kino_normalize(x, .eps = 1e-5F), gain), shift);
+    return kino_add(kino_multiply(kino_normalize(x, .eps = eps), gain), shift);
 }

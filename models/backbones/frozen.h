@@ -55,4 +55,4 @@ typedef struct {
 #define kino_frozen_units(frozen, x, ...) kino_frozen_units_with(frozen, x, (kino_units_args){__VA_ARGS__})
 kino_tensor *kino_frozen_units_with(kino_frozen *frozen, kino_tensor *x, kino_units_args args);
 
-kino_tensor *kino_frozen_layer_norm(kino_frozen *frozen, kino_tensor *x, const char *name);
+kino_tensor *kino_frozen_layer_norm(kino_frozen *frozen, kino_tensor *x, const char *name, float eps);

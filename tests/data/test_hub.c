@@ -1,4 +1,5 @@
 /* Against two servers on loopback: a hub, and the store to which it may redirect. */
+#include "app/extract/extractor.h"
 #include "data/hub/hub.h"
 #include "support/support.h"
 
@@ -29,7 +30,8 @@ static server hub, store;
 /* What the servers do; set between requests. */
 static struct {
     const char *file, *content, *hash, *commit, *location;
-    int status, broken_downloads;
+    int status, broken_downloads, refusals; /* the last: so many requests get the status 429 */
+    int config_status;
     bool redirects, ignores_ranges, stalls;
 } mock;
 
@@ -62,6 +64,10 @@ static void answer(server *self, int client)
     self->with_token += strstr(request, "Authorization: Bearer secret\r\n") != NULL;
     if (mock.stalls)
         recv(client, request, 1, 0); /* until the client gives up */
+    else if (mock.refusals-- > 0)
+        dprintf(client, "HTTP/1.1 429 Wait\r\nRetry-After: 0\r\nContent-Length: 0\r\n\r\n");
+    else if (mock.config_status && strstr(request, "config.json"))
+        dprintf(client, "HTTP/1.1 %d No\r\nContent-Length: 0\r\n\r\n", mock.config_status);
     else if (mock.status || !strstr(request, mock.file))
         dprintf(client, "HTTP/1.1 %d No\r\nContent-Length: 2\r\n\r\n%s", mock.status ? mock.status : 404,
                 *request == 'G' ? "no" : "");
@@ -336,20 +342,56 @@ TEST(a_folder_gives_its_weights)
 TEST(the_config_joins_the_weights)
 {
     begin();
-    const char *config;
+    kino_model_files files;
     assert_fetched("us/net");
-    assert_ok(kino_find_model_config("us/net", path, arena, &config, &err));
-    assert_null(config);
+    assert_ok(kino_find_model_config("us/net", arena, &files, &err));
+    assert_null(files.config);
     mock.file = "/us/net/resolve/main/config.json";
     mock.hash = GIT_SHA1;
     mock.content = "The quick brown fox jumps over the lazy cat";
-    assert_fails(kino_find_model_config("us/net", path, arena, &config, &err), "config.json: the download is damaged");
+    assert_fails(kino_find_model_config("us/net", arena, &files, &err), "config.json: the download is damaged");
     mock.content = CONTENT;
-    assert_ok(kino_find_model_config("us/net", path, arena, &config, &err));
-    assert_string_equal(config, scratch_path(MODEL "snapshots/" COMMIT "/config.json"));
-    const char *other = scratch_file(MODEL "snapshots/" COMMIT "/mine.pth", "");
-    assert_ok(kino_find_model_config(other, other, arena, &config, &err));
-    assert_null(config);
+    assert_ok(kino_find_model_config("us/net", arena, &files, &err));
+    assert_string_equal(files.config, scratch_path(MODEL "snapshots/" COMMIT "/config.json"));
+    assert_ok(kino_find_model_config(scratch_file(MODEL "snapshots/" COMMIT "/mine.pth", ""), arena, &files, &err));
+    assert_null(files.config);
+}
+
+TEST(only_a_404_lets_weights_go_without_their_config)
+{
+    begin();
+    kino_model_files files;
+    assert_fetched("us/net");
+    mock.config_status = 500;
+    assert_fails(kino_find_model_config("us/net", arena, &files, &err), "config.json: the hub answers with status 500");
+    setenv("HF_HUB_OFFLINE", "1", true);
+    assert_fails(kino_find_model_config("us/net", arena, &files, &err), "config.json: HF_HUB_OFFLINE is set");
+    unsetenv("HF_HUB_OFFLINE");
+    mock.config_status = 404;
+    assert_ok(kino_find_model_config("us/net", arena, &files, &err));
+    setenv("HF_HUB_OFFLINE", "1", true);
+    assert_ok(kino_find_model_config("us/net", arena, &files, &err));
+}
+
+TEST(too_many_requests_are_sent_again)
+{
+    begin();
+    mock.refusals = 5;
+    assert_fails(fetch("us/net"), "status 429");
+    mock.refusals = 4;
+    assert_fetched("us/net");
+}
+
+TEST(another_architecture_is_refused_before_its_download)
+{
+    begin();
+    scratch_file(MODEL "snapshots/" COMMIT "/config.json", "{\"model_type\": \"vit\"}");
+    const char *const recipes[] = {"resnet50", "clip", "dinov2", "googlenet"};
+    for (size_t i = 0; i < KINO_COUNT(recipes); i++) {
+        const kino_recipe recipe = {recipes[i], "us/net"};
+        assert_fails(kino_extractor_open(recipe, kino_cpu(KINO_BASELINE), arena, &err), "model_type: is \"vit\"");
+    }
+    assert_int_equal(hub.downloads, 0);
 }
 
 RUN_TESTS(CASE(the_cache_has_the_layout_of_huggingface_hub), CASE(a_cached_model_needs_no_hub),
@@ -357,4 +399,6 @@ RUN_TESTS(CASE(the_cache_has_the_layout_of_huggingface_hub), CASE(a_cached_model
           CASE(other_files_and_revisions_are_found), CASE(a_broken_download_resumes),
           CASE(any_beginning_ends_in_the_right_file), CASE(a_wrong_download_is_not_kept),
           CASE(nothing_leads_out_of_the_cache), CASE(refusals_are_explained), CASE(two_fetchers_download_once),
-          CASE(a_folder_gives_its_weights), CASE(the_config_joins_the_weights))
+          CASE(a_folder_gives_its_weights), CASE(the_config_joins_the_weights),
+          CASE(only_a_404_lets_weights_go_without_their_config), CASE(too_many_requests_are_sent_again),
+          CASE(another_architecture_is_refused_before_its_download))

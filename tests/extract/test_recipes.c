@@ -1,9 +1,12 @@
 /* What each recipe stores, and that its task reads it. */
+#include "app/extract/extractor.h"
 #include "data/video/reader.h"
 #include "extract/clips.h"
 #include "models/backbones/encoders.h"
 #include "support/mat_files.h"
 #include "train/checkpoint.h"
+
+#include <stdlib.h>
 
 static kino_weight_list tensors_of(const char *path)
 {
@@ -54,6 +57,7 @@ TEST(each_recipe_takes_its_frames_resize_and_backbone)
         {"resnet50-vrag", resnet, "[4, 9, 240]", KINO_RESNET_VRAG, {KINO_PILLOW_BILINEAR, 224, 224, 256, false}, 30},
         {"resnet50-visil", resnet, "[4, 9, 240]", KINO_RESNET_VISIL, {KINO_OPENCV_BICUBIC, 224, 224, 256, true}, 30},
         {"clip", clip, "[2, 32]", KINO_CLIP_IMAGE, {KINO_SWSCALE_BICUBIC, 224, 224, 224, true}, 29},
+        {"dinov2", tiny_dinov2(), "[4, 64]", KINO_DINOV2_CLASS_TOKEN, {KINO_PILLOW_BICUBIC, 224, 224, 256, true}, 34},
         /* more than the ring holds */
         {"clip step=1 resize=pillow-bicubic short_side=235",
          clip,
@@ -129,7 +133,7 @@ TEST(queries_come_from_label_files_and_ground)
     const int ids[] = {49406, 513, 65, 64, 81, 256 + 82, 49407}; /* the, b, a, r, s */
     float tokens[KINO_COUNT(ids) * TINY_TOKENS], sentence[TINY_CLIP];
     const kino_text_encoder *encoder =
-        kino_text_encoder_open(tensors_of(weights), weights, kino_cpu(kino_widest_isa()), arena, &err);
+        kino_text_encoder_open(KINO_QUICK_GELU, tensors_of(weights), weights, kino_cpu(kino_widest_isa()), arena, &err);
     assert_ok(encoder &&
               kino_encode_texts(encoder, &(kino_encoded_text){ids, KINO_COUNT(ids), tokens, sentence}, 1, &err));
     const kino_array states = stored("text.h5", "7/last_hidden_state"), pooled = stored("text.h5", "q1/pooler_output");
@@ -239,12 +243,37 @@ TEST(a_config_beside_the_weights_gives_the_resize_or_shows_another_network)
         {"{\"hidden_act\": \"relu\", \"downsample_in_bottleneck\": false}", "resnet50", "short_side=256"},
         {"{\"downsample_in_bottleneck\": true}", "resnet50", "config.json: downsample_in_bottleneck: is true"},
         {"{\"architecture\": \"resnetblur50\"}", "resnet50", "architecture: is \"resnetblur50\""},
-        {"{\"vision_config\": {\"hidden_act\": \"gelu\"}}", "clip", "vision_config.hidden_act: is \"gelu\""},
+        {"{\"vision_config\": {\"hidden_act\": \"relu\"}}", "clip", "vision_config.hidden_act: is \"relu\""},
         {"{\"text_config\": {\"hidden_size\": 64, \"num_attention_heads\": 2}}", "clip", "num_attention_heads: is 2"},
-        {"{\"model_cfg\": {}}", "clip", "lacks quick_gelu"},
+        {"{\"model_cfg\": {}}", "clip activation=quick_gelu", "names another activation"},
     };
     for (size_t i = 0; i < KINO_COUNT(cases); i++)
         assert_contains(recipe_under(cases[i][0], cases[i][1]), cases[i][2]);
+}
+
+TEST(clip_without_a_config_needs_its_activation_once)
+{
+    const kino_view view = {KINO_SWSCALE_BICUBIC, 224, 224, 224, true};
+    clip("a.mp4", "testsrc");
+    shell("mkdir net && mv %s lone.bin && cp lone.bin net/open_clip_model.safetensors", tiny_clip());
+    assert_refused(kino("extract clip a.mp4 weights=lone.bin -o lone.h5"), "give activation=quick_gelu");
+    const cJSON *given = json_of(kino("extract clip a.mp4 weights=lone.bin activation=gelu -o lone.h5 --json"));
+    assert_plain_form("lone.h5", scratch_path("lone.bin"), KINO_CLIP_IMAGE_EXACT_GELU, view);
+    assert_refused(kino("extract clip a.mp4 weights=lone.bin activation=quick_gelu -o lone.h5"), "has features of");
+
+    const char *recipe = item_at(given, "recipe")->valuestring;
+    json_of(kino("extract clip a.mp4 weights=lone.bin %s -o again.h5 --json", strstr(recipe, "weights_id=")));
+    assert_plain_form("again.h5", scratch_path("lone.bin"), KINO_CLIP_IMAGE_EXACT_GELU, view);
+    scratch_file("net/open_clip_config.json", "{\"model_cfg\": {}}");
+    assert_string_equal(recipe_under("{}", "clip"), recipe);
+}
+
+TEST(a_recipe_of_the_first_release_keeps_its_usual_clip)
+{
+    const kino_recipe recorded = {"clip weights_id=0123456789abcdef", NULL};
+    setenv("HF_HUB_OFFLINE", "1", true);
+    setenv("HF_HUB_CACHE", scratch_path("cache"), true);
+    assert_fails(kino_extractor_open(recorded, kino_cpu(KINO_BASELINE), arena, &err), "openai/clip-vit-base-patch32");
 }
 
 TEST(keyframes_take_the_older_detector_by_its_protocol)
@@ -259,4 +288,6 @@ RUN_TESTS(CASE(each_recipe_takes_its_frames_resize_and_backbone), CASE(wrong_usa
           CASE(keyframes_are_each_shots_own_at_two_scales_and_train), CASE(queries_come_from_label_files_and_ground),
           CASE(tvsum_joins_its_ratings_and_trains), CASE(summe_joins_its_summaries),
           CASE(a_config_beside_the_weights_gives_the_resize_or_shows_another_network),
+          CASE(clip_without_a_config_needs_its_activation_once),
+          CASE(a_recipe_of_the_first_release_keeps_its_usual_clip),
           CASE(keyframes_take_the_older_detector_by_its_protocol))

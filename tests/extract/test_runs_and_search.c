@@ -77,7 +77,9 @@ TEST(weights_from_the_hub_are_found_again_while_they_are_cached)
 {
     clip("a.mp4", "testsrc");
     scratch_file("hub/models--us--net/refs/main", "0123456789012345678901234567890123456789");
-    shell("cd hub/* && to=snapshots/$(cat refs/main) && mkdir -p $to && cp %s $to/model.safetensors", tiny_resnet());
+    shell("cd hub/* && to=snapshots/$(cat refs/main) && mkdir -p $to && cp %s $to/model.safetensors && echo {} "
+          ">$to/config.json",
+          tiny_resnet());
     const char *with_cache = kino_format(arena, "cd %s && HF_HUB_OFFLINE=1 HF_HUB_CACHE=$PWD/hub", scratch_path(""));
     json_of(run("%s kino index builtin:copies a.mp4 weights=us/net -o index --json", with_cache));
     json_of(run("%s kino search index a.mp4 --json", with_cache));

@@ -68,7 +68,7 @@ TEST(clips_image_tower_matches_transformers)
     const kino_json json = reference();
     const clip_sizes sizes = {.image_width = 768, .layers = 12, .patch = 32, .projection = 512};
     kino_frozen frozen = kino_frozen_new(new_graph(kino_widest_isa()), synthetic_clip(sizes), arena);
-    check_output(&json, "clip_image", value_of(kino_clip_image(&frozen, picture(frozen.graph))));
+    check_output(&json, "clip_image", value_of(kino_clip_image(&frozen, picture(frozen.graph), KINO_QUICK_GELU)));
 }
 
 TEST(clips_text_tower_matches_transformers)
@@ -81,8 +81,8 @@ TEST(clips_text_tower_matches_transformers)
     for (int i = 0; i < TOKENS; i++)
         ids[i] = (int)given[i];
     const clip_sizes sizes = {.text_width = WIDTH, .layers = 12, .vocabulary = 49408, .projection = WIDTH};
-    const kino_text_encoder *encoder =
-        kino_text_encoder_open(synthetic_clip(sizes), "clip", kino_cpu(kino_widest_isa()), arena, &err);
+    const kino_text_encoder *encoder = kino_text_encoder_open(KINO_QUICK_GELU, synthetic_clip(sizes), "clip",
+                                                              kino_cpu(kino_widest_isa()), arena, &err);
     assert_ok(encoder);
     float tokens[TOKENS * WIDTH], sentence[WIDTH];
     assert_ok(kino_encode_texts(encoder, &(kino_encoded_text){ids, TOKENS, tokens, sentence}, 1, &err));

@@ -79,6 +79,10 @@ TEST(each_kind_of_features_matches_pytorch)
                    0.06821667, 0);
     assert_samples(first_picture(KINO_RESNET_VRAG, resnet()), 9, TINY_REGIONS, 2.108059, 0, 2.323658, 0, 2.139668, 0);
     check_clip_image(clip());
+    assert_samples(first_picture(KINO_CLIP_IMAGE_EXACT_GELU, clip()), 1, PROJECTED, -2.328265, -0.7960854, 1.290221,
+                   1.643763, 1.732658, 0.7897542);
+    assert_samples(first_picture(KINO_DINOV2_CLASS_TOKEN, synthetic_dinov2(128, 2, 32, 9)), 1, 128, -1.704364,
+                   -0.5232899, -0.9410163, 1.624879, 0.6945156, -1.524476);
 }
 
 static void check_alone_and_together(const kino_picture_encoder *encoder)
@@ -102,7 +106,7 @@ TEST(a_picture_has_the_same_bits_in_any_company)
 static const kino_text_encoder *text_encoder(kino_weight_list tensors)
 {
     const kino_text_encoder *encoder =
-        kino_text_encoder_open(tensors, "w.pth", kino_cpu(kino_widest_isa()), arena, &err);
+        kino_text_encoder_open(KINO_QUICK_GELU, tensors, "w.pth", kino_cpu(kino_widest_isa()), arena, &err);
     assert_ok(encoder);
     return encoder;
 }
@@ -248,7 +252,7 @@ TEST(another_network_is_refused)
     assert_fails(try_to_open(KINO_GOOGLENET_POOL5, resnet()), "not GoogLeNet's weights");
     assert_fails(try_to_open(KINO_RESNET_VISIL, clip()), "not a ResNet's weights");
     assert_fails(try_to_open(KINO_CLIP_IMAGE, (kino_weight_list){0}), "not the weights of CLIP");
-    assert_fails(kino_text_encoder_open(resnet(), "w.pth", kino_cpu(KINO_BASELINE), arena, &err),
+    assert_fails(kino_text_encoder_open(KINO_QUICK_GELU, resnet(), "w.pth", kino_cpu(KINO_BASELINE), arena, &err),
                  "not the weights of CLIP");
     assert_fails(try_to_open(KINO_CLIP_IMAGE, synthetic_clip((clip_sizes){96, 0, 1, 32, 0, 8})), "the width is 96");
     assert_fails(try_to_open(KINO_CLIP_IMAGE, synthetic_clip((clip_sizes){64, 0, 1, 30, 0, 8})), "patches of 30");

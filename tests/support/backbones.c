@@ -155,6 +155,30 @@ kino_weight_list synthetic_clip(clip_sizes sizes)
     return to.list;
 }
 
+kino_weight_list synthetic_dinov2(int width, int layers, int patch, int stored_side)
+{
+    maker to = {.gain = 3};
+    add(&to, "embeddings.", "cls_token", 1, 1, width);
+    add(&to, "embeddings.", "position_embeddings", 1, 1 + stored_side * stored_side, width);
+    add(&to, "embeddings.patch_embeddings.projection", ".weight", width, 3, patch, patch);
+    add(&to, "embeddings.patch_embeddings.projection", ".bias", width);
+    for (int number = 0; number < layers; number++) {
+        const char *layer = kino_format(arena, "encoder.layer.%d.", number);
+        add_norm(&to, kino_format(arena, "%snorm1", layer), width);
+        add_linear(&to, layer, "attention.attention.query", width, width);
+        add_linear(&to, layer, "attention.attention.key", width, width);
+        add_linear(&to, layer, "attention.attention.value", width, width);
+        add_linear(&to, layer, "attention.output.dense", width, width);
+        add(&to, layer, "layer_scale1.lambda1", width);
+        add_norm(&to, kino_format(arena, "%snorm2", layer), width);
+        add_linear(&to, layer, "mlp.fc1", width, 4 * width);
+        add_linear(&to, layer, "mlp.fc2", 4 * width, width);
+        add(&to, layer, "layer_scale2.lambda1", width);
+    }
+    add_norm(&to, "layernorm", width);
+    return to.list;
+}
+
 static const char *written(const char *name, kino_weight_list tensors)
 {
     kino_safetensors file = {0};
@@ -167,7 +191,9 @@ static const char *written(const char *name, kino_weight_list tensors)
 
 const char *tiny_googlenet(void) { return written("googlenet.safetensors", synthetic_googlenet(16)); }
 const char *tiny_resnet(void) { return written("resnet.safetensors", synthetic_resnet(16, (int[]){1, 2, 1, 1})); }
+const char *tiny_dinov2(void) { return written("dinov2.safetensors", synthetic_dinov2(TINY_DINOV2, 2, 32, 9)); }
 const char *tiny_clip(void)
 {
-    return written("clip.safetensors", synthetic_clip((clip_sizes){64, TINY_TOKENS, 2, 32, 49408, TINY_CLIP}));
+    scratch_file("config.json", "{\"model_type\": \"clip\"}");
+    return written("model.safetensors", synthetic_clip((clip_sizes){64, TINY_TOKENS, 2, 32, 49408, TINY_CLIP}));
 }

@@ -7,10 +7,11 @@
 
 /* Small ones, as safetensors files in the scratch folder. Their features are as wide as these. The ResNet's regions
  * are [9, TINY_REGIONS], and CLIP takes the real tokenizer's ids. */
-enum { TINY_POOL5 = 64, TINY_POOLED = 128, TINY_REGIONS = 240, TINY_CLIP = 32, TINY_TOKENS = 64 };
+enum { TINY_POOL5 = 64, TINY_POOLED = 128, TINY_REGIONS = 240, TINY_CLIP = 32, TINY_TOKENS = 64, TINY_DINOV2 = 64 };
 const char *tiny_googlenet(void);
 const char *tiny_resnet(void);
-const char *tiny_clip(void);
+const char *tiny_dinov2(void);
+const char *tiny_clip(void); /* model.safetensors, with a config.json */
 
 /* In [-1, 1). */
 double synthetic_noise(const char *name, size_t place);
@@ -24,3 +25,5 @@ typedef struct {
     int image_width, text_width, layers, patch, vocabulary, projection;
 } clip_sizes;
 kino_weight_list synthetic_clip(clip_sizes sizes);
+/* Its positions are for a grid of `stored_side` patches each way. */
+kino_weight_list synthetic_dinov2(int width, int layers, int patch, int stored_side);
