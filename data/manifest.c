@@ -11,11 +11,12 @@
 
 static const cJSON *member_called(const cJSON *object, const char *names)
 {
+    const cJSON *last = NULL; /* of a key that is given twice, as in Python */
     for (const cJSON *member = object->child; member; member = member->next)
-        if (kino_is_called(member->string, names))
-            return member;
+        if (kino_is_called(member->string, names) && (!last || strcmp(member->string, last->string) == 0))
+            last = member;
     const char *bar = strchr(names, '|');
-    return bar ? member_called(object, bar + 1) : NULL;
+    return bar && !last ? member_called(object, bar + 1) : last;
 }
 
 static const char *cell_text(const cJSON *member, kino_arena *arena)

@@ -6,8 +6,8 @@
 
 static const char usage[] =
     "usage: kino pack DIR -o FILE.h5 [--key NAME] [--force] [--json]\n\n"
-    "Puts a folder of .npy, .npz, .csv or HDF5 files, one per video, into one HDF5 file. Shapes and types stay as\n"
-    "they are, and so does the folder.\n\n"
+    "Puts a folder of .npy, .npz, .csv, .pt, .pkl or HDF5 files, one per video, into one HDF5 file. Shapes stay as\n"
+    "they are, and so do the folder and the types of NumPy's and HDF5's files.\n\n"
     "  --key NAME   take only this array of each file; otherwise a file with several becomes a group\n"
     "  --force      replace FILE.h5 if it exists\n"
     "  --json       print one JSON object\n";

@@ -64,7 +64,7 @@ static bool list_videos(const kino_pack_job *job, kino_arena *arena, kino_featur
     if (!kino_feature_stream_open("", job->folder, job->key, arena, stream, err))
         return false;
     if (!stream->places.count)
-        return kino_fail(err, "%s: has no .npy, .npz, .csv or HDF5 files", job->folder);
+        return kino_fail(err, "%s: has no .npy, .npz, .csv, .pt, .pkl or HDF5 files", job->folder);
     const int misnamed = kino_names_find(&stream->videos, KINO_DEFAULT_KEY);
     return misnamed < 0 || kino_fail(err, "%s: a video of this name would make the whole output look like one video",
                                      stream->places.items[misnamed].label);

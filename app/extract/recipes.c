@@ -2,6 +2,7 @@
 #include "app/extract/recipes.h"
 
 #include "base/text.h"
+#include "data/hub/hub.h"
 
 #include <string.h>
 
@@ -124,11 +125,13 @@ bool kino_parse_recipe(const char *text, kino_arena *arena, kino_recipe_config *
     return true;
 }
 
+/* Other weights than today's are taken for the former ones, unless only today's have been fetched. */
 const char *kino_usual_weights(const kino_recipe_config *config)
 {
-    const bool former =
-        config->kind->network == KINO_CLIP && *config->weights_id && strcmp(config->weights_id, CLIP_WEIGHTS_ID) != 0;
-    return former ? FORMER_CLIP_WEIGHTS : config->weights;
+    if (config->kind->network != KINO_CLIP || !*config->weights_id || strcmp(config->weights_id, CLIP_WEIGHTS_ID) == 0)
+        return config->weights;
+    return kino_is_cached_model(CLIP_WEIGHTS) && !kino_is_cached_model(FORMER_CLIP_WEIGHTS) ? CLIP_WEIGHTS
+                                                                                            : FORMER_CLIP_WEIGHTS;
 }
 
 static void spell(const kino_option *options, const void *config, FILE *out, kino_arena *arena)

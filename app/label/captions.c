@@ -4,10 +4,10 @@
 #include "base/files.h"
 #include "base/progress.h"
 #include "base/text.h"
+#include "data/formats/decimal.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
-#include <stdlib.h>
 #include <string.h>
 
 static const kino_option options[] = {FEATURES_OPTION, CLIP_SECONDS_OPTION, {0}};
@@ -27,17 +27,10 @@ static const char *video_of(const char *path, kino_arena *arena)
     return name;
 }
 
-/* "01:02:03,500", "02:03.5" */
 static bool parse_clock(const char *text, double *seconds)
 {
-    char *end = (char *)text + strspn(text, " \t");
-    int fields = 0;
-    for (*seconds = 0; isdigit((unsigned char)*end); end += *end == ':', fields++)
-        *seconds = *seconds * 60 + (double)strtol(end, &end, 10);
-    if (*end == ',' || *end == '.')
-        for (long unit = 10; isdigit((unsigned char)*++end) && unit < 1000000000; unit *= 10)
-            *seconds += (*end - '0') / (double)unit;
-    return (fields == 2 || fields == 3) && strchr(" \t-", *end);
+    const char *end = kino_parse_clock(text + strspn(text, " \t"), seconds);
+    return end && strchr(" \t-", *end);
 }
 
 /* The length of the markup that `text` starts with, such as <i>, <00:01.000> or {\an8}; or 0. */
@@ -92,6 +85,8 @@ static bool read_subtitles(const char *path, kino_transcripts *all, kino_error *
     const size_t before = all->texts.count;
     const char *video = video_of(path, &scratch);
     char *rest = bytes.data;
+    if (rest[strspn(rest, " \t\r\n")] && !strstr(rest, "-->") && !kino_starts_with(rest, "WEBVTT"))
+        return kino_fail(err, "%s: has text, but no times such as 00:01:02,500 --> 00:01:04,000", path);
     for (int number = 1; *rest; number++) {
         const char *line = kino_next_line(&rest), *arrow = strstr(line, "-->");
         kino_timed_text cue = {.qid = ""};

@@ -55,8 +55,8 @@ static bool read_row(const kino_table *table, size_t row, kino_transcripts *all,
     const char *video;
     double duration = 0;
     if (!kino_table_name(table, row, VIDEO, &video, err) || !kino_table_name(table, row, TEXT, &text.text, err) ||
-        !kino_table_number(table, row, START, &text.window.start, err) ||
-        !kino_table_number(table, row, END, &text.window.end, err) ||
+        !kino_table_seconds(table, row, START, &text.window.start, err) ||
+        !kino_table_seconds(table, row, END, &text.window.end, err) ||
         !kino_manifest_positive(table, row, DURATION, &duration, err))
         return false;
     if (text.window.end < text.window.start)

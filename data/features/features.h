@@ -15,7 +15,8 @@ typedef struct {
 typedef struct {
     const char *root;
     /* Joined side by side in this order, and cut to the shortest. Each is a name or a glob under `root`, for HDF5
-     * files with a dataset or a group per video, or folders with a .npy, .npz, .csv or HDF5 file per video. */
+     * files with a dataset or a group per video, or folders with a .npy, .npz, .csv, .pt, .pkl or HDF5 file per video.
+     */
     kino_strings streams;
     int width;          /* of all streams together; 0 takes the first video's */
     int row_step;       /* step i is row i * row_step; 0 is the same as 1 */
@@ -26,6 +27,7 @@ typedef struct {
     /* Which array of a video's group or file: the first that it has of "last_hidden_state|features". NULL or "" is
      * "features". A file with only one array needs no key. */
     const char *key;
+    bool transposed; /* every array is stored as [width, time]; the option is data.transposed */
     bool of_queries; /* its entries are queries, which a message then calls so */
     bool unit_rows;  /* divides each row of each stream by its L2 norm + 1e-5 */
     /* For images: 255 for bytes, or 1. Values are checked against it, and divided by it. */

@@ -8,10 +8,14 @@
 static bool find_videos(kino_features *features, size_t stream_number, const kino_feature_stream *stream,
                         kino_strings videos, kino_error *err)
 {
+    if (videos.count && !stream->places.count)
+        return kino_fail(err, "%s: holds no features: no .npy, .npz, .csv, .pt, .pkl or HDF5 file, and no dataset",
+                         stream->pattern);
     const char *first_missing = NULL;
     size_t missing = 0;
     const bool partner = stream_number && videos.count == 1 && !kino_is_folder(stream->pattern) &&
-                         stream->places.count == 1 && !stream->places.items->file; /* a file, whatever its name */
+                         stream->places.count == 1 && !stream->places.items->file &&
+                         !stream->places.items->loaded; /* a file, whatever its name */
     for (size_t i = 0; i < videos.count; i++) {
         features->videos[i].places[stream_number] =
             partner ? stream->places.items : kino_feature_stream_find(stream, videos.items[i]);
@@ -22,7 +26,7 @@ static bool find_videos(kino_features *features, size_t stream_number, const kin
            kino_fail(err,
                      "%s: the %s %s is missing (%zu of %zu are); it has %zu, such as %s; data.skip leaves videos out",
                      stream->pattern, features->of_queries ? "query" : "video", first_missing, missing, videos.count,
-                     stream->places.count, stream->places.count ? stream->videos.list.items[0] : "none");
+                     stream->places.count, stream->videos.list.items[0]);
 }
 
 /* As "clip" and "clip.mp4", one video could stand in two splits. */
@@ -56,7 +60,11 @@ static bool open_stream(const kino_feature_config *config, size_t number, kino_a
     if (config->named.count && config->named.count != config->streams.count)
         return kino_fail(err, "%s: the model takes %zu streams, of which %s is the first; join their paths with commas",
                          config->streams.items[0], config->named.count, config->named.items[0].name);
-    return kino_feature_stream_open(config->root, config->streams.items[number], config->key, arena, stream, err);
+    if (!kino_feature_stream_open(config->root, config->streams.items[number], config->key, arena, stream, err))
+        return false;
+    for (size_t i = 0; i < stream->places.count; i++)
+        stream->places.items[i].transposed = config->transposed;
+    return true;
 }
 
 bool kino_features_list(const kino_feature_config *config, kino_arena *arena, kino_strings *videos, kino_error *err)

@@ -31,13 +31,22 @@ static bool read_csv(const char *path, kino_arena *arena, kino_array *array, kin
     return true;
 }
 
+static bool list_tensors(const char *path, kino_arena *arena, kino_feature_arrays *arrays, kino_error *err)
+{
+    if (!kino_tensor_file_read(path, arena, &arrays->tensors, err))
+        return false;
+    for (size_t i = 0; i < arrays->tensors.arrays.count; i++)
+        KINO_PUSH(arena, &arrays->keys, arrays->tensors.arrays.items[i].name);
+    return arrays->keys.count || kino_fail(err, "%s: has no array of numbers from NumPy, or from torch.save", path);
+}
+
 bool kino_feature_arrays_list(const kino_feature_place *place, kino_arena *arena, kino_feature_arrays *arrays,
                               kino_error *err)
 {
     *arrays = (kino_feature_arrays){.file = place->file};
     if (place->twin)
         return kino_fail(err, "%s: the same video is also %s", place->label, place->twin);
-    if (place->file && kino_h5_kind_of(place->file, place->entry) != KINO_H5_GROUP)
+    if (place->loaded || (place->file && kino_h5_kind_of(place->file, place->entry) != KINO_H5_GROUP))
         return true;
     bool listed;
     if (place->file) {
@@ -46,6 +55,8 @@ bool kino_feature_arrays_list(const kino_feature_place *place, kino_arena *arena
         return true;
     } else if (kino_has_extension(place->label, ".npz")) {
         listed = kino_npz_list(place->label, arena, &arrays->keys, err);
+    } else if (kino_has_any_extension(place->label, KINO_PICKLED_EXTENSIONS)) {
+        listed = list_tensors(place->label, arena, arrays, err);
     } else {
         arrays->file = kino_h5_open(place->label, arena, err);
         listed = arrays->file && kino_h5_list(arrays->file, "/", arena, &arrays->keys, err);
@@ -66,8 +77,8 @@ static bool find_key(const char *label, const char *keys, kino_strings names, co
     return kino_fail(err, "%s: none of its %zu arrays is called %s; it has %s", label, names.count, keys, list);
 }
 
-bool kino_feature_rows_open(const kino_feature_place *place, const char *keys, kino_arena *arena,
-                            kino_feature_rows *rows, kino_error *err)
+static bool open_as_stored(const kino_feature_place *place, const char *keys, kino_arena *arena,
+                           kino_feature_rows *rows, kino_error *err)
 {
     kino_feature_arrays arrays;
     if (!kino_feature_arrays_list(place, arena, &arrays, err))
@@ -78,7 +89,12 @@ bool kino_feature_rows_open(const kino_feature_place *place, const char *keys, k
         if (!find_key(place->label, keys, arrays.keys, &key, err))
             return false;
         rows->key = place->entry ? kino_join_path(arena, place->entry, key) : key;
-        rows->label = kino_format(arena, "%s%s%s", place->label, place->entry ? "/" : ": ", key);
+        if (*key)
+            rows->label = kino_format(arena, "%s%s%s", place->label, place->entry ? "/" : ": ", key);
+    }
+    if (place->loaded || arrays.tensors.arrays.count) {
+        rows->array = *(place->loaded ? place->loaded : kino_safetensors_find(&arrays.tensors, rows->key));
+        return true;
     }
     if (rows->file)
         return kino_h5_shape(rows->file, rows->key, &rows->array, err);
@@ -88,6 +104,32 @@ bool kino_feature_rows_open(const kino_feature_place *place, const char *keys, k
                                   : kino_npy_open(place->label, arena, &rows->view, err);
     rows->array = rows->view.array;
     return opened;
+}
+
+/* Swaps the first two axes. An HDF5 dataset is read whole for that. */
+static bool transpose(kino_feature_rows *rows, kino_arena *arena, kino_error *err)
+{
+    if (rows->file && !kino_h5_read(rows->file, rows->key, KINO_AS_FLOAT, arena, &rows->array, err))
+        return false;
+    if (rows->array.floats)
+        rows->view =
+            kino_packed_array(rows->array, (kino_element){'f', sizeof(float), false}, rows->array.floats, false);
+    const kino_stored_array stored = rows->view;
+    for (int axis = 0; axis < 2; axis++) {
+        rows->view.array.shape[axis] = stored.array.shape[1 - axis];
+        rows->view.strides[axis] = stored.strides[1 - axis];
+    }
+    rows->view.array.floats = NULL;
+    rows->array = rows->view.array;
+    rows->file = NULL;
+    return true;
+}
+
+bool kino_feature_rows_open(const kino_feature_place *place, const char *keys, kino_arena *arena,
+                            kino_feature_rows *rows, kino_error *err)
+{
+    return open_as_stored(place, keys, arena, rows, err) &&
+           (!place->transposed || rows->array.rank < 2 || transpose(rows, arena, err));
 }
 
 bool kino_feature_rows_fetch(const kino_feature_rows *rows, kino_row_range range, float *out, kino_error *err)

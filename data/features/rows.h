@@ -3,11 +3,13 @@
 
 #include "data/features/stream.h"
 #include "data/formats/npy.h"
+#include "data/formats/tensor_file.h"
 
 /* The named arrays of one video: none in a .npy or .csv file, or a plain dataset. */
 typedef struct {
     kino_strings keys;
-    kino_h5 *file; /* if it is in HDF5 */
+    kino_h5 *file;            /* if it is in HDF5 */
+    kino_safetensors tensors; /* if it is a .pt or .pkl file */
 } kino_feature_arrays;
 
 bool kino_feature_arrays_list(const kino_feature_place *place, kino_arena *arena, kino_feature_arrays *arrays,
@@ -18,7 +20,7 @@ typedef struct {
     kino_array array;  /* the shape as stored, and the values where they had to be read to learn it */
     kino_h5 *file;     /* with `key`, if the values are in HDF5 */
     const char *key;
-    kino_stored_array view; /* if they are in NumPy's format */
+    kino_stored_array view; /* if they are in NumPy's format, or transposed */
 } kino_feature_rows;
 
 bool kino_feature_rows_open(const kino_feature_place *place, const char *keys, kino_arena *arena,

@@ -44,7 +44,7 @@ static const char *share_key(const kino_features *features, const kino_stored_vi
     const char *key = kino_format(arena, "%s %zu %zu %d %d", features->keys, features->width, features->row_step,
                                   features->unit_rows, features->white);
     for (size_t i = 0; i < features->stream_count; i++)
-        key = kino_format(arena, "%s\n%s", key, stored->places[i]->label);
+        key = kino_format(arena, "%s\n%s %d", key, stored->places[i]->label, stored->places[i]->transposed);
     return key;
 }
 

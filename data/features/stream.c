@@ -3,8 +3,10 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "data/features/extracted.h"
+#include "data/formats/tensor_file.h"
 #include "data/video_names.h"
 
+#include <fnmatch.h>
 #include <glob.h>
 #include <string.h>
 
@@ -30,6 +32,15 @@ const char *kino_choose_key(const char *keys, kino_strings names)
 
 static size_t id_parts(const char *id) { return strchr(id, '/') ? 1 + id_parts(strchr(id, '/') + 1) : 1; }
 
+static void add_short_name(kino_feature_stream *stream, const char *name, int video, kino_arena *arena)
+{
+    const size_t number = (size_t)kino_names_add(arena, &stream->short_names, name);
+    if (number < stream->short_videos.count)
+        stream->short_videos.items[number] = -1;
+    else
+        KINO_PUSH(arena, &stream->short_videos, video);
+}
+
 /* The id's short name follows the last of `separators` in it. */
 static void add_place(kino_feature_stream *stream, const char *id, const char *separators, kino_feature_place place,
                       kino_arena *arena)
@@ -43,13 +54,8 @@ static void add_place(kino_feature_stream *stream, const char *id, const char *s
     const char *last = id;
     while (strpbrk(last, separators))
         last = strpbrk(last, separators) + 1;
-    if (last == id)
-        return;
-    const size_t short_name = (size_t)kino_names_add(arena, &stream->short_names, last);
-    if (short_name < stream->short_videos.count)
-        stream->short_videos.items[short_name] = -1;
-    else
-        KINO_PUSH(arena, &stream->short_videos, number);
+    if (last != id)
+        add_short_name(stream, last, number, arena);
 }
 
 /* "topic.clip.mp4.hdf5" has the id "topic.clip", or "clip" for short. `prefix` is the way to its subfolder. */
@@ -59,6 +65,65 @@ static void add_file(kino_feature_stream *stream, const char *path, const char *
     const bool named_as_video = kino_names_video_file(stem);
     const char *id = kino_join_path(arena, prefix, named_as_video ? kino_file_stem(stem, arena) : stem);
     add_place(stream, id, named_as_video ? "/." : "/", (kino_feature_place){.label = path}, arena);
+}
+
+/* What the one star of a pattern such as "*_rgb.npy" stands for in a path, if that is a whole word of it and not
+ * simply the file's name; or NULL. */
+static const char *starred_part(const char *pattern, const char *path, kino_arena *arena)
+{
+    static const char separators[] = "/_-.";
+    const char *star = strchr(pattern, '*');
+    if (!star || strpbrk(star + 1, "*") || strpbrk(pattern, "?[\\") || !star[1] || !strchr(separators, star[1]))
+        return NULL;
+    const bool starts_name = star == pattern || star[-1] == '/';
+    if (starts_name ? star[1] == '.' : !strchr(separators, star[-1]))
+        return NULL;
+    const size_t before = star - pattern;
+    const size_t after =
+        strlen(star + 1) + (fnmatch("*.gz", path, 0) == 0 && fnmatch("*.gz", pattern, 0) != 0 ? strlen(".gz") : 0);
+    return strlen(path) > before + after ? kino_copy_text(arena, path + before, strlen(path) - before - after) : NULL;
+}
+
+/* A file that the stream's pattern names. If the pattern gives it an id, its own name serves as a short one. */
+static void add_match(kino_feature_stream *stream, const char *path, kino_arena *arena)
+{
+    const char *id = starred_part(stream->pattern, path, arena);
+    if (!id) {
+        add_file(stream, path, "", arena);
+        return;
+    }
+    add_place(stream, id, "", (kino_feature_place){.label = path}, arena);
+    add_short_name(stream, kino_file_stem(path, arena), kino_names_find(&stream->videos, id), arena);
+}
+
+/* A .pt or .pkl file that is the whole stream. Unless it has the key or only one array, it is a dict of videos, each of
+ * which is an array or has the key. */
+static bool add_pickled(kino_feature_stream *stream, const char *path, kino_arena *arena, kino_error *err)
+{
+    kino_safetensors file;
+    kino_strings names = {0};
+    if (!kino_tensor_file_read(path, arena, &file, err))
+        return false;
+    const char *key = NULL;
+    for (size_t i = 0; i < file.arrays.count; i++) {
+        const char *name = file.arrays.items[i].name, *dot = strrchr(name, '.');
+        KINO_PUSH(arena, &names, name);
+        if (!key && dot)
+            key = kino_choose_key(stream->keys, kino_split_text(dot + 1, "", arena));
+    }
+    if (names.count < 2 || kino_choose_key(stream->keys, names)) {
+        add_match(stream, path, arena);
+        return true;
+    }
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = names.items[i], *dot = strrchr(name, '.');
+        if (key && (!dot || strcmp(dot + 1, key) != 0))
+            continue;
+        const kino_feature_place place = {kino_format(arena, "%s: %s", path, name),
+                                          .loaded = &file.arrays.items[i].array};
+        add_place(stream, key ? kino_copy_text(arena, name, dot - name) : name, "/", place, arena);
+    }
+    return true;
 }
 
 static bool check_count(const kino_feature_stream *stream, kino_error *err)
@@ -82,6 +147,15 @@ static bool holds_extractions(const char *folder, kino_strings files)
     return false;
 }
 
+/* Beside features of another kind, a pickle is something else, such as a list of ids or a checkpoint. */
+static bool holds_pickled_features(kino_strings files)
+{
+    for (size_t i = 0; i < files.count; i++)
+        if (kino_has_any_extension(files.items[i], ".npy .npz " KINO_H5_EXTENSIONS))
+            return false;
+    return true;
+}
+
 /* `prefix` is the way from the stream's own folder to this one. */
 static bool add_folder(kino_feature_stream *stream, const char *folder, const char *prefix, kino_arena *arena,
                        kino_error *err)
@@ -89,7 +163,7 @@ static bool add_folder(kino_feature_stream *stream, const char *folder, const ch
     kino_strings files;
     if (!check_count(stream, err) || !kino_list_folder(folder, arena, &files, err))
         return false;
-    const bool extracted = holds_extractions(folder, files);
+    const bool extracted = holds_extractions(folder, files), pickled = holds_pickled_features(files);
     for (size_t i = 0; i < files.count; i++) {
         const char *path = kino_join_path(arena, folder, files.items[i]);
         const char *name = kino_join_path(arena, prefix, files.items[i]);
@@ -97,7 +171,8 @@ static bool add_folder(kino_feature_stream *stream, const char *folder, const ch
         bool added = true;
         if (is_hdf5 && extracted)
             added = add_hdf5(stream, path, arena, err);
-        else if (is_hdf5 || kino_has_any_extension(name, array_extensions))
+        else if (is_hdf5 || kino_has_any_extension(name, array_extensions) ||
+                 (pickled && kino_has_any_extension(name, KINO_PICKLED_EXTENSIONS)))
             add_file(stream, path, prefix, arena);
         else if (id_parts(name) < KINO_MAX_ID_PARTS && kino_is_folder(path))
             added = add_folder(stream, path, name, arena, err);
@@ -161,7 +236,7 @@ static bool add_group(kino_feature_stream *stream, kino_h5 *file, const char *gr
         const char *entry = entries.items[i];
         if (!nested || (extracted ? is_extracted(file, entry) : !holds_videos(stream, file, entry))) {
             const char *label = kino_format(arena, "%s: %s", kino_h5_path(file), entry);
-            add_place(stream, entry, "/", (kino_feature_place){label, file, entry, NULL}, arena);
+            add_place(stream, entry, "/", (kino_feature_place){label, file, .entry = entry}, arena);
         } else if (!add_group(stream, file, entry, arena, err)) {
             return false;
         }
@@ -190,7 +265,7 @@ static bool add_hdf5(kino_feature_stream *stream, const char *path, kino_arena *
         return false;
     if (!has_key(stream, file, ""))
         return add_group(stream, file, "", arena, err);
-    add_file(stream, path, "", arena);
+    add_match(stream, path, arena);
     return true;
 }
 
@@ -254,10 +329,17 @@ bool kino_feature_stream_open(const char *root, const char *pattern, const char 
         return kino_fail(err, "%s: no such file or folder of features", stream->pattern);
     for (size_t i = 0; i < paths.count; i++) {
         const char *path = paths.items[i];
-        if (kino_has_any_extension(path, array_extensions) && !kino_is_folder(path))
-            add_file(stream, path, "", arena);
-        else if (!(kino_is_folder(path) ? add_folder(stream, path, "", arena, err)
-                                        : add_hdf5(stream, path, arena, err)))
+        const bool pickled = kino_has_any_extension(path, KINO_PICKLED_EXTENSIONS);
+        bool added = true;
+        if (kino_is_folder(path))
+            added = add_folder(stream, path, "", arena, err);
+        else if (pickled && paths.count == 1)
+            added = add_pickled(stream, path, arena, err);
+        else if (pickled || kino_has_any_extension(path, array_extensions))
+            add_match(stream, path, arena);
+        else
+            added = add_hdf5(stream, path, arena, err);
+        if (!added)
             return false;
     }
     return true;

@@ -4,16 +4,20 @@
 
 #include "data/features/recipe.h"
 #include "data/formats/h5.h"
+#include "data/formats/pickle.h"
 #include "kino/base.h"
 
 #define KINO_DEFAULT_KEY "features"
+#define KINO_PICKLED_EXTENSIONS ".pt .pth " KINO_PICKLE_EXTENSIONS
 enum { KINO_MAX_ID_PARTS = 4 };
 
 typedef struct {
-    const char *label; /* "file.h5: video" or "folder/video.npy" */
-    kino_h5 *file;     /* NULL for a file of its own, whose path is the label */
-    const char *entry; /* the video's dataset or group in `file` */
-    const char *twin;  /* the label of a second place with the same id, or NULL */
+    const char *label;        /* "file.h5: video" or "folder/video.npy" */
+    kino_h5 *file;            /* NULL for a file of its own, whose path is the label */
+    const char *entry;        /* the video's dataset or group in `file` */
+    const char *twin;         /* the label of a second place with the same id, or NULL */
+    const kino_array *loaded; /* of one of the videos that a .pt or .pkl file holds, or NULL */
+    bool transposed;          /* it is stored as [width, time] */
 } kino_feature_place;
 
 typedef struct {

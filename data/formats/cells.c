@@ -2,14 +2,16 @@
  * stray quotes as plain text. Each cell is written back over the text, which stays behind the parser. */
 #include "data/formats/cells.h"
 
-#include "data/formats/decimal.h"
 #include "data/formats/table.h"
 #include "data/formats/table_cells.h"
 
 #include <csv.h>
 #include <string.h>
 
-enum { MAX_COLUMNS = 1 << 20, BUFFER_GROWTH = 1 << 16 };
+enum { MAX_COLUMNS = 1 << 20, BUFFER_GROWTH = 1 << 16, STRICT = CSV_REPALL_NL | CSV_STRICT | CSV_STRICT_FINI };
+static const char TOO_WIDE[] = "more than the limit of 1048576 columns";
+static const char STRAY_QUOTE[] = "a cell starts with a quote that closes before the cell ends; put the whole cell in "
+                                  "quotes, and double those inside it";
 
 typedef struct {
     kino_arena *arena;
@@ -19,29 +21,29 @@ typedef struct {
     int line;
     bool plain;        /* commas part the cells and none is quoted, so no cell has a comma or a line end */
     bool after_return; /* the last row ended with CR */
-    bool too_wide;
+    bool stray_quote;  /* in the cell being read */
+    const char *fault; /* of the row being read, after which none is kept */
 } splitter;
 
-static bool has_decimal_comma(const char *cell)
-{
-    double unused;
-    return strchr(cell, ',') && kino_parse_decimal(cell, ',', &unused) && !kino_may_group_thousands(cell, ',');
-}
-
+/* After a quote that neither ends its cell nor is doubled, only a later one can end the cell. If that took in a
+ * delimiter or a line end, it has probably swallowed other cells. */
 static void examine_cell(splitter *split, const char *cell)
 {
+    if (split->stray_quote && strpbrk(cell, (char[]){split->cells->delimiter, '\n', '\r', '\0'}))
+        split->fault = STRAY_QUOTE;
+    split->stray_quote = false;
     for (const char *end = strchr(cell, '\n'); end; end = strchr(end + 1, '\n'))
         split->line++;
-    split->cells->decimal_commas = split->cells->decimal_commas || has_decimal_comma(cell);
+    split->cells->has_commas = split->cells->has_commas || strchr(cell, ',');
 }
 
 static void take_cell(void *bytes, size_t size, void *state)
 {
     splitter *split = state;
-    if (split->row.count == MAX_COLUMNS) {
-        split->too_wide = true;
+    if (split->row.count == MAX_COLUMNS)
+        split->fault = TOO_WIDE;
+    if (split->fault)
         return;
-    }
     char *cell = memcpy(split->cells->text + split->written, bytes, size);
     cell[size] = '\0';
     if (!split->plain)
@@ -58,7 +60,7 @@ static void end_row(int terminator, void *state)
 {
     splitter *split = state;
     kino_cells *cells = split->cells;
-    if (split->too_wide)
+    if (split->fault)
         return;
     const bool ends_crlf = terminator == '\n' && split->after_return && !split->row.count;
     if (!ends_crlf)
@@ -70,26 +72,41 @@ static void end_row(int terminator, void *state)
     split->row = (kino_cell_row){.first = (uint32_t)cells->starts.count, .line = split->line};
 }
 
+/* The strict parser stops at each stray quote, which is then noted and taken as text. */
+static void parse(struct csv_parser *parser, kino_bytes text, splitter *split)
+{
+    for (size_t at = 0; at < text.size;) {
+        at += csv_parse(parser, text.data + at, text.size - at, take_cell, end_row, split);
+        if (at == text.size)
+            break;
+        if (csv_error(parser) != CSV_EPARSE)
+            kino_out_of_memory(text.size, 1);
+        split->stray_quote = true;
+        csv_set_opts(parser, CSV_REPALL_NL);
+        at += csv_parse(parser, text.data + at, 1, take_cell, end_row, split);
+        csv_set_opts(parser, STRICT);
+    }
+}
+
 bool kino_split_cells(kino_bytes text, char delimiter, kino_arena *arena, kino_cells *cells, kino_error *err)
 {
     /* The lists of most files never grow from here, and pages that stay unused cost nothing. */
     const size_t starts = text.size / 4, rows = text.size / 32;
     *cells = (kino_cells){text.data,
                           {KINO_NEW(arena, uint32_t, starts), 0, starts},
-                          .rows = {KINO_NEW(arena, kino_cell_row, rows), 0, rows}};
+                          .rows = {KINO_NEW(arena, kino_cell_row, rows), 0, rows},
+                          .delimiter = delimiter};
     splitter split = {arena, cells, .row.line = 1, .line = 1, .plain = delimiter == ',' && !strchr(text.data, '"')};
     struct csv_parser parser;
-    csv_init(&parser, CSV_REPALL_NL);
+    csv_init(&parser, STRICT);
     csv_set_delim(&parser, (unsigned char)delimiter);
     csv_set_blk_size(&parser, BUFFER_GROWTH);
-    if (csv_parse(&parser, text.data, text.size, take_cell, end_row, &split) != text.size)
-        kino_out_of_memory(text.size, 1);
-    csv_set_opts(&parser, CSV_STRICT | CSV_STRICT_FINI); /* a quote that opens a cell must close */
+    parse(&parser, text, &split);
     const bool closed = csv_fini(&parser, take_cell, end_row, &split) == 0;
     csv_free(&parser);
-    if (split.too_wide)
-        return kino_fail(err, "line %d: more than the limit of %d columns", split.row.line, MAX_COLUMNS);
-    return closed || kino_fail(err, "line %d: a quote is never closed", split.row.line);
+    if (!closed && !split.fault)
+        split.fault = split.stray_quote ? STRAY_QUOTE : "a quote is never closed";
+    return !split.fault || kino_fail(err, "line %d: %s", split.row.line, split.fault);
 }
 
 void kino_table_put_text(FILE *file, const char *text)

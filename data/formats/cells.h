@@ -16,7 +16,8 @@ typedef struct {
     char *text; /* the cells, each ended by a NUL */
     KINO_LIST(uint32_t) starts;
     KINO_LIST(kino_cell_row) rows; /* without the empty ones */
-    bool decimal_commas;           /* some cell can only be a number with a decimal comma */
+    char delimiter;
+    bool has_commas; /* inside some cell */
 } kino_cells;
 
 /* Overwrites `text` with its cells. After a failure the rows before the fault stand. The message lacks the path. */

@@ -1,8 +1,9 @@
-/* Parses decimal numbers with a point or a comma, whatever the locale. */
+/* Parses decimal numbers with a point or a comma, and times with colons. */
 #include "data/formats/decimal.h"
 
+#include <inttypes.h>
 #include <math.h>
-#include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -55,4 +56,29 @@ bool kino_may_group_thousands(const char *text, char sign)
     uint64_t unused = 0;
     const size_t whole = take_digits(&at, &unused);
     return whole >= 1 && whole <= 3 && *first != '0' && *at++ == sign && take_digits(&at, &unused) == 3 && !*at;
+}
+
+const char *kino_parse_clock(const char *text, double *seconds)
+{
+    enum { MOST_DIGITS = 9, MOST_DECIMALS = 30 };
+    uint64_t whole = 0, unused = 0;
+    const size_t leading = take_digits(&text, &whole);
+    if (!leading || leading > MOST_DIGITS || *text != ':')
+        return NULL;
+    for (int fields = 1; fields < 3 && *text == ':'; fields++) {
+        uint64_t sixtieths = 0;
+        text++;
+        const size_t digits = take_digits(&text, &sixtieths);
+        if (!digits || digits > 2 || sixtieths >= 60)
+            return NULL;
+        whole = 60 * whole + sixtieths;
+    }
+    if (*text == '.' || *text == ',')
+        text++;
+    const char *fraction = text;
+    const size_t decimals = take_digits(&text, &unused);
+    char plain[64];
+    snprintf(plain, sizeof plain, "%" PRIu64 ".%.*s", whole, decimals < MOST_DECIMALS ? (int)decimals : MOST_DECIMALS,
+             fraction);
+    return kino_parse_decimal(plain, '.', seconds) ? text : NULL;
 }

@@ -9,6 +9,11 @@
 
 enum { LONGEST_TEXT = 1 << 24, SECONDS_FOR_A_TEXT = 5, IMAGE_GROWTH = 1 << 20 };
 
+#define IN_USE "another program has it open for writing, or ended without closing it; close it there, or copy it"
+#define NEWER                                            \
+    "its layout is unknown to this Kino's " H5_VERS_INFO \
+    "; HDF5 2 writes such with libver='latest', so write it without that"
+
 static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
 
 /* The settings of HDF5 that a turn changes. The host program may use HDF5 too, so it gets them back. */
@@ -57,7 +62,11 @@ static herr_t note_cause(unsigned depth __attribute__((unused)), const H5E_error
         return 0;
     static const char lead[] = "error message = '"; /* the system's own words, amid a dump of buffers and offsets */
     const char *words = strstr(entry->desc, lead);
-    if (words)
+    if (strstr(entry->desc, "unable to lock file") || strstr(entry->desc, "already open for write"))
+        kino_set_error(err, KINO_STATUS_FAILED, IN_USE);
+    else if (strstr(entry->desc, "bad version number for layout") || strstr(entry->desc, "bad superblock version"))
+        kino_set_error(err, KINO_STATUS_FAILED, NEWER);
+    else if (words)
         kino_set_error(err, KINO_STATUS_FAILED, "%.*s", (int)strcspn(words + strlen(lead), "'"), words + strlen(lead));
     else
         kino_set_error(err, KINO_STATUS_FAILED, "%s", entry->desc);
@@ -78,19 +87,26 @@ static herr_t refuse_link(const char *file UNUSED, const char *group UNUSED, con
     return -1;
 }
 
-/* h5py's compression="lzf", whose third setting is a chunk's size. Returns that size, or 0 after a failure. */
-static size_t inflate_lzf(unsigned flags, size_t setting_count, const unsigned settings[], size_t size, size_t *room,
-                          void **chunk)
+/* For the dataset that is being read: whether a filter before LZF, such as scaleoffset, changes the size of a chunk. */
+static bool lzf_size_varies;
+
+/* h5py's compression="lzf", whose third setting is a chunk's size. Returns the inflated size, or 0 after a failure. */
+static size_t inflate_lzf(unsigned flags, size_t setting_count, const unsigned settings[], size_t size,
+                          size_t *capacity, void **chunk)
 {
+    enum { FILTER_HEADERS = 256 };
     const unsigned full = (flags & H5Z_FLAG_REVERSE) && setting_count >= 3 ? settings[2] : 0;
-    void *inflated = full && size ? H5allocate_memory(full, false) : NULL;
-    if (!inflated || lzf_decompress(*chunk, (unsigned)size, inflated, full) != full) {
+    const size_t most = (size_t)full + FILTER_HEADERS;
+    void *inflated = full && size ? H5allocate_memory(most, true) : NULL;
+    const unsigned got = inflated ? lzf_decompress(*chunk, (unsigned)size, inflated, (unsigned)most) : 0;
+    if (!got || (got != full && !lzf_size_varies)) {
         H5free_memory(inflated);
         return 0;
     }
     H5free_memory(*chunk);
     *chunk = inflated;
-    return *room = full;
+    *capacity = most;
+    return got;
 }
 
 /* For this turn, unless h5py has given HDF5 its own. */
@@ -98,8 +114,10 @@ static void provide_lzf(const kino_h5_dataset *set)
 {
     static const H5Z_class2_t filter = {H5Z_CLASS_T_VERS, KINO_H5_LZF, .decoder_present = true, .name = "lzf",
                                         .filter = inflate_lzf};
-    if (H5Pget_nfilters(set->creation) > 0 && H5Pall_filters_avail(set->creation) <= 0 &&
-        H5Zfilter_avail(KINO_H5_LZF) <= 0)
+    const H5Z_filter_t first =
+        H5Pget_nfilters(set->creation) > 0 ? kino_h5_filter_at(set->creation, 0) : H5Z_FILTER_NONE;
+    lzf_size_varies = first != KINO_H5_LZF && first != H5Z_FILTER_SHUFFLE;
+    if (first != H5Z_FILTER_NONE && H5Pall_filters_avail(set->creation) <= 0 && H5Zfilter_avail(KINO_H5_LZF) <= 0)
         host.lacked_lzf = H5Zregister(&filter) >= 0;
 }
 
@@ -128,8 +146,12 @@ static bool open_file(kino_h5 *file, kino_error *err)
     /* HDF5 locks a file that it reads, and fails if the file system has no locks, unless that says ENOSYS. */
     H5Pset_file_locking(access, kino_can_be_locked(file->path), true);
     file->id = H5Fopen(name, H5F_ACC_RDONLY, access);
-    if (file->id < 0)
-        return hdf5_failed(kino_format(&call, "%s: cannot be read as HDF5, or is damaged", file->path), err);
+    if (file->id < 0) {
+        kino_h5_explain(file->path, err);
+        const bool sound = strstr(err->message, IN_USE) || strstr(err->message, NEWER);
+        return sound ? false
+                     : hdf5_failed(kino_format(&call, "%s: cannot be read as HDF5, or is damaged", file->path), err);
+    }
     void *descriptor;
     const bool on_disk = H5Pget_driver(access) == H5FD_SEC2 && H5Fget_vfd_handle(file->id, access, &descriptor) >= 0;
     file->descriptor = on_disk ? *(const int *)descriptor : -1;

@@ -53,7 +53,7 @@ static bool locate(const kino_h5 *file, const kino_h5_dataset *set, kino_h5_fetc
            H5Dget_storage_size(set->id) == kino_array_size(&set->array) * found->type.size;
 }
 
-static H5Z_filter_t filter_at(hid_t creation, unsigned place)
+H5Z_filter_t kino_h5_filter_at(hid_t creation, unsigned place)
 {
     return H5Pget_filter2(creation, place, NULL, NULL, NULL, 0, NULL, NULL);
 }
@@ -70,8 +70,8 @@ static bool read_chunking(hid_t creation, kino_h5_fetched *found)
     if (values < 1 || values * (double)found->type.size > LARGEST_CHUNK)
         return false;
     found->chunk_values = (size_t)values;
-    found->shuffled = filter_at(creation, 0) == H5Z_FILTER_SHUFFLE;
-    found->compression = filter_at(creation, found->shuffled);
+    found->shuffled = kino_h5_filter_at(creation, 0) == H5Z_FILTER_SHUFFLE;
+    found->compression = kino_h5_filter_at(creation, found->shuffled);
     return H5Pget_nfilters(creation) == 1 + found->shuffled &&
            (found->compression == H5Z_FILTER_DEFLATE || found->compression == KINO_H5_LZF);
 }

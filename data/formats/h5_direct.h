@@ -17,3 +17,4 @@ const kino_h5_fetched *kino_h5_fetch(const kino_h5 *file, const kino_h5_dataset 
 bool kino_h5_unpack(const kino_h5_fetched *fetched, const kino_array *out, kino_error *err);
 
 bool kino_h5_is_half(hid_t type);
+H5Z_filter_t kino_h5_filter_at(hid_t creation, unsigned place);

@@ -1,4 +1,6 @@
 /* JSON and JSON lines, plain or gzipped, as cJSON trees. Any thread may read at any time.
+ * A whole number that a double cannot hold also has its digits as its `valuestring`. Of a key that an object has
+ * twice, the getters take the last, as Python does; a reader that goes through the members sees both.
  * Python's NaN is read as null and its Infinity as such, so that they are errors only where a number is needed.
  *
  * What is read belongs to an arena: never pass it to cJSON_Delete, and cJSON_Duplicate it before editing it or adding

@@ -49,9 +49,22 @@ static bool mistyped(const kino_json *json, const cJSON *item, const char *expec
     return kino_json_fail(json, item, err, "expected %s, found %.60s", expected, found);
 }
 
+/* Of a key that is given twice, the last counts, as in Python. cJSON keeps that as the first member's `prev`. */
+static const cJSON *last_called(const cJSON *object, const char *key)
+{
+    for (const cJSON *member = object->child; member;) {
+        member = member->prev;
+        if (strcmp(member->string, key) == 0)
+            return member;
+        if (member == object->child)
+            break;
+    }
+    return NULL;
+}
+
 const cJSON *kino_json_find(const cJSON *item, const char *key)
 {
-    const cJSON *member = cJSON_IsObject(item) ? cJSON_GetObjectItemCaseSensitive(item, key) : NULL;
+    const cJSON *member = cJSON_IsObject(item) ? last_called(item, key) : NULL;
     return cJSON_IsNull(member) ? NULL : member;
 }
 
@@ -73,7 +86,7 @@ static bool descend(const kino_json *json, const cJSON **item, const char *key, 
         return true;
     if (!cJSON_IsObject(*item))
         return mistyped(json, *item, "an object", err);
-    const cJSON *member = cJSON_GetObjectItemCaseSensitive(*item, key);
+    const cJSON *member = last_called(*item, key);
     if (!member)
         return kino_json_fail(json, *item, err, "has no key \"%s\"", key);
     *item = member;
@@ -138,12 +151,12 @@ bool kino_json_id(const kino_json *json, const cJSON *item, const char *key, kin
 {
     if (!descend(json, &item, key, err))
         return false;
-    if (cJSON_IsString(item))
+    if (item->valuestring) /* a string, or the digits of a long number */
         *out = kino_copy_text(arena, item->valuestring, strlen(item->valuestring));
-    else if (cJSON_IsNumber(item) && is_whole(item->valuedouble, 0x1p53 - 1)) /* larger ones have lost digits */
+    else if (cJSON_IsNumber(item) && is_whole(item->valuedouble, 0x1p53 - 1))
         *out = kino_format(arena, "%lld", (long long)item->valuedouble);
     else
-        return mistyped(json, item, "an id: a string, or a whole number below 2^53", err);
+        return mistyped(json, item, "an id: a string, or a whole number", err);
     return true;
 }
 

@@ -3,6 +3,8 @@
 
 #include "base/files.h"
 
+#include <ctype.h>
+#include <math.h>
 #include <string.h>
 
 #define BLANKS " \t\r\n"
@@ -78,6 +80,45 @@ static cJSON *parse(const char *text, size_t size, const char **stop, kino_arena
     return kino_json_own(cJSON_ParseWithLengthOpts(text, size + 1, stop, false), arena);
 }
 
+static bool is_long(const cJSON *item) { return item->type == cJSON_Number && fabs(item->valuedouble) >= 0x1p53; }
+
+static bool has_long_number(const cJSON *item)
+{
+    for (; item; item = item->next)
+        if (is_long(item) || (item->child && has_long_number(item->child)))
+            return true;
+    return false;
+}
+
+/* In valid JSON, the start of the next number outside a string. */
+static const char *next_number(const char *at)
+{
+    for (bool quoted = false; quoted || (*at != '-' && !isdigit((unsigned char)*at)); at++) {
+        if (*at == '\\')
+            at++;
+        else if (*at == '"')
+            quoted = !quoted;
+    }
+    return at;
+}
+
+/* Ids of 19 digits do not fit a double. Goes through the tree and its text in step, and moves `*text` on. */
+static void keep_digits(cJSON *item, const char **text)
+{
+    for (; item; item = item->next) {
+        keep_digits(item->child, text);
+        if (item->type != cJSON_Number)
+            continue;
+        const char *number = next_number(*text);
+        const size_t length = strspn(number, "+-.0123456789eE");
+        *text = number + length;
+        if (is_long(item) && strspn(number, "-0123456789") == length) {
+            item->valuestring = memcpy(cJSON_malloc(length + 1), number, length);
+            item->valuestring[length] = '\0';
+        }
+    }
+}
+
 cJSON *kino_json_parse_value(kino_text_origin origin, const char *text, size_t size, kino_arena *arena, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
@@ -95,8 +136,11 @@ cJSON *kino_json_parse_value(kino_text_origin origin, const char *text, size_t s
     }
     while (value && stop < end && (unsigned char)*stop <= ' ')
         stop++;
-    if (value && stop == end)
+    if (value && stop == end) {
+        if (has_long_number(value))
+            keep_digits(value, &text);
         return value;
+    }
     kino_fail_at_origin(kino_origin_after(origin, text, stop - text),
                         value ? "more text follows the end of the JSON value" : likely_cause(text, stop, end, arena),
                         err);

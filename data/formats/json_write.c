@@ -33,7 +33,8 @@ static void spell_numbers(cJSON *item)
 {
     if (cJSON_IsNumber(item)) {
         const kino_digits digits = kino_json_digits(item->valuedouble);
-        item->valuestring = memcpy(cJSON_malloc(sizeof digits.text), digits.text, sizeof digits.text);
+        if (!item->valuestring) /* a long whole number has its own digits */
+            item->valuestring = memcpy(cJSON_malloc(sizeof digits.text), digits.text, sizeof digits.text);
         item->type = cJSON_Raw | (item->type & cJSON_StringIsConst);
     }
     for (cJSON *child = item->child; child; child = child->next)

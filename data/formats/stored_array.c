@@ -41,14 +41,37 @@ static const char *value_at(const kino_stored_array *stored, size_t index)
     return stored->values + place * stored->type.size;
 }
 
+/* In the whole array, the index of value `i` of the rows. */
+static size_t index_of(kino_row_range rows, size_t width, size_t i)
+{
+    return (rows.first + i / width * rows.step) * width + i % width;
+}
+
+/* Where no two values lie side by side, as in a transposed array, each line along the last axis is gathered first. */
+static void convert_lines(const kino_stored_array *stored, kino_row_range rows, const kino_array *out)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const size_t width = kino_array_width(&stored->array), size = stored->type.size;
+    const size_t length = stored->array.shape[stored->array.rank - 1], stride = stored->strides[stored->array.rank - 1];
+    char *line = kino_alloc(&scratch, length, size);
+    for (size_t i = 0; i < rows.count * width; i += length) {
+        const char *first = value_at(stored, index_of(rows, width, i));
+        for (size_t at = 0; at < length; at++)
+            memcpy(line + at * size, first + at * stride * size, size);
+        kino_convert_elements(stored->type, line, length, out, i);
+    }
+}
+
 void kino_convert_rows(const kino_stored_array *stored, kino_row_range rows, const kino_array *out)
 {
     const size_t width = kino_array_width(&stored->array), count = rows.count * width;
     const size_t run = is_row_major(stored) && rows.step == 1 ? count : KINO_MIN(run_length(stored), width);
-    for (size_t i = 0; i < count; i += run) {
-        const size_t row = rows.first + i / width * rows.step;
-        kino_convert_elements(stored->type, value_at(stored, row * width + i % width), run, out, i);
+    if (run == 1 && stored->array.rank > 1 && count) {
+        convert_lines(stored, rows, out);
+        return;
     }
+    for (size_t i = 0; i < count; i += run)
+        kino_convert_elements(stored->type, value_at(stored, index_of(rows, width, i)), run, out, i);
 }
 
 bool kino_convert_array(const kino_stored_array *stored, kino_read_as as, kino_arena *arena, kino_array *out,

@@ -158,6 +158,45 @@ static bool take_rows(kino_table *table, size_t first, kino_error *err)
     return true;
 }
 
+/* What a column's numbers show of their decimal sign. A column with any other text shows nothing. */
+typedef struct {
+    bool comma, point;
+} decimal_signs;
+
+static decimal_signs signs_in(const kino_table *table, int column)
+{
+    const bool comma_delimited = table->cells->all.delimiter == ',';
+    decimal_signs signs = {0};
+    for (size_t row = 0; row < table->rows; row++) {
+        const char *text = kino_table_text(table, row, column);
+        const bool is_clock = strchr(text, ':');
+        if (is_clock || kino_table_is_blank(table, row, column))
+            continue;
+        if (!is_number(text))
+            return (decimal_signs){0};
+        signs.comma |= strchr(text, ',') && !kino_may_group_thousands(text, ',');
+        signs.point |= strchr(text, '.') && (comma_delimited || !kino_may_group_thousands(text, '.'));
+    }
+    return signs;
+}
+
+/* A column has decimal commas if it shows one; or if another of the table's does, and it shows no decimal point.
+ * The file's other columns play no part. */
+static void find_decimal_commas(kino_table *table, kino_arena *arena)
+{
+    if (!table->cells->all.has_commas)
+        return;
+    decimal_signs *signs = KINO_NEW(arena, decimal_signs, table->columns);
+    bool any = false;
+    for (int column = 0; column < table->columns; column++) {
+        signs[column] = signs_in(table, column);
+        any |= signs[column].comma;
+    }
+    table->cells->decimal_commas = KINO_NEW(arena, bool, table->columns);
+    for (int column = 0; column < table->columns; column++)
+        table->cells->decimal_commas[column] = signs[column].comma || (any && !signs[column].point);
+}
+
 static bool place_by_name(kino_table *table, const kino_column *columns, kino_error *err)
 {
     struct kino_table_cells *cells = table->cells;
@@ -183,11 +222,10 @@ static bool place_by_order(kino_table *table, const kino_column *columns, kino_e
     return true;
 }
 
-bool kino_table_read(const char *path, const kino_column *columns, kino_header header, kino_arena *arena,
-                     kino_table *table, kino_error *err)
+static bool place_columns(const kino_column *columns, kino_header header, kino_arena *arena, kino_table *table,
+                          kino_error *err)
 {
-    if (!split_file(path, columns, arena, table, err))
-        return false;
+    const char *path = table->path;
     while (columns[table->columns].names)
         table->columns++;
     struct kino_table_cells *cells = table->cells;
@@ -210,6 +248,15 @@ bool kino_table_read(const char *path, const kino_column *columns, kino_header h
                      SAMPLE_LINES);
 }
 
+bool kino_table_read(const char *path, const kino_column *columns, kino_header header, kino_arena *arena,
+                     kino_table *table, kino_error *err)
+{
+    if (!split_file(path, columns, arena, table, err) || !place_columns(columns, header, arena, table, err))
+        return false;
+    find_decimal_commas(table, arena);
+    return true;
+}
+
 /* pandas heads unnamed columns 0, 1, 2, ..., after an empty cell if it also writes its index. */
 static bool counts_columns(const kino_cells *cells, const kino_cell_row *row)
 {
@@ -220,12 +267,34 @@ static bool counts_columns(const kino_cells *cells, const kino_cell_row *row)
         if (strcmp(kino_cell(cells, row, place), expected) != 0)
             return false;
     }
-    return row->filled > 2;
+    return true;
+}
+
+typedef enum { NO_WHOLE_NUMBERS, SOME_WHOLE_NUMBERS, ONLY_WHOLE_NUMBERS } whole_numbers;
+
+/* Among the cells below a row, those that are written without a fraction or an exponent. */
+static whole_numbers whole_numbers_below(const kino_cells *cells, const kino_cell_row *row)
+{
+    size_t whole = 0, all = 0;
+    while (++row < cells->rows.items + cells->rows.count)
+        for (int place = 0; place < row->filled; place++, all++)
+            whole += !strpbrk(kino_cell(cells, row, place), ".,eE");
+    if (!whole && all)
+        return NO_WHOLE_NUMBERS;
+    return whole == all && all ? ONLY_WHOLE_NUMBERS : SOME_WHOLE_NUMBERS;
+}
+
+/* "0" and "0,1" could as well be data. pandas writes every float with a point, so they head a table of those. */
+static bool is_narrow_count(const kino_cells *cells, const kino_cell_row *row)
+{
+    return row->filled <= 2 && *kino_cell(cells, row, 0) && counts_columns(cells, row);
 }
 
 /* A row of NaNs is data, to be refused as such. */
 static bool is_heading(const kino_cells *cells, const kino_cell_row *row)
 {
+    if (is_narrow_count(cells, row))
+        return whole_numbers_below(cells, row) == NO_WHOLE_NUMBERS;
     return counts_columns(cells, row) || (!has_number(cells, row) && place_of(cells, row, "nan|inf", 0) < 0);
 }
 
@@ -236,17 +305,25 @@ bool kino_table_read_all(const char *path, kino_arena *arena, kino_table *table,
     struct kino_table_cells *cells = table->cells;
     size_t first = count_titles(&cells->all);
     while (first < KINO_MIN(cells->all.rows.count, SAMPLE_LINES) &&
-           is_heading(&cells->all, &cells->all.rows.items[first]) &&
-           !(cells->header && counts_columns(&cells->all, cells->header)))
-        cells->header = &cells->all.rows.items[first++];
+           !(cells->header && counts_columns(&cells->all, cells->header))) {
+        const kino_cell_row *row = &cells->all.rows.items[first];
+        if (!is_heading(&cells->all, row) || (cells->header && is_narrow_count(&cells->all, row)))
+            break;
+        cells->header = row;
+        first++;
+    }
     if (!take_rows(table, first, err))
         return false;
+    if (table->rows && !cells->header && is_narrow_count(&cells->all, cells->data) &&
+        whole_numbers_below(&cells->all, cells->data) == ONLY_WHOLE_NUMBERS)
+        return kino_table_fail(table, 0, err, "this may be pandas' header or a row of values; give the columns names");
     table->columns = cells->header ? cells->header->filled : 0;
     for (size_t row = 0; row < table->rows; row++)
         table->columns = KINO_MAX(table->columns, cells->data[row].filled);
     cells->places = KINO_NEW(arena, int, (size_t)table->columns);
     for (int column = 0; column < table->columns; column++)
         cells->places[column] = column;
+    find_decimal_commas(table, arena);
     return true;
 }
 
@@ -300,13 +377,22 @@ bool kino_table_name(const kino_table *table, size_t row, int column, const char
 bool kino_table_number(const kino_table *table, size_t row, int column, double *value, kino_error *err)
 {
     const char *text = kino_table_text(table, row, column);
-    const bool commas = table->cells->all.decimal_commas;
+    const bool commas = table->cells->decimal_commas && table->cells->decimal_commas[column];
     if (kino_parse_decimal(text, commas ? ',' : '.', value))
         return true;
     const char other = commas ? '.' : ',';
     if (kino_may_group_thousands(text, other))
         return bad_cell(table, row, column, "may have a thousands separator; write numbers without one", err);
     return kino_parse_decimal(text, other, value) || bad_cell(table, row, column, "is not a finite number", err);
+}
+
+bool kino_table_seconds(const kino_table *table, size_t row, int column, double *seconds, kino_error *err)
+{
+    const char *text = kino_table_text(table, row, column);
+    if (!strchr(text, ':'))
+        return kino_table_number(table, row, column, seconds, err);
+    const char *end = kino_parse_clock(text, seconds);
+    return (end && !*end) || bad_cell(table, row, column, "is no time such as 110.4, 1:50.4 or 00:01:50.40", err);
 }
 
 bool kino_table_int(const kino_table *table, size_t row, int column, int *value, kino_error *err)

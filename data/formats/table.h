@@ -47,8 +47,10 @@ const char *kino_table_text(const kino_table *table, size_t row, int column);
 bool kino_table_is_blank(const kino_table *table, size_t row, int column);
 /* The cell's text, but a cell that is empty or no UTF-8 is an error. */
 bool kino_table_name(const kino_table *table, size_t row, int column, const char **name, kino_error *err);
-/* A finite number. A decimal comma counts where the file shows that it is no thousands separator. */
+/* A finite number. A decimal comma counts where the table's columns show that it is no thousands separator. */
 bool kino_table_number(const kino_table *table, size_t row, int column, double *value, kino_error *err);
+/* The same, or a clock's time: "1:50.4" is minutes and seconds, and "00:01:50.40" has hours before those. */
+bool kino_table_seconds(const kino_table *table, size_t row, int column, double *seconds, kino_error *err);
 bool kino_table_int(const kino_table *table, size_t row, int column, int *value, kino_error *err);
 
 /* Writes one cell of a CSV file, in quotes if it needs them. An apostrophe goes before what a spreadsheet would

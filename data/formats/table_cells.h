@@ -9,7 +9,8 @@ struct kino_table_cells {
     kino_cells all;
     const kino_cell_row *header; /* or NULL */
     const kino_cell_row *data;
-    int *places; /* of each column in a row, or -1 */
+    int *places;          /* of each column in a row, or -1 */
+    bool *decimal_commas; /* for each column; NULL if no cell has a comma */
 };
 
 /* A spreadsheet takes a cell that starts with one of these for a formula, unless an apostrophe stands before it. */

@@ -31,9 +31,12 @@ static bool read_tensors(const char *path, bool model_only, kino_arena *arena, k
     kino_bytes bytes;
     if (!kino_map_file(path, arena, &bytes, err))
         return false;
-    if (!kino_is_torch_file(bytes))
-        return has_at(bytes, sizeof(uint64_t), "{") ? kino_safetensors_map(path, arena, out, err)
-                                                    : kino_fail(err, "%s: %s", path, what_else(bytes));
+    const bool is_pickle = !model_only && has_at(bytes, 0, "\x80") && !kino_has_extension(path, ".safetensors");
+    if (!kino_is_torch_file(bytes) && has_at(bytes, sizeof(uint64_t), "{") &&
+        !kino_has_any_extension(path, KINO_PICKLE_EXTENSIONS))
+        return kino_safetensors_map(path, arena, out, err);
+    if (!kino_is_torch_file(bytes) && !is_pickle)
+        return kino_fail(err, "%s: %s", path, what_else(bytes));
     kino_torch_file file = {.arena = arena, .scratch = &scratch};
     return (kino_torch_open(bytes, &file, err) && kino_torch_read_named(&file, model_only, out, err)) ||
            kino_fail_at(err, "%s", path);

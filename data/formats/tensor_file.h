@@ -10,7 +10,8 @@
 
 /* All the tensors, as read-only floats in row-major order. Nested dicts, lists and objects give dotted names
  * ("model.fc.weight", "optimizer.state.0.exp_avg"). The numbers and strings beside the tensors are the metadata, under
- * such names too ("epoch", "opt.hidden_dim"). */
+ * such names too ("epoch", "opt.hidden_dim"). NumPy's arrays count as tensors, and a plain pickle of them is read too.
+ * A bare tensor is called "". */
 bool kino_tensor_file_read(const char *path, kino_arena *arena, kino_safetensors *out, kino_error *err);
 
 /* A model's tensors alone, under the model's own names: those of the entry that training scripts keep them in

@@ -45,7 +45,7 @@ static void write_rows(const char *name, size_t rows, size_t width, float *value
 
 TEST(a_moment_is_the_run_of_clips_around_a_peak)
 {
-    scratch_file("v.csv", "0,1\n0,1\n3,4\n4,3\n1,0\n7,24\n0,1\n0,1\n3,4\n0,1\n");
+    scratch_file("v.csv", "x,y\n0,1\n0,1\n3,4\n4,3\n1,0\n7,24\n0,1\n0,1\n3,4\n0,1\n");
     scratch_file("q.csv", "5,0\n");
     const outcome done = kino("predict builtin:moments v.csv --query q.csv --rate 0.5 --budget 0.4 recipe=any --json");
     const cJSON *answer = answer_of(done);

@@ -105,8 +105,18 @@ TEST(lines_end_in_any_of_three_ways)
     assert_null(kino_next_line(&text));
 }
 
-RUN_TESTS(CASE(gzipped_text_reads_like_plain_text), CASE(a_cut_gzip_file_is_an_error),
-          CASE(a_file_past_the_limit_is_refused), CASE(text_is_decoded_as_its_byte_order_mark_says),
-          CASE(a_failed_write_leaves_the_old_file), CASE(no_write_or_lock_follows_a_planted_link_or_replaces_a_pipe),
+TEST(a_workbook_or_a_pickle_is_named_as_such)
+{
+    kino_bytes file;
+    assert_fails(kino_read_text(scratch_bytes("a.csv", "PK\3\4\24\0", 6), arena, &file, &err),
+                 "Excel workbook (.xlsx)");
+    assert_fails(kino_read_text(scratch_file("a.json", "\x80\4}."), arena, &file, &err),
+                 "is not text but a Python pickle");
+}
+
+RUN_TESTS(CASE(a_workbook_or_a_pickle_is_named_as_such), CASE(gzipped_text_reads_like_plain_text),
+          CASE(a_cut_gzip_file_is_an_error), CASE(a_file_past_the_limit_is_refused),
+          CASE(text_is_decoded_as_its_byte_order_mark_says), CASE(a_failed_write_leaves_the_old_file),
+          CASE(no_write_or_lock_follows_a_planted_link_or_replaces_a_pipe),
           CASE(processes_that_write_one_file_take_turns), CASE(extensions_ignore_case_and_gzip),
           CASE(a_stem_loses_its_folder_and_one_extension), CASE(lines_end_in_any_of_three_ways))

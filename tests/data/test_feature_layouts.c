@@ -190,7 +190,56 @@ TEST(a_video_goes_by_the_name_of_its_file_too_but_not_by_both)
     assert_fails(kino_features_open(&config, (kino_strings){both, 2, 2}, arena, &err), "are both this video");
 }
 
-RUN_TESTS(CASE(npz_gives_the_wanted_array_or_its_only_one), CASE(npz_may_be_deflated_and_damage_is_found),
+TEST(what_the_star_matches_is_the_id)
+{
+    const kino_array rgb = rows_from(0), flow = rows_from(10);
+    assert_ok(kino_npy_write(made("i3d/a_1_rgb.npy"), &rgb, &err) &&
+              kino_npy_write(made("i3d/a_1_flow.npy"), &flow, &err));
+    assert_ok(kino_npy_write(made("each/b/rgb.npy"), &flow, &err));
+    use("i3d/*_rgb.npy", NULL);
+    assert_string_equal(listed(), "a_1 ");
+    expect("a_1_rgb", "[3, 2]", 0);
+    KINO_PUSH(arena, &config.streams, "i3d/*_flow.npy");
+    expect("a_1", "[3, 4]", 0);
+    assert_near(video.floats[2], 10, 0);
+    use("each/*/rgb.npy", NULL);
+    expect("b", "[3, 2]", 10);
+    use("i3d/a*.npy", NULL); /* a part of a word is no id */
+    assert_string_equal(listed(), "a_1_flow a_1_rgb ");
+}
+
+TEST(transposed_features_are_read_by_the_option_that_the_message_names)
+{
+    const kino_named_array stored = {"v", counting((kino_array){.rank = 2, .shape = {2, 3}}, 0)};
+    assert_ok(kino_npy_write(made("npy/v.npy"), &stored.array, &err) &&
+              kino_h5_write(made("all.h5"), &stored, 1, &err));
+    scratch_file("csv/v.csv", "0.0,1,2\n3,4,5\n");
+    for (const char *const *stream = (const char *const[]){"npy", "all.h5", "csv", NULL}; *stream; stream++) {
+        use(*stream, NULL);
+        config.width = 2;
+        assert_fails(load("v"), "data.transposed=true");
+        config.transposed = true;
+        expect("v", "[3, 2]", 0);
+        assert_memory_equal(video.floats, ((float[]){0, 3, 1, 4, 2, 5}), 6 * sizeof(float));
+    }
+}
+
+TEST(a_pickle_beside_other_features_is_no_video)
+{
+    const kino_array rows = rows_from(0);
+    assert_ok(kino_npy_write(made("f/v.npy"), &rows, &err));
+    scratch_file("f/ids.pkl", "");
+    use("f", NULL);
+    assert_string_equal(listed(), "v ");
+    scratch_file("empty/notes.txt", "");
+    use("empty", NULL);
+    assert_fails(load("v"), "empty: holds no features");
+}
+
+RUN_TESTS(CASE(what_the_star_matches_is_the_id),
+          CASE(transposed_features_are_read_by_the_option_that_the_message_names),
+          CASE(a_pickle_beside_other_features_is_no_video), CASE(npz_gives_the_wanted_array_or_its_only_one),
+          CASE(npz_may_be_deflated_and_damage_is_found),
           CASE(groups_are_videos_if_they_have_the_key_and_otherwise_hold_videos),
           CASE(a_file_per_video_may_lie_in_a_subfolder_and_have_its_channels_first),
           CASE(the_first_video_sets_the_width_and_a_squeezed_one_is_one_step),

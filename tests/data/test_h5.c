@@ -217,7 +217,17 @@ TEST(other_files_are_refused)
     assert_fails(kino_h5_open(scratch_path("none.h5"), arena, &err), "none.h5: No such file");
 }
 
-RUN_TESTS(CASE(any_type_and_layout_gives_the_same_rows), CASE(rows_are_those_of_a_whole_read_however_they_are_cut),
+TEST(a_file_that_another_program_writes_is_no_damage)
+{
+    const hid_t written = create();
+    H5Fflush(written, H5F_SCOPE_GLOBAL);
+    const outcome read = run("kino inspect '%s'", scratch_path("a.h5"));
+    H5Fclose(written);
+    assert_contains(read.out, "a.h5: another program has it open for writing");
+}
+
+RUN_TESTS(CASE(a_file_that_another_program_writes_is_no_damage), CASE(any_type_and_layout_gives_the_same_rows),
+          CASE(rows_are_those_of_a_whole_read_however_they_are_cut),
           CASE(a_chunk_may_skip_its_filter_or_be_absent_but_not_damaged), CASE(lzf_chunks_inflate),
           CASE(strings_and_booleans), CASE(written_groups_list_and_read_back_gzipped),
           CASE(nothing_outside_the_file_is_followed), CASE(other_files_are_refused))

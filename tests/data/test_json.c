@@ -150,7 +150,29 @@ TEST(lines_stream_across_the_pieces_of_a_large_file)
     assert_int_equal(count, ROWS);
 }
 
-RUN_TESTS(CASE(getters_read_values_as_the_benchmarks_write_them), CASE(a_wrong_value_is_named_by_its_keys),
+TEST(the_last_of_a_repeated_key_counts)
+{
+    const kino_json json = parsed("{\"a\": 1, \"b\": 2, \"a\": 3}");
+    double number;
+    assert_ok(kino_json_number(&json, json.root, "a", &number, &err));
+    assert_near(number, 3, 0);
+    assert_near(kino_json_number_at(json.root, "a"), 3, 0);
+    assert_null(kino_json_find(json.root, "c"));
+}
+
+TEST(ids_of_19_digits_keep_them_all)
+{
+    const char *text = "{\"a1\":[-2.5,\"\\\"3\",1e+300],\"id\":7234567890123456789,\"b\":{\"c\":-9007199254740993}}";
+    const kino_json json = parsed(text);
+    const char *id;
+    assert_ok(kino_json_id(&json, json.root, "id", arena, &id, &err));
+    assert_string_equal(id, "7234567890123456789");
+    assert_near(kino_json_number_at(json.root, "id"), 7234567890123456789.0, 0);
+    assert_string_equal(kino_json_text(json.root, false, arena), text);
+}
+
+RUN_TESTS(CASE(the_last_of_a_repeated_key_counts), CASE(ids_of_19_digits_keep_them_all),
+          CASE(getters_read_values_as_the_benchmarks_write_them), CASE(a_wrong_value_is_named_by_its_keys),
           CASE(pythons_nan_and_infinity_are_errors_only_where_a_number_is_needed),
           CASE(bad_syntax_is_named_by_line_and_cause), CASE(lines_keep_their_numbers),
           CASE(a_walk_sees_what_a_whole_read_sees), CASE(a_walk_refuses_what_is_not_json),

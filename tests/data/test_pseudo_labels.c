@@ -196,7 +196,15 @@ TEST(bad_times_are_named_with_their_line)
     expect_refusal("subtitles b.srt", 2, "teacher, narrations or captions");
 }
 
-RUN_TESTS(CASE(the_teacher_writes_the_top_concepts_with_their_levels_and_runs),
+TEST(subtitles_without_any_times_are_refused)
+{
+    const outcome done =
+        run("kino label captions '%s' -o '%s'", scratch_file("talk.srt", "Some words.\n"), scratch_path("out.jsonl"));
+    assert_contains(done.err, "talk.srt: has text, but no times");
+}
+
+RUN_TESTS(CASE(subtitles_without_any_times_are_refused),
+          CASE(the_teacher_writes_the_top_concepts_with_their_levels_and_runs),
           CASE(the_published_teacher_loses_a_run_at_the_end), CASE(concepts_and_names_may_come_in_other_forms),
           CASE(the_summed_clips_choose_what_the_summed_cosines_would),
           CASE(the_teacher_names_what_does_not_fit_and_keeps_the_old_file),

@@ -162,8 +162,73 @@ TEST(a_written_formula_is_text_and_reads_back)
     assert_string_equal(kino_table_text(&table, 0, VIDEO), "=SUM(A1,A2)");
 }
 
-RUN_TESTS(CASE(every_way_of_saving_gives_the_same_table), CASE(without_a_header_columns_go_by_order),
-          CASE(quotes_and_blanks_are_read_as_people_mean_them), CASE(faults_name_their_line), CASE(numbers_are_strict),
-          CASE(the_fast_path_rounds_as_strtod_does), CASE(a_table_of_numbers_finds_its_own_header),
-          CASE(bars_and_spaces_part_cells_only_where_nothing_else_does),
+TEST(a_quotation_at_the_start_of_a_cell_swallows_no_rows)
+{
+    const char *const texts[] = {
+        "video\tscore\tnote\na\t1\t\"Hello\" says the man\nb\t2\tx\nc\t3\tshe reads \"Hamlet\"\n",
+        "video,score,note\na,1,\"Hello\" says the man\nb,2,x\n",
+        "note,video,score,other\n\"Hi\" he says,a,1,\"x\"\n",
+    };
+    for (size_t i = 0; i < KINO_COUNT(texts); i++)
+        assert_fails(read_text(texts[i], KINO_HEADER_REQUIRED),
+                     "line 2: a cell starts with a quote that closes before");
+    assert_ok(read_text("video,score,note\na 5\" disk,1,\"x,\ny\"\nb,2,\n", KINO_HEADER_REQUIRED));
+    assert_int_equal(kino_table_line(&table, 1), 4);
+}
+
+TEST(only_the_columns_that_are_read_show_decimal_commas)
+{
+    const char *const points[] = {"video,score,raters\na,12.345,\"3,7\"\n", "video\tscore\traters\na\t12.345\t3,7\n",
+                                  "video,score,note\na,12.345,\"3,7\"\n", "video;score;note\na;12.345;3,7\nb;1;text\n"};
+    for (size_t i = 0; i < KINO_COUNT(points); i++) {
+        assert_ok(read_text(points[i], KINO_HEADER_REQUIRED));
+        assert_near(number(0, SCORE), 12.345, 0);
+    }
+    assert_ok(read_text("video;score;note\na;12,345;3,7\n", KINO_HEADER_REQUIRED));
+    assert_near(number(0, SCORE), 12.345, 0);
+    assert_ok(read_text("video;score;raters\na;12,345;3,7\n", KINO_HEADER_REQUIRED));
+    assert_fails(kino_table_number(&table, 0, SCORE, &(double){0}, &err), "thousands separator");
+}
+
+TEST(pandas_heads_one_or_two_columns_too)
+{
+    const struct {
+        const char *text;
+        size_t rows;
+    } cases[] = {{"0\n0.0\n2.5\n", 2}, {"0,1\n0.0,1.0\n", 1},     {",0\n0,7\n1,8\n", 2},
+                 {"0\n0.5\n1\n", 3},   {"0.0,1.0\n2.5,1.5\n", 2}, {"x,y\n0,1\n0.5,0.5\n", 2}};
+    for (size_t i = 0; i < KINO_COUNT(cases); i++) {
+        assert_ok(kino_table_read_all(scratch_file("n.csv", cases[i].text), arena, &table, &err));
+        assert_int_equal(table.rows, cases[i].rows);
+    }
+    assert_fails(kino_table_read_all(scratch_file("n.csv", "0,1\n3,4\n"), arena, &table, &err),
+                 "line 1: this may be pandas' header");
+}
+
+TEST(a_time_is_seconds_or_a_clocks)
+{
+    const struct {
+        const char *text;
+        double seconds;
+    } good[] = {{"0:05", 5},     {"00:01:50.40", 110.4}, {"1:50,4", 110.4},
+                {"75:00", 4500}, {"1:02:03", 3723},      {"2,5", 2.5}};
+    const char *const bad[] = {"1:75", "1:", ":5", "00:00:05:12", "-0:05", "1:05 PM", "1.5:00", "1:005"};
+    double seconds;
+    for (size_t i = 0; i < KINO_COUNT(good); i++) {
+        assert_ok(read_text(kino_format(arena, "video;score\na;%s\n", good[i].text), KINO_HEADER_REQUIRED));
+        assert_ok(kino_table_seconds(&table, 0, SCORE, &seconds, &err));
+        assert_near(seconds, good[i].seconds, 0);
+    }
+    for (size_t i = 0; i < KINO_COUNT(bad); i++) {
+        assert_ok(read_text(kino_format(arena, "video;score\na;%s\n", bad[i]), KINO_HEADER_REQUIRED));
+        assert_fails(kino_table_seconds(&table, 0, SCORE, &seconds, &err), "is no time such as");
+    }
+}
+
+RUN_TESTS(CASE(a_quotation_at_the_start_of_a_cell_swallows_no_rows),
+          CASE(only_the_columns_that_are_read_show_decimal_commas), CASE(pandas_heads_one_or_two_columns_too),
+          CASE(a_time_is_seconds_or_a_clocks), CASE(every_way_of_saving_gives_the_same_table),
+          CASE(without_a_header_columns_go_by_order), CASE(quotes_and_blanks_are_read_as_people_mean_them),
+          CASE(faults_name_their_line), CASE(numbers_are_strict), CASE(the_fast_path_rounds_as_strtod_does),
+          CASE(a_table_of_numbers_finds_its_own_header), CASE(bars_and_spaces_part_cells_only_where_nothing_else_does),
           CASE(a_name_in_another_encoding_is_refused_but_a_note_is_not), CASE(a_written_formula_is_text_and_reads_back))

@@ -42,8 +42,7 @@ static void videos(void)
     clip("videos/hike.mp4", "testsrc smptebars smptebars smptebars");
     clip("videos/regatta.mp4", "testsrc2 rgbtestsrc rgbtestsrc rgbtestsrc");
     shell("mkdir -p models/clip && cp videos/hike.mp4 clip.mp4");
-    shell("mkdir resnet && cp %s resnet/model.safetensors && echo {} >resnet/config.json", tiny_resnet());
-    cache_model("timm", "resnet50.tv_in1k", scratch_path("resnet/*"));
+    cache_model("timm", "resnet50.tv_in1k", tiny_resnet());
     shell("cp %s models/clip && mv config.json merges.txt models/clip", tiny_clip_with_merges());
     cache_model("timm", "vit_base_patch32_clip_224.openai", scratch_path("models/clip/*"));
 }

@@ -63,6 +63,7 @@ static inline void cache_model(const char *owner, const char *name, const char *
     static const char revision[] = "0123456789012345678901234567890123456789";
     const char *cache = kino_format(arena, "hub/hub/models--%s--%s", owner, name);
     scratch_file(kino_format(arena, "%s/refs/main", cache), revision);
+    scratch_file(kino_format(arena, "%s/.no_exist/%s/config.json", cache, revision), "");
     shell("to=%s/snapshots/%s && mkdir -p $to && cp %s $to && cd $to && { test -f model.safetensors || mv "
           "*.safetensors model.safetensors; }",
           cache, revision, files);

@@ -4,6 +4,7 @@
 
 #include <signal.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static void three_videos(void)
 {
@@ -138,6 +139,19 @@ TEST(memory_does_not_grow_with_the_length_of_a_video)
     assert_shape(stored("f.h5", "long/picks"), "[100]"); /* 59 MB */
 }
 
-RUN_TESTS(CASE(a_file_grows_and_a_bad_video_stops_no_other), CASE(a_changed_video_and_a_shared_id_are_reported),
+/* Root may read any folder, so it gives up that right here. */
+TEST(a_folder_that_cannot_be_read_is_a_failure)
+{
+    clip("videos/open/a.mp4", "testsrc");
+    const char *as_user = geteuid() == 0 ? "setpriv --bounding-set -dac_override,-dac_read_search" : "";
+    if (run("%s true", as_user).status)
+        skip();
+    shell("mkdir -m 0 videos/closed");
+    assert_refused(run("cd %s && %s kino extract keyframes videos -o f.h5", scratch_path(""), as_user),
+                   "videos/closed: Permission denied");
+}
+
+RUN_TESTS(CASE(a_folder_that_cannot_be_read_is_a_failure), CASE(a_file_grows_and_a_bad_video_stops_no_other),
+          CASE(a_changed_video_and_a_shared_id_are_reported),
           CASE(a_kill_or_a_full_disk_loses_nothing_and_changes_no_bit), CASE(a_second_writer_is_refused),
           CASE(the_files_of_a_folder_are_one_stream), CASE(memory_does_not_grow_with_the_length_of_a_video))

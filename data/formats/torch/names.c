@@ -19,6 +19,7 @@ typedef struct {
     kino_safetensors *out;
     KINO_LIST(named_view) views;
     size_t name_bytes; /* with those of texts; a shared value counts at each use */
+    bool model_only;
     kino_error *err;
 } walker;
 
@@ -89,9 +90,17 @@ static bool visit_list(walker *w, const kino_pickled *list, const char *name, in
     return add_fact(w, name, kino_format(&scratch, "[%s]", shown));
 }
 
+/* Beside a model, NumPy's arrays are such things as the state of a random generator. */
+static bool is_wanted_array(const walker *w, const kino_pickled *object)
+{
+    kino_stored_array stored;
+    return !w->model_only && kino_is_pickled_array(object) &&
+           kino_pickled_array(object, w->file->scratch, &stored, &(kino_error){0}) && stored.array.rank;
+}
+
 static bool visit_object(walker *w, const kino_pickled *object, const char *name, int depth)
 {
-    const kino_pickled *view = kino_torch_view_of(object);
+    const kino_pickled *view = is_wanted_array(w, object) ? object : kino_torch_view_of(object);
     if (view) {
         KINO_PUSH(w->file->scratch, &w->views, (named_view){name, view});
         return charge(w, sizeof(kino_named_array));
@@ -162,7 +171,7 @@ static const char *model_prefix(const walker *w)
 bool kino_torch_read_named(kino_torch_file *file, bool model_only, kino_safetensors *out, kino_error *err)
 {
     *out = (kino_safetensors){0};
-    walker w = {file, out, .err = err};
+    walker w = {file, out, .model_only = model_only, .err = err};
     if (!visit(&w, file->root, "", 0))
         return false;
     const char *prefix = model_only ? model_prefix(&w) : "";

@@ -132,6 +132,8 @@ bool kino_is_torch_file(kino_bytes bytes)
 bool kino_torch_open(kino_bytes bytes, kino_torch_file *file, kino_error *err)
 {
     file->values_left = fmin(FREE_VALUES + VALUES_PER_BYTE * (double)bytes.size, kino_memory_limit() / sizeof(float));
+    if (!kino_is_torch_file(bytes))
+        return read_root(file, &(kino_inert_pickles){bytes.data, bytes.data + bytes.size, {0}}, false, err);
     return (is_archive(bytes) ? open_archive : open_older)(bytes, file, err);
 }
 
@@ -202,6 +204,10 @@ bool kino_torch_read_view(kino_torch_file *file, const kino_pickled *view, kino_
 {
     const kino_torch_storage *storage;
     kino_stored_array stored;
+    if (kino_is_pickled_array(view)) /* its bytes last no longer than the pickle */
+        return kino_pickled_array(view, file->scratch, &stored, err) &&
+               spend(file, kino_array_size(&stored.array), err) &&
+               kino_convert_array(&stored, KINO_AS_FLOAT, file->arena, out, err);
     return find_storage(file, key_of(kino_pickled_item(view, VIEW_STORAGE)), &storage, err) &&
            locate(view, storage, &stored, err) && spend(file, kino_array_size(&stored.array), err) &&
            kino_borrow_floats(&stored, file->arena, out, err);

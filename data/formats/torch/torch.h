@@ -22,11 +22,12 @@ typedef struct {
 } kino_torch_file;
 
 bool kino_is_torch_file(kino_bytes bytes);
-/* `file` arrives with its arenas. The bytes last as long as `arena`. */
+/* Takes a plain pickle too. `file` arrives with its arenas. The bytes last as long as `arena`. */
 bool kino_torch_open(kino_bytes bytes, kino_torch_file *file, kino_error *err);
 
 /* The arguments (storage, offset, shape, strides, ...) of a dense tensor of real numbers, or NULL for anything else. */
 const kino_pickled *kino_torch_view_of(const kino_pickled *value);
+/* Of those, or of a NumPy array. */
 bool kino_torch_read_view(kino_torch_file *file, const kino_pickled *view, kino_array *out, kino_error *err);
 
 /* Reads all tensors, or only those of the entry that holds the model. */
