@@ -13,6 +13,7 @@ const kino_option kino_data_options[] = {
            .help = "share of the training videos, in each class, that keep their labels"),
     OPTION(held_out, .preset = "0", .range = "[0, 1)", .help = "share of the training videos kept aside for tuning"),
     OPTION(split_seed, .preset = "0", .range = "[0, inf)", .help = "decides the held-out and the labelled videos"),
+    OPTION(transposed, .preset = "false", .help = "the videos' features are stored as [width, time]"),
     OPTION(cache, .preset = "0.4", .range = "[0, 1)", .may_change = true,
            .help = "share of memory for features; the rest are read from disk each time"),
     {0},
@@ -37,6 +38,7 @@ kino_feature_config kino_data_features(const kino_data_config *config, kino_stri
     return (kino_feature_config){.root = config->root,
                                  .streams = streams,
                                  .width = width,
+                                 .transposed = config->transposed,
                                  .cache_bytes = (size_t)(config->cache * kino_memory_limit()),
                                  .scan_bytes = scan_bytes,
                                  .recipes = config->recipes};
