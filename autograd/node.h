@@ -60,6 +60,7 @@ struct kino_graph {
     struct kino_device_cache *cache; /* for the lasting pieces of its batches, on a device with a queue */
 
     const char *scope, *place; /* for the nodes to come */
+    kino_tensor *updates_due;  /* the integer 1 or 0, or NULL for always; see kino_set_update_condition */
     bool backward;
 
     kino_tensor *poison;
@@ -94,6 +95,16 @@ void kino_add_gradient(kino_tensor *x, kino_tensor *part);
 
 /* x's memory under another shape of the same size. */
 kino_tensor *kino_view_as(kino_tensor *x, kino_shape shape);
+
+/* kino_take, with each item cut or padded to the rows that it has in `shape`. */
+kino_tensor *kino_take_as(kino_tensor *x, kino_tensor *numbers, kino_shape shape);
+/* The integers first, first + 1, ..., one for each item of `shape`. */
+kino_tensor *kino_item_numbers(kino_graph *graph, int first, kino_shape shape);
+
+/* The offsets of items as long as a's and b's together, or as those of a that `numbers` lists. Either may be NULL. */
+kino_tensor *kino_offsets_of(kino_tensor *a, kino_tensor *b, kino_tensor *numbers);
+/* The shape with a row for each window along x's items, or along both sides of its grid; see kino_count_windows. */
+kino_shape kino_windowed(kino_tensor *x, int extra, int stride);
 
 bool kino_same_items(kino_shape a, kino_shape b);
 bool kino_same_rows(kino_shape a, kino_shape b);

@@ -28,7 +28,8 @@ kino_tensor *kino_record_product_node(kino_tensor node)
         const kino_call call = kino_call_of(&node);
         const kino_prepacking wanted = device->prepacking(&call);
         node.settings.form = wanted.form;
-        node.input[1] = prepacked(node.input[1], wanted);
+        if (wanted.form)
+            node.input[1] = prepacked(node.input[1], wanted);
     }
     return kino_record_node(node);
 }

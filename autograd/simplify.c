@@ -1,4 +1,4 @@
-/* The passes that make a graph smaller: pruning what nothing needs, and fusing ops into products and into Adam. */
+/* The passes that make a graph smaller: pruning what nothing needs, and fusing ops into products and into updates. */
 #include "autograd/planner.h"
 
 void kino_list_needs(const kino_tensor *node, kino_tensor *needs[KINO_MAX_NEEDS])
@@ -91,10 +91,10 @@ static bool is_updated(const kino_tensor *x)
     return x->variable || (x->op->storage == KINO_VIEW && is_updated(x->input[0]));
 }
 
-/* A gradient a' b that is larger than its factors is formed inside Adam, and never stored. */
-static void fold_gradient(kino_tensor *adam, const int *readers)
+/* A gradient a' b that is larger than its factors is formed inside the update, and never stored. */
+static void fold_gradient(kino_tensor *update, const int *readers)
 {
-    const kino_tensor *gradient = adam->input[1];
+    const kino_tensor *gradient = update->input[1];
     if (!computed_by(gradient, KINO_GEMM) || !gradient->settings.gemm.transpose_a || readers[gradient->id] > 1)
         return;
     if (gradient->settings.relu || gradient->input[KINO_ADDEND] || gradient->input[KINO_BIAS] ||
@@ -104,8 +104,8 @@ static void fold_gradient(kino_tensor *adam, const int *readers)
     if (is_updated(a) || is_updated(b) ||
         kino_bytes_of(a->shape) + kino_bytes_of(b->shape) > kino_bytes_of(gradient->shape) / 2)
         return;
-    adam->input[1] = a;
-    adam->input[KINO_RIGHT_FACTOR] = b;
+    update->input[1] = a;
+    update->input[KINO_RIGHT_FACTOR] = b;
 }
 
 void kino_fuse(const kino_graph *graph, kino_tensors nodes)
@@ -121,7 +121,7 @@ void kino_fuse(const kino_graph *graph, kino_tensors nodes)
         kino_tensor *node = nodes.items[n];
         if (computed_by(node, KINO_MAP))
             fold_map(node, readers);
-        else if (node->op->kernel == KINO_ADAM && graph->weights->device->updates_from_factors)
+        else if (node->op->kernel == KINO_OPTIMIZE && graph->weights->device->updates_from_factors)
             fold_gradient(node, readers);
     }
 }

@@ -18,3 +18,19 @@ typedef struct {
 } kino_adam_args;
 kino_tensor *kino_adam_update(kino_tensor *parameter, kino_tensor *gradient, kino_tensor *mean, kino_tensor *square,
                               kino_adam_args args);
+
+/* PyTorch's SGD without dampening. The velocity starts at zero. */
+typedef struct {
+    double momentum, decay;
+    bool nesterov;
+    kino_tensor *rate;   /* [1, 1]: lr */
+    kino_tensor *factor; /* [1, 1], on the gradient */
+} kino_sgd_args;
+kino_tensor *kino_sgd_update(kino_tensor *parameter, kino_tensor *gradient, kino_tensor *velocity, kino_sgd_args args);
+
+/* Gradient accumulation takes these two. Each step adds its gradient to a companion, which starts again from that
+ * gradient in a step whose `restart` [1, 1] is not zero. */
+kino_tensor *kino_accumulate_update(kino_tensor *sum, kino_tensor *gradient, kino_tensor *restart);
+/* The updates of Adam, SGD and kino_blend_update that are recorded from now on happen only in steps whose `condition`
+ * [1, 1] is not zero. In other steps they cost nothing, and return the old values. NULL ends it. */
+void kino_set_update_condition(kino_graph *graph, kino_tensor *condition);

@@ -40,7 +40,7 @@ static double multiply_adds(const kino_tensor *y)
     switch (y->op->kernel) {
     case KINO_GEMM:
         return values_in_use(a) * y->shape.width;
-    case KINO_ADAM:
+    case KINO_OPTIMIZE:
         return y->input[KINO_RIGHT_FACTOR] ? values_in_use(b) * y->shape.width : 0;
     case KINO_CONVOLVE:
         return rows_in_use(y->settings.window.transposed ? a : y) * filter_values(y);
@@ -61,7 +61,7 @@ static bool suits_winograd(const kino_tensor *y)
 {
     const kino_window *window = &y->settings.window;
     return (y->op->kernel == KINO_CONVOLVE || y->op->kernel == KINO_CORRELATE) && window->height == 3 &&
-           window->width == 3 && window->stride == 1;
+           window->width == 3 && window->stride == 1 && window->dilation == 1;
 }
 
 kino_work kino_work_of(const kino_tensor *x)

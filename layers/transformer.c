@@ -23,22 +23,11 @@ kino_tensor *kino_multihead(const kino_transformer *cfg, kino_tensor *queries, k
                        .bias_init = &(kino_init){0});
 }
 
-/* The numbers of the items that drop path keeps for one branch, or NULL for all. */
-static kino_tensor *draw_kept_items(const kino_transformer *cfg, const kino_tensor *x)
-{
-    kino_tensor *all = kino_full(kino_graph_of(x), kino_per_item(x), 1), *mask = kino_dropout(all, cfg->drop_path);
-    return mask == all ? NULL : kino_select(mask);
-}
-
-static kino_tensor *only_kept(kino_tensor *x, kino_tensor *kept) { return kept ? kino_take(x, kept) : x; }
-
-/* norm(x + dropout(branch)), for a branch that was computed for the kept items alone. */
-static kino_tensor *add_and_norm(const kino_transformer *cfg, kino_tensor *x, kino_tensor *branch, kino_tensor *kept,
+/* norm(x + dropout(branch)), for a branch that was computed for the path's items alone. */
+static kino_tensor *add_and_norm(const kino_transformer *cfg, kino_tensor *x, kino_tensor *branch, kino_drop_path path,
                                  const char *norm)
 {
-    branch = kino_dropout(branch, cfg->dropout);
-    if (kept)
-        branch = kino_put(kino_scale(branch, 1 / (1 - cfg->drop_path)), kept, kino_shape_of(x));
+    branch = kino_leave_branch(path, kino_dropout(branch, cfg->dropout), kino_shape_of(x));
     return kino_layer_norm(kino_add(x, branch), norm);
 }
 
@@ -51,20 +40,33 @@ kino_tensor *kino_attention_block_with(const kino_transformer *cfg, kino_tensor 
     const char *attention = kino_subname(x, layer, args.attention ? args.attention : "self_attn");
     const char *norm = kino_subname(x, layer, args.norm ? args.norm : "norm1");
 
-    kino_tensor *kept = draw_kept_items(cfg, x), *queries = only_kept(args.queries, kept);
-    kino_tensor *keys = args.keys == args.queries ? queries : only_kept(args.keys, kept);
-    kino_tensor *branch = kino_multihead(cfg, queries, keys, only_kept(args.values, kept), attention);
-    return add_and_norm(cfg, x, branch, kept, norm);
+    const kino_drop_path path = kino_draw_drop_path(x, cfg->drop_path);
+    kino_tensor *queries = kino_enter_branch(path, args.queries);
+    kino_tensor *keys = args.keys == args.queries ? queries : kino_enter_branch(path, args.keys);
+    kino_tensor *branch = kino_multihead(cfg, queries, keys, kino_enter_branch(path, args.values), attention);
+    return add_and_norm(cfg, x, branch, path, norm);
+}
+
+static kino_tensor *activate(const kino_transformer *cfg, kino_tensor *x, const char *layer)
+{
+    if (!cfg->prelu)
+        return cfg->activation ? cfg->activation(x) : kino_relu(x);
+    const char *slope = kino_subname(x, layer, "activation.weight");
+    return kino_prelu(x, kino_parameter(kino_graph_of(x), slope, .dims = {1}, .init.center = 0.25F));
+}
+
+kino_tensor *kino_feed_forward(const kino_transformer *cfg, kino_tensor *x, const char *layer)
+{
+    kino_tensor *h = kino_linear(x, kino_subname(x, layer, "linear1"), .out = cfg->ffn, .xavier_gain = 1);
+    h = kino_dropout(activate(cfg, h, layer), cfg->dropout);
+    return kino_linear(h, kino_subname(x, layer, "linear2"), .out = kino_width(x), .xavier_gain = 1);
 }
 
 kino_tensor *kino_feed_forward_block(const kino_transformer *cfg, kino_tensor *x, const char *layer, const char *norm)
 {
-    kino_tensor *kept = draw_kept_items(cfg, x);
-    kino_tensor *h =
-        kino_linear(only_kept(x, kept), kino_subname(x, layer, "linear1"), .out = cfg->ffn, .xavier_gain = 1);
-    h = kino_dropout(cfg->activation ? cfg->activation(h) : kino_relu(h), cfg->dropout);
-    h = kino_linear(h, kino_subname(x, layer, "linear2"), .out = kino_width(x), .xavier_gain = 1);
-    return add_and_norm(cfg, x, h, kept, kino_subname(x, layer, norm));
+    const kino_drop_path path = kino_draw_drop_path(x, cfg->drop_path);
+    kino_tensor *branch = kino_feed_forward(cfg, kino_enter_branch(path, x), layer);
+    return add_and_norm(cfg, x, branch, path, kino_subname(x, layer, norm));
 }
 
 kino_tensor *kino_encoder_with(const kino_transformer *cfg, kino_tensor *x, const char *name, kino_encoder_args args)

@@ -23,18 +23,18 @@ typedef enum {
     KINO_COLUMNS,       /* column c is column c + first_column of in[0] and in[1] side by side, or else zero */
     KINO_COUNT_NONZERO, /* how many items of in[0] are not zero */
     KINO_SELECT,        /* their numbers */
-    KINO_OFFSETS,       /* of items as long as in[0]'s and in[1]'s together, or as those of in[0] that in[2] lists */
+    KINO_OFFSETS,       /* where each item of a new layout starts; see kino_find_offsets */
     KINO_LOCATE,        /* the number of the row of in[1] at the place in[0] of the same item, or -1; see kino_row_at */
     KINO_TAKE,          /* item i is item in[1][i] of in[0], or item i if there is no in[1], cut or padded to fit */
     KINO_PUT,           /* its adjoint: item i of in[0] is added to item in[1][i] of zeros; or in[2] to in[0] */
     KINO_NEAREST,       /* for each row of in[0], the numbers of as many nearest rows of its item as `out` holds */
-    KINO_ADAM, /* updates in[0] from the gradient in[1], moments in[2] and in[3], rates in[4] and factor in[5] */
+    KINO_OPTIMIZE, /* updates in[0] from the gradient in[1], moments in[2] and in[3], rates in[4] and factor in[5] */
 
     KINO_PREPACK, /* the weights in[0] in a kino_prepacking; only for a device that asks for them */
     KINO_AVERAGE, /* the mean of in[0] over a team of ranks; only for a device with a queue */
 
-    KINO_POOL,          /* for each channel, the largest value of in[0] in each window; a NaN wins */
-    KINO_POOL_BACKWARD, /* zeros like in[0], with each window's gradient in[1] added at its first largest value */
+    KINO_POOL,          /* for each channel, the mean or the largest value of in[0] in each window; a NaN wins */
+    KINO_POOL_BACKWARD, /* zeros like in[0], with each window's gradient in[1] added evenly, or at its first largest */
 
     /* Additive attention, over t[i, j, d] = tanh(in[0][i, d] + in[1][j, d]) for the rows i and j of one item. */
     KINO_ADDITIVE,          /* sum_d in[2][d] t, laid out as KINO_PAIR's */
@@ -46,7 +46,8 @@ typedef enum {
  * asked, and zeroes its output wherever in[KINO_MASK] is not positive. The planner folds these ops into it. */
 enum { KINO_ADDEND = 3, KINO_BIAS = 4, KINO_MASK = 5 };
 
-/* On a device that `updates_from_factors`, Adam may have this input too. Its gradient is then in[1]' times it. */
+/* KINO_OPTIMIZE is Adam; or, without a second moment, SGD, whose velocity is in[2] and whose in[4] is one rate.
+ * On a device that `updates_from_factors` it may have this input too. Its gradient is then in[1]' times it. */
 enum { KINO_RIGHT_FACTOR = 6, KINO_MAX_INPUTS };
 
 /* What one row of a smaller tensor stands for in a larger one. A width of 1 likewise stands for every column. */
@@ -64,14 +65,16 @@ typedef struct {
 
 /* A convolution's geometry. Without grids, each item is one line of rows. */
 typedef struct {
-    int height, width, groups, stride;
+    int height, width, groups, stride, dilation;
     const kino_grid *from, *to;
     bool transposed; /* apply the filters mirrored, from their outputs to their inputs */
 } kino_window;
 
-/* The input's coordinate at an offset from an output's, or -1 where a transposed stride falls between two. */
+/* The input's coordinate under the tap at an offset from an output's, or -1 where a transposed stride falls between
+ * two. */
 KINO_MATH int kino_under(const kino_window *window, int at, int offset)
 {
+    offset *= window->dilation;
     if (window->stride == 1 || !window->transposed)
         return at * window->stride + offset;
     return (at + offset) % window->stride ? -1 : (at + offset) / window->stride;
@@ -79,15 +82,17 @@ KINO_MATH int kino_under(const kino_window *window, int at, int offset)
 
 /* The form in which a device would have the weights in[1] of a convolution or of a matrix product. */
 typedef struct kino_prepacking {
-    int form;                     /* the device's own number for it, from 1 */
+    int form;                     /* the device's own number for it, from 1; or 0 to leave the weights as they are */
     int taps, groups, transposed; /* of the weights, as the product would read them */
     int rows, width;              /* of the result */
 } kino_prepacking;
 
-/* A pool's square windows, on whole grids. Each covers at least one cell, and padding takes no part. */
+/* A pool's windows: squares on whole grids, or without grids along time. Each covers at least one cell, and padding
+ * takes no part. */
 typedef struct {
     int size, stride, padding;
     const kino_grid *from, *to;
+    bool mean;
 } kino_pooling;
 
 typedef struct {
@@ -101,6 +106,17 @@ KINO_MATH kino_extent kino_pooled_extent(const kino_pooling *pool, int at, int l
     const kino_extent extent = {KINO_MAX(start, 0), KINO_MIN(start + pool->size, length)};
     return extent;
 }
+
+/* How many windows lie `stride` apart along an axis. `extra` is what their padding adds to it, less their overlap. */
+KINO_MATH int kino_count_windows(int length, int extra, int stride)
+{
+    return length > 0 ? KINO_MAX(length + extra, 0) / stride : 0;
+}
+
+typedef struct {
+    int extra, stride; /* each item gets a row for each such window */
+    int longest, rows; /* the capacities, which lengths that are data are cut to */
+} kino_offsets_rule;
 
 typedef struct {
     union {
@@ -134,11 +150,13 @@ typedef struct {
         struct {
             bool by_row, from_end; /* every row counts as an item; an item keeps its end */
         } take;
+        kino_offsets_rule offsets;
         kino_window window;
         kino_pooling pool;
         kino_prepacking prepacking;
         int first_column;
         kino_adam_constants adam;
+        kino_sgd_constants sgd;
     };
     bool relu;
     kino_precision precision; /* the device's, which the CPU fills in for its kernels */
@@ -202,4 +220,45 @@ KINO_MATH int kino_item_of(const kino_view *view, int row)
 KINO_MATH int kino_row_at(const kino_view *view, int item, float place)
 {
     return place >= 0 && place < (float)kino_item_length(view, item) ? kino_item_start(view, item) + (int)place : -1;
+}
+
+/* The cells of one item, line by line from the row `start`: those of a whole grid, or its steps as one line. */
+typedef struct {
+    int start, height, width;
+} kino_plane;
+
+KINO_MATH kino_plane kino_plane_of(const kino_view *view, const kino_grid *grid, int item)
+{
+    const kino_plane plane = {kino_item_start(view, item), grid ? grid->height : 1,
+                              grid ? grid->width : kino_item_length(view, item)};
+    return plane;
+}
+
+/* Whether each channel of a KINO_CONVOLVE or a KINO_CORRELATE is a group of its own. */
+KINO_MATH bool kino_is_depthwise(const kino_call *call)
+{
+    const int groups = call->kernel == KINO_GEMM ? 1 : call->settings.window.groups;
+    return groups > 1 && call->in[0].width == groups && call->out.width == groups;
+}
+
+/* KINO_OFFSETS. Item i is as long as `lengths[i]` says, which is in[3]. Without that it follows from in[0]'s item
+ * `chosen[i]`, which is in[2], or else from its item i: by the rule's windows, and with the rows of in[1]'s item i. */
+KINO_MATH void kino_find_offsets(const kino_call *call, const int *chosen, const float *lengths, int *starts)
+{
+    const kino_offsets_rule rule = call->settings.offsets;
+    const int items = kino_used_items(&call->in[chosen ? 2 : 0]);
+    int total = 0;
+    for (int i = 0; i < items; i++) {
+        starts[i] = total;
+        if (lengths) {
+            const int most = KINO_MIN(rule.longest, rule.rows - total);
+            if (lengths[i] > 0)
+                total += lengths[i] < (float)most ? (int)lengths[i] : most;
+            continue;
+        }
+        total += kino_count_windows(kino_item_length(&call->in[0], chosen ? chosen[i] : i), rule.extra, rule.stride);
+        if (call->in[1].data)
+            total += kino_item_length(&call->in[1], i);
+    }
+    starts[items] = total;
 }

@@ -78,6 +78,17 @@ KINO_MATH float kino_logf(float x)
     return x > 0 ? (x < INFINITY ? y : x) : x == 0 ? -INFINITY : NAN;
 }
 
+/* sin(x + pi `turn`) = (-1)^n sin r, with |r| <= pi / 2. In doubles, r keeps its digits for angles up to 1e8. */
+KINO_MATH float kino_turned_sinf(float x, double turn)
+{
+    const double pi = 3.14159265358979323846, rounder = 0x1.8p52; /* adding it rounds to a whole number */
+    const double n = (x * (1 / pi) + turn + rounder) - rounder, nearest_even = 2 * ((n / 2 + rounder) - rounder);
+    const float reduced = (float)(x - (n - turn) * pi), signed_r = n == nearest_even ? reduced : -reduced;
+    const float r = signed_r > 1.6F ? 1.6F : signed_r < -1.6F ? -1.6F : signed_r, t = r * r; /* for larger angles */
+    const float tail = 1.0F / 362880 + t * (-1.0F / 39916800 + t * (1.0F / 6227020800.0F));
+    return r + r * t * (-1.0F / 6 + t * (1.0F / 120 + t * (-1.0F / 5040 + t * tail)));
+}
+
 /* The formulas of KINO_MAP, over the operands a, b, c and the constants k0, k1. A backward one takes the gradient as a
  * and the op's output as b, so that the op's input can be freed; the GELUs' must take the input. */
 /* clang-format off */
@@ -88,12 +99,17 @@ KINO_MATH float kino_logf(float x)
     FORMULA(KINO_MULTIPLY,            a * b) \
     FORMULA(KINO_DIVIDE,              a / b) \
     FORMULA(KINO_BLEND,               a + c * (b - a)) \
+    FORMULA(KINO_ACCUMULATE,          c != 0 ? b : a + b) \
     FORMULA(KINO_GREATER,             a > b ? 1.0F : 0.0F) \
     FORMULA(KINO_WHERE,               a != 0 ? b : c) \
     FORMULA(KINO_FLOOR,               floorf(a)) \
     FORMULA(KINO_SQRT,                sqrtf(a)) \
     FORMULA(KINO_EXP,                 kino_expf(a)) \
     FORMULA(KINO_LOG,                 kino_logf(a)) \
+    FORMULA(KINO_SIN,                 kino_turned_sinf(a, 0)) \
+    FORMULA(KINO_COS,                 kino_turned_sinf(a, 0.5)) \
+    FORMULA(KINO_PRELU,               b > 0 ? a : a * c) \
+    FORMULA(KINO_PRELU_BACKWARD,      b > 0 ? 0 : a * b) \
     FORMULA(KINO_RELU,                a < 0 ? 0 : a) \
     FORMULA(KINO_RELU_BACKWARD,       b > 0 ? a : 0) \
     FORMULA(KINO_ELU,                 a > 0 ? a : kino_expm1f(a)) \
@@ -151,4 +167,16 @@ KINO_MATH void kino_adam_step(float *weight, float gradient, float *mean, float 
     *square += k.square_rate * (g * g - *square);
     const float direction = *mean * now.mean_correction / (sqrtf(*square) * now.root_correction + k.eps);
     *weight -= now.lr * (direction + k.decoupled_decay * *weight);
+}
+
+typedef struct {
+    float momentum, decay;
+    bool nesterov;
+} kino_sgd_constants;
+
+KINO_MATH void kino_sgd_step(float *weight, float gradient, float *velocity, kino_sgd_constants k, float lr)
+{
+    const float g = gradient + k.decay * *weight;
+    *velocity = k.momentum * *velocity + g;
+    *weight -= lr * (k.nesterov ? g + k.momentum * *velocity : *velocity);
 }

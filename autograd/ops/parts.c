@@ -6,7 +6,7 @@
 static void later_put_gradient(kino_tensor *y, kino_tensor *dy)
 {
     kino_add_gradient(y->input[0], dy);
-    kino_add_gradient(y->input[2], kino_take(dy, y->input[1]));
+    kino_add_gradient(y->input[2], kino_take_as(dy, y->input[1], y->input[2]->shape));
 }
 
 static const kino_op later_put_op = {"put", KINO_PUT, .gradient = later_put_gradient, .storage = KINO_UPDATE};
@@ -30,6 +30,48 @@ kino_tensor *kino_merge_items(kino_tensors parts, kino_tensors numbers, kino_sha
         whole = put(whole, part, places, shape);
     }
     return whole;
+}
+
+/* Each part put at its own range of the items of `shape`. */
+static kino_tensor *put_in_turn(kino_tensors parts, kino_shape shape)
+{
+    kino_tensor *whole = NULL;
+    int first = 0;
+    for (size_t i = 0; i < parts.count; i++) {
+        kino_tensor *part = parts.items[i];
+        whole = put(whole, part, kino_item_numbers(part->graph, first, part->shape), shape);
+        first += part->shape.items;
+    }
+    return whole;
+}
+
+kino_tensor *kino_join_items(kino_graph *graph, kino_tensors parts)
+{
+    if (!parts.count)
+        return kino_reject(graph, "there are no items to join");
+    const kino_shape first = parts.items[0]->shape;
+    kino_shape all = first;
+    all.items = 0;
+    all.rows = 0;
+    bool alike = true;
+    for (size_t i = 0; i < parts.count; i++) {
+        const kino_shape own = parts.items[i]->shape;
+        if (own.width != first.width)
+            return kino_reject(graph, "cannot put the items of %s after those of %s", kino_describe(parts.items[i]),
+                               kino_describe(parts.items[0]));
+        alike &= kino_is_fixed(own) && own.length == first.length && own.grid == first.grid;
+        all.items += own.items;
+        all.rows += own.rows;
+        all.longest = KINO_MAX(all.longest, own.longest);
+    }
+    if (alike)
+        return put_in_turn(parts, all);
+
+    kino_tensors lengths = {0};
+    for (size_t i = 0; i < parts.count; i++)
+        KINO_PUSH(graph->arena, &lengths, kino_item_lengths(graph, parts.items[i]->shape));
+    kino_tensor *all_lengths = put_in_turn(lengths, kino_matrix(all.items, 1));
+    return put_in_turn(parts, kino_with_lengths(all_lengths, (int)all.rows, all.longest, all.width));
 }
 
 static void part_gradient(kino_tensor *y, kino_tensor *dy)

@@ -151,7 +151,35 @@ static const kino_op log_op = {"log", KINO_MAP, .gradient = log_gradient};
 
 kino_tensor *kino_log(kino_tensor *x) { return map(&log_op, KINO_LOG, x, NULL, NULL); }
 
+static void sin_gradient(kino_tensor *y, kino_tensor *dy)
+{
+    kino_add_gradient(y->input[0], kino_multiply(dy, kino_cos(y->input[0])));
+}
+
+static void cos_gradient(kino_tensor *y, kino_tensor *dy)
+{
+    kino_add_gradient(y->input[0], kino_multiply(dy, kino_scale(kino_sin(y->input[0]), -1)));
+}
+
+static const kino_op sin_op = {"sin", KINO_MAP, .gradient = sin_gradient};
+static const kino_op cos_op = {"cos", KINO_MAP, .gradient = cos_gradient};
+
+kino_tensor *kino_sin(kino_tensor *x) { return map(&sin_op, KINO_SIN, x, NULL, NULL); }
+kino_tensor *kino_cos(kino_tensor *x) { return map(&cos_op, KINO_COS, x, NULL, NULL); }
+
 static const kino_op backward_op = {"activation backward", .kernel = KINO_MAP};
+
+/* KINO_PRELU scales its first operand where its second is not positive, so it also gives x's gradient. */
+static void prelu_gradient(kino_tensor *y, kino_tensor *dy)
+{
+    kino_tensor *x = y->input[0], *slope = y->input[2];
+    kino_add_gradient(slope, map(&backward_op, KINO_PRELU_BACKWARD, dy, x, NULL));
+    kino_add_gradient(x, map(&backward_op, KINO_PRELU, dy, x, slope));
+}
+
+static const kino_op prelu_op = {"PReLU", KINO_MAP, .gradient = prelu_gradient};
+
+kino_tensor *kino_prelu(kino_tensor *x, kino_tensor *slope) { return map(&prelu_op, KINO_PRELU, x, x, slope); }
 
 /* In KINO_FORMULAS each activation is followed by its backward formula. */
 static void activation_gradient(kino_tensor *y, kino_tensor *dy)

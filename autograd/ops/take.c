@@ -3,11 +3,10 @@
 
 static const kino_op count_op = {"count", KINO_COUNT_NONZERO, .integers = true};
 static const kino_op select_op = {"select", KINO_SELECT, .integers = true};
-static const kino_op offsets_op = {"offsets", KINO_OFFSETS, .integers = true};
 
 static void put_gradient(kino_tensor *y, kino_tensor *dy)
 {
-    kino_add_gradient(y->input[0], kino_take(dy, y->input[1]));
+    kino_add_gradient(y->input[0], kino_take_as(dy, y->input[1], y->input[0]->shape));
 }
 
 static const kino_op put_op = {"put", KINO_PUT, .gradient = put_gradient};
@@ -32,21 +31,9 @@ static void take_gradient(kino_tensor *y, kino_tensor *dy)
 
 static const kino_op take_op = {"take", KINO_TAKE, .gradient = take_gradient};
 
-static bool same_layout(const kino_tensor *a, const kino_tensor *b)
+kino_tensor *kino_take_as(kino_tensor *x, kino_tensor *numbers, kino_shape shape)
 {
-    return a && b ? kino_same_rows(a->shape, b->shape) : a == b;
-}
-
-/* The same layouts give the same tensor, so that what is joined or taken alike has one shape. */
-static kino_tensor *offsets_for(int items, kino_tensor *a, kino_tensor *b, kino_tensor *numbers)
-{
-    const kino_tensors nodes = a->graph->nodes;
-    for (size_t i = 0; i < nodes.count; i++) {
-        kino_tensor *const *in = nodes.items[i]->input;
-        if (nodes.items[i]->op == &offsets_op && same_layout(in[0], a) && same_layout(in[1], b) && in[2] == numbers)
-            return nodes.items[i];
-    }
-    return kino_record(a->graph, &offsets_op, kino_matrix(items + 1, 1), .input = {a, b, numbers});
+    return kino_record(x->graph, &take_op, kino_with_width(shape, kino_width(x)), .input = {x, numbers});
 }
 
 kino_tensor *kino_take(kino_tensor *x, kino_tensor *numbers)
@@ -58,9 +45,9 @@ kino_tensor *kino_take(kino_tensor *x, kino_tensor *numbers)
     if (x->shape.offsets) {
         shape.length = 0;
         shape.rows = numbers->op == &select_op ? x->shape.rows : shape.rows; /* a selection repeats no item */
-        shape.offsets = offsets_for(shape.items, x, NULL, numbers);
+        shape.offsets = kino_offsets_of(x, NULL, numbers);
     }
-    return kino_record(x->graph, &take_op, shape, .input = {x, numbers});
+    return kino_take_as(x, numbers, shape);
 }
 
 kino_tensor *kino_put(kino_tensor *x, kino_tensor *numbers, kino_shape shape)
@@ -71,14 +58,31 @@ kino_tensor *kino_put(kino_tensor *x, kino_tensor *numbers, kino_shape shape)
     return kino_record(x->graph, &put_op, kino_with_width(shape, kino_width(x)), .input = {x, numbers});
 }
 
+kino_tensor *kino_item_numbers(kino_graph *graph, int first, kino_shape shape)
+{
+    KINO_SCOPED_ARENA(scratch);
+    int *numbers = KINO_NEW(&scratch, int, shape.items);
+    for (int i = 0; i < shape.items; i++)
+        numbers[i] = first + i;
+    return kino_integer_constant(graph, kino_with_length(shape, 1, 1), numbers);
+}
+
+/* The numbers of x's items from `first` on, one for each item of `shape`. */
+static kino_tensor *range_of(const kino_tensor *x, int first, kino_shape shape)
+{
+    if (first < 0 || shape.items < 1 || first + shape.items > x->shape.items)
+        return kino_reject(x->graph, "%s has no items %d to %d", kino_describe(x), first, first + shape.items - 1);
+    return kino_item_numbers(x->graph, first, shape);
+}
+
 kino_tensor *kino_items(kino_tensor *x, int first, int count)
 {
-    if (first < 0 || count < 1 || first + count > x->shape.items)
-        return kino_reject(x->graph, "%s has no items %d to %d", kino_describe(x), first, first + count - 1);
-    int *numbers = KINO_NEW(x->graph->arena, int, count);
-    for (int i = 0; i < count; i++)
-        numbers[i] = first + i;
-    return kino_take(x, kino_integer_constant(x->graph, kino_matrix(count, 1), numbers));
+    return kino_take(x, range_of(x, first, kino_matrix(count, 1)));
+}
+
+kino_tensor *kino_items_like(kino_tensor *x, int first, kino_shape shape)
+{
+    return kino_take_as(x, range_of(x, first, shape), shape);
 }
 
 kino_tensor *kino_gather(kino_tensor *x, kino_tensor *rows)
@@ -108,7 +112,7 @@ kino_tensor *kino_join_rows(kino_tensor *a, kino_tensor *b)
     if (a->shape.offsets || b->shape.offsets) {
         shape.length = 0;
         shape.rows = a->shape.rows + b->shape.rows;
-        shape.offsets = offsets_for(shape.items, a, b, NULL);
+        shape.offsets = kino_offsets_of(a, b, NULL);
     }
     return kino_add(kino_fit_rows(a, shape, KINO_FROM_START), kino_fit_rows(b, shape, KINO_FROM_END));
 }

@@ -108,7 +108,7 @@ typedef struct {
 } kino_init;
 
 typedef struct {
-    int dims[KINO_MAX_AXES];  /* in a checkpoint */
+    int dims[KINO_MAX_AXES];  /* in a checkpoint; a scalar has none, and a width of 1 */
     int order[KINO_MAX_AXES]; /* those axes as the graph holds them, outermost first; unchanged by default */
     int width;                /* of the matrix that the graph sees; its innermost axis by default */
     kino_init init;

@@ -26,6 +26,8 @@ kino_tensor *kino_linear_with(kino_tensor *x, const char *name, kino_linear_args
 typedef struct {
     int out, size, groups, stride;
     const kino_init *bias_init;
+    int dilation;
+    bool no_bias;
 } kino_conv_args;
 #define kino_conv(x, name, ...) kino_conv_with(x, name, (kino_conv_args){__VA_ARGS__})
 kino_tensor *kino_conv_with(kino_tensor *x, const char *name, kino_conv_args args);
@@ -33,9 +35,17 @@ kino_tensor *kino_conv_with(kino_tensor *x, const char *name, kino_conv_args arg
 /* The first values of nn.init.xavier_uniform_. */
 kino_init kino_xavier(int in, int out, float gain);
 
-/* PyTorch's LayerNorm; and VASNet's form, with `name`.gamma and `name`.beta, over (unbiased deviation + 1e-6). */
-kino_tensor *kino_layer_norm(kino_tensor *x, const char *name);
+/* PyTorch's LayerNorm, over each row. */
+typedef struct {
+    float eps;           /* 1e-5 by default */
+    bool channels_first; /* a checkpoint holds the parameters as [1, width, 1] */
+} kino_layer_norm_args;
+#define kino_layer_norm(x, name, ...) kino_layer_norm_with(x, name, (kino_layer_norm_args){__VA_ARGS__})
+kino_tensor *kino_layer_norm_with(kino_tensor *x, const char *name, kino_layer_norm_args args);
+/* VASNet's form, with `name`.gamma and `name`.beta, over (unbiased deviation + 1e-6). */
 kino_tensor *kino_std_norm(kino_tensor *x, const char *name);
+/* PyTorch's GroupNorm: over all the rows of an item, for each of `groups` equal pieces of the width. */
+kino_tensor *kino_group_norm(kino_tensor *x, const char *name, int groups);
 /* Each row over max(its length, eps). */
 kino_tensor *kino_unit_rows(kino_tensor *x, float eps);
 
@@ -69,11 +79,31 @@ kino_tensor *kino_flatten(kino_tensor *x);
 /* Dropout of whole channels: a dropped channel of an item is zero in all its rows. */
 kino_tensor *kino_channel_dropout(kino_tensor *x, float rate);
 
+/* Drop path (stochastic depth): in training, each item skips a residual branch with probability `rate`, and the branch
+ * is computed for the others alone:
+ *     path = kino_draw_drop_path(x, 0.1);
+ *     x = kino_add(x, kino_leave_branch(path, f(kino_enter_branch(path, x)), shape));
+ * `shape` has the rows that f would give for all items. What is kept is scaled by 1 / (1 - rate). */
+typedef struct {
+    kino_tensor *kept; /* the numbers of the items, or NULL for all */
+    float rate;
+} kino_drop_path;
+kino_drop_path kino_draw_drop_path(const kino_tensor *x, float rate);
+kino_tensor *kino_enter_branch(kino_drop_path path, kino_tensor *x);
+kino_tensor *kino_leave_branch(kino_drop_path path, kino_tensor *branch, kino_shape shape);
+
 /* In each item of T rows, row t of the result is: row t + by, or zeros beyond the ends; row (t + by) mod T;
  * row T - 1 - t. */
 kino_tensor *kino_shift_time(kino_tensor *x, int by);
 kino_tensor *kino_roll_time(kino_tensor *x, int by);
 kino_tensor *kino_reverse_time(kino_tensor *x);
+
+/* Each item resampled to the rows that it has in `shape`, as PyTorch's interpolate does without align_corners. */
+typedef enum { KINO_LINEAR, KINO_NEAREST_STEP } kino_interpolation;
+kino_tensor *kino_resize_time(kino_tensor *x, kino_shape shape, kino_interpolation how);
+
+/* For a column of positions p: the sine and the cosine of p / 10000^(2k / width), in the columns 2k and 2k + 1. */
+kino_tensor *kino_sinusoids(kino_tensor *positions, int width);
 
 /* Pieces of losses. A condition is 1 or 0, and the mean of an empty set is 0. */
 
@@ -105,11 +135,15 @@ typedef struct {
     kino_tensor *(*activation)(kino_tensor *); /* ReLU by default */
     float dropout;                             /* on the attention weights, after the activation and on each branch */
     float drop_path; /* the share of items that skip a branch, which is then not computed for them */
+    bool prelu;      /* the activation is instead a PReLU, whose one slope is `layer`.activation.weight */
 } kino_transformer;
 
 /* PyTorch's MultiheadAttention, inside each item. */
 kino_tensor *kino_multihead(const kino_transformer *cfg, kino_tensor *queries, kino_tensor *keys, kino_tensor *values,
                             const char *name);
+
+/* linear2(dropout(activation(linear1(x)))), with the parameters `layer`.linear1 and `layer`.linear2. */
+kino_tensor *kino_feed_forward(const kino_transformer *cfg, kino_tensor *x, const char *layer);
 
 /* The two halves of a layer: norm(x + multihead(...)), where the queries have x's rows, and norm(x + ffn(x)).
  * Parameters are named `layer`.`attention`, `layer`.linear1, `layer`.linear2 and `layer`.`norm`. */

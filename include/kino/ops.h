@@ -26,7 +26,10 @@ kino_tensor *kino_sqrt(kino_tensor *x);
 kino_tensor *kino_power(kino_tensor *x, float exponent); /* of x >= 0; the derivative at 0 is taken as 0 */
 kino_tensor *kino_exp(kino_tensor *x);
 kino_tensor *kino_log(kino_tensor *x);
+kino_tensor *kino_sin(kino_tensor *x);
+kino_tensor *kino_cos(kino_tensor *x);
 kino_tensor *kino_relu(kino_tensor *x);
+kino_tensor *kino_prelu(kino_tensor *x, kino_tensor *slope); /* x where it is positive, and else slope x */
 kino_tensor *kino_elu(kino_tensor *x);
 kino_tensor *kino_gelu(kino_tensor *x);       /* the exact one, x Phi(x) */
 kino_tensor *kino_quick_gelu(kino_tensor *x); /* CLIP's, x sigmoid(1.702 x) */
@@ -67,7 +70,8 @@ typedef struct {
 kino_tensor *kino_normalize_with(kino_tensor *x, kino_normalize_args args);
 
 /* Which keys of its own item a query meets, for each of `heads` equal pieces of the width: all of them; or, with rows
- * in blocks of `block`, those of its own block and of the `reach` blocks on each side. */
+ * in blocks of `block`, those of its own block and of the `reach` blocks on each side. A sliding window of
+ * 2 r + 1 steps is {.block = 1, .reach = r}, which has kernels of its own. */
 typedef struct {
     int heads, block, reach;
 } kino_pairing;
@@ -90,22 +94,26 @@ typedef struct {
 kino_tensor *kino_matmul_with(kino_tensor *a, kino_tensor *b, kino_matmul_args args);
 
 /* Convolution with zero "same" padding inside each item: along time, or over its grid. `size` is odd, and the filters
- * are [taps x inputs / groups, outputs]. On a partial grid the result has the grid's interior.
- * A stride needs a whole grid. */
+ * are [taps x inputs / groups, outputs]. The result has the shape kino_strided(x, stride); or, on a partial grid, which
+ * takes no stride, the grid's interior. With a group for each channel it is depthwise, which has kernels of its own. */
 typedef struct {
-    int size, groups, stride;
+    int size, groups, stride, dilation;
 } kino_convolve_args;
 #define kino_convolve(x, filters, ...) kino_convolve_with(x, filters, (kino_convolve_args){__VA_ARGS__})
 kino_tensor *kino_convolve_with(kino_tensor *x, kino_tensor *filters, kino_convolve_args args);
 
-/* PyTorch's MaxPool2d, on a whole grid. The stride is the size by default. `round_up` keeps a last window that is cut
- * short. */
+/* PyTorch's MaxPool and AvgPool inside each item: along time, or over a whole grid. The stride is the size by default.
+ * Padding takes no part, in a mean either. `round_up` keeps a last window that is cut short; without it, an item that
+ * is shorter than a window gets no rows. An odd size with size / 2 of padding gives the shape kino_strided(x, stride).
+ */
 typedef struct {
     int size, stride, padding;
     bool round_up;
-} kino_max_pool_args;
+} kino_max_pool_args, kino_mean_pool_args;
 #define kino_max_pool(x, ...) kino_max_pool_with(x, (kino_max_pool_args){__VA_ARGS__})
+#define kino_mean_pool(x, ...) kino_mean_pool_with(x, (kino_mean_pool_args){__VA_ARGS__})
 kino_tensor *kino_max_pool_with(kino_tensor *x, kino_max_pool_args args);
+kino_tensor *kino_mean_pool_with(kino_tensor *x, kino_mean_pool_args args);
 
 /* In each item, row `row` of the result gets `weight` times row `source` of x. Repeated taps add up. */
 typedef struct {
@@ -129,6 +137,12 @@ kino_tensor *kino_fit_rows(kino_tensor *x, kino_shape shape, kino_anchor anchor)
 /* In each item, a's rows and then b's. kino_fit_rows takes them apart. */
 kino_tensor *kino_join_rows(kino_tensor *a, kino_tensor *b);
 
+/* The shape that a stride makes of x: an item of n rows has ceil(n / stride), and so has each side of a grid. */
+kino_shape kino_strided(kino_tensor *x, int stride);
+/* Items as long as the whole numbers `lengths` [items, 1] say. `longest` and `rows` are the capacities of an item and
+ * of all, and what would pass them is cut off. */
+kino_shape kino_with_lengths(kino_tensor *lengths, int rows, int longest, int width);
+
 /* For the items of a shape: each row's place in its item, from 0, as [rows, 1]; and their lengths, as [items, 1]. */
 kino_tensor *kino_row_places(kino_graph *graph, kino_shape shape);
 kino_tensor *kino_item_lengths(kino_graph *graph, kino_shape shape);
@@ -143,6 +157,12 @@ kino_tensor *kino_take(kino_tensor *x, kino_tensor *numbers);
 /* Undoes a take from a tensor of that shape, with zeros for the items that were not taken. */
 kino_tensor *kino_put(kino_tensor *x, kino_tensor *numbers, kino_shape shape);
 kino_tensor *kino_items(kino_tensor *x, int first, int count);
+/* The items of x from `first` on, each cut or padded with zeros to the rows that it has in `shape`. */
+kino_tensor *kino_items_like(kino_tensor *x, int first, kino_shape shape);
+/* The items of each part in turn, such as the levels of a pyramid for a head that they share. A part's items that are
+ * not in use become items of no rows. kino_items_like takes a part out again. Each call makes a shape of its own, to
+ * which kino_fit_rows brings the result of another. */
+kino_tensor *kino_join_items(kino_graph *graph, kino_tensors parts);
 /* For each of the integers `rows`, a column of any layout, that row of x; zeros for -1. */
 kino_tensor *kino_gather(kino_tensor *x, kino_tensor *rows);
 /* Such integers on a grid [length, count]: the rows of its item that are nearest to each row, in Euclidean distance

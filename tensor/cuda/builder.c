@@ -1,6 +1,8 @@
 /* What lowering builds on: a program's own memory, its list of ops, and which op made which value. */
 #include "ops.h"
 
+#include <string.h>
+
 void *kino_gpu_scratch(gpu_builder *builder, size_t bytes)
 {
     void *memory = builder->out_of_memory ? NULL : kino_gpu_allocate(bytes);
@@ -71,12 +73,15 @@ const gpu_bound *kino_gpu_bound(gpu_builder *builder, const kino_view *view)
     const gpu_op *offsets = kino_gpu_source(builder, view->offsets);
     gpu_bound bound = {*view, .given = !offsets && !kino_gpu_source(builder, view->count),
                        .number = (int)builder->bounds.count};
-    for (int i = 0; offsets && offsets->bound && i < 2; i++)
-        bound.parts[i] = offsets->bound->parts[i];
+    if (offsets && offsets->bound) {
+        memcpy(bound.parts, offsets->bound->parts, sizeof bound.parts);
+        bound.rule = offsets->bound->rule;
+    }
     for (size_t i = 0; i < builder->bounds.count; i++) {
         const gpu_bound *known = builder->bounds.items[i];
-        if (kino_gpu_same_layout(&known->view, view) && known->given == bound.given &&
-            known->parts[0] == bound.parts[0] && known->parts[1] == bound.parts[1])
+        const bool same_origin = known->parts[0] == bound.parts[0] && known->parts[1] == bound.parts[1] &&
+                                 memcmp(&known->rule, &bound.rule, sizeof bound.rule) == 0;
+        if (kino_gpu_same_layout(&known->view, view) && known->given == bound.given && same_origin)
             return known;
     }
     KINO_PUSH(builder->arena, &builder->bounds, kino_copy(builder->arena, &bound, 1, sizeof bound));

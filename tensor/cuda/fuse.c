@@ -45,7 +45,7 @@ static accesses accesses_of(const gpu_op *op)
     accesses list = {0};
     add_values(&list, &call->out, !gpu_is(op, GPU_PARTIAL));
     add_values(&list, &op->half_copy, false);
-    for (int moment = 2; gpu_is(op, KINO_ADAM) && moment <= 3; moment++)
+    for (int moment = 2; gpu_is(op, KINO_OPTIMIZE) && moment <= 3; moment++)
         add_values(&list, &call->in[moment], true);
     if (op->kind == GPU_TEAM_AVERAGE) /* All write one made-up address, which keeps them in order. */
         add_range(&list, &kino_gpu, 1, 0);

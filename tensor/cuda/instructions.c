@@ -16,12 +16,15 @@ static unsigned local_inputs(int kind, const kino_call *call)
             if (call->settings.map.spans[i] == KINO_ONE_ROW)
                 unbroadcast |= INPUT(i);
         return unbroadcast;
-    case KINO_ADAM:
+    case KINO_OPTIMIZE:
         return INPUT(0) | INPUT(1) | INPUT(2) | INPUT(3);
     case KINO_ROWWISE:
     case KINO_COLUMNS:
         return INPUT(0) | INPUT(1);
+    case GPU_UNFOLD:
+        return INPUT(2);
     case KINO_SAMPLE:
+    case GPU_DEPTHWISE:
         return INPUT(KINO_ADDEND) | INPUT(KINO_MASK);
     case KINO_REDUCE:
         return call->settings.reduce.span == KINO_ONE_ROW ? INPUT(0) : 0;
@@ -75,9 +78,11 @@ static long cost_of(const gpu_instruction *instruction, const kino_call *call)
         return width * call->in[0].longest;
     case KINO_SAMPLE:
         return width * gpu_divide_up(call->in[2].rows, call->out.length);
+    case GPU_DEPTHWISE:
+        return width * call->in[2].width;
     case KINO_POOL:
     case KINO_POOL_BACKWARD:
-        return width * call->settings.pool.size * call->settings.pool.size;
+        return width * call->settings.pool.size * (call->settings.pool.from ? call->settings.pool.size : 1);
     default:
         return KINO_MAX(width, in_width);
     }

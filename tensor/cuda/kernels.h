@@ -22,8 +22,9 @@ enum {
     GPU_PARTIAL,             /* row b is the fold of the rows of in[0] that block b takes */
     GPU_FOLD_COLUMNS,        /* KINO_REDUCE, where it keeps the columns */
     GPU_WINDOWS,             /* for each tap, the row of in[0] that lies under it, or -1 */
-    GPU_UNFOLD,              /* side by side, the rows of in[0] that such a table in[1] lists */
-    GPU_DISTANCES,           /* squared, from each row of in[0] to each of its item; KINO_NEAREST reads these */
+    GPU_UNFOLD,    /* side by side, the rows of in[0] that such a table in[1] lists; each times in[2], if any */
+    GPU_DEPTHWISE, /* KINO_CONVOLVE with a group for each channel, through such a table in[2] */
+    GPU_DISTANCES, /* squared, from each row of in[0] to each of its item; KINO_NEAREST reads these */
 };
 
 /* A product reads 16 bytes at a time. So its copy of a factor has each head or group at a multiple of that, with

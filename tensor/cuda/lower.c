@@ -9,15 +9,18 @@ static void add_instruction(gpu_builder *builder, int kind, kino_call call)
     kino_gpu_add_op(builder, kino_gpu_instruction(kind, call));
 }
 
-/* Joined items have the rows of both layouts, and a selection no more than the one that it is from. */
+/* Joined or strided items follow from their layouts, and a selection has no more rows than the layout that it is from.
+ * The host knows no bound for other takes, nor for lengths that are data. */
 static void add_offsets(gpu_builder *builder, kino_call call)
 {
     const gpu_op *numbers = kino_gpu_source(builder, call.in[2].data);
+    const bool repeats_no_item = !call.in[2].data || (numbers && gpu_is(numbers, KINO_SELECT));
     gpu_op op = kino_gpu_instruction(KINO_OFFSETS, call);
-    if (!call.in[2].data || (numbers && gpu_is(numbers, KINO_SELECT))) {
+    if (repeats_no_item && !call.in[3].data) {
         gpu_bound *bound = KINO_NEW(builder->arena, gpu_bound, 1);
         bound->parts[0] = kino_gpu_bound(builder, &call.in[0]);
         bound->parts[1] = call.in[1].data ? kino_gpu_bound(builder, &call.in[1]) : NULL;
+        bound->rule = call.settings.offsets;
         op.bound = bound;
     }
     kino_gpu_add_op(builder, op);
@@ -110,7 +113,7 @@ static bool add_call(gpu_builder *builder, kino_call call, kino_error *err)
         [KINO_SELECT] = true,
         [KINO_TAKE] = true,
         [KINO_PUT] = true,
-        [KINO_ADAM] = true,
+        [KINO_OPTIMIZE] = true,
         [KINO_LOCATE] = true,
         [KINO_ADDITIVE_BACKWARD] = true,
     };

@@ -8,7 +8,8 @@
 typedef struct gpu_bound {
     kino_view view;
     bool given;                       /* its count and offsets are no results, so they may be in the batch */
-    const struct gpu_bound *parts[2]; /* or it has at most the rows of these together */
+    const struct gpu_bound *parts[2]; /* or it has at most the rows of these together, */
+    kino_offsets_rule rule;           /* after this stride */
     int number;                       /* among the program's bounds */
 } gpu_bound;
 

@@ -158,7 +158,7 @@ static kino_view unfolded(gpu_builder *builder, kino_view from, kino_view table,
     for (size_t i = 0; i < builder->ops.count; i++) {
         const gpu_op *op = builder->ops.items[i];
         if (gpu_is(op, GPU_UNFOLD) && op->sources[0] == source && op->call.in[0].data == from.data &&
-            op->call.in[0].width == from.width && op->call.in[1].data == table.data &&
+            op->call.in[0].width == from.width && op->call.in[1].data == table.data && !op->call.in[2].data &&
             kino_gpu_same_layout(&op->call.out, to))
             return op->call.out;
     }
@@ -179,10 +179,35 @@ static void add_unfolded_convolution(gpu_builder *builder, kino_call call)
     add_pointwise_convolution(builder, call);
 }
 
+/* A tile of the product kernel would hold one channel. The filters' gradient is the sum, down the rows, of the windows
+ * times the output's gradient; those products stay in the shared memory of the task that starts the sum. */
+static void add_depthwise(gpu_builder *builder, kino_call call)
+{
+    const kino_view *to = call.kernel == KINO_CORRELATE ? &call.in[1] : &call.out;
+    const kino_view table = kino_gpu_windows(builder, call.settings.window, &call.in[0], to);
+    if (call.kernel == KINO_CONVOLVE) {
+        call.in[2] = table;
+        kino_gpu_add_op(builder, kino_gpu_instruction(GPU_DEPTHWISE, call));
+        return;
+    }
+    const int size = table.width * call.out.width;
+    const kino_call terms = {.out = kino_gpu_scratch_like(builder, *to, size), .in = {call.in[0], table, call.in[1]}};
+    kino_gpu_add_op(builder, kino_gpu_instruction(GPU_UNFOLD, terms));
+    kino_gpu_add_reduction(builder, (kino_call){KINO_REDUCE,
+                                                kino_gpu_matrix(call.out.data, 1, size),
+                                                {terms.out},
+                                                .settings.reduce = {KINO_SUM, KINO_ALL_ROWS},
+                                                .kept = call.kept});
+}
+
 void kino_gpu_add_convolution(gpu_builder *builder, kino_call call)
 {
     const kino_window window = call.settings.window;
     const int taps = window.height * window.width, channels = call.in[0].width / window.groups;
+    if (kino_is_depthwise(&call)) {
+        add_depthwise(builder, call);
+        return;
+    }
     if (taps == 1 && window.stride == 1 && window.groups == 1) {
         add_pointwise_convolution(builder, call);
         return;

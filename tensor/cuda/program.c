@@ -83,8 +83,11 @@ static int most_rows(const gpu_bound *bound, const batch *given)
     if (!bound)
         return 0;
     kino_view view = bound->view;
-    if (bound->parts[0])
-        return KINO_MIN(view.rows, most_rows(bound->parts[0], given) + most_rows(bound->parts[1], given));
+    if (bound->parts[0]) {
+        const long rows = (long)most_rows(bound->parts[0], given) + most_rows(bound->parts[1], given);
+        return (int)KINO_MIN(view.rows,
+                             (rows + (long)view.items * KINO_MAX(bound->rule.extra, 0)) / bound->rule.stride);
+    }
     view.count = integers_for(given, bound->view.count);
     view.offsets = integers_for(given, bound->view.offsets);
     const bool missing = (bound->view.count && !view.count) || (bound->view.offsets && !view.offsets);

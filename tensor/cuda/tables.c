@@ -6,7 +6,7 @@
 typedef struct gpu_windows {
     kino_window window;
     kino_view from, table;
-    const gpu_op *offsets; /* what made those of its layout */
+    const gpu_op *from_offsets, *to_offsets; /* what made those of the two layouts */
 } gpu_windows;
 
 const kino_grid *kino_gpu_grid(gpu_builder *builder, const kino_grid *grid)
@@ -23,19 +23,31 @@ static bool same_grid(const kino_grid *a, const kino_grid *b)
     return a && b ? a->height == b->height && memcmp(a->starts, b->starts, sizeof(int) * (a->height + 1)) == 0 : a == b;
 }
 
+static bool same_items(const kino_view *a, const kino_view *b)
+{
+    return kino_gpu_same_layout(a, b) && a->length == b->length;
+}
+
+/* Without a stride, a transposed convolution has the same windows. */
+static bool same_geometry(const kino_window *a, const kino_window *b)
+{
+    if (a->height != b->height || a->width != b->width || a->stride != b->stride || a->dilation != b->dilation)
+        return false;
+    return (a->transposed == b->transposed || a->stride == 1) && same_grid(a->from, b->from) && same_grid(a->to, b->to);
+}
+
 static bool same_windows(const gpu_windows *a, const gpu_windows *b)
 {
-    const kino_window *x = &a->window, *y = &b->window;
-    return x->height == y->height && x->width == y->width && x->stride == y->stride &&
-           (x->transposed == y->transposed || x->stride == 1) && same_grid(x->from, y->from) &&
-           same_grid(x->to, y->to) && kino_gpu_same_layout(&a->table, &b->table) &&
-           a->table.length == b->table.length && a->offsets == b->offsets;
+    if (a->from_offsets != b->from_offsets || a->to_offsets != b->to_offsets)
+        return false;
+    return same_geometry(&a->window, &b->window) && same_items(&a->from, &b->from) && same_items(&a->table, &b->table);
 }
 
 /* Items of one length have the same windows in every step, so those are found once, for all that there can be. */
 kino_view kino_gpu_windows(gpu_builder *builder, kino_window window, const kino_view *from, const kino_view *to)
 {
-    gpu_windows wanted = {window, *from, *to, kino_gpu_source(builder, to->offsets)};
+    gpu_windows wanted = {window, *from, *to, kino_gpu_source(builder, from->offsets),
+                          kino_gpu_source(builder, to->offsets)};
     if (!to->offsets)
         wanted.from.count = wanted.table.count = NULL;
     for (size_t i = 0; i < builder->windows.count; i++)

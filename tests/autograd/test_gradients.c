@@ -79,6 +79,39 @@ static kino_tensor *attentive_pool(kino_graph *g)
     return kino_pool(packed(g), kino_item_softmax(learned(g, "logits", ragged(g, 1))));
 }
 
+static kino_tensor *pyramid(kino_tensor *fine)
+{
+    kino_tensor *levels[] = {fine, kino_mean_pool(kino_square(fine), .size = 3, .stride = 2, .padding = 1)};
+    return kino_join_items(kino_graph_of(fine), (kino_tensors){levels, 2, 2});
+}
+
+/* The branch strides the items that were kept, and the skip all of them. */
+static kino_tensor *strided_block(kino_graph *g)
+{
+    kino_tensor *a = packed(g), *skip = kino_max_pool(a, .size = 3, .stride = 2, .padding = 1);
+    const kino_drop_path path = {kino_select(kino_constant(g, kino_per_item(a), (float[]){0, 1, 1, 0})), 0.5F};
+    kino_tensor *branch = kino_conv(kino_enter_branch(path, a), "layer", .out = 2, .size = 3, .stride = 2);
+    return kino_add(skip, kino_leave_branch(path, branch, kino_shape_of(skip)));
+}
+
+GRADIENT_TEST(sine, kino_sin(kino_scale(x(g), 4)))
+GRADIENT_TEST(cosine, kino_cos(kino_scale(x(g), 4)))
+GRADIENT_TEST(prelu, kino_prelu(x(g), matrix(g, 1, 1)))
+GRADIENT_TEST(sinusoids, kino_sinusoids(clips(g, "x", 1), 5))
+GRADIENT_TEST(convolve_strided_in_time, kino_convolve(packed(g), matrix(g, 6, 3), .size = 3, .stride = 2))
+GRADIENT_TEST(convolve_dilated, kino_convolve(packed(g), matrix(g, 6, 3), .size = 3, .dilation = 2))
+GRADIENT_TEST(convolve_depthwise, kino_convolve(packed(g), matrix(g, 3, 2), .size = 3, .groups = 2, .stride = 2))
+GRADIENT_TEST(max_pool_in_time, kino_max_pool(packed(g), .size = 3, .stride = 2, .padding = 1))
+GRADIENT_TEST(mean_pool_in_time, kino_mean_pool(packed(g), .size = 2, .round_up = true))
+GRADIENT_TEST(mean_pool, kino_mean_pool(image(g), .size = 3, .stride = 2, .padding = 1))
+GRADIENT_TEST(attention_in_a_window,
+              self_attended(g, kino_sequences(2, 7, 4), (kino_attention_args){.pairs = {2, .block = 1, .reach = 2}}))
+GRADIENT_TEST(group_norm, kino_group_norm(learned(g, "x", ragged(g, 6)), "norm", 2))
+GRADIENT_TEST(resize_linearly, kino_resize_time(packed(g), kino_with_length(ragged(g, 2), 5, 2), KINO_LINEAR))
+GRADIENT_TEST(resize_to_nearest, kino_resize_time(packed(g), kino_with_length(ragged(g, 2), 5, 2), KINO_NEAREST_STEP))
+GRADIENT_TEST(join_items, pyramid(packed(g)))
+GRADIENT_TEST(items_like, kino_items_like(pyramid(packed(g)), 4, ragged(g, 2)))
+GRADIENT_TEST(dropped_strided_branch, strided_block(g))
 GRADIENT_TEST(minimum, kino_minimum(x(g), y(g)))
 GRADIENT_TEST(magnitude, kino_abs(x(g)))
 GRADIENT_TEST(elu, kino_elu(x(g)))
@@ -187,18 +220,22 @@ TEST(the_check_names_a_wrong_gradient)
     assert_fails(kino_check_gradients(&err, .record = cut_off), "y: no gradient reaches it");
 }
 
-RUN_TESTS(CASE(minimum), CASE(magnitude), CASE(elu), CASE(gelu), CASE(quick_gelu), CASE(max_pool_padded),
-          CASE(max_pool_rounded_up), CASE(attention_causal), CASE(hyperbolic_tangent), CASE(softmax), CASE(layer_norm),
-          CASE(std_norm), CASE(unit_rows), CASE(attention_in_heads), CASE(attention_by_columns),
-          CASE(attention_in_a_band), CASE(attention_across), CASE(pool), CASE(join_columns), CASE(join_rows),
-          CASE(fit_rows), CASE(take_packed), CASE(gather), CASE(convolve_strided), CASE(binary_cross_entropy),
-          CASE(add), CASE(subtract), CASE(multiply), CASE(divide), CASE(maximum), CASE(where), CASE(broadcast_scalar),
-          CASE(broadcast_row), CASE(broadcast_item), CASE(broadcast_column_and_row), CASE(broadcast_packed),
-          CASE(affine), CASE(at_least), CASE(clamp), CASE(power), CASE(softplus), CASE(log_softmax), CASE(shift_time),
-          CASE(roll_time), CASE(reverse_time), CASE(rows_at), CASE(square), CASE(root), CASE(exponential),
-          CASE(logarithm), CASE(relu), CASE(sigmoid), CASE(reuse), CASE(sum), CASE(sum_of_squares), CASE(sum_packed),
-          CASE(mean_packed), CASE(mean_selected), CASE(max), CASE(matmul), CASE(matmul_first_transposed),
-          CASE(matmul_second_transposed), CASE(convolve_time), CASE(convolve_packed), CASE(convolve_triangle),
-          CASE(sample), CASE(reshape), CASE(columns), CASE(take_selected), CASE(take_repeated), CASE(dropout),
-          CASE(channel_dropout), CASE(linear_layer), CASE(conv_layer), CASE(boundary_matching), CASE(balanced_log_loss),
-          CASE(twin), CASE(cross_entropy), CASE(the_check_names_a_wrong_gradient))
+RUN_TESTS(CASE(sine), CASE(cosine), CASE(prelu), CASE(sinusoids), CASE(convolve_strided_in_time),
+          CASE(convolve_dilated), CASE(convolve_depthwise), CASE(max_pool_in_time), CASE(mean_pool_in_time),
+          CASE(mean_pool), CASE(attention_in_a_window), CASE(group_norm), CASE(resize_linearly),
+          CASE(resize_to_nearest), CASE(join_items), CASE(items_like), CASE(dropped_strided_branch), CASE(minimum),
+          CASE(magnitude), CASE(elu), CASE(gelu), CASE(quick_gelu), CASE(max_pool_padded), CASE(max_pool_rounded_up),
+          CASE(attention_causal), CASE(hyperbolic_tangent), CASE(softmax), CASE(layer_norm), CASE(std_norm),
+          CASE(unit_rows), CASE(attention_in_heads), CASE(attention_by_columns), CASE(attention_in_a_band),
+          CASE(attention_across), CASE(pool), CASE(join_columns), CASE(join_rows), CASE(fit_rows), CASE(take_packed),
+          CASE(gather), CASE(convolve_strided), CASE(binary_cross_entropy), CASE(add), CASE(subtract), CASE(multiply),
+          CASE(divide), CASE(maximum), CASE(where), CASE(broadcast_scalar), CASE(broadcast_row), CASE(broadcast_item),
+          CASE(broadcast_column_and_row), CASE(broadcast_packed), CASE(affine), CASE(at_least), CASE(clamp),
+          CASE(power), CASE(softplus), CASE(log_softmax), CASE(shift_time), CASE(roll_time), CASE(reverse_time),
+          CASE(rows_at), CASE(square), CASE(root), CASE(exponential), CASE(logarithm), CASE(relu), CASE(sigmoid),
+          CASE(reuse), CASE(sum), CASE(sum_of_squares), CASE(sum_packed), CASE(mean_packed), CASE(mean_selected),
+          CASE(max), CASE(matmul), CASE(matmul_first_transposed), CASE(matmul_second_transposed), CASE(convolve_time),
+          CASE(convolve_packed), CASE(convolve_triangle), CASE(sample), CASE(reshape), CASE(columns),
+          CASE(take_selected), CASE(take_repeated), CASE(dropout), CASE(channel_dropout), CASE(linear_layer),
+          CASE(conv_layer), CASE(boundary_matching), CASE(balanced_log_loss), CASE(twin), CASE(cross_entropy),
+          CASE(the_check_names_a_wrong_gradient))

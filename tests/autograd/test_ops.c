@@ -255,6 +255,48 @@ TEST(moves_along_time_stay_inside_packed_items)
     assert_fails(kino_compile(g, &err), "its items differ in length");
 }
 
+TEST(whatever_halves_an_item_gives_one_shape)
+{
+    kino_tensor *x = packed(), *filter = kino_constant(g, kino_matrix(3, 1), (float[]){100, 10, 1});
+    kino_tensor *strided = kino_convolve(x, filter, .size = 3, .stride = 2);
+    kino_tensor *largest = kino_max_pool(kino_scale(x, -1), .size = 3, .stride = 2, .padding = 1);
+    kino_tensor *places = kino_row_places(g, kino_strided(x, 2));
+    const result *r = compute(false, (kino_tensor *[]){strided, largest, kino_add(kino_add(strided, largest), places),
+                                                       kino_convolve(x, filter, .size = 3, .dilation = 2),
+                                                       kino_mean_pool(x, .size = 2, .round_up = true),
+                                                       kino_mean_pool(x, .size = 3), NULL});
+    assert_exactly(r[0], 12, 34, 450);
+    assert_exactly(r[1], -1, -3, -4);
+    assert_exactly(r[2], 11, 31, 447);
+    assert_exactly(r[3], 10, 20, 35, 40, 350);
+    assert_exactly(r[4], 1.5, 3.5, 5);
+    assert_exactly(r[5], 4);
+}
+
+TEST(lengths_that_are_data_are_cut_to_the_capacities)
+{
+    kino_tensor *lengths = kino_constant(fresh(), kino_matrix(6, 1), (float[]){2, -1, NAN, 1e30F, 3, 3});
+    const kino_shape shape = kino_with_lengths(lengths, 7, 3, 1);
+    const result *r = compute(false, (kino_tensor *[]){kino_item_lengths(g, shape), kino_row_places(g, shape), NULL});
+    assert_exactly(r[0], 2, 0, 0, 3, 2, 0);
+    assert_exactly(r[1], 0, 1, 0, 1, 2, 0, 1);
+}
+
+TEST(joined_items_keep_their_numbers_whatever_is_in_use)
+{
+    kino_tensor *x = packed(), *levels[] = {x, kino_max_pool(x, .size = 3, .stride = 2, .padding = 1)};
+    kino_tensor *joined = kino_join_items(g, (kino_tensors){levels, 2, 2}), *matrices[] = {small(1, 2), small(2, 2)};
+    kino_tensor *stacked = kino_join_items(g, (kino_tensors){matrices, 2, 2});
+    const result *r =
+        compute(false, (kino_tensor *[]){joined, kino_item_lengths(g, kino_shape_of(joined)),
+                                         kino_add(kino_items_like(joined, 4, kino_shape_of(levels[1])), levels[1]),
+                                         kino_matmul(small(1, 3), stacked), NULL});
+    assert_exactly(r[0], 1, 2, 3, 4, 5, 2, 4, 5);
+    assert_exactly(r[1], 2, 0, 3, 0, 1, 0, 2, 0);
+    assert_exactly(r[2], 4, 8, 10);
+    assert_exactly(r[3], 1200, 1800);
+}
+
 TEST(the_first_error_is_kept_and_names_its_place)
 {
     kino_tensor *x = kino_name(counting(), "frames");
@@ -277,10 +319,12 @@ TEST(composed_ops_hold_at_their_extremes)
                    -M_LN2, -M_LN2, -200, 0);
 }
 
-RUN_TESTS(CASE(composed_ops_hold_at_their_extremes), CASE(operands_broadcast_by_row_item_and_column),
-          CASE(reductions_fold_rows_items_or_all), CASE(packed_videos_stay_apart_and_spare_rows_are_never_read),
-          CASE(rows_join_part_and_gather_inside_items), CASE(a_query_meets_the_keys_of_its_item_or_of_its_band),
-          CASE(norms_and_activations_have_their_values), CASE(a_stride_keeps_every_other_cell_of_the_whole_convolution),
+RUN_TESTS(CASE(whatever_halves_an_item_gives_one_shape), CASE(lengths_that_are_data_are_cut_to_the_capacities),
+          CASE(joined_items_keep_their_numbers_whatever_is_in_use), CASE(composed_ops_hold_at_their_extremes),
+          CASE(operands_broadcast_by_row_item_and_column), CASE(reductions_fold_rows_items_or_all),
+          CASE(packed_videos_stay_apart_and_spare_rows_are_never_read), CASE(rows_join_part_and_gather_inside_items),
+          CASE(a_query_meets_the_keys_of_its_item_or_of_its_band), CASE(norms_and_activations_have_their_values),
+          CASE(a_stride_keeps_every_other_cell_of_the_whole_convolution),
           CASE(a_host_op_runs_between_what_it_reads_and_what_reads_it), CASE(one_plan_serves_batches_of_any_lengths),
           CASE(an_empty_selection_gives_zero_loss_and_zero_gradients),
           CASE(dropout_keeps_its_share_and_changes_with_the_step), CASE(detach_stops_the_gradient),

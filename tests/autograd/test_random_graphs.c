@@ -103,12 +103,12 @@ static twin partner_of(twin x, bool same_width)
 
 static twin activate(twin x)
 {
-    const twin_function *const others[] = {&twin_elu, &twin_gelu, &twin_sigmoid, &twin_tanh};
+    const twin_function *const others[] = {&twin_elu, &twin_gelu, &twin_sigmoid, &twin_tanh, &twin_sin, &twin_cos};
     if (one_in(2))
         return twin_apply(*others[below(KINO_COUNT(others))], x);
     for (int i = 0; i < x.rows * x.width; i++)
         now.near_corner |= x.cells[i].value && fabs(x.cells[i].value) < CORNER;
-    return twin_apply(twin_relu, x);
+    return one_in(5) ? twin_prelu(x, weights(1, one_in(2) ? 1 : x.width, 3)) : twin_apply(twin_relu, x);
 }
 
 static twin drop(twin x) { return twin_dropout(x, 0.25F); }
@@ -135,10 +135,46 @@ static twin linear(twin x) { return finish(project(x, one_in(2) ? x.width : any_
 
 static twin convolve(twin x)
 {
-    const int size = 1 + 2 * below(now.large ? 2 : 3), groups = any_divisor(x.width);
-    const int depth = size * (kino_shape_of(x.tensor).grid ? size : 1) * x.width / groups;
-    const twin filters = weights(depth, (any_size() + groups - 1) / groups * groups, depth);
-    return finish(twin_convolve(x, filters, (kino_convolve_args){.size = size, .groups = groups}));
+    const bool depthwise = one_in(3);
+    kino_convolve_args args = {.size = 1 + 2 * below(now.large ? 2 : 3)};
+    args.groups = depthwise ? x.width : any_divisor(x.width);
+    args.stride = one_in(3) ? 2 + below(2) : 1;
+    args.dilation = one_in(4) ? 2 + below(3) : 1;
+    const int depth = args.size * (kino_shape_of(x.tensor).grid ? args.size : 1) * x.width / args.groups;
+    const int outputs = depthwise ? x.width : (any_size() + args.groups - 1) / args.groups * args.groups;
+    return finish(twin_convolve(x, weights(depth, outputs, depth), args));
+}
+
+static twin pool(twin x)
+{
+    const kino_shape shape = kino_shape_of(x.tensor);
+    const int side = shape.grid ? KINO_MIN(shape.grid->height, shape.grid->width) : shape.longest;
+    kino_max_pool_args args = {.size = 1 + below(4)};
+    args.stride = 1 + below(3);
+    args.padding = below(args.size);
+    args.round_up = one_in(3);
+    if (args.size > side + 2 * args.padding)
+        args.padding = args.size / 2;
+    double least_gap = INFINITY;
+    const twin y = twin_pool(x, args, one_in(2), &least_gap);
+    now.near_corner |= least_gap < CORNER;
+    return y;
+}
+
+static twin move_time(twin x)
+{
+    const char move = "<>o"[below(3)];
+    return twin_move_time(x, move, below(21) - 10);
+}
+
+/* Two levels of a pyramid through one layer. */
+static twin share_head(twin x)
+{
+    double unused = 0;
+    const twin coarse =
+        one_in(4) ? learned_like(x, x.width) : twin_pool(x, (kino_max_pool_args){3, 2, .padding = 1}, true, &unused);
+    const twin both = linear(twin_join_items(x, coarse));
+    return one_in(2) ? both : twin_items_like(both, kino_shape_of(x.tensor).items, coarse);
 }
 
 static twin combine(twin x)
@@ -183,8 +219,8 @@ static twin attend(twin x)
     const int kind = below(3), width = any_size();
     kino_pairing pairs = {.heads = any_divisor(width)};
     if (kind == 1) {
-        pairs.block = 1 + below(9);
-        pairs.reach = below(3);
+        pairs.block = one_in(2) ? 1 : 2 + below(8);
+        pairs.reach = below(pairs.block == 1 ? 12 : 3);
     }
     const twin memory = kind == 2 ? twin_join_rows(twin_item_means(x), x) : x;
     const twin q = project(x, width), k = project(memory, width);
@@ -195,7 +231,7 @@ static twin attend(twin x)
 static twin skip_items(twin x)
 {
     twin condition = twin_per_item(placeholder(kino_per_item(x.tensor)), x);
-    float *chosen = KINO_NEW(arena, float, MOST_ITEMS);
+    float *chosen = KINO_NEW(arena, float, kino_shape_of(x.tensor).items);
     const bool none = one_in(3);
     for (int item = 0; item < x.items; item++)
         condition.cells[item].value = chosen[item] = (float)(!none && !one_in(3));
@@ -213,10 +249,11 @@ static twin grow(twin x)
     static const struct {
         const char *name;
         twin (*apply)(twin);
-    } moves[] = {MOVE(linear),  MOVE(linear),       MOVE(linear),    MOVE(convolve),   MOVE(convolve),
-                 MOVE(attend),  MOVE(attend),       MOVE(activate),  MOVE(combine),    MOVE(combine),
-                 MOVE(scale),   MOVE(drop),         MOVE(softmax),   MOVE(layer_norm), MOVE(center),
-                 MOVE(columns), MOVE(join_columns), MOVE(join_rows), MOVE(skip_items), MOVE(skip_items)};
+    } moves[] = {MOVE(linear),   MOVE(linear),       MOVE(linear),    MOVE(convolve),   MOVE(convolve),
+                 MOVE(attend),   MOVE(attend),       MOVE(activate),  MOVE(combine),    MOVE(combine),
+                 MOVE(scale),    MOVE(drop),         MOVE(softmax),   MOVE(layer_norm), MOVE(center),
+                 MOVE(columns),  MOVE(join_columns), MOVE(join_rows), MOVE(skip_items), MOVE(skip_items),
+                 MOVE(convolve), MOVE(pool),         MOVE(move_time), MOVE(share_head)};
     const int move = below(KINO_COUNT(moves));
     const twin y = moves[move].apply(x);
     if (getenv("KINO_GRAPH"))

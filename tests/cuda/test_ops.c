@@ -6,6 +6,7 @@
 #include "autograd/plan.h"
 #include "kino/layers.h"
 #include "layers/boundary_matching.h"
+#include "support/updates.h"
 #include "tensor/queue.h"
 
 #include <math.h>
@@ -157,6 +158,31 @@ static kino_tensor *sampled(kino_graph *g, int width)
     return kino_mirror_map(kino_conv(kino_relu(y), "after", .out = 8));
 }
 
+static kino_tensor *resized(kino_graph *g)
+{
+    kino_tensor *x = packed(g, 6);
+    return kino_resize_time(kino_resize_time(x, kino_strided(x, 3), KINO_LINEAR), kino_shape_of(x), KINO_NEAREST_STEP);
+}
+
+/* Both have three rows after the stride, but other windows. */
+static kino_tensor *strided_alike(kino_graph *g)
+{
+    kino_tensor *a = source(g, kino_sequences(2, 5, 4)), *b = source(g, kino_sequences(2, 6, 4));
+    return kino_add(kino_conv(a, "layer", .out = 4, .size = 3, .stride = 2),
+                    kino_conv(b, "layer", .out = 4, .size = 3, .stride = 2));
+}
+
+/* cuBLASLt takes the linear layers, and is told how many rows a strided level can have. */
+static kino_tensor *shared_head(kino_graph *g)
+{
+    kino_tensor *levels[3] = {packed(g, 16)};
+    for (int i = 1; i < 3; i++)
+        levels[i] =
+            kino_linear(kino_mean_pool(levels[i - 1], .size = 3, .stride = 2, .padding = 1), "layer", .out = 16);
+    kino_tensor *y = kino_conv(kino_join_items(g, (kino_tensors){levels, 3, 3}), "head", .out = 16, .size = 3);
+    return kino_add(kino_items_like(y, ITEMS, kino_shape_of(levels[1])), kino_sum_to(y, kino_matrix(1, 16)));
+}
+
 static void double_it(void *context __attribute__((unused)), const kino_host_input *in, void *out)
 {
     for (int i = 0; i < in->rows * in->width; i++)
@@ -304,7 +330,26 @@ OP_TEST(convolution_with_split_sums, CORNERED, kino_relu(kino_conv(clips(g, 350)
 OP_TEST(scores_with_split_sums, SMOOTH, deep_scores(g))
 OP_TEST(sampling_in_bands, CORNERED, sampled(g, 24))
 OP_TEST(sampling_sparsely, CORNERED, sampled(g, 6))
+OP_TEST(sines_and_prelu, EXACT, kino_prelu(kino_sinusoids(kino_scale(packed(g, 1), 90), 13), fixed(g, 1, 1)))
+OP_TEST(mean_pooling, EXACT, kino_mean_pool(image(g, 5), .size = 3, .stride = 2, .round_up = true))
+OP_TEST(pooling_in_time, EXACT,
+        kino_mean_pool(kino_max_pool(packed(g, 7), .size = 3, .stride = 2, .padding = 1), .size = 2))
+OP_TEST(group_norm, EXACT, kino_group_norm(packed(g, 12), "norm", 3))
+OP_TEST(resizing, EXACT, resized(g))
+OP_TEST(depthwise_by_fours, EXACT,
+        two_convolutions(packed(g, 72), (kino_conv_args){.out = 72, .size = 3, .groups = 72, .stride = 2}))
+OP_TEST(depthwise_by_ones, EXACT,
+        two_convolutions(image(g, 7), (kino_conv_args){.out = 7, .size = 3, .groups = 7, .dilation = 2}))
+OP_TEST(depthwise_gradient_in_two_stages, EXACT,
+        kino_conv(source(g, kino_sequences(2, 350, 12)), "layer", .out = 12, .size = 3, .groups = 12))
+OP_TEST(convolution_strided_in_time, CORNERED,
+        two_convolutions(packed(g, 10), (kino_conv_args){.out = 9, .size = 3, .stride = 2, .dilation = 3}))
+OP_TEST(windows_of_two_lengths, SMOOTH, strided_alike(g))
+OP_TEST(attention_in_a_window, SMOOTH, attention(g, 24, (kino_attention_args){.pairs = {2, .block = 1, .reach = 4}}))
+OP_TEST(pyramid, SMOOTH, shared_head(g))
 OP_TEST(host_op, SMOOTH, through_host(g))
+
+TEST(updates) { check_updates(open_gpu(KINO_FP32)); }
 
 static bool go_on(const kino_event *event __attribute__((unused)), void *context __attribute__((unused)))
 {
@@ -344,5 +389,8 @@ RUN_TESTS(CASE(maps), CASE(broadcasts_by_fours), CASE(broadcasts_by_ones), CASE(
           CASE(attention_in_a_band), CASE(attention_across), CASE(attention_additive), CASE(convolution_in_time),
           CASE(convolution_on_a_triangle), CASE(convolution_with_a_stride), CASE(convolution_in_large_tiles),
           CASE(convolution_unfolded_in_time), CASE(convolution_unfolded_on_a_grid), CASE(convolution_with_split_sums),
-          CASE(scores_with_split_sums), CASE(sampling_in_bands), CASE(sampling_sparsely), CASE(host_op),
+          CASE(scores_with_split_sums), CASE(sampling_in_bands), CASE(sampling_sparsely), CASE(sines_and_prelu),
+          CASE(mean_pooling), CASE(pooling_in_time), CASE(group_norm), CASE(resizing), CASE(depthwise_by_fours),
+          CASE(depthwise_by_ones), CASE(depthwise_gradient_in_two_stages), CASE(convolution_strided_in_time),
+          CASE(windows_of_two_lengths), CASE(attention_in_a_window), CASE(pyramid), CASE(host_op), CASE(updates),
           CASE(a_watched_run_needs_room_for_one_call_only))

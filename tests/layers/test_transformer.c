@@ -71,6 +71,26 @@ TEST(an_encoder_needs_no_optional_argument)
     assert_same(r[2], r[3]);
 }
 
+TEST(a_prelu_and_a_norm_have_the_parameters_of_their_checkpoints)
+{
+    kino_weights *weights = kino_weights_new(arena, kino_cpu(KINO_BASELINE), 0);
+    kino_weight stored[] = {
+        {"layer.linear1.weight", {2, 1}, (float[]){1, -1}}, {"layer.linear1.bias", {2}, (float[]){0, 0}},
+        {"layer.activation.weight", {1}, (float[]){0.5F}},  {"layer.linear2.weight", {1, 2}, (float[]){1, 10}},
+        {"layer.linear2.bias", {1}, (float[]){0}},          {"norm.weight", {1, 2, 1}, (float[]){2, 4}},
+        {"norm.bias", {1, 2, 1}, (float[]){0, 1}},          {"scalar", {0}, (float[]){3}},
+    };
+    kino_weights_restore(weights, (kino_weight_list){stored, KINO_COUNT(stored), KINO_COUNT(stored)}, "the file", NULL);
+    kino_graph *graph = kino_graph_new(arena, weights, KINO_INFERENCE);
+    kino_tensor *x = kino_parameter(graph, "scalar", .width = 1),
+                *row = kino_constant(graph, kino_matrix(1, 2), (float[]){1, 3});
+    kino_tensor *fed = kino_feed_forward(&(kino_transformer){.ffn = 2, .prelu = true}, x, "layer");
+    const result *r =
+        compute(false, (kino_tensor *[]){fed, kino_layer_norm(row, "norm", .eps = 3, .channels_first = true), NULL});
+    assert_exactly(r[0], -12);
+    assert_exactly(r[1], -1, 3);
+}
+
 TEST(turned_positions_equal_the_sines)
 {
     enum { LENGTH = 701, COLUMNS = 10 };
@@ -84,6 +104,7 @@ TEST(turned_positions_equal_the_sines)
         }
 }
 
-RUN_TESTS(CASE(skipping_a_dropped_branch_equals_masking_it),
+RUN_TESTS(CASE(a_prelu_and_a_norm_have_the_parameters_of_their_checkpoints),
+          CASE(skipping_a_dropped_branch_equals_masking_it),
           CASE(dropped_branches_have_the_gradients_of_finite_differences), CASE(an_encoder_needs_no_optional_argument),
           CASE(turned_positions_equal_the_sines))

@@ -40,7 +40,8 @@ static double inverse(double x) { return 1 / x; }
 static double inverse_root(double x) { return 1 / sqrt(x); }
 
 const twin_function twin_relu = {kino_relu, relu}, twin_elu = {kino_elu, elu}, twin_gelu = {kino_gelu, gelu},
-                    twin_sigmoid = {kino_sigmoid, sigmoid}, twin_tanh = {kino_tanh, tanh};
+                    twin_sigmoid = {kino_sigmoid, sigmoid}, twin_tanh = {kino_tanh, tanh}, twin_sin = {kino_sin, sin},
+                    twin_cos = {kino_cos, cos};
 
 twin twin_apply(twin_function f, twin x)
 {
@@ -98,23 +99,110 @@ twin twin_matmul(twin x, twin weights, bool transposed)
     return y;
 }
 
-/* On a whole grid, or along time as on a grid of one line. */
+/* An item's cells: a whole grid, or its steps as one line. */
+typedef struct {
+    int height, width;
+} plane;
+
+static plane plane_of(twin x, int item)
+{
+    const kino_grid *grid = kino_shape_of(x.tensor).grid;
+    return grid ? (plane){grid->height, grid->width} : (plane){1, length_of(x, item)};
+}
+
+/* The row of the cell (top, left) in an item, or -1. */
+static int row_in(twin x, int item, int top, int left)
+{
+    const plane own = plane_of(x, item);
+    return top >= 0 && top < own.height && left >= 0 && left < own.width ? x.starts[item] + top * own.width + left : -1;
+}
+
+/* The windows that fit a padded axis; rounding up, also one that is cut short, if it starts before the padding. */
+static int windows_along(int length, kino_max_pool_args how)
+{
+    int count = 0;
+    for (int start = -how.padding; length && start < length; start += how.stride) {
+        const int overhang = start + how.size - length - how.padding;
+        count += overhang <= 0 || (how.round_up && overhang < how.stride);
+    }
+    return count;
+}
+
+/* Zeros with a row for each window of x. */
+static twin windowed(kino_tensor *tensor, twin x, kino_max_pool_args how)
+{
+    int *starts = KINO_NEW(arena, int, x.items + 1);
+    for (int item = 0; item < x.items; item++) {
+        const plane own = plane_of(x, item);
+        const int lines = kino_shape_of(x.tensor).grid ? windows_along(own.height, how) : 1;
+        starts[item + 1] = starts[item] + lines * windows_along(own.width, how);
+    }
+    return laid_out(tensor, x.items, starts);
+}
+
 twin twin_convolve(twin x, twin filters, kino_convolve_args args)
 {
-    const twin y = twin_of(kino_convolve_with(x.tensor, filters.tensor, args), x);
-    const kino_grid *grid = kino_shape_of(x.tensor).grid;
-    const int tall = grid ? args.size : 1, depth = x.width / args.groups, columns = y.width / args.groups;
-    FOR_EACH_ROW(x, item, row)
+    const int stride = KINO_MAX(args.stride, 1), dilation = KINO_MAX(args.dilation, 1);
+    const twin y =
+        windowed(kino_convolve_with(x.tensor, filters.tensor, args), x, (kino_max_pool_args){1, .stride = stride});
+    const int tall = kino_shape_of(x.tensor).grid ? args.size : 1;
+    const int depth = x.width / args.groups, columns = y.width / args.groups;
+    FOR_EACH_ROW(y, item, row)
         for (int tap = 0; tap < tall * args.size; tap++) {
-            const int line = grid ? grid->width : length_of(x, item), at = row - x.starts[item];
-            const int top = at / line + tap / args.size - tall / 2, left = at % line + tap % args.size - args.size / 2;
-            if (top < 0 || top * line >= length_of(x, item) || left < 0 || left >= line)
-                continue;
-            for (int column = 0; column < y.width; column++)
-                plain_add_dot(cell_at(y, row, column),
-                              along(x, x.starts[item] + top * line + left, column / columns * depth),
+            const int line = plane_of(y, item).width, at = row - y.starts[item];
+            const int source = row_in(x, item, at / line * stride + (tap / args.size - tall / 2) * dilation,
+                                      at % line * stride + (tap % args.size - args.size / 2) * dilation);
+            for (int column = 0; source >= 0 && column < y.width; column++)
+                plain_add_dot(cell_at(y, row, column), along(x, source, column / columns * depth),
                               down(filters, tap * depth, column), depth);
         }
+    return y;
+}
+
+/* The mean or the first largest of one column in some rows. */
+static void pool_rows(twin x, const int *rows, int count, int column, bool mean, plain *y, double *least_gap)
+{
+    plain *best = cell_at(x, rows[0], column);
+    for (int i = 0; i < count; i++) {
+        plain *own = cell_at(x, rows[i], column);
+        if (mean)
+            plain_add_scaled(y, 1.0 / count, own);
+        best = own->value > best->value ? own : best;
+    }
+    if (mean)
+        return;
+    plain_add_scaled(y, 1, best);
+    for (int i = 0; i < count; i++) {
+        const plain *own = cell_at(x, rows[i], column);
+        if (own != best && (own->value || best->value))
+            *least_gap = fmin(*least_gap, best->value - own->value);
+    }
+}
+
+twin twin_pool(twin x, kino_max_pool_args args, bool mean, double *least_gap)
+{
+    const twin y = windowed((mean ? kino_mean_pool_with : kino_max_pool_with)(x.tensor, args), x, args);
+    int *rows = KINO_NEW(arena, int, (size_t)args.size *args.size);
+    FOR_EACH_ROW(y, item, row) {
+        const int line = plane_of(y, item).width, at = row - y.starts[item];
+        const int top = at / line * args.stride - args.padding, left = at % line * args.stride - args.padding;
+        int count = 0;
+        for (int tap = 0; tap < args.size * args.size; tap++) {
+            rows[count] = row_in(x, item, top + tap / args.size, left + tap % args.size);
+            count += rows[count] >= 0;
+        }
+        for (int column = 0; column < y.width; column++)
+            pool_rows(x, rows, count, column, mean, cell_at(y, row, column), least_gap);
+    }
+    return y;
+}
+
+twin twin_prelu(twin x, twin slope)
+{
+    const twin y = twin_of(kino_prelu(x.tensor, slope.tensor), x);
+    for (int i = 0; i < x.rows * x.width; i++)
+        plain_add_product(&y.cells[i], &x.cells[i],
+                          x.cells[i].value > 0 ? plain_constant(1) : &slope.cells[i % slope.width]);
     return y;
 }
 
@@ -267,5 +355,41 @@ twin twin_put(twin x, twin condition, kino_tensor *numbers, twin whole)
     for (int item = 0, place = 0; item < whole.items; item++)
         if (condition.cells[item].value)
             copy_item(y, whole.starts[item], x, place++);
+    return y;
+}
+
+twin twin_move_time(twin x, char move, int by)
+{
+    kino_tensor *(*const shift)(kino_tensor *, int) = move == 'o' ? kino_roll_time : kino_shift_time;
+    const twin y = twin_of(move == '<' ? kino_reverse_time(x.tensor) : shift(x.tensor, by), x);
+    FOR_EACH_ROW(x, item, row) {
+        const int length = length_of(x, item), step = row - x.starts[item];
+        int source = move == '<' ? length - 1 - step : step + by;
+        if (move == 'o')
+            source = (source % length + length) % length;
+        if (source >= 0 && source < length)
+            copy_cells(cell_at(y, row, 0), cell_at(x, x.starts[item] + source, 0), x.width);
+    }
+    return y;
+}
+
+twin twin_join_items(twin a, twin b)
+{
+    const int before = kino_shape_of(a.tensor).items, items = before + kino_shape_of(b.tensor).items;
+    int *starts = KINO_NEW(arena, int, items + 1);
+    for (int item = 0; item <= items; item++)
+        starts[item] = a.starts[KINO_MIN(item, a.items)] + b.starts[KINO_MIN(KINO_MAX(item - before, 0), b.items)];
+    kino_tensor *parts[] = {a.tensor, b.tensor};
+    const twin y = laid_out(kino_join_items(kino_graph_of(a.tensor), (kino_tensors){parts, 2, 2}), items, starts);
+    copy_cells(y.cells, a.cells, a.rows * a.width);
+    copy_cells(cell_at(y, a.rows, 0), b.cells, b.rows * b.width);
+    return y;
+}
+
+twin twin_items_like(twin x, int first, twin like)
+{
+    const twin y = twin_of(kino_items_like(x.tensor, first, kino_shape_of(like.tensor)), like);
+    for (int item = 0; item < y.items; item++)
+        copy_item(y, y.starts[item], x, first + item);
     return y;
 }

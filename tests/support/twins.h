@@ -23,7 +23,7 @@ typedef struct {
     kino_tensor *(*record)(kino_tensor *);
     double (*formula)(double);
 } twin_function;
-extern const twin_function twin_relu, twin_elu, twin_gelu, twin_sigmoid, twin_tanh;
+extern const twin_function twin_relu, twin_elu, twin_gelu, twin_sigmoid, twin_tanh, twin_sin, twin_cos;
 twin twin_apply(twin_function f, twin x);
 twin twin_scale(twin x, float factor, float amount);
 
@@ -32,6 +32,9 @@ twin twin_scale(twin x, float factor, float amount);
 twin twin_combine(twin a, char operation, twin b, bool swapped);
 twin twin_matmul(twin x, twin weights, bool transposed);
 twin twin_convolve(twin x, twin filters, kino_convolve_args args);
+/* Lowers `*least_gap` to the least by which a window's largest value leads another, unless both are zero. */
+twin twin_pool(twin x, kino_max_pool_args args, bool mean, double *least_gap);
+twin twin_prelu(twin x, twin slope);
 twin twin_softmax(twin x, int parts, float scale);
 twin twin_normalize(twin x, float eps);
 twin twin_attention(twin q, twin k, twin v, kino_pairing pairs);
@@ -44,3 +47,8 @@ twin twin_join_rows(twin a, twin b);
 /* The items whose `condition` is not zero; and the reverse, into the layout of `whole`. */
 twin twin_take(twin x, twin condition, kino_tensor *numbers);
 twin twin_put(twin x, twin condition, kino_tensor *numbers, twin whole);
+/* A shift ('>') or a roll ('o') by so many steps, or the reversal ('<'). */
+twin twin_move_time(twin x, char move, int by);
+twin twin_join_items(twin a, twin b);
+/* The items from `first` on must be as long as those of `like`. */
+twin twin_items_like(twin x, int first, twin like);

@@ -11,7 +11,7 @@
 typedef struct {
     int items, height, width, limit; /* a height of 0 is a sequence */
     int inputs, outputs, size, groups;
-    int stride;
+    int stride, dilation;
     double tolerance;
 } conv_case;
 
@@ -43,8 +43,8 @@ static conv_sums plain_convolution(conv_case c, const kino_grid *from, const kin
         for (int y = 0; y < to->height; y++)
             for (int x = 0; x < kino_grid_line(to, y); x++)
                 for (int tap = 0; tap < tall * c.size; tap++) {
-                    const int source = kino_grid_cell(from, y * c.stride + tap / c.size - tall / 2,
-                                                      x * c.stride + tap % c.size - c.size / 2);
+                    const int source = kino_grid_cell(from, y * c.stride + (tap / c.size - tall / 2) * c.dilation,
+                                                      x * c.stride + (tap % c.size - c.size / 2) * c.dilation);
                     if (source >= 0)
                         add_tap(c, item * from->cells + source, item * to->cells + kino_grid_cell(to, y, x), tap, given,
                                 sums);
@@ -63,12 +63,14 @@ static void check_convolution(conv_case c)
         kino_tensor *x = learned(graph, "x", c.height ? kino_with_grid(line, grid, c.inputs) : line);
         kino_tensor *w =
             learned(graph, "w", kino_matrix((c.height ? c.size : 1) * c.size * c.inputs / c.groups, c.outputs));
-        kino_tensor *y = kino_convolve(x, w, .size = c.size, .groups = c.groups, .stride = c.stride),
+        kino_tensor *y = kino_convolve(x, w, .size = c.size, .groups = c.groups, .stride = c.stride,
+                                       .dilation = c.dilation),
                     *dy = constant_of(graph, kino_shape_of(y), "dy");
         kino_backward(kino_sum(kino_multiply(y, dy)));
         const result *r = compute(false, (kino_tensor *[]){x, w, dy, y, kino_gradient(x), kino_gradient(w), NULL});
         if (!sums.y)
-            sums = plain_convolution(c, grid, c.height ? kino_shape_of(y).grid : grid, r);
+            sums = plain_convolution(
+                c, grid, c.height ? kino_shape_of(y).grid : kino_grid_whole(arena, 1, kino_shape_of(y).length), r);
         assert_values(r[3], sums.y, (size_t)r[2].rows * c.outputs, c.tolerance);
         assert_values(r[4], sums.dx, (size_t)r[0].rows * c.inputs, c.tolerance);
         assert_values(r[5], sums.dw, (size_t)r[1].rows * c.outputs, c.tolerance);
@@ -79,13 +81,36 @@ static void check_convolution(conv_case c)
 TEST(direct_convolutions_match_plain_loops)
 {
     const conv_case cases[] = {
-        {3, 0, 1, 0, 1, 1, 3, 1, 1, 2e-6},      {2, 0, 37, 0, 20, 28, 3, 4, 1, 2e-6},
-        {5, 0, 101, 0, 3, 17, 5, 1, 1, 2e-6},   {2, 0, 50, 0, 700, 300, 1, 1, 1, 2e-6},
-        {2, 0, 29, 0, 310, 130, 3, 1, 1, 2e-6}, {3, 15, 19, 23, 7, 33, 3, 1, 1, 2e-6},
-        {2, 6, 5, 0, 6, 4, 5, 2, 1, 2e-6},      {9, 20, 31, 35, 33, 2, 1, 1, 1, 2e-6},
-        {2, 23, 30, 0, 3, 20, 7, 1, 2, 2e-6},   {2, 3, 2, 0, 3, 5, 7, 1, 1, 2e-6},
-        {3, 9, 12, 0, 40, 70, 1, 1, 2, 2e-6},   {2, 11, 14, 0, 18, 66, 3, 2, 2, 2e-6},
-        {2, 10, 17, 0, 5, 6, 5, 1, 3, 2e-6},    {2, 1, 2, 0, 4, 3, 3, 1, 4, 2e-6},
+        {3, 0, 1, 0, 1, 1, 3, 1, 1, 1, 2e-6},      {2, 0, 37, 0, 20, 28, 3, 4, 1, 1, 2e-6},
+        {5, 0, 101, 0, 3, 17, 5, 1, 1, 1, 2e-6},   {2, 0, 50, 0, 700, 300, 1, 1, 1, 1, 2e-6},
+        {2, 0, 29, 0, 310, 130, 3, 1, 1, 1, 2e-6}, {3, 15, 19, 23, 7, 33, 3, 1, 1, 1, 2e-6},
+        {2, 6, 5, 0, 6, 4, 5, 2, 1, 1, 2e-6},      {9, 20, 31, 35, 33, 2, 1, 1, 1, 1, 2e-6},
+        {2, 23, 30, 0, 3, 20, 7, 1, 2, 1, 2e-6},   {2, 3, 2, 0, 3, 5, 7, 1, 1, 1, 2e-6},
+        {3, 9, 12, 0, 40, 70, 1, 1, 2, 1, 2e-6},   {2, 11, 14, 0, 18, 66, 3, 2, 2, 1, 2e-6},
+        {2, 10, 17, 0, 5, 6, 5, 1, 3, 1, 2e-6},    {2, 1, 2, 0, 4, 3, 3, 1, 4, 1, 2e-6},
+    };
+    for (size_t i = 0; i < KINO_COUNT(cases); i++)
+        check_convolution(cases[i]);
+}
+
+/* The last would suit Winograd's form but for its dilation. */
+TEST(strided_and_dilated_convolutions_match_plain_loops)
+{
+    const conv_case cases[] = {
+        {3, 0, 401, 0, 20, 70, 3, 1, 2, 1, 2e-6}, {2, 0, 50, 0, 3, 17, 5, 1, 3, 1, 2e-6},
+        {2, 0, 37, 0, 3, 28, 3, 1, 1, 4, 2e-6},   {2, 0, 61, 0, 18, 20, 5, 2, 2, 3, 2e-6},
+        {3, 15, 19, 23, 7, 5, 3, 1, 1, 2, 2e-6},  {4, 16, 16, 0, 16, 16, 3, 1, 1, 2, 2e-6},
+    };
+    for (size_t i = 0; i < KINO_COUNT(cases); i++)
+        check_convolution(cases[i]);
+}
+
+TEST(depthwise_convolutions_match_plain_loops)
+{
+    const conv_case cases[] = {
+        {3, 0, 301, 0, 150, 150, 3, 150, 1, 1, 2e-6}, {3, 0, 301, 0, 67, 67, 3, 67, 2, 1, 2e-6},
+        {2, 0, 40, 0, 2, 2, 7, 2, 3, 2, 2e-6},        {2, 9, 12, 0, 19, 19, 3, 19, 2, 1, 2e-6},
+        {2, 15, 19, 23, 5, 5, 3, 5, 1, 1, 2e-6},      {1, 0, 9001, 0, 6, 6, 1, 6, 1, 1, 2e-6},
     };
     for (size_t i = 0; i < KINO_COUNT(cases); i++)
         check_convolution(cases[i]);
@@ -96,10 +121,10 @@ TEST(direct_convolutions_match_plain_loops)
 TEST(winograd_convolutions_match_plain_loops)
 {
     const conv_case cases[] = {
-        {5, 47, 61, 65, 16, 16, 3, 1, 1, 1e-5},
-        {60, 13, 11, 0, 19, 70, 3, 1, 1, 1e-5},
-        {21, 41, 30, 32, 35, 18, 3, 1, 1, 1e-5},
-        {4, 7, 7, 0, 83, 150, 3, 1, 1, 1e-5},
+        {5, 47, 61, 65, 16, 16, 3, 1, 1, 1, 1e-5},
+        {60, 13, 11, 0, 19, 70, 3, 1, 1, 1, 1e-5},
+        {21, 41, 30, 32, 35, 18, 3, 1, 1, 1, 1e-5},
+        {4, 7, 7, 0, 83, 150, 3, 1, 1, 1, 1e-5},
     };
     for (size_t i = 0; i < KINO_COUNT(cases); i++)
         check_convolution(cases[i]);
@@ -192,6 +217,25 @@ TEST(exp_and_log_are_right_to_a_few_roundings)
     }
 }
 
+TEST(sine_and_cosine_are_right_to_a_few_roundings)
+{
+    enum { COUNT = 20000 };
+    const float ranges[] = {1e-3F, 7, 1e4F, 1e8F};
+    FOR_EACH_ISA(isa) {
+        for (size_t range = 0; range < KINO_COUNT(ranges); range++) {
+            kino_tensor *x = kino_scale(constant_of(new_graph(isa), kino_matrix(COUNT, 1), "x"), ranges[range]);
+            const result *r = compute(false, (kino_tensor *[]){x, kino_sin(x), kino_cos(x), NULL});
+            for (int i = 0; i < COUNT; i++) {
+                assert_near(r[1].values[i], sin((double)r[0].values[i]), 2e-7 * fmin(ranges[range], 1));
+                assert_near(r[2].values[i], cos((double)r[0].values[i]), 2e-7);
+            }
+        }
+        const result extremes =
+            value_of(kino_sin(kino_constant(new_graph(isa), kino_matrix(3, 1), (float[]){NAN, INFINITY, 1e30F})));
+        assert_true(isnan(extremes.values[0]) && isnan(extremes.values[1]) && fabsf(extremes.values[2]) <= 1);
+    }
+}
+
 TEST(extremes_saturate_and_a_nan_is_never_lost)
 {
     FOR_EACH_ISA(isa) {
@@ -208,7 +252,8 @@ TEST(extremes_saturate_and_a_nan_is_never_lost)
     }
 }
 
-RUN_TESTS(CASE(direct_convolutions_match_plain_loops), CASE(winograd_convolutions_match_plain_loops),
-          CASE(a_fused_bias_relu_and_mask_change_no_value), CASE(sparse_sampling_matches_plain_loops),
-          CASE(long_sums_stay_accurate), CASE(exp_and_log_are_right_to_a_few_roundings),
-          CASE(extremes_saturate_and_a_nan_is_never_lost))
+RUN_TESTS(CASE(strided_and_dilated_convolutions_match_plain_loops), CASE(depthwise_convolutions_match_plain_loops),
+          CASE(sine_and_cosine_are_right_to_a_few_roundings), CASE(direct_convolutions_match_plain_loops),
+          CASE(winograd_convolutions_match_plain_loops), CASE(a_fused_bias_relu_and_mask_change_no_value),
+          CASE(sparse_sampling_matches_plain_loops), CASE(long_sums_stay_accurate),
+          CASE(exp_and_log_are_right_to_a_few_roundings), CASE(extremes_saturate_and_a_nan_is_never_lost))

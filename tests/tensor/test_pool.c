@@ -72,7 +72,8 @@ TEST(a_window_must_fit_a_whole_grid)
     kino_max_pool(constant_of(graph, images(1, 2, 5, 1), "x"), .size = 3);
     assert_fails(kino_compile(graph, &err), "cannot pool 2 x 5 cells in windows of 3");
     graph = new_graph(KINO_BASELINE);
-    kino_max_pool(constant_of(graph, kino_sequences(1, 9, 1), "x"), .size = 3);
+    const kino_shape triangle = kino_with_grid(kino_matrix(1, 1), kino_grid_triangle(arena, 4, 4, 4), 1);
+    kino_max_pool(constant_of(graph, triangle, "x"), .size = 3);
     assert_fails(kino_compile(graph, &err), "needs a whole grid");
 }
 

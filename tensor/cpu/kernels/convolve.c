@@ -4,15 +4,6 @@
 /* A task's share of the filters, BLOCK_FLOATS, stays in the second cache while its rows pass by. */
 enum { BLOCK_ROWS = 192, FEWEST_COLUMNS = 64, BLOCK_COLUMNS = 256, BLOCK_FLOATS = 64 << 10, TASKS_PER_THREAD = 4 };
 
-/* The team's workspace: `floats` of it, then a window's line of zeros. */
-static float *workspace_with_zeros(const convolution *conv, size_t floats)
-{
-    const size_t zeros = (size_t)conv->window.width * conv->in->width;
-    float *space = kino_cpu_workspace(KINO_TEAM, floats + zeros);
-    memset(space + floats, 0, zeros * sizeof(float));
-    return space;
-}
-
 /* The left factor of some output rows: in each of `taps` places, `depth` values. */
 typedef struct {
     const float **rows; /* NULL if they are the input's own */
@@ -66,7 +57,11 @@ void cpu_convolve(const kino_call *call)
         return;
     }
     const float *zeros = workspace_with_zeros(&conv, 0);
-    if (conv.window.transposed && conv.window.stride > 1) {
+    if (kino_is_depthwise(call)) {
+        depthwise_convolve(&conv, filters, zeros, target_of(call));
+        return;
+    }
+    if (conv.window.transposed && conv.window.stride > 1 && conv.window.dilation == 1) {
         convolve_by_phases(&conv, filters, zeros, target_of(call));
         return;
     }
@@ -142,6 +137,10 @@ static void correlate_block(const convolution *conv, const float *zeros, filter_
 void cpu_correlate(const kino_call *call)
 {
     const convolution conv = convolution_of(call, &call->in[1]);
+    if (kino_is_depthwise(call)) {
+        depthwise_correlate(&conv, &call->out);
+        return;
+    }
     if (winograd_pays(&conv)) {
         winograd_correlate(&conv, &call->out);
         return;

@@ -32,7 +32,7 @@
     KERNEL(KINO_TAKE, cpu_take) \
     KERNEL(KINO_PUT, cpu_put) \
     KERNEL(KINO_NEAREST, cpu_nearest) \
-    KERNEL(KINO_ADAM, cpu_adam) \
+    KERNEL(KINO_OPTIMIZE, cpu_optimize) \
     KERNEL(KINO_PREPACK, cpu_prepack) \
     KERNEL(KINO_POOL, cpu_pool) \
     KERNEL(KINO_POOL_BACKWARD, cpu_pool_backward) \
@@ -63,3 +63,12 @@ INLINE int even_part(int total, int limit, int multiple)
 }
 
 INLINE float *row_of(const kino_view *view, int row) { return (float *)view->data + (size_t)row * view->width; }
+
+/* Steps to the next cell of a plane whose lines are `width` long. */
+INLINE void next_cell(int width, int *y, int *x)
+{
+    if (++*x == width) {
+        *x = 0;
+        ++*y;
+    }
+}

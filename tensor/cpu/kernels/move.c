@@ -49,16 +49,7 @@ void cpu_select(const kino_call *call)
             *chosen++ = item;
 }
 
-void cpu_offsets(const kino_call *call)
-{
-    const kino_view *a = &call->in[0], *b = &call->in[1];
-    const int *chosen = call->in[2].data, items = kino_used_items(chosen ? &call->in[2] : a);
-    int *starts = call->out.data;
-    starts[0] = 0;
-    for (int i = 0; i < items; i++)
-        starts[i + 1] =
-            starts[i] + kino_item_length(a, chosen ? chosen[i] : i) + (b->data ? kino_item_length(b, i) : 0);
-}
+void cpu_offsets(const kino_call *call) { kino_find_offsets(call, call->in[2].data, call->in[3].data, call->out.data); }
 
 void cpu_locate(const kino_call *call)
 {

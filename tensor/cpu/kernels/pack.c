@@ -1,19 +1,6 @@
 /* Lays the factors of a product out as its tiles read them. */
 #include "tensor/cpu/kernels/block.h"
 
-/* The lanes that interleave two vectors, from a lane of each on. */
-#define ZIP_2(from) (from), (from) + LANES
-#define ZIP_4(from) ZIP_2(from), ZIP_2((from) + 1)
-#define ZIP_8(from) ZIP_4(from), ZIP_4((from) + 2)
-#define ZIP_16(from) ZIP_8(from), ZIP_8((from) + 4)
-#if defined(__AVX512F__)
-#define ZIP ZIP_16
-#elif defined(__AVX2__)
-#define ZIP ZIP_8
-#else
-#define ZIP ZIP_4
-#endif
-
 /* A perfect shuffle turns the bits of a value's place by one, so log2(LANES) of them swap row and column. */
 INLINE void transpose_square(vector square[LANES])
 {

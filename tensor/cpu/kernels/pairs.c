@@ -1,6 +1,7 @@
 /* Attention's products. A task is one slab of the output's rows in one item and head: a block of a band, or else a
  * share of the item. */
 #include "tensor/cpu/kernels/product.h"
+#include "tensor/cpu/kernels/sliding.h"
 
 typedef struct {
     int item, head, top, rows; /* `top` counts from the item's start */
@@ -97,8 +98,18 @@ static void for_each_slab(const kino_call *call, void (*compute)(const kino_call
             }
 }
 
-void cpu_pair(const kino_call *call) { for_each_slab(call, pair_slab); }
+void cpu_pair(const kino_call *call)
+{
+    if (call->settings.pairs.block == 1)
+        sliding_pair(call);
+    else
+        for_each_slab(call, pair_slab);
+}
+
 void cpu_mix(const kino_call *call)
 {
-    for_each_slab(call, call->settings.pairs.transposed ? mix_transposed_slab : mix_slab);
+    if (call->settings.pairs.block == 1)
+        sliding_mix(call);
+    else
+        for_each_slab(call, call->settings.pairs.transposed ? mix_transposed_slab : mix_slab);
 }

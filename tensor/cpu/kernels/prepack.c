@@ -4,6 +4,8 @@
 
 kino_prepacking cpu_prepacking(const kino_call *call)
 {
+    if (kino_is_depthwise(call))
+        return (kino_prepacking){0};
     const convolution conv = convolution_of(call, &call->out);
     const bool winograd = winograd_pays(&conv);
     return (kino_prepacking){

@@ -1,6 +1,8 @@
 /* The softmax and the normalisation of each row, and their gradients. */
 #include "tensor/cpu/kernels/kernels.h"
 
+enum { SOFTMAX_BLOCK = 512 }; /* values */
+
 static float sum_of(const float *x, int n)
 {
     float sum = 0;
@@ -20,17 +22,25 @@ static float dot_about(const float *a, float center, const float *b, float other
     return sum;
 }
 
-static void softmax(const float *restrict x, float scale, float *restrict y, int n)
+/* Over each run of n of the `size` values. The powers are taken of all at once, so short runs fill whole vectors too.
+ */
+static void softmax(const float *restrict x, float scale, float *restrict y, int n, size_t size)
 {
-    float largest = x[0];
+    for (size_t at = 0; at < size; at += n) {
+        float largest = x[at];
 #pragma omp simd reduction(max : largest)
-    for (int i = 0; i < n; i++)
-        largest = x[i] > largest ? x[i] : largest;
-    for (int i = 0; i < n; i++)
-        y[i] = kino_expf(scale * (x[i] - largest));
-    const float share = 1 / sum_of(y, n);
-    for (int i = 0; i < n; i++)
-        y[i] *= share;
+        for (int i = 0; i < n; i++)
+            largest = x[at + i] > largest ? x[at + i] : largest;
+        for (int i = 0; i < n; i++)
+            y[at + i] = x[at + i] - largest;
+    }
+    for (size_t i = 0; i < size; i++)
+        y[i] = kino_expf(scale * y[i]);
+    for (size_t at = 0; at < size; at += n) {
+        const float share = 1 / sum_of(y + at, n);
+        for (int i = 0; i < n; i++)
+            y[at + i] *= share;
+    }
 }
 
 static void softmax_backward(const float *y, const float *dy, float scale, float *restrict dx, int n)
@@ -63,10 +73,11 @@ void cpu_rowwise(const kino_call *call)
     const size_t size = (size_t)kino_used_rows(&call->out) * call->out.width;
     const float *in = call->in[0].data, *dy = call->in[1].data;
     float *out = call->out.data;
+    const size_t block = (size_t)n * (settings->rowwise.function == KINO_SOFTMAX ? divide_up(SOFTMAX_BLOCK, n) : 1);
 #pragma omp parallel for schedule(static) num_threads(team_for(4 * size))
-    for (size_t at = 0; at < size; at += n)
+    for (size_t at = 0; at < size; at += block)
         if (settings->rowwise.function == KINO_SOFTMAX)
-            softmax(in + at, settings->rowwise.scale, out + at, n);
+            softmax(in + at, settings->rowwise.scale, out + at, n, KINO_MIN(block, size - at));
         else if (settings->rowwise.function == KINO_SOFTMAX_BACKWARD)
             softmax_backward(in + at, dy + at, settings->rowwise.scale, out + at, n);
         else

@@ -4,9 +4,10 @@
 
 enum { BAND_CELLS = 96 };
 
-/* `lines` values of Y from `top`, by `width` of X. */
+/* `count` of the cells (Y, X) of one phase, line by line from the cell `first`. A line has `width` of them. */
 typedef struct {
-    int item, group, y, x, top, lines, width;
+    kino_plane from, to;
+    int group, y, x, width, first, count;
 } phase;
 
 /* The taps along one axis that a phase meets: `count` of them, s apart from `first`, on the cells from `shift` on. */
@@ -24,30 +25,33 @@ static taps_met taps_of(int size, int stride, int at)
 static void find_rows(const convolution *conv, phase part, int down, taps_met across, const float *zeros,
                       const float **rows)
 {
-    const kino_grid *grid = conv->window.from;
-    for (int tap = 0; tap < across.count; tap++)
-        for (int y = part.top; y < part.top + part.lines; y++)
-            for (int x = 0; x < part.width; x++) {
-                const int cell = kino_grid_cell(grid, y + down, x + across.shift + tap);
-                *rows++ = cell < 0 ? zeros : row_of(conv->in, part.item * grid->cells + cell);
-            }
+    for (int tap = 0; tap < across.count; tap++) {
+        int y = part.first / part.width, x = part.first % part.width;
+        for (int cell = 0; cell < part.count; cell++) {
+            const int line = y + down, column = x + across.shift + tap;
+            const bool inside = line >= 0 && line < part.from.height && column >= 0 && column < part.from.width;
+            *rows++ = inside ? row_of(conv->in, part.from.start + line * part.from.width + column) : zeros;
+            next_cell(part.width, &y, &x);
+        }
+    }
 }
 
 static void scatter(const convolution *conv, phase part, const float *sums, int padded, target to)
 {
-    const kino_grid *grid = conv->window.to;
     const int stride = conv->window.stride;
-    to = target_from(to, part.item * grid->cells, part.group * conv->columns);
-    for (int y = part.top; y < part.top + part.lines; y++)
-        for (int x = 0; x < part.width; x++, sums += padded)
-            for (int column = 0; column < conv->columns; column += LANES)
-                finish_one(to, (y * stride + part.y) * grid->width + x * stride + part.x, column, load(sums + column),
-                           conv->columns);
+    int y = part.first / part.width, x = part.first % part.width;
+    to = target_from(to, part.to.start, part.group * conv->columns);
+    for (ptrdiff_t cell = 0; cell < part.count; cell++) {
+        const int row = (y * stride + part.y) * part.to.width + x * stride + part.x;
+        for (int column = 0; column < conv->columns; column += LANES)
+            finish_one(to, row, column, load(sums + cell * padded + column), conv->columns);
+        next_cell(part.width, &y, &x);
+    }
 }
 
 static void convolve_phase(const convolution *conv, const float *filters, const float *zeros, phase part, target to)
 {
-    const int stride = conv->window.stride, cells = part.lines * part.width;
+    const int stride = conv->window.stride, cells = part.count;
     const int panel = panel_for(conv->columns), padded = padded_columns(conv->columns);
     const taps_met down = taps_of(conv->window.height, stride, part.y),
                    across = taps_of(conv->window.width, stride, part.x);
@@ -74,19 +78,28 @@ static void convolve_phase(const convolution *conv, const float *filters, const 
     scatter(conv, part, sums, padded, to);
 }
 
+/* The same band of cells in each phase, since they read nearly the same input. */
+static void convolve_band(const convolution *conv, const float *filters, const float *zeros, phase part, target to)
+{
+    const int stride = conv->window.stride;
+    for (part.y = 0; part.y < KINO_MIN(stride, part.to.height); part.y++)
+        for (part.x = 0; part.x < KINO_MIN(stride, part.to.width); part.x++) {
+            part.width = divide_up(part.to.width - part.x, stride);
+            part.count = KINO_MIN(BAND_CELLS, divide_up(part.to.height - part.y, stride) * part.width - part.first);
+            if (part.count > 0)
+                convolve_phase(conv, filters, zeros, part, to);
+        }
+}
+
 void convolve_by_phases(const convolution *conv, const float *filters, const float *zeros, target to)
 {
-    const kino_grid *from = conv->window.from, *grid = conv->window.to;
-    const int items = kino_used_items(conv->out), stride = conv->window.stride,
-              band = divide_up(BAND_CELLS, from->width);
-#pragma omp parallel for collapse(3) schedule(guided) num_threads(team_for(work_of(conv)))
+    const int items = kino_used_items(conv->out);
+#pragma omp parallel for collapse(3) schedule(dynamic) num_threads(team_for(work_of(conv)))
     for (int group = 0; group < conv->window.groups; group++)
         for (int item = 0; item < items; item++)
-            for (int top = 0; top < from->height; top += band)
-                for (int y = 0; y < stride; y++)
-                    for (int x = 0; x < stride; x++) {
-                        const int lines = KINO_MIN(band, divide_up(grid->height - y, stride) - top);
-                        convolve_phase(conv, filters, zeros,
-                                       (phase){item, group, y, x, top, lines, divide_up(grid->width - x, stride)}, to);
-                    }
+            for (int first = 0; first < conv->in->longest; first += BAND_CELLS) {
+                const phase band = {kino_plane_of(conv->in, conv->window.from, item),
+                                    kino_plane_of(conv->out, conv->window.to, item), group, .first = first};
+                convolve_band(conv, filters, zeros, band, to);
+            }
 }

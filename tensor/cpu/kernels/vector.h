@@ -26,6 +26,23 @@ typedef int lane_mask __attribute__((vector_size(LANES * sizeof(int))));
 INLINE vector load(const float *from) { return *(const vector *)from; }
 INLINE void store(float *to, vector value) { *(vector *)to = value; }
 INLINE vector only(lane_mask where, vector value) { return (vector)(where & (lane_mask)value); }
+INLINE vector either(lane_mask where, vector then, vector otherwise)
+{
+    return (vector)((where & (lane_mask)then) | (~where & (lane_mask)otherwise));
+}
+
+/* The lanes that interleave two vectors, from a lane of each on. */
+#define ZIP_2(from) (from), (from) + LANES
+#define ZIP_4(from) ZIP_2(from), ZIP_2((from) + 1)
+#define ZIP_8(from) ZIP_4(from), ZIP_4((from) + 2)
+#define ZIP_16(from) ZIP_8(from), ZIP_8((from) + 4)
+#if defined(__AVX512F__)
+#define ZIP ZIP_16
+#elif defined(__AVX2__)
+#define ZIP ZIP_8
+#else
+#define ZIP ZIP_4
+#endif
 
 INLINE float sum_of_lanes(vector x)
 {

@@ -6,6 +6,8 @@
 #define find_windows PER_ISA(find_windows)
 #define find_window_lines PER_ISA(find_window_lines)
 #define convolve_by_phases PER_ISA(convolve_by_phases)
+#define depthwise_convolve PER_ISA(depthwise_convolve)
+#define depthwise_correlate PER_ISA(depthwise_correlate)
 #define winograd_pays PER_ISA(winograd_pays)
 #define winograd_spread_filters PER_ISA(winograd_spread_filters)
 #define winograd_convolve PER_ISA(winograd_convolve)
@@ -24,7 +26,8 @@ typedef struct {
 /* A matrix product is one of a single tap. */
 INLINE convolution convolution_of(const kino_call *call, const kino_view *out)
 {
-    const kino_window window = call->kernel == KINO_GEMM ? (kino_window){1, 1, 1, .stride = 1} : call->settings.window;
+    const kino_window window =
+        call->kernel == KINO_GEMM ? (kino_window){1, 1, 1, .stride = 1, .dilation = 1} : call->settings.window;
     return (convolution){&call->in[0],
                          out,
                          window,
@@ -44,7 +47,7 @@ void find_windows(const convolution *conv, int first, int count, const float *ze
 /* With few channels, a window's line is best read whole: its taps lie side by side. */
 INLINE bool reads_lines(const convolution *conv)
 {
-    return conv->in->width < LANES && conv->window.width > 1 && conv->window.groups == 1;
+    return conv->in->width < LANES && conv->window.width > 1 && conv->window.groups == 1 && conv->window.dilation == 1;
 }
 
 /* rows[line * count + i] is that line of the window of output row first + i. One that crosses an edge is copied, with
@@ -59,7 +62,20 @@ INLINE size_t floats_for_windows(const convolution *conv, int rows)
     return taps * sizeof(float *) / sizeof(float) + (reads_lines(conv) ? taps * conv->depth : 0);
 }
 
-/* A transposed convolution with a stride. */
+/* Where kino_is_depthwise. The filters are plain, [taps, channels]. */
+void depthwise_convolve(const convolution *conv, const float *filters, const float *zeros, target to);
+void depthwise_correlate(const convolution *conv, const kino_view *gradient);
+
+/* The team's workspace: `floats` of it, then a window's line of zeros. */
+INLINE float *workspace_with_zeros(const convolution *conv, size_t floats)
+{
+    const size_t zeros = (size_t)conv->window.width * conv->in->width;
+    float *space = kino_cpu_workspace(KINO_TEAM, floats + zeros);
+    memset(space + floats, 0, zeros * sizeof(float));
+    return space;
+}
+
+/* A transposed convolution with a stride and no dilation. */
 void convolve_by_phases(const convolution *conv, const float *filters, const float *zeros, target to);
 
 bool winograd_pays(const convolution *conv);

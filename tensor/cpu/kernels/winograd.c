@@ -118,7 +118,7 @@ bool winograd_pays(const convolution *conv)
 {
     enum { FEWEST_TILES = 16 };
     if (conv->window.height != 3 || conv->window.width != 3 || conv->window.groups > 1 || conv->window.stride > 1 ||
-        conv->depth < 16 || conv->columns < 16)
+        conv->window.dilation > 1 || conv->depth < 16 || conv->columns < 16)
         return false;
     const long tiles = tiles_in_item(conv->window.to);
     return conv->out->items * tiles >= FEWEST_TILES && 2L * conv->window.to->cells >= tiles * TILE * TILE;

@@ -31,32 +31,88 @@ DEVICE void unfold(const tile &t)
         const long source = table[row * taps + column / channels];
         return source < 0 ? nullptr : in + source * channels + column % channels;
     };
-    for_quads(t, width, [&](const quad &q) { q.write(out, gather(q, t.top, width, channels % 4 == 0, find)); });
+    const float *factors = t.in(2);
+    const auto find_factor = [&](long row, int column) { return factors + row * channels + column % channels; };
+    for_quads(t, width, [&](const quad &q) {
+        four values = gather(q, t.top, width, channels % 4 == 0, find);
+        if (t.call.in[2].data) {
+            const four times = gather(q, t.top, width, channels % 4 == 0, find_factor);
+            for (int i = 0; i < 4; i++)
+                values.v[i] *= times.v[i];
+        }
+        q.write(out, values);
+    });
 }
 
-/* The cell of an item that has the first largest value in window (y, x); or a NaN, if that may win. */
-DEVICE int largest_under(const kino_pooling &pool, const float *item, long width, int y, int x, bool nan_wins)
+DEVICE void depthwise(const tile &t)
 {
-    const kino_extent lines = kino_pooled_extent(&pool, y, pool.from->height);
-    const kino_extent columns = kino_pooled_extent(&pool, x, pool.from->width);
-    int best = lines.first * pool.from->width + columns.first;
-    for (int line = lines.first; line < lines.end; line++)
-        for (int column = columns.first; column < columns.end; column++) {
-            const int cell = line * pool.from->width + column;
-            const float value = item[cell * width];
-            best = value > item[best * width] || (nan_wins && isnan(value)) ? cell : best;
+    const int width = t.call.out.width, taps = t.call.in[2].width, *table = (const int *)t.in(2);
+    const float *in = t.in(0), *filters = t.in(1);
+    for_quads(t, width, [&](const quad &q) {
+        four sums = {};
+        for (int tap = 0; tap < taps; tap++) {
+            const long filter = t.call.settings.window.transposed ? taps - 1 - tap : tap;
+            const four weights = gather(q, t.top, width, width % 4 == 0,
+                                        [&](int, int column) { return filters + filter * width + column; });
+            const four values = gather(q, t.top, width, width % 4 == 0, [&](long row, int column) -> const float * {
+                const long source = table[row * taps + tap];
+                return source < 0 ? nullptr : in + source * width + column;
+            });
+            for (int i = 0; i < 4; i++)
+                sums.v[i] += weights.v[i] * values.v[i];
         }
-    return best;
+        for (int i = 0; i < 4; i++)
+            if (q.has(i))
+                sums.v[i] = finished(t, sums.v[i], q.at + i, (int)(q.at + i - (long)t.top * width) % width);
+        q.write(t.out(), sums);
+    });
 }
+
+/* One channel of an item, in a pool's window (y, x). */
+struct pooled_window {
+    const float *values; /* of the item's first cell */
+    long step;           /* from cell to cell */
+    int line_cells;
+    kino_extent lines, columns;
+
+    METHOD pooled_window(const tile &t, kino_plane from, int channel, int y, int x)
+        : values(t.in(0) + (long)from.start * t.call.in[0].width + channel), step(t.call.in[0].width),
+          line_cells(from.width), lines(kino_pooled_extent(&t.call.settings.pool, y, from.height)),
+          columns(kino_pooled_extent(&t.call.settings.pool, x, from.width))
+    {
+    }
+
+    METHOD float share() const { return 1 / (float)((lines.end - lines.first) * (columns.end - columns.first)); }
+
+    template <class Visit> METHOD void for_each_cell(Visit visit) const
+    {
+        for (int line = lines.first; line < lines.end; line++)
+            for (int column = columns.first; column < columns.end; column++)
+                visit(line * line_cells + column, values[(line * line_cells + column) * step]);
+    }
+
+    /* The cell that has the first largest value. */
+    METHOD int largest() const
+    {
+        int best = lines.first * line_cells + columns.first;
+        for_each_cell([&](int cell, float value) { best = value > values[best * step] ? cell : best; });
+        return best;
+    }
+};
 
 DEVICE void pool(const tile &t)
 {
     const kino_pooling &how = t.call.settings.pool;
-    const long width = t.call.out.width;
+    const kino_fold fold = how.mean ? KINO_SUM : KINO_LARGEST;
     for_cells<float>(t, [&](int row, int channel) {
-        const int cell = row % how.to->cells;
-        const float *item = t.in(0) + row / how.to->cells * width * how.from->cells + channel;
-        return item[width * largest_under(how, item, width, cell / how.to->width, cell % how.to->width, true)];
+        const int item = kino_item_of(&t.call.out, row);
+        const kino_plane to = kino_plane_of(&t.call.out, how.to, item);
+        const int cell = row - to.start;
+        const pooled_window window(t, kino_plane_of(&t.call.in[0], how.from, item), channel, cell / to.width,
+                                   cell % to.width);
+        float total = neutral(fold);
+        window.for_each_cell([&](int, float value) { total = join(fold, total, value); });
+        return how.mean ? total * window.share() : total;
     });
 }
 
@@ -72,16 +128,22 @@ DEVICE void pool_backward(const tile &t)
     const kino_pooling &how = t.call.settings.pool;
     const long width = t.call.out.width;
     for_cells<float>(t, [&](int row, int channel) {
-        const int cell = row % how.from->cells;
-        const float *item = t.in(0) + (row - cell) * width + channel;
-        const float *gradients = t.in(1) + row / how.from->cells * width * how.to->cells + channel;
-        const kino_extent lines = covering(how, cell / how.from->width, how.to->height);
-        const kino_extent columns = covering(how, cell % how.from->width, how.to->width);
+        const int item = kino_item_of(&t.call.out, row);
+        const kino_plane from = kino_plane_of(&t.call.out, how.from, item),
+                         to = kino_plane_of(&t.call.in[1], how.to, item);
+        const int cell = row - from.start;
+        const kino_extent lines = covering(how, cell / from.width, to.height);
+        const kino_extent columns = covering(how, cell % from.width, to.width);
         float sum = 0;
         for (int y = lines.first; y < lines.end; y++)
-            for (int x = columns.first; x < columns.end; x++)
-                if (largest_under(how, item, width, y, x, false) == cell)
-                    sum += gradients[(y * how.to->width + x) * width];
+            for (int x = columns.first; x < columns.end; x++) {
+                const pooled_window window(t, from, channel, y, x);
+                const float gradient = t.in(1)[(to.start + y * to.width + x) * width + channel];
+                if (how.mean)
+                    sum += gradient * window.share();
+                else if (window.largest() == cell)
+                    sum += gradient;
+            }
         return sum;
     });
 }

@@ -37,17 +37,7 @@ DEVICE void select(const tile &t)
             *chosen++ = item;
 }
 
-DEVICE void offsets(const tile &t)
-{
-    const kino_view a = t.call.in[0], b = t.call.in[1];
-    const int *chosen = (const int *)t.in(2), items = kino_used_items(chosen ? &t.call.in[2] : &t.call.in[0]);
-    int *starts = (int *)t.out(), total = 0;
-    for (int i = 0; i < items; i++) {
-        starts[i] = total;
-        total += kino_item_length(&a, chosen ? chosen[i] : i) + (b.data ? kino_item_length(&b, i) : 0);
-    }
-    starts[items] = total;
-}
+DEVICE void offsets(const tile &t) { kino_find_offsets(&t.call, (const int *)t.in(2), t.in(3), (int *)t.out()); }
 
 DEVICE void locate(const tile &t)
 {
@@ -133,13 +123,9 @@ DEVICE void sample(const tile &t)
     const kino_entry *entries = (const kino_entry *)t.in(2);
     for_cells<float>(t, [&](int row, int column) {
         const float *item = t.in(0) + (long)(row / length) * call.in[0].length * width + column;
-        const long at = (long)row * width + column;
         float sum = 0;
         for (int i = starts[row % length], end = starts[row % length + 1]; i < end; i++)
             sum += entries[i].weight * item[(long)entries[i].source * width];
-        sum += call.in[KINO_BIAS].data ? t.in(KINO_BIAS)[column] : 0;
-        sum += call.in[KINO_ADDEND].data ? t.in(KINO_ADDEND)[at] : 0;
-        sum = call.settings.relu && sum < 0 ? 0 : sum;
-        return !call.in[KINO_MASK].data || t.in(KINO_MASK)[at] > 0 ? sum : 0;
+        return finished(t, sum, (long)row * width + column, column);
     });
 }

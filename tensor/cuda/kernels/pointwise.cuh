@@ -89,6 +89,21 @@ DEVICE void adam(const tile &t)
     });
 }
 
+DEVICE void sgd(const tile &t)
+{
+    float *weights = t.out(), *velocities = (float *)t.in(2);
+    const float *gradients = t.in(1), lr = *t.in(4), factor = *t.in(5);
+    const kino_sgd_constants constants = t.call.settings.sgd;
+    for_quads(t, t.call.out.width, [&](const quad &q) {
+        four weight = q.read(weights), velocity = q.read(velocities);
+        const four gradient = q.read(gradients);
+        for (int i = 0; i < 4; i++)
+            kino_sgd_step(&weight.v[i], factor * gradient.v[i], &velocity.v[i], constants, lr);
+        q.write(weights, weight);
+        q.write(velocities, velocity);
+    });
+}
+
 /* All of the task's blocks share them out. */
 DEVICE void clear_unused_rows(const tile &t)
 {

@@ -20,7 +20,7 @@ DEVICE void execute(const tile &t)
     switch (t.instruction.kind) {
     case KINO_MAP:               return map(t);
     case KINO_DROPOUT:           return dropout(t);
-    case KINO_ADAM:              return adam(t);
+    case KINO_OPTIMIZE:          return t.call.in[3].data ? adam(t) : sgd(t);
     case GPU_PACK:               return pack_factor(t);
     case GPU_CLEAR:              return clear_unused_rows(t);
     case KINO_REDUCE:            return reduce(t);
@@ -37,6 +37,7 @@ DEVICE void execute(const tile &t)
     case KINO_SAMPLE:            return sample(t);
     case GPU_WINDOWS:            return windows(t);
     case GPU_UNFOLD:             return unfold(t);
+    case GPU_DEPTHWISE:          return depthwise(t);
     case KINO_POOL:              return pool(t);
     case KINO_POOL_BACKWARD:     return pool_backward(t);
     case KINO_PAIR:              return pair_in_band(t);

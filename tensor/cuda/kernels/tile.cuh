@@ -95,6 +95,15 @@ template <class T, class Value> DEVICE void for_cells(const tile &t, Value value
         out[i] = value(t.top + i / width, i % width);
 }
 
+/* A sum after the epilogue of a finished kernel, for the output's value number `at`. */
+DEVICE float finished(const tile &t, float sum, long at, int column)
+{
+    sum += t.call.in[KINO_BIAS].data ? t.in(KINO_BIAS)[column] : 0;
+    sum += t.call.in[KINO_ADDEND].data ? t.in(KINO_ADDEND)[at] : 0;
+    sum = t.call.settings.relu && sum < 0 ? 0 : sum;
+    return !t.call.in[KINO_MASK].data || t.in(KINO_MASK)[at] > 0 ? sum : 0;
+}
+
 DEVICE float neutral(kino_fold fold) { return fold == KINO_LARGEST ? -INFINITY : 0; }
 DEVICE float term(kino_fold fold, float x) { return fold == KINO_SUM_OF_SQUARES ? x * x : x; }
 DEVICE float join(kino_fold fold, float a, float b) { return fold != KINO_LARGEST ? a + b : b > a || isnan(b) ? b : a; }

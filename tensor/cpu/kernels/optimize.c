@@ -1,14 +1,22 @@
-/* Adam's update, from a stored gradient or from that gradient's two factors. */
+/* The updates of Adam and SGD, from a stored gradient or from that gradient's two factors. */
 #include "tensor/cpu/kernels/product.h"
 
-/* Values of a gradient that is formed from its factors: they go through Adam while they are in the second cache. */
+/* Values of a gradient that is formed from its factors: they are applied while they are in the second cache. */
 enum { BLOCK_FLOATS = 64 << 10, RUN = 2048 };
 
 static void update(const kino_call *call, size_t first, const float *gradient, size_t count)
 {
-    float *weight = row_of(&call->out, 0) + first;
-    float *mean = row_of(&call->in[2], 0) + first, *square = row_of(&call->in[3], 0) + first;
+    float *weight = row_of(&call->out, 0) + first, *mean = row_of(&call->in[2], 0) + first;
     const float scale = *(const float *)call->in[5].data;
+    if (!call->in[3].data) {
+        const kino_sgd_constants constants = call->settings.sgd;
+        const float lr = *(const float *)call->in[4].data;
+#pragma omp simd
+        for (size_t i = 0; i < count; i++)
+            kino_sgd_step(&weight[i], scale * gradient[i], &mean[i], constants, lr);
+        return;
+    }
+    float *square = row_of(&call->in[3], 0) + first;
     const kino_adam_constants constants = call->settings.adam;
     const kino_adam_rates rates = *(const kino_adam_rates *)call->in[4].data;
 #pragma omp simd
@@ -41,7 +49,7 @@ static void update_from_factors(const kino_call *call)
         }
 }
 
-void cpu_adam(const kino_call *call)
+void cpu_optimize(const kino_call *call)
 {
     if (call->in[KINO_RIGHT_FACTOR].data) {
         update_from_factors(call);
