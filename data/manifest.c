@@ -124,8 +124,8 @@ static bool check_segment(const reader *in, const kino_video *video, kino_segmen
 static bool read_segment(const reader *in, const kino_video *video, kino_segment *segment, kino_error *err)
 {
     *segment = (kino_segment){0};
-    return kino_table_number(&in->table, in->row, START, &segment->start, err) &&
-           kino_table_number(&in->table, in->row, END, &segment->end, err) && check_segment(in, video, *segment, err);
+    return kino_table_seconds(&in->table, in->row, START, &segment->start, err) &&
+           kino_table_seconds(&in->table, in->row, END, &segment->end, err) && check_segment(in, video, *segment, err);
 }
 
 /* A row for each action, and a row without times for a video that has none. */

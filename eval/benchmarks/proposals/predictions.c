@@ -44,8 +44,8 @@ static bool read_table(const reader *in, const char *path, kino_error *err)
     for (size_t i = 0; i < table.rows; i++) {
         kino_segment row = {0};
         const char *id, *label = NULL;
-        if (!kino_table_name(&table, i, VIDEO, &id, err) || !kino_table_number(&table, i, START, &row.start, err) ||
-            !kino_table_number(&table, i, END, &row.end, err) ||
+        if (!kino_table_name(&table, i, VIDEO, &id, err) || !kino_table_seconds(&table, i, START, &row.start, err) ||
+            !kino_table_seconds(&table, i, END, &row.end, err) ||
             !kino_table_number(&table, i, SCORE, &row.score, err) ||
             (in->rules->detection && !kino_table_action_label(&table, i, LABEL, LABEL_INDEX, true, &label, err)))
             return false;

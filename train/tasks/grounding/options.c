@@ -76,6 +76,7 @@ static bool set_formats(grounding_task *task, kino_arena *arena, kino_error *err
 {
     kino_feature_config *video = &task->shared.video, *text = &task->tokens;
     *video = *text = kino_data_features(&task->common, (kino_strings){0}, 0);
+    text->transposed = false;
     for (size_t i = 0; i < task->streams.count; i++) {
         kino_named_stream stream;
         if (!parse_stream(task->streams.items[i], arena, &stream, err))
