@@ -7,7 +7,7 @@
 #include "models/boundary_map/boundary_map.h"
 #include "train/dataset.h"
 #include "train/items.h"
-#include "train/tasks/proposals/proposals.h"
+#include "train/tasks/actions/actions.h"
 
 #include <string.h>
 

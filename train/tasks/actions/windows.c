@@ -1,8 +1,8 @@
 /* How a video becomes a model's items. A model without a window gets it whole. For any other the layout thumos cuts it
  * into windows, and the layout activitynet rescales it to one. */
 #include "eval/metrics/segments.h"
+#include "train/tasks/actions/actions.h"
 #include "train/tasks/answers.h"
-#include "train/tasks/proposals/proposals.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "data/video_names.h"
-#include "train/tasks/proposals/proposals.h"
+#include "train/tasks/actions/actions.h"
 
 #include <math.h>
 #include <stdlib.h>

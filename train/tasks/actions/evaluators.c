@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "data/video_names.h"
 #include "eval/metrics/proposals.h"
-#include "train/tasks/proposals/proposals.h"
+#include "train/tasks/actions/actions.h"
 #include "train/validation.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 /* The task of temporal action proposals: its options, the sizes of its batches, and its answer for a new video. */
+#include "train/tasks/actions/actions.h"
 #include "train/tasks/answers.h"
-#include "train/tasks/proposals/proposals.h"
 
 #include <math.h>
 

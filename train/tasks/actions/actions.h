@@ -1,12 +1,12 @@
 /* The proposals task; docs/tasks/proposal-data.md has its files and layouts. videos.c reads the annotations and opens
  * the features, windows.c makes a model's examples and items of them, and evaluators.c scores. */
-#pragma once /* private to train/tasks/proposals */
+#pragma once /* private to train/tasks/actions */
 
 #include "eval/benchmarks/proposals/actions.h"
 #include "models/action_windows.h"
 #include "train/roster.h"
 
-/* The options of task.c describe each field. */
+/* The options of proposals.c describe each field. */
 typedef struct {
     kino_data_config common;
     enum { KINO_LAYOUT_ACTIVITYNET, KINO_LAYOUT_THUMOS } layout;
