@@ -303,8 +303,9 @@ static bool read_table(const char *path, kino_manifest_kind kind, kino_arena *ar
            kino_fail(err, "%s: needs the columns 'start' and 'end', or 'keep'", path);
 }
 
-bool kino_read_manifest(const char *path, kino_manifest_kind kind, kino_arena *arena, kino_annotations *out,
-                        kino_error *err)
+bool kino_read_manifest(const char *path, kino_manifest_kind kind,
+                        const kino_manifest_layout *layout __attribute__((unused)), kino_arena *arena,
+                        kino_annotations *out, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
     *out = (kino_annotations){arena, .path = kino_format(arena, "%s", path)};

@@ -173,7 +173,7 @@ bool kino_inspect_rows(kino_inspection *report, kino_error *err)
             kino_add_problem(report, KINO_ERROR, "unreadable rows", "%s", err->message);
     const bool grouped = kino_table_has(&table, GROUP) && kino_table_has(&table, SPLIT) && !all.lengths.count;
     if (grouped && !report->errors &&
-        !kino_read_manifest(report->path, KINO_GROUP_MANIFEST, &scratch, &(kino_annotations){0}, err))
+        !kino_read_manifest(report->path, KINO_GROUP_MANIFEST, NULL, &scratch, &(kino_annotations){0}, err))
         kino_add_problem(report, KINO_ERROR, "faulty groups", "%s", err->message);
     add_census(&all);
     return true;

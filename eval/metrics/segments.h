@@ -27,7 +27,7 @@ bool kino_claim_instance(const double *ious, int count, double threshold, bool *
 int *kino_rank_segments(const kino_segments *segments, kino_ties ties, kino_arena *arena);
 
 /* The IoUs at which a benchmark counts a match. */
-enum { KINO_MAX_THRESHOLDS = 16 };
+enum { KINO_MAX_THRESHOLDS = 20 };
 typedef struct {
     int count;
     double at[KINO_MAX_THRESHOLDS];

@@ -108,8 +108,15 @@ typedef enum {
     KINO_GROUP_MANIFEST
 } kino_manifest_kind;
 
-bool kino_read_manifest(const char *path, kino_manifest_kind kind, kino_arena *arena, kino_annotations *out,
-                        kino_error *err);
+/* How to read a manifest that another tool has written. */
+typedef struct {
+    kino_strings columns; /* such as "label:Behavior": a manifest's column, and its heading in the file */
+    double label_rate;    /* frames in a second, if its times count frames; or 0 */
+} kino_manifest_layout;
+
+/* `path` is a file, or a folder of files that together make the manifest. `layout` may be NULL. */
+bool kino_read_manifest(const char *path, kino_manifest_kind kind, const kino_manifest_layout *layout,
+                        kino_arena *arena, kino_annotations *out, kino_error *err);
 /* The split that a manifest means by a name such as "val". */
 bool kino_split_called(const char *name, kino_role *split, kino_error *err);
 

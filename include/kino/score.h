@@ -164,6 +164,7 @@ typedef struct {
     const char *only;            /* if not NULL, the one metric that is needed; others may then be left out */
     void *settings;              /* the struct of the benchmark's options */
     kino_arena *arena;           /* owns the result */
+    kino_manifest_layout data;   /* of a truth that is a manifest */
 } kino_scoring;
 
 typedef struct kino_benchmark {

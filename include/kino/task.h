@@ -14,6 +14,7 @@ typedef struct {
     int split_seed;
     bool transposed;
     struct kino_recipes *recipes; /* no option: the run's own, which all its features must agree with */
+    kino_manifest_layout manifest;
 } kino_data_config;
 
 extern const kino_option kino_data_options[];

@@ -7,7 +7,7 @@ static kino_annotations all;
 
 static bool reads(kino_manifest_kind kind, const char *text)
 {
-    return kino_read_manifest(scratch_file(text[0] == '{' ? "m.jsonl" : "m.csv", text), kind, arena, &all, &err);
+    return kino_read_manifest(scratch_file(text[0] == '{' ? "m.jsonl" : "m.csv", text), kind, NULL, arena, &all, &err);
 }
 
 static void assert_segment(const kino_labels *labels, size_t i, double start, double end, int label)

@@ -188,7 +188,7 @@ TEST(activitynet_reads_both_layouts_of_the_truth)
     refused("activitynet-detection --truth bare --pred p", 1, "bare: a: has no key \"annotations\"");
     refused("activitynet-detection --truth p --pred p", 1, "p: has no key \"database\"");
     put("p", "{'results': {'a': [{'segment': [0, 1], 'score': 1, 'label': 'y'}]}}");
-    refused("activitynet-detection --truth official --pred p", 1, "p: a: the label \"y\" is no class of the truth");
+    refused("activitynet-detection --truth official --pred p", 1, "p: no label is a class of the truth");
     put("p", "{'results': {'a': [{'segment': [0, 1]}]}}");
     refused("activitynet-proposals --truth official --pred p", 1, "p: results.a[0]: has no key \"score\"");
     put("p", "{'results': {'a': [], 'a': []}}");
@@ -231,6 +231,36 @@ TEST(of_two_detections_with_one_score_the_later_row_ranks_first)
     put("t.csv", "video,type,start,end\na,x,0,1\nb,x,0,1\n");
     put("p.csv", "video,label,start,end,score\na,x,5,6,0\nb,x,5,6,1\na,x,0,1,1\n");
     assert_near(at(scored("thumos-detection --truth t.csv --pred p.csv"), "metrics", "mAP"), 50, 0);
+}
+
+TEST(rows_of_a_class_that_the_truth_lacks_are_left_out_and_counted)
+{
+    put("t.csv", "video,type,start,end\na,pour,2,6\na,stir,10,14\n");
+    put("p.csv", "video,label,start,end,score\na,chop,2,6,1\na,pour,2,6,0.9\na,stir,30,34,0.7\na,stir,10,14,0.6\n");
+    const cJSON *result = scored("thumos-detection --truth t.csv --pred p.csv");
+    assert_near(at(result, "metrics", "mAP"), 75, 0);
+    assert_near(at(result, "coverage", "rows_of_other_classes"), 1, 0);
+}
+
+TEST(detection_takes_other_thresholds)
+{
+    put("t.csv", "video,type,start,end\na,x,0,4\n");
+    put("p.csv", "video,label,start,end,score\na,x,0,1,1\n");
+    const cJSON *result = scored("thumos-detection --truth t.csv --pred p.csv thresholds=0.1,0.2,0.3,0.4,0.5");
+    assert_true(at(result, "metrics", "mAP@0.2") == 100 && at(result, "metrics", "mAP@0.3") == 0);
+    assert_near(at(result, "metrics", "mAP"), 40, 0);
+    refused("thumos-detection --truth t.csv --pred p.csv thresholds=0.5,0.5", 2, "they must rise");
+    refused("thumos-detection --truth t.csv --pred p.csv thresholds=30,50", 2, "30 is outside (0, 1]");
+}
+
+TEST(repeated_true_actions_are_noted_or_dropped)
+{
+    put("t.csv", "video,type,start,end\na,x,1,3\na,x,1.0005,3\na,x,7,7\na,y,1,3\n");
+    put("p.csv", "video,label,start,end,score\na,x,1,3,1\na,y,1,3,1\n");
+    assert_near(at(scored("thumos-detection --truth t.csv --pred p.csv"), "metrics", "mAP"), 200 / 3.0, 1e-12);
+    assert_contains(score("thumos-detection --truth t.csv --pred p.csv").out, "repeat another or have no length: 2.");
+    const cJSON *dropped = scored("thumos-detection --truth t.csv --pred p.csv drop_repeats=true");
+    assert_true(at(dropped, "metrics", "mAP") == 100 && at(dropped, "coverage", "true_actions_dropped") == 2);
 }
 
 static kino_annotations random_predictions(void)
@@ -289,4 +319,5 @@ RUN_TESTS(CASE(a_missing_query_is_a_miss_unless_published_or_unavailable), CASE(
           CASE(thumos_leaves_out_videos_without_proposals_only_if_published),
           CASE(a_manifest_is_a_truth_whose_test_split_is_scored),
           CASE(of_two_detections_with_one_score_the_later_row_ranks_first),
-          CASE(written_predictions_score_as_they_did_in_memory))
+          CASE(rows_of_a_class_that_the_truth_lacks_are_left_out_and_counted), CASE(detection_takes_other_thresholds),
+          CASE(repeated_true_actions_are_noted_or_dropped), CASE(written_predictions_score_as_they_did_in_memory))

@@ -81,7 +81,7 @@ static bool read_manifest(const kino_scoring *job, const char *path, kino_annota
     kino_role split = KINO_TEST;
     if (job->subset && !kino_split_called(job->subset, &split, err))
         return kino_fail_at(err, "--subset");
-    if (!kino_read_manifest(path, KINO_QUERY_MANIFEST, &scratch, &all, err))
+    if (!kino_read_manifest(path, KINO_QUERY_MANIFEST, &job->data, &scratch, &all, err))
         return false;
     for (const kino_query *query = all.queries.items; query < all.queries.items + all.queries.count; query++) {
         const kino_video *video = &all.videos.items[query->video];

@@ -12,6 +12,12 @@ typedef struct {
     bool in_frames;
 } kino_action_rules;
 
+/* The `settings` of a job that scores detections. */
+typedef struct {
+    kino_numbers thresholds; /* empty for the benchmark's own */
+    bool drop_repeats;
+} kino_detection_settings;
+
 /* A video's `detail`. */
 typedef struct {
     bool has_prefix;                    /* its file adds a "v_" to the ids of the benchmark's results */

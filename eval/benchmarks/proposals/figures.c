@@ -90,19 +90,40 @@ static void add_detection_recall(const detections *all, const kino_joined_segmen
     kino_add_metric(result, (kino_metric){"recall", .of_unit = recall, .weight = instances});
 }
 
-void kino_add_detection_figures(const kino_joined_segments *both, const kino_segments *rows,
-                                const kino_strings *classes, kino_result *result)
+/* Those that are asked for, or else the benchmark's own. */
+static bool choose_thresholds(const kino_action_rules *rules, const kino_numbers *asked, kino_thresholds *thresholds,
+                              kino_error *err)
+{
+    *thresholds = rules->thumos ? (kino_thresholds){5, {0.3, 0.4, 0.5, 0.6, 0.7}} : kino_activitynet_thresholds();
+    if (asked->count > KINO_MAX_THRESHOLDS)
+        return kino_fail_usage(err, "thresholds: there are %zu, but at most %d are scored at once", asked->count,
+                               KINO_MAX_THRESHOLDS);
+    for (size_t t = 0; t < asked->count; t++) {
+        if (t > 0 && asked->items[t] <= asked->items[t - 1])
+            return kino_fail_usage(err, "thresholds: %g follows %g, but they must rise", asked->items[t],
+                                   asked->items[t - 1]);
+        thresholds->at[t] = asked->items[t];
+    }
+    if (asked->count)
+        thresholds->count = (int)asked->count;
+    return true;
+}
+
+bool kino_add_detection_figures(const kino_joined_segments *both, const kino_segments *rows,
+                                const kino_strings *classes, const kino_numbers *asked, kino_result *result,
+                                kino_error *err)
 {
     kino_arena *arena = result->arena;
-    const kino_thresholds thresholds =
-        both->rules->thumos ? (kino_thresholds){5, {0.3, 0.4, 0.5, 0.6, 0.7}} : kino_activitynet_thresholds();
+    kino_thresholds thresholds;
+    if (!choose_thresholds(both->rules, asked, &thresholds, err))
+        return false;
+    const bool prints_all = both->rules->thumos || asked->count; /* ActivityNet's papers have 0.5, 0.75 and 0.95 */
     detections *all = KINO_NEW(arena, detections, 1);
     *all = (detections){.classes = (int)classes->count, .thresholds = thresholds.count};
     all->matches = kino_match_detections(both->truth, both->videos, rows, all->classes, &thresholds, arena);
     for (int t = 0; t <= thresholds.count; t++) {
         const char *name = t < thresholds.count ? kino_format(arena, "mAP@%g", thresholds.at[t]) : "mAP";
-        const bool minor =
-            !both->rules->thumos && t % 5 != 0 && t != thresholds.count - 1; /* all but 0.5, 0.75 and 0.95 */
+        const bool minor = !prints_all && t % 5 != 0 && t != thresholds.count - 1;
         kino_add_metric(result, (kino_metric){name, .minor = minor, .pooled = mean_ap, .data = all, .which = t});
         for (int label = 0; label < all->classes; label++)
             if (all->matches[label].instances.count)
@@ -111,4 +132,5 @@ void kino_add_detection_figures(const kino_joined_segments *both, const kino_seg
                                         class_ap(all, label, t, NULL)});
     }
     add_detection_recall(all, both, result);
+    return true;
 }

@@ -26,5 +26,6 @@ typedef struct {
 
 void kino_add_recall_figures(const kino_joined_segments *both, kino_result *result);
 /* The rows have the numbers of units, or a negative one for an unknown video, and of the truth's classes. */
-void kino_add_detection_figures(const kino_joined_segments *both, const kino_segments *rows,
-                                const kino_strings *classes, kino_result *result);
+bool kino_add_detection_figures(const kino_joined_segments *both, const kino_segments *rows,
+                                const kino_strings *classes, const kino_numbers *asked, kino_result *result,
+                                kino_error *err);

@@ -8,6 +8,14 @@
 
 #include <math.h>
 
+#define OPTION(field, ...) KINO_OPTION(kino_detection_settings, field, __VA_ARGS__)
+static const kino_option detection_options[] = {
+    OPTION(thresholds, .preset = "", .range = "(0, 1]", .help = "the IoUs to score at, in place of the benchmark's"),
+    OPTION(drop_repeats, .preset = "false",
+           .help = "drop true actions that repeat another or have no length, as OpenTAD and ActionFormer do"),
+    {0},
+};
+
 /* What a predicted video is, if it is no unit of the result. */
 enum { UNKNOWN = -1, DROPPED = -2 };
 
@@ -26,13 +34,55 @@ static const char *group_of(const kino_annotations *truth, const kino_segments *
     return *name ? kino_format(arena, "%s", name) : NULL;
 }
 
+/* OpenTAD's rule: an instance goes if it has no length, or if an earlier one that stays has its class and, to a
+ * millisecond, its ends. */
+static kino_segments without_repeats(const kino_segments *instances, kino_arena *arena)
+{
+    const double tolerance = 1e-3;
+    kino_segments kept = {0};
+    for (const kino_segment *one = instances->items; one < instances->items + instances->count; one++) {
+        bool stays = one->end > one->start;
+        for (size_t i = 0; stays && i < kept.count; i++)
+            stays = kept.items[i].label != one->label || fabs(kept.items[i].start - one->start) > tolerance ||
+                    fabs(kept.items[i].end - one->end) > tolerance;
+        if (stays)
+            KINO_PUSH(arena, &kept, *one);
+    }
+    return kept;
+}
+
+/* The instances that count in each of the truth's videos. */
+static const kino_segments *list_instances(const kino_scoring *job, const kino_annotations *truth, kino_result *result,
+                                           kino_arena *arena)
+{
+    const kino_action_rules *rules = job->benchmark->variant;
+    const bool drops = rules->detection && ((const kino_detection_settings *)job->settings)->drop_repeats;
+    kino_segments *instances = KINO_NEW(arena, kino_segments, truth->videos.count);
+    long repeats = 0;
+    for (size_t v = 0; v < truth->videos.count; v++) {
+        const kino_segments *all = &truth->videos.items[v].labels.segments;
+        const kino_segments distinct = rules->detection ? without_repeats(all, arena) : *all;
+        instances[v] = drops ? distinct : *all;
+        repeats += (long)(all->count - distinct.count);
+    }
+    if (repeats && drops)
+        kino_add_count(result, "true_actions_dropped", repeats);
+    else if (repeats)
+        kino_add_note(result,
+                      "True actions that repeat another or have no length: %ld. Each counts, as in ActivityNet's tool; "
+                      "drop_repeats=true leaves them out, as OpenTAD and ActionFormer do.",
+                      repeats);
+    return instances;
+}
+
 /* Adds the truth's videos to the result, and gives the predicted ones their units. */
 static void cover_truth(const kino_scoring *job, const kino_annotations *truth, const kino_annotations *predictions,
-                        int *unit_of, kino_joined_segments *both, kino_result *result)
+                        int *unit_of, kino_joined_segments *both, kino_result *result, kino_arena *arena)
 {
+    const kino_segments *instances_of = list_instances(job, truth, result, arena);
     double *counts = KINO_NEW(job->arena, double, truth->videos.count);
     for (const kino_video *video = truth->videos.items; video < truth->videos.items + truth->videos.count; video++) {
-        const kino_segments *instances = &video->labels.segments;
+        const kino_segments *instances = &instances_of[video - truth->videos.items];
         if (!instances->count)
             continue;
         const kino_unit unit = {kino_format(job->arena, "%s", video->id),
@@ -84,9 +134,10 @@ static bool count_rows(const kino_scoring *job, const kino_annotations *predicti
     return true;
 }
 
-/* All detections in one list, in the order of their file, with their units and the truth's classes. */
+/* All detections in one list, in the order of their file, with their units and the truth's classes. A class that the
+ * truth lacks has no AP, so its rows are left out. A file with no other rows must spell its labels in another way. */
 static bool join_detections(const kino_annotations *truth, const kino_annotations *predictions, const int *unit_of,
-                            kino_segments *rows, kino_arena *arena, kino_error *err)
+                            kino_segments *rows, kino_result *result, kino_arena *arena, kino_error *err)
 {
     const kino_strings *names = &predictions->classes.list;
     int *class_of = KINO_NEW(arena, int, names->count), *taken = KINO_NEW(arena, int, predictions->videos.count);
@@ -98,18 +149,27 @@ static bool join_detections(const kino_annotations *truth, const kino_annotation
             KINO_PUSH(arena, &order, (int)p);
 
     *rows = (kino_segments){KINO_NEW(arena, kino_segment, order.count), .capacity = order.count};
+    kino_tally foreign = {0};
     for (const int *p = order.items; p < order.items + order.count; p++) {
         const kino_video *video = &predictions->videos.items[*p];
         const kino_segment row = video->labels.segments.items[taken[*p]++];
         if ((size_t)row.label >= names->count)
             return kino_fail(err, "%s: a row has no label", video->id);
         if (class_of[row.label] < 0)
-            return kino_fail(err, "%s: the label \"%s\" is no class of the truth, which has names such as \"%s\"",
-                             video->id, names->items[row.label], truth->classes.list.items[0]);
-        if (unit_of[*p] != DROPPED)
+            kino_tally_add(result, &foreign, names->items[row.label]);
+        else if (unit_of[*p] != DROPPED)
             rows->items[rows->count++] =
                 (kino_segment){row.start, row.end, row.score, unit_of[*p], class_of[row.label]};
     }
+    if (!foreign.count)
+        return true;
+    if (predictions->path && (size_t)foreign.count == order.count)
+        return kino_fail(err,
+                         "no label is a class of the truth: they are such as \"%s\", and its classes such as \"%s\"",
+                         foreign.first[0], truth->classes.list.items[0]);
+    kino_add_count(result, "rows_of_other_classes", foreign.count);
+    kino_add_note(result, "The %ld rows of classes that the truth lacks, such as \"%s\", are left out.", foreign.count,
+                  foreign.first[0]);
     return true;
 }
 
@@ -137,7 +197,7 @@ static bool score(const kino_scoring *job, const kino_annotations *truth, const 
     int *unit_of = KINO_NEW(&scratch, int, predictions->videos.count);
     for (size_t p = 0; p < predictions->videos.count; p++)
         unit_of[p] = UNKNOWN;
-    cover_truth(job, truth, predictions, unit_of, &both, result);
+    cover_truth(job, truth, predictions, unit_of, &both, result, &scratch);
     const char *source = job->pred ? job->pred : "the predictions";
     if (!count_rows(job, predictions, unit_of, &both, result, err))
         return kino_fail_at(err, "%s", source);
@@ -151,12 +211,13 @@ static bool score(const kino_scoring *job, const kino_annotations *truth, const 
             result, "The truth names no subsets, so all its videos count. Add video_info_new.csv as a second --truth.");
 
     kino_segments rows;
+    const kino_detection_settings *settings = job->settings;
     if (!rules->detection)
         kino_add_recall_figures(&both, result);
-    else if (join_detections(truth, predictions, unit_of, &rows, &scratch, err))
-        kino_add_detection_figures(&both, &rows, &truth->classes.list, result);
-    else
+    else if (!join_detections(truth, predictions, unit_of, &rows, result, &scratch, err))
         return kino_fail_at(err, "%s", source);
+    else if (!kino_add_detection_figures(&both, &rows, &truth->classes.list, &settings->thresholds, result, err))
+        return false;
     kino_add_showcases(result, rules->detection ? "recall" : rules->thumos ? "AR@50" : "AUC", show_video, &both);
     return true;
 }
@@ -167,6 +228,7 @@ static bool score(const kino_scoring *job, const kino_annotations *truth, const 
 #define ACTIVITYNET                                                                                         \
     .truth = "the official JSON; anet_anno_action.json together with video_info_new.csv; or your manifest", \
     .subset = "validation unless given; of a manifest, test", FUNCTIONS
+#define DETECTION .options = detection_options, .settings_size = sizeof(kino_detection_settings)
 #define THUMOS .subset = "test unless given", FUNCTIONS
 #define RESULTS(more) "JSON: {\"results\": {video: [{\"segment\": [start, end], \"score\"" more "}]}}, in seconds"
 
@@ -183,6 +245,7 @@ const kino_benchmark kino_activitynet_detection = {
     .figures = "mAP at IoU 0.5 to 0.95",
     .pred = RESULTS(", \"label\""),
     .variant = &(const kino_action_rules){.detection = true},
+    DETECTION,
     ACTIVITYNET,
 };
 
@@ -201,5 +264,6 @@ const kino_benchmark kino_thumos_detection = {
     .truth = "thumos_gt.json, thumos14.json, test_Annotation.csv or thumos14_test_groundtruth.csv",
     .pred = RESULTS(", \"label\""),
     .variant = &(const kino_action_rules){.thumos = true, .detection = true},
+    DETECTION,
     THUMOS,
 };

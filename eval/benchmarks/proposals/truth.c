@@ -100,7 +100,7 @@ static bool read_files(const kino_action_rules *rules, kino_strings paths, kino_
         const bool is_table = kino_is_action_table(rules, path), has_actions = !is_table || rules->thumos;
         kino_annotations file;
         if (!kino_read_action_file(path, is_table, KINO_AS_TRUTH | (has_actions ? needs : 0), arena, &file, err) &&
-            !(is_manifest(path) && kino_read_manifest(path, KINO_ACTION_MANIFEST, arena, &file, err)))
+            !(is_manifest(path) && kino_read_manifest(path, KINO_ACTION_MANIFEST, NULL, arena, &file, err)))
             return false;
         if (file.official && !has_actions) {
             if (!kino_has_subset(&file, NULL))

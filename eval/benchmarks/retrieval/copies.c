@@ -34,11 +34,12 @@ kino_query *kino_add_pair(kino_annotations *copies, int a, int b)
     return &copies->queries.items[pair];
 }
 
-bool kino_read_grouped_copies(const char *path, kino_annotations *copies, kino_error *err)
+bool kino_read_grouped_copies(const char *path, const kino_manifest_layout *layout, kino_annotations *copies,
+                              kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
     kino_annotations manifest;
-    if (!kino_read_manifest(path, KINO_GROUP_MANIFEST, copies->arena, &manifest, err))
+    if (!kino_read_manifest(path, KINO_GROUP_MANIFEST, layout, copies->arena, &manifest, err))
         return false;
     copies->ids = manifest.ids;
     copies->videos = manifest.videos;

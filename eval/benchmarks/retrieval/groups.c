@@ -35,7 +35,7 @@ bool kino_read_groups(const kino_scoring *job, kino_annotations *truth, kino_err
         return kino_fail_at(err, "--subset");
     if (job->truth.count != 1)
         return kino_fail(err, "the truth must be one manifest, not %zu files", job->truth.count);
-    if (!kino_read_manifest(truth->path, KINO_GROUP_MANIFEST, &scratch, &manifest, err))
+    if (!kino_read_manifest(truth->path, KINO_GROUP_MANIFEST, &job->data, &scratch, &manifest, err))
         return false;
     for (kino_video *video = manifest.videos.items; video < manifest.videos.items + manifest.videos.count; video++) {
         video->role = video->split;

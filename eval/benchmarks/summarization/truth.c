@@ -227,7 +227,7 @@ static bool read_own_truth(const kino_scoring *job, kino_summary_dataset dataset
         return kino_fail_usage(err, "%s: its videos need shots; add their features as another --truth", truth->path);
     if (job->subset && !kino_split_called(job->subset, &split, err))
         return kino_fail_at(err, "--subset");
-    if (!kino_read_manifest(truth->path, KINO_SUMMARY_MANIFEST, truth->arena, &all, err))
+    if (!kino_read_manifest(truth->path, KINO_SUMMARY_MANIFEST, &job->data, truth->arena, &all, err))
         return false;
     all.detail = kino_copy(all.arena, &(kino_summary_set){.dataset = dataset}, 1, sizeof(kino_summary_set));
     for (kino_video *video = all.videos.items; video < all.videos.items + all.videos.count; video++)

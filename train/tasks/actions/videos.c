@@ -31,7 +31,7 @@ static bool read_annotations(const kino_action_config *config, const char *name,
                              kino_annotations *out, kino_error *err)
 {
     const char *path = kino_data_file(&config->common, name, arena);
-    if (*config->manifest ? !kino_read_manifest(path, KINO_ACTION_MANIFEST, arena, out, err)
+    if (*config->manifest ? !kino_read_manifest(path, KINO_ACTION_MANIFEST, &config->common.manifest, arena, out, err)
                           : !read_file(config, name, KINO_NEEDS_LABELS | KINO_NEEDS_SECONDS, arena, out, err))
         return false;
     for (size_t i = 0; i < config->video_info.count; i++) {

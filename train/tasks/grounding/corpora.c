@@ -79,7 +79,7 @@ static bool visit_manifest(loader *in, kino_error *err)
                               "empty them, or it with `data.manifest=`");
     kino_annotations all;
     in->path = kino_data_file(&task->common, task->manifest, in->request->arena);
-    if (!kino_read_manifest(in->path, KINO_QUERY_MANIFEST, &scratch, &all, err))
+    if (!kino_read_manifest(in->path, KINO_QUERY_MANIFEST, &task->common.manifest, &scratch, &all, err))
         return false;
     for (const kino_query *query = all.queries.items; query < all.queries.items + all.queries.count; query++) {
         in->split = all.videos.items[query->video].split;

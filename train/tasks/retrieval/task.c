@@ -115,7 +115,8 @@ static bool read_copies(const retrieval_task *task, kino_annotations *copies, ki
 {
     kino_arena *arena = copies->arena;
     if (*task->manifest)
-        return kino_read_grouped_copies(kino_data_file(&task->data, task->manifest, arena), copies, err);
+        return kino_read_grouped_copies(kino_data_file(&task->data, task->manifest, arena), &task->data.manifest,
+                                        copies, err);
     for (size_t i = 0; i < task->train.count; i++)
         if (!kino_read_copies(kino_data_file(&task->data, task->train.items[i], arena), copies, err))
             return false;

@@ -63,7 +63,7 @@ static bool list_file(const listing *list, const char *const *file, kino_error *
 static bool list_manifest(const listing *list, kino_error *err)
 {
     kino_annotations *all = list->videos;
-    if (!kino_read_manifest(all->path, KINO_SUMMARY_MANIFEST, all->arena, all, err))
+    if (!kino_read_manifest(all->path, KINO_SUMMARY_MANIFEST, &list->config->common.manifest, all->arena, all, err))
         return false;
     for (kino_video *video = all->videos.items; video < all->videos.items + all->videos.count; video++) {
         const kino_role listed = video->subset || video->annotated ? video->split : KINO_UNLABELLED;
