@@ -325,3 +325,16 @@ kino_tensor *kino_companion(kino_tensor *parameter, const char *prefix, bool zer
         spec.init = (kino_init){0};
     return variable_named(graph, kino_format(graph->arena, "%s%s", prefix, parameter->name), spec);
 }
+
+/* A norm or a scale may be stored as [1, width, 1], which is also a filter's shape. But only the filter starts at
+ * random. */
+bool kino_is_matrix(const kino_tensor *parameter)
+{
+    const kino_parameter_spec *spec = &parameter->variable->spec;
+    const int rank = kino_weight_rank(spec->dims);
+    int long_axes = 0;
+    for (int axis = 0; axis < rank; axis++)
+        long_axes += spec->dims[axis] > 1;
+    const bool starts_at_random = spec->init.bound || spec->init.deviation;
+    return long_axes > 1 || (rank > 1 && starts_at_random);
+}

@@ -14,6 +14,9 @@ kino_weight_list kino_weights_lend(const kino_weights *weights, kino_arena *aren
 /* Values in the graph's layout of a parameter, such as its gradient's, as a checkpoint would hold them. */
 kino_weight kino_as_weight(const kino_tensor *parameter, const float *values, kino_arena *arena);
 
+/* Whether a parameter is the weight of a convolution, a linear layer or an embedding, and no bias, norm or scale. */
+bool kino_is_matrix(const kino_tensor *parameter);
+
 int kino_weight_rank(const int dims[KINO_MAX_AXES]);
 /* Such as "[64, 3, 7, 7]". */
 const char *kino_describe_dims(kino_arena *arena, const int dims[KINO_MAX_AXES]);

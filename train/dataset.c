@@ -3,6 +3,7 @@
 
 #include "base/progress.h"
 #include "train/batches.h"
+#include "train/groups.h"
 #include "train/roster.h"
 #include "train/validation.h"
 
@@ -13,6 +14,12 @@ bool kino_open_model(kino_setup *setup, kino_error *err)
     kino_model_context *context = &setup->context;
     if (!setup->model)
         return true;
+    if (setup->loop.patience && setup->loop.keep == KINO_KEEP_LAST)
+        return kino_fail(err, "train.patience: nothing is validated under train.keep=last; add train.keep=held_out");
+    if (!kino_check_groups(&setup->optimizer, err))
+        return false;
+    if (setup->eval.network == KINO_TEACHER_PREDICTS && setup->optimizer.average)
+        return kino_fail(err, "eval.network: with train.average=true the model is the teacher's average already");
     if (setup->eval.network == KINO_TEACHER_PREDICTS && !context->teacher.mean_teacher)
         return kino_fail(err, "eval.network: there is no teacher with model.mean_teacher=false");
     context->seed = (uint64_t)setup->run.seed;

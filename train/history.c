@@ -6,6 +6,7 @@
 #include "base/finite.h"
 #include "base/progress.h"
 #include "base/text.h"
+#include "train/average.h"
 #include "train/log.h"
 #include "train/team.h"
 
@@ -186,11 +187,10 @@ static bool write_model(const kino_run_folder *run, const kino_history *history,
                         kino_arena *arena, kino_error *err)
 {
     const bool best = history->best.step;
-    const kino_weight_list chosen = best ? history->best.weights : all;
+    const kino_weight_list chosen = kino_model_weights(run->setup, best ? history->best.weights : all, arena);
     kino_safetensors file = {0};
     for (size_t i = 0; i < chosen.count; i++)
-        if (!kino_is_training_state(chosen.items[i].name))
-            kino_add_weight(&file, chosen.items[i], arena);
+        kino_add_weight(&file, chosen.items[i], arena);
     cJSON *facts = kino_json_new(arena);
     cJSON_AddNumberToObject(facts, "step", (double)(best ? history->best.step : history->step));
     cJSON_AddStringToObject(facts, "chosen_by",

@@ -6,6 +6,7 @@
 #include "base/interrupt.h"
 #include "base/progress.h"
 #include "tensor/device.h"
+#include "train/average.h"
 #include "train/batches.h"
 #include "train/debug.h"
 #include "train/init.h"
@@ -47,6 +48,8 @@ static bool measure_run(kino_trainer *t, kino_error *err)
     const int most = INT_MAX / kino_team_size(run->setup);
     if (t->last_step > most)
         return kino_fail(err, "train.epochs: a run has at most %d steps, not %ld", most, t->last_step);
+    if (t->last_step && t->last_step < run->setup->optimizer.accumulate)
+        return kino_fail(err, "train.accumulate: the run's %ld steps are too few for one update", t->last_step);
     return t->history->step <= t->last_step ||
            kino_fail(err,
                      "%s: has already taken %ld steps, more than the %ld that train.epochs and train.max_steps allow",
@@ -98,6 +101,8 @@ static bool prepare(kino_trainer *t, kino_error *err)
     t->plan = kino_compile(graph, err, .plain = setup->run.debug);
     if (!t->plan || !kino_report_offer(given, t->weights, err))
         return false;
+    if (!t->history->resumed)
+        kino_start_average(setup, t->weights);
     t->loader = kino_loader_start(setup, graph, arena, err);
     return t->loader != NULL;
 }
@@ -178,11 +183,13 @@ static bool validate(const kino_trainer *t, kino_error *err)
 {
     KINO_SCOPED_PHASE(t->run->setup->profile, KINO_PHASE_EVALUATE);
 
+    KINO_SCOPED_ARENA(scratch);
     kino_setup *setup = t->run->setup;
     kino_history *history = t->history;
     const bool on_test = t->cfg->keep == KINO_KEEP_TEST;
+    kino_weights *weights = kino_predicting_weights(setup, t->run->device, t->weights, &scratch);
     kino_criterion found;
-    if (!kino_validate(setup, t->weights, on_test ? KINO_TEST : KINO_HELD_OUT, t->run->arena, &found, err))
+    if (!kino_validate(setup, weights, on_test ? KINO_TEST : KINO_HELD_OUT, t->run->arena, &found, err))
         return false;
     if (!isfinite(found.value))
         return kino_fail(err, "the validation %s is %g", found.name, found.value) ||
@@ -229,15 +236,33 @@ static bool begin_epoch(const kino_trainer *t, kino_error *err)
     return kino_begin_epoch(setup, t->weights, now.epoch, midway, err) && kino_team_align(setup, t->weights, err);
 }
 
+/* Ends the run here if the best validation is train.patience others ago. Only the leader knows. */
+static bool stop_early_if_due(kino_trainer *t, kino_error *err)
+{
+    const kino_history *history = t->history;
+    if (!t->cfg->patience || history->step == t->last_step)
+        return true;
+    const long validations_since = (history->step - history->best.step) / t->epoch_steps / t->cfg->validate_every;
+    double votes = history->best.step && validations_since >= t->cfg->patience;
+    if (!kino_team_average(t->run->setup, &votes, 1, err))
+        return false;
+    if (votes > 0) {
+        t->last_step = history->step;
+        kino_note("stopping early: the best epoch is still %ld", history->best.step / t->epoch_steps);
+    }
+    return true;
+}
+
 /* This can take minutes, for which a signal need not wait if the checkpoint has all that came before. */
-static bool between_epochs(const kino_trainer *t, kino_error *err)
+static bool between_epochs(kino_trainer *t, kino_error *err)
 {
     KINO_SCOPED_ARENA(unguarded);
     const kino_setup *setup = t->run->setup;
     if (t->saved_step == t->history->step && kino_team_size(setup) == 1)
         kino_let_interrupts_through(&unguarded);
-    return (!t->history->awaits_validation || !kino_leads(setup) || validate(t, err)) &&
-           (t->history->step == t->last_step || begin_epoch(t, err));
+    if (t->history->awaits_validation && kino_leads(setup) && !validate(t, err))
+        return false;
+    return stop_early_if_due(t, err) && (t->history->step == t->last_step || begin_epoch(t, err));
 }
 
 static kino_batch *await_batch(const kino_trainer *t, kino_error *err)
@@ -282,6 +307,8 @@ static bool run_steps(kino_trainer *t, kino_error *err)
         if (step == first || ends_epoch(t, step - 1)) {
             if (!between_epochs(t, err))
                 return false;
+            if (step == t->last_step)
+                break;
             kino_loader_request(t->loader, progress_of(t, step));
         }
         const kino_batch *batch = queued ? queued : start_requested(t, step, err);

@@ -3,41 +3,59 @@
 
 #include "autograd/update.h"
 #include "kino/layers.h"
+#include "train/groups.h"
 
 #include <math.h>
 
 #define OPTION(field, ...) KINO_OPTION(kino_optimizer_config, field, __VA_ARGS__)
 const kino_option kino_optimizer_options[] = {
-    OPTION(optimizer, .preset = "adam", .choices = "adam|adamw", .help = "adam adds the decay to the gradient"),
+    OPTION(optimizer, .preset = "adam", .choices = "adam|adamw|sgd",
+           .help = "as in PyTorch: adam and sgd add the decay to the gradient, and adamw takes it from the weights"),
     OPTION(lr, .preset = "0.001", .range = "[0, inf)", .help = "learning rate"),
     OPTION(beta1, .preset = "0.9", .range = "[0, 1)", .help = "memory of the gradient's mean"),
     OPTION(beta2, .preset = "0.999", .range = "[0, 1)", .help = "memory of its square"),
     OPTION(eps, .preset = "1e-8", .range = "[1e-30, inf)", .help = "added to Adam's denominator"),
-    OPTION(weight_decay, .preset = "0", .range = "[0, inf)", .help = "on every parameter"),
+    OPTION(momentum, .preset = "0.9", .range = "[0, 1)", .help = "share of its velocity that SGD keeps in an update"),
+    OPTION(nesterov, .preset = "false", .help = "SGD takes Nesterov's form of momentum"),
+    OPTION(accumulate, .preset = "1", .range = "[1, 65536]", .help = "steps whose mean gradient makes one update"),
+    OPTION(weight_decay, .preset = "0", .range = "[0, inf)", .help = "how strongly the weights are drawn to 0"),
+    OPTION(decay_on, .preset = "all", .choices = "all|matrices",
+           .help = "matrices: only convolutions, linear layers and embeddings decay, and no biases, norms or scales"),
+    OPTION(frozen, .preset = "[]", .help = "patterns such as encoder.* for the parameters that do not train"),
+    OPTION(lr_factors, .preset = "[]", .help = "entries such as encoder.*=0.1 multiply some parameters' learning rate"),
+    OPTION(decay_factors, .preset = "[]", .help = "entries such as *.bias=0 multiply some parameters' weight decay"),
     OPTION(clip_norm, .preset = "0", .range = "[0, 1e30]", .help = "largest norm of the whole gradient; 0 for any"),
-    OPTION(schedule, .preset = "step", .choices = "step|cosine", .help = "drops at lr_drops, or half a cosine to 0"),
+    OPTION(schedule, .preset = "step", .choices = "step|cosine", .help = "drops at lr_drops, or half a cosine"),
+    OPTION(final_lr, .preset = "0", .range = "[0, inf)", .help = "the learning rate at which the cosine ends"),
     OPTION(lr_drops, .preset = "[]", .range = "[0, inf)", .help = "epochs, from 0, at which the rate drops"),
     OPTION(lr_drop_factor, .preset = "0.1", .range = "[0, inf)", .help = "what each drop multiplies it by"),
     OPTION(warmup_epochs, .preset = "0", .range = "[0, inf)", .help = "epochs over which the rate first rises"),
-    OPTION(warmup_by, .preset = "step", .choices = "step|epoch", .help = "how often it rises"),
+    OPTION(warmup_by, .preset = "step", .choices = "step|epoch|from_zero",
+           .help = "the warm-up rises with each step or each epoch; from_zero also gives the first step a rate of 0"),
+    OPTION(average, .preset = "false", .fixes_weights = true,
+           .help = "the trained model is a moving average of the weights"),
     OPTION(ema_decay, .preset = "0.999", .range = "[0, 1]",
-           .help = "most that a mean teacher keeps of itself in a step"),
-    OPTION(ema_warmup, .preset = "20", .range = "[0, inf)", .help = "after k steps it keeps at most k / (k + this)"),
+           .help = "most that the moving average, or a mean teacher, keeps of itself in an update"),
+    OPTION(ema_warmup, .preset = "20", .range = "[0, inf)",
+           .help = "after k updates the average keeps at most k / (k + this) of itself"),
     {0},
 };
 
-static const char ADAM_RATES[] = "optimizer.rates", TEACHER_RATE[] = "optimizer.teacher_rate";
+static const char RATES[] = "optimizer.rates", AVERAGE_RATE[] = "optimizer.teacher_rate";
+static const char STARTS_UPDATE[] = "optimizer.starts_update", ENDS_UPDATE[] = "optimizer.ends_update";
 
-/* min(1, limit / (norm + 1e-6)) */
-static kino_tensor *clipping_factor(kino_graph *graph, kino_tensors gradients, double limit)
+static int steps_in_update(const kino_optimizer_config *cfg) { return KINO_MAX(cfg->accumulate, 1); }
+
+/* What multiplies the gradients, which are sums over `steps`: min(1, limit / (norm of their mean + 1e-6)) / steps. */
+static kino_tensor *gradient_factor(kino_graph *graph, kino_tensors gradients, int steps, double limit)
 {
     if (!limit)
-        return kino_scalar(graph, 1);
+        return kino_scalar(graph, 1.0F / (float)steps);
     kino_tensor *squares = kino_scalar(graph, 0);
     for (size_t i = gradients.count; i-- > 0;) /* as they get ready */
         squares = kino_add(squares, kino_sum_of_squares(gradients.items[i]));
-    kino_tensor *norm = kino_plus(kino_name(kino_sqrt(squares), "gradient norm"), 1e-6F);
-    return kino_divide(kino_scalar(graph, limit), kino_at_least(norm, limit));
+    kino_tensor *norm = kino_plus(kino_name(kino_sqrt(squares), "gradient norm"), 1e-6F * (float)steps);
+    return kino_divide(kino_scalar(graph, limit), kino_at_least(norm, limit * steps));
 }
 
 /* The last parameters' gradients are ready first, so they are pooled first. */
@@ -51,56 +69,108 @@ static kino_tensors gradients_of(kino_graph *graph, kino_tensors parameters, kin
     return gradients;
 }
 
-kino_tensors kino_record_update(const kino_optimizer_config *cfg, kino_objective objective, kino_gradient_pool *pool)
+/* Replaces each gradient by its sum over the update's steps so far. What is recorded next waits for the last step. */
+static void accumulate(kino_graph *graph, kino_tensors parameters, kino_tensors gradients)
 {
-    kino_graph *graph = kino_graph_of(objective.loss);
-    const kino_tensors parameters = kino_backward(objective.loss), gradients = gradients_of(graph, parameters, pool);
+    kino_tensor *starts = kino_input(graph, STARTS_UPDATE, kino_matrix(1, 1));
+    for (size_t i = 0; i < parameters.count; i++) {
+        kino_tensor *sum = kino_companion(parameters.items[i], KINO_OPTIMIZER_STATE "sum.", true);
+        gradients.items[i] = kino_accumulate_update(sum, gradients.items[i], starts);
+    }
+    kino_set_update_condition(graph, kino_input(graph, ENDS_UPDATE, kino_matrix(1, 1)));
+}
+
+/* Returns the parameter's new value. */
+static kino_tensor *update_parameter(const kino_optimizer_config *cfg, kino_tensor *parameter, kino_tensor *gradient,
+                                     kino_tensor *factor)
+{
+    kino_graph *graph = kino_graph_of(parameter);
+    const kino_group_factors group = kino_factors_of(cfg, parameter);
+    const double decay = cfg->weight_decay * group.decay;
+    kino_tensor *rates = kino_input(graph, RATES, kino_matrix(1, 3));
+    if (group.lr != 1)
+        rates = kino_multiply(rates, kino_constant(graph, kino_matrix(1, 3), (float[]){(float)group.lr, 1, 1}));
+
+    if (cfg->optimizer == KINO_OPTIMIZER_SGD) {
+        const kino_sgd_args sgd = {cfg->momentum, decay, cfg->nesterov, kino_columns(rates, 0, 1), factor};
+        kino_tensor *velocity = kino_companion(parameter, KINO_OPTIMIZER_STATE "velocity.", true);
+        return kino_sgd_update(parameter, gradient, velocity, sgd);
+    }
     const bool decoupled = cfg->optimizer == KINO_OPTIMIZER_ADAMW;
-    kino_tensor *factor = clipping_factor(graph, gradients, cfg->clip_norm);
     const kino_adam_args adam = {
         .beta1 = cfg->beta1,
         .beta2 = cfg->beta2,
         .eps = cfg->eps,
-        .coupled_decay = decoupled ? 0 : cfg->weight_decay,
-        .decoupled_decay = decoupled ? cfg->weight_decay : 0,
-        .rates = kino_input(graph, ADAM_RATES, kino_matrix(1, 3)),
+        .coupled_decay = decoupled ? 0 : decay,
+        .decoupled_decay = decoupled ? decay : 0,
+        .rates = rates,
         .factor = factor,
     };
+    kino_tensor *mean = kino_companion(parameter, KINO_OPTIMIZER_STATE "mean.", true);
+    kino_tensor *square = kino_companion(parameter, KINO_OPTIMIZER_STATE "square.", true);
+    return kino_adam_update(parameter, gradient, mean, square, adam);
+}
+
+kino_tensors kino_record_update(const kino_optimizer_config *cfg, kino_objective objective, kino_gradient_pool *pool)
+{
+    kino_graph *graph = kino_graph_of(objective.loss);
+    const kino_tensors parameters = kino_parameters_to_train(cfg, graph, kino_backward(objective.loss));
+    const kino_tensors gradients = gradients_of(graph, parameters, pool);
+    if (steps_in_update(cfg) > 1)
+        accumulate(graph, parameters, gradients);
+    kino_tensor *factor = gradient_factor(graph, gradients, steps_in_update(cfg), cfg->clip_norm);
 
     for (size_t i = 0; i < parameters.count; i++) {
-        kino_tensor *parameter = parameters.items[i];
-        kino_tensor *mean = kino_companion(parameter, KINO_OPTIMIZER_STATE "mean.", true);
-        kino_tensor *square = kino_companion(parameter, KINO_OPTIMIZER_STATE "square.", true);
-        kino_tensor *updated = kino_adam_update(parameter, gradients.items[i], mean, square, adam);
-        if (objective.mean_teacher) {
-            kino_tensor *rate = kino_input(graph, TEACHER_RATE, kino_matrix(1, 1));
-            kino_blend_update(kino_companion(parameter, KINO_TEACHER, false), updated, rate);
+        kino_tensor *updated = update_parameter(cfg, parameters.items[i], gradients.items[i], factor);
+        if (objective.mean_teacher || cfg->average) {
+            kino_tensor *rate = kino_input(graph, AVERAGE_RATE, kino_matrix(1, 1));
+            kino_blend_update(kino_companion(parameters.items[i], KINO_TEACHER, false), updated, rate);
         }
     }
+    kino_set_update_condition(graph, NULL);
     return parameters;
+}
+
+/* The share of the learning rate that a warm-up of so many steps allows. */
+static double warmed_up(const kino_optimizer_config *cfg, long step, long steps_per_epoch, double warmup)
+{
+    if (cfg->warmup_by == KINO_WARMUP_FROM_ZERO)
+        return step < warmup - 1 ? step / (warmup - 1) : 1;
+    const long stair = cfg->warmup_by == KINO_WARMUP_BY_EPOCH ? steps_per_epoch : 1;
+    const long risen = step - step % stair + stair;
+    return risen < warmup ? risen / warmup : 1;
 }
 
 double kino_learning_rate(const kino_optimizer_config *cfg, long step, long steps_per_epoch, long total)
 {
     const double warmup = cfg->warmup_epochs * steps_per_epoch;
-    const long stair = cfg->warmup_by == KINO_WARMUP_BY_EPOCH ? steps_per_epoch : 1,
-               risen = step - step % stair + stair;
-    double rate = cfg->lr * (risen < warmup ? risen / warmup : 1);
+    double rate = cfg->lr * warmed_up(cfg, step, steps_per_epoch, warmup);
+    if (cfg->schedule == KINO_SCHEDULE_COSINE && step <= warmup)
+        return rate;
     if (cfg->schedule == KINO_SCHEDULE_COSINE)
-        return step <= warmup ? rate : rate * 0.5 * (1 + cos(M_PI * (step - warmup) / (total - warmup)));
+        return cfg->final_lr + (rate - cfg->final_lr) * 0.5 * (1 + cos(M_PI * (step - warmup) / (total - warmup)));
     for (size_t i = 0; i < cfg->lr_drops.count; i++)
         if (step >= cfg->lr_drops.items[i] * steps_per_epoch)
             rate *= cfg->lr_drop_factor;
     return rate;
 }
 
+static void feed(kino_batch *batch, const char *name, double value)
+{
+    float *input = kino_batch_floats(batch, name);
+    if (input)
+        *input = (float)value;
+}
+
 void kino_feed_update(const kino_optimizer_config *cfg, long step, double lr, kino_batch *batch)
 {
-    const double k = (double)step + 1;
-    float *rates = kino_batch_floats(batch, ADAM_RATES), *teacher_rate = kino_batch_floats(batch, TEACHER_RATE);
+    const long steps = steps_in_update(cfg), earlier_updates = step / steps;
+    const double k = (double)earlier_updates + 1;
+    float *rates = kino_batch_floats(batch, RATES);
     rates[0] = (float)lr;
     rates[1] = (float)(1 / (1 - pow(cfg->beta1, k)));
     rates[2] = (float)(1 / sqrt(1 - pow(cfg->beta2, k)));
-    if (teacher_rate)
-        *teacher_rate = (float)(1 - fmin(k / (k + cfg->ema_warmup), cfg->ema_decay));
+    feed(batch, AVERAGE_RATE, 1 - fmin(k / (k + cfg->ema_warmup), cfg->ema_decay));
+    feed(batch, STARTS_UPDATE, step % steps == 0);
+    feed(batch, ENDS_UPDATE, (step + 1) % steps == 0);
 }

@@ -1,4 +1,4 @@
-/* The rest of a training step, recorded behind the loss: gradients, clipping, Adam or AdamW, and the mean teacher. */
+/* What the trainer needs of the optimiser, beyond kino/run.h. */
 #pragma once
 
 #include "kino/run.h"

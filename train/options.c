@@ -32,6 +32,8 @@ static const kino_option loop_options[] = {
     OPTION(keep, .preset = "last", .published = "test", .choices = "last|held_out|test",
            .help = "report the last epoch, or the best on that split"),
     OPTION(validate_every, .preset = "1", .range = "[1, inf)", .help = "epochs between the candidates for that"),
+    OPTION(patience, .preset = "0", .range = "[0, 1000000]", .may_change = true,
+           .help = "stop early after so many validations in a row without a better one; 0 never to"),
     OPTION(log_every, .preset = "10", .range = "[1, inf)", .help = "steps between rows of metrics.jsonl"),
     OPTION(save_minutes, .preset = "10", .range = "[0, inf)", .help = "longest time between checkpoints",
            .may_change = true),

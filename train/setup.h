@@ -15,7 +15,7 @@ typedef struct {
 } kino_run_config;
 
 typedef struct {
-    int epochs, steps_per_epoch, max_steps, log_every, validate_every;
+    int epochs, steps_per_epoch, max_steps, log_every, validate_every, patience;
     enum { KINO_KEEP_LAST, KINO_KEEP_HELD_OUT, KINO_KEEP_TEST } keep;
     double save_minutes, divergence;
     kino_strings init;

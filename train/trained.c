@@ -3,6 +3,7 @@
 
 #include "autograd/weights.h"
 #include "base/files.h"
+#include "train/average.h"
 #include "train/checkpoint.h"
 #include "train/init.h"
 
@@ -13,7 +14,7 @@ bool kino_load_weights(const kino_run_folder *run, const char *name, kino_traine
     kino_safetensors file;
     if (!kino_read_checkpoint(path, run->arena, &file, facts, err))
         return false;
-    const kino_weight_list stored = kino_weights_in(&file, "", run->arena);
+    const kino_weight_list stored = kino_model_weights(run->setup, kino_weights_in(&file, "", run->arena), run->arena);
     *trained = (kino_trained){run->setup, run->device,
                               .weights = kino_weights_new(run->arena, run->device, run->setup->run.seed)};
     kino_weights_borrow(trained->weights, stored, path);

@@ -3,15 +3,22 @@
 
 #include "kino/task.h"
 
-/* The rest of a training step, recorded behind the loss: gradients, clipping, Adam or AdamW, and the mean teacher. */
+/* The rest of a training step, recorded behind the loss: gradients, clipping, the optimiser, and the average. */
 typedef struct {
-    enum { KINO_OPTIMIZER_ADAM, KINO_OPTIMIZER_ADAMW } optimizer;
+    enum { KINO_OPTIMIZER_ADAM, KINO_OPTIMIZER_ADAMW, KINO_OPTIMIZER_SGD } optimizer;
     double lr, beta1, beta2, eps, weight_decay, clip_norm;
     enum { KINO_SCHEDULE_STEP, KINO_SCHEDULE_COSINE } schedule;
     kino_numbers lr_drops;
     double lr_drop_factor, warmup_epochs;
-    enum { KINO_WARMUP_BY_STEP, KINO_WARMUP_BY_EPOCH } warmup_by;
+    enum { KINO_WARMUP_BY_STEP, KINO_WARMUP_BY_EPOCH, KINO_WARMUP_FROM_ZERO } warmup_by;
     double ema_decay, ema_warmup;
+    bool average; /* the trained parameters have their moving averages under KINO_TEACHER, even without a teacher */
+
+    double momentum, final_lr;
+    bool nesterov;
+    int accumulate; /* steps in an update; 0 is the same as 1 */
+    enum { KINO_DECAY_ALL, KINO_DECAY_MATRICES } decay_on;
+    kino_strings frozen, lr_factors, decay_factors; /* "PATTERN", and for the factors "PATTERN=NUMBER" */
 } kino_optimizer_config;
 
 extern const kino_option kino_optimizer_options[];

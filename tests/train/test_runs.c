@@ -74,6 +74,38 @@ TEST(stopping_and_resuming_changes_no_bit)
     assert_same_run("whole", "parts");
 }
 
+TEST(the_average_is_the_model_and_resumes_inside_an_update)
+{
+    const char *slow = "train.average=true train.ema_warmup=0 train.accumulate=2 train.keep=held_out";
+    assert_ok(train("start", "train.epochs=0"));
+    const double first = slope();
+    assert_ok(train("whole", slow));
+    assert_true(slope() > first && slope() < first + 0.075 * (2 - first)); /* 75 updates keep 0.999 each */
+    assert_contains(file_text(scratch_path("whole/metrics.jsonl")), "\"nearness\":");
+    assert_null(strstr(file_text(scratch_path("whole/model.safetensors")) + 8, KINO_TEACHER));
+
+    assert_ok(train("parts", kino_format(arena, "%s train.max_steps=23", slow)));
+    assert_ok(train("parts", slow));
+    assert_same_run("whole", "parts");
+    assert_ok(train("warmed", "train.average=true"));
+    assert_near(slope(), 2, 0.1);
+}
+
+TEST(a_run_stops_early_and_goes_on_with_more_patience)
+{
+    assert_fails(train("none", "train.patience=2"), "add train.keep=held_out");
+    assert_ok(train("whole", "train.keep=held_out"));
+    const long best = got.step;
+    for (int again = 0; again < 2; again++) {
+        assert_ok(train("short", "train.keep=held_out train.patience=2"));
+        assert_int_equal(got.step, best);
+        const char *last = run("tail -1 %s", scratch_path("short/metrics.jsonl")).out;
+        assert_contains(last, kino_format(arena, "{\"step\":%ld,", best + 2 * 5L));
+    }
+    assert_ok(train("short", "train.keep=held_out"));
+    assert_same_run("whole", "short");
+}
+
 TEST(a_run_is_never_continued_or_replaced_by_another)
 {
     assert_ok(train("run", "train.epochs=2"));
@@ -284,7 +316,9 @@ TEST(a_bad_config_names_the_file_the_line_and_the_cause)
 }
 
 RUN_TESTS(CASE(a_users_task_trains_and_evaluates), CASE(stopping_and_resuming_changes_no_bit),
-          CASE(a_run_is_never_continued_or_replaced_by_another), CASE(a_second_trainer_of_one_run_is_refused),
+          CASE(the_average_is_the_model_and_resumes_inside_an_update),
+          CASE(a_run_stops_early_and_goes_on_with_more_patience), CASE(a_run_is_never_continued_or_replaced_by_another),
+          CASE(a_second_trainer_of_one_run_is_refused),
           CASE(divergence_stops_the_run_and_keeps_the_last_good_checkpoint),
           CASE(a_suspect_loss_never_passes_in_silence_for_a_good_checkpoint),
           CASE(an_update_that_ruins_the_weights_replaces_no_checkpoint),
