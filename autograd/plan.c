@@ -95,7 +95,7 @@ static bool build(kino_plan *plan, kino_graph *graph, kino_compile_args args, ki
     plan->bytes = lay_out(plan, nodes, !args.plain, offsets);
     char *memory = plan->device->allocate(plan->bytes);
     if (!memory)
-        return kino_fail(err, "a step needs %.2f GB (%zu bytes), which is more than %s has", 1e-9 * plan->bytes,
+        return kino_fail(err, "a step needs %.2f GB (%zu bytes), which is more than %s has left", 1e-9 * plan->bytes,
                          plan->bytes, plan->device->name);
     kino_defer(graph->arena, plan->device->release, memory);
     for (size_t n = 0; n < nodes.count; n++)

@@ -61,7 +61,7 @@ void kino_remove_folder(const char *path);
 /* A new, empty folder under $TMPDIR. The arena removes it, with all that it then holds. */
 bool kino_temporary_folder(kino_arena *arena, const char **path, kino_error *err);
 /* Locks a folder against other processes until the arena is freed. If another has it, this sets `*busy`; or waits, if
- * that is NULL. */
+ * that is NULL. Should the folder be moved meanwhile, writing to its old path fails. */
 bool kino_take_lock(const char *folder, kino_arena *arena, bool *busy, kino_error *err);
 /* The same with a lock file of one's own choice, which its holder may remove. */
 bool kino_take_file_lock(const char *path, kino_arena *arena, bool *busy, kino_error *err);

@@ -1,5 +1,6 @@
 /* What exists, and the folders of base/files.h. */
 #include "base/files.h"
+#include "base/outputs.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -48,6 +49,8 @@ bool kino_make_folder(const char *path, kino_error *err)
 {
     KINO_SCOPED_ARENA(arena);
     const char *parent = kino_folder_of(&arena, path);
+    if (!kino_may_write(path, err))
+        return false;
     if (!kino_exists(parent) && strcmp(parent, path) != 0 && !kino_make_folder(parent, err))
         return false;
     if (mkdir(path, 0777) == 0)

@@ -1,4 +1,4 @@
-/* Reads the limits on cores and memory from the affinity mask and from cgroups of version 1 or 2. */
+/* Reads the limits on cores and memory from the affinity mask, from cgroups of version 1 or 2, and from `ulimit`. */
 #include "base/limits.h"
 
 #include "base/files.h"
@@ -8,6 +8,7 @@
 #include <omp.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 /* The number at a place in a file; 0 for "max", or if there is no such file. */
@@ -57,9 +58,25 @@ int kino_available_cores(void)
     return (int)fmax(fmin(share, omp_get_max_threads()), 1);
 }
 
-double kino_memory_limit(void)
+static double share_of_memory(void)
 {
     const double machine = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
     const double limit = fmin(tightest("0::", "", memory_v2), tightest(":memory:", "/memory", memory_v1));
     return fmin(machine, limit) / kino_ranks_on_machine();
+}
+
+static double ulimit_of(int resource)
+{
+    struct rlimit limit;
+    return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY ? (double)limit.rlim_cur : INFINITY;
+}
+
+double kino_memory_limit(void) { return fmin(share_of_memory(), fmin(ulimit_of(RLIMIT_AS), ulimit_of(RLIMIT_DATA))); }
+
+/* Pages that a file backs can be dropped, and so do not count. Past a ulimit an allocation fails by itself. */
+double kino_memory_left(void)
+{
+    enum { RESIDENT = 1, FILE_BACKED = 2 };
+    const double pages = number_in("/proc/self", "statm", RESIDENT) - number_in("/proc/self", "statm", FILE_BACKED);
+    return share_of_memory() - pages * (double)sysconf(_SC_PAGESIZE);
 }

@@ -7,3 +7,5 @@ int kino_available_cores(void);
 
 /* In bytes: the machine's memory, or its cgroup's limit. */
 double kino_memory_limit(void);
+/* What the process does not hold yet of its share: one budget for the cache of features, the weights and the plans. */
+double kino_memory_left(void);

@@ -1,3 +1,4 @@
+/* Parses, checks and shows the value of one option. */
 #include "kino/options.h"
 
 #include "base/files.h"

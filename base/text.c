@@ -11,6 +11,16 @@ const char *kino_after(const char *text, const char *start)
     return text && kino_starts_with(text, start) ? text + strlen(start) : NULL;
 }
 
+bool kino_is_one_of(const char *word, const char *words)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const kino_strings each = kino_split_text(words, "|", &scratch);
+    for (size_t i = 0; i < each.count; i++)
+        if (strcasecmp(word, each.items[i]) == 0)
+            return true;
+    return false;
+}
+
 const char *kino_join(kino_strings texts, const char *separator, kino_arena *arena)
 {
     kino_text joined;

@@ -7,6 +7,9 @@ bool kino_starts_with(const char *text, const char *start);
 /* What follows `start`; NULL if the text starts otherwise, or is NULL itself. */
 const char *kino_after(const char *text, const char *start);
 
+/* `words` is "a|b". Letter case does not count. */
+bool kino_is_one_of(const char *word, const char *words);
+
 const char *kino_join(kino_strings texts, const char *separator, kino_arena *arena);
 
 /* Cuts a copy of the text at each of the `separators`: "a,,b" gives "a", "" and "b". */

@@ -1,5 +1,6 @@
 /* Atomic writes and locks, of base/files.h. docs/reliability.md has what they assume of a file system. */
 #include "base/files.h"
+#include "base/outputs.h"
 #include "base/progress.h"
 
 #include <errno.h>
@@ -25,12 +26,6 @@ static lock_outcome lock(int file, int operation)
     return LOCK_TAKEN;
 }
 
-static bool has_lost_name(int file, const char *path)
-{
-    struct stat held, named;
-    return fstat(file, &held) == 0 && (lstat(path, &named) == 0 ? named.st_ino != held.st_ino : errno == ENOENT);
-}
-
 /* Open for writing, as a lock on NFS must be; or -1. A link that someone has put there is never followed. The last
  * holder may have moved or removed the file, and then the lock is taken anew. */
 static int open_locked(const char *path, bool wait, lock_outcome *outcome)
@@ -40,7 +35,7 @@ static int open_locked(const char *path, bool wait, lock_outcome *outcome)
         if (file < 0)
             return -1;
         *outcome = lock(file, LOCK_EX | (wait ? 0 : LOCK_NB));
-        if (*outcome != LOCK_TAKEN || !has_lost_name(file, path))
+        if (*outcome != LOCK_TAKEN || !kino_has_lost_name(file, path))
             return file;
         close(file);
     }
@@ -48,14 +43,14 @@ static int open_locked(const char *path, bool wait, lock_outcome *outcome)
 
 static void close_lock(void *file) { close(*(int *)file); }
 
-bool kino_take_file_lock(const char *path, kino_arena *arena, bool *busy, kino_error *err)
+static bool take_lock(const char *path, kino_arena *arena, int *file, bool *busy, kino_error *err)
 {
     static atomic_flag warned = ATOMIC_FLAG_INIT;
     lock_outcome outcome;
-    const int file = open_locked(path, !busy, &outcome);
-    if (file < 0)
+    *file = open_locked(path, !busy, &outcome);
+    if (*file < 0)
         return cannot_write(path, err);
-    kino_defer(arena, close_lock, kino_copy(arena, &file, 1, sizeof file));
+    kino_defer(arena, close_lock, kino_copy(arena, file, 1, sizeof *file));
     if (outcome == LOCK_UNSUPPORTED && !atomic_flag_test_and_set(&warned))
         kino_warn("%s: its file system has no locks, so a second process that writes here would not be refused",
                   kino_folder_of(arena, path));
@@ -64,9 +59,19 @@ bool kino_take_file_lock(const char *path, kino_arena *arena, bool *busy, kino_e
     return true;
 }
 
+bool kino_take_file_lock(const char *path, kino_arena *arena, bool *busy, kino_error *err)
+{
+    return take_lock(path, arena, &(int){0}, busy, err);
+}
+
 bool kino_take_lock(const char *folder, kino_arena *arena, bool *busy, kino_error *err)
 {
-    return kino_take_file_lock(kino_join_path(arena, folder, ".lock"), arena, busy, err);
+    const char *path = kino_join_path(arena, folder, ".lock");
+    int file;
+    if (!kino_may_write(path, err) || !take_lock(path, arena, &file, busy, err))
+        return false;
+    kino_hold_folder(folder, path, file, arena);
+    return true;
 }
 
 bool kino_can_be_locked(const char *path)
@@ -96,6 +101,9 @@ static bool sync_path(const char *path)
 bool kino_move_file(const char *from, const char *to, kino_error *err)
 {
     KINO_SCOPED_ARENA(arena);
+    if (!kino_may_write(to, err))
+        return false;
+    kino_list_output(to, from);
     if (rename(from, to) != 0)
         return cannot_write(to, err);
     sync_path(kino_folder_of(&arena, to)); /* or a power cut could bring the old file back */
@@ -134,6 +142,8 @@ bool kino_produce_file(const char *path, bool (*produce)(FILE *file, void *conte
     if (stat(path, &old) == 0 && !S_ISREG(old.st_mode))
         return kino_fail(err, "%s: cannot write: it is a %s, not a plain file", path,
                          S_ISDIR(old.st_mode) ? "folder" : "device or a pipe");
+    if (!kino_may_write(path, err))
+        return false;
     const char *partial = kino_partial_path(&arena, path);
     FILE *file = open_partial(partial);
     if (!file)
@@ -141,7 +151,7 @@ bool kino_produce_file(const char *path, bool (*produce)(FILE *file, void *conte
     const bool moved = produce(file, context, err) &&
                        ((fflush(file) == 0 && !ferror(file) && sync_file(fileno(file))) || cannot_write(path, err)) &&
                        kino_move_file(partial, path, err);
-    if (!moved)
+    if (!moved && !kino_has_lost_name(fileno(file), partial))
         unlink(partial);
     fclose(file); /* the sync has reported all that can fail, on NFS too */
     return moved;

@@ -1,3 +1,4 @@
+/* CLIP's tokenizer: cleans a text, splits it into words, and merges their bytes into tokens. */
 #include "data/tokenizer.h"
 
 #include "base/files.h"

@@ -1,3 +1,4 @@
+/* Finds ids under either spelling, and reads lists of them. */
 #include "data/video_names.h"
 
 #include "base/files.h"

@@ -1,3 +1,4 @@
+/* Adds a consistency term to a loss, with a weight that rises over the first epochs. */
 #include "kino/layers.h"
 
 #define OPTION(field, ...) KINO_OPTION(kino_mean_teacher_config, field, __VA_ARGS__)

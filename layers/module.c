@@ -1,3 +1,4 @@
+/* Applies a user's network in the place of a model's trunk. */
 #include "kino/layers.h"
 
 kino_tensor *kino_apply_module(kino_module module, kino_tensor *x, int width)

@@ -1,3 +1,4 @@
+/* A step that checks each tensor as it is made, for debug=true. */
 #pragma once /* private to train */
 
 #include "kino/graph.h"

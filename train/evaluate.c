@@ -2,6 +2,7 @@
 #include "train/evaluate.h"
 
 #include "base/files.h"
+#include "base/outputs.h"
 #include "base/text.h"
 #include "data/video_names.h"
 #include "train/entries.h"
@@ -44,6 +45,7 @@ bool kino_score_run(const kino_run_folder *run, long last_step, kino_outcome *ou
     kino_result *last = kino_copy(run->arena, &outcome->result, 1, sizeof *last);
     outcome->last_epoch = strcmp(outcome->chosen_by, "last") == 0 ? NULL : last;
     kino_label_outcome(outcome);
+    kino_note_changes(run, &outcome->result);
     kino_json facts;
     return !outcome->last_epoch || outcome->step == last_step ||
            (kino_load_weights(run, KINO_STATE_FILE, &trained, &facts, err) && score(run, &trained, NULL, last, err));
@@ -57,15 +59,35 @@ static const char *folder_for_evaluation(const kino_run_folder *run, const kino_
     return kino_path_in(run, kino_format(run->arena, "eval/%08" PRIx64, name >> 32));
 }
 
+/* An extension that was stopped midway leaves the folds at different lengths, and their mean is of no config. */
+static bool check_fold(const kino_run_folder *run, const char *fold, const kino_task *const *tasks, kino_error *err)
+{
+    if (strchr(fold, '/') || fold[0] == '.' || !fold[0])
+        return kino_fail(err, "%s: folds: \"%s\" is no name of a subfolder", kino_path_in(run, KINO_RECORD_FILE), fold);
+    KINO_SCOPED_ARENA(scratch);
+    const char *folder = kino_path_in(run, fold);
+    const kino_setup *whole = kino_stored_setup(run->folder, tasks, &scratch, err);
+    const kino_setup *part = whole ? kino_stored_setup(folder, tasks, &scratch, err) : NULL;
+    if (!part)
+        return false;
+    const bool finished = !cJSON_IsFalse(kino_json_find(kino_record_of(folder, &scratch), "finished"));
+    if (finished && part->loop.epochs == whole->loop.epochs && part->loop.max_steps == whole->loop.max_steps)
+        return true;
+    return kino_fail(err,
+                     "%s: was trained on, to train.epochs=%d, after the mean of the folds was taken at %d; "
+                     "train them all alike with `kino train`, or score one fold",
+                     folder, part->loop.epochs, whole->loop.epochs);
+}
+
 static bool evaluate_folds(const kino_run_folder *run, const cJSON *folds, kino_strings overrides, const char *output,
                            const kino_task *const *tasks, kino_outcome *outcome, kino_error *err)
 {
     *outcome = (kino_outcome){.folder = output ? output : kino_path_in(run, "*/eval")};
+    for (const cJSON *fold = folds->child; fold; fold = fold->next)
+        if (!check_fold(run, fold->string, tasks, err))
+            return false;
     for (const cJSON *fold = folds->child; fold; fold = fold->next) {
         kino_outcome own;
-        if (strchr(fold->string, '/') || fold->string[0] == '.' || !fold->string[0])
-            return kino_fail(err, "%s: folds: \"%s\" is no name of a subfolder", kino_path_in(run, KINO_RECORD_FILE),
-                             fold->string);
         if (!kino_evaluate(kino_path_in(run, fold->string), overrides,
                            output ? kino_join_path(run->arena, output, fold->string) : NULL, tasks, run->arena, &own,
                            err))
@@ -107,27 +129,33 @@ static bool move_files(const char *from, const char *to, kino_arena *arena, kino
     kino_strings names;
     bool moved = kino_list_folder(from, arena, &names, err);
     for (size_t i = 0; moved && i < names.count; i++)
+        moved = kino_may_write(kino_join_path(arena, to, names.items[i]), err);
+    for (size_t i = 0; moved && i < names.count; i++)
         moved =
             kino_move_file(kino_join_path(arena, from, names.items[i]), kino_join_path(arena, to, names.items[i]), err);
     return moved;
 }
 
-/* Only the scores tell whether training videos are among those scored, so the predictions wait in a folder apart. */
+/* Only the scores tell whether training videos are among those scored, so the predictions wait in a folder apart.
+ * `chosen` is the folder that the user named for them, or NULL. */
 static bool score_unseen(const kino_run_folder *run, const kino_trained *trained, const cJSON *record,
-                         const char *output, kino_outcome *outcome, kino_error *err)
+                         const char *chosen, kino_outcome *outcome, kino_error *err)
 {
     KINO_SCOPED_ARENA(held);
+    const char *output = chosen ? chosen : folder_for_evaluation(run, trained);
     const bool existed = kino_exists(output);
     const char *waiting = kino_join_path(&held, output, "predictions.partial"),
                *lock = kino_join_path(&held, output, "predictions.lock");
     if (!kino_make_folder(output, err) || !kino_take_file_lock(lock, &held, NULL, err))
         return false;
     kino_remove_folder(waiting);
-    const bool scored =
+    bool scored =
         kino_make_folder(waiting, err) && score_model(run, trained, waiting, outcome, err) &&
         check_unseen(run, kino_json_find(record, "labelled_ids"), trained->as_trained, &outcome->result, err) &&
-        kino_write_text(kino_join_path(&held, waiting, "evaluated.yaml"), kino_setup_yaml(run->setup), err) &&
-        move_files(waiting, output, &held, err);
+        kino_write_text(kino_join_path(&held, waiting, "evaluated.yaml"), kino_setup_yaml(run->setup), err);
+    if (chosen)
+        kino_guard_folder(output, "eval", &held);
+    scored = scored && move_files(waiting, output, &held, err);
     kino_remove_folder(waiting);
     unlink(lock);
     if (!scored && !existed)
@@ -156,10 +184,10 @@ bool kino_evaluate(const char *folder, kino_strings overrides, const char *outpu
                *met = kino_join(run.setup->info.classes, ", ", arena);
     if (strcmp(learned, met) != 0)
         return kino_fail(err, "%s: was trained on the classes %.500s, but this data has %.500s", folder, learned, met);
-    output = output ? output : folder_for_evaluation(&run, &trained);
     if (!score_unseen(&run, &trained, record, output, outcome, err))
         return false;
     kino_label_outcome(outcome);
+    kino_note_changes(&run, &outcome->result);
     if (cJSON_IsFalse(kino_json_find(record, "finished")))
         kino_add_note(&outcome->result, "The run is unfinished: these are its weights after step %ld.", outcome->step);
     return true;

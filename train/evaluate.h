@@ -1,3 +1,4 @@
+/* The scores of a run that has just been trained. */
 #pragma once /* private to train */
 
 #include "train/folder.h"

@@ -80,9 +80,9 @@ bool kino_lock_folder(const char *folder, const char *activity, kino_arena *aren
 
 static bool holds_no_other_files(const kino_run_folder *run, kino_error *err)
 {
-    static const char *const ours[] = {KINO_CONFIG_FILE, KINO_RECORD_FILE,    KINO_MODEL_FILE,
-                                       KINO_STATE_FILE,  KINO_LOG_FILE,       KINO_DEBUG_FILE,
-                                       "predictions.",   KINO_TIMELINES_FILE, KINO_REPORT_FILE};
+    static const char *const ours[] = {KINO_CONFIG_FILE, KINO_RECORD_FILE, KINO_MODEL_FILE, KINO_STATE_FILE,
+                                       KINO_LOG_FILE,    KINO_DEBUG_FILE,  "predictions.",  KINO_TIMELINES_FILE,
+                                       KINO_REPORT_FILE, "truth.jsonl",    "report_plots"};
     kino_strings names;
     if (!kino_list_folder(run->folder, run->arena, &names, err))
         return false;
@@ -125,13 +125,51 @@ void kino_note_other_build(const kino_run_folder *run)
 
 static bool may_change(const kino_option *option) { return option->may_change; }
 
-static bool continues_run(const kino_run_folder *run, const kino_task *const *tasks, kino_error *err)
+kino_setup *kino_stored_setup(const char *folder, const kino_task *const *tasks, kino_arena *arena, kino_error *err)
+{
+    return kino_load_setup(kino_join_path(arena, folder, KINO_CONFIG_FILE), (kino_strings){0}, tasks, arena, err);
+}
+
+static bool continues_run(const kino_run_folder *run, kino_error *err)
 {
     const kino_setup *old =
-        kino_load_setup(kino_path_in(run, KINO_CONFIG_FILE), (kino_strings){0}, tasks, run->arena, err);
+        kino_stored_setup(run->folder, (const kino_task *[]){run->setup->task, NULL}, run->arena, err);
     const char *change = old ? kino_first_change(old, run->setup, may_change) : NULL;
     return old &&
            (!change || kino_fail(err, "%s: holds another run: %s; choose another folder with -o", run->folder, change));
+}
+
+/* A resumed run may change these options, though its weights depend on them. Gives the stored config's value of one
+ * that this setup changes, as "key=value"; or NULL. */
+static const char *outgoing_option(const kino_run_folder *run, kino_arena *arena)
+{
+    const kino_setup *now = run->setup, *old = NULL;
+    if (kino_exists(kino_path_in(run, KINO_STATE_FILE)))
+        old = kino_stored_setup(run->folder, (const kino_task *[]){now->task, NULL}, arena, &(kino_error){0});
+    if (old && old->loop.epochs != now->loop.epochs && now->optimizer.schedule != KINO_SCHEDULE_STEP)
+        return kino_format(arena, "a schedule over train.epochs=%d", old->loop.epochs);
+    if (old && old->run.precision != now->run.precision)
+        return kino_format(arena, "precision=%s", kino_show_option(kino_find_option(old, "precision"), arena));
+    return NULL;
+}
+
+static kino_strings recorded_changes(const kino_run_folder *run, kino_arena *arena)
+{
+    kino_strings changes = {0};
+    const cJSON *change;
+    cJSON_ArrayForEach(change, kino_json_find(kino_record_of(run->folder, arena), "began_with"))
+        if (cJSON_IsString(change))
+            KINO_PUSH(arena, &changes, change->valuestring);
+    return changes;
+}
+
+void kino_note_changes(const kino_run_folder *run, kino_result *result)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const kino_strings changes = recorded_changes(run, &scratch);
+    if (changes.count)
+        kino_add_note(result, "The run began with %s, so its config alone does not repeat it.",
+                      kino_join(changes, ", then ", &scratch));
 }
 
 bool kino_claim_folder(const kino_run_folder *run, kino_error *err)
@@ -142,7 +180,7 @@ bool kino_claim_folder(const kino_run_folder *run, kino_error *err)
     const cJSON *record = kino_record_of(run->folder, run->arena);
     const bool has_results = kino_exists(kino_path_in(run, KINO_STATE_FILE)) || kino_json_find(record, "folds");
     if (has_results && kino_exists(kino_path_in(run, KINO_CONFIG_FILE)))
-        return continues_run(run, (const kino_task *[]){run->setup->task, NULL}, err);
+        return continues_run(run, err);
     if (!record)
         return holds_no_other_files(run, err);
     /* A run that ended before its first checkpoint has nothing to lose. */
@@ -184,6 +222,12 @@ bool kino_write_record(const kino_run_folder *run, const kino_outcome *outcome, 
     cJSON_AddStringToObject(record, "model", run->setup->run.network);
     kino_recipes_to_json(&run->setup->recipes, record);
     cJSON_AddBoolToObject(record, "finished", outcome || run->imported_from);
+    kino_strings changes = recorded_changes(run, &scratch);
+    const char *outgoing = outgoing_option(run, &scratch);
+    if (outgoing)
+        KINO_PUSH(&scratch, &changes, outgoing);
+    if (changes.count)
+        kino_json_add_strings(record, "began_with", changes);
     if (run->imported_from)
         cJSON_AddStringToObject(record, "imported_from", run->imported_from);
     if (outcome)
@@ -193,14 +237,24 @@ bool kino_write_record(const kino_run_folder *run, const kino_outcome *outcome, 
            kino_json_write(kino_path_in(run, KINO_RECORD_FILE), record, err);
 }
 
-bool kino_write_config(const kino_run_folder *run, kino_error *err)
+static bool write_config(const kino_run_folder *run, kino_error *err)
 {
     return kino_write_text(kino_path_in(run, KINO_CONFIG_FILE), kino_setup_yaml(run->setup), err);
 }
 
+bool kino_write_config(const kino_run_folder *run, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const char *outgoing = outgoing_option(run, &scratch);
+    if (outgoing)
+        return kino_fail(err, "%s: has no step left to take, and was trained with %s; `kino eval` scores it otherwise",
+                         run->folder, outgoing);
+    return write_config(run, err);
+}
+
 bool kino_declare_run(const kino_run_folder *run, kino_error *err)
 {
-    return kino_write_record(run, NULL, err) && kino_write_config(run, err);
+    return kino_write_record(run, NULL, err) && write_config(run, err);
 }
 
 bool kino_read_checkpoint(const char *path, kino_arena *arena, kino_safetensors *file, kino_json *facts,

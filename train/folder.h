@@ -33,6 +33,8 @@ const char *kino_first_change(const kino_setup *old, const kino_setup *now, bool
 
 /* Says so if the folder's run is of other code than this. */
 void kino_note_other_build(const kino_run_folder *run);
+/* Says so if the run was resumed with options that make its weights differ from those of its config. */
+void kino_note_changes(const kino_run_folder *run, kino_result *result);
 /* Writes run.json and the timelines. `outcome` is NULL until the run is over. */
 bool kino_write_record(const kino_run_folder *run, const kino_outcome *outcome, kino_error *err);
 
@@ -42,6 +44,7 @@ bool kino_read_checkpoint(const char *path, kino_arena *arena, kino_safetensors 
 /* Adds the format's version to `facts`, and stores them in the metadata. */
 bool kino_write_checkpoint(const char *path, kino_safetensors *file, cJSON *facts, kino_arena *arena, kino_error *err);
 
+/* For a run that takes no further step, and so may change no option that its weights depend on. */
 bool kino_write_config(const kino_run_folder *run, kino_error *err);
 /* Writes run.json, as unfinished, and then config.yaml. */
 bool kino_declare_run(const kino_run_folder *run, kino_error *err);

@@ -7,6 +7,9 @@
 #include "train/items.h"
 
 enum { EXAMPLES_FOR_A_THREAD = 128 };
+/* Attention's memory grows with a batch's items times the square of its longest. Up to this many such pairs of steps, a
+ * batch is as large as eval.batch asks. */
+enum { PAIRS_IN_A_BATCH = 1 << 25 };
 
 typedef struct {
     const kino_setup *setup;
@@ -55,7 +58,7 @@ static bool compile(network *net, kino_weights *weights, const kino_examples *ex
     }
     if (!net->outputs)
         return kino_fail(err, "the model %s has no outputs", net->setup->model->name);
-    return kino_compile_function(net->values[0], &net->function, err);
+    return kino_compile_function(net->values[0], &net->function, err) || kino_blame_longest(net->setup, examples, err);
 }
 
 /* Runs the items from `first` on as one batch. */
@@ -170,11 +173,43 @@ static void decode_and_merge(const network *net, const gathered *all, kino_label
     }
 }
 
-kino_labels *kino_predict_examples(const kino_setup *setup, kino_weights *weights, const kino_examples *examples,
-                                   kino_arena *arena, kino_error *err)
+/* Examples that are short enough for batches of one size. */
+typedef struct {
+    int batch;
+    kino_examples examples;
+    kino_ints places; /* of each video and query among the predictions */
+} length_class;
+
+typedef KINO_LIST(length_class) length_classes;
+
+/* Class c has eval.batch halved c times, so that a long video takes no memory for neighbours as long as itself. */
+static length_classes sort_by_length(const kino_setup *setup, const kino_examples *examples, kino_arena *arena)
+{
+    length_classes classes = {0};
+    for (int batch = setup->eval.batch; batch > 1; batch /= 2)
+        KINO_PUSH(arena, &classes, (length_class){.batch = batch});
+    KINO_PUSH(arena, &classes, (length_class){.batch = 1});
+    int place = 0;
+    for (size_t first = 0, end; first < examples->count; first = end) {
+        end = kino_end_of_windows(examples, first);
+        kino_capacity own = {0};
+        kino_fit_capacity(setup, &(kino_examples){examples->items + first, .count = end - first}, 1, &own);
+        length_class *class = classes.items;
+        while (class->batch > 1 && (double)class->batch * own.steps * own.steps > PAIRS_IN_A_BATCH)
+            class ++;
+        for (size_t e = first; e < end; e++)
+            KINO_PUSH(arena, &class->examples, examples->items[e]);
+        KINO_PUSH(arena, &class->places, place++);
+    }
+    for (length_class *class = classes.items; class < classes.items + classes.count; class ++)
+        class->batch = (int)KINO_MIN((size_t) class->batch, class->examples.count);
+    return classes;
+}
+
+static kino_labels *predict_in_batches(const kino_setup *setup, kino_weights *weights, const kino_examples *examples,
+                                       int batch, kino_arena *arena, kino_error *err)
 {
     KINO_SCOPED_ARENA(compiled);
-    const int batch = (int)KINO_MIN((size_t)setup->eval.batch, examples->count);
     network net = {setup, .context = setup->context};
     if (!compile(&net, weights, examples, batch, &compiled, err))
         return NULL;
@@ -195,4 +230,37 @@ kino_labels *kino_predict_examples(const kino_setup *setup, kino_weights *weight
     }
     kino_progress_clear();
     return merged;
+}
+
+kino_labels *kino_predict_examples(const kino_setup *setup, kino_weights *weights, const kino_examples *examples,
+                                   kino_arena *arena, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const length_classes classes = sort_by_length(setup, examples, &scratch);
+    kino_labels *all = KINO_NEW(arena, kino_labels, examples->count);
+    for (const length_class *class = classes.items; class < classes.items + classes.count; class ++) {
+        if (!class->batch)
+            continue;
+        const kino_labels *found = predict_in_batches(setup, weights, &class->examples, class->batch, arena, err);
+        if (!found)
+            return NULL;
+        for (size_t i = 0; i < class->places.count; i++)
+            all[class->places.items[i]] = found[i];
+    }
+    return all;
+}
+
+bool kino_check_predictable(const kino_setup *setup, kino_weights *weights, kino_error *err)
+{
+    for (kino_role split = KINO_HELD_OUT; setup->model->forward && split <= KINO_TEST; split++) {
+        KINO_SCOPED_ARENA(scratch);
+        const length_classes classes = sort_by_length(setup, &setup->dataset.examples[split], &scratch);
+        for (const length_class *class = classes.items; class < classes.items + classes.count; class ++) {
+            KINO_SCOPED_ARENA(compiled);
+            network net = {setup, .context = setup->context};
+            if (class->batch && !compile(&net, weights, &class->examples, class->batch, &compiled, err))
+                return false;
+        }
+    }
+    return true;
 }

@@ -13,5 +13,8 @@ size_t kino_end_of_windows(const kino_examples *examples, size_t first);
 kino_labels *kino_predict_examples(const kino_setup *setup, kino_weights *weights, const kino_examples *examples,
                                    kino_arena *arena, kino_error *err);
 
+/* That the held-out and the test videos are within the limits and the memory, which is best known before training. */
+bool kino_check_predictable(const kino_setup *setup, kino_weights *weights, kino_error *err);
+
 /* What a task's `merge` does by default: pools the items' segments, and gives each step its mean over their curves. */
 kino_labels kino_pool_predictions(const kino_item *items, const kino_labels *found, int count, kino_arena *arena);

@@ -51,8 +51,7 @@ static const kino_setup *setup_of(const kino_task *task, const char *source, kin
 {
     kino_error ignored;
     const char *folder = kino_is_folder(source) ? source : kino_folder_of(arena, source);
-    return kino_load_setup(kino_join_path(arena, folder, KINO_CONFIG_FILE), (kino_strings){0},
-                           (const kino_task *[]){task, NULL}, arena, &ignored);
+    return kino_stored_setup(folder, (const kino_task *[]){task, NULL}, arena, &ignored);
 }
 
 static bool check_source(const kino_setup *setup, const char *source, kino_error *err)

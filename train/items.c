@@ -41,6 +41,18 @@ void kino_fit_capacity(const kino_setup *setup, const kino_examples *examples, i
         capacity->steps = setup->context.window;
 }
 
+bool kino_blame_longest(const kino_setup *setup, const kino_examples *examples, kino_error *err)
+{
+    enum { LONG = 1000 }; /* steps, below which a failure has some other cause */
+    const kino_example *longest = examples->items;
+    for (size_t e = 1; e < examples->count; e++)
+        if (examples->items[e].steps > longest->steps)
+            longest = &examples->items[e];
+    if (examples->count && !setup->context.window && longest->steps >= LONG)
+        kino_prefix_error(err, "%s has %d steps", longest->video->id, longest->steps);
+    return false;
+}
+
 static bool read_features(const kino_setup *setup, kino_item *item, kino_arena *arena, kino_error *err)
 {
     if (setup->task->read)

@@ -13,3 +13,6 @@ void kino_fit_capacity(const kino_setup *setup, const kino_examples *examples, i
 /* Reads the items' features into the arena, and fills the model's inputs with them. */
 bool kino_fill_inputs(const kino_setup *setup, const kino_model_context *model, kino_item *items, int count,
                       kino_arena *arena, kino_batch *batch, kino_error *err);
+
+/* After a graph for these examples could not be planned: names a long video among them, and returns false. */
+bool kino_blame_longest(const kino_setup *setup, const kino_examples *examples, kino_error *err);

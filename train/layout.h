@@ -21,6 +21,8 @@ enum { KINO_RUN_FORMAT = 2 };
 
 /* The folder's run.json, or NULL if it is no run. */
 const cJSON *kino_record_of(const char *folder, kino_arena *arena);
+/* The options in the folder's config.yaml; or NULL. */
+kino_setup *kino_stored_setup(const char *folder, const kino_task *const *tasks, kino_arena *arena, kino_error *err);
 /* Fails if that record is of a newer Kino's format. */
 bool kino_check_run_format(const char *folder, kino_error *err);
 

@@ -9,7 +9,9 @@
 #include "train/average.h"
 #include "train/batches.h"
 #include "train/debug.h"
+#include "train/inference.h"
 #include "train/init.h"
+#include "train/items.h"
 #include "train/optimizer.h"
 #include "train/team.h"
 #include "train/trainer.h"
@@ -99,7 +101,9 @@ static bool prepare(kino_trainer *t, kino_error *err)
     t->values = KINO_NEW(arena, double, t->names.count);
     kino_weights_restore(t->weights, (kino_weight_list){0}, "the trained model", NULL);
     t->plan = kino_compile(graph, err, .plain = setup->run.debug);
-    if (!t->plan || !kino_report_offer(given, t->weights, err))
+    if (!t->plan)
+        return kino_blame_longest(setup, &setup->dataset.examples[KINO_LABELLED], err);
+    if (!kino_check_predictable(setup, t->weights, err) || !kino_report_offer(given, t->weights, err))
         return false;
     if (!t->history->resumed)
         kino_start_average(setup, t->weights);

@@ -1,3 +1,4 @@
+/* The training loop, and the number of its steps. */
 #pragma once /* private to train */
 
 #include "train/folder.h"

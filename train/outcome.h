@@ -1,3 +1,4 @@
+/* What is done to a run's figures before they are shown. */
 #pragma once /* private to train */
 
 #include "train/layout.h"

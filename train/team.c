@@ -2,10 +2,12 @@
 #include "train/team.h"
 
 #include "autograd/update.h"
+#include "base/files.h"
 #include "base/interrupt.h"
 #include "base/program.h"
 #include "base/progress.h"
 #include "base/ranks.h"
+#include "base/text.h"
 #include "kino/ops.h"
 #include "tensor/queue.h"
 
@@ -84,6 +86,33 @@ static bool same_as_leader(uint64_t own, const char *complaint, kino_error *err)
 {
     uint64_t leaders = own;
     return kino_ranks_broadcast(&leaders, sizeof leaders, err) && (own == leaders || kino_fail(err, "%s", complaint));
+}
+
+static bool same_text_as_leader(const char *own, const char *what, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const char *complaint =
+        kino_format(&scratch, "has another %s than rank 0, %.300s, but the ranks of a job train one run", what, own);
+    return same_as_leader(kino_hash(0, own, strlen(own)), complaint, err);
+}
+
+bool kino_team_agree(const kino_setup *setup, const char *folder, kino_error *err)
+{
+    if (alone(setup))
+        return true;
+    KINO_SCOPED_ARENA(scratch);
+    /* The model comes first, since it decides how many options are compared. */
+    const char *model = kino_format(&scratch, "%s for %s", setup->model->name, setup->task->name);
+    if (!same_text_as_leader(model, "model", err) ||
+        !same_text_as_leader(kino_absolute_path(&scratch, folder), "folder", err))
+        return false;
+    for (size_t i = 0; i < setup->options.count; i++) {
+        const kino_bound_option *bound = &setup->options.items[i];
+        const bool of_machine = kino_is_one_of(bound->key, "threads|device|weights|data.root|data.cache");
+        if (!of_machine && !same_text_as_leader(kino_show_option(bound, &scratch), bound->key, err))
+            return false;
+    }
+    return true;
 }
 
 bool kino_team_check(const kino_run_folder *run, long step, kino_error *err)

@@ -19,6 +19,8 @@ kino_progress kino_team_batch(const kino_setup *setup, long step, long batches);
 /* What averages each gradient over the members: NULL for a member that is alone. */
 bool kino_team_pool(const kino_run_folder *run, kino_gradient_pool **pool, kino_error *err);
 bool kino_team_meet(const kino_setup *setup, kino_error *err);
+/* That all have the same options and the same folder. */
+bool kino_team_agree(const kino_setup *setup, const char *folder, kino_error *err);
 /* That all have the leader's code, data and checkpoint. */
 bool kino_team_check(const kino_run_folder *run, long step, kino_error *err);
 bool kino_team_average(const kino_setup *setup, double *values, size_t count, kino_error *err);

@@ -107,6 +107,8 @@ static bool blame_missing_file(const kino_setup *setup, kino_error *err)
 
 bool kino_train(kino_setup *setup, const char *folder, kino_outcome *outcome, kino_error *err)
 {
+    if (!kino_team_agree(setup, folder, err))
+        return false;
     const kino_strings init = setup->loop.init;
     const bool resumes = kino_exists(kino_join_path(setup->arena, folder, KINO_STATE_FILE));
     if (init.count && !kino_follow_weights(setup, resumes ? folder : init.items[0], err))

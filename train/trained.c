@@ -85,7 +85,7 @@ bool kino_open_run(const char *folder, kino_strings overrides, const kino_task *
     if (!kino_exists(config) || !kino_exists(kino_path_in(&run, KINO_MODEL_FILE)))
         return kino_fail(err, "%s: is no trained run: it has no %s", folder,
                          kino_exists(config) ? KINO_MODEL_FILE : KINO_CONFIG_FILE);
-    const kino_setup *as_trained = kino_load_setup(config, (kino_strings){0}, tasks, arena, err);
+    const kino_setup *as_trained = kino_stored_setup(folder, tasks, arena, err);
     run.setup = as_trained ? kino_load_setup(config, overrides, tasks, arena, err) : NULL;
     if (!run.setup || !kino_follow_weights(run.setup, folder, err))
         return false;

@@ -1,3 +1,4 @@
+/* The `kino` command: finds the subcommand, runs it, and prints its error. */
 #include "app/cli/cli.h"
 #include "base/crash.h"
 #include "base/program.h"

@@ -1,3 +1,4 @@
+/* `kino export`. */
 #include "app/convert/export.h"
 
 #include "app/cli/cli.h"

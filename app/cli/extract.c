@@ -1,3 +1,4 @@
+/* `kino extract`. */
 #include "app/cli/cli.h"
 #include "app/extract/job.h"
 #include "base/files.h"

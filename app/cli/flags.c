@@ -1,3 +1,4 @@
+/* Reads a subcommand's flags, and its key=value settings. */
 #include "app/cli/cli.h"
 #include "base/files.h"
 #include "base/text.h"

@@ -1,3 +1,4 @@
+/* `kino import`. */
 #include "app/convert/import.h"
 
 #include "app/cli/cli.h"

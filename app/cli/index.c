@@ -5,6 +5,7 @@
 #include "app/cli/cli.h"
 #include "app/cli/outline.h"
 #include "app/predict/builtin/builtin.h"
+#include "base/outputs.h"
 #include "eval/benchmarks/retrieval/retrieval.h"
 
 #include <math.h>
@@ -143,6 +144,8 @@ bool kino_search_command(const kino_invocation *call, kino_error *err)
         return false;
     if (ask.given.help)
         return fputs(search_usage, stdout) >= 0;
+    if (ask.output && !kino_guard_file(ask.output, "search", call->arena, err))
+        return false;
     kino_trained run;
     const kino_search search = {ask.videos, ask.sentences, (int)ask.number};
     kino_search_result found;

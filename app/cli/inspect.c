@@ -1,3 +1,4 @@
+/* `kino inspect`. */
 #include "app/inspect/inspect.h"
 
 #include "app/cli/cli.h"

@@ -1,6 +1,8 @@
+/* `kino label`. */
 #include "app/cli/cli.h"
 #include "app/label/pseudo_labels.h"
 #include "base/files.h"
+#include "base/outputs.h"
 
 #include <string.h>
 
@@ -49,7 +51,9 @@ static bool plan_job(const request *ask, const kino_label_kind *kind, kino_label
         return false;
     if (!job->inputs.count || !ask->output || !*ask->output)
         return kino_fail_usage(err, "label: needs an input and -o FILE; see `kino label %s --help`", kind->name);
-    return !is_read(ask->output, job) || kino_fail_usage(err, "%s: the labels would replace their input", ask->output);
+    if (is_read(ask->output, job))
+        return kino_fail_usage(err, "%s: the labels would replace their input", ask->output);
+    return kino_guard_file(ask->output, "label", arena, err);
 }
 
 static void report(const request *ask, const kino_label_kind *kind, const kino_labelling *job, kino_arena *arena)

@@ -1,3 +1,4 @@
+/* Prints a JSON object as lines and aligned tables. */
 #include "app/cli/outline.h"
 
 #include "base/text.h"

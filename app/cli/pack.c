@@ -1,3 +1,4 @@
+/* `kino pack`. */
 #include "app/convert/pack.h"
 
 #include "app/cli/cli.h"

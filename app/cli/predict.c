@@ -1,3 +1,4 @@
+/* `kino predict`. */
 #include "app/predict/predict.h"
 
 #include "app/cli/cli.h"
@@ -5,6 +6,7 @@
 #include "app/extract/videos.h"
 #include "app/predict/builtin/builtin.h"
 #include "base/files.h"
+#include "base/outputs.h"
 #include "base/progress.h"
 #include "data/video/reader.h"
 
@@ -102,6 +104,11 @@ bool kino_predict_command(const kino_invocation *call, kino_error *err)
         return false;
     if (ask.given.help)
         return fputs(usage, stdout) >= 0;
+    if (ask.job.folder) {
+        kino_guard_folder(ask.job.folder, "predict", call->arena);
+        if (!kino_may_write(kino_join_path(call->arena, ask.job.folder, KINO_ANSWERS_FILE), err))
+            return false;
+    }
     kino_trained run;
     const char *folder = kino_answering_folder(ask.folder, call->arena);
     if (!kino_open_run_or_builtin(folder, ask.overrides, call->tasks, call->arena, &run, err))

@@ -1,3 +1,4 @@
+/* `kino score`. */
 #include "kino/score.h"
 #include "app/cli/cli.h"
 #include "data/video_names.h"

@@ -1,3 +1,4 @@
+/* `kino shots`. */
 #include "app/cli/cli.h"
 #include "app/cli/outline.h"
 #include "app/extract/videos.h"

@@ -1,3 +1,4 @@
+/* What a signal does to a command that has nothing to save. */
 #include "app/cli/cli.h"
 #include "base/interrupt.h"
 #include "base/ranks.h"

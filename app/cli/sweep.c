@@ -1,3 +1,4 @@
+/* `kino sweep`. */
 #include "app/sweep/sweep.h"
 
 #include "app/cli/cli.h"

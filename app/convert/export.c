@@ -1,7 +1,9 @@
+/* Writes a run's weights under the names of the PyTorch model, with the options that an import needs. */
 #include "app/convert/export.h"
 
 #include "app/predict/predict.h"
 #include "base/files.h"
+#include "base/outputs.h"
 #include "base/text.h"
 #include "kino/layers.h"
 #include "models/checkpoints.h"
@@ -77,23 +79,13 @@ static void describe(const kino_trained *run, kino_safetensors *file)
                                       as_override(bound, setup->arena)});
 }
 
-static bool may_write(const char *path, kino_error *err)
-{
-    KINO_SCOPED_ARENA(scratch);
-    kino_safetensors old;
-    return !kino_exists(path) ||
-           (kino_safetensors_map(path, &scratch, &old, err) &&
-            kino_safetensors_metadata(&old, KINO_EXPORTED_OPTION "protocol")) ||
-           kino_fail(err, "%s: exists, and is no earlier export; choose another name with -o", path);
-}
-
 bool kino_export(const char *folder, kino_strings overrides, const char *path, const kino_task *const *tasks,
                  kino_arena *arena, kino_exported *out, kino_error *err)
 {
     folder = kino_answering_folder(folder, arena);
     kino_trained run;
     kino_outgoing going = {.arena = arena};
-    if (!may_write(path, err) || !kino_open_run(folder, overrides, tasks, arena, &run, err) ||
+    if (!kino_guard_file(path, "export", arena, err) || !kino_open_run(folder, overrides, tasks, arena, &run, err) ||
         !kino_safetensors_map(kino_join_path(arena, folder, KINO_MODEL_FILE), arena, &going.file, err))
         return false;
     kino_setup *setup = run.setup;

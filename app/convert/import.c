@@ -1,3 +1,4 @@
+/* Makes a run of a checkpoint: finds the options that it implies, and checks its names and shapes against the model. */
 #include "app/convert/import.h"
 
 #include "app/convert/export.h"
@@ -85,9 +86,13 @@ static kino_setup *fitting_setup(const kino_import_job *job, kino_setup *configu
     kino_setup *setup = configured->model->checkpoints->study(&configured->context, in, err)
                             ? load_setup(job, in->implied, (const kino_task *[]){task, NULL}, in->arena, err)
                             : NULL;
-    if (!setup)
-        kino_prefix_error(err, "%s", in->path);
-    return setup;
+    if (setup && setup->model == configured->model)
+        return setup;
+    if (setup)
+        kino_set_error(err, KINO_STATUS_FAILED, "is of the model %s, but the config has %s", setup->model->name,
+                       configured->model->name);
+    kino_prefix_error(err, "%s", in->path);
+    return NULL;
 }
 
 static kino_strings changed_options(const kino_setup *configured, const kino_setup *setup)

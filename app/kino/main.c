@@ -1,3 +1,4 @@
+/* The `kino` program, with the built-in tasks. */
 #include "kino/kino.h"
 #include "kino/task.h"
 

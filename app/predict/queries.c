@@ -1,3 +1,4 @@
+/* Turns each --query, a sentence or a file, into text features. */
 #include "app/predict/predictor.h"
 #include "base/files.h"
 #include "base/text.h"

@@ -1,3 +1,4 @@
+/* The extractor that makes features as a run's own were made. */
 #include "app/predict/inputs.h"
 #include "base/files.h"
 #include "base/text.h"

@@ -3,6 +3,7 @@
 
 #include "app/report/runs.h"
 #include "base/files.h"
+#include "base/outputs.h"
 #include "train/layout.h"
 
 #include <stdlib.h>
@@ -98,6 +99,10 @@ bool kino_report_to(const char *path, kino_strings folders, kino_error *err)
 {
     KINO_SCOPED_ARENA(arena);
     const char *first = folders.items[0], *home = kino_folder_of(&arena, path);
+    if (!kino_guard_file(path, "report", &arena, err))
+        return false;
+    kino_guard_folder(kino_join_path(&arena, home, kino_format(&arena, "%s_plots", kino_file_stem(path, &arena))),
+                      "report", &arena);
     if (folders.count == 1 && is_sweep(first, &arena)) {
         kino_sweep_table table;
         return kino_read_sweep(first, &arena, &table, err) && kino_make_folder(home, err) &&

@@ -6,15 +6,6 @@
 #include <string.h>
 #include <strings.h>
 
-bool kino_is_one_of(const char *word, const char *words)
-{
-    KINO_SCOPED_ARENA(scratch);
-    unsigned place;
-    kino_error ignored;
-    return kino_option_set(&(kino_option){.type = KINO_OPTION_CHOICE, .choices = words}, word, &place, &scratch,
-                           &ignored);
-}
-
 const kino_scope *kino_find_scope(const kino_scopes *scopes, const char *name)
 {
     for (size_t i = 0; i < scopes->count; i++)

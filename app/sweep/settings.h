@@ -2,13 +2,12 @@
 #pragma once /* private to app/sweep */
 
 #include "app/sweep/design.h"
+#include "base/text.h"
 
 /* The settings that are no options of a run. The last three are followed by a key. */
 #define KINO_TABLE_KEYS "base|folder|seeds|seeded|from|only|baseline|reference|predictions|folds|evaluate|score"
 
-/* `words` is "a|b". Letter case does not count, here and below. */
-bool kino_is_one_of(const char *word, const char *words);
-
+/* Letter case does not count, here and below. */
 const kino_scope *kino_find_scope(const kino_scopes *scopes, const char *name);
 
 void kino_append_entries(kino_config_entries *entries, kino_config_entries more, kino_arena *arena);

@@ -1,3 +1,4 @@
+/* Reads what `kino extract` stores beside the features: their recipe and their times. */
 #include "data/features/extracted.h"
 
 #include "base/files.h"

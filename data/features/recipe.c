@@ -1,3 +1,4 @@
+/* Compares, describes and records the recipes of features. */
 #include "data/features/recipe.h"
 
 #include "base/progress.h"

@@ -1,3 +1,4 @@
+/* Opens one video's array of features, in any format, and reads rows of it. */
 #include "data/features/rows.h"
 
 #include "base/finite.h"

@@ -1,3 +1,4 @@
+/* Keeps the videos that one store has read for the process's other stores. */
 #include "data/features/share.h"
 
 #include "kino/base.h"

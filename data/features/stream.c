@@ -1,3 +1,4 @@
+/* Lists the videos of one stream of features, and finds one by its id. */
 #include "data/features/stream.h"
 
 #include "base/files.h"

@@ -3,31 +3,42 @@
 #include "eval/metrics/kts.h"
 
 #include "base/blas.h"
+#include "base/progress.h"
 #include "kino/base.h"
 
 #include <math.h>
+#include <omp.h>
 
 typedef struct {
     int steps, shortest, longest;
-    double *scatter; /* a triangle: row b holds J(a, b) for a < b */
+    double *scatter; /* a triangle: row b holds J(a, b) for a < b, as far back as a segment may reach */
     double **least;  /* I, a row for each k that was needed */
+    double rounding; /* far more than any scatter can be off by */
 } segmenter;
 
 static double *scatter_up_to(const segmenter *s, int b) { return s->scatter + (size_t)b * (b - 1) / 2; }
 
-/* Leaves G[i, j] for j <= i in row i + 1 of the triangle. */
-static void fill_kernel(const segmenter *s, const float *features, size_t width, bool unit_rows, kino_arena *scratch)
+/* Leaves G[i, j] for j <= i in row i + 1 of the triangle. A band of rows i stays in the cache while the rows j pass. */
+static void fill_kernel(segmenter *s, const float *features, size_t width, bool unit_rows, kino_arena *scratch)
 {
+    enum { BAND = 16 };
     double *scale = KINO_NEW(scratch, double, s->steps);
     for (int i = 0; i < s->steps; i++) {
         const double length = sqrt(kino_precise_dot(features + i * width, features + i * width, (int)width));
         scale[i] = unit_rows && length > 0 ? 1 / length : 1;
+        s->rounding += 1e-9 * pow(length * scale[i], 2);
     }
-#pragma omp parallel for schedule(dynamic, 8) num_threads(kino_threads())
-    for (int i = 0; i < s->steps; i++)
-        for (int j = 0; j <= i; j++)
-            scatter_up_to(s, i + 1)[j] =
-                kino_precise_dot(features + i * width, features + j * width, (int)width) * scale[i] * scale[j];
+    kino_progress_bar bar = kino_progress_start("shots", 0, s->steps);
+#pragma omp parallel for schedule(dynamic) num_threads(kino_threads())
+    for (int first = 0; first < s->steps; first += BAND) {
+        const int end = KINO_MIN(first + BAND, s->steps);
+        if (omp_get_thread_num() == 0 && omp_get_level() == 1)
+            kino_progress_show(&bar, first, "");
+        for (int j = KINO_MAX(first + 1 - s->longest, 0); j < end; j++)
+            for (int i = KINO_MAX(first, j); i < end; i++)
+                scatter_up_to(s, i + 1)[j] =
+                    kino_precise_dot(features + i * width, features + j * width, (int)width) * scale[i] * scale[j];
+    }
 }
 
 /* Turns G into J in place. Moving b on by one adds a row and a column to every block [a, b). */
@@ -37,7 +48,7 @@ static void kernel_to_scatter(const segmenter *s, kino_arena *scratch)
     for (int b = 1; b <= s->steps; b++) {
         double *row = scatter_up_to(s, b), row_sum = 0;
         const double corner = row[b - 1];
-        for (int a = b - 1; a >= 0; a--) {
+        for (int a = b - 1; a >= KINO_MAX(b - s->longest, 0); a--) {
             row_sum += row[a];
             traces[a] += corner;
             blocks[a] += 2 * row_sum - corner;
@@ -49,27 +60,32 @@ static void kernel_to_scatter(const segmenter *s, kino_arena *scratch)
 /* The earliest start of the last segment, when k change points cut the first l steps. */
 static int earliest_start(const segmenter *s, int k, int l) { return KINO_MAX(k * s->shortest, l - s->longest); }
 
-static double least_scatter(const segmenter *s, int k, int l)
+/* Cutting a segment never adds scatter: J(t, l) >= J(t, p) + J(p, l). So a start t that is already behind at a later
+ * start p stays behind p for every l, and need not be tried again. */
+static bool is_behind(const segmenter *s, const double *before, int t, int p)
 {
-    const double *last = scatter_up_to(s, l);
-    if (k == 0)
-        return l >= s->shortest && l <= s->longest ? last[0] : INFINITY;
-    const double *before = s->least[k - 1];
-    double least = INFINITY;
-#pragma omp simd reduction(min : least)
-    for (int t = earliest_start(s, k, l); t <= l - s->shortest; t++)
-        least = KINO_MIN(least, before[t] + last[t]);
-    return least;
+    return t < p && before[t] + scatter_up_to(s, p)[t] > before[p] + s->rounding;
 }
 
 /* Fills I[k] and returns I[k][steps]. */
 static double add_change_point(const segmenter *s, int k, kino_arena *scratch)
 {
-    s->least[k] = KINO_NEW(scratch, double, s->steps + 1);
-#pragma omp parallel for schedule(static, 16) num_threads(kino_threads()) if (s->steps > 2000)
-    for (int l = 1; l <= s->steps; l++)
-        s->least[k][l] = least_scatter(s, k, l);
-    return s->least[k][s->steps];
+    double *row = s->least[k] = KINO_NEW(scratch, double, s->steps + 1);
+    for (int l = 1; k == 0 && l <= s->steps; l++)
+        row[l] = l >= s->shortest && l <= s->longest ? scatter_up_to(s, l)[0] : INFINITY;
+    for (int l = 1, first = 0; k > 0 && l <= s->steps; l++) {
+        const double *before = s->least[k - 1], *last = scatter_up_to(s, l);
+        const int latest = l - s->shortest;
+        first = KINO_MAX(first, earliest_start(s, k, l));
+        while (is_behind(s, before, first, latest))
+            first++;
+        double least = INFINITY;
+#pragma omp simd reduction(min : least)
+        for (int t = first; t <= latest; t++)
+            least = KINO_MIN(least, before[t] + last[t]);
+        row[l] = least;
+    }
+    return row[s->steps];
 }
 
 static double penalty(int count, int steps, double vmax)
@@ -110,7 +126,8 @@ bool kino_kts(const float *features, int steps, int width, const kino_kts_settin
 {
     if (steps < 1 || steps > KINO_KTS_MAX_STEPS)
         return kino_fail(err, "KTS takes 1 to %d steps, not %d", KINO_KTS_MAX_STEPS, steps);
-    segmenter s = {steps, KINO_MAX(settings->min_length, 1), settings->max_length ? settings->max_length : steps, 0, 0};
+    segmenter s = {steps, KINO_MAX(settings->min_length, 1), settings->max_length ? settings->max_length : steps,
+                   .scatter = NULL};
     const int most = KINO_MIN(settings->count, steps / s.shortest - 1);
     if (most < (settings->fixed ? settings->count : 0) || most < (steps - 1) / s.longest)
         return kino_fail(err, "%s%d change points cannot cut %d steps into segments of %d to %d steps",
@@ -123,6 +140,7 @@ bool kino_kts(const float *features, int steps, int width, const kino_kts_settin
     for (int k = 0; settings->fixed && k <= most; k++)
         add_change_point(&s, k, &scratch);
     const int count = settings->fixed ? most : cheapest_count(&s, most, settings->vmax, &scratch);
+    kino_progress_clear();
     *out = (kino_change_points){count, trace_back(&s, count, arena), s.least[count][steps]};
     return true;
 }

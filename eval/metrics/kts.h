@@ -4,7 +4,7 @@
 
 #include "kino/base.h"
 
-/* Memory grows with the square of the steps and time with their cube. */
+/* Memory grows with the square of the steps, and so does the time, unless the video has hardly any changes. */
 enum { KINO_KTS_MAX_STEPS = 10000 };
 
 typedef struct {

@@ -2,7 +2,6 @@
 #include "base/progress.h"
 #include "models/grounding/grounding.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum { TIME_COLUMNS = 2 }; /* a clip's start and end, which follow its features */
@@ -23,11 +22,12 @@ static void imply_streams(const kino_feature_config *video, kino_incoming *in)
 }
 
 /* The authors save their command line as `opt`. No shape shows the number of heads. */
-static bool follow_saved_options(const kino_grounding_data *data, kino_incoming *in, kino_error *err)
+static bool follow_saved_options(kino_incoming *in, kino_error *err)
 {
     const char *heads = kino_safetensors_metadata(&in->file, "opt.nheads");
     const char *clip = kino_safetensors_metadata(&in->file, "opt.clip_length");
-    static const char *const unknown[] = {"opt.use_txt_pos", "opt.pre_norm"};
+    const char *raw_video = kino_safetensors_metadata(&in->file, "opt.no_norm_vfeat");
+    static const char *const unknown[] = {"opt.use_txt_pos", "opt.pre_norm", "opt.no_norm_tfeat"};
     for (size_t i = 0; i < KINO_COUNT(unknown); i++) {
         const char *value = kino_safetensors_metadata(&in->file, unknown[i]);
         if (value && strcmp(value, "true") == 0)
@@ -37,8 +37,10 @@ static bool follow_saved_options(const kino_grounding_data *data, kino_incoming 
         kino_imply(in, "model.heads=%s", heads);
     else if (in->foreign)
         kino_note("the checkpoint does not say how many heads it has, so model.heads must be right");
-    if (clip && strtod(clip, NULL) != data->clip_seconds)
-        kino_warn("the weights were trained on clips of %s s, but data.clip_seconds is %g", clip, data->clip_seconds);
+    if (clip)
+        kino_imply(in, "data.clip_seconds=%s", clip);
+    if (raw_video)
+        kino_imply_switch(in, "data.normalize_video", strcmp(raw_video, "true") != 0);
     return true;
 }
 
@@ -55,7 +57,7 @@ bool kino_study_grounding(const kino_model_context *model, kino_incoming *in, ki
         kino_imply(in, "eval.rounded_scores=false");
     }
     imply_streams(&data->video, in);
-    return follow_saved_options(data, in, err);
+    return follow_saved_options(in, err);
 }
 
 void kino_prepare_grounding(const kino_model_context *model __attribute__((unused)), kino_outgoing *out)

@@ -20,7 +20,7 @@ static void *allocate(size_t bytes)
 {
     void *memory;
     /* Linux grants more than it has, and kills the process that touches it. */
-    if (bytes >= HUGE_PAGE && (double)bytes > kino_memory_limit())
+    if (bytes >= HUGE_PAGE && (double)bytes > kino_memory_left())
         return NULL;
     if (posix_memalign(&memory, bytes >= HUGE_PAGE ? HUGE_PAGE : CACHE_LINE, KINO_MAX(bytes, 1)) != 0)
         return NULL;

@@ -134,8 +134,8 @@ TEST(nothing_is_overwritten)
     save("in.safetensors", state_dict("vasnet"));
     succeeds(IMPORT_VASNET);
     fails(IMPORT_VASNET, "run: is not empty");
-    fails("export run -o run/model.safetensors", "is no earlier export");
-    fails("export run -o in.safetensors", "is no earlier export");
+    fails("export run -o run/model.safetensors", "is not as `kino export` left it");
+    fails("export run -o in.safetensors", "is not as `kino export` left it");
 }
 
 TEST(the_authors_proposal_files_join)
@@ -346,6 +346,18 @@ TEST(predict_has_the_protocol_of_imported_weights)
     }
 }
 
+TEST(the_authors_saved_options_are_taken)
+{
+    kino_safetensors file = state_dict("univtg");
+    KINO_PUSH(arena, &file.metadata, (kino_metadata){"opt.nheads", "1"});
+    KINO_PUSH(arena, &file.metadata, (kino_metadata){"opt.clip_length", "1"});
+    KINO_PUSH(arena, &file.metadata, (kino_metadata){"opt.no_norm_vfeat", "true"});
+    save("in.safetensors", file);
+    const char *said = succeeds("import $configs/grounding/qvhighlights.yaml in.safetensors -o run");
+    assert_contains(said, "data.clip_seconds=[1]");
+    assert_contains(said, "data.normalize_video=false");
+}
+
 RUN_TESTS(CASE(every_state_dict_comes_back_unchanged), CASE(gtad_leaves_as_its_authors_network),
           CASE(a_misfit_is_explained_and_leaves_nothing), CASE(nothing_is_overwritten),
           CASE(the_authors_proposal_files_join), CASE(the_authors_file_names_tell_the_fold),
@@ -353,4 +365,4 @@ RUN_TESTS(CASE(every_state_dict_comes_back_unchanged), CASE(gtad_leaves_as_its_a
           CASE(a_folds_teacher_scores_the_same_after_a_round_trip), CASE(grounding_scores_the_same_after_a_round_trip),
           CASE(weights_keep_their_anchors_under_another_protocol), CASE(a_missing_file_is_blamed_on_its_key),
           CASE(a_scorer_and_its_stages_join_again), CASE(imported_weights_give_their_authors_outputs),
-          CASE(predict_has_the_protocol_of_imported_weights))
+          CASE(predict_has_the_protocol_of_imported_weights), CASE(the_authors_saved_options_are_taken))

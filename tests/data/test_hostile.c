@@ -43,7 +43,8 @@ TEST(a_gzip_bomb_is_refused_whole_or_streamed)
 {
     run("cd %s; yes '' | head -c 8M | gzip >part; for i in $(seq 256); do cat part; done >a.jsonl.gz",
         scratch_path(""));
-    scratch_file("b.jsonl", "{\"qid\": 1, \"pred_relevant_windows\": []}");
+    scratch_file("b.jsonl", "{\"qid\": 1, \"vid\": \"a\", \"duration\": 9, \"relevant_windows\": [[0, 2]], "
+                            "\"pred_relevant_windows\": []}");
     assert_contains(kino("score tacos --truth a.jsonl.gz --pred b.jsonl", 1), "250 times the stored size");
     assert_contains(kino("score tacos --truth b.jsonl --pred a.jsonl.gz", 1), "250 times the stored size");
 }

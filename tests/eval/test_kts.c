@@ -89,5 +89,35 @@ TEST(impossible_settings_are_errors)
     assert_fails(kino_kts(x, KINO_KTS_MAX_STEPS + 1, 0, &(kino_kts_settings){0}, arena, &found, &err), "not 10001");
 }
 
+/* Long enough that most starts are dropped. The plain programme tries them all. */
+TEST(dropping_starts_changes_no_scatter)
+{
+    enum { LONG = 150, POINTS = 20 };
+    for (int trial = 0; trial < 6; trial++) {
+        kino_random random = kino_random_stream(3, "kts", trial);
+        float x[LONG], level = 0;
+        for (int t = 0; t < LONG; t++) {
+            level = kino_random_normal(&random) > 1 ? 3 * (float)kino_random_normal(&random) : level;
+            x[t] = level + (float)(trial % 2 * kino_random_normal(&random));
+        }
+        const kino_kts_settings settings = {true, POINTS, .min_length = 1 + trial % 3,
+                                            .max_length = trial < 3 ? LONG : 20};
+        double least[POINTS + 2][LONG + 1]; /* by the number of segments, and the steps that they cover */
+        for (int k = 0; k <= POINTS + 1; k++)
+            for (int end = 0; end <= LONG; end++) {
+                least[k][end] = k || end ? INFINITY : 0;
+                double sum = 0, squares = 0;
+                for (int n = 1; k && n <= KINO_MIN(end, settings.max_length); n++) {
+                    sum += x[end - n];
+                    squares += (double)x[end - n] * x[end - n];
+                    if (n >= settings.min_length)
+                        least[k][end] = fmin(least[k][end], least[k - 1][end - n] + squares - sum * sum / n);
+                }
+            }
+        assert_near(segment(x, LONG, 1, settings).scatter, least[POINTS + 1][LONG], 1e-9);
+    }
+}
+
 RUN_TESTS(CASE(the_programme_finds_the_best_of_all_segmentations), CASE(the_earliest_point_wins_a_tie),
-          CASE(unit_rows_leave_only_the_direction), CASE(impossible_settings_are_errors))
+          CASE(unit_rows_leave_only_the_direction), CASE(impossible_settings_are_errors),
+          CASE(dropping_starts_changes_no_scatter))

@@ -2,19 +2,27 @@
 
 #include "kino/base.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define TRAIN "train proposals/demo data.root=data/thumos14 train.epochs=1 threads=1 --json"
 
 static outcome user(const char *command) { return run_installed(STAGED, command); }
 
-/* It prints where it finds the configs, and how many plug-ins of its arguments it loads. */
-static const char PROBE[] = "#include <kino/base/plugins.h>\n#include <kino/train/configs.h>\n"
-                            "int main(int argc, char **argv) {\n"
-                            "    KINO_SCOPED_ARENA(arena); kino_error err; kino_configs configs;\n"
-                            "    while (--argc) if (!kino_load_plugin(argv[argc], &err)) return 1;\n"
-                            "    return !kino_list_configs(&arena, &configs, &err) || puts(configs.folder) < 0;\n"
-                            "}\n";
+static const char PROBE[] = "#include <kino/kino.h>\n"
+                            "int main(int argc, char **argv) { return kino_main(argc, argv, kino_tasks); }\n";
+
+/* It finds the configs, and with the plug-in for videos it gets as far as the file. */
+static void check_probe(const char *prefix, const char *program)
+{
+    assert_contains(run_installed(prefix, kino_format(arena, "%s configs demo", program)).out,
+                    "/moved/share/kino/configs");
+    scratch_file("a.mp4", "text");
+    const char *shots = kino_format(arena, "%s shots a.mp4 2>&1 || true", program);
+    if (kino_exists(BUILD_FOLDER "/libkino-video.so"))
+        assert_string_equal(run_installed(prefix, shots).out,
+                            run("cd %s; kino shots a.mp4 2>&1", scratch_path("")).out);
+}
 
 TEST(a_moved_prefix_serves_the_command_and_shared_and_static_programs)
 {
@@ -30,9 +38,8 @@ TEST(a_moved_prefix_serves_the_command_and_shared_and_static_programs)
                   " probe.c $(pkg-config --cflags --static --libs kino | sed s/-lkino/-l:libkino.a/) -o static");
     assert_contains(run_installed(moved, "ldd shared").out, "libkino.so.");
     assert_null(strstr(run_installed(moved, "ldd static").out, "libkino"));
-    const char *plugins = kino_exists(BUILD_FOLDER "/libkino-http.so") ? "http" : "";
-    assert_contains(run_installed(moved, kino_format(arena, "./shared %s", plugins)).out, "/moved/share/kino/configs");
-    assert_contains(run_installed(moved, kino_format(arena, "./static %s", plugins)).out, "/moved/share/kino/configs");
+    check_probe(moved, "./shared");
+    check_probe(moved, "./static");
 }
 
 TEST(the_libraries_export_only_names_of_kino)
@@ -41,6 +48,7 @@ TEST(the_libraries_export_only_names_of_kino)
     const char *shared = run("nm -D --defined-only -j '%s/lib/libkino.so'", STAGED).out;
     assert_contains(shared, "\nkino_main\n");
     assert_null(strstr(shared, "kino_record_node"));
+    assert_in_range(strtol(run("nm -D --defined-only '%s/lib/libkino.so' | wc -l", STAGED).out, NULL, 10), 100, 400);
     assert_string_equal(run("nm -D --defined-only -j '%s/lib/libkino.so' | grep -v ^kino_", STAGED).out, "");
     assert_string_equal(
         run("nm -g --defined-only -j '%s/lib/libkino.a' | grep -Ev '^(kino_|__|$|.*:$|.gomp)'", STAGED).out, "");
@@ -54,7 +62,7 @@ TEST(every_header_compiles_alone)
                      "find '%s/include/kino' -name '*.h' | while read -r header; do\n"
                      "    n=$((n + 1)); echo \"#include <kino/${header##*/include/kino/}>\" >$n.c\n"
                      "done\n"
-                     "test -e 100.c\n"
+                     "test -e 12.c && test ! -e 21.c\n"
                      "%s -std=c11 %s *.c",
                      STAGED, COMPILER, check));
 }

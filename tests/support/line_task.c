@@ -6,8 +6,16 @@
 
 #include <math.h>
 #include <signal.h>
+#include <stdlib.h>
 
 enum { POINTS = 8 };
+
+/* What differs between machines without any option. */
+static int of_machine(const char *variable)
+{
+    const char *value = getenv(variable);
+    return value ? (int)strtol(value, NULL, 10) : 0;
+}
 
 #define OPTION(field, ...) KINO_OPTION(line_fit, field, __VA_ARGS__)
 static const kino_option options[] = {
@@ -53,7 +61,7 @@ static bool open_line(void *self, const kino_request *request __attribute__((unu
                       kino_error *error __attribute__((unused)))
 {
     const line_fit *task = self;
-    dataset->fingerprint = (uint64_t)task->slope;
+    dataset->fingerprint = (uint64_t)task->slope + of_machine("LINE_DATA");
     return true;
 }
 
@@ -87,6 +95,8 @@ static bool begin_epoch(kino_model_context *model, kino_weights *weights, long e
                         bool midway, kino_error *error __attribute__((unused)))
 {
     line_fit *task = model->task;
+    if (of_machine("LINE_STRAYS"))
+        kino_weights_set(weights, "fit.bias", &(float){9});
     task->epochs_begun = *kino_weights_get(weights, KINO_MODEL_STATE "epochs_begun", arena) + (float)!midway;
     kino_weights_set(weights, KINO_MODEL_STATE "epochs_begun", &task->epochs_begun);
     return true;

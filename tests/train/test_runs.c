@@ -315,6 +315,36 @@ TEST(a_bad_config_names_the_file_the_line_and_the_cause)
     assert_fails(load(run("printf 'a: %%099999d' 0 | tr 0 '['").out, ""), "nested deeper than 32 levels");
 }
 
+TEST(a_users_truth_is_not_replaced_by_training)
+{
+    scratch_file("data/truth.jsonl", "mine");
+    assert_fails(train("data", ""), "training would replace its truth.jsonl");
+}
+
+TEST(a_run_says_what_its_config_no_longer_does)
+{
+    assert_ok(train("run", "train.epochs=2 train.schedule=cosine"));
+    assert_null(strstr(report(), "began with"));
+    run("cp -r %s %s", scratch_path("run"), scratch_path("before"));
+    assert_fails(train("run", "train.epochs=2 train.schedule=cosine precision=fp32"),
+                 "was trained with precision=auto");
+    assert_int_equal(run("diff -r %s %s", scratch_path("run"), scratch_path("before")).status, 0);
+    for (int again = 0; again < 2; again++) {
+        assert_ok(train("run", "train.epochs=4 train.schedule=cosine"));
+        assert_contains(report(), "The run began with a schedule over train.epochs=2, so its config alone does not");
+    }
+}
+
+TEST(folds_of_different_lengths_are_not_averaged)
+{
+    assert_ok(train("run", "line.folds=2 train.epochs=1"));
+    assert_fails(train("run", "line.folds=2 train.epochs=9 line.signal_at=20"), "the same command resumes");
+    assert_fails(kino_evaluate(scratch_path("run"), words(""), NULL, tasks, arena, &got, &err),
+                 "fold1: was trained on, to train.epochs=9, after the mean of the folds was taken at 1");
+    assert_ok(train("run", "line.folds=2 train.epochs=9"));
+    assert_ok(kino_evaluate(scratch_path("run"), words(""), NULL, tasks, arena, &got, &err));
+}
+
 RUN_TESTS(CASE(a_users_task_trains_and_evaluates), CASE(stopping_and_resuming_changes_no_bit),
           CASE(the_average_is_the_model_and_resumes_inside_an_update),
           CASE(a_run_stops_early_and_goes_on_with_more_patience), CASE(a_run_is_never_continued_or_replaced_by_another),
@@ -329,4 +359,5 @@ RUN_TESTS(CASE(a_users_task_trains_and_evaluates), CASE(stopping_and_resuming_ch
           CASE(a_run_starts_from_its_stages_or_from_given_weights),
           CASE(overrides_beat_the_config_which_beats_its_base),
           CASE(a_saved_config_loads_to_itself_and_can_change_protocol),
-          CASE(a_bad_config_names_the_file_the_line_and_the_cause))
+          CASE(a_bad_config_names_the_file_the_line_and_the_cause), CASE(a_users_truth_is_not_replaced_by_training),
+          CASE(a_run_says_what_its_config_no_longer_does), CASE(folds_of_different_lengths_are_not_averaged))

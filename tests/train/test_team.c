@@ -27,11 +27,11 @@ static outcome train(int ranks, const char *folder, const char *overrides)
                scratch_path(folder), overrides);
 }
 
-/* On two ranks, whose arguments differ by $rank. */
-static outcome train_unlike(const char *folder, const char *overrides)
+/* On two ranks, whose environment and arguments differ by $rank. */
+static outcome train_unlike(const char *environment, const char *folder, const char *overrides)
 {
-    return run("%s sh -c 'rank=$OMPI_COMM_WORLD_RANK; %s train %s -o %s --json %s'", mpirun(2), copy_of_self(),
-               config(), scratch_path(folder), overrides);
+    return run("%s sh -c 'rank=$OMPI_COMM_WORLD_RANK; %s %s train %s -o %s --json %s'", mpirun(2), environment,
+               copy_of_self(), config(), scratch_path(folder), overrides);
 }
 
 static void assert_ends(outcome ran, int status, const char *message)
@@ -127,18 +127,19 @@ TEST(one_ranks_failure_ends_all_and_spoils_no_checkpoint)
     assert_ends(train(2, "run", "seed=1"), 1, "holds another run");
 }
 
-TEST(ranks_that_see_other_data_or_another_folder_are_refused)
+TEST(ranks_with_other_options_data_or_folders_are_refused)
 {
-    json_of(train(2, "run0", "train.epochs=1"));
-    assert_ends(train_unlike("run$rank", ""), 1, "rank 1: finds another checkpoint");
-    assert_ends(train_unlike("new", "line.slope=$rank"), 1, "rank 1: finds other data");
+    assert_ends(train_unlike("", "run$rank", ""), 1, "rank 1: has another folder than rank 0");
+    assert_ends(train_unlike("", "run", "seed=$rank"), 1, "rank 1: has another seed than rank 0, 1,");
+    assert_false(kino_exists(scratch_path("run0")) || kino_exists(scratch_path("run")));
+    assert_ends(train_unlike("LINE_DATA=$rank", "new", ""), 1, "rank 1: finds other data");
 }
 
 /* In epochs of one step. */
 TEST(a_rank_that_strays_is_brought_back_at_each_epoch)
 {
     json_of(train(2, "alike", "train.steps_per_epoch=2 train.lr=0.10"));
-    json_of(train_unlike("unlike", "train.steps_per_epoch=2 train.lr=0.1$rank"));
+    json_of(train_unlike("LINE_STRAYS=$rank", "unlike", "train.steps_per_epoch=2 train.lr=0.10"));
     assert_same_run("alike", "unlike");
 }
 
@@ -156,7 +157,7 @@ int main(int argc, char **argv)
         CASE(the_gradient_is_the_mean_over_the_ranks_batches_and_is_then_clipped),
         CASE(a_signal_to_one_rank_stops_all_and_resuming_changes_no_bit),
         CASE(one_ranks_failure_ends_all_and_spoils_no_checkpoint),
-        CASE(ranks_that_see_other_data_or_another_folder_are_refused),
+        CASE(ranks_with_other_options_data_or_folders_are_refused),
         CASE(a_rank_that_strays_is_brought_back_at_each_epoch),
         CASE(folds_and_stages_are_trained_together_and_reported_once),
     };

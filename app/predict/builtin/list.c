@@ -1,3 +1,4 @@
+/* Opens a built-in run by its name, such as builtin:summary. */
 #include "app/predict/builtin/builtin.h"
 #include "app/predict/builtin/tasks.h"
 #include "base/progress.h"

@@ -1,3 +1,4 @@
+/* The tasks of the built-in runs, which answer without training. */
 #pragma once /* private to app/predict/builtin */
 
 #include "kino/task.h"
