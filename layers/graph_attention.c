@@ -1,4 +1,4 @@
-/* VRAG's graph layers, as attention in a band of three frames. */
+/* Graph attention over the regions of neighbouring frames, as attention in a band of three frames. */
 #include "layers/graph_attention.h"
 
 #include "kino/layers.h"

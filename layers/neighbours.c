@@ -1,4 +1,4 @@
-/* G-TAD's layers over each step's nearest neighbours. */
+/* Graph convolutions over each step's nearest neighbours. */
 #include "layers/neighbours.h"
 
 #include "kino/layers.h"

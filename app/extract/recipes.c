@@ -52,8 +52,8 @@ static const kino_option text_options[] = {
     {0}};
 
 const kino_recipe_kind kino_recipe_kinds[] = {
-    {"keyframes", "each shot's first, middle and last frame at two scales, for the multi-embedding model",
-     keyframe_options, .input = KINO_FROM_SHOTS},
+    {"keyframes", "each shot's first, middle and last frame at two scales, for retrieval from pixels", keyframe_options,
+     .input = KINO_FROM_SHOTS},
     {"googlenet", "GoogLeNet's pool5 [1024] of every 15th frame, for summaries", googlenet_options, .step = 15,
      .network = KINO_GOOGLENET, .features = KINO_GOOGLENET_POOL5},
     {"summe", "the same, joined to SumMe's labels", summe_options, "googlenet", .step = 15, .network = KINO_GOOGLENET,

@@ -18,7 +18,7 @@ const kino_option kino_shot_options[] = {
     OPTION(downscale, .preset = "bilinear", .published = "skip", .choices = "bilinear|skip",
            .help = "how frames are shrunk before they are compared"),
     OPTION(protocol, .preset = "sound", .choices = "sound|published", .may_change = true,
-           .help = "published: the defaults of PySceneDetect 0.5, of the multi-embedding paper's time"),
+           .help = "published: the defaults of PySceneDetect 0.5"),
     {0},
 };
 

@@ -32,7 +32,7 @@ typedef struct {
     const void *data;
     int which;
 
-    /* Filled by kino/score/statistics.h, else NaN. */
+    /* Filled by `kino score --interval` and `--versus`, else NaN. */
     double low, high;
     struct {
         double other, low, high, p; /* the interval is that of other - value */
@@ -96,7 +96,7 @@ typedef struct {
     kino_coverage coverage;
     kino_figures baselines, classes;
     KINO_LIST(kino_plotted_curve) curves;
-    KINO_LIST(const struct kino_showcase *) showcases; /* see kino/score/showcase.h */
+    KINO_LIST(const struct kino_showcase *) showcases; /* the timelines that a report draws */
     kino_strings notes;
 
     int resamples; /* 0 without intervals */

@@ -4,6 +4,7 @@
 #include "support/support.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 
@@ -77,6 +78,22 @@ TEST(ulimit_bounds_the_memory)
     assert_near(limit, lower, 0);
 }
 
+TEST(the_shots_of_a_long_video_are_found_once)
+{
+    for (int v = 0; v < 3; v++)
+        write_rows(kino_format(arena, "features/v%d.npy", v), v < 2 ? 40 : 2000, v);
+    scratch_file("manifest.csv", "video,split,start,end\nv0,train,0,2\nv1,train,4,6\nv2,test,0,100\n");
+    const char *train = "cd %s && XDG_CACHE_HOME=$PWD/cache kino train summarization/own-data data.root=. data.width=4 "
+                        "data.rate=2 model.hidden=4 train.max_steps=1 threads=1 -o %s >&2 && "
+                        "cksum <%s/predictions.truth.h5 && ls -i cache/kino/shots";
+    const outcome first = run(train, scratch_path(""), "a", "a");
+    assert_int_equal(first.status, 0);
+    assert_string_equal(run(train, scratch_path(""), "b", "b").out, first.out);
+
+    run("cd %s && for file in *; do echo 'damaged' >$file; done", scratch_path("cache/kino/shots"));
+    assert_int_equal(strtol(run(train, scratch_path(""), "c", "c").out, NULL, 10), strtol(first.out, NULL, 10));
+}
+
 RUN_TESTS(CASE(a_long_test_video_gets_a_smaller_batch_and_the_same_answer),
           CASE(a_test_video_past_the_limit_is_named_before_training), CASE(memory_in_use_is_not_left),
-          CASE(ulimit_bounds_the_memory))
+          CASE(ulimit_bounds_the_memory), CASE(the_shots_of_a_long_video_are_found_once))

@@ -2,6 +2,7 @@
 #include "base/finite.h"
 #include "base/progress.h"
 #include "eval/benchmarks/summarization/files.h"
+#include "eval/benchmarks/summarization/shot_cache.h"
 
 #include <math.h>
 
@@ -35,7 +36,8 @@ bool kino_add_shot_ends(const kino_video *video, int first, int steps, kino_kts_
         kts.count = (steps - 1) / (kts.fixed ? FRAMES_PER_SHOT / KINO_FRAMES_PER_STEP : 1);
     const kino_rows *features = &video->features;
     kino_change_points found;
-    if (!kino_kts(features->values + (size_t)first * features->width, steps, features->width, &kts, arena, &found, err))
+    if (!kino_cached_kts(features->values + (size_t)first * features->width, steps, features->width, &kts, arena,
+                         &found, err))
         return kino_fail_at(err, "%s", video->id);
     if (!kts.fixed && found.count && found.count == KINO_MIN(kts.count, steps - 1))
         kino_warn("%s: KTS used all %d change points that it may; a higher vmax gives fewer", video->id, found.count);
