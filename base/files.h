@@ -76,8 +76,6 @@ const char *kino_join_path(kino_arena *arena, const char *folder, const char *na
 bool kino_is_inner_path(const char *path);
 /* From the working folder, or from the home folder for "~/...", which a shell leaves alone after `key.name=`. */
 const char *kino_absolute_path(kino_arena *arena, const char *path);
-/* $XDG_CACHE_HOME, or ~/.cache. */
-const char *kino_cache_folder(kino_arena *arena);
 const char *kino_folder_of(kino_arena *arena, const char *path);
 /* What follows the last '/'. */
 const char *kino_base_name(const char *path);

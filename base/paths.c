@@ -31,12 +31,6 @@ const char *kino_absolute_path(kino_arena *arena, const char *path)
     return kino_join_path(arena, getcwd(here, sizeof here) ? here : "", path);
 }
 
-const char *kino_cache_folder(kino_arena *arena)
-{
-    const char *folder = getenv("XDG_CACHE_HOME");
-    return kino_absolute_path(arena, folder && *folder ? folder : "~/.cache");
-}
-
 const char *kino_folder_of(kino_arena *arena, const char *path) { return dirname(kino_format(arena, "%s", path)); }
 
 const char *kino_base_name(const char *path) { return strrchr(path, '/') ? strrchr(path, '/') + 1 : path; }

@@ -79,7 +79,7 @@ bool kino_hub_model_named(const char *source, kino_arena *arena, kino_hub_model 
         !is_part(revision, WORD_LETTERS "-./"))
         return false;
 
-    const char *user_cache = kino_cache_folder(arena);
+    const char *user_cache = variable("XDG_CACHE_HOME", "~/.cache");
     const char *home = expanded(variable("HF_HOME", kino_join_path(arena, user_cache, "huggingface")), arena);
     const char *cache = expanded(
         variable("HF_HUB_CACHE", variable("HUGGINGFACE_HUB_CACHE", kino_join_path(arena, home, "hub"))), arena);

@@ -7,6 +7,7 @@
 #include "base/files.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { LONG_VIDEO = 2000 }; /* steps */
@@ -17,7 +18,9 @@ static const char *path_for(const float *features, int steps, int width, const k
     const char *job = kino_format(arena, "%s %d %d %d %d %a %d %d %d", kino_code_fingerprint, steps, width, kts->fixed,
                                   kts->count, kts->vmax, kts->unit_rows, kts->min_length, kts->max_length);
     const uint64_t name = kino_hash(kino_hash(0, job, strlen(job)), features, sizeof(float) * steps * width);
-    return kino_format(arena, "%s/kino/shots/%016" PRIx64, kino_cache_folder(arena), name);
+    const char *chosen = getenv("XDG_CACHE_HOME");
+    const char *cache = chosen && *chosen == '/' ? chosen : kino_absolute_path(arena, "~/.cache");
+    return kino_format(arena, "%s/kino/shots/%016" PRIx64, cache, name);
 }
 
 static bool recall(const char *path, int steps, kino_arena *arena, kino_change_points *out)
