@@ -89,6 +89,15 @@ static void *values_of(const kino_batch *batch, const char *name, bool integers)
 float *kino_batch_floats(kino_batch *batch, const char *name) { return values_of(batch, name, false); }
 int *kino_batch_integers(kino_batch *batch, const char *name) { return values_of(batch, name, true); }
 
+bool kino_batch_has_prefix(const kino_batch *batch, const char *prefix)
+{
+    const kino_tensors inputs = batch->graph->inputs;
+    for (size_t i = 0; i < inputs.count; i++)
+        if (strncmp(inputs.items[i]->name, prefix, strlen(prefix)) == 0)
+            return true;
+    return false;
+}
+
 /* What the cache does not take is packed into the input's own part of the staging buffer. */
 static void list_piece(const kino_batch *batch, size_t input, size_t start, int step, kino_piece piece)
 {

@@ -9,6 +9,9 @@ const char *kino_name_of(const kino_tensor *x);
 
 size_t kino_plan_bytes(const kino_plan *plan);
 
+/* Whether the name of some input starts so. */
+bool kino_batch_has_prefix(const kino_batch *batch, const char *prefix);
+
 /* Promises that the batch's inputs of over 256 values never change again, and that it lasts as long as the graph. */
 void kino_batch_freeze(kino_batch *batch);
 

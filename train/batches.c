@@ -2,13 +2,16 @@
  * behind them if the model mixes the two; their companions; and the teacher's, which is drawn from all examples. */
 #include "train/batches.h"
 
+#include "autograd/plan.h"
 #include "data/sampler.h"
+#include "train/augmentation.h"
 #include "train/items.h"
 
 struct kino_batches {
     kino_sampler labelled, unlabelled, all; /* a sampler that is not in use has a batch of 0 */
     KINO_LIST(kino_capacity) supervised;    /* of the labelled examples, and then of each list of companions */
     kino_capacity teacher;
+    kino_augmenter augmenter;
 };
 
 bool kino_learns_from_unlabelled(const kino_setup *setup)
@@ -68,13 +71,19 @@ static void plan_examples(kino_setup *setup, struct kino_batches *plan, kino_are
         KINO_PUSH(arena, &plan->supervised, capacity);
     }
 
+    for (size_t i = 0; i < plan->supervised.count; i++)
+        kino_fit_augmented(&plan->augmenter, &plan->supervised.items[i]);
+
     if (teacher_has_own_batch(setup)) {
         plan->all = new_sampler(setup, "all", labelled.count + unlabelled.count, unlabelled_batch, arena);
         plan->all.rest = KINO_CARRY_REST;
         plan->teacher.prefix = "unlabelled.";
         kino_fit_capacity(setup, &labelled, plan->all.batch, &plan->teacher);
         kino_fit_capacity(setup, &unlabelled, plan->all.batch, &plan->teacher);
+        kino_fit_augmented(&plan->augmenter, &plan->teacher);
     }
+    kino_capacity *taught = teacher_has_own_batch(setup) ? &plan->teacher : plan->supervised.items;
+    taught->clean_prefix = plan->augmenter.disturbs ? "clean." : NULL;
 }
 
 bool kino_plan_batches(kino_setup *setup, kino_arena *arena, kino_error *err)
@@ -82,6 +91,8 @@ bool kino_plan_batches(kino_setup *setup, kino_arena *arena, kino_error *err)
     if (setup->model->own_batches)
         return setup->model->own_batches->plan(&setup->context, &setup->info.steps_per_epoch, err);
     setup->batches = KINO_NEW(arena, struct kino_batches, 1);
+    if (!kino_open_augmenter(setup, arena, &setup->batches->augmenter, err))
+        return false;
     plan_examples(setup, setup->batches, arena);
     setup->info.steps_per_epoch = steps_of_epoch(setup);
     return true;
@@ -106,20 +117,14 @@ static kino_model_context context_for(const kino_setup *setup, kino_capacity cap
     return context;
 }
 
-/* The mean squared difference between each item's outputs and the teacher's. The student's dropout is the noise that
- * it must learn to see through, so the teacher has none. */
+/* The mean squared difference between each item's outputs and the teacher's. */
 static kino_tensor *distance_to_teacher(const kino_model *model, const kino_model_context *context,
                                         kino_model_outputs student, kino_graph *graph)
 {
-    const kino_mode mode = kino_set_mode(graph, KINO_INFERENCE);
-    kino_set_scope(graph, KINO_TEACHER);
-    const kino_model_outputs teacher = model->forward(context, graph);
-    kino_set_scope(graph, "");
-    kino_set_mode(graph, mode);
-
+    const kino_model_outputs teacher = kino_teacher_outputs(context, model->forward, student, graph);
     kino_tensor *sum = NULL;
     for (int i = 0; i < KINO_MAX_OUTPUTS && student.at[i]; i++) {
-        kino_tensor *distance = kino_mean(kino_item_mse(student.at[i], kino_detach(teacher.at[i])));
+        kino_tensor *distance = kino_mean(kino_item_mse(student.at[i], teacher.at[i]));
         sum = sum ? kino_add(sum, distance) : distance;
     }
     return sum;
@@ -170,6 +175,27 @@ bool kino_begin_epoch(kino_setup *setup, kino_weights *weights, long epoch, bool
     return !own || !own->begin_epoch || own->begin_epoch(&setup->context, weights, epoch, midway, err);
 }
 
+/* Fills a model's inputs with the items, which it leaves as the augmentation has made them. */
+static bool fill_augmented(const kino_setup *setup, const kino_model_context *context, long step, kino_item_list items,
+                           kino_arena *arena, kino_batch *batch, kino_error *err)
+{
+    const kino_augmenter *augmenter = &setup->batches->augmenter;
+    const int count = (int)items.count;
+    if (!kino_read_items(setup, context, items.items, count, arena, err))
+        return false;
+    kino_change_items_time(augmenter, context->batch.prefix, step, items, arena);
+
+    kino_model_context clean = *context;
+    clean.batch.prefix = context->batch.clean_prefix;
+    if (clean.batch.prefix && kino_batch_has_prefix(batch, clean.batch.prefix))
+        kino_put_items(setup, &clean, items.items, count, batch);
+
+    if (!kino_disturb_items(augmenter, context->batch.prefix, step, items, arena, err))
+        return false;
+    kino_put_items(setup, context, items.items, count, batch);
+    return true;
+}
+
 static bool fill_supervised(kino_setup *setup, size_t part, kino_progress progress, kino_batch *batch, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
@@ -185,7 +211,7 @@ static bool fill_supervised(kino_setup *setup, size_t part, kino_progress progre
         kino_add_items(setup, &dataset->examples[KINO_UNLABELLED].items[drawn.items[i]], false, &scratch, &items);
 
     const kino_model_context context = context_for(setup, plan->supervised.items[part]);
-    if (!kino_fill_inputs(setup, &context, items.items, (int)items.count, &scratch, batch, err))
+    if (!fill_augmented(setup, &context, progress.step, items, &scratch, batch, err))
         return false;
     setup->model->targets(&context, items.items, (int)items.count, progress, batch);
     return true;
@@ -205,7 +231,7 @@ static bool fill_for_teacher(kino_setup *setup, long step, kino_batch *batch, ki
         kino_add_items(setup, example, false, &scratch, &items);
     }
     const kino_model_context context = context_for(setup, setup->batches->teacher);
-    return kino_fill_inputs(setup, &context, items.items, (int)items.count, &scratch, batch, err);
+    return fill_augmented(setup, &context, step, items, &scratch, batch, err);
 }
 
 bool kino_fill_batch(kino_setup *setup, kino_progress progress, kino_batch *batch, kino_error *err)

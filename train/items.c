@@ -22,6 +22,13 @@ void kino_add_items(const kino_setup *setup, const kino_example *example, bool l
         KINO_PUSH(arena, items, whole);
 }
 
+bool kino_examples_have_parts(const kino_setup *setup)
+{
+    kino_capacity one = {0};
+    kino_fit_capacity(setup, &setup->dataset.examples[KINO_LABELLED], 1, &one);
+    return one.items > 1 || setup->dataset.companions.count;
+}
+
 void kino_fit_capacity(const kino_setup *setup, const kino_examples *examples, int batch, kino_capacity *capacity)
 {
     KINO_SCOPED_ARENA(scratch);
@@ -53,7 +60,7 @@ bool kino_blame_longest(const kino_setup *setup, const kino_examples *examples, 
     return false;
 }
 
-static bool read_features(const kino_setup *setup, kino_item *item, kino_arena *arena, kino_error *err)
+bool kino_read_features(const kino_setup *setup, kino_item *item, kino_arena *arena, kino_error *err)
 {
     if (setup->task->read)
         return setup->task->read(setup->self, item, arena, err);
@@ -71,14 +78,14 @@ static bool lies_in(const kino_rows *rows, int first, const float *values)
     return rows->values && values == rows->values + (size_t)first * rows->width;
 }
 
-bool kino_fill_inputs(const kino_setup *setup, const kino_model_context *model, kino_item *items, int count,
-                      kino_arena *arena, kino_batch *batch, kino_error *err)
+bool kino_read_items(const kino_setup *setup, const kino_model_context *model, kino_item *items, int count,
+                     kino_arena *arena, kino_error *err)
 {
     for (kino_item *item = items; item < items + count; item++) {
         /* Neighbouring queries of one video get the same memory, by which a model may know them. */
         if (item > items && has_same_steps(item, item - 1))
             item->features = item[-1].features;
-        else if (!read_features(setup, item, arena, err))
+        else if (!kino_read_features(setup, item, arena, err))
             return false;
         /* Only training comes back to the same features. */
         item->lasting = !model->batch.predicts && lies_in(&item->video->features, item->first, item->features);
@@ -89,6 +96,20 @@ bool kino_fill_inputs(const kino_setup *setup, const kino_model_context *model, 
             return false;
         item->lasting &= lies_in(item->query->tokens, 0, item->tokens);
     }
+    return true;
+}
+
+void kino_put_items(const kino_setup *setup, const kino_model_context *model, const kino_item *items, int count,
+                    kino_batch *batch)
+{
     (setup->model->inputs ? setup->model->inputs : kino_fill_usual_inputs)(model, items, count, batch);
+}
+
+bool kino_fill_inputs(const kino_setup *setup, const kino_model_context *model, kino_item *items, int count,
+                      kino_arena *arena, kino_batch *batch, kino_error *err)
+{
+    if (!kino_read_items(setup, model, items, count, arena, err))
+        return false;
+    kino_put_items(setup, model, items, count, batch);
     return true;
 }

@@ -7,10 +7,20 @@
 void kino_add_items(const kino_setup *setup, const kino_example *example, bool labelled, kino_arena *arena,
                     kino_item_list *items);
 
+/* Whether a training example is several items, or has companions: labels that cannot be changed one by one. */
+bool kino_examples_have_parts(const kino_setup *setup);
+
 /* Makes the capacity hold any `batch` of these examples, in place of as many others. */
 void kino_fit_capacity(const kino_setup *setup, const kino_examples *examples, int batch, kino_capacity *capacity);
 
-/* Reads the items' features into the arena, and fills the model's inputs with them. */
+/* Gives one item its features, or all their features and tokens, which the arena may own. */
+bool kino_read_features(const kino_setup *setup, kino_item *item, kino_arena *arena, kino_error *err);
+bool kino_read_items(const kino_setup *setup, const kino_model_context *model, kino_item *items, int count,
+                     kino_arena *arena, kino_error *err);
+/* Fills the model's inputs with items that have been read. */
+void kino_put_items(const kino_setup *setup, const kino_model_context *model, const kino_item *items, int count,
+                    kino_batch *batch);
+/* Reads them and puts them. */
 bool kino_fill_inputs(const kino_setup *setup, const kino_model_context *model, kino_item *items, int count,
                       kino_arena *arena, kino_batch *batch, kino_error *err);
 

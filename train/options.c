@@ -88,6 +88,7 @@ static const kino_section network_sections[] = {{"model", network_options, offse
 static const kino_section example_sections[] = {
     {"model", kino_mean_teacher_options, offsetof(kino_setup, context.teacher)},
     {"train", sampling_options, offsetof(kino_setup, sampling)},
+    {"augment", kino_augment_options, offsetof(kino_setup, augment)},
     {"eval", inference_options, offsetof(kino_setup, eval)},
     {0},
 };

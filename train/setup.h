@@ -1,6 +1,7 @@
 /* A run's options, resolved: the defaults, then the `base:` files, the config itself and the overrides. */
 #pragma once
 
+#include "data/augment.h"
 #include "data/features/recipe.h"
 #include "kino/run.h"
 #include "train/profile.h"
@@ -61,6 +62,7 @@ struct kino_setup {
     kino_loop_config loop;
     kino_optimizer_config optimizer;
     kino_sampling_config sampling;
+    kino_augment_config augment;
     kino_eval_config eval;
     void *self;                 /* the task's */
     kino_data_config *data;     /* inside that; NULL if the task reads no dataset */

@@ -33,10 +33,11 @@ typedef KINO_LIST(kino_item) kino_item_list;
 typedef struct {
     const char *prefix; /* before the names of its inputs, so that one graph can read several batches */
     int items;
-    int labelled;      /* the first so many items have labels */
-    int steps, words;  /* of one item */
-    bool may_be_short; /* a batch may have fewer items */
-    bool predicts;     /* it is decoded, and not trained on */
+    int labelled;             /* the first so many items have labels */
+    int steps, words;         /* of one item */
+    bool may_be_short;        /* a batch may have fewer items */
+    bool predicts;            /* it is decoded, and not trained on */
+    const char *clean_prefix; /* of the same items without augmentation's noise, for a teacher; or NULL */
 } kino_capacity;
 
 /* What each of a model's functions is given. */
@@ -156,6 +157,12 @@ typedef struct kino_model {
 /* The usual inputs: the items' features [steps, width] and their queries' tokens [words, text_width], packed. */
 kino_tensor *kino_batch_features(const kino_model_context *model, kino_graph *graph);
 kino_tensor *kino_batch_tokens(const kino_model_context *model, kino_graph *graph);
+
+/* For a `consistency`: the teacher's outputs for the batch on which the student gave these, in the same shapes. The
+ * teacher has no gradient, no dropout and none of augmentation's noise, which the student must learn to see through. */
+kino_model_outputs kino_teacher_outputs(const kino_model_context *model,
+                                        kino_model_outputs (*forward)(const kino_model_context *, kino_graph *),
+                                        kino_model_outputs student, kino_graph *graph);
 
 /* The built-in models, and then NULL. */
 extern const kino_model *const kino_models[];

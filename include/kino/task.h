@@ -152,6 +152,9 @@ typedef struct kino_task {
     void (*items)(const void *self, kino_item whole, kino_arena *arena, kino_item_list *items);
     /* Optional. Sets an item's features, where they are not simply its rows of the video's. */
     bool (*read)(const void *self, kino_item *item, kino_arena *arena, kino_error *err);
+    /* Optional. Makes an item's `detail` follow, after augmentation has given it other steps and labels. Its step t was
+     * step sources[t] before. */
+    void (*retime)(const void *self, kino_item *item, const int *sources, kino_arena *arena);
     /* Optional. One prediction from those for the items of a video and query. By default their segments are pooled, and
      * their curves averaged. Several threads may call it at once. */
     kino_labels (*merge)(const void *self, const kino_item *items, const kino_labels *found, int count,

@@ -86,6 +86,7 @@ TEST(each_option_of_the_trainer_has_an_effect)
         {"train.unlabelled_batch", .with = semi},
         {"train.use_unlabelled", .with = semi},
         {"train.epoch_over", .with = "data.labelled_fraction=0.5 train.steps_per_epoch=0"},
+        {"augment.min_inside", .no_effect = "summaries learn from curves; data/test_augment has segments"},
         {"eval.split", .with = "data.held_out=0.3"},
         {"eval.criterion", "loss", .with = chosen},
         {"eval.batch", "2", .no_effect = "attention stays inside each video"},

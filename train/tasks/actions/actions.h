@@ -51,6 +51,7 @@ kino_segments kino_best_actions(const kino_action_task *task, const kino_video *
 
 /* For a kino_task whose `self` is a kino_action_task. */
 void kino_action_items(const void *self, kino_item whole, kino_arena *arena, kino_item_list *items);
+void kino_retime_action_item(const void *self, kino_item *item, const int *sources, kino_arena *arena);
 bool kino_read_action_item(const void *self, kino_item *item, kino_arena *arena, kino_error *err);
 kino_examples kino_windows_of_new_video(const void *self, const kino_new_video *input, kino_arena *arena);
 bool kino_score_actions(const void *self, kino_role split, const kino_evaluator *evaluator,

@@ -133,6 +133,7 @@ const kino_task kino_proposals_task = {
     .open = open_task,
     .items = kino_action_items,
     .read = kino_read_action_item,
+    .retime = kino_retime_action_item,
     .score = kino_score_actions,
     .open_to_predict = open_to_predict,
     .windows = kino_windows_of_new_video,

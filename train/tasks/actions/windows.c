@@ -137,6 +137,25 @@ void kino_action_items(const void *self, kino_item whole, kino_arena *arena, kin
     KINO_PUSH(arena, items, whole);
 }
 
+void kino_retime_action_item(const void *self, kino_item *item, const int *sources __attribute__((unused)),
+                             kino_arena *arena)
+{
+    const kino_action_task *task = self;
+    if (!task->model->window || !item->labels)
+        return;
+    kino_action_window *window = kino_copy(arena, item->detail, 1, sizeof *window);
+    const double lead = window->rescaled_steps ? 0 : task->rules.lead;
+    window->actions = (kino_segments){0};
+    for (size_t i = 0; i < item->labels->segments.count; i++) {
+        const kino_segment *action = &item->labels->segments.items[i];
+        const double start = kino_position_at(&item->timeline, action->start) + lead;
+        const double end = kino_position_at(&item->timeline, action->end) + lead;
+        KINO_PUSH(arena, &window->actions,
+                  (kino_segment){start / task->model->window, .end = end / task->model->window});
+    }
+    item->detail = window;
+}
+
 /* BSN's rescaling. Row i lies at i + 0.5. A step is the mean of three points spread over the part of it that lies
  * between the first and the last row, each interpolated linearly; a step outside them is zero. */
 static const float *rescale(const float *rows, int count, size_t width, int length, kino_arena *arena)

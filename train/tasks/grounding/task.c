@@ -91,6 +91,22 @@ static bool read_item(const void *self, kino_item *item, kino_arena *arena, kino
     return item->features;
 }
 
+/* The grades say which clips are relevant. A training item starts with its video. */
+static void retime(const void *self __attribute__((unused)), kino_item *item, const int *sources, kino_arena *arena)
+{
+    const kino_query_detail *old = item->detail;
+    if (!item->labels || !old->grades)
+        return;
+    const int clips = item->labels->curve.steps;
+    float *grades = KINO_NEW(arena, float, clips);
+    for (int clip = 0; clip < clips; clip++)
+        grades[clip] = old->grades[sources[clip]];
+    kino_query_detail *detail = kino_copy(arena, old, 1, sizeof *old);
+    detail->grades = grades;
+    detail->clips = clips;
+    item->detail = detail;
+}
+
 static bool evaluate(void *self, kino_setup *run, kino_weights *weights, kino_role split, const char *folder,
                      kino_arena *arena, kino_result *result, kino_error *err)
 {
@@ -124,6 +140,7 @@ const kino_task kino_grounding_task = {
     .open = open_task,
     .items = add_items,
     .read = read_item,
+    .retime = retime,
     .merge = kino_merge_moments,
     .evaluate = evaluate,
     .open_to_predict = open_to_predict,
