@@ -5,7 +5,8 @@
 
 /* A context's `task`. */
 typedef struct {
-    int proposals; /* the most that are kept for a video */
+    int proposals;  /* the most that are kept for a video */
+    int limits_per; /* if not 0, such limits are for so many steps */
 
     /* A model's `open` may set these, where its authors' loader departs from the usual one. */
     double lead;                /* a window's labels begin so many steps before its first step does */
@@ -14,6 +15,13 @@ typedef struct {
     bool trusts_frames;         /* of a file, even where they contradict its seconds */
     bool outputs_span_duration; /* of a rescaled video, whatever its labels span */
 } kino_window_rules;
+
+/* A limit on what is kept for a video of so many steps. */
+static inline int kino_most_for_video(const kino_window_rules *rules, int limit, int steps)
+{
+    const double spans = rules->limits_per ? KINO_MAX((double)steps / rules->limits_per, 1) : 1;
+    return (int)KINO_MIN(limit * spans, 1e9);
+}
 
 /* An item's `detail`. It is empty for a model without a window. */
 typedef struct {

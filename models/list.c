@@ -1,5 +1,6 @@
 /* The built-in models. This is the one place outside its folder that names a model. A task's first is its default. */
 #include "kino/model.h"
+#include "models/actionformer/actionformer.h"
 #include "models/moment_detr/moment_detr.h"
 #include "models/multi_embed/multi_embed.h"
 #include "models/univtg/univtg.h"
@@ -12,6 +13,9 @@ const kino_model *const kino_models[] = {
     /* Action proposals. */
     &kino_bmn_model,
     &kino_gtad_model,
+
+    /* Action detection. */
+    &kino_actionformer_model,
 
     /* Summaries. */
     &kino_vasnet_model,

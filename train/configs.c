@@ -45,17 +45,18 @@ static const char *name_in(const char *text, kino_arena *arena)
     return kino_copy_text(arena, text, dot && strcmp(dot, extension) == 0 ? (size_t)(dot - text) : strlen(text));
 }
 
-/* Of a name without its folder, the rest is compared. */
+/* Of a name without its folder, the rest is compared, which several tasks may have. */
 static const char *nearest_config(const char *name, kino_strings names, kino_arena *arena)
 {
     const char **compared = KINO_NEW(arena, const char *, names.count);
     for (size_t i = 0; i < names.count; i++)
         compared[i] = strchr(name, '/') ? names.items[i] : kino_base_name(names.items[i]);
     const char *nearest = kino_nearest_name(name, compared, names.count);
-    for (size_t i = 0; i < names.count; i++)
-        if (compared[i] == nearest)
-            return names.items[i];
-    return NULL;
+    kino_strings alike = {0};
+    for (size_t i = 0; nearest && i < names.count; i++)
+        if (strcmp(compared[i], nearest) == 0)
+            KINO_PUSH(arena, &alike, names.items[i]);
+    return alike.count ? kino_join(alike, " or ", arena) : NULL;
 }
 
 const char *kino_find_config(const char *text, const char *written_in, kino_arena *arena, kino_error *err)

@@ -117,9 +117,17 @@ static void set_defaults(kino_setup *setup, const char *const *defaults)
     for (; defaults && *defaults; defaults++)
         for (size_t i = 0; i < setup->options.count; i++) {
             kino_bound_option *bound = &setup->options.items[i];
-            const char *rest = kino_after(*defaults, bound->key);
-            if (rest && *rest == '=')
+            const char *published = kino_after(*defaults, "published ");
+            const char *rest = kino_after(published ? published : *defaults, bound->key);
+            if (!rest || *rest != '=')
+                continue;
+            if (published) {
+                kino_option *option = kino_copy(setup->arena, bound->option, 1, sizeof *option);
+                option->published = rest + 1;
+                bound->option = option;
+            } else {
                 bound->preset = rest + 1;
+            }
         }
 }
 

@@ -69,7 +69,7 @@ static void apply_decays(contender *top, const kino_segment *candidate, const ki
 {
     for (size_t i = top->decays; i < chosen->count; i++) {
         const kino_segment *better = &chosen->items[i];
-        if (kino_signed_overlap(candidate, better) <= 0)
+        if (kino_signed_overlap(candidate, better) <= 0 || (rule->by_class && candidate->label != better->label))
             continue;
         const double iou = kino_iou(candidate, better);
         if (iou > rule->threshold + rule->slope * kino_length(better))

@@ -28,6 +28,7 @@ typedef struct {
     double threshold, slope; /* where IoU > threshold + slope * the chosen one's length; both 0 for always */
     int keep;
     bool lose_last; /* stop when one candidate is left, as the published code does */
+    bool by_class;  /* a chosen one decays only those of its own label */
 } kino_soft_nms_rule;
 
 /* The chosen candidates with their decayed scores, best first. No score may be negative or NaN; the earlier wins a tie.

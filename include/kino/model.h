@@ -111,8 +111,10 @@ typedef struct kino_model {
     /* `self` is a zeroed struct of `size` bytes, which arrives with the options of `sections` parsed into it. */
     size_t size;
     const kino_section *sections;
-    const char *const *defaults; /* "key=value" for options of the trainer or the task; ends with NULL, if given */
-    bool has_trunk;              /* it lets a user's network take the place of its trunk */
+    /* "key=value" for options of the trainer or the task, or "published key=value" under that protocol alone. The list
+     * ends with NULL, if given. */
+    const char *const *defaults;
+    bool has_trunk; /* it lets a user's network take the place of its trunk */
 
     /* Optional. Checks the options before any data is read, and says what the model needs. */
     bool (*open)(kino_model_context *model, kino_error *err);

@@ -99,7 +99,7 @@ typedef struct {
 } kino_new_video;
 
 typedef struct {
-    const char *name; /* "proposals", "moments", "highlights" or "summary" */
+    const char *name; /* "proposals", "actions", "moments", "highlights" or "summary" */
     kino_segments segments;
 } kino_named_segments;
 
@@ -196,9 +196,10 @@ bool kino_score_split(kino_setup *run, kino_weights *weights, kino_role split, c
 #define kino_derive_task(base, ...) kino_derive_task_with(base, (kino_variant){__VA_ARGS__})
 kino_task kino_derive_task_with(const kino_task *base, kino_variant variant);
 
-/* Temporal action proposals; video summaries; moments, highlights and summaries for a text query; and video-to-video
- * retrieval. */
-extern const kino_task kino_proposals_task, kino_summarization_task, kino_grounding_task, kino_retrieval_task;
+/* Temporal action proposals; action detection; video summaries; moments, highlights and summaries for a text query; and
+ * video-to-video retrieval. */
+extern const kino_task kino_proposals_task, kino_detection_task, kino_summarization_task, kino_grounding_task,
+    kino_retrieval_task;
 #define kino_vrag_task kino_retrieval_task
 
 /* All of those, and NULL. */

@@ -24,7 +24,8 @@ const kino_option kino_map_decoding_options[] = {
 
 static kino_segments thin(const kino_map_model *cfg, const kino_segments *candidates, int keep, kino_arena *arena)
 {
-    const kino_soft_nms_rule nms = {cfg->nms_sigma, cfg->nms_threshold, cfg->nms_slope, keep, cfg->nms_loses_last};
+    const kino_soft_nms_rule nms = {cfg->nms_sigma, cfg->nms_threshold, cfg->nms_slope, keep,
+                                    .lose_last = cfg->nms_loses_last};
     return kino_soft_nms(candidates, nms, arena);
 }
 

@@ -29,8 +29,9 @@ static const kino_option options[] = {
     {0},
 };
 
-static const replay_peer *const peers[] = {&replay_sstap,  &replay_gtad,        &replay_vrag,       &replay_vasnet,
-                                           &replay_univtg, &replay_moment_detr, &replay_multi_embed};
+static const replay_peer *const peers[] = {&replay_sstap,       &replay_gtad,        &replay_vrag,
+                                           &replay_vasnet,      &replay_univtg,      &replay_moment_detr,
+                                           &replay_multi_embed, &replay_actionformer};
 
 static void print_help(void)
 {
@@ -107,7 +108,7 @@ static bool record_model(replay_trainer *trainer, kino_objective *objective, kin
     kino_safetensors file;
     if (!kino_safetensors_map(given->path, &stored, &file, err))
         return false;
-    kino_weights_restore(trainer->weights, kino_weights_in(&file, "weights/", &stored), given->path, NULL);
+    kino_weights_restore(trainer->weights, kino_weights_in(&file, "weights/", &stored), given->path, KINO_MODEL_STATE);
     if (trainer->inferring)
         trainer->peer->infer(trainer->model, trainer->graph);
     else

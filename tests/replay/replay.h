@@ -2,6 +2,7 @@
 #pragma once
 
 #include "data/formats/json.h"
+#include "kino/model.h"
 #include "train/checkpoint.h"
 #include "train/optimizer.h"
 #include "train/profile.h"
@@ -30,7 +31,7 @@ typedef struct {
 } replay_peer;
 
 extern const replay_peer replay_sstap, replay_gtad, replay_vrag, replay_vasnet, replay_univtg, replay_moment_detr,
-    replay_multi_embed;
+    replay_multi_embed, replay_actionformer;
 
 /* Gives a table's options their published values, then those of the peer's sizes that have their names. The peer's
  * "dropout" is a factor on every rate, and is left to the caller. */

@@ -25,7 +25,7 @@ TEST(a_file_of_the_user_comes_first)
 TEST(a_near_miss_suggests_the_name)
 {
     assert_contains(kino("train proposal/thumos -o out").err, "did you mean proposals/thumos14?");
-    assert_contains(kino("train thumos14 -o out").err, "did you mean proposals/thumos14?");
+    assert_contains(kino("train thumos14 -o out").err, "did you mean detection/thumos14 or proposals/thumos14?");
     assert_contains(kino("sweep tables/sstap-fraction -o out").err, "did you mean tables/sstap-fractions?");
     scratch_file("mine.yaml", "\nbase: grounding/taco\n");
     const outcome refused = kino("train mine.yaml -o out");

@@ -3,6 +3,7 @@
 
 const kino_task *const kino_tasks[] = {
     &kino_proposals_task,
+    &kino_detection_task,
 
     /* summarization */
     &kino_summarization_task,

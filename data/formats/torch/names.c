@@ -7,7 +7,8 @@
 enum { LONGEST_TEXT = 4096, LONGEST_SHOWN_LIST = 16, MOST_NAME_BYTES = 1 << 26 };
 
 /* Where training scripts keep the model, the likeliest first. */
-static const char *const model_entries[] = {"state_dict", "model_state_dict", "model_state", "model", "net", "network"};
+static const char *const model_entries[] = {"state_dict_ema", "state_dict", "model_state_dict", "model_state",
+                                            "model",          "net",        "network"};
 
 typedef struct {
     const char *name;

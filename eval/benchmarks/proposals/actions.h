@@ -17,6 +17,7 @@ typedef struct {
     kino_numbers thresholds; /* empty for the benchmark's own */
     bool drop_repeats;
 } kino_detection_settings;
+extern const kino_option kino_detection_options[];
 
 /* A video's `detail`. */
 typedef struct {

@@ -9,7 +9,7 @@
 #include <math.h>
 
 #define OPTION(field, ...) KINO_OPTION(kino_detection_settings, field, __VA_ARGS__)
-static const kino_option detection_options[] = {
+const kino_option kino_detection_options[] = {
     OPTION(thresholds, .preset = "", .range = "(0, 1]", .help = "the IoUs to score at, in place of the benchmark's"),
     OPTION(drop_repeats, .preset = "false",
            .help = "drop true actions that repeat another or have no length, as OpenTAD and ActionFormer do"),
@@ -228,7 +228,7 @@ static bool score(const kino_scoring *job, const kino_annotations *truth, const 
 #define ACTIVITYNET                                                                                         \
     .truth = "the official JSON; anet_anno_action.json together with video_info_new.csv; or your manifest", \
     .subset = "validation unless given; of a manifest, test", FUNCTIONS
-#define DETECTION .options = detection_options, .settings_size = sizeof(kino_detection_settings)
+#define DETECTION .options = kino_detection_options, .settings_size = sizeof(kino_detection_settings)
 #define THUMOS .subset = "test unless given", FUNCTIONS
 #define RESULTS(more) "JSON: {\"results\": {video: [{\"segment\": [start, end], \"score\"" more "}]}}, in seconds"
 

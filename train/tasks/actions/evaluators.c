@@ -33,38 +33,37 @@ static bool take_truth(const kino_action_task *task, kino_role split, const kino
     return true;
 }
 
-/* A user's own videos are scored in seconds, by ActivityNet's rules, in either layout. */
-static bool open_evaluator(const kino_action_task *task, const kino_request *request, kino_role split, bool detection,
-                           const kino_roster *roster, kino_evaluator *evaluator, kino_error *err)
+bool kino_open_action_evaluator(const kino_action_task *task, const kino_request *request, kino_role split,
+                                const char *benchmark, const kino_roster *roster, kino_evaluator *evaluator,
+                                kino_error *err)
 {
     kino_arena *arena = request->arena;
-    const bool thumos = task->data.layout == KINO_LAYOUT_THUMOS && !*task->data.manifest;
-    const char *name =
-        kino_format(arena, "%s-%s", thumos ? "thumos" : "activitynet", detection ? "detection" : "proposals");
-    kino_scoring job = kino_new_scoring(kino_find_benchmark(name, err), request->published, arena);
+    kino_scoring job = kino_new_scoring(kino_find_benchmark(benchmark, err), request->published, arena);
     job.skip = &roster->skipped_test;
-    const char *file = detection ? task->detection_truth : task->proposal_truth;
-    if (split == KINO_TEST && *file)
+    const kino_action_rules *rules = job.benchmark->variant;
+    const char *file = rules->detection ? task->detection_truth : task->proposal_truth;
+    if (split == KINO_TEST && file && *file)
         KINO_PUSH(arena, &job.truth, kino_data_file(&task->data.common, file, arena));
     kino_annotations *truth = kino_copy(arena, &(kino_annotations){.arena = arena}, 1, sizeof *truth);
-    if (job.truth.count ? !kino_read_truth(&job, arena, truth, err)
-                        : !take_truth(task, split, job.benchmark->variant, truth, err))
+    if (job.truth.count ? !kino_read_truth(&job, arena, truth, err) : !take_truth(task, split, rules, truth, err))
         return false;
-
-    /* A model may give a class that the split has no instance of, which then does not count. */
-    for (size_t i = 0; request->model->classifies && i < task->annotations.classes.list.count; i++)
-        kino_names_add(arena, &truth->classes, task->annotations.classes.list.items[i]);
     *evaluator = (kino_evaluator){job, truth, .segments = task->rules.proposals};
     return true;
 }
 
+/* A user's own videos are scored in seconds, by ActivityNet's rules, in either layout. */
 bool kino_open_action_evaluators(kino_action_task *task, const kino_request *request, kino_role split,
                                  kino_dataset *dataset, kino_error *err)
 {
     const bool detects = request->model->classifies || (split == KINO_TEST && *task->data.class_scores);
     task->detectors[split] = (kino_evaluator){0};
-    return open_evaluator(task, request, split, false, dataset->roster, &dataset->evaluators[split], err) &&
-           (!detects || open_evaluator(task, request, split, true, dataset->roster, &task->detectors[split], err));
+    const bool thumos = task->data.layout == KINO_LAYOUT_THUMOS && !*task->data.manifest;
+    const char *recall = thumos ? "thumos-proposals" : "activitynet-proposals";
+    const char *detection = thumos ? "thumos-detection" : "activitynet-detection";
+    return kino_open_action_evaluator(task, request, split, recall, dataset->roster, &dataset->evaluators[split],
+                                      err) &&
+           (!detects ||
+            kino_open_action_evaluator(task, request, split, detection, dataset->roster, &task->detectors[split], err));
 }
 
 static kino_segments best_of(const kino_segments *found, int most, kino_arena *arena)
@@ -83,7 +82,7 @@ kino_segments kino_best_actions(const kino_action_task *task, const kino_video *
                                 int most, kino_arena *arena)
 {
     const double end = kino_rescales_videos(task) ? INFINITY : video->timeline.duration;
-    const kino_segments best = best_of(found, most, arena);
+    const kino_segments best = best_of(found, kino_most_for_video(&task->rules, most, video->timeline.steps), arena);
     for (kino_segment *row = best.items; row < best.items + best.count; row++) {
         row->start = fmin(fmax(row->start, 0), end);
         row->end = fmin(fmax(row->end, 0), end);
@@ -119,6 +118,8 @@ static kino_segments detections_of(const kino_action_task *task, const kino_vide
     kino_segments rows = kino_best_actions(task, video, &video->labels.segments, most, has_classes ? arena : &scratch);
     if (!has_classes)
         rows = kino_classify_proposals(&rows, &kino_find_video(&task->class_scores, video->id)->labels.segments, arena);
+    for (size_t i = 0; !has_classes && task->takes_root_of_scores && i < rows.count; i++)
+        rows.items[i].score = sqrt(rows.items[i].score);
     for (kino_segment *row = rows.items; task->round_detections && row < rows.items + rows.count; row++) {
         row->start = rint(row->start * 10) / 10;
         row->end = rint(row->end * 10) / 10;
@@ -127,8 +128,8 @@ static kino_segments detections_of(const kino_action_task *task, const kino_vide
     return rows;
 }
 
-static bool evaluate(const kino_action_task *task, const kino_evaluator *evaluator, const kino_annotations *found,
-                     const char *folder, kino_result *result, kino_error *err)
+bool kino_evaluate_actions(const kino_action_task *task, const kino_evaluator *evaluator, const kino_annotations *found,
+                           const char *folder, kino_result *result, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
     const kino_action_rules *rules = evaluator->job.benchmark->variant;
@@ -146,14 +147,14 @@ bool kino_score_actions(const void *self, kino_role split, const kino_evaluator 
 {
     const kino_action_task *task = self;
     const char *only = evaluator->job.only;
-    if (!evaluate(task, evaluator, found, folder, result, err))
+    if (!kino_evaluate_actions(task, evaluator, found, folder, result, err))
         return false;
     kino_evaluator detector = task->detectors[split];
     if (!detector.truth || (only && kino_find_metric(result, only)))
         return true;
     kino_result detection;
     detector.job.arena = evaluator->job.arena;
-    if (!evaluate(task, &detector, found, folder, &detection, err))
+    if (!kino_evaluate_actions(task, &detector, found, folder, &detection, err))
         return false;
 
     /* The detection truth may hold other videos than the proposals', so its figures come with counts of their own. */

@@ -7,6 +7,14 @@
 #define OPTION(field, ...) KINO_OPTION(kino_action_config, field, __VA_ARGS__)
 static const kino_option data_options[] = {
     OPTION(layout, .choices = "activitynet|thumos", .help = "rescale each video to one window, or cut it into windows"),
+    OPTION(output_span, .preset = "features", .published = "snippets", .choices = "features|snippets",
+           .reproduces_bug = true,
+           .help = "activitynet: outputs span the frames that have features, as labels do, or the whole 16-frame "
+                   "snippets"),
+    {0},
+};
+
+const kino_option kino_action_data_options[] = {
     OPTION(features, .help = "streams to join, each an HDF5 file, a folder of a file per video, or a glob of them"),
     OPTION(width, .range = "[1, 1048576]", .fixes_weights = true, .help = "values in a step, over all streams"),
     OPTION(row_step, .preset = "1", .range = "[1, inf)", .help = "take every n-th row of the features as a step"),
@@ -23,10 +31,6 @@ static const kino_option data_options[] = {
            .help = "a table whose column labelled_<percent> decides the labelled videos, in place of the draw"),
     OPTION(unlabelled_list, .preset = "", .help = "a list of further videos, which have no labels"),
     OPTION(unlabelled_subset, .preset = "", .help = "a subset of `train` whose videos are added without labels"),
-    OPTION(output_span, .preset = "features", .published = "snippets", .choices = "features|snippets",
-           .reproduces_bug = true,
-           .help = "activitynet: outputs span the frames that have features, as labels do, or the whole 16-frame "
-                   "snippets"),
     OPTION(class_scores, .preset = "", .help = "an outside classifier's scores of the test videos, for detection"),
     OPTION(top_classes, .preset = "2", .range = "[1, inf)", .help = "classes that each proposal is given"),
     {0},
@@ -56,6 +60,7 @@ static const kino_option eval_options[] = {
 static const kino_section sections[] = {
     {"data", kino_data_options, offsetof(kino_action_task, data.common)},
     {"data", data_options, offsetof(kino_action_task, data)},
+    {"data", kino_action_data_options, offsetof(kino_action_task, data)},
     {"train", train_options, 0},
     {"eval", limit_options, offsetof(kino_action_task, rules)},
     {"eval", eval_options, 0},
@@ -80,23 +85,11 @@ static void size_batches(const kino_action_task *task, const size_t videos[KINO_
         batching->unlabelled_batch = (int)fmin(fmax(4 * rint(batching->batch * unlabelled_per_labelled / 4), 4), 24);
 }
 
-static bool has_action(const kino_examples *examples)
-{
-    for (size_t i = 0; i < examples->count; i++)
-        if (examples->items[i].video->labels.segments.count)
-            return true;
-    return false;
-}
-
 static bool open_task(void *self, const kino_request *request, kino_dataset *dataset, kino_error *err)
 {
     kino_action_task *task = self;
     if (!kino_open_action_videos(task, request, dataset, err))
         return false;
-    if (request->wanted[KINO_LABELLED] && !has_action(&dataset->examples[KINO_LABELLED]))
-        return task->model->window ? kino_fail(err, "%s: no labelled window of %d steps holds an action",
-                                               task->annotations.path, task->model->window)
-                                   : kino_fail(err, "%s: no labelled video has an action", task->annotations.path);
     size_batches(task, dataset->roster->count, &dataset->batching);
     for (kino_role split = KINO_HELD_OUT; split <= KINO_TEST; split++)
         if (request->wanted[split] && dataset->examples[split].count &&
@@ -105,8 +98,8 @@ static bool open_task(void *self, const kino_request *request, kino_dataset *dat
     return true;
 }
 
-static bool open_to_predict(void *self, const kino_request *request __attribute__((unused)), kino_input_format *format,
-                            kino_error *err __attribute__((unused)))
+bool kino_open_actions_to_predict(void *self, const kino_request *request __attribute__((unused)),
+                                  kino_input_format *format, kino_error *err __attribute__((unused)))
 {
     const kino_action_config *data = &((const kino_action_task *)self)->data;
     format->video = (kino_feature_config){.width = data->width, .row_step = data->row_step};
@@ -135,7 +128,7 @@ const kino_task kino_proposals_task = {
     .read = kino_read_action_item,
     .retime = kino_retime_action_item,
     .score = kino_score_actions,
-    .open_to_predict = open_to_predict,
+    .open_to_predict = kino_open_actions_to_predict,
     .windows = kino_windows_of_new_video,
     .answer = answer,
 };

@@ -143,6 +143,29 @@ static bool number_classes(const listed_videos *listed, kino_annotations *all, k
     return true;
 }
 
+/* In the order of the file's label_id, which others' checkpoints have. A number without actions keeps its place. */
+static bool number_classes_by_id(const kino_annotations *file, int count, kino_annotations *all, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const kino_ints *ids = file->detail;
+    const char **names = KINO_NEW(&scratch, const char *, count);
+    for (size_t i = 0; i < file->classes.list.count; i++) {
+        const char *name = file->classes.list.items[i];
+        const int id = ids && i < ids->count ? ids->items[i] : -1;
+        if (kino_is_ambiguous(name))
+            continue;
+        if (id < 0 || id >= count || names[id])
+            return kino_fail(err,
+                             "%s: the class '%s' needs a label_id of its own below data.classes, which is %d; "
+                             "data.classes=0 orders the classes by name",
+                             file->path, name, count);
+        names[id] = name;
+    }
+    for (int id = 0; id < count; id++)
+        kino_names_add(all->arena, &all->classes, names[id] ? names[id] : kino_format(&scratch, "(label_id %d)", id));
+    return true;
+}
+
 /* The frame rate at which the latest action ends at its frame, or 0. Frame numbers are whole, so a usual rate that
  * explains it beats the bare quotient. */
 static double fps_from_actions(const kino_video *video)
@@ -293,7 +316,8 @@ static bool read_videos(kino_action_task *task, const kino_request *request, kin
     *all =
         (kino_annotations){request->arena, kino_format(request->arena, "%s", train.path), .official = train.official};
     task->class_scores = (kino_annotations){.arena = request->arena};
-    if (!number_classes(&listed, all, err) || !add_videos(task, &listed, dataset->roster, err))
+    if ((config->classes && !number_classes_by_id(&train, config->classes, all, err)) ||
+        !number_classes(&listed, all, err) || !add_videos(task, &listed, dataset->roster, err))
         return false;
 
     const bool follows_list = config->common.labelled_fraction < 1 && *config->labelled_list;
@@ -310,8 +334,11 @@ static kino_step_rate step_rate(const kino_action_config *config)
 {
     if (config->layout == KINO_LAYOUT_ACTIVITYNET && !*config->manifest)
         return (kino_step_rate){.is_resampled = true, .key = "its duration in data.video_info"};
-    return (kino_step_rate){config->frame_offset, config->frames_per_step, config->fps,
-                            .is_fallback = *config->manifest,
+    return (kino_step_rate){config->frame_offset,
+                            config->frames_per_step,
+                            config->fps,
+                            .is_fallback = *config->manifest && !config->fixed_fps,
+                            .is_resampled = config->fixed_fps,
                             .key = "data.frames_per_step, data.row_step and data.fps"};
 }
 
@@ -337,12 +364,24 @@ static uint64_t add_to_fingerprint(uint64_t hash, const kino_action_task *task, 
     return hash;
 }
 
+static bool has_action(const kino_examples *examples)
+{
+    for (size_t i = 0; i < examples->count; i++)
+        if (examples->items[i].video->labels.segments.count)
+            return true;
+    return false;
+}
+
 bool kino_open_action_videos(kino_action_task *task, const kino_request *request, kino_dataset *dataset,
                              kino_error *err)
 {
     if (!read_videos(task, request, dataset, err))
         return false;
     kino_annotations *all = &task->annotations;
+    dataset->classes = &all->classes;
+    request->model->classes = (int)all->classes.list.count;
+    if (!request->wanted[KINO_LABELLED] && !request->wanted[KINO_HELD_OUT] && !request->wanted[KINO_TEST])
+        return true;
     kino_video *const first = all->videos.items, *const end = first + all->videos.count;
     for (kino_video *video = first; !request->wanted[KINO_LABELLED] && video < end; video++)
         if (video->role == KINO_LABELLED || video->role == KINO_UNLABELLED) /* whose features are then not needed */
@@ -367,7 +406,9 @@ bool kino_open_action_videos(kino_action_task *task, const kino_request *request
     }
     if (were_resized)
         dataset->longest_seen = 0;
-    dataset->classes = &all->classes;
-    request->model->classes = (int)all->classes.list.count;
+    if (request->wanted[KINO_LABELLED] && !has_action(&dataset->examples[KINO_LABELLED]))
+        return task->model->window ? kino_fail(err, "%s: no labelled window of %d steps holds an action",
+                                               task->annotations.path, task->model->window)
+                                   : kino_fail(err, "%s: no labelled video has an action", task->annotations.path);
     return true;
 }

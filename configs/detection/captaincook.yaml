@@ -1,0 +1,11 @@
+task: detection
+data: {manifest: manifest.csv, features: features.h5, width: 128, row_step: 2, frames_per_step: 2}
+model:
+  width: 64
+  stem: 1
+  ranges: [0, 4, 2, 8, 4, 16, 8, 32, 16, 10000]
+  windows: [9]
+  prior: 0.002
+  first_offset: 2
+augment: {crop: 128, rescale: 0.6, blend: 0.4, noise: 0.8, offset: 0.25}
+train: {epochs: 16, steps_per_epoch: 100, batch: 4, lr: 0.002, warmup_epochs: 1, ema_decay: 0.98}
