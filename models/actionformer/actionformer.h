@@ -6,7 +6,7 @@
 
 /* The options of model.c describe each field. */
 typedef struct {
-    enum { KINO_TRANSFORMER_BLOCKS, KINO_CONV_BLOCKS } backbone;
+    enum { KINO_TRANSFORMER_BLOCKS, KINO_CONV_BLOCKS } blocks;
     int width, heads, stem, length, candidates;
     kino_numbers ranges, windows;
     bool norms, positions, mask_padding;

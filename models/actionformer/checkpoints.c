@@ -16,7 +16,7 @@ static bool study(const kino_model_context *model, kino_incoming *in, kino_error
     kino_imply_size(in, "model.width", kino_stored_size(in, "backbone.embd.0.conv.weight", 0));
     kino_imply(in, "model.stem=%d",
                kino_stored_layers(in, "backbone.stem.", 0, has_convs ? ".conv1.conv.weight" : ".ln1.weight"));
-    kino_imply(in, "model.backbone=%s", has_convs ? "conv" : "transformer");
+    kino_imply(in, "model.blocks=%s", has_convs ? "conv" : "transformer");
     kino_imply_switch(in, "model.norms", kino_has_tensors(&in->file, "backbone.embd_norm."));
     if (in->foreign)
         kino_imply_switch(in, "model.mask_padding", false);

@@ -8,7 +8,7 @@ enum { MOST_LEVELS = 16 };
 #define OPTION(field, ...) KINO_OPTION(kino_actionformer, field, __VA_ARGS__)
 #define FIXED(field, ...) OPTION(field, .fixes_weights = true, __VA_ARGS__)
 static const kino_option network_options[] = {
-    FIXED(backbone, .preset = "transformer", .choices = "transformer|conv", .help = "the kind of the pyramid's blocks"),
+    FIXED(blocks, .preset = "transformer", .choices = "transformer|conv", .help = "the kind of the pyramid's blocks"),
     FIXED(width, .preset = "512", .range = "[2, 16384]", .help = "channels of every layer"),
     FIXED(heads, .preset = "4", .range = "[1, 256]", .help = "heads of attention"),
     FIXED(stem, .preset = "2", .range = "[0, 64]", .help = "blocks before the pyramid's first level"),

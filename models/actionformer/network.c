@@ -154,7 +154,7 @@ static kino_tensor *conv_block(const kino_actionformer *cfg, sequence in, layout
 
 static sequence apply_block(const kino_actionformer *cfg, sequence in, layout out, block self)
 {
-    kino_tensor *x = (cfg->backbone == KINO_CONV_BLOCKS ? conv_block : transformer_block)(cfg, in, out, self);
+    kino_tensor *x = (cfg->blocks == KINO_CONV_BLOCKS ? conv_block : transformer_block)(cfg, in, out, self);
     return (sequence){pad(x, out), out};
 }
 
