@@ -98,6 +98,12 @@ bool kino_batch_has_prefix(const kino_batch *batch, const char *prefix)
     return false;
 }
 
+const kino_tensor *kino_batch_input(const kino_batch *batch, const char *name)
+{
+    const size_t input = KINO_MIN(input_named(batch, name, false), input_named(batch, name, true));
+    return input < batch->graph->inputs.count ? batch->graph->inputs.items[input] : NULL;
+}
+
 /* What the cache does not take is packed into the input's own part of the staging buffer. */
 static void list_piece(const kino_batch *batch, size_t input, size_t start, int step, kino_piece piece)
 {

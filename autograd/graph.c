@@ -25,6 +25,7 @@ kino_graph *kino_graph_new(kino_arena *arena, kino_weights *weights, kino_mode m
 }
 
 kino_arena *kino_graph_arena(const kino_graph *graph) { return graph->arena; }
+const char *kino_graph_error(const kino_graph *graph) { return graph->error; }
 kino_graph *kino_graph_of(const kino_tensor *x) { return x->graph; }
 kino_shape kino_shape_of(const kino_tensor *x) { return x->shape; }
 int kino_width(const kino_tensor *x) { return x->shape.width; }

@@ -41,6 +41,7 @@ struct kino_tensor {
     kino_tensor *const *twin;
 
     const char *name, *place;
+    const char *label; /* see kino_label */
     bool output, backward;
     bool frozen; /* a lent constant */
     bool learns; /* depends on a parameter through ops that have gradients */
@@ -54,7 +55,7 @@ struct kino_graph {
     kino_arena *arena;
     kino_weights *weights;
     kino_mode mode;
-    kino_tensors nodes, inputs, outputs;
+    kino_tensors nodes, inputs, outputs, watched;
     kino_tensor *step; /* the input that keys dropout */
     int dropouts;
     struct kino_device_cache *cache; /* for the lasting pieces of its batches, on a device with a queue */
@@ -76,6 +77,7 @@ struct kino_weights {
     kino_weight_list stored;
     const char *origin, *optional;
     bool borrowing; /* see kino_weights_borrow */
+    const kino_watcher *watcher;
 };
 
 /* Appends a node, or returns the poison if the graph has failed. Named arguments set the tensor's other fields. */

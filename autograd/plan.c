@@ -2,6 +2,7 @@
  * for a watcher. */
 #include "autograd/plan.h"
 #include "autograd/planner.h"
+#include "autograd/watch.h"
 #include "base/progress.h"
 #include "tensor/queue.h"
 
@@ -121,6 +122,7 @@ kino_plan *kino_compile_with(kino_graph *graph, kino_compile_args args, kino_err
     kino_plan *plan = KINO_NEW(graph->arena, kino_plan, 1);
     *plan = (kino_plan){.graph = graph, .device = graph->weights->device};
     kino_defer(graph->arena, free_plan, plan);
+    kino_put_out_watched(graph);
     return build(plan, graph, args, err) ? plan : NULL;
 }
 
@@ -155,6 +157,7 @@ void kino_run(kino_plan *plan, const kino_batch *batch, int step)
 {
     kino_start(plan, batch, step);
     kino_finish(batch);
+    kino_show_watched(plan->graph);
 }
 
 static bool compile_alone(kino_plan *plan, size_t number)

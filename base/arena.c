@@ -1,4 +1,5 @@
 /* Arenas: blocks from calloc that are handed out in order, and a list of clean-ups that run before they are freed. */
+#include "base/guest.h"
 #include "kino/base.h"
 
 #include <stdalign.h>
@@ -7,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* Under AddressSanitizer every allocation is a block of its own, so that overruns show. */
 #ifdef __SANITIZE_ADDRESS__
@@ -28,7 +30,14 @@ struct kino_arena_cleanup {
 
 void kino_out_of_memory(size_t count, size_t size)
 {
-    fprintf(stderr, "kino: out of memory: %.0f more bytes are needed\n", (double)count * (double)size);
+    char message[96];
+    snprintf(message, sizeof message, "out of memory: %.0f more bytes are needed", (double)count * (double)size);
+    if (kino_is_guest() && kino_host()->out_of_memory) {
+        kino_host()->out_of_memory(message);
+        for (;;)
+            pause();
+    }
+    fprintf(stderr, "kino: %s\n", message);
     _Exit(EXIT_FAILURE);
 }
 

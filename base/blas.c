@@ -2,6 +2,7 @@
 #include "base/blas.h"
 
 #include "base/cpu.h"
+#include "base/program.h"
 #include "base/progress.h"
 
 #include <cblas.h>
@@ -52,7 +53,9 @@ static void *open_library(kino_isa isa)
     if (isa >= KINO_AVX2 && !getenv("OPENBLAS_CORETYPE"))
         set_variable("OPENBLAS_CORETYPE", isa == KINO_AVX512 ? "SkylakeX" : "Haswell", &loading);
     set_variable("OPENBLAS_NUM_THREADS", "1", &loading);
-    void *library = dlopen("libopenblas.so.0", RTLD_NOW);
+    /* A wheel carries its own, under a name that no library of the host can ask for. */
+    const char *carried = kino_own_file("libkino-openblas.so", "lib/kino/libkino-openblas.so", &loading);
+    void *library = dlopen(carried ? carried : "libopenblas.so.0", RTLD_NOW);
     omp_set_num_threads(team);
     return library;
 }

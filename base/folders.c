@@ -1,5 +1,6 @@
 /* What exists, and the folders of base/files.h. */
 #include "base/files.h"
+#include "base/guest.h"
 #include "base/outputs.h"
 
 #include <dirent.h>
@@ -10,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-bool kino_exists(const char *path) { return access(path, F_OK) == 0; }
+bool kino_exists(const char *path) { return kino_find_lent_file(path, NULL) || access(path, F_OK) == 0; }
 
 bool kino_is_folder(const char *path)
 {

@@ -1,5 +1,6 @@
 /* Catches the signals that ask a command to stop. */
 #include "base/interrupt.h"
+#include "base/guest.h"
 
 #include <signal.h>
 #include <string.h>
@@ -8,7 +9,38 @@ static const int signals[] = {SIGINT, SIGTERM, SIGUSR1, SIGHUP};
 static _Atomic int arrived;
 static const struct sigaction *uncaught; /* the actions from before kino_catch_interrupts */
 
-static void note_signal(int signal) { arrived = signal; }
+/* A guest has no handlers. Its host sets `arrived`, and these say what that does. */
+static _Atomic bool guest_catches, call_failed;
+
+void kino_interrupt(int signal) { arrived = signal; }
+
+void kino_fail_call(void)
+{
+    call_failed = true;
+    arrived = SIGINT;
+}
+
+void kino_reset_call(void)
+{
+    call_failed = false;
+    arrived = 0;
+}
+
+static void catch_as_before(void *before) { guest_catches = *(bool *)before; }
+
+static void catch_as_guest(bool catches, kino_arena *arena)
+{
+    const bool before = guest_catches;
+    kino_defer(arena, catch_as_before, kino_copy(arena, &before, 1, sizeof before));
+    guest_catches = catches;
+}
+
+bool kino_guest_goes_on(kino_error *err)
+{
+    if (call_failed)
+        return kino_fail(err, "a function of the model has failed");
+    return !kino_is_guest() || guest_catches || kino_not_interrupted(err);
+}
 
 static void restore(void *former)
 {
@@ -35,16 +67,28 @@ static const struct sigaction *install(void (*handler)(int), kino_arena *arena)
     return former;
 }
 
-void kino_handle_interrupts(void (*handler)(int), kino_arena *arena) { install(handler, arena); }
+void kino_handle_interrupts(void (*handler)(int), kino_arena *arena)
+{
+    if (!kino_is_guest())
+        install(handler, arena);
+}
 
 void kino_catch_interrupts(kino_arena *arena)
 {
+    if (kino_is_guest()) {
+        catch_as_guest(true, arena);
+        return;
+    }
     arrived = 0;
-    uncaught = install(note_signal, arena);
+    uncaught = install(kino_interrupt, arena);
 }
 
 void kino_let_interrupts_through(kino_arena *arena)
 {
+    if (kino_is_guest()) {
+        catch_as_guest(false, arena);
+        return;
+    }
     present_actions(arena);
     restore((void *)uncaught);
     if (arrived)

@@ -16,3 +16,5 @@ int kino_interruption(void);
 bool kino_not_interrupted(kino_error *err);
 /* The same inside a long pass that has nothing to save, whose progress it shows. */
 bool kino_may_go_on(kino_progress_bar *progress, long done, kino_error *err);
+/* Fails after kino_fail_call, and for a guest wherever a signal would have ended the command at once. */
+bool kino_guest_goes_on(kino_error *err);

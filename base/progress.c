@@ -1,6 +1,7 @@
 /* Draws the progress bar, and prints notes so that they do not run into it. */
 #include "base/progress.h"
 
+#include "base/guest.h"
 #include "base/text.h"
 
 #include <stdarg.h>
@@ -32,9 +33,22 @@ static int terminal_columns(void)
     return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : 80;
 }
 
+static void tell_host(kino_progress_bar *progress, double now, long done, const char *detail)
+{
+    if (muted || now - progress->shown < 0.1)
+        return;
+    progress->shown = now;
+    bar_on_screen = true;
+    kino_host()->progress(progress->label, done, progress->total, detail);
+}
+
 void kino_progress_show(kino_progress_bar *progress, long done, const char *detail)
 {
     const double now = kino_now();
+    if (kino_host()->progress) {
+        tell_host(progress, now, done, detail);
+        return;
+    }
     const bool terminal = now - progress->shown >= 0.1 && isatty(STDERR_FILENO);
     if (muted || done <= progress->first || (!terminal && now - progress->shown < 30))
         return;
@@ -58,7 +72,9 @@ void kino_progress_show(kino_progress_bar *progress, long done, const char *deta
 
 void kino_progress_clear(void)
 {
-    if (bar_on_screen)
+    if (bar_on_screen && kino_host()->progress)
+        kino_host()->progress(NULL, 0, 0, "");
+    else if (bar_on_screen)
         fputs("\r\033[K", stderr);
     bar_on_screen = false;
 }
@@ -76,5 +92,9 @@ void kino_note(const char *format, ...)
     va_start(args, format);
     vfprintf(kino_text_open(&note), format, args);
     va_end(args);
-    fprintf(stderr, "%s\n", kino_printable_lines(kino_text_close(&note, &arena), &arena));
+    const char *text = kino_printable_lines(kino_text_close(&note, &arena), &arena);
+    if (kino_host()->note)
+        kino_host()->note(text);
+    else
+        fprintf(stderr, "%s\n", text);
 }

@@ -1,6 +1,7 @@
 /* Joins the processes of a launcher through the MPI plug-in, and makes their exchanges. */
 #include "base/ranks.h"
 
+#include "base/guest.h"
 #include "base/mpi_plugin.h"
 #include "base/plugins.h"
 
@@ -95,7 +96,7 @@ const kino_bytes *kino_ranks_gather(const void *bytes, size_t size, kino_arena *
 static long processes_started(void)
 {
     static const char *const variables[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"};
-    for (size_t i = 0; i < KINO_COUNT(variables); i++) {
+    for (size_t i = 0; i < KINO_COUNT(variables) && !kino_is_guest(); i++) {
         const char *count = getenv(variables[i]);
         if (count)
             return strtol(count, NULL, 10);

@@ -1,5 +1,6 @@
 /* Streams and whole files, of base/files.h. */
 #include "base/files.h"
+#include "base/guest.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -9,13 +10,18 @@
 
 struct kino_stream {
     const char *path;
-    gzFile file;
+    gzFile file;     /* or NULL, and */
+    kino_bytes lent; /* what is left of a lent file */
 };
 
 static void close_stream(void *stream) { gzclose(((kino_stream *)stream)->file); }
 
 kino_stream *kino_stream_open(const char *path, kino_arena *arena, kino_error *err)
 {
+    kino_stream *stream = KINO_NEW(arena, kino_stream, 1);
+    stream->path = kino_format(arena, "%s", path);
+    if (kino_find_lent_file(path, &stream->lent))
+        return stream;
     errno = EISDIR;
     gzFile file = kino_is_folder(path) ? NULL : gzopen(path, "rbe");
     if (!file) {
@@ -23,8 +29,7 @@ kino_stream *kino_stream_open(const char *path, kino_arena *arena, kino_error *e
         return NULL;
     }
     gzbuffer(file, 1 << 16);
-    kino_stream *stream = KINO_NEW(arena, kino_stream, 1);
-    *stream = (kino_stream){kino_format(arena, "%s", path), file};
+    stream->file = file;
     kino_defer(arena, close_stream, stream);
     return stream;
 }
@@ -47,6 +52,12 @@ bool kino_check_array_bytes(size_t stored, size_t inflated, kino_error *err)
 
 bool kino_stream_read(kino_stream *stream, void *buffer, size_t size, size_t *got, kino_error *err)
 {
+    if (!stream->file) {
+        *got = KINO_MIN(size, stream->lent.size);
+        memcpy(buffer, stream->lent.data, *got);
+        stream->lent = (kino_bytes){stream->lent.data + *got, stream->lent.size - *got};
+        return true;
+    }
     *got = gzfread(buffer, 1, size, stream->file);
     int code;
     const char *path_and_cause = gzerror(stream->file, &code);
@@ -82,7 +93,7 @@ bool kino_read_file(const char *path, kino_arena *arena, kino_bytes *out, kino_e
     if (!stream)
         return false;
     struct stat status;
-    size_t capacity = stat(path, &status) == 0 ? (size_t)status.st_size : 0, size = 0, got;
+    size_t capacity = stat(path, &status) == 0 ? (size_t)status.st_size : stream->lent.size, size = 0, got;
     char *data = NULL;
     /* A plain file fits the first capacity; a gzipped one or a pipe doubles it until a read falls short. */
     for (bool fits = capacity <= KINO_MAX_FILE_BYTES; fits; fits = size <= KINO_MAX_FILE_BYTES) {

@@ -1,5 +1,6 @@
 /* Linear layers, convolutions and norms, with PyTorch's parameter names, shapes and first values. */
 #include "layers/affine.h"
+#include "autograd/watch.h"
 #include "kino/layers.h"
 
 #include <math.h>
@@ -38,7 +39,7 @@ kino_tensor *kino_linear_with(kino_tensor *x, const char *name, kino_linear_args
     kino_tensor *weight =
         part_of(kino_graph_of(x), name, "weight", (kino_parameter_spec){.dims = {args.out, in}, .init = init});
     kino_tensor *y = kino_matmul(x, weight, .transpose_b = true);
-    return args.no_bias ? y : kino_add_bias(y, name, in, args.bias_init);
+    return kino_label(args.no_bias ? y : kino_add_bias(y, name, in, args.bias_init), name);
 }
 
 /* x gain + shift, for two parameters with one value for each channel. */
@@ -50,7 +51,7 @@ static kino_tensor *rescaled(kino_tensor *x, const char *name, const char *gain,
     spec.init.center = 1;
     x = kino_multiply(x, part_of(kino_graph_of(x), name, gain, spec));
     spec.init.center = 0;
-    return kino_add(x, part_of(kino_graph_of(x), name, shift, spec));
+    return kino_label(kino_add(x, part_of(kino_graph_of(x), name, shift, spec)), name);
 }
 
 kino_tensor *kino_layer_norm_with(kino_tensor *x, const char *name, kino_layer_norm_args args)
@@ -104,5 +105,5 @@ kino_tensor *kino_conv_with(kino_tensor *x, const char *name, kino_conv_args arg
         return kino_reject(graph, "%s cannot split %d channels into %d groups", name, kino_width(x), groups);
     kino_tensor *filters = kino_filters(graph, name, in, args.out, size, kino_shape_of(x).grid);
     x = kino_convolve(x, filters, .size = size, .groups = groups, .stride = args.stride, .dilation = args.dilation);
-    return args.no_bias ? x : kino_add_bias(x, name, kino_shape_of(filters).rows, args.bias_init);
+    return kino_label(args.no_bias ? x : kino_add_bias(x, name, kino_shape_of(filters).rows, args.bias_init), name);
 }

@@ -1,4 +1,5 @@
 /* Scaled dot-product attention with its masks, and attention pooling. */
+#include "autograd/watch.h"
 #include "kino/layers.h"
 
 #include <math.h>
@@ -32,7 +33,8 @@ kino_tensor *kino_attend(kino_tensor *scores, kino_tensor *v, kino_attention_arg
 {
     if (args.causal)
         scores = without_later_keys(scores, args.pairs);
-    kino_tensor *p = kino_dropout(kino_softmax(scores, .parts = args.pairs.heads, .scale = args.scale), args.dropout);
+    kino_tensor *p = kino_label(kino_softmax(scores, .parts = args.pairs.heads, .scale = args.scale), "attention");
+    p = kino_dropout(p, args.dropout);
     return args.by_columns ? kino_mix_transposed(p, v, kino_shape_of(v), args.pairs) : kino_mix(p, v, args.pairs);
 }
 

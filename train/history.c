@@ -4,6 +4,7 @@
 #include "autograd/weights.h"
 #include "base/files.h"
 #include "base/finite.h"
+#include "base/interrupt.h"
 #include "base/progress.h"
 #include "base/text.h"
 #include "train/average.h"
@@ -207,6 +208,8 @@ static bool write_model(const kino_run_folder *run, const kino_history *history,
 
 bool kino_save(const kino_run_folder *run, const kino_history *history, const kino_weights *weights, kino_error *err)
 {
+    if (!kino_guest_goes_on(err))
+        return false;
     KINO_SCOPED_ARENA(scratch);
     const kino_weight_list all = kino_weights_lend(weights, &scratch);
     if (!all_finite(all, err))

@@ -2,6 +2,7 @@
  * video for each thread, and so wait until the outputs of many have gathered. */
 #include "train/inference.h"
 
+#include "base/interrupt.h"
 #include "base/progress.h"
 #include "models/function.h"
 #include "train/items.h"
@@ -70,6 +71,8 @@ static bool run_batch(const network *net, size_t first, gathered *all, kino_erro
     if (!kino_fill_inputs(net->setup, &net->context, items, count, &features, net->function.batch, err))
         return false;
     kino_call_function(&net->function);
+    if (!kino_guest_goes_on(err))
+        return false;
 
     const float *values[KINO_MAX_OUTPUTS], *lengths[KINO_MAX_OUTPUTS];
     for (int o = 0; o < net->outputs; o++) {
@@ -226,6 +229,8 @@ static kino_labels *predict_in_batches(const kino_setup *setup, kino_weights *we
         if (!gather(&net, examples, first, end, batch, &all, err))
             return NULL;
         decode_and_merge(&net, &all, next, arena);
+        if (!kino_guest_goes_on(err))
+            return NULL;
         next += all.ends.count;
     }
     kino_progress_clear();

@@ -62,9 +62,9 @@ static void list_terms(kino_trainer *t, kino_graph *graph, kino_tensor *loss)
 {
     kino_arena *arena = t->run->arena;
     const kino_tensors outputs = kino_outputs(graph);
-    KINO_PUSH(arena, &t->terms, kino_output(loss, "loss"));
+    KINO_PUSH(arena, &t->terms, loss);
     for (size_t i = 0; i < outputs.count; i++)
-        if (kino_shape_of(outputs.items[i]).rows == 1 && kino_width(outputs.items[i]) == 1)
+        if (outputs.items[i] != loss && kino_shape_of(outputs.items[i]).rows == 1 && kino_width(outputs.items[i]) == 1)
             KINO_PUSH(arena, &t->terms, outputs.items[i]);
     for (size_t i = 0; i < t->terms.count; i++)
         KINO_PUSH(arena, &t->names, kino_name_of(t->terms.items[i]));
@@ -93,8 +93,9 @@ static bool prepare(kino_trainer *t, kino_error *err)
     kino_graph *graph = kino_graph_new(arena, t->weights, KINO_TRAINING);
     const kino_objective objective = kino_record_objective(setup, graph);
     if (objective.loss) {
-        list_terms(t, graph, objective.loss);
+        kino_tensor *loss = kino_output(objective.loss, "loss");
         kino_record_update(&setup->optimizer, objective, pool);
+        list_terms(t, graph, loss);
     } else {
         t->last_step = 0;
     }

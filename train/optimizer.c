@@ -25,6 +25,7 @@ const kino_option kino_optimizer_options[] = {
     OPTION(lr_factors, .preset = "[]", .help = "entries such as encoder.*=0.1 multiply some parameters' learning rate"),
     OPTION(decay_factors, .preset = "[]", .help = "entries such as *.bias=0 multiply some parameters' weight decay"),
     OPTION(clip_norm, .preset = "0", .range = "[0, 1e30]", .help = "largest norm of the whole gradient; 0 for any"),
+    OPTION(log_gradient_norm, .preset = "false", .help = "log the norm of each step's whole gradient, before clipping"),
     OPTION(schedule, .preset = "step", .choices = "step|cosine", .help = "drops at lr_drops, or half a cosine"),
     OPTION(final_lr, .preset = "0", .range = "[0, inf)", .help = "the learning rate at which the cosine ends"),
     OPTION(lr_drops, .preset = "[]", .range = "[0, inf)", .help = "epochs, from 0, at which the rate drops"),
@@ -46,15 +47,20 @@ static const char STARTS_UPDATE[] = "optimizer.starts_update", ENDS_UPDATE[] = "
 
 static int steps_in_update(const kino_optimizer_config *cfg) { return KINO_MAX(cfg->accumulate, 1); }
 
+static kino_tensor *norm_of(kino_graph *graph, kino_tensors gradients)
+{
+    kino_tensor *squares = kino_scalar(graph, 0);
+    for (size_t i = gradients.count; i-- > 0;) /* as they get ready */
+        squares = kino_add(squares, kino_sum_of_squares(gradients.items[i]));
+    return kino_sqrt(squares);
+}
+
 /* What multiplies the gradients, which are sums over `steps`: min(1, limit / (norm of their mean + 1e-6)) / steps. */
 static kino_tensor *gradient_factor(kino_graph *graph, kino_tensors gradients, int steps, double limit)
 {
     if (!limit)
         return kino_scalar(graph, 1.0F / (float)steps);
-    kino_tensor *squares = kino_scalar(graph, 0);
-    for (size_t i = gradients.count; i-- > 0;) /* as they get ready */
-        squares = kino_add(squares, kino_sum_of_squares(gradients.items[i]));
-    kino_tensor *norm = kino_plus(kino_name(kino_sqrt(squares), "gradient norm"), 1e-6F * (float)steps);
+    kino_tensor *norm = kino_plus(kino_name(norm_of(graph, gradients), "gradient norm"), 1e-6F * (float)steps);
     return kino_divide(kino_scalar(graph, limit), kino_at_least(norm, limit * steps));
 }
 
@@ -116,6 +122,8 @@ kino_tensors kino_record_update(const kino_optimizer_config *cfg, kino_objective
     kino_graph *graph = kino_graph_of(objective.loss);
     const kino_tensors parameters = kino_parameters_to_train(cfg, graph, kino_backward(objective.loss));
     const kino_tensors gradients = gradients_of(graph, parameters, pool);
+    if (cfg->log_gradient_norm)
+        kino_output(norm_of(graph, gradients), "gradient_norm");
     if (steps_in_update(cfg) > 1)
         accumulate(graph, parameters, gradients);
     kino_tensor *factor = gradient_factor(graph, gradients, steps_in_update(cfg), cfg->clip_norm);

@@ -11,6 +11,9 @@ typedef struct {
     kino_arena *arena;
 } kino_invocation;
 
+/* `kino COMMAND --json WORDS`, without tasks. */
+kino_invocation kino_invocation_of(const char *command, kino_strings words, kino_arena *arena);
+
 /* One of `on`, `value` and `values` says where the flag goes. A list of flags ends with {0}. */
 typedef struct {
     const char *name; /* after "--" */
@@ -44,10 +47,8 @@ typedef struct {
 bool kino_apply_settings(kino_strings settings, const kino_settable *tables, size_t count, const char *command,
                          kino_arena *arena, kino_error *err);
 
-static inline void kino_print_json(const cJSON *report, kino_arena *arena)
-{
-    puts(kino_json_text(report, true, arena));
-}
+/* Under kino_call_command, the caller gets the text instead. */
+void kino_print_json(const cJSON *report, kino_arena *arena);
 
 /* Until the arena is freed, a signal that finds nothing to save ends the process at once, with the status and the words
  * of one that does. */
@@ -63,6 +64,7 @@ bool kino_eval_command(const kino_invocation *call, kino_error *err);
 bool kino_sweep_command(const kino_invocation *call, kino_error *err);
 bool kino_report_command(const kino_invocation *call, kino_error *err);
 bool kino_predict_command(const kino_invocation *call, kino_error *err);
+bool kino_tensors_command(const kino_invocation *call, kino_error *err);
 bool kino_shots_command(const kino_invocation *call, kino_error *err);
 bool kino_inspect_command(const kino_invocation *call, kino_error *err);
 bool kino_extract_command(const kino_invocation *call, kino_error *err);

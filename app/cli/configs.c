@@ -55,7 +55,9 @@ bool kino_configs_command(const kino_invocation *call, kino_error *err)
     }
     if (!listed->child)
         return kino_fail(err, "configs: no name has \"%s\"", wanted);
-    puts(given.json ? kino_json_text(report, true, call->arena)
-                    : kino_format(call->arena, "\nEach is NAME.yaml in %s.", configs.folder));
+    if (given.json)
+        kino_print_json(report, call->arena);
+    else
+        printf("\nEach is NAME.yaml in %s.\n", configs.folder);
     return true;
 }

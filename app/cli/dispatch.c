@@ -1,6 +1,7 @@
 /* The `kino` command: finds the subcommand, runs it, and prints its error. */
 #include "app/cli/cli.h"
 #include "base/crash.h"
+#include "base/guest.h"
 #include "base/program.h"
 #include "base/progress.h"
 #include "base/ranks.h"
@@ -9,7 +10,6 @@
 #include "kino/task.h"
 
 #include <errno.h>
-#include <getopt.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -24,6 +24,7 @@ static const struct command {
     {"configs", "lists the configs and tables that come with Kino", kino_configs_command},
     {"report", "rebuilds a report, or compares runs on one page", kino_report_command},
     {"predict", "gives a run's answer for new videos", kino_predict_command},
+    {"tensors", "counts a run's parameters, and saves the tensors inside it", kino_tensors_command},
     {"index", "embeds videos into an index, or adds to one", kino_index_command},
     {"search", "finds the indexed videos that are most like a video", kino_search_command},
     {"extract", "makes features of videos, or of queries", kino_extract_command},
@@ -90,7 +91,49 @@ static bool count_own_tasks(const kino_task *const *tasks, kino_error *err)
 {
     while (*tasks && is_built_in(*tasks))
         tasks++;
-    return !*tasks || kino_count_program_as_code(err);
+    return !*tasks || kino_has_host() || kino_count_program_as_code(err);
+}
+
+/* The innermost kino_call_command of this thread. */
+static _Thread_local struct caller {
+    kino_arena *arena;
+    const char *json;
+} * caller;
+
+void kino_print_json(const cJSON *report, kino_arena *arena)
+{
+    if (caller)
+        caller->json = kino_json_text(report, false, caller->arena);
+    else
+        puts(kino_json_text(report, true, arena));
+}
+
+kino_invocation kino_invocation_of(const char *command, kino_strings words, kino_arena *arena)
+{
+    kino_strings all = {0};
+    KINO_PUSH(arena, &all, command);
+    KINO_PUSH(arena, &all, "--json");
+    for (size_t i = 0; i < words.count; i++)
+        KINO_PUSH(arena, &all, kino_format(arena, "%s", words.items[i]));
+    KINO_PUSH(arena, &all, NULL);
+    return (kino_invocation){(int)all.count - 1, (char **)all.items, .arena = arena};
+}
+
+const char *kino_call_command(kino_strings words, const kino_task *const *tasks, kino_arena *arena, kino_error *err)
+{
+    if (!words.count) {
+        kino_set_error(err, KINO_STATUS_USAGE, "name a command; see `kino --help`");
+        return NULL;
+    }
+    KINO_SCOPED_ARENA(scratch);
+    kino_invocation call = kino_invocation_of(words.items[0], kino_all_but_first(words), &scratch);
+    call.tasks = tasks;
+    struct caller own = {arena, "{}"}, *outer = caller;
+    caller = &own;
+    const bool succeeded = count_own_tasks(tasks, err) && dispatch(&call, err);
+    caller = outer;
+    kino_progress_clear();
+    return succeeded ? own.json : NULL;
 }
 
 int kino_main(int argc, char **argv, const struct kino_task *const *tasks)
@@ -103,7 +146,6 @@ int kino_main(int argc, char **argv, const struct kino_task *const *tasks)
     kino_error err = {0};
     kino_explain_crashes();
     signal(SIGXFSZ, SIG_IGN); /* so that a write past `ulimit -f` fails as on a full disk */
-    optind = 0;               /* restarts getopt, should a program call this twice */
     const kino_invocation call = {argc - 1, argv + 1, tasks, &arena};
     const bool succeeded =
         count_own_tasks(tasks, &err) && dispatch(&call, &err) &&

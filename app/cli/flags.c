@@ -42,6 +42,7 @@ static bool read_flags(const kino_invocation *call, const kino_flag *flags, int 
         if (flag->letter)
             letters = kino_format(call->arena, "%s%c%s", letters, flag->letter, flag->on ? "" : ":");
     }
+    optind = 0; /* restarts getopt, for a program that runs several commands */
     for (int code; (code = getopt_long(call->argc, call->argv, letters, table, NULL)) != -1;) {
         if (code == '?' || code == ':')
             return refuse_flag(call, code, err);

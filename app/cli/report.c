@@ -31,6 +31,9 @@ bool kino_report_command(const kino_invocation *call, kino_error *err)
         return false;
     cJSON *report = kino_json_new(call->arena);
     cJSON_AddStringToObject(report, "report", path);
-    puts(given.json ? kino_json_text(report, true, call->arena) : path);
+    if (given.json)
+        kino_print_json(report, call->arena);
+    else
+        puts(path);
     return true;
 }

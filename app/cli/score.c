@@ -4,6 +4,7 @@
 #include "data/video_names.h"
 #include "eval/result_json.h"
 #include "eval/statistics.h"
+#include "kino/kino.h"
 
 #include <string.h>
 
@@ -13,6 +14,8 @@ typedef struct {
     bool published, interval;
     kino_detail detail;
 } request;
+
+static const char NO_BENCHMARK[] = "score: name a benchmark; see `kino score --help`";
 
 static void print_benchmark_help(const kino_benchmark *benchmark)
 {
@@ -81,71 +84,156 @@ static bool apply_settings(kino_strings settings, const kino_scoring *job, kino_
                                kino_format(job->arena, "score %s", job->benchmark->name), job->arena, err);
 }
 
-/* `second` is NULL unless two predictions are compared. */
-static void report(const request *ask, const kino_result *first, const kino_result *second)
+struct kino_scorer {
+    request ask;
+    kino_scoring job;
+    kino_bootstrap bootstrap;
+    kino_names available;
+    kino_annotations truth;
+};
+
+/* From its flags, which have been read and name a benchmark. */
+static bool open_scorer(kino_scorer *scorer, bool needs_pred, kino_arena *arena, kino_error *err)
 {
-    if (ask->given.json) {
-        cJSON *object = kino_json_new(first->arena);
-        kino_result_to_json(first, ask->detail, object);
-        if (second)
-            kino_result_to_json(second, ask->detail, cJSON_AddObjectToObject(object, "second"));
-        kino_print_json(object, first->arena);
-        return;
-    }
-    kino_print_result(first, ask->detail, stdout);
-    if (second) {
-        printf("\nThe second is %s.\n", first->compared_with);
-        kino_print_coverage(second, stdout);
-    }
+    const request *ask = &scorer->ask;
+    const kino_benchmark *benchmark = kino_find_benchmark(ask->given.words.items[0], err);
+    if (!benchmark)
+        return false;
+    kino_scoring *job = &scorer->job;
+    *job = kino_new_scoring(benchmark, ask->published, arena);
+    kino_options_preset(kino_bootstrap_options, false, &scorer->bootstrap, arena);
+    if (!apply_settings(kino_all_but_first(ask->given.words), job, &scorer->bootstrap, err))
+        return false;
+    if (!ask->truth.count || (needs_pred && !ask->pred.count))
+        return kino_fail_usage(err, "score: needs --truth and --pred; see `kino score %s --help`", benchmark->name);
+    if (ask->available.count && !kino_read_ids(ask->available.items[0], arena, &scorer->available, err))
+        return false;
+    job->truth = ask->truth;
+    job->pred = "the predictions"; /* which come from outside, as a reader of the truth may ask */
+    job->subset = ask->subset.count ? ask->subset.items[0] : NULL;
+    job->available = ask->available.count ? &scorer->available : NULL;
+    return kino_read_truth(job, arena, &scorer->truth, err);
 }
 
-static bool score(const request *ask, kino_scoring job, const kino_bootstrap *bootstrap, kino_error *err)
+static bool check_count(kino_strings predictions, kino_error *err)
 {
-    kino_result results[2];
-    for (size_t i = 0; i < ask->pred.count; i++) {
-        job.pred = ask->pred.items[i];
-        if (!kino_score(&job, &results[i], err))
-            return false;
-    }
-    const kino_result *second = ask->pred.count == 2 ? &results[1] : NULL;
-    if (second && !kino_compare_results(&results[0], second, job.pred, bootstrap, err))
+    return predictions.count <= 2 ||
+           kino_fail_usage(err, "--pred: at most two can be compared; put the parts of one prediction in a folder");
+}
+
+/* One result, or two that are compared. */
+typedef struct {
+    kino_result first, second;
+} scores;
+
+/* `predictions` is NULL if they are to be read from `path`. */
+static bool score_one(const kino_scorer *scorer, const char *path, const kino_annotations *predictions,
+                      kino_arena *arena, kino_result *result, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    kino_scoring job = scorer->job;
+    job.arena = arena;
+    job.pred = path;
+    kino_annotations read = {&scratch, .path = path};
+    if (!predictions && !job.benchmark->read_predictions(&job, &scorer->truth, &read, err))
         return false;
-    if (!second && ask->interval)
-        kino_add_intervals(&results[0], bootstrap);
-    report(ask, &results[0], second);
+    return kino_score_predictions(&job, &scorer->truth, predictions ? predictions : &read, result, err);
+}
+
+static bool score(const kino_scorer *scorer, kino_strings paths, const kino_annotations *predictions, kino_arena *arena,
+                  scores *out, kino_error *err)
+{
+    *out = (scores){0};
+    if (!check_count(paths, err))
+        return false;
+    if (!paths.count && !predictions)
+        return kino_fail_usage(err, "score: needs predictions");
+    if (!score_one(scorer, paths.count ? paths.items[0] : NULL, predictions, arena, &out->first, err))
+        return false;
+    if (paths.count == 2)
+        return score_one(scorer, paths.items[1], NULL, arena, &out->second, err) &&
+               kino_compare_results(&out->first, &out->second, paths.items[1], &scorer->bootstrap, err);
+    if (scorer->ask.interval)
+        kino_add_intervals(&out->first, &scorer->bootstrap);
     return true;
+}
+
+static cJSON *json_of(const scores *found, kino_detail detail, kino_arena *arena)
+{
+    cJSON *object = kino_json_new(arena);
+    kino_result_to_json(&found->first, detail, object);
+    if (found->first.compared_with)
+        kino_result_to_json(&found->second, detail, cJSON_AddObjectToObject(object, "second"));
+    return object;
+}
+
+kino_scorer *kino_open_scorer(kino_strings words, kino_arena *arena, kino_error *err)
+{
+    kino_scorer *scorer = KINO_NEW(arena, kino_scorer, 1);
+    const kino_invocation call = kino_invocation_of("score", words, arena);
+    if (!read_flags(&call, &scorer->ask, err))
+        return NULL;
+    if (scorer->ask.given.words.count)
+        return open_scorer(scorer, false, arena, err) ? scorer : NULL;
+    kino_set_error(err, KINO_STATUS_USAGE, "%s", NO_BENCHMARK);
+    return NULL;
+}
+
+static const char *score_as_json(const kino_scorer *scorer, kino_strings paths, const kino_annotations *predictions,
+                                 kino_arena *arena, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    scores found;
+    if (!score(scorer, paths, predictions, &scratch, &found, err))
+        return NULL;
+    return kino_json_text(json_of(&found, scorer->ask.detail, &scratch), false, arena);
+}
+
+const char *kino_score_files(const kino_scorer *scorer, kino_strings paths, kino_arena *arena, kino_error *err)
+{
+    return score_as_json(scorer, paths, NULL, arena, err);
+}
+
+const char *kino_score_annotations(const kino_scorer *scorer, const kino_annotations *predictions, kino_arena *arena,
+                                   kino_error *err)
+{
+    return score_as_json(scorer, (kino_strings){0}, predictions, arena, err);
+}
+
+static bool explain(const request *ask, kino_error *err)
+{
+    if (!ask->given.words.count) {
+        print_help();
+        return true;
+    }
+    const kino_benchmark *benchmark = kino_find_benchmark(ask->given.words.items[0], err);
+    if (benchmark)
+        print_benchmark_help(benchmark);
+    return benchmark != NULL;
 }
 
 bool kino_score_command(const kino_invocation *call, kino_error *err)
 {
-    request ask = {0};
-    if (!read_flags(call, &ask, err))
+    kino_scorer scorer = {0};
+    const request *ask = &scorer.ask;
+    if (!read_flags(call, &scorer.ask, err))
         return false;
-    if (!ask.given.words.count) {
-        if (ask.given.help)
-            print_help();
-        return ask.given.help || kino_fail_usage(err, "score: name a benchmark; see `kino score --help`");
+    if (ask->given.help)
+        return explain(ask, err);
+    if (!ask->given.words.count)
+        return kino_fail_usage(err, "%s", NO_BENCHMARK);
+    scores found;
+    if (!check_count(ask->pred, err) || !open_scorer(&scorer, true, call->arena, err) ||
+        !score(&scorer, ask->pred, NULL, call->arena, &found, err))
+        return false;
+    if (ask->given.json) {
+        kino_print_json(json_of(&found, ask->detail, call->arena), call->arena);
+        return true;
     }
-    const kino_benchmark *benchmark = kino_find_benchmark(ask.given.words.items[0], err);
-    if (benchmark && ask.given.help)
-        print_benchmark_help(benchmark);
-    if (!benchmark || ask.given.help)
-        return benchmark != NULL;
-
-    kino_scoring job = kino_new_scoring(benchmark, ask.published, call->arena);
-    kino_bootstrap bootstrap;
-    kino_options_preset(kino_bootstrap_options, false, &bootstrap, call->arena);
-    if (!apply_settings(kino_all_but_first(ask.given.words), &job, &bootstrap, err))
-        return false;
-    if (!ask.truth.count || !ask.pred.count)
-        return kino_fail_usage(err, "score: needs --truth and --pred; see `kino score %s --help`", benchmark->name);
-    if (ask.pred.count > 2)
-        return kino_fail_usage(err, "--pred: at most two can be compared; put the parts of one prediction in a folder");
-    kino_names available = {0};
-    if (ask.available.count && !kino_read_ids(ask.available.items[0], call->arena, &available, err))
-        return false;
-    job.truth = ask.truth;
-    job.subset = ask.subset.count ? ask.subset.items[0] : NULL;
-    job.available = ask.available.count ? &available : NULL;
-    return score(&ask, job, &bootstrap, err);
+    kino_print_result(&found.first, ask->detail, stdout);
+    if (found.first.compared_with) {
+        printf("\nThe second is %s.\n", found.first.compared_with);
+        kino_print_coverage(&found.second, stdout);
+    }
+    return true;
 }

@@ -13,8 +13,17 @@ static bool open_inputs(kino_predictor *asker, kino_chosen_videos *all, kino_err
     const kino_prediction_job *job = asker->job;
     if (job->key)
         asker->format.video.key = job->key;
-    if (!kino_choose_videos(&(kino_video_choice){.inputs = job->inputs}, asker->format.video, asker->arena, all, err))
+    kino_names only = {0};
+    if (job->video)
+        kino_names_add(asker->arena, &only, job->video);
+    const kino_video_choice choice = {job->inputs, .only = job->video ? &only : NULL};
+    if (!kino_choose_videos(&choice, asker->format.video, asker->arena, all, err))
         return false;
+    if (job->video && !all->count)
+        return kino_fail(err, "%s: has no video %s", job->inputs.items[0], job->video);
+    if (job->one_video && all->count > 1)
+        return kino_fail_usage(err, "%s: has %zu videos; choose one, as in --video %s", job->inputs.items[0],
+                               all->count, all->items->name);
     const bool has_files = kino_has_video_files(*all);
     if (has_files && (job->duration > 0 || job->rate > 0))
         return kino_fail_usage(err, "--rate and --duration are for features; a video file has times of its own");

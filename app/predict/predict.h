@@ -7,6 +7,8 @@ typedef struct {
     kino_strings inputs;   /* video files, folders of them, or features as kino_list_input takes them */
     kino_strings queries;  /* texts, or their features */
     const char *key;       /* of the videos' arrays; NULL for the task's own */
+    const char *video;     /* the only one to take of the inputs; or NULL */
+    bool one_video;        /* it is an error if the inputs have more */
     double duration, rate; /* of features: seconds of the only video, or rows in a second; 0 if unknown */
     double budget;         /* as in a kino_new_video */
     int window;

@@ -1,4 +1,5 @@
 /* The first pass over all videos, which finds their faults before a run begins. */
+#include "base/interrupt.h"
 #include "base/progress.h"
 #include "data/features/share.h"
 #include "data/features/store.h"
@@ -82,8 +83,8 @@ bool kino_scan_features(kino_features *features, const kino_feature_config *conf
 #pragma omp parallel for schedule(dynamic) num_threads(kino_threads())
     for (size_t i = 0; i < count; i++) {
         kino_error fault;
-        if (i < first_fault &&
-            !(features->shared ? scan_or_recall : scan_video)(features, config, &features->videos[i], &fault)) {
+        if (i < first_fault && (!kino_guest_goes_on(&fault) || !(features->shared ? scan_or_recall : scan_video)(
+                                                                   features, config, &features->videos[i], &fault))) {
 #pragma omp critical(kino_feature_fault)
             if (i < first_fault) {
                 first_fault = i;

@@ -36,6 +36,15 @@ void kino_weights_set(kino_weights *weights, const char *name, const float *valu
 /* A copy of them all, in the order of their making. */
 kino_weight_list kino_weights_export(const kino_weights *weights, kino_arena *arena);
 
+/* A look inside every graph on these weights that compiles from now on; NULL ends it. `wants` is asked about each named
+ * tensor and each layer's output, and after every kino_run `see` gets the values of those wanted, an item at a time. */
+typedef struct {
+    bool (*wants)(void *context, const char *name);
+    void (*see)(void *context, const char *name, const float *values, int rows, int width);
+    void *context;
+} kino_watcher;
+void kino_watch(kino_weights *weights, const kino_watcher *watcher);
+
 /* The number of values. */
 size_t kino_weight_size(const int dims[KINO_MAX_AXES]);
 
@@ -90,6 +99,8 @@ const char *kino_describe(const kino_tensor *x);
 
 /* Stores the graph's first error and returns the poisoned tensor. */
 kino_tensor *kino_reject(kino_graph *graph, const char *format, ...) KINO_PRINTF(2);
+/* That error, or NULL. */
+const char *kino_graph_error(const kino_graph *graph);
 
 /* Values that each batch brings under this name. Naming an input again gives the same tensor. */
 kino_tensor *kino_input(kino_graph *graph, const char *name, kino_shape shape);
@@ -154,6 +165,7 @@ kino_batch *kino_batch_new(const kino_graph *graph, kino_arena *arena);
 /* NULL if the graph has no such input. */
 float *kino_batch_floats(kino_batch *batch, const char *name);
 int *kino_batch_integers(kino_batch *batch, const char *name);
+const kino_tensor *kino_batch_input(const kino_batch *batch, const char *name);
 
 /* A block of a float input, from `row` and `column` on. */
 typedef struct {

@@ -16,7 +16,8 @@ typedef struct {
 
     double momentum, final_lr;
     bool nesterov;
-    int accumulate; /* steps in an update; 0 is the same as 1 */
+    bool log_gradient_norm; /* puts out "gradient_norm" */
+    int accumulate;         /* steps in an update; 0 is the same as 1 */
     enum { KINO_DECAY_ALL, KINO_DECAY_MATRICES } decay_on;
     kino_strings frozen, lr_factors, decay_factors; /* "PATTERN", and for the factors "PATTERN=NUMBER" */
 } kino_optimizer_config;

@@ -1,6 +1,7 @@
 /* The sizes, the forward pass and the loss of a network with a boundary map (Lin et al., ICCV 2019). */
 #include "models/boundary_map/boundary_map.h"
 
+#include "autograd/watch.h"
 #include "layers/boundary_matching.h"
 
 #define OPTION(field, ...) KINO_OPTION(kino_map_model, field, __VA_ARGS__)
@@ -49,6 +50,8 @@ kino_model_outputs kino_propose(const kino_model_context *model, kino_tensor *x)
     kino_model_outputs outputs = {0};
     for (int i = 0; i < KINO_MAP_OUTPUTS; i++)
         outputs.at[i] = cfg->network->heads[i](cfg, base);
+    kino_label(outputs.at[KINO_START], "start");
+    kino_label(outputs.at[KINO_END], "end");
     return outputs;
 }
 

@@ -65,6 +65,7 @@ TEST(each_option_of_the_trainer_has_an_effect)
         {"train.keep", "last", .with = chosen},
         {"train.validate_every", "7", .with = chosen},
         {"train.patience", "1", .with = chosen},
+        {"train.log_gradient_norm", .no_effect = "it only adds to the log"},
         {"train.log_every", .no_effect = "it only thins the log"},
         {"train.save_minutes", .no_effect = "it only matters to a run that is killed"},
         {"train.divergence", "5", .no_effect = "it only stops a run that fails"},
