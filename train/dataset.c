@@ -4,6 +4,7 @@
 #include "base/progress.h"
 #include "train/batches.h"
 #include "train/groups.h"
+#include "train/leaks.h"
 #include "train/roster.h"
 #include "train/validation.h"
 
@@ -54,6 +55,23 @@ static bool check_roles(const kino_setup *setup, const bool wanted[KINO_ROLE_COU
     return true;
 }
 
+static long count_classes_without_labels(const kino_dataset *dataset)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const kino_examples *labelled = &dataset->examples[KINO_LABELLED];
+    long lacking = dataset->classes && labelled->count ? (long)dataset->classes->list.count : 0;
+    bool *has_labels = KINO_NEW(&scratch, bool, lacking);
+    for (size_t e = 0; lacking && e < labelled->count; e++) {
+        const kino_segments *segments = &labelled->items[e].video->labels.segments;
+        for (const kino_segment *segment = segments->items; segment < segments->items + segments->count; segment++)
+            if (segment->label >= 0 && !has_labels[segment->label]) {
+                has_labels[segment->label] = true;
+                lacking--;
+            }
+    }
+    return lacking;
+}
+
 static void keep_info(kino_setup *setup)
 {
     const kino_roster *roster = setup->dataset.roster;
@@ -62,16 +80,18 @@ static void keep_info(kino_setup *setup)
     const kino_names *classes = setup->context.classifies ? setup->dataset.classes : NULL;
     for (size_t i = 0; classes && i < classes->list.count; i++)
         KINO_PUSH(setup->arena, &info->classes, kino_format(setup->arena, "%s", classes->list.items[i]));
+    info->classes_without_labels = count_classes_without_labels(&setup->dataset);
     if (!roster)
         return;
     info->generated = kino_data_is_generated(setup->data);
+    info->copies_across_splits = (long)roster->copies_across_splits;
     info->skipped = (long)roster->skipped_training.list.count;
     for (size_t i = 0; i < roster->entries.count; i++)
         if (roster->entries.items[i].role == KINO_LABELLED)
             KINO_PUSH(setup->arena, &info->labelled, kino_format(setup->arena, "%s", roster->training.list.items[i]));
 }
 
-bool kino_open_dataset(kino_setup *setup, const bool wanted[KINO_ROLE_COUNT], kino_arena *arena, kino_error *err)
+static bool open_roles(kino_setup *setup, const bool wanted[KINO_ROLE_COUNT], kino_arena *arena, kino_error *err)
 {
     kino_dataset *dataset = &setup->dataset;
     *dataset =
@@ -82,6 +102,8 @@ bool kino_open_dataset(kino_setup *setup, const bool wanted[KINO_ROLE_COUNT], ki
         dataset->roster = KINO_NEW(arena, kino_roster, 1);
         if (!kino_roster_open(setup->data, arena, dataset->roster, err))
             return false;
+        dataset->roster->needs_test = wanted[KINO_TEST];
+        dataset->roster->has_begun = setup->has_begun;
     }
 
     kino_request request = {arena, is_published(setup), .model = &setup->context};
@@ -90,12 +112,51 @@ bool kino_open_dataset(kino_setup *setup, const bool wanted[KINO_ROLE_COUNT], ki
     request.wanted[KINO_UNLABELLED] = wanted[KINO_LABELLED] && kino_learns_from_unlabelled(setup);
     if (!setup->task->open(setup->self, &request, dataset, err) || !check_roles(setup, wanted, err))
         return false;
+    if (dataset->roster && wanted[KINO_LABELLED] && !kino_check_leaks(dataset, err))
+        return false;
     keep_info(setup);
 
     for (kino_role split = KINO_HELD_OUT; split <= KINO_TEST; split++)
         if (wanted[split] && !kino_check_criterion(setup, split, wanted[KINO_LABELLED], err))
             return false;
     return !wanted[KINO_LABELLED] || kino_plan_batches(setup, arena, err);
+}
+
+/* The roster finds that there are no test videos before any features are read. */
+bool kino_open_dataset(kino_setup *setup, const bool wanted[KINO_ROLE_COUNT], kino_arena *arena, kino_error *err)
+{
+    if (open_roles(setup, wanted, arena, err))
+        return true;
+    const kino_roster *roster = setup->dataset.roster;
+    if (!roster || !roster->lacks_test)
+        return false;
+    if (wanted[KINO_LABELLED] && setup->loop.keep == KINO_KEEP_TEST)
+        return kino_fail(err, "train.keep: there is no test video to choose by");
+    const bool instead[KINO_ROLE_COUNT] = {[KINO_LABELLED] = wanted[KINO_LABELLED], [KINO_HELD_OUT] = true};
+    if (!open_roles(setup, instead, arena, err)) {
+        const kino_roster *again = setup->dataset.roster;
+        const bool has_drawn = again->count[KINO_LABELLED] > 0;
+        return has_drawn && !again->count[KINO_HELD_OUT]
+                   ? kino_fail(err, "there is no test video; add some, or set data.held_out")
+                   : false;
+    }
+    setup->info.lacks_test = true;
+    return true;
+}
+
+/* A benchmark's features usually cover more videos than one of its protocols takes. */
+static void note_unnamed_features(const kino_dataset *dataset)
+{
+    const kino_roster *roster = dataset->roster;
+    kino_watched_video any;
+    if (roster->official || !kino_next_video(&(kino_video_walk){dataset, .role = KINO_LABELLED}, &any) ||
+        !any.features.store)
+        return;
+    const kino_names *named[] = {&roster->training, &roster->test, &roster->skip, &roster->left_out, NULL};
+    const char *first;
+    const size_t unnamed = kino_count_unnamed_features(any.features.store, named, &first);
+    if (unnamed)
+        kino_note("features: no row names %zu of the videos that have some, such as %s", unnamed, first);
 }
 
 void kino_describe_dataset(const kino_setup *setup, bool training)
@@ -107,6 +168,15 @@ void kino_describe_dataset(const kino_setup *setup, bool training)
                   videos[KINO_UNLABELLED], videos[KINO_HELD_OUT], videos[KINO_TEST]);
     else if (videos)
         kino_note("videos: %zu held out, %zu test", videos[KINO_HELD_OUT], videos[KINO_TEST]);
+    if (videos && setup->dataset.roster->drawn_test)
+        kino_note("%s", setup->dataset.roster->drawn_test);
+    if (videos && training)
+        note_unnamed_features(&setup->dataset);
+    if (setup->info.lacks_test)
+        kino_note("There are no test videos, so the held-out ones are scored.");
+    if (setup->info.classes_without_labels)
+        kino_note("classes: %ld of %zu have no labelled video", setup->info.classes_without_labels,
+                  setup->dataset.classes->list.count);
     if (training)
         kino_note("%s%s", kino_describe_batches(setup, &scratch), setup->dataset.remark ? setup->dataset.remark : "");
 }

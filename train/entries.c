@@ -71,7 +71,7 @@ static bool read_with_bases(const char *path, int depth, kino_arena *arena, kino
         if (is_option && !kino_add_entries(path, node->key, node, arena, entries, err))
             return false;
     }
-    if (!kino_migrate_config(path, &root, first, entries, err))
+    if (!kino_migrate_config(path, &root, first, arena, entries, err))
         return false;
     for (size_t i = first; i < entries->count; i++)
         entries->items[i].file_end = entries->count;

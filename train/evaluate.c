@@ -22,6 +22,9 @@ static bool score(const kino_run_folder *run, const kino_trained *trained, const
         return false;
     if (run->setup->info.skipped)
         kino_add_count(result, "skipped_in_training", run->setup->info.skipped);
+    if (run->setup->info.copies_across_splits)
+        kino_add_note(result, "Videos that have the same features as one of another split: %ld.",
+                      run->setup->info.copies_across_splits);
     return true;
 }
 
@@ -42,6 +45,8 @@ bool kino_score_run(const kino_run_folder *run, long last_step, kino_outcome *ou
     kino_trained trained;
     if (!kino_load_model(run, &trained, err) || !score_model(run, &trained, run->folder, outcome, err))
         return false;
+    outcome->labelled_videos = (double)run->setup->info.labelled.count;
+    outcome->classes_without_labels = (double)run->setup->info.classes_without_labels;
     kino_result *last = kino_copy(run->arena, &outcome->result, 1, sizeof *last);
     outcome->last_epoch = strcmp(outcome->chosen_by, "last") == 0 ? NULL : last;
     kino_label_outcome(outcome);

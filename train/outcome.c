@@ -106,7 +106,11 @@ void kino_average_folds(kino_outcome *outcome, kino_arena *arena)
     for (size_t f = 0; f < outcome->folds.count; f++) {
         chosen[f] = &folds[f].result;
         last[f] = folds[f].last_epoch ? folds[f].last_epoch : chosen[f];
+        outcome->labelled_videos += folds[f].labelled_videos;
+        outcome->classes_without_labels += folds[f].classes_without_labels;
     }
+    outcome->labelled_videos /= (double)outcome->folds.count;
+    outcome->classes_without_labels /= (double)outcome->folds.count;
     outcome->result = mean_of(chosen, outcome, arena);
     outcome->chosen_by = folds[0].chosen_by;
     outcome->generated = folds[0].generated;
@@ -135,6 +139,10 @@ void kino_outcome_to_json(const kino_outcome *outcome, cJSON *object)
     if (!outcome->folds.count)
         cJSON_AddNumberToObject(checkpoint, "step", (double)outcome->step);
     cJSON_AddBoolToObject(object, "generated_data", outcome->generated);
+    if (outcome->labelled_videos > 0) {
+        cJSON_AddNumberToObject(object, "labelled_videos", outcome->labelled_videos);
+        cJSON_AddNumberToObject(object, "classes_without_labels", outcome->classes_without_labels);
+    }
     if (outcome->last_epoch)
         kino_result_to_json(outcome->last_epoch, (kino_detail){0}, cJSON_AddObjectToObject(object, "last_epoch"));
     cJSON *folds = outcome->folds.count ? cJSON_AddObjectToObject(object, "folds") : NULL;

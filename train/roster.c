@@ -1,15 +1,12 @@
-/* Each training video draws lots that depend only on the seed and its name. Within a class the lowest lots are taken,
- * so a smaller fraction is a part of every larger one, whatever the order of the files. A group draws as one video,
- * under the least of its names. */
+/* Enters a dataset's videos, and gives each its role: from its split, the options and the draws of draw.c. */
 #include "train/roster.h"
 
 #include "base/files.h"
 #include "data/video_names.h"
-#include "kino/base.h"
+#include "train/draw.h"
 
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
+/* Of the videos of a manifest that names none to score. */
+static const double TEST_SHARE = 0.2;
 
 bool kino_roster_open(const kino_data_config *config, kino_arena *arena, kino_roster *roster, kino_error *err)
 {
@@ -53,114 +50,45 @@ bool kino_roster_add(kino_roster *roster, const char *video, const char *label, 
                                                                         : "both labelled and unlabelled");
 }
 
-typedef struct {
-    const char *video;
-    uint32_t lot;
-    kino_roster_entry *entry;
-} ticket;
-typedef KINO_LIST(ticket) tickets;
-
-static int by_class_and_lot(const void *left, const void *right)
+void kino_roster_group(kino_roster *roster, const char *video, const char *group)
 {
-    const ticket *a = left, *b = right;
-    const int labels = strcmp(a->entry->label, b->entry->label), lots = (a->lot > b->lot) - (a->lot < b->lot);
-    if (labels)
-        return labels;
-    return lots ? lots : strcmp(a->video, b->video);
+    const int entry = group ? kino_names_find(&roster->training, video) : -1;
+    if (entry >= 0 && !roster->entries.items[entry].group)
+        roster->entries.items[entry].group = kino_format(roster->arena, "%s", group);
 }
 
-/* [entries] The video that draws for each: the first of its group by name, or else itself. */
-static const size_t *find_leaders(const kino_roster *roster, kino_arena *arena)
+bool kino_roster_has_test(kino_roster *roster, kino_error *err)
 {
-    const char *const *names = roster->training.list.items;
-    const kino_roster_entry *entries = roster->entries.items;
-    kino_names groups = {0};
-    size_t *least = KINO_NEW(arena, size_t, roster->entries.count);
-    size_t *leaders = KINO_NEW(arena, size_t, roster->entries.count);
-    for (size_t i = 0; i < roster->entries.count; i++) {
-        const int known = (int)groups.list.count;
-        const int group = entries[i].group ? kino_names_add(arena, &groups, entries[i].group) : -1;
-        if (group == known || (group >= 0 && strcmp(names[i], names[least[group]]) < 0))
-            least[group] = i;
-    }
-    for (size_t i = 0; i < roster->entries.count; i++)
-        leaders[i] = entries[i].group ? least[kino_names_find(&groups, entries[i].group)] : i;
-    return leaders;
+    roster->lacks_test = roster->needs_test && !roster->test.list.count && !roster->skipped_test.list.count;
+    return !roster->lacks_test || kino_fail(err, "there is no test video; add some, or set data.held_out");
 }
 
-/* For the training videos that have annotations: those of one class, or of all if that is NULL. */
-static tickets draw_lots(const kino_roster *roster, const char *purpose, const char *class, kino_arena *arena)
+static bool draw_for_option(kino_roster *roster, kino_role role, const char *key, double share, kino_error *err)
 {
-    const size_t *leaders = find_leaders(roster, arena);
-    tickets drawn = {0};
-    for (size_t i = 0; i < roster->entries.count; i++) {
-        kino_roster_entry *entry = &roster->entries.items[i];
-        if (leaders[i] != i || !entry->label || entry->role == KINO_HELD_OUT ||
-            (class && strcmp(entry->label, class) != 0))
-            continue;
-        const char *video = roster->training.list.items[i], *name = kino_without_video_prefix(video);
-        kino_random random =
-            kino_random_stream((uint64_t)roster->config.split_seed, purpose, kino_hash(0, name, strlen(name)));
-        KINO_PUSH(arena, &drawn, (ticket){video, kino_random_bits(&random), entry});
-    }
-    if (drawn.count)
-        qsort(drawn.items, drawn.count, sizeof *drawn.items, by_class_and_lot);
-    return drawn;
-}
-
-static size_t class_end(const tickets *drawn, size_t first)
-{
-    size_t end = first + 1;
-    while (end < drawn->count && strcmp(drawn->items[end].entry->label, drawn->items[first].entry->label) == 0)
-        end++;
-    return end;
-}
-
-/* Rounding carries over from class to class, so that a small share of small classes is not nothing. */
-static bool hold_out(const kino_roster *roster, kino_error *err)
-{
-    KINO_SCOPED_ARENA(scratch);
-    const tickets drawn = draw_lots(roster, "held out", roster->held_out_class, &scratch);
-    size_t held = 0;
-    for (size_t first = 0, end; first < drawn.count; first = end) {
-        end = class_end(&drawn, first);
-        const size_t due = (size_t)round(roster->config.held_out * (double)end);
-        for (size_t i = first; i + 1 < end && held < due; i++, held++)
-            drawn.items[i].entry->role = KINO_HELD_OUT;
-    }
-    return held || kino_fail(err, "data.held_out: %g of %zu training videos is none, since every class keeps one",
-                             roster->config.held_out, drawn.count);
-}
-
-static void draw_labelled(const kino_roster *roster)
-{
-    KINO_SCOPED_ARENA(scratch);
-    const tickets drawn = draw_lots(roster, "labelled", NULL, &scratch);
-    for (size_t first = 0, end; first < drawn.count; first = end) {
-        end = class_end(&drawn, first);
-        const size_t kept = (size_t)fmax(1, round(roster->config.labelled_fraction * (double)(end - first)));
-        for (size_t i = first + kept; i < end; i++)
-            drawn.items[i].entry->role = KINO_UNLABELLED;
-    }
+    size_t among;
+    if (kino_draw_share(roster, role, share, &among) || (role == KINO_LABELLED && !among))
+        return true;
+    return kino_fail(err, "%s: %g of %zu training videos is none%s", key, share, among,
+                     share * (double)among >= 0.5 ? ", since one video or group must be left to train" : "");
 }
 
 bool kino_roster_draw(kino_roster *roster, kino_error *err)
 {
+    const kino_data_config *config = &roster->config;
     for (size_t i = 0; i < roster->skip.list.count; i++) {
         const char *video = roster->skip.list.items[i];
         if (kino_find_id(&roster->skipped_training, video) < 0 && kino_find_id(&roster->skipped_test, video) < 0)
             return kino_fail(err, "data.skip: %s is not among the training or test videos", video);
     }
-    if (roster->config.held_out > 0 && !hold_out(roster, err))
+    if (!kino_roster_has_test(roster, err))
         return false;
-    draw_labelled(roster);
-
-    KINO_SCOPED_ARENA(scratch);
-    const size_t *leaders = find_leaders(roster, &scratch);
-    for (size_t i = 0; i < roster->entries.count; i++) {
-        roster->entries.items[i].role = roster->entries.items[leaders[i]].role;
+    if (config->held_out > 0 && !draw_for_option(roster, KINO_HELD_OUT, "data.held_out", config->held_out, err))
+        return false;
+    if (config->labelled_fraction < 1 &&
+        !draw_for_option(roster, KINO_LABELLED, "data.labelled_fraction", config->labelled_fraction, err))
+        return false;
+    for (size_t i = 0; i < roster->entries.count; i++)
         roster->count[roster->entries.items[i].role]++;
-    }
     return true;
 }
 
@@ -179,27 +107,90 @@ void kino_roster_hide_labels(kino_roster *roster, kino_video *video)
     video->role = roster->entries.items[kino_names_find(&roster->training, video->id)].role = KINO_UNLABELLED;
 }
 
-bool kino_assign_roles(kino_dataset *dataset, kino_annotations *annotations, kino_error *err)
+static bool enter_videos(kino_roster *roster, const kino_annotations *annotations, kino_error *err)
 {
-    kino_roster *roster = dataset->roster;
-    kino_video *const videos = annotations->videos.items;
-    for (kino_video *video = videos; video < videos + annotations->videos.count; video++) {
+    const kino_video *const videos = annotations->videos.items;
+    for (const kino_video *video = videos; video < videos + annotations->videos.count; video++) {
         const kino_segments *segments = &video->labels.segments;
         const char *class = video->split == KINO_UNLABELLED ? NULL : "";
         if (segments->count && annotations->classes.list.count && segments->items[0].label >= 0)
             class = annotations->classes.list.items[segments->items[0].label];
-        if (roster->whole_groups)
+        if (roster->groups_are_copies)
             class = video->group ? "in a group" : "on its own";
         if (video->split != KINO_NO_ROLE && !kino_roster_add(roster, video->id, class, video->split, err))
             return kino_fail_at(err, "%s", annotations->path ? annotations->path : "the annotations");
-        const int entry = roster->whole_groups ? kino_names_find(&roster->training, video->id) : -1;
-        if (entry >= 0)
-            roster->entries.items[entry].group = video->group;
+        kino_roster_group(roster, video->id, video->group);
     }
-    if (!kino_roster_draw(roster, err))
+    return true;
+}
+
+bool kino_assign_roles(kino_dataset *dataset, kino_annotations *annotations, kino_error *err)
+{
+    kino_roster *roster = dataset->roster;
+    roster->official = annotations->official;
+    if (!enter_videos(roster, annotations, err) || !kino_roster_draw(roster, err))
         return false;
+    kino_video *const videos = annotations->videos.items;
     for (kino_video *video = videos; video < videos + annotations->videos.count; video++)
         if (video->split != KINO_NO_ROLE)
             video->role = kino_roster_role(roster, video->id, video->split);
+    return true;
+}
+
+static bool names_scored_videos(const kino_annotations *manifest)
+{
+    for (size_t v = 0; v < manifest->videos.count; v++)
+        if (manifest->videos.items[v].split >= KINO_HELD_OUT)
+            return true;
+    return false;
+}
+
+/* A video without labels cannot be tested, and must not train beside the test videos of its group either. */
+static void leave_out_unlabelled_of_test_groups(kino_roster *roster, kino_annotations *manifest)
+{
+    KINO_SCOPED_ARENA(scratch);
+    kino_video *const first = manifest->videos.items, *const end = first + manifest->videos.count;
+    kino_names tested = {0};
+    for (const kino_video *video = first; video < end; video++)
+        if (video->split == KINO_TEST && video->group)
+            kino_names_add(&scratch, &tested, video->group);
+    for (kino_video *video = first; video < end; video++)
+        if (video->split == KINO_UNLABELLED && video->group && kino_names_find(&tested, video->group) >= 0) {
+            video->split = KINO_NO_ROLE;
+            kino_names_add(roster->arena, &roster->left_out, video->id);
+        }
+}
+
+bool kino_draw_split(kino_roster *roster, kino_annotations *manifest, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    kino_video *const first = manifest->videos.items, *const end = first + manifest->videos.count;
+    const bool has_splits = first < end && first->split != KINO_NO_ROLE;
+    if (has_splits && (names_scored_videos(manifest) || roster->config.held_out > 0))
+        return true;
+    for (kino_video *video = first; !has_splits && video < end; video++)
+        video->split = video->annotated || roster->groups_are_copies ? KINO_LABELLED : KINO_UNLABELLED;
+
+    /* Skipped videos take part, so that data.skip moves no other video into the test. */
+    kino_roster all = {.config.split_seed = roster->config.split_seed,
+                       .arena = &scratch,
+                       .groups_are_copies = roster->groups_are_copies};
+    if (!enter_videos(&all, manifest, err))
+        return false;
+    size_t among;
+    size_t tested = kino_draw_share(&all, KINO_TEST, TEST_SHARE, &among);
+    if (!tested && among) /* a fifth of two is none */
+        tested = kino_draw_share(&all, KINO_TEST, 1 / (double)among, &among);
+    if (!tested)
+        return kino_fail(err, "%s: names no test videos, and drawing some takes two videos or groups with labels",
+                         manifest->path);
+    for (kino_video *video = first; video < end; video++)
+        if (video->split == KINO_LABELLED)
+            video->split = kino_roster_role(&all, video->id, KINO_LABELLED);
+    leave_out_unlabelled_of_test_groups(roster, manifest);
+    roster->drawn_test = kino_format(roster->arena,
+                                     "The manifest names no test videos, so %zu of its %zu were drawn "
+                                     "(data.split_seed=%d). A column `split` chooses them.",
+                                     tested, among, roster->config.split_seed);
     return true;
 }

@@ -40,10 +40,13 @@ typedef struct {
     long steps_per_epoch;
     uint64_t fingerprint;  /* of the data, wherever it lies */
     kino_strings labelled; /* the ids of the videos whose labels train */
-    long skipped;          /* training videos that are left out on purpose */
-    bool generated;        /* the data is synthetic, which every figure must say */
-    int longest_seen;      /* as in kino_dataset */
-    kino_strings classes;  /* by their numbers, if the model classifies */
+    long classes_without_labels;
+    long copies_across_splits; /* as in the roster */
+    bool lacks_test;           /* the data has no test videos, so the held-out ones are scored */
+    long skipped;              /* training videos that are left out on purpose */
+    bool generated;            /* the data is synthetic, which every figure must say */
+    int longest_seen;          /* as in kino_dataset */
+    kino_strings classes;      /* by their numbers, if the model classifies */
 } kino_data_info;
 
 typedef struct {
@@ -76,13 +79,14 @@ struct kino_setup {
     struct kino_batches *batches; /* and while it is open for training */
     kino_data_info info;
     kino_recipes recipes;  /* of its data, once that is open; or of its trained weights */
+    bool has_begun;        /* its folder holds a checkpoint, whose data may have passed laxer checks than today's */
     bool together;         /* every rank trains this one run, and rank 0 alone gets its outcome */
     kino_profile *profile; /* to which the run adds its times, or NULL */
 };
 
 static inline kino_role kino_scored_split(const kino_setup *setup)
 {
-    return setup->eval.split == KINO_SCORE_TEST ? KINO_TEST : KINO_HELD_OUT;
+    return setup->eval.split == KINO_SCORE_TEST && !setup->info.lacks_test ? KINO_TEST : KINO_HELD_OUT;
 }
 
 /* A task's defaults under the overrides, with no config. */

@@ -6,6 +6,7 @@
 #include "train/evaluate.h"
 #include "train/init.h"
 #include "train/loop.h"
+#include "train/migration.h"
 #include "train/outcome.h"
 #include "train/team.h"
 
@@ -31,6 +32,7 @@ static bool train_part(const kino_run_folder *run, kino_subrun part, kino_outcom
         return false;
     setup->together = whole.together;
     setup->profile = whole.profile;
+    setup->has_begun = whole.has_begun;
     const bool trained = train(setup, kino_path_in(run, part.name), outcome, steps, err);
     if (outcome)
         run->setup->recipes = setup->recipes;
@@ -73,6 +75,10 @@ static bool train(kino_setup *setup, const char *folder, kino_outcome *outcome, 
     kino_run_folder run = {setup, setup->arena, folder, .device = kino_open_machine(setup, err), .data_arena = &data};
     kino_run_parts parts;
     if (!run.device || !kino_divide_run(setup, &parts, err))
+        return false;
+    const kino_subruns *first_trained = parts.folds.count && outcome ? &parts.folds : &parts.stages;
+    if (!kino_follow_begun_run(setup, first_trained->count ? kino_path_in(&run, first_trained->items->name) : folder,
+                               err))
         return false;
     if (parts.folds.count && outcome)
         return claim(&run, err) && train_folds(&run, &parts, outcome, err);

@@ -97,3 +97,42 @@ const float *kino_read_rows(const kino_rows *rows, int first, int count, kino_ar
     float *values = kino_alloc(arena, (size_t)count * rows->width, sizeof *values);
     return kino_features_read(rows->store, rows->number, first, count, values, err) ? values : NULL;
 }
+
+uint64_t kino_rows_head(const kino_rows *rows)
+{
+    if (!rows->values)
+        return rows->store->videos[rows->number].head;
+    return kino_hash((uint64_t)rows->count, rows->values, (size_t)rows->width * sizeof(float));
+}
+
+bool kino_rows_digest(const kino_rows *rows, uint64_t *digest, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const float *values = kino_read_rows(rows, 0, rows->count, &scratch, err);
+    if (!values)
+        return false;
+    const size_t size = (size_t)rows->count * rows->width;
+    size_t same = 1;
+    while (same < size && values[same] == values[0])
+        same++;
+    *digest = same < size ? kino_hash((uint64_t)rows->count, values, size * sizeof *values) : 0;
+    return true;
+}
+
+size_t kino_count_unnamed_features(const kino_features *features, const kino_names *const *named, const char **first)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const kino_feature_stream *stream = &features->first_stream;
+    bool *is_named = KINO_NEW(&scratch, bool, stream->places.count);
+    for (; *named; named++)
+        for (size_t i = 0; i < (*named)->list.count; i++) {
+            const kino_feature_place *place = kino_feature_stream_find(stream, (*named)->list.items[i]);
+            if (place)
+                is_named[place - stream->places.items] = true;
+        }
+    size_t unnamed = 0;
+    for (size_t i = 0; i < stream->places.count; i++)
+        if (!is_named[i] && !unnamed++)
+            *first = stream->videos.list.items[i];
+    return unnamed;
+}

@@ -35,6 +35,15 @@ bool kino_features_load(const kino_features *features, int video, kino_arena *ar
 bool kino_features_times(const kino_features *features, int video, kino_arena *arena, kino_row_times *times,
                          kino_error *err);
 
+/* Equal for two videos of one length whose first steps are equal, wherever they are stored. */
+uint64_t kino_rows_head(const kino_rows *rows);
+/* The same for all their values. It is 0 for a placeholder, whose values are all one number. */
+bool kino_rows_digest(const kino_rows *rows, uint64_t *digest, kino_error *err);
+
+/* How many videos of the store's first stream none of the names stands for, and the id of the first. `named` ends with
+ * NULL. */
+size_t kino_count_unnamed_features(const kino_features *features, const kino_names *const *named, const char **first);
+
 /* 0 while features are shared, since the one cache then keeps to `cache_bytes` as a whole. */
 size_t kino_features_cached_bytes(const kino_features *features);
 

@@ -29,7 +29,8 @@ static bool find_videos(kino_features *features, size_t stream_number, const kin
                      stream->places.count, stream->videos.list.items[0]);
 }
 
-/* As "clip" and "clip.mp4", one video could stand in two splits. */
+/* As "clip" and "clip.mp4", "7" and "7.0", or "train/000" and "test/000" where there is only "000", one video could
+ * stand in two splits. */
 static bool check_named_once(const kino_features *features, size_t stream_number, const kino_feature_stream *stream,
                              kino_strings videos, kino_error *err)
 {
@@ -38,8 +39,9 @@ static bool check_named_once(const kino_features *features, size_t stream_number
     for (size_t i = 0; i < videos.count; i++) {
         const kino_feature_place *place = features->videos[i].places[stream_number];
         const char *name = videos.items[i], **earlier = &names[place - stream->places.items];
-        if (*earlier && strcmp(*earlier, name) != 0 && (kino_names_video_file(*earlier) || kino_names_video_file(name)))
-            return kino_fail(err, "%s: %s and %s are both this video; give it one name", place->label, *earlier, name);
+        if (*earlier && strcmp(*earlier, name) != 0)
+            return kino_fail(err, "%s: %s and %s are both this %s; give it one name, or each its own features",
+                             place->label, *earlier, name, features->of_queries ? "query" : "video");
         *earlier = name;
     }
     return true;
@@ -60,7 +62,8 @@ static bool open_stream(const kino_feature_config *config, size_t number, kino_a
     if (config->named.count && config->named.count != config->streams.count)
         return kino_fail(err, "%s: the model takes %zu streams, of which %s is the first; join their paths with commas",
                          config->streams.items[0], config->named.count, config->named.items[0].name);
-    if (!kino_feature_stream_open(config->root, config->streams.items[number], config->key, arena, stream, err))
+    if (!kino_feature_stream_open(config->root, config->streams.items[number], config->key, arena, stream, err) ||
+        !kino_check_packed_is_current(stream, err))
         return false;
     for (size_t i = 0; i < stream->places.count; i++)
         stream->places.items[i].transposed = config->transposed;
@@ -123,6 +126,8 @@ static bool find_streams(kino_features *features, const kino_feature_config *con
         if (!open_stream(config, i, arena, &stream, err) || !find_videos(features, i, &stream, videos, err) ||
             !check_named_once(features, i, &stream, videos, err))
             return false;
+        if (i == 0)
+            features->first_stream = stream;
         features->keys = stream.keys;
         features->timed |= i == 0 && *stream.recipe.text;
         recipe = join_recipes(recipe, stream.recipe, arena);

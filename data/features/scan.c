@@ -37,6 +37,9 @@ static bool scan_video(kino_features *features, const kino_feature_config *confi
     if (!kino_read_steps(features, &video, 0, stored->cached ? video.steps : scanned, values, err))
         return false;
     stored->fingerprint = kino_hash(video.steps, values, scanned * step_bytes);
+    stored->head = kino_rows_head(&(kino_rows){values, .count = stored->steps, .width = (int)features->width});
+    const size_t least = kino_array_rows(&video.shortest->array);
+    stored->is_uneven = kino_array_rows(&video.longest->array) > least + least / 25 + 3;
     return true;
 }
 
@@ -57,21 +60,37 @@ static bool scan_or_recall(kino_features *features, const kino_feature_config *c
     const char *key = share_key(features, stored, &scratch);
     kino_scanned_video known = {0};
     kino_recall_video(key, &known);
-    const size_t scanned = steps_to_scan(features, config, (size_t)known.steps);
-    if (known.steps && (known.cached || known.scanned == scanned)) {
-        *stored = (kino_stored_video){stored->places, known.steps, known.cached, known.fingerprint};
+    const size_t steps = (size_t)known.video.steps, scanned = steps_to_scan(features, config, steps);
+    if (steps && (known.video.cached || known.scanned == scanned)) {
+        known.video.places = stored->places;
+        *stored = known.video;
         if (known.scanned != scanned)
-            stored->fingerprint = kino_hash(known.steps, known.cached, scanned * features->width * sizeof(float));
+            stored->fingerprint = kino_hash(steps, stored->cached, scanned * features->width * sizeof(float));
         return true;
     }
     if (!scan_video(features, config, stored, err)) {
         free(stored->cached);
         return false;
     }
-    kino_share_video(key,
-                     (kino_scanned_video){stored->steps, stored->cached,
-                                          steps_to_scan(features, config, (size_t)stored->steps), stored->fingerprint});
+    kino_scanned_video read = {*stored, steps_to_scan(features, config, (size_t)stored->steps)};
+    read.video.places = NULL;
+    kino_share_video(key, read);
     return true;
+}
+
+/* Windows of different lengths end a few rows apart. Where most videos differ by more, their streams' rates do. */
+static bool check_rates(const kino_features *features, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const kino_stored_video *first = NULL;
+    size_t uneven = 0;
+    for (size_t i = 0; i < features->video_count; i++)
+        if (features->videos[i].is_uneven && !uneven++)
+            first = &features->videos[i];
+    if (2 * uneven <= features->video_count)
+        return true;
+    kino_video_streams video;
+    return kino_open_streams(features, first, &scratch, &video, err) && kino_fail_uneven_streams(&video, err);
 }
 
 /* Of several faults, the first video's is reported, whichever thread meets it. */
@@ -95,5 +114,5 @@ bool kino_scan_features(kino_features *features, const kino_feature_config *conf
             kino_progress_show(&progress, (long)i, "");
     }
     kino_progress_clear();
-    return first_fault == count;
+    return first_fault == count && check_rates(features, err);
 }

@@ -38,15 +38,15 @@ void kino_recall_video(const char *key, kino_scanned_video *video)
     }
 }
 
-void kino_share_video(const char *key, kino_scanned_video video)
+void kino_share_video(const char *key, kino_scanned_video scanned)
 {
 #pragma omp critical(kino_feature_share)
     {
         const size_t place = (size_t)kino_names_add(&share->arena, &share->keys, key);
         if (place == share->videos.count)
             KINO_PUSH(&share->arena, &share->videos, (kino_scanned_video){0});
-        if (video.cached)
-            kino_defer(&share->arena, free, video.cached);
-        share->videos.items[place] = video;
+        if (scanned.video.cached)
+            kino_defer(&share->arena, free, scanned.video.cached);
+        share->videos.items[place] = scanned;
     }
 }

@@ -2,15 +2,13 @@
  */
 #pragma once /* private to data/features */
 
-#include "data/features/features.h"
+#include "data/features/store.h"
 
 #include <stdatomic.h>
 
 typedef struct {
-    int steps;
-    float *cached; /* [steps, width] from malloc, or NULL */
-    size_t scanned;
-    uint64_t fingerprint; /* of so many steps */
+    kino_stored_video video; /* without its places */
+    size_t scanned;          /* the steps that its fingerprint is of */
 } kino_scanned_video;
 
 /* The bytes that all stores together have cached, or NULL if they share nothing. */
@@ -19,4 +17,4 @@ atomic_size_t *kino_shared_bytes(void);
 /* `key` names the video's files and how they are read. Without it there, `video` stays. */
 void kino_recall_video(const char *key, kino_scanned_video *video);
 /* Takes over the cached values. */
-void kino_share_video(const char *key, kino_scanned_video video);
+void kino_share_video(const char *key, kino_scanned_video scanned);

@@ -12,6 +12,8 @@ typedef struct {
     int steps;
     float *cached; /* [steps, width] from malloc, or NULL */
     uint64_t fingerprint;
+    uint64_t head;  /* kino_rows_head */
+    bool is_uneven; /* its streams differ by more rows than their ends explain */
 } kino_stored_video;
 
 struct kino_features {
@@ -22,6 +24,7 @@ struct kino_features {
     const kino_named_stream *named; /* or NULL */
     kino_array step_shape;          /* of the first video, and so of all */
     const char *width_origin;
+    kino_feature_stream first_stream;
     kino_stored_video *videos;
     size_t video_count;
     atomic_size_t cached_bytes;
@@ -33,13 +36,19 @@ typedef struct {
     kino_feature_rows *streams;
     size_t steps;
     kino_array step_shape;
+    const kino_feature_rows *shortest, *longest;
 } kino_video_streams;
 
 bool kino_open_streams(const kino_features *features, const kino_stored_video *stored, kino_arena *arena,
                        kino_video_streams *video, kino_error *err);
+/* Is false, and says that the video's streams have different rates. */
+bool kino_fail_uneven_streams(const kino_video_streams *video, kino_error *err);
 /* Fills out [count, width]. */
 bool kino_read_steps(const kino_features *features, const kino_video_streams *video, size_t first, size_t count,
                      float *out, kino_error *err);
+
+/* Fails if the stream is NAME.h5, and the folder NAME has newer and other features of its videos. */
+bool kino_check_packed_is_current(const kino_feature_stream *packed, kino_error *err);
 
 /* Gives each video its steps and its fingerprint, and caches those that fit. */
 bool kino_scan_features(kino_features *features, const kino_feature_config *config, kino_error *err);

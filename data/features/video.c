@@ -29,14 +29,11 @@ static bool fail_width(const kino_features *features, const kino_video_streams *
                      features->width, axis_hint(rows, features->width));
 }
 
-/* Streams differ by a few rows at the end. A greater difference means that their rates differ. */
-static bool check_lengths(const kino_feature_rows *shortest, const kino_feature_rows *longest, kino_error *err)
+bool kino_fail_uneven_streams(const kino_video_streams *video, kino_error *err)
 {
-    const size_t least = kino_array_rows(&shortest->array), most = kino_array_rows(&longest->array);
-    if (most > least + least / 4 + 16)
-        return kino_fail(err, "%s has %zu rows, but %s has %zu: streams must have one rate", shortest->label, least,
-                         longest->label, most);
-    return true;
+    return kino_fail(err, "%s has %zu rows, but %s has %zu: streams must have one rate", video->shortest->label,
+                     kino_array_rows(&video->shortest->array), video->longest->label,
+                     kino_array_rows(&video->longest->array));
 }
 
 bool kino_open_streams(const kino_features *features, const kino_stored_video *stored, kino_arena *arena,
@@ -70,7 +67,12 @@ bool kino_open_streams(const kino_features *features, const kino_stored_video *s
     if (video->steps > MAX_STEPS || video->steps * width > KINO_MAX_ARRAY_VALUES)
         return kino_fail(err, "%s: more than the limit of %d steps or %zu values in one video",
                          stored->places[0]->label, MAX_STEPS, KINO_MAX_ARRAY_VALUES);
-    return check_lengths(shortest, longest, err);
+
+    /* One video's streams may end somewhat apart. The scan is stricter with a difference that most videos have. */
+    video->shortest = shortest;
+    video->longest = longest;
+    const size_t least = kino_array_rows(&shortest->array), most = kino_array_rows(&longest->array);
+    return most <= least + least / 4 + KINO_MIN(least / 2 + 2, 16) || kino_fail_uneven_streams(video, err);
 }
 
 void kino_unit_features(float *values, size_t rows, size_t width)

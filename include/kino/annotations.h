@@ -128,6 +128,7 @@ typedef struct {
     bool is_exact;                       /* times that the features record must bear it out to within a step */
     const char *key;                     /* the option that a message points to, such as "data.rate" */
     bool is_resampled;                   /* a video's steps cover its duration evenly, whatever its own fps */
+    bool outranks_duration;              /* a duration in the annotations only checks it, or the recorded times */
 } kino_step_rate;
 
 /* Gives a video that has its features a timeline. Its duration may come from the times that those record. */
@@ -138,6 +139,7 @@ bool kino_time_video(kino_video *video, kino_step_rate rate, kino_error *err);
 const kino_features *kino_attach_features(kino_annotations *annotations, const kino_feature_config *config,
                                           kino_step_rate rate, kino_error *err);
 
-/* That every segment runs forward and, as far as its video's length is known, lies inside it; and that a video's steps
- * cover its duration. Official files may have a few strays. Training, scoring and `kino inspect` all ask this. */
+/* That every segment runs forward and, as far as its video's length is known, lies inside it and is in seconds; and
+ * that a video's steps cover its duration. Official files may have a few strays. Training, scoring and `kino inspect`
+ * all ask this. */
 bool kino_check_annotations(const kino_annotations *annotations, kino_error *err);

@@ -51,8 +51,9 @@ typedef struct kino_outcome {
     const char *chosen_by;         /* "last", or the split that chose the checkpoint: "held_out" or "test" */
     long step;                     /* of that checkpoint */
     bool generated;
-    const char *fold;                     /* its name, if it is one */
-    KINO_LIST(struct kino_outcome) folds; /* of which the result is the mean */
+    const char *fold;                               /* its name, if it is one */
+    KINO_LIST(struct kino_outcome) folds;           /* of which the result is the mean */
+    double labelled_videos, classes_without_labels; /* of its training, or their means; 0 after `kino eval` */
 } kino_outcome;
 
 /* Trains in `folder` from the start or from its checkpoint, and evaluates. SIGINT, SIGTERM and SIGUSR1 save and stop.

@@ -12,6 +12,7 @@ typedef struct {
     kino_strings skip;
     double labelled_fraction, held_out, cache;
     int split_seed;
+    enum { KINO_DRAW_EXACT, KINO_DRAW_PER_CLASS } draw;
     bool transposed;
     struct kino_recipes *recipes; /* no option: the run's own, which all its features must agree with */
     kino_manifest_layout manifest;

@@ -30,11 +30,11 @@ static const kino_setup *activitynet(const char *options)
 TEST(fractions_are_nested_and_leak_no_label)
 {
     generate();
-    const kino_setup *smaller = thumos("held_out=0.1 labelled_fraction=0.001");
+    const kino_setup *smaller = thumos("held_out=0.1 labelled_fraction=0.05");
     expect_roles(smaller, 4, 68, 8, 24);
     for (int tenths = 1; tenths <= 10; tenths++) {
         const kino_setup *larger = thumos(kino_format(arena, "held_out=0.1 labelled_fraction=%g", tenths / 10.0));
-        assert_int_equal(larger->dataset.roster->count[KINO_LABELLED], 4 * ((18 * tenths + 5) / 10));
+        assert_int_equal(larger->dataset.roster->count[KINO_LABELLED], (72 * tenths + 5) / 10);
         for (size_t i = 0; i < annotations_of(larger)->videos.count; i++) {
             const kino_video *before = &annotations_of(smaller)->videos.items[i],
                              *after = &annotations_of(larger)->videos.items[i];
@@ -54,7 +54,7 @@ TEST(a_small_share_is_held_out_and_evaluated_alone)
     const kino_setup *set = thumos_at("thumos14", "held_out=0.02", false);
     assert_ok(set);
     expect_roles(set, 0, 0, 2, 24);
-    expect_roles(thumos("held_out=0.999"), 4, 0, 76, 24);
+    expect_roles(thumos("held_out=0.95"), 4, 0, 76, 24);
     assert_fails(thumos_at("thumos14", "held_out=0.001", true), "data.held_out: 0.001 of 80");
 }
 

@@ -7,12 +7,13 @@
 enum { T = 8 };
 static const kino_setup *set;
 
-/* One channel that counts 1, 2, 3, ... */
+/* One channel that counts 1, 2, 3, ... Videos whose values no test reads count from elsewhere, to be no copies. */
 static void put_video(const char *name, int steps)
 {
     const char *text = "x\n";
+    const char last = name[strlen(name) - 1];
     for (int i = 1; i <= steps; i++)
-        text = kino_format(arena, "%s%d\n", text, i);
+        text = kino_format(arena, "%s%d\n", text, i + (strchr("bcde", last) ? last : 0));
     scratch_file(kino_format(arena, "f/%s.csv", name), text);
 }
 

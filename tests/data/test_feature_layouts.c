@@ -171,8 +171,10 @@ TEST(a_folder_and_its_packed_file_stand_for_each_other)
     use("clip.h5", NULL);
     expect("a", "[3, 2]", 1);
     assert_int_equal(run("cd %s && kino pack clip -o clip.h5", scratch_path("")).status, 0);
-    assert_ok(kino_npy_write(made("clip/a.npy"), &second, &err));
+    assert_ok(kino_npy_write(made("clip/a.npy"), &first, &err)); /* newer, as after a copy */
     expect("a", "[3, 2]", 1);
+    assert_ok(kino_npy_write(made("clip/a.npy"), &second, &err));
+    assert_fails(load("a"), "clip/a.npy, and has other values for that video");
     use("clip", NULL);
     expect("a", "[3, 2]", 2);
     kino_remove_folder(scratch_path("clip"));

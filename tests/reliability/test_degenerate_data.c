@@ -101,17 +101,19 @@ static const char *action(int video, double seconds, bool sparse)
 {
     if (sparse && video % 2)
         return kino_format(arena, ",,%g", seconds);
-    return kino_format(arena, "0,%g,%g", sparse ? 0.1 : seconds / 2, seconds);
+    return sparse ? "100,100.1,240" : kino_format(arena, "0,%g,%g", seconds / 2, seconds);
 }
 
 static const char *kept_part(int video, double seconds, bool sparse)
 {
-    return sparse && video % 2 ? "0 0.1" : kino_format(arena, "0 %g", sparse ? 1 : ceil(seconds / 8));
+    if (sparse)
+        return video % 2 ? "100 100.1" : "100 101";
+    return kino_format(arena, "0 %g", ceil(seconds / 8));
 }
 
 static const char *window(int video, double seconds, bool sparse)
 {
-    return kino_format(arena, "q%d,0,%g,%g", video, sparse ? 0.1 : seconds / 2, seconds);
+    return kino_format(arena, "q%d,%d,%g,%g", video, sparse ? 100 : 0, sparse ? 100.1 : seconds / 2, seconds);
 }
 
 static const char *group(int video, double seconds __attribute__((unused)), bool sparse)

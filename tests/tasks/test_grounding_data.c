@@ -19,6 +19,14 @@ static kino_named_array rows_of(const char *name, size_t rows, size_t width, flo
     return (kino_named_array){name, array};
 }
 
+/* Its eighth row makes it no copy of another video. */
+static kino_named_array fast_stream(const char *name, char video)
+{
+    const kino_named_array stream = rows_of(name, 9, 4, 3);
+    stream.array.floats[28] = video;
+    return stream;
+}
+
 static void write_npz(const char *name, kino_named_array array)
 {
     assert_ok(kino_npz_write(scratch_file(kino_format(arena, "%s.npz", name), ""), &array, 1, &err));
@@ -38,7 +46,7 @@ static void set_options(const char *settings)
 static void write_files(void)
 {
     for (const char *video = "abc"; *video; video++) {
-        write_npz(kino_format(arena, "vid_fast/%c", *video), rows_of("features", 9, 4, 3));
+        write_npz(kino_format(arena, "vid_fast/%c", *video), fast_stream("features", *video));
         write_npz(kino_format(arena, "vid_clip/%c", *video), rows_of("features", 8, 1, -7));
     }
     for (int id = 1; id <= 4; id++)
@@ -90,7 +98,7 @@ TEST(hdf5_caches_hold_the_same_data)
     const uint64_t from_folders = opened("")->fingerprint;
     const kino_named_array words[] = {rows_of("q1", 1, 4, 5), rows_of("q2", 2, 4, 5), rows_of("q3", 3, 4, 5),
                                       rows_of("q4", 4, 4, 5)};
-    const kino_named_array fast[] = {rows_of("a", 9, 4, 3), rows_of("b", 9, 4, 3), rows_of("c", 9, 4, 3)};
+    const kino_named_array fast[] = {fast_stream("a", 'a'), fast_stream("b", 'b'), fast_stream("c", 'c')};
     const kino_named_array clip[] = {rows_of("a", 8, 1, -7), rows_of("b", 8, 1, -7), rows_of("c", 8, 1, -7)};
     assert_ok(kino_h5_write(scratch_path("words.hdf5"), words, 4, &err));
     assert_ok(kino_h5_write(scratch_path("fast.hdf5"), fast, 3, &err));
@@ -158,7 +166,7 @@ TEST(only_official_files_may_have_a_rare_reversed_window)
     write_files();
     const char *rows = ROW(1, "a", "\"relevant_windows\": [[4, 2]]");
     for (int i = 0; i < 100; i++)
-        rows = kino_format(arena, "%s" ROW(2, "b", WINDOW), rows);
+        rows = kino_format(arena, "%s" ROW(2, "b", "\"relevant_windows\": [[2, 6.%02d]]"), rows, i);
     scratch_file("train.jsonl", rows);
     assert_fails(try_opening(""), "a has a segment from 4 to 2 s, which ends before it starts");
     assert_int_equal(opened("benchmark=charades")->examples[KINO_LABELLED].count, 101);

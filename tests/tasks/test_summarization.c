@@ -197,7 +197,7 @@ TEST(faults_show_before_training)
 {
     write_demo_data();
     const char *faults[][2] = {
-        {"data.dataset=eccv16_dataset_ovp_google_pool5.h5", "has no user_summary"},
+        {"data.dataset=eccv16_dataset_ovp_google_pool5.h5", "belongs to another dataset"},
         {"data.setting=augmented data.others=gone.h5", "gone.h5"},
         {"train.keep=held_out", "no video is held out"},
         {"model.aperture=1 model.ignore_itself=true", "nothing to attend to"},

@@ -19,8 +19,10 @@ static void write_set(const char *name, int count, kino_array last_scores)
     for (int v = 1; v <= count; v++) {
         const kino_array scores =
             v == count && last_scores.floats ? last_scores : (kino_array){1, {STEPS}, gtscore, NULL};
+        float *own = kino_copy(arena, values, 1, sizeof values);
+        own[2 * STEPS - 1] = (float)(100 * strlen(name) + v);
         KINO_PUSH(arena, &arrays,
-                  (kino_named_array){kino_format(arena, "video_%d/features", v), {2, {STEPS, 2}, values, NULL}});
+                  (kino_named_array){kino_format(arena, "video_%d/features", v), {2, {STEPS, 2}, own, NULL}});
         KINO_PUSH(arena, &arrays, (kino_named_array){kino_format(arena, "video_%d/gtscore", v), scores});
         KINO_PUSH(arena, &arrays,
                   (kino_named_array){kino_format(arena, "video_%d/user_summary", v), {2, {1, FRAMES}, kept, NULL}});
@@ -98,10 +100,10 @@ TEST(drawn_folds_test_every_video_once)
 TEST(targets_are_scaled_from_0_to_1)
 {
     write_usual_sets();
-    write_set("eccv16_ovp.h5", 2, (kino_array){1, {STEPS}, (float[]){3, 3, 3, 3}, NULL});
     assert_ok(opens("data.setting=transfer"));
     assert_memory_equal(target_of(0), ((float[]){0, 1, 0.5F, 0}), sizeof gtscore);
-    assert_memory_equal(target_of(1), ((float[]){0, 0, 0, 0}), sizeof gtscore);
+    write_set("eccv16_ovp.h5", 2, (kino_array){1, {STEPS}, (float[]){3, 3, 3, 3}, NULL});
+    assert_fails(opens("data.setting=transfer"), "video_2: all its 4 steps are equally important");
 }
 
 TEST(the_settings_decide_who_trains)
@@ -113,7 +115,7 @@ TEST(the_settings_decide_who_trains)
     assert_string_equal(with_role(KINO_LABELLED), "eccv16_ovp/video_1 eccv16_ovp/video_2 eccv16_ovp/video_3 ");
 
     assert_ok(opens("data.setting=augmented data.held_out=0.5 data.labelled_fraction=0.5"));
-    assert_roles(setup->dataset.roster, 2 + 2, 2 + 1, 4, 2);
+    assert_roles(setup->dataset.roster, 4, 3, 4, 2);
     assert_int_equal(setup->info.steps_per_epoch, 7);
     const char *held_out = with_role(KINO_HELD_OUT);
     assert_null(strchr(held_out, '/'));
@@ -142,6 +144,7 @@ TEST(every_split_format_names_the_same_fold)
         assert_string_equal(with_role(KINO_LABELLED), "video_1 video_2 ");
         assert_string_equal(with_role(KINO_TEST), "video_3 ");
     }
+    assert_fails(opens_split("tvsum_splits.json", files[0][1], ""), "belongs to another dataset than data.benchmark");
     const char *with_ovp = "- {test_keys: [video_3], train_keys: [video_1, eccv16_ovp.h5/video_3]}";
     assert_fails(opens_split("b.yml", with_ovp, ""), "fold 0: eccv16_ovp.h5/video_3 is not of data.dataset, and");
     assert_ok(opens_split("b.yml", with_ovp, "data.setting=augmented"));
@@ -249,8 +252,9 @@ TEST(the_public_split_files_have_the_published_sizes)
         for (size_t n = 0; n < KINO_COUNT(names); n++)
             names[n] = kino_format(arena, "eccv16_dataset_%s_google_pool5.h5", names[n]);
         write_set(names[0], 1, (kino_array){0});
-        load(kino_format(arena, "data.dataset=%s data.others=%s,%s,%s data.setting=%s data.splits=%s/%s", names[0],
-                         names[1], names[2], names[3], splits[i].setting, folder, splits[i].file));
+        load(kino_format(
+            arena, "data.benchmark=%s data.dataset=%s data.others=%s,%s,%s data.setting=%s data.splits=%s/%s",
+            splits[i].target, names[0], names[1], names[2], names[3], splits[i].setting, folder, splits[i].file));
         kino_roster roster;
         kino_annotations videos;
         int count;

@@ -245,7 +245,7 @@ static void write_tiny_benchmarks(void)
         scratch_file(kino_format(arena, "rates/%s.mp4.json", name), "{\"fps\": 1.4}");
     }
     assert_ok(kino_h5_write(scratch_path("all.h5"), videos, KINO_COUNT(videos), &err));
-    videos[6].array.floats = videos[0].array.floats;
+    videos[6].array.floats = random_floats("other", kino_array_size(&videos[6].array));
     assert_ok(kino_h5_write(scratch_path("other.h5"), videos, KINO_COUNT(videos), &err));
     scratch_file("copies.txt",
                  "v0,v1,00:00:01,00:00:19,00:00:00,00:00:18\nv2,v3,00:00:00,00:00:10,00:00:00,00:00:10\n");

@@ -24,8 +24,10 @@ TEST(each_option_of_summarization_has_an_effect)
     scratch_file("summarization/folds.txt", "SumMe/0/video_1/video_2\n");
     const char *manifest = "data.dataset=m.csv data.features=eccv16_dataset_summe_google_pool5.h5";
     const char *tvsum = "eccv16_dataset_tvsum_google_pool5.h5";
+    assert_int_equal(run("cd %s && cp %s other.h5", scratch_path("summarization"), tvsum).status, 0);
     const option_hint hints[] = {
-        {"data.dataset", .value = tvsum},
+        {"data.dataset", .value = "other.h5"},
+        {"data.benchmark", .with = "data.dataset=other.h5"},
         {"data.ratings", "ydata-tvsum50-anno.tsv",
          .with = kino_format(arena, "data.benchmark=tvsum data.dataset=%s", tvsum)},
         {"data.features", tvsum, .with = manifest},
@@ -95,6 +97,7 @@ TEST(each_option_of_the_trainer_has_an_effect)
         {"data.root", .value = kino_join_path(arena, root, "other")},
         {"data.skip", .value = "video_1,video_2,video_3"},
         {"data.split_seed", .with = semi},
+        {"data.draw", .with = "data.setting=augmented data.labelled_fraction=0.05"},
         {"data.transposed", .no_effect = "the files must be stored so, or are refused"},
         {"data.cache", "0", .no_effect = "it only saves time"},
         {0},

@@ -34,15 +34,13 @@ kino_query *kino_add_pair(kino_annotations *copies, int a, int b)
     return &copies->queries.items[pair];
 }
 
-bool kino_read_grouped_copies(const char *path, const kino_manifest_layout *layout, kino_annotations *copies,
-                              kino_error *err)
+void kino_pair_groups(const kino_annotations *manifest, kino_annotations *copies)
 {
     KINO_SCOPED_ARENA(scratch);
-    kino_annotations manifest;
-    if (!kino_read_manifest(path, KINO_GROUP_MANIFEST, layout, copies->arena, &manifest, err))
-        return false;
-    copies->ids = manifest.ids;
-    copies->videos = manifest.videos;
+    copies->path = manifest->path;
+    copies->official = false;
+    copies->ids = manifest->ids;
+    copies->videos = manifest->videos;
     kino_names groups = {0};
     kino_ints *members = KINO_NEW(&scratch, kino_ints, copies->videos.count);
     for (int v = 0; v < (int)copies->videos.count; v++) {
@@ -56,7 +54,6 @@ bool kino_read_grouped_copies(const char *path, const kino_manifest_layout *layo
             kino_partner(kino_add_pair(copies, earlier->items[i], v))->score = 1;
         KINO_PUSH(&scratch, earlier, v);
     }
-    return true;
 }
 
 void kino_describe_copies(kino_annotations *copies)

@@ -33,9 +33,8 @@ bool kino_read_copies(const char *path, kino_annotations *copies, kino_error *er
 bool kino_holds_copies(const cJSON *root);
 /* After the last such file, makes all that they name videos to train on. */
 void kino_describe_copies(kino_annotations *copies);
-/* The videos of a manifest, with pairs inside each group. Its test videos get no split. */
-bool kino_read_grouped_copies(const char *path, const kino_manifest_layout *layout, kino_annotations *copies,
-                              kino_error *err);
+/* Takes over the videos of a manifest, and adds pairs inside each group. Its test videos get no split. */
+void kino_pair_groups(const kino_annotations *manifest, kino_annotations *copies);
 /* Gives each video in a family its fps, from a folder of [<topic>.]<id>.<extension>.json. */
 bool kino_read_frame_rates(const char *folder, const kino_annotations *copies, kino_error *err);
 

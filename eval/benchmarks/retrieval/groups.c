@@ -26,6 +26,22 @@ void kino_truth_of_groups(const kino_annotations *videos, kino_role role, kino_a
                 members[kino_names_find(&groups, video->group)];
 }
 
+void kino_truth_of_manifest(const kino_annotations *manifest, kino_role split, kino_annotations *truth)
+{
+    KINO_SCOPED_ARENA(scratch);
+    kino_annotations marked = *manifest;
+    kino_video *videos = kino_copy(&scratch, manifest->videos.items, manifest->videos.count, sizeof *videos);
+    marked.videos.items = videos;
+    for (kino_video *video = videos; video < videos + manifest->videos.count; video++) {
+        video->role = video->split == KINO_NO_ROLE ? KINO_TEST : video->split; /* without splits, all are scored */
+        video->annotated = false;
+    }
+    for (size_t q = 0; q < manifest->queries.count; q++)
+        videos[manifest->queries.items[q].video].annotated = true;
+    kino_truth_of_groups(&marked, split, truth);
+    truth->official = false;
+}
+
 bool kino_read_groups(const kino_scoring *job, kino_annotations *truth, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
@@ -37,14 +53,7 @@ bool kino_read_groups(const kino_scoring *job, kino_annotations *truth, kino_err
         return kino_fail(err, "the truth must be one manifest, not %zu files", job->truth.count);
     if (!kino_read_manifest(truth->path, KINO_GROUP_MANIFEST, &job->data, &scratch, &manifest, err))
         return false;
-    for (kino_video *video = manifest.videos.items; video < manifest.videos.items + manifest.videos.count; video++) {
-        video->role = video->split;
-        video->annotated = false;
-    }
-    for (size_t q = 0; q < manifest.queries.count; q++)
-        manifest.videos.items[manifest.queries.items[q].video].annotated = true;
-    kino_truth_of_groups(&manifest, split, truth);
-    truth->official = false;
+    kino_truth_of_manifest(&manifest, split, truth);
     return truth->queries.count || kino_fail(err, "%s: has no %s query: that takes two videos of one group there",
                                              truth->path, job->subset ? job->subset : "test");
 }

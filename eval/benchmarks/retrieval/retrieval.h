@@ -30,6 +30,8 @@ bool kino_takes_part(const kino_annotations *truth, int video);
 /* Fills an empty truth: the videos of one role are the database, and each that is annotated has to find the others of
  * its group. */
 void kino_truth_of_groups(const kino_annotations *videos, kino_role role, kino_annotations *truth);
+/* The same for a split of a manifest, with the queries that it names. */
+void kino_truth_of_manifest(const kino_annotations *manifest, kino_role split, kino_annotations *truth);
 
 /* Writes a result file, {query: {video: score}}. */
 bool kino_write_results(const char *path, const kino_annotations *predictions, kino_error *err);

@@ -103,6 +103,9 @@ static void add_count_if_any(kino_result *result, const char *name, long count)
 
 static void add_figures(kino_result *result, const scorer *all, const figures *of_unit, bool correlated)
 {
+    /* Papers report TVSum's tau and rho against each annotator, which gives far lower figures than against their mean.
+     */
+    const bool is_renamed = all->chosen->gtscore_stands_in;
 #define AT(field) offsetof(figures, field)
     const struct {
         const char *metric, *baseline;
@@ -113,8 +116,8 @@ static void add_figures(kino_result *result, const scorer *all, const figures *o
         {"F", NULL, AT(f.f), 100, true, false},
         {"precision", NULL, AT(f.precision), 100, true, true},
         {"recall", NULL, AT(f.recall), 100, true, true},
-        {"tau", NULL, AT(of_scores.tau), 1, correlated, false},
-        {"rho", NULL, AT(of_scores.rho), 1, correlated, false},
+        {is_renamed ? "tau_gtscore" : "tau", NULL, AT(of_scores.tau), 1, correlated, false},
+        {is_renamed ? "rho_gtscore" : "rho", NULL, AT(of_scores.rho), 1, correlated, false},
         {"summary_tau", NULL, AT(of_summary.tau), 1, true, !all->is_summe},
         {"summary_rho", NULL, AT(of_summary.rho), 1, true, !all->is_summe},
         {"shots", NULL, AT(shots), 1, true, true},

@@ -57,6 +57,7 @@ typedef struct {
     kino_correlation_protocol correlation;
     enum { KINO_SUMMARY_FROM_SCORES, KINO_SUMMARY_AS_STORED } summary;
     double rate;
+    bool gtscore_stands_in; /* no option: a run has asked for ratings that are not there */
 } kino_summary_settings;
 
 /* All settings but the last four, for a model's own scores under its benchmark's rules. */

@@ -174,7 +174,7 @@ static bool read_all_but_h5(kino_annotations *truth, const char *path, kino_stri
         if (kino_names_other_dataset(set->dataset, file) && kino_is_folder(path))
             continue;
         if (kino_names_other_dataset(set->dataset, file))
-            kino_warn("%s: by its name, this belongs to another dataset", file);
+            return kino_fail(err, "%s: by its name, this belongs to another dataset than the benchmark", file);
         if (kino_has_any_extension(file, KINO_H5_EXTENSIONS)) {
             KINO_PUSH(truth->arena, h5, file);
             continue;
@@ -238,8 +238,10 @@ static bool read_own_truth(const kino_scoring *job, kino_summary_dataset dataset
         return kino_fail(err, "%s: has no annotated video in the split %s", all.path,
                          job->subset ? job->subset : "test");
     const kino_feature_config features = {".", .streams = {job->truth.items + 1, .count = job->truth.count - 1}};
-    const kino_step_rate rate = {
-        .fps = ((const kino_summary_settings *)job->settings)->rate, .is_fallback = true, .key = "rate"};
+    const kino_step_rate rate = {.fps = ((const kino_summary_settings *)job->settings)->rate,
+                                 .is_fallback = true,
+                                 .key = "rate",
+                                 .outranks_duration = true};
     return kino_attach_features(truth, &features, rate, err);
 }
 

@@ -86,8 +86,8 @@ static bool list_subset(const kino_action_config *config, const kino_annotations
 }
 
 /* The lists and `train`, which is the manifest if there is one, belong to the arena. */
-static bool list_videos(const kino_action_config *config, kino_arena *arena, kino_annotations *train,
-                        listed_videos *listed, kino_error *err)
+static bool list_videos(const kino_action_config *config, kino_roster *roster, kino_arena *arena,
+                        kino_annotations *train, listed_videos *listed, kino_error *err)
 {
     if (*config->manifest ? *config->train || *config->test : !*config->train || !*config->test)
         return kino_fail(err, "set either data.manifest, or both data.train and data.test");
@@ -102,6 +102,8 @@ static bool list_videos(const kino_action_config *config, kino_arena *arena, kin
         KINO_PUSH(arena, listed, (listed_video){{more->ids.list.items[v], .split = KINO_UNLABELLED}, more});
 
     if (*config->manifest) {
+        if (!kino_draw_split(roster, train, err))
+            return false;
         for (kino_video *video = train->videos.items; video < train->videos.items + train->videos.count; video++) {
             if (video->split == KINO_LABELLED && !video->annotated)
                 video->split = KINO_UNLABELLED;
@@ -208,6 +210,9 @@ static void add_video(kino_action_task *task, const listed_video *listed)
         (kino_video){video->id,        .split = from->split,         .role = KINO_NO_ROLE, .duration = from->duration,
                      .fps = from->fps, .annotated = from->annotated, .detail = detail};
 
+    if (from->group)
+        video->group = kino_format(all->arena, "%s", from->group);
+
     /* Seconds are what was annotated. THUMOS'14's tables count the frames of one 25 fps video at 30. */
     const double implied = task->data.layout == KINO_LAYOUT_THUMOS ? fps_from_actions(from) : 0;
     if (video->fps == 0)
@@ -311,7 +316,7 @@ static bool read_videos(kino_action_task *task, const kino_request *request, kin
     const kino_action_config *config = &task->data;
     kino_annotations train, *all = &task->annotations;
     listed_videos listed = {0};
-    if (!list_videos(config, &scratch, &train, &listed, err))
+    if (!list_videos(config, dataset->roster, &scratch, &train, &listed, err))
         return false;
     *all =
         (kino_annotations){request->arena, kino_format(request->arena, "%s", train.path), .official = train.official};

@@ -1,7 +1,6 @@
 /* Loads queries from one corpus or several. The annotations are read twice, for the videos' roles and then for the
  * wanted queries, and JSON lines a row at a time. So a corpus of millions of rows costs its labels and little else. */
 #include "base/files.h"
-#include "base/progress.h"
 #include "data/features/features.h"
 #include "train/roster.h"
 #include "train/tasks/grounding/grounding.h"
@@ -20,8 +19,11 @@ typedef struct {
 /* The same for the queries' features. */
 typedef struct {
     kino_names ids;
-    kino_rows *tokens;   /* by id */
-    uint64_t *sentences; /* by id: a hash of the first that came with it, or 0 */
+    kino_rows *tokens; /* by id */
+    struct first_row {
+        uint64_t sentence; /* a hash, or 0 without one */
+        uint64_t labels;   /* a hash of its file, its video and its windows, or 0 without any */
+    } * first_rows;        /* by id */
 } text_source;
 
 typedef struct loader {
@@ -41,7 +43,6 @@ typedef struct loader {
     video_source *videos; /* ends with {0} */
     kino_names text_places;
     text_source *texts; /* by place */
-    bool warned_of_ids;
 } loader;
 
 /* Passes over the queries of other folds. */
@@ -79,11 +80,12 @@ static bool visit_manifest(loader *in, kino_error *err)
                               "empty them, or it with `data.manifest=`");
     kino_annotations all;
     in->path = kino_data_file(&task->common, task->manifest, in->request->arena);
-    if (!kino_read_manifest(in->path, KINO_QUERY_MANIFEST, &task->common.manifest, &scratch, &all, err))
+    if (!kino_read_manifest(in->path, KINO_QUERY_MANIFEST, &task->common.manifest, &scratch, &all, err) ||
+        !kino_draw_split(in->dataset->roster, &all, err))
         return false;
     for (const kino_query *query = all.queries.items; query < all.queries.items + all.queries.count; query++) {
         in->split = all.videos.items[query->video].split;
-        if (!visit_query(in, &all.videos.items[query->video], query, err))
+        if (in->split != KINO_NO_ROLE && !visit_query(in, &all.videos.items[query->video], query, err))
             return kino_fail_at(err, "%s", in->path);
     }
     return true;
@@ -141,7 +143,12 @@ static bool enter_video(loader *in, const kino_video *video, const kino_query *q
                         kino_error *err)
 {
     in->rows++;
-    return kino_roster_add(in->dataset->roster, video->id, in->split == KINO_UNLABELLED ? NULL : "", in->split, err);
+    kino_roster *roster = in->dataset->roster;
+    if (!kino_roster_add(roster, video->id, in->split == KINO_UNLABELLED ? NULL : "", in->split, err))
+        return false;
+    if (roster->drawn_test) /* elsewhere a group is a domain */
+        kino_roster_group(roster, video->id, video->group);
+    return true;
 }
 
 static bool share_videos(const grounding_task *task, size_t a, size_t b)
@@ -160,8 +167,7 @@ static kino_annotations *annotations_of(loader *in)
         source++;
     if (!source->annotations) {
         *source = (video_source){KINO_NEW(arena, kino_annotations, 1), in->corpus};
-        *source->annotations =
-            (kino_annotations){arena, in->path, .official = task->traits->official && !*task->manifest};
+        *source->annotations = (kino_annotations){arena, in->path, .official = in->dataset->roster->official};
         kino_reserve_queries(source->annotations, in->rows, in->rows);
     }
     if (!strstr(source->annotations->path, in->path))
@@ -169,8 +175,21 @@ static kino_annotations *annotations_of(loader *in)
     return source->annotations;
 }
 
+static struct first_row summary_of(const loader *in, const kino_video *video, const kino_query *query)
+{
+    const kino_segments *windows = &query->labels.segments;
+    struct first_row row = {0};
+    if (query->text && *query->text)
+        row.sentence = kino_hash(0, query->text, strlen(query->text));
+    for (const kino_segment *window = windows->items; window < windows->items + windows->count; window++)
+        row.labels = kino_hash(row.labels, (double[]){window->start, window->end}, sizeof(double[2]));
+    if (row.labels)
+        row.labels = kino_hash(row.labels + in->corpus, video->id, strlen(video->id));
+    return row;
+}
+
 /* Queries may share an id, and so their tokens. Files that each count from 0 would do that by mistake. */
-static const kino_rows *tokens_of(loader *in, const kino_query *query)
+static const kino_rows *tokens_of(loader *in, const kino_video *video, const kino_query *query, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
     const char *place = GROUNDING_OF_CORPUS(in->task->text, in->corpus);
@@ -178,15 +197,24 @@ static const kino_rows *tokens_of(loader *in, const kino_query *query)
     text_source *source = &in->texts[kino_names_add(in->scratch, &in->text_places, place)];
     if (!source->tokens)
         *source = (text_source){.tokens = KINO_NEW(in->request->arena, kino_rows, in->rows),
-                                .sentences = KINO_NEW(in->scratch, uint64_t, in->rows)};
+                                .first_rows = KINO_NEW(in->scratch, struct first_row, in->rows)};
     const int number = kino_names_add(in->scratch, &source->ids, id);
-    const uint64_t hash = query->text && *query->text ? kino_hash(0, query->text, strlen(query->text)) : 0;
-    if (!source->sentences[number])
-        source->sentences[number] = hash;
-    if (hash && hash != source->sentences[number] && !in->warned_of_ids) {
-        kino_warn("%s: the query %s had another sentence before, but both get the same features", in->path, id);
-        in->warned_of_ids = true;
+    const struct first_row row = summary_of(in, video, query);
+    struct first_row *first = &source->first_rows[number];
+    if (row.sentence && first->sentence && row.sentence != first->sentence) {
+        kino_set_error(err, KINO_STATUS_FAILED,
+                       "the query %s is \"%.80s\" here, but another sentence in an earlier row or file, and both would "
+                       "read its one entry in %s; give each sentence an id of its own, or each file its own data.text",
+                       id, query->text, place);
+        return NULL;
     }
+    if (row.labels && row.labels == first->labels && !in->dataset->roster->official) {
+        kino_set_error(err, KINO_STATUS_FAILED, "an earlier row has the same windows for the query %s in %s", id,
+                       video->id);
+        return NULL;
+    }
+    first->sentence = first->sentence ? first->sentence : row.sentence;
+    first->labels = first->labels ? first->labels : row.labels;
     in->dataset->fingerprint = kino_hash(in->dataset->fingerprint, id, strlen(id));
     return &source->tokens[number];
 }
@@ -215,7 +243,7 @@ static const float *grades_of(const kino_labels *labels, kino_arena *arena)
 }
 
 /* Only a query that is scored keeps its id and its text. */
-static void add_example(loader *in, const kino_video *given, const kino_query *row, kino_role role)
+static bool add_example(loader *in, const kino_video *given, const kino_query *row, kino_role role, kino_error *err)
 {
     kino_annotations *annotations = annotations_of(in);
     const bool scored = role == KINO_HELD_OUT || role == KINO_TEST;
@@ -223,14 +251,16 @@ static void add_example(loader *in, const kino_video *given, const kino_query *r
     kino_video *video = &annotations->videos.items[query->video];
     kino_query_detail *detail = query->detail = KINO_NEW(annotations->arena, kino_query_detail, 1);
     *detail = (kino_query_detail){&in->task->corpora[in->corpus], .duration = given->duration};
-    query->tokens = tokens_of(in, row);
+    query->tokens = tokens_of(in, given, row, err);
+    if (!query->tokens)
+        return false;
     query->numeric_id = row->numeric_id;
     query->annotated = row->annotated && role != KINO_UNLABELLED;
     video->split = in->split;
     video->role = role;
     KINO_PUSH(annotations->arena, &in->dataset->examples[role], (kino_example){video, .query = query});
     if (!query->annotated)
-        return;
+        return true;
 
     for (size_t i = 0; i < row->labels.segments.count; i++)
         kino_add_segment(annotations, &query->labels, row->labels.segments.items[i], NULL);
@@ -238,6 +268,7 @@ static void add_example(loader *in, const kino_video *given, const kino_query *r
     detail->grades = detail->clips ? grades_of(&row->labels, annotations->arena) : NULL;
     if (row->labels.segments.count && video->duration == 0) /* files of curves alone give a number of clips as one */
         video->duration = given->duration;
+    return true;
 }
 
 /* A skipped test video stays in the truth, where the scorer counts it. */
@@ -260,7 +291,8 @@ static bool load_query(loader *in, const kino_video *video, const kino_query *qu
         return true;
     if (!in->rows)
         return kino_fail(err, "the file has grown while it was read");
-    add_example(in, video, query, role);
+    if (!add_example(in, video, query, role, err))
+        return false;
     in->rows--;
     return true;
 }
@@ -355,6 +387,7 @@ bool kino_load_corpora(const grounding_task *task, const kino_request *request, 
         in.truth[split].arena = request->arena;
         dataset->evaluators[split].truth = &in.truth[split];
     }
+    dataset->roster->official = task->traits->official && !*task->manifest;
     if (!training) { /* data.skip may name videos of the files that stay unread */
         dataset->roster->config.held_out = 0;
         dataset->roster->skipped_training = dataset->roster->skip;

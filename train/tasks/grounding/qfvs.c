@@ -262,6 +262,7 @@ bool kino_load_qfvs(const grounding_task *task, const kino_request *request, kin
     KINO_SCOPED_ARENA(scratch);
     const kino_strings videos = task->folds;
     kino_roster *roster = dataset->roster;
+    roster->official = true;
     if (dataset->batching.batch > 1)
         return kino_fail(err, "train.batch: a step of QFVS is one query, whose video's segments are the batch");
     if (task->train.count != 1 || task->streams.count != 1 || !strstr(task->video.items[0], "{video}"))

@@ -72,24 +72,45 @@ static bool skip_missing(const retrieval_task *task, kino_role role, kino_string
     return true;
 }
 
-static bool read_test(const retrieval_task *task, const kino_request *request, kino_evaluator *test, kino_error *err)
+static bool read_benchmark(const retrieval_task *task, const kino_request *request, kino_evaluator *test,
+                           kino_error *err)
 {
     static const char *const benchmarks[] = {"fivr", "cc-web-video", "evve"};
     kino_arena *arena = request->arena;
-    const bool own = *task->manifest;
-    const kino_strings files = own ? (kino_strings){(const char **)&task->manifest, 1, 1} : task->test;
-    if (!files.count)
+    if (!task->test.count)
         return kino_fail(err, "data.test or data.manifest must name the test annotations");
     kino_annotations *truth = KINO_NEW(arena, kino_annotations, 1);
-    const kino_benchmark *benchmark = kino_find_benchmark(own ? "retrieval" : benchmarks[task->benchmark], err);
+    const kino_benchmark *benchmark = kino_find_benchmark(benchmarks[task->benchmark], err);
     *test = (kino_evaluator){kino_new_scoring(benchmark, request->published, arena), .truth = truth};
-    for (size_t i = 0; i < files.count; i++)
-        KINO_PUSH(arena, &test->job.truth, kino_data_file(&task->data, files.items[i], arena));
-    test->job.subset = *task->subset && !own ? task->subset : NULL;
+    for (size_t i = 0; i < task->test.count; i++)
+        KINO_PUSH(arena, &test->job.truth, kino_data_file(&task->data, task->test.items[i], arena));
+    test->job.subset = *task->subset ? task->subset : NULL;
     if (!kino_read_truth(&test->job, arena, truth, err))
         return false;
     return !kino_database_of(truth)->open ||
            kino_fail(err, "data.test: no file lists the database; add youtube_ids.txt");
+}
+
+/* Gives the test its truth, and the other videos their pairs. */
+static bool read_manifest(const retrieval_task *task, const kino_request *request, kino_dataset *dataset,
+                          kino_annotations *copies, kino_error *err)
+{
+    kino_arena *arena = request->arena;
+    const char *path = kino_data_file(&task->data, task->manifest, arena);
+    kino_annotations manifest;
+    if (!kino_read_manifest(path, KINO_GROUP_MANIFEST, &task->data.manifest, arena, &manifest, err) ||
+        !kino_draw_split(dataset->roster, &manifest, err))
+        return false;
+    kino_annotations *truth = kino_copy(arena, &(kino_annotations){arena, .path = path}, 1, sizeof *truth);
+    kino_truth_of_manifest(&manifest, KINO_TEST, truth);
+    if (truth->ids.list.count && !truth->queries.count)
+        return kino_fail(err, "%s: has no test query: that takes two videos of one group there", path);
+    kino_evaluator *test = &dataset->evaluators[KINO_TEST];
+    *test = (kino_evaluator){kino_new_scoring(kino_find_benchmark("retrieval", err), request->published, arena),
+                             .truth = truth};
+    KINO_PUSH(arena, &test->job.truth, path);
+    kino_pair_groups(&manifest, copies);
+    return true;
 }
 
 /* data.skip may name a video as the benchmark spells it, or as its features do. */
@@ -108,15 +129,13 @@ static bool enter_test(const retrieval_task *task, kino_evaluator *test, kino_ro
         if (!kino_roster_add(roster, names.items[i], "", KINO_TEST, err))
             return false;
     test->job.skip = &roster->skipped_test;
-    return true;
+    return kino_roster_has_test(roster, err);
 }
 
 static bool read_copies(const retrieval_task *task, kino_annotations *copies, kino_error *err)
 {
     kino_arena *arena = copies->arena;
-    if (*task->manifest)
-        return kino_read_grouped_copies(kino_data_file(&task->data, task->manifest, arena), &task->data.manifest,
-                                        copies, err);
+    copies->path = "data.train";
     for (size_t i = 0; i < task->train.count; i++)
         if (!kino_read_copies(kino_data_file(&task->data, task->train.items[i], arena), copies, err))
             return false;
@@ -142,11 +161,10 @@ static bool assign_roles(const retrieval_task *task, bool published, kino_datase
     /* One of VCDB's distractors is in EVVE. It has no label to lose, so it is left out rather than refused. */
     for (kino_video *video = first; video < end; video++)
         if (video->split == KINO_UNLABELLED && kino_names_find(&roster->test, video->id) >= 0) {
-            kino_warn("the distractor %s is a test video too, and %s", video->id,
+            kino_note("the distractor %s is a test video too, and %s", video->id,
                       published ? "trains, as published" : "does not train");
             video->split = published ? KINO_UNLABELLED : KINO_NO_ROLE;
         }
-    roster->whole_groups = true;
     roster->allow_unlabelled_overlap = published;
     roster->allow_overlap = task->shared.allow_overlap;
     return kino_assign_roles(dataset, copies, err);
@@ -182,8 +200,11 @@ static bool open_training(const retrieval_task *task, const kino_request *reques
     const kino_features *features = kino_features_open(&layout, copies->ids.list, request->arena, err);
     if (!features)
         return false;
-    for (int v = 0; v < (int)copies->videos.count; v++)
-        copies->videos.items[v].features = kino_rows_of(features, v);
+    for (int v = 0; v < (int)copies->videos.count; v++) {
+        kino_video *video = &copies->videos.items[v];
+        video->features = kino_rows_of(features, v);
+        kino_roster_watch(dataset->roster, (kino_watched_video){video->id, video->features, .role = video->role});
+    }
     request->model->training = copies;
     request->model->width = kino_features_width(features);
     dataset->fingerprint = hash_videos(kino_copies_fingerprint(copies), copies->ids.list, features);
@@ -191,13 +212,12 @@ static bool open_training(const retrieval_task *task, const kino_request *reques
     return true;
 }
 
-static bool open_training_side(const retrieval_task *task, const kino_request *request, kino_dataset *dataset,
-                               kino_error *err)
+static bool open_training_side(const retrieval_task *task, const kino_request *request, kino_annotations *copies,
+                               kino_dataset *dataset, kino_error *err)
 {
-    kino_annotations *copies = KINO_NEW(request->arena, kino_annotations, 1);
-    *copies = kino_no_copies(request->arena);
-    copies->path = "data.train";
-    if (!read_copies(task, copies, err) || !assign_roles(task, request->published, dataset, copies, err))
+    if (!*task->manifest && !read_copies(task, copies, err))
+        return false;
+    if (!assign_roles(task, request->published, dataset, copies, err))
         return false;
     if (request->wanted[KINO_HELD_OUT] && !gather_held_out(request, copies, &dataset->evaluators[KINO_HELD_OUT], err))
         return false;
@@ -251,10 +271,16 @@ static bool open_task(void *self, const kino_request *request, kino_dataset *dat
     retrieval_task *task = self;
     kino_evaluator *test = &dataset->evaluators[KINO_TEST];
     task->shared.root = task->data.root;
-    if (!read_test(task, request, test, err) || !enter_test(task, test, dataset->roster, err))
+    dataset->roster->groups_are_copies = true;
+    kino_annotations *copies = KINO_NEW(request->arena, kino_annotations, 1);
+    *copies = kino_no_copies(request->arena);
+    if (!(*task->manifest ? read_manifest(task, request, dataset, copies, err)
+                          : read_benchmark(task, request, test, err)))
+        return false;
+    if (!enter_test(task, test, dataset->roster, err))
         return false;
     const bool needs_copies = request->wanted[KINO_LABELLED] || request->wanted[KINO_HELD_OUT];
-    if (needs_copies && !open_training_side(task, request, dataset, err))
+    if (needs_copies && !open_training_side(task, request, copies, dataset, err))
         return false;
     for (kino_role split = KINO_TEST; split >= KINO_HELD_OUT; split--) {
         ranked_videos *ranked = &task->ranked[split];
@@ -263,6 +289,9 @@ static bool open_task(void *self, const kino_request *request, kino_dataset *dat
         if (!open_ranked(&dataset->evaluators[split], layout_of(task, split, request->model->width), ranked, err))
             return false;
         dataset->fingerprint = hash_videos(dataset->fingerprint, ranked->ids, ranked->features);
+        for (int v = 0; v < (int)ranked->ids.count; v++)
+            kino_roster_watch(dataset->roster, (kino_watched_video){ranked->ids.items[v],
+                                                                    kino_rows_of(ranked->features, v), .role = split});
     }
     return true;
 }

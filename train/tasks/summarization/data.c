@@ -42,8 +42,7 @@ static uint64_t hash_video(uint64_t so_far, const kino_video *video)
     if (video->role != KINO_LABELLED)
         return so_far;
     float *target = KINO_NEW(&scratch, float, video->features.count);
-    if (!kino_importance_target(video->labels.curve, target))
-        kino_warn("%s: every step is equally important, so its target is 0 throughout", video->id);
+    kino_importance_target(video->labels.curve, target);
     return kino_hash(so_far, target, video->features.count * sizeof *target);
 }
 
@@ -53,7 +52,9 @@ static bool load_video(loader *in, kino_h5 *file, const char *group, kino_video 
     const int steps = video->features.count;
     if (steps > MOST_STEPS)
         return kino_fail(err, "%s: %s has %d steps, over the limit of %d", video->group, group, steps, MOST_STEPS);
-    if (!kino_time_video(video, kino_summary_rate(in->config), err))
+    kino_step_rate rate = kino_summary_rate(in->config);
+    rate.outranks_duration = true;
+    if (!kino_time_video(video, rate, err))
         return kino_fail_at(err, "%s", video->group);
     if (!file && video->annotated)
         video->labels.curve = kino_kept_shares(&video->labels, video->timeline.fps, steps, in->all.arena);
@@ -107,8 +108,6 @@ static bool read_truth(const loader *in, kino_annotations *truth, kino_error *er
 {
     const summarization_config *config = in->config;
     kino_arena *arena = in->all.arena;
-    if (kino_names_other_dataset(config->benchmark, config->splits))
-        kino_warn("data.splits: by its name, %s belongs to another dataset", config->splits);
     if (!in->all.official) {
         *truth = in->all;
         truth->videos.items = kino_copy(arena, truth->videos.items, truth->videos.count, sizeof(kino_video));
@@ -119,7 +118,7 @@ static bool read_truth(const loader *in, kino_annotations *truth, kino_error *er
     const char *files[] = {in->all.path, kino_data_file(&config->common, config->ratings, arena)};
     const bool has_ratings = config->ratings[0] && kino_exists(files[1]);
     if (config->ratings[0] && !has_ratings)
-        kino_warn("%s is not there, so tau and rho compare the scores with gtscore", files[1]);
+        kino_note("%s is not there, so tau_gtscore and rho_gtscore take the place of tau and rho", files[1]);
     return kino_read_summary_set(config->benchmark, &(kino_strings){files, .count = 1 + has_ratings}, arena, truth,
                                  err);
 }
@@ -160,6 +159,7 @@ static bool open_evaluators(const loader *in, bool published, kino_error *err)
     const kino_summary_settings *rules = job.settings;
     scoring->reduction = rules->reduction;
     scoring->correlation = rated ? rules->correlation : KINO_AGAINST_IMPORTANCE;
+    scoring->gtscore_stands_in = !rated && in->all.official && in->config->ratings[0];
     job.settings = scoring;
     job.skip = &in->dataset->roster->skipped_test;
     for (kino_role role = KINO_HELD_OUT; role <= KINO_TEST; role++) {
@@ -168,6 +168,36 @@ static bool open_evaluators(const loader *in, bool published, kino_error *err)
         for (size_t i = 0; role == KINO_TEST && i < job.skip->list.count; i++) /* which the coverage counts */
             kino_add_video(split, job.skip->list.items[i]);
         in->dataset->evaluators[role] = (kino_evaluator){job, .truth = split};
+    }
+    return true;
+}
+
+/* A target runs from the least important step to the most, so a level curve would teach that all is worthless. */
+static bool check_target(const kino_video *video, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const kino_curve curve = video->labels.curve;
+    return !curve.values || curve.steps == 1 || kino_importance_target(curve, KINO_NEW(&scratch, float, curve.steps)) ||
+           kino_fail(err,
+                     "%s: %s: all its %d steps are equally important, so it has nothing to teach; leave it out with "
+                     "data.skip",
+                     video->group, video->id, curve.steps);
+}
+
+/* The checks are of the videos of all folds, where the examples are those of one. */
+static bool check_videos(const loader *in, kino_error *err)
+{
+    if (!kino_check_annotations(&in->all, err))
+        return false;
+    for (const kino_video *video = in->all.videos.items; video < in->all.videos.items + in->all.videos.count; video++) {
+        if (!is_needed(in, video))
+            continue;
+        const bool in_turn = in->training && in->folds > 1 && video->split == KINO_TEST;
+        const bool teaches = in->training && (video->role == KINO_LABELLED || in_turn);
+        if (teaches && !in->dataset->roster->has_begun && !check_target(video, err))
+            return false;
+        const kino_role role = video->role == KINO_NO_ROLE ? video->split : video->role;
+        kino_roster_watch(in->dataset->roster, (kino_watched_video){video->id, video->features, role, in_turn});
     }
     return true;
 }
@@ -182,7 +212,7 @@ bool kino_open_summaries(void *self, const kino_request *request, kino_dataset *
     for (size_t i = 0; i <= config->others.count; i++)
         if (!load_file(&in, i ? &config->others.items[i - 1] : &config->dataset, err))
             return false;
-    if (!kino_check_annotations(&in.all, err))
+    if (!check_videos(&in, err))
         return false;
 
     for (const kino_video *video = in.all.videos.items; video < in.all.videos.items + in.all.videos.count; video++) {

@@ -9,6 +9,7 @@ typedef struct {
     const summarization_config *config;
     kino_roster *roster;
     kino_annotations *videos;
+    kino_strings *groups; /* of a manifest's videos, as its column has them */
 } listing;
 
 kino_feature_config kino_summary_features(const summarization_config *config, const char *const *file)
@@ -65,7 +66,10 @@ static bool list_manifest(const listing *list, kino_error *err)
     kino_annotations *all = list->videos;
     if (!kino_read_manifest(all->path, KINO_SUMMARY_MANIFEST, &list->config->common.manifest, all->arena, all, err))
         return false;
+    if (all->videos.count && all->videos.items->subset && !kino_draw_split(list->roster, all, err))
+        return false;
     for (kino_video *video = all->videos.items; video < all->videos.items + all->videos.count; video++) {
+        KINO_PUSH(all->arena, list->groups, video->group);
         const kino_role listed = video->subset || video->annotated ? video->split : KINO_UNLABELLED;
         video->group = list->config->dataset;
         video->split = KINO_NO_ROLE;
@@ -75,25 +79,42 @@ static bool list_manifest(const listing *list, kino_error *err)
     return true;
 }
 
-/* The annotated videos are shuffled and dealt out, so each is tested once. A transfer tests them all at once. */
+/* NULL if the video has none. Kino 0.1 did not read the column. */
+static const char *group_of(const listing *list, size_t video)
+{
+    const bool has_groups =
+        list->groups->items && video < list->groups->count && list->config->common.draw == KINO_DRAW_EXACT;
+    return has_groups ? list->groups->items[video] : NULL;
+}
+
+/* The annotated videos are shuffled and dealt out, in whole groups, so each is tested once. A transfer tests them all
+ * at once. */
 static bool draw_folds(const listing *list, kino_arena *arena, kino_folds *folds, kino_error *err)
 {
+    const kino_annotations *all = list->videos;
     kino_strings ids = {0};
-    for (size_t v = 0; v < list->videos->videos.count; v++)
-        if (list->videos->videos.items[v].annotated)
-            KINO_PUSH(arena, &ids, list->videos->videos.items[v].id);
-    const int count = list->config->setting == KINO_TRANSFER ? 1 : list->config->folds, videos = (int)ids.count;
-    if (videos < count)
-        return kino_fail(err, "%s: has %d annotated videos, too few for %d folds", list->videos->path, videos, count);
-
+    for (size_t v = 0; v < all->videos.count; v++)
+        if (all->videos.items[v].annotated)
+            KINO_PUSH(arena, &ids, all->videos.items[v].id);
     kino_sort_names(&ids);
-    int *order = KINO_NEW(arena, int, videos);
+    kino_names units = {0}; /* a group, or a video without one */
+    int *unit_of = KINO_NEW(arena, int, ids.count);
+    for (size_t i = 0; i < ids.count; i++) {
+        const char *group = group_of(list, (size_t)kino_names_find(&all->ids, ids.items[i]));
+        unit_of[i] = kino_names_add(arena, &units, group ? kino_format(arena, "\n%s", group) : ids.items[i]);
+    }
+    const int count = list->config->setting == KINO_TRANSFER ? 1 : list->config->folds, dealt = (int)units.list.count;
+    if (dealt < count)
+        return kino_fail(err, "%s: has %d annotated %s, too few for %d folds", all->path, dealt,
+                         (size_t)dealt < ids.count ? "groups" : "videos", count);
+
+    int *order = KINO_NEW(arena, int, dealt);
     kino_random random = kino_random_stream((uint64_t)list->config->fold_seed, "folds", 0);
-    kino_random_permutation(&random, order, videos);
+    kino_random_permutation(&random, order, dealt);
     for (int f = 0; f < count; f++) {
         kino_fold fold = {0};
-        for (int i = 0; i < videos; i++)
-            KINO_PUSH(arena, order[i] % count == f ? &fold.test : &fold.train, ids.items[i]);
+        for (size_t i = 0; i < ids.count; i++)
+            KINO_PUSH(arena, order[unit_of[i]] % count == f ? &fold.test : &fold.train, ids.items[i]);
         KINO_PUSH(arena, folds, fold);
     }
     return true;
@@ -165,6 +186,8 @@ static bool list_folds(const listing *list, int *count, kino_error *err)
     const kino_annotations *all = list->videos;
     const char *path = split_file(list->config, &scratch);
     *count = 1;
+    if (path && kino_names_other_dataset(list->config->benchmark, path))
+        return kino_fail(err, "data.splits: by its name, %s belongs to another dataset than data.benchmark", path);
     if (all->videos.count && all->videos.items->subset)
         return !path || kino_fail(err, "data.splits: %s has a split column of its own", all->path);
     kino_folds folds = {0};
@@ -202,6 +225,8 @@ static bool draw_roles(const listing *list, kino_error *err)
     for (const kino_video *video = first; video < end; video++) /* one that this fold lacks may be skipped too */
         if (video->role == KINO_NO_ROLE && kino_roster_skips(roster, video->id))
             kino_names_add(roster->arena, &roster->skipped_training, video->id);
+    for (size_t v = 0; v < list->groups->count; v++)
+        kino_roster_group(roster, first[v].id, group_of(list, v));
     roster->held_out_class = list->config->dataset;
     if (!kino_roster_draw(roster, err))
         return false;
@@ -224,7 +249,8 @@ bool kino_list_summary_videos(const summarization_config *config, bool training,
 
     *videos = (kino_annotations){roster->arena, kino_data_file(&config->common, config->dataset, roster->arena),
                                  .official = !is_manifest};
-    const listing list = {config, roster, videos};
+    roster->official = videos->official;
+    const listing list = {config, roster, videos, &(kino_strings){0}};
     if (!(is_manifest ? list_manifest(&list, err) : list_file(&list, &config->dataset, err)) ||
         !list_folds(&list, folds, err))
         return false;

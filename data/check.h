@@ -1,0 +1,7 @@
+/* What the timeline shares with the check of kino/annotations.h. */
+#pragma once /* private to data */
+
+#include "kino/annotations.h"
+
+/* The seconds by which two accounts of one video's length may differ. */
+double kino_slack_of(const kino_video *video);
