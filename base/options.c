@@ -197,6 +197,8 @@ void kino_options_help(const kino_section *sections, FILE *out)
                     kino_format(&arena, "%s=%s", key, option->preset ? option->preset : "(required)"), option->help);
             if (allowed)
                 fprintf(out, "; %s", allowed);
+            if (option->may_be_auto)
+                fputs("; or auto", out);
             if (option->published)
                 fprintf(out, "; published: %s", option->published);
             fputc('\n', out);

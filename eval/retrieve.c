@@ -5,6 +5,7 @@
 #include "base/finite.h"
 #include "base/progress.h"
 #include "data/features/features.h"
+#include "data/features/scale.h"
 #include "eval/metrics/similarity.h"
 
 #include <string.h>
@@ -16,8 +17,10 @@ static int regions_of(const kino_retriever *retriever) { return KINO_MAX(retriev
 bool kino_embed_video(const kino_retriever *retriever, const kino_features *features, int video, const char *name,
                       kino_arena *arena, kino_embedding *out, kino_error *err)
 {
+    KINO_SCOPED_ARENA(scratch);
     kino_rows rows = kino_rows_of(features, video);
     if (!kino_features_measure(features, video, &rows.count, err) ||
+        !kino_apply_scale(retriever->scale, &rows, &scratch, err) ||
         !retriever->embed(retriever->model, &rows, arena, out, err))
         return strstr(err->message, name) ? false : kino_fail_at(err, "%s", name);
     const int regions = regions_of(retriever);

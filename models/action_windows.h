@@ -6,6 +6,7 @@
 /* A context's `task`. */
 typedef struct {
     int proposals;  /* the most that are kept for a video */
+    bool rescales;  /* whole videos to the model's window, if it has one */
     int limits_per; /* if not 0, such limits are for so many steps */
 
     /* A model's `open` may set these, where its authors' loader departs from the usual one. */

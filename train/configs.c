@@ -36,6 +36,14 @@ const char *kino_config_path(const kino_configs *configs, const char *name, kino
     return kino_format(arena, "%s/%s.yaml", configs->folder, name);
 }
 
+bool kino_is_own_config(const char *path)
+{
+    KINO_SCOPED_ARENA(scratch);
+    kino_configs configs;
+    return kino_list_configs(&scratch, &configs, &(kino_error){0}) &&
+           kino_same_file(kino_join_path(&scratch, kino_folder_of(&scratch, path), ".."), configs.folder);
+}
+
 /* A name may also be written as its path in a checkout, "configs/NAME.yaml". */
 static const char *name_in(const char *text, kino_arena *arena)
 {

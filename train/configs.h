@@ -14,3 +14,6 @@ const char *kino_config_path(const kino_configs *configs, const char *name, kino
 /* The path of the config or table that a user means by `text`, which stands in the file `written_in`, or on the command
  * line if that is NULL. It is the file that lies there, and otherwise Kino's own of that name. NULL after a failure. */
 const char *kino_find_config(const char *text, const char *written_in, kino_arena *arena, kino_error *err);
+
+/* Whether the file lies among the configs that come with Kino. */
+bool kino_is_own_config(const char *path);

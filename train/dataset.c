@@ -2,10 +2,13 @@
 #include "train/dataset.h"
 
 #include "base/progress.h"
+#include "train/auto.h"
 #include "train/batches.h"
 #include "train/groups.h"
 #include "train/leaks.h"
+#include "train/reach.h"
 #include "train/roster.h"
+#include "train/scaling.h"
 #include "train/validation.h"
 
 static bool is_published(const kino_setup *setup) { return setup->run.protocol == KINO_PROTOCOL_PUBLISHED; }
@@ -91,6 +94,15 @@ static void keep_info(kino_setup *setup)
             KINO_PUSH(setup->arena, &info->labelled, kino_format(setup->arena, "%s", roster->training.list.items[i]));
 }
 
+static bool plan_training(kino_setup *setup, kino_arena *arena, kino_error *err)
+{
+    kino_settle_batch(setup);
+    if (!kino_plan_batches(setup, arena, err))
+        return false;
+    kino_settle_epochs(setup);
+    return kino_check_settled(setup, err);
+}
+
 static bool open_roles(kino_setup *setup, const bool wanted[KINO_ROLE_COUNT], kino_arena *arena, kino_error *err)
 {
     kino_dataset *dataset = &setup->dataset;
@@ -106,20 +118,23 @@ static bool open_roles(kino_setup *setup, const bool wanted[KINO_ROLE_COUNT], ki
         dataset->roster->has_begun = setup->has_begun;
     }
 
-    kino_request request = {arena, is_published(setup), .model = &setup->context};
+    kino_request request = {arena, is_published(setup), .model = &setup->context, .setup = setup};
     for (int role = 0; role < KINO_ROLE_COUNT; role++)
         request.wanted[role] = wanted[role];
     request.wanted[KINO_UNLABELLED] = wanted[KINO_LABELLED] && kino_learns_from_unlabelled(setup);
-    if (!setup->task->open(setup->self, &request, dataset, err) || !check_roles(setup, wanted, err))
+    if (!setup->task->open(setup->self, &request, dataset, err))
         return false;
     if (dataset->roster && wanted[KINO_LABELLED] && !kino_check_leaks(dataset, err))
         return false;
     keep_info(setup);
+    if (!kino_check_reach(setup, err) || !check_roles(setup, wanted, err) ||
+        !kino_scale_dataset(setup, wanted[KINO_LABELLED], arena, err))
+        return false;
 
     for (kino_role split = KINO_HELD_OUT; split <= KINO_TEST; split++)
         if (wanted[split] && !kino_check_criterion(setup, split, wanted[KINO_LABELLED], err))
             return false;
-    return !wanted[KINO_LABELLED] || kino_plan_batches(setup, arena, err);
+    return !wanted[KINO_LABELLED] || plan_training(setup, arena, err);
 }
 
 /* The roster finds that there are no test videos before any features are read. */
@@ -177,13 +192,16 @@ void kino_describe_dataset(const kino_setup *setup, bool training)
     if (setup->info.classes_without_labels)
         kino_note("classes: %ld of %zu have no labelled video", setup->info.classes_without_labels,
                   setup->dataset.classes->list.count);
-    if (training)
-        kino_note("%s%s", kino_describe_batches(setup, &scratch), setup->dataset.remark ? setup->dataset.remark : "");
+    if (!training)
+        return;
+    kino_describe_settled(setup);
+    kino_describe_reach(setup);
+    kino_note("%s%s", kino_describe_batches(setup, &scratch), setup->dataset.remark ? setup->dataset.remark : "");
 }
 
 bool kino_open_without_data(kino_setup *setup, kino_input_format *format, kino_error *err)
 {
-    const kino_request request = {setup->arena, is_published(setup), .model = &setup->context};
+    const kino_request request = {setup->arena, is_published(setup), .model = &setup->context, .setup = setup};
     if (!setup->task->open_to_predict)
         return kino_fail(err, "the task %s takes no new videos", setup->task->name);
     return kino_open_model(setup, err) && setup->task->open_to_predict(setup->self, &request, format, err);

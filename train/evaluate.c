@@ -7,6 +7,7 @@
 #include "data/video_names.h"
 #include "train/entries.h"
 #include "train/outcome.h"
+#include "train/reach.h"
 #include "train/trained.h"
 #include "train/validation.h"
 
@@ -25,6 +26,7 @@ static bool score(const kino_run_folder *run, const kino_trained *trained, const
     if (run->setup->info.copies_across_splits)
         kino_add_note(result, "Videos that have the same features as one of another split: %ld.",
                       run->setup->info.copies_across_splits);
+    kino_count_unreached(setup, kino_scored_split(setup), result);
     return true;
 }
 

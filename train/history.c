@@ -203,6 +203,7 @@ static bool write_model(const kino_run_folder *run, const kino_history *history,
     if (run->setup->info.classes.count)
         kino_json_add_strings(facts, "classes", run->setup->info.classes);
     kino_recipes_to_json(&run->setup->recipes, facts);
+    kino_scale_to_json(&run->setup->scale, facts);
     return kino_write_checkpoint(kino_path_in(run, KINO_MODEL_FILE), &file, facts, arena, err);
 }
 

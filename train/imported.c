@@ -18,6 +18,9 @@ bool kino_write_imported_run(const kino_imported_run *imported, const char *fold
     if (!kino_make_folder(folder, err) || !kino_lock_folder(folder, "using it", &scratch, err) ||
         !kino_check_empty_folder(folder, err))
         return false;
+    /* What the checkpoint has not implied keeps its default, since there is no training data to settle it. */
+    for (size_t i = 0; i < run.setup->automatic.list.count; i++)
+        run.setup->automatic.list.items[i]->reason = "";
     kino_safetensors file = {0};
     for (size_t i = 0; i < imported->weights.count; i++)
         kino_add_weight(&file, imported->weights.items[i], &scratch);

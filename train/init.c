@@ -4,8 +4,10 @@
 #include "autograd/weights.h"
 #include "base/files.h"
 #include "base/progress.h"
+#include "base/text.h"
 #include "kino/layers.h"
 #include "models/checkpoints.h"
+#include "train/configs.h"
 #include "train/optimizer.h"
 
 #include <string.h>
@@ -72,7 +74,40 @@ static const char *value_in_training(const kino_task *task, const char *source, 
                                : NULL;
     const kino_setup *theirs = exported ? NULL : setup_of(task, source, arena);
     const kino_bound_option *bound = theirs ? kino_find_option(theirs, key) : NULL; /* another model may lack it */
-    return bound ? kino_show_option(bound, arena) : exported;
+    return bound ? kino_join(kino_option_values(bound, arena), ",", arena) : exported;
+}
+
+/* Kino's configs for own data are only advice, which improves from release to release. */
+static bool is_advice(const kino_bound_option *bound)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const char *end = bound->origin ? strstr(bound->origin, "own-data.yaml: line ") : NULL;
+    return end && kino_is_own_config(kino_copy_text(&scratch, bound->origin, strchr(end, ':') - bound->origin));
+}
+
+bool kino_follow_run(kino_setup *setup, const char *folder, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const kino_setup *stored = NULL;
+    for (const kino_bound_option *bound = setup->options.items; bound < setup->options.items + setup->options.count;
+         bound++) {
+        if (bound->automatic ? !kino_is_unsettled(bound) : !is_advice(bound))
+            continue;
+        stored = stored ? stored : setup_of(setup->task, folder, &scratch);
+        const kino_bound_option *theirs = stored ? kino_find_option(stored, bound->key) : NULL;
+        if (!theirs || kino_is_unsettled(theirs))
+            continue;
+        const kino_strings values = kino_option_values(theirs, &scratch);
+        if (strcmp(kino_show_option(theirs, &scratch), kino_show_option(bound, &scratch)) == 0)
+            continue;
+        if (!kino_option_parse(bound->option, &values, bound->config, setup->arena, err))
+            return kino_fail_at(err, "%s: %s", folder, bound->key);
+        if (bound->automatic)
+            bound->automatic->reason = "";
+        else
+            kino_note("%s=%s, as in %s", bound->key, kino_show_option(bound, &scratch), folder);
+    }
+    return true;
 }
 
 bool kino_follow_weights(kino_setup *setup, const char *source, kino_error *err)
@@ -80,10 +115,13 @@ bool kino_follow_weights(kino_setup *setup, const char *source, kino_error *err)
     KINO_SCOPED_ARENA(scratch);
     for (size_t i = 0; i < setup->options.count; i++) {
         const kino_bound_option *bound = &setup->options.items[i];
-        const char *value = bound->option->learned && !setup->given[i]
-                                ? value_in_training(setup->task, source, bound->key, &scratch)
-                                : NULL;
-        if (!value || strcmp(value, kino_show_option(bound, &scratch)) == 0)
+        const bool is_bound = bound->option->learned || bound->option->fixes_weights;
+        const bool follows =
+            bound->automatic ? kino_is_unsettled(bound) && is_bound : bound->option->learned && !setup->given[i];
+        const char *value = follows ? value_in_training(setup->task, source, bound->key, &scratch) : NULL;
+        if (value && strcmp(value, KINO_AUTO) != 0)
+            kino_settle_text(&setup->context, bound->key, value, "as in the training of %s", source);
+        if (!value || bound->automatic || strcmp(value, kino_show_option(bound, &scratch)) == 0)
             continue;
         if (!kino_option_set(bound->option, value, bound->config, setup->arena, err))
             return kino_fail_at(err, "%s: %s", source, bound->key);

@@ -7,6 +7,10 @@
  * a run, or a file of weights. */
 bool kino_follow_weights(kino_setup *setup, const char *source, kino_error *err);
 
+/* Gives each `auto` option the value that it has in the run in that folder, and likewise each option that one of Kino's
+ * own-data configs has set. So the command that began a run resumes it, whatever those configs say by then. */
+bool kino_follow_run(kino_setup *setup, const char *folder, kino_error *err);
+
 /* Has `weights` start from them, where they have a tensor. `given` lists them, and stays empty if there are none. */
 bool kino_offer_weights(const kino_run_folder *run, kino_weights *weights, kino_arena *arena, kino_weight_list *given,
                         kino_error *err);

@@ -24,7 +24,8 @@ static const kino_option run_options[] = {
 
 #define OPTION(field, ...) KINO_OPTION(kino_loop_config, field, __VA_ARGS__)
 static const kino_option loop_options[] = {
-    OPTION(epochs, .preset = "10", .range = "[0, 1000000]", .help = "length of the run", .may_change = true),
+    OPTION(epochs, .preset = "10", .range = "[0, 1000000]", .help = "length of the run", .may_be_auto = true,
+           .may_change = true),
     OPTION(steps_per_epoch, .preset = "0", .range = "[0, inf)", .help = "0 for one pass over the data"),
     OPTION(max_steps, .preset = "0", .range = "[0, inf)", .help = "end the run after this many; 0 for no limit",
            .may_change = true),
@@ -65,7 +66,7 @@ static const kino_option inference_options[] = {
 
 #define OPTION(field, ...) KINO_OPTION(kino_sampling_config, field, __VA_ARGS__)
 static const kino_option sampling_options[] = {
-    OPTION(batch, .preset = "16", .range = "[1, 4096]", .help = "labelled examples in a step"),
+    OPTION(batch, .preset = "16", .range = "[1, 4096]", .help = "labelled examples in a step", .may_be_auto = true),
     OPTION(unlabelled_batch, .preset = "0", .range = "[0, 4096]",
            .help = "examples without labels in a step of semi-supervised training; 0 for the task's rule"),
     OPTION(epoch_over, .preset = "all", .published = "labelled", .choices = "all|labelled",
@@ -73,6 +74,20 @@ static const kino_option sampling_options[] = {
     OPTION(use_unlabelled, .preset = "true", .help = "false: a semi-supervised method sees the labelled videos alone"),
     {0},
 };
+
+#undef OPTION
+
+#define OPTION(field, ...) KINO_OPTION(kino_scaling_config, field, .learned = true, .fixes_weights = true, __VA_ARGS__)
+static const kino_option scaling_options[] = {
+    OPTION(standardize, .preset = "none", .choices = "none|global|channels", .may_be_auto = true,
+           .help =
+               "centre the features on the training videos' mean, and divide by one deviation or by each channel's"),
+    OPTION(video_mean, .preset = "0", .range = "[0, 1]",
+           .help = "share of each video's own mean that data.standardize takes off first"),
+    {0},
+};
+
+static const kino_section scaling_sections[] = {{"data", scaling_options, offsetof(kino_setup, scaling)}, {0}};
 
 static const kino_section common_sections[] = {
     {"", run_options, offsetof(kino_setup, run)},
@@ -141,9 +156,12 @@ kino_setup *kino_new_setup(kino_choice choice, kino_arena *arena)
     setup->context = (kino_model_context){.self = kino_alloc(arena, 1, model ? model->size : 0),
                                           .trunk = {task->name, task->variant.model, setup->variant},
                                           .arena = arena,
-                                          .task = (char *)setup->self + task->shared};
+                                          .task = (char *)setup->self + task->shared,
+                                          .automatic = &setup->automatic};
     bind(setup, common_sections, setup);
     bind(setup, task->sections, setup->self);
+    if (model && setup->data)
+        bind(setup, scaling_sections, setup);
     if (model && !task->model)
         bind(setup, network_sections, setup);
     if (model)

@@ -123,6 +123,21 @@ static bool restates_default(const kino_config_entry *entry, const kino_bound_op
            strcmp(entry->values.items[0], default_of(bound, published)) == 0;
 }
 
+static bool says_auto(const kino_config_entry *entry)
+{
+    const char *only = entry->values.count == 1 ? entry->values.items[0] : "";
+    return strcasecmp(entry->text ? entry->text : only, KINO_AUTO) == 0;
+}
+
+/* It has its own default for now, if it has one. */
+static void leave_to_data(kino_setup *setup, kino_bound_option *bound)
+{
+    bound->automatic = KINO_NEW(setup->arena, kino_auto_option, 1);
+    *bound->automatic = (kino_auto_option){bound->key, bound->option, .config = bound->config};
+    KINO_PUSH(setup->arena, &setup->automatic.list, bound->automatic);
+    kino_options_preset((const kino_option[]){*bound->option, {0}}, false, bound->config, setup->arena);
+}
+
 static bool resolve(kino_setup *setup, const char *path, const kino_config_entries *entries, size_t from_files,
                     kino_error *err)
 {
@@ -134,17 +149,20 @@ static bool resolve(kino_setup *setup, const char *path, const kino_config_entri
     setup->given = KINO_NEW(setup->arena, bool, setup->options.count);
     const bool switched = published != files_published && kino_last_entry(entries, from_files, "protocol");
     for (size_t i = 0; i < setup->options.count; i++) {
-        const kino_bound_option *bound = &setup->options.items[i];
+        kino_bound_option *bound = &setup->options.items[i];
         const kino_config_entry *entry = kino_last_entry(entries, entries->count, bound->key);
         const kino_config_entry preset = {bound->key, .text = default_of(bound, published)};
         if (!entry ||
             (switched && entry < entries->items + from_files && restates_default(entry, bound, files_published)))
             entry = &preset;
         setup->given[i] = entry != &preset;
+        bound->origin = entry->origin;
         if (!setup->given[i] && !preset.text)
             return kino_fail(err, "%s: %s is not set; add %s=... (%s)", path, bound->key, bound->key,
                              bound->option->help);
-        if (!kino_parse_entry(bound, entry, setup->arena, err))
+        if (bound->option->may_be_auto && says_auto(entry))
+            leave_to_data(setup, bound);
+        else if (!kino_parse_entry(bound, entry, setup->arena, err))
             return false;
     }
     return true;
@@ -200,16 +218,25 @@ kino_setup *kino_derive_setup(const kino_setup *setup, kino_strings overrides, k
         return NULL;
     for (size_t i = 0; i < setup->options.count; i++) {
         const kino_bound_option *bound = &setup->options.items[i];
-        KINO_PUSH(
-            setup->arena, &entries,
-            (kino_config_entry){bound->key, .values = kino_option_show(bound->option, bound->config, setup->arena)});
+        KINO_PUSH(setup->arena, &entries,
+                  (kino_config_entry){bound->key, bound->origin, .values = kino_option_values(bound, setup->arena)});
     }
     return setup_from("the config", entries, typed, (const kino_task *[]){setup->task, NULL}, setup->arena, err);
+}
+
+kino_strings kino_option_values(const kino_bound_option *bound, kino_arena *arena)
+{
+    static const char *unsettled[] = {KINO_AUTO};
+    if (kino_is_unsettled(bound))
+        return (kino_strings){unsettled, 1, 1};
+    return kino_option_show(bound->option, bound->config, arena);
 }
 
 /* Text is quoted as in JSON, which YAML reads, so that none of it can pass for a number or a comment. */
 const char *kino_show_option(const kino_bound_option *bound, kino_arena *arena)
 {
+    if (kino_is_unsettled(bound))
+        return KINO_AUTO;
     const kino_option *option = bound->option;
     const kino_strings values = kino_option_show(option, bound->config, arena);
     const bool text = kino_takes_text(option);

@@ -3,7 +3,9 @@
 
 #include "data/augment.h"
 #include "data/features/recipe.h"
+#include "data/features/scale.h"
 #include "kino/run.h"
+#include "models/auto.h"
 #include "train/profile.h"
 
 /* The options that every task has. */
@@ -35,6 +37,17 @@ typedef struct {
     bool use_unlabelled;
 } kino_sampling_config;
 
+typedef struct {
+    kino_standardizing standardize;
+    double video_mean;
+} kino_scaling_config;
+
+/* A split's labels, and those that no output of the model can match. */
+typedef struct {
+    long labels, too_short, too_long;
+    const char *instance; /* the first of the latter, for a message; or NULL */
+} kino_reach;
+
 /* What a run keeps of its data, which may be closed by the time that this is read. */
 typedef struct {
     long steps_per_epoch;
@@ -47,13 +60,17 @@ typedef struct {
     bool generated;            /* the data is synthetic, which every figure must say */
     int longest_seen;          /* as in kino_dataset */
     kino_strings classes;      /* by their numbers, if the model classifies */
+    kino_reach reach[KINO_ROLE_COUNT];
+    long unused; /* labelled videos that have no example */
 } kino_data_info;
 
 typedef struct {
     const char *key;
     const kino_option *option;
-    void *config;       /* the struct that holds its field */
-    const char *preset; /* the default that the task or the model gives it; or NULL for the option's own */
+    void *config;                /* the struct that holds its field */
+    const char *preset;          /* the default that the task or the model gives it; or NULL for the option's own */
+    const char *origin;          /* of its value, such as "config.yaml: line 3"; NULL unless a file gave it */
+    kino_auto_option *automatic; /* if it was given as `auto` */
 } kino_bound_option;
 
 struct kino_setup {
@@ -67,6 +84,7 @@ struct kino_setup {
     kino_sampling_config sampling;
     kino_augment_config augment;
     kino_eval_config eval;
+    kino_scaling_config scaling;
     void *self;                 /* the task's */
     kino_data_config *data;     /* inside that; NULL if the task reads no dataset */
     kino_model_context context; /* the model's */
@@ -74,14 +92,16 @@ struct kino_setup {
 
     KINO_LIST(kino_bound_option) options; /* all of the above */
     bool *given;                          /* for each: by a config or an override, not by the defaults */
+    kino_auto_options automatic;          /* those that were given as `auto` */
 
     kino_dataset dataset;         /* while the data is open */
     struct kino_batches *batches; /* and while it is open for training */
     kino_data_info info;
-    kino_recipes recipes;  /* of its data, once that is open; or of its trained weights */
-    bool has_begun;        /* its folder holds a checkpoint, whose data may have passed laxer checks than today's */
-    bool together;         /* every rank trains this one run, and rank 0 alone gets its outcome */
-    kino_profile *profile; /* to which the run adds its times, or NULL */
+    kino_recipes recipes;     /* of its data, once that is open; or of its trained weights */
+    kino_feature_scale scale; /* likewise */
+    bool has_begun;           /* its folder holds a checkpoint, whose data may have passed laxer checks than today's */
+    bool together;            /* every rank trains this one run, and rank 0 alone gets its outcome */
+    kino_profile *profile;    /* to which the run adds its times, or NULL */
 };
 
 static inline kino_role kino_scored_split(const kino_setup *setup)
@@ -110,6 +130,13 @@ const char *kino_change_of_model(const kino_setup *old, const kino_setup *now);
 /* NULL if the setup has no such key. */
 const kino_bound_option *kino_find_option(const kino_setup *setup, const char *key);
 
+static inline bool kino_is_unsettled(const kino_bound_option *bound)
+{
+    return bound->automatic && !bound->automatic->reason;
+}
+
+/* An option's value, or a list's values, as they are typed. It is `auto` until it is settled. */
+kino_strings kino_option_values(const kino_bound_option *bound, kino_arena *arena);
 /* An option's value as it stands in that config. */
 const char *kino_show_option(const kino_bound_option *bound, kino_arena *arena);
 

@@ -13,6 +13,12 @@
 /* A stage has no `outcome`. */
 static bool train(kino_setup *setup, const char *folder, kino_outcome *outcome, long *steps, kino_error *err);
 
+static bool resumes(const char *folder)
+{
+    KINO_SCOPED_ARENA(scratch);
+    return kino_exists(kino_join_path(&scratch, folder, KINO_STATE_FILE));
+}
+
 static bool claim(const kino_run_folder *run, kino_error *err)
 {
     return (!kino_leads(run->setup) || kino_claim_folder(run, err)) && kino_team_meet(run->setup, err);
@@ -72,6 +78,9 @@ static bool train_stages(kino_run_folder *run, const kino_run_parts *parts, kino
 static bool train(kino_setup *setup, const char *folder, kino_outcome *outcome, long *steps, kino_error *err)
 {
     KINO_SCOPED_ARENA(data);
+    const bool has_folds = kino_json_find(kino_record_of(folder, &data), "folds");
+    if ((resumes(folder) || has_folds) && !kino_follow_run(setup, folder, err))
+        return false;
     kino_run_folder run = {setup, setup->arena, folder, .device = kino_open_machine(setup, err), .data_arena = &data};
     kino_run_parts parts;
     if (!run.device || !kino_divide_run(setup, &parts, err))
@@ -116,8 +125,7 @@ bool kino_train(kino_setup *setup, const char *folder, kino_outcome *outcome, ki
     if (!kino_team_agree(setup, folder, err))
         return false;
     const kino_strings init = setup->loop.init;
-    const bool resumes = kino_exists(kino_join_path(setup->arena, folder, KINO_STATE_FILE));
-    if (init.count && !kino_follow_weights(setup, resumes ? folder : init.items[0], err))
+    if (init.count && !kino_follow_weights(setup, resumes(folder) ? folder : init.items[0], err))
         return false;
     long steps;
     return train(setup, folder, outcome, &steps, err) || blame_missing_file(setup, err);

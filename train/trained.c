@@ -55,6 +55,15 @@ static bool take_classes(const kino_run_folder *run, const kino_json *facts, kin
     return true;
 }
 
+static bool take_scale(const kino_run_folder *run, const kino_json *facts, kino_error *err)
+{
+    kino_setup *setup = run->setup;
+    if (!kino_scale_in_json(facts, setup->arena, &setup->scale, err))
+        return false;
+    return !setup->scaling.standardize || setup->scale.standard ||
+           kino_fail(err, "%s: has no statistics of its training data, which data.standardize needs", facts->path);
+}
+
 bool kino_load_model(const kino_run_folder *run, kino_trained *trained, kino_error *err)
 {
     kino_json facts;
@@ -68,7 +77,8 @@ bool kino_load_model(const kino_run_folder *run, kino_trained *trained, kino_err
     trained->recipes = &run->setup->recipes;
     const cJSON *longest = kino_json_find(facts.root, "longest_seen");
     return (!longest || kino_json_int(&facts, longest, NULL, &trained->longest_seen, err)) &&
-           take_classes(run, &facts, trained, err) && take_recipes(run, facts.root, err);
+           take_classes(run, &facts, trained, err) && take_recipes(run, facts.root, err) &&
+           take_scale(run, &facts, err);
 }
 
 bool kino_open_run(const char *folder, kino_strings overrides, const kino_task *const *tasks, kino_arena *arena,
@@ -87,7 +97,7 @@ bool kino_open_run(const char *folder, kino_strings overrides, const kino_task *
                          kino_exists(config) ? KINO_MODEL_FILE : KINO_CONFIG_FILE);
     const kino_setup *as_trained = kino_stored_setup(folder, tasks, arena, err);
     run.setup = as_trained ? kino_load_setup(config, overrides, tasks, arena, err) : NULL;
-    if (!run.setup || !kino_follow_weights(run.setup, folder, err))
+    if (!run.setup || !kino_follow_run(run.setup, folder, err) || !kino_follow_weights(run.setup, folder, err))
         return false;
     const char *change = kino_change_of_model(as_trained, run.setup);
     if (change)

@@ -14,7 +14,8 @@
 
 bool kino_is_exported_option(const kino_bound_option *bound)
 {
-    return strcmp(bound->key, "protocol") == 0 || kino_starts_with(bound->key, "model.") || bound->option->learned;
+    return strcmp(bound->key, "protocol") == 0 || kino_starts_with(bound->key, "model.") || bound->option->learned ||
+           (kino_starts_with(bound->key, "data.") && bound->option->may_be_auto);
 }
 
 /* "" if the task has no such option. */
@@ -55,6 +56,7 @@ static const char *facts_of(const kino_trained *run, kino_arena *arena)
     cJSON_AddNumberToObject(facts, "longest_seen", run->longest_seen);
     kino_recipes_to_json(
         &(kino_recipes){.video.text = run->recipes->video.text, .query.text = run->recipes->query.text}, facts);
+    kino_scale_to_json(&run->setup->scale, facts);
     return kino_json_text(facts, false, arena);
 }
 
@@ -104,6 +106,11 @@ bool kino_export(const char *folder, kino_strings overrides, const char *path, c
         out->notes = going.notes;
         return exported;
     }
+    if (setup->scale.standard)
+        KINO_PUSH(
+            arena, &going.notes,
+            "The model takes standardised features: (x - video_mean * x.mean(0) - offset) * gain, with the values "
+            "under \"scale\" in the file's metadata \"" KINO_EXPORTED_FACTS "\".");
     if (!going.keeps_teacher)
         kino_move_tensors(&going.file, KINO_TEACHER, NULL, arena);
     describe(&run, &going.file);

@@ -196,7 +196,7 @@ static bool check_values(const kino_safetensors *file, kino_error *err)
 /* What an export, or a run's own file of weights, knows of the data that trained it. */
 static bool take_facts(const kino_incoming *in, cJSON *facts, kino_error *err)
 {
-    static const char *const keys[] = {"generated_data", "longest_seen", "recipes"};
+    static const char *const keys[] = {"generated_data", "longest_seen", "recipes", "scale"};
     const char *own = kino_safetensors_metadata(&in->file, "kino");
     const char *text = own ? own : kino_safetensors_metadata(&in->file, KINO_EXPORTED_FACTS);
     kino_json known = {0};

@@ -7,6 +7,7 @@
 #include "train/dataset.h"
 #include "train/inference.h"
 #include "train/layout.h"
+#include "train/scaling.h"
 
 static bool open_inputs(kino_predictor *asker, kino_chosen_videos *all, kino_error *err)
 {
@@ -70,6 +71,8 @@ static bool answer_input(const kino_trained *run, const kino_new_video *input, k
         setup->context.width = input->video->features.width;
         setup->context.text_width = input->query ? input->query->tokens->width : 0;
         const kino_examples windows = task->windows(setup->self, input, arena);
+        if (!kino_scale_windows(setup, &windows, arena, err))
+            return false;
         found = kino_predict_examples(setup, run->weights, &windows, arena, err);
     }
     *answer = (kino_answer){0};
@@ -144,7 +147,9 @@ static bool answer_video(kino_predictor *asker, kino_chosen_video video, cJSON *
                                                &(kino_row_times){0}, err);
     }
     const bool embeds = !asker->run->setup->task->answer;
-    if (!video.features || !(embeds ? embed : ask)(asker, &video, own, err) || !kino_not_interrupted(err) ||
+    if (!video.features || !kino_admit_store(asker->run->setup, video.features, video.number, 1, video.name, err))
+        return false;
+    if (!(embeds ? embed : ask)(asker, &video, own, err) || !kino_not_interrupted(err) ||
         (asker->job->folder && !embeds && !kino_write_answer_files(asker, &video, own->child, err)))
         return false;
     while (own->child)
@@ -187,7 +192,7 @@ bool kino_predict(const kino_trained *run, const kino_prediction_job *job, cJSON
     kino_chosen_videos all = {0};
     if (!kino_open_to_predict(run, &asker.format, err) || !open_inputs(&asker, &all, err) ||
         !kino_read_queries(&asker, err) ||
-        (embeds && !setup->model->retriever(&setup->context, run->weights, &scratch, &asker.retriever, err)) ||
+        (embeds && !kino_open_retriever(setup, run->weights, &scratch, &asker.retriever, err)) ||
         (job->folder && !kino_make_folder(job->folder, err)))
         return false;
     kino_progress_bar progress = kino_progress_start("videos", 0, (long)all.count);

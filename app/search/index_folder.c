@@ -3,6 +3,7 @@
 
 #include "app/predict/predict.h"
 #include "base/files.h"
+#include "train/scaling.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -111,7 +112,7 @@ bool kino_start_index(kino_index *index, kino_error *err)
         return kino_fail(err, "the task %s does not embed videos", setup->task->name);
     kino_input_format format = {0};
     if (!kino_open_to_predict(index->run, &format, err) ||
-        !setup->model->retriever(&setup->context, index->run->weights, index->arena, &index->retriever, err))
+        !kino_open_retriever(setup, index->run->weights, index->arena, &index->retriever, err))
         return false;
     if (!index->retriever.settings)
         index->retriever.settings = "";

@@ -4,6 +4,7 @@
 #include "app/extract/videos.h"
 #include "base/progress.h"
 #include "base/text.h"
+#include "train/scaling.h"
 
 enum { VALUES_IN_A_FINGERPRINT = 1 << 16 };
 static const double VALUES_IN_A_SECOND = 1 << 24, VIDEO_SECONDS_IN_A_SECOND = 20;
@@ -116,7 +117,8 @@ bool kino_embed_chosen(const kino_index *index, const kino_chosen_video *chosen,
             return false;
         *effort += (double)steps * kino_features_width(features) / VALUES_IN_A_SECOND;
     }
-    if (!kino_embed_video(&index->retriever, features, chosen->number, chosen->name, arena, &out->embedding, err))
+    if (!kino_admit_store(index->run->setup, features, chosen->number, 1, chosen->name, err) ||
+        !kino_embed_video(&index->retriever, features, chosen->number, chosen->name, arena, &out->embedding, err))
         return false;
     out->spans = spans_of(&out->embedding, &times, arena);
     return true;

@@ -30,7 +30,7 @@ static kino_strings overrides_of(const kino_setup *trained, const kino_setup *sc
         if (!bound->option->may_change && !bound->option->published &&
             strcmp(kino_show_option(bound, arena), kino_show_option(&trained->options.items[i], arena)) == 0)
             continue;
-        const char *values = kino_join(kino_option_show(bound->option, bound->config, arena), ",", arena);
+        const char *values = kino_join(kino_option_values(bound, arena), ",", arena);
         KINO_PUSH(arena, &overrides, kino_format(arena, "%s=%s", bound->key, values));
     }
     return overrides;

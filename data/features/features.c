@@ -87,15 +87,32 @@ size_t kino_features_cached_bytes(const kino_features *features) { return featur
 kino_rows kino_rows_of(const kino_features *features, int video)
 {
     const kino_stored_video *stored = &features->videos[video];
-    return (kino_rows){stored->cached, features, video, stored->steps, (int)features->width};
+    return (kino_rows){stored->cached, features, video, stored->steps, .width = (int)features->width};
+}
+
+bool kino_holds_pixels(const kino_features *features) { return features && features->white; }
+
+bool kino_copy_rows(const kino_rows *rows, int first, int count, float *out, kino_error *err)
+{
+    const size_t width = (size_t)rows->width;
+    if (rows->values)
+        memcpy(out, rows->values + first * width, count * width * sizeof *out);
+    else if (!kino_features_read(rows->store, rows->number, first, count, out, err))
+        return false;
+    for (int t = 0; rows->standard && t < count; t++, out += width) {
+#pragma omp simd
+        for (size_t c = 0; c < width; c++)
+            out[c] = (out[c] - rows->standard[c]) * rows->standard[width + c];
+    }
+    return true;
 }
 
 const float *kino_read_rows(const kino_rows *rows, int first, int count, kino_arena *arena, kino_error *err)
 {
-    if (rows->values)
+    if (rows->values && !rows->standard)
         return rows->values + (size_t)first * rows->width;
     float *values = kino_alloc(arena, (size_t)count * rows->width, sizeof *values);
-    return kino_features_read(rows->store, rows->number, first, count, values, err) ? values : NULL;
+    return kino_copy_rows(rows, first, count, values, err) ? values : NULL;
 }
 
 uint64_t kino_rows_head(const kino_rows *rows)

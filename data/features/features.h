@@ -24,6 +24,9 @@ kino_features *kino_features_of(const kino_array *video, kino_arena *arena);
  * equal, has its channels first and is turned into [3, 3, 3840]. Joined streams give [width]. */
 kino_array kino_features_step_shape(const kino_features *features);
 
+/* Whether it was opened with `white`. The store may be NULL. */
+bool kino_holds_pixels(const kino_features *features);
+
 /* The steps of a video in any store, lazy or not. */
 bool kino_features_measure(const kino_features *features, int video, int *steps, kino_error *err);
 /* [steps, width] if the cache holds the video, else NULL. */

@@ -144,6 +144,7 @@ kino_features *kino_features_open(const kino_feature_config *config, kino_string
                                 .row_step = (size_t)KINO_MAX(config->row_step, 1),
                                 .of_queries = config->of_queries,
                                 .unit_rows = config->unit_rows,
+                                .average_rows = config->average_rows && config->row_step > 1,
                                 .white = config->white,
                                 .named = config->named.items,
                                 .width_origin = "data.width is",

@@ -45,8 +45,8 @@ static bool scan_video(kino_features *features, const kino_feature_config *confi
 
 static const char *share_key(const kino_features *features, const kino_stored_video *stored, kino_arena *arena)
 {
-    const char *key = kino_format(arena, "%s %zu %zu %d %d", features->keys, features->width, features->row_step,
-                                  features->unit_rows, features->white);
+    const char *key = kino_format(arena, "%s %zu %zu %d %d %d", features->keys, features->width, features->row_step,
+                                  features->unit_rows, features->average_rows, features->white);
     for (size_t i = 0; i < features->stream_count; i++)
         key = kino_format(arena, "%s\n%s %d", key, stored->places[i]->label, stored->places[i]->transposed);
     return key;

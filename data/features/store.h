@@ -19,7 +19,7 @@ typedef struct {
 struct kino_features {
     size_t stream_count, width, row_step;
     const char *keys;
-    bool of_queries, unit_rows, timed;
+    bool of_queries, unit_rows, average_rows, timed;
     int white;
     const kino_named_stream *named; /* or NULL */
     kino_array step_shape;          /* of the first video, and so of all */

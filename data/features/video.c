@@ -98,10 +98,30 @@ static bool scale_pixels(const kino_feature_rows *stream, size_t rows, float whi
     return true;
 }
 
+/* Each row of the range becomes the mean of those from it up to the next, or to the stream's end. */
+static bool read_means(const kino_feature_rows *stream, kino_row_range range, float *out, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const size_t width = kino_array_width(&stream->array);
+    const size_t rows = KINO_MIN(range.count * range.step, kino_array_rows(&stream->array) - range.first);
+    float *all = kino_alloc(&scratch, rows * width, sizeof *all);
+    if (!kino_feature_rows_read(stream, (kino_row_range){range.first, rows, 1}, all, err))
+        return false;
+    memset(out, 0, range.count * width * sizeof *out);
+    for (size_t row = 0; row < rows; row++) {
+        const size_t step = row / range.step;
+        const float share = 1.0F / (float)KINO_MIN(range.step, rows - step * range.step);
+#pragma omp simd
+        for (size_t c = 0; c < width; c++)
+            out[step * width + c] += share * all[row * width + c];
+    }
+    return true;
+}
+
 static bool read_stream(const kino_features *features, const kino_feature_rows *stream, kino_row_range range,
                         float *out, kino_error *err)
 {
-    if (!kino_feature_rows_read(stream, range, out, err))
+    if (!(features->average_rows ? read_means : kino_feature_rows_read)(stream, range, out, err))
         return false;
     if (features->unit_rows)
         kino_unit_features(out, range.count, kino_array_width(&stream->array));

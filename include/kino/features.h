@@ -17,6 +17,7 @@ typedef struct {
     kino_strings streams;
     int width;          /* of all streams together; 0 takes the first video's */
     int row_step;       /* step i is row i * row_step; 0 is the same as 1 */
+    bool average_rows;  /* or else the mean of the rows from that one up to the next step's */
     size_t cache_bytes; /* videos that do not fit are read from their files each time */
     /* Shared equally among the videos: so much of the start of each is checked at opening, cached or not, and makes
      * the fingerprint. */
@@ -57,9 +58,12 @@ typedef struct {
     const kino_features *store;
     int number; /* in the store */
     int count, width;
+    /* [2, width] or NULL: kino_read_rows takes the first row off the values, and multiplies them by the second. */
+    const float *standard;
 } kino_rows;
 
 kino_rows kino_rows_of(const kino_features *features, int video);
-/* [count, width] from row `first` on: the rows themselves if they are in memory, or else a copy. NULL after a failure.
- */
+/* Fills out [count, width] from row `first` on. */
+bool kino_copy_rows(const kino_rows *rows, int first, int count, float *out, kino_error *err);
+/* The same without a copy, where the rows are in memory and stay as they are. NULL after a failure. */
 const float *kino_read_rows(const kino_rows *rows, int first, int count, kino_arena *arena, kino_error *err);

@@ -49,8 +49,11 @@ typedef struct {
     kino_mean_teacher_config teacher;
     void *task; /* what the task shares with its built-in models; a user's model need not look */
 
+    struct kino_auto_options *automatic; /* for kino_settle */
+
     /* The model's `open` may set these. */
     int window;           /* the steps of every item, if it takes one length alone */
+    int longest_segment;  /* the most steps that one of its segments can last; 0 for any number */
     bool uses_unlabelled; /* it learns from unlabelled items even without a teacher */
     const char *title;    /* what trains, for the user; its name by default */
     bool classifies;      /* its segments have classes, whose names the run then keeps */
@@ -60,6 +63,23 @@ typedef struct {
     kino_capacity batch;
     const kino_annotations *training; /* for `own_batches`: the videos that train, with their features and labels */
 } kino_model_context;
+
+/* An option with `may_be_auto` can be given as `auto`. It then has its default until the task, the model or the trainer
+ * settles it from the training data; the first to do so decides. The value is printed with its reason and stored in the
+ * run, so it is never `auto` when that run resumes, is scored or predicts. Settling any other key does nothing. */
+bool kino_is_auto(const kino_model_context *model, const char *key);
+void kino_settle(const kino_model_context *model, const char *key, double value, const char *reason, ...)
+    KINO_PRINTF(4);
+/* The same with a value as it is typed after `key=`. */
+void kino_settle_text(const kino_model_context *model, const char *key, const char *value, const char *reason, ...)
+    KINO_PRINTF(4);
+
+/* The labelled training videos and their segments. Lengths are in steps. */
+typedef struct {
+    int videos, segments;
+    double median_video, longest_video;
+    double short_segment, median_segment, long_segment, longest_segment; /* 5%, 50%, 95% and all are no longer */
+} kino_data_sizes;
 
 /* Where a run is. Both count from 0, and a step is one batch, however many ranks share them out. */
 typedef struct {
@@ -118,6 +138,9 @@ typedef struct kino_model {
 
     /* Optional. Checks the options before any data is read, and says what the model needs. */
     bool (*open)(kino_model_context *model, kino_error *err);
+    /* Optional. Settles its `auto` options, once the data is measured and the widths are known. `open` follows again.
+     */
+    void (*settle)(const kino_model_context *model, const kino_data_sizes *sizes);
 
     /* Records the network on a batch. Its inputs are those of kino_batch_features and kino_batch_tokens, unless it has
      * an `inputs` of its own to fill others. */

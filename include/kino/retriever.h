@@ -37,4 +37,5 @@ typedef struct kino_retriever {
     const char *settings;
     /* Where `width` follows the features, it is 0 until this gets the axes of their rows and sets it. */
     void (*fit_rows)(struct kino_retriever *self, int regions, int channels);
+    const struct kino_feature_scale *scale; /* the trainer sets it: the run's, by which `embed` gets its rows */
 } kino_retriever;

@@ -42,6 +42,7 @@ typedef struct {
     /* The roles whose examples are needed. Without the labelled ones, the run is only scored. */
     bool wanted[KINO_ROLE_COUNT];
     kino_model_context *model; /* which is open. The task gives it the widths and the number of classes. */
+    struct kino_setup *setup;  /* the trainer's */
 } kino_request;
 
 /* A benchmark with the truth of one split. */
@@ -71,6 +72,11 @@ typedef struct {
     uint64_t fingerprint;                       /* of the data, wherever it lies */
     int longest_seen;   /* steps of its longest video, if `kino predict` is to take longer ones in windows; or 0 */
     const char *remark; /* added to the line that says what trains; or NULL */
+    /* With these, the trainer counts the labels that are too short or too long for the model, and says what to do. */
+    struct {
+        const char *if_too_short, *if_too_long;
+    } remedies;
+    kino_examples unused;       /* the labelled videos that have no example, whole */
     struct kino_roster *roster; /* the trainer's; it is there if the task has kino_data_options */
 } kino_dataset;
 

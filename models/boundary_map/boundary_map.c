@@ -4,11 +4,14 @@
 #include "autograd/watch.h"
 #include "layers/boundary_matching.h"
 
+#include <math.h>
+
 #define OPTION(field, ...) KINO_OPTION(kino_map_model, field, __VA_ARGS__)
 #define SIZE(field, ...) OPTION(field, .fixes_weights = true, __VA_ARGS__)
 const kino_option kino_map_options[] = {
-    SIZE(length, .preset = "100", .range = "[3, 1024]", .help = "steps in a window, T"),
-    SIZE(durations, .preset = "100", .range = "[1, 1024]", .help = "steps in the longest proposal, D"),
+    SIZE(length, .preset = "100", .range = "[3, 1024]", .may_be_auto = true, .help = "steps in a window, T"),
+    SIZE(durations, .preset = "100", .range = "[1, 1024]", .may_be_auto = true,
+         .help = "steps in the longest proposal, D"),
     SIZE(bins, .preset = "32", .range = "[1, 128]", .help = "bins that describe a segment, N"),
     SIZE(hidden_1d, .preset = "256", .range = "[1, 16384]", .help = "width of the layers along time"),
     SIZE(hidden_3d, .preset = "512", .range = "[1, 16384]", .help = "width of the layer over a segment's bins"),
@@ -23,12 +26,44 @@ const kino_option kino_map_options[] = {
     {0},
 };
 
+/* A map's cost grows with its durations, so the task is asked for steps at which about so many hold the actions. */
+enum { USUAL_DURATIONS = 64, LEAST_DURATIONS = 16, MOST_DURATIONS = 256 };
+
+static double next_eight(double steps) { return 8 * ceil(steps / 8); }
+
+/* Windows overlap by half, so one that is twice as long as an action holds it whole. */
+void kino_settle_map(const kino_model_context *model, const kino_data_sizes *sizes)
+{
+    const kino_map_model *cfg = model->self;
+    const kino_window_rules *rules = model->task;
+    if (rules->rescales) {
+        kino_settle(model, "model.length", cfg->length, "whole videos are rescaled to it");
+        kino_settle(model, "model.durations", cfg->length, "an action may last a whole video");
+    }
+    const double longest = next_eight(fmin(1.15 * sizes->long_segment, sizes->longest_segment));
+    const double most = kino_is_auto(model, "model.length") ? MOST_DURATIONS : cfg->length;
+    kino_settle(model, "model.durations", fmin(fmax(longest, LEAST_DURATIONS), most),
+                "95%% of the actions last at most %.3g steps", sizes->long_segment);
+    const double length = fmin(2 * cfg->durations, next_eight(sizes->longest_video));
+    kino_settle(model, "model.length", fmax(length, cfg->durations), "twice model.durations, or the longest video");
+}
+
+static int longest_proposal(const kino_model_context *model)
+{
+    const kino_map_model *cfg = model->self;
+    if (!kino_is_auto(model, "model.durations"))
+        return cfg->longest ? KINO_MIN(cfg->longest, cfg->durations) : cfg->durations;
+    return kino_is_auto(model, "model.length") ? USUAL_DURATIONS : KINO_MAX(cfg->length / 2, 1);
+}
+
 bool kino_open_map_model(kino_model_context *model, const kino_map_network *network, kino_error *err)
 {
     kino_map_model *cfg = model->self;
     cfg->network = network;
     model->window = cfg->length;
-    if (cfg->durations > cfg->length)
+    model->longest_segment = longest_proposal(model);
+    const bool is_settled = !kino_is_auto(model, "model.length") && !kino_is_auto(model, "model.durations");
+    if (is_settled && cfg->durations > cfg->length)
         return kino_fail(err, "model.durations: %d is more than a window's model.length of %d", cfg->durations,
                          cfg->length);
     if (model->width % cfg->groups || cfg->hidden_1d % cfg->groups)

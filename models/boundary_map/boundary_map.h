@@ -44,6 +44,9 @@ extern const kino_option kino_map_options[], kino_map_label_options[], kino_map_
 /* Checks the sizes, and gives the context its window. */
 bool kino_open_map_model(kino_model_context *model, const kino_map_network *network, kino_error *err);
 
+/* A kino_model's `settle`, for the window and the durations. */
+void kino_settle_map(const kino_model_context *model, const kino_data_sizes *sizes);
+
 /* The model's base, or a user's network in its place; and the outputs. x is [T, channels] for each item. */
 kino_tensor *kino_map_base(const kino_model_context *model, kino_tensor *x);
 kino_model_outputs kino_propose(const kino_model_context *model, kino_tensor *x);

@@ -30,7 +30,7 @@ bool kino_open_sstap(kino_model_context *model, const char *name, const kino_map
 #define KINO_SSTAP_METHOD                                                                                 \
     .task = "proposals", .defaults = kino_sstap_defaults, .has_trunk = true, .forward = kino_map_forward, \
     .loss = kino_map_loss, .targets = kino_sstap_targets, .objective = kino_sstap_objective,              \
-    .decode_windows = kino_decode_maps, .mixed_batch = true
+    .decode_windows = kino_decode_maps, .mixed_batch = true, .settle = kino_settle_map
 extern const char *const kino_sstap_defaults[];
 kino_tensor *kino_sstap_objective(const kino_model_context *model, kino_graph *graph);
 void kino_sstap_targets(const kino_model_context *model, const kino_item *items, int count, kino_progress progress,

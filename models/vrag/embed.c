@@ -31,7 +31,7 @@ static const float *frames_of(embedder *e, int first, int count, kino_error *err
     if (first < e->window_first || first + count > e->window_end) {
         e->window_first = first;
         e->window_end = KINO_MIN(first + window_frames(e), e->video->count);
-        if (!kino_features_read(e->video->store, e->video->number, first, e->window_end - first, e->window, err))
+        if (!kino_copy_rows(e->video, first, e->window_end - first, e->window, err))
             return NULL;
     }
     return e->window + (first - e->window_first) * e->step;

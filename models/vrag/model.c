@@ -145,7 +145,7 @@ static bool add_clip(const kino_model_context *model, kino_clip clip, int place,
         kino_batch_put(batch, "features",
                        (kino_piece){frames + (size_t)(t / times) * clip.step * video->width, vrag->regions,
                                     vrag->channels, .row = offsets[place] + t * vrag->regions,
-                                    .lasting = video->values});
+                                    .lasting = video->values && !video->standard});
     offsets[place + 1] = offsets[place] + clip.count * times * vrag->regions;
     return true;
 }

@@ -47,8 +47,7 @@ static const float *describe_videos(const kino_model_context *model, kino_arena 
         float *vector = vectors + v * vrag->channels;
         for (int first = 0; first < video->count; first += FRAMES_AT_ONCE) {
             const int count = KINO_MIN(FRAMES_AT_ONCE, video->count - first);
-            if (!kino_may_go_on(&progress, (long)v, err) ||
-                !kino_features_read(video->store, video->number, first, count, frames, err))
+            if (!kino_may_go_on(&progress, (long)v, err) || !kino_copy_rows(video, first, count, frames, err))
                 return NULL;
             for (int t = 0; t < count; t++)
                 add_frame(vrag, frames + t * step, vector);
@@ -106,8 +105,7 @@ static bool sample_moments(const kino_model_context *model, kino_weights *weight
             const kino_rows *video = &copies->videos.items[kino_random_below(&random, copies->videos.count)].features;
             const int frame = (int)kino_random_below(&random, (uint32_t)video->count);
             float *to = kino_batch_floats(normalize.batch, "features") + i * video->width;
-            if (!kino_may_go_on(&progress, first, err) ||
-                !kino_features_read(video->store, video->number, frame, 1, to, err))
+            if (!kino_may_go_on(&progress, first, err) || !kino_copy_rows(video, frame, 1, to, err))
                 return false;
         }
         if (!kino_add_moments(moments, kino_call_function(&normalize), count * vrag->regions, err))

@@ -248,7 +248,7 @@ TEST(a_long_video_is_not_resized_to_one_clip)
     scratch_file("manifest.csv", "video,split,start,end,duration\na,train,2,4,12\nb,test,2,4,12\n");
     json_of(kino("train proposals/own-data data.root=. data.features=plain data.layout=activitynet data.width=4 "
                  "model.length=4 model.durations=4 model.bins=4 model.hidden_1d=8 model.hidden_2d=8 model.hidden_3d=8 "
-                 "train.epochs=1 -o run --json"));
+                 "data.video_mean=0 train.epochs=1 -o run --json"));
     const cJSON *answers =
         item_at(json_of(kino("predict run long.npy plain --rate 1 eval.nms_threshold=1 --json")), "answers");
     const cJSON *whole = item_at(answers, "0/proposals");

@@ -85,6 +85,10 @@ static void check_model(model of)
         const outcome ran = run("kino train configs/%s data.root=%s threads=1 train.epochs=2 train.steps_per_epoch=2 "
                                 "train.log_every=1 %s %s -o %s --json",
                                 of.config, scratch_path("data"), of.overrides, data->overrides, scratch_path("run"));
+        if (data->scale == 0 && of.frame.rank < 4) { /* pixels may well be constant */
+            assert_contains(ran.err, "the features are the same at every step");
+            continue;
+        }
         if (ran.status != 0)
             fail_at(__FILE__, __LINE__, "%s: %s", data->name, ran.err);
         assert_null(strstr(file_text(scratch_path("run/metrics.jsonl")), "null"));
@@ -101,7 +105,7 @@ static const char *action(int video, double seconds, bool sparse)
 {
     if (sparse && video % 2)
         return kino_format(arena, ",,%g", seconds);
-    return sparse ? "100,100.1,240" : kino_format(arena, "0,%g,%g", seconds / 2, seconds);
+    return sparse ? "100,108,240" : kino_format(arena, "0,%g,%g", seconds / 2, seconds);
 }
 
 static const char *kept_part(int video, double seconds, bool sparse)
@@ -113,7 +117,7 @@ static const char *kept_part(int video, double seconds, bool sparse)
 
 static const char *window(int video, double seconds, bool sparse)
 {
-    return kino_format(arena, "q%d,%d,%g,%g", video, sparse ? 100 : 0, sparse ? 100.1 : seconds / 2, seconds);
+    return kino_format(arena, "q%d,%d,%g,%g", video, sparse ? 100 : 0, sparse ? 100.6 : seconds / 2, seconds);
 }
 
 static const char *group(int video, double seconds __attribute__((unused)), bool sparse)

@@ -71,6 +71,7 @@ TEST(the_options_of_the_task)
         {"data.features", .value = "g"},
         {"data.width", .no_effect = "it only says what the features must be, and any other is refused"},
         {"data.row_step", .with = ACTIVITYNET},
+        {"data.average_rows", .with = ACTIVITYNET " data.row_step=2"},
         {"data.frames_per_step", .value = "6"},
         {"data.manifest", .value = "n.csv", .with = "data.manifest=m.csv data.train= data.test="},
         {"data.train", .value = "anet.json"},

@@ -99,6 +99,7 @@ TEST(each_option_of_the_trainer_has_an_effect)
         {"data.split_seed", .with = semi},
         {"data.draw", .with = "data.setting=augmented data.labelled_fraction=0.05"},
         {"data.transposed", .no_effect = "the files must be stored so, or are refused"},
+        {"data.video_mean", .with = "data.standardize=global"},
         {"data.cache", "0", .no_effect = "it only saves time"},
         {0},
     };

@@ -17,7 +17,7 @@ typedef struct {
     const char *labelled_list, *unlabelled_list, *unlabelled_subset, *class_scores;
     enum { KINO_SPAN_FEATURES, KINO_SPAN_SNIPPETS } output_span;
     int classes, resize;
-    bool fixed_fps;
+    bool fixed_fps, average_rows;
 } kino_action_config;
 
 /* Those that both tasks have. */
@@ -44,6 +44,10 @@ typedef struct {
 /* Fills the task's annotations and class scores, and all of the dataset but its evaluators. */
 bool kino_open_action_videos(kino_action_task *task, const kino_request *request, kino_dataset *dataset,
                              kino_error *err);
+
+kino_step_rate kino_action_rate(const kino_action_config *config);
+/* Settles data.row_step and data.frames_per_step, once the task's videos have their roles. */
+bool kino_settle_action_steps(const kino_action_task *task, kino_error *err);
 
 /* Adds a video's examples to those of its role. A labelled one has only the windows that hold an action. */
 void kino_add_action_examples(const kino_action_task *task, const kino_video *video, kino_arena *arena,

@@ -1,4 +1,5 @@
 /* The task of temporal action proposals: its options, the sizes of its batches, and its answer for a new video. */
+#include "train/auto.h"
 #include "train/tasks/actions/actions.h"
 #include "train/tasks/answers.h"
 
@@ -16,9 +17,13 @@ static const kino_option data_options[] = {
 
 const kino_option kino_action_data_options[] = {
     OPTION(features, .help = "streams to join, each an HDF5 file, a folder of a file per video, or a glob of them"),
-    OPTION(width, .range = "[1, 1048576]", .fixes_weights = true, .help = "values in a step, over all streams"),
-    OPTION(row_step, .preset = "1", .range = "[1, inf)", .help = "take every n-th row of the features as a step"),
-    OPTION(frames_per_step, .preset = "5", .range = "(0, inf)", .help = "thumos: frames from one step to the next"),
+    OPTION(width, .range = "[1, 1048576]", .fixes_weights = true, .may_be_auto = true,
+           .help = "values in a step, over all streams"),
+    OPTION(row_step, .preset = "1", .range = "[1, inf)", .may_be_auto = true, .help = "rows of the features in a step"),
+    OPTION(average_rows, .preset = "false", .learned = true,
+           .help = "a step is the mean of its rows, and not the first"),
+    OPTION(frames_per_step, .preset = "5", .range = "(0, inf)", .may_be_auto = true,
+           .help = "thumos: frames from one step to the next"),
     OPTION(frame_offset, .preset = "0", .help = "thumos: the frame of the first step"),
     OPTION(fps, .preset = "0", .range = "[0, inf)", .help = "thumos: the frame rate where no file gives a video's own"),
     OPTION(manifest, .preset = "", .help = "your own videos and actions, CSV or JSON lines, in place of the next two"),
@@ -71,6 +76,7 @@ static bool begin(void *self, kino_model_context *model, kino_error *err __attri
 {
     kino_action_task *task = self;
     task->model = model;
+    task->rules.rescales = task->data.layout == KINO_LAYOUT_ACTIVITYNET;
     model->width = task->data.width;
     return true;
 }
@@ -90,6 +96,7 @@ static bool open_task(void *self, const kino_request *request, kino_dataset *dat
     kino_action_task *task = self;
     if (!kino_open_action_videos(task, request, dataset, err))
         return false;
+    kino_settle_batch(request->setup);
     size_batches(task, dataset->roster->count, &dataset->batching);
     for (kino_role split = KINO_HELD_OUT; split <= KINO_TEST; split++)
         if (request->wanted[split] && dataset->examples[split].count &&
@@ -102,7 +109,8 @@ bool kino_open_actions_to_predict(void *self, const kino_request *request __attr
                                   kino_input_format *format, kino_error *err __attribute__((unused)))
 {
     const kino_action_config *data = &((const kino_action_task *)self)->data;
-    format->video = (kino_feature_config){.width = data->width, .row_step = data->row_step};
+    format->video =
+        (kino_feature_config){.width = data->width, .row_step = data->row_step, .average_rows = data->average_rows};
     format->rate = (kino_step_rate){data->frame_offset, data->frames_per_step, .fps = data->fps};
     return true;
 }

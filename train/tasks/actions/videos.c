@@ -2,6 +2,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "data/video_names.h"
+#include "train/auto.h"
 #include "train/tasks/actions/actions.h"
 
 #include <math.h>
@@ -335,7 +336,7 @@ static bool read_videos(kino_action_task *task, const kino_request *request, kin
 }
 
 /* ActivityNet's features are resized, so that only their video's duration times them. */
-static kino_step_rate step_rate(const kino_action_config *config)
+kino_step_rate kino_action_rate(const kino_action_config *config)
 {
     if (config->layout == KINO_LAYOUT_ACTIVITYNET && !*config->manifest)
         return (kino_step_rate){.is_resampled = true, .key = "its duration in data.video_info"};
@@ -377,6 +378,34 @@ static bool has_action(const kino_examples *examples)
     return false;
 }
 
+/* Also settles the options that follow from them. */
+static const kino_features *open_features(kino_action_task *task, const kino_request *request, kino_error *err)
+{
+    if (!kino_settle_action_steps(task, err))
+        return NULL;
+    kino_feature_config config = kino_data_features(&task->data.common, task->data.features, task->data.width);
+    config.row_step = task->data.row_step;
+    config.average_rows = task->data.average_rows;
+    const kino_features *features =
+        kino_attach_features(&task->annotations, &config, kino_action_rate(&task->data), err);
+    if (!features)
+        return NULL;
+    kino_settle(task->model, "data.width", kino_features_width(features), "as the features have it");
+    const kino_data_sizes sizes = kino_measure_labels(&task->annotations);
+    return kino_fit_model(request, &sizes, err) ? features : NULL;
+}
+
+static void name_remedies(const kino_action_task *task, kino_dataset *dataset)
+{
+    const bool rescales = kino_rescales_videos(task);
+    dataset->remedies.if_too_long = rescales ? "let the model's segments be as long as its window"
+                                             : "raise data.row_step, or the model's window and longest segment";
+    dataset->remedies.if_too_short =
+        rescales
+            ? "data.layout=thumos cuts videos into windows, and does not rescale them"
+            : "times must be seconds and durations true; or else lower data.row_step, or extract more rows a second";
+}
+
 bool kino_open_action_videos(kino_action_task *task, const kino_request *request, kino_dataset *dataset,
                              kino_error *err)
 {
@@ -391,9 +420,7 @@ bool kino_open_action_videos(kino_action_task *task, const kino_request *request
     for (kino_video *video = first; !request->wanted[KINO_LABELLED] && video < end; video++)
         if (video->role == KINO_LABELLED || video->role == KINO_UNLABELLED) /* whose features are then not needed */
             video->role = KINO_NO_ROLE;
-    kino_feature_config config = kino_data_features(&task->data.common, task->data.features, task->data.width);
-    config.row_step = task->data.row_step;
-    const kino_features *features = kino_attach_features(all, &config, step_rate(&task->data), err);
+    const kino_features *features = open_features(task, request, err);
     if (!features)
         return false;
 
@@ -402,7 +429,10 @@ bool kino_open_action_videos(kino_action_task *task, const kino_request *request
     for (kino_video *video = first; video < end; video++) {
         if (video->role == KINO_NO_ROLE)
             continue;
+        const size_t labelled = dataset->examples[KINO_LABELLED].count;
         kino_add_action_examples(task, video, request->arena, dataset);
+        if (video->role == KINO_LABELLED && dataset->examples[KINO_LABELLED].count == labelled)
+            KINO_PUSH(request->arena, &dataset->unused, (kino_example){video, .steps = video->timeline.steps});
         if (video->role == KINO_UNLABELLED)
             video->labels = (kino_labels){0};
         dataset->fingerprint = add_to_fingerprint(dataset->fingerprint, task, video);
@@ -411,9 +441,7 @@ bool kino_open_action_videos(kino_action_task *task, const kino_request *request
     }
     if (were_resized)
         dataset->longest_seen = 0;
-    if (request->wanted[KINO_LABELLED] && !has_action(&dataset->examples[KINO_LABELLED]))
-        return task->model->window ? kino_fail(err, "%s: no labelled window of %d steps holds an action",
-                                               task->annotations.path, task->model->window)
-                                   : kino_fail(err, "%s: no labelled video has an action", task->annotations.path);
-    return true;
+    name_remedies(task, dataset);
+    return !request->wanted[KINO_LABELLED] || has_action(&dataset->examples[KINO_LABELLED]) ||
+           has_action(&dataset->unused) || kino_fail(err, "%s: no labelled video has an action", all->path);
 }

@@ -9,6 +9,7 @@
 #include "eval/retrieve.h"
 #include "models/retrieval_data.h"
 #include "train/roster.h"
+#include "train/scaling.h"
 #include "train/validation.h"
 
 #include <stdlib.h>
@@ -322,7 +323,8 @@ static bool evaluate(void *self, kino_setup *run, kino_weights *weights, kino_ro
     KINO_SCOPED_ARENA(scratch);
     const retrieval_task *task = self;
     embedder e = {&task->ranked[split], .arena = &scratch};
-    if (!run->model->retriever(&run->context, weights, &scratch, &e.retriever, err))
+    if (!kino_admit_store(run, e.ranked->features, 0, (int)e.ranked->ids.count, "the ranked videos", err) ||
+        !kino_open_retriever(run, weights, &scratch, &e.retriever, err))
         return false;
     if (e.retriever.expansion)
         e.kept = KINO_NEW(&scratch, kino_embedding, e.ranked->ids.count);
