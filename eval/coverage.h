@@ -20,6 +20,11 @@ void kino_count_presence(kino_result *result, const char *name, kino_presence pr
 /* The usual rule: skipped, else predicted, else missed or left out. */
 kino_presence kino_presence_of(bool skipped, bool predicted, bool leave_out_missing);
 
+/* Reads a manifest as the job's truth. The videos to score get the role of the test: those of the job's subset, or else
+ * of the test split, or all if the manifest has no splits. */
+bool kino_read_true_manifest(const kino_scoring *job, const char *path, kino_manifest_kind kind, kino_arena *arena,
+                             kino_annotations *out, kino_error *err);
+
 /* Appends `path`, or if it is a folder those files in and below it that end in one of `extensions` (".json .csv"),
  * sorted. It is an error if there is none. */
 bool kino_gather_files(const char *path, const char *extensions, kino_arena *arena, kino_strings *files,

@@ -1,5 +1,7 @@
+/* What all benchmarks share: a job's files, its coverage, and the steps from both to a result. */
 #include "base/files.h"
 #include "base/text.h"
+#include "data/manifest_files.h"
 #include "eval/coverage.h"
 
 enum { DEEPEST_FOLDER = 6 };
@@ -123,6 +125,20 @@ bool kino_gather_truth(const kino_scoring *job, const char *extensions, kino_str
     return true;
 }
 
+bool kino_read_true_manifest(const kino_scoring *job, const char *path, kino_manifest_kind kind, kino_arena *arena,
+                             kino_annotations *out, kino_error *err)
+{
+    kino_role split = KINO_TEST;
+    if (job->subset && !kino_split_called(job->subset, &split, err))
+        return kino_fail_at(err, "--subset");
+    if (!kino_read_manifest(path, kind, &job->data, arena, out, err))
+        return false;
+    for (kino_video *video = out->videos.items; video < out->videos.items + out->videos.count; video++)
+        if ((video->subset ? video->split : KINO_TEST) == split)
+            video->role = KINO_TEST;
+    return true;
+}
+
 bool kino_read_truth(const kino_scoring *job, kino_arena *arena, kino_annotations *truth, kino_error *err)
 {
     if (job->subset && !job->benchmark->subset)
@@ -130,7 +146,12 @@ bool kino_read_truth(const kino_scoring *job, kino_arena *arena, kino_annotation
     if (!job->truth.count)
         return kino_fail_usage(err, "%s needs a truth file", job->benchmark->name);
     *truth = (kino_annotations){arena, job->truth.items[0], .official = true};
-    return job->benchmark->read_truth(job, truth, err) && kino_check_annotations(truth, err);
+    if (!job->benchmark->read_truth(job, truth, err))
+        return false;
+    if (truth->official && kino_has_layout(&job->data))
+        return kino_fail_usage(err, "%s: is not read as a manifest, so data.columns and data.label_rate do not apply",
+                               truth->path);
+    return kino_check_annotations(truth, err);
 }
 
 bool kino_score_predictions(const kino_scoring *job, const kino_annotations *truth, const kino_annotations *predictions,

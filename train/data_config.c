@@ -3,6 +3,7 @@
 
 #include "base/files.h"
 #include "base/limits.h"
+#include "data/manifest_files.h"
 #include "data/video_names.h"
 
 #define OPTION(field, ...) KINO_OPTION(kino_data_config, field, __VA_ARGS__)
@@ -17,6 +18,7 @@ const kino_option kino_data_options[] = {
     OPTION(draw, .preset = "exact", .choices = "exact|per_class",
            .help =
                "per_class draws those as Kino 0.1 did, which gave every class a labelled video whatever the fraction"),
+    KINO_LAYOUT_OPTIONS("", offsetof(kino_data_config, manifest)),
     OPTION(transposed, .preset = "false", .help = "the videos' features are stored as [width, time]"),
     OPTION(cache, .preset = "0.4", .range = "[0, 1)", .may_change = true,
            .help = "share of memory for features; the rest are read from disk each time"),

@@ -247,6 +247,23 @@ const char *kino_show_option(const kino_bound_option *bound, kino_arena *arena)
     return kino_format(arena, kino_option_is_list(option) ? "[%s]" : "%s", kino_text_close(&shown, arena));
 }
 
+/* YAML 1.1, and so PyYAML, takes 1e-05 for text, and 1.0e-05 for a number. */
+static const char *show_in_yaml(const kino_bound_option *bound, kino_arena *arena)
+{
+    const char *shown = kino_show_option(bound, arena);
+    if (bound->option->type != KINO_OPTION_REAL && bound->option->type != KINO_OPTION_REALS)
+        return shown;
+    kino_text text;
+    FILE *out = kino_text_open(&text);
+    for (bool has_point = false; *shown; shown++) {
+        if (*shown == 'e' && !has_point)
+            fputs(".0", out);
+        has_point = *shown == '.' || (has_point && *shown != ',');
+        fputc(*shown, out);
+    }
+    return kino_text_close(&text, arena);
+}
+
 const char *kino_setup_yaml(const kino_setup *setup)
 {
     kino_names sections = {0};
@@ -266,7 +283,7 @@ const char *kino_setup_yaml(const kino_setup *setup)
         for (size_t i = 0; i < setup->options.count; i++)
             if (section_of[i] == section)
                 fprintf(out, "%s%s: %s\n", prefix[0] ? "  " : "", setup->options.items[i].option->name,
-                        kino_show_option(&setup->options.items[i], setup->arena));
+                        show_in_yaml(&setup->options.items[i], setup->arena));
     }
     return kino_text_close(&yaml, setup->arena);
 }

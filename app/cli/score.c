@@ -1,6 +1,7 @@
 /* `kino score`. */
 #include "kino/score.h"
 #include "app/cli/cli.h"
+#include "data/manifest_files.h"
 #include "data/video_names.h"
 #include "eval/result_json.h"
 #include "eval/statistics.h"
@@ -16,6 +17,7 @@ typedef struct {
 } request;
 
 static const char NO_BENCHMARK[] = "score: name a benchmark; see `kino score --help`";
+static const kino_option layout_options[] = {KINO_LAYOUT_OPTIONS("data.", 0), {0}};
 
 static void print_benchmark_help(const kino_benchmark *benchmark)
 {
@@ -47,6 +49,8 @@ static void print_help(void)
          "  --json            print one JSON object, with all figures unrounded\n\n"
          "Settings for --interval and for a second --pred:");
     kino_options_help((kino_section[]){{"", kino_bootstrap_options, 0}, {0}}, stdout);
+    puts("\nSettings for a truth that is a manifest:");
+    kino_options_help((kino_section[]){{"", layout_options, 0}, {0}}, stdout);
     puts("\nBenchmarks (`kino score BENCHMARK --help` gives the files and settings of one):");
     for (const kino_benchmark *const *row = kino_benchmarks; *row; row++)
         printf("  %-23s%s\n", (*row)->name, (*row)->figures);
@@ -73,13 +77,14 @@ static bool read_flags(const kino_invocation *call, request *ask, kino_error *er
            kino_fail_usage(err, "--%s: given twice", ask->subset.count > 1 ? "subset" : "available");
 }
 
-static bool apply_settings(kino_strings settings, const kino_scoring *job, kino_bootstrap *bootstrap, kino_error *err)
+static bool apply_settings(kino_strings settings, kino_scoring *job, kino_bootstrap *bootstrap, kino_error *err)
 {
     for (size_t i = 0; i < settings.count; i++)
         if (!strchr(settings.items[i], '='))
             return kino_fail_usage(err, "%s: expected key=value; a file needs its own --truth or --pred",
                                    settings.items[i]);
-    const kino_settable tables[] = {{job->benchmark->options, job->settings}, {kino_bootstrap_options, bootstrap}};
+    const kino_settable tables[] = {
+        {job->benchmark->options, job->settings}, {kino_bootstrap_options, bootstrap}, {layout_options, &job->data}};
     return kino_apply_settings(settings, tables, KINO_COUNT(tables),
                                kino_format(job->arena, "score %s", job->benchmark->name), job->arena, err);
 }

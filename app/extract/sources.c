@@ -4,6 +4,7 @@
 #include "app/extract/videos.h"
 #include "base/files.h"
 #include "data/formats/records.h"
+#include "eval/benchmarks/grounding/queries.h"
 
 #include <string.h>
 
@@ -75,7 +76,10 @@ static bool add_queries(listing *list, const char *path, kino_error *err)
         return add_lines(list, path, err);
     if (kino_names_videos(path))
         return kino_fail_usage(err, "%s: this recipe reads label files, and the recipe clip reads videos", path);
-    if (!kino_records_read(path, columns, list->arena, &table, err))
+    kino_json_rows rows;
+    if (kino_is_ego4d_file(path) ? !kino_read_ego4d_rows(path, list->arena, &rows, err) ||
+                                       !kino_records_of(path, rows, columns, list->arena, &table, err)
+                                 : !kino_records_read(path, columns, list->arena, &table, err))
         return false;
     for (size_t row = 0; row < table.rows; row++) {
         const char *id, *text = kino_table_text(&table, row, QUERY);

@@ -2,6 +2,7 @@
 #include "app/predict/predictor.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "data/features/stream.h"
 
 #include <string.h>
 
@@ -11,7 +12,7 @@ static bool names_features(const kino_predictor *asker, const char *query)
     KINO_SCOPED_ARENA(scratch);
     kino_feature_config format = asker->format.query;
     kino_strings names;
-    if (kino_has_any_extension(query, KINO_FEATURE_EXTENSIONS " .csv"))
+    if (kino_has_any_extension(query, KINO_FEATURE_EXTENSIONS " .csv " KINO_PICKLED_EXTENSIONS))
         return true;
     if (strchr(query, '/'))
         return kino_is_folder(kino_folder_of(&scratch, query));

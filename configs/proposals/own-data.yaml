@@ -2,6 +2,7 @@
 task: proposals
 data:
   manifest: manifest.csv
+  empty_videos: negative
   features: features.h5
   layout: thumos # windows of model.length steps, so videos may have any length
   width: auto

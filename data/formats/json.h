@@ -1,6 +1,6 @@
 /* JSON and JSON lines, plain or gzipped, as cJSON trees. Any thread may read at any time.
- * A whole number that a double cannot hold also has its digits as its `valuestring`. Of a key that an object has
- * twice, the getters take the last, as Python does; a reader that goes through the members sees both.
+ * A whole number that a double cannot hold also has its digits as its `valuestring`. A key that an object has
+ * twice keeps its last value, as in Python; only a walk, which holds one member at a time, visits both.
  * Python's NaN is read as null and its Infinity as such, so that they are errors only where a number is needed.
  *
  * What is read belongs to an arena: never pass it to cJSON_Delete, and cJSON_Duplicate it before editing it or adding
@@ -51,7 +51,7 @@ double kino_json_number_at(const cJSON *item, const char *key);
 bool kino_json_object(const kino_json *json, const cJSON *item, const char *key, const cJSON **out, kino_error *err);
 bool kino_json_list(const kino_json *json, const cJSON *item, const char *key, const cJSON **out, kino_error *err);
 bool kino_json_string(const kino_json *json, const cJSON *item, const char *key, const char **out, kino_error *err);
-/* Finite, and perhaps in quotes, as in "12.5". */
+/* Finite, and perhaps in quotes, as in "12.5"; a clock's time such as "1:50.4" gives its seconds. */
 bool kino_json_number(const kino_json *json, const cJSON *item, const char *key, double *out, kino_error *err);
 bool kino_json_int(const kino_json *json, const cJSON *item, const char *key, int *out, kino_error *err);
 /* A string or a whole number, as text in the arena: 7 and "7" are one id. */

@@ -1,6 +1,8 @@
 /* Typed reading of a tree. cJSON's items know no parent, so a message finds its path of keys by a search. */
 #include "data/formats/json.h"
 
+#include "data/formats/decimal.h"
+
 #include <limits.h>
 #include <math.h>
 #include <stdarg.h>
@@ -49,22 +51,9 @@ static bool mistyped(const kino_json *json, const cJSON *item, const char *expec
     return kino_json_fail(json, item, err, "expected %s, found %.60s", expected, found);
 }
 
-/* Of a key that is given twice, the last counts, as in Python. cJSON keeps that as the first member's `prev`. */
-static const cJSON *last_called(const cJSON *object, const char *key)
-{
-    for (const cJSON *member = object->child; member;) {
-        member = member->prev;
-        if (strcmp(member->string, key) == 0)
-            return member;
-        if (member == object->child)
-            break;
-    }
-    return NULL;
-}
-
 const cJSON *kino_json_find(const cJSON *item, const char *key)
 {
-    const cJSON *member = cJSON_IsObject(item) ? last_called(item, key) : NULL;
+    const cJSON *member = cJSON_IsObject(item) ? cJSON_GetObjectItemCaseSensitive(item, key) : NULL;
     return cJSON_IsNull(member) ? NULL : member;
 }
 
@@ -86,7 +75,7 @@ static bool descend(const kino_json *json, const cJSON **item, const char *key, 
         return true;
     if (!cJSON_IsObject(*item))
         return mistyped(json, *item, "an object", err);
-    const cJSON *member = last_called(*item, key);
+    const cJSON *member = cJSON_GetObjectItemCaseSensitive(*item, key);
     if (!member)
         return kino_json_fail(json, *item, err, "has no key \"%s\"", key);
     *item = member;
@@ -120,8 +109,10 @@ static double number_in(const cJSON *item)
         return item->valuedouble;
     if (!cJSON_IsString(item))
         return NAN;
-    char *end;
-    const double number = strtod(item->valuestring, &end);
+    double number;
+    const char *end = kino_parse_clock(item->valuestring, &number);
+    if (!end)
+        number = strtod(item->valuestring, (char **)&end);
     return end > item->valuestring && !*end ? number : NAN;
 }
 

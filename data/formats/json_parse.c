@@ -119,6 +119,36 @@ static void keep_digits(cJSON *item, const char **text)
     }
 }
 
+/* As in Python, a key that is given twice keeps its first place and its last value. An object may have 200,000 keys,
+ * so they are found again in a table, which unlike a kino_names copies none. */
+static void drop_repeated_keys(cJSON *object, size_t count)
+{
+    enum { FEW = 8 };
+    KINO_SCOPED_ARENA(scratch);
+    cJSON *few[2 * FEW] = {0};
+    const size_t size = 2 * KINO_MAX(count, FEW);
+    cJSON **slots = count > FEW ? KINO_NEW(&scratch, cJSON *, size) : few;
+    for (cJSON *member = object->child, *next; member; member = next) {
+        next = member->next;
+        size_t slot = count > FEW ? kino_hash(0, member->string, strlen(member->string)) % size : 0;
+        while (slots[slot] && strcmp(slots[slot]->string, member->string) != 0)
+            slot = (slot + 1) % size;
+        if (slots[slot])
+            cJSON_ReplaceItemViaPointer(object, slots[slot], cJSON_DetachItemViaPointer(object, member));
+        slots[slot] = member;
+    }
+}
+
+static void keep_last_values(cJSON *item)
+{
+    size_t count = 0;
+    for (cJSON *child = item->child; child; child = child->next, count++)
+        if (child->child)
+            keep_last_values(child);
+    if (item->type == cJSON_Object)
+        drop_repeated_keys(item, count);
+}
+
 cJSON *kino_json_parse_value(kino_text_origin origin, const char *text, size_t size, kino_arena *arena, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
@@ -139,6 +169,7 @@ cJSON *kino_json_parse_value(kino_text_origin origin, const char *text, size_t s
     if (value && stop == end) {
         if (has_long_number(value))
             keep_digits(value, &text);
+        keep_last_values(value);
         return value;
     }
     kino_fail_at_origin(kino_origin_after(origin, text, stop - text),

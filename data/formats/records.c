@@ -12,12 +12,11 @@
 
 static const cJSON *member_called(const cJSON *object, const char *names)
 {
-    const cJSON *last = NULL; /* of a key that is given twice, as in Python */
     for (const cJSON *member = object->child; member; member = member->next)
-        if (kino_is_called(member->string, names) && (!last || strcmp(member->string, last->string) == 0))
-            last = member;
+        if (kino_is_called(member->string, names))
+            return member;
     const char *bar = strchr(names, '|');
-    return bar && !last ? member_called(object, bar + 1) : last;
+    return bar ? member_called(object, bar + 1) : NULL;
 }
 
 static const char *cell_text(const cJSON *member, kino_arena *arena)
@@ -49,6 +48,7 @@ static void fill_table(const kino_json_rows *rows, const kino_column *columns, k
         header[column] = "";
         cells->places[column] = -1;
     }
+    cells->keys = KINO_NEW(arena, const char *, rows->count);
     kino_text text;
     kino_text_open(&text);
     for (size_t i = 0; i < rows->count; i++) {
@@ -61,6 +61,8 @@ static void fill_table(const kino_json_rows *rows, const kino_column *columns, k
             }
         }
         const int line = rows->items[i].line;
+        if (rows->items[i].place)
+            cells->keys[i] = kino_format(arena, "%s", rows->items[i].place);
         add_row(&cells->all, text.stream, row, table->columns, line ? line : (int)i + 1, arena);
     }
     add_row(&cells->all, text.stream, header, table->columns, 0, arena);
@@ -69,13 +71,9 @@ static void fill_table(const kino_json_rows *rows, const kino_column *columns, k
     cells->header = cells->data + rows->count;
 }
 
-static bool read_json(const char *path, const kino_column *columns, kino_arena *arena, kino_table *table,
-                      kino_error *err)
+bool kino_records_of(const char *path, kino_json_rows rows, const kino_column *columns, kino_arena *arena,
+                     kino_table *table, kino_error *err)
 {
-    KINO_SCOPED_ARENA(scratch);
-    kino_json_rows rows;
-    if (!kino_json_read_lines(path, &scratch, &rows, err))
-        return false;
     const cJSON *object;
     for (size_t i = 0; i < rows.count; i++)
         if (!kino_json_object(&rows.items[i], rows.items[i].root, NULL, &object, err))
@@ -94,9 +92,12 @@ static bool read_json(const char *path, const kino_column *columns, kino_arena *
 bool kino_records_read(const char *path, const kino_column *columns, kino_arena *arena, kino_table *table,
                        kino_error *err)
 {
-    const bool json = kino_has_any_extension(path, ".jsonl .ndjson .json");
-    const bool read = json ? read_json(path, columns, arena, table, err)
-                           : kino_table_read(path, columns, KINO_HEADER_REQUIRED, arena, table, err);
+    KINO_SCOPED_ARENA(scratch);
+    kino_json_rows rows;
+    const bool read = kino_has_any_extension(path, KINO_JSON_EXTENSIONS)
+                          ? kino_json_read_lines(path, &scratch, &rows, err) &&
+                                kino_records_of(path, rows, columns, arena, table, err)
+                          : kino_table_read(path, columns, KINO_HEADER_REQUIRED, arena, table, err);
     return read && (table->rows || kino_fail(err, "%s: there are no rows", path));
 }
 
@@ -104,7 +105,7 @@ bool kino_table_positive(const kino_table *table, size_t row, int column, double
 {
     if (kino_table_is_blank(table, row, column))
         return true;
-    return kino_table_number(table, row, column, value, err) &&
+    return kino_table_seconds(table, row, column, value, err) &&
            (*value > 0 || kino_table_fail(table, row, err, "column %s: %g is not above 0",
                                           kino_table_heading(table, column), *value));
 }
@@ -127,11 +128,12 @@ bool kino_table_numbers(const kino_table *table, size_t row, int column, kino_ar
         return kino_table_fail(table, row, err,
                                "column %s: '%.60s' may have decimal commas; write points, or put the list in brackets",
                                kino_table_heading(table, column), cell);
-    const kino_strings words = kino_split_words(cell, "[](),; \t\r\n", &scratch);
+    const kino_strings words = kino_split_words(cell, "[](),;\" \t\r\n", &scratch);
     for (size_t i = 0; i < words.count; i++) {
         const char *word = words.items[i];
         double number;
-        if (!kino_parse_decimal(word, '.', &number))
+        const char *after_clock = kino_parse_clock(word, &number);
+        if (after_clock ? *after_clock : !kino_parse_decimal(word, '.', &number))
             return kino_table_fail(table, row, err, "column %s: '%.60s' is not a finite number",
                                    kino_table_heading(table, column), word);
         KINO_PUSH(arena, numbers, number);

@@ -257,6 +257,22 @@ bool kino_table_read(const char *path, const kino_column *columns, kino_header h
     return true;
 }
 
+bool kino_table_read_numbered(const char *path, const int *numbers, int count, kino_arena *arena, kino_table *table,
+                              kino_error *err)
+{
+    if (!split_file(path, NULL, arena, table, err) || !take_rows(table, count_titles(&table->cells->all), err))
+        return false;
+    table->columns = count;
+    table->cells->places = KINO_NEW(arena, int, (size_t)count);
+    for (int column = 0; column < count; column++) {
+        table->cells->places[column] = numbers[column] - 1;
+        if (table->rows && numbers[column] > table->cells->data->count)
+            return kino_table_fail(table, 0, err, "has no column %d", numbers[column]);
+    }
+    find_decimal_commas(table, arena);
+    return true;
+}
+
 /* pandas heads unnamed columns 0, 1, 2, ..., after an empty cell if it also writes its index. */
 static bool counts_columns(const kino_cells *cells, const kino_cell_row *row)
 {
@@ -335,7 +351,29 @@ const char *kino_table_heading(const kino_table *table, int column)
     return cells->header ? kino_cell(&cells->all, cells->header, cells->places[column]) : NULL;
 }
 
+kino_strings kino_table_other_headings(const kino_table *table, kino_arena *arena)
+{
+    const struct kino_table_cells *cells = table->cells;
+    kino_strings others = {0};
+    for (int place = 0; cells->header && place < cells->header->filled; place++) {
+        const char *heading = kino_cell(&cells->all, cells->header, place);
+        bool is_other = *heading;
+        for (int column = 0; column < table->columns; column++)
+            is_other &= cells->places[column] != place;
+        if (is_other)
+            KINO_PUSH(arena, &others, heading);
+    }
+    return others;
+}
+
 int kino_table_line(const kino_table *table, size_t row) { return table->cells->data[row].line; }
+
+bool kino_table_fail_at(const kino_table *table, size_t row, kino_error *err)
+{
+    if (table->cells->keys && table->cells->keys[row])
+        return kino_fail_at(err, "%s: %s", table->path, table->cells->keys[row]);
+    return kino_fail_at(err, "%s: line %d", table->path, kino_table_line(table, row));
+}
 
 const char *kino_table_text(const kino_table *table, size_t row, int column)
 {
@@ -362,8 +400,9 @@ static void blame_cell(const kino_table *table, size_t row, int column, const ch
     if (heading && *heading)
         kino_prefix_error(err, "column %.60s", heading);
     else
-        kino_prefix_error(err, "column %d", column + 1);
-    kino_prefix_error(err, "%s: line %d", table->path, kino_table_line(table, row));
+        kino_prefix_error(err, "column %d",
+                          (kino_table_has(table, column) ? table->cells->places[column] : column) + 1);
+    kino_table_fail_at(table, row, err);
 }
 #define bad_cell(...) (blame_cell(__VA_ARGS__), false)
 

@@ -32,6 +32,9 @@ typedef struct {
 /* Column i of the table is `columns[i]`; others are ignored. Every row must be as wide as the header. */
 bool kino_table_read(const char *path, const kino_column *columns, kino_header header, kino_arena *arena,
                      kino_table *table, kino_error *err);
+/* A file without a header. Column i of the table is its column `numbers[i]`, from 1; 0 is one that it lacks. */
+bool kino_table_read_numbered(const char *path, const int *numbers, int count, kino_arena *arena, kino_table *table,
+                              kino_error *err);
 /* A table of numbers with all its columns. A first row of words, or of 0, 1, 2, ..., is its header. */
 bool kino_table_read_all(const char *path, kino_arena *arena, kino_table *table, kino_error *err);
 
@@ -39,6 +42,8 @@ bool kino_table_read_all(const char *path, kino_arena *arena, kino_table *table,
 bool kino_table_has(const kino_table *table, int column);
 /* The column's name as the file spells it; NULL without a header. */
 const char *kino_table_heading(const kino_table *table, int column);
+/* The headings of the file's columns that the table does not have. */
+kino_strings kino_table_other_headings(const kino_table *table, kino_arena *arena);
 int kino_table_line(const kino_table *table, size_t row);
 
 /* Without quotes and outer spaces; "" in a column that the file lacks. It lives as long as the arena. */
@@ -57,7 +62,8 @@ bool kino_table_int(const kino_table *table, size_t row, int column, int *value,
  * take for a formula; the readers drop it. */
 void kino_table_put_text(FILE *file, const char *text);
 
-/* False, with "path: line N: " before the message. */
-#define kino_table_fail(table, row, err, ...)              \
-    (kino_set_error(err, KINO_STATUS_FAILED, __VA_ARGS__), \
-     kino_fail_at(err, "%s: line %d", (table)->path, kino_table_line(table, row)))
+/* Is false, and puts "path: line N: " before the message of a failure that has already happened. */
+bool kino_table_fail_at(const kino_table *table, size_t row, kino_error *err);
+/* The same with a new message. */
+#define kino_table_fail(table, row, err, ...) \
+    (kino_set_error(err, KINO_STATUS_FAILED, __VA_ARGS__), kino_table_fail_at(table, row, err), false)

@@ -11,6 +11,7 @@ struct kino_table_cells {
     const kino_cell_row *data;
     int *places;          /* of each column in a row, or -1 */
     bool *decimal_commas; /* for each column; NULL if no cell has a comma */
+    const char **keys;    /* for each row that is a part of a JSON document, those that lead to it; or NULL */
 };
 
 /* A spreadsheet takes a cell that starts with one of these for a formula, unless an apostrophe stands before it. */

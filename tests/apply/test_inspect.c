@@ -78,9 +78,9 @@ TEST(segments_are_checked_in_rows_and_in_json)
     scratch_file("m.jsonl", "{\"vid\": \"a\", \"duration\": 9, \"relevant_windows\": [[1, 1], [-1, 2]]}");
     assert_string_equal(problems("m.jsonl", false), "empty segments 1; segments before the start 1; ");
     scratch_file("a.json", "{\"database\": {\"a\": {\"duration\": 5, \"annotations\": [{\"segment\": [6, 7]}, "
-                           "{\"segment\": [6, 7]}]}, \"a\": {\"annotations\": [{\"segment\": [1]}]}}}");
+                           "{\"segment\": [6, 7]}]}, \"b\": {\"annotations\": [{\"segment\": [1]}]}}}");
     assert_string_equal(problems("a.json", false),
-                        "segments past the end 2; duplicate segments 1; duplicate videos 1; unreadable videos 1; ");
+                        "segments past the end 2; duplicate segments 1; unreadable videos 1; ");
     scratch_file("other.csv", "clip,from\na,1\n");
     assert_string_equal(problems("other.csv", false), "not checked 1; ");
 }

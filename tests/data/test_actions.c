@@ -248,6 +248,10 @@ TEST(a_manifest_places_its_actions_in_either_layout)
             assert_near(seconds_at(set, item, 6), 15, 1e-12);
         }
     }
+    scratch_file("m.csv", "video,split,start,end,duration\ne,test,1,2,10\na,train,2,5,20\nc,train,,,20\n");
+    assert_ok(open_with("manifest=m.csv empty_videos=negative", "layout=thumos"));
+    expect_roles(set, 2, 0, 0, 1);
+    assert_true(items_of(set, "c").count == 1 && items_of(set, "c").items->labels->segments.count == 0);
     assert_fails(open_with("manifest=m.csv layout=thumos", "train=m.csv"), "set either data.manifest, or both");
 }
 

@@ -120,13 +120,27 @@ TEST(written_numbers_read_back_to_the_same_bits)
     kino_random random = kino_random_stream(1, "json", 0);
     cJSON *object = kino_json_new(arena);
     for (int i = 0; i < 1000; i++)
-        cJSON_AddNumberToObject(object, "n", i ? exp(40 * kino_random_normal(&random)) : 0.1 + 0.2);
+        cJSON_AddNumberToObject(object, kino_format(arena, "%d", i),
+                                i ? exp(40 * kino_random_normal(&random)) : 0.1 + 0.2);
     const cJSON *back = parsed(kino_json_text(object, false, arena)).root->child;
     for (const cJSON *item = object->child; item; item = item->next, back = back->next)
         assert_true(back->valuedouble == item->valuedouble);
     assert_string_equal(kino_json_digits(0.1).text, "0.1");
     assert_string_equal(kino_json_digits(NAN).text, "null");
     assert_string_equal(kino_json_quote("a\"\n", arena), "\"a\\\"\\n\"");
+}
+
+TEST(a_repeated_key_keeps_its_first_place_and_its_last_value)
+{
+    const char *small = "{\"a\": 1, \"b\": [{\"c\": 1, \"c\": 2}], \"a\": {\"d\": 3}, \"a\": 4}";
+    assert_string_equal(kino_json_text(parsed(small).root, false, arena), "{\"a\":4,\"b\":[{\"c\":2}]}");
+    const char *large = "{";
+    for (int i = 0; i < 90; i++)
+        large = kino_format(arena, "%s\"%d\": %d%s", large, i % 30, i, i < 89 ? ", " : "}");
+    int count = 0;
+    for (const cJSON *item = parsed(large).root->child; item; item = item->next, count++)
+        assert_near(item->valuedouble, 60 + count, 0);
+    assert_int_equal(count, 30);
 }
 
 static bool count_row(const kino_json *row, void *count, kino_error *fault)
@@ -171,8 +185,9 @@ TEST(ids_of_19_digits_keep_them_all)
     assert_string_equal(kino_json_text(json.root, false, arena), text);
 }
 
-RUN_TESTS(CASE(the_last_of_a_repeated_key_counts), CASE(ids_of_19_digits_keep_them_all),
-          CASE(getters_read_values_as_the_benchmarks_write_them), CASE(a_wrong_value_is_named_by_its_keys),
+RUN_TESTS(CASE(a_repeated_key_keeps_its_first_place_and_its_last_value), CASE(the_last_of_a_repeated_key_counts),
+          CASE(ids_of_19_digits_keep_them_all), CASE(getters_read_values_as_the_benchmarks_write_them),
+          CASE(a_wrong_value_is_named_by_its_keys),
           CASE(pythons_nan_and_infinity_are_errors_only_where_a_number_is_needed),
           CASE(bad_syntax_is_named_by_line_and_cause), CASE(lines_keep_their_numbers),
           CASE(a_walk_sees_what_a_whole_read_sees), CASE(a_walk_refuses_what_is_not_json),

@@ -38,6 +38,7 @@ TEST(actions_have_classes_and_a_video_may_have_none)
     assert_segment(&videos[0].labels, 0, 1, 2, kino_names_find(&all.classes, "jump"));
     assert_segment(&videos[0].labels, 1, 3, 4, kino_names_find(&all.classes, "action"));
     assert_int_equal(all.classes.list.count, 2);
+    assert_true(videos[1].annotated && !videos[2].annotated);
     assert_true(!videos[1].labels.segments.count && !videos[2].labels.segments.count);
 }
 
@@ -115,8 +116,11 @@ TEST(a_query_gathers_its_windows)
     assert_string_equal(queries[0].text, "a dog");
     assert_segment(&queries[0].labels, 1, 3, 4, 0);
     assert_true(queries[0].annotated && !queries[1].annotated && queries[1].video == 1);
+    assert_ok(reads(KINO_QUERY_MANIFEST, kino_format(arena, "%sc,test,7,a dog,1,2\n", first)));
+    assert_true(all.queries.count == 3 && all.queries.items[2].video == 2);
     const char *cases[][2] = {
-        {"c,train,7,,3,4\n", "line 4: the query 7 is about a in an earlier row"},
+        {"c,train,7,a cat,3,4\n", "line 4: the query 7 is 'a cat' here, but 'a dog' in an earlier row"},
+        {"a,train,7,,1,2.0\n", "line 4: an earlier row has the same window of the query 7"},
         {"a,train,,,3,4\n", "line 4: column qid"},
         {"a,train,9,,-1,4\n", "line 4: the segment from -1 to 4 s"},
     };
@@ -154,7 +158,7 @@ TEST(one_file_serves_several_kinds_and_each_names_what_it_lacks)
     assert_ok(reads(KINO_ACTION_MANIFEST, text) && reads(KINO_SUMMARY_MANIFEST, text) &&
               reads(KINO_GROUP_MANIFEST, text));
     assert_int_equal(all.videos.items->labels.segments.count, 0);
-    assert_fails(reads(KINO_QUERY_MANIFEST, text), "query-id");
+    assert_fails(reads(KINO_QUERY_MANIFEST, text), "query_id");
 }
 
 RUN_TESTS(CASE(actions_have_classes_and_a_video_may_have_none), CASE(a_rate_or_a_duration_places_the_actions),

@@ -1,6 +1,6 @@
 /* `kino score` on small files: layouts, coverage, messages and statuses. */
 #include "data/formats/json.h"
-#include "kino/score.h"
+#include "eval/benchmarks/grounding/queries.h"
 #include "support/support.h"
 
 #include <math.h>
@@ -263,6 +263,109 @@ TEST(repeated_true_actions_are_noted_or_dropped)
     assert_true(at(dropped, "metrics", "mAP") == 100 && at(dropped, "coverage", "true_actions_dropped") == 2);
 }
 
+TEST(actionformers_results_name_classes_by_their_label_id)
+{
+    put("t.json", "{'database': {'k': {'annotations': [{'segment': [2, 6], 'label': '1', 'label_id': 0},"
+                  " {'segment': [10, 14], 'label': '0', 'label_id': 1}]}}}");
+    /* {"video-id": ["k"] * 3, "t-start": [2, 30, 10], "t-end": [6, 34, 14], "label": [0, 1, 1], "score": [9, 7, 6]} */
+    static const char pickle[] = "\x80\4}(\x8c\10video-id](\x8c\1k\x8c\1k\x8c\1ke\x8c\7t-start](K\2K\36K\12e"
+                                 "\x8c\5t-end](K\6K\42K\16e\x8c\5label](K\0K\1K\1e\x8c\5score](K\11K\7K\6eu.";
+    scratch_bytes("p.pkl", pickle, sizeof pickle - 1);
+    assert_near(at(scored("thumos-detection --truth t.json --pred p.pkl"), "metrics", "mAP"), 75, 0);
+    put("t.json", "{'database': {'k': {'annotations': [{'segment': [2, 6], 'label': 'pour', 'label_id': 7}]}}}");
+    put("p.csv", "video-id,t-start,t-end,label,score\nk,0:02,0:06,7,1\nk,2,6,8,2\n");
+    assert_near(at(scored("thumos-detection --truth t.json --pred p.csv"), "metrics", "mAP"), 100, 0);
+}
+
+TEST(opentads_frame_and_duration_give_the_frame_rate)
+{
+    put("t.json", "{'database': {'a': {'duration': 60, 'frame': 120, 'annotations': [{'segment': [0, 10]}]}}}");
+    run("cd %s && { echo 'score,f-end,video-name,f-init'; seq -f '%%g,20,a,0' 50; } >p", scratch_path(""));
+    assert_near(at(scored("thumos-proposals --truth t.json --pred p"), "metrics", "AR@50"), 100, 1e-12);
+}
+
+TEST(any_manifest_of_actions_is_a_truth)
+{
+    put("p", "{'results': {'a': [{'segment': [2, 7], 'score': 1, 'label': 'x'}],"
+             " 'b': [{'segment': [2, 7], 'score': 2, 'label': 'x'}]}}");
+    put("m.csv", "video,subset,start,end,label\na,test,2,7,x\nb,test,,,\nc,train,0,1,x\n");
+    put("n.csv", "clip,from,to,label\na,50,175,x\nb,,,\n");
+    put("f/a.txt", "bg\nbg\nx\nx\nx\nx\nx\n");
+    put("f/b.txt", "bg\nbg\n");
+    const char *truths[] = {"m.csv", "n.csv data.columns=video:clip,start:from,end:to data.label_rate=25",
+                            "f data.label_rate=1"};
+    for (size_t i = 0; i < 2 * KINO_COUNT(truths); i++) {
+        const cJSON *result = scored(
+            kino_format(arena, "%s-detection --pred p --truth %s", i % 2 ? "thumos" : "activitynet", truths[i / 2]));
+        assert_near(at(result, "metrics", "mAP"), 50, 0); /* the row of the video without actions is false */
+        assert_true(at(result, "coverage", "videos_without_actions") == 1 && at(result, "coverage", "unknown") == 0);
+    }
+}
+
+TEST(a_query_is_its_id_and_its_video)
+{
+    put("t.csv", "video,split,qid,start,end\na,test,goal,0,4\nb,test,goal,4,8\nc,train,goal,0,1\n");
+    put("p", "{'qid': 'goal', 'vid': 'b', 'pred_relevant_windows': [[4, 8, 1]]}\n"
+             "{'qid': 'goal', 'vid': 'c', 'pred_relevant_windows': [[0, 4, 1]]}");
+    const cJSON *result = scored("moments --truth t.csv --pred p");
+    assert_near(at(result, "metrics", "mIoU"), 50, 0);
+    assert_true(at(result, "coverage", "missing") == 1 && at(result, "coverage", "unknown") == 1);
+    assert_contains(score("moments --truth t.csv --pred p").out, "misses: goal@a");
+    put("p", "{'qid': 'goal', 'pred_relevant_windows': []}");
+    refused("moments --truth t.csv --pred p", 1, "the truth has qid goal on several videos");
+}
+
+TEST(saliency_of_other_clips_gets_a_note)
+{
+    put("t", "{'qid': 1, 'vid': 'a', 'duration': 8, 'relevant_windows': [[4, 6]], 'relevant_clip_ids': [2],"
+             " 'saliency_scores': [[4, 4, 4]]}");
+    put("p", "{'qid': 1, 'pred_saliency_scores': [3, 2, 1, 1, 9, 9, 1, 1]}");
+    assert_contains(score("qvhighlights --truth t --pred p").out, "such as 1 with 8 scores for 4 clips");
+}
+
+TEST(saliency_and_marks_are_placed_by_time)
+{
+    put("t", "{'qid': 1, 'vid': 'a', 'duration': 8, 'relevant_windows': [[4, 6]], 'relevant_clip_ids': [2],"
+             " 'saliency_scores': [[4, 3, 2]]}");
+    kino_scoring job = kino_new_scoring(kino_find_benchmark("qvhighlights", &err), false, arena);
+    KINO_PUSH(arena, &job.truth, scratch_path("t"));
+    kino_annotations truth, predictions = {.arena = arena};
+    assert_ok(kino_read_truth(&job, arena, &truth, &err));
+    const kino_curve marks = kino_marks_of_steps(job.benchmark->variant, &truth.queries.items->labels, 0.5, arena);
+    assert_true(marks.steps == 12 && isnan(marks.values[23]) && marks.values[24] == 4 && marks.values[35] == 2);
+
+    kino_add_query(&predictions, "a", "1", NULL)->labels.curve = (kino_curve){(double[]){3, 2, 1, 1, 9, 8, 1, 1}, 8, 1};
+    predictions.videos.items->timeline = (kino_timeline){8, 8, .frames_per_step = 1, .fps = 1};
+    kino_result result;
+    assert_ok(kino_score_predictions(&job, &truth, &predictions, &result, &err));
+    assert_true(kino_find_metric(&result, "Hit1")->value == 100 && !result.notes.count);
+    assert_ok(job.benchmark->write_predictions(&job, NULL, &predictions, scratch_path(""), &err));
+    assert_contains(file_text(scratch_path("predictions.jsonl")), "[2.5,1,8.5,1]");
+}
+
+TEST(ego4d_has_its_own_files_and_wants_more_than_the_threshold)
+{
+    put("t.json",
+        "{'videos': [{'clips': [{'clip_uid': 'c', 'video_start_sec': 5, 'video_end_sec': 35, 'annotations':\n"
+        "[{'annotation_uid': 'a', 'language_queries': [{'query': null, 'clip_start_sec': 0, 'clip_end_sec': 1},"
+        " {'query': 'where?', 'clip_start_sec': 0, 'clip_end_sec': 2}]}]}]}]}");
+    put("p.json", "{'version': '1.0', 'results': [{'clip_uid': 'c', 'annotation_uid': 'a', 'query_idx': 1,\n"
+                  "'predicted_times': [[0, 4], [0, 2]]}]}");
+    kino_scoring job = kino_new_scoring(kino_find_benchmark("nlq", &err), false, arena);
+    kino_annotations predictions = {.arena = arena};
+    kino_query *query = kino_add_query(&predictions, "c", "a_1", NULL);
+    query->labels.segments = (kino_segments){(kino_segment[]){{0, .end = 4}, {0, .end = 2}}, 2, 2};
+    assert_ok(job.benchmark->write_predictions(&job, NULL, &predictions, scratch_path(""), &err));
+    assert_contains(file_text(scratch_path("predictions.ego4d.json")), "ego4d_nlq_challenge");
+    for (int i = 0; i < 2; i++) {
+        const cJSON *result =
+            scored(i ? "nlq --truth t.json --pred p.json" : "nlq --truth t.json --pred predictions.ego4d.json");
+        assert_true(at(result, "metrics", "R1@0.3") == 100 && at(result, "metrics", "R1@0.5") == 0);
+        assert_true(at(result, "metrics", "R5@0.5") == 100 && at(result, "coverage", "total") == 1);
+    }
+    assert_near(at(scored("tacos --truth t.json --pred p.json"), "metrics", "R1@0.5"), 100, 0);
+}
+
 static kino_annotations random_predictions(void)
 {
     kino_random random = kino_random_stream(1, "rows", 0);
@@ -312,7 +415,11 @@ TEST(written_predictions_score_as_they_did_in_memory)
     }
 }
 
-RUN_TESTS(CASE(a_missing_query_is_a_miss_unless_published_or_unavailable), CASE(charades_text_numbers_its_queries),
+RUN_TESTS(CASE(actionformers_results_name_classes_by_their_label_id),
+          CASE(opentads_frame_and_duration_give_the_frame_rate), CASE(any_manifest_of_actions_is_a_truth),
+          CASE(a_query_is_its_id_and_its_video), CASE(saliency_of_other_clips_gets_a_note),
+          CASE(saliency_and_marks_are_placed_by_time), CASE(ego4d_has_its_own_files_and_wants_more_than_the_threshold),
+          CASE(a_missing_query_is_a_miss_unless_published_or_unavailable), CASE(charades_text_numbers_its_queries),
           CASE(bad_moment_files_get_a_message), CASE(bad_usage_has_status_2), CASE(two_predictions_are_tested_in_pairs),
           CASE(highlights_average_the_domains_that_are_there), CASE(qfvs_finds_the_video_of_a_file),
           CASE(activitynet_reads_both_layouts_of_the_truth),

@@ -152,7 +152,6 @@ TEST(faults_name_the_file_the_key_and_the_cause)
 {
     write_fivr();
     const char *const cases[][2] = {
-        {"{'q': {'a': 1, 'a': 2}}", "p.json: q.a: this video has a score already"},
         {"{'q': {}, 'q': {}}", "p.json: q: this query has results already"},
         {"{'q': {'a': null}}", "p.json: q.a: expected a number"},
         {"{'q': {'a': NaN}}", "NaN"},

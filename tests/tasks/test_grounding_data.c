@@ -157,8 +157,8 @@ TEST(a_manifest_has_a_row_for_each_window)
     assert_true(truth->count == 2 && truth->items[0].end == 4.5 && truth->items[1].start == 8);
     assert_int_equal(set->examples[KINO_UNLABELLED].count, 1);
     assert_near(set->evaluators[KINO_TEST].truth->queries.items->labels.segments.items->end, 4, 0);
-    scratch_file("queries.csv", "video,query_id,start,end,split\na,1,2,4,train\nb,1,2,4,train\n");
-    assert_fails(try_opening(""), "queries.csv: line 3: the query 1 is about a in an earlier row");
+    scratch_file("queries.csv", "video,query_id,start,end,split\na,1,2,4,train\nb,1,2,4,train\nc,1,0,4,test\n");
+    assert_int_equal(opened("")->examples[KINO_LABELLED].count, 2);
 }
 
 TEST(only_official_files_may_have_a_rare_reversed_window)

@@ -35,6 +35,7 @@ static const char *tiny_run(void)
     scratch_file("list.csv", "video,labelled_50\n0,1\n1,1\n2,1\n3,0\n");
     scratch_file("more.txt", "12\n");
     scratch_file("m.csv", "video,split,start,end\n0,train,1,3\n8,test,1,3\n");
+    scratch_file("empty.csv", "video,split,start,end\n0,train,1,3\n1,train,,\n8,test,1,3\n");
     scratch_file("n.csv", "video,split,start,end\n0,train,2,5\n8,test,1,3\n");
     return kino_format(arena,
                        "data.root=%s data.features=f data.width=8 data.fps=10 data.train=all.csv data.test=all.csv "
@@ -74,6 +75,7 @@ TEST(the_options_of_the_task)
         {"data.average_rows", .with = ACTIVITYNET " data.row_step=2"},
         {"data.frames_per_step", .value = "6"},
         {"data.manifest", .value = "n.csv", .with = "data.manifest=m.csv data.train= data.test="},
+        {"data.empty_videos", .with = "data.manifest=empty.csv data.train= data.test="},
         {"data.train", .value = "anet.json"},
         {"data.test", .value = "anet.json"},
         {"data.train_subset", .value = "more"},

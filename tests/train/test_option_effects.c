@@ -50,6 +50,8 @@ TEST(each_option_of_the_trainer_has_an_effect)
     assert_int_equal(run("kino train summarization/demo %s -o %s", overrides, scratch_path("start")).status, 0);
     assert_int_equal(
         run("cd %s && mkdir other && cp *tvsum*.h5 other/eccv16_dataset_summe_google_pool5.h5", root).status, 0);
+    scratch_file("summarization/m.csv", "video,split,keep,other\nvideo_1,train,2 9,1 4\nvideo_2,test,5 12,2 6\n");
+    const char *manifest = "data.dataset=m.csv data.features=eccv16_dataset_summe_google_pool5.h5 data.rate=2";
     const char *semi = "model.mean_teacher=true data.labelled_fraction=0.5";
     /* So high a rate makes the epochs far from alike. */
     const char *chosen = "data.held_out=0.3 train.keep=held_out train.epochs=7 train.lr=0.5 train.schedule=step";
@@ -96,6 +98,8 @@ TEST(each_option_of_the_trainer_has_an_effect)
         {"eval.network", .with = semi},
         {"data.root", .value = kino_join_path(arena, root, "other")},
         {"data.skip", .value = "video_1,video_2,video_3"},
+        {"data.columns", "keep:other", .with = manifest},
+        {"data.label_rate", "2", .with = manifest},
         {"data.split_seed", .with = semi},
         {"data.draw", .with = "data.setting=augmented data.labelled_fraction=0.05"},
         {"data.transposed", .no_effect = "the files must be stored so, or are refused"},

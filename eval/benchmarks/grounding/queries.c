@@ -28,18 +28,53 @@ kino_query_index *kino_index_of(kino_annotations *annotations)
 const kino_query *kino_find_query(const kino_annotations *annotations, const char *id)
 {
     const kino_query_index *index = annotations->detail;
-    const int number = index ? kino_names_find(&index->ids, id) : -1;
+    const int number = index ? kino_names_find(&index->keys, id) : -1;
     return number < 0 ? NULL : &annotations->queries.items[number];
+}
+
+static const char *key_with_video(const char *id, const char *video, kino_arena *arena)
+{
+    return kino_format(arena, "%s\n%s", id, video);
+}
+
+/* NULL unless there is one of that id on that video. */
+static const kino_query *find_query_on(const kino_annotations *annotations, const char *id, const char *video)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const kino_query *first = kino_find_query(annotations, id);
+    if (!first || strcmp(annotations->videos.items[first->video].id, video) == 0)
+        return first;
+    return kino_find_query(annotations, key_with_video(id, video, &scratch));
+}
+
+static bool is_shared(const kino_annotations *annotations, const char *id)
+{
+    const kino_query_index *index = annotations->detail;
+    return index && kino_names_find(&index->shared, id) >= 0;
+}
+
+const char *kino_name_query(const kino_annotations *annotations, const kino_query *query, kino_arena *arena)
+{
+    if (is_shared(annotations, query->id))
+        return kino_format(arena, "%s@%s", query->id, annotations->videos.items[query->video].id);
+    return kino_copy_text(arena, query->id, strlen(query->id));
 }
 
 bool kino_keep_query(kino_annotations *annotations, const kino_video *video, const kino_query *query, kino_error *err)
 {
+    KINO_SCOPED_ARENA(scratch);
     kino_arena *arena = annotations->arena;
-    kino_names *ids = &kino_index_of(annotations)->ids;
-    if ((size_t)kino_names_add(arena, ids, query->id) < annotations->queries.count)
-        return kino_fail(err, "qid %s comes twice", query->id);
+    kino_query_index *index = kino_index_of(annotations);
+    const size_t first = (size_t)kino_names_add(arena, &index->keys, query->id);
+    if (first < annotations->queries.count) {
+        const bool repeats = find_query_on(annotations, query->id, video->id);
+        if (repeats || (size_t)kino_names_add(arena, &index->keys, key_with_video(query->id, video->id, &scratch)) <
+                           annotations->queries.count)
+            return kino_fail(err, "qid %s comes twice", query->id);
+        kino_names_add(arena, &index->shared, query->id);
+    }
     kino_query *kept = kino_add_query(annotations, video->id, NULL, query->text);
-    kept->id = ids->list.items[ids->list.count - 1];
+    kept->id = index->keys.list.items[first];
     kept->annotated = query->annotated;
     kept->numeric_id = query->numeric_id;
 
@@ -175,13 +210,27 @@ bool kino_read_query_row(const kino_json *row, kino_arena *arena, kino_video *vi
     return true;
 }
 
+bool kino_walk_query_rows(const char *path, kino_json_visitor *visit, void *context, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    kino_json_rows rows;
+    if (!kino_is_ego4d_file(path))
+        return kino_json_walk_lines(path, visit, context, err);
+    if (!kino_read_ego4d_rows(path, &scratch, &rows, err))
+        return false;
+    for (size_t i = 0; i < rows.count; i++)
+        if (!visit(&rows.items[i], context, err))
+            return false;
+    return true;
+}
+
 bool kino_walk_predictions(const kino_scoring *job, kino_json_visitor *visit, void *context, kino_error *err)
 {
     kino_strings files = {0};
     if (!kino_gather_files(job->pred, ".jsonl .json", job->arena, &files, err))
         return false;
     for (size_t i = 0; i < files.count; i++)
-        if (!kino_json_walk_lines(files.items[i], visit, context, err))
+        if (!kino_walk_query_rows(files.items[i], visit, context, err))
             return false;
     return true;
 }
@@ -191,7 +240,10 @@ const kino_query **kino_match_queries(const kino_annotations *truth, const kino_
 {
     const kino_query **found = KINO_NEW(arena, const kino_query *, truth->queries.count);
     for (size_t p = 0; p < predictions->queries.count; p++) {
-        const kino_query *predicted = &predictions->queries.items[p], *asked = kino_find_query(truth, predicted->id);
+        const kino_query *predicted = &predictions->queries.items[p];
+        const kino_query *asked = find_query_on(truth, predicted->id, predictions->videos.items[predicted->video].id);
+        if (!asked && !is_shared(truth, predicted->id) && !is_shared(predictions, predicted->id))
+            asked = kino_find_query(truth, predicted->id); /* the id alone is enough */
         if (asked)
             found[asked - truth->queries.items] = predicted;
         else

@@ -17,12 +17,26 @@ const kino_action_detail *kino_action_detail_of(const kino_video *video)
     return video->detail ? video->detail : &none;
 }
 
+void kino_set_label_id(kino_annotations *annotations, const char *class_name, int id)
+{
+    const int label = kino_names_find(&annotations->classes, class_name);
+    if (label < 0 || id < 0)
+        return;
+    if (!annotations->detail)
+        annotations->detail = KINO_NEW(annotations->arena, kino_ints, 1);
+    kino_ints *ids = annotations->detail;
+    while (ids->count <= (size_t)label)
+        KINO_PUSH(annotations->arena, ids, -1);
+    ids->items[label] = id;
+}
+
 kino_segment kino_segment_in_frames(const kino_video *video, size_t segment)
 {
     const kino_segments *frames = &kino_action_detail_of(video)->frames;
     if (segment < frames->count && !isnan(frames->items[segment].start))
         return frames->items[segment];
-    const double fps = video->timeline.steps ? video->timeline.fps : video->fps;
+    const double stated_fps = video->fps > 0 ? video->fps : kino_action_detail_of(video)->counted_fps;
+    const double fps = video->timeline.steps ? video->timeline.fps : stated_fps;
     const kino_segment *seconds = &video->labels.segments.items[segment];
     return fps > 0 ? (kino_segment){seconds->start * fps, .end = seconds->end * fps} : (kino_segment){NAN, .end = NAN};
 }
@@ -121,6 +135,9 @@ static bool read_json_facts(const kino_json *json, const cJSON *item, kino_video
         if (*fact < 0)
             return kino_json_fail(json, value, err, "%g is negative", *fact);
     }
+    const double frames = kino_json_number_at(item, "frame");
+    if (frames > 0 && isfinite(frames) && video->duration > 0)
+        ((kino_action_detail *)video->detail)->counted_fps = frames / video->duration;
     return true;
 }
 
@@ -136,16 +153,18 @@ static bool read_json_action(const kino_json *json, const cJSON *item, int needs
         (has_frames && !kino_json_tuple(json, item, "segment(frames)", 2, frames, err)))
         return false;
     const kino_segment in_seconds = {seconds[0], .end = seconds[1]}, in_frames = {frames[0], .end = frames[1]};
-    return add_action(out, video, in_seconds, needs & KINO_NEEDS_FRAMES ? &in_frames : NULL, label) ||
-           kino_json_fail(json, item, err, reversed);
+    if (!add_action(out, video, in_seconds, needs & KINO_NEEDS_FRAMES ? &in_frames : NULL, label))
+        return kino_json_fail(json, item, err, reversed);
+    int label_id;
+    if (kino_json_find(item, "label_id") && kino_json_int(json, item, "label_id", &label_id, &(kino_error){0}))
+        kino_set_label_id(out, label, label_id);
+    return true;
 }
 
 static bool read_json_video(const kino_json *json, const cJSON *item, int needs, bool has_prefix, kino_annotations *out,
                             kino_error *err)
 {
     const char *subset = "";
-    if (kino_names_find(&out->ids, item->string) >= 0)
-        return kino_json_fail(json, item, err, "the video is given twice");
     if (!kino_json_object(json, item, NULL, &item, err) ||
         (kino_json_find(item, "subset") && !kino_json_string(json, item, "subset", &subset, err)))
         return false;
@@ -217,8 +236,8 @@ static bool read_ends(const kino_table *table, size_t row, int first, kino_segme
     *ends = (kino_segment){NAN, .end = NAN};
     if (!kino_table_has(table, first) || !kino_table_has(table, first + 1))
         return true;
-    return kino_table_number(table, row, first, &ends->start, err) &&
-           kino_table_number(table, row, first + 1, &ends->end, err);
+    return kino_table_seconds(table, row, first, &ends->start, err) &&
+           kino_table_seconds(table, row, first + 1, &ends->end, err);
 }
 
 static bool read_table_row(const kino_table *table, size_t row, int needs, kino_annotations *out, kino_error *err)
@@ -231,7 +250,7 @@ static bool read_table_row(const kino_table *table, size_t row, int needs, kino_
         return kino_table_fail(table, row, err, "%s is in the subsets %s and %s", id, video->subset, subset);
     for (int column = 0; column < FACT_COUNT; column++) {
         double *fact = fact_of(video, column);
-        if (!kino_table_is_blank(table, row, column) && !kino_table_number(table, row, column, fact, err))
+        if (!kino_table_is_blank(table, row, column) && !kino_table_seconds(table, row, column, fact, err))
             return false;
         if (*fact < 0)
             return kino_table_fail(table, row, err, "%s is negative", kino_table_heading(table, column));

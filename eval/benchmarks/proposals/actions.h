@@ -23,9 +23,14 @@ extern const kino_option kino_detection_options[];
 typedef struct {
     bool has_prefix;                    /* its file adds a "v_" to the ids of the benchmark's results */
     double frame_count, feature_frames; /* 0 where no file gives them */
+    double counted_fps;                 /* OpenTAD's `frame` over the duration, for want of any other rate; or 0 */
     /* Its segments in frames, if the file has those; or NaN. A label is the class's type_idx, or 0. */
     kino_segments frames;
 } kino_action_detail;
+
+/* Where a file's actions have a label_id, by which ActionFormer numbers the classes, the annotations' `detail` is a
+ * kino_ints with that of each class, or -1. It may end before the classes do. */
+void kino_set_label_id(kino_annotations *annotations, const char *class_name, int id);
 
 /* All is zero for a video that has none. */
 const kino_action_detail *kino_action_detail_of(const kino_video *video);

@@ -1,5 +1,6 @@
-/* Reads and writes predictions for ActivityNet and THUMOS'14, as JSON or as tables. */
+/* Reads and writes predictions for ActivityNet and THUMOS'14, as JSON or as tables; and reads ActionFormer's pickle. */
 #include "base/files.h"
+#include "data/formats/pickle.h"
 #include "eval/benchmarks/proposals/joined.h"
 #include "eval/coverage.h"
 
@@ -84,8 +85,78 @@ static bool read_video(const kino_json *member, void *context, kino_error *err)
     return true;
 }
 
-bool kino_read_action_predictions(const kino_scoring *job, const kino_annotations *truth __attribute__((unused)),
-                                  kino_annotations *predictions, kino_error *err)
+/* ActionFormer's eval_results.pkl is a dict of columns. */
+static bool read_columns(const reader *in, const char *path, kino_error *err)
+{
+    enum { VIDEO, START, END, SCORE, LABEL, COLUMNS };
+    static const char *const keys[COLUMNS] = {"video-id", "t-start", "t-end", "score", "label"};
+    KINO_SCOPED_ARENA(scratch);
+    kino_json json;
+    if (in->rules->in_frames)
+        return kino_fail(err, "%s: " KINO_FRAMES_WANTED, path);
+    if (!kino_pickle_or_json_read(path, &scratch, &json, err))
+        return false;
+    const int columns = in->rules->detection ? COLUMNS : LABEL;
+    const cJSON *cells[COLUMNS] = {0};
+    for (int c = 0, rows = 0; c < columns; c++) {
+        const cJSON *list;
+        if (!kino_json_list(&json, json.root, keys[c], &list, err))
+            return false;
+        if (c > 0 && cJSON_GetArraySize(list) != rows)
+            return kino_json_fail(&json, list, err, "has %d rows, but video-id has %d", cJSON_GetArraySize(list), rows);
+        rows = cJSON_GetArraySize(list);
+        cells[c] = list->child;
+    }
+    while (cells[VIDEO]) {
+        kino_segment row = {0};
+        const char *id, *label = NULL;
+        if (!kino_json_id(&json, cells[VIDEO], NULL, &scratch, &id, err) ||
+            !kino_json_number(&json, cells[START], NULL, &row.start, err) ||
+            !kino_json_number(&json, cells[END], NULL, &row.end, err) ||
+            !kino_json_number(&json, cells[SCORE], NULL, &row.score, err) ||
+            (cells[LABEL] && !kino_json_id(&json, cells[LABEL], NULL, &scratch, &label, err)))
+            return false;
+        add_row(in, kino_add_video(in->predictions, id), row, label);
+        for (int c = 0; c < columns; c++)
+            cells[c] = cells[c]->next;
+    }
+    return true;
+}
+
+/* Labels are the truth's label_id if they are ActionFormer's, or if none is the name of a class. */
+static void name_classes(const kino_annotations *truth, bool are_ids, kino_annotations *predictions)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const kino_ints *ids = truth->detail;
+    const kino_names labels = predictions->classes;
+    for (size_t i = 0; !are_ids && i < labels.list.count; i++)
+        if (kino_names_find(&truth->classes, labels.list.items[i]) >= 0)
+            return;
+    if (!ids || !labels.list.count)
+        return;
+    const char **names = KINO_NEW(&scratch, const char *, labels.list.count);
+    for (size_t c = 0; c < ids->count; c++) {
+        const int label = kino_names_find(&labels, kino_format(&scratch, "%d", ids->items[c]));
+        if (label >= 0 && ids->items[c] >= 0)
+            names[label] = truth->classes.list.items[c];
+    }
+    predictions->classes = (kino_names){0};
+    for (size_t i = 0; i < labels.list.count; i++) /* the names are distinct, so each keeps its number */
+        kino_names_add(predictions->arena, &predictions->classes,
+                       names[i] ? names[i]
+                                : kino_format(&scratch, "%s%s", are_ids ? "label_id " : "", labels.list.items[i]));
+}
+
+static bool read_file(reader *in, const char *path, kino_error *err)
+{
+    if (kino_has_any_extension(path, KINO_PICKLE_EXTENSIONS))
+        return read_columns(in, path, err);
+    return kino_is_action_table(in->rules, path) ? read_table(in, path, err)
+                                                 : kino_json_walk(path, "results", read_video, in, err);
+}
+
+bool kino_read_action_predictions(const kino_scoring *job, const kino_annotations *truth, kino_annotations *predictions,
+                                  kino_error *err)
 {
     reader in = {job->benchmark->variant, predictions};
     kino_strings files = {0};
@@ -93,10 +164,9 @@ bool kino_read_action_predictions(const kino_scoring *job, const kino_annotation
     if (!kino_gather_files(job->pred, KINO_ACTION_EXTENSIONS, predictions->arena, &files, err))
         return false;
     for (size_t i = 0; i < files.count; i++)
-        if (kino_is_action_table(in.rules, files.items[i])
-                ? !read_table(&in, files.items[i], err)
-                : !kino_json_walk(files.items[i], "results", read_video, &in, err))
+        if (!read_file(&in, files.items[i], err))
             return false;
+    name_classes(truth, kino_has_any_extension(job->pred, KINO_PICKLE_EXTENSIONS), predictions);
     return true;
 }
 

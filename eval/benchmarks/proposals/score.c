@@ -106,10 +106,11 @@ static void cover_truth(const kino_scoring *job, const kino_annotations *truth, 
 }
 
 /* Checks and counts the rows, and enters the unknown videos in the coverage. */
-static bool count_rows(const kino_scoring *job, const kino_annotations *predictions, int *unit_of,
-                       kino_joined_segments *both, kino_result *result, kino_error *err)
+static bool count_rows(const kino_scoring *job, const kino_annotations *truth, const kino_annotations *predictions,
+                       int *unit_of, kino_joined_segments *both, kino_result *result, kino_error *err)
 {
     size_t reversed = 0, strays = 0;
+    long negatives = 0;
     for (size_t p = 0; p < predictions->videos.count; p++) {
         const kino_video *video = &predictions->videos.items[p];
         const kino_segments *rows = &video->labels.segments;
@@ -118,14 +119,19 @@ static bool count_rows(const kino_scoring *job, const kino_annotations *predicti
                 return kino_fail(err, "%s: a time or a score is not finite", video->id);
             reversed += row->end < row->start;
         }
-        if (unit_of[p] == UNKNOWN) {
+        const kino_video *listed = unit_of[p] == UNKNOWN ? kino_find_video(truth, video->id) : NULL;
+        const bool is_negative = listed && listed->annotated; /* a manifest says that it has no actions */
+        if (unit_of[p] == UNKNOWN && !is_negative)
             kino_tally_add(result, &result->coverage.unknown, video->id);
-            unit_of[p] = is_skipped(job, video->id) ? DROPPED : UNKNOWN;
-        }
-        strays += unit_of[p] == UNKNOWN ? rows->count : 0;
+        if (unit_of[p] == UNKNOWN && is_skipped(job, video->id))
+            unit_of[p] = DROPPED;
+        negatives += unit_of[p] == UNKNOWN && is_negative;
+        strays += unit_of[p] == UNKNOWN && !is_negative ? rows->count : 0;
         both->rows += unit_of[p] == DROPPED ? 0 : rows->count;
         both->lists += unit_of[p] != DROPPED && rows->count;
     }
+    if (negatives)
+        kino_add_count(result, "videos_without_actions", negatives);
     if (reversed)
         kino_add_note(result, "Rows that end before they start: %zu. A segment is [start, end].", reversed);
     if (strays)
@@ -168,8 +174,8 @@ static bool join_detections(const kino_annotations *truth, const kino_annotation
                          "no label is a class of the truth: they are such as \"%s\", and its classes such as \"%s\"",
                          foreign.first[0], truth->classes.list.items[0]);
     kino_add_count(result, "rows_of_other_classes", foreign.count);
-    kino_add_note(result, "The %ld rows of classes that the truth lacks, such as \"%s\", are left out.", foreign.count,
-                  foreign.first[0]);
+    kino_add_note(result, "Rows of classes that the truth lacks, such as \"%s\", are left out: %ld.", foreign.first[0],
+                  foreign.count);
     return true;
 }
 
@@ -199,14 +205,14 @@ static bool score(const kino_scoring *job, const kino_annotations *truth, const 
         unit_of[p] = UNKNOWN;
     cover_truth(job, truth, predictions, unit_of, &both, result, &scratch);
     const char *source = job->pred ? job->pred : "the predictions";
-    if (!count_rows(job, predictions, unit_of, &both, result, err))
+    if (!count_rows(job, truth, predictions, unit_of, &both, result, err))
         return kino_fail_at(err, "%s", source);
     if (!kino_check_result(job, result, err))
         return false;
     const char *subset = truth->videos.items->subset;
     if (subset)
         result->subset = kino_format(job->arena, "%s", subset);
-    else if (!rules->thumos && job->truth.count && result->coverage.missing.count)
+    else if (truth->official && !rules->thumos && job->truth.count && result->coverage.missing.count)
         kino_add_note(
             result, "The truth names no subsets, so all its videos count. Add video_info_new.csv as a second --truth.");
 
@@ -243,7 +249,7 @@ const kino_benchmark kino_activitynet_proposals = {
 const kino_benchmark kino_activitynet_detection = {
     .name = "activitynet-detection",
     .figures = "mAP at IoU 0.5 to 0.95",
-    .pred = RESULTS(", \"label\""),
+    .pred = RESULTS(", \"label\"") "; or ActionFormer's eval_results.pkl",
     .variant = &(const kino_action_rules){.detection = true},
     DETECTION,
     ACTIVITYNET,
@@ -261,8 +267,8 @@ const kino_benchmark kino_thumos_proposals = {
 const kino_benchmark kino_thumos_detection = {
     .name = "thumos-detection",
     .figures = "mAP at IoU 0.3 to 0.7",
-    .truth = "thumos_gt.json, thumos14.json, test_Annotation.csv or thumos14_test_groundtruth.csv",
-    .pred = RESULTS(", \"label\""),
+    .truth = "thumos_gt.json, thumos14.json, test_Annotation.csv, thumos14_test_groundtruth.csv or your manifest",
+    .pred = RESULTS(", \"label\"") "; or ActionFormer's eval_results.pkl",
     .variant = &(const kino_action_rules){.thumos = true, .detection = true},
     DETECTION,
     THUMOS,

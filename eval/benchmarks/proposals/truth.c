@@ -1,7 +1,7 @@
 /* The instances of one subset of ActivityNet, of THUMOS'14 or of a user's manifest, gathered from their files. */
 #include "base/files.h"
 #include "base/text.h"
-#include "data/formats/records.h"
+#include "data/manifest_files.h"
 #include "data/video_names.h"
 #include "eval/benchmarks/proposals/joined.h"
 #include "eval/coverage.h"
@@ -17,6 +17,7 @@ kino_video *kino_add_instances(const kino_action_rules *rules, const kino_annota
 {
     kino_video *added = kino_add_video(truth, id);
     added->duration = rules->in_frames ? 0 : video->duration;
+    added->annotated = video->annotated && !from->official;
     for (size_t i = 0; i < video->labels.segments.count; i++) {
         const kino_segment *seconds = &video->labels.segments.items[i];
         const char *name = seconds->label < 0 ? NULL : from->classes.list.items[seconds->label];
@@ -25,16 +26,6 @@ kino_video *kino_add_instances(const kino_action_rules *rules, const kino_annota
                              name);
     }
     return added;
-}
-
-static bool is_manifest(const char *path)
-{
-    KINO_SCOPED_ARENA(scratch);
-    const kino_column columns[] = {{.names = "split"}, {.names = "start"}, {0}};
-    kino_table table;
-    return kino_has_any_extension(path, ".jsonl .ndjson") ||
-           (kino_has_any_extension(path, ".csv .tsv") &&
-            kino_records_read(path, columns, &scratch, &table, &(kino_error){0}));
 }
 
 typedef KINO_LIST(kino_annotations) annotation_files;
@@ -86,37 +77,79 @@ static void add_missing_videos(kino_annotations *info, const kino_annotations *t
 
 /* ActivityNet's only table is video_info_new.csv, which gives the subsets of the files that name none. The folder of
  * those also has a list of the classes. */
-static bool read_files(const kino_action_rules *rules, kino_strings paths, kino_arena *arena, annotation_files *files,
-                       kino_error *err)
+static bool read_official(const kino_action_rules *rules, const char *file_or_folder, kino_annotations *info,
+                          annotation_files *files, kino_error *err)
 {
     const int needs =
         (rules->in_frames ? KINO_NEEDS_FRAMES : KINO_NEEDS_SECONDS) | (rules->detection ? KINO_NEEDS_LABELS : 0);
-    kino_annotations info = {0};
-    kino_names videos = {0};
+    kino_arena *arena = info->arena;
+    kino_strings paths = {0};
+    if (!kino_gather_files(file_or_folder, KINO_ACTION_EXTENSIONS, arena, &paths, err))
+        return false;
     for (size_t i = 0; i < paths.count; i++) {
         const char *path = paths.items[i];
         if (kino_has_extension(path, "/action_name.csv"))
             continue;
         const bool is_table = kino_is_action_table(rules, path), has_actions = !is_table || rules->thumos;
         kino_annotations file;
-        if (!kino_read_action_file(path, is_table, KINO_AS_TRUTH | (has_actions ? needs : 0), arena, &file, err) &&
-            !(is_manifest(path) && kino_read_manifest(path, KINO_ACTION_MANIFEST, NULL, arena, &file, err)))
+        if (!kino_read_action_file(path, is_table, KINO_AS_TRUTH | (has_actions ? needs : 0), arena, &file, err))
             return false;
-        if (file.official && !has_actions) {
-            if (!kino_has_subset(&file, NULL))
-                return kino_fail(err, "%s: has no column subset or split; ActivityNet's instances must be JSON", path);
-            add_missing_videos(&info, &file);
+        if (!has_actions && !kino_has_subset(&file, NULL))
+            return kino_fail(err, "%s: has neither the column subset nor the columns start and end", path);
+        if (!has_actions) {
+            add_missing_videos(info, &file);
             continue;
         }
-        if (!check_file(rules, &file, &videos, err))
-            return kino_fail_at(err, "%s", path);
         name_subsets(&file, is_table);
         KINO_PUSH(arena, files, file);
     }
-    for (size_t i = 0; info.path && i < files->count; i++)
-        if (!kino_has_subset(&files->items[i], NULL))
-            kino_add_video_info(&files->items[i], &info);
     return true;
+}
+
+/* THUMOS'14's own tables have times as a manifest does, and faults that one may not have. So they get the first try. */
+static bool read_one_truth(const kino_scoring *job, const char *path, kino_annotations *info, annotation_files *files,
+                           kino_error *err)
+{
+    const kino_action_rules *rules = job->benchmark->variant;
+    const size_t before = files->count;
+    if (!kino_has_layout(&job->data)) {
+        const bool may_be_thumos = rules->thumos && !kino_has_extension(path, ".json");
+        if (may_be_thumos && read_official(rules, path, info, files, err))
+            return true;
+        if (!kino_looks_like_manifest(path))
+            return !may_be_thumos && read_official(rules, path, info, files, err);
+    }
+    kino_annotations manifest;
+    if (!kino_read_manifest(path, KINO_ACTION_MANIFEST, &job->data, info->arena, &manifest, err))
+        return false;
+    name_subsets(&manifest, false);
+    files->count = before;
+    KINO_PUSH(info->arena, files, manifest);
+    return true;
+}
+
+static bool read_files(const kino_scoring *job, kino_arena *arena, annotation_files *files, kino_error *err)
+{
+    kino_annotations info = {.arena = arena};
+    kino_names videos = {0};
+    for (size_t i = 0; i < job->truth.count; i++)
+        if (!read_one_truth(job, job->truth.items[i], &info, files, err))
+            return false;
+    for (kino_annotations *file = files->items; file < files->items + files->count; file++) {
+        if (!check_file(job->benchmark->variant, file, &videos, err))
+            return kino_fail_at(err, "%s", file->path);
+        if (info.path && !kino_has_subset(file, NULL))
+            kino_add_video_info(file, &info);
+    }
+    return true;
+}
+
+static bool has_subset(const annotation_files *files, const char *subset)
+{
+    for (size_t i = 0; i < files->count; i++)
+        if (kino_has_subset(&files->items[i], subset))
+            return true;
+    return false;
 }
 
 /* The one asked for; else the usual one or the only one; NULL if the truth names none. */
@@ -130,35 +163,48 @@ static bool choose_subset(const kino_scoring *job, const annotation_files *files
         has_manifest |= !files->items[i].official;
     }
     *subset = job->subset;
+    if (*subset && !known.list.count)
+        return kino_fail(err, "%s: names no subsets%s", job->truth.items[0],
+                         rules->thumos || has_manifest ? "" : "; add video_info_new.csv as a second --truth");
     if (!known.list.count)
-        return !*subset || kino_fail(err, "%s: names no subsets%s", job->truth.items[0],
-                                     rules->thumos ? "" : "; add video_info_new.csv as a second --truth");
+        return true;
     if (!*subset && known.list.count == 1 && !has_manifest)
         *subset = known.list.items[0];
     if (!*subset)
-        *subset = rules->thumos || has_manifest ? "test" : "validation";
-    for (size_t i = 0; i < files->count; i++)
-        if (kino_has_subset(&files->items[i], *subset))
-            return true;
+        *subset = !rules->thumos && !has_manifest && has_subset(files, "validation") ? "validation" : "test";
+    if (!job->subset && !has_subset(files, *subset) && has_subset(files, "testing"))
+        *subset = "testing";
+    if (has_subset(files, *subset))
+        return true;
     known.list.count = KINO_MIN(known.list.count, 8);
     return kino_fail(err, "%s: has no subset \"%s\"; --subset may be %s", job->truth.items[0], *subset,
                      kino_join(known.list, ", ", job->arena));
+}
+
+/* Gives the truth's classes the label_id that they have in a file. */
+static void keep_label_ids(const kino_annotations *file, kino_annotations *truth)
+{
+    const kino_ints *ids = file->detail;
+    for (size_t i = 0; ids && i < ids->count; i++)
+        kino_set_label_id(truth, file->classes.list.items[i], ids->items[i]);
 }
 
 bool kino_read_action_truth(const kino_scoring *job, kino_annotations *truth, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
     const kino_action_rules *rules = job->benchmark->variant;
-    kino_strings paths;
     annotation_files files = {0};
     const char *subset;
-    if (!kino_gather_truth(job, KINO_ACTION_EXTENSIONS, &paths, err) ||
-        !read_files(rules, paths, &scratch, &files, err) || !choose_subset(job, &files, &subset, err))
+    if (!read_files(job, &scratch, &files, err) || !choose_subset(job, &files, &subset, err))
         return false;
-    for (const kino_annotations *file = files.items; file < files.items + files.count; file++)
+    truth->official = false;
+    for (const kino_annotations *file = files.items; file < files.items + files.count; file++) {
+        truth->official |= file->official;
         for (const kino_video *video = file->videos.items; video < file->videos.items + file->videos.count; video++)
-            if (video->labels.segments.count && (!subset || kino_is_in_subset(video, subset)))
+            if ((video->labels.segments.count || !file->official) && (!subset || kino_is_in_subset(video, subset)))
                 kino_add_instances(rules, file, video, key_of(video), truth)->subset = subset;
+        keep_label_ids(file, truth);
+    }
     return truth->classes.list.count || kino_fail(err, "%s: has no instances%s%s", truth->path,
                                                   subset ? " in the subset " : "", subset ? subset : "");
 }

@@ -226,7 +226,7 @@ static bool read_label_file(catalogue *c, const char *path, kino_error *err)
         if (!kino_table_int(&table, row, NUMBER, &number, err))
             return false;
         if (!add_label(c, query, number, kino_table_text(&table, row, LABEL), err))
-            return kino_fail_at(err, "%s: line %d", path, kino_table_line(&table, row));
+            return kino_table_fail_at(&table, row, err);
     }
     return table.rows || kino_fail(err, "%s: has no labels", path);
 }

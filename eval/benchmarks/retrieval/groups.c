@@ -1,5 +1,6 @@
 /* One's own videos: a query has to find the other videos of its group. */
 #include "eval/benchmarks/retrieval/files.h"
+#include "eval/coverage.h"
 
 static const kino_relevance_rule rules[] = {
     {"mAP", .positive = KINO_RELEVANT, .excused = KINO_THE_QUERY | KINO_UNAVAILABLE,
@@ -46,14 +47,11 @@ bool kino_read_groups(const kino_scoring *job, kino_annotations *truth, kino_err
 {
     KINO_SCOPED_ARENA(scratch);
     kino_annotations manifest;
-    kino_role split = KINO_TEST;
-    if (job->subset && !kino_split_called(job->subset, &split, err))
-        return kino_fail_at(err, "--subset");
     if (job->truth.count != 1)
         return kino_fail(err, "the truth must be one manifest, not %zu files", job->truth.count);
-    if (!kino_read_manifest(truth->path, KINO_GROUP_MANIFEST, &job->data, &scratch, &manifest, err))
+    if (!kino_read_true_manifest(job, truth->path, KINO_GROUP_MANIFEST, &scratch, &manifest, err))
         return false;
-    kino_truth_of_manifest(&manifest, split, truth);
+    kino_truth_of_manifest(&manifest, KINO_TEST, truth);
     return truth->queries.count || kino_fail(err, "%s: has no %s query: that takes two videos of one group there",
                                              truth->path, job->subset ? job->subset : "test");
 }

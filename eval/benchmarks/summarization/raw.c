@@ -153,7 +153,7 @@ static bool take_rating_rows(kino_annotations *truth, const char *path, const ki
         uint8_t *parsed = KINO_NEW(&scratch, uint8_t, strlen(text) / 2 + 1);
         if (!parse_ratings(text, parsed, &count, err) ||
             (!ratings && !(ratings = new_ratings(truth, path, index, name, rows->count, frames = count, err))))
-            return kino_fail_at(err, "%s: line %d", path, kino_table_line(table, row));
+            return kino_table_fail_at(table, row, err);
         if (count != frames)
             return kino_table_fail(table, row, err, "%zu frames, but the first row of %s has %zu", count, name, frames);
         memcpy(ratings + u * frames, parsed, frames);

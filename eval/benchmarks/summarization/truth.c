@@ -1,6 +1,7 @@
 /* Reads the files of a truth, and knows a video again under any of its names. */
 #include "base/files.h"
 #include "base/progress.h"
+#include "data/manifest_files.h"
 #include "eval/benchmarks/summarization/files.h"
 #include "eval/coverage.h"
 
@@ -222,18 +223,15 @@ static bool read_own_truth(const kino_scoring *job, kino_summary_dataset dataset
                            kino_error *err)
 {
     kino_annotations all;
-    kino_role split = KINO_TEST;
     if (job->truth.count == 1)
         return kino_fail_usage(err, "%s: its videos need shots; add their features as another --truth", truth->path);
-    if (job->subset && !kino_split_called(job->subset, &split, err))
-        return kino_fail_at(err, "--subset");
-    if (!kino_read_manifest(truth->path, KINO_SUMMARY_MANIFEST, &job->data, truth->arena, &all, err))
+    if (!kino_read_true_manifest(job, truth->path, KINO_SUMMARY_MANIFEST, truth->arena, &all, err))
         return false;
     all.detail = kino_copy(all.arena, &(kino_summary_set){.dataset = dataset}, 1, sizeof(kino_summary_set));
     for (kino_video *video = all.videos.items; video < all.videos.items + all.videos.count; video++)
-        if (video->annotated)
-            video->role = video->subset ? video->split : KINO_TEST;
-    *truth = kino_summary_split(&all, split);
+        if (!video->annotated)
+            video->role = KINO_NO_ROLE;
+    *truth = kino_summary_split(&all, KINO_TEST);
     if (!truth->videos.count)
         return kino_fail(err, "%s: has no annotated video in the split %s", all.path,
                          job->subset ? job->subset : "test");
@@ -245,10 +243,18 @@ static bool read_own_truth(const kino_scoring *job, kino_summary_dataset dataset
     return kino_attach_features(truth, &features, rate, err);
 }
 
+static bool reads_as_manifest(const char *path)
+{
+    KINO_SCOPED_ARENA(scratch);
+    return kino_read_manifest(path, KINO_SUMMARY_MANIFEST, NULL, &scratch, &(kino_annotations){0}, &(kino_error){0});
+}
+
 bool kino_read_summary_truth(const kino_scoring *job, kino_annotations *truth, kino_error *err)
 {
     const kino_summary_dataset dataset = *(const kino_summary_dataset *)job->benchmark->variant;
-    if (kino_has_any_extension(truth->path, ".csv .jsonl .ndjson"))
+    const bool may_be_official = kino_has_any_extension(truth->path, ".json") || kino_is_folder(truth->path);
+    if (kino_has_extension(truth->path, ".csv") || kino_has_layout(&job->data) ||
+        (kino_looks_like_manifest(truth->path) && (!may_be_official || reads_as_manifest(truth->path))))
         return read_own_truth(job, dataset, truth, err);
     return kino_read_summary_set(dataset, &job->truth, truth->arena, truth, err);
 }

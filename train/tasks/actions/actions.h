@@ -15,6 +15,7 @@ typedef struct {
     double frames_per_step, frame_offset, fps;
     const char *manifest, *train, *test, *train_subset, *test_subset;
     const char *labelled_list, *unlabelled_list, *unlabelled_subset, *class_scores;
+    enum { KINO_EMPTY_IS_UNLABELLED, KINO_EMPTY_IS_NEGATIVE } empty_videos;
     enum { KINO_SPAN_FEATURES, KINO_SPAN_SNIPPETS } output_span;
     int classes, resize;
     bool fixed_fps, average_rows;
@@ -49,7 +50,8 @@ kino_step_rate kino_action_rate(const kino_action_config *config);
 /* Settles data.row_step and data.frames_per_step, once the task's videos have their roles. */
 bool kino_settle_action_steps(const kino_action_task *task, kino_error *err);
 
-/* Adds a video's examples to those of its role. A labelled one has only the windows that hold an action. */
+/* Adds a video's examples to those of its role. A labelled one has only the windows that hold an action, or
+ * all if it is a manifest's negative. */
 void kino_add_action_examples(const kino_action_task *task, const kino_video *video, kino_arena *arena,
                               kino_dataset *dataset);
 /* Whether the model sees whole videos rescaled to its window. */

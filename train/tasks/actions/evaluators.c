@@ -23,10 +23,10 @@ static bool take_truth(const kino_action_task *task, kino_role split, const kino
     for (const kino_video *video = first; video < end; video++)
         if (video->role == split)
             kino_add_instances(rules, all, video, key_of(task, video), truth);
-    const char *source = *task->data.manifest ? task->data.manifest : task->data.test;
-    if (!truth->classes.list.count)
-        return kino_fail(err, "%s: the videos to score have no annotations",
-                         split == KINO_TEST ? source : "data.held_out");
+    if (!truth->classes.list.count) { /* as ActivityNet's own test videos, which only its server can score */
+        *truth = (kino_annotations){.arena = truth->arena};
+        return split == KINO_TEST || kino_fail(err, "data.held_out: the videos to score have no annotations");
+    }
     for (const kino_video *video = first; split == KINO_TEST && video < end; video++)
         if (video->split == KINO_TEST && video->role == KINO_NO_ROLE)
             kino_add_instances(rules, all, video, key_of(task, video), truth);

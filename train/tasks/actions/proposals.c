@@ -27,6 +27,8 @@ const kino_option kino_action_data_options[] = {
     OPTION(frame_offset, .preset = "0", .help = "thumos: the frame of the first step"),
     OPTION(fps, .preset = "0", .range = "[0, inf)", .help = "thumos: the frame rate where no file gives a video's own"),
     OPTION(manifest, .preset = "", .help = "your own videos and actions, CSV or JSON lines, in place of the next two"),
+    OPTION(empty_videos, .preset = "unlabelled", .choices = "unlabelled|negative",
+           .help = "what a manifest's training video without actions is: one that nobody labelled, or all background"),
     OPTION(train, .preset = "", .help = "annotations of the training videos, JSON or CSV"),
     OPTION(test, .preset = "", .help = "annotations of the test videos, JSON or CSV"),
     OPTION(train_subset, .preset = "", .help = "the subset of `train` to take; empty for the layout's usual one"),

@@ -106,7 +106,8 @@ static bool list_videos(const kino_action_config *config, kino_roster *roster, k
         if (!kino_draw_split(roster, train, err))
             return false;
         for (kino_video *video = train->videos.items; video < train->videos.items + train->videos.count; video++) {
-            if (video->split == KINO_LABELLED && !video->annotated)
+            if (video->split == KINO_LABELLED && !video->labels.segments.count &&
+                config->empty_videos == KINO_EMPTY_IS_UNLABELLED)
                 video->split = KINO_UNLABELLED;
             KINO_PUSH(arena, listed, (listed_video){*video, train});
         }
@@ -218,6 +219,8 @@ static void add_video(kino_action_task *task, const listed_video *listed)
     const double implied = task->data.layout == KINO_LAYOUT_THUMOS ? fps_from_actions(from) : 0;
     if (video->fps == 0)
         video->fps = implied;
+    if (video->fps == 0 && task->data.fps == 0 && task->data.layout == KINO_LAYOUT_THUMOS)
+        video->fps = told->counted_fps;
     const bool frames_are_wrong = implied > 0 && fabs(implied - video->fps) > video->fps / 100;
 
     /* Until they are sorted, a segment's `video` is its place in the file. */

@@ -57,8 +57,9 @@ void kino_add_action_examples(const kino_action_task *task, const kino_video *vi
     const kino_examples all = examples_of(task, video, &scratch);
     const bool trains = video->role == KINO_LABELLED || video->role == KINO_UNLABELLED;
     const bool has_labels = video->role == KINO_LABELLED || video->labels.segments.count;
+    const bool is_negative = *task->data.manifest && !video->labels.segments.count;
     for (const kino_example *example = all.items; example < all.items + all.count; example++) {
-        const bool is_fit = trains && (cuts_windows(task) ? holds_action(task, example) : has_labels);
+        const bool is_fit = trains && (cuts_windows(task) && !is_negative ? holds_action(task, example) : has_labels);
         dataset->with_every_label += is_fit;
         if (is_fit || video->role != KINO_LABELLED)
             KINO_PUSH(arena, &dataset->examples[video->role], *example);

@@ -68,7 +68,7 @@ static bool visit_lines(loader *in, const char *file, size_t corpus, kino_role s
     in->path = kino_data_file(&in->task->common, file, in->request->arena);
     in->corpus = corpus;
     in->split = split;
-    return !*file || kino_json_walk_lines(in->path, visit_row, in, err);
+    return !*file || kino_walk_query_rows(in->path, visit_row, in, err);
 }
 
 static bool visit_manifest(loader *in, kino_error *err)
@@ -264,8 +264,11 @@ static bool add_example(loader *in, const kino_video *given, const kino_query *r
 
     for (size_t i = 0; i < row->labels.segments.count; i++)
         kino_add_segment(annotations, &query->labels, row->labels.segments.items[i], NULL);
-    detail->clips = row->labels.curve.steps;
-    detail->grades = detail->clips ? grades_of(&row->labels, annotations->arena) : NULL;
+    KINO_SCOPED_ARENA(scratch);
+    const kino_curve marks =
+        kino_marks_of_steps(in->task->traits, &row->labels, kino_clip_seconds(in->task, in->corpus), &scratch);
+    detail->clips = marks.steps;
+    detail->grades = marks.steps ? grades_of(&(kino_labels){row->labels.segments, marks}, annotations->arena) : NULL;
     if (row->labels.segments.count && video->duration == 0) /* files of curves alone give a number of clips as one */
         video->duration = given->duration;
     return true;
