@@ -31,6 +31,8 @@ static kino_tensor *without_later_keys(kino_tensor *scores, kino_pairing pairs)
 
 kino_tensor *kino_attend(kino_tensor *scores, kino_tensor *v, kino_attention_args args)
 {
+    if (args.bias)
+        scores = kino_add(scores, args.bias);
     if (args.causal)
         scores = without_later_keys(scores, args.pairs);
     kino_tensor *p = kino_label(kino_softmax(scores, .parts = args.pairs.heads, .scale = args.scale), "attention");

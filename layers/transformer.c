@@ -18,7 +18,7 @@ kino_tensor *kino_multihead(const kino_transformer *cfg, kino_tensor *queries, k
     kino_tensor *k = kino_matmul(keys, kino_items(weight, d, d), .transpose_b = true);
     kino_tensor *v = kino_matmul(values, kino_items(weight, 2 * d, d), .transpose_b = true);
     v = kino_add(v, kino_columns(bias, 2 * d, d));
-    kino_tensor *mixed = kino_attention(q, k, v, .pairs.heads = cfg->heads, .dropout = cfg->dropout);
+    kino_tensor *mixed = kino_attention(q, k, v, .pairs.heads = cfg->heads, .dropout = cfg->dropout, .bias = cfg->mask);
     return kino_linear(mixed, kino_subname(keys, name, "out_proj"), .out = d, .xavier_gain = 1,
                        .bias_init = &(kino_init){0});
 }

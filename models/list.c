@@ -3,6 +3,8 @@
 #include "models/actionformer/actionformer.h"
 #include "models/moment_detr/moment_detr.h"
 #include "models/multi_embed/multi_embed.h"
+#include "models/pgl_sum/pgl_sum.h"
+#include "models/qd_detr/qd_detr.h"
 #include "models/univtg/univtg.h"
 #include "models/vasnet/vasnet.h"
 #include "models/vrag/vrag.h"
@@ -19,10 +21,12 @@ const kino_model *const kino_models[] = {
 
     /* Summaries. */
     &kino_vasnet_model,
+    &kino_pgl_sum_model,
 
     /* Moments and highlights for a query. */
     &kino_univtg_model,
     &kino_moment_detr_model,
+    &kino_qd_detr_model,
 
     /* Retrieval. */
     &kino_vrag_model,

@@ -56,6 +56,7 @@ typedef struct {
     kino_pairing pairs;
     float scale, dropout;
     bool by_columns, causal;
+    kino_tensor *bias; /* added to each q_i . k_j, in the layout of kino_pair_scores; or NULL */
 } kino_attention_args;
 #define kino_attention(q, k, v, ...) kino_attention_with(q, k, v, (kino_attention_args){__VA_ARGS__})
 kino_tensor *kino_attention_with(kino_tensor *q, kino_tensor *k, kino_tensor *v, kino_attention_args args);
@@ -136,6 +137,7 @@ typedef struct {
     float dropout;                             /* on the attention weights, after the activation and on each branch */
     float drop_path; /* the share of items that skip a branch, which is then not computed for them */
     bool prelu;      /* the activation is instead a PReLU, whose one slope is `layer`.activation.weight */
+    kino_tensor *mask; /* the attention's `bias`, or NULL; it goes with no drop path */
 } kino_transformer;
 
 /* PyTorch's MultiheadAttention, inside each item. */

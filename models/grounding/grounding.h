@@ -28,6 +28,7 @@ typedef struct {
     double duration;     /* as its row gives it; or 0 */
     const float *grades; /* [clips] of the whole video, or NULL; NaN for a clip that is not relevant */
     int clips;
+    float neutral_mark; /* the mean mark that a grade of 0 stands for */
 } kino_query_detail;
 
 /* An item's frames_per_step is a clip's seconds. Its curve has one grade for each clip, which is 0 where this is false.

@@ -1,7 +1,6 @@
-/* The targets, the loss and the decoding of a model that predicts a set of moments. */
+/* The options, the targets and the decoding of a model that predicts a set of moments. */
 #include "models/grounding/set_prediction.h"
 
-#include "layers/matching.h"
 #include "models/inputs.h"
 
 #include <math.h>
@@ -9,7 +8,12 @@
 
 #define OPTION(field, ...) KINO_OPTION(kino_set_config, field, __VA_ARGS__)
 #define WEIGHT(field, ...) OPTION(field, .range = "[0, inf)", __VA_ARGS__)
+#define SIZE(field, ...) OPTION(field, .fixes_weights = true, __VA_ARGS__)
 const kino_option kino_set_model_options[] = {
+    SIZE(moment_queries, .preset = "10", .range = "[1, 1000]", .help = "candidates for each query"),
+    SIZE(decoder_layers, .preset = "2", .range = "[1, 64]", .help = "of the decoder"),
+    OPTION(dropout, .preset = "0.1", .range = "[0, 1)", .help = "in the encoder and the decoder"),
+    OPTION(loss_on_every_layer, .preset = "true", .help = "of the decoder, and not on the last alone"),
     OPTION(max_windows, .preset = "5", .range = "[1, 1000]", .help = "a query with more true windows draws so many"),
     WEIGHT(boundary_cost, .preset = "10", .help = "weight of the L1 distance in the matching"),
     WEIGHT(giou_cost, .preset = "1", .help = "weight of the generalised IoU in the matching"),
@@ -26,14 +30,6 @@ const kino_option kino_set_eval_options[] = {
            .help = "on QVHighlights, windows may pass a shorter video's end, up to this second"),
     {0},
 };
-
-bool kino_open_set_model(kino_model_context *model, kino_error *err)
-{
-    const kino_grounding_data *data = model->task;
-    if (!data->has_windows)
-        return kino_fail(err, "data.benchmark: %s learns from windows, and %s has none", model->title, data->benchmark);
-    return kino_check_grounding_config(model, model->self, err);
-}
 
 void kino_fill_set_inputs(const kino_model_context *model, const kino_item *items, int count, kino_batch *batch)
 {
@@ -52,16 +48,24 @@ static void draw_two(int count, kino_random *random, int drawn[2])
     drawn[1] = (drawn[0] + 1 + (int)kino_random_below(random, KINO_MAX(count - 1, 1))) % count;
 }
 
-static int *pairs_from_window(kino_segment window, const kino_timeline *timeline, kino_random *random,
-                              kino_arena *arena)
+kino_clip_range kino_clips_of_first_window(const kino_item *item)
 {
+    const kino_timeline *timeline = &item->timeline;
+    const kino_segment window = kino_true_window(item, 0);
     const int last = (int)fmax(fmin(floor(kino_position_at(timeline, window.end)), timeline->steps) - 1, 0);
-    const int first = (int)fmax(fmin(kino_position_at(timeline, window.start), last), 0), length = last - first + 1;
-    if (length == timeline->steps)
+    const int first = (int)fmax(fmin(kino_position_at(timeline, window.start), last), 0);
+    return (kino_clip_range){first, last - first + 1};
+}
+
+static int *pairs_from_window(const kino_item *item, kino_random *random, kino_arena *arena)
+{
+    const kino_clip_range window = kino_clips_of_first_window(item);
+    const int first = window.first, length = window.count;
+    if (length == item->timeline.steps)
         return NULL;
     int inside[2], outside[2];
     draw_two(length, random, inside);
-    draw_two(timeline->steps - length, random, outside);
+    draw_two(item->timeline.steps - length, random, outside);
     return pairs_of(first + inside[0], outside[0] + (outside[0] >= first ? length : 0), first + inside[1],
                     outside[1] + (outside[1] >= first ? length : 0), arena);
 }
@@ -104,7 +108,7 @@ kino_set_target kino_draw_set_target(const kino_item *item, int most, kino_rando
     if (item->labels->curve.steps)
         target.pairs = pairs_from_curve(item, random, arena);
     else if (all)
-        target.pairs = pairs_from_window(kino_true_window(item, 0), &item->timeline, random, arena);
+        target.pairs = pairs_from_window(item, random, arena);
     return target;
 }
 
@@ -144,70 +148,22 @@ void kino_draw_set_targets(const kino_model_context *model, const kino_item *ite
     kino_fill_set_targets(model, targets, count, batch);
 }
 
-static const float to_window[] = {1, 1, -0.5F, 0.5F}, to_span[] = {0.5F, -1, 0.5F, 1};
-
-static kino_tensor *converted(kino_tensor *x, const float matrix[4])
-{
-    return kino_matmul(x, kino_constant(kino_graph_of(x), kino_matrix(2, 2), matrix));
-}
-
-kino_tensor *kino_span_as_window(kino_tensor *span) { return converted(span, to_window); }
-
-void kino_add_set_terms(const kino_model_context *model, kino_tensor *logit, kino_tensor *span, kino_set_terms *sum)
-{
-    const kino_set_config *cfg = model->self;
-    kino_graph *graph = kino_graph_of(logit);
-    const kino_shape one = kino_per_item(logit);
-
-    /* Every candidate against every window. */
-    span = kino_pair_predictions(span, cfg->max_windows);
-    kino_tensor *window = kino_model_input(model, graph, "windows", kino_with_length(one, cfg->max_windows, 2));
-    window = kino_pair_targets(window, kino_shape_of(logit).length);
-    kino_tensor *distance = kino_sum_to(kino_abs(kino_subtract(span, converted(window, to_span))), kino_per_row(span));
-    kino_tensor *giou = kino_window_giou(converted(span, to_window), window);
-
-    kino_tensor *cost = kino_subtract(kino_scale(distance, cfg->boundary_cost), kino_scale(giou, cfg->giou_cost));
-    kino_tensor *sure = kino_pair_predictions(kino_sigmoid(logit), cfg->max_windows);
-    cost = kino_subtract(cost, kino_scale(sure, cfg->foreground_cost));
-    kino_tensor *match = kino_match(cost, cfg->max_windows, kino_model_input(model, graph, "window_count", one));
-
-    kino_tensor *matched = kino_sum_to(kino_reshape(match, cfg->max_windows), kino_per_row(logit));
-    kino_tensor *entropy = kino_foreground_entropy(logit, matched, cfg->common.background_weight);
-    kino_tensor *boundary = kino_scale(kino_mean_where(distance, match), 0.5F);
-    giou = kino_mean_where(kino_one_minus(giou), match);
-    entropy = kino_mean_where(kino_mean_to(entropy, one), kino_model_input(model, graph, "present", one));
-    sum->boundary = sum->boundary ? kino_add(sum->boundary, boundary) : boundary;
-    sum->giou = sum->giou ? kino_add(sum->giou, giou) : giou;
-    sum->foreground = sum->foreground ? kino_add(sum->foreground, entropy) : entropy;
-}
-
-/* The sum over an item's pairs of max(0, margin + s_lower - s_higher). */
-static kino_tensor *saliency_loss(const kino_model_context *model, kino_tensor *s)
-{
-    const kino_set_config *cfg = model->self;
-    kino_graph *graph = kino_graph_of(s);
-    const kino_shape one = kino_per_item(s), pairs = kino_with_length(one, KINO_SALIENCY_PAIRS, 1);
-    kino_tensor *lower = kino_gather(s, kino_model_integer_input(model, graph, "lower", pairs));
-    kino_tensor *higher = kino_gather(s, kino_model_integer_input(model, graph, "higher", pairs));
-    kino_tensor *hinge = kino_relu(kino_plus(kino_subtract(lower, higher), cfg->saliency_margin));
-    return kino_mean_where(kino_sum_to(hinge, one), kino_model_input(model, graph, "has_pairs", one));
-}
-
-kino_tensor *kino_set_loss(const kino_model_context *model, kino_set_terms sum, kino_tensor *saliency)
-{
-    const kino_set_config *cfg = model->self;
-    kino_tensor *loss = kino_add_term(NULL, "boundary", cfg->common.boundary_weight, sum.boundary);
-    loss = kino_add_term(loss, "giou", cfg->common.giou_weight, sum.giou);
-    loss = kino_add_term(loss, "foreground", cfg->common.foreground_weight, sum.foreground);
-    return kino_add_term(loss, "saliency", cfg->saliency_weight, saliency_loss(model, saliency));
-}
-
 kino_labels kino_decode_set(const kino_model_context *model, const kino_item *item, const kino_values *outputs,
                             kino_arena *arena)
 {
     const kino_set_config *cfg = model->self;
     const kino_grounding_data *data = model->task;
     const double latest = fmax(item->timeline.duration, strcmp(data->benchmark, "qvhighlights") == 0 ? cfg->latest : 0);
-    return (kino_labels){kino_decode_moments(&cfg->common, item, outputs, latest, arena),
-                         {kino_decode_saliency(&cfg->common, outputs, arena), item->timeline.steps, .annotators = 1}};
+    kino_labels found = {.curve = {kino_decode_saliency(&cfg->common, outputs, arena), item->timeline.steps, 1}};
+    if (data->has_windows)
+        found.segments = kino_decode_moments(&cfg->common, item, outputs, latest, arena);
+    return found;
+}
+
+bool kino_study_set_model(const kino_model_context *model, kino_incoming *in, kino_error *err)
+{
+    kino_imply_size(in, "model.decoder_layers",
+                    kino_stored_layers(in, "transformer.decoder.layers.", 0, ".linear1.weight"));
+    kino_imply_size(in, "model.moment_queries", kino_stored_size(in, "query_embed.weight", 0));
+    return kino_study_grounding(model, in, err);
 }

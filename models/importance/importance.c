@@ -3,13 +3,20 @@
 
 #include <math.h>
 
+static double sum_of_annotators(kino_curve curve, size_t step)
+{
+    double sum = 0;
+    for (int u = 0; u < curve.annotators; u++)
+        sum += curve.values[step * curve.annotators + u];
+    return sum;
+}
+
 bool kino_importance_target(kino_curve curve, float *target)
 {
     KINO_SCOPED_ARENA(scratch);
     double *sums = KINO_NEW(&scratch, double, curve.steps), low = INFINITY, high = -INFINITY;
     for (size_t t = 0; t < (size_t)curve.steps; t++) {
-        for (int u = 0; u < curve.annotators; u++)
-            sums[t] += curve.values[t * curve.annotators + u];
+        sums[t] = sum_of_annotators(curve, t);
         low = KINO_MIN(low, sums[t]);
         high = KINO_MAX(high, sums[t]);
     }
@@ -34,6 +41,28 @@ void kino_importance_targets(const kino_model_context *model __attribute__((unus
         const kino_curve unlabelled = {.steps = items[i].timeline.steps};
         kino_importance_target(items[i].labels ? items[i].labels->curve : unlabelled, target);
         labelled[i] = items[i].labels != NULL;
+    }
+}
+
+static bool lies_in_unit_range(kino_curve curve)
+{
+    for (size_t i = 0; i < (size_t)curve.steps * curve.annotators; i++)
+        if (!(curve.values[i] >= 0 && curve.values[i] <= 1))
+            return false;
+    return curve.annotators > 0;
+}
+
+void kino_unscaled_importance_targets(const kino_model_context *model, const kino_item *items, int count,
+                                      kino_progress progress, kino_batch *batch)
+{
+    kino_importance_targets(model, items, count, progress, batch);
+    float *target = kino_batch_floats(batch, "target");
+    for (int i = 0; i < count; target += items[i++].timeline.steps) {
+        if (!items[i].labels || !lies_in_unit_range(items[i].labels->curve))
+            continue;
+        const kino_curve curve = items[i].labels->curve;
+        for (int t = 0; t < curve.steps; t++)
+            target[t] = (float)(sum_of_annotators(curve, t) / curve.annotators);
     }
 }
 

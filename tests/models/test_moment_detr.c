@@ -12,7 +12,7 @@ enum { SAMPLES = 3, CLIPS = 6, WORDS = 3, WIDTH = 5 };
 /* Queries of two windows, of one window and no pairs, and of no window. */
 typedef struct {
     kino_model_context context;
-    kino_moment_detr_config *cfg;
+    kino_set_config *cfg;
     kino_item items[SAMPLES];
     kino_set_target targets[SAMPLES];
     kino_weights *weights;
@@ -25,7 +25,7 @@ static scene *new_scene(void)
     scene *s = KINO_NEW(arena, scene, 1);
     s->context = grounding_context(&kino_moment_detr_model, WIDTH, (kino_capacity){.steps = CLIPS, .words = WORDS});
     s->cfg = s->context.self;
-    s->cfg->set.common = (kino_grounding_config){.width = 8,
+    s->cfg->common = (kino_grounding_config){.width = 8,
                                                  .heads = 2,
                                                  .ffn = 6,
                                                  .layers = 1,
@@ -111,7 +111,7 @@ static void leave_the_start(const scene *s)
 TEST(gradients_equal_finite_differences)
 {
     scene *s = new_scene();
-    s->cfg->dropout = s->cfg->set.common.input_dropout = 0.1;
+    s->cfg->dropout = s->cfg->common.input_dropout = 0.1;
     const step recorded = record(s, SAMPLES + 1);
     leave_the_start(s);
     assert_int_equal(recorded.parameters.count, 77);

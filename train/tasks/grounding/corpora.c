@@ -229,7 +229,7 @@ static double mean_mark(const kino_curve *marks, size_t clip)
 
 /* Beside windows, a clip's grade is its mean mark. In a curve alone, several annotators' marks count against the
  * video's mean (TVSum), and a single one's says whether the clip is a highlight (YouTube). */
-static const float *grades_of(const kino_labels *labels, kino_arena *arena)
+static void grade_clips(const kino_labels *labels, kino_arena *arena, kino_query_detail *detail)
 {
     const kino_curve *marks = &labels->curve;
     double sum = 0;
@@ -239,7 +239,8 @@ static const float *grades_of(const kino_labels *labels, kino_arena *arena)
     float *grades = KINO_NEW(arena, float, marks->steps);
     for (int clip = 0; clip < marks->steps; clip++)
         grades[clip] = (float)(is_flag ? marks->values[clip] > 0 : mean_mark(marks, clip) - sum / marks->steps);
-    return grades;
+    detail->grades = grades;
+    detail->neutral_mark = is_flag ? 0 : (float)(sum / marks->steps);
 }
 
 /* Only a query that is scored keeps its id and its text. */
@@ -268,7 +269,8 @@ static bool add_example(loader *in, const kino_video *given, const kino_query *r
     const kino_curve marks =
         kino_marks_of_steps(in->task->traits, &row->labels, kino_clip_seconds(in->task, in->corpus), &scratch);
     detail->clips = marks.steps;
-    detail->grades = marks.steps ? grades_of(&(kino_labels){row->labels.segments, marks}, annotations->arena) : NULL;
+    if (marks.steps)
+        grade_clips(&(kino_labels){row->labels.segments, marks}, annotations->arena, detail);
     if (row->labels.segments.count && video->duration == 0) /* files of curves alone give a number of clips as one */
         video->duration = given->duration;
     return true;

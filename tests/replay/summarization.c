@@ -1,14 +1,15 @@
-/* VASNet against its peer, whose videos are padded to one length. */
+/* VASNet and PGL-SUM against their peers, whose videos are padded to one length. */
 #include "models/vasnet/vasnet.h"
 #include "autograd/plan.h"
 #include "models/inputs.h"
+#include "models/pgl_sum/pgl_sum.h"
 #include "replay.h"
 #include "train/batches.h"
 
 #include <string.h>
 
 typedef struct {
-    kino_vasnet_config cfg;
+    const kino_model *network;
     kino_model_context context;
     kino_item *items;
     const float *target; /* [videos, steps] */
@@ -31,35 +32,61 @@ static bool read_items(const replay_case *given, model *m, kino_error *err)
     return features && m->target && (mask || !masked);
 }
 
-static void *open_model(const replay_case *given, kino_optimizer_config *optimizer, kino_error *err)
+/* `*dropout` is the peer's factor on every rate. */
+static model *open_model(const replay_case *given, const kino_model *network, kino_optimizer_config *optimizer,
+                         double *dropout, kino_error *err)
 {
-    model *m = KINO_NEW(given->arena, model, 1);
-    const kino_json *size = &given->size;
-    double dropout;
-    if (!replay_read_sizes(given, kino_vasnet_model.sections->options, &m->cfg, err) ||
-        !kino_json_int(size, size->root, "batch", &m->context.batch.items, err) ||
-        !kino_json_int(size, size->root, "steps", &m->context.batch.steps, err) ||
-        !kino_json_int(size, size->root, "width", &m->context.width, err) ||
-        !kino_json_number(size, size->root, "dropout", &dropout, err) || !read_items(given, m, err))
+    const kino_array *features = kino_safetensors_find(&given->file, "batch/features");
+    if (!features || features->rank != 3) {
+        kino_set_error(err, KINO_STATUS_FAILED, "%s: batch/features: needs [videos, steps, width]", given->path);
         return NULL;
-    m->context.self = &m->cfg;
-    m->cfg.dropout *= dropout;
+    }
+    model *m = KINO_NEW(given->arena, model, 1);
+    m->network = network;
+    m->context = (kino_model_context){kino_alloc(given->arena, 1, network->size), .width = (int)features->shape[2],
+                                      .batch = {.items = (int)features->shape[0], .steps = (int)features->shape[1]}};
     optimizer->lr = 5e-5;
     optimizer->weight_decay = 1e-5;
+    const bool read = replay_read_sizes(given, network->sections->options, m->context.self, err) &&
+                      kino_json_number(&given->size, given->size.root, "dropout", dropout, err);
+    return read && read_items(given, m, err) ? m : NULL;
+}
+
+static void *open_vasnet(const replay_case *given, kino_optimizer_config *optimizer, kino_error *err)
+{
+    double dropout;
+    model *m = open_model(given, &kino_vasnet_model, optimizer, &dropout, err);
+    if (m)
+        ((kino_vasnet_config *)m->context.self)->dropout *= dropout;
+    return m;
+}
+
+static void *open_pgl_sum(const replay_case *given, kino_optimizer_config *optimizer, kino_error *err)
+{
+    double dropout;
+    model *m = open_model(given, &kino_pgl_sum_model, optimizer, &dropout, err);
+    if (!m)
+        return NULL;
+    kino_pgl_sum_config *cfg = m->context.self;
+    cfg->dropout *= dropout;
+    cfg->mse_weight = m->context.batch.items;
+    optimizer->clip_norm = 5;
     return m;
 }
 
 static kino_objective objective(const void *opened, kino_graph *graph)
 {
-    return (kino_objective){.loss = kino_record_loss(&kino_vasnet_model, &((const model *)opened)->context, graph)};
+    const model *m = opened;
+    return (kino_objective){.loss = kino_record_loss(m->network, &m->context, graph)};
 }
 
 static void infer(const void *opened, kino_graph *graph)
 {
-    kino_output(kino_vasnet_model.forward(&((const model *)opened)->context, graph).at[0], "scores");
+    const model *m = opened;
+    kino_output(m->network->forward(&m->context, graph).at[0], "scores");
 }
 
-/* The peer's target is taken as it is, where training would scale it. */
+/* The peer's target is taken as it is, where VASNet's training would scale it. */
 static bool fill(const void *opened, const replay_case *given __attribute__((unused)), kino_batch *batch,
                  kino_error *err __attribute__((unused)))
 {
@@ -84,4 +111,5 @@ static kino_weight as_peer(const void *opened, const kino_tensor *output, const 
     return (kino_weight){kino_name_of(output), {size.items, size.steps}, padded};
 }
 
-const replay_peer replay_vasnet = {"vasnet", open_model, objective, infer, fill, as_peer};
+const replay_peer replay_vasnet = {"vasnet", open_vasnet, objective, infer, fill, as_peer};
+const replay_peer replay_pgl_sum = {"pgl_sum", open_pgl_sum, objective, infer, fill, as_peer};
