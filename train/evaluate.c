@@ -5,6 +5,7 @@
 #include "base/outputs.h"
 #include "base/text.h"
 #include "data/video_names.h"
+#include "train/chance.h"
 #include "train/entries.h"
 #include "train/outcome.h"
 #include "train/reach.h"
@@ -51,6 +52,8 @@ bool kino_score_run(const kino_run_folder *run, long last_step, kino_outcome *ou
     outcome->classes_without_labels = (double)run->setup->info.classes_without_labels;
     kino_result *last = kino_copy(run->arena, &outcome->result, 1, sizeof *last);
     outcome->last_epoch = strcmp(outcome->chosen_by, "last") == 0 ? NULL : last;
+    if (strcmp(outcome->chosen_by, "test") == 0 && !kino_add_best_of_chance(run, &outcome->result, err))
+        return false;
     kino_label_outcome(outcome);
     kino_note_changes(run, &outcome->result);
     kino_json facts;

@@ -172,20 +172,41 @@ bool kino_validate(kino_setup *setup, kino_weights *weights, kino_role split, ki
     return metric;
 }
 
-/* So many segments over the whole of each video, at least one, and a flat curve. */
-static const kino_labels *blank_predictions(const kino_examples *examples, int segments, kino_arena *arena)
+/* So many segments over the whole of each video, at least one, and a curve: a random one, or without `random` a flat
+ * one. */
+static const kino_labels *blank_predictions(const kino_examples *examples, int segments, kino_random *random,
+                                            kino_arena *arena)
 {
     KINO_LIST(kino_labels) blank = {0};
     for (size_t e = 0; e < examples->count;) {
         e = kino_end_of_windows(examples, e);
         const kino_example *last = &examples->items[e - 1];
         const int steps = last->first + last->steps;
-        kino_labels labels = {.curve = {KINO_NEW(arena, double, steps), steps, .annotators = 1}};
+        double *scores = KINO_NEW(arena, double, steps);
+        for (int t = 0; random && t < steps; t++)
+            scores[t] = kino_random_uniform(random);
+        kino_labels labels = {.curve = {scores, steps, .annotators = 1}};
         for (int i = 0; i < KINO_MAX(segments, 1); i++)
             KINO_PUSH(arena, &labels.segments, (kino_segment){.end = last->video->timeline.duration});
         KINO_PUSH(arena, &blank, labels);
     }
     return blank.items;
+}
+
+bool kino_score_random(kino_setup *setup, kino_role split, const char *metric, int draw, double *value, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    kino_evaluator *evaluator = &setup->dataset.evaluators[split];
+    kino_random random = kino_random_stream(0, "chance", (uint64_t)draw);
+    const kino_labels *drawn = blank_predictions(&setup->dataset.examples[split], evaluator->segments, &random, &scratch);
+    kino_result result;
+    evaluator->job.only = metric;
+    const bool scored = score(setup, split, drawn, NULL, &scratch, &result, err);
+    evaluator->job.only = NULL;
+    const kino_metric *found = scored ? find_criterion(setup, &result, err) : NULL;
+    if (found)
+        *value = found->value;
+    return found;
 }
 
 /* A task without examples, as retrieval is, finds nothing for each query of the truth. */
@@ -195,7 +216,7 @@ static bool score_blank(const kino_setup *setup, kino_role split, kino_arena *ar
     const kino_examples *examples = &setup->dataset.examples[split];
     kino_evaluator evaluator = setup->dataset.evaluators[split];
     if (examples->count)
-        return score(setup, split, blank_predictions(examples, evaluator.segments, arena), NULL, arena, result, err);
+        return score(setup, split, blank_predictions(examples, evaluator.segments, NULL, arena), NULL, arena, result, err);
     kino_annotations nothing = {.arena = arena};
     for (size_t q = 0; q < evaluator.truth->queries.count; q++) {
         const kino_query *query = &evaluator.truth->queries.items[q];

@@ -124,13 +124,14 @@ void kino_fill_set_targets(const kino_model_context *model, const kino_set_targe
           *present = kino_model_floats(model, batch, "present");
     for (int i = 0; i < model->batch.items; i++) {
         const kino_set_target target = i < count ? targets[i] : (kino_set_target){0};
-        for (int k = 0; k < 2 * cfg->max_windows; k++)
+        for (int k = 0; windows && k < 2 * cfg->max_windows; k++)
             *windows++ = k < 2 * target.window_count ? target.windows[k] : 0;
         for (size_t pair = 0; pair < KINO_SALIENCY_PAIRS; pair++) {
             *higher++ = target.pairs ? starts[i] + target.pairs[2 * pair] : -1;
             *lower++ = target.pairs ? starts[i] + target.pairs[2 * pair + 1] : -1;
         }
-        counts[i] = (float)target.window_count;
+        if (counts)
+            counts[i] = (float)target.window_count;
         has_pairs[i] = target.pairs != NULL;
         present[i] = i < count;
     }

@@ -46,7 +46,7 @@ typedef struct {
 /* At most `most` of the windows. With a curve, the pairs are its highest and lowest relevant clip, and any relevant and
  * any other clip. Without, they are two clips inside the first window against two outside. */
 kino_set_target kino_draw_set_target(const kino_item *item, int most, kino_random *random, kino_arena *arena);
-/* Fills the inputs of the loss, after the model's own. */
+/* Fills the inputs of the loss, after the model's own. A loss on highlights alone has none for windows. */
 void kino_fill_set_targets(const kino_model_context *model, const kino_set_target *targets, int count,
                            kino_batch *batch);
 

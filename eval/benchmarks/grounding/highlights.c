@@ -198,6 +198,29 @@ static void show_video(const void *pairs, int unit, kino_showcase *showcase)
     kino_show_curve(showcase, "scores", KINO_PREDICTED_TRACK, both->scores->values, both->scores->steps, 1);
 }
 
+/* The mean over 100 draws of random scores. */
+static double random_ap(const variant *benchmark, const kino_curve *marks)
+{
+    enum { DRAWS = 100 };
+    KINO_SCOPED_ARENA(scratch);
+    kino_random random = kino_random_stream((uint64_t)marks->steps, "random highlights", 0);
+    double *scores = KINO_NEW(&scratch, double, marks->steps), sum = 0;
+    for (int draw = 0; draw < DRAWS; draw++) {
+        for (int clip = 0; clip < marks->steps; clip++)
+            scores[clip] = kino_random_uniform(&random);
+        sum += benchmark->ap(marks, scores, marks->steps);
+    }
+    return sum / DRAWS;
+}
+
+static void add_chance(const variant *benchmark, const pair *pairs, kino_result *result)
+{
+    double *ap = kino_unit_values(result);
+    for (size_t unit = 0; unit < result->units.count; unit++)
+        ap[unit] = 100 * random_ap(benchmark, pairs[unit].marks);
+    kino_add_baseline(result, "random", "mAP", ap);
+}
+
 static bool score(const kino_scoring *job, const kino_annotations *truth, const kino_annotations *predictions,
                   kino_result *result, kino_error *err)
 {
@@ -235,6 +258,8 @@ static bool score(const kino_scoring *job, const kino_annotations *truth, const 
                          truth->videos.items->group);
     result->mean_of_groups = true;
     kino_add_metric(result, (kino_metric){"mAP", .of_unit = ap.items});
+    if (!job->only)
+        add_chance(benchmark, pairs.items, result);
     kino_add_showcases(result, "mAP", show_video, pairs.items);
     kino_add_count(result, "domains", (long)result->groups.list.count);
     if (shorter.count)
