@@ -64,6 +64,7 @@ bool kino_add_best_of_chance(const kino_run_folder *run, kino_result *result, ki
         best.value = kino_expected_best(draws, count, candidates);
     }
     KINO_PUSH(result->arena, &result->baselines, best);
-    kino_add_note(result, "random_best is the best of as many random predictions as there were checkpoints to choose from.");
+    kino_add_note(result,
+                  "random_best is the best of as many random predictions as there were checkpoints to choose from.");
     return true;
 }

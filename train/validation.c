@@ -198,7 +198,8 @@ bool kino_score_random(kino_setup *setup, kino_role split, const char *metric, i
     KINO_SCOPED_ARENA(scratch);
     kino_evaluator *evaluator = &setup->dataset.evaluators[split];
     kino_random random = kino_random_stream(0, "chance", (uint64_t)draw);
-    const kino_labels *drawn = blank_predictions(&setup->dataset.examples[split], evaluator->segments, &random, &scratch);
+    const kino_labels *drawn =
+        blank_predictions(&setup->dataset.examples[split], evaluator->segments, &random, &scratch);
     kino_result result;
     evaluator->job.only = metric;
     const bool scored = score(setup, split, drawn, NULL, &scratch, &result, err);
@@ -216,7 +217,8 @@ static bool score_blank(const kino_setup *setup, kino_role split, kino_arena *ar
     const kino_examples *examples = &setup->dataset.examples[split];
     kino_evaluator evaluator = setup->dataset.evaluators[split];
     if (examples->count)
-        return score(setup, split, blank_predictions(examples, evaluator.segments, NULL, arena), NULL, arena, result, err);
+        return score(setup, split, blank_predictions(examples, evaluator.segments, NULL, arena), NULL, arena, result,
+                     err);
     kino_annotations nothing = {.arena = arena};
     for (size_t q = 0; q < evaluator.truth->queries.count; q++) {
         const kino_query *query = &evaluator.truth->queries.items[q];

@@ -23,7 +23,8 @@ bool kino_validate(kino_setup *setup, kino_weights *weights, kino_role split, ki
                    kino_criterion *criterion, kino_error *err);
 
 /* The criterion, whose name is `metric`, of a random curve for each of the split's examples. Each draw has others. */
-bool kino_score_random(kino_setup *setup, kino_role split, const char *metric, int draw, double *value, kino_error *err);
+bool kino_score_random(kino_setup *setup, kino_role split, const char *metric, int draw, double *value,
+                       kino_error *err);
 
 /* If the run names a criterion, or is to choose a checkpoint on this split, scores blank predictions there. So a
  * criterion that the benchmark does not have, or a truth that it cannot score, shows before training. */

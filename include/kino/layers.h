@@ -135,8 +135,8 @@ typedef struct {
     int heads, ffn;
     kino_tensor *(*activation)(kino_tensor *); /* ReLU by default */
     float dropout;                             /* on the attention weights, after the activation and on each branch */
-    float drop_path; /* the share of items that skip a branch, which is then not computed for them */
-    bool prelu;      /* the activation is instead a PReLU, whose one slope is `layer`.activation.weight */
+    float drop_path;   /* the share of items that skip a branch, which is then not computed for them */
+    bool prelu;        /* the activation is instead a PReLU, whose one slope is `layer`.activation.weight */
     kino_tensor *mask; /* the attention's `bias`, or NULL; it goes with no drop path */
 } kino_transformer;
 

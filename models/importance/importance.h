@@ -13,7 +13,8 @@ kino_tensor *kino_importance_loss(const kino_model_context *model, kino_model_ou
 /* Fills the inputs "target" [steps, 1] and "labelled" [videos, 1]. */
 void kino_importance_targets(const kino_model_context *model, const kino_item *items, int count, kino_progress progress,
                              kino_batch *batch);
-/* The same with the annotators' mean as it is. Only a curve that leaves [0, 1], where no score can follow, is scaled. */
+/* The same with the annotators' mean as it is. Only a curve that leaves [0, 1], where no score can follow, is scaled.
+ */
 void kino_unscaled_importance_targets(const kino_model_context *model, const kino_item *items, int count,
                                       kino_progress progress, kino_batch *batch);
 kino_labels kino_decode_importance(const kino_model_context *model, const kino_item *item, const kino_values *outputs,

@@ -99,7 +99,8 @@ static kino_tensor *attention(const kino_pgl_sum_config *cfg, kino_tensor *x, co
     kino_tensor *k = project(x, kino_subname(x, name, "Wk"), heads, head_width);
     kino_tensor *v = project(x, kino_subname(x, name, "Wv"), heads, head_width);
     kino_tensor *bias = cfg->positions == KINO_NO_POSITIONS ? NULL : for_each_head(position_scores(cfg, x), heads);
-    kino_tensor *mixed = kino_attention(q, k, v, .pairs.heads = heads, .scale = 1, .bias = bias, .dropout = cfg->dropout);
+    kino_tensor *mixed =
+        kino_attention(q, k, v, .pairs.heads = heads, .scale = 1, .bias = bias, .dropout = cfg->dropout);
     return linear(mixed, kino_subname(x, name, "out"), .out = kino_width(x), .no_bias = true);
 }
 

@@ -22,7 +22,8 @@ static const kino_option options[] = {
     OPTION(negative_weight, .preset = "1", .range = "[0, inf)",
            .help = "weight of the loss on the saliency under another item's sentence; 0 leaves those pairs out"),
     FAULT(foreign_masks, .help = "each head of the cross layers also obeys the padding of another item of the batch"),
-    FAULT(false_negatives, .help = "another item's sentence counts as wrong even if it is the same, or of the same video"),
+    FAULT(false_negatives,
+          .help = "another item's sentence counts as wrong even if it is the same, or of the same video"),
     {0},
 };
 
@@ -140,7 +141,8 @@ static kino_tensor *mismatched_saliency(const kino_model_context *model, pairs i
 {
     kino_graph *graph = kino_graph_of(in.clips);
     const kino_shape one = kino_per_item(in.clips);
-    kino_tensor *has_negative = kino_model_input(model, graph, "has_negative", one), *chosen = kino_select(has_negative);
+    kino_tensor *has_negative = kino_model_input(model, graph, "has_negative", one),
+                *chosen = kino_select(has_negative);
     kino_tensor *words = kino_take(in.words, kino_model_integer_input(model, graph, "mismatched", one));
     kino_tensor *hidden_from = foreign_masks(model, words, "mismatched_hidden_from");
 

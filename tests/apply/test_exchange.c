@@ -79,6 +79,8 @@ TEST(every_state_dict_comes_back_unchanged)
         {"vasnet.rows_additive", "summarization/tvsum.yaml", "model.attention=additive"},
         {"univtg", "grounding/qvhighlights.yaml model.heads=3", "protocol=published"},
         {"moment_detr", "grounding/moment-detr.yaml model.heads=1", "model.moment_queries="},
+        {"qd_detr.tiny_corrected", "grounding/qd-detr.yaml model.heads=2", "model.cross_layers=1"},
+        {"pgl_sum", "summarization/pgl-sum-tvsum.yaml", "model.heads=3"},
         {"sstap", "proposals/activitynet.yaml model.durations=15", "model.length=19"},
         {"sstap.bmn", "proposals/activitynet.yaml", "model.mean_teacher=false"},
 

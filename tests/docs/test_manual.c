@@ -130,13 +130,6 @@ static const page pages[] = {
      .before = "mkdir vid_slowfast vid_clip && ln -s data/qvhighlights/txt_clip .\n"
                "for stream in vid_*; do cp data/qvhighlights/$stream/video1_000.npz $stream/new.npz; done"},
     {"docs/tasks/gtad.md", .before = ""},
-    {"docs/tasks/moment-detr.md",
-     .before = "mkdir -p moment_detr/data moment_detr/features && (from=$PWD/data/qvhighlights\n"
-               "cd moment_detr/data && cp $from/metadata/* .\n"
-               "for split in train val; do mv qvhighlights_$split.jsonl highlight_${split}_release.jsonl; done\n"
-               "cd ../features && for stream in clip slowfast; do ln -s $from/vid_$stream ${stream}_features; done\n"
-               "ln -s $from/txt_clip clip_text_features)",
-     .overrides = "data.text_prefix="},
     {"docs/tasks/multi-embed.md", .before = "ln -s data/keyframes/evve_keyframes.h5 keyframes.h5"},
     {"docs/tasks/proposals.md", .before = ""},
     {"docs/tasks/summarization.md",

@@ -26,13 +26,13 @@ static scene *new_scene(void)
     s->context = grounding_context(&kino_moment_detr_model, WIDTH, (kino_capacity){.steps = CLIPS, .words = WORDS});
     s->cfg = s->context.self;
     s->cfg->common = (kino_grounding_config){.width = 8,
-                                                 .heads = 2,
-                                                 .ffn = 6,
-                                                 .layers = 1,
-                                                 .boundary_weight = 10,
-                                                 .giou_weight = 1,
-                                                 .foreground_weight = 4,
-                                                 .background_weight = 0.1};
+                                             .heads = 2,
+                                             .ffn = 6,
+                                             .layers = 1,
+                                             .boundary_weight = 10,
+                                             .giou_weight = 1,
+                                             .foreground_weight = 4,
+                                             .background_weight = 0.1};
     s->cfg->moment_queries = 4;
     s->cfg->dropout = 0;
     const float *values = random_floats("features", 200);

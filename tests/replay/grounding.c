@@ -1,8 +1,9 @@
-/* UniVTG, Moment-DETR and QD-DETR against their peers, whose batches are padded and bring their own anchors and targets. */
-#include "models/univtg/univtg.h"
+/* UniVTG, Moment-DETR and QD-DETR against their peers, whose batches are padded and bring their own anchors and
+ * targets. */
 #include "autograd/plan.h"
 #include "models/moment_detr/moment_detr.h"
 #include "models/qd_detr/qd_detr.h"
+#include "models/univtg/univtg.h"
 #include "replay.h"
 
 #include <string.h>
@@ -262,7 +263,8 @@ static void infer_spans(const void *opened, kino_graph *graph)
 {
     const peer *m = opened;
     const kino_model_outputs outputs = m->model->forward(&m->context, graph);
-    kino_tensor *start = kino_columns(outputs.at[KINO_WINDOW], 0, 1), *end = kino_columns(outputs.at[KINO_WINDOW], 1, 1);
+    kino_tensor *start = kino_columns(outputs.at[KINO_WINDOW], 0, 1),
+                *end = kino_columns(outputs.at[KINO_WINDOW], 1, 1);
     kino_output(kino_sigmoid(outputs.at[KINO_LOGIT]), "foreground");
     kino_output(kino_join_columns(kino_scale(kino_add(start, end), 0.5F), kino_subtract(end, start)), "spans");
     kino_output(outputs.at[KINO_SALIENCY], "saliency");

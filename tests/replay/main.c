@@ -29,8 +29,8 @@ static const kino_option options[] = {
     {0},
 };
 
-static const replay_peer *const peers[] = {&replay_sstap,       &replay_gtad,        &replay_vrag,
-                                           &replay_vasnet,      &replay_univtg,      &replay_moment_detr, &replay_qd_detr, &replay_pgl_sum,
+static const replay_peer *const peers[] = {&replay_sstap,       &replay_gtad,        &replay_vrag,    &replay_vasnet,
+                                           &replay_univtg,      &replay_moment_detr, &replay_qd_detr, &replay_pgl_sum,
                                            &replay_multi_embed, &replay_actionformer};
 
 static void print_help(void)

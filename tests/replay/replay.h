@@ -30,8 +30,8 @@ typedef struct {
     kino_weight (*as_peer)(const void *model, const kino_tensor *output, const float *values, kino_arena *arena);
 } replay_peer;
 
-extern const replay_peer replay_sstap, replay_gtad, replay_vrag, replay_vasnet, replay_univtg, replay_moment_detr, replay_qd_detr, replay_pgl_sum,
-    replay_multi_embed, replay_actionformer;
+extern const replay_peer replay_sstap, replay_gtad, replay_vrag, replay_vasnet, replay_univtg, replay_moment_detr,
+    replay_qd_detr, replay_pgl_sum, replay_multi_embed, replay_actionformer;
 
 /* Gives a table's options their published values, then those of the peer's sizes that have their names. The peer's
  * "dropout" is a factor on every rate, and is left to the caller. */

@@ -1,8 +1,8 @@
 /* VASNet and PGL-SUM against their peers, whose videos are padded to one length. */
-#include "models/vasnet/vasnet.h"
 #include "autograd/plan.h"
 #include "models/inputs.h"
 #include "models/pgl_sum/pgl_sum.h"
+#include "models/vasnet/vasnet.h"
 #include "replay.h"
 #include "train/batches.h"
 

@@ -1,4 +1,5 @@
-/* PGL-SUM through `kino train` on generated data, its targets, and the chance that a test-selected figure stands beside.
+/* PGL-SUM through `kino train` on generated data, its targets, and the chance that a test-selected figure stands
+ * beside.
  */
 #include "models/pgl_sum/pgl_sum.h"
 #include "support/graphs.h"
@@ -7,9 +8,9 @@
 #include "support/settings.h"
 #include "train/chance.h"
 
-#define PUBLISHED                                                                                               \
+#define PUBLISHED                                                                                                 \
     "model.network=pgl-sum model.heads=8 model.parts=4 model.fusion=add model.positions=absolute model.hidden=0 " \
-    "model.dropout=0.5 train.optimizer=adam train.lr=5e-5 train.weight_decay=1e-5 train.clip_norm=5 "           \
+    "model.dropout=0.5 train.optimizer=adam train.lr=5e-5 train.weight_decay=1e-5 train.clip_norm=5 "             \
     "train.epochs=200 train.batch=1 "
 
 TEST(the_configs_have_the_published_settings)
@@ -43,9 +44,9 @@ TEST(every_option_has_an_effect)
 TEST(the_target_is_scaled_only_if_no_score_could_reach_it)
 {
     const kino_item items[] = {
-        {.labels = &(kino_labels){.curve = {(double[]){0.25, 0.75, 0.5, 1}, 2, 2}}, .timeline = {2}},
-        {.timeline = {1}},
-        {.labels = &(kino_labels){.curve = {(double[]){1, 5, 2}, 3, 1}}, .timeline = {3}},
+        {.labels = &(kino_labels){.curve = {(double[]){0.25, 0.75, 0.5, 1}, 2, 2}}, .timeline.steps = 2},
+        {.timeline.steps = 1},
+        {.labels = &(kino_labels){.curve = {(double[]){1, 5, 2}, 3, 1}}, .timeline.steps = 3},
     };
     kino_graph *graph = new_graph(kino_widest_isa());
     kino_input(graph, "target", kino_matrix(6, 1));

@@ -8,8 +8,8 @@
 
 #include <math.h>
 
-#define PUBLISHED                                                                                                    \
-    "model.network=qd-detr model.width=256 model.ffn=1024 model.heads=8 model.layers=2 model.cross_layers=2 "        \
+#define PUBLISHED                                                                                                     \
+    "model.network=qd-detr model.width=256 model.ffn=1024 model.heads=8 model.layers=2 model.cross_layers=2 "         \
     "model.decoder_layers=2 model.rank_weight=1 model.negative_weight=1 model.temperature=0.5 train.optimizer=adamw " \
     "train.weight_decay=1e-4 train.clip_norm=0.1 train.warmup_epochs=0 train.lr_drops=[] "
 
@@ -37,9 +37,10 @@ TEST(it_learns_moments_and_highlights)
     assert_true(figure_at(moments, "metrics/R1@0.5") > 70);
     assert_true(figure_at(moments, "metrics/Hit1") > 80);
 
-    const cJSON *highlights = json_of(run("kino train grounding/demo-tvsum data.root=%s threads=1 data.fold=BK "
-                                          "model.network=qd-detr model.mark_range=1,5 eval.highlight=saliency -o %s --json",
-                                          generated("tvsum"), scratch_path("highlights")));
+    const cJSON *highlights =
+        json_of(run("kino train grounding/demo-tvsum data.root=%s threads=1 data.fold=BK "
+                    "model.network=qd-detr model.mark_range=1,5 eval.highlight=saliency -o %s --json",
+                    generated("tvsum"), scratch_path("highlights")));
     assert_true(figure_at(highlights, "metrics/mAP") > 90 && figure_at(highlights, "baselines/random/mAP") < 60);
 }
 
@@ -125,7 +126,7 @@ TEST(the_rank_loss_has_the_marks_own_levels)
     ((kino_qd_detr_config *)context.self)->mark_range = (kino_numbers){(double[]){1, 5}, .count = 2};
     const float mean = 8.0F / 3;
     const kino_item item = {.labels = &(kino_labels){.curve = {(double[]){1 - mean, 2 - mean, 5 - mean}, 3, 1}},
-                            .timeline = {3},
+                            .timeline.steps = 3,
                             .detail = &(kino_query_detail){.neutral_mark = mean}};
     kino_graph *graph = new_graph(kino_widest_isa());
     kino_input(graph, "rank_weights", kino_matrix(3, 1));

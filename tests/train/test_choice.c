@@ -76,7 +76,8 @@ TEST(a_models_name_serves_as_the_task_and_the_last_choice_stands)
     assert_string_equal(setup->model->name, "univtg");
     assert_ok(loads(SUMMARIES, "task=vasnet"));
     assert_ptr_equal(setup->task, &kino_summarization_task);
-    assert_fails(loads(UNIVTG, "model.network=vasnet"), "model.network: \"vasnet\" is not one of univtg|moment-detr");
+    assert_fails(loads(UNIVTG, "model.network=vasnet"),
+                 "model.network: \"vasnet\" is not one of univtg|moment-detr|qd-detr");
     assert_fails(loads(UNIVTG, "task=detr"), "task: \"detr\" is not one of");
 }
 

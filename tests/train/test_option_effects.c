@@ -57,7 +57,7 @@ TEST(each_option_of_the_trainer_has_an_effect)
     const char *chosen = "data.held_out=0.3 train.keep=held_out train.epochs=7 train.lr=0.5 train.schedule=step";
     const option_hint hints[] = {
         {"task", .no_effect = "it decides which options there are"},
-        {"model.network", .no_effect = "the task has one model"},
+        {"model.network", .value = "pgl-sum"},
         {"protocol", .with = "data.splits=drawn"},
         {"threads", "2", .no_effect = "a run is the same on any number"},
         {"device", "cpu", .with = "precision=fp32 device=cpu", .no_effect = "tests/cuda compares the devices"},

@@ -258,7 +258,7 @@ static bool score(const kino_scoring *job, const kino_annotations *truth, const 
                          truth->videos.items->group);
     result->mean_of_groups = true;
     kino_add_metric(result, (kino_metric){"mAP", .of_unit = ap.items});
-    if (!job->only)
+    if (!job->only && pairs.count)
         add_chance(benchmark, pairs.items, result);
     kino_add_showcases(result, "mAP", show_video, pairs.items);
     kino_add_count(result, "domains", (long)result->groups.list.count);
