@@ -108,6 +108,13 @@ static const kino_section example_sections[] = {
     {0},
 };
 
+static kino_option_owner owner_of(const kino_setup *setup, const kino_section *section, const void *whole)
+{
+    if (whole == setup || section->options == kino_data_options)
+        return KINO_TRAINER_OPTION;
+    return whole == setup->self ? KINO_TASK_OPTION : KINO_MODEL_OPTION;
+}
+
 static void bind(kino_setup *setup, const kino_section *sections, void *whole)
 {
     for (const kino_section *section = sections; section && section->options; section++) {
@@ -120,9 +127,9 @@ static void bind(kino_setup *setup, const kino_section *sections, void *whole)
             if (option->of_trunk && setup->task->variant.model)
                 kino_option_set(option, option->preset, config, setup->arena, &(kino_error){0});
             else
-                KINO_PUSH(
-                    setup->arena, &setup->options,
-                    (kino_bound_option){kino_option_key(section, option, setup->arena), option, .config = config});
+                KINO_PUSH(setup->arena, &setup->options,
+                          (kino_bound_option){kino_option_key(section, option, setup->arena), option, .config = config,
+                                              .owner = owner_of(setup, section, whole)});
         }
     }
 }
@@ -172,37 +179,4 @@ kino_setup *kino_new_setup(kino_choice choice, kino_arena *arena)
     set_defaults(setup, task->defaults);
     set_defaults(setup, model ? model->defaults : NULL);
     return setup;
-}
-
-void kino_print_common_options(FILE *out) { kino_options_help(common_sections, out); }
-
-static bool is_common(const kino_option *option)
-{
-    for (const kino_section *section = common_sections; section->options; section++)
-        for (const kino_option *common = section->options; common->name; common++)
-            if (common == option)
-                return true;
-    return false;
-}
-
-static void print_options(const kino_setup *setup, bool of_bugs, const char *heading, FILE *out)
-{
-    for (const kino_bound_option *bound = setup->options.items; bound < setup->options.items + setup->options.count;
-         bound++) {
-        const bool is_own = !is_common(bound->option) || bound->preset;
-        if (!is_own || bound->option == network_options || bound->option->reproduces_bug != of_bugs)
-            continue;
-        fputs(heading, out);
-        heading = "";
-        kino_option shown = *bound->option;
-        shown.name = bound->key;
-        shown.preset = bound->preset ? bound->preset : shown.preset;
-        kino_options_help((const kino_section[]){{"", (const kino_option[]){shown, {0}}, 0}, {0}}, out);
-    }
-}
-
-void kino_print_own_options(const kino_setup *setup, FILE *out)
-{
-    print_options(setup, false, "", out);
-    print_options(setup, true, "\nThese only repeat faults of the authors' code:\n", out);
 }

@@ -91,12 +91,6 @@ static bool check_keys(const kino_setup *setup, const kino_config_entries *entri
     return true;
 }
 
-kino_setup *kino_setup_of_config(const char *path, const kino_task *const *tasks, kino_arena *arena, kino_error *err)
-{
-    kino_config_entries entries = {0};
-    return kino_read_entries(path, arena, &entries, err) ? kino_choose_setup(path, &entries, tasks, arena, err) : NULL;
-}
-
 /* Whether the first `count` entries ask for the published protocol. */
 static bool read_protocol(const kino_setup *setup, const kino_config_entries *entries, size_t count, bool *published,
                           kino_error *err)

@@ -64,6 +64,8 @@ typedef struct {
     long unused; /* labelled videos that have no example */
 } kino_data_info;
 
+typedef enum { KINO_TRAINER_OPTION, KINO_TASK_OPTION, KINO_MODEL_OPTION } kino_option_owner;
+
 typedef struct {
     const char *key;
     const kino_option *option;
@@ -71,6 +73,7 @@ typedef struct {
     const char *preset;          /* the default that the task or the model gives it; or NULL for the option's own */
     const char *origin;          /* of its value, such as "config.yaml: line 3"; NULL unless a file gave it */
     kino_auto_option *automatic; /* if it was given as `auto` */
+    kino_option_owner owner;
 } kino_bound_option;
 
 struct kino_setup {
@@ -115,9 +118,6 @@ kino_setup *kino_default_setup(const kino_task *task, kino_strings overrides, ki
 /* A new setup with this one's values under more overrides. */
 kino_setup *kino_derive_setup(const kino_setup *setup, kino_strings overrides, kino_error *err);
 
-/* The task and the model that a config names, with their options not yet parsed; or NULL. */
-kino_setup *kino_setup_of_config(const char *path, const kino_task *const *tasks, kino_arena *arena, kino_error *err);
-
 /* A config with every option, which loads to the same setup. */
 const char *kino_setup_yaml(const kino_setup *setup);
 
@@ -139,7 +139,3 @@ static inline bool kino_is_unsettled(const kino_bound_option *bound)
 kino_strings kino_option_values(const kino_bound_option *bound, kino_arena *arena);
 /* An option's value as it stands in that config. */
 const char *kino_show_option(const kino_bound_option *bound, kino_arena *arena);
-
-/* Lists, with their defaults, the options of every run; or those that a setup's task and model add to them. */
-void kino_print_common_options(FILE *out);
-void kino_print_own_options(const kino_setup *setup, FILE *out);

@@ -5,51 +5,47 @@
 #include "app/report/report.h"
 #include "base/progress.h"
 #include "base/ranks.h"
-#include "train/choice.h"
+#include "train/help.h"
+
+static const char train_usage[] =
+    "usage: kino train CONFIG [key=value ...] -o RUN [--json] [--profile]\n\n"
+    "Trains a model, scores it and writes a report. The same command again resumes the run.\n"
+    "CONFIG is a file, or a name that `kino configs` lists. Each key=value replaces one of its options.\n"
+    "Under mpirun or srun, the processes train this one run together.\n\n"
+    "  -o RUN     the run's folder\n"
+    "  --json     print one JSON object, unrounded\n"
+    "  --profile  say where the time went: by phase, and inside a step by op\n"
+    "  --options  list the options of every task and model\n\n"
+    "Examples:\n"
+    "  kino train detection/own-data data.root=DIR -o runs/first         your own videos\n"
+    "  kino train summarization/tvsum data.root=DIR seed=1 -o runs/b     a benchmark, with another seed\n"
+    "  kino train summarization/tvsum --help                             that config's options and their values\n";
+
+static const char eval_usage[] =
+    "usage: kino eval RUN [key=value ...] [-o DIR] [--json]\n\n"
+    "Scores a run, or its weights on other data, and writes the predictions.\n"
+    "Each key=value replaces an option of the run; `kino train RUN/config.yaml --help` lists those.\n\n"
+    "  -o DIR  where the predictions go; by default a folder of their own under RUN/eval\n"
+    "  --json  print one JSON object, unrounded\n";
 
 typedef struct {
     kino_arguments given;
     const char *subject, *output; /* the config or the run; the folder after -o */
     kino_strings overrides;
-    bool profile;
+    bool profile, lists_options;
 } request;
 
 static bool read_arguments(const kino_invocation *call, request *ask, kino_error *err)
 {
-    const kino_flag flags[] = {{"output", 'o', .value = &ask->output}, {"profile", .on = &ask->profile}, {0}};
+    const kino_flag flags[] = {{"output", 'o', .value = &ask->output},
+                               {"profile", .on = &ask->profile},
+                               {"options", .on = &ask->lists_options},
+                               {0}};
     if (!kino_read_arguments(call, flags, &ask->given, err))
         return false;
     ask->overrides = kino_take_overrides(&ask->given.words, call->arena);
     ask->subject = ask->given.words.count ? ask->given.words.items[0] : NULL;
     return ask->given.words.count < 2 || kino_fail_usage(err, "%s: expected key=value", ask->given.words.items[1]);
-}
-
-static void print_model_help(const kino_setup *setup)
-{
-    const kino_task *task = setup->task;
-    if (task->model)
-        printf("\ntask=%s: %s\n", task->name, task->summary);
-    else
-        printf("\ntask=%s model.network=%s: %s\n", task->name, setup->model->name, setup->model->summary);
-    kino_print_own_options(setup, stdout);
-}
-
-/* With a config, only its model's options. */
-static bool print_help(const kino_invocation *call, const char *usage, const char *config, kino_error *err)
-{
-    const kino_setup *only = config ? kino_setup_of_config(config, call->tasks, call->arena, err) : NULL;
-    if (config && !only)
-        return false;
-    printf("%s  --json    print one JSON object, unrounded\n\nOptions of every task, with their defaults:\n", usage);
-    kino_print_common_options(stdout);
-    if (only)
-        print_model_help(only);
-    for (const kino_task *const *task = call->tasks; *task && !only; task++) {
-        const kino_model_list models = kino_models_of(*task, call->arena);
-        for (size_t i = 0; i < models.count; i++)
-            print_model_help(kino_new_setup((kino_choice){*task, models.items[i]}, call->arena));
-    }
-    return true;
 }
 
 static void print_profile(kino_profile *profile)
@@ -80,15 +76,17 @@ bool kino_train_command(const kino_invocation *call, kino_error *err)
     request ask = {0};
     if (!kino_join_ranks(call->arena, err) || !read_arguments(call, &ask, err))
         return false;
-    if (ask.given.help)
-        return print_help(call,
-                          "usage: kino train CONFIG [key=value ...] -o RUN [--json] [--profile]\n\n"
-                          "Trains, evaluates and reports. The same command again resumes.\n"
-                          "CONFIG is a file, or a name that `kino configs` lists.\n"
-                          "Under mpirun or srun, the processes train this one run together.\n\n"
-                          "  -o RUN    the run's folder\n"
-                          "  --profile say where the time went: by phase, and inside a step by op\n",
-                          ask.subject, err);
+    if (ask.subject && (ask.given.help || ask.lists_options))
+        return kino_print_config_options(ask.subject, ask.overrides, call->tasks, stdout, err);
+    if (ask.lists_options) {
+        kino_print_all_options(call->tasks, stdout);
+        return true;
+    }
+    if (ask.given.help) {
+        fputs(train_usage, stdout);
+        kino_print_users_options(call->tasks, stdout);
+        return true;
+    }
     if (!ask.subject || !ask.output || !ask.output[0])
         return kino_fail_usage(err, "train: needs a config and -o RUN; see `kino train --help`");
     kino_stop_at_interrupts(ask.output, call->arena);
@@ -118,13 +116,9 @@ bool kino_eval_command(const kino_invocation *call, kino_error *err)
     if (!read_arguments(call, &ask, err))
         return false;
     if (ask.given.help)
-        return print_help(call,
-                          "usage: kino eval RUN [key=value ...] [-o DIR] [--json]\n\n"
-                          "Scores a run, or its weights on other data, and writes the predictions.\n\n"
-                          "  -o DIR    where they go; by default a folder of their own under RUN/eval\n",
-                          NULL, err);
-    if (ask.profile)
-        return kino_fail_usage(err, "eval: --profile is for `kino train`");
+        return fputs(eval_usage, stdout) >= 0;
+    if (ask.profile || ask.lists_options)
+        return kino_fail_usage(err, "eval: --%s is for `kino train`", ask.profile ? "profile" : "options");
     if (!ask.subject)
         return kino_fail_usage(err, "eval: needs a run's folder; see `kino eval --help`");
     kino_outcome outcome;

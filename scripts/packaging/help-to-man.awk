@@ -5,9 +5,6 @@ function escaped(text) {
     return "\\&" text
 }
 
-# These are the options of `kino train` again.
-command == "eval" && /^Options of every task/ { print ".PP\nThe options are those of\n.BR \"kino train\" ."; exit }
-
 /^$/ { in_text = 0; next }
 /^usage: / { print "\\fB" escaped(substr($0, 8)) "\\fR"; next }
 /^   / { sub(/^ +/, ""); print escaped($0); next }

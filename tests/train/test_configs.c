@@ -16,6 +16,25 @@ TEST(a_name_works_from_any_folder_and_as_a_base)
     assert_contains(kino("sweep tables/demo -o out").err, "data.root is not set");
 }
 
+TEST(help_fits_a_screen_and_with_a_config_has_that_models_options_and_values)
+{
+    int lines = 0;
+    for (const char *at = kino("train --help").out; *at; at++)
+        lines += *at == '\n';
+    assert_in_range(lines, 5, 24);
+
+    const char *one = kino("train summarization/tvsum model.dropout=0.125 --help").out;
+    assert_contains(one, "  data.benchmark=tvsum ");
+    assert_contains(one, "  model.dropout=0.125 ");
+    assert_contains(one, "  train.lr=");
+    assert_null(strstr(one, "model.heads"));
+
+    const char *all = kino("train --options").out;
+    assert_contains(all, "model.network=vasnet:");
+    assert_contains(all, "model.network=univtg:");
+    assert_null(strstr(strstr(all, "  augment.blend=") + 3, "augment.blend="));
+}
+
 TEST(a_file_of_the_user_comes_first)
 {
     scratch_file("summarization/tvsum.yaml", "task: vrag\n");
@@ -44,5 +63,6 @@ TEST(the_list_can_be_narrowed)
     assert_int_equal(kino("configs zzz").status, 1);
 }
 
-RUN_TESTS(CASE(a_name_works_from_any_folder_and_as_a_base), CASE(a_file_of_the_user_comes_first),
+RUN_TESTS(CASE(help_fits_a_screen_and_with_a_config_has_that_models_options_and_values),
+          CASE(a_name_works_from_any_folder_and_as_a_base), CASE(a_file_of_the_user_comes_first),
           CASE(a_near_miss_suggests_the_name), CASE(the_list_can_be_narrowed))
