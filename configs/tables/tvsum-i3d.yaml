@@ -1,21 +1,20 @@
 # data.root holds tvsum_i3d.h5, ydata-tvsum50-anno.tsv and splits/tvsum_splits.json.
 title: VASNet and PGL-SUM on TVSum, from I3D features
 notes:
-  - The published figures are on GoogLeNet features. VASNet's is test-selected. PGL-SUM's F is second-hand, on its own folds,
-    with the epoch chosen by the training loss; its tau and rho are from its README.
-  - The published protocol has VASNet's released folds, and the sound one a partition.
+  - One training on VASNet's released folds gives both protocols' choice of epoch. The published one is the best on the test
+    videos, and the sound one is the last.
+  - The published figures are on GoogLeNet features. PGL-SUM's F is second-hand, on its own folds, with the epoch chosen by
+    the training loss; its tau and rho are from its README.
 base: ../summarization/tvsum.yaml
 data.dataset: tvsum_i3d.h5
+protocol: published
 seeds: 1
-columns: {F: F, last epoch: last_epoch/F, tau: tau, rho: rho}
+columns: {F test-selected: F, F last epoch: last_epoch/F, tau last epoch: last_epoch/tau, rho last epoch: last_epoch/rho}
 rows:
-  - {name: "VASNet, published protocol", protocol: published, published: {F: 61.42}}
-  - {name: "Chance, selected as VASNet is", protocol: published, reference: random_best}
-  - name: PGL-SUM, published protocol
+  - {name: VASNet, published: {F test-selected: 61.42}}
+  - {name: "Chance, selected as VASNet is", reference: random_best}
+  - name: PGL-SUM
     base: ../summarization/pgl-sum-tvsum.yaml
-    protocol: published
-    published: {F: 61.0, tau: 0.157, rho: 0.206}
-  - {name: "Chance, selected as PGL-SUM is", like: "PGL-SUM, published protocol", reference: random_best}
-  - {name: "VASNet, sound protocol"}
-  - {name: "PGL-SUM, sound protocol", base: ../summarization/pgl-sum-tvsum.yaml}
+    published: {F last epoch: 61.0, tau last epoch: 0.157, rho last epoch: 0.206}
+  - {name: "Chance, selected as PGL-SUM is", like: PGL-SUM, reference: random_best}
   - {name: Chance, reference: random}
