@@ -2,8 +2,7 @@
  * An error inside MPI ends every rank. */
 #pragma once /* private to base */
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "kino/base.h"
 
 typedef struct {
     bool (*start)(int *rank, int *count); /* false if this MPI allows a process no threads */
@@ -14,3 +13,6 @@ typedef struct {
 } kino_mpi_calls;
 
 extern const kino_mpi_calls kino_mpi;
+
+/* The same calls, made by a child process that is forked here; or NULL. */
+const kino_mpi_calls *kino_mpi_apart(const kino_mpi_calls *mpi, kino_error *err);

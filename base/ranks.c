@@ -133,7 +133,7 @@ static void leave(void *unused __attribute__((unused)))
     world.mpi = NULL;
 }
 
-bool kino_join_ranks(kino_arena *arena, kino_error *err)
+static bool join(bool apart, kino_arena *arena, kino_error *err)
 {
     const long started = processes_started();
     if (started < 2)
@@ -142,6 +142,10 @@ bool kino_join_ranks(kino_arena *arena, kino_error *err)
     if (!world.mpi)
         return kino_fail_at(err, "started as one of %ld processes, but cannot load MPI, which `make MPI=1` adds",
                             started);
+    if (apart)
+        world.mpi = kino_mpi_apart(world.mpi, err);
+    if (!world.mpi)
+        return false;
     const bool allows_threads = world.mpi->start(&world.rank, &world.count);
     kino_defer(arena, leave, NULL);
     if (!allows_threads)
@@ -153,6 +157,10 @@ bool kino_join_ranks(kino_arena *arena, kino_error *err)
                          started, world.count);
     return count_neighbours(err);
 }
+
+bool kino_join_ranks(kino_arena *arena, kino_error *err) { return join(false, arena, err); }
+
+bool kino_join_ranks_to_fork(kino_arena *arena, kino_error *err) { return join(true, arena, err); }
 
 /* A script that was launched has the variable too, and its ranks need not all come here: MPI would wait for ever. */
 static bool parent_has(const char *variable, kino_arena *arena)

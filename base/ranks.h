@@ -9,6 +9,8 @@
 
 /* Loads MPI, if the process was started as one of several, until the arena is freed. Call it before counting cores. */
 bool kino_join_ranks(kino_arena *arena, kino_error *err);
+/* The same for a process that will fork: MPI is started in a child, so exchanges are slower. */
+bool kino_join_ranks_to_fork(kino_arena *arena, kino_error *err);
 /* For a command that ranks do not share. If a launcher has started several with this very command line, all but rank 0
  * are `spare`. Processes with arguments of their own are not, nor are those that a script runs. */
 bool kino_find_spare_ranks(int argc, char **argv, kino_arena *arena, bool *spare, kino_error *err);

@@ -7,6 +7,7 @@
 #include "train/dataset.h"
 #include "train/folder.h"
 #include "train/loop.h"
+#include "train/roster.h"
 
 /* The first step sizes the workspaces, so it is not timed. No step starts after the time is up. */
 enum { TIMED_STEPS = 4, TIMED_SECONDS = 2 };
@@ -70,8 +71,10 @@ static bool survey_part(const kino_setup *whole, kino_strings overrides, kino_su
     for (size_t i = 0; scored && i < parts.folds.count; i++)
         if (!survey_part(setup, parts.folds.items[i].overrides, kind, true, survey, err))
             return false;
-    if (scored && parts.folds.count)
+    if (scored && parts.folds.count) {
+        survey->folds = (int)parts.folds.count;
         return true;
+    }
 
     const bool training = kind != KINO_SURVEY_EVALUATION;
     for (size_t i = 0; training && i < parts.stages.count; i++)
@@ -81,6 +84,8 @@ static bool survey_part(const kino_setup *whole, kino_strings overrides, kino_su
     kino_set_threads(0);
     if (!kino_open_task(&run, training, scored, err))
         return false;
+    if (setup->dataset.roster)
+        survey->held_out = KINO_MAX(survey->held_out, setup->dataset.roster->count[KINO_HELD_OUT]);
     const uint64_t found[] = {setup->info.fingerprint, setup->info.generated};
     survey->fingerprint = kino_hash(survey->fingerprint, found, sizeof found);
     return kind != KINO_SURVEY_PACE || add_pace(&run, survey, err);

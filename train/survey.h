@@ -8,6 +8,8 @@ typedef enum { KINO_SURVEY_EVALUATION, KINO_SURVEY_TRAINING, KINO_SURVEY_PACE } 
 /* Over all of the run's folds and stages. */
 typedef struct {
     uint64_t fingerprint; /* of the data */
+    int folds;
+    size_t held_out; /* videos, in the part that has most */
 
     /* Under KINO_SURVEY_PACE alone. */
     long steps;

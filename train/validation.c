@@ -54,14 +54,8 @@ static bool score(const kino_setup *setup, kino_role split, const kino_labels *m
     const kino_annotations predictions = as_annotations(dataset, &dataset->examples[split], merged, &scratch);
     kino_evaluator evaluator = dataset->evaluators[split];
     evaluator.job.arena = arena;
-    const bool scored = setup->task->score
-                            ? setup->task->score(setup->self, split, &evaluator, &predictions, folder, result, err)
-                            : kino_run_evaluator(&evaluator, &predictions, folder, result, err);
-    if (!scored)
-        return false;
-    if (split == KINO_HELD_OUT)
-        result->subset = "held out";
-    return true;
+    return setup->task->score ? setup->task->score(setup->self, split, &evaluator, &predictions, folder, result, err)
+                              : kino_run_evaluator(&evaluator, &predictions, folder, result, err);
 }
 
 bool kino_score_split(kino_setup *run, kino_weights *weights, kino_role split, const char *folder, kino_arena *arena,
@@ -75,9 +69,12 @@ bool kino_score_split(kino_setup *run, kino_weights *weights, kino_role split, c
 bool kino_evaluate_split(kino_setup *setup, kino_weights *weights, kino_role split, const char *folder,
                          kino_arena *arena, kino_result *result, kino_error *err)
 {
-    if (setup->task->evaluate)
-        return setup->task->evaluate(setup->self, setup, weights, split, folder, arena, result, err);
-    return kino_score_split(setup, weights, split, folder, arena, result, err);
+    const bool scored = setup->task->evaluate
+                            ? setup->task->evaluate(setup->self, setup, weights, split, folder, arena, result, err)
+                            : kino_score_split(setup, weights, split, folder, arena, result, err);
+    if (scored && split == KINO_HELD_OUT)
+        result->subset = "held out";
+    return scored;
 }
 
 static const kino_metric *find_criterion(const kino_setup *setup, const kino_result *result, kino_error *err)

@@ -153,10 +153,14 @@ static void plot_result(kino_page *page, const kino_run_groups *groups, const cJ
     kino_plot plot = {strstr(curve->string, y) ? kino_format(page->arena, "%s%s", prefix, axes)
                                                : kino_format(page->arena, "%s%s: %s", prefix, curve->string, axes),
                       x, .large = true};
+    kino_names splits = {0};
     for (size_t g = 0; g < groups->count; g++) {
         const kino_points points = mean_of_results(&groups->items[g], curve->string, page->arena);
         KINO_PUSH(page->arena, &plot.series, (kino_series){groups->items[g].name, points, .colour = g});
+        for (size_t r = 0; r < groups->items[g].results.count; r++)
+            kino_names_add(page->arena, &splits, kino_split_of(groups->items[g].results.items[r]));
     }
+    plot.y_name = kino_name_on_splits(y, splits.list, page->arena);
     kino_put_plot(page, &plot);
 }
 

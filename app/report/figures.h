@@ -17,7 +17,7 @@ void kino_add_figure_rows(kino_page *page, kino_figure_rows *rows, const char *n
 void kino_put_figures(kino_page *page, const kino_figure_rows *rows);
 
 const char *kino_show_figure(double value, const cJSON *result, kino_arena *arena);
-/* The benchmark, its subset and its protocol. */
+/* The benchmark, its subset, its protocol and its split. */
 const char *kino_describe_benchmark(const cJSON *result, kino_arena *arena);
 /* What nobody should quote the figures without knowing. */
 kino_strings kino_caveats(const cJSON *result, kino_arena *arena);

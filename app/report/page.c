@@ -174,13 +174,6 @@ static const char *content_of(const char *path, kino_arena *arena)
     return kino_read_file(path, arena, &file, &(kino_error){0}) ? file.data : "";
 }
 
-/* A sweep reports all its runs each time it is extended, and most have not changed. */
-static bool update_file(const char *path, const char *text, kino_error *err)
-{
-    KINO_SCOPED_ARENA(scratch);
-    return strcmp(content_of(path, &scratch), text) == 0 || kino_write_text(path, text, err);
-}
-
 /* The title's words between hyphens, and a number if that is taken. */
 static const char *name_plot(const char *title, kino_names *taken, kino_arena *arena)
 {
@@ -211,8 +204,8 @@ static bool save_plots(const kino_page *page, kino_error *err)
         return false;
     for (size_t i = 0; i < page->drawings.count; i++) {
         const kino_drawing *drawing = &page->drawings.items[i];
-        if (!update_file(kino_join_path(arena, folder, name_plot(drawing->title, &taken, arena)),
-                         svg_of(drawing, "<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n", arena), err))
+        if (!kino_update_file(kino_join_path(arena, folder, name_plot(drawing->title, &taken, arena)),
+                              svg_of(drawing, "<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n", arena), err))
             return false;
     }
     for (size_t i = 0; i < old.count; i++) {
@@ -233,5 +226,5 @@ bool kino_save_page(kino_page *page, kino_error *err)
         "img-src data:\">\n"
         "<title>%s</title>\n<style>\n%s</style>\n</head>\n<body>\n%s</section>\n</body>\n</html>\n",
         page->title, kino_page_style, kino_text_close(&page->body, page->arena));
-    return (page->without_plot_files || save_plots(page, err)) && update_file(page->path, html, err);
+    return (page->without_plot_files || save_plots(page, err)) && kino_update_file(page->path, html, err);
 }

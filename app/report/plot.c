@@ -2,6 +2,7 @@
 #include "app/report/plot.h"
 
 #include "app/report/svg.h"
+#include "base/text.h"
 
 #include <math.h>
 
@@ -63,7 +64,7 @@ static void draw_axes(frame *f, const kino_plot *plot, int bottom)
     double widest = 0;
     for (size_t i = 0; i < ticks.count; i++)
         widest = fmax(widest, kino_text_width(kino_tick_label(ticks.items[i], canvas->arena)));
-    f->x.from = MARGIN + widest + 6;
+    f->x.from = MARGIN + (plot->y_name ? LEGEND_LINE : 0) + widest + 6;
     f->x.to = f->width - MARGIN - 6;
     f->y.from = bottom;
     f->y.to = TOP;
@@ -78,6 +79,9 @@ static void draw_axes(frame *f, const kino_plot *plot, int bottom)
             f->x.from, TOP, bottom, f->x.to);
     kino_draw_text(canvas, MARGIN, 23, KINO_TITLE, plot->title, 0.88 * (f->width - 2 * MARGIN));
     kino_draw_text(canvas, (f->x.from + f->x.to) / 2, bottom + 31, KINO_CENTRED, plot->x_name, f->x.to - f->x.from);
+    if (plot->y_name)
+        kino_draw_text(canvas, -(TOP + bottom) / 2.0, MARGIN + 8, KINO_CENTRED " transform=\"rotate(-90)\"",
+                       plot->y_name, bottom);
 }
 
 static void put_vertex(const frame *f, bool first, double x, double y)
@@ -174,6 +178,11 @@ static int draw_legend(const frame *f, const kino_plot *plot, int y)
         x += width + 12;
     }
     return y;
+}
+
+const char *kino_name_on_splits(const char *metric, kino_strings splits, kino_arena *arena)
+{
+    return splits.count ? kino_format(arena, "%s on the %s", metric, kino_join(splits, " or ", arena)) : metric;
 }
 
 void kino_put_plot(kino_page *page, const kino_plot *plot)

@@ -19,8 +19,12 @@ typedef struct {
 typedef struct {
     const char *title, *x_name;
     KINO_LIST(kino_series) series;
+    const char *y_name; /* or NULL */
     bool large;
 } kino_plot;
+
+/* For an axis: "mAP on the test videos". */
+const char *kino_name_on_splits(const char *metric, kino_strings splits, kino_arena *arena);
 
 /* Unless it has no points. */
 void kino_put_plot(kino_page *page, const kino_plot *plot);

@@ -29,6 +29,7 @@ static void plot_column(kino_page *page, const kino_sweep_table *table, size_t c
     kino_arena *arena = page->arena;
     const kino_sweep_column *column = &table->columns.items[c];
     kino_plot plot = {kino_format(arena, "%s%s", prefix_of(column->benchmark, arena), column->name), table->x_name,
+                      .y_name = kino_name_on_splits(column->name, kino_splits_in(table, c, c + 1, arena), arena),
                       .large = true};
     kino_names names = {0};
     for (size_t r = 0; r < table->rows.count; r++) {

@@ -1,4 +1,4 @@
-/* What a row is set against: its baseline, and the x of the plots. */
+/* What a row is set against: its baseline, the x of the plots, and the videos that it is scored on. */
 #include "app/sweep/plan.h"
 #include "app/sweep/settings.h"
 
@@ -12,6 +12,24 @@ int kino_column_of_x(const kino_sweep_table *table)
         if (strcasecmp(table->columns.items[i].name, table->x_name) == 0)
             return (int)i;
     return -1;
+}
+
+static bool is_of_held_out(const cJSON *result) { return strcmp(kino_json_text_at(result, "subset"), "held out") == 0; }
+
+const char *kino_split_of(const cJSON *result)
+{
+    const cJSON *folds = kino_json_find(result, "folds");
+    return is_of_held_out(result) || (folds && is_of_held_out(folds->child)) ? KINO_HELD_OUT_VIDEOS : KINO_TEST_VIDEOS;
+}
+
+kino_strings kino_splits_in(const kino_sweep_table *table, size_t first, size_t end, kino_arena *arena)
+{
+    kino_names splits = {0};
+    for (const kino_sweep_row *row = table->rows.items; row < table->rows.items + table->rows.count; row++)
+        for (size_t c = first; c < end; c++)
+            if (row->cells[c].split)
+                kino_names_add(arena, &splits, row->cells[c].split);
+    return splits.list;
 }
 
 static double x_of(const kino_design *design, const kino_config_entries *settings, const kino_setup *setup)

@@ -1,3 +1,4 @@
+/* Reads a table file: its captions, columns, benchmarks and stages. */
 #include "app/sweep/design.h"
 
 #include "app/sweep/settings.h"

@@ -8,6 +8,7 @@
 #include <ctype.h>
 #include <math.h>
 #include <string.h>
+#include <unistd.h>
 
 /* Brackets make a link only before "(", and an underscore inside a word makes no emphasis. */
 static const char *markdown_text(const char *text, kino_arena *arena)
@@ -90,7 +91,7 @@ static void put_csv(FILE *file, const void *content)
 {
     const kino_sweep_table *table = content;
     fputs("row,benchmark,column,baseline,x,mean,deviation,n,failed,pending,difference,difference_low,difference_high,"
-          "paired,published,scored,total\n",
+          "paired,published,scored,total,labelled,held_out,split\n",
           file);
     for (const kino_sweep_row *row = table->rows.items; row < table->rows.items + table->rows.count; row++)
         for (size_t c = 0; c < table->columns.count; c++) {
@@ -99,13 +100,25 @@ static void put_csv(FILE *file, const void *content)
             put_csv_text(file, table->columns.items[c].benchmark);
             put_csv_text(file, table->columns.items[c].name);
             put_csv_text(file, row->baseline < 0 ? "" : table->rows.items[row->baseline].name);
-            const double numbers[] = {
-                row->x,          cell->mean.value,       cell->deviation,      (double)cell->values.count, cell->failed,
-                cell->pending,   cell->difference.value, cell->difference.low, cell->difference.high,      cell->paired,
-                cell->published, cell->scored,           cell->total};
+            const double numbers[] = {row->x,
+                                      cell->mean.value,
+                                      cell->deviation,
+                                      (double)cell->values.count,
+                                      cell->failed,
+                                      cell->pending,
+                                      cell->difference.value,
+                                      cell->difference.low,
+                                      cell->difference.high,
+                                      cell->paired,
+                                      cell->published,
+                                      cell->scored,
+                                      cell->total,
+                                      cell->labelled,
+                                      cell->held_out};
             for (size_t i = 0; i < KINO_COUNT(numbers); i++)
-                fprintf(file, "%s%c", isnan(numbers[i]) ? "" : kino_json_digits(numbers[i]).text,
-                        i + 1 < KINO_COUNT(numbers) ? ',' : '\n');
+                fprintf(file, "%s,", isnan(numbers[i]) ? "" : kino_json_digits(numbers[i]).text);
+            kino_table_put_text(file, cell->split ? cell->split : "");
+            fputc('\n', file);
         }
 }
 
@@ -218,31 +231,57 @@ static void put_tex(FILE *file, const void *content)
     fputs("\\end{table}\n", file);
 }
 
-static const struct {
-    const char *name;
-    void (*put)(FILE *file, const void *table);
-} formats[] = {{"table.md", put_markdown}, {"table.csv", put_csv}, {"table.tex", put_tex}};
+static void put_json(FILE *file, const void *table)
+{
+    KINO_SCOPED_ARENA(scratch);
+    cJSON *object = kino_json_new(&scratch);
+    kino_table_to_json(table, object);
+    fprintf(file, "%s\n", kino_json_text(object, true, &scratch));
+}
 
-/* table.json is written first, so where one of the others is Kino's, it is there too. */
+/* The JSON is written first, so where one of the others is Kino's, it is there too. */
+static const struct {
+    const char *ending;
+    void (*put)(FILE *file, const void *table);
+} formats[] = {{".json", put_json}, {".md", put_markdown}, {".csv", put_csv}, {".tex", put_tex}};
+
+static const char *path_of(const char *folder, const char *stem, size_t format, kino_arena *arena)
+{
+    return kino_join_path(arena, folder, kino_format(arena, "%s%s", stem, formats[format].ending));
+}
+
 bool kino_check_table_folder(const char *folder, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
-    const char *found = kino_exists(kino_join_path(&scratch, folder, KINO_SWEEP_FILE)) ? KINO_SWEEP_FILE : NULL;
-    for (size_t i = 0; i < KINO_COUNT(formats); i++)
-        found = kino_exists(kino_join_path(&scratch, folder, formats[i].name)) ? formats[i].name : found;
-    found = kino_exists(kino_join_path(&scratch, folder, KINO_REPORT_FILE)) ? KINO_REPORT_FILE : found;
+    const char *found = kino_join_path(&scratch, folder, KINO_REPORT_FILE);
+    for (size_t i = KINO_COUNT(formats); !kino_exists(found) && i-- > 0;)
+        found = path_of(folder, "table", i, &scratch);
     kino_sweep_table table;
-    return !found || kino_read_sweep(folder, &scratch, &table, err) ||
-           kino_fail_at(err, "%s: a sweep would replace its %s; choose another folder with -o", folder, found);
+    return !kino_exists(found) || kino_read_sweep(folder, &scratch, &table, err) ||
+           kino_fail_at(err, "%s: a sweep would replace its %s; choose another folder with -o", folder,
+                        kino_base_name(found));
+}
+
+bool kino_update_file(const char *path, const char *text, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    kino_bytes old;
+    const bool same = kino_read_file(path, &scratch, &old, &(kino_error){0}) && strcmp(old.data, text) == 0;
+    return same || kino_write_text(path, text, err);
 }
 
 bool kino_write_tables(const kino_sweep_table *table, const char *folder, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
-    cJSON *object = kino_json_new(&scratch);
-    kino_table_to_json(table, object);
-    bool written = kino_json_write(kino_join_path(&scratch, folder, KINO_SWEEP_FILE), object, err);
-    for (size_t i = 0; written && i < KINO_COUNT(formats); i++)
-        written = kino_write_file(kino_join_path(&scratch, folder, formats[i].name), formats[i].put, table, err);
-    return written;
+    for (size_t i = 0; i < KINO_COUNT(formats); i++) {
+        const char *aside = path_of(folder, KINO_SET_ASIDE, i, &scratch);
+        kino_text text;
+        formats[i].put(kino_text_open(&text), table);
+        if (!kino_update_file(table->set_aside ? aside : path_of(folder, "table", i, &scratch),
+                              kino_text_close(&text, &scratch), err))
+            return false;
+        if (!table->set_aside)
+            unlink(aside);
+    }
+    return true;
 }

@@ -12,7 +12,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { MAX_JOBS = 10000, MAX_SEEDS = 1000, MAX_STAGE_DEPTH = 8 };
+enum { MAX_RUNS = 10000, MAX_SEEDS = 1000, MAX_STAGE_DEPTH = 8 };
 
 /* One row on one benchmark, with one seed and fold. */
 typedef struct {
@@ -22,9 +22,9 @@ typedef struct {
     kino_config_entries fold;
 } wanted_run;
 
-const char *kino_job_path(const kino_sweep *sweep, const kino_job *job, const char *file)
+const char *kino_job_path(const kino_sweep *sweep, const char *key, const char *file)
 {
-    return kino_format(sweep->arena, "jobs/%s%s%s", job->key, file[0] ? "/" : "", file);
+    return kino_format(sweep->arena, "jobs/%s%s%s", key, file[0] ? "/" : "", file);
 }
 
 const char *kino_run_path(const kino_sweep *sweep, const kino_job *job)
@@ -38,20 +38,34 @@ const char *kino_in_sweep(const kino_sweep *sweep, const char *path)
     return kino_join_path(sweep->arena, sweep->folder, path);
 }
 
-static bool add_job(kino_sweep *sweep, kino_job job, kino_ints *numbers, kino_error *err)
+const cJSON *kino_job_json(const kino_sweep *sweep, const char *key, const char *file)
+{
+    kino_json stored;
+    const char *path = kino_in_sweep(sweep, kino_job_path(sweep, key, file));
+    return kino_json_read(path, sweep->arena, &stored, &(kino_error){0}) ? stored.root : NULL;
+}
+
+/* Returns its number. */
+static int add_job(kino_sweep *sweep, kino_job job)
 {
     const char *identity = job.setup ? kino_setup_yaml(job.setup) : job.label;
     for (size_t i = 0; i < job.needs.count; i++)
         identity = kino_format(sweep->arena, "%s %d:%d", identity, job.kind, job.needs.items[i]);
     const int number = kino_names_add(sweep->arena, &sweep->identities, identity);
-    KINO_PUSH(sweep->arena, numbers, number);
-    if (sweep->jobs.count == MAX_JOBS || sweep->samples.count == MAX_JOBS)
-        return kino_fail(err, "the sweep has more than %d runs", MAX_JOBS);
-    if ((size_t)number < sweep->jobs.count)
-        return true;
-    job.turn = job.kind == KINO_EVALUATES ? sweep->jobs.items[job.needs.items[0]].turn : sweep->turns;
-    KINO_PUSH(sweep->arena, &sweep->jobs, job);
-    return true;
+    if ((size_t)number == sweep->jobs.count)
+        KINO_PUSH(sweep->arena, &sweep->jobs, job);
+    return number;
+}
+
+/* The runs are dealt out to the shards in turn, and an evaluation goes with its run. */
+static void deal_out(kino_sweep *sweep, int number)
+{
+    kino_job *job = &sweep->jobs.items[number];
+    kino_job *run = job->kind == KINO_EVALUATES ? &sweep->jobs.items[job->needs.items[0]] : job;
+    if (!run->turns.count)
+        KINO_PUSH(sweep->arena, &run->turns, sweep->turns++);
+    if (!job->turns.count)
+        KINO_PUSH(sweep->arena, &job->turns, run->turns.items[0]);
 }
 
 static kino_job new_job(const kino_sweep *sweep, const char *family, kino_setup *setup)
@@ -83,8 +97,9 @@ static bool add_stages(kino_sweep *sweep, const wanted_run *run, const kino_conf
         kino_job job = new_job(sweep, kino_format(sweep->arena, "%s for %s", stage->name, run->family), setup);
         wanted_run earlier = *run;
         earlier.seed = seed;
-        if (!add_stages(sweep, &earlier, of_row, &own, depth + 1, &job.needs, err) || !add_job(sweep, job, needs, err))
+        if (!add_stages(sweep, &earlier, of_row, &own, depth + 1, &job.needs, err))
             return false;
+        KINO_PUSH(sweep->arena, needs, add_job(sweep, job));
     }
     return true;
 }
@@ -113,12 +128,14 @@ static bool add_run(kino_sweep *sweep, const wanted_run *run, const kino_config_
     evaluation.kind = KINO_EVALUATES;
     if (!add_stages(sweep, run, settings, settings, 0, &training.needs, err))
         return false;
-    const bool alike = strcmp(kino_setup_yaml(trained), kino_setup_yaml(scored)) == 0;
-    const size_t known = sweep->jobs.count;
-    if (!add_job(sweep, training, alike ? jobs : &evaluation.needs, err))
-        return false;
-    sweep->turns += sweep->jobs.count > known;
-    return alike || add_job(sweep, evaluation, jobs, err);
+    int number = add_job(sweep, training);
+    if (strcmp(kino_setup_yaml(trained), kino_setup_yaml(scored)) != 0) {
+        KINO_PUSH(sweep->arena, &evaluation.needs, number);
+        number = add_job(sweep, evaluation);
+    }
+    deal_out(sweep, number);
+    KINO_PUSH(sweep->arena, jobs, number);
+    return true;
 }
 
 static bool add_folds(kino_sweep *sweep, const wanted_run *whole, const kino_config_entries *settings, kino_ints *jobs,
@@ -184,8 +201,10 @@ static bool add_files(kino_sweep *sweep, const char *family, const kino_config_e
         kino_seed_sample sample = blank;
         const kino_job job = {KINO_SCORES_FILE, kino_format(sweep->arena, "%s, %s", family, files.items[i]), family,
                               .scoring = kino_scoring_of(&sweep->design, settings, files.items[i], err)};
-        if (!job.scoring || !add_job(sweep, job, &sample.jobs, err))
+        if (!job.scoring)
             return false;
+        KINO_PUSH(sweep->arena, &sample.jobs, add_job(sweep, job));
+        deal_out(sweep, sample.jobs.items[0]);
         KINO_PUSH(sweep->arena, &sweep->samples, sample);
     }
     return true;
@@ -206,6 +225,41 @@ static bool runs_on(const kino_design *design, const kino_config_entries *settin
     return true;
 }
 
+/* Whether the row has figures of its own on the benchmark. */
+static bool is_run_on(const kino_design *design, const kino_row_design *row, const kino_config_entries *settings,
+                      const kino_scope *benchmark, bool *runs, kino_error *err)
+{
+    bool chosen = false;
+    if (!runs_on(design, settings, benchmark, runs, err) || !runs_on(design, &design->typed, benchmark, &chosen, err))
+        return false;
+    *runs = *runs && chosen && !row->quoted;
+    return true;
+}
+
+/* Resolving each run's options takes a millisecond, so they are counted first. Planning finds any other mistake. */
+static bool check_size(kino_design design, kino_error *err)
+{
+    size_t runs = 0;
+    for (size_t i = 0; i < design.rows.count * design.benchmarks.count; i++) {
+        KINO_SCOPED_ARENA(scratch);
+        design.arena = &scratch;
+        const kino_row_design *row = &design.rows.items[i / design.benchmarks.count];
+        const kino_scope *benchmark = &design.benchmarks.items[i % design.benchmarks.count];
+        const kino_config_entries settings = kino_row_settings(&design, row, benchmark, NULL),
+                                  folds = kino_entries_under(settings, "folds", &scratch);
+        kino_names seeds = {0};
+        bool is_run = false;
+        if (!is_run_on(&design, row, &settings, benchmark, &is_run, err) || !is_run ||
+            !read_seeds(&settings, &scratch, &seeds, err))
+            continue;
+        const size_t fold_count = kino_values_of(folds.count ? &folds.items[folds.count - 1] : NULL, &scratch).count;
+        runs += seeds.list.count * KINO_MAX(fold_count, 1);
+        if (runs > MAX_RUNS)
+            return kino_fail(err, "%s: the sweep has more than %d runs", design.path, MAX_RUNS);
+    }
+    return true;
+}
+
 static bool plan_row(kino_sweep *sweep, size_t row, const kino_scope *benchmark, kino_error *err)
 {
     kino_design *design = &sweep->design;
@@ -215,10 +269,10 @@ static bool plan_row(kino_sweep *sweep, size_t row, const kino_scope *benchmark,
     const kino_config_entries settings = kino_row_settings(design, run.row, benchmark, NULL);
     const kino_seed_sample blank = {row, benchmark->name, kino_text_of(&settings, "reference", sweep->arena),
                                     .seed = NAN};
-    bool runs = false, chosen = false;
-    if (!runs_on(design, &settings, benchmark, &runs, err) || !runs_on(design, &design->typed, benchmark, &chosen, err))
+    bool runs = false;
+    if (!is_run_on(design, run.row, &settings, benchmark, &runs, err))
         return false;
-    if (run.row->quoted || !runs || !chosen)
+    if (!runs)
         return kino_place_row(design, row, &settings, NULL, err);
     if (kino_setting_of(&settings, "predictions"))
         return add_files(sweep, run.family, &settings, blank, err) && kino_place_row(design, row, &settings, NULL, err);
@@ -243,14 +297,15 @@ static bool plan_rows(kino_sweep *sweep, kino_error *err)
            kino_fail(err, "%s: x: %s is no column, and no row has a number for it", design->path, table->x_name);
 }
 
-kino_sweep *kino_plan_sweep(const char *table, kino_strings overrides, const char *folder,
-                            const kino_task *const *tasks, kino_arena *arena, kino_error *err)
+kino_sweep *kino_plan_sweep(kino_sweep_request request, kino_arena *arena, kino_error *err)
 {
     kino_sweep *sweep = KINO_NEW(arena, kino_sweep, 1);
-    *sweep = (kino_sweep){arena, folder, .tasks = tasks, .digests = KINO_NEW(arena, kino_digests, 1)};
-    table = kino_find_config(table, NULL, arena, err);
-    if (!table || !kino_check_table_folder(folder, err) ||
-        !kino_read_design(table, overrides, arena, &sweep->design, err) || !plan_rows(sweep, err))
+    *sweep = (kino_sweep){arena, request.folder, request.tasks, .keep_runs = request.keep_runs};
+    const char *table = kino_find_config(request.table, NULL, arena, err);
+    if (!table || !kino_check_table_folder(request.folder, err) ||
+        !kino_read_design(table, request.overrides, arena, &sweep->design, err))
+        return NULL;
+    if (!check_size(sweep->design, err) || !plan_rows(sweep, err))
         return NULL;
     kino_share_features(arena);
     kino_key_jobs(sweep);

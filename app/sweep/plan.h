@@ -1,16 +1,31 @@
 /* A sweep as jobs, each after those that it needs. In its folder:
  *
  *     runs/KEY            a run, and under eval/KEY the predictions of its further evaluations
- *     jobs/KEY            a job's lock and log, and its result or its failure */
+ *     jobs/KEY            a job's lock, log and record, and its result or its failure
+ *     jobs/stamps.json    the keys of the jobs, for as long as no file of their data is touched */
 #pragma once /* private to app/sweep */
 
 #include "app/sweep/design.h"
 #include "app/sweep/sweep.h"
 #include "kino/score.h"
+#include "train/survey.h"
+
+#include <sys/types.h>
 
 #define KINO_JOB_LOG "log.txt"
+#define KINO_JOB_RECORD "job.json"
 #define KINO_JOB_RESULT "result.json"
 #define KINO_JOB_FAILURE "failure.txt"
+
+/* A stored run that has a job's options, but another key. */
+typedef struct {
+    const char *key;     /* NULL if there is none */
+    bool other_build;    /* one reason for that, as are the next two */
+    bool other_data;     /* to train on, so that it cannot be kept */
+    const char *changed; /* a file that the options name; or NULL */
+    bool as_good_as_new; /* its weights are those that training again would give */
+    bool is_kept;        /* the job goes on from it */
+} kino_former_run;
 
 typedef struct {
     enum { KINO_TRAINS, KINO_EVALUATES, KINO_SCORES_FILE } kind;
@@ -19,12 +34,17 @@ typedef struct {
     kino_setup *setup;     /* of the first two kinds */
     kino_scoring *scoring; /* of the last */
     kino_ints needs;       /* its stages, or the run that it evaluates */
-    int turn;              /* decides its shard; a stage has that of the first run that needs it */
+    kino_ints turns;       /* decide its shards; a stage has none, and goes with the runs that need it */
 
-    uint64_t inputs; /* the fingerprint of the files that it reads */
-    const char *key; /* NULL if it could not be planned, and for a prediction file */
+    const char *key;     /* NULL if it could not be planned, and for a prediction file */
+    const char *stamp;   /* or NULL */
+    const cJSON *origin; /* what the key is the hash of; NULL if the stamp has given the key */
+    kino_former_run former;
     const cJSON *result;
     const char *failure;
+
+    pid_t worker;    /* while it runs */
+    double retry_at; /* while another process has it */
 } kino_job;
 
 /* One value of each of a row's cells on one benchmark: the mean over some jobs. */
@@ -36,9 +56,9 @@ typedef struct {
     kino_ints jobs;
 } kino_seed_sample;
 
-/* The files that have been hashed. */
+/* Hashes that have been worked out, by name. */
 typedef struct {
-    kino_names versions; /* a path with its size and time */
+    kino_names names;
     KINO_LIST(uint64_t) hashes;
 } kino_digests;
 
@@ -46,33 +66,63 @@ struct kino_sweep {
     kino_arena *arena;
     const char *folder;
     const kino_task *const *tasks;
+    bool keep_runs;
     kino_design design;
     KINO_LIST(kino_job) jobs;
     kino_names identities; /* of the jobs */
+    size_t keyed;          /* the jobs that have had their turn to get a key */
     int turns;
-    kino_digests *digests;
     KINO_LIST(kino_seed_sample) samples;
-    bool tabulated;
+
+    kino_digests contents, stamps;     /* of files, and of whole folders */
+    struct kino_stamped_keys *stamped; /* both are read from the folder when first needed */
+    struct kino_stored_runs *stored;
+    bool has_worked, tabulated;
     const char *missing_metric; /* a message, once the table is made */
 };
 
 /* From the sweep's folder. `file` may be "". */
-const char *kino_job_path(const kino_sweep *sweep, const kino_job *job, const char *file);
+const char *kino_job_path(const kino_sweep *sweep, const char *key, const char *file);
 const char *kino_run_path(const kino_sweep *sweep, const kino_job *job);
 const char *kino_in_sweep(const kino_sweep *sweep, const char *path);
+/* One of a job's JSON files; or NULL. */
+const cJSON *kino_job_json(const kino_sweep *sweep, const char *key, const char *file);
 
 /* inputs.c */
 
-bool kino_fingerprint_inputs(const kino_sweep *sweep, const kino_job *job, uint64_t *fingerprint, kino_error *err);
+/* The setup's data.root, or NULL if its task has none. */
+const char *kino_data_root(const kino_setup *setup, kino_arena *arena);
+/* The values of its options that may name files. Those of train.init are not among them. */
+kino_strings kino_named_files(const kino_setup *setup, kino_arena *arena);
+/* Opens the job's data, and adds the fingerprints of that and of the named files to its origin. */
+bool kino_fingerprint_inputs(kino_sweep *sweep, const kino_job *job, kino_survey *survey, cJSON *origin,
+                             kino_error *err);
+
+/* stamps.c */
+
+/* Gives the job its stamp, and returns the key that it last had under that stamp; or NULL. */
+const char *kino_stamp_job(kino_sweep *sweep, kino_job *job);
+bool kino_save_stamps(const kino_sweep *sweep, kino_error *err);
 
 /* keys.c */
 
-/* Gives each job its key, or its failure. */
+/* Whether a run's figures depend on the option. */
+bool kino_changes_result(const kino_bound_option *bound);
+/* All that the job's figures depend on: {code, data, files: {name: hash}, options: {key: value}, needs: [key]}. */
+const cJSON *kino_origin_of(kino_sweep *sweep, const kino_job *job, kino_survey *survey, kino_error *err);
+const char *kino_key_of(const kino_sweep *sweep, const kino_job *job, const cJSON *origin);
+/* Gives each new job its key, or its failure. */
 void kino_key_jobs(kino_sweep *sweep);
 /* Takes the job's result from the folder, if it is there; or fails it, if one that it needs has failed. */
 void kino_update_job(const kino_sweep *sweep, kino_job *job);
 /* Which jobs [count] a shard does: every so many runs, their evaluations, and the stages that they need. */
 const bool *kino_jobs_of_share(const kino_sweep *sweep, kino_share share);
+
+/* former.c */
+
+kino_former_run kino_find_former_run(kino_sweep *sweep, const kino_job *job);
+/* Says why those of the `taken` jobs that the folder has run before must run again. */
+void kino_explain_new_keys(kino_sweep *sweep, const bool *taken);
 
 /* schedule.c: the cores that are this process's to fill. */
 
@@ -88,5 +138,8 @@ void kino_score_file(kino_job *job);
 
 bool kino_place_row(kino_design *design, size_t row, const kino_config_entries *settings, const kino_setup *setup,
                     kino_error *err);
-/* The column that x names, or -1. */
-int kino_column_of_x(const kino_sweep_table *table);
+
+/* tabulate.c */
+
+/* Fills the design's table from the jobs' results, and finds its missing metric. */
+void kino_fill_table(kino_sweep *sweep);

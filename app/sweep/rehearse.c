@@ -63,6 +63,8 @@ static const char *clock_text(double seconds, kino_arena *arena)
 static void list_job(const kino_sweep *sweep, const kino_job *job, const kino_survey *survey, cJSON *list, FILE *out)
 {
     const char *action = job->failure ? "fails" : job->result ? "done" : job->kind == KINO_TRAINS ? "train" : "score";
+    if (!job->failure && job->former.is_kept)
+        action = "keep";
     const char *folder = job->key ? kino_run_path(sweep, job) : "";
     if (!list) {
         fprintf(out, "%-5s  %9s  %9s  %-21s  %s%s%s\n", action,
@@ -104,5 +106,7 @@ bool kino_rehearse_sweep(kino_sweep *sweep, kino_share share, bool json, FILE *o
     else if (seconds > 0)
         fprintf(out, "\nTraining takes about %s, %d at a time. Validation and scoring come on top.\n",
                 clock_text(seconds, sweep->arena), places);
+    fflush(out);
+    kino_explain_new_keys(sweep, taken);
     return kino_check_sweep(sweep, share, err);
 }

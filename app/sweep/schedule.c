@@ -15,19 +15,14 @@ static const double RETRY_SECONDS = 0.5; /* for a job that another process has *
 
 typedef struct {
     kino_sweep *sweep;
-    const bool *taken; /* [jobs], as are the next two */
-    pid_t *workers;
-    double *retry_at;
+    kino_share share;
+    const bool *taken; /* [jobs] */
     int running, room; /* in cores, or in jobs if their number is given */
-    bool counts_jobs;
     long total;
     kino_arena *signals;
 } schedule;
 
-static int size_of(const schedule *s, size_t job)
-{
-    return s->counts_jobs ? 1 : s->sweep->jobs.items[job].setup->run.threads;
-}
+static int size_of(const schedule *s, const kino_job *job) { return s->share.jobs ? 1 : job->setup->run.threads; }
 
 static bool is_open(const schedule *s, size_t job)
 {
@@ -42,63 +37,68 @@ static long count_open(const schedule *s)
     return count;
 }
 
-static bool is_ready(const schedule *s, size_t number)
+static bool is_ready(const schedule *s, kino_job *job)
 {
-    kino_job *job = &s->sweep->jobs.items[number];
     bool ready = true;
     for (size_t i = 0; i < job->needs.count; i++) {
         const kino_job *needed = &s->sweep->jobs.items[job->needs.items[i]];
         ready &= needed->result != NULL;
         job->failure = job->failure ? job->failure : needed->failure;
     }
-    return ready && kino_now() >= s->retry_at[number];
+    return ready && kino_now() >= job->retry_at;
+}
+
+static void tell_of_end(const schedule *s, const kino_job *job)
+{
+    const char *verb = job->kind == KINO_TRAINS ? "trained" : "scored";
+    if (job->failure)
+        kino_note("[%ld/%ld] FAILED %s: %s", s->total - count_open(s), s->total, job->label, job->failure);
+    else if (job->result)
+        kino_note("[%ld/%ld] %s %s", s->total - count_open(s), s->total, verb, job->label);
 }
 
 static bool start_jobs(schedule *s, kino_error *err)
 {
-    for (size_t i = 0; i < s->sweep->jobs.count; i++) {
-        if (!is_open(s, i) || s->workers[i] || !is_ready(s, i))
+    for (size_t i = 0; i < s->sweep->jobs.count && !kino_interruption(); i++) {
+        kino_job *job = &s->sweep->jobs.items[i];
+        if (!is_open(s, i) || job->worker || !is_ready(s, job))
             continue;
-        if (s->running && s->running + size_of(s, i) > s->room)
+        if (s->running && s->running + size_of(s, job) > s->room)
             break;
-        if (!kino_start_worker(s->sweep, &s->sweep->jobs.items[i], s->signals, &s->workers[i], err))
+        if (!kino_start_worker(s->sweep, job, s->share.in_process ? NULL : s->signals, err))
             return false;
-        s->running += s->workers[i] ? size_of(s, i) : 0;
-        s->retry_at[i] = kino_now() + RETRY_SECONDS;
+        if (s->share.in_process)
+            tell_of_end(s, job);
+        s->running += job->worker ? size_of(s, job) : 0;
+        job->retry_at = kino_now() + RETRY_SECONDS;
     }
     return true;
 }
 
 static void reap(schedule *s, int wait_flags)
 {
-    for (size_t i = 0; i < s->sweep->jobs.count; i++) {
-        kino_job *job = &s->sweep->jobs.items[i];
+    for (kino_job *job = s->sweep->jobs.items; job < s->sweep->jobs.items + s->sweep->jobs.count; job++) {
         int status = 0;
-        if (s->workers[i] <= 0 || !waitpid(s->workers[i], &status, wait_flags))
+        if (job->worker <= 0 || !waitpid(job->worker, &status, wait_flags))
             continue;
-        s->workers[i] = 0;
-        s->running -= size_of(s, i);
+        job->worker = 0;
+        s->running -= size_of(s, job);
         kino_end_worker(s->sweep, job, status);
-        if (job->result || job->failure)
-            kino_note("[%ld/%ld] %s %s%s%s", s->total - count_open(s), s->total,
-                      job->failure               ? "FAILED"
-                      : job->kind == KINO_TRAINS ? "trained"
-                                                 : "scored",
-                      job->label, job->failure ? ": " : "", job->failure ? job->failure : "");
+        tell_of_end(s, job);
     }
 }
 
 static void stop_workers(schedule *s)
 {
     for (size_t i = 0; i < s->sweep->jobs.count; i++)
-        if (s->workers[i] > 0)
-            kill(s->workers[i], SIGTERM);
+        if (s->sweep->jobs.items[i].worker > 0)
+            kill(s->sweep->jobs.items[i].worker, SIGTERM);
     reap(s, 0);
 }
 
 static void announce(const schedule *s)
 {
-    const kino_sweep *sweep = s->sweep;
+    kino_sweep *sweep = s->sweep;
     kino_names keys = {0};
     long finished = 0, others = 0, threads = 0;
     for (size_t i = 0; i < sweep->jobs.count; i++) {
@@ -113,7 +113,8 @@ static void announce(const schedule *s)
     for (size_t i = 0; i < stored.count; i++)
         others += kino_names_find(&keys, stored.items[i]) < 0;
     kino_note("%ld to run, %ld finished before; logs are in %s", s->total, finished, kino_in_sweep(sweep, "jobs"));
-    if (s->total && !s->counts_jobs && 2 * threads <= s->room)
+    kino_explain_new_keys(sweep, s->taken);
+    if (s->total && !s->share.jobs && !s->share.in_process && 2 * threads <= s->room)
         kino_note("these runs use %ld of %d cores; threads=N gives each run more", threads, s->room);
     if (others)
         kino_note("runs of other options, data or code, which are kept but not used: %ld", others);
@@ -128,16 +129,13 @@ int kino_sweep_cores(void)
 bool kino_run_sweep(kino_sweep *sweep, kino_share share, kino_error *err)
 {
     KINO_SCOPED_ARENA(signals);
-    schedule s = {sweep,
-                  kino_jobs_of_share(sweep, share),
-                  KINO_NEW(sweep->arena, pid_t, sweep->jobs.count),
-                  KINO_NEW(sweep->arena, double, sweep->jobs.count),
-                  .room = share.jobs ? share.jobs : kino_sweep_cores(),
-                  .counts_jobs = share.jobs,
+    schedule s = {sweep, share, kino_jobs_of_share(sweep, share), .room = share.jobs ? share.jobs : kino_sweep_cores(),
                   .signals = &signals};
     s.total = count_open(&s);
     announce(&s);
     kino_catch_interrupts(&signals);
+    if (share.in_process) /* where each training catches them itself */
+        kino_arena_free(&signals);
     bool started = true;
     while (started && count_open(&s) && !kino_interruption()) {
         started = start_jobs(&s, err);

@@ -1,3 +1,4 @@
+/* Layers a table's settings for one run, and resolves them into its setup. */
 #include "app/sweep/settings.h"
 
 #include "base/files.h"

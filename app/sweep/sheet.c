@@ -74,6 +74,20 @@ static const char *coverage_text(const span *s, const kino_sweep_row *row)
     return cell->values.count ? kino_format(s->arena, "%.0f/%.0f", cell->scored, cell->total) : "";
 }
 
+static const char *labels_text(const span *s, const kino_sweep_row *row)
+{
+    const kino_sweep_cell *cell = fewest(s, row);
+    if (!(cell->labelled > 0))
+        return "";
+    return kino_format(s->arena, "%.0f%s", cell->labelled,
+                       cell->held_out > 0 ? kino_format(s->arena, " + %.0f", cell->held_out) : "");
+}
+
+static const char *split_text(const span *s, const kino_sweep_row *row)
+{
+    return fewest(s, row)->split ? fewest(s, row)->split : "";
+}
+
 typedef struct {
     const char *group;
     kino_strings texts; /* the heading first */
@@ -101,7 +115,10 @@ static void add_legend(const kino_sweep_table *table, bool compared, sheet_colum
     for (size_t i = 0; i < table->rows.count; i++)
         if (table->rows.items[i].baseline >= 0)
             kino_names_add(arena, &baselines, table->rows.items[table->rows.items[i].baseline].name);
+    const kino_strings splits = kino_splits_in(table, 0, table->columns.count, arena);
     const char *legend = "Mean ± standard deviation over n seeds.";
+    if (splits.count == 1)
+        legend = kino_format(arena, "On the %s: mean ± standard deviation over n seeds.", splits.items[0]);
     if (compared)
         legend = kino_format(arena,
                              "%s Δ is the difference from %s, with its 95%% t interval, paired where the seeds match.",
@@ -129,7 +146,8 @@ kino_sheet kino_lay_out_table(const kino_sweep_table *table, kino_arena *arena)
 {
     sheet_columns columns = {0};
     add_column(&columns, (span){table, .arena = arena}, "", name_text, false);
-    bool compared = false;
+    bool compared = false, counted = false;
+    const bool mixed = kino_splits_in(table, 0, table->columns.count, arena).count > 1;
     for (size_t c = 0, first = 0; c < table->columns.count; c++) {
         const kino_sweep_column *column = &table->columns.items[c];
         const span figure = {table, c, c + 1, arena}, benchmark = {table, first, c + 1, arena};
@@ -140,10 +158,16 @@ kino_sheet kino_lay_out_table(const kino_sweep_table *table, kino_arena *arena)
             continue;
         add_column(&columns, benchmark, "n", count_text, true);
         add_column(&columns, benchmark, "coverage", coverage_text, true);
+        counted |= add_column(&columns, benchmark, "labels", labels_text, true);
+        if (mixed)
+            add_column(&columns, benchmark, "split", split_text, true);
         first = c + 1;
     }
     kino_sheet sheet = {.rows = table->rows.count + 1};
     add_legend(table, compared, &columns, &sheet, arena);
+    if (counted)
+        KINO_PUSH(arena, &sheet.notes,
+                  "Labels: the videos whose labels trained, + any held-out ones that made a choice.");
     for (size_t i = 0; i < table->notes.count; i++)
         KINO_PUSH(arena, &sheet.notes, table->notes.items[i]);
     add_failures(table, &sheet, arena);

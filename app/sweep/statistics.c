@@ -56,8 +56,17 @@ static kino_estimate difference_of(moments a, moments b)
     return estimate(a.mean - b.mean, both, both * both / (of_a * of_a / (a.count - 1) + of_b * of_b / (b.count - 1)));
 }
 
+static bool is_held_out(const kino_sweep_cell *cell)
+{
+    return cell->split && strcmp(cell->split, KINO_HELD_OUT_VIDEOS) == 0;
+}
+
+/* A figure on held-out videos has no difference from one on the test videos. `baseline` may be NULL. */
 static void summarise_cell(kino_sweep_cell *cell, const kino_sweep_cell *baseline)
 {
+    static const kino_sweep_cell none;
+    if (!baseline || is_held_out(cell) != is_held_out(baseline))
+        baseline = &none;
     const moments own = moments_of(&cell->values, NULL);
     cell->mean = mean_of(own);
     cell->deviation = sqrt(own.variance);
@@ -69,8 +78,7 @@ static void summarise_cell(kino_sweep_cell *cell, const kino_sweep_cell *baselin
 
 void kino_summarise_table(kino_sweep_table *table)
 {
-    static const kino_sweep_cell none;
     for (const kino_sweep_row *row = table->rows.items; row < table->rows.items + table->rows.count; row++)
         for (size_t c = 0; c < table->columns.count; c++)
-            summarise_cell(&row->cells[c], row->baseline < 0 ? &none : &table->rows.items[row->baseline].cells[c]);
+            summarise_cell(&row->cells[c], row->baseline < 0 ? NULL : &table->rows.items[row->baseline].cells[c]);
 }

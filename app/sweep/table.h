@@ -4,6 +4,11 @@
 #include "data/formats/json.h"
 
 #define KINO_SWEEP_FILE "table.json"
+/* What the files of a table that is set aside are called, in place of "table". */
+#define KINO_SET_ASIDE "table-incomplete"
+
+#define KINO_TEST_VIDEOS "test videos"
+#define KINO_HELD_OUT_VIDEOS "held-out videos"
 
 typedef struct {
     const char *benchmark; /* "" in a table of one */
@@ -23,6 +28,10 @@ typedef struct {
     int failed, pending; /* the seeds that have no value */
     double published;
     double scored, total; /* the least coverage among its seeds; 0 without values */
+    const char *split;    /* what was scored, to follow "on the"; NULL without values */
+    /* As means over the seeds: the videos whose labels trained, and those whose labels chose a checkpoint or a setting.
+     */
+    double labelled, held_out;
 
     /* Filled by kino_summarise_table. */
     kino_estimate mean;
@@ -55,10 +64,18 @@ typedef struct {
     KINO_LIST(kino_sweep_column) columns;
     KINO_LIST(kino_sweep_row) rows;
     kino_strings notes; /* whatever shows the figures must show these too */
+    bool set_aside;     /* it is not to replace the folder's table */
 } kino_sweep_table;
 
 /* Works out each cell's mean, deviation and difference from its values. */
 void kino_summarise_table(kino_sweep_table *table);
+
+/* The column that x names, or -1. */
+int kino_column_of_x(const kino_sweep_table *table);
+/* The split of a result in the JSON of `kino train`. */
+const char *kino_split_of(const cJSON *result);
+/* The splits of the figures in the columns from `first` to before `end`. */
+kino_strings kino_splits_in(const kino_sweep_table *table, size_t first, size_t end, kino_arena *arena);
 
 void kino_table_to_json(const kino_sweep_table *table, cJSON *object);
 /* Reads the folder's table.json. */
@@ -77,5 +94,7 @@ kino_sheet kino_lay_out_table(const kino_sweep_table *table, kino_arena *arena);
 void kino_print_markdown(const kino_sweep_table *table, FILE *out);
 /* That the folder has none of a sweep's files, unless a sweep wrote them. */
 bool kino_check_table_folder(const char *folder, kino_error *err);
-/* Writes table.json, table.md, table.csv and table.tex. */
+/* Writes table.json, table.md, table.csv and table.tex. Those that would not change are left alone. */
 bool kino_write_tables(const kino_sweep_table *table, const char *folder, kino_error *err);
+/* Writes the text, unless the file has it already: a sweep that is extended changes few of its files. */
+bool kino_update_file(const char *path, const char *text, kino_error *err);

@@ -3,6 +3,7 @@
 #include "base/files.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { FORMAT = 1 };
 
@@ -15,6 +16,9 @@ static void put_cell(const kino_sweep_cell *cell, cJSON *object)
     cJSON_AddNumberToObject(object, "published", cell->published);
     cJSON_AddNumberToObject(object, "scored", cell->scored);
     cJSON_AddNumberToObject(object, "total", cell->total);
+    cJSON_AddStringToObject(object, "split", cell->split ? cell->split : "");
+    cJSON_AddNumberToObject(object, "labelled", cell->labelled);
+    cJSON_AddNumberToObject(object, "held_out", cell->held_out);
     cJSON_AddNumberToObject(object, "mean", cell->mean.value);
     kino_json_add_numbers(object, "mean_interval", (double[]){cell->mean.low, cell->mean.high}, 2);
     cJSON_AddNumberToObject(object, "deviation", cell->deviation);
@@ -69,6 +73,9 @@ static bool get_optional(const kino_json *json, const cJSON *item, const char *k
 static bool get_cell(const kino_json *json, const cJSON *item, kino_arena *arena, kino_sweep_cell *cell,
                      kino_error *err)
 {
+    cell->split = *kino_json_text_at(item, "split") ? kino_json_text_at(item, "split") : NULL;
+    cell->labelled = fmax(kino_json_number_at(item, "labelled"), 0);
+    cell->held_out = fmax(kino_json_number_at(item, "held_out"), 0);
     return kino_json_numbers(json, item, "values", arena, &cell->values, err) &&
            kino_json_numbers(json, item, "seeds", arena, &cell->seeds, err) &&
            kino_json_int(json, item, "failed", &cell->failed, err) &&
@@ -134,6 +141,20 @@ static bool get_column(const kino_json *json, const cJSON *item, kino_arena *are
            kino_json_fail(json, item, err, "decimals must be from 0 to 12");
 }
 
+/* The tables of Kino 0.1 name no splits, but their runs' results do. */
+static void find_splits(const char *folder, const kino_sweep_table *table, const kino_sweep_row *row)
+{
+    for (const kino_sweep_run *run = row->runs.items; run < row->runs.items + row->runs.count; run++)
+        for (size_t c = 0; *run->result && c < table->columns.count; c++) {
+            KINO_SCOPED_ARENA(scratch);
+            kino_sweep_cell *cell = &row->cells[c];
+            kino_json result;
+            if (!cell->split && cell->values.count && strcmp(table->columns.items[c].benchmark, run->benchmark) == 0 &&
+                kino_json_read(kino_join_path(&scratch, folder, run->result), &scratch, &result, &(kino_error){0}))
+                cell->split = kino_split_of(result.root);
+        }
+}
+
 bool kino_read_sweep(const char *folder, kino_arena *arena, kino_sweep_table *table, kino_error *err)
 {
     *table = (kino_sweep_table){0};
@@ -164,6 +185,8 @@ bool kino_read_sweep(const char *folder, kino_arena *arena, kino_sweep_table *ta
             return false;
         KINO_PUSH(arena, &table->notes, note);
     }
+    for (size_t i = 0; i < table->rows.count; i++)
+        find_splits(folder, table, &table->rows.items[i]);
     kino_summarise_table(table);
     return true;
 }

@@ -1,5 +1,5 @@
 /* From the jobs' results to the table's cells. */
-#include "app/sweep/worker.h"
+#include "app/sweep/plan.h"
 #include "base/files.h"
 #include "base/text.h"
 
@@ -30,6 +30,31 @@ static double figure_of(const cJSON *result, const char *reference, const char *
                                           : kino_json_number_at(kino_json_find(part, "metrics"), metric);
 }
 
+static const char *split_of(const kino_sweep *sweep, const kino_job *job)
+{
+    if (job->kind != KINO_SCORES_FILE)
+        return kino_split_of(job->result);
+    const char *truth = kino_base_name(job->scoring->truth.items[0]), *subset = job->scoring->subset;
+    return kino_format(sweep->arena, "%s%svideos of %s", subset ? subset : "", subset ? " " : "", truth);
+}
+
+/* Adds the sample's videos to the cell's means: those whose labels trained, and those whose labels made a choice. */
+static void count_labels(const kino_sweep *sweep, const kino_seed_sample *sample, kino_sweep_cell *cell)
+{
+    double labelled = 0, held_out = 0;
+    for (size_t i = 0; i < sample->jobs.count; i++) {
+        const kino_job *job = &sweep->jobs.items[sample->jobs.items[i]];
+        const kino_job *run = job->kind == KINO_EVALUATES ? &sweep->jobs.items[job->needs.items[0]] : job;
+        if (!run->setup || sample->reference[0])
+            return;
+        labelled += fmax(kino_json_number_at(run->result, "labelled_videos"), 0);
+        if (run->setup->loop.keep == KINO_KEEP_HELD_OUT)
+            held_out += fmax(kino_json_number_at(run->result, "held_out_videos"), 0);
+    }
+    cell->labelled += (labelled / (double)sample->jobs.count - cell->labelled) / (double)cell->values.count;
+    cell->held_out += (held_out / (double)sample->jobs.count - cell->held_out) / (double)cell->values.count;
+}
+
 static void add_sample(const kino_sweep *sweep, const kino_seed_sample *sample, kino_sweep_column *column,
                        kino_sweep_cell *cell)
 {
@@ -58,6 +83,8 @@ static void add_sample(const kino_sweep *sweep, const kino_seed_sample *sample, 
     KINO_PUSH(sweep->arena, &cell->values, sum / (double)sample->jobs.count);
     if (!isnan(sample->seed))
         KINO_PUSH(sweep->arena, &cell->seeds, sample->seed);
+    cell->split = split_of(sweep, &sweep->jobs.items[sample->jobs.items[0]]);
+    count_labels(sweep, sample, cell);
 }
 
 static void add_runs(const kino_sweep *sweep, const kino_seed_sample *sample, kino_sweep_row *row)
@@ -66,9 +93,25 @@ static void add_runs(const kino_sweep *sweep, const kino_seed_sample *sample, ki
         const kino_job *job = &sweep->jobs.items[sample->jobs.items[i]];
         KINO_PUSH(sweep->arena, &row->runs,
                   (kino_sweep_run){sample->benchmark, job->label, job->key ? kino_run_path(sweep, job) : "",
-                                   job->key && job->result ? kino_job_path(sweep, job, KINO_JOB_RESULT) : "",
+                                   job->key && job->result ? kino_job_path(sweep, job->key, KINO_JOB_RESULT) : "",
                                    job->failure ? job->failure : ""});
     }
+}
+
+static void add_texts(const cJSON *list, kino_arena *arena, kino_strings *texts)
+{
+    const cJSON *item;
+    cJSON_ArrayForEach(item, list)
+        if (cJSON_IsString(item))
+            KINO_PUSH(arena, texts, item->valuestring);
+}
+
+/* What holds for a run that was taken over holds for all that comes of its weights. */
+static void add_caveats(const kino_sweep *sweep, const kino_job *job, kino_strings *notes)
+{
+    add_texts(kino_json_find(job->result, "caveats"), sweep->arena, notes);
+    for (size_t i = 0; job->result && i < job->needs.count; i++)
+        add_caveats(sweep, &sweep->jobs.items[job->needs.items[i]], notes);
 }
 
 /* A note that holds for some rows alone, such as that they are test-selected, names them. */
@@ -78,14 +121,16 @@ static void add_notes(const kino_sweep *sweep, kino_sweep_table *table)
     KINO_LIST(kino_names) rows_of_note = {0};
     for (const kino_seed_sample *sample = sweep->samples.items; sample < sweep->samples.items + sweep->samples.count;
          sample++) {
-        const cJSON *result = sweep->jobs.items[sample->jobs.items[0]].result, *note;
+        const cJSON *result = sweep->jobs.items[sample->jobs.items[0]].result;
         const char *row = table->rows.items[sample->row].name;
         if (result)
             kino_names_add(sweep->arena, &scored, row);
-        const cJSON *own = kino_json_find(result, "notes");
-        cJSON_ArrayForEach(note, own) {
-            const size_t place =
-                (size_t)kino_names_add(sweep->arena, &notes, cJSON_IsString(note) ? note->valuestring : "");
+        kino_strings own = {0};
+        add_texts(kino_json_find(result, "notes"), sweep->arena, &own);
+        for (size_t i = 0; i < sample->jobs.count; i++)
+            add_caveats(sweep, &sweep->jobs.items[sample->jobs.items[i]], &own);
+        for (size_t i = 0; i < own.count; i++) {
+            const size_t place = (size_t)kino_names_add(sweep->arena, &notes, own.items[i]);
             if (place == rows_of_note.count)
                 KINO_PUSH(sweep->arena, &rows_of_note, (kino_names){0});
             kino_names_add(sweep->arena, &rows_of_note.items[place], row);
@@ -139,8 +184,9 @@ static const char *find_missing_metric(const kino_sweep *sweep)
     return NULL;
 }
 
-static void fill_table(kino_sweep *sweep, kino_sweep_table *table)
+void kino_fill_table(kino_sweep *sweep)
 {
+    kino_sweep_table *table = &sweep->design.table;
     for (const kino_seed_sample *sample = sweep->samples.items; sample < sweep->samples.items + sweep->samples.count;
          sample++) {
         kino_sweep_row *row = &table->rows.items[sample->row];
@@ -157,41 +203,5 @@ static void fill_table(kino_sweep *sweep, kino_sweep_table *table)
     for (kino_sweep_row *row = table->rows.items; x >= 0 && row < table->rows.items + table->rows.count; row++)
         row->x = row->cells[x].values.count ? row->cells[x].mean.value : row->cells[x].published;
     add_notes(sweep, table);
-}
-
-/* Under the lock, so that the shard that writes last has seen every result. */
-const kino_sweep_table *kino_tabulate_sweep(kino_sweep *sweep, kino_error *err)
-{
-    KINO_SCOPED_ARENA(lock);
-    if (!kino_make_folder(sweep->folder, err) || !kino_take_lock(sweep->folder, &lock, NULL, err))
-        return NULL;
-    for (kino_job *job = sweep->jobs.items; job < sweep->jobs.items + sweep->jobs.count; job++) {
-        kino_update_job(sweep, job);
-        if (!job->result && !job->failure)
-            job->failure = kino_stored_failure(sweep, job);
-    }
-    kino_sweep_table *table = &sweep->design.table;
-    fill_table(sweep, table);
-    sweep->tabulated = true;
     sweep->missing_metric = find_missing_metric(sweep);
-    return kino_write_tables(table, sweep->folder, err) ? table : NULL;
-}
-
-bool kino_check_sweep(const kino_sweep *sweep, kino_share share, kino_error *err)
-{
-    const bool *taken = kino_jobs_of_share(sweep, share);
-    const kino_job *first = NULL;
-    size_t failed = 0, all = 0;
-    for (size_t i = 0; i < sweep->jobs.count; i++) {
-        all += taken[i];
-        if (taken[i] && sweep->jobs.items[i].failure && !failed++)
-            first = &sweep->jobs.items[i];
-    }
-    if (first)
-        return kino_fail(err, "%zu of %zu runs failed, first %s: %s", failed, all, first->label, first->failure);
-    for (size_t i = 0; sweep->tabulated && i < sweep->jobs.count; i++)
-        if (taken[i] && !sweep->jobs.items[i].result)
-            return kino_fail(err, "%s: its rank left no result; all ranks need the same build, data and folder",
-                             sweep->jobs.items[i].label);
-    return !sweep->missing_metric || kino_fail(err, "%s: %s", sweep->design.path, sweep->missing_metric);
 }

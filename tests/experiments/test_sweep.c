@@ -1,160 +1,14 @@
-/* `kino sweep` on a task that learns one number. With arguments, this program is `kino` with that task alone. */
-#include "support/support.h"
+/* What a table file asks for, and how its runs are spread. */
+#include "experiments/toy.h"
 
-#include "app/sweep/table.h"
-#include "base/interrupt.h"
-#include "kino/base.h"
-#include "kino/kino.h"
-#include "kino/layers.h"
-#include "kino/task.h"
 #include "support/ranks.h"
 
-#include <math.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-typedef struct {
-    const char *root, *file, *truth;
-    double offset, scale;
-    int split_seed;
-    enum { NONE, FAIL, CRASH, INTERRUPT } trouble;
-    double level;
-} toy;
-
-#define OPTION(field, ...) KINO_OPTION(toy, field, __VA_ARGS__)
-static const kino_option data_options[] = {OPTION(root, .is_path = true, .may_change = true),
-                                           OPTION(file, .preset = "level"),
-                                           OPTION(split_seed, .preset = "0"),
-                                           {0}};
-static const kino_option model_options[] = {
-    OPTION(offset, .preset = "0", .fixes_weights = true),
-    OPTION(trouble, .preset = "none", .choices = "none|fail|crash|interrupt", .may_change = true),
-    {0}};
-static const kino_option eval_options[] = {OPTION(scale, .preset = "1"), OPTION(truth, .preset = ""), {0}};
-
-static bool open_toy(void *self, const kino_request *request, kino_dataset *dataset, kino_error *error)
-{
-    toy *task = self;
-    kino_bytes text;
-    if (!kino_read_text(kino_join_path(request->arena, task->root, task->file), request->arena, &text, error))
-        return false;
-    task->level = strtod(text.data, NULL);
-    dataset->fingerprint = 1;
-    return true;
-}
-
-static bool four_steps(kino_model_context *model __attribute__((unused)), long *steps_per_epoch,
-                       kino_error *error __attribute__((unused)))
-{
-    *steps_per_epoch = 4;
-    return true;
-}
-
-static kino_tensor *weight(kino_graph *graph)
-{
-    return kino_linear(kino_constant(graph, kino_matrix(1, 1), (float[]){1}), "w", .out = 1);
-}
-
-static kino_tensor *objective(const kino_model_context *model __attribute__((unused)), kino_graph *graph)
-{
-    return kino_mean(kino_squared_error(weight(graph), kino_input(graph, "y", kino_matrix(1, 1))));
-}
-
-static bool fill(kino_model_context *model, kino_progress now, kino_batch *batch, kino_error *error)
-{
-    const toy *task = model->task;
-    *kino_batch_floats(batch, "y") = (float)(task->level + task->offset);
-    if (task->trouble == CRASH)
-        raise(SIGKILL);
-    if (task->trouble == INTERRUPT && now.step == 2) {
-        kill(getppid(), SIGINT);
-        while (!kino_interruption())
-            usleep(1000);
-    }
-    return task->trouble != FAIL || kino_fail(error, "no luck");
-}
-
-/* "told" follows from the options and the data, and "learnt" from the weights. */
-static bool evaluate(void *self, kino_setup *setup __attribute__((unused)), kino_weights *weights,
-                     kino_role split __attribute__((unused)), const char *folder __attribute__((unused)),
-                     kino_arena *own __attribute__((unused)), kino_result *result, kino_error *error)
-{
-    static kino_arena lasting;
-    const toy *task = self;
-    kino_graph *graph = kino_graph_new(&lasting, weights, KINO_INFERENCE);
-    kino_tensor *w = kino_output(weight(graph), "w");
-    kino_plan *plan = kino_compile(graph, error);
-    kino_run(plan, kino_batch_new(graph, &lasting), 0);
-    *result = kino_new_result("toy", "videos", &lasting);
-    result->coverage.scored = 3;
-    result->coverage.missing = (kino_tally){1, {"lost"}};
-    kino_add_metric(result,
-                    (kino_metric){"told", .value = task->scale * (task->level + task->offset) + task->split_seed});
-    kino_add_metric(result, (kino_metric){"learnt", .value = *kino_read(plan, w, NULL)});
-    kino_add_metric(result, (kino_metric){"threads", .value = kino_threads()});
-    KINO_PUSH(&lasting, &result->baselines, (kino_figure){"human", "told", 99});
-    return true;
-}
-
-static const kino_model toy_model = {
-    .name = "toy", .objective = objective, .own_batches = &(const kino_own_batches){.plan = four_steps, .fill = fill}};
-
-static const kino_task toy_task = {
-    .name = "toy",
-    .size = sizeof(toy),
-    .sections =
-        (const kino_section[]){{"data", data_options, 0}, {"model", model_options, 0}, {"eval", eval_options, 0}, {0}},
-    .open = open_toy,
-    .model = &toy_model,
-    .evaluate = evaluate,
-};
-
-static const char *self;
-static kino_sweep_table table;
-
-static void put_table(const char *text)
-{
-    scratch_file("data/level", "10");
-    scratch_file("data/other/level", "20");
-    scratch_file("toy.yaml", "task: toy\ndata.root: data\ntrain: {epochs: 2, lr: 0.1, divergence: 0}\n");
-    scratch_file("t.yaml", kino_format(arena, "base: toy.yaml\n%s", text));
-}
-
-static outcome try_sweep(const char *arguments)
-{
-    return run("cd '%s' && '%s' sweep t.yaml -o out %s", scratch_path("."), self, arguments);
-}
-
-static outcome sweep(const char *arguments, int status)
-{
-    const outcome ran = try_sweep(arguments);
-    if (ran.status != status)
-        fail_at(__FILE__, __LINE__, "status %d: %s", ran.status, ran.err);
-    assert_ok(kino_read_sweep(scratch_path("out"), arena, &table, &err));
-    return ran;
-}
-
-static const kino_sweep_row *row(const char *name)
-{
-    for (size_t i = 0; i < table.rows.count; i++)
-        if (strcmp(table.rows.items[i].name, name) == 0)
-            return &table.rows.items[i];
-    fail_at(__FILE__, __LINE__, "no row is named %s", name);
-}
-
-static double mean(const char *name, int column) { return row(name)->cells[column].mean.value; }
 static const char *baseline_of(const char *name)
 {
     return row(name)->baseline < 0 ? "" : table.rows.items[row(name)->baseline].name;
-}
-
-static size_t runs_stored(void)
-{
-    kino_strings names;
-    assert_ok(kino_list_folder(scratch_path("out/runs"), arena, &names, &err));
-    return names.count;
 }
 
 TEST(a_row_is_what_kino_train_gives)
@@ -272,10 +126,6 @@ TEST(only_what_is_new_runs_and_nothing_stale_is_shown)
 
     run("cd '%s' && rm -r %s", scratch_path("out"), row("b")->runs.items->folder);
     assert_contains(sweep("", 0).err, "1 to run");
-
-    const char *other = scratch_path("other-build");
-    run("sed 's/%s/0123456789abcdef/' '%s' >'%s' && chmod +x '%s'", kino_code_fingerprint, self, other, other);
-    assert_contains(run("cd '%s' && '%s' sweep t.yaml -o out", scratch_path("."), other).err, "2 to run");
 }
 
 TEST(truth_in_a_large_file_or_in_a_folder_is_part_of_the_key)
@@ -366,6 +216,8 @@ TEST(two_ranks_make_the_same_table)
     assert_ok(kino_json_parse("standard output", ran.out, arena, &printed, &err));
     assert_null(strstr(ran.err, "10 to run"));
     assert_same_as_one_process("ranks");
+    assert_string_equal(run("cat '%s'/*/result.json | grep -c '\"in MPI\":.0'", scratch_path("ranks/jobs")).out,
+                        "10\n");
 }
 
 TEST(a_rank_that_lacks_the_data_is_an_error)
@@ -460,32 +312,14 @@ TEST(the_demo_table_runs_with_several_threads)
     assert_contains(ran.out, "generated data");
 }
 
-int main(int argc, char **argv)
-{
-    if (argc > 1)
-        return kino_main(argc, argv, (const kino_task *[]){&toy_task, NULL});
-    static char path[4096];
-    self = realpath("/proc/self/exe", path);
-    const struct CMUnitTest tests[] = {
-        CASE(a_row_is_what_kino_train_gives),
-        CASE(grids_have_names_figures_baselines_and_places),
-        CASE(benchmarks_have_their_own_data_columns_and_folds),
-        CASE(stages_and_evaluations_share_their_training),
-        CASE(eval_options_for_the_whole_table_do_not_retrain),
-        CASE(options_that_choose_the_checkpoint_retrain),
-        CASE(only_what_is_new_runs_and_nothing_stale_is_shown),
-        CASE(truth_in_a_large_file_or_in_a_folder_is_part_of_the_key),
-        CASE(failures_show_and_stop_nothing_else),
-        CASE(a_signal_saves_and_the_same_table_follows),
-        CASE(shards_at_the_same_time_make_the_same_table),
-        CASE(shards_count_from_0_or_1_and_each_gets_runs_with_their_stages),
-        CASE(two_ranks_make_the_same_table),
-        CASE(a_rank_that_lacks_the_data_is_an_error),
-        CASE(a_dry_run_checks_and_times_but_writes_nothing),
-        CASE(prediction_files_are_scored_as_seeds),
-        CASE(a_bad_table_is_refused_before_anything_runs),
-        CASE(a_misspelt_metric_and_other_peoples_files_are_errors),
-        CASE(the_demo_table_runs_with_several_threads),
-    };
-    return cmocka_run_group_tests_name(__FILE__, tests, NULL, NULL);
-}
+RUN_SWEEP_TESTS(
+    CASE(a_row_is_what_kino_train_gives), CASE(grids_have_names_figures_baselines_and_places),
+    CASE(benchmarks_have_their_own_data_columns_and_folds), CASE(stages_and_evaluations_share_their_training),
+    CASE(eval_options_for_the_whole_table_do_not_retrain), CASE(options_that_choose_the_checkpoint_retrain),
+    CASE(only_what_is_new_runs_and_nothing_stale_is_shown),
+    CASE(truth_in_a_large_file_or_in_a_folder_is_part_of_the_key), CASE(failures_show_and_stop_nothing_else),
+    CASE(a_signal_saves_and_the_same_table_follows), CASE(shards_at_the_same_time_make_the_same_table),
+    CASE(shards_count_from_0_or_1_and_each_gets_runs_with_their_stages), CASE(two_ranks_make_the_same_table),
+    CASE(a_rank_that_lacks_the_data_is_an_error), CASE(a_dry_run_checks_and_times_but_writes_nothing),
+    CASE(prediction_files_are_scored_as_seeds), CASE(a_bad_table_is_refused_before_anything_runs),
+    CASE(a_misspelt_metric_and_other_peoples_files_are_errors), CASE(the_demo_table_runs_with_several_threads))

@@ -66,7 +66,7 @@ TEST(names_stay_text_in_every_format)
     assert_contains(markdown, "| [x\\](y) \\<b\\> \\_z\\_ 10% λ\\\\ | 0.50 ± 0.71 | -1.00 [-1.00, -1.00] |");
     assert_contains(markdown, " 2, 1 failed |         9/10 |\n");
     assert_contains(markdown, "\n- \\+ giou: a note\n");
-    assert_contains(csv, "\n\"'=a|b, \"\"c\"\"\",Q_1,R1@0.5,,,1.5,0.7071067811865476,2,0,0,,,,0,1.25,9,10\n");
+    assert_contains(csv, "\n\"'=a|b, \"\"c\"\"\",Q_1,R1@0.5,,,1.5,0.7071067811865476,2,0,0,,,,0,1.25,9,10,0,0,\n");
     assert_contains(tex, "\\caption{50\\% of A\\&B}");
     assert_contains(tex, " & \\multicolumn{5}{c}{Q\\_1} \\\\\n\\cmidrule(lr){2-6}\n");
     assert_contains(tex, "\n{[}x](y) $<$b$>$ \\_z\\_ 10\\% $\\lambda$\\textbackslash{} & 0.50 $\\pm$ 0.71 & $-$1.00 ");

@@ -78,6 +78,20 @@ TEST(a_kept_sweep_is_reported_and_its_runs_outlast_a_new_one)
     assert_int_equal(shell("for run in old/*; do diff -r $run sweep/runs/${run#old/} || exit; done").status, 0);
 }
 
+TEST(a_kept_sweep_goes_on_with_its_weights)
+{
+    unpack();
+    assert_int_equal(shell("cp -r sweep old && rm sweep/jobs/5*/result.json").status, 0);
+    const outcome ran = shell("kino sweep table.yaml data.root=data -o sweep --keep-runs");
+    assert_contains(ran.err, "2 run again because another build made the stored runs; their weights are kept");
+    assert_contains(ran.out, "- Trained by another build of Kino");
+    assert_string_equal(shell("cat sweep/jobs/*/log.txt | grep -c 'resuming after step 3 of 3'").out, "2\n");
+    assert_string_equal(shell("sed -n 2p sweep/table.csv | cut -d, -f6,7").out,
+                        shell("sed -n 2p old/table.csv | cut -d, -f6,7").out);
+    assert_int_equal(shell("for run in old/runs/*; do diff -r $run sweep/${run#old/} || exit; done").status, 0);
+    assert_contains(shell("kino report old && cat old/report.html").out, "On the test videos");
+}
+
 TEST(a_kept_file_of_extracted_features_is_read_and_added_to)
 {
     unpack();
@@ -124,6 +138,6 @@ TEST(a_file_of_features_has_a_version_too)
 
 RUN_TESTS(CASE(kept_runs_give_the_figures_that_they_gave_then),
           CASE(kept_runs_resume_and_say_that_the_build_has_changed), CASE(a_kept_index_is_searched_and_added_to),
-          CASE(a_kept_sweep_is_reported_and_its_runs_outlast_a_new_one),
+          CASE(a_kept_sweep_is_reported_and_its_runs_outlast_a_new_one), CASE(a_kept_sweep_goes_on_with_its_weights),
           CASE(a_kept_file_of_extracted_features_is_read_and_added_to), CASE(each_newer_format_is_refused_by_name),
           CASE(a_file_of_features_has_a_version_too))
