@@ -58,6 +58,18 @@ static void add_figures(const kino_figures *figures, cJSON *object)
     }
 }
 
+static void add_confusions(const kino_result *result, cJSON *list)
+{
+    for (size_t i = 0; i < result->confusions.count; i++) {
+        const kino_confusion *pair = &result->confusions.items[i];
+        cJSON *row = kino_json_append(list);
+        cJSON_AddStringToObject(row, "truth", pair->truth);
+        cJSON_AddStringToObject(row, "named", pair->named);
+        cJSON_AddNumberToObject(row, "count", pair->count);
+        cJSON_AddNumberToObject(row, "of", pair->of);
+    }
+}
+
 static void add_units(const kino_result *result, bool all, cJSON *list)
 {
     for (size_t i = 0; i < result->units.count; i++) {
@@ -121,6 +133,8 @@ void kino_result_to_json(const kino_result *result, kino_detail detail, cJSON *o
         add_curves(result, cJSON_AddObjectToObject(object, "curves"));
     if (detail.per_class)
         add_figures(&result->classes, cJSON_AddObjectToObject(object, "per_class"));
+    if (detail.per_class && result->names_classes)
+        add_confusions(result, cJSON_AddArrayToObject(object, "confusions"));
     if (detail.per_unit)
         add_units(result, detail.all, cJSON_AddArrayToObject(object, "per_unit"));
     kino_json_add_strings(object, "notes", result->notes);

@@ -113,6 +113,18 @@ static void print_classes(const kino_result *result, kino_detail detail, kino_ar
         fputs("\nThese figures have no classes, folds or domains.\n", out);
 }
 
+static void print_confusions(const kino_result *result, kino_arena *arena, FILE *out)
+{
+    enum { MOST = 10 };
+    if (result->confusions.count)
+        fputs("\nThe commonest confusions:\n", out);
+    for (size_t i = 0; i < KINO_MIN(result->confusions.count, MOST); i++) {
+        const kino_confusion *pair = &result->confusions.items[i];
+        fprintf(out, "  %s as %s: %d of %d\n", kino_printable(pair->truth, arena), kino_printable(pair->named, arena),
+                pair->count, pair->of);
+    }
+}
+
 static void print_units(const kino_result *result, kino_detail detail, kino_arena *arena, FILE *out)
 {
     grid table = new_grid(result, result->coverage.of, arena);
@@ -175,8 +187,10 @@ void kino_print_result(const kino_result *result, kino_detail detail, FILE *out)
                 kino_printable(result->settings.items[i].value, &arena));
     fputs(result->coverage.partial ? " (partial)\n" : "\n", out);
     print_metrics(result, detail, &arena, out);
-    if (detail.per_class)
+    if (detail.per_class) {
         print_classes(result, detail, &arena, out);
+        print_confusions(result, &arena, out);
+    }
     if (detail.per_unit)
         print_units(result, detail, &arena, out);
     fputc('\n', out);

@@ -120,10 +120,15 @@ void kino_average_folds(kino_outcome *outcome, kino_arena *arena)
     }
 }
 
+/* Those of THUMOS'14's 20 classes. The report has any number. */
+enum { MOST_PRINTED_CLASS_FIGURES = 120 };
+
 void kino_print_outcome(const kino_outcome *outcome, FILE *out)
 {
-    const kino_detail detail = {.per_class = outcome->folds.count};
-    kino_print_result(&outcome->result, detail, out);
+    const kino_result *result = &outcome->result;
+    const bool has_few_classes = result->names_classes && result->classes.count <= MOST_PRINTED_CLASS_FIGURES;
+    const kino_detail detail = {.per_class = outcome->folds.count || has_few_classes};
+    kino_print_result(result, detail, out);
     if (outcome->last_epoch) {
         fputs("\nAt the last epoch:\n", out);
         kino_print_result(outcome->last_epoch, detail, out);
@@ -133,7 +138,7 @@ void kino_print_outcome(const kino_outcome *outcome, FILE *out)
 
 void kino_outcome_to_json(const kino_outcome *outcome, cJSON *object)
 {
-    kino_result_to_json(&outcome->result, (kino_detail){0}, object);
+    kino_result_to_json(&outcome->result, (kino_detail){.per_class = outcome->result.names_classes}, object);
     cJSON *checkpoint = cJSON_AddObjectToObject(object, "checkpoint");
     cJSON_AddStringToObject(checkpoint, "chosen_by", outcome->chosen_by);
     if (!outcome->folds.count)

@@ -23,3 +23,6 @@ const char *kino_describe_benchmark(const cJSON *result, kino_arena *arena);
 kino_strings kino_caveats(const cJSON *result, kino_arena *arena);
 /* The counts behind the coverage, the settings, and the notes that the caveats do not repeat. */
 kino_strings kino_result_notes(const cJSON *result, kino_arena *arena);
+
+/* Nothing, unless the result has figures for each class. */
+void kino_put_classes(kino_page *page, const cJSON *result);

@@ -156,6 +156,7 @@ bool kino_write_run_page(const char *path, const kino_shown_run *run, kino_error
     put_heading(page, run->record);
     put_figures(page, run);
     put_curves(page, run);
+    kino_put_classes(page, run->record);
     put_timelines(page, run);
     kino_begin_section(page, "Config");
     put_provenance(page, run->record);

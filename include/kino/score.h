@@ -69,6 +69,12 @@ typedef struct {
 } kino_figure;
 typedef KINO_LIST(kino_figure) kino_figures;
 
+/* So many of a class's true actions were named as another class. */
+typedef struct {
+    const char *truth, *named;
+    int count, of;
+} kino_confusion;
+
 typedef struct {
     const char *name, *x_name, *y_name;
     const double *x, *y;
@@ -95,6 +101,8 @@ typedef struct {
     KINO_LIST(kino_metric) metrics;
     kino_coverage coverage;
     kino_figures baselines, classes;
+    bool names_classes;                   /* the predictions do, so that a run keeps each class's figures */
+    KINO_LIST(kino_confusion) confusions; /* the commonest first */
     KINO_LIST(kino_plotted_curve) curves;
     KINO_LIST(const struct kino_showcase *) showcases; /* the timelines that a report draws */
     kino_strings notes;

@@ -29,3 +29,6 @@ void kino_add_recall_figures(const kino_joined_segments *both, kino_result *resu
 bool kino_add_detection_figures(const kino_joined_segments *both, const kino_segments *rows,
                                 const kino_strings *classes, const kino_numbers *asked, kino_result *result,
                                 kino_error *err);
+/* `classes` are those of the truth's labels, and `predicted` those of the predictions'. */
+void kino_add_confusions(const kino_joined_segments *both, const kino_names *classes, const kino_strings *predicted,
+                         kino_result *result);

@@ -224,6 +224,9 @@ static bool score(const kino_scoring *job, const kino_annotations *truth, const 
         return kino_fail_at(err, "%s", source);
     else if (!kino_add_detection_figures(&both, &rows, &truth->classes.list, &settings->thresholds, result, err))
         return false;
+    result->names_classes = rules->detection;
+    if (rules->detection && !job->only)
+        kino_add_confusions(&both, &truth->classes, &predictions->classes.list, result);
     kino_add_showcases(result, rules->detection ? "recall" : rules->thumos ? "AR@50" : "AUC", show_video, &both);
     return true;
 }
