@@ -174,6 +174,23 @@ static bool score_unseen(const kino_run_folder *run, const kino_trained *trained
     return scored;
 }
 
+/* The model's outputs stand for the classes of its training, of which other data may lack some. */
+static bool keep_classes(kino_setup *setup, kino_strings learned, kino_error *err)
+{
+    kino_names *classes = KINO_NEW(setup->arena, kino_names, 1);
+    for (size_t i = 0; i < learned.count; i++)
+        kino_names_add(setup->arena, classes, learned.items[i]);
+    for (size_t i = 0; i < setup->info.classes.count; i++)
+        if (kino_names_find(classes, setup->info.classes.items[i]) < 0)
+            return kino_fail(err, "was trained on the classes %.500s, but this data also has %s",
+                             kino_join(learned, ", ", setup->arena), setup->info.classes.items[i]);
+    if (learned.count) {
+        setup->dataset.classes = classes;
+        setup->context.classes = (int)learned.count;
+    }
+    return true;
+}
+
 bool kino_evaluate(const char *folder, kino_strings overrides, const char *output, const kino_task *const *tasks,
                    kino_arena *arena, kino_outcome *outcome, kino_error *err)
 {
@@ -190,10 +207,8 @@ bool kino_evaluate(const char *folder, kino_strings overrides, const char *outpu
     run.setup = trained.setup;
     if (!kino_open_task(&run, false, true, err))
         return false;
-    const char *learned = kino_join(trained.classes, ", ", arena),
-               *met = kino_join(run.setup->info.classes, ", ", arena);
-    if (strcmp(learned, met) != 0)
-        return kino_fail(err, "%s: was trained on the classes %.500s, but this data has %.500s", folder, learned, met);
+    if (!keep_classes(run.setup, trained.classes, err))
+        return kino_fail_at(err, "%s", folder);
     if (!score_unseen(&run, &trained, record, output, outcome, err))
         return false;
     kino_label_outcome(outcome);

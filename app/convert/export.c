@@ -54,6 +54,8 @@ static const char *facts_of(const kino_trained *run, kino_arena *arena)
     cJSON *facts = kino_json_new(arena);
     cJSON_AddBoolToObject(facts, "generated_data", run->generated);
     cJSON_AddNumberToObject(facts, "longest_seen", run->longest_seen);
+    if (run->classes.count)
+        kino_json_add_strings(facts, "classes", run->classes);
     kino_recipes_to_json(
         &(kino_recipes){.video.text = run->recipes->video.text, .query.text = run->recipes->query.text}, facts);
     kino_scale_to_json(&run->setup->scale, facts);

@@ -196,7 +196,7 @@ static bool check_values(const kino_safetensors *file, kino_error *err)
 /* What an export, or a run's own file of weights, knows of the data that trained it. */
 static bool take_facts(const kino_incoming *in, cJSON *facts, kino_error *err)
 {
-    static const char *const keys[] = {"generated_data", "longest_seen", "recipes", "scale"};
+    static const char *const keys[] = {"generated_data", "longest_seen", "classes", "recipes", "scale"};
     const char *own = kino_safetensors_metadata(&in->file, "kino");
     const char *text = own ? own : kino_safetensors_metadata(&in->file, KINO_EXPORTED_FACTS);
     kino_json known = {0};
@@ -205,6 +205,22 @@ static bool take_facts(const kino_incoming *in, cJSON *facts, kino_error *err)
     for (size_t i = 0; i < KINO_COUNT(keys); i++)
         if (kino_json_find(known.root, keys[i]))
             cJSON_AddItemToObject(facts, keys[i], cJSON_Duplicate(kino_json_find(known.root, keys[i]), true));
+    return true;
+}
+
+/* Only Kino's own files name their classes. Those of another checkpoint are read from the config's annotations. */
+static bool name_classes(kino_setup *setup, cJSON *facts, kino_error *err)
+{
+    if (!kino_open_model(setup, err))
+        return false;
+    if (!setup->context.classifies)
+        return true;
+    if (!kino_json_find(facts, "classes")) {
+        if (!kino_open_dataset(setup, (const bool[KINO_ROLE_COUNT]){0}, setup->arena, err))
+            return kino_fail_at(err, "does not name its classes, so data.root must lead to its annotations");
+        kino_json_add_strings(facts, "classes", setup->info.classes);
+    }
+    setup->context.classes = cJSON_GetArraySize(kino_json_find(facts, "classes"));
     return true;
 }
 
@@ -226,11 +242,16 @@ bool kino_import(const kino_import_job *job, const kino_task *const *tasks, kino
     kino_weight_list model;
     if (!check_values(&in.file, err))
         return kino_fail_at(err, "%s", job->checkpoint);
+    cJSON *facts = kino_json_new(arena);
+    if (!take_facts(&in, facts, err))
+        return false;
+    if (!name_classes(setup, facts, err))
+        return kino_fail_at(err, "%s", job->checkpoint);
     if (!build_model(setup, device, &in, &model, err) || !check_names(setup, &in, model, err))
         return kino_fail_at(err, "%s: does not fit %s", job->checkpoint, job->config);
     *out = (kino_imported){model.count, .options = changed_options(configured, setup)};
     for (size_t i = 0; i < model.count; i++)
         out->values += kino_weight_size(model.items[i].dims);
-    const kino_imported_run run = {setup, device, model, kino_base_name(job->checkpoint), kino_json_new(arena)};
-    return take_facts(&in, run.facts, err) && kino_write_imported_run(&run, job->folder, err);
+    const kino_imported_run run = {setup, device, model, kino_base_name(job->checkpoint), facts};
+    return kino_write_imported_run(&run, job->folder, err);
 }

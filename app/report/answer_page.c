@@ -147,12 +147,13 @@ static void put_list(const answer_page *of, const cJSON *list)
     for (const cJSON *span = list->child; span; span = span->next, rank++) {
         const double start = kino_json_number_at(span, "start"), end = kino_json_number_at(span, "end");
         seconds += end - start;
+        const char *name = kino_json_text_at(span, "class");
         if (rank < shown)
-            cards[rank] =
-                (kino_card){picture_at(of, middle_of(span)),
-                            kino_format(arena, "%s – %s", clock_time(start, arena), clock_time(end, arena)),
-                            kino_format(arena, "%d · score %.3f", rank + 1, kino_json_number_at(span, "score")),
-                            link_of(span, "clip")};
+            cards[rank] = (kino_card){picture_at(of, middle_of(span)),
+                                      kino_format(arena, "%s – %s", clock_time(start, arena), clock_time(end, arena)),
+                                      kino_format(arena, "%d · %s%sscore %.3f", rank + 1, name, *name ? " · " : "",
+                                                  kino_json_number_at(span, "score")),
+                                      link_of(span, "clip")};
     }
     if (is_summary(list))
         kino_put_link(

@@ -23,8 +23,10 @@ static void put_confusions(kino_page *page, const cJSON *result)
     }
     kino_begin_section(page, "Confused classes");
     kino_put_text(page, "p", "note",
-                  kino_format(page->arena, "A true action is named by the best detection that has an IoU of 0.5 with it. "
-                              "These are the commonest %zu of %zu wrong pairs.", shown, all));
+                  kino_format(page->arena,
+                              "A true action is named by the best detection that has an IoU of 0.5 with it. "
+                              "These are the commonest %zu of %zu wrong pairs.",
+                              shown, all));
     kino_put_sheet(page, &sheet, NULL, "words");
 }
 

@@ -148,6 +148,12 @@ TEST(gtad)
     check_proposals("data.layout=activitynet model.network=gtad model.paths=2 model.path_width=2 model.context_bins=2");
 }
 
+TEST(actionformer)
+{
+    check_model((model){"detection/own-data.yaml", "data.features=clip model.width=8 train.warmup_epochs=0",
+                        "start,end,duration", ROWS, action, NULL});
+}
+
 TEST(vasnet)
 {
     check_model((model){"summarization/own-data.yaml",
@@ -271,6 +277,6 @@ TEST(constant_and_saturated_scores_give_a_defined_summary)
     }
 }
 
-RUN_TESTS(CASE(sstap), CASE(gtad), CASE(vasnet), CASE(univtg), CASE(moment_detr), CASE(vrag), CASE(multi_embedding),
-          CASE(constant_and_saturated_scores_give_defined_figures),
+RUN_TESTS(CASE(sstap), CASE(gtad), CASE(actionformer), CASE(vasnet), CASE(univtg), CASE(moment_detr), CASE(vrag),
+          CASE(multi_embedding), CASE(constant_and_saturated_scores_give_defined_figures),
           CASE(constant_and_saturated_scores_give_a_defined_summary))

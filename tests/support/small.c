@@ -12,6 +12,7 @@ static const struct {
     {"-gtad", ".", "model.paths=2 model.path_width=2 model.context_bins=2"},
     {"proposals/demo.yaml", "thumos14", ""},
     {"proposals/thumos14-scores", "thumos14", "data.features=features.h5"},
+    {"detection/", "thumos14", "data.width=16 model.width=8 model.stem=1 model.first_offset=1 eval.candidates=50"},
     {"summarization/", "summarization", "data.width=16 model.hidden=8 eval.draws=2"},
     {"pgl-sum", "summarization", "train.accumulate=1 data.fold=0"},
     {"tvsum_i3d.h5", "summarization",

@@ -1,4 +1,5 @@
-/* Which classes a detector confuses. A true action is named by the best detection that lies on it, of whatever class. */
+/* Which classes a detector confuses. A true action is named by the best detection that lies on it, of whatever class.
+ */
 #include "eval/benchmarks/proposals/joined.h"
 #include "eval/metrics/segments.h"
 
@@ -58,7 +59,8 @@ void kino_add_confusions(const kino_joined_segments *both, const kino_names *cla
             const kino_segment *best = best_detection(action, actions, &both->predicted[v], true_classes);
             if (!best || true_classes[best->label] == action->label)
                 continue;
-            const size_t pair = kino_names_add(&scratch, &pairs, kino_format(&scratch, "%d %d", action->label, best->label));
+            const size_t pair =
+                kino_names_add(&scratch, &pairs, kino_format(&scratch, "%d %d", action->label, best->label));
             if (pair == result->confusions.count)
                 KINO_PUSH(result->arena, &result->confusions,
                           (kino_confusion){kino_format(result->arena, "%s", classes->list.items[action->label]),
