@@ -219,6 +219,20 @@ bool kino_run_watched(kino_plan *plan, const kino_batch *batch, int step, bool (
     return going;
 }
 
+void kino_run_forward(kino_plan *plan, const kino_batch *batch, int step)
+{
+    kino_feed(plan->graph, plan->program, batch, step);
+    for (size_t i = 0; i < plan->calls.count && !plan->computed.items[i]->backward; i++) {
+        if (plan->computed.items[i]->op->storage == KINO_UPDATE)
+            continue;
+        if (plan->program)
+            compile_single_call(plan, i);
+        run_single_call(plan, i);
+    }
+    kino_collect(batch);
+    kino_finish(batch);
+}
+
 const float *kino_read(kino_plan *plan, const kino_tensor *x, int *rows)
 {
     assert(x->graph == plan->graph && x->data);

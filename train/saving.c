@@ -15,8 +15,6 @@ double kino_loss_limit(const kino_trainer *t)
     return limit > 0 ? limit : INFINITY;
 }
 
-static bool is_forward(const kino_event *event, void *context __attribute__((unused))) { return !event->backward; }
-
 /* A step's loss speaks only for the weights before its update. So its batch goes forward once more, which changes no
  * weight. Gives the new loss if that is suspect, and otherwise 0. */
 static double suspect_loss(const kino_trainer *t)
@@ -24,7 +22,7 @@ static double suspect_loss(const kino_trainer *t)
     if (t->saved_step == t->history->step)
         return 0;
     const double before = kino_batch_result(t->batch, t->terms.items[0]);
-    kino_run_watched(t->plan, t->batch, t->key, is_forward, NULL);
+    kino_run_forward(t->plan, t->batch, t->key);
     const double after = kino_batch_result(t->batch, t->terms.items[0]);
     return isfinite(after) && after <= fmax(before, kino_loss_limit(t)) ? 0 : fabs(after);
 }

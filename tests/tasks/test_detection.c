@@ -38,7 +38,8 @@ TEST(it_learns_and_names_the_actions)
 /* The loss's normaliser is part of the checkpoint, and the forward pass that vets a checkpoint does not move it. */
 TEST(a_stopped_run_resumes_to_the_bit)
 {
-    const char *small = "train.epochs=2 train.steps_per_epoch=3 train.schedule=step train.final_lr=0 model.width=8 eval.detections=5";
+    const char *small =
+        "train.epochs=2 train.steps_per_epoch=3 train.schedule=step train.final_lr=0 model.width=8 eval.detections=5";
     json_of(train_demo(thumos, "whole", small));
     assert_demo_resumes(thumos, small, "2");
 }
