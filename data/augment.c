@@ -7,7 +7,7 @@
 const kino_option kino_augment_options[] = {
     OPTION(rescale, .preset = "0", .range = "[0, 2]",
            .help = "stretch time by a random factor between exp(-this) and exp(this)"),
-    OPTION(crop, .preset = "0", .range = "[0, 1000000]",
+    OPTION(crop, .preset = "0", .range = "[0, 1000000]", .may_be_auto = true,
            .help = "train on a random stretch of at most so many steps; 0 for no limit"),
     OPTION(crop_share, .preset = "1", .range = "(0, 1]",
            .help = "a video within that limit is cropped to between this share of its steps and all"),

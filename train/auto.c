@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-enum { LEAST_BATCH = 4, MOST_BATCH = 32 };
+enum { LEAST_BATCH = 4, MOST_BATCH = 32, LEAST_STEPS = 25 };
 /* A run makes this many updates, unless that is fewer or more passes over the data than these. */
 enum { UPDATES = 1500, LEAST_EPOCHS = 10, MOST_EPOCHS = 100 };
 
@@ -69,8 +69,24 @@ void kino_settle_batch(kino_setup *setup)
     dataset->batching.batch = batch;
 }
 
+/* One crop of each example would make a few long videos a very short epoch. Hidden labels count here too. */
+static void settle_steps_per_epoch(const kino_setup *setup)
+{
+    const kino_dataset *dataset = &setup->dataset;
+    const kino_examples *examples = &dataset->examples[KINO_LABELLED];
+    if (!examples->count)
+        return;
+    double crops = 0;
+    for (size_t e = 0; e < examples->count; e++)
+        crops += setup->augment.crop ? fmax((double)examples->items[e].steps / setup->augment.crop, 1) : 1;
+    const double steps = (double)setup->info.steps_per_epoch * crops / (double)examples->count;
+    kino_settle(&setup->context, "train.steps_per_epoch", fmax(round(steps), LEAST_STEPS),
+                "%.0f batches are as long as the training videos", steps);
+}
+
 void kino_settle_epochs(kino_setup *setup)
 {
+    settle_steps_per_epoch(setup);
     const long steps = setup->loop.steps_per_epoch ? setup->loop.steps_per_epoch : setup->info.steps_per_epoch;
     const double epochs = fmin(fmax(ceil(UPDATES / (double)KINO_MAX(steps, 1)), LEAST_EPOCHS), MOST_EPOCHS);
     kino_settle(&setup->context, "train.epochs", epochs, "%.0f updates in all", epochs * (double)steps);

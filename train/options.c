@@ -26,7 +26,8 @@ static const kino_option run_options[] = {
 static const kino_option loop_options[] = {
     OPTION(epochs, .preset = "10", .range = "[0, 1000000]", .help = "length of the run", .may_be_auto = true,
            .may_change = true),
-    OPTION(steps_per_epoch, .preset = "0", .range = "[0, inf)", .help = "0 for one pass over the data"),
+    OPTION(steps_per_epoch, .preset = "0", .range = "[0, inf)", .may_be_auto = true,
+           .help = "steps in an epoch; 0 for one pass over the examples, auto for crops that add up to their length"),
     OPTION(max_steps, .preset = "0", .range = "[0, inf)", .help = "end the run after this many; 0 for no limit",
            .may_change = true),
     OPTION(init, .preset = "[]", .is_path = true, .help = "runs or safetensors files whose weights to start from"),

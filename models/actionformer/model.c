@@ -4,6 +4,8 @@
 #include <math.h>
 
 enum { MOST_LEVELS = 16 };
+/* The least that `auto` gives. */
+enum { FEWEST_LEVELS = 3, SHORTEST_CROP = 128 };
 
 #define OPTION(field, ...) KINO_OPTION(kino_actionformer, field, __VA_ARGS__)
 #define FIXED(field, ...) OPTION(field, .fixes_weights = true, __VA_ARGS__)
@@ -12,7 +14,7 @@ static const kino_option network_options[] = {
     FIXED(width, .preset = "512", .range = "[2, 16384]", .help = "channels of every layer"),
     FIXED(heads, .preset = "4", .range = "[1, 256]", .help = "heads of attention"),
     FIXED(stem, .preset = "2", .range = "[0, 64]", .help = "blocks before the pyramid's first level"),
-    FIXED(ranges, .preset = "[0, 4, 4, 8, 8, 16, 16, 32, 32, 64, 64, 10000]", .range = "[0, inf)",
+    FIXED(ranges, .preset = "[0, 4, 4, 8, 8, 16, 16, 32, 32, 64, 64, 10000]", .range = "[0, inf)", .may_be_auto = true,
           .help =
               "two numbers for each level: the least and the most steps from its points to an action's farther end"),
     OPTION(windows, .preset = "[19]", .range = "[0, 4095]",
@@ -28,7 +30,8 @@ static const kino_option network_options[] = {
            .help = "share of the features' channels dropped in training"),
     OPTION(drop_path, .preset = "0.1", .range = "[0, 1)", .help = "share of the videos that skip a branch in training"),
     OPTION(first_gain, .preset = "0.0001", .help = "first value of the learned factor on each branch"),
-    OPTION(prior, .preset = "0.01", .range = "(0, 1)", .help = "first probability of each class at each point"),
+    OPTION(prior, .preset = "0.01", .range = "(0, 1)", .may_be_auto = true,
+           .help = "first probability of each class at each point"),
     OPTION(first_offset, .preset = "0", .range = "[0, inf)", .help = "first distance to an action's ends, in strides"),
     OPTION(radius, .preset = "1.5", .range = "[0, inf)",
            .help = "a positive point lies within so many strides of its action's centre; 0 for anywhere inside"),
@@ -107,6 +110,23 @@ static bool open_model(kino_model_context *model, kino_error *err)
     return true;
 }
 
+/* The ranges overlap, as the authors' do for EPIC-Kitchens: a level finds the actions whose farther end is one to four
+ * strides away. So an action of eight strides still fits, and the last level takes all longer ones too. */
+static void settle_options(const kino_model_context *model, const kino_data_sizes *sizes)
+{
+    const char *ranges = "0";
+    int stride = 1;
+    for (int levels = 1; levels < FEWEST_LEVELS || (8 * stride < sizes->long_segment && levels < MOST_LEVELS);
+         levels++, stride *= 2)
+        ranges = kino_format(model->arena, "%s,%d,%d", ranges, 4 * stride, 2 * stride);
+    kino_settle_text(model, "model.ranges", kino_format(model->arena, "%s,1e6", ranges),
+                     "95%% of the actions last at most %.3g steps", sizes->long_segment);
+    kino_settle(model, "augment.crop", KINO_MAX(8 * stride, SHORTEST_CROP), "it holds such an action whole");
+    const int classes = model->classifies ? KINO_MAX(model->classes, 1) : 1;
+    kino_settle(model, "model.prior", fmin(ceil(2000.0 / classes) / 10000, 0.01), "the model has %d class%s", classes,
+                classes == 1 ? "" : "es");
+}
+
 static kino_tensor *objective(const kino_model_context *model, kino_graph *graph)
 {
     return kino_actionformer_loss(model, kino_actionformer_near_positives(model, graph));
@@ -120,6 +140,7 @@ const kino_model kino_actionformer_model = {
     .sections = (const kino_section[]){{"model", network_options, 0}, {"eval", decoding_options, 0}, {0}},
     .defaults = defaults,
     .open = open_model,
+    .settle = settle_options,
     .forward = kino_actionformer_forward,
     .inputs = kino_actionformer_inputs,
     .loss = kino_actionformer_loss,

@@ -44,6 +44,46 @@ TEST(a_stopped_run_resumes_to_the_bit)
     assert_demo_resumes(thumos, small, "2");
 }
 
+/* Three classes, each of which raises its own channel. A row is half a second, and a video has four actions of
+ * `seconds`, of which the last two overlap. */
+static void write_own_video(int video, int seconds, const char **manifest)
+{
+    static const char *const classes[] = {"lift", "pour", "wipe"};
+    static const double starts[] = {1, 3.5, 6, 6.5};
+    const size_t rows = 20 * (size_t)seconds, width = 4;
+    float *features = random_floats(kino_format(arena, "v%d", video), rows * width);
+    for (int i = 0; i < 4; i++) {
+        const int class = (video + i) % 3, start = (int)(starts[i] * seconds) + video;
+        for (size_t row = 2 * (size_t)start; row < 2 * (size_t)(start + seconds); row++)
+            features[row * width + class] += 3;
+        *manifest = kino_format(arena, "%sv%d,%s,%d,%d,%s,%d\n", *manifest, video, video < 5 ? "train" : "test", start,
+                                start + seconds, classes[class], 10 * seconds);
+    }
+    const char *path = scratch_file(kino_format(arena, "mine/features/v%d.npy", video), "");
+    assert_ok(kino_npy_write(path, &(kino_array){2, {rows, width}, .floats = features}, &err));
+}
+
+TEST(own_data_needs_only_its_folder)
+{
+    const char *manifest = "video,split,start,end,label,duration\n";
+    for (int video = 0; video < 7; video++)
+        write_own_video(video, video == 4 ? 160 : 24, &manifest);
+    scratch_file("mine/manifest.csv", manifest);
+    const outcome ran = kino("train detection/own-data data.root=mine threads=1 model.width=16 train.epochs=8 "
+                             "train.lr=0.006 eval.candidates=200 -o run --json");
+    assert_true(figure_at(json_of(ran), "metrics/mAP@0.5") > 80);
+
+    /* The median action lasts 48 rows, and the long ones 107 steps. The videos have 1,707 steps in all. */
+    assert_contains(ran.err, "auto: data.row_step=3 ");
+    assert_contains(ran.err, "auto: model.ranges=[0, 4, 2, 8, 4, 16, 8, 32, 16, 1000000] ");
+    assert_contains(ran.err, "auto: augment.crop=128 ");
+    assert_contains(ran.err, "auto: model.prior=0.01 ");
+    assert_contains(ran.err, "auto: train.steps_per_epoch=25 ");
+    const char *shorter = "train detection/own-data data.root=mine model.width=8 train.max_steps=1 augment.crop=8 "
+                          "train.batch=1 eval.candidates=10 -o short";
+    assert_contains(kino(shorter).err, "auto: train.steps_per_epoch=213 ");
+}
+
 /* Eight videos of 20 to 27 rows, each with two actions. The classes' label_id are not in the order of their names. */
 typedef struct {
     const char *features; /* a pattern for a video's file */
@@ -224,6 +264,7 @@ TEST(a_true_action_is_named_by_the_best_detection_on_it)
 }
 
 RUN_TESTS(CASE(it_learns_and_names_the_actions), CASE(a_stopped_run_resumes_to_the_bit),
-          CASE(activitynet_takes_its_classes_from_outside), CASE(epic_orders_its_classes_as_the_authors_checkpoints_do),
-          CASE(the_configs_have_the_authors_settings), CASE(the_options_of_actionformer), CASE(the_options_of_the_task),
+          CASE(own_data_needs_only_its_folder), CASE(activitynet_takes_its_classes_from_outside),
+          CASE(epic_orders_its_classes_as_the_authors_checkpoints_do), CASE(the_configs_have_the_authors_settings),
+          CASE(the_options_of_actionformer), CASE(the_options_of_the_task),
           CASE(a_true_action_is_named_by_the_best_detection_on_it))
