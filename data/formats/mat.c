@@ -153,6 +153,8 @@ static bool convert(matvar_t *variable, int depth, kino_arena *arena, kino_mat *
 static bool read_variable(mat_t *file, matvar_t *variable, kino_arena *arena, kino_mat *out, kino_error *err)
 {
     struct stat status;
+    if (variable->class_type == MAT_C_SPARSE)
+        return kino_fail(err, "is a sparse matrix; save it as a full one");
     if (!kino_check_array_bytes(stat(Mat_GetFilename(file), &status) == 0 ? (size_t)status.st_size : 0,
                                 Mat_VarGetSize(variable), err))
         return false;
@@ -196,16 +198,10 @@ static bool is_among(const char *name, const char *const *names)
     return false;
 }
 
-bool kino_mat_search(const char *path, const char *const *names, kino_arena *arena, kino_mat *out, kino_error *err)
+/* `plain` is the file once it is inflated. `has_class` tells whether matio knew the variable's class. */
+static bool search_with_matio(const char *path, const char *plain, const char *const *names, kino_arena *arena,
+                              kino_mat *out, bool *has_class, kino_error *err)
 {
-    *out = (kino_mat){0};
-    const char *plain = path;
-    if (!kino_stream_open(path, arena, err))
-        return false;
-    if (kino_has_extension(path, ".gz") && !inflate_to_disk(&plain, arena, err))
-        return false;
-    if (!kino_h5_check_whole(plain, err))
-        return plain == path ? false : kino_fail_at(err, "%s", path);
     START_READING(reading, path); /* matio calls HDF5, and sets its handler of errors */
     kino_limit_reading(LONGEST_READING, &reading);
     complaint.status = 0;
@@ -219,12 +215,48 @@ bool kino_mat_search(const char *path, const char *const *names, kino_arena *are
     matvar_t *variable;
     for (int index = 0; (variable = Mat_VarReadNextInfo(file)); index++) {
         kino_defer(arena, free_variable, variable);
-        if (is_among(variable->name, names))
-            return ((Mat_GetVersion(file) != MAT_FT_MAT5 || check_variable(plain, index, err)) &&
-                    read_variable(file, variable, arena, out, err)) ||
-                   kino_fail_at(err, "%s: %s", path, variable->name);
+        if (!is_among(variable->name, names))
+            continue;
+        const bool is_hdf5 = Mat_GetVersion(file) == MAT_FT_MAT73;
+        *has_class = !is_hdf5 || variable->class_type != MAT_C_EMPTY;
+        out->name = variable->name;
+        if (!*has_class)
+            return true;
+        return ((is_hdf5 || check_variable(plain, index, err)) && read_variable(file, variable, arena, out, err)) ||
+               kino_fail_at(err, "%s: %s", path, variable->name);
     }
     return undamaged(err) || kino_fail_at(err, "%s", path);
+}
+
+/* Python's hdf5storage writes the name of a class without a closing zero, and some versions of matio then drop its last
+ * letter. A matrix is a plain dataset, and so can be read without matio. */
+static bool read_with_hdf5(const char *path, const char *plain, kino_arena *arena, kino_mat *out, kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    kino_h5 *file = kino_h5_open(plain, &scratch, err);
+    if (!file)
+        return false;
+    const char *class_name = kino_h5_attribute(file, out->name, "MATLAB_class", &scratch);
+    if (class_name && is_among(class_name, (const char *[]){"struct", "cell", "char", NULL}))
+        return kino_fail(err, "%s: %s: this version of matio cannot read a %s from hdf5storage; write it with SciPy",
+                         path, out->name, class_name);
+    return kino_h5_read(file, out->name, KINO_AS_DOUBLE, arena, &out->array, err);
+}
+
+bool kino_mat_search(const char *path, const char *const *names, kino_arena *arena, kino_mat *out, kino_error *err)
+{
+    *out = (kino_mat){0};
+    const char *plain = path;
+    if (!kino_stream_open(path, arena, err))
+        return false;
+    if (kino_has_extension(path, ".gz") && !inflate_to_disk(&plain, arena, err))
+        return false;
+    if (!kino_h5_check_whole(plain, err))
+        return plain == path ? false : kino_fail_at(err, "%s", path);
+    bool has_class = true;
+    if (!search_with_matio(path, plain, names, arena, out, &has_class, err))
+        return false;
+    return has_class || read_with_hdf5(path, plain, arena, out, err);
 }
 
 bool kino_mat_read(const char *path, const char *const *names, kino_arena *arena, kino_mat *out, kino_error *err)

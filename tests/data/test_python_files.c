@@ -3,6 +3,7 @@
 
 #include "data/features/features.h"
 #include "data/formats/h5.h"
+#include "data/formats/mat.h"
 #include "data/formats/pickle.h"
 
 #include <hdf5.h>
@@ -67,6 +68,14 @@ TEST(a_layout_of_a_later_hdf5_is_no_damage)
     assert_contains(read.out, H5_VERS_MAJOR >= 2 ? "problems: none" : "with libver='latest'");
 }
 
-RUN_TESTS(CASE(pickled_arrays_of_any_protocol_and_order_become_lists),
+TEST(a_matlab_matrix_may_come_from_hdf5storage)
+{
+    kino_mat value;
+    assert_ok(kino_mat_read(FOLDER "hdf5storage.mat", (const char *[]){"rows", NULL}, arena, &value, &err));
+    assert_string_equal(kino_array_shape_text(&value.array, arena), "[2, 3]");
+    assert_memory_equal(value.array.doubles, ((double[]){0, 2, 4, 1, 3, 5}), sizeof(double[6]));
+}
+
+RUN_TESTS(CASE(a_matlab_matrix_may_come_from_hdf5storage), CASE(pickled_arrays_of_any_protocol_and_order_become_lists),
           CASE(features_may_be_a_pt_or_pkl_file_for_each_video), CASE(features_may_be_one_dict_of_videos),
           CASE(lzf_may_follow_scaleoffset), CASE(a_layout_of_a_later_hdf5_is_no_damage))

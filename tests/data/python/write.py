@@ -4,6 +4,7 @@ import pickle
 from pathlib import Path
 
 import h5py
+import hdf5storage
 import numpy as np
 import torch
 
@@ -29,3 +30,5 @@ with h5py.File("scaleoffset.h5", "w") as file:
     file.create_dataset("features", data=np.tile(rows / 4, (200, 1)), compression="lzf", scaleoffset=3)
 with h5py.File("latest.h5", "w", libver="latest") as file:
     file.create_dataset("features", data=rows, compression="gzip")
+
+hdf5storage.savemat("hdf5storage.mat", {"rows": rows}, store_python_metadata=False, truncate_existing=True)
