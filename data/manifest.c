@@ -8,6 +8,7 @@
 #include "data/formats/table_cells.h"
 #include "data/manifest_files.h"
 
+#include <math.h>
 #include <strings.h>
 
 /* A set of keys, each with a number of the reader's choice. */
@@ -21,6 +22,7 @@ typedef struct {
     size_t row;
     int serial; /* of the row, through all files */
     bool in_folder;
+    bool has_lengths; /* the file's column `duration` is about its segments, and not about their videos */
     kino_annotations *out;
     kino_arena *scratch;
     key_map met;   /* the actions, annotators, queries or groups of earlier rows */
@@ -121,6 +123,24 @@ static bool read_segment(const reader *in, const kino_video *video, kino_segment
     *segment = (kino_segment){0};
     return read_time(in, KINO_COLUMN_START, &segment->start, err) &&
            read_time(in, KINO_COLUMN_END, &segment->end, err) && check_segment(in, video, *segment, err);
+}
+
+/* Whether each row's duration is its end minus its start. Unless all start at 0, that cannot be the video's. */
+static bool durations_are_lengths(reader in)
+{
+    const double rounding = 0.02; /* of three times that are written to hundredths */
+    bool starts_later = false;
+    for (in.row = 0; in.row < in.file.table.rows; in.row++) {
+        double start, end, duration;
+        kino_error unread;
+        if (is_blank(&in, KINO_COLUMN_DURATION))
+            continue;
+        if (!read_time(&in, KINO_COLUMN_START, &start, &unread) || !read_time(&in, KINO_COLUMN_END, &end, &unread) ||
+            !read_time(&in, KINO_COLUMN_DURATION, &duration, &unread) || fabs(end - start - duration) > rounding)
+            return false;
+        starts_later |= start > rounding;
+    }
+    return starts_later;
 }
 
 /* A row for each action, and a row without times for a video that has none. */
@@ -335,8 +355,9 @@ static bool read_row(reader *in, kino_manifest_kind kind, kino_error *err)
     if ((in->file.names_files || in->in_folder) && !name_after_file(in, &id, err))
         return false;
     kino_video *video = kino_add_video(in->out, id);
-    if (!read_video_split(in, video, err) || !read_fact(in, KINO_COLUMN_FPS, &video->fps, err) ||
-        !read_fact(in, KINO_COLUMN_DURATION, &video->duration, err))
+    if (!read_video_split(in, video, err) || !read_fact(in, KINO_COLUMN_FPS, &video->fps, err))
+        return false;
+    if (!in->has_lengths && !read_fact(in, KINO_COLUMN_DURATION, &video->duration, err))
         return false;
     if (kind != KINO_GROUP_MANIFEST && !read_video_group(in, video, err))
         return false;
@@ -377,6 +398,7 @@ bool kino_read_manifest(const char *path, kino_manifest_kind kind, const kino_ma
             in.file = files[f];
             if (in.file.has_labels != labels)
                 continue;
+            in.has_lengths = durations_are_lengths(in);
             names_queries |= has(&in, KINO_COLUMN_QUERY);
             if (in.file.video && kind == KINO_ACTION_MANIFEST && !in.file.table.rows)
                 kino_add_video(out, in.file.video)->annotated = true;

@@ -164,7 +164,19 @@ TEST(a_binary_file_is_called_what_it_is)
     assert_fails(reads(scratch_bytes("a.pkl", "\x80\4\0.", 4), "", 0), "a Python pickle");
 }
 
-RUN_TESTS(CASE(columns_are_named_by_heading_or_by_number), CASE(durations_and_kept_parts_may_be_clock_times),
+TEST(a_duration_that_is_each_actions_length_is_not_the_videos)
+{
+    const char *lengths =
+        put("a.csv", "video,start,end,duration,label\nyard,2,7,5,dig\nshed,0,1.33,1.34,dig\nlawn,,,,\n");
+    assert_near(assert_digs(lengths, "", 0)->duration, 0, 0);
+    assert_near(assert_digs(put("b.csv", "video,start,end,duration,label\nyard,50,175,125,dig\n"), "", 25)->duration, 0,
+                0);
+    assert_ok(reads(put("c.csv", "video,start,end,duration\nyard,0,7,7\n"), "", 0));
+    assert_near(all.videos.items->duration, 7, 0);
+}
+
+RUN_TESTS(CASE(a_duration_that_is_each_actions_length_is_not_the_videos),
+          CASE(columns_are_named_by_heading_or_by_number), CASE(durations_and_kept_parts_may_be_clock_times),
           CASE(boris_has_paths_and_point_events), CASE(elan_has_a_column_for_each_tier),
           CASE(via_has_a_project_and_a_table), CASE(label_studio_counts_frames_from_1),
           CASE(a_folder_has_labels_for_each_frame_and_a_table_of_splits), CASE(actionformers_json_is_a_manifest),
