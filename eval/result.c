@@ -1,3 +1,4 @@
+/* A result holds each metric on each video or query, so that any sample of those can be measured again. */
 #include "eval/coverage.h"
 #include "kino/score.h"
 

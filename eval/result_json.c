@@ -1,3 +1,4 @@
+/* A result as JSON, with its figures unrounded. */
 #include "eval/result_json.h"
 #include "eval/coverage.h"
 #include "kino/score.h"

@@ -1,3 +1,4 @@
+/* A result as the tables and sentences that a command prints. */
 #include "kino/score.h"
 
 #include "base/text.h"

@@ -1,3 +1,4 @@
+/* Chooses the videos or queries that a report draws, and collects their segments and curves. */
 #include "eval/showcase.h"
 
 #include <math.h>

@@ -1,3 +1,4 @@
+/* Bootstrap intervals of a result, and the paired test between two results. */
 #include "eval/statistics.h"
 
 #include "eval/metrics/ranking.h"

@@ -1,3 +1,4 @@
+/* The list of benchmarks, and the search for one by its name. */
 #include "eval/benchmarks/benchmarks.h"
 
 #include <strings.h>

@@ -1,3 +1,4 @@
+/* Kendall's tau-b and Spearman's rho, from ranks that keep their ties. */
 #include "eval/metrics/correlation.h"
 
 #include <assert.h>

@@ -1,3 +1,4 @@
+/* Matches detections to true actions, class by class, and gives ActivityNet's average precision. */
 #include "eval/metrics/detection.h"
 
 #include <math.h>

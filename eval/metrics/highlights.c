@@ -1,3 +1,4 @@
+/* The average precisions of highlights on QVHighlights, TVSum and YouTube, and QFVS's matching of shots. */
 #include "eval/metrics/highlights.h"
 
 #include "base/assignment.h"

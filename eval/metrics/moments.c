@@ -1,3 +1,4 @@
+/* A query's predicted windows: their rounding and suppression, their best IoU and their average precision. */
 #include "eval/metrics/moments.h"
 
 #include <math.h>

@@ -1,3 +1,4 @@
+/* Orders scores from the highest, with ties broken as the caller asks. */
 #include "eval/metrics/ranking.h"
 
 #include <stdlib.h>

@@ -1,3 +1,4 @@
+/* What all metrics of segments share: ranking by score, and claiming the free instance of the highest IoU. */
 #include "eval/metrics/segments.h"
 
 #include <math.h>

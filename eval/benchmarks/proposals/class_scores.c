@@ -1,7 +1,4 @@
-/* An outside classifier's scores for whole videos, in three layouts:
- *   {"class": [names], "results": {"<video>": [a score per name]}}
- *   {"<video>": {"class": name, "score": number}}
- *   a .npy array whose row is the number in the video's name - 1, and whose column is the class's type_idx - 1. */
+/* Reads an outside classifier's scores for whole videos, which turn proposals into detections. */
 #include "base/files.h"
 #include "data/formats/json.h"
 #include "data/formats/npy.h"
@@ -11,6 +8,11 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* The scores come in three layouts:
+ *   {"class": [names], "results": {"<video>": [a score per name]}}
+ *   {"<video>": {"class": name, "score": number}}
+ *   a .npy array whose row is the number in the video's name - 1, and whose column is the class's type_idx - 1. */
 
 /* Keeps the video's best `most` in order; of equal scores the earlier stays first. */
 static void offer(kino_annotations *scores, kino_video *video, const char *name, double score, size_t most)

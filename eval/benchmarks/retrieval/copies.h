@@ -1,13 +1,13 @@
-/* Which videos copy which: the training annotations of retrieval. docs/tasks/retrieval.md describes the files.
- *
- * Each query is a pair of videos. Its first segment points to the other video, with the smaller of the two copied
- * shares as its score, or 0 if no file gives that. Any further segments are the copied seconds, by twos: those of the
- * query's own video, and then the other's. A video's group is its family, the videos that a chain of pairs joins; one
- * without is a distractor. */
+/* Which videos copy which: the training annotations of retrieval. */
 #pragma once
 
 #include "data/formats/json.h"
 #include "kino/annotations.h"
+
+/* Each query is a pair of videos. Its first segment points to the other video, with the smaller of the two copied
+ * shares as its score, or 0 if no file gives that. Any further segments are the copied seconds, by twos: those of the
+ * query's own video, and then the other's. A video's group is its family, the videos that a chain of pairs joins; one
+ * without is a distractor. */
 
 typedef struct {
     kino_names pair_keys; /* numbered as the pairs */

@@ -1,12 +1,13 @@
-/* Which prediction is scored for which video in which fold. With a split file, a fold is its test videos, and one
- * without a prediction is a miss. Without one, a fold is whatever a file of predictions covers. Either way the
- * published folds overlap, so the coverage counts videos and not units. */
+/* Which prediction is scored for which video in which fold. */
 #include "base/files.h"
 #include "eval/benchmarks/summarization/files.h"
 #include "eval/coverage.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+/* With a split file, a fold is its test videos, and one without a prediction is a miss. Without one, a fold is whatever
+ * a file of predictions covers. Either way the published folds overlap, so the coverage counts videos and not units. */
 
 typedef struct {
     const kino_scoring *job;

@@ -1,7 +1,5 @@
-/* Remembers the change points of long videos in the user's cache folder, since KTS takes seconds for each, and every
- * run of a sweep needs the same ones. A file is named after all that its points depend on, and may be removed at any
- * time.
- */
+/* Keeps long videos' change points in the user's cache folder, since KTS takes seconds and each run needs the same.
+ * A file is named after all that its points depend on, and may be removed at any time. */
 #include "eval/benchmarks/summarization/shot_cache.h"
 
 #include "base/files.h"
