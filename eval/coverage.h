@@ -20,10 +20,13 @@ void kino_count_presence(kino_result *result, const char *name, kino_presence pr
 /* The usual rule: skipped, else predicted, else missed or left out. */
 kino_presence kino_presence_of(bool skipped, bool predicted, bool leave_out_missing);
 
-/* Reads a manifest as the job's truth. The videos to score get the role of the test: those of the job's subset, or else
- * of the test split, or all if the manifest has no splits. */
+/* Reads a manifest as the job's truth. The videos to score get the role of the test, and no other has a role. They are
+ * those that a run would score: of the job's subset, or else of the test split, or else of the held-out one. Where it
+ * has neither, a run draws its test videos, so all that it may draw take part, and keep the split of training. */
 bool kino_read_true_manifest(const kino_scoring *job, const char *path, kino_manifest_kind kind, kino_arena *arena,
                              kino_annotations *out, kino_error *err);
+/* Whether a video of such a truth may have trained. If it is not predicted, it is then left out and no miss. */
+static inline bool kino_may_have_trained(const kino_video *video) { return video->split == KINO_LABELLED; }
 
 /* Appends `path`, or if it is a folder those files in and below it that end in one of `extensions` (".json .csv"),
  * sorted. It is an error if there is none. */

@@ -128,14 +128,28 @@ bool kino_gather_truth(const kino_scoring *job, const char *extensions, kino_str
 bool kino_read_true_manifest(const kino_scoring *job, const char *path, kino_manifest_kind kind, kino_arena *arena,
                              kino_annotations *out, kino_error *err)
 {
-    kino_role split = KINO_TEST;
-    if (job->subset && !kino_split_called(job->subset, &split, err))
+    kino_role asked = KINO_NO_ROLE;
+    if (job->subset && !kino_split_called(job->subset, &asked, err))
         return kino_fail_at(err, "--subset");
     if (!kino_read_manifest(path, kind, &job->data, arena, out, err))
         return false;
-    for (kino_video *video = out->videos.items; video < out->videos.items + out->videos.count; video++)
-        if ((video->subset ? video->split : KINO_TEST) == split)
-            video->role = KINO_TEST;
+    kino_video *const first = out->videos.items, *const end = first + out->videos.count;
+    if (job->subset && asked != KINO_TEST && !first->subset)
+        return kino_fail_usage(err, "--subset: %s names no splits", path);
+    kino_role usual = KINO_LABELLED;
+    for (kino_video *video = first; video < end; video++) {
+        if (!video->subset)
+            video->split = job->subset ? KINO_TEST : KINO_LABELLED;
+        if (video->split == KINO_TEST || (video->split == KINO_HELD_OUT && usual != KINO_TEST))
+            usual = video->split;
+    }
+    for (kino_video *video = first; video < end; video++) {
+        if (video->split != (job->subset ? asked : usual))
+            continue;
+        video->role = KINO_TEST;
+        if (job->subset || usual != KINO_LABELLED)
+            video->split = KINO_TEST;
+    }
     return true;
 }
 
@@ -158,7 +172,15 @@ bool kino_score_predictions(const kino_scoring *job, const kino_annotations *tru
                             kino_result *result, kino_error *err)
 {
     *result = kino_start_result(job);
-    return job->benchmark->score(job, truth, predictions, result, err) && kino_check_result(job, result, err);
+    if (!job->benchmark->score(job, truth, predictions, result, err))
+        return false;
+    const bool is_undivided =
+        job->pred && !truth->official && truth->videos.count && kino_may_have_trained(truth->videos.items);
+    if (is_undivided && result->coverage.missing.count)
+        kino_add_note(result,
+                      "The manifest names no test videos, so those without a prediction are taken to have trained. "
+                      "With --subset they are misses.");
+    return kino_check_result(job, result, err);
 }
 
 bool kino_score(const kino_scoring *job, kino_result *result, kino_error *err)

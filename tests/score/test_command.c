@@ -221,8 +221,8 @@ TEST(a_manifest_is_a_truth_whose_test_split_is_scored)
     assert_near(at(scored("thumos-proposals --truth m.csv --pred r"), "metrics", "AR@50"), 100, 1e-12);
 
     put("m.jsonl", "{'video': 'a', 'split': 'train', 'start': 0, 'end': 10}");
-    refused("activitynet-proposals --truth m.jsonl --pred p", 1,
-            "m.jsonl: has no subset \"test\"; --subset may be train");
+    refused("activitynet-proposals --truth m.jsonl --pred p --subset test", 1,
+            "m.jsonl: has no instances in the subset test");
     refused("thumos-proposals --truth m.jsonl --pred r", 1, "m.jsonl: a is in seconds");
 }
 
@@ -300,6 +300,33 @@ TEST(any_manifest_of_actions_is_a_truth)
         assert_near(at(result, "metrics", "mAP"), 50, 0); /* the row of the video without actions is false */
         assert_true(at(result, "coverage", "videos_without_actions") == 1 && at(result, "coverage", "unknown") == 0);
     }
+}
+
+TEST(without_a_test_split_a_manifest_scores_what_a_run_would)
+{
+    put("p", "{'results': {'a': [{'segment': [2, 7], 'score': 1, 'label': 'x'}]}}");
+    put("q", "{'qid': 1, 'pred_relevant_windows': [[2, 7, 1]]}");
+    put("r", "{'a': {'b': 1}, 'b': {'a': 1}}");
+    const char *commands[][2] = {
+        {"activitynet-detection --pred p", "mAP"}, {"moments --pred q", "mIoU"}, {"retrieval --pred r", "mAP"}};
+    const char *splits[][2] = {{"split", "val"}, {"split", "train"}, {"note", "-"}};
+    for (size_t s = 0; s < KINO_COUNT(splits); s++) {
+        put("m.csv", kino_format(arena,
+                                 "video,%s,start,end,label,qid,group\na,%s,2,7,x,1,g\nb,%s,,,,2,g\n"
+                                 "c,train,1,2,x,3,h\nd,train,1,2,x,4,h\n",
+                                 splits[s][0], splits[s][1], splits[s][1]));
+        for (size_t c = 0; c < KINO_COUNT(commands); c++) {
+            const cJSON *result = scored(kino_format(arena, "%s --truth m.csv", commands[c][0]));
+            assert_near(at(result, "metrics", commands[c][1]), c == 2 ? 1 : 100, 0);
+            assert_near(at(result, "coverage", "missing"), s ? 2 : 0, 0);
+            assert_near(at(result, "coverage", "partial"), s > 0, 0);
+        }
+    }
+    put("m.csv", "video,start,end,qid\na,2,7,1\nc,1,2,3\n");
+    assert_near(at(scored("moments --pred q --truth m.csv --subset test"), "metrics", "mIoU"), 50, 0);
+    assert_near(at(scored("activitynet-proposals --pred p --truth m.csv --subset test"), "metrics", "AR@100"), 50, 0);
+    put("m.csv", "video,split,start,end,qid\na,train,2,7,1\nc,train,1,2,3\n");
+    assert_near(at(scored("moments --pred q --truth m.csv --subset train"), "metrics", "mIoU"), 50, 0);
 }
 
 TEST(a_query_is_its_id_and_its_video)
@@ -415,7 +442,8 @@ TEST(written_predictions_score_as_they_did_in_memory)
     }
 }
 
-RUN_TESTS(CASE(actionformers_results_name_classes_by_their_label_id),
+RUN_TESTS(CASE(without_a_test_split_a_manifest_scores_what_a_run_would),
+          CASE(actionformers_results_name_classes_by_their_label_id),
           CASE(opentads_frame_and_duration_give_the_frame_rate), CASE(any_manifest_of_actions_is_a_truth),
           CASE(a_query_is_its_id_and_its_video), CASE(saliency_of_other_clips_gets_a_note),
           CASE(saliency_and_marks_are_placed_by_time), CASE(ego4d_has_its_own_files_and_wants_more_than_the_threshold),

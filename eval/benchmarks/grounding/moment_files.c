@@ -59,8 +59,11 @@ static bool read_manifest(const kino_scoring *job, const char *path, kino_annota
     truth->official = false;
     for (const kino_query *query = all.queries.items; query < all.queries.items + all.queries.count; query++) {
         const kino_video *video = &all.videos.items[query->video];
-        if (video->role == KINO_TEST && query->annotated && !kino_keep_query(truth, video, query, err))
+        if (video->role != KINO_TEST || !query->annotated)
+            continue;
+        if (!kino_keep_query(truth, video, query, err))
             return kino_fail_at(err, "%s", path);
+        kino_add_video(truth, video->id)->split = video->split;
     }
     return true;
 }

@@ -80,7 +80,8 @@ static void pair_up(scorer *s, const kino_annotations *truth, const kino_annotat
         const kino_unit unit = {kino_name_query(truth, asked, job->arena),
                                 .cluster = kino_copy_text(job->arena, both.video->id, strlen(both.video->id))};
         if (kino_cover(s->result, unit,
-                       kino_presence_of(kino_is_skipped(job, unit.cluster, NULL), found[q], job->published)) < 0)
+                       kino_presence_of(kino_is_skipped(job, unit.cluster, NULL), found[q],
+                                        job->published || kino_may_have_trained(both.video))) < 0)
             continue;
         for (size_t w = 0; w < both.predicted.segments.count; w++)
             reversed += kino_length(&both.predicted.segments.items[w]) < 0;

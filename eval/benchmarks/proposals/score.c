@@ -91,7 +91,7 @@ static void cover_truth(const kino_scoring *job, const kino_annotations *truth, 
         const kino_segments rows = p < 0 ? (kino_segments){0} : predictions->videos.items[p].labels.segments;
         /* THUMOS'14's tool knows a video only by its rows, and leaves out the others. */
         const bool predicted = both->rules->in_frames ? rows.count > 0 : p >= 0;
-        const bool leave_out = both->rules->in_frames && job->published;
+        const bool leave_out = (both->rules->in_frames && job->published) || kino_may_have_trained(video);
         const int u = kino_cover(result, unit, kino_presence_of(is_skipped(job, video->id), predicted, leave_out));
         if (p >= 0)
             unit_of[p] = u >= 0 ? u : DROPPED;

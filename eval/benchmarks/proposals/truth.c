@@ -55,13 +55,13 @@ static bool check_file(const kino_action_rules *rules, const kino_annotations *f
     return true;
 }
 
-/* A manifest may spell its test split in several ways, and THUMOS'14's tables tell a subset only by the videos' ids. */
-static void name_subsets(kino_annotations *file, bool is_table)
+/* THUMOS'14's tables tell a subset only by the videos' ids. */
+static void name_subsets(kino_annotations *table)
 {
-    for (kino_video *video = file->videos.items; video < file->videos.items + file->videos.count; video++)
-        if (video->split == KINO_TEST || (!video->subset && is_table && strstr(video->id, "_test_")))
+    for (kino_video *video = table->videos.items; video < table->videos.items + table->videos.count; video++)
+        if (!video->subset && strstr(video->id, "_test_"))
             video->subset = "test";
-        else if (!video->subset && is_table && strstr(video->id, "_validation_"))
+        else if (!video->subset && strstr(video->id, "_validation_"))
             video->subset = "validation";
 }
 
@@ -100,7 +100,8 @@ static bool read_official(const kino_action_rules *rules, const char *file_or_fo
             add_missing_videos(info, &file);
             continue;
         }
-        name_subsets(&file, is_table);
+        if (is_table)
+            name_subsets(&file);
         KINO_PUSH(arena, files, file);
     }
     return true;
@@ -120,9 +121,8 @@ static bool read_one_truth(const kino_scoring *job, const char *path, kino_annot
             return !may_be_thumos && read_official(rules, path, info, files, err);
     }
     kino_annotations manifest;
-    if (!kino_read_manifest(path, KINO_ACTION_MANIFEST, &job->data, info->arena, &manifest, err))
+    if (!kino_read_true_manifest(job, path, KINO_ACTION_MANIFEST, info->arena, &manifest, err))
         return false;
-    name_subsets(&manifest, false);
     files->count = before;
     KINO_PUSH(info->arena, files, manifest);
     return true;
@@ -147,38 +147,52 @@ static bool read_files(const kino_scoring *job, kino_arena *arena, annotation_fi
 static bool has_subset(const annotation_files *files, const char *subset)
 {
     for (size_t i = 0; i < files->count; i++)
-        if (kino_has_subset(&files->items[i], subset))
+        if (files->items[i].official && kino_has_subset(&files->items[i], subset))
             return true;
     return false;
 }
 
-/* The one asked for; else the usual one or the only one; NULL if the truth names none. */
+/* Of the official files: the one asked for; else the only one or the usual one; NULL if they name none. */
 static bool choose_subset(const kino_scoring *job, const annotation_files *files, const char **subset, kino_error *err)
 {
+    static const char *const usual[][3] = {{"validation", "test", "testing"}, {"test", "testing"}};
     const kino_action_rules *rules = job->benchmark->variant;
     kino_names known = {0};
-    bool has_manifest = false;
-    for (size_t i = 0; i < files->count; i++) {
-        kino_add_subsets(&files->items[i], job->arena, &known);
-        has_manifest |= !files->items[i].official;
-    }
+    bool has_official = false;
+    for (size_t i = 0; i < files->count; i++)
+        if (files->items[i].official) {
+            kino_add_subsets(&files->items[i], job->arena, &known);
+            has_official = true;
+        }
     *subset = job->subset;
-    if (*subset && !known.list.count)
-        return kino_fail(err, "%s: names no subsets%s", job->truth.items[0],
-                         rules->thumos || has_manifest ? "" : "; add video_info_new.csv as a second --truth");
     if (!known.list.count)
-        return true;
-    if (!*subset && known.list.count == 1 && !has_manifest)
+        return !*subset || !has_official ||
+               kino_fail(err, "%s: names no subsets%s", job->truth.items[0],
+                         rules->thumos ? "" : "; add video_info_new.csv as a second --truth");
+    if (!*subset && known.list.count == 1)
         *subset = known.list.items[0];
-    if (!*subset)
-        *subset = !rules->thumos && !has_manifest && has_subset(files, "validation") ? "validation" : "test";
-    if (!job->subset && !has_subset(files, *subset) && has_subset(files, "testing"))
-        *subset = "testing";
-    if (has_subset(files, *subset))
+    for (size_t i = 0; !*subset && i < KINO_COUNT(*usual) && usual[rules->thumos][i]; i++)
+        *subset = has_subset(files, usual[rules->thumos][i]) ? usual[rules->thumos][i] : NULL;
+    if (*subset && has_subset(files, *subset))
         return true;
     known.list.count = KINO_MIN(known.list.count, 8);
-    return kino_fail(err, "%s: has no subset \"%s\"; --subset may be %s", job->truth.items[0], *subset,
-                     kino_join(known.list, ", ", job->arena));
+    return kino_fail(err, "%s: has no subset \"%s\"; --subset may be %s", job->truth.items[0],
+                     *subset ? *subset : usual[rules->thumos][0], kino_join(known.list, ", ", job->arena));
+}
+
+static void add_scored_videos(const kino_action_rules *rules, const kino_annotations *file, const char *subset,
+                              kino_annotations *truth)
+{
+    for (const kino_video *video = file->videos.items; video < file->videos.items + file->videos.count; video++) {
+        const bool is_in_subset = video->labels.segments.count && (!subset || kino_is_in_subset(video, subset));
+        if (file->official ? !is_in_subset : video->role != KINO_TEST)
+            continue;
+        kino_video *added = kino_add_instances(rules, file, video, key_of(video), truth);
+        added->split = video->split;
+        added->subset = subset;
+        if (!file->official && video->subset && !kino_may_have_trained(video))
+            added->subset = kino_format(truth->arena, "%s", video->subset);
+    }
 }
 
 /* Gives the truth's classes the label_id that they have in a file. */
@@ -200,9 +214,7 @@ bool kino_read_action_truth(const kino_scoring *job, kino_annotations *truth, ki
     truth->official = false;
     for (const kino_annotations *file = files.items; file < files.items + files.count; file++) {
         truth->official |= file->official;
-        for (const kino_video *video = file->videos.items; video < file->videos.items + file->videos.count; video++)
-            if ((video->labels.segments.count || !file->official) && (!subset || kino_is_in_subset(video, subset)))
-                kino_add_instances(rules, file, video, key_of(video), truth)->subset = subset;
+        add_scored_videos(rules, file, subset, truth);
         keep_label_ids(file, truth);
     }
     return truth->classes.list.count || kino_fail(err, "%s: has no instances%s%s", truth->path,

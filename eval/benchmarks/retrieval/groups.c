@@ -34,7 +34,7 @@ void kino_truth_of_manifest(const kino_annotations *manifest, kino_role split, k
     kino_video *videos = kino_copy(&scratch, manifest->videos.items, manifest->videos.count, sizeof *videos);
     marked.videos.items = videos;
     for (kino_video *video = videos; video < videos + manifest->videos.count; video++) {
-        video->role = video->split == KINO_NO_ROLE ? KINO_TEST : video->split; /* without splits, all are scored */
+        video->role = video->split;
         video->annotated = false;
     }
     for (size_t q = 0; q < manifest->queries.count; q++)
@@ -51,7 +51,13 @@ bool kino_read_groups(const kino_scoring *job, kino_annotations *truth, kino_err
         return kino_fail(err, "the truth must be one manifest, not %zu files", job->truth.count);
     if (!kino_read_true_manifest(job, truth->path, KINO_GROUP_MANIFEST, &scratch, &manifest, err))
         return false;
+    bool is_undivided = false;
+    for (kino_video *video = manifest.videos.items; video < manifest.videos.items + manifest.videos.count; video++) {
+        is_undivided |= video->role == KINO_TEST && kino_may_have_trained(video);
+        video->split = video->role;
+    }
     kino_truth_of_manifest(&manifest, KINO_TEST, truth);
+    kino_database_of(truth)->is_undivided = is_undivided;
     return truth->queries.count || kino_fail(err, "%s: has no %s query: that takes two videos of one group there",
                                              truth->path, job->subset ? job->subset : "test");
 }

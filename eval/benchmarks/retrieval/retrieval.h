@@ -1,10 +1,12 @@
-/* The truth of retrieval, as annotations that only name their videos. A query is a video, and each of its segments
- * points to a video, with their kino_relation as its label; a video may have several. The query's text is its event, if
- * it has one. In predictions, a query has a segment with a score for each video that it ranks. */
+/* The truth and the predictions of retrieval, as annotations that only name their videos. */
 #pragma once
 
 #include "eval/metrics/retrieval.h"
 #include "kino/score.h"
+
+/* A query is a video, and each of its segments points to a video, with their kino_relation as its label; a video may
+ * have several. The query's text is its event, if it has one. In predictions, a query has a segment with a score for
+ * each video that it ranks. */
 
 typedef struct {
     const char *id;   /* as the benchmark spells it; the truth's `ids` may have only its last part */
@@ -18,7 +20,8 @@ typedef struct {
     KINO_LIST(kino_database_entry) entries; /* numbered as the truth's ids */
     bool bare_ids;                          /* what comes before a '/' in an id does not count */
     bool open;                              /* no file lists the database, so any id may belong to it */
-    kino_relation undefined;                /* rules that look at any of these cannot be scored */
+    bool is_undivided;       /* it is a manifest without a test split, so a query without results has trained */
+    kino_relation undefined; /* rules that look at any of these cannot be scored */
     kino_strings notes;
 } kino_database;
 

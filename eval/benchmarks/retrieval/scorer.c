@@ -290,7 +290,7 @@ static void finish(const scorer *s)
     kino_result *result = s->result;
     const kino_database *database = s->database;
     const kino_retrieval_settings *settings = s->job->settings;
-    cover_queries(s, settings->missing == KINO_MISSING_IS_SKIPPED);
+    cover_queries(s, settings->missing == KINO_MISSING_IS_SKIPPED || kino_database_of(s->truth)->is_undivided);
     result->decimals = 4;
     for (int r = 0; database->rules[r].name; r++)
         if (!(database->rules[r].dropped & database->undefined))
@@ -301,7 +301,7 @@ static void finish(const scorer *s)
     add_counts(s);
     for (size_t i = 0; i < database->notes.count; i++)
         kino_add_note(result, "%s", database->notes.items[i]);
-    if (result->coverage.missing.count && settings->missing == KINO_MISSING_IS_A_MISS)
+    if (result->coverage.missing.count && !result->coverage.missing_left_out)
         kino_add_note(result,
                       "The official evaluator leaves out a query without results; so do --published and missing=skip.");
     if (database->open && !s->job->available)
