@@ -101,27 +101,6 @@ static bool inspect_raw_summaries(kino_inspection *report, kino_error *err)
     return true;
 }
 
-static void add_copies(kino_inspection *report, const kino_annotations *copies)
-{
-    const char *const *names = copies->ids.list.items;
-    kino_numbers lengths = {0};
-    for (const kino_query *pair = copies->queries.items; pair < copies->queries.items + copies->queries.count; pair++)
-        for (size_t i = 1; i < pair->labels.segments.count; i++) {
-            const kino_segment part = pair->labels.segments.items[i];
-            const int other = part.video == pair->video ? kino_partner(pair)->video : pair->video;
-            KINO_PUSH(copies->arena, &lengths, part.end - part.start);
-            if (part.end < part.start)
-                kino_add_problem(report, KINO_WARNING, "reversed segments", "%s, beside %s: from %g to %g",
-                                 names[part.video], names[other], part.start, part.end);
-        }
-    kino_add_figure(report, "videos", (double)copies->ids.list.count);
-    kino_add_examples(report, "first_ids", copies->ids.list);
-    kino_add_figure(report, "related_pairs", (double)copies->queries.count);
-    kino_add_spread(report, "segment_lengths", &lengths);
-    if (kino_copies_detail_of(copies)->listed.count)
-        kino_add_figure(report, "lists_of_negatives", (double)kino_copies_detail_of(copies)->listed.count);
-}
-
 bool kino_inspect_copies(kino_inspection *report, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
@@ -129,7 +108,13 @@ bool kino_inspect_copies(kino_inspection *report, kino_error *err)
     kino_annotations copies = kino_no_copies(&scratch);
     if (!kino_read_copies(report->path, &copies, err))
         return false;
-    add_copies(report, &copies);
+    kino_describe_copies(&copies);
+    kino_add_figure(report, "videos", (double)copies.videos.count);
+    kino_add_examples(report, "first_ids", copies.ids.list);
+    kino_add_figure(report, "related_pairs", (double)copies.queries.count);
+    if (kino_copies_detail_of(&copies)->listed.count)
+        kino_add_figure(report, "lists_of_negatives", (double)kino_copies_detail_of(&copies)->listed.count);
+    kino_check_benchmark_file(report, copies);
     return true;
 }
 
@@ -145,8 +130,7 @@ static bool inspect_ids(kino_inspection *report, kino_error *err)
     return true;
 }
 
-/* Empty if the file cannot be read, which its inspector will say. */
-static char *start_of(const char *path, kino_arena *arena)
+char *kino_start_of(const char *path, kino_arena *arena)
 {
     enum { BYTES = 1 << 14 };
     kino_bytes text = {kino_alloc(arena, BYTES + 1, 1), 0};
@@ -170,6 +154,8 @@ static kino_inspector *inspector_of_line(const char *line)
 {
     if (!line || !*line)
         return NULL;
+    if (strstr(line, "##"))
+        return kino_inspect_queries;
     if (count_of('/', line) == 3 && strchr(line, ','))
         return inspect_folds;
     if (count_of(':', line) == 8)
@@ -186,7 +172,7 @@ kino_inspector *kino_benchmark_inspector(const char *path)
         return inspect_raw_summaries;
     if (!kino_has_any_extension(path, KINO_SPLIT_EXTENSIONS))
         return NULL;
-    char *text = start_of(path, &scratch);
+    char *text = kino_start_of(path, &scratch);
     if (kino_has_extension(path, ".txt"))
         return inspector_of_line(kino_next_line(&(char *){text + strspn(text, " \t\r\n")}));
     return strstr(text, "train_keys") || strstr(text, "test_keys") ? inspect_folds : NULL;

@@ -2,12 +2,14 @@
 #include "app/inspect/inspection.h"
 
 #include "base/progress.h"
+#include "base/text.h"
 #include "data/features/rows.h"
 #include "data/formats/h5_stored.h"
 #include "data/formats/records.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     VIDEOS_IN_A_PASS = 64,
@@ -252,7 +254,7 @@ bool kino_inspect_features(kino_inspection *report, kino_error *err)
         cJSON *sample = cJSON_AddObjectToObject(report->facts, "sampled");
         cJSON_AddNumberToObject(sample, "videos_opened", (double)opened);
         cJSON_AddNumberToObject(sample, "videos_read_whole", (double)all.read_whole);
-        cJSON_AddStringToObject(sample, "note", "the facts and problems are of these; --all reads everything");
+        kino_add_problem(report, KINO_WARNING, "not checked", "%s: only a sample is read; --all reads everything", report->path);
     }
     return true;
 }
@@ -278,6 +280,27 @@ bool kino_is_feature_table(const char *path)
            looks_like_number(kino_table_text(&table, 0, table.columns - 1));
 }
 
+/* A model's tensors have several shapes, or names such as "fc.weight". */
+bool kino_holds_pickled_features(const char *path, const kino_inspect_config *config)
+{
+    KINO_SCOPED_ARENA(scratch);
+    kino_safetensors file;
+    if (!kino_has_any_extension(path, KINO_PICKLED_EXTENSIONS) ||
+        !kino_tensor_file_read(path, &scratch, &file, &(kino_error){0}) || !file.arrays.count)
+        return false;
+    const kino_named_array *arrays = file.arrays.items;
+    bool are_alike = true;
+    for (size_t i = 0; i < file.arrays.count; i++) {
+        const char *dot = strrchr(arrays[i].name, '.'), *last_word = dot ? dot + 1 : arrays[i].name;
+        if (kino_is_one_of(last_word, "weight|bias"))
+            return false;
+        if (kino_is_one_of(last_word, keys_of(config)))
+            return true;
+        are_alike &= arrays[i].array.rank > 1 && kino_array_width(&arrays[i].array) == kino_array_width(&arrays->array);
+    }
+    return are_alike || !*arrays->name;
+}
+
 static bool is_one_video(const char *path, const kino_inspect_config *config)
 {
     KINO_SCOPED_ARENA(scratch);
@@ -285,7 +308,8 @@ static bool is_one_video(const char *path, const kino_inspect_config *config)
     kino_error ignored;
     if (kino_has_any_extension(path, KINO_H5_EXTENSIONS))
         return kino_feature_rows_open(&(kino_feature_place){.label = path}, keys_of(config), &scratch, &rows, &ignored);
-    return kino_has_any_extension(path, ".npy .npz") || kino_is_feature_table(path);
+    return kino_has_any_extension(path, ".npy .npz") || kino_is_feature_table(path) ||
+           kino_holds_pickled_features(path, config);
 }
 
 bool kino_is_feature_folder(const char *path, kino_strings entries, const kino_inspect_config *config)

@@ -12,6 +12,7 @@ typedef struct {
     const kino_inspect_config *config;
     cJSON *facts, *problems;
     long errors;
+    bool only_warns; /* it is part of a folder that trains, so its errors stop nothing */
 } kino_inspection;
 
 typedef bool kino_inspector(kino_inspection *report, kino_error *err);
@@ -39,10 +40,33 @@ bool kino_is_feature_folder(const char *path, kino_strings entries, const kino_i
 /* Whether a table is a video's features: it names no videos, and its first row starts and ends with a number. */
 bool kino_is_feature_table(const char *path);
 
-bool kino_inspect_rows(kino_inspection *report, kino_error *err);
-/* Or a pickle. */
-bool kino_inspect_json(kino_inspection *report, kino_error *err);
+/* Whether a .pt or .pkl file holds features, of one video or of several, and not a model or annotations. */
+bool kino_holds_pickled_features(const char *path, const kino_inspect_config *config);
 
+typedef enum { KINO_NO_VERDICT, KINO_TRAINS, KINO_REFUSED } kino_verdict;
+/* Adds to the report on a folder what `kino train` makes of it, if a config is named or a manifest is there. */
+kino_verdict kino_judge_folder(kino_inspection *report);
+bool kino_inspect_config_file(kino_inspection *report, kino_error *err);
+
+typedef struct {
+    kino_manifest_kind kind;
+    bool has_classes;
+} kino_manifest_guess;
+/* By its columns. Times alone are taken for actions, and the error is that of reading it as those. */
+bool kino_guess_manifest(const char *path, const kino_manifest_layout *layout, kino_manifest_guess *guess,
+                         kino_error *err);
+
+bool kino_inspect_table(kino_inspection *report, kino_error *err);
+/* Or JSON lines. */
+bool kino_inspect_json(kino_inspection *report, kino_error *err);
+bool kino_inspect_pickle(kino_inspection *report, kino_error *err);
+/* JSON lines, Ego4D's JSON or Charades-STA's text. */
+bool kino_inspect_queries(kino_inspection *report, kino_error *err);
+/* For a file in a benchmark's format, which may be that benchmark's own or not. */
+void kino_check_benchmark_file(kino_inspection *report, kino_annotations file);
+
+/* The first few pages of a text; empty if the file cannot be read, which its inspector will say. */
+char *kino_start_of(const char *path, kino_arena *arena);
 /* For the files that only their content tells apart; NULL for any other. */
 kino_inspector *kino_benchmark_inspector(const char *path);
 /* Whether a document is one of those that kino_read_copies takes. */

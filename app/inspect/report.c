@@ -1,3 +1,4 @@
+/* The facts and the problems of a report. */
 #include "app/inspect/inspection.h"
 #include "eval/metrics/ranking.h"
 
@@ -9,6 +10,8 @@ enum { EXAMPLES = 3, LONGEST_TALLY = 12 };
 
 void kino_add_problem(kino_inspection *report, kino_problem_level level, const char *kind, const char *format, ...)
 {
+    if (report->only_warns)
+        level = KINO_WARNING;
     report->errors += level == KINO_ERROR;
     for (cJSON *problem = report->problems->child; problem; problem = problem->next)
         if (strcmp(cJSON_GetObjectItem(problem, "kind")->valuestring, kind) == 0) {
