@@ -70,6 +70,8 @@ double kino_slack_of(const kino_video *video)
     return SLACK_SHARE * seconds + SLACK_STEPS * step_of(video);
 }
 
+bool kino_falls_short(int steps, int clips) { return clips - steps > SLACK_SHARE * steps + SLACK_STEPS; }
+
 static const char *hint_for(const kino_video *video, kino_arena *arena)
 {
     const char *key = video->timeline.rate_key;
@@ -159,6 +161,43 @@ static void examine_rate(const kino_video *video, double usual, fault *odd)
             "%s lasts %g s and has %d steps of features, but most videos have %.3g steps a second; its features "
             "are cut short or its duration is wrong, unless a column fps gives it a rate of its own",
             video->id, video->duration, video->timeline.steps, usual);
+}
+
+/* The slowest and the fastest of a split's stretched videos. */
+typedef struct {
+    const kino_video *slowest, *fastest;
+    size_t count;
+} rate_range;
+
+/* Cameras differ from video to video. Where every video of one split is far slower than all of another, the two were
+ * extracted differently, or one of them was cut. */
+static bool check_rates_of_splits(const kino_annotations *annotations, kino_error *err)
+{
+    static const double FAR = 1.5;
+    enum { FEWEST = 3 };
+    rate_range ranges[KINO_ROLE_COUNT] = {0};
+    const kino_video *const first = annotations->videos.items, *const end = first + annotations->videos.count;
+    for (const kino_video *video = first; video < end; video++) {
+        if (video->split == KINO_NO_ROLE || !is_stretched(video))
+            continue;
+        rate_range *own = &ranges[video->split];
+        if (!own->count || step_of(video) > step_of(own->slowest))
+            own->slowest = video;
+        if (!own->count || step_of(video) < step_of(own->fastest))
+            own->fastest = video;
+        own->count++;
+    }
+    for (const rate_range *slow = ranges; slow < ranges + KINO_ROLE_COUNT; slow++)
+        for (const rate_range *fast = ranges; fast < ranges + KINO_ROLE_COUNT; fast++)
+            if (slow->count >= FEWEST && fast->count >= FEWEST && step_of(slow->fastest) > FAR * step_of(fast->slowest))
+                return kino_fail(
+                    err,
+                    "%s: %s and the rest of its split have at most %.3g steps of features a second, but %s "
+                    "and the rest of its split at least %.3g; the features are cut short or were made at "
+                    "two rates, unless a column fps gives each video its own",
+                    annotations->path ? annotations->path : "the annotations", slow->fastest->id,
+                    1 / step_of(slow->fastest), fast->slowest->id, 1 / step_of(fast->slowest));
+    return true;
 }
 
 static void examine_segments(const kino_video *video, const kino_segments *segments, extent *all, fault faults[FAULTS])
@@ -252,7 +291,10 @@ static bool check_split(const kino_annotations *annotations, kino_role split, do
 
 bool kino_check_annotations(const kino_annotations *annotations, kino_error *err)
 {
-    if (!check_split(annotations, KINO_NO_ROLE, usual_rate(annotations), err))
+    const double rate = usual_rate(annotations);
+    if (!check_split(annotations, KINO_NO_ROLE, rate, err))
+        return false;
+    if (rate > 0 && !annotations->official && !check_rates_of_splits(annotations, err))
         return false;
     size_t videos_of[KINO_ROLE_COUNT] = {0};
     for (size_t v = 0; v < annotations->videos.count; v++)

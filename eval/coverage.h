@@ -8,6 +8,16 @@
 kino_result kino_start_result(const kino_scoring *job);
 bool kino_check_result(const kino_scoring *job, const kino_result *result, kino_error *err);
 
+/* Predicted segments that end before they start. A model may give a few, which are noted; a file that has many is of
+ * another layout, such as [start, length], and is refused unless the job is to be scored as published. */
+typedef struct {
+    long segments, reversed;
+    const char *video; /* of the first that is reversed */
+    kino_segment first;
+} kino_reversals;
+void kino_count_reversals(kino_reversals *all, const char *video, const kino_segments *segments);
+bool kino_check_reversals(const kino_scoring *job, const kino_reversals *all, kino_result *result, kino_error *err);
+
 /* The lists may also call the video `alias`, if that is not NULL. */
 bool kino_is_skipped(const kino_scoring *job, const char *video, const char *alias);
 

@@ -52,6 +52,30 @@ static bool lists_either(const kino_names *ids, const char *video, const char *a
     return kino_names_find(ids, video) >= 0 || (alias && kino_names_find(ids, alias) >= 0);
 }
 
+void kino_count_reversals(kino_reversals *all, const char *video, const kino_segments *segments)
+{
+    all->segments += (long)segments->count;
+    for (size_t i = 0; i < segments->count; i++)
+        if (segments->items[i].end < segments->items[i].start && all->reversed++ == 0) {
+            all->video = video;
+            all->first = segments->items[i];
+        }
+}
+
+bool kino_check_reversals(const kino_scoring *job, const kino_reversals *all, kino_result *result, kino_error *err)
+{
+    enum { ONE_IN = 20 };
+    if (job->pred && !job->published && all->reversed * ONE_IN > all->segments)
+        return kino_fail(err,
+                         "%s: %ld of %ld segments end before they start, such as one of %s from %g to %g; a segment is "
+                         "[start, end], and --published scores these as misses",
+                         job->pred, all->reversed, all->segments, all->video, all->first.start, all->first.end);
+    if (all->reversed)
+        kino_add_note(result, "Predicted segments that end before they start, and so match nothing: %ld.",
+                      all->reversed);
+    return true;
+}
+
 bool kino_is_skipped(const kino_scoring *job, const char *video, const char *alias)
 {
     return (job->available && !lists_either(job->available, video, alias)) ||

@@ -4,9 +4,8 @@
 #include "base/files.h"
 #include "base/outputs.h"
 #include "base/text.h"
-#include "data/video_names.h"
 #include "train/chance.h"
-#include "train/entries.h"
+#include "train/digests.h"
 #include "train/outcome.h"
 #include "train/reach.h"
 #include "train/trained.h"
@@ -27,6 +26,8 @@ static bool score(const kino_run_folder *run, const kino_trained *trained, const
     if (run->setup->info.copies_across_splits)
         kino_add_note(result, "Videos that have the same features as one of another split: %ld.",
                       run->setup->info.copies_across_splits);
+    for (size_t i = 0; i < run->setup->info.notes.count; i++)
+        kino_add_note(result, "%s", run->setup->info.notes.items[i]);
     kino_count_unreached(setup, kino_scored_split(setup), result);
     return true;
 }
@@ -109,31 +110,6 @@ static bool evaluate_folds(const kino_run_folder *run, const cJSON *folds, kino_
     return true;
 }
 
-static bool names_no_file(const kino_option *option) { return !kino_takes_text(option); }
-
-/* Other options can bring training videos into the scored split. Other files may only reuse their names. */
-static bool check_unseen(const kino_run_folder *run, const cJSON *labelled_ids, const kino_setup *as_trained,
-                         kino_result *result, kino_error *err)
-{
-    kino_names trained_on = {0};
-    const cJSON *id;
-    cJSON_ArrayForEach(id, labelled_ids)
-        if (cJSON_IsString(id))
-            kino_names_add(run->arena, &trained_on, id->valuestring);
-    const char *seen = NULL;
-    for (size_t u = 0; trained_on.list.items && u < result->units.count && !seen; u++) {
-        const kino_unit *unit = &result->units.items[u];
-        const int known = kino_find_id(&trained_on, unit->cluster ? unit->cluster : unit->name);
-        seen = known >= 0 ? trained_on.list.items[known] : NULL;
-    }
-    const bool other_data = kino_first_change(as_trained, run->setup, names_no_file);
-    if (seen && !other_data && run->setup->run.protocol != KINO_PROTOCOL_PUBLISHED)
-        return kino_fail(err, "%s: was trained on %s, which these options would score", run->folder, seen);
-    if (seen)
-        kino_add_note(result, "Scored videos have the names of training videos, such as %s.", seen);
-    return true;
-}
-
 static bool move_files(const char *from, const char *to, kino_arena *arena, kino_error *err)
 {
     kino_strings names;
@@ -146,10 +122,10 @@ static bool move_files(const char *from, const char *to, kino_arena *arena, kino
     return moved;
 }
 
-/* Only the scores tell whether training videos are among those scored, so the predictions wait in a folder apart.
+/* The predictions wait in a folder apart, so that a failure leaves none behind and replaces none.
  * `chosen` is the folder that the user named for them, or NULL. */
-static bool score_unseen(const kino_run_folder *run, const kino_trained *trained, const cJSON *record,
-                         const char *chosen, kino_outcome *outcome, kino_error *err)
+static bool score_apart(const kino_run_folder *run, const kino_trained *trained, const char *chosen,
+                        kino_outcome *outcome, kino_error *err)
 {
     KINO_SCOPED_ARENA(held);
     const char *output = chosen ? chosen : folder_for_evaluation(run, trained);
@@ -159,10 +135,8 @@ static bool score_unseen(const kino_run_folder *run, const kino_trained *trained
     if (!kino_make_folder(output, err) || !kino_take_file_lock(lock, &held, NULL, err))
         return false;
     kino_remove_folder(waiting);
-    bool scored =
-        kino_make_folder(waiting, err) && score_model(run, trained, waiting, outcome, err) &&
-        check_unseen(run, kino_json_find(record, "labelled_ids"), trained->as_trained, &outcome->result, err) &&
-        kino_write_text(kino_join_path(&held, waiting, "evaluated.yaml"), kino_setup_yaml(run->setup), err);
+    bool scored = kino_make_folder(waiting, err) && score_model(run, trained, waiting, outcome, err) &&
+                  kino_write_text(kino_join_path(&held, waiting, "evaluated.yaml"), kino_setup_yaml(run->setup), err);
     if (chosen)
         kino_guard_folder(output, "eval", &held);
     scored = scored && move_files(waiting, output, &held, err);
@@ -209,7 +183,7 @@ bool kino_evaluate(const char *folder, kino_strings overrides, const char *outpu
         return false;
     if (!keep_classes(run.setup, trained.classes, err))
         return kino_fail_at(err, "%s", folder);
-    if (!score_unseen(&run, &trained, record, output, outcome, err))
+    if (!kino_check_run_is_unseen(&run, trained.as_trained, err) || !score_apart(&run, &trained, output, outcome, err))
         return false;
     kino_label_outcome(outcome);
     kino_note_changes(&run, &outcome->result);

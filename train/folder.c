@@ -10,6 +10,7 @@
 #include "eval/showcase.h"
 #include "kino/base.h"
 #include "tensor/device.h"
+#include "train/digests.h"
 #include "train/team.h"
 
 #include <inttypes.h>
@@ -42,6 +43,9 @@ bool kino_open_task(kino_run_folder *run, bool training, bool scored, kino_error
     wanted[KINO_HELD_OUT] |= training && setup->loop.keep == KINO_KEEP_HELD_OUT;
     wanted[KINO_TEST] |= training && setup->loop.keep == KINO_KEEP_TEST;
     if (!kino_open_dataset(setup, wanted, run->data_arena ? run->data_arena : run->arena, err))
+        return false;
+    wanted[KINO_HELD_OUT] |= setup->info.lacks_test;
+    if (training && !kino_check_init_is_unseen(setup, wanted, err))
         return false;
     if (!run->quiet)
         kino_describe_dataset(setup, training);
@@ -82,7 +86,7 @@ static bool holds_no_other_files(const kino_run_folder *run, kino_error *err)
 {
     static const char *const ours[] = {KINO_CONFIG_FILE, KINO_RECORD_FILE, KINO_MODEL_FILE, KINO_STATE_FILE,
                                        KINO_LOG_FILE,    KINO_DEBUG_FILE,  "predictions.",  KINO_TIMELINES_FILE,
-                                       KINO_REPORT_FILE, "truth.jsonl",    "report_plots"};
+                                       KINO_REPORT_FILE, "truth.jsonl",    "report_plots",  KINO_DIGESTS_FILE};
     kino_strings names;
     if (!kino_list_folder(run->folder, run->arena, &names, err))
         return false;
@@ -254,7 +258,7 @@ bool kino_write_config(const kino_run_folder *run, kino_error *err)
 
 bool kino_declare_run(const kino_run_folder *run, kino_error *err)
 {
-    return kino_write_record(run, NULL, err) && write_config(run, err);
+    return kino_write_record(run, NULL, err) && write_config(run, err) && kino_write_digests(run, err);
 }
 
 bool kino_read_checkpoint(const char *path, kino_arena *arena, kino_safetensors *file, kino_json *facts,

@@ -46,7 +46,7 @@ bool kino_write_checkpoint(const char *path, kino_safetensors *file, cJSON *fact
 
 /* For a run that takes no further step, and so may change no option that its weights depend on. */
 bool kino_write_config(const kino_run_folder *run, kino_error *err);
-/* Writes run.json, as unfinished, and then config.yaml. */
+/* Writes run.json, as unfinished, and then config.yaml and the digests. */
 bool kino_declare_run(const kino_run_folder *run, kino_error *err);
 
 const char *kino_fingerprint_text(const kino_run_folder *run);

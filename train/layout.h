@@ -10,6 +10,7 @@ enum { KINO_RUN_FORMAT = 2 };
 #define KINO_RECORD_FILE "run.json"
 #define KINO_MODEL_FILE "model.safetensors"
 #define KINO_STATE_FILE "state.safetensors"
+#define KINO_DIGESTS_FILE "digests.txt"
 #define KINO_LOG_FILE "metrics.jsonl"
 #define KINO_TIMELINES_FILE "timelines.json"
 #define KINO_REPORT_FILE "report.html"

@@ -110,6 +110,12 @@ static const char *described(kino_watched_video video, kino_arena *arena)
     return kino_format(arena, "the %s video %s", video.in_turn ? "cross-validated" : sides[video.role], video.id);
 }
 
+bool kino_may_have_copies(const kino_roster *roster, size_t copies)
+{
+    const size_t scored = roster->count[KINO_HELD_OUT] + roster->count[KINO_TEST];
+    return (double)copies <= (roster->official ? OFFICIAL_SHARE * (double)scored : 0);
+}
+
 bool kino_check_leaks(const kino_dataset *dataset, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
@@ -138,8 +144,8 @@ bool kino_check_leaks(const kino_dataset *dataset, kino_error *err)
             its_copy = rival;
         }
     }
-    const size_t scored = roster->count[KINO_HELD_OUT] + roster->count[KINO_TEST], found = roster->copies_across_splits;
-    if (!earliest || roster->has_begun || (roster->official && (double)found <= OFFICIAL_SHARE * (double)scored))
+    const size_t found = roster->copies_across_splits;
+    if (!earliest || roster->has_begun || kino_may_have_copies(roster, found))
         return true;
     return kino_fail(err, "%s has the same features as %s%s; remove one, or leave it out with data.skip",
                      described(earliest->video, &scratch), described(its_copy->video, &scratch),

@@ -17,6 +17,9 @@ typedef struct {
 
 bool kino_next_video(kino_video_walk *walk, kino_watched_video *video);
 
+/* Whether so many of the scored videos may have a copy among the training videos. */
+bool kino_may_have_copies(const kino_roster *roster, size_t copies);
+
 /* Compares the features of the dataset's examples and of the roster's watched videos. Equal features in the training,
  * the held-out or the test data are an error; official files may have a few, which the roster then counts. */
 bool kino_check_leaks(const kino_dataset *dataset, kino_error *err);

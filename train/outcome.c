@@ -48,18 +48,28 @@ static double baseline_of(const kino_result *result, const kino_figure *wanted)
     return NAN;
 }
 
-/* What every fold notes, such as how a metric was taken, holds for their mean too. */
-static void add_common_notes(kino_result *mean, const kino_result *const *folds, size_t count)
+static bool has_note(const kino_result *result, const char *note)
 {
-    for (size_t n = 0; n < folds[0]->notes.count; n++) {
-        const char *note = folds[0]->notes.items[n];
-        size_t noted = 0;
-        for (size_t f = 0; f < count; f++)
-            for (size_t i = 0; i < folds[f]->notes.count; i++)
-                noted += strcmp(folds[f]->notes.items[i], note) == 0;
-        if (noted >= count)
-            kino_add_note(mean, "%s", note);
-    }
+    for (size_t i = 0; i < result->notes.count; i++)
+        if (strcmp(result->notes.items[i], note) == 0)
+            return true;
+    return false;
+}
+
+/* What every fold notes, such as how a metric was taken, holds for their mean too. Any other note names its fold. */
+static void add_notes_of_folds(kino_result *mean, const kino_result *const *folds, const kino_outcome *outcome)
+{
+    for (size_t f = 0; f < outcome->folds.count; f++)
+        for (size_t n = 0; n < folds[f]->notes.count; n++) {
+            const char *note = folds[f]->notes.items[n];
+            bool is_common = true;
+            for (size_t other = 0; other < outcome->folds.count; other++)
+                is_common &= has_note(folds[other], note);
+            if (!is_common)
+                kino_add_note(mean, "%s: %s", outcome->folds.items[f].fold, note);
+            else if (f == 0)
+                kino_add_note(mean, "%s", note);
+        }
 }
 
 static kino_result mean_of(const kino_result *const *folds, const kino_outcome *outcome, kino_arena *arena)
@@ -94,7 +104,7 @@ static kino_result mean_of(const kino_result *const *folds, const kino_outcome *
             kino_names_add(arena, &distinct, folds[f]->units.items[u].name);
     }
     kino_add_count(&mean, "distinct_in_folds", (long)distinct.list.count);
-    add_common_notes(&mean, folds, count);
+    add_notes_of_folds(&mean, folds, outcome);
     return mean;
 }
 

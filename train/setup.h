@@ -61,7 +61,8 @@ typedef struct {
     int longest_seen;          /* as in kino_dataset */
     kino_strings classes;      /* by their numbers, if the model classifies */
     kino_reach reach[KINO_ROLE_COUNT];
-    long unused; /* labelled videos that have no example */
+    long unused;        /* labelled videos that have no example */
+    kino_strings notes; /* for the result, on what the scored videos share with earlier runs */
 } kino_data_info;
 
 typedef enum { KINO_TRAINER_OPTION, KINO_TASK_OPTION, KINO_MODEL_OPTION } kino_option_owner;

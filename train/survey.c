@@ -30,7 +30,8 @@ static bool time_steps(const kino_run_folder *run, kino_graph *graph, kino_plan 
     return true;
 }
 
-static bool add_pace(kino_run_folder *run, kino_survey *survey, kino_error *err)
+/* `survey` is NULL where the step is only planned. */
+static bool try_step(kino_run_folder *run, kino_survey *survey, kino_error *err)
 {
     kino_setup *setup = run->setup;
     const long epoch_steps = kino_batches_in_epoch(run), steps = kino_steps_in_run(&setup->loop, epoch_steps);
@@ -43,7 +44,7 @@ static bool add_pace(kino_run_folder *run, kino_survey *survey, kino_error *err)
     if (objective.loss)
         kino_record_update(&setup->optimizer, objective, NULL);
     kino_plan *plan = kino_compile(graph, err);
-    if (!plan || !objective.loss || !steps)
+    if (!plan || !survey || !objective.loss || !steps)
         return plan != NULL;
 
     const double started = kino_now();
@@ -80,7 +81,7 @@ static bool survey_part(const kino_setup *whole, kino_strings overrides, kino_su
     for (size_t i = 0; training && i < parts.stages.count; i++)
         if (!survey_part(setup, parts.stages.items[i].overrides, kind, false, survey, err))
             return false;
-    kino_run_folder run = {setup, &scratch, .quiet = true};
+    kino_run_folder run = {setup, &scratch, .quiet = kind != KINO_SURVEY_VERDICT};
     kino_set_threads(0);
     if (!kino_open_task(&run, training, scored, err))
         return false;
@@ -88,7 +89,9 @@ static bool survey_part(const kino_setup *whole, kino_strings overrides, kino_su
         survey->held_out = KINO_MAX(survey->held_out, setup->dataset.roster->count[KINO_HELD_OUT]);
     const uint64_t found[] = {setup->info.fingerprint, setup->info.generated};
     survey->fingerprint = kino_hash(survey->fingerprint, found, sizeof found);
-    return kind != KINO_SURVEY_PACE || add_pace(&run, survey, err);
+    for (int role = 0; setup->dataset.roster && role < KINO_ROLE_COUNT; role++)
+        survey->videos[role] = setup->dataset.roster->count[role];
+    return kind < KINO_SURVEY_VERDICT || try_step(&run, kind == KINO_SURVEY_PACE ? survey : NULL, err);
 }
 
 bool kino_survey_run(const kino_setup *setup, kino_survey_kind kind, kino_survey *survey, kino_error *err)

@@ -3,13 +3,19 @@
 
 #include "train/setup.h"
 
-typedef enum { KINO_SURVEY_EVALUATION, KINO_SURVEY_TRAINING, KINO_SURVEY_PACE } kino_survey_kind;
+typedef enum {
+    KINO_SURVEY_EVALUATION,
+    KINO_SURVEY_TRAINING,
+    KINO_SURVEY_VERDICT, /* also describes the data as training does, and plans a step */
+    KINO_SURVEY_PACE     /* plans a step, and times a few */
+} kino_survey_kind;
 
 /* Over all of the run's folds and stages. */
 typedef struct {
     uint64_t fingerprint; /* of the data */
     int folds;
-    size_t held_out; /* videos, in the part that has most */
+    size_t held_out;                /* videos, in the part that has most */
+    size_t videos[KINO_ROLE_COUNT]; /* of its last part */
 
     /* Under KINO_SURVEY_PACE alone. */
     long steps;

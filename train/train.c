@@ -8,6 +8,7 @@
 #include "train/loop.h"
 #include "train/migration.h"
 #include "train/outcome.h"
+#include "train/survey.h"
 #include "train/team.h"
 
 /* A stage has no `outcome`. */
@@ -88,6 +89,10 @@ static bool train(kino_setup *setup, const char *folder, kino_outcome *outcome, 
     const kino_subruns *first_trained = parts.folds.count && outcome ? &parts.folds : &parts.stages;
     if (!kino_follow_begun_run(setup, first_trained->count ? kino_path_in(&run, first_trained->items->name) : folder,
                                err))
+        return false;
+    /* The weights of train.init may have seen the test videos of a later fold alone. */
+    const bool may_leak = parts.folds.count && outcome && setup->loop.init.count && !setup->has_begun;
+    if (may_leak && !kino_survey_run(setup, KINO_SURVEY_TRAINING, &(kino_survey){0}, err))
         return false;
     if (parts.folds.count && outcome)
         return claim(&run, err) && train_folds(&run, &parts, outcome, err);

@@ -4,8 +4,8 @@
 #include "base/files.h"
 #include "data/formats/h5.h"
 #include "data/formats/pickle.h"
-#include "data/formats/tensor_file.h"
 #include "data/formats/records.h"
+#include "data/formats/tensor_file.h"
 #include "data/manifest_files.h"
 #include "train/layout.h"
 
@@ -99,14 +99,15 @@ static bool inspect_folder(kino_inspection *report, int depth, kino_error *err)
     const bool is_run = kino_record_of(report->path, &scratch);
     const kino_verdict verdict = depth == 0 && !is_run ? kino_judge_folder(report) : KINO_NO_VERDICT;
     if (!is_run && kino_is_feature_folder(report->path, entries, report->config)) {
-        report->only_warns |= verdict == KINO_TRAINS;
+        report->only_warns |= verdict == KINO_ACCEPTED;
         return kino_inspect_features(report, err);
     }
     kino_add_fact(report, "kind", is_run ? "run" : "folder");
     kino_add_figure(report, "entries", (double)entries.count);
     if (depth == 0 && !is_run && verdict == KINO_NO_VERDICT)
         kino_add_problem(report, KINO_WARNING, "not opened for training",
-                         "%s has no manifest.csv or queries.csv; --config names the config to open it with", report->path);
+                         "%s has no manifest.csv or queries.csv; --config names the config to open it with",
+                         report->path);
     cJSON *others = cJSON_AddArrayToObject(report->facts, "not_inspected");
     cJSON *parts = cJSON_AddArrayToObject(report->facts, "parts");
     for (size_t i = 0, count = 0; i < entries.count; i++) {
@@ -118,7 +119,7 @@ static bool inspect_folder(kino_inspection *report, int depth, kino_error *err)
             continue;
         }
         const kino_inspection part = {path, report->config, kino_json_append(parts),
-                                      .only_warns = report->only_warns || verdict == KINO_TRAINS};
+                                      .only_warns = report->only_warns || verdict == KINO_ACCEPTED};
         report->errors += inspect_path(part, depth + 1);
         count++;
     }

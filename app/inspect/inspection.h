@@ -43,7 +43,7 @@ bool kino_is_feature_table(const char *path);
 /* Whether a .pt or .pkl file holds features, of one video or of several, and not a model or annotations. */
 bool kino_holds_pickled_features(const char *path, const kino_inspect_config *config);
 
-typedef enum { KINO_NO_VERDICT, KINO_TRAINS, KINO_REFUSED } kino_verdict;
+typedef enum { KINO_NO_VERDICT, KINO_ACCEPTED, KINO_REFUSED } kino_verdict;
 /* Adds to the report on a folder what `kino train` makes of it, if a config is named or a manifest is there. */
 kino_verdict kino_judge_folder(kino_inspection *report);
 bool kino_inspect_config_file(kino_inspection *report, kino_error *err);

@@ -45,7 +45,8 @@ static const char *configs_for_manifest(const kino_inspection *report, const cha
                    ? "retrieval/multi-embed-own-data"
                    : "retrieval/vrag-own-data";
     default:
-        return guess.has_classes ? "proposals/own-data detection/own-data" : "proposals/own-data summarization/own-data";
+        return guess.has_classes ? "proposals/own-data detection/own-data"
+                                 : "proposals/own-data summarization/own-data";
     }
 }
 
@@ -59,7 +60,8 @@ static kino_strings choose_configs(const kino_inspection *report, kino_arena *ar
         return names;
     }
     const char *named = override_of(config, "data.manifest=");
-    const char *manifest = named ? kino_join_path(arena, report->path, named) : file_in(report->path, "manifest.csv", arena);
+    const char *manifest =
+        named ? kino_join_path(arena, report->path, named) : file_in(report->path, "manifest.csv", arena);
     if (manifest)
         names = kino_split_words(configs_for_manifest(report, kino_plain_or_gzipped(arena, manifest)), " ", arena);
     const bool has_text = has_stream(report->path, "text") || override_of(config, "data.text=");
@@ -88,7 +90,7 @@ static void try_config(const kino_inspect_config *config, const char *root, tria
     if (!setup)
         return;
     kino_note("%s:", own->name);
-    own->trains = kino_survey_run(setup, KINO_SURVEY_DESCRIPTION, &own->found, &own->cause);
+    own->trains = kino_survey_run(setup, KINO_SURVEY_VERDICT, &own->found, &own->cause);
 }
 
 static void add_trial(const trial *own, cJSON *rows)
@@ -122,7 +124,7 @@ static kino_verdict judge(kino_inspection *report, kino_strings names, const cha
             kino_add_problem(report, any_trains ? KINO_WARNING : KINO_ERROR,
                              kino_format(&scratch, "refused by %s", own->name), "%s", own->cause.message);
     }
-    return any_trains ? KINO_TRAINS : KINO_REFUSED;
+    return any_trains ? KINO_ACCEPTED : KINO_REFUSED;
 }
 
 kino_verdict kino_judge_folder(kino_inspection *report)

@@ -122,17 +122,27 @@ uint64_t kino_rows_head(const kino_rows *rows)
     return kino_hash((uint64_t)rows->count, rows->values, (size_t)rows->width * sizeof(float));
 }
 
+uint64_t kino_digest_values(size_t steps, const float *values, size_t size)
+{
+    size_t same = 1;
+    while (same < size && values[same] == values[0])
+        same++;
+    return same < size ? kino_hash(steps, values, size * sizeof *values) : 0;
+}
+
+uint64_t kino_rows_sketch(const kino_rows *rows)
+{
+    return rows->store ? rows->store->videos[rows->number].sketch
+                       : kino_digest_values((size_t)rows->count, rows->values, (size_t)rows->count * rows->width);
+}
+
 bool kino_rows_digest(const kino_rows *rows, uint64_t *digest, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
     const float *values = kino_read_rows(rows, 0, rows->count, &scratch, err);
     if (!values)
         return false;
-    const size_t size = (size_t)rows->count * rows->width;
-    size_t same = 1;
-    while (same < size && values[same] == values[0])
-        same++;
-    *digest = same < size ? kino_hash((uint64_t)rows->count, values, size * sizeof *values) : 0;
+    *digest = kino_digest_values((size_t)rows->count, values, (size_t)rows->count * rows->width);
     return true;
 }
 

@@ -42,6 +42,9 @@ bool kino_features_times(const kino_features *features, int video, kino_arena *a
 uint64_t kino_rows_head(const kino_rows *rows);
 /* The same for all their values. It is 0 for a placeholder, whose values are all one number. */
 bool kino_rows_digest(const kino_rows *rows, uint64_t *digest, kino_error *err);
+/* A digest that is known without reading: of all of a short video, and of a few steps spread over a long one. Runs
+ * store it, so its definition must not change. */
+uint64_t kino_rows_sketch(const kino_rows *rows);
 
 /* How many videos of the store's first stream none of the names stands for, and the id of the first. `named` ends with
  * NULL. */

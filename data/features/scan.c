@@ -7,6 +7,7 @@
 
 #include <omp.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* NULL once the budget, or the memory, is spent. */
 static float *take_from_cache(kino_features *features, size_t bytes, size_t budget)
@@ -21,6 +22,31 @@ static float *take_from_cache(kino_features *features, size_t bytes, size_t budg
 static size_t steps_to_scan(const kino_features *features, const kino_feature_config *config, size_t steps)
 {
     return KINO_MIN(steps, config->scan_bytes / features->video_count / (features->width * sizeof(float)) + 1);
+}
+
+/* `values` holds the video's first `held` steps. A long video is sketched by its first, middle and last step. */
+static bool sketch_video(const kino_features *features, const kino_video_streams *video, const float *values,
+                         size_t held, uint64_t *sketch, kino_error *err)
+{
+    enum { SHORT_VIDEO_VALUES = 1 << 16, PICKS = 3 };
+    KINO_SCOPED_ARENA(scratch);
+    const size_t width = features->width, steps = video->steps;
+    const bool is_short = steps * width <= SHORT_VIDEO_VALUES;
+    if (is_short && held == steps) {
+        *sketch = kino_digest_values(steps, values, steps * width);
+        return true;
+    }
+    const size_t picks = is_short ? 1 : PICKS, steps_each = is_short ? steps : 1;
+    float *picked = KINO_NEW(&scratch, float, picks *steps_each *width);
+    for (size_t i = 0; i < picks; i++) {
+        const size_t first = i * (steps - 1) / (PICKS - 1);
+        if (first + steps_each <= held)
+            memcpy(picked + i * width, values + first * width, width * sizeof *values);
+        else if (!kino_read_steps(features, video, first, steps_each, picked + i * width, err))
+            return false;
+    }
+    *sketch = kino_digest_values(steps, picked, picks * steps_each * width);
+    return true;
 }
 
 static bool scan_video(kino_features *features, const kino_feature_config *config, kino_stored_video *stored,
@@ -40,7 +66,7 @@ static bool scan_video(kino_features *features, const kino_feature_config *confi
     stored->head = kino_rows_head(&(kino_rows){values, .count = stored->steps, .width = (int)features->width});
     const size_t least = kino_array_rows(&video.shortest->array);
     stored->is_uneven = kino_array_rows(&video.longest->array) > least + least / 25 + 3;
-    return true;
+    return sketch_video(features, &video, values, stored->cached ? video.steps : scanned, &stored->sketch, err);
 }
 
 static const char *share_key(const kino_features *features, const kino_stored_video *stored, kino_arena *arena)

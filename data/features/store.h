@@ -12,8 +12,9 @@ typedef struct {
     int steps;
     float *cached; /* [steps, width] from malloc, or NULL */
     uint64_t fingerprint;
-    uint64_t head;  /* kino_rows_head */
-    bool is_uneven; /* its streams differ by more rows than their ends explain */
+    uint64_t head;   /* kino_rows_head */
+    uint64_t sketch; /* kino_rows_sketch */
+    bool is_uneven;  /* its streams differ by more rows than their ends explain */
 } kino_stored_video;
 
 struct kino_features {
@@ -49,6 +50,9 @@ bool kino_read_steps(const kino_features *features, const kino_video_streams *vi
 
 /* Fails if the stream is NAME.h5, and the folder NAME has newer and other features of its videos. */
 bool kino_check_packed_is_current(const kino_feature_stream *packed, kino_error *err);
+
+/* The digest of `size` values of a video of so many steps; 0 if they are all one number. */
+uint64_t kino_digest_values(size_t steps, const float *values, size_t size);
 
 /* Gives each video its steps and its fingerprint, and caches those that fit. */
 bool kino_scan_features(kino_features *features, const kino_feature_config *config, kino_error *err);

@@ -1,7 +1,10 @@
-#include "support/support.h"
+/* `kino inspect` on every kind of file, and on folders. */
+#include "support/graphs.h"
+#include "support/report.h"
 
 #include "app/inspect/inspect.h"
 #include "data/formats/h5.h"
+#include "data/formats/npy.h"
 #include "data/formats/safetensors.h"
 
 #include <math.h>
@@ -68,21 +71,74 @@ TEST(arrays_without_a_usual_key_are_listed_and_not_judged)
     assert_string_equal(kino_json_find(kino_json_find(report, "first_arrays"), "score")->valuestring, "[2]");
 }
 
-TEST(segments_are_checked_in_rows_and_in_json)
+static const char *first_example(void)
 {
-    scratch_file("m.csv", "video,split,start,end,duration\na,train,1,2,9\na,train,1,2,9\na,test,5,3,9\n"
-                          "b,test,8,12,9\nb,test,x,1,9\nc,unlabelled,,,\n");
-    assert_string_equal(problems("m.csv", false), "duplicate rows 1; videos in two splits 1; reversed segments 1; "
-                                                  "segments past the end 1; unreadable rows 1; ");
-    assert_int_equal(figure("videos"), 3);
-    scratch_file("m.jsonl", "{\"vid\": \"a\", \"duration\": 9, \"relevant_windows\": [[1, 1], [-1, 2]]}");
-    assert_string_equal(problems("m.jsonl", false), "empty segments 1; segments before the start 1; ");
-    scratch_file("a.json", "{\"database\": {\"a\": {\"duration\": 5, \"annotations\": [{\"segment\": [6, 7]}, "
-                           "{\"segment\": [6, 7]}]}, \"b\": {\"annotations\": [{\"segment\": [1]}]}}}");
-    assert_string_equal(problems("a.json", false),
-                        "segments past the end 2; duplicate segments 1; unreadable videos 1; ");
+    return kino_json_text_at(kino_json_find(report, "problems")->child, "example");
+}
+
+TEST(annotations_are_read_and_checked_as_training_does)
+{
+    scratch_file("m.csv", "video,split,start,end,duration\na,train,1,2,9\na,train,1,2,9\n");
+    assert_string_equal(problems("m.csv", false), "refused 1; ");
+    assert_contains(first_example(), "line 3: an earlier row has the same action");
+    scratch_file("m.jsonl", "{\"qid\": 1, \"vid\": \"a\", \"duration\": 9, \"relevant_windows\": [[5, 2]]}");
+    assert_string_equal(problems("m.jsonl", false), "refused 1; ");
+    scratch_file(
+        "a.json",
+        "{\"database\": {\"a\": {\"duration\": 5, \"annotations\": [{\"segment\": [6, 7], \"label\": \"x\"}]}}}");
+    assert_string_equal(problems("a.json", false), "faults that only a benchmark may have 1; ");
+    assert_contains(first_example(), "a has a segment from 6 to 7 s, but ends at 5 s");
     scratch_file("other.csv", "clip,from\na,1\n");
     assert_string_equal(problems("other.csv", false), "not checked 1; ");
+}
+
+TEST(times_are_read_under_every_heading_and_as_on_a_clock)
+{
+    scratch_file("t.csv", "video-id,t-start,t-end,label\noven,1,2,open\noven,4,6,shut\n");
+    assert_string_equal(problems("t.csv", false), "");
+    assert_true(figure("videos") == 1 && figure("segments") == 2);
+    scratch_file("clock.csv", "video,start,end\na,0:05,00:01:50.00\n");
+    assert_string_equal(problems("clock.csv", false), "");
+    assert_near(figure_at(report, "segment_lengths/most"), 105, 0);
+    scratch_file("coded.csv", "video,onset,offset\na,0:09,0:05\n");
+    assert_string_equal(problems("coded.csv", false), "not checked 1; ");
+    const outcome named = run("kino inspect %s data.columns=start:onset,end:offset", scratch_path("coded.csv"));
+    assert_int_equal(named.status, 1);
+    assert_contains(named.out, "the segment from 9 to 5 s");
+}
+
+static const char *verdicts(const cJSON *folder)
+{
+    const char *text = "";
+    for (const cJSON *row = item_at(folder, "training")->child; row; row = row->next)
+        text =
+            kino_format(arena, "%s%s %s; ", text, kino_json_text_at(row, "config"), kino_json_text_at(row, "verdict"));
+    return text;
+}
+
+/* tests/reliability/test_mistakes.c holds the verdict against training's, for every task. */
+TEST(a_folder_gets_the_verdict_of_the_configs_that_fit_it)
+{
+    const char *manifest = "video,split,start,end,label,duration\n";
+    for (int v = 0; v < 6; v++) {
+        const char *path = scratch_file(kino_format(arena, "d/features/v%d.npy", v), "");
+        assert_ok(kino_npy_write(path, &(kino_array){2, {64, 8}, random_floats(path, 512), NULL}, &err));
+        manifest = kino_format(arena, "%sv%d,%s,%d,%d,x,32\n", manifest, v, v < 4 ? "train" : "test", 4 + v, 10 + v);
+    }
+    scratch_file("d/manifest.csv", manifest);
+    const cJSON *sound = json_of(run("kino inspect %s --json", scratch_path("d")));
+    assert_string_equal(verdicts(sound), "proposals/own-data trains; detection/own-data trains; ");
+    assert_true(figure_at(sound, "training/0/labelled") == 4 && figure_at(sound, "training/0/test") == 2);
+    assert_int_equal(
+        run("cd %s && kino train proposals/own-data data.root=d train.max_steps=1 -o run", scratch_path("")).status, 0);
+    assert_int_equal(run("kino inspect %s", scratch_path("run")).status, 0);
+
+    /* Each file is still sound on its own. */
+    const outcome spoilt = run("cd %s && rm d/features/v5.npy && kino inspect d", scratch_path(""));
+    assert_int_equal(spoilt.status, 1);
+    assert_contains(spoilt.out, "refused by proposals/own-data");
+    const outcome unread = run("cd %s && mv d/manifest.csv d/labels.xlsx && kino inspect d", scratch_path(""));
+    assert_contains(unread.out, "not opened for training");
 }
 
 TEST(folds_are_checked_in_every_format)
@@ -109,13 +165,13 @@ TEST(summaries_are_checked_as_scoring_does)
     assert_ok(kino_h5_write(scratch_path("gap.h5"), labels, 3, &err));
     assert_string_equal(problems("gap.h5", false), "faulty labels 1; ");
     scratch_file("m.csv", "video,keep\na,1 2 9 4\n");
-    assert_string_equal(problems("m.csv", false), "reversed segments 1; ");
+    assert_string_equal(problems("m.csv", false), "refused 1; ");
 }
 
 TEST(retrieval_annotations_are_checked_as_training_does)
 {
     scratch_file("topic.txt", "a.flv,b.mp4,00:00:01,00:00:09,00:00:08,00:00:02\r\n");
-    assert_string_equal(problems("topic.txt", false), "reversed segments 1; ");
+    assert_string_equal(problems("topic.txt", false), "refused 1; ");
     scratch_file("annotation.json", "{\"q\": {\"ND\": [\"a\"], \"CS\": [\"b\"]}}");
     assert_string_equal(problems("annotation.json", false), "");
     assert_true(figure("videos") == 3 && figure("related_pairs") == 2);
@@ -123,7 +179,7 @@ TEST(retrieval_annotations_are_checked_as_training_does)
     assert_string_equal(problems("vcdb.json", false), "unreadable 1; ");
     scratch_file("list.pickle", "\x80\x02]K\x01"
                                 "a.");
-    assert_string_equal(problems("list.pickle", false), "");
+    assert_string_equal(problems("list.pickle", false), "not checked 1; ");
     assert_int_equal(figure("entries"), 1);
     scratch_file("ids.txt", "-a\nb\n");
     assert_string_equal(problems("ids.txt", false), "");
@@ -131,7 +187,7 @@ TEST(retrieval_annotations_are_checked_as_training_does)
     scratch_file("event.dat", "a 1 query\n");
     assert_string_equal(problems("event.dat", false), "not checked 1; ");
     scratch_file("m.csv", "video,split,group\na,train,g\nb,test,g\n");
-    assert_string_equal(problems("m.csv", false), "faulty groups 1; ");
+    assert_string_equal(problems("m.csv", false), "refused 1; ");
 }
 
 TEST(a_folder_gives_its_parts_and_errors_set_the_status)
@@ -140,21 +196,23 @@ TEST(a_folder_gives_its_parts_and_errors_set_the_status)
     float weights[] = {1, NAN};
     KINO_PUSH(arena, &checkpoint.arrays, (kino_named_array){"w", {1, {2}, weights, NULL}});
     scratch_file("d/notes.txt", "");
-    const char *manifest = scratch_file("d/m.csv", "video,start,end\na,1,1\n");
+    const char *manifest = scratch_file("d/m.csv", "video,start,end\na,1,2\n");
     assert_ok(kino_safetensors_write(scratch_path("d/model.safetensors"), &checkpoint, &err));
     const outcome folder = run("kino inspect '%s'", scratch_path("d"));
     assert_int_equal(folder.status, 1);
     assert_contains(folder.out, "not_inspected: [notes.txt]");
     assert_contains(folder.out, "    level  kind                         count  example\n"
                                 "    error  arrays with NaN or infinity      1  w\n");
-    const outcome warned = run("kino inspect '%s' --json", manifest);
+    const outcome sound = run("kino inspect '%s' --json", manifest);
     kino_json json;
-    assert_int_equal(warned.status, 0);
-    assert_ok(kino_json_parse("output", warned.out, arena, &json, &err));
+    assert_int_equal(sound.status, 0);
+    assert_ok(kino_json_parse("output", sound.out, arena, &json, &err));
     assert_int_equal(run("kino inspect").status, 2);
 }
 RUN_TESTS(CASE(every_fault_of_features_is_counted), CASE(a_large_dump_is_sampled_and_says_so),
-          CASE(arrays_without_a_usual_key_are_listed_and_not_judged), CASE(segments_are_checked_in_rows_and_in_json),
-          CASE(folds_are_checked_in_every_format), CASE(summaries_are_checked_as_scoring_does),
-          CASE(retrieval_annotations_are_checked_as_training_does),
+          CASE(arrays_without_a_usual_key_are_listed_and_not_judged),
+          CASE(annotations_are_read_and_checked_as_training_does),
+          CASE(times_are_read_under_every_heading_and_as_on_a_clock),
+          CASE(a_folder_gets_the_verdict_of_the_configs_that_fit_it), CASE(folds_are_checked_in_every_format),
+          CASE(summaries_are_checked_as_scoring_does), CASE(retrieval_annotations_are_checked_as_training_does),
           CASE(a_folder_gives_its_parts_and_errors_set_the_status))

@@ -442,7 +442,29 @@ TEST(written_predictions_score_as_they_did_in_memory)
     }
 }
 
-RUN_TESTS(CASE(without_a_test_split_a_manifest_scores_what_a_run_would),
+TEST(predictions_of_another_layout_or_truth_are_refused)
+{
+    put("t.jsonl", "{'qid': 1, 'vid': 'a', 'duration': 20, 'relevant_windows': [[8, 12]]}\n");
+    put("lengths.jsonl", "{'qid': 1, 'vid': 'a', 'pred_relevant_windows': [[8, 4, 1]]}\n");
+    refused("charades --truth t.jsonl --pred lengths.jsonl", 1,
+            "1 of 1 segments end before they start, such as one of a from 8 to 4");
+    assert_near(at(scored("charades --truth t.jsonl --pred lengths.jsonl --published"), "metrics", "mIoU"), 0, 0);
+    put("other.jsonl", "{'qid': 1, 'vid': 'b', 'pred_relevant_windows': [[8, 12, 1]]}\n");
+    refused("charades --truth t.jsonl --pred other.jsonl", 1, "qid 1 is of the video b, but the truth has it of a");
+    put("spelt.jsonl", "{'qid': 1, 'vid': 'v_a.mp4', 'pred_relevant_windows': [[8, 12, 1]]}\n");
+    assert_near(at(scored("charades --truth t.jsonl --pred spelt.jsonl"), "metrics", "mIoU"), 100, 1e-9);
+
+    put("t.json", "{'database': {'a': {'subset': 'test', 'annotations': [{'segment': [8, 12], 'label': 'x'}]}}}");
+    put("p.json", "{'results': {'a': [{'segment': [8, 4], 'score': 1, 'label': 'x'}]}}");
+    refused("activitynet-detection --truth t.json --pred p.json", 1, "1 of 1 segments end before they start");
+
+    put("h.json", "{'a': {'domain': 'dog', 'match': [1, 0, 0, 0, 0, 0, 0, 0, 0, 1]}}");
+    put("cut.jsonl", "{'vid': 'a', 'pred': [1, 0]}\n");
+    refused("youtube-highlights --truth h.json --pred cut.jsonl", 1, "a has 2 scores for 10 clips");
+}
+
+RUN_TESTS(CASE(predictions_of_another_layout_or_truth_are_refused),
+          CASE(without_a_test_split_a_manifest_scores_what_a_run_would),
           CASE(actionformers_results_name_classes_by_their_label_id),
           CASE(opentads_frame_and_duration_give_the_frame_rate), CASE(any_manifest_of_actions_is_a_truth),
           CASE(a_query_is_its_id_and_its_video), CASE(saliency_of_other_clips_gets_a_note),

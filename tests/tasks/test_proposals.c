@@ -67,7 +67,7 @@ TEST(videos_that_trained_a_run_cannot_be_held_out_afterwards)
     json_of(train("run", "train.max_steps=1"));
     assert_refused(run("kino eval %s data.held_out=0.5 eval.split=held_out", scratch_path("run")),
                    "was trained on video_validation_");
-    assert_string_equal(run("find %s -mindepth 1", scratch_path("run/eval")).out, "");
+    assert_false(kino_exists(scratch_path("run/eval")));
 }
 
 TEST(a_resumed_run_has_the_bits_of_a_whole_one)

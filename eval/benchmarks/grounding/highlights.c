@@ -3,6 +3,7 @@
 #include "eval/metrics/highlights.h"
 
 #include "base/files.h"
+#include "data/check.h"
 #include "eval/benchmarks/benchmarks.h"
 #include "eval/benchmarks/grounding/queries.h"
 #include "eval/coverage.h"
@@ -248,6 +249,9 @@ static bool score(const kino_scoring *job, const kino_annotations *truth, const 
         if (kino_cover(result, unit, kino_presence_of(kino_is_skipped(job, unit.name, NULL), found[q], true)) < 0)
             continue;
         const kino_curve *scores = &found[q]->labels.curve;
+        if (job->pred && !job->published && kino_falls_short(scores->steps, marks->steps))
+            return kino_fail(err, "%s: %s has %d scores for %d clips; --published ranks those clips alone", job->pred,
+                             video->id, scores->steps, marks->steps);
         KINO_PUSH(&scratch, &pairs, (pair){marks, scores});
         KINO_PUSH(job->arena, &ap, 100 * benchmark->ap(marks, scores->values, KINO_MIN(scores->steps, marks->steps)));
         if (scores->steps < marks->steps)

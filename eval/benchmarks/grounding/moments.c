@@ -1,6 +1,9 @@
 /* Scores moment retrieval on QVHighlights, Charades-STA, TACoS, Ego4D-NLQ and a user's own queries. */
 #include "eval/benchmarks/grounding/moments.h"
 
+#include "base/files.h"
+#include "data/features/stream.h"
+#include "data/video_names.h"
 #include "eval/benchmarks/benchmarks.h"
 #include "eval/coverage.h"
 #include "eval/metrics/moments.h"
@@ -57,20 +60,34 @@ static kino_segments as_settings_say(const scorer *s, kino_segments windows)
     return windows;
 }
 
-static void pair_up(scorer *s, const kino_annotations *truth, const kino_annotations *predictions)
+/* Files differ in the prefix v_ and in the extension. */
+static const char *bare_name(const char *video, kino_arena *arena)
+{
+    const char *name = kino_without_video_prefix(kino_base_name(video));
+    return kino_names_video_file(name) ? kino_file_stem(name, arena) : name;
+}
+
+static bool pair_up(scorer *s, const kino_annotations *truth, const kino_annotations *predictions, kino_error *err)
 {
     const kino_scoring *job = s->job;
     const kino_query **found = kino_match_queries(truth, predictions, s->result, s->scratch);
     s->pairs.items = KINO_NEW(s->scratch, kino_query_pair, truth->queries.count);
     s->pairs.capacity = truth->queries.count;
     kino_tally astray = {0};
-    long reversed = 0;
+    kino_reversals reversals = {0};
     for (size_t q = 0; q < truth->queries.count; q++) {
         const kino_query *asked = &truth->queries.items[q];
         kino_query_pair both = {&truth->videos.items[asked->video], asked, .sentence = asked->text};
         if (found[q]) {
             const kino_video *video = &predictions->videos.items[found[q]->video];
-            if (*video->id && strcmp(video->id, both.video->id) != 0)
+            const bool is_astray = *video->id && strcmp(video->id, both.video->id) != 0 &&
+                                   strcmp(bare_name(video->id, s->scratch), bare_name(both.video->id, s->scratch)) != 0;
+            if (is_astray && !job->published)
+                return kino_fail(err,
+                                 "%s: qid %s is of the video %s, but the truth has it of %s; this is another split's "
+                                 "truth, or another numbering. --published matches by qid alone",
+                                 job->pred ? job->pred : "the predictions", asked->id, video->id, both.video->id);
+            if (is_astray)
                 kino_tally_add(s->result, &astray, asked->id);
             both.sentence = asked->text ? asked->text : found[q]->text;
             both.predicted.segments = found[q]->labels.segments;
@@ -83,8 +100,7 @@ static void pair_up(scorer *s, const kino_annotations *truth, const kino_annotat
                        kino_presence_of(kino_is_skipped(job, unit.cluster, NULL), found[q],
                                         job->published || kino_may_have_trained(both.video))) < 0)
             continue;
-        for (size_t w = 0; w < both.predicted.segments.count; w++)
-            reversed += kino_length(&both.predicted.segments.items[w]) < 0;
+        kino_count_reversals(&reversals, both.video->id, &both.predicted.segments);
         both.predicted.segments = as_settings_say(s, both.predicted.segments);
         KINO_PUSH(s->scratch, &s->pairs, both);
     }
@@ -93,8 +109,7 @@ static void pair_up(scorer *s, const kino_annotations *truth, const kino_annotat
             s->result,
             "Predictions with another vid than the truth has for their qid: %ld, such as %s. Is this the right truth?",
             astray.count, astray.first[0]);
-    if (reversed)
-        kino_add_note(s->result, "Windows that end before they start: %ld. A window is [start, end, score].", reversed);
+    return kino_check_reversals(job, &reversals, s->result, err);
 }
 
 void kino_add_moment_metric(const kino_scoring *job, kino_result *result, const char *name, const double *of_unit)
@@ -214,7 +229,8 @@ static bool score(const kino_scoring *job, const kino_annotations *truth, const 
     for (size_t q = 0; q < truth->queries.count; q++)
         if (!truth->queries.items[q].labels.segments.count)
             return kino_fail(err, "%s: qid %s: has no relevant_windows", truth->path, truth->queries.items[q].id);
-    pair_up(&s, truth, predictions);
+    if (!pair_up(&s, truth, predictions, err))
+        return false;
     for (size_t r = 0; kino_predicts_windows(predictions) && r < KINO_COUNT(ranges); r++)
         if (!job->only || !kino_find_metric(result, job->only))
             add_range(&s, &ranges[r]);

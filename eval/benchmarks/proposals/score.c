@@ -109,16 +109,16 @@ static void cover_truth(const kino_scoring *job, const kino_annotations *truth, 
 static bool count_rows(const kino_scoring *job, const kino_annotations *truth, const kino_annotations *predictions,
                        int *unit_of, kino_joined_segments *both, kino_result *result, kino_error *err)
 {
-    size_t reversed = 0, strays = 0;
+    kino_reversals reversals = {0};
+    size_t strays = 0;
     long negatives = 0;
     for (size_t p = 0; p < predictions->videos.count; p++) {
         const kino_video *video = &predictions->videos.items[p];
         const kino_segments *rows = &video->labels.segments;
-        for (const kino_segment *row = rows->items; row < rows->items + rows->count; row++) {
+        for (const kino_segment *row = rows->items; row < rows->items + rows->count; row++)
             if (!isfinite(row->start) || !isfinite(row->end) || !isfinite(row->score))
                 return kino_fail(err, "%s: a time or a score is not finite", video->id);
-            reversed += row->end < row->start;
-        }
+        kino_count_reversals(&reversals, video->id, rows);
         const kino_video *listed = unit_of[p] == UNKNOWN ? kino_find_video(truth, video->id) : NULL;
         const bool is_negative = listed && listed->annotated; /* a manifest says that it has no actions */
         if (unit_of[p] == UNKNOWN && !is_negative)
@@ -132,12 +132,10 @@ static bool count_rows(const kino_scoring *job, const kino_annotations *truth, c
     }
     if (negatives)
         kino_add_count(result, "videos_without_actions", negatives);
-    if (reversed)
-        kino_add_note(result, "Rows that end before they start: %zu. A segment is [start, end].", reversed);
     if (strays)
         kino_add_note(result, "The %zu rows of unknown videos count %s, as in the official tool.", strays,
                       both->rules->detection ? "as false positives" : "towards the number of proposals");
-    return true;
+    return kino_check_reversals(job, &reversals, result, err);
 }
 
 /* All detections in one list, in the order of their file, with their units and the truth's classes. A class that the

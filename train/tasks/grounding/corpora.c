@@ -1,6 +1,7 @@
 /* Loads queries from one corpus or several. The annotations are read twice, for the videos' roles and then for the
  * wanted queries, and JSON lines a row at a time. So a corpus of millions of rows costs its labels and little else. */
 #include "base/files.h"
+#include "data/check.h"
 #include "data/features/features.h"
 #include "train/roster.h"
 #include "train/tasks/grounding/grounding.h"
@@ -361,6 +362,26 @@ static bool open_features(const loader *in, kino_error *err)
     return true;
 }
 
+/* A curve alone comes without times, so its clips are held against the steps. Official files may have a few misfits. */
+static bool check_curves(const kino_dataset *dataset, kino_error *err)
+{
+    enum { OFFICIAL_ONE_IN = 20 };
+    size_t curves = 0, misfits = 0;
+    for (const kino_examples *own = dataset->examples; own < dataset->examples + KINO_ROLE_COUNT; own++)
+        for (const kino_example *example = own->items; example < own->items + own->count; example++) {
+            const kino_query_detail *detail = example->query->detail;
+            if (!detail->clips || example->query->labels.segments.count)
+                continue;
+            curves++;
+            if (kino_falls_short(example->video->features.count, detail->clips) && misfits++ == 0)
+                kino_set_error(err, KINO_STATUS_FAILED,
+                               "%s has labels for %d clips, but only %d steps of features; they are cut short, or of "
+                               "another rate",
+                               example->video->id, detail->clips, example->video->features.count);
+        }
+    return misfits <= (dataset->roster->official ? curves / OFFICIAL_ONE_IN : 0);
+}
+
 /* A query with a curve alone sees no more clips than the curve has. */
 static void measure_examples(const grounding_task *task, kino_dataset *dataset)
 {
@@ -406,5 +427,5 @@ bool kino_load_corpora(const grounding_task *task, const kino_request *request, 
     if (!visit_all(&in, training, err) || !open_features(&in, err))
         return false;
     measure_examples(task, dataset);
-    return true;
+    return dataset->roster->has_begun || check_curves(dataset, err);
 }
