@@ -6,6 +6,8 @@
  * together and then split by split, since a mistake often touches the file of one split alone. */
 #include "data/check.h"
 
+#include "data/spelling.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -292,7 +294,7 @@ static bool check_split(const kino_annotations *annotations, kino_role split, do
 bool kino_check_annotations(const kino_annotations *annotations, kino_error *err)
 {
     const double rate = usual_rate(annotations);
-    if (!check_split(annotations, KINO_NO_ROLE, rate, err))
+    if (!kino_check_spellings(annotations, err) || !check_split(annotations, KINO_NO_ROLE, rate, err))
         return false;
     if (rate > 0 && !annotations->official && !check_rates_of_splits(annotations, err))
         return false;

@@ -7,6 +7,7 @@
 #include "data/formats/records.h"
 #include "data/formats/table_cells.h"
 #include "data/manifest_files.h"
+#include "data/spelling.h"
 
 #include <math.h>
 #include <strings.h>
@@ -163,7 +164,7 @@ static bool read_action(reader *in, kino_video *video, kino_error *err)
     }
     if (!is_new(in, kino_format(in->scratch, "%a %a %s\n%s", action.start, action.end, video->id, label)))
         return fail_at_row(in, err, "an earlier row has the same action");
-    kino_add_segment(in->out, &video->labels, action, *label ? label : "action");
+    kino_add_segment(in->out, &video->labels, action, *label ? label : KINO_UNNAMED_CLASS);
     return true;
 }
 

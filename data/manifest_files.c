@@ -40,9 +40,9 @@ static const struct {
     [KINO_COLUMN_GROUP] = {"group", ALL, GROUPS},
 };
 
-/* The tables that annotation tools export, each known by a piece of its header. */
+/* The tables that annotation tools export, each known by two pieces of its header. */
 typedef struct {
-    const char *sign;
+    const char *signs[2];
     const char *columns; /* as data.columns would name them */
     kino_manifest_file traits;
 } tool;
@@ -50,14 +50,14 @@ typedef struct {
 #define ELAN(unit) "video:File|File Path,duration:,start:Begin Time - " unit ",end:End Time - " unit
 static const tool tools[] = {
     /* BORIS's aggregated events. Its FPS is the video's, and not that of the features. */
-    {"Start (s)",
-     "video:Media file name|Media file,start:Start (s),end:Stop (s),label:Behavior,fps:,"
+    {{"Start (s)", "Behavior"},
+     "video:Media file name|Media file|" KINO_VIDEO_COLUMN_NAMES ",start:Start (s),end:Stop (s),label:Behavior,fps:,"
      "duration:Media duration (s)|Total length",
      {.has_points = true}},
-    {"Begin Time - ss.msec", ELAN("ss.msec"), {.has_tiers = true}},
-    {"Begin Time - hh:mm:ss.ms", ELAN("hh:mm:ss.ms"), {.has_tiers = true}},
-    {"Begin Time - msec", ELAN("msec"), {.rate = 1000, .has_tiers = true}},
-    {"temporal_segment_start",
+    {{"Begin Time - ss.msec", "End Time - "}, ELAN("ss.msec"), {.has_tiers = true}},
+    {{"Begin Time - hh:mm:ss.ms", "End Time - "}, ELAN("hh:mm:ss.ms"), {.has_tiers = true}},
+    {{"Begin Time - msec", "End Time - "}, ELAN("msec"), {.rate = 1000, .has_tiers = true}},
+    {{"temporal_segment_start", "file_list"},
      "video:file_list,start:temporal_segment_start,end:temporal_segment_end,label:metadata",
      {.wraps_cells = true}},
 };
@@ -65,8 +65,10 @@ static const tool tools[] = {
 static const tool *tool_of(const char *text)
 {
     enum { HEADER_BYTES = 1 << 14 };
+    KINO_SCOPED_ARENA(scratch);
+    const char *top = kino_copy_text(&scratch, text, strnlen(text, HEADER_BYTES));
     for (size_t i = 0; i < KINO_COUNT(tools); i++)
-        if (memmem(text, strnlen(text, HEADER_BYTES), tools[i].sign, strlen(tools[i].sign)))
+        if (strcasestr(top, tools[i].signs[0]) && strcasestr(top, tools[i].signs[1]))
             return &tools[i];
     return NULL;
 }

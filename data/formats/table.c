@@ -420,7 +420,8 @@ bool kino_table_number(const kino_table *table, size_t row, int column, double *
     if (kino_parse_decimal(text, commas ? ',' : '.', value))
         return true;
     const char other = commas ? '.' : ',';
-    if (kino_may_group_thousands(text, other))
+    const bool has_both_signs = strchr(text, '.') && strchr(text, ',') && !text[strspn(text, "0123456789.,")];
+    if (has_both_signs || kino_may_group_thousands(text, other))
         return bad_cell(table, row, column, "may have a thousands separator; write numbers without one", err);
     return kino_parse_decimal(text, other, value) || bad_cell(table, row, column, "is not a finite number", err);
 }

@@ -132,7 +132,7 @@ TEST(faulty_annotations_are_named)
     assert_fails(open_thumos("skip=list.txt"), "there is no test video");
     assert_fails(open_thumos("frames_per_step=1"), "no labelled window of 8 steps holds an action");
     scratch_file("train.csv", HEADER "long,Jump,1,1,2,10,20\nlong,jump,1,3,4,30,40\n");
-    assert_fails(open_thumos(""), "train.csv: the classes 'Jump' and 'jump' differ only in letter case");
+    assert_fails(open_thumos(""), "train.csv: the classes \"Jump\" and \"jump\" differ only");
     scratch_file("train.csv", HEADER "long,A,1,2,1,20,10\n");
     assert_fails(open_thumos(""), "train.csv: line 2: the action ends before it starts");
 }

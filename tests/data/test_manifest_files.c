@@ -175,7 +175,30 @@ TEST(a_duration_that_is_each_actions_length_is_not_the_videos)
     assert_near(all.videos.items->duration, 7, 0);
 }
 
-RUN_TESTS(CASE(a_duration_that_is_each_actions_length_is_not_the_videos),
+TEST(a_spreadsheet_may_share_a_heading_with_a_tool)
+{
+    assert_digs(put("a.csv", "Video,Start (s),End (s),Label\nyard,2,7,dig\n"), "start:Start (s),end:End (s)", 0);
+    assert_digs(put("b.csv", "Video,Behavior,Start (s),Stop (s)\nyard,dig,2,7\n"), "", 0);
+    assert_digs(put("c.csv", "MEDIA FILE NAME,BEHAVIOR,START (S),STOP (S)\nyard.mp4,dig,2,7\n"), "", 0);
+}
+
+TEST(a_slip_in_typing_makes_no_second_class_or_group)
+{
+    const char *const slips[] = {"Dig up", "dig_up", "dig  up", "dig up."};
+    for (size_t i = 0; i < KINO_COUNT(slips); i++) {
+        const char *rows = kino_format(arena, "yard,2,7,dig up\nshed,1,2,%s\n", slips[i]);
+        assert_fails(reads(put("a.csv", kino_format(arena, "video,start,end,label\n%s", rows)), "", 0),
+                     kino_format(arena, "the classes \"dig up\" and \"%s\" differ only", slips[i]));
+        assert_fails(
+            reads_as(KINO_GROUP_MANIFEST, put("a.csv", kino_format(arena, "video,start,end,group\n%s", rows)), "", 0),
+            "the groups \"dig up\" and");
+    }
+    assert_ok(reads(put("a.csv", "video,start,end,label\nyard,2,7,1_12\nshed,1,2,11_2\n"), "", 0));
+    assert_fails(reads(put("a.csv", "video;start;end\nyard;2;1.240,5\n"), "", 0), "may have a thousands separator");
+}
+
+RUN_TESTS(CASE(a_spreadsheet_may_share_a_heading_with_a_tool), CASE(a_slip_in_typing_makes_no_second_class_or_group),
+          CASE(a_duration_that_is_each_actions_length_is_not_the_videos),
           CASE(columns_are_named_by_heading_or_by_number), CASE(durations_and_kept_parts_may_be_clock_times),
           CASE(boris_has_paths_and_point_events), CASE(elan_has_a_column_for_each_tier),
           CASE(via_has_a_project_and_a_table), CASE(label_studio_counts_frames_from_1),

@@ -242,6 +242,18 @@ TEST(rows_of_a_class_that_the_truth_lacks_are_left_out_and_counted)
     assert_near(at(result, "coverage", "rows_of_other_classes"), 1, 0);
 }
 
+TEST(a_predicted_class_may_be_typed_in_another_way)
+{
+    put("t.csv", "video,type,start,end\na,Pour out,2,6\na,stir,10,14\n");
+    put("p.csv", "video,label,start,end,score\na,pour_out,2,6,0.9\na,stir,10,14,0.6\n");
+    assert_near(at(scored("thumos-detection --truth t.csv --pred p.csv"), "metrics", "mAP"), 100, 0);
+    put("t.json",
+        "{'a': {'annotations': [{'segment': [2, 6], 'label': 'stir'}, {'segment': [7, 9], 'label': 'stir '}]}}");
+    refused("thumos-detection --truth t.json --pred p.csv", 1, "t.json: the classes \"stir\" and \"stir \" differ");
+    put("m.csv", "video,split,start,end,label\na,test,2,6,\na,test,10,14,stir\n");
+    refused("thumos-detection --truth m.csv --pred p.csv", 1, "m.csv: a: the action at 2 s has no label");
+}
+
 TEST(detection_takes_other_thresholds)
 {
     put("t.csv", "video,type,start,end\na,x,0,4\n");
@@ -463,7 +475,7 @@ TEST(predictions_of_another_layout_or_truth_are_refused)
     refused("youtube-highlights --truth h.json --pred cut.jsonl", 1, "a has 2 scores for 10 clips");
 }
 
-RUN_TESTS(CASE(predictions_of_another_layout_or_truth_are_refused),
+RUN_TESTS(CASE(predictions_of_another_layout_or_truth_are_refused), CASE(a_predicted_class_may_be_typed_in_another_way),
           CASE(without_a_test_split_a_manifest_scores_what_a_run_would),
           CASE(actionformers_results_name_classes_by_their_label_id),
           CASE(opentads_frame_and_duration_give_the_frame_rate), CASE(any_manifest_of_actions_is_a_truth),

@@ -82,6 +82,9 @@ TEST(own_data_needs_only_its_folder)
     const char *shorter = "train detection/own-data data.root=mine model.width=8 train.max_steps=1 augment.crop=8 "
                           "train.batch=1 eval.candidates=10 -o short";
     assert_contains(kino(shorter).err, "auto: train.steps_per_epoch=213 ");
+
+    scratch_file("mine/manifest.csv", kino_format(arena, "%sv0,train,200,220,,240\n", manifest));
+    assert_refused(kino("train detection/own-data data.root=mine -o blank"), "v0: the action at 200 s has no label");
 }
 
 /* Eight videos of 20 to 27 rows, each with two actions. The classes' label_id are not in the order of their names. */

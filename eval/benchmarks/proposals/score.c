@@ -1,5 +1,6 @@
 /* Proposals and detection on ActivityNet and THUMOS'14. Videos and classes are matched by name, and a video of the
  * truth without instances takes no part. */
+#include "data/spelling.h"
 #include "data/video_names.h"
 #include "eval/benchmarks/benchmarks.h"
 #include "eval/benchmarks/proposals/joined.h"
@@ -145,8 +146,11 @@ static bool join_detections(const kino_annotations *truth, const kino_annotation
 {
     const kino_strings *names = &predictions->classes.list;
     int *class_of = KINO_NEW(arena, int, names->count), *taken = KINO_NEW(arena, int, predictions->videos.count);
+    kino_names spellings = {0}; /* numbered as the classes, of which no two are spelt alike */
+    for (size_t c = 0; c < truth->classes.list.count; c++)
+        kino_names_add(arena, &spellings, kino_plain_spelling(truth->classes.list.items[c], arena));
     for (size_t i = 0; i < names->count; i++)
-        class_of[i] = kino_names_find(&truth->classes, names->items[i]);
+        class_of[i] = kino_names_find(&spellings, kino_plain_spelling(names->items[i], arena));
     kino_ints order = predictions->detail ? *(const kino_ints *)predictions->detail : (kino_ints){0};
     for (size_t p = 0; !predictions->detail && p < predictions->videos.count; p++)
         for (size_t i = 0; i < predictions->videos.items[p].labels.segments.count; i++)
@@ -196,6 +200,8 @@ static bool score(const kino_scoring *job, const kino_annotations *truth, const 
     const kino_action_rules *rules = job->benchmark->variant;
     if (rules->detection && !truth->classes.list.count)
         return kino_fail(err, "detection needs a truth with labels");
+    if (rules->detection && !(kino_check_spellings(truth, err) && kino_check_classes_named(truth, err)))
+        return false;
     kino_joined_segments both = {rules, .truth = KINO_NEW(&scratch, kino_segments, truth->videos.count),
                                  .predicted = KINO_NEW(&scratch, kino_segments, truth->videos.count)};
     int *unit_of = KINO_NEW(&scratch, int, predictions->videos.count);

@@ -1,6 +1,7 @@
 /* Which videos a run has: those of a manifest, or the subsets of two annotation files, and further unlabelled ones. */
 #include "base/files.h"
 #include "base/text.h"
+#include "data/spelling.h"
 #include "data/video_names.h"
 #include "train/auto.h"
 #include "train/tasks/actions/actions.h"
@@ -8,7 +9,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 /* How video_info_new_0.9.csv and its like mark a training video whose labels are withheld. */
 static const char withheld_subset[] = "training_unlabel";
@@ -137,14 +137,9 @@ static bool number_classes(const listed_videos *listed, kino_annotations *all, k
             if (!kino_is_ambiguous(class_of(one, i)))
                 kino_names_add(&scratch, &met, class_of(one, i));
     kino_sort_names(&met.list);
-    for (size_t i = 0; i < met.list.count; i++) {
-        for (size_t j = 0; j < i; j++)
-            if (strcasecmp(met.list.items[j], met.list.items[i]) == 0)
-                return kino_fail(err, "%s: the classes '%s' and '%s' differ only in letter case", all->path,
-                                 met.list.items[j], met.list.items[i]);
+    for (size_t i = 0; i < met.list.count; i++)
         kino_names_add(all->arena, &all->classes, met.list.items[i]);
-    }
-    return true;
+    return kino_check_spellings(all, err);
 }
 
 /* In the order of the file's label_id, which others' checkpoints have. A number without actions keeps its place. */
@@ -327,6 +322,9 @@ static bool read_videos(kino_action_task *task, const kino_request *request, kin
     task->class_scores = (kino_annotations){.arena = request->arena};
     if ((config->classes && !number_classes_by_id(&train, config->classes, all, err)) ||
         !number_classes(&listed, all, err) || !add_videos(task, &listed, dataset->roster, err))
+        return false;
+
+    if (task->model->classifies && !kino_check_classes_named(all, err))
         return false;
 
     const bool follows_list = config->common.labelled_fraction < 1 && *config->labelled_list;
