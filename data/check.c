@@ -133,7 +133,7 @@ static double usual_rate(const kino_annotations *annotations)
     int steps = 0;
     bool were_resized = true;
     for (const kino_video *video = first; video < end; video++)
-        if (is_stretched(video)) {
+        if (is_stretched(video) && video->timeline.steps > LOST_STEPS) { /* fewer steps tell no rate */
             were_resized &= !steps || video->timeline.steps == steps;
             steps = video->timeline.steps;
             KINO_PUSH(&scratch, &rates, 1 / step_of(video));

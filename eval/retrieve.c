@@ -18,9 +18,8 @@ bool kino_embed_video(const kino_retriever *retriever, const kino_features *feat
                       kino_arena *arena, kino_embedding *out, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
-    kino_rows rows = kino_rows_of(features, video);
-    if (!kino_features_measure(features, video, &rows.count, err) ||
-        !kino_apply_scale(retriever->scale, &rows, &scratch, err) ||
+    kino_rows rows;
+    if (!kino_measured_rows(features, video, &rows, err) || !kino_apply_scale(retriever->scale, &rows, &scratch, err) ||
         !retriever->embed(retriever->model, &rows, arena, out, err))
         return strstr(err->message, name) ? false : kino_fail_at(err, "%s", name);
     const int regions = regions_of(retriever);

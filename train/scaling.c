@@ -1,6 +1,7 @@
 /* Finds a dataset's rows of features, measures those that train, and holds all others to them. */
 #include "train/scaling.h"
 
+#include "base/quantile.h"
 #include "data/features/features.h"
 
 /* A scale alone needs fewer videos than the statistics of each channel do. */
@@ -44,6 +45,22 @@ static void settle_standardizing(const kino_setup *setup, const kino_feature_sta
                      found->largest_deviation);
 }
 
+/* The range is that of all the run's videos, so that `kino predict` takes each of them as the run did. Without a
+ * longest video the features were resized, and their rate means nothing. */
+static struct kino_step_seconds measure_steps(const kino_dataset *dataset)
+{
+    KINO_SCOPED_ARENA(scratch);
+    kino_numbers seconds = {0};
+    for (const kino_examples *own = dataset->examples; own < dataset->examples + KINO_ROLE_COUNT; own++)
+        for (size_t e = 0; dataset->longest_seen && e < own->count; e++) {
+            const kino_timeline *line = &own->items[e].video->timeline;
+            if (line->fps > 0 && !line->is_nominal && (!e || own->items[e].video != own->items[e - 1].video))
+                KINO_PUSH(&scratch, &seconds, line->frames_per_step / line->fps);
+        }
+    return (struct kino_step_seconds){kino_quantile(seconds, 0), kino_quantile(seconds, 0.5),
+                                      kino_quantile(seconds, 1)};
+}
+
 /* Only the labelled videos count, so a semi-supervised run and its control see the same inputs. Pixels have a known
  * range, within which a dark video is no fault. */
 static bool measure(kino_setup *setup, kino_rows_list videos, kino_error *err)
@@ -62,6 +79,7 @@ static bool measure(kino_setup *setup, kino_rows_list videos, kino_error *err)
         return setup->data ? kino_fail_at(err, "%s", setup->data->root) : false;
     settle_standardizing(setup, &found);
     setup->scale = kino_scale_from(&found, cfg->standardize, setup->arena);
+    setup->scale.step = measure_steps(&setup->dataset);
     return true;
 }
 
@@ -77,8 +95,8 @@ bool kino_admit_store(const kino_setup *setup, const kino_features *store, int f
     KINO_SCOPED_ARENA(scratch);
     kino_rows_list videos = {0};
     for (int v = first; setup->scale.most > 0 && v < first + count; v += KINO_MAX(count / VIDEOS_FOR_A_SCALE, 1)) {
-        kino_rows rows = kino_rows_of(store, v);
-        if (!kino_features_measure(store, v, &rows.count, err))
+        kino_rows rows;
+        if (!kino_measured_rows(store, v, &rows, err))
             return false;
         KINO_PUSH(&scratch, &videos, kino_copy(&scratch, &rows, 1, sizeof rows));
     }

@@ -6,6 +6,7 @@
 #include "train/entries.h"
 #include "train/layout.h"
 #include "train/roster.h"
+#include "train/sources.h"
 
 #include <string.h>
 #include <strings.h>
@@ -83,7 +84,7 @@ static bool check_keys(const kino_setup *setup, const kino_config_entries *entri
                        kino_error *err)
 {
     for (const kino_config_entry *entry = entries->items; entry < entries->items + entries->count; entry++) {
-        if (kino_find_option(setup, entry->key) || is_empty_section(setup, entry))
+        if (kino_find_option(setup, entry->key) || is_empty_section(setup, entry) || kino_is_source(entry))
             continue;
         if (!kino_is_for_replaced_model(setup, entries, entry, tasks))
             return fail_unknown_key(setup, entry, err);
@@ -171,6 +172,7 @@ static kino_setup *setup_from(const char *path, kino_config_entries entries, kin
     kino_setup *setup = kino_choose_setup(path, &entries, tasks, arena, err);
     if (!setup || !check_keys(setup, &entries, tasks, err) || !resolve(setup, path, &entries, from_files, err))
         return NULL;
+    setup->sources = kino_sources_in(&entries, arena);
     setup->run.task = setup->task->name;
     setup->run.network = setup->model ? setup->model->name : "";
     const bool any = strcmp(setup->run.recipe, "any") == 0;
@@ -215,7 +217,11 @@ kino_setup *kino_derive_setup(const kino_setup *setup, kino_strings overrides, k
         KINO_PUSH(setup->arena, &entries,
                   (kino_config_entry){bound->key, bound->origin, .values = kino_option_values(bound, setup->arena)});
     }
-    return setup_from("the config", entries, typed, (const kino_task *[]){setup->task, NULL}, setup->arena, err);
+    kino_setup *derived =
+        setup_from("the config", entries, typed, (const kino_task *[]){setup->task, NULL}, setup->arena, err);
+    if (derived)
+        derived->sources = setup->sources;
+    return derived;
 }
 
 kino_strings kino_option_values(const kino_bound_option *bound, kino_arena *arena)

@@ -77,6 +77,13 @@ typedef struct {
     kino_option_owner owner;
 } kino_bound_option;
 
+/* Where a file comes from. In a config's `sources`, the path is a pattern. */
+typedef struct {
+    const char *path, *text;
+} kino_file_source;
+
+typedef KINO_LIST(kino_file_source) kino_file_sources;
+
 struct kino_setup {
     kino_arena *arena;
     const kino_task *task;
@@ -97,6 +104,7 @@ struct kino_setup {
     KINO_LIST(kino_bound_option) options; /* all of the above */
     bool *given;                          /* for each: by a config or an override, not by the defaults */
     kino_auto_options automatic;          /* those that were given as `auto` */
+    kino_file_sources sources;            /* of its config, after those of the config's bases */
 
     kino_dataset dataset;         /* while the data is open */
     struct kino_batches *batches; /* and while it is open for training */

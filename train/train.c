@@ -1,13 +1,13 @@
 /* A run from end to end: its folds or its earlier stages, the loop, and the scores. */
 #include "base/files.h"
 #include "base/progress.h"
-#include "base/text.h"
 #include "train/dataset.h"
 #include "train/evaluate.h"
 #include "train/init.h"
 #include "train/loop.h"
 #include "train/migration.h"
 #include "train/outcome.h"
+#include "train/sources.h"
 #include "train/survey.h"
 #include "train/team.h"
 
@@ -106,25 +106,6 @@ static bool train(kino_setup *setup, const char *folder, kino_outcome *outcome, 
             (kino_score_run(&run, *steps, outcome, err) && kino_write_record(&run, outcome, err)));
 }
 
-/* A file that is missing was often named by a config's default, under a key that the user has yet to find. */
-static bool blame_missing_file(const kino_setup *setup, kino_error *err)
-{
-    KINO_SCOPED_ARENA(scratch);
-    const kino_bound_option *root = kino_find_option(setup, "data.root");
-    for (size_t i = 0; root && i < setup->options.count; i++) {
-        const kino_bound_option *bound = &setup->options.items[i];
-        const kino_strings names = kino_option_show(bound->option, bound->config, &scratch);
-        for (size_t n = 0; n < names.count; n++) {
-            const char *path = kino_join_path(&scratch, kino_option_show(root->option, root->config, &scratch).items[0],
-                                              names.items[n]);
-            if (bound != root && kino_starts_with(err->message, kino_format(&scratch, "%s: ", path)) &&
-                !kino_exists(path))
-                return kino_fail(err, "%s; %s names it", kino_format(&scratch, "%s", err->message), bound->key);
-        }
-    }
-    return false;
-}
-
 bool kino_train(kino_setup *setup, const char *folder, kino_outcome *outcome, kino_error *err)
 {
     if (!kino_team_agree(setup, folder, err))
@@ -133,5 +114,8 @@ bool kino_train(kino_setup *setup, const char *folder, kino_outcome *outcome, ki
     if (init.count && !kino_follow_weights(setup, resumes(folder) ? folder : init.items[0], err))
         return false;
     long steps;
-    return train(setup, folder, outcome, &steps, err) || blame_missing_file(setup, err);
+    if (train(setup, folder, outcome, &steps, err))
+        return true;
+    kino_print_expected_files(setup, err);
+    return kino_blame_missing_file(setup, err);
 }

@@ -14,8 +14,10 @@
 
 bool kino_is_exported_option(const kino_bound_option *bound)
 {
+    KINO_SCOPED_ARENA(scratch);
+    const bool is_by_corpus = !bound->option->fixes_weights && kino_option_values(bound, &scratch).count > 1;
     return strcmp(bound->key, "protocol") == 0 || kino_starts_with(bound->key, "model.") || bound->option->learned ||
-           (kino_starts_with(bound->key, "data.") && bound->option->may_be_auto);
+           (kino_starts_with(bound->key, "data.") && bound->option->may_be_auto && !is_by_corpus);
 }
 
 /* "" if the task has no such option. */

@@ -14,6 +14,7 @@ static bool open_inputs(kino_predictor *asker, kino_chosen_videos *all, kino_err
     const kino_prediction_job *job = asker->job;
     if (job->key)
         asker->format.video.key = job->key;
+    kino_fit_row_step(asker);
     kino_names only = {0};
     if (job->video)
         kino_names_add(asker->arena, &only, job->video);
@@ -94,9 +95,6 @@ static bool load_video(const kino_predictor *asker, const kino_chosen_video *sub
         return false;
     *video = (kino_video){subject->name, .split = KINO_TEST, .role = KINO_TEST, .duration = job->duration,
                           .features = rows_in(&features)};
-    if (asker->format.most_steps && video->features.count > asker->format.most_steps)
-        return kino_fail(err, "%s has %d steps, over the limit of %d", video->id, video->features.count,
-                         asker->format.most_steps);
     if (job->rate > 0)
         video->duration = (double)features.shape[0] * KINO_MAX(asker->format.video.row_step, 1) / job->rate;
     if (video->duration == 0 && !kino_features_times(subject->features, subject->number, arena, times, err))
@@ -110,6 +108,18 @@ static bool load_video(const kino_predictor *asker, const kino_chosen_video *sub
     return kino_time_video(video, rate, err);
 }
 
+static void drop_below(double threshold, kino_answer *answer)
+{
+    for (size_t list = 0; list < answer->lists.count; list++) {
+        kino_segments *segments = &answer->lists.items[list].segments;
+        size_t kept = 0;
+        for (size_t i = 0; i < segments->count; i++)
+            if (segments->items[i].score >= threshold)
+                segments->items[kept++] = segments->items[i];
+        segments->count = kept;
+    }
+}
+
 static bool ask(const kino_predictor *asker, const kino_chosen_video *subject, cJSON *answers, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
@@ -118,6 +128,14 @@ static bool ask(const kino_predictor *asker, const kino_chosen_video *subject, c
     if (!load_video(asker, subject, &scratch, &video, &times, err))
         return false;
     const double *bounds = times.rows ? kino_step_bounds(asker, &times, &scratch) : NULL;
+    const int given_steps = video.timeline.steps;
+    if (!kino_resample_video(asker, &video, &scratch, err))
+        return false;
+    const int steps = video.timeline.steps;
+    if (asker->format.most_steps && steps > asker->format.most_steps)
+        return kino_fail(err, "%s has %d steps, over the limit of %d", video.id, steps, asker->format.most_steps);
+    if (bounds && steps != given_steps)
+        bounds = kino_resampled_bounds(bounds, given_steps, steps, &scratch);
 
     for (const kino_named_array *asked = asker->queries.items; asked < asker->queries.items + asker->queries.count;
          asked++) {
@@ -131,6 +149,15 @@ static bool ask(const kino_predictor *asker, const kino_chosen_video *subject, c
         cJSON *object = new_answer(answers, subject);
         if (asked->name)
             cJSON_AddStringToObject(object, "query", asked->name);
+        if (steps != given_steps)
+            cJSON_AddStringToObject(object, "resampled",
+                                    kino_format(&scratch, "from %.4g steps a second to the run's %.4g",
+                                                given_steps / video.timeline.duration,
+                                                steps / video.timeline.duration));
+        if (asker->job->threshold) {
+            cJSON_AddNumberToObject(object, "threshold", *asker->job->threshold);
+            drop_below(*asker->job->threshold, &answer);
+        }
         kino_answer_to_json(&answer, &video.timeline, bounds, asker->run->classes, object);
     }
     return true;

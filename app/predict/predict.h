@@ -12,8 +12,9 @@ typedef struct {
     double duration, rate; /* of features: seconds of the only video, or rows in a second; 0 if unknown */
     double budget;         /* as in a kino_new_video */
     int window;
-    const char *folder; /* for each answer's page and summary video; NULL writes nothing */
-    int clips;          /* how many of the best moments, highlights and proposals are cut into files there */
+    const double *threshold; /* the least score of what is listed; or NULL */
+    const char *folder;      /* for each answer's page and summary video; NULL writes nothing */
+    int clips;               /* how many of the best moments, highlights and proposals are cut into files there */
     /* If given, a video file that fails is reported and joins this list, and the others go on. */
     cJSON *failures;
 } kino_prediction_job;

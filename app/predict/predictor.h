@@ -1,5 +1,5 @@
-/* `kino predict`: predict.c asks the task; queries.c reads the queries; times.c moves the answers to the video's own
- * clock; files.c writes their pages and clips. */
+/* `kino predict`: predict.c asks the task; queries.c reads the queries; rate.c resamples features to the run's rate;
+ * times.c moves the answers to the video's own clock; files.c writes their pages and clips, and csv.c their table. */
 #pragma once /* private to app/predict */
 
 #include "app/extract/videos.h"
@@ -21,8 +21,15 @@ typedef struct {
 
 bool kino_read_queries(kino_predictor *asker, kino_error *err);
 
+/* Lowers the format's row_step if --rate says that the features have fewer rows than the run's. */
+void kino_fit_row_step(kino_predictor *asker);
+/* Gives a video whose steps are much longer or shorter than the run's new features and a new timeline. */
+bool kino_resample_video(const kino_predictor *asker, kino_video *video, kino_arena *arena, kino_error *err);
+
 /* [steps + 1] the second at which each step begins, and then the duration. */
 const double *kino_step_bounds(const kino_predictor *asker, const kino_row_times *times, kino_arena *arena);
+/* The same for the video's steps after resampling. */
+const double *kino_resampled_bounds(const double *bounds, int steps, int new_steps, kino_arena *arena);
 /* `bounds` are those, or NULL. Segments get the names of their classes, if there are any. */
 void kino_answer_to_json(const kino_answer *answer, const kino_timeline *timeline, const double *bounds,
                          kino_strings classes, cJSON *object);

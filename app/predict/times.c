@@ -38,6 +38,14 @@ static double true_time(double seconds, const double *bounds, int steps)
     return bounds[step] + (step < steps ? (position - step) * (bounds[step + 1] - bounds[step]) : 0);
 }
 
+const double *kino_resampled_bounds(const double *bounds, int steps, int new_steps, kino_arena *arena)
+{
+    double *moved = KINO_NEW(arena, double, new_steps + 1);
+    for (int step = 0; step <= new_steps; step++)
+        moved[step] = true_time(bounds[steps] * step / new_steps, bounds, steps);
+    return moved;
+}
+
 void kino_answer_to_json(const kino_answer *answer, const kino_timeline *timeline, const double *bounds,
                          kino_strings classes, cJSON *object)
 {

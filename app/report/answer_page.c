@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { STRIP_PICTURES = 10, BEST_SHOWN = 10, SUMMARY_SHOWN = 100, CURVE_POINTS = 480, LONGEST_IN_SECONDS = 600 };
+enum { STRIP_PICTURES = 10, BEST_SHOWN = 10, MOST_SHOWN = 100, CURVE_POINTS = 480, LONGEST_IN_SECONDS = 600 };
 
 typedef struct {
     kino_page *page;
@@ -27,11 +27,13 @@ bool kino_is_span_list(const cJSON *member)
 
 static bool is_summary(const cJSON *list) { return strcmp(list->string, "summary") == 0; }
 
-static int shown_of(const cJSON *list)
+/* A summary, or what has passed a threshold, is an answer as a whole. Any other list is a ranking. */
+static int shown_of(const cJSON *answer, const cJSON *list)
 {
     if (!kino_is_span_list(list))
         return 0;
-    return KINO_MIN(cJSON_GetArraySize(list), is_summary(list) ? SUMMARY_SHOWN : BEST_SHOWN);
+    const bool is_whole = is_summary(list) || kino_json_find(answer, "threshold");
+    return KINO_MIN(cJSON_GetArraySize(list), is_whole ? MOST_SHOWN : BEST_SHOWN);
 }
 
 static double middle_of(const cJSON *span)
@@ -47,7 +49,7 @@ kino_numbers kino_pictured_times(const cJSON *answer, kino_arena *arena)
         KINO_PUSH(arena, &times, strip_time(kino_json_number_at(answer, "duration"), i));
     for (const cJSON *list = answer->child; list; list = list->next) {
         const cJSON *span = list->child;
-        for (int left = shown_of(list); left; left--, span = span->next)
+        for (int left = shown_of(answer, list); left; left--, span = span->next)
             KINO_PUSH(arena, &times, middle_of(span));
     }
     qsort(times.items, times.count, sizeof *times.items, kino_ascending);
@@ -83,19 +85,33 @@ static void raise_curve(double *curve, double start, double end, double score, d
         curve[i] = fmax(curve[i], score);
 }
 
-/* Each point is the best score of the steps under it. Those are "highlights", or "scores" and perhaps their "times". */
+/* The first of the highlights; or else of the first list, such as the proposals, if the steps have no scores. */
+static const cJSON *first_scored_span(const cJSON *answer)
+{
+    if (kino_json_find(answer, "highlights") || kino_json_find(answer, "scores"))
+        return kino_first_item(answer, "highlights");
+    const cJSON *list = answer->child;
+    while (list && !kino_is_span_list(list))
+        list = list->next;
+    return list ? list->child : NULL;
+}
+
+/* Each point is the best score of what lies under it: those spans, or the steps' "scores" at their "times". */
 static void add_curve(const answer_page *of, cJSON *tracks, double length)
 {
-    const cJSON *highlight = kino_first_item(of->answer, "highlights"), *score = kino_first_item(of->answer, "scores");
+    const cJSON *span = first_scored_span(of->answer), *score = kino_first_item(of->answer, "scores");
     const cJSON *time = kino_first_item(of->answer, "times");
-    if (!highlight && !score)
+    if (!span && !score)
         return;
     double curve[CURVE_POINTS];
     for (int i = 0; i < CURVE_POINTS; i++)
         curve[i] = NAN;
-    for (; highlight; highlight = highlight->next)
-        raise_curve(curve, kino_json_number_at(highlight, "start"), kino_json_number_at(highlight, "end"),
-                    kino_json_number_at(highlight, "score"), of->duration);
+    double least = 0; /* stands where nothing is listed */
+    for (; span; span = span->next) {
+        raise_curve(curve, kino_json_number_at(span, "start"), kino_json_number_at(span, "end"),
+                    kino_json_number_at(span, "score"), of->duration);
+        least = fmin(least, kino_json_number_at(span, "score"));
+    }
     const double step = of->duration / cJSON_GetArraySize(kino_json_find(of->answer, "scores"));
     for (int i = 1; score; score = score->next, i++) {
         const double start = time ? time->valuedouble : (i - 1) * step;
@@ -103,7 +119,12 @@ static void add_curve(const answer_page *of, cJSON *tracks, double length)
         const double regular_end = score->next ? i * step : of->duration;
         raise_curve(curve, start, time ? time->valuedouble : regular_end, score->valuedouble, of->duration);
     }
-    cJSON *track = add_track(tracks, "score");
+    double best = -INFINITY;
+    for (int i = 0; i < CURVE_POINTS; i++) {
+        curve[i] = isnan(curve[i]) ? least : curve[i];
+        best = fmax(best, curve[i]);
+    }
+    cJSON *track = add_track(tracks, kino_format(of->page->arena, "score, to %.2g", best));
     cJSON_AddNumberToObject(track, "step", length / CURVE_POINTS);
     kino_json_add_numbers(track, "curve", curve, CURVE_POINTS);
 }
@@ -122,8 +143,8 @@ static void put_timeline(const answer_page *of)
         if (!kino_is_span_list(list))
             continue;
         cJSON *segments = cJSON_AddArrayToObject(add_track(tracks, list->string), "segments");
-        int rank = 0;
-        for (const cJSON *span = list->child; span && (is_summary(list) || rank++ < BEST_SHOWN); span = span->next) {
+        int left = shown_of(of->answer, list);
+        for (const cJSON *span = list->child; span && (is_summary(list) || left-- > 0); span = span->next) {
             const double ends[] = {kino_json_number_at(span, "start") / unit, kino_json_number_at(span, "end") / unit};
             cJSON_AddItemToArray(segments, cJSON_CreateDoubleArray(ends, 2));
         }
@@ -136,10 +157,18 @@ static const char *link_of(const cJSON *owner, const char *key)
     return kino_json_find(owner, key) ? kino_base_name(kino_json_text_at(owner, key)) : NULL;
 }
 
+/* "2 · serve · score 0.871" */
+static const char *caption_of(const cJSON *span, int rank, kino_arena *arena)
+{
+    const char *name = kino_json_text_at(span, "class");
+    return kino_format(arena, "%d · %s%sscore %.3f", rank + 1, name, *name ? " · " : "",
+                       kino_json_number_at(span, "score"));
+}
+
 static void put_list(const answer_page *of, const cJSON *list)
 {
     kino_arena *arena = of->page->arena;
-    const int count = cJSON_GetArraySize(list), shown = shown_of(list);
+    const int count = cJSON_GetArraySize(list), shown = shown_of(of->answer, list);
     kino_begin_section(of->page, kino_format(arena, "%c%s", toupper(list->string[0]), list->string + 1));
     kino_card *cards = KINO_NEW(arena, kino_card, shown);
     double seconds = 0;
@@ -147,13 +176,10 @@ static void put_list(const answer_page *of, const cJSON *list)
     for (const cJSON *span = list->child; span; span = span->next, rank++) {
         const double start = kino_json_number_at(span, "start"), end = kino_json_number_at(span, "end");
         seconds += end - start;
-        const char *name = kino_json_text_at(span, "class");
         if (rank < shown)
             cards[rank] = (kino_card){picture_at(of, middle_of(span)),
                                       kino_format(arena, "%s – %s", clock_time(start, arena), clock_time(end, arena)),
-                                      kino_format(arena, "%d · %s%sscore %.3f", rank + 1, name, *name ? " · " : "",
-                                                  kino_json_number_at(span, "score")),
-                                      link_of(span, "clip")};
+                                      caption_of(span, rank, arena), link_of(span, "clip")};
     }
     if (is_summary(list))
         kino_put_link(
@@ -180,6 +206,13 @@ bool kino_write_answer_page(const char *path, const kino_trained *run, const cJS
         kino_put_text(page, "p", "alert", "This is an untrained baseline, from frozen features alone.");
     if (run->generated)
         kino_put_text(page, "p", "alert", "This run was trained on generated data, and knows nothing of real videos.");
+    if (kino_json_find(answer, "resampled"))
+        kino_put_text(page, "p", "note",
+                      kino_format(&scratch, "The features were resampled %s.", kino_json_text_at(answer, "resampled")));
+    if (kino_json_find(answer, "threshold"))
+        kino_put_text(
+            page, "p", "note",
+            kino_format(&scratch, "Only what scores at least %g is shown.", kino_json_number_at(answer, "threshold")));
     if (of.duration > 0)
         put_timeline(&of);
     for (const cJSON *list = answer->child; list; list = list->next)

@@ -43,3 +43,22 @@ typedef struct {
 
 bool kino_search_index(const char *folder, const kino_trained *run, const kino_search *search, kino_arena *arena,
                        kino_search_result *out, kino_error *err);
+
+/* Two videos of an index. Where a score has a direction, the query is the one that gives the higher. */
+typedef struct {
+    int query;
+    float score;
+    kino_search_hit hit;
+} kino_video_pair;
+
+typedef struct {
+    kino_strings videos;              /* of the index */
+    KINO_LIST(kino_video_pair) pairs; /* the best first, and each once */
+} kino_similar_pairs;
+
+/* All pairs of two different videos that score at least the threshold. */
+bool kino_find_similar_pairs(const char *folder, const kino_trained *run, double threshold, kino_arena *arena,
+                             kino_similar_pairs *out, kino_error *err);
+
+/* A copy scores 1 only to within a float's rounding. */
+static inline bool kino_reaches_threshold(float score, double threshold) { return score >= threshold - 1e-6; }

@@ -34,3 +34,7 @@ bool kino_write_index_file(const kino_index *index, kino_error *err);
 bool kino_read_index_file(const char *folder, kino_arena *arena, kino_json *json, kino_error *err);
 /* Checks that it is this retriever's, too, and maps the shards. */
 bool kino_load_index(kino_index *index, kino_error *err);
+
+/* Gives the table the names and the scores of these queries and of all the index's videos, in the arena. */
+bool kino_score_index(const kino_index *index, kino_indexed_videos queries, kino_arena *arena, kino_score_table *table,
+                      kino_error *err);

@@ -70,16 +70,16 @@ static bool look_up(void *self, bool is_query, int number, kino_arena *arena __a
     return true;
 }
 
-static bool score_all(const kino_index *index, kino_indexed_videos queries, kino_score_table *table, kino_error *err)
+bool kino_score_index(const kino_index *index, kino_indexed_videos queries, kino_arena *arena, kino_score_table *table,
+                      kino_error *err)
 {
     for (size_t i = 0; i < index->videos.count; i++)
-        KINO_PUSH(index->arena, &table->videos, index->videos.items[i].name);
+        KINO_PUSH(arena, &table->videos, index->videos.items[i].name);
     for (size_t i = 0; i < queries.count; i++)
-        KINO_PUSH(index->arena, &table->queries, queries.items[i].name);
+        KINO_PUSH(arena, &table->queries, queries.items[i].name);
     const kino_embedding_source source = {(kino_indexed_videos[]){index->videos, queries}, look_up,
                                           .blocks = index->shards};
-    return kino_retrieve(&index->retriever, &source, table, index->arena, err) ||
-           kino_fail_at(err, "%s", index->folder);
+    return kino_retrieve(&index->retriever, &source, table, arena, err) || kino_fail_at(err, "%s", index->folder);
 }
 
 static bool find_hits(const kino_index *index, const kino_indexed_video *query, const float *scores, int top,
@@ -112,7 +112,8 @@ bool kino_search_index(const char *folder, const kino_trained *run, const kino_s
     kino_indexed_videos queries = {0};
     *out = (kino_search_result){0};
     if (!embed_sentences(&index, search->sentences, &queries, err) ||
-        !embed_videos(&index, chosen, &queries, &out->failed, err) || !score_all(&index, queries, &out->table, err))
+        !embed_videos(&index, chosen, &queries, &out->failed, err) ||
+        !kino_score_index(&index, queries, arena, &out->table, err))
         return false;
     out->hits = KINO_NEW(arena, kino_search_hits, queries.count);
     for (size_t q = 0; q < queries.count; q++)

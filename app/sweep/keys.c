@@ -5,6 +5,7 @@
 #include "base/program.h"
 #include "base/progress.h"
 #include "base/text.h"
+#include "train/sources.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -72,6 +73,16 @@ void kino_update_job(const kino_sweep *sweep, kino_job *job)
         job->failure = sweep->jobs.items[job->needs.items[i]].failure;
 }
 
+/* The files that a root should hold are listed once, for the first job that misses one. */
+static void explain_failure(const kino_sweep *sweep, const kino_job *job, const kino_error *err)
+{
+    for (const kino_job *other = sweep->jobs.items; job->setup->data && other < job; other++)
+        if (other->failure && other->setup && other->setup->data &&
+            strcmp(other->setup->data->root, job->setup->data->root) == 0)
+            return;
+    kino_print_expected_files(job->setup, err);
+}
+
 /* The data of a finished job is not opened. That of the others is, which also loads the features for their workers. */
 static void key_job(kino_sweep *sweep, kino_job *job)
 {
@@ -83,6 +94,7 @@ static void key_job(kino_sweep *sweep, kino_job *job)
     job->origin = kino_origin_of(sweep, job, &(kino_survey){0}, &err);
     job->key = job->origin ? kino_key_of(sweep, job, job->origin) : NULL;
     if (!job->key) {
+        explain_failure(sweep, job, &err);
         job->failure = kino_format(sweep->arena, "%s", err.message);
         return;
     }

@@ -23,3 +23,6 @@ model:
   first_normalizer: 200
 train: {epochs: 15, batch: 16, lr: 0.001}
 eval: {benchmark: activitynet, drop_repeats: true, detections: 100, nms_sigma: 0.75, voting: 0.9, shortest: 0.001}
+sources:
+  tsp_features: In anet_1.3.tar.gz, which the README of github.com/happyharrycn/actionformer_release links.
+  annotations/*: In anet_1.3.tar.gz, which the README of github.com/happyharrycn/actionformer_release links.

@@ -18,3 +18,6 @@ model:
 augment: {min_inside: 0.3}
 train: {epochs: 21}
 eval: {thresholds: [0.1, 0.2, 0.3, 0.4, 0.5], drop_repeats: true, candidates: 5000, detections: 2000, nms_sigma: 0.4}
+sources:
+  features: In epic_kitchens.tar.gz, which the README of github.com/happyharrycn/actionformer_release links.
+  annotations/*: In epic_kitchens.tar.gz, which the README of github.com/happyharrycn/actionformer_release links.

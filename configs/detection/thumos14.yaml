@@ -8,3 +8,6 @@ data:
   train: annotations/thumos14.json
   test: annotations/thumos14.json
 eval: {drop_repeats: true}
+sources:
+  i3d_features: In thumos.tar.gz, which the README of github.com/happyharrycn/actionformer_release links.
+  annotations/*: In thumos.tar.gz, which the README of github.com/happyharrycn/actionformer_release links.

@@ -29,3 +29,7 @@ train:
   weight_decay: 0.5
   warmup_epochs: 0
   schedule: cosine
+sources:
+  metadata/*: Charades-STA's test queries, divided by video as docs/tasks/grounding.md says.
+  vid_clip: The CLIP features of github.com/some-1-else/video-moment-retrieval, at every other frame.
+  h5py/txt_words.hdf5: For each query, a fixed random vector of 64 values for each of its words.

@@ -15,3 +15,6 @@ eval:
   batch: 1
   highlight: foreground
   criterion: mAP
+sources:
+  metadata/splits.json: >-
+    Optional. Without it the splits are read from main/config_hl.py of UniVTG's repository, at data.checkout.

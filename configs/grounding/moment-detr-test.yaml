@@ -9,3 +9,6 @@ data:
   text_prefix: qid
 train:
   keep: held_out
+sources:
+  data/*: In github.com/jayleicn/moment_detr.
+  features/*: In moment_detr_features.tar.gz, which that repository's README links.

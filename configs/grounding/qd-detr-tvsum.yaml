@@ -14,3 +14,6 @@ train:
   validate_every: 5
 eval:
   highlight: saliency
+sources:
+  h5py/vid_*: The I3D features of github.com/TencentARC/UMT, with a dataset for each video, as `kino pack` writes them.
+  h5py/txt_umt.hdf5: The tokens of each video's title in the same download, packed likewise.

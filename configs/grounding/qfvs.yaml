@@ -21,3 +21,5 @@ train:
   warmup_epochs: 0
 eval:
   criterion: F
+sources:
+  processed/*: The video features that install.md of github.com/showlab/UniVTG links.

@@ -8,3 +8,8 @@ train:
   clip_norm: 0.1
   warmup_epochs: 10
   warmup_by: epoch
+sources:
+  "*metadata*": The metadata that install.md of github.com/showlab/UniVTG links.
+  "*vid_*": The video features that install.md of github.com/showlab/UniVTG links.
+  "*txt_clip*": The text features that install.md of github.com/showlab/UniVTG links.
+  "*highlight_test_with_gt.jsonl": In data/ of github.com/jayleicn/moment_detr.

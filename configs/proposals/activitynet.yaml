@@ -14,3 +14,10 @@ train:
   lr: 0.001
   lr_drops: [7]
   weight_decay: 0.0001
+sources:
+  csv_mean_100: BSN's rescaled features, which the README of github.com/JJBOY/BMN-Boundary-Matching-Network links.
+  anet_anno_action.json: In data/activitynet_annotations of github.com/wangxiang1230/SSTAP.
+  video_info_new*.csv: In data/activitynet_annotations of github.com/wangxiang1230/SSTAP.
+  cuhk_val_simp_share.json: >-
+    In anet_1.3.tar.gz, which the README of github.com/happyharrycn/actionformer_release links. With data.class_scores=
+    the proposals are scored without it.

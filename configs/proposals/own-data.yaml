@@ -32,3 +32,8 @@ eval:
   nms_sigma: 0.46
   nms_threshold: 0
   nms_slope: 0
+sources:
+  manifest.csv: A row for each action, with the columns video, start, end and duration; see docs/own-data.md.
+  features.h5: >-
+    An array [rows, width] for each video, from `kino extract` or your own extractor. A folder features/ of VIDEO.npy
+    serves too.

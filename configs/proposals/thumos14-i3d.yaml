@@ -10,3 +10,6 @@ data:
   video_info: []
   class_scores: "" # uNet_test.npy adds mAP
 eval: {proposal_truth: "", detection_truth: ""}
+sources:
+  i3d_features: In thumos.tar.gz, which the README of github.com/happyharrycn/actionformer_release links.
+  annotations/*: In thumos.tar.gz, which the README of github.com/happyharrycn/actionformer_release links.

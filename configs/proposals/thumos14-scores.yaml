@@ -31,3 +31,5 @@ train:
   clip_norm: 0
 eval:
   nms_sigma: 0.8
+sources:
+  tem_scores.h5: A dataset [steps, 3] for each video, from data/TEM_scores of github.com/vcowwy/RTD_Action.

@@ -28,3 +28,8 @@ eval:
   detections: 200
   proposal_truth: thumos14_test_groundtruth.csv
   detection_truth: thumos_gt.json
+sources:
+  "*_[*].h5": G-TAD's TSN features, which the README of github.com/frostinassiky/gtad links.
+  "*_Annotation.csv": In github.com/frostinassiky/gtad.
+  thumos*: In github.com/frostinassiky/gtad.
+  uNet_test.npy: In github.com/frostinassiky/gtad.

@@ -10,3 +10,10 @@ data:
   test: [annotation.json, fivr.pickle]
   test_features: fivr_5k_keyframes.h5
 train: {epochs: 20, lr: 1e-4}
+sources:
+  "*.pickle": In datasets/ of github.com/mever-team/distill-and-select.
+  vcdb.pickle: In datasets/ of github.com/MKLab-ITI/ndvr-dml.
+  annotation.json: In dataset/ of github.com/MKLab-ITI/FIVR-200K.
+  youtube_ids.txt: In dataset/ of github.com/MKLab-ITI/FIVR-200K.
+  "*_keyframes.h5": >-
+    `kino extract keyframes` makes each from its dataset's videos.

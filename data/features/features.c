@@ -90,6 +90,12 @@ kino_rows kino_rows_of(const kino_features *features, int video)
     return (kino_rows){stored->cached, features, video, stored->steps, .width = (int)features->width};
 }
 
+bool kino_measured_rows(const kino_features *features, int video, kino_rows *rows, kino_error *err)
+{
+    *rows = kino_rows_of(features, video);
+    return kino_features_measure(features, video, &rows->count, err);
+}
+
 bool kino_holds_pixels(const kino_features *features) { return features && features->white; }
 
 bool kino_copy_rows(const kino_rows *rows, int first, int count, float *out, kino_error *err)

@@ -27,6 +27,8 @@ kino_array kino_features_step_shape(const kino_features *features);
 /* Whether it was opened with `white`. The store may be NULL. */
 bool kino_holds_pixels(const kino_features *features);
 
+/* kino_rows_of for any store, lazy or not. */
+bool kino_measured_rows(const kino_features *features, int video, kino_rows *rows, kino_error *err);
 /* The steps of a video in any store, lazy or not. */
 bool kino_features_measure(const kino_features *features, int video, int *steps, kino_error *err);
 /* [steps, width] if the cache holds the video, else NULL. */

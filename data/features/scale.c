@@ -122,7 +122,8 @@ kino_feature_scale kino_scale_from(const kino_feature_statistics *statistics, ki
             (float)(1 / (how == KINO_STANDARDIZE_GLOBAL ? sqrt(overall)
                                                         : fmax(own, statistics->median_deviation / MOST_GAIN)));
     }
-    return (kino_feature_scale){statistics->least, statistics->most, standard, width, statistics->video_mean};
+    return (kino_feature_scale){statistics->least, statistics->most, standard, width,
+                                .video_mean = statistics->video_mean};
 }
 
 bool kino_check_scale(const kino_feature_scale *scale, kino_rows_list videos, kino_error *err)
@@ -173,6 +174,9 @@ void kino_scale_to_json(const kino_feature_scale *scale, cJSON *facts)
     cJSON *object = cJSON_AddObjectToObject(facts, "scale");
     cJSON_AddNumberToObject(object, "least", scale->least);
     cJSON_AddNumberToObject(object, "most", scale->most);
+    if (scale->step.usual > 0)
+        kino_json_add_numbers(object, "step_seconds",
+                              (double[]){scale->step.least, scale->step.usual, scale->step.most}, 3);
     if (!scale->standard)
         return;
     cJSON_AddNumberToObject(object, "video_mean", scale->video_mean);
@@ -190,6 +194,10 @@ bool kino_scale_in_json(const kino_json *facts, kino_arena *arena, kino_feature_
     if (!kino_json_number(facts, object, "least", &scale->least, err) ||
         !kino_json_number(facts, object, "most", &scale->most, err))
         return false;
+    double step[3] = {0};
+    if (kino_json_find(object, "step_seconds") && !kino_json_tuple(facts, object, "step_seconds", 3, step, err))
+        return false;
+    scale->step = (struct kino_step_seconds){step[0], step[1], step[2]};
     if (!kino_json_find(object, "offset"))
         return true;
     kino_numbers offset = {0};

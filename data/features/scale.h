@@ -1,5 +1,6 @@
 /* The scale of the features that a run was trained on. The run refuses features of a far scale, and if it was trained
- * on standardised features it standardises all others by the same statistics. */
+ * on standardised features it standardises all others by the same statistics. Features of another rate are resampled to
+ * its own. */
 #pragma once
 
 #include "data/formats/json.h"
@@ -15,6 +16,11 @@ typedef struct kino_feature_scale {
     const float *standard; /* [2, width]: the offsets and the gains; NULL if features stay as they are */
     int width;
     double video_mean;
+
+    /* The seconds of a step in the run's videos; 0 if the model takes any. */
+    struct kino_step_seconds {
+        double least, usual, most;
+    } step;
 } kino_feature_scale;
 
 typedef KINO_LIST(kino_rows *) kino_rows_list;

@@ -11,7 +11,7 @@ static const char *axis_hint(size_t rows, size_t wanted_width)
 {
     return rows == wanted_width
                ? "; it looks transposed, and time must be the first axis; data.transposed=true reads [width, time]"
-               : "; time is taken to be the first axis";
+               : "; time is taken to be the first axis, unless data.transposed=true";
 }
 
 static bool fail_width(const kino_features *features, const kino_video_streams *video, size_t width, kino_error *err)

@@ -136,13 +136,29 @@ static bool take_number(const kino_annotations *truth, const char *video, kino_q
     return true;
 }
 
+/* It becomes the timeline of the latest query's video. */
+static bool take_clip_length(const kino_json *row, kino_annotations *predictions, kino_error *err)
+{
+    const kino_query *query = &predictions->queries.items[predictions->queries.count - 1];
+    kino_timeline *line = &predictions->videos.items[query->video].timeline;
+    double seconds;
+    if (!kino_json_number(row, row->root, "clip_seconds", &seconds, err))
+        return false;
+    if (seconds <= 0 || (line->steps && seconds != line->frames_per_step))
+        return kino_json_fail(row, row->root, err,
+                              "clip_seconds must be positive, and the same in all rows of a video");
+    *line = (kino_timeline){KINO_MAX(query->labels.curve.steps, 1), .frames_per_step = seconds, .fps = 1};
+    return true;
+}
+
 static bool read_predicted_row(const kino_json *row, void *context, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
     const reader *in = context;
     const kino_query_index *index = in->truth->detail;
     const char *windows = "pred_relevant_windows", *saliency = "pred_saliency_scores";
-    const bool salient = in->rules->traits.mark_seconds > 0 && kino_json_find(row->root, saliency);
+    const bool has_own_clips = in->rules->windows_are_highlights && kino_json_find(row->root, "clip_seconds");
+    const bool salient = (in->rules->traits.mark_seconds > 0 || has_own_clips) && kino_json_find(row->root, saliency);
     kino_video video = {.id = ""};
     kino_query query = {.annotated = !salient || kino_json_find(row->root, windows)};
     kino_numbers scores = {0};
@@ -165,7 +181,9 @@ static bool read_predicted_row(const kino_json *row, void *context, kino_error *
     const kino_query *asked = kino_find_query(in->truth, query.id);
     if (asked && !asked->text) /* for the caption of a report */
         query.text = cJSON_GetStringValue(kino_json_find(row->root, "query"));
-    return kino_keep_query(in->predictions, &video, &query, err) || kino_fail_at_row(row, err);
+    if (!kino_keep_query(in->predictions, &video, &query, err))
+        return kino_fail_at_row(row, err);
+    return !has_own_clips || take_clip_length(row, in->predictions, err);
 }
 
 bool kino_read_moment_predictions(const kino_scoring *job, const kino_annotations *truth, kino_annotations *predictions,
@@ -184,6 +202,8 @@ static void put_prediction(const kino_scoring *job, const kino_video *video, con
     kino_put_windows(&query->labels.segments, "pred_relevant_windows", 3, row);
     if (rules->writes_saliency && saliency.annotators)
         kino_json_add_numbers(row, "pred_saliency_scores", saliency.values, saliency.steps);
+    if (rules->windows_are_highlights && saliency.annotators && video->timeline.steps)
+        cJSON_AddNumberToObject(row, "clip_seconds", video->timeline.frames_per_step / video->timeline.fps);
 }
 
 bool kino_write_moment_predictions(const kino_scoring *job, const kino_annotations *truth,

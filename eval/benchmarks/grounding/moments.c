@@ -93,6 +93,8 @@ static bool pair_up(scorer *s, const kino_annotations *truth, const kino_annotat
             both.predicted.segments = found[q]->labels.segments;
             both.predicted.curve =
                 kino_saliency_of_clips(job->benchmark->variant, video, found[q]->labels.curve, s->scratch);
+            if (video->timeline.steps)
+                both.clip_seconds = video->timeline.frames_per_step / video->timeline.fps;
         }
         const kino_unit unit = {kino_name_query(truth, asked, job->arena),
                                 .cluster = kino_copy_text(job->arena, both.video->id, strlen(both.video->id))};
@@ -237,6 +239,8 @@ static bool score(const kino_scoring *job, const kino_annotations *truth, const 
     if (rules->traits.mark_seconds > 0 && kino_predicts_saliency(predictions) &&
         !kino_add_saliency_figures(job, truth, s.pairs, result, err))
         return false;
+    if (rules->windows_are_highlights && kino_predicts_saliency(predictions))
+        kino_add_window_highlights(job, s.pairs, result);
     kino_add_showcases(result, kino_predicts_windows(predictions) ? "mIoU" : "HL-mAP", show_query, &s);
     if (index && index->numbered)
         kino_add_note(
@@ -287,6 +291,11 @@ const kino_benchmark kino_own_moments = {
     .name = "moments",
     .truth = "your manifest of queries, or " TRUTH,
     .subset = "the manifest's split; test by default",
-    .variant = &(const kino_moment_rules){{.has_windows = true}, MAIN_METRICS, .writes_saliency = true},
-    WINDOWS_ALONE,
+    .variant = &(const kino_moment_rules){{.has_windows = true},
+                                          MAIN_METRICS "HL-mAP Hit1 ",
+                                          .writes_saliency = true,
+                                          .windows_are_highlights = true},
+    .figures = "R1, R5, mIoU and mAP of moments; HL-mAP and Hit1 of highlights",
+    .pred = PRED "; pred_saliency_scores and clip_seconds for highlights",
+    MOMENTS,
 };

@@ -1,5 +1,5 @@
 /* The parts of the benchmarks of moments: moment_files.c reads and writes, moments.c scores the windows, and
- * saliency.c scores QVHighlights' highlights. */
+ * saliency.c scores the highlights. */
 #pragma once /* private to eval/benchmarks/grounding */
 
 #include "eval/benchmarks/grounding/queries.h"
@@ -10,6 +10,7 @@ typedef struct {
     kino_grounding_traits traits;
     const char *main; /* the metrics that the papers print, each between spaces */
     bool writes_saliency;
+    bool windows_are_highlights; /* its saliency is scored against the windows, in the predictions' own clips */
     bool is_ego4d; /* whose evaluator wants an IoU above the threshold, and predictions in a form of its own */
 } kino_moment_rules;
 
@@ -39,6 +40,7 @@ typedef struct {
     const kino_query *truth;
     const char *sentence; /* or NULL */
     kino_labels predicted;
+    double clip_seconds; /* of the predicted curve, where the windows are the highlights */
 } kino_query_pair;
 
 typedef KINO_LIST(kino_query_pair) kino_query_pairs;
@@ -51,4 +53,5 @@ kino_curve kino_saliency_of_clips(const kino_moment_rules *rules, const kino_vid
                                   kino_arena *arena);
 bool kino_add_saliency_figures(const kino_scoring *job, const kino_annotations *truth, kino_query_pairs pairs,
                                kino_result *result, kino_error *err);
+void kino_add_window_highlights(const kino_scoring *job, kino_query_pairs pairs, kino_result *result);
 void kino_show_saliency(const kino_query_pair *pair, kino_showcase *showcase);

@@ -1,4 +1,5 @@
-/* QVHighlights' highlight detection. Three annotators mark clips of 2 s, whatever the rate of the features. */
+/* QVHighlights' highlight detection. Three annotators mark clips of 2 s, whatever the rate of the features. In a user's
+ * own data, the highlights are the clips inside the windows. */
 #include "eval/benchmarks/grounding/moments.h"
 #include "eval/metrics/highlights.h"
 
@@ -121,6 +122,35 @@ bool kino_add_saliency_figures(const kino_scoring *job, const kino_annotations *
     }
     note_misfits(pairs, result);
     return true;
+}
+
+/* A window marks the clips whose centres it holds, or else the one at its own centre. */
+static kino_curve marks_of_windows(const kino_query_pair *both, kino_arena *arena)
+{
+    const int clips = both->predicted.curve.steps;
+    const kino_segments *windows = &both->truth->labels.segments;
+    double *marks = KINO_NEW(arena, double, clips);
+    for (const kino_segment *window = windows->items; window < windows->items + windows->count; window++) {
+        const double start = window->start / both->clip_seconds, end = window->end / both->clip_seconds;
+        for (int clip = 0; clip < clips; clip++)
+            if ((clip + 0.5 >= start && clip + 0.5 <= end) || clip == floor((start + end) / 2))
+                marks[clip] = KINO_FAIR_MARK;
+    }
+    return (kino_curve){marks, clips, .annotators = 1};
+}
+
+void kino_add_window_highlights(const kino_scoring *job, kino_query_pairs pairs, kino_result *result)
+{
+    double *ap = kino_unit_values(result), *hit = kino_unit_values(result);
+    for (size_t q = 0; q < pairs.count; q++) {
+        KINO_SCOPED_ARENA(scratch);
+        const kino_curve marks = marks_of_windows(&pairs.items[q], &scratch), *scores = &pairs.items[q].predicted.curve;
+        const kino_saliency_figures figures = kino_score_saliency(&marks, scores->values, scores->steps);
+        ap[q] = 100 * figures.ap[0];
+        hit[q] = 100 * figures.hit[0];
+    }
+    kino_add_moment_metric(job, result, "HL-mAP", ap);
+    kino_add_moment_metric(job, result, "Hit1", hit);
 }
 
 void kino_show_saliency(const kino_query_pair *pair, kino_showcase *showcase)

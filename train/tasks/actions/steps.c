@@ -23,12 +23,9 @@ static bool open_labelled(const kino_action_task *task, kino_annotations *labell
     kino_feature_config config = kino_data_features(&task->data.common, task->data.features, task->data.width);
     config.lazy = true;
     const kino_features *store = kino_features_open(&config, ids, arena, err);
-    for (int v = 0; store && v < (int)ids.count; v++) {
-        kino_rows *rows = &labelled->videos.items[v].features;
-        *rows = kino_rows_of(store, v);
-        if (!kino_features_measure(store, v, &rows->count, err))
+    for (int v = 0; store && v < (int)ids.count; v++)
+        if (!kino_measured_rows(store, v, &labelled->videos.items[v].features, err))
             return false;
-    }
     return store;
 }
 

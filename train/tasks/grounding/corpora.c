@@ -44,6 +44,9 @@ typedef struct loader {
     video_source *videos; /* ends with {0} */
     kino_names text_places;
     text_source *texts; /* by place */
+
+    kino_annotations sample; /* for kino_settle_grounding, with: */
+    const char *text_id;
 } loader;
 
 /* Passes over the queries of other folds. */
@@ -140,11 +143,33 @@ static bool visit_all(loader *in, bool training, kino_error *err)
            visit_lines(in, task->test, scored, KINO_TEST, err);
 }
 
-static bool enter_video(loader *in, const kino_video *video, const kino_query *query __attribute__((unused)),
-                        kino_error *err)
+/* Files of curves alone give a number of clips as a duration. */
+static void add_to_sample(loader *in, const kino_video *given, const kino_query *query)
+{
+    enum { MOST_VIDEOS = 512 };
+    kino_annotations *sample = &in->sample;
+    if (sample->videos.count == MOST_VIDEOS && kino_names_find(&sample->ids, given->id) < 0)
+        return;
+    if (!in->text_id) {
+        in->text_id = kino_format(in->scratch, "%s%s", in->task->text_prefix, query->id);
+        sample->path = in->path;
+    }
+    kino_video *video = kino_add_video(sample, given->id);
+    video->role = in->split;
+    video->labels.curve.steps = KINO_MAX(video->labels.curve.steps, query->labels.curve.steps);
+    video->fps = given->fps;
+    if (query->labels.segments.count)
+        video->duration = given->duration;
+    for (size_t i = 0; in->split == KINO_LABELLED && i < query->labels.segments.count; i++)
+        kino_add_segment(sample, &video->labels, query->labels.segments.items[i], NULL);
+}
+
+static bool enter_video(loader *in, const kino_video *video, const kino_query *query, kino_error *err)
 {
     in->rows++;
     kino_roster *roster = in->dataset->roster;
+    if (in->corpus == 0 && !kino_roster_skips(roster, video->id))
+        add_to_sample(in, video, query);
     if (!kino_roster_add(roster, video->id, in->split == KINO_UNLABELLED ? NULL : "", in->split, err))
         return false;
     if (roster->drawn_test) /* elsewhere a group is a domain */
@@ -269,6 +294,8 @@ static bool add_example(loader *in, const kino_video *given, const kino_query *r
     KINO_SCOPED_ARENA(scratch);
     const kino_curve marks =
         kino_marks_of_steps(in->task->traits, &row->labels, kino_clip_seconds(in->task, in->corpus), &scratch);
+    if (marks.steps && in->task->row_step > 1 && in->task->traits->mark_seconds == 0)
+        return kino_fail(err, "the query %s has a mark for each row, so data.row_step must be 1", row->id);
     detail->clips = marks.steps;
     if (marks.steps)
         grade_clips(&(kino_labels){row->labels.segments, marks}, annotations->arena, detail);
@@ -319,7 +346,7 @@ static void count_store(const loader *in, const kino_features *store, size_t *ca
     *cache -= kino_features_cached_bytes(store);
 }
 
-/* Without data.clip_seconds, a video with windows must have times of its own, to bear out the usual length. */
+/* With an empty data.clip_seconds, a video with windows must have times of its own, to bear out the usual length. */
 static bool has_own_times(const kino_annotations *annotations, const char *key, kino_error *err)
 {
     for (size_t q = 0; q < annotations->queries.count; q++) {
@@ -408,7 +435,8 @@ bool kino_load_corpora(const grounding_task *task, const kino_request *request, 
                  &scratch,
                  enter_video,
                  .videos = KINO_NEW(&scratch, video_source, task->train.count + 2),
-                 .texts = KINO_NEW(&scratch, text_source, task->train.count + 1)};
+                 .texts = KINO_NEW(&scratch, text_source, task->train.count + 1),
+                 .sample.arena = &scratch};
     for (kino_role split = KINO_HELD_OUT; split <= KINO_TEST; split++) {
         in.truth[split].arena = request->arena;
         dataset->evaluators[split].truth = &in.truth[split];
@@ -418,7 +446,8 @@ bool kino_load_corpora(const grounding_task *task, const kino_request *request, 
         dataset->roster->config.held_out = 0;
         dataset->roster->skipped_training = dataset->roster->skip;
     }
-    if (!visit_all(&in, training, err) || !kino_roster_draw(dataset->roster, err))
+    if (!visit_all(&in, training, err) || !kino_roster_draw(dataset->roster, err) ||
+        !kino_settle_grounding(task, request, &in.sample, in.text_id, err))
         return false;
 
     in.visit = load_query;

@@ -1,5 +1,6 @@
 /* The grounding task: an example is a query with its video. options.c checks the config, corpora.c loads the queries,
- * task.c turns them into items, answer.c merges what is predicted, and qfvs.c has all that is special to QFVS. */
+ * settle.c finds what the config leaves to the data, task.c turns queries into items, answer.c merges what is
+ * predicted, and qfvs.c has all that is special to QFVS. */
 #pragma once /* private to train/tasks/grounding */
 
 #include "eval/benchmarks/grounding/queries.h"
@@ -12,7 +13,7 @@ typedef struct {
     unsigned benchmark;
     kino_strings train, folds, streams;
     const char *validation, *test, *splits, *manifest, *checkout, *fold, *text_prefix;
-    int text_width, max_clips, max_words;
+    int text_width, row_step, max_clips, max_words;
     bool normalize_video, zero_video, one_clip_length, reshuffle_corpora;
     /* Each has one value for all, or one for each file of `train` and a last for the scored files. */
     kino_strings video, text, kinds;
@@ -44,6 +45,11 @@ double kino_clip_seconds(const grounding_task *task, size_t corpus);
 const char *kino_fill_pattern(const char *pattern, const char *gap, const char *word, kino_arena *arena);
 /* The path of a file under data.checkout, or NULL if that does not have it. */
 const char *kino_checkout_file(const grounding_task *task, const char *name, kino_arena *arena);
+
+/* Settles the widths and the length of a clip, and then the model's options. The sample has some of the first corpus's
+ * videos, with their queries' windows as their own segments, and the name of one query's features. */
+bool kino_settle_grounding(const grounding_task *task, const kino_request *request, kino_annotations *sample,
+                           const char *text_id, kino_error *err);
 
 /* Each draws the roles, lists the examples, gives the evaluators their truth and begins the fingerprint. */
 bool kino_load_corpora(const grounding_task *task, const kino_request *request, kino_dataset *dataset, kino_error *err);

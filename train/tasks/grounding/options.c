@@ -20,16 +20,19 @@ static const kino_option data_options[] = {
     OPTION(folds, .preset = "[]", .help = "the domains that each get a model; for QFVS, the videos tested in turn"),
     OPTION(fold, .preset = "", .help = "one of those alone"),
     OPTION(streams, .preset = "[slowfast:2304, clip:512]", .fixes_weights = true, .binds_init = true,
-           .help = "name:width of each kind of video features, in the order of their joining"),
+           .may_be_auto = true, .help = "name:width of each kind of video features, in the order of their joining"),
     OPTION(video, .preset = "vid_{stream}", .help = "folder or HDF5 file of a stream; for all corpora, or for each"),
     OPTION(text, .preset = "txt_clip", .help = "the same for the queries' tokens"),
-    OPTION(text_width, .preset = "512", .range = "[1, 65536]", .fixes_weights = true, .help = "values in a token"),
+    OPTION(text_width, .preset = "512", .range = "[1, 65536]", .fixes_weights = true, .may_be_auto = true,
+           .help = "values in a token"),
+    OPTION(row_step, .preset = "1", .range = "[1, inf)", .may_be_auto = true,
+           .help = "rows of a video's features that are averaged into one clip"),
     OPTION(text_prefix, .preset = "", .help = "what stands before a query's id in the name of its features"),
     OPTION(max_clips, .preset = "0", .range = "[0, inf)", .help = "a dataset's videos are cut to this; 0 for no cut"),
     OPTION(max_words, .preset = "0", .range = "[0, inf)", .help = "the same for a query's tokens"),
     OPTION(normalize_video, .preset = "true", .fixes_weights = true, .help = "give each stream's clips unit length"),
     OPTION(zero_video, .preset = "false", .help = "replace the video's features by zeros, to measure the prior alone"),
-    OPTION(clip_seconds, .preset = "2", .range = "(0, inf)",
+    OPTION(clip_seconds, .preset = "2", .range = "(0, inf)", .may_be_auto = true,
            .help = "length of a clip; for all corpora, or for each; [] is 2, if the data bear that out"),
     OPTION(min_seconds, .preset = "0", .range = "[0, inf)", .help = "shorter training windows are widened; likewise"),
     OPTION(kinds, .preset = "interval", .help = "point, interval or curve, for train.labels=native; likewise"),
@@ -85,6 +88,8 @@ static bool set_formats(grounding_task *task, kino_arena *arena, kino_error *err
         video->width += stream.width;
     }
     video->unit_rows = task->normalize_video;
+    video->row_step = task->row_step;
+    video->average_rows = true;
     KINO_PUSH(arena, &text->named, (kino_named_stream){"text", task->text_width});
     text->width = task->text_width;
     text->key = "last_hidden_state|features";
@@ -92,7 +97,7 @@ static bool set_formats(grounding_task *task, kino_arena *arena, kino_error *err
     return video->width || kino_fail(err, "data.streams names no stream");
 }
 
-static bool check_counts(const grounding_task *task, kino_error *err)
+static bool check_counts(const grounding_task *task, const kino_model_context *model, kino_error *err)
 {
     const struct {
         const char *key;
@@ -108,7 +113,8 @@ static bool check_counts(const grounding_task *task, kino_error *err)
                              "data.%s has %zu values; give one, or one for each of the %zu files of data.train "
                              "and a last for data.test",
                              lists[i].key, lists[i].count, task->train.count);
-    for (size_t i = 0; task->streams.count > 1 && i < task->video.count; i++)
+    const bool has_streams = task->streams.count > 1 && !kino_is_auto(model, "data.streams");
+    for (size_t i = 0; has_streams && i < task->video.count; i++)
         if (!strstr(task->video.items[i], "{stream}"))
             return kino_fail(err, "data.video: '%s' needs a {stream} to tell the %zu streams apart",
                              task->video.items[i], task->streams.count);
@@ -137,7 +143,8 @@ bool kino_begin_grounding(void *self, kino_model_context *model, kino_error *err
 {
     grounding_task *task = self;
     kino_grounding_data *shared = &task->shared;
-    if (!check_counts(task, err) || !set_formats(task, model->arena, err) || !set_corpora(task, model->arena, err))
+    if (!check_counts(task, model, err) || !set_formats(task, model->arena, err) ||
+        !set_corpora(task, model->arena, err))
         return false;
     model->width = shared->video.width;
     model->text_width = task->text_width;
@@ -145,6 +152,8 @@ bool kino_begin_grounding(void *self, kino_model_context *model, kino_error *err
     shared->benchmark = kino_option_show(&data_options[0], task, model->arena).items[0];
     task->scorer = kino_find_benchmark(shared->benchmark, err);
     task->traits = task->scorer->variant;
+    if (task->row_step > 1 && !task->traits->has_windows)
+        return kino_fail(err, "data.row_step: the labels of %s are of single rows, so it must be 1", shared->benchmark);
     shared->has_windows = task->traits->has_windows;
     shared->summarizes = task->traits->summarizes;
     shared->clip_seconds = task->corpora[task->train.count].clip_seconds;

@@ -4,6 +4,7 @@
 #include "base/progress.h"
 #include "models/importance/importance.h"
 #include "summarization.h"
+#include "train/auto.h"
 
 #include <string.h>
 
@@ -12,6 +13,7 @@ enum { MOST_STEPS = 10000 };
 
 typedef struct {
     summarization_config *config;
+    const kino_model_context *model;
     kino_dataset *dataset;
     kino_annotations all;
     bool training;
@@ -84,9 +86,12 @@ static bool load_file(loader *in, const char *const *name, kino_error *err)
 
     kino_feature_config config = kino_summary_features(in->config, name);
     config.cache_bytes -= KINO_MIN(in->cached, config.cache_bytes);
+    if (kino_is_auto(in->model, "data.width"))
+        config.width = 0;
     const kino_features *store = kino_features_open(&config, ids, in->all.arena, err);
     if (!store)
         return false;
+    kino_settle(in->model, "data.width", kino_features_width(store), "as the features have it");
     in->cached += kino_features_cached_bytes(store);
     const uint64_t of_features = kino_features_fingerprint(store);
     in->dataset->fingerprint = kino_hash(in->dataset->fingerprint, &of_features, sizeof of_features);
@@ -204,15 +209,16 @@ static bool check_videos(const loader *in, kino_error *err)
 
 bool kino_open_summaries(void *self, const kino_request *request, kino_dataset *dataset, kino_error *err)
 {
-    loader in = {self, dataset, .training = request->wanted[KINO_LABELLED]};
+    loader in = {self, request->model, dataset, .training = request->wanted[KINO_LABELLED]};
     const summarization_config *config = self;
-    request->model->width = config->width;
     if (!kino_list_summary_videos(config, in.training, dataset->roster, &in.all, &in.folds, err))
         return false;
     for (size_t i = 0; i <= config->others.count; i++)
         if (!load_file(&in, i ? &config->others.items[i - 1] : &config->dataset, err))
             return false;
-    if (!check_videos(&in, err))
+    request->model->width = config->width;
+    const kino_data_sizes sizes = kino_measure_labels(&in.all);
+    if (!check_videos(&in, err) || !kino_fit_model(request, &sizes, err))
         return false;
 
     for (const kino_video *video = in.all.videos.items; video < in.all.videos.items + in.all.videos.count; video++) {
