@@ -18,9 +18,9 @@ class Case:
         return self.peer.removesuffix(":paper")
 
 
-# The five papers, over which the geometric mean is taken; and two more models of theirs.
+# The five papers, over which the geometric mean is taken; two more models of theirs; and later ones.
 PAPERS = ("sstap:paper", "multi_embed:paper", "vrag:paper", "vasnet:paper", "univtg:paper")
-PEERS = (*PAPERS, "sstap:bmn", "multi_embed:head_paper")
+PEERS = (*PAPERS, "sstap:bmn", "multi_embed:head_paper", "actionformer:paper")
 
 # PyTorch's dense BMN needs 21 GB and minutes for the published batch.
 ON_A_CPU: dict[str, dict] = {"sstap:paper": {"labelled": 2, "unlabelled": 2}, "sstap:bmn": {"labelled": 4}}
@@ -37,6 +37,7 @@ SMALL: dict[str, dict] = {
         "batch": 8, "clips": 20, "min_clips": 10, "words": 12, "video_dims": (128,), "text_dim": 64, "width": 64,
         "heads": 4, "ffn": 64, "layers": 2,
     },
+    "actionformer:paper": {"features": 128, "width": 64, "stem": 1, "steps": 128, "lengths": (128,) * 4, "segments": 4},
 }  # fmt: skip
 
 # Videos ten times as long, in batches that PyTorch can hold. BMN's dense mask allows that only with few durations.
@@ -79,6 +80,10 @@ def odd_sizes(seed: int) -> dict[str, dict]:
             "batch": odd(5, 20), "clips": odd(41, 120), "min_clips": 30, "full_share": 0.5, "words": odd(11, 32),
             "video_dims": (odd(300, 1500),), "text_dim": odd(200, 600), "width": 2 * heads * odd(15, 40),
             "heads": heads, "ffn": odd(200, 700), "layers": odd(1, 4),
+        },
+        "actionformer:paper": {
+            "features": odd(100, 700), "classes": odd(5, 60), "width": 2 * heads * odd(7, 20), "heads": heads,
+            "steps": 301, "lengths": (odd(200, 302), odd(70, 200), odd(70, 302)), "windows": (odd(5, 20),) * 6,
         },
     }  # fmt: skip
 

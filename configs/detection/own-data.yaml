@@ -18,8 +18,8 @@ model:
   prior: auto
   first_offset: 2
 augment: {crop: auto, rescale: 0.6, blend: 0.4, noise: 0.8, offset: 0.25}
-train: {epochs: 50, steps_per_epoch: auto, batch: 4, lr: 0.002, warmup_epochs: 2, ema_decay: 0.98}
-eval: {nms_sigma: 0.1, voting: 0.5, limits_per: 1024}
+train: {epochs: 50, steps_per_epoch: auto, batch: 4, lr: 0.005, warmup_epochs: 2, ema_decay: 0.98}
+eval: {nms_sigma: 0.3, voting: 0.5, limits_per: 1024}
 sources:
   manifest.csv: A row for each action, with the columns video, start, end, label and duration; see docs/own-data.md.
   features.h5: >-

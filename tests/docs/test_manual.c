@@ -126,6 +126,8 @@ static const page pages[] = {
     {"docs/sweeps.md", .before = TRAIN("grounding/demo", "data/qvhighlights",
                                        "run") "cp run/predictions.jsonl data/qvhighlights/theirs.jsonl"},
     {"docs/tables.md", .before = ""},
+    {"docs/tasks/detection.md", own_features, .before = "mv actions mine && ln -s thumos14 data/thumos",
+     .overrides = "data.width=auto"},
     {"docs/tasks/grounding.md",
      .before = "mkdir vid_slowfast vid_clip && ln -s data/qvhighlights/txt_clip .\n"
                "for stream in vid_*; do cp data/qvhighlights/$stream/video1_000.npz $stream/new.npz; done"},

@@ -1,4 +1,5 @@
-/* ActionFormer's shortcut and its decoding. tests/cases holds its network, labels and loss to PyTorch's. */
+/* ActionFormer's shortcuts and its decoding. tests/cases holds its network, labels and loss to those of PyTorch's peer,
+ * which pads every video and runs the heads level by level. */
 #include "support/graphs.h"
 
 #include "models/actionformer/actionformer.h"
@@ -18,6 +19,34 @@ static kino_setup *setup_with(const char *overrides)
     assert_ok(setup && kino_open_model(setup, &err));
     setup->context.classes = CLASSES;
     return setup;
+}
+
+static const char *const forms[] = {"model.mask_padding=true", "model.mask_padding=false model.positions=true",
+                                    "model.mask_padding=false model.blocks=conv model.norms=false"};
+
+static kino_setup *small_setup(const char *form)
+{
+    return setup_with(
+        kino_format(arena,
+                    "model.width=8 model.stem=1 model.ranges=0,4,2,8,4,100 model.windows=5 model.length=32 "
+                    "model.first_offset=1 model.first_gain=0.5 model.first_normalizer=1 model.drop_path=0 %s",
+                    form));
+}
+
+static void add_values(kino_plan *plan, const kino_tensor *x, kino_numbers *all)
+{
+    int rows;
+    const float *values = kino_read(plan, x, &rows);
+    for (int v = 0; v < rows * kino_width(x); v++)
+        KINO_PUSH(arena, all, values[v]);
+}
+
+static void assert_alike(kino_numbers quick, kino_numbers plain)
+{
+    assert_true(plain.count > 0);
+    assert_int_equal(quick.count, plain.count);
+    for (size_t i = 0; i < plain.count; i++)
+        assert_near(quick.items[i], plain.items[i], 2e-5 * fmax(fabs(plain.items[i]), 1));
 }
 
 /* The loss, and then every parameter's gradient. */
@@ -40,13 +69,9 @@ static kino_numbers loss_and_gradients(const kino_setup *setup, const kino_item 
     kino_run(plan, batch, 0);
 
     kino_numbers all = {0};
-    KINO_PUSH(arena, &all, *kino_read(plan, loss, NULL));
-    for (size_t i = 0; i < parameters.count; i++) {
-        int rows;
-        const float *values = kino_read(plan, kino_gradient(parameters.items[i]), &rows);
-        for (int v = 0; v < rows * kino_width(parameters.items[i]); v++)
-            KINO_PUSH(arena, &all, values[v]);
-    }
+    add_values(plan, loss, &all);
+    for (size_t i = 0; i < parameters.count; i++)
+        add_values(plan, kino_gradient(parameters.items[i]), &all);
     return all;
 }
 
@@ -66,22 +91,49 @@ TEST(the_regression_near_positives_gives_the_plain_loss_and_gradients)
         {-0.5, .end = 2.5}, {6.5, 9.5, .label = 1}, {14.5, .end = 17.5}, {20, 45, .label = 2}, {66.5, .end = 70.5}};
     kino_segment one[] = {{15.5, 21.4, .label = 1}};
     const kino_item items[] = {video_of(9, NULL, 0), video_of(STEPS, many, 5), video_of(21, one, 1)};
-    const char *forms[] = {"model.mask_padding=true", "model.mask_padding=false model.positions=true",
-                           "model.mask_padding=false model.blocks=conv model.norms=false"};
     for (size_t form = 0; form < KINO_COUNT(forms); form++)
         for (int count = 1; count <= 3; count += 2) {
-            const kino_setup *setup = setup_with(
-                kino_format(arena,
-                            "model.width=8 model.stem=1 model.ranges=0,4,2,8,4,100 model.windows=5 model.length=32 "
-                            "model.first_offset=1 model.first_gain=0.5 model.first_normalizer=1 model.drop_path=0 %s",
-                            forms[form]));
+            const kino_setup *setup = small_setup(forms[form]);
             const kino_numbers plain = loss_and_gradients(setup, items, count, true);
-            const kino_numbers quick = loss_and_gradients(setup, items, count, false);
-            assert_int_equal(quick.count, plain.count);
             assert_true(plain.items[0] > 0);
-            for (size_t i = 0; i < plain.count; i++)
-                assert_near(quick.items[i], plain.items[i], 2e-5 * fmax(fabs(plain.items[i]), 1));
+            assert_alike(loss_and_gradients(setup, items, count, false), plain);
         }
+}
+
+/* The logits and the distances of all the items' points. */
+static void add_outputs(const kino_setup *setup, const kino_item *items, int count, kino_numbers all[2])
+{
+    kino_model_context context = setup->context;
+    context.batch = (kino_capacity){"", count, .predicts = true};
+    for (int i = 0; i < count; i++)
+        context.batch.steps = KINO_MAX(context.batch.steps, items[i].timeline.steps);
+    kino_graph *graph = new_graph(kino_widest_isa());
+    const kino_model_outputs outputs = setup->model->forward(&context, graph);
+    kino_output(outputs.at[KINO_LOGITS], "logits");
+    kino_output(outputs.at[KINO_DISTANCES], "distances");
+    kino_plan *plan = kino_compile(graph, &err);
+    assert_ok(plan);
+    kino_batch *batch = kino_batch_new(graph, arena);
+    setup->model->inputs(&context, items, count, batch);
+    kino_run(plan, batch, 0);
+    for (int output = KINO_LOGITS; output <= KINO_DISTANCES; output++)
+        add_values(plan, outputs.at[output], &all[output]);
+}
+
+/* One video is longer than model.length, one fills it, and one has a single step. */
+TEST(a_packed_video_gives_what_it_does_alone)
+{
+    const kino_item items[] = {video_of(9, NULL, 0), video_of(STEPS, NULL, 0), video_of(1, NULL, 0),
+                               video_of(32, NULL, 0)};
+    for (size_t form = 0; form < KINO_COUNT(forms); form++) {
+        const kino_setup *setup = small_setup(forms[form]);
+        kino_numbers packed[2] = {0}, alone[2] = {0};
+        add_outputs(setup, items, VIDEOS, packed);
+        for (int v = 0; v < VIDEOS; v++)
+            add_outputs(setup, &items[v], 1, alone);
+        assert_alike(packed[KINO_LOGITS], alone[KINO_LOGITS]);
+        assert_alike(packed[KINO_DISTANCES], alone[KINO_DISTANCES]);
+    }
 }
 
 TEST(a_long_video_is_padded_to_whole_blocks_of_attention)
@@ -142,5 +194,5 @@ TEST(a_long_video_may_keep_more)
 }
 
 RUN_TESTS(CASE(the_regression_near_positives_gives_the_plain_loss_and_gradients),
-          CASE(a_long_video_is_padded_to_whole_blocks_of_attention), CASE(decoding_decays_and_votes_within_a_class),
-          CASE(a_long_video_may_keep_more))
+          CASE(a_packed_video_gives_what_it_does_alone), CASE(a_long_video_is_padded_to_whole_blocks_of_attention),
+          CASE(decoding_decays_and_votes_within_a_class), CASE(a_long_video_may_keep_more))
