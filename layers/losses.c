@@ -30,24 +30,42 @@ kino_tensor *kino_binary_cross_entropy(kino_tensor *logit, kino_tensor *target)
     return kino_subtract(kino_softplus(logit), kino_multiply(target, logit));
 }
 
+/* 0, 1, 2, ... as one row or one column. */
+static kino_tensor *counting(kino_graph *graph, int rows, int width)
+{
+    float *numbers = KINO_NEW(kino_graph_arena(graph), float, (size_t)rows *width);
+    for (int i = 0; i < rows * width; i++)
+        numbers[i] = (float)i;
+    return kino_constant(graph, kino_matrix(rows, width), numbers);
+}
+
 kino_tensor *kino_cross_entropy(kino_tensor *logits, kino_tensor *classes)
 {
     kino_graph *graph = kino_graph_of(logits);
-    float *numbers = KINO_NEW(kino_graph_arena(graph), float, kino_width(logits));
-    for (int i = 0; i < kino_width(logits); i++)
-        numbers[i] = (float)i;
-    kino_tensor *wrong = kino_subtract(kino_constant(graph, kino_matrix(1, kino_width(logits)), numbers), classes);
+    kino_tensor *wrong = kino_subtract(counting(graph, 1, kino_width(logits)), classes);
 
     kino_tensor *chosen = kino_where(wrong, kino_scalar(graph, 0), kino_log_softmax(logits));
     return kino_scale(kino_mean(kino_sum_to(chosen, kino_per_row(logits))), -1);
 }
 
+static kino_tensor *unit(kino_tensor *x) { return kino_unit_rows(x, 1e-8F); }
+
 kino_tensor *kino_triplet_loss(kino_tensor *anchor, kino_tensor *positive, kino_tensor *negative, float margin)
 {
-    const float eps = 1e-8F;
-    kino_tensor *apart = kino_subtract(kino_unit_rows(negative, eps), kino_unit_rows(positive, eps));
-    kino_tensor *gap = kino_sum_to(kino_multiply(kino_unit_rows(anchor, eps), apart), kino_per_row(anchor));
+    kino_tensor *apart = kino_subtract(unit(negative), unit(positive));
+    kino_tensor *gap = kino_sum_to(kino_multiply(unit(anchor), apart), kino_per_row(anchor));
     return kino_mean(kino_relu(kino_plus(gap, margin)));
+}
+
+kino_tensor *kino_contrastive_loss(kino_tensor *anchors, kino_tensor *candidates, kino_tensor *left_out,
+                                   float temperature)
+{
+    kino_graph *graph = kino_graph_of(anchors);
+    kino_tensor *cosines = kino_matmul(unit(anchors), unit(candidates), .transpose_b = true);
+    kino_tensor *logits = kino_scale(cosines, 1 / temperature);
+    if (left_out)
+        logits = kino_where(left_out, kino_scalar(graph, KINO_NO_SCORE), logits);
+    return kino_cross_entropy(logits, counting(graph, (int)kino_shape_of(anchors).rows, 1));
 }
 
 kino_tensor *kino_add_term(kino_tensor *total, const char *name, double weight, kino_tensor *term)

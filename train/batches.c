@@ -169,6 +169,12 @@ kino_objective kino_record_objective(const kino_setup *setup, kino_graph *graph)
     return (kino_objective){loss, setup->context.teacher.mean_teacher};
 }
 
+bool kino_fit_weights(kino_setup *setup, kino_weights *weights, kino_error *err)
+{
+    const kino_own_batches *own = setup->model->own_batches;
+    return !own || !own->fit || own->fit(&setup->context, weights, err);
+}
+
 bool kino_begin_epoch(kino_setup *setup, kino_weights *weights, long epoch, bool midway, kino_error *err)
 {
     const kino_own_batches *own = setup->model->own_batches;

@@ -15,6 +15,8 @@ kino_tensor *kino_record_loss(const kino_model *model, const kino_model_context 
 /* The whole loss of a step, which is NULL for a run that takes none. */
 kino_objective kino_record_objective(const kino_setup *setup, kino_graph *graph);
 
+/* Has the model set the weights that no step trains, once the objective is compiled. */
+bool kino_fit_weights(kino_setup *setup, kino_weights *weights, kino_error *err);
 /* Before each epoch's first batch is filled, and again, `midway`, when a run resumes inside one. */
 bool kino_begin_epoch(kino_setup *setup, kino_weights *weights, long epoch, bool midway, kino_error *err);
 /* Fills the inputs of that objective from the seed and the progress alone. */

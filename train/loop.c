@@ -106,6 +106,8 @@ static bool prepare(kino_trainer *t, kino_error *err)
         return kino_blame_longest(setup, &setup->dataset.examples[KINO_LABELLED], err);
     if (!kino_check_predictable(setup, t->weights, err) || !kino_report_offer(given, t->weights, err))
         return false;
+    if (!kino_fit_weights(setup, t->weights, err))
+        return false;
     if (!t->history->resumed)
         kino_start_average(setup, t->weights);
     t->loader = kino_loader_start(setup, graph, arena, err);

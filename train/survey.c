@@ -47,6 +47,8 @@ static bool try_step(kino_run_folder *run, kino_survey *survey, kino_error *err)
     if (!plan || !survey || !objective.loss || !steps)
         return plan != NULL;
 
+    if (!kino_fit_weights(setup, weights, err))
+        return false;
     const double started = kino_now();
     if (!kino_begin_epoch(setup, weights, 0, false, err))
         return false;

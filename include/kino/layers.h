@@ -125,6 +125,10 @@ kino_tensor *kino_cross_entropy(kino_tensor *logits, kino_tensor *classes);
 
 /* The mean over rows of max(0, cos(anchor, negative) - cos(anchor, positive) + margin). */
 kino_tensor *kino_triplet_loss(kino_tensor *anchor, kino_tensor *positive, kino_tensor *negative, float margin);
+/* InfoNCE: the cross-entropy by which anchor i picks candidate i among all candidates, from their cosines over the
+ * temperature. The conditions `left_out` [anchors, candidates], if given, mark those that are no negatives for it. */
+kino_tensor *kino_contrastive_loss(kino_tensor *anchors, kino_tensor *candidates, kino_tensor *left_out,
+                                   float temperature);
 
 /* total + weight x term, where a NULL total is 0. The term, unweighted, is put out under `name` for the logs. */
 kino_tensor *kino_add_term(kino_tensor *total, const char *name, double weight, kino_tensor *term);

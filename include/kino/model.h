@@ -122,6 +122,9 @@ typedef struct {
     /* Fills the inputs of `objective` from the seed and the progress alone. It runs on another thread during the step
      * before, but never beside the model's other functions. */
     bool (*fill)(kino_model_context *model, kino_progress progress, kino_batch *batch, kino_error *err);
+    /* Optional. Sets weights that come from the data and not from steps, such as a whitening, unless they are set
+     * already. It runs once, after `objective` has named them, even in a run that takes no step. */
+    bool (*fit)(kino_model_context *model, kino_weights *weights, kino_error *err);
 } kino_own_batches;
 
 typedef struct kino_model {

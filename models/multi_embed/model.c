@@ -138,7 +138,8 @@ const kino_model kino_multi_embed_model = {
     .sections = sections,
     .open = open_model,
     .objective = objective,
-    .own_batches = &(const kino_own_batches){list_stages, plan, kino_draw_pairs, fill},
+    .own_batches =
+        &(const kino_own_batches){.stages = list_stages, .plan = plan, .begin_epoch = kino_draw_pairs, .fill = fill},
     .retriever = kino_multi_retriever,
     .checkpoints = &kino_multi_checkpoints,
 };

@@ -3,6 +3,7 @@
 
 #include "base/files.h"
 #include "models/checkpoints.h"
+#include "models/contrast.h"
 #include "models/retrieval_data.h"
 
 #define OPTION(field, ...) KINO_OPTION(vrag_model, field, __VA_ARGS__)
@@ -15,9 +16,13 @@ static const kino_option data_options[] = {
 
 static const kino_option training_options[] = {
     OPTION(batch, .preset = "1", .range = "[1, 256]", .help = "triplets in a step"),
+    OPTION(loss, .preset = "triplet", .choices = "triplet|contrastive",
+           .help = "an anchor meets its own negative in a hinge, or all clips of the step in a softmax (InfoNCE)"),
+    OPTION(temperature, .preset = "0.05", .range = "[0.001, inf)",
+           .help = "the contrastive loss divides the cosines by this"),
     OPTION(clip_frames, .preset = "64", .range = "[5, 1024]", .help = "the most frames in a clip"),
     OPTION(triplets, .preset = "1000", .range = "[1, 10000000]", .help = "from each pool in an epoch"),
-    OPTION(pools, .preset = "both", .choices = "both|copies|augmented",
+    OPTION(pools, .preset = "both", .choices = "both|copies|augmented", .may_be_auto = true,
            .help = "positives are annotated copies, or crops and fast-forwards of the anchor"),
     OPTION(negatives, .preset = "listed", .choices = "listed|mined",
            .help = "listed: those of triplets.pk, if data.train has it"),
@@ -52,6 +57,8 @@ static bool open_model(kino_model_context *model, kino_error *err)
     const vrag_model *vrag = model->self;
     kino_retrieval_data *data = model->task;
     data->key = "rmac-features|features";
+    if (vrag->net.shortcut && vrag->net.parts != KINO_VRAG_ALL)
+        return kino_fail(err, "model.shortcut: adds the pooled input, which needs model.parts=all");
     return !vrag->expansion || vrag->level == VRAG_VIDEO_LEVEL ||
            kino_fail(err, "eval.expansion: needs one vector for each video, but eval.level is shot");
 }
@@ -83,6 +90,22 @@ static bool open_pools(vrag_model *vrag, const kino_annotations *copies, kino_er
 
 static void free_draw(void *arena) { kino_arena_free(arena); }
 
+/* A covariance needs many more samples than directions, and a frame's regions are too alike to count apart. */
+static void settle_options(const kino_model_context *model)
+{
+    enum { FRAMES_FOR_A_DIRECTION = 4 };
+    const vrag_model *vrag = model->self;
+    const kino_annotations *copies = model->training;
+    long frames = 0;
+    for (size_t v = 0; v < copies->videos.count; v++)
+        frames += copies->videos.items[v].features.count;
+    const long directions = KINO_MAX(KINO_MIN(frames, vrag->whitening_frames) / FRAMES_FOR_A_DIRECTION, 1);
+    kino_settle(model, "model.whitening", (double)KINO_MIN(directions, KINO_MIN(vrag->channels, vrag->net.embedding)),
+                "there are %ld frames, with regions of %d channels", frames, vrag->channels);
+    kino_settle_text(model, "train.pools", copies->queries.count ? "both" : "augmented",
+                     "there are %zu pairs of copies", copies->queries.count);
+}
+
 static bool plan(kino_model_context *model, long *steps_per_epoch, kino_error *err)
 {
     vrag_model *vrag = model->self;
@@ -90,6 +113,8 @@ static bool plan(kino_model_context *model, long *steps_per_epoch, kino_error *e
     const kino_annotations *copies = model->training;
     vrag->channels = vrag_channels(&copies->videos.items->features);
     vrag->regions = model->width / vrag->channels;
+    vrag->families = kino_families(copies, copies->arena);
+    settle_options(model);
     const int frames = 3 * vrag->batch * vrag->clip_frames;
     if (!kino_vrag_check_capacity(frames, model->width, "train.batch and train.clip_frames", err))
         return false;
@@ -109,7 +134,9 @@ static kino_tensor *objective(const kino_model_context *model, kino_graph *graph
 {
     const vrag_model *vrag = model->self;
     kino_tensor *x = kino_vrag_input(graph, 3 * vrag->batch, vrag->clip_frames * vrag->regions, vrag->channels);
-    kino_tensor *loss = kino_vrag_loss(&vrag->net, x, vrag->regions);
+    kino_tensor *loss = vrag->loss == VRAG_TRIPLET ? kino_vrag_loss(&vrag->net, x, vrag->regions)
+                                                   : kino_contrast_pairs(kino_vrag(&vrag->net, x, vrag->regions),
+                                                                         vrag->batch, vrag->temperature);
     kino_vrag_keep_negatives(vrag, graph);
     return loss;
 }
@@ -153,7 +180,8 @@ static bool add_clip(const kino_model_context *model, kino_clip clip, int place,
 static bool fill(kino_model_context *model, kino_progress progress, kino_batch *batch, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
-    const int triplets = ((const vrag_model *)model->self)->batch;
+    const vrag_model *vrag = model->self;
+    const int triplets = vrag->batch;
     kino_clip *clips = kino_alloc(&scratch, 3 * (size_t)triplets, sizeof *clips);
     for (int i = 0; i < triplets; i++) {
         const kino_triplet triplet = triplet_at(model, progress.step * triplets + i);
@@ -161,9 +189,14 @@ static bool fill(kino_model_context *model, kino_progress progress, kino_batch *
         clips[triplets + i] = triplet.positive;
         clips[2 * triplets + i] = triplet.negative;
     }
-    for (int i = 0; i < 3 * triplets; i++)
+    int *videos = kino_alloc(&scratch, 3 * (size_t)triplets, sizeof *videos);
+    for (int i = 0; i < 3 * triplets; i++) {
+        videos[i] = clips[i].video;
         if (!add_clip(model, clips[i], i, batch, err))
             return false;
+    }
+    if (vrag->loss == VRAG_CONTRASTIVE)
+        kino_fill_contrast(videos, 3 * triplets, triplets, vrag->families, batch);
     return true;
 }
 
@@ -192,7 +225,8 @@ static void prepare_export(const kino_model_context *model __attribute__((unused
 {
     static const char *assumed[] = {
         "model.mixing=attention",        "model.pooling=attention",      "model.parts=all",
-        "model.shared_projection=false", "model.normalize_inputs=false", "model.whitening=0"};
+        "model.shared_projection=false", "model.normalize_inputs=false", "model.whitening=0",
+        "model.shortcut=false"};
     out->assumed = (kino_strings){assumed, KINO_COUNT(assumed), KINO_COUNT(assumed)};
 }
 
@@ -204,7 +238,9 @@ const kino_model kino_vrag_model = {
     .sections = sections,
     .open = open_model,
     .objective = objective,
-    .own_batches = &(const kino_own_batches){.plan = plan, .begin_epoch = kino_vrag_prepare, .fill = fill},
+    .own_batches =
+        &(const kino_own_batches){
+            .plan = plan, .begin_epoch = kino_vrag_mine, .fill = fill, .fit = kino_vrag_fit_whitening},
     .retriever = kino_vrag_retriever,
     .checkpoints = &(const kino_checkpoint_names){study, declare, .prepare = prepare_export},
 };

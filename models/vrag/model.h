@@ -15,15 +15,17 @@ typedef struct {
     int batch, clip_frames, triplets, nearest, whitening_frames;
     enum { VRAG_BOTH_POOLS, VRAG_COPIES, VRAG_AUGMENTED } pools;
     enum { VRAG_LISTED, VRAG_MINED } negatives;
-    double min_overlap, shot_threshold;
+    enum { VRAG_TRIPLET, VRAG_CONTRASTIVE } loss;
+    double temperature, min_overlap, shot_threshold;
     enum { VRAG_VIDEO_LEVEL, VRAG_SHOT_LEVEL } level;
     enum { VRAG_CHAMFER, VRAG_SYMMETRIC } similarity;
     int expansion, frames_at_once;
 
     /* While it trains. */
     int regions, channels;
+    const int *families;       /* by video */
     kino_triplet_pool pool[2]; /* of copies, and of augmented videos */
-    bool mines, prepared;
+    bool mines, has_mined;
     struct {
         kino_arena arena;
         long number, size;
@@ -48,8 +50,9 @@ bool kino_vrag_check_capacity(int frames, int width, const char *options, kino_e
 void kino_vrag_keep_negatives(const vrag_model *vrag, kino_graph *graph);
 /* Whether the model has a whitening that is not yet fitted. A graph must have been recorded. */
 bool kino_vrag_lacks_whitening(const vrag_model *vrag, const kino_weights *weights, int channels);
-/* Fits the whitening and mines the negatives, unless the weights have them already, and hands those to the pools. */
-bool kino_vrag_prepare(kino_model_context *model, kino_weights *weights, long epoch, bool midway, kino_error *err);
+bool kino_vrag_fit_whitening(kino_model_context *model, kino_weights *weights, kino_error *err);
+/* Mines the negatives, unless the weights have them already, and hands them to the pools. */
+bool kino_vrag_mine(kino_model_context *model, kino_weights *weights, long epoch, bool midway, kino_error *err);
 
 bool kino_vrag_retriever(kino_model_context *model, kino_weights *weights, kino_arena *arena, kino_retriever *out,
                          kino_error *err);

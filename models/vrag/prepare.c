@@ -63,7 +63,7 @@ static bool find_negatives(const kino_model_context *model, kino_weights *weight
     KINO_SCOPED_ARENA(scratch);
     const vrag_model *vrag = model->self;
     const kino_annotations *copies = model->training;
-    kino_mining mining = {(int)copies->videos.count, vrag->channels, .families = kino_families(copies, &scratch),
+    kino_mining mining = {(int)copies->videos.count, vrag->channels, .families = vrag->families,
                           .nearest = vrag->nearest, .seed = model->seed};
     for (int p = 0; p < 2; p++) {
         const kino_triplet_pool *pool = &vrag->pool[p];
@@ -125,10 +125,12 @@ bool kino_vrag_lacks_whitening(const vrag_model *vrag, const kino_weights *weigh
     return row;
 }
 
-static bool fit_whitening(const kino_model_context *model, kino_weights *weights, kino_error *err)
+bool kino_vrag_fit_whitening(kino_model_context *model, kino_weights *weights, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
     const vrag_model *vrag = model->self;
+    if (!kino_vrag_lacks_whitening(vrag, weights, vrag->channels))
+        return true;
     kino_moments moments = kino_new_moments(vrag->channels, &scratch);
     float *mean = KINO_NEW(&scratch, float, vrag->channels);
     float *matrix = kino_alloc(&scratch, (size_t)vrag->net.whitening * vrag->channels, sizeof(float));
@@ -141,14 +143,12 @@ static bool fit_whitening(const kino_model_context *model, kino_weights *weights
     return true;
 }
 
-bool kino_vrag_prepare(kino_model_context *model, kino_weights *weights, long epoch __attribute__((unused)),
-                       bool midway __attribute__((unused)), kino_error *err)
+bool kino_vrag_mine(kino_model_context *model, kino_weights *weights, long epoch __attribute__((unused)),
+                    bool midway __attribute__((unused)), kino_error *err)
 {
     vrag_model *vrag = model->self;
-    if (vrag->prepared)
+    if (!vrag->mines || vrag->has_mined)
         return true;
-    vrag->prepared = true;
-    if (kino_vrag_lacks_whitening(vrag, weights, vrag->channels) && !fit_whitening(model, weights, err))
-        return false;
-    return !vrag->mines || find_negatives(model, weights, err);
+    vrag->has_mined = true;
+    return find_negatives(model, weights, err);
 }

@@ -16,13 +16,16 @@ const kino_option kino_vrag_options[] = {
            .help = "what is pooled: x and h0..hK, h0..hK, h1..hK, or hK"),
     OPTION(normalize_inputs, .preset = "false", .help = "scale each stage of a region, then the region, to length 1"),
     OPTION(stages, .preset = "256,512,1024,2048", .range = "[1, 1048576]", .help = "their widths; empty for one stage"),
-    OPTION(whitening, .preset = "0", .range = "[0, 16384]",
+    OPTION(whitening, .preset = "0", .range = "[0, 16384]", .may_be_auto = true,
            .help = "whiten the regions to this width, by a PCA of the training videos; 0 for none"),
+    OPTION(shortcut, .preset = "false",
+           .help = "the embedding is the pooled input plus a learned correction, which starts near zero"),
     OPTION(margin, .preset = "0.2", .range = "[0, 2]", .help = "of the triplet loss"),
     {0},
 };
 
 static const float SHORTEST = 1e-12F;
+static const float FIRST_CORRECTION = 0.01F; /* the gain of the last layer's first weights, beside a shortcut */
 
 static kino_tensor *join(kino_tensor *so_far, kino_tensor *x) { return so_far ? kino_join_columns(so_far, x) : x; }
 
@@ -117,10 +120,29 @@ kino_tensor *kino_vrag_pool(const kino_vrag_config *cfg, const kino_vrag_nodes *
     return p;
 }
 
+/* The first part of p, widened with zeros to an embedding. */
+static kino_tensor *pooled_input(const kino_vrag_config *cfg, kino_tensor *p)
+{
+    kino_graph *graph = kino_graph_of(p);
+    const int width = kino_width(p) - (cfg->layers + 1) * cfg->hidden, spare = cfg->embedding - width;
+    if (spare < 0)
+        return kino_reject(graph,
+                           "model.shortcut: a region's %d channels do not fit model.embedding=%d; raise that, or "
+                           "narrow them with model.whitening",
+                           width, cfg->embedding);
+    kino_tensor *x = kino_columns(p, 0, width);
+    return spare ? kino_join_columns(x, kino_full(graph, kino_with_width(kino_shape_of(p), spare), 0)) : x;
+}
+
 kino_tensor *kino_vrag_head(const kino_vrag_config *cfg, kino_tensor *p)
 {
     kino_tensor *hidden = kino_elu(kino_linear(p, "embedding_net.0", .out = cfg->embedding));
-    return kino_linear(hidden, "embedding_net.2", .out = cfg->embedding);
+    if (!cfg->shortcut)
+        return kino_linear(hidden, "embedding_net.2", .out = cfg->embedding);
+    /* v = [pooled x, 0] + W2 hidden + b2 */
+    kino_tensor *correction = kino_linear(hidden, "embedding_net.2", .out = cfg->embedding,
+                                          .xavier_gain = FIRST_CORRECTION, .bias_init = &(kino_init){0});
+    return kino_add(pooled_input(cfg, p), correction);
 }
 
 kino_tensor *kino_vrag(const kino_vrag_config *cfg, kino_tensor *x, int regions)

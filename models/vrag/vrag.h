@@ -13,6 +13,7 @@ typedef struct {
     bool normalize_inputs;
     kino_numbers stages;
     int whitening;
+    bool shortcut;
     double margin;
 } kino_vrag_config;
 

@@ -144,7 +144,8 @@ const kino_model line_model = {
     .name = "line",
     .open = open_model,
     .objective = objective,
-    .own_batches = &(const kino_own_batches){list_stages, plan, begin_epoch, fill},
+    .own_batches =
+        &(const kino_own_batches){.stages = list_stages, .plan = plan, .begin_epoch = begin_epoch, .fill = fill},
 };
 
 const kino_task line_task = {
