@@ -22,7 +22,8 @@ typedef struct {
     int *order, *drawn;
 } kino_sampler;
 
-/* 1 <= batch <= items. Streams of different purposes are independent. It drops the rest, and shuffles every pass. */
+/* 1 <= batch <= items, unless it is to carry the rest. Streams of different purposes are independent.
+ * It drops the rest, and shuffles every pass. */
 kino_sampler kino_sampler_new(uint64_t seed, const char *purpose, int items, int batch, kino_arena *arena);
 
 /* The numbers of that step's items, valid until the next call. */

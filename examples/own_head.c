@@ -37,15 +37,21 @@ static bool open_model(kino_model_context *model, kino_error *err)
     return true;
 }
 
-static kino_model_outputs forward(const kino_model_context *model, kino_graph *graph)
+static kino_tensor *encode(const kino_model_context *model, kino_tensor *x)
 {
     const config *cfg = model->self;
-    kino_tensor *h = kino_linear(kino_batch_features(model, graph), "embed", .out = cfg->hidden);
+    kino_tensor *h = kino_linear(x, "embed", .out = cfg->hidden);
     for (int i = 0; i < cfg->layers; i++) {
-        const char *name = kino_format(kino_graph_arena(graph), "layers.%d", i);
+        const char *name = kino_format(kino_graph_arena(kino_graph_of(x)), "layers.%d", i);
         h = kino_add(h,
                      kino_dropout(kino_relu(kino_conv(h, name, .out = cfg->hidden, .size = 9)), (float)cfg->dropout));
     }
+    return h;
+}
+
+static kino_model_outputs forward(const kino_model_context *model, kino_graph *graph)
+{
+    kino_tensor *h = encode(model, kino_batch_features(model, graph));
     kino_tensor *logits = kino_linear(h, "classes", .out = model->classes);
     return (kino_model_outputs){{logits, kino_softplus(kino_linear(h, "distances", .out = 2))}};
 }
@@ -149,6 +155,7 @@ static const kino_model anchor_free = {
     .loss = loss,
     .targets = targets,
     .decode_windows = decode_windows,
+    .encode = encode, /* only for the options pretext.* */
 };
 
 int main(int argc, char **argv)

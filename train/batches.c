@@ -1,22 +1,37 @@
-/* A step reads up to three kinds of batch, each under a prefix of its own: the labelled examples, with unlabelled ones
- * behind them if the model mixes the two; their companions; and the teacher's, which is drawn from all examples. */
+/* A step reads up to three kinds of batch, each under a prefix of its own: the labelled examples, followed by
+ * pseudo-labelled ones in self-training, and by unlabelled ones if the model mixes those in; their companions; and one
+ * drawn from all examples, for a mean teacher and the pretext losses. */
 #include "train/batches.h"
 
 #include "autograd/plan.h"
 #include "data/sampler.h"
 #include "train/augmentation.h"
 #include "train/items.h"
+#include "train/pretext.h"
+#include "train/pseudo_labels.h"
 
 struct kino_batches {
     kino_sampler labelled, unlabelled, all; /* a sampler that is not in use has a batch of 0 */
     KINO_LIST(kino_capacity) supervised;    /* of the labelled examples, and then of each list of companions */
     kino_capacity teacher;
     kino_augmenter augmenter;
+
+    /* Self-training's places in a batch. Without pseudo-labels, as in its control, labelled examples take them. */
+    struct {
+        kino_examples examples;
+        kino_sampler sampler;
+        kino_arena arena;
+    } pseudo;
 };
+
+static bool loss_takes_unlabelled(const kino_setup *setup)
+{
+    return setup->context.teacher.mean_teacher || setup->context.uses_unlabelled || kino_has_pretext(setup);
+}
 
 bool kino_learns_from_unlabelled(const kino_setup *setup)
 {
-    return setup->sampling.use_unlabelled && (setup->context.teacher.mean_teacher || setup->context.uses_unlabelled);
+    return setup->sampling.use_unlabelled && (loss_takes_unlabelled(setup) || setup->sampling.self_training);
 }
 
 static bool teacher_has_own_batch(const kino_setup *setup)
@@ -26,7 +41,8 @@ static bool teacher_has_own_batch(const kino_setup *setup)
 
 static kino_examples unlabelled_examples(const kino_setup *setup)
 {
-    return kino_learns_from_unlabelled(setup) ? setup->dataset.examples[KINO_UNLABELLED] : (kino_examples){0};
+    const bool are_taken = setup->sampling.use_unlabelled && loss_takes_unlabelled(setup);
+    return are_taken ? setup->dataset.examples[KINO_UNLABELLED] : (kino_examples){0};
 }
 
 static kino_sampler new_sampler(const kino_setup *setup, const char *purpose, size_t examples, int batch,
@@ -45,6 +61,25 @@ static long steps_of_epoch(const kino_setup *setup)
     return dataset->batching.short_last_batch ? (examples + batch - 1) / batch : KINO_MAX(examples / batch, 1);
 }
 
+static void draw_pseudo_from(const kino_setup *setup, kino_examples examples, int batch)
+{
+    struct kino_batches *plan = setup->batches;
+    plan->pseudo.examples = examples.count ? examples : setup->dataset.examples[KINO_LABELLED];
+    plan->pseudo.sampler = kino_sampler_new(setup->context.seed, "pseudo-labelled", (int)plan->pseudo.examples.count,
+                                            batch, &plan->pseudo.arena);
+    plan->pseudo.sampler.rest = KINO_CARRY_REST;
+}
+
+void kino_train_on_pseudo_labels(const kino_setup *setup, const kino_labels *kept)
+{
+    struct kino_batches *plan = setup->batches;
+    kino_arena_free(&plan->pseudo.arena);
+    draw_pseudo_from(setup, kino_pseudo_labelled_examples(setup, kept, &plan->pseudo.arena),
+                     plan->pseudo.sampler.batch);
+}
+
+static void free_pseudo_labels(void *plan) { kino_arena_free(&((struct kino_batches *)plan)->pseudo.arena); }
+
 static void plan_examples(kino_setup *setup, struct kino_batches *plan, kino_arena *arena)
 {
     const kino_batching asked = setup->dataset.batching;
@@ -56,6 +91,13 @@ static void plan_examples(kino_setup *setup, struct kino_batches *plan, kino_are
     plan->labelled.same_order = asked.same_order;
     kino_capacity capacity = {.prefix = "", .may_be_short = asked.short_last_batch};
     kino_fit_capacity(setup, &labelled, plan->labelled.batch, &capacity);
+    if (setup->sampling.self_training) {
+        kino_defer(arena, free_pseudo_labels, plan);
+        draw_pseudo_from(setup, (kino_examples){0}, unlabelled_batch);
+        if (setup->sampling.use_unlabelled)
+            kino_fit_capacity(setup, &setup->dataset.examples[KINO_UNLABELLED], 1, &capacity);
+        capacity.items += unlabelled_batch;
+    }
     capacity.labelled = capacity.items;
 
     if (setup->model->mixed_batch && unlabelled.count) {
@@ -74,7 +116,7 @@ static void plan_examples(kino_setup *setup, struct kino_batches *plan, kino_are
     for (size_t i = 0; i < plan->supervised.count; i++)
         kino_fit_augmented(&plan->augmenter, &plan->supervised.items[i]);
 
-    if (teacher_has_own_batch(setup)) {
+    if (teacher_has_own_batch(setup) || kino_has_pretext(setup)) {
         plan->all = new_sampler(setup, "all", labelled.count + unlabelled.count, unlabelled_batch, arena);
         plan->all.rest = KINO_CARRY_REST;
         plan->teacher.prefix = "unlabelled.";
@@ -105,9 +147,13 @@ const char *kino_describe_batches(const kino_setup *setup, kino_arena *arena)
     if (!plan)
         return model->title;
     const bool has_own_teacher = setup->model->mixed_batch && setup->model->objective; /* which its title then names */
-    return kino_format(arena, "%s%s on %d labelled + %d unlabelled a step", model->title,
+    const char *pseudo = "";
+    if (plan->pseudo.sampler.batch)
+        pseudo = kino_format(arena, " + %d %s", plan->pseudo.sampler.batch,
+                             setup->sampling.use_unlabelled ? "pseudo-labelled" : "more in place of pseudo-labelled");
+    return kino_format(arena, "%s%s on %d labelled%s + %d unlabelled a step", model->title,
                        model->teacher.mean_teacher && !has_own_teacher ? " + mean teacher" : "", plan->labelled.batch,
-                       plan->unlabelled.batch + plan->all.batch);
+                       pseudo, plan->unlabelled.batch + plan->all.batch);
 }
 
 static kino_model_context context_for(const kino_setup *setup, kino_capacity capacity)
@@ -154,6 +200,9 @@ static kino_tensor *loss_of_examples(const kino_setup *setup, kino_graph *graph)
     if (!plan->all.batch)
         return loss;
     const kino_model_context context = context_for(setup, plan->teacher);
+    loss = kino_add_pretext_losses(setup, &context, loss);
+    if (!teacher_has_own_batch(setup))
+        return loss;
     kino_tensor *consistency = model->consistency
                                    ? model->consistency(&context, graph)
                                    : distance_to_teacher(model, &context, model->forward(&context, graph), graph);
@@ -202,6 +251,14 @@ static bool fill_augmented(const kino_setup *setup, const kino_model_context *co
     return true;
 }
 
+static void add_drawn(const kino_setup *setup, kino_sampler *sampler, const kino_examples *examples, bool labelled,
+                      long step, kino_arena *arena, kino_item_list *items)
+{
+    const kino_ints drawn = sampler->batch ? kino_sampler_batch(sampler, step) : (kino_ints){0};
+    for (size_t i = 0; i < drawn.count; i++)
+        kino_add_items(setup, &examples->items[drawn.items[i]], labelled, arena, items);
+}
+
 static bool fill_supervised(kino_setup *setup, size_t part, kino_progress progress, kino_batch *batch, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
@@ -209,12 +266,9 @@ static bool fill_supervised(kino_setup *setup, size_t part, kino_progress progre
     const kino_dataset *dataset = &setup->dataset;
     const kino_examples *examples = part ? &dataset->companions.items[part - 1] : &dataset->examples[KINO_LABELLED];
     kino_item_list items = {0};
-    kino_ints drawn = kino_sampler_batch(&plan->labelled, progress.step);
-    for (size_t i = 0; i < drawn.count; i++)
-        kino_add_items(setup, &examples->items[drawn.items[i]], true, &scratch, &items);
-    drawn = plan->unlabelled.batch ? kino_sampler_batch(&plan->unlabelled, progress.step) : (kino_ints){0};
-    for (size_t i = 0; i < drawn.count; i++)
-        kino_add_items(setup, &dataset->examples[KINO_UNLABELLED].items[drawn.items[i]], false, &scratch, &items);
+    add_drawn(setup, &plan->labelled, examples, true, progress.step, &scratch, &items);
+    add_drawn(setup, &plan->pseudo.sampler, &plan->pseudo.examples, true, progress.step, &scratch, &items);
+    add_drawn(setup, &plan->unlabelled, &dataset->examples[KINO_UNLABELLED], false, progress.step, &scratch, &items);
 
     const kino_model_context context = context_for(setup, plan->supervised.items[part]);
     if (!fill_augmented(setup, &context, progress.step, items, &scratch, batch, err))

@@ -30,4 +30,7 @@ void kino_add_weight(kino_safetensors *file, kino_weight weight, kino_arena *are
     KINO_PUSH(arena, &file->arrays, named);
 }
 
-bool kino_is_training_state(const char *name) { return kino_starts_with(name, KINO_OPTIMIZER_STATE); }
+bool kino_is_training_state(const char *name)
+{
+    return kino_starts_with(name, KINO_OPTIMIZER_STATE) || kino_starts_with(name, KINO_TEACHER KINO_OPTIMIZER_STATE);
+}

@@ -9,6 +9,7 @@
 #include "train/reach.h"
 #include "train/roster.h"
 #include "train/scaling.h"
+#include "train/self_training.h"
 #include "train/validation.h"
 
 static bool is_published(const kino_setup *setup) { return setup->run.protocol == KINO_PROTOCOL_PUBLISHED; }
@@ -41,6 +42,10 @@ bool kino_divide_run(kino_setup *setup, kino_run_parts *parts, kino_error *err)
         return false;
     if (setup->task->folds && !setup->task->folds(setup->self, setup->arena, &parts->folds, err))
         return false;
+    if (setup->sampling.self_training) { /* its teacher has the model's own stages */
+        KINO_PUSH(setup->arena, &parts->stages, kino_teacher_stage(setup));
+        return true;
+    }
     return !own || !own->stages || own->stages(&setup->context, &parts->stages, err);
 }
 
@@ -97,7 +102,7 @@ static void keep_info(kino_setup *setup)
 static bool plan_training(kino_setup *setup, kino_arena *arena, kino_error *err)
 {
     kino_settle_batch(setup);
-    if (!kino_plan_batches(setup, arena, err))
+    if (!kino_check_self_training(setup, err) || !kino_plan_batches(setup, arena, err))
         return false;
     kino_settle_epochs(setup);
     return kino_check_settled(setup, err);

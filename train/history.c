@@ -15,16 +15,19 @@
 #include <string.h>
 
 #define BEST "best."
+#define LABELLER "labeller."
 #define ROW_START "{\"step\":"
 
-/* Later rows belong to steps, or to a validation, that will be run again. */
+/* Later rows belong to steps, a validation or pseudo-labels, that will be run again. */
 static bool is_before_checkpoint(const char *row, const kino_history *history)
 {
     if (!kino_starts_with(row, ROW_START))
         return false;
     const long step = strtol(row + strlen(ROW_START), NULL, 10);
     const bool of_training = strstr(row, "\"of\":\"step\"") || strstr(row, "\"of\":\"epoch\"");
-    return step < history->step || (step == history->step && (of_training || !history->awaits_validation));
+    if (step != history->step)
+        return step < history->step;
+    return of_training || (!history->awaits_validation && !strstr(row, "\"of\":\"" KINO_PSEUDO_LABEL_ROW "\""));
 }
 
 static bool read_log(const kino_run_folder *run, kino_history *history, kino_error *err)
@@ -70,20 +73,47 @@ static bool read_facts(const kino_run_folder *run, const kino_json *facts, kino_
            kino_json_numbers(facts, facts->root, "epoch_sums", run->arena, &history->sums, err);
 }
 
-static void keep_copy(kino_history *history, kino_weight weight)
+static void fill_snapshot(kino_snapshot *snapshot, kino_weight_list all)
 {
-    kino_arena *arena = &history->best.arena;
-    weight.name = kino_format(arena, "%s", weight.name);
-    weight.values = kino_copy(arena, weight.values, kino_weight_size(weight.dims), sizeof(float));
-    KINO_PUSH(arena, &history->best.weights, weight);
+    kino_arena *arena = &snapshot->arena;
+    kino_arena_free(arena);
+    snapshot->weights = (kino_weight_list){0};
+    for (size_t i = 0; i < all.count; i++) {
+        kino_weight weight = all.items[i];
+        if (kino_is_training_state(weight.name))
+            continue;
+        weight.name = kino_format(arena, "%s", weight.name);
+        weight.values = kino_copy(arena, weight.values, kino_weight_size(weight.dims), sizeof(float));
+        KINO_PUSH(arena, &snapshot->weights, weight);
+    }
 }
 
-static void free_best(void *history) { kino_arena_free(&((kino_history *)history)->best.arena); }
+void kino_take_snapshot(kino_snapshot *snapshot, const kino_weights *weights)
+{
+    KINO_SCOPED_ARENA(scratch);
+    fill_snapshot(snapshot, kino_weights_lend(weights, &scratch));
+}
+
+static void add_snapshot(kino_safetensors *file, const char *prefix, const kino_snapshot *snapshot, kino_arena *arena)
+{
+    for (size_t i = 0; i < snapshot->weights.count; i++) {
+        kino_weight weight = snapshot->weights.items[i];
+        weight.name = kino_format(arena, "%s%s", prefix, weight.name);
+        kino_add_weight(file, weight, arena);
+    }
+}
+
+static void free_snapshots(void *argument)
+{
+    kino_history *history = argument;
+    kino_arena_free(&history->best.snapshot.arena);
+    kino_arena_free(&history->labeller.arena);
+}
 
 kino_history *kino_open_history(const kino_run_folder *run, kino_weights *weights, kino_arena *stored, kino_error *err)
 {
     kino_history *history = KINO_NEW(run->arena, kino_history, 1);
-    kino_defer(run->arena, free_best, history);
+    kino_defer(run->arena, free_snapshots, history);
     const char *path = kino_path_in(run, KINO_STATE_FILE);
     if (!kino_exists(path))
         return history;
@@ -101,9 +131,8 @@ kino_history *kino_open_history(const kino_run_folder *run, kino_weights *weight
         return NULL;
     history->resumed = true;
     kino_weights_restore(weights, kino_weights_in(&file, "", stored), path, NULL);
-    const kino_weight_list best = kino_weights_in(&file, BEST, stored);
-    for (size_t i = 0; i < best.count; i++)
-        keep_copy(history, best.items[i]);
+    fill_snapshot(&history->best.snapshot, kino_weights_in(&file, BEST, stored));
+    fill_snapshot(&history->labeller, kino_weights_in(&file, LABELLER, stored));
     return history;
 }
 
@@ -122,15 +151,9 @@ void kino_add_log_row(kino_history *history, const char *of, long epoch, kino_st
 
 void kino_keep_as_best(kino_history *history, const kino_weights *weights, double value)
 {
-    KINO_SCOPED_ARENA(scratch);
-    free_best(history);
-    history->best.weights = (kino_weight_list){0};
     history->best.step = history->step;
     history->best.value = value;
-    const kino_weight_list all = kino_weights_lend(weights, &scratch);
-    for (size_t i = 0; i < all.count; i++)
-        if (!kino_is_training_state(all.items[i].name))
-            keep_copy(history, all.items[i]);
+    kino_take_snapshot(&history->best.snapshot, weights);
 }
 
 static bool all_finite(kino_weight_list weights, kino_error *err)
@@ -162,11 +185,8 @@ static bool write_state(const kino_run_folder *run, const kino_history *history,
     kino_safetensors file = {0};
     for (size_t i = 0; i < all.count; i++)
         kino_add_weight(&file, all.items[i], arena);
-    for (size_t i = 0; i < history->best.weights.count; i++) {
-        kino_weight weight = history->best.weights.items[i];
-        weight.name = kino_format(arena, BEST "%s", weight.name);
-        kino_add_weight(&file, weight, arena);
-    }
+    add_snapshot(&file, BEST, &history->best.snapshot, arena);
+    add_snapshot(&file, LABELLER, &history->labeller, arena);
     cJSON *facts = kino_json_new(arena);
     cJSON_AddStringToObject(facts, "data", kino_fingerprint_text(run));
     cJSON_AddNumberToObject(facts, "step", (double)history->step);
@@ -188,7 +208,7 @@ static bool write_model(const kino_run_folder *run, const kino_history *history,
                         kino_arena *arena, kino_error *err)
 {
     const bool best = history->best.step;
-    const kino_weight_list chosen = kino_model_weights(run->setup, best ? history->best.weights : all, arena);
+    const kino_weight_list chosen = kino_model_weights(run->setup, best ? history->best.snapshot.weights : all, arena);
     kino_safetensors file = {0};
     for (size_t i = 0; i < chosen.count; i++)
         kino_add_weight(&file, chosen.items[i], arena);

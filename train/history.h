@@ -3,6 +3,17 @@
 
 #include "train/folder.h"
 
+/* The "of" of the log's rows about pseudo-labels. */
+#define KINO_PSEUDO_LABEL_ROW "pseudo_labels"
+
+/* A copy of a run's weights, without the optimiser's. */
+typedef struct {
+    kino_weight_list weights;
+    kino_arena arena;
+} kino_snapshot;
+
+void kino_take_snapshot(kino_snapshot *snapshot, const kino_weights *weights);
+
 typedef struct {
     long step; /* steps done */
     bool resumed;
@@ -16,9 +27,9 @@ typedef struct {
     struct {
         long step; /* 0 while there is none */
         double value;
-        kino_weight_list weights;
-        kino_arena arena;
+        kino_snapshot snapshot;
     } best;
+    kino_snapshot labeller; /* that last refreshed the pseudo-labels; or empty */
 } kino_history;
 
 /* Empty, or as the folder's checkpoint left it, in which case `weights` will start from there. What the weights need

@@ -136,13 +136,14 @@ kino_labels kino_pool_predictions(const kino_item *items, const kino_labels *fou
     return whole;
 }
 
-static kino_labels copy_labels(kino_labels labels, kino_arena *arena)
+kino_labels kino_copy_labels(kino_labels labels, kino_arena *arena)
 {
     kino_segments *segments = &labels.segments;
     segments->items = kino_copy(arena, segments->items, segments->count, sizeof *segments->items);
     segments->capacity = segments->count;
     if (labels.curve.values)
-        labels.curve.values = kino_copy(arena, labels.curve.values, labels.curve.steps, sizeof(double));
+        labels.curve.values = kino_copy(arena, labels.curve.values, labels.curve.steps,
+                                        KINO_MAX(labels.curve.annotators, 1) * sizeof(double));
     return labels;
 }
 
@@ -172,7 +173,7 @@ static void decode_and_merge(const network *net, const gathered *all, kino_label
         const size_t first = n ? all->ends.items[n - 1] : 0;
         const kino_labels whole = decode_items(net, all, first, all->ends.items[n] - (int)first, &scratch);
 #pragma omp critical(kino_predictions_arena)
-        merged[n] = copy_labels(whole, arena);
+        merged[n] = kino_copy_labels(whole, arena);
     }
 }
 

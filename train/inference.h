@@ -18,3 +18,5 @@ bool kino_check_predictable(const kino_setup *setup, kino_weights *weights, kino
 
 /* What a task's `merge` does by default: pools the items' segments, and gives each step its mean over their curves. */
 kino_labels kino_pool_predictions(const kino_item *items, const kino_labels *found, int count, kino_arena *arena);
+
+kino_labels kino_copy_labels(kino_labels labels, kino_arena *arena);

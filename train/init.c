@@ -136,7 +136,11 @@ bool kino_offer_weights(const kino_run_folder *run, kino_weights *weights, kino_
                         kino_error *err)
 {
     const kino_strings *init = &run->setup->loop.init;
-    for (size_t i = run->stages.count; i-- > 0;)
+    const bool starts_afresh = run->setup->sampling.self_training && run->setup->pseudo.fresh_student;
+    if (starts_afresh && !run->setup->pseudo.teacher_epochs) /* train.init is then the teacher itself */
+        return true;
+    const size_t stages = starts_afresh ? 0 : run->stages.count;
+    for (size_t i = stages; i-- > 0;)
         if (!read_weights(run->setup, run->stages.items[i], arena, given, err))
             return false;
     for (size_t i = 0; i < init->count; i++)
@@ -150,7 +154,7 @@ bool kino_offer_weights(const kino_run_folder *run, kino_weights *weights, kino_
     }
     /* With no training to follow, a fresh tensor would stay random. */
     const bool zero_shot = !run->setup->loop.epochs && !run->stages.count;
-    if (init->count || run->stages.count)
+    if (init->count || stages)
         kino_weights_restore(weights, *given, "train.init", zero_shot ? KINO_OPTIMIZER_STATE : "");
     return true;
 }

@@ -13,6 +13,7 @@
 #include "train/init.h"
 #include "train/items.h"
 #include "train/optimizer.h"
+#include "train/self_training.h"
 #include "train/team.h"
 #include "train/trainer.h"
 #include "train/validation.h"
@@ -88,7 +89,7 @@ static bool prepare(kino_trainer *t, kino_error *err)
         return false;
 
     kino_gradient_pool *pool;
-    if (!kino_team_pool(t->run, &pool, err))
+    if (!kino_start_student(t->run, t->history, err) || !kino_team_pool(t->run, &pool, err))
         return false;
     kino_graph *graph = kino_graph_new(arena, t->weights, KINO_TRAINING);
     const kino_objective objective = kino_record_objective(setup, graph);
@@ -175,8 +176,8 @@ static bool finish_step(kino_trainer *t, const kino_batch *batch, kino_error *er
     for (size_t i = 0; i < t->terms.count; i++)
         history->sums.items[i] += t->values[i];
     t->values[t->terms.count] = rate_of(t, step);
-    if (step == 0)
-        history->first_loss = t->values[0];
+    if (step == 0) /* a student arrives with its teacher's */
+        history->first_loss = history->first_loss ? fmax(history->first_loss, t->values[0]) : t->values[0];
     const bool sound = check_loss(t, err);
     if (step % t->cfg->log_every == 0 || !sound)
         kino_add_log_row(history, "step", progress_of(t, step).epoch, t->names, t->values, t->run->arena);
@@ -240,7 +241,9 @@ static bool begin_epoch(const kino_trainer *t, kino_error *err)
     kino_setup *setup = t->run->setup;
     const kino_progress now = progress_of(t, t->history->step);
     const bool midway = t->history->step % t->epoch_steps;
-    return kino_begin_epoch(setup, t->weights, now.epoch, midway, err) && kino_team_align(setup, t->weights, err);
+    if (!kino_begin_epoch(setup, t->weights, now.epoch, midway, err) || !kino_team_align(setup, t->weights, err))
+        return false;
+    return midway || kino_refresh_pseudo_labels(t->run, t->history, t->weights, now.epoch, err);
 }
 
 /* Ends the run here if the best validation is train.patience others ago. Only the leader knows. */

@@ -2,6 +2,8 @@
 #include "train/choice.h"
 
 #include "base/text.h"
+#include "train/pretext.h"
+#include "train/self_training.h"
 
 #include <string.h>
 
@@ -72,7 +74,14 @@ static const kino_option sampling_options[] = {
            .help = "examples without labels in a step of semi-supervised training; 0 for the task's rule"),
     OPTION(epoch_over, .preset = "all", .published = "labelled", .choices = "all|labelled",
            .help = "all: an epoch is as long as with every label, so fractions get equal updates"),
-    OPTION(use_unlabelled, .preset = "true", .help = "false: a semi-supervised method sees the labelled videos alone"),
+    {0},
+};
+
+static const kino_option method_options[] = {
+    OPTION(self_training, .preset = "false",
+           .help = "train a teacher first, and then also on its best predictions for the unlabelled videos"),
+    OPTION(use_unlabelled, .preset = "true",
+           .help = "false gives a semi-supervised method's control: the same training on the labelled videos alone"),
     {0},
 };
 
@@ -115,6 +124,15 @@ static kino_option_owner owner_of(const kino_setup *setup, const kino_section *s
         return KINO_TRAINER_OPTION;
     return whole == setup->self ? KINO_TASK_OPTION : KINO_MODEL_OPTION;
 }
+
+/* For such a model, or a task that makes pseudo-labels itself. */
+static const kino_section method_sections[] = {
+    {"train", method_options, offsetof(kino_setup, sampling)},
+    {"pseudo", kino_pseudo_options, offsetof(kino_setup, pseudo)},
+    {0},
+};
+
+static const kino_section pretext_sections[] = {{"pretext", kino_pretext_options, offsetof(kino_setup, pretext)}, {0}};
 
 static void bind(kino_setup *setup, const kino_section *sections, void *whole)
 {
@@ -174,8 +192,13 @@ kino_setup *kino_new_setup(kino_choice choice, kino_arena *arena)
         bind(setup, network_sections, setup);
     if (model)
         bind(setup, model->sections, setup->context.self);
-    if (model && !model->own_batches && model->forward)
+    const bool takes_examples = model && !model->own_batches && model->forward;
+    if (takes_examples)
         bind(setup, example_sections, setup);
+    if (takes_examples || (model && task->add_pseudo_labels))
+        bind(setup, method_sections, setup);
+    if (takes_examples && model->encode)
+        bind(setup, pretext_sections, setup);
     bind(setup, (const kino_section[]){{"model", task->variant.options, 0}, {0}}, setup->variant);
     set_defaults(setup, task->defaults);
     set_defaults(setup, model ? model->defaults : NULL);

@@ -34,7 +34,7 @@ typedef struct {
 typedef struct {
     int batch, unlabelled_batch;
     enum { KINO_EPOCH_OVER_ALL, KINO_EPOCH_OVER_LABELLED } epoch_over;
-    bool use_unlabelled;
+    bool use_unlabelled, self_training;
 } kino_sampling_config;
 
 typedef struct {
@@ -47,6 +47,18 @@ typedef struct {
     long labels, too_short, too_long;
     const char *instance; /* the first of the latter, for a message; or NULL */
 } kino_reach;
+
+/* kino_pseudo_options describes each field. */
+typedef struct {
+    int rounds, teacher_epochs, refresh;
+    bool fresh_student;
+    enum { KINO_KEEP_BY_CLASS, KINO_KEEP_BY_SHARE, KINO_KEEP_BY_THRESHOLD } filter;
+    double share, threshold, context;
+} kino_pseudo_config;
+
+typedef struct {
+    double reconstruction, order, mask_rate; /* the first two are weights */
+} kino_pretext_config;
 
 /* What a run keeps of its data, which may be closed by the time that this is read. */
 typedef struct {
@@ -94,6 +106,8 @@ struct kino_setup {
     kino_optimizer_config optimizer;
     kino_sampling_config sampling;
     kino_augment_config augment;
+    kino_pseudo_config pseudo;
+    kino_pretext_config pretext;
     kino_eval_config eval;
     kino_scaling_config scaling;
     void *self;                 /* the task's */

@@ -76,6 +76,22 @@ static bool train_stages(kino_run_folder *run, const kino_run_parts *parts, kino
     return true;
 }
 
+/* Opens the data and lets it go again, so that a student's cache of features does not lie beside its teacher's. */
+static bool check_data(const kino_setup *setup, bool scored, kino_error *err)
+{
+    KINO_SCOPED_ARENA(passing);
+    kino_setup whole = *setup;
+    whole.arena = &passing;
+    kino_run_folder trial = {kino_derive_setup(&whole, (kino_strings){0}, err), &passing, .quiet = true};
+    return trial.setup && kino_open_task(&trial, true, scored, err);
+}
+
+static bool open_for_student(kino_run_folder *run, bool scored, kino_error *err)
+{
+    kino_note("student:");
+    return kino_open_task(run, true, scored, err);
+}
+
 static bool train(kino_setup *setup, const char *folder, kino_outcome *outcome, long *steps, kino_error *err)
 {
     KINO_SCOPED_ARENA(data);
@@ -97,13 +113,23 @@ static bool train(kino_setup *setup, const char *folder, kino_outcome *outcome, 
     if (parts.folds.count && outcome)
         return claim(&run, err) && train_folds(&run, &parts, outcome, err);
 
+    const bool opens_later = setup->sampling.self_training;
     /* A folder that is there is checked first, since reading the data can take long; none is made for bad data. */
     const bool existed = kino_exists(folder);
-    if ((existed && !claim(&run, err)) || !kino_open_task(&run, true, outcome, err) || (!existed && !claim(&run, err)))
+    if (existed && !claim(&run, err))
         return false;
-    return train_stages(&run, &parts, err) && kino_run_loop(&run, steps, err) &&
-           (!outcome || !kino_leads(setup) ||
-            (kino_score_run(&run, *steps, outcome, err) && kino_write_record(&run, outcome, err)));
+    if (!(opens_later ? check_data(setup, outcome, err) : kino_open_task(&run, true, outcome, err)))
+        return false;
+    if ((!existed && !claim(&run, err)) || !train_stages(&run, &parts, err))
+        return false;
+    if (opens_later && !open_for_student(&run, outcome, err))
+        return false;
+    long own_steps;
+    if (!kino_run_loop(&run, &own_steps, err))
+        return false;
+    *steps = run.stage_steps + own_steps;
+    return !outcome || !kino_leads(setup) ||
+           (kino_score_run(&run, own_steps, outcome, err) && kino_write_record(&run, outcome, err));
 }
 
 bool kino_train(kino_setup *setup, const char *folder, kino_outcome *outcome, kino_error *err)

@@ -93,6 +93,21 @@ static void plot_validation(kino_page *page, const kino_run_groups *groups, cons
     kino_put_plot(page, &plot);
 }
 
+static void plot_pseudo_labels(kino_page *page, const kino_run_groups *groups, kino_plot plot)
+{
+    static const char *const shares[] = {"precision", "recall"};
+    kino_arena *arena = page->arena;
+    for (const kino_run_group *group = groups->items; group < groups->items + groups->count; group++)
+        for (size_t i = 0; i < KINO_COUNT(shares); i++) {
+            const kino_points points = mean_logged(group, kino_format(arena, "pseudo_labels/%s", shares[i]), arena);
+            const char *name = groups->count > 1 ? kino_format(arena, "%s: %s", group->name, shares[i]) : shares[i];
+            const kino_series series = {name, points, .colour = plot.series.count, .look = KINO_MEASURED};
+            if (points.count)
+                KINO_PUSH(arena, &plot.series, series);
+        }
+    kino_put_plot(page, &plot);
+}
+
 static kino_strings tags_of(const kino_run_groups *groups, kino_arena *arena)
 {
     kino_names tags = {0};
@@ -117,6 +132,8 @@ void kino_put_training_curves(kino_page *page, const kino_run_groups *groups, co
         plot.title = kino_format(arena, "%s%s %s", prefix, test ? "Test" : "Held-out", name);
         plot_validation(page, groups, tags.items[i], plot);
     }
+    plot.title = kino_format(arena, "%sPseudo-labels against the hidden labels", prefix);
+    plot_pseudo_labels(page, groups, plot);
     for (size_t i = 0; !brief && i < tags.count; i++) {
         const char *term = kino_after(tags.items[i], "step/");
         if (!term || strcmp(term, "loss") == 0)

@@ -173,6 +173,9 @@ typedef struct kino_model {
      * includes the teacher. */
     kino_tensor *(*consistency)(const kino_model_context *model, kino_graph *graph);
     bool mixed_batch;
+    /* Optional. The part of the network that gives each step of x [steps, width] a row, in the light of its neighbours.
+     * With it the options pretext.* train that part without labels too. */
+    kino_tensor *(*encode)(const kino_model_context *model, kino_tensor *x);
 
     const kino_own_batches *own_batches; /* optional; such a model has an `objective`, and none of the above */
     /* A model for retrieval has this in place of `forward` and `decode`. The arena owns what it makes. */

@@ -63,6 +63,8 @@ typedef struct {
 typedef struct {
     kino_examples examples[KINO_ROLE_COUNT];
     size_t with_every_label; /* how many examples would be labelled if no labels were hidden */
+    /* Of each unlabelled example, only to measure pseudo-labels by. Without this list they are the examples' own. */
+    KINO_LIST(kino_labels) hidden_labels;
     kino_batching batching;
     /* Further losses in each step: lists as long as that of the labelled examples, drawn together with it. */
     KINO_LIST(kino_examples) companions;
@@ -133,6 +135,11 @@ typedef struct {
     kino_network *model;
 } kino_variant;
 
+/* What self-training has added to the annotations. The two shares are NaN unless labels were hidden. */
+typedef struct {
+    double count, precision, recall;
+} kino_pseudo_summary;
+
 /* A run's options, with the task and the model that they choose; kino/run.h has more. */
 typedef struct kino_setup kino_setup;
 
@@ -175,6 +182,11 @@ typedef struct kino_task {
      * predictions there. The result lasts as long as the arena. */
     bool (*evaluate)(void *self, kino_setup *run, kino_weights *weights, kino_role split, const char *folder,
                      kino_arena *arena, kino_result *result, kino_error *err);
+
+    /* Optional, for self-training where models have `own_batches`: adds what these weights find among the unlabelled
+     * videos to the model's `training`. */
+    bool (*add_pseudo_labels)(void *self, kino_setup *run, kino_weights *teacher, kino_pseudo_summary *summary,
+                              kino_error *err);
 
     /* For `kino predict` and `kino index`, this runs in place of `open`, and reads none of the training data.
      * It gives the model the widths that the options say. */

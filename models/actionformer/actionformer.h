@@ -45,6 +45,11 @@ kino_tensor *kino_actionformer_loss(const kino_model_context *model, kino_model_
 /* The distance-IoU loss [points, 1] between two segments around each point, given as distances [points, 2]. */
 kino_tensor *kino_distance_iou_loss(kino_tensor *distances, kino_tensor *goal);
 
+/* The dense teacher's term, for model.mean_teacher. */
+kino_tensor *kino_actionformer_consistency(const kino_model_context *model, kino_graph *graph);
+/* The pyramid's first level [steps, D] before its norm, of features x [steps, width]. */
+kino_tensor *kino_actionformer_encode(const kino_model_context *model, kino_tensor *x);
+
 kino_labels kino_actionformer_decode(const kino_model_context *model, const kino_item *items,
                                      const kino_values *const *outputs, int count, kino_arena *arena);
 

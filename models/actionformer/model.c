@@ -146,6 +146,8 @@ const kino_model kino_actionformer_model = {
     .loss = kino_actionformer_loss,
     .targets = kino_actionformer_targets,
     .objective = objective,
+    .consistency = kino_actionformer_consistency,
+    .encode = kino_actionformer_encode,
     .decode_windows = kino_actionformer_decode,
     .checkpoints = &kino_actionformer_checkpoints,
 };

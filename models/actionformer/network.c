@@ -81,10 +81,11 @@ static kino_tensor *positions(const kino_model_context *model, kino_graph *graph
     return kino_scale(table, 1 / sqrtf((float)cfg->width));
 }
 
-static sequence embed(const kino_model_context *model, kino_graph *graph)
+static sequence embed(const kino_model_context *model, kino_tensor *features)
 {
     const kino_actionformer *cfg = model->self;
-    kino_tensor *x = kino_channel_dropout(kino_batch_features(model, graph), cfg->input_dropout);
+    kino_graph *graph = kino_graph_of(features);
+    kino_tensor *x = kino_channel_dropout(features, cfg->input_dropout);
     const layout at = layout_of_level(model, graph, kino_shape_of(x), 0);
     x = tower(cfg, (sequence){x, at}, "backbone.embd", "backbone.embd_norm");
     return (sequence){cfg->positions ? kino_add(x, pad(positions(model, graph, at.points), at)) : x, at};
@@ -158,6 +159,21 @@ static sequence apply_block(const kino_actionformer *cfg, sequence in, layout ou
     return (sequence){pad(x, out), out};
 }
 
+static sequence stem(const kino_model_context *model, kino_tensor *features)
+{
+    const kino_actionformer *cfg = model->self;
+    sequence z = embed(model, features);
+    for (int i = 0; i < cfg->stem; i++)
+        z = apply_block(cfg, z, z.at, (block){NAME(z.x, "backbone.stem.%d", i), 1, kino_level_window(cfg, 0)});
+    return z;
+}
+
+kino_tensor *kino_actionformer_encode(const kino_model_context *model, kino_tensor *x)
+{
+    const sequence z = stem(model, x);
+    return cut(z.x, z.at);
+}
+
 typedef struct {
     sequence all;        /* each level of each video as an item, so that a head runs once */
     kino_tensor *scales; /* [points, 1]: the learned factor on the distances of each point's level */
@@ -168,9 +184,7 @@ static pyramid build_pyramid(const kino_model_context *model, kino_graph *graph)
 {
     const kino_actionformer *cfg = model->self;
     kino_arena *arena = kino_graph_arena(graph);
-    sequence z = embed(model, graph);
-    for (int i = 0; i < cfg->stem; i++)
-        z = apply_block(cfg, z, z.at, (block){NAME(z.x, "backbone.stem.%d", i), 1, kino_level_window(cfg, 0)});
+    sequence z = stem(model, kino_batch_features(model, graph));
 
     kino_tensors features = {0}, scales = {0};
     for (int level = 0; level < kino_pyramid_levels(cfg); level++) {

@@ -53,6 +53,7 @@ TEST(each_option_of_the_trainer_has_an_effect)
     scratch_file("summarization/m.csv", "video,split,keep,other\nvideo_1,train,2 9,1 4\nvideo_2,test,5 12,2 6\n");
     const char *manifest = "data.dataset=m.csv data.features=eccv16_dataset_summe_google_pool5.h5 data.rate=2";
     const char *semi = "model.mean_teacher=true data.labelled_fraction=0.5";
+    const char *taught = "train.self_training=true data.labelled_fraction=0.5";
     /* So high a rate makes the epochs far from alike. */
     const char *chosen = "data.held_out=0.3 train.keep=held_out train.epochs=7 train.lr=0.5 train.schedule=step";
     const option_hint hints[] = {
@@ -92,6 +93,15 @@ TEST(each_option_of_the_trainer_has_an_effect)
         {"train.use_unlabelled", .with = semi},
         {"train.epoch_over", .with = "data.labelled_fraction=0.5 train.steps_per_epoch=0"},
         {"augment.min_inside", .no_effect = "summaries learn from curves; data/test_augment has segments"},
+        {"train.self_training", .with = "data.labelled_fraction=0.5"},
+        {"pseudo.rounds", .with = taught},
+        {"pseudo.teacher_epochs", "1", .with = taught},
+        {"pseudo.refresh", "0", .with = taught},
+        {"pseudo.fresh_student", .with = taught},
+        {"pseudo.filter", "threshold", .with = taught},
+        {"pseudo.share", "1", .with = taught},
+        {"pseudo.threshold", "0", .with = kino_format(arena, "%s pseudo.filter=threshold", taught)},
+        {"pseudo.context", .with = taught, .no_effect = "it is refused without classes; test_pseudo_labels has some"},
         {"eval.split", .with = "data.held_out=0.3"},
         {"eval.criterion", "loss", .with = chosen},
         {"eval.batch", "2", .no_effect = "attention stays inside each video"},

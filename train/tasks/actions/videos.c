@@ -407,6 +407,16 @@ static void name_remedies(const kino_action_task *task, kino_dataset *dataset)
             : "times must be seconds and durations true; or else lower data.row_step, or extract more rows a second";
 }
 
+/* The video's examples are the latest unlabelled ones. */
+static void hide_labels(kino_video *video, kino_arena *arena, kino_dataset *dataset)
+{
+    while (dataset->hidden_labels.count < dataset->examples[KINO_UNLABELLED].count)
+        KINO_PUSH(arena, &dataset->hidden_labels, video->labels);
+    video->labels = (kino_labels){0};
+    if (video->detail)
+        ((kino_action_detail *)video->detail)->frames = (kino_segments){0};
+}
+
 bool kino_open_action_videos(kino_action_task *task, const kino_request *request, kino_dataset *dataset,
                              kino_error *err)
 {
@@ -435,7 +445,7 @@ bool kino_open_action_videos(kino_action_task *task, const kino_request *request
         if (video->role == KINO_LABELLED && dataset->examples[KINO_LABELLED].count == labelled)
             KINO_PUSH(request->arena, &dataset->unused, (kino_example){video, .steps = video->timeline.steps});
         if (video->role == KINO_UNLABELLED)
-            video->labels = (kino_labels){0};
+            hide_labels(video, request->arena, dataset);
         dataset->fingerprint = add_to_fingerprint(dataset->fingerprint, task, video);
         dataset->longest_seen = KINO_MAX(dataset->longest_seen, video->timeline.steps);
         were_resized &= video->timeline.steps == request->model->window;

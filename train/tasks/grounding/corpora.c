@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "data/check.h"
 #include "data/features/features.h"
+#include "train/inference.h"
 #include "train/roster.h"
 #include "train/tasks/grounding/grounding.h"
 
@@ -286,6 +287,8 @@ static bool add_example(loader *in, const kino_video *given, const kino_query *r
     video->split = in->split;
     video->role = role;
     KINO_PUSH(annotations->arena, &in->dataset->examples[role], (kino_example){video, .query = query});
+    if (role == KINO_UNLABELLED)
+        KINO_PUSH(annotations->arena, &in->dataset->hidden_labels, kino_copy_labels(row->labels, annotations->arena));
     if (!query->annotated)
         return true;
 

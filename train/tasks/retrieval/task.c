@@ -10,6 +10,7 @@
 #include "models/retrieval_data.h"
 #include "train/roster.h"
 #include "train/scaling.h"
+#include "train/tasks/retrieval/neighbours.h"
 #include "train/validation.h"
 
 #include <stdlib.h>
@@ -32,6 +33,7 @@ typedef struct {
 
     kino_retrieval_data shared;
     ranked_videos ranked[KINO_ROLE_COUNT];
+    kino_strings hidden_groups;
 } retrieval_task;
 
 #define OPTION(field, ...) KINO_OPTION(retrieval_task, field, __VA_ARGS__)
@@ -191,9 +193,10 @@ static uint64_t hash_videos(uint64_t hash, kino_strings ids, const kino_features
     return kino_hash(hash, &(uint64_t){kino_features_fingerprint(features)}, sizeof hash);
 }
 
-static bool open_training(const retrieval_task *task, const kino_request *request, kino_annotations *copies,
+static bool open_training(retrieval_task *task, const kino_request *request, kino_annotations *copies,
                           kino_dataset *dataset, kino_error *err)
 {
+    task->hidden_groups = kino_hidden_groups(copies);
     kino_keep_training_copies(copies);
     if (!copies->videos.count)
         return kino_fail(err, "data.train or data.manifest leaves no video to train on");
@@ -213,7 +216,7 @@ static bool open_training(const retrieval_task *task, const kino_request *reques
     return true;
 }
 
-static bool open_training_side(const retrieval_task *task, const kino_request *request, kino_annotations *copies,
+static bool open_training_side(retrieval_task *task, const kino_request *request, kino_annotations *copies,
                                kino_dataset *dataset, kino_error *err)
 {
     if (!*task->manifest && !read_copies(task, copies, err))
@@ -343,6 +346,20 @@ static bool evaluate(void *self, kino_setup *run, kino_weights *weights, kino_ro
     return true;
 }
 
+static bool add_pseudo_labels(void *self, kino_setup *run, kino_weights *teacher, kino_pseudo_summary *summary,
+                              kino_error *err)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const retrieval_task *task = self;
+    kino_annotations *copies = (kino_annotations *)run->context.training; /* which are the task's own */
+    kino_retriever retriever = {0};
+    if (kino_copies_detail_of(copies)->listed.count)
+        return kino_fail(err, "train.self_training: listed triplets leave no place for new pairs; take triplets.pk out "
+                              "of data.train");
+    return kino_open_retriever(run, teacher, &scratch, &retriever, err) &&
+           kino_pair_mutual_neighbours(&retriever, &run->pseudo, task->hidden_groups, copies, summary, err);
+}
+
 static bool open_to_predict(void *self, const kino_request *request __attribute__((unused)), kino_input_format *format,
                             kino_error *err __attribute__((unused)))
 {
@@ -360,5 +377,6 @@ const kino_task kino_retrieval_task = {
     .shared = offsetof(retrieval_task, shared),
     .open = open_task,
     .evaluate = evaluate,
+    .add_pseudo_labels = add_pseudo_labels,
     .open_to_predict = open_to_predict,
 };
