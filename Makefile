@@ -6,7 +6,7 @@
 # SANITIZE=1 builds with AddressSanitizer and UBSan in build/sanitize.
 # The other targets and switches are in scripts/make/, each described at the top of its file.
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 INSTALL_PACKAGES ?= 1
 PACKAGES := gcc libc6-dev pkg-config libopenblas-dev libhdf5-dev libyaml-dev libcjson-dev libcsv-dev libmatio-dev \
             libzip-dev zlib1g-dev libdeflate-dev libxxhash-dev liblzf-dev libicu-dev libpcre2-dev libcmocka-dev
@@ -138,6 +138,7 @@ include scripts/make/cuda.mk
 include scripts/make/test.mk
 include scripts/make/install.mk
 include scripts/make/dist.mk
+include scripts/make/python.mk
 include scripts/make/lint.mk
 include scripts/make/bench.mk
 include scripts/make/bundle.mk

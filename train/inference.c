@@ -57,6 +57,7 @@ static bool compile(network *net, kino_weights *weights, const kino_examples *ex
         kino_tensor *lengths = kino_sum_to(kino_full(graph, kino_per_row(output), 1), kino_per_item(output));
         net->lengths[net->outputs] = kino_output(lengths, kino_format(arena, "rows of output %d", net->outputs));
     }
+    net->context.outputs = net->outputs;
     if (!net->outputs)
         return kino_fail(err, "the model %s has no outputs", net->setup->model->name);
     return kino_compile_function(net->values[0], &net->function, err) || kino_blame_longest(net->setup, examples, err);

@@ -8,6 +8,7 @@
 #include "train/roster.h"
 #include "train/sources.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -262,6 +263,32 @@ static const char *show_in_yaml(const kino_bound_option *bound, kino_arena *aren
         fputc(*shown, out);
     }
     return kino_text_close(&text, arena);
+}
+
+static cJSON *value_as_json(const kino_option *option, const char *text)
+{
+    if (option->type == KINO_OPTION_BOOL)
+        return cJSON_CreateBool(strcmp(text, "true") == 0);
+    if (kino_takes_text(option) || option->type == KINO_OPTION_CHOICE)
+        return cJSON_CreateString(text);
+    return cJSON_CreateNumber(strtod(text, NULL));
+}
+
+const char *kino_setup_json(const kino_setup *setup)
+{
+    cJSON *object = kino_json_new(setup->arena);
+    for (size_t i = 0; i < setup->options.count; i++) {
+        const kino_bound_option *bound = &setup->options.items[i];
+        const kino_strings values = kino_option_show(bound->option, bound->config, setup->arena);
+        if (!kino_option_is_list(bound->option)) {
+            cJSON_AddItemToObject(object, bound->key, value_as_json(bound->option, values.items[0]));
+            continue;
+        }
+        cJSON *list = cJSON_AddArrayToObject(object, bound->key);
+        for (size_t v = 0; v < values.count; v++)
+            cJSON_AddItemToArray(list, value_as_json(bound->option, values.items[v]));
+    }
+    return kino_json_text(object, false, setup->arena);
 }
 
 const char *kino_setup_yaml(const kino_setup *setup)

@@ -45,7 +45,9 @@ static void print_help(FILE *out)
           out);
     for (const struct command *command = commands; command->name; command++)
         fprintf(out, "  %-7s  %s\n", command->name, command->summary);
-    fputs("\n`kino COMMAND --help` says more; `kino --version` names this build.\n", out);
+    fputs("\n`kino COMMAND --help` says more; `kino --version` names this build.\n"
+          "With the Python package, --plugin FILE.py gives any command the models that a file defines.\n",
+          out);
 }
 
 /* Training and sweeps are shared among ranks. Any other command is done once. */

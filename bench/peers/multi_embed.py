@@ -21,6 +21,7 @@ SIZES: dict[str, dict] = {
     "head_tiny": {"stage": "head", "pairs": 7, "scales": (135, 45), "hidden": 13, "dropout": 0.0},
     "head_paper": {"stage": "head", "pairs": 128, "scales": (16384, 4096), "hidden": 1024, "dropout": 1.0},
 }  # fmt: skip
+NETWORK = "multi-embed"
 CLIP_NORM: float | None = None
 STRIDE = 4
 
@@ -111,6 +112,13 @@ class PairScorer(nn.Module):
 
 def build(size: dict) -> nn.Module:
     return PairScorer(size) if size["stage"] == "head" else Autoencoder(size)
+
+
+def for_run(options: dict, weights: dict[str, Tensor]) -> nn.Module:
+    if "score.weight" in weights:
+        scales = [weights[f"project.{scale}.weight"].shape[1] for scale in range(2)]
+        return PairScorer({"hidden": options["scorer_width"], "scales": scales})
+    return Autoencoder(options | {"stem": (options["stem_1"], options["stem_2"]), "sigma": options["noise"]})
 
 
 def pair_batch(size: dict, rng: torch.Generator) -> dict[str, Tensor]:

@@ -28,6 +28,7 @@ SIZES: dict[str, dict] = {
     "paper": dict(_ACTIVITYNET, **_SEMI, labelled=16, unlabelled=16),
     "bmn": dict(_ACTIVITYNET, semi=False, labelled=16, unlabelled=0),
 }  # fmt: skip
+NETWORK = "bmn"
 CLIP_NORM: float | None = None
 
 _MAX_SEGMENTS = 4
@@ -158,6 +159,11 @@ class SSTAP(BMN):
 
 def build(size: dict) -> nn.Module:
     return SSTAP(size)
+
+
+def for_run(options: dict, weights: dict[str, Tensor]) -> nn.Module:
+    features = weights["x_1d_b.0.weight"].shape[1] * options["groups"]
+    return build(SIZES["paper"] | options | {"features": features, "semi": "recons.0.weight" in weights})
 
 
 def batch(size: dict, rng: torch.Generator) -> dict[str, Tensor]:

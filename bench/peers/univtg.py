@@ -38,6 +38,7 @@ SIZES: dict[str, dict] = {
         "layers": 4, "dropout": 1.0,
     },
 }  # fmt: skip
+NETWORK = "univtg"
 CLIP_NORM: float | None = 0.1
 
 INPUT_DROPOUT = 0.5
@@ -187,6 +188,15 @@ class UniVTG(nn.Module):
 
 def build(size: dict) -> nn.Module:
     return UniVTG(size)
+
+
+def for_run(options: dict, weights: dict[str, Tensor]) -> nn.Module:
+    size = {
+        "video_dims": (weights["input_vid_proj.0.net.1.weight"].shape[1] - 2,),
+        "text_dim": weights["input_txt_proj.0.net.1.weight"].shape[1],
+        "dropout": options["input_dropout"] / INPUT_DROPOUT,
+    }
+    return build(SIZES["paper"] | options | size)
 
 
 def batch(size: dict, rng: torch.Generator) -> dict[str, Tensor]:

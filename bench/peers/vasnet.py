@@ -23,6 +23,7 @@ SIZES: dict[str, dict] = {
         "width": 1024, "hidden": 1024, "batch": 1, "steps": 470, "min_steps": 470, "feature_norm": 1.0, "dropout": 1.0,
     },
 }  # fmt: skip
+NETWORK = "vasnet"
 CLIP_NORM: float | None = None
 
 LOGIT_SCALE = 0.06
@@ -120,6 +121,10 @@ def build(size: dict) -> nn.Module:
         size.get("mixing", "columns"),
         size.get("attention", "multiplicative"),
     )
+
+
+def for_run(options: dict, weights: dict[str, Tensor]) -> nn.Module:
+    return build(options | {"width": weights["ka.weight"].shape[1], "dropout": options["dropout"] / DROPOUT})
 
 
 def batch(size: dict, rng: torch.Generator) -> dict[str, Tensor]:

@@ -21,6 +21,7 @@ SIZES: dict[str, dict] = {
         "features": 3840, "hidden": 512, "keys": 512, "embedding": 4096, "layers": 3, "margin": 0.2, "dropout": 1.0,
     },
 }  # fmt: skip
+NETWORK = "vrag"
 CLIP_NORM: float | None = None
 
 
@@ -91,6 +92,10 @@ class Vrag(nn.Module):
 
 def build(size: dict) -> nn.Module:
     return Vrag(size)
+
+
+def for_run(options: dict, weights: dict[str, Tensor]) -> nn.Module:
+    return build(options | {"features": weights["downsample_net.net.net.0.weight"].shape[1]})
 
 
 def batch(size: dict, rng: torch.Generator) -> dict[str, Tensor]:

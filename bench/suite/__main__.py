@@ -10,7 +10,21 @@ import tempfile
 import time
 from collections.abc import Callable
 
-from suite import epochs, extraction, growth, loading, machine, manual, runs, scoring, search, shots, startup, steps
+from suite import (
+    epochs,
+    extraction,
+    growth,
+    loading,
+    machine,
+    manual,
+    package,
+    runs,
+    scoring,
+    search,
+    shots,
+    startup,
+    steps,
+)
 from suite.settings import EFFORTS, Settings
 from suite.table import Table
 
@@ -29,6 +43,7 @@ PARTS: dict[str, Callable[[Settings], Table]] = {
     "search": search.queries,
     "startup": startup.first_answers,
     "growth": growth.tenfold,
+    "python": package.against_native,
 }
 
 

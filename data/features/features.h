@@ -7,9 +7,6 @@
 
 #include <stdint.h>
 
-/* The id of every video in the first stream. No values are read. */
-bool kino_features_list(const kino_feature_config *config, kino_arena *arena, kino_strings *videos, kino_error *err);
-
 /* Appends those of `videos` that the first stream lacks. */
 bool kino_features_missing(const kino_feature_config *config, kino_strings videos, kino_arena *arena,
                            kino_strings *missing, kino_error *err);

@@ -40,6 +40,9 @@ typedef struct {
 
 typedef struct kino_features kino_features;
 
+/* The id of every video in the first stream. No values are read. */
+bool kino_features_list(const kino_feature_config *config, kino_arena *arena, kino_strings *videos, kino_error *err);
+
 /* The arena closes it. A video is known from here on by its place in `videos`. Its name is its id, such as
  * "1/1_1_Y", or the id's last part; an id lacks the extensions of "clip.mp4.hdf5". */
 kino_features *kino_features_open(const kino_feature_config *config, kino_strings videos, kino_arena *arena,

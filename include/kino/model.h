@@ -61,6 +61,7 @@ typedef struct {
     /* These are known once the data is open. */
     int width, text_width, classes;
     kino_capacity batch;
+    int outputs;                      /* that `decode` gets for an item */
     const kino_annotations *training; /* for `own_batches`: the videos that train, with their features and labels */
 } kino_model_context;
 

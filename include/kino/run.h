@@ -43,6 +43,9 @@ void kino_feed_update(const kino_optimizer_config *cfg, long step, double lr, ki
 kino_setup *kino_load_setup(const char *path, kino_strings overrides, const kino_task *const *tasks, kino_arena *arena,
                             kino_error *err);
 
+/* Every option by its key, as one JSON object in the setup's arena. */
+const char *kino_setup_json(const kino_setup *setup);
+
 /* The scores of a run's weights, and what they rest on. */
 typedef struct kino_outcome {
     kino_result result;

@@ -11,8 +11,9 @@ BENCH_PROGRAMS := $(patsubst bench/programs/%.c,$(BUILD)/bench/%,$(wildcard benc
 bench_flag = $(if $($(1)),--$(2) '$($(1))')
 
 .PHONY: bench bench-packages
-bench: all $(BENCH_PROGRAMS) $(if $(PYTHON),,$(BENCH_PYTHON)/installed) | bench-packages
-	@PYTHONPATH=bench:bench/peers $(or $(PYTHON),$(BENCH_PYTHON)/bin/python) -m suite $(PARTS) --build $(BUILD) \
+bench: all $(PACKAGED) $(BENCH_PROGRAMS) $(if $(PYTHON),,$(BENCH_PYTHON)/installed) | bench-packages
+	$(call assemble_package,$(or $(PYTHON),$(BENCH_PYTHON)/bin/python))
+	@PYTHONPATH=bench:bench/peers:$(BUILD)/python $(or $(PYTHON),$(BENCH_PYTHON)/bin/python) -m suite $(PARTS) --build $(BUILD) \
 	    $(call bench_flag,ONLY,only) $(call bench_flag,DEVICE,device) $(call bench_flag,PRECISION,precision) \
 	    $(call bench_flag,EFFORT,effort) $(call bench_flag,SEED,seed) $(if $(filter 1,$(PUBLISH)),--publish)
 

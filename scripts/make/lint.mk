@@ -18,7 +18,7 @@ format: lint-packages
 lint: $(patsubst %,lint/%,$(filter %.c,$(FILES))) $(RUFF)/installed $(MYPY)/installed | lint-packages
 	@clang-format --dry-run -Werror $(FILES)
 	@scripts/check-structure
-	@shellcheck .ci/run tests/fuzz/run tests/install/from-scratch $$(grep -ls '^#!/bin/sh' scripts/* bench/*)
+	@shellcheck .ci/run tests/fuzz/run tests/*/from-scratch $$(grep -ls '^#!/bin/sh' scripts/* bench/*)
 	@$(RUFF)/bin/ruff check --quiet && $(RUFF)/bin/ruff format --quiet --check
 	@$(MYPY)/bin/mypy --no-error-summary
 

@@ -196,8 +196,8 @@ static void runs(void **state)
     run_script(of->path, script);
 }
 
-/* These are run by test_tutorial.c, and with an installed Kino by tests/install. */
-static const char tested_apart[] = " docs/tutorial.md docs/install.md docs/library.md ";
+/* These are run by test_tutorial.c, with an installed Kino by tests/install, and by tests/python. */
+static const char tested_apart[] = " docs/tutorial.md docs/install.md docs/library.md docs/python.md ";
 
 static bool has_a_test(const char *path)
 {
