@@ -85,7 +85,7 @@ static void count_misfit(const kino_video *video, fault *kind)
     KINO_SCOPED_ARENA(scratch);
     const int steps = video->timeline.steps;
     count_fault(kind, "%s lasts %g s, but its %d steps of features cover %g s at %g a second; %s", video->id,
-                length_of(video), steps, steps * step_of(video), 1 / step_of(video), hint_for(video, &scratch));
+                length_of(video), steps, covered_by(video), 1 / step_of(video), hint_for(video, &scratch));
 }
 
 static void examine_length(const kino_video *video, bool official, fault faults[FAULTS])

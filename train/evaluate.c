@@ -85,9 +85,9 @@ static bool check_fold(const kino_run_folder *run, const char *fold, const kino_
     if (finished && part->loop.epochs == whole->loop.epochs && part->loop.max_steps == whole->loop.max_steps)
         return true;
     return kino_fail(err,
-                     "%s: was trained on, to train.epochs=%d, after the mean of the folds was taken at %d; "
-                     "train them all alike with `kino train`, or score one fold",
-                     folder, part->loop.epochs, whole->loop.epochs);
+                     "%s: was trained further after the mean of the folds was taken; train them all alike with "
+                     "`kino train`, or score one fold",
+                     folder);
 }
 
 static bool evaluate_folds(const kino_run_folder *run, const cJSON *folds, kino_strings overrides, const char *output,

@@ -51,7 +51,7 @@ static kino_tensor *order_loss(const kino_setup *setup, const kino_model_context
 kino_tensor *kino_add_pretext_losses(const kino_setup *setup, const kino_model_context *context, kino_tensor *loss)
 {
     const kino_pretext_config *cfg = &setup->pretext;
-    if (!kino_has_pretext(setup))
+    if (!kino_has_pretext(setup) || !setup->loop.epochs) /* a run without steps has no use for the heads */
         return loss;
     kino_tensor *x = kino_batch_features(context, kino_graph_of(loss));
     if (cfg->reconstruction)

@@ -8,6 +8,7 @@
 #include "kino/layers.h"
 #include "models/checkpoints.h"
 #include "train/dataset.h"
+#include "train/entries.h"
 #include "train/layout.h"
 
 #include <string.h>
@@ -67,8 +68,8 @@ static const char *facts_of(const kino_trained *run, kino_arena *arena)
 /* As it is typed after `key=`, where a text has no quotes. */
 static const char *as_override(const kino_bound_option *bound, kino_arena *arena)
 {
-    return bound->option->type == KINO_OPTION_TEXT ? kino_option_show(bound->option, bound->config, arena).items[0]
-                                                   : kino_show_option(bound, arena);
+    return kino_takes_text(bound->option) ? kino_join(kino_option_values(bound, arena), ",", arena)
+                                          : kino_show_option(bound, arena);
 }
 
 static void describe(const kino_trained *run, kino_safetensors *file)

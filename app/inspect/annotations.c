@@ -104,8 +104,10 @@ bool kino_guess_manifest(const char *path, const kino_manifest_layout *layout, k
 
 static bool inspect_manifest(kino_inspection *report, kino_manifest_kind kind)
 {
-    static const char *const contents[] = {[KINO_ACTION_MANIFEST] = "actions", [KINO_SUMMARY_MANIFEST] = "summaries",
-                                           [KINO_QUERY_MANIFEST] = "queries", [KINO_GROUP_MANIFEST] = "copies"};
+    static const char *const contents[] = {[KINO_ACTION_MANIFEST] = "actions",
+                                           [KINO_SUMMARY_MANIFEST] = "summaries",
+                                           [KINO_QUERY_MANIFEST] = "queries",
+                                           [KINO_GROUP_MANIFEST] = "copies"};
     KINO_SCOPED_ARENA(scratch);
     kino_add_fact(report, "kind", "annotations");
     kino_add_fact(report, "manifest_of", contents[kind]);
@@ -128,7 +130,8 @@ static bool inspect_predictions(kino_inspection *report, const char *benchmark, 
     if (!job.benchmark->read_predictions(&job, &(kino_annotations){.arena = &scratch}, &predictions, err))
         return false;
     add_census(report, &predictions);
-    kino_add_problem(report, KINO_WARNING, "not checked", "%s: only `kino score` can hold it against a truth", report->path);
+    kino_add_problem(report, KINO_WARNING, "not checked", "%s: only `kino score` can hold it against a truth",
+                     report->path);
     return true;
 }
 
@@ -147,8 +150,9 @@ bool kino_inspect_queries(kino_inspection *report, kino_error *err)
     kino_annotations all = {&scratch, .path = report->path};
     kino_scoring job = kino_new_scoring(kino_find_benchmark("charades", err), false, &scratch);
     KINO_PUSH(&scratch, &job.truth, report->path);
-    const bool is_read = kino_has_extension(report->path, ".txt") ? job.benchmark->read_truth(&job, &all, err)
-                                                                  : kino_walk_query_rows(report->path, keep_row, &all, err);
+    const bool is_read = kino_has_extension(report->path, ".txt")
+                             ? job.benchmark->read_truth(&job, &all, err)
+                             : kino_walk_query_rows(report->path, keep_row, &all, err);
     return is_read && add_benchmark_file(report, &all);
 }
 
@@ -156,7 +160,8 @@ static bool inspect_actions(kino_inspection *report, bool is_table, int needs, k
 {
     KINO_SCOPED_ARENA(scratch);
     kino_annotations all;
-    return kino_read_action_file(report->path, is_table, needs, &scratch, &all, err) && add_benchmark_file(report, &all);
+    return kino_read_action_file(report->path, is_table, needs, &scratch, &all, err) &&
+           add_benchmark_file(report, &all);
 }
 
 /* A file that is sound in its format, but that no reader takes, may well be something else. `cause` is the refusal. */
@@ -169,17 +174,18 @@ static bool inspect_other(kino_inspection *report, kino_error *cause)
     kino_json_rows rows;
     kino_json json;
     if (kino_has_any_extension(path, ".csv .tsv")) {
-        if (!kino_table_read_all(path, &scratch, &table, &fault) || !table.rows)
+        if (!kino_table_read_all(path, &scratch, &table, &fault) || !table.columns)
             return false;
         kino_add_fact(report, "kind", "other rows");
-        kino_add_figure(report, "rows", (double)table.rows);
+        kino_add_figure(report, "columns", table.columns);
     } else if (kino_pickle_or_json_read(path, &scratch, &json, &fault)) {
         if (kino_holds_copies(json.root))
             return kino_inspect_copies(report, cause);
         kino_strings keys = {0};
         for (const cJSON *member = json.root->child; member && member->string; member = member->next)
             KINO_PUSH(&scratch, &keys, member->string);
-        kino_add_fact(report, "kind", kino_has_any_extension(path, KINO_PICKLE_EXTENSIONS) ? "other pickle" : "other JSON");
+        kino_add_fact(report, "kind",
+                      kino_has_any_extension(path, KINO_PICKLE_EXTENSIONS) ? "other pickle" : "other JSON");
         kino_add_figure(report, "entries", cJSON_GetArraySize(json.root));
         kino_add_examples(report, "first_keys", keys);
     } else if (!kino_has_any_extension(path, KINO_PICKLE_EXTENSIONS) &&
@@ -197,8 +203,9 @@ static bool inspect_other(kino_inspection *report, kino_error *cause)
 static bool inspect_rows(kino_inspection *report, kino_error *err)
 {
     kino_manifest_guess guess;
-    return kino_guess_manifest(report->path, &report->config->layout, &guess, err) ? inspect_manifest(report, guess.kind)
-                                                                                   : inspect_other(report, err);
+    return kino_guess_manifest(report->path, &report->config->layout, &guess, err)
+               ? inspect_manifest(report, guess.kind)
+               : inspect_other(report, err);
 }
 
 /* THUMOS'14's tables count frames, and predictions have scores. Any other may be a manifest. */
@@ -214,7 +221,8 @@ bool kino_inspect_table(kino_inspection *report, kino_error *err)
                                    {0}};
     kino_table table;
     if (kino_has_layout(&report->config->layout) ||
-        !kino_table_read(report->path, columns, KINO_HEADER_REQUIRED, &scratch, &table, err) || kino_table_has(&table, SPLIT))
+        !kino_table_read(report->path, columns, KINO_HEADER_REQUIRED, &scratch, &table, err) ||
+        kino_table_has(&table, SPLIT))
         return inspect_rows(report, err);
     const bool has_frames = kino_table_has(&table, FRAMES), has_seconds = kino_table_has(&table, SECONDS);
     if (kino_table_has(&table, SCORE) && (has_frames || has_seconds))

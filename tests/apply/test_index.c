@@ -154,6 +154,8 @@ TEST(memory_does_not_grow_with_the_length_of_a_video)
     enum { FRAMES = 7200, REGIONS = 64, CHANNELS = 32 }; /* 56 MB */
     make_run("run", "eval.frames_at_once=32");
     float *values = kino_alloc(arena, FRAMES, sizeof(float[REGIONS][CHANNELS]));
+    for (size_t i = 0; i < (size_t)FRAMES * REGIONS * CHANNELS; i++)
+        values[i] = (float)(i % 3);
     for (size_t i = 0; i < 2; i++) {
         const kino_named_array video = {i ? "long" : "short", {3, {i ? FRAMES : 100, REGIONS, CHANNELS}, values, NULL}};
         assert_ok(kino_h5_write(scratch_path(i ? "long.h5" : "short.h5"), &video, 1, &err));

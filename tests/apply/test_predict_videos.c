@@ -181,7 +181,7 @@ TEST(text_is_encoded_as_in_training_and_moments_are_cut)
 TEST(proposals_come_from_a_video_and_a_run_without_a_recipe_refuses_one)
 {
     clip("videos/a.mp4", "testsrc smptebars testsrc2");
-    shell("cp videos/a.mp4 videos/b.mp4");
+    clip("videos/b.mp4", "testsrc2 smptebars testsrc");
     link_configs();
     scratch_file("manifest.csv", "video,split,start,end,duration\na,train,2,4,6\nb,test,2,4,6\n");
     json_of(kino("extract resnet50 videos weights=%s -o features.h5 --json", tiny_resnet()));
@@ -193,7 +193,7 @@ TEST(proposals_come_from_a_video_and_a_run_without_a_recipe_refuses_one)
     json_of(kino("%s -o run", train));
     const kino_array rows = stored("features.h5", "a/features");
     write_rows("plain/a.npy", 6, TINY_POOLED, rows.floats);
-    write_rows("plain/b.npy", 6, TINY_POOLED, rows.floats);
+    write_rows("plain/b.npy", 6, TINY_POOLED, stored("features.h5", "b/features").floats);
     assert_string_equal(
         spans_of(answer_of(kino("predict run videos/a.mp4 --json")), "proposals", 100),
         spans_of(answer_of(kino("predict run plain/a.npy --rate 1 recipe=any --json")), "proposals", 100));

@@ -79,7 +79,7 @@ static const job SUMMARIES = {"summarization/demo", "summarization",
                               "model.hidden=16 data.fold=0 train.steps_per_epoch=3"};
 static const job JOBS[] = {
     {"proposals/demo", "thumos14",
-     "model.length=32 model.durations=4 model.bins=2 model.hidden_1d=4 model.hidden_3d=4 model.hidden_2d=4 "
+     "model.length=32 model.durations=16 model.bins=2 model.hidden_1d=4 model.hidden_3d=4 model.hidden_2d=4 "
      "train.batch=2 train.unlabelled_batch=2"},
     {"grounding/demo", "grounding/qvhighlights", "train.batch=4"},
     {"retrieval/demo-vrag", "regions", "train.batch=1 model.layers=1"},

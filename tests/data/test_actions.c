@@ -10,10 +10,9 @@ static const kino_setup *set;
 /* One channel that counts 1, 2, 3, ... Videos whose values no test reads count from elsewhere, to be no copies. */
 static void put_video(const char *name, int steps)
 {
-    const char *text = "x\n";
-    const char last = name[strlen(name) - 1];
+    const char *text = "x\n", *other = strchr("bcde", name[strlen(name) - 1]);
     for (int i = 1; i <= steps; i++)
-        text = kino_format(arena, "%s%d\n", text, i + (strchr("bcde", last) ? last : 0));
+        text = kino_format(arena, "%s%g\n", text, i + (other ? (*other - 'e') / 8.0 - 0.125 : 0));
     scratch_file(kino_format(arena, "f/%s.csv", name), text);
 }
 
@@ -130,7 +129,7 @@ TEST(faulty_annotations_are_named)
     assert_fails(open_thumos("unlabelled_list=list.txt"), "list.txt: short_2 is in both");
     assert_fails(open_thumos("skip=lung"), "data.skip: lung is not among");
     assert_fails(open_thumos("skip=list.txt"), "there is no test video");
-    assert_fails(open_thumos("frames_per_step=1"), "no labelled window of 8 steps holds an action");
+    assert_fails(open_thumos("frames_per_step=1"), "no window of 8 steps holds one of their labels");
     scratch_file("train.csv", HEADER "long,Jump,1,1,2,10,20\nlong,jump,1,3,4,30,40\n");
     assert_fails(open_thumos(""), "train.csv: the classes \"Jump\" and \"jump\" differ only");
     scratch_file("train.csv", HEADER "long,A,1,2,1,20,10\n");
@@ -193,6 +192,9 @@ TEST(other_lengths_are_resampled)
     };
     for (size_t i = 0; i < KINO_COUNT(cases); i++) {
         put_activitynet(cases[i].rows);
+        put_video("v_d", T); /* which trains too, since one row alone would be refused as constant */
+        scratch_file("anno.json", "{\"v_a\": " ENTRY ACTION ", \"v_b\": " ENTRY ACTION ", \"v_d\": " ENTRY ACTION "}");
+        scratch_file("info.csv", "video,subset\nv_a,training\nv_b,validation\nv_d,training\n");
         assert_ok(open_activitynet(""));
         expect_values(*items_of(set, "v_a").items, cases[i].values);
     }

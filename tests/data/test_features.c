@@ -151,7 +151,7 @@ TEST(faults_name_the_file_the_video_and_the_cause)
 
 TEST(a_nan_is_found_at_opening_or_else_when_it_is_read)
 {
-    const kino_array array = counting(100, 2, 0);
+    const kino_array array = counting(40000, 2, 0); /* a short video is read whole in any case */
     array.floats[181] = NAN;
     put_h5("f.h5", "a", array);
     configure(words("f.h5", NULL), 2);
@@ -163,7 +163,7 @@ TEST(a_nan_is_found_at_opening_or_else_when_it_is_read)
     float rows[20];
     assert_ok(kino_features_read(features, 0, 0, 10, rows, &err));
     assert_fails(kino_features_read(features, 0, 85, 10, rows, &err), message);
-    config.cache_bytes = 800;
+    config.cache_bytes = sizeof(float[40000][2]);
     assert_fails(open_videos("a", NULL), message);
 }
 

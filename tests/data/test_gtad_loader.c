@@ -9,9 +9,13 @@ enum { T = 20, D = 8, CELLS = D * (2 * T - D + 1) / 2 };
 
 static void put_video(const char *name, size_t steps)
 {
+    kino_random random = kino_random_stream(0, name, 0);
+    float *values = KINO_NEW(arena, float, steps);
+    for (size_t t = 0; t < steps; t++)
+        values[t] = (float)kino_random_normal(&random);
     assert_ok(kino_make_folder(scratch_path("f"), &err));
     assert_ok(kino_npy_write(scratch_path(kino_format(arena, "f/%s.npy", name)),
-                             &(kino_array){2, {steps, 1}, KINO_NEW(arena, float, steps), NULL}, &err));
+                             &(kino_array){2, {steps, 1}, values, NULL}, &err));
 }
 
 static const kino_setup *open_set(const char *files, bool gtad)

@@ -124,7 +124,7 @@ TEST(the_summed_clips_choose_what_the_summed_cosines_would)
 TEST(the_teacher_names_what_does_not_fit_and_keeps_the_old_file)
 {
     write_scene();
-    scratch_file("out.jsonl", "old");
+    const char *old = labels_of("teacher clips concepts=bank.npz names=names.txt");
     scratch_file("two.txt", "cat\ndog\n");
     write_rows("wide.npy", 3, 3, (float[9]){1});
     expect_refusal("teacher clips", 2, "needs concepts=FILE and names=FILE");
@@ -133,7 +133,7 @@ TEST(the_teacher_names_what_does_not_fit_and_keeps_the_old_file)
     expect_refusal("teacher clips concepts=wide.npy names=names.txt", 1, "a clip has 2 values and a concept 3");
     write_rows("clips/w.npy", 1, 2, (float[]){NAN, 1});
     expect_refusal("teacher clips concepts=bank.npz names=names.txt", 1, "w.npy: row 0, column 0");
-    assert_string_equal(file_text(scratch_path("out.jsonl")), "old");
+    assert_string_equal(file_text(scratch_path("out.jsonl")), old);
     assert_false(kino_exists(scratch_path("out.jsonl.partial")));
 }
 

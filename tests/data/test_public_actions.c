@@ -37,9 +37,11 @@ static const char *stand_in_features(const char *root)
     assert_ok(kino_table_read(kino_join_path(arena, root, "video_info_new.csv.gz"),
                               (kino_column[]){{"video", false}, {0}}, KINO_HEADER_REQUIRED, arena, &table, &err));
     kino_named_array *videos = KINO_NEW(arena, kino_named_array, table.rows);
-    float value = 1;
-    for (size_t row = 0; row < table.rows; row++)
-        videos[row] = (kino_named_array){kino_table_text(&table, row, 0), {2, {1, 1}, &value, NULL}};
+    float *values = KINO_NEW(arena, float, table.rows);
+    for (size_t row = 0; row < table.rows; row++) {
+        values[row] = 1 + (float)row / (float)table.rows;
+        videos[row] = (kino_named_array){kino_table_text(&table, row, 0), {2, {1, 1}, &values[row], NULL}};
+    }
     assert_ok(kino_h5_write(scratch_path("f.h5"), videos, table.rows, &err));
     return scratch_path("f.h5");
 }

@@ -71,7 +71,7 @@ TEST(lazy_soft_nms_gives_the_plain_bits)
             const double score = trial % 3 ? kino_random_uniform(&random) : kino_random_below(&random, 4) / 4.0;
             KINO_PUSH(arena, &candidates, (kino_segment){start, start + length, .score = score, .label = i});
         }
-        const kino_soft_nms_rule rule = {0.4, trial % 2 * 0.5, trial % 2 * 0.4, 60, trial % 5 == 0};
+        const kino_soft_nms_rule rule = {0.4, trial % 2 * 0.5, trial % 2 * 0.4, 60, .lose_last = trial % 5 == 0};
         const kino_segments lazy = kino_soft_nms(&candidates, rule, arena), plain = plain_soft_nms(&candidates, rule);
         assert_int_equal(lazy.count, plain.count);
         assert_memory_equal(lazy.items, plain.items, plain.count * sizeof *plain.items);
@@ -96,7 +96,7 @@ TEST(soft_nms_matches_the_published_code)
 {
     const kino_segments input = shared_segments("data/proposals/soft_nms_input.csv");
     const kino_segments expected = shared_segments("data/proposals/soft_nms_output.csv");
-    const kino_segments got = kino_soft_nms(&input, (kino_soft_nms_rule){0.4, 0.5, 0.4, 100, true}, arena);
+    const kino_segments got = kino_soft_nms(&input, (kino_soft_nms_rule){0.4, 0.5, 0.4, 100, .lose_last = true}, arena);
     assert_int_equal(got.count, expected.count);
     for (size_t i = 0; i < expected.count; i++)
         assert_segment(&got.items[i], expected.items[i].start, expected.items[i].end, expected.items[i].score, 1e-15);

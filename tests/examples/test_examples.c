@@ -77,12 +77,12 @@ TEST(a_model_with_its_own_head_trains_resumes_and_predicts)
                      train, train));
 
     /* It learns from unlabelled videos with no code of its own but `encode`. */
-    const outcome taught = user(kino_format(arena,
-                                            "%s data.labelled_fraction=0.5 train.self_training=true "
-                                            "train.epochs=2 pseudo.teacher_epochs=8 pretext.order=0.1 -o taught",
-                                            train));
-    assert_contains(taught.err, "pseudo-labels; by the hidden labels");
-    assert_true(metric_of(taught, "mAP@0.5") > 50);
+    const outcome student = user(kino_format(arena,
+                                             "%s data.labelled_fraction=0.5 train.self_training=true "
+                                             "train.epochs=2 pseudo.teacher_epochs=8 pretext.order=0.1 -o student",
+                                             train));
+    assert_contains(student.err, "pseudo-labels; by the hidden labels");
+    assert_true(metric_of(student, "mAP@0.5") > 50);
 
     /* The run knows its classes without the data, and refuses data that has others. */
     assert_contains(user("./own predict run data/thumos14/features.h5 --rate 6 --rows 1").out, "  Climb\n");

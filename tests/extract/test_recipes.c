@@ -108,7 +108,9 @@ TEST(keyframes_are_each_shots_own_at_two_scales_and_train)
         for (size_t i = 0, size = kino_array_size(scale); i < size; i++)
             assert_near(scale->floats[i], i % 3 == (i < size / 2 ? 0 : 2) ? 255 : 0, 3);
 
-    shell("cd videos && for v in b c d e f; do cp a.mp4 $v.mp4; done");
+    shell("cd videos && cp a.mp4 b.mp4 && cp a.mp4 c.mp4");
+    clip("videos/d.mp4", "testsrc smptebars");
+    shell("cd videos && cp d.mp4 e.mp4 && cp d.mp4 f.mp4");
     json_of(kino("extract keyframes videos size=16 -o keyframes.h5 --json"));
     scratch_file("manifest.csv", "video,split,group\na,train,x\nb,train,x\nc,train,\nd,test,y\ne,test,y\nf,test,\n");
     json_of(

@@ -28,7 +28,7 @@ TEST(a_model_refuses_features_of_another_recipe)
     collection();
     shell("ln -s '%s' configs", kino_absolute_path(arena, "configs"));
     const char *weights = tiny_resnet();
-    scratch_file("manifest.csv", "video,split,group\na,train,a\na2,train,a\nc,train,\nb,test,b\nb2,test,b\nc2,test,\n");
+    scratch_file("manifest.csv", "video,split,group\na,train,a\na2,train,a\nc,train,\nb,test,b\nb2,test,b\n");
     json_of(kino("extract resnet50-vrag videos weights=%s -o features.h5 --json", weights));
     json_of(kino("extract resnet50-visil videos weights=%s -o other.h5 --json", weights));
     json_of(kino(TRAIN_VRAG " -o run --json"));
@@ -169,7 +169,8 @@ TEST(a_sentence_scores_its_best_frames_cosine)
 TEST(labels_in_seconds_follow_the_features_own_times)
 {
     clip("videos/a.mp4", "testsrc smptebars testsrc2 rgbtestsrc yuvtestsrc");
-    shell("cp videos/a.mp4 videos/b.mp4 && ln -s '%s' configs", kino_absolute_path(arena, "configs"));
+    clip("videos/b.mp4", "smptebars testsrc testsrc2 rgbtestsrc yuvtestsrc");
+    shell("ln -s '%s' configs", kino_absolute_path(arena, "configs"));
     json_of(kino("extract clip videos step=10 weights=%s -o features.h5 --json", tiny_clip()));
     scratch_file("manifest.csv", "video,split,keep,start,end\na,train,1 2,1,2\nb,test,8 9,8,9\n");
     json_of(kino("train configs/summarization/own-data.yaml data.root=. data.width=32 model.hidden=8 train.epochs=1 "

@@ -184,7 +184,8 @@ TEST(a_manifest_pairs_the_videos_of_a_group)
     const char *path = scratch_file("m.csv", "Video;Group;Split\na;x;train\nb;x;train\nc;x;train\nd;;train\n"
                                              "e;x;unlabelled\nf;y;val\ng;z;test\nh;z;test\ni;w;test\n");
     kino_annotations copies = kino_no_copies(arena), manifest;
-    assert_ok(kino_read_grouped_copies(path, NULL, &copies, &err));
+    assert_ok(kino_read_manifest(path, KINO_GROUP_MANIFEST, NULL, arena, &manifest, &err));
+    kino_pair_groups(&manifest, &copies);
     assert_true(copies.queries.count == 3 && copies.videos.items[5].split == KINO_HELD_OUT);
     for (size_t v = 0; v < copies.videos.count; v++)
         assert_int_equal(copies.videos.items[v].split != KINO_NO_ROLE, v < 6);
@@ -199,7 +200,9 @@ TEST(a_manifest_pairs_the_videos_of_a_group)
         {"video,split,group,query\na,test,x,maybe\n", "'maybe' is neither yes nor no"},
     };
     for (size_t i = 0; i < KINO_COUNT(cases); i++)
-        assert_fails(kino_read_grouped_copies(scratch_file("m.csv", cases[i][0]), NULL, &copies, &err), cases[i][1]);
+        assert_fails(
+            kino_read_manifest(scratch_file("m.csv", cases[i][0]), KINO_GROUP_MANIFEST, NULL, arena, &manifest, &err),
+            cases[i][1]);
 }
 
 RUN_TESTS(CASE(segments_become_frames_at_each_videos_rate), CASE(listed_negatives_follow_their_videos_and_labels),

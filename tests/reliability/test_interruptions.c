@@ -241,12 +241,16 @@ static void disturb_training(const char *config, const char *data, const char *o
                                       "kino train %s data.root=%s threads=1 train.epochs=2 train.steps_per_epoch=2 "
                                       "train.save_minutes=1e-9 train.divergence=0 %s -o out",
                                       shipped(config), data, overrides);
-    disturb((job){command, kino_format(arena, "%s train.max_steps=1", command), "kino eval out -o scored",
-                  .resumed = "resuming after", .sampled = strcmp(config, "grounding/demo.yaml") != 0},
+    /* Folds that were extended in part have no mean, but each can be scored. */
+    const char *intact = strstr(overrides, "data.folds")
+                             ? "kino eval out/fold0 -o scored && kino eval out/fold1 -o scored"
+                             : "kino eval out -o scored";
+    disturb((job){command, kino_format(arena, "%s train.max_steps=1", command), intact, .resumed = "resuming after",
+                  .sampled = strcmp(config, "grounding/demo.yaml") != 0},
             config);
 }
 
-#define SMALL_MAP "model.length=32 model.durations=8 model.bins=2 train.batch=2 train.unlabelled_batch=2"
+#define SMALL_MAP "model.length=32 model.durations=16 model.bins=2 train.batch=2 train.unlabelled_batch=2"
 
 TEST(sstap) { disturb_training("proposals/demo.yaml", "thumos14", SMALL_MAP " data.held_out=0.2 train.keep=held_out"); }
 TEST(vasnet_in_folds) { disturb_training("summarization/demo.yaml", "summarization", "data.folds=2 eval.draws=2"); }

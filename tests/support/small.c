@@ -7,7 +7,7 @@ static const struct {
     const char *mention, *folder, *overrides;
 } shrinkings[] = {
     {"proposals/", ".",
-     "data.width=16 model.length=32 model.durations=8 model.bins=2 model.hidden_1d=8 model.hidden_3d=8 "
+     "data.width=16 model.length=32 model.durations=16 model.bins=2 model.hidden_1d=8 model.hidden_3d=8 "
      "model.hidden_2d=8 model.groups=1 train.batch=4 train.unlabelled_batch=4 eval.longest=0"},
     {"-gtad", ".", "model.paths=2 model.path_width=2 model.context_bins=2"},
     {"proposals/demo.yaml", "thumos14", ""},

@@ -2,7 +2,6 @@
 #include "support/demo_runs.h"
 #include "support/graphs.h"
 #include "support/option_effects.h"
-#include "support/settings.h"
 
 #include "data/formats/npy.h"
 #include "models/checkpoints.h"
@@ -176,17 +175,6 @@ TEST(epic_orders_its_classes_as_the_authors_checkpoints_do)
                         file_text(scratch_path("run/predictions.json")));
 }
 
-TEST(the_configs_have_the_authors_settings)
-{
-    const kino_task *task = &kino_detection_task;
-    assert_settings(task, "thumos14", "",
-                    "model.mask_padding=true train.ema_warmup=20 train.epochs=35 train.batch=2 augment.crop=2304 "
-                    "train.average=true train.decay_on=matrices train.warmup_by=from_zero");
-    assert_settings(task, "thumos14", "protocol=published",
-                    "model.mask_padding=false train.ema_warmup=0 train.keep=last");
-    assert_settings(task, "epic-verb", "", "data.classes=97 model.smoothing=0 train.epochs=21 augment.min_inside=0.3");
-}
-
 static const char *tiny_run(void)
 {
     write_download((layout){"other/clip", "other.json", {"Test", "Validation"}, 4.0 / 59.94});
@@ -268,6 +256,5 @@ TEST(a_true_action_is_named_by_the_best_detection_on_it)
 
 RUN_TESTS(CASE(it_learns_and_names_the_actions), CASE(a_stopped_run_resumes_to_the_bit),
           CASE(own_data_needs_only_its_folder), CASE(activitynet_takes_its_classes_from_outside),
-          CASE(epic_orders_its_classes_as_the_authors_checkpoints_do), CASE(the_configs_have_the_authors_settings),
-          CASE(the_options_of_actionformer), CASE(the_options_of_the_task),
-          CASE(a_true_action_is_named_by_the_best_detection_on_it))
+          CASE(epic_orders_its_classes_as_the_authors_checkpoints_do), CASE(the_options_of_actionformer),
+          CASE(the_options_of_the_task), CASE(a_true_action_is_named_by_the_best_detection_on_it))

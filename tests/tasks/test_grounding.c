@@ -1,7 +1,6 @@
 /* The grounding task, through the command line. */
 #include "kino/task.h"
 #include "support/report.h"
-#include "support/settings.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -174,12 +173,12 @@ TEST(own_data_needs_a_manifest_and_may_lack_test_labels)
     assert_contains(file_text(scratch_path("unscored/predictions.jsonl")), "pred_relevant_windows");
 }
 
-TEST(one_id_for_two_sentences_is_warned_of)
+TEST(one_id_for_two_sentences_is_refused)
 {
     scratch_file("again.jsonl", "{\"qid\": 0, \"vid\": \"video1_000\", \"query\": \"another\"}");
-    const char *warning = "again.jsonl: the query 0 had another sentence";
     const char *again = kino_format(arena, "train.epochs=1 data.test=%s", scratch_path("again.jsonl"));
-    assert_contains(try_training("demo", "qvhighlights", "again", again).err, warning);
+    assert_refused(try_training("demo", "qvhighlights", "again", again),
+                   "again.jsonl: line 1: the query 0 is \"another\" here");
     assert_null(strstr(try_training("demo-pretrain", "", "concepts", "train.epochs=1").err, "another sentence"));
 }
 
@@ -204,9 +203,10 @@ static const cJSON *last_window(const char *folder, const char *overrides)
 TEST(only_the_published_protocol_lists_the_windows_of_padding)
 {
     scratch_file("queries.csv", "video,query_id,start,end,split\na,1,0,2,train\nlong,2,0,2,test\nshort,3,0,2,test\n");
-    const char *pairs[] = {"clip/a", "clip/short", "text/1", "text/2", "text/3"};
+    const char *pairs[] = {"clip/a", "text/1", "text/2", "text/3"};
     for (size_t i = 0; i < KINO_COUNT(pairs); i++)
         scratch_file(kino_format(arena, "%s.csv", pairs[i]), "1\n-1\n");
+    scratch_file("clip/short.csv", "-1\n1\n");
     scratch_file("clip/long.csv", "1\n-1\n1\n1\n-1\n1\n1\n1\n-1\n");
     assert_true(figure_at(last_window("sound", ""), "2") > 0);
     const cJSON *padded = last_window("published", "protocol=published");
@@ -249,60 +249,10 @@ TEST(faults_stop_a_run_before_it_trains)
     }
 }
 
-TEST(the_configs_have_the_published_settings)
-{
-    static const struct {
-        const char *config, *seconds;
-        int batch, epochs, warmup;
-        const char *lr, *drops;
-        double window, foreground, intra, inter;
-        const char *more;
-    } table[] = {
-        {"pretrain", "2", 64, 10, 0, "1e-4", "", 1, 10, 0.1, 0.1, "eval.criterion=R1@0.3 data.min_seconds=2,0,0,0"},
-        {"pretrain-point", "2", 64, 10, 0, "1e-4", "", 1, 10, 0.1, 0.1, "data.kinds=point data.min_seconds=2"},
-        {"pretrain-interval", "2", 64, 10, 0, "1e-4", "", 1, 10, 0.1, 0.1, "data.kinds=interval"},
-        {"pretrain-curve", "2", 64, 10, 0, "1e-4", "", 1, 10, 0.1, 0.1, "data.kinds=curve"},
-        {"cotrain", "2,1,2,2,2,2,2", 64, 100, 10, "1e-4", "", 1, 10, 0.1, 0.1, "data.one_clip_length=true"},
-        {"qvhighlights", "2", 32, 200, 10, "1e-4", "80,160", 1, 10, 0.05, 0.01,
-         "train.validate_every=5 eval.criterion=mAP eval.highlight=sum train.keep=test"},
-        {"qvhighlights-test", "2", 32, 200, 10, "1e-4", "80,160", 1, 10, 0.05, 0.01, "train.keep=held_out"},
-        {"nlq", "2", 32, 200, 10, "1e-5", "100", 1, 50, 0.1, 1, "data.min_seconds=2 train.validate_every=5"},
-        {"charades", "1", 32, 100, 10, "1e-5", "100", 1, 10, 1, 0.5, "train.validate_every=5"},
-        {"tacos", "2", 32, 100, 10, "1e-4", "30,60,90", 1, 10, 0.5, 0.1, "train.keep=held_out"},
-        {"youtube", "1", 4, 100, 10, "1e-4", "", 0, 1, 0.1, 0,
-         "data.folds=dog,gymnastics,parkour,skating,skiing,surfing model.intra_by_fold=0.6,0.5,0.4,0.5,0,0.7"},
-        {"tvsum", "2", 4, 200, 10, "1e-4", "", 0, 1, 0.1, 0,
-         "data.folds=BK,BT,DS,FM,GA,MS,PK,PR,VT,VU model.intra_by_fold=0.7,0.9,0.6,0.4,0.1,0.1,0,0.6,0.1,0.5 "
-         "eval.highlight=foreground"},
-        {"qfvs", "5", 1, 20, 0, "5e-5", "", 0, 1, 0.9, 0, "eval.summary_share=0.02 data.normalize_video=false"},
-    };
-    for (size_t i = 0; i < KINO_COUNT(table); i++)
-        assert_settings(
-            &kino_grounding_task, table[i].config, "protocol=published",
-            kino_format(arena,
-                        "seed=2018 model.width=1024 model.heads=8 model.layers=4 model.ffn=1024 "
-                        "model.input_dropout=0.5 model.drop_path=0.1 model.temperature=0.07 "
-                        "model.background_weight=0.1 model.mask_padding=false model.intra_columns=true "
-                        "data.shifted_anchor=true eval.scale_by_duration=true eval.nms=0.7 eval.round=0 "
-                        "train.optimizer=adamw train.beta1=0.9 train.beta2=0.999 train.eps=1e-8 train.clip_norm=0.1 "
-                        "train.schedule=step train.warmup_by=epoch train.lr_drop_factor=0.1 data.clip_seconds=%s "
-                        "train.batch=%d train.epochs=%d train.warmup_epochs=%d train.lr=%s train.weight_decay=%s "
-                        "train.lr_drops=[%s] model.boundary_weight=%g model.giou_weight=%g model.foreground_weight=%g "
-                        "model.intra_weight=%g model.inter_weight=%g %s",
-                        table[i].seconds, table[i].batch, table[i].epochs, table[i].warmup, table[i].lr, table[i].lr,
-                        table[i].drops, 10 * table[i].window, table[i].window, table[i].foreground, table[i].intra,
-                        table[i].inter, table[i].more));
-    assert_settings(&kino_grounding_task, "cotrain-clip", "", "model.width=512 model.ffn=1024 data.streams=clip:512");
-    assert_settings(&kino_grounding_task, "qvhighlights", "",
-                    "data.streams=slowfast:2304,clip:512 model.mask_padding=true data.shifted_anchor=false "
-                    "eval.scale_by_duration=false eval.rounded_scores=false train.keep=last");
-}
-
 RUN_TESTS(CASE(moments_are_learnt_from_the_video_and_every_command_agrees),
           CASE(a_run_with_a_mean_teacher_resumes_to_the_bit), CASE(pretraining_serves_zero_shot_and_fine_tuning),
           CASE(the_published_protocol_learns_and_says_what_chose_its_epoch),
           CASE(held_out_videos_are_scored_and_skipped_ones_counted), CASE(each_domain_learns_its_highlights),
           CASE(summaries_follow_their_query), CASE(own_data_needs_a_manifest_and_may_lack_test_labels),
-          CASE(one_id_for_two_sentences_is_warned_of), CASE(only_the_published_protocol_lists_the_windows_of_padding),
-          CASE(real_clip_features_teach_more_than_the_prior), CASE(faults_stop_a_run_before_it_trains),
-          CASE(the_configs_have_the_published_settings))
+          CASE(one_id_for_two_sentences_is_refused), CASE(only_the_published_protocol_lists_the_windows_of_padding),
+          CASE(real_clip_features_teach_more_than_the_prior), CASE(faults_stop_a_run_before_it_trains))

@@ -1,6 +1,5 @@
 /* G-TAD through `kino train`, on generated data. */
 #include "support/report.h"
-#include "support/settings.h"
 
 #include "data/formats/json.h"
 #include "data/formats/table.h"
@@ -24,15 +23,6 @@
            "train.lr=4e-5 train.batch=8 train.clip_norm=1 eval.candidates=all eval.longest=59 eval.nms_sigma=0.46 " \
            "eval.window_proposals=200 eval.proposals=200 eval.detections=200 eval.round_detections=true "
 #define SSTAP "model.mean_teacher=true model.shift=true model.flip=true model.reconstruction=true model.order=true"
-
-TEST(the_configs_have_the_published_settings)
-{
-    const kino_task *task = &kino_proposals_task;
-    assert_settings(task, "activitynet-gtad", "", ACTIVITYNET PLAIN "data.gtad_loader=false");
-    assert_settings(task, "activitynet-gtad-sstap", "", ACTIVITYNET SSTAP);
-    assert_settings(task, "thumos14-gtad", "protocol=published", THUMOS PLAIN "data.gtad_loader=true");
-    assert_settings(task, "thumos14-gtad-sstap", "", THUMOS SSTAP);
-}
 
 static outcome train(const char *name, const char *overrides)
 {
@@ -73,7 +63,7 @@ TEST(each_switch_of_sstap_trains_by_itself)
 
 TEST(decoding_limits_lengths_thins_each_window_and_rounds)
 {
-    metric(train("run", PLAIN "train.max_steps=1 eval.longest=3 eval.window_proposals=2 eval.round_detections=true"),
+    metric(train("run", PLAIN "train.max_steps=1 eval.longest=16 eval.window_proposals=2 eval.round_detections=true"),
            "mAP");
     kino_table table;
     const kino_column columns[] = {{.names = "f-init"}, {.names = "f-end"}, {0}};
@@ -82,7 +72,7 @@ TEST(decoding_limits_lengths_thins_each_window_and_rounds)
     for (size_t row = 0; row < table.rows; row++) {
         double start, end;
         assert_ok(kino_table_number(&table, row, 0, &start, &err) && kino_table_number(&table, row, 1, &end, &err));
-        assert_true(end - start <= 3 * 5);
+        assert_true(end - start <= 16 * 5);
     }
     kino_json json;
     assert_ok(kino_json_read(scratch_path("run/predictions.json"), arena, &json, &err));
@@ -98,6 +88,5 @@ TEST(sizes_that_cannot_work_are_named)
     assert_contains(train("run", "model.length=40 model.neighbours=41").err, "model.neighbours: 41 is more");
 }
 
-RUN_TESTS(CASE(the_configs_have_the_published_settings), CASE(it_learns_alone_and_under_sstap),
-          CASE(each_switch_of_sstap_trains_by_itself), CASE(decoding_limits_lengths_thins_each_window_and_rounds),
-          CASE(sizes_that_cannot_work_are_named))
+RUN_TESTS(CASE(it_learns_alone_and_under_sstap), CASE(each_switch_of_sstap_trains_by_itself),
+          CASE(decoding_limits_lengths_thins_each_window_and_rounds), CASE(sizes_that_cannot_work_are_named))

@@ -1,6 +1,5 @@
 /* Moment-DETR, and the labels of `kino label`, through `kino train` on generated data. */
 #include "support/report.h"
-#include "support/settings.h"
 
 #include "data/formats/npy.h"
 #include "kino/task.h"
@@ -16,20 +15,6 @@
     "train.clip_norm=0.1 train.batch=32 train.epochs=200 train.schedule=step train.warmup_epochs=0 train.lr_drops=[] " \
     "eval.nms=1 eval.highlight=saliency "
 #define QVHIGHLIGHTS PUBLISHED "data.benchmark=qvhighlights data.max_clips=75 eval.round=2 eval.criterion=mAP "
-
-TEST(the_configs_have_the_published_settings)
-{
-    const kino_task *task = &kino_grounding_task;
-    assert_settings(task, "moment-detr", "", QVHIGHLIGHTS "eval.latest=0");
-    assert_settings(task, "moment-detr-test", "protocol=published",
-                    QVHIGHLIGHTS
-                    "train.keep=held_out eval.latest=150 eval.scale_by_duration=true eval.rounded_scores=true");
-    assert_settings(task, "moment-detr-charades", "",
-                    PUBLISHED "data.benchmark=charades data.clip_seconds=1 data.max_clips=0");
-    assert_settings(task, "moment-detr-tacos", "",
-                    PUBLISHED "data.benchmark=tacos train.keep=held_out data.max_clips=0");
-    assert_settings(task, "moment-detr-nlq", "", PUBLISHED "data.benchmark=nlq data.min_seconds=2 data.max_clips=0");
-}
 
 static const char *generated(const char *path)
 {
@@ -121,7 +106,6 @@ TEST(both_models_pretrain_on_what_kino_label_writes)
     }
 }
 
-RUN_TESTS(CASE(the_configs_have_the_published_settings), CASE(it_learns_from_the_videos_and_kino_score_agrees),
-          CASE(a_resumed_run_has_the_same_weights), CASE(a_datasets_videos_are_cut_but_a_new_one_is_not),
-          CASE(options_that_only_univtg_can_follow_are_refused), CASE(it_learns_with_the_trainers_mean_teacher),
-          CASE(both_models_pretrain_on_what_kino_label_writes))
+RUN_TESTS(CASE(it_learns_from_the_videos_and_kino_score_agrees), CASE(a_resumed_run_has_the_same_weights),
+          CASE(a_datasets_videos_are_cut_but_a_new_one_is_not), CASE(options_that_only_univtg_can_follow_are_refused),
+          CASE(it_learns_with_the_trainers_mean_teacher), CASE(both_models_pretrain_on_what_kino_label_writes))

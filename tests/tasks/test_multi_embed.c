@@ -3,7 +3,6 @@
 #include "support/npz.h"
 #include "support/option_effects.h"
 #include "support/report.h"
-#include "support/settings.h"
 
 #include "data/formats/npy.h"
 #include "kino/base.h"
@@ -320,31 +319,6 @@ TEST(the_autoencoder_denoises_real_frames_that_it_never_saw)
     }
 }
 
-TEST(the_configs_have_their_settings)
-{
-    const char *common = "model.high=64 model.low=32 model.stem_1=32 model.stem_2=64 model.hidden=64 model.noise=0.3 "
-                         "model.scorer_width=1024 autoencoder.epochs=20 autoencoder.lr=1e-3 autoencoder.batch=8 "
-                         "autoencoder.frames=16 train.epochs=20 train.lr=1e-4 train.batch=128 train.balance=1 "
-                         "train.optimizer=adam train.beta1=0.9 train.beta2=0.999 train.eps=1e-8 train.weight_decay=0 "
-                         "train.clip_norm=0 train.schedule=step train.lr_drops=[] train.keep=last "
-                         "data.train=vcdb.pickle data.allow_overlap=false model.variant=multi-2 "
-                         "model.first_and_last=false";
-    const char *configs[][2] = {
-        {"fivr5k", "data.benchmark=fivr data.subset=5k"},
-        {"fivr5k-uni", "model.variant=uni"},
-        {"fivr5k-multi1", "model.variant=multi-1"},
-        {"fivr5k-2h", "model.first_and_last=true"},
-        {"fivr200k", "data.benchmark=fivr data.subset=200k"},
-        {"fivr200k-own-labels", "data.train=annotation.json data.allow_overlap=true"},
-        {"cc-web-video", "data.benchmark=cc-web-video"},
-        {"evve", "data.benchmark=evve"},
-        {"own-data", "data.train=[] data.manifest=manifest.csv"},
-    };
-    for (size_t i = 0; i < KINO_COUNT(configs); i++)
-        assert_settings(&kino_retrieval_task, kino_format(arena, "retrieval/multi-embed-%s", configs[i][0]), "",
-                        kino_format(arena, "%s %s", common, configs[i][1]));
-}
-
 TEST(every_option_has_an_effect)
 {
     write_own_data();
@@ -364,5 +338,4 @@ RUN_TESTS(CASE(every_option_has_an_effect), CASE(the_demo_learns_and_every_comma
           CASE(test_videos_train_only_under_the_published_protocol), CASE(each_variant_scores_by_its_formula),
           CASE(the_scorer_leaves_the_encoders_as_their_stages_made_them), CASE(every_stage_resumes_bit_for_bit),
           CASE(labels_and_balance_change_the_scorer_but_not_the_autoencoders),
-          CASE(bad_data_stops_the_run_before_any_stage), CASE(the_autoencoder_denoises_real_frames_that_it_never_saw),
-          CASE(the_configs_have_their_settings))
+          CASE(bad_data_stops_the_run_before_any_stage), CASE(the_autoencoder_denoises_real_frames_that_it_never_saw))

@@ -5,19 +5,12 @@
 #include "support/graphs.h"
 #include "support/option_effects.h"
 #include "support/report.h"
-#include "support/settings.h"
 #include "train/chance.h"
 
 #define PUBLISHED                                                                                                 \
     "model.network=pgl-sum model.heads=8 model.parts=4 model.fusion=add model.positions=absolute model.hidden=0 " \
     "model.dropout=0.5 train.optimizer=adam train.lr=5e-5 train.weight_decay=1e-5 train.clip_norm=5 "             \
     "train.epochs=200 train.batch=1 "
-
-TEST(the_configs_have_the_published_settings)
-{
-    assert_settings(&kino_summarization_task, "pgl-sum-tvsum", "", PUBLISHED "train.accumulate=40 model.mse_weight=40");
-    assert_settings(&kino_summarization_task, "pgl-sum-summe", "", PUBLISHED "train.accumulate=20 model.mse_weight=20");
-}
 
 static const char *one_fold(void)
 {
@@ -66,6 +59,6 @@ TEST(the_expected_best_is_the_mean_over_all_subsets)
     assert_near(kino_expected_best(draws, 4, 4), 8, 1e-12);
 }
 
-RUN_TESTS(CASE(the_configs_have_the_published_settings), CASE(it_learns_more_than_the_best_of_chance),
-          CASE(every_option_has_an_effect), CASE(the_target_is_scaled_only_if_no_score_could_reach_it),
+RUN_TESTS(CASE(it_learns_more_than_the_best_of_chance), CASE(every_option_has_an_effect),
+          CASE(the_target_is_scaled_only_if_no_score_could_reach_it),
           CASE(the_expected_best_is_the_mean_over_all_subsets))

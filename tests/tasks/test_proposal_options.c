@@ -46,11 +46,12 @@ static const char *tiny_run(void)
 }
 
 /* An untrained teacher's boundaries lie near 0.5, and every step of so flat a curve is a candidate. */
-#define MAP_HINTS                                                                                  \
-    {"model.gate", .value = "0.1"}, {"eval.candidates", .with = "train.lr=0.1 train.max_steps=6"}, \
-        {"model.sharpen", .value = "0.501", .with = GATED},                                        \
-    {                                                                                              \
-        "eval.nms_loses_last", .with = "eval.proposals=1000"                                       \
+#define MAP_HINTS                                                      \
+    {"model.gate", .value = "0.1"}, {"eval.longest", .value = "5"},    \
+        {"eval.candidates", .with = "train.lr=0.1 train.max_steps=6"}, \
+        {"model.sharpen", .value = "0.501", .with = GATED},            \
+    {                                                                  \
+        "eval.nms_loses_last", .with = "eval.proposals=1000"           \
     }
 
 TEST(the_options_of_bmn)
@@ -75,7 +76,7 @@ TEST(the_options_of_the_task)
         {"data.average_rows", .with = ACTIVITYNET " data.row_step=2"},
         {"data.frames_per_step", .value = "6"},
         {"data.manifest", .value = "n.csv", .with = "data.manifest=m.csv data.train= data.test="},
-        {"data.empty_videos", .with = "data.manifest=empty.csv data.train= data.test="},
+        {"data.empty_videos", .with = "data.manifest=empty.csv data.train= data.test= data.labelled_fraction=1"},
         {"data.train", .value = "anet.json"},
         {"data.test", .value = "anet.json"},
         {"data.train_subset", .value = "more"},
@@ -87,7 +88,7 @@ TEST(the_options_of_the_task)
         {"data.output_span", .with = ACTIVITYNET},
         {"data.class_scores", .value = "classes.json"},
         {"data.top_classes", .with = DETECTS},
-        {"train.scarce_batch", .value = "1", .with = "data.labelled_fraction=0.1 data.unlabelled_subset=more"},
+        {"train.scarce_batch", .value = "1", .with = "data.labelled_fraction=0.19 data.unlabelled_subset=more"},
         {"eval.detections", .value = "3", .with = DETECTS},
         {"eval.round_detections", .with = DETECTS},
         {"eval.proposal_truth", .value = "one.csv"},

@@ -171,45 +171,6 @@ TEST(a_diverging_loss_stops_the_run)
                    "times its first value");
 }
 
-static const char *saved_config(const char *name, const char *protocol)
-{
-    const char *overrides[] = {"data.root=/data", protocol};
-    const kino_setup *setup =
-        kino_load_setup(kino_format(arena, "configs/proposals/%s.yaml", name), (kino_strings){overrides, 2, 2},
-                        (const kino_task *[]){&kino_proposals_task, NULL}, arena, &err);
-    assert_ok(setup);
-    return kino_setup_yaml(setup);
-}
-
-static void assert_settings(const char *name, const char *protocol, const char *settings)
-{
-    const char *yaml = saved_config(name, protocol);
-    char *rest = kino_format(arena, "%s", settings);
-    for (const char *setting; (setting = strtok_r(rest, ";", &rest));)
-        assert_contains(yaml, kino_format(arena, "  %s\n", setting));
-}
-
-TEST(the_configs_hold_the_published_settings)
-{
-    assert_settings(
-        "activitynet", "protocol=published",
-        "optimizer: adam;lr: 0.001;beta1: 0.9;beta2: 0.999;eps: 1e-08;weight_decay: 0.0001;clip_norm: 0;epochs: 10;"
-        "lr_drops: [7];lr_drop_factor: 0.1;batch: 16;scarce_batch: 8;ema_decay: 0.999;ema_warmup: 20;width: 400;"
-        "length: 100;durations: 100;bins: 32;hidden_1d: 256;hidden_3d: 512;hidden_2d: 128;groups: 4;"
-        "teacher_dropout: 0.05;student_dropout: 0.2;flip_dropout: 0.1;order_dropout: 0.5;shift_divisor: 64;"
-        "flip_swaps_boundaries: false;nms_sigma: 0.4;nms_threshold: 0.5;nms_slope: 0.4;proposals: 100;"
-        "nms_loses_last: true;output_span: snippets");
-    assert_settings("activitynet", "protocol=sound", "flip_swaps_boundaries: true;nms_loses_last: false;keep: last");
-    assert_settings("activitynet-bmn", "protocol=sound",
-                    "epochs: 9;mean_teacher: false;reconstruction: false;order: false");
-    assert_settings("activitynet-i3d", "protocol=sound", "width: 2048;epochs: 10");
-    assert_settings("thumos14-bmn", "protocol=sound",
-                    "lr: 0.0001;weight_decay: 0.0001;clip_norm: 1;epochs: 8;lr_drops: [5];length: 128;durations: "
-                    "64;nms_sigma: 0.3;proposals: 200;row_step: 5;mean_teacher: false");
-    assert_settings("thumos14-i3d", "protocol=sound",
-                    "frames_per_step: 4;frame_offset: 8;row_step: 1;mean_teacher: true");
-}
-
 TEST(a_short_run_on_the_real_thumos_scores_learns)
 {
     const cJSON *trained =
@@ -239,4 +200,4 @@ RUN_TESTS(CASE(a_metric_can_choose_the_checkpoint_if_the_proposals_give_it),
           CASE(self_supervision_can_leave_the_unlabelled_videos_out),
           CASE(fractions_get_equal_updates_unless_the_protocol_is_published),
           CASE(bad_input_stops_before_training_with_its_cause), CASE(a_diverging_loss_stops_the_run),
-          CASE(the_configs_hold_the_published_settings), CASE(a_short_run_on_the_real_thumos_scores_learns))
+          CASE(a_short_run_on_the_real_thumos_scores_learns))

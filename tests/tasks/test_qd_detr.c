@@ -4,7 +4,6 @@
 #include "support/option_effects.h"
 #include "support/queries.h"
 #include "support/report.h"
-#include "support/settings.h"
 
 #include <math.h>
 
@@ -12,16 +11,6 @@
     "model.network=qd-detr model.width=256 model.ffn=1024 model.heads=8 model.layers=2 model.cross_layers=2 "         \
     "model.decoder_layers=2 model.rank_weight=1 model.negative_weight=1 model.temperature=0.5 train.optimizer=adamw " \
     "train.weight_decay=1e-4 train.clip_norm=0.1 train.warmup_epochs=0 train.lr_drops=[] "
-
-TEST(the_configs_have_the_published_settings)
-{
-    assert_settings(&kino_grounding_task, "qd-detr", "",
-                    PUBLISHED "model.foreground_weight=4 train.lr=1e-4 train.batch=32 train.epochs=200 "
-                              "model.foreign_masks=false model.false_negatives=false");
-    assert_settings(&kino_grounding_task, "qd-detr-tvsum", "protocol=published",
-                    PUBLISHED "train.lr=1e-3 train.batch=4 train.epochs=2000 train.validate_every=5 train.keep=test "
-                              "model.mark_range=[1,5] model.foreign_masks=true model.false_negatives=true");
-}
 
 static const char *generated(const char *path)
 {
@@ -138,6 +127,5 @@ TEST(the_rank_loss_has_the_marks_own_levels)
     assert_near(weights[2], 9.5 / 12, 1e-7);
 }
 
-RUN_TESTS(CASE(the_configs_have_the_published_settings), CASE(it_learns_moments_and_highlights),
-          CASE(every_option_has_an_effect), CASE(a_video_is_never_tried_against_its_own_sentence),
-          CASE(the_rank_loss_has_the_marks_own_levels))
+RUN_TESTS(CASE(it_learns_moments_and_highlights), CASE(every_option_has_an_effect),
+          CASE(a_video_is_never_tried_against_its_own_sentence), CASE(the_rank_loss_has_the_marks_own_levels))

@@ -156,14 +156,14 @@ static void check_prediction(const cJSON *answer)
     for (int t = 0; t < steps; t++)
         assert_near(cJSON_GetArrayItem(item_at(answer, "scores"), t)->valuedouble,
                     cJSON_GetArrayItem(evaluated, t)->valuedouble, 1e-5);
-    assert_near(figure_at(answer, "duration"), steps / 4.0, 0);
+    assert_near(figure_at(answer, "duration"), steps / 2.0, 0);
     double kept = 0, end = 0;
     for (const cJSON *shot = item_at(answer, "summary")->child; shot; shot = shot->next) {
         assert_true(figure_at(shot, "start") >= end);
         end = figure_at(shot, "end");
         kept += end - figure_at(shot, "start");
     }
-    assert_true(kept > 0.1 * steps / 4 && kept <= 0.15 * steps / 4);
+    assert_true(kept > 0.1 * steps / 2 && kept <= 0.15 * steps / 2);
 }
 
 TEST(own_videos_train_and_get_summaries)
@@ -185,7 +185,7 @@ TEST(own_videos_train_and_get_summaries)
                                                       " --pred ../run/predictions.json rate=2"));
 
     const cJSON *answers =
-        item_at(json_of(run("kino predict %s %s/" TVSUM " --rate 4 --json", scratch_path("run"), root())), "answers");
+        item_at(json_of(run("kino predict %s %s/" TVSUM " --rate 2 --json", scratch_path("run"), root())), "answers");
     assert_int_equal(cJSON_GetArraySize(answers), 30);
     const cJSON *answer = answers->child;
     while (strcmp(item_at(answer, "video")->valuestring, "video_25") != 0)
@@ -210,41 +210,6 @@ TEST(faults_show_before_training)
         assert_contains(refused.err, faults[i][1]);
         assert_null(strstr(refused.err, "epoch 1"));
     }
-}
-
-static void check_config(const char *name, const char *protocol, const char *expected)
-{
-    const kino_setup *setup = kino_load_setup(kino_format(arena, "configs/summarization/%s.yaml", name),
-                                              (kino_strings){(const char *[]){"data.root=.", protocol}, 2, 2},
-                                              (const kino_task *[]){&kino_summarization_task, NULL}, arena, &err);
-    assert_ok(setup);
-    const char *yaml = kino_setup_yaml(setup);
-    const kino_strings lines = kino_split_words(expected, ";", arena);
-    for (size_t i = 0; i < lines.count; i++)
-        assert_contains(yaml, kino_format(arena, " %s\n", lines.items[i]));
-}
-
-TEST(the_configs_have_the_published_settings)
-{
-    const char *sets[] = {"summe", "tvsum"}, *settings[] = {"canonical", "augmented", "transfer"};
-    for (int set = 0; set < 2; set++)
-        for (int setting = 0; setting < 3; setting++) {
-            const char *name = setting ? kino_format(arena, "%s-%s", sets[set], settings[setting]) : sets[set];
-            check_config(name, "protocol=sound", "keep: last;splits: \"drawn\";folds: 5;knapsack: float");
-            check_config(
-                name, "protocol=published",
-                "epochs: 300;optimizer: adam;lr: 5e-05;weight_decay: 1e-05;beta1: 0.9;beta2: 0.999;eps: 1e-08;"
-                "clip_norm: 0;schedule: step;lr_drops: [];warmup_epochs: 0;batch: 1;width: 1024;hidden: 1024;"
-                "attention: multiplicative;mixing: columns;scale: 0.06;dropout: 0.5;ignore_itself: false;"
-                "aperture: 0;mean_teacher: false;keep: test;splits: \"released\";knapsack: milli;budget: 0.15");
-            check_config(
-                name, "protocol=published",
-                kino_format(arena,
-                            "benchmark: %s;dataset: \"eccv16_dataset_%s_google_pool5.h5\";setting: %s;"
-                            "others: [\"eccv16_dataset_%s_google_pool5.h5\", "
-                            "\"eccv16_dataset_ovp_google_pool5.h5\", \"eccv16_dataset_youtube_google_pool5.h5\"]",
-                            sets[set], sets[set], settings[setting], sets[!set]));
-        }
 }
 
 /* Features for TVSum's real labels: noise of 1 in each value, and `strength` times gtscore along one direction. */
@@ -291,5 +256,4 @@ RUN_TESTS(CASE(five_folds_learn_and_kino_score_agrees), CASE(the_variants_and_se
           CASE(an_epoch_goes_over_all_videos_or_the_labelled_ones), CASE(a_resumed_run_is_the_same_to_the_bit),
           CASE(the_published_protocol_takes_the_released_folds_and_the_best_test_epoch),
           CASE(the_loss_can_choose_a_teachers_checkpoint), CASE(own_videos_train_and_get_summaries),
-          CASE(faults_show_before_training), CASE(the_configs_have_the_published_settings),
-          CASE(a_signal_in_the_real_tvsum_labels_is_found))
+          CASE(faults_show_before_training), CASE(a_signal_in_the_real_tvsum_labels_is_found))

@@ -20,7 +20,7 @@ static void write_set(const char *name, int count, kino_array last_scores)
         const kino_array scores =
             v == count && last_scores.floats ? last_scores : (kino_array){1, {STEPS}, gtscore, NULL};
         float *own = kino_copy(arena, values, 1, sizeof values);
-        own[2 * STEPS - 1] = (float)(100 * strlen(name) + v);
+        own[2 * STEPS - 1] = (float)strlen(name) + (float)v / 16;
         KINO_PUSH(arena, &arrays,
                   (kino_named_array){kino_format(arena, "video_%d/features", v), {2, {STEPS, 2}, own, NULL}});
         KINO_PUSH(arena, &arrays, (kino_named_array){kino_format(arena, "video_%d/gtscore", v), scores});

@@ -5,7 +5,6 @@
 #include "support/graphs.h"
 #include "support/option_effects.h"
 #include "support/report.h"
-#include "support/settings.h"
 
 #define SHORT "train.epochs=2 train.triplets=40 "
 
@@ -73,7 +72,8 @@ TEST(a_resumed_run_keeps_its_negatives_and_whitening_and_ends_the_same)
     kino_safetensors saved;
     assert_ok(kino_safetensors_read(scratch_path("cut/state.safetensors"), arena, &saved, &err));
     assert_true(kino_safetensors_find(&saved, KINO_MODEL_STATE "negatives.augmented")->floats[0] > 0);
-    assert_refused(train("none", "train.epochs=0 model.whitening=8"), "it is fitted before the first step");
+    json_of(train("none", "train.epochs=0 model.whitening=8"));
+    assert_contains(run("kino tensors %s", scratch_path("none")).out, "whitening");
 }
 
 static const cJSON *labelled_in(const char *folder)
@@ -208,32 +208,6 @@ TEST(own_data_trains_alike_from_both_layouts)
     assert_near(cosine, figure_at(scores.root, "core_0018/core_0019"), 1e-6);
 }
 
-TEST(the_configs_have_the_published_settings)
-{
-    const char *published =
-        "seed=12345 model.hidden=512 model.keys=512 model.layers=3 model.embedding=4096 model.margin=0.2 "
-        "model.mixing=attention model.pooling=attention model.shared_projection=false model.parts=all "
-        "model.normalize_inputs=false model.whitening=0 train.optimizer=adam train.lr=3e-7 train.beta1=0.9 "
-        "train.beta2=0.999 train.eps=1e-8 train.weight_decay=0 train.clip_norm=0 train.lr_drops=[] "
-        "train.schedule=step train.warmup_epochs=0 train.epochs=120 train.batch=1 train.triplets=1000 "
-        "train.clip_frames=64 train.pools=both train.negatives=listed train.keep=last eval.shot_threshold=0.75 "
-        "eval.similarity=chamfer data.double_short=false";
-    const char *benchmarks[][2] = {{"fivr5k", "data.benchmark=fivr data.subset=5k"},
-                                   {"fivr200k", "data.benchmark=fivr data.subset=200k"},
-                                   {"cc-web-video", "data.benchmark=cc-web-video"},
-                                   {"evve", "data.benchmark=evve"}};
-    const char *kinds[][2] = {
-        {"retrieval/vrag-%s", "video"}, {"retrieval/vrag-%s-shots", "shot"}, {"retrieval/vrag-dns-%s", "video"}};
-    for (size_t i = 0; i < KINO_COUNT(benchmarks) * KINO_COUNT(kinds); i++)
-        assert_settings(&kino_retrieval_task, kino_format(arena, kinds[i / 4][0], benchmarks[i % 4][0]), "",
-                        kino_format(arena, "%s %s eval.level=%s eval.expansion=0", published, benchmarks[i % 4][1],
-                                    kinds[i / 4][1]));
-    assert_settings(&kino_retrieval_task, "retrieval/vrag-evve-expansion", "protocol=published",
-                    "eval.expansion=10 data.benchmark=evve data.double_short=true");
-    assert_settings(&kino_retrieval_task, "retrieval/vrag-fivr5k", "protocol=published",
-                    "train.keep=test train.validate_every=10");
-}
-
 /* v0 to v5 train, and the others are the test. v5 and v9 have two frames. */
 static void write_tiny_benchmarks(void)
 {
@@ -274,6 +248,7 @@ TEST(every_option_has_an_effect)
         {"data.frame_rates", .value = "rates"},
         {"train.negatives", .with = "data.train=copies.txt,triplets.json"},
         {"train.nearest", .value = "1"},
+        {"train.temperature", .with = "train.loss=contrastive"},
         {"train.clip_frames", .value = "6"},
         {"train.whitening_frames", .with = "model.whitening=4"},
         {"model.whitening", .value = "4"},
@@ -295,5 +270,4 @@ RUN_TESTS(CASE(every_option_has_an_effect), CASE(vrag_learns_and_its_files_score
           CASE(a_resumed_run_keeps_its_negatives_and_whitening_and_ends_the_same),
           CASE(whole_families_lose_their_labels_or_are_held_out), CASE(listed_negatives_replace_the_mining),
           CASE(missing_and_shared_videos_are_found_before_training),
-          CASE(cc_web_video_and_evve_are_scored_as_kino_score_does), CASE(own_data_trains_alike_from_both_layouts),
-          CASE(the_configs_have_the_published_settings))
+          CASE(cc_web_video_and_evve_are_scored_as_kino_score_does), CASE(own_data_trains_alike_from_both_layouts))

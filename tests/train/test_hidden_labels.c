@@ -81,7 +81,8 @@ static const char *actions(const char *start, int video, bool scrambled)
 TEST(hidden_actions_reach_no_method_of_detection)
 {
     assert_hidden_labels_stay_hidden(
-        "detection/captaincook data.width=8 data.row_step=1 data.frames_per_step=1 data.standardize=channels "
+        "detection/captaincook data.width=8 data.row_step=1 data.frames_per_step=1 data.frame_offset=0 "
+        "data.standardize=channels "
         "model.width=8 model.first_offset=4 train.steps_per_epoch=2 eval.candidates=50 pseudo.context=2 "
         "model.mean_teacher=true pretext.order=1 pretext.reconstruction=1 pseudo.teacher_epochs=10 train.lr=0.02",
         "video,split,start,end,label,duration", actions);

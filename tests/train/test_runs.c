@@ -340,7 +340,7 @@ TEST(folds_of_different_lengths_are_not_averaged)
     assert_ok(train("run", "line.folds=2 train.epochs=1"));
     assert_fails(train("run", "line.folds=2 train.epochs=9 line.signal_at=20"), "the same command resumes");
     assert_fails(kino_evaluate(scratch_path("run"), words(""), NULL, tasks, arena, &got, &err),
-                 "fold1: was trained on, to train.epochs=9, after the mean of the folds was taken at 1");
+                 "fold1: was trained further after the mean of the folds was taken");
     assert_ok(train("run", "line.folds=2 train.epochs=9"));
     assert_ok(kino_evaluate(scratch_path("run"), words(""), NULL, tasks, arena, &got, &err));
 }

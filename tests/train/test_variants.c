@@ -62,6 +62,13 @@ TEST(grounding_takes_another_encoder)
     expect_model("transformer.encoder");
 }
 
+TEST(a_network_of_another_width_is_refused)
+{
+    assert_fails(train(DERIVE(&kino_proposals_task, .model = own_model), "configs/proposals/demo.yaml", "thumos14",
+                       "model.out=5"),
+                 "the model own gives");
+}
+
 TEST(mistakes_are_named)
 {
     const char *config = "configs/summarization/demo.yaml";
@@ -69,10 +76,6 @@ TEST(mistakes_are_named)
     assert_fails(train(DERIVE(&kino_summarization_task, .loss = own_loss), config, "summarization", "data.fold=0"),
                  "no tensor is named score;");
     assert_contains(err.message, " scores");
-    kino_remove_folder(scratch_path("run"));
-    assert_fails(train(DERIVE(&kino_proposals_task, .model = own_model), "configs/proposals/demo.yaml", "thumos14",
-                       "model.out=5"),
-                 "the model own gives");
     assert_fails(train(DERIVE(&kino_vrag_task, .model = own_model), config, "summarization", "seed=0"),
                  "has no network to replace");
 
@@ -82,4 +85,5 @@ TEST(mistakes_are_named)
     assert_fails(train(task, config, "summarization", "seed=0"), "model.hidden is an option already");
 }
 
-RUN_TESTS(CASE(proposals_take_another_base), CASE(grounding_takes_another_encoder), CASE(mistakes_are_named))
+RUN_TESTS(CASE(a_network_of_another_width_is_refused), CASE(proposals_take_another_base),
+          CASE(grounding_takes_another_encoder), CASE(mistakes_are_named))
