@@ -1,5 +1,5 @@
-/* What the timeline shares with the check of kino/annotations.h. */
-#pragma once /* private to data */
+/* The tolerances of the check of kino/annotations.h, for those who compare lengths themselves. */
+#pragma once
 
 #include "kino/annotations.h"
 

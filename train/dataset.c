@@ -155,7 +155,7 @@ bool kino_open_dataset(kino_setup *setup, const bool wanted[KINO_ROLE_COUNT], ki
     const bool instead[KINO_ROLE_COUNT] = {[KINO_LABELLED] = wanted[KINO_LABELLED], [KINO_HELD_OUT] = true};
     if (!open_roles(setup, instead, arena, err)) {
         const kino_roster *again = setup->dataset.roster;
-        const bool has_drawn = again->count[KINO_LABELLED] > 0;
+        const bool has_drawn = again && again->count[KINO_LABELLED] > 0;
         return has_drawn && !again->count[KINO_HELD_OUT]
                    ? kino_fail(err, "there is no test video; add some, or set data.held_out")
                    : false;

@@ -170,7 +170,7 @@ static bool judge(kino_setup *setup, const char *folder, overlap found, bool nam
     KINO_SCOPED_ARENA(scratch);
     const kino_roster *roster = setup->dataset.roster;
     const bool is_allowed = setup->run.protocol == KINO_PROTOCOL_PUBLISHED || roster->allow_overlap || found.is_settled;
-    if (!is_allowed && !kino_may_have_copies(roster, found.copies)) {
+    if (!is_allowed && found.copy && !kino_may_have_copies(roster, found.copies)) {
         const bool is_renamed = strcmp(found.copy, found.original) != 0;
         return kino_fail(err, "%s: was trained on %s, which these options would score%s%s", folder, found.original,
                          is_renamed ? kino_format(&scratch, " as %s", found.copy) : "",

@@ -72,7 +72,7 @@ static lottery draw_lots(const kino_roster *roster, kino_role drawn_for, kino_ar
         int number = (int)all.tickets.count;
         if (by_groups && entry->group) {
             const size_t group = (size_t)kino_names_add(arena, &groups, entry->group);
-            if (group == ticket_of_group.count)
+            if (group >= ticket_of_group.count)
                 KINO_PUSH(arena, &ticket_of_group, number);
             number = ticket_of_group.items[group];
         }

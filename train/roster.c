@@ -53,7 +53,7 @@ bool kino_roster_add(kino_roster *roster, const char *video, const char *label, 
 void kino_roster_group(kino_roster *roster, const char *video, const char *group)
 {
     const int entry = group ? kino_names_find(&roster->training, video) : -1;
-    if (entry >= 0 && !roster->entries.items[entry].group)
+    if (entry >= 0 && (size_t)entry < roster->entries.count && !roster->entries.items[entry].group)
         roster->entries.items[entry].group = kino_format(roster->arena, "%s", group);
 }
 

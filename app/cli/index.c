@@ -6,7 +6,6 @@
 #include "app/cli/outline.h"
 #include "app/predict/builtin/builtin.h"
 #include "app/predict/csv.h"
-#include "app/report/runs.h"
 #include "base/outputs.h"
 #include "eval/benchmarks/retrieval/retrieval.h"
 

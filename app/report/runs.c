@@ -9,18 +9,6 @@
 
 enum { MOST_POINTS = 200 };
 
-const cJSON *kino_first_member(const cJSON *object, const char *key)
-{
-    const cJSON *found = kino_json_find(object, key);
-    return cJSON_IsObject(found) ? found->child : NULL;
-}
-
-const cJSON *kino_first_item(const cJSON *object, const char *key)
-{
-    const cJSON *found = kino_json_find(object, key);
-    return cJSON_IsArray(found) ? found->child : NULL;
-}
-
 kino_points kino_thin(const kino_points *all, kino_arena *arena)
 {
     const size_t stride = (all->count + MOST_POINTS - 1) / MOST_POINTS;

@@ -3,10 +3,6 @@
 
 #include "app/report/plot.h"
 
-/* The first member of the object, or the first item of the list, under `key`; or NULL. */
-const cJSON *kino_first_member(const cJSON *object, const char *key);
-const cJSON *kino_first_item(const cJSON *object, const char *key);
-
 /* At most 200 points: the mean of each stretch, in a band from its least to its greatest value, so that spikes show. */
 kino_points kino_thin(const kino_points *all, kino_arena *arena);
 

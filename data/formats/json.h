@@ -46,6 +46,9 @@ const cJSON *kino_json_find(const cJSON *item, const char *key);
 /* For what Kino wrote itself, or can do without: a member that is absent or of another type is "" or NaN. */
 const char *kino_json_text_at(const cJSON *item, const char *key);
 double kino_json_number_at(const cJSON *item, const char *key);
+/* Likewise the first member of the object, or the first item of the list, under `key`; or NULL. */
+const cJSON *kino_first_member(const cJSON *object, const char *key);
+const cJSON *kino_first_item(const cJSON *object, const char *key);
 
 /* Each getter reads the member `key` of `item`, which must be there, or `item` itself if `key` is NULL. */
 bool kino_json_object(const kino_json *json, const cJSON *item, const char *key, const cJSON **out, kino_error *err);

@@ -68,6 +68,18 @@ double kino_json_number_at(const cJSON *item, const char *key)
     return cJSON_GetNumberValue(kino_json_find(item, key));
 }
 
+const cJSON *kino_first_member(const cJSON *object, const char *key)
+{
+    const cJSON *found = kino_json_find(object, key);
+    return cJSON_IsObject(found) ? found->child : NULL;
+}
+
+const cJSON *kino_first_item(const cJSON *object, const char *key)
+{
+    const cJSON *found = kino_json_find(object, key);
+    return cJSON_IsArray(found) ? found->child : NULL;
+}
+
 /* Moves `*item` to its member, if there is a key. */
 static bool descend(const kino_json *json, const cJSON **item, const char *key, kino_error *err)
 {

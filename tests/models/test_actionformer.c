@@ -45,7 +45,7 @@ static void assert_alike(kino_numbers quick, kino_numbers plain)
 {
     assert_true(plain.count > 0);
     assert_int_equal(quick.count, plain.count);
-    for (size_t i = 0; i < plain.count; i++)
+    for (size_t i = 0; i < KINO_MIN(quick.count, plain.count); i++)
         assert_near(quick.items[i], plain.items[i], 2e-5 * fmax(fabs(plain.items[i]), 1));
 }
 
@@ -95,7 +95,7 @@ TEST(the_regression_near_positives_gives_the_plain_loss_and_gradients)
         for (int count = 1; count <= 3; count += 2) {
             const kino_setup *setup = small_setup(forms[form]);
             const kino_numbers plain = loss_and_gradients(setup, items, count, true);
-            assert_true(plain.items[0] > 0);
+            assert_true(plain.count && plain.items[0] > 0);
             assert_alike(loss_and_gradients(setup, items, count, false), plain);
         }
 }

@@ -15,8 +15,8 @@ enum { VIDEOS = 16, TRAINING = 10, WIDTH = 8, RATE = 2 };
 typedef struct {
     const char *id, *file, *split, *query, *sentence;
     double start, end, duration;
-    int rows; /* in the manifest */
     kino_array features;
+    int rows; /* in the manifest */
     bool is_file_cut;
 } video;
 
@@ -29,7 +29,11 @@ typedef struct {
     bool states_seconds;  /* of a row, and not rows in a second */
 } task;
 
-static int seed(void) { return getenv("KINO_TEST_SEED") ? (int)strtol(getenv("KINO_TEST_SEED"), NULL, 10) : 0; }
+static int seed(void)
+{
+    const char *given = getenv("KINO_TEST_SEED");
+    return given ? (int)strtol(given, NULL, 10) : 0;
+}
 
 /* From 0 to `count` - 1, by the seed and the purpose. */
 static int draw(const char *purpose, int number, int count)
@@ -193,7 +197,7 @@ static void write_set(const video *videos, manifest_kind kind)
         if (v->is_file_cut)
             assert_int_equal(truncate(path, 40 * sizeof(float[WIDTH])), 0);
         if (kind == QUERIES)
-            save("text", v->query, &(kino_array){2, {3, WIDTH}, random_floats(v->query, 3 * WIDTH), NULL});
+            save("text", v->query, &(kino_array){2, {3, WIDTH}, random_floats(v->query, (size_t)3 * WIDTH), NULL});
         for (int row = 0; row < v->rows; row++)
             manifest = kino_format(arena, "%s%s,%s,%s\n", manifest, v->id, v->split, labels_of(v, number, kind));
     }
