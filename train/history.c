@@ -244,10 +244,9 @@ bool kino_fail_diverged(const kino_run_folder *run, const kino_history *history,
     const char *state = kino_path_in(run, KINO_STATE_FILE), *symptom = kino_format(run->arena, "%s", err->message);
     if (kino_leads(run->setup))
         write_logs(run, history, run->arena, err); /* the curves up to here; a resume trims them */
-    return kino_fail(
-        err, "%s: training diverged at step %ld: %s. Try a lower train.lr (it is %g) or a train.clip_norm%s. %s",
-        run->folder, history->step, symptom, run->setup->optimizer.lr,
-        run->setup->run.debug ? "" : "; debug=true names the first op that gives a NaN",
-        kino_exists(state) ? kino_format(run->arena, "The last good checkpoint stays in %s.", state)
-                           : "No checkpoint was written.");
+    return kino_fail(err, "%s" KINO_DIVERGED "%ld: %s. Try a lower train.lr (it is %g) or a train.clip_norm%s. %s",
+                     run->folder, history->step, symptom, run->setup->optimizer.lr,
+                     run->setup->run.debug ? "" : "; debug=true names the first op that gives a NaN",
+                     kino_exists(state) ? kino_format(run->arena, "The last good checkpoint stays in %s.", state)
+                                        : "No checkpoint was written.");
 }

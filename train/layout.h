@@ -19,6 +19,8 @@ enum { KINO_RUN_FORMAT = 2 };
 /* What any page or table that shows such figures must say. */
 #define KINO_GENERATED_NOTE "These figures come from generated data and say nothing about real videos."
 #define KINO_TEST_SELECTED_NOTE "Test-selected: the test videos chose the checkpoint."
+/* The message of a run that has diverged, and no other, has these words. */
+#define KINO_DIVERGED ": training diverged at step "
 
 /* The folder's run.json, or NULL if it is no run. */
 const cJSON *kino_record_of(const char *folder, kino_arena *arena);

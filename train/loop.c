@@ -34,7 +34,9 @@ static kino_progress progress_of(const kino_trainer *t, long step)
 
 long kino_batches_in_epoch(const kino_run_folder *run)
 {
-    return run->setup->loop.steps_per_epoch ? run->setup->loop.steps_per_epoch : run->setup->info.steps_per_epoch;
+    const kino_loop_config *cfg = &run->setup->loop;
+    const long whole = cfg->steps_per_epoch ? cfg->steps_per_epoch : run->setup->info.steps_per_epoch;
+    return (long)ceil(cfg->epoch_share * (double)whole);
 }
 
 long kino_steps_in_run(const kino_loop_config *cfg, long epoch_steps)

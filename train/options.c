@@ -30,6 +30,8 @@ static const kino_option loop_options[] = {
            .may_change = true),
     OPTION(steps_per_epoch, .preset = "0", .range = "[0, inf)", .may_be_auto = true,
            .help = "steps in an epoch; 0 for one pass over the examples, auto for crops that add up to their length"),
+    OPTION(epoch_share, .preset = "1", .range = "(0, 1]",
+           .help = "every epoch takes only this share of its steps, which shortens the whole schedule alike"),
     OPTION(max_steps, .preset = "0", .range = "[0, inf)", .help = "end the run after this many; 0 for no limit",
            .may_change = true),
     OPTION(init, .preset = "[]", .is_path = true, .help = "runs or safetensors files whose weights to start from"),

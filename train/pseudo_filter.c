@@ -13,6 +13,7 @@
 static const double SAME_ACTION = 0.3;
 /* The predictions that overlap a segment by this IoU have a vote on its ends. */
 static const double VOTING_IOU = 0.5;
+static const double LEAST_USUAL_SCORE = 1e-3;
 /* The spread of curves is taken from at most so many labelled examples. */
 enum { SAMPLED_CURVES = 1024 };
 
@@ -48,11 +49,12 @@ static double steps_in(const kino_examples *videos)
 
 /* What the labelled videos say of one class of actions. */
 typedef struct {
-    double expected;   /* in all the unlabelled videos, by their length */
-    int most_in_video; /* that any labelled video has */
+    double expected;    /* in all the unlabelled videos, by their length */
+    int most_in_video;  /* that any labelled video has */
+    double usual_score; /* the teacher's best in an unlabelled video, on average; for pseudo.context alone */
 } class_prior;
 
-static const class_prior *count_actions(const filter *f)
+static class_prior *count_actions(const filter *f)
 {
     class_prior *priors = KINO_NEW(f->arena, class_prior, f->classes);
     const double unlabelled_per_labelled = steps_in(&f->unlabelled) / steps_in(&f->labelled);
@@ -72,14 +74,35 @@ static const class_prior *count_actions(const filter *f)
     return priors;
 }
 
+/* [classes] */
+static double *best_scores(const filter *f, kino_segments found, kino_arena *arena)
+{
+    double *best = KINO_NEW(arena, double, f->classes);
+    for (const kino_segment *segment = found.items; segment < found.items + found.count; segment++)
+        if (segment->label >= 0)
+            best[segment->label] = fmax(best[segment->label], segment->score);
+    return best;
+}
+
+static void find_usual_scores(const filter *f, const kino_labels *found, class_prior *priors)
+{
+    for (size_t v = 0; v < f->unlabelled.count; v++) {
+        KINO_SCOPED_ARENA(scratch);
+        const double *best = best_scores(f, found[v].segments, &scratch);
+        for (int c = 0; c < f->classes; c++)
+            priors[c].usual_score += best[c] / (double)f->unlabelled.count;
+    }
+}
+
 /* Rates each labelled video by the mean, over its actions, of the best score that their class has in `found`. A class
- * is then doubted by (the best rating of a video that has it / the best rating of all) ^ pseudo.context. */
-static void weigh_by_context(const filter *f, kino_segments found)
+ * is then doubted by (the best rating of a video that has it / the best rating of all) ^ pseudo.context. Scores count
+ * against their class's usual one, or the classes that the teacher sees everywhere would win every video. */
+static void weigh_by_context(const filter *f, const class_prior *priors, kino_segments found)
 {
     KINO_SCOPED_ARENA(scratch);
-    double *best = KINO_NEW(&scratch, double, f->classes), *support = KINO_NEW(&scratch, double, f->classes), top = 0;
-    for (const kino_segment *segment = found.items; segment < found.items + found.count; segment++)
-        best[segment->label] = fmax(best[segment->label], segment->score);
+    double *best = best_scores(f, found, &scratch), *support = KINO_NEW(&scratch, double, f->classes), top = 0;
+    for (int c = 0; c < f->classes; c++)
+        best[c] /= priors[c].usual_score + LEAST_USUAL_SCORE;
     for (size_t v = 0; v < f->labelled.count; v++) {
         const kino_segments *actions = &kino_labels_of(&f->labelled.items[v])->segments;
         const kino_segment *const end = actions->items + actions->count;
@@ -130,7 +153,7 @@ static void add_actions(const filter *f, const class_prior *priors, int video, k
             KINO_PUSH(&scratch, &found, inside);
     }
     if (f->cfg->context)
-        weigh_by_context(f, found);
+        weigh_by_context(f, priors, found);
 
     const size_t first = candidates->count;
     const int *order = kino_rank_segments(&found, KINO_EARLIER_FIRST, &scratch);
@@ -260,8 +283,10 @@ static const kino_labels *with_positive_scores(const filter *f, const kino_label
 
 static void keep_segments(const filter *f, const kino_labels *found, kino_labels *labels)
 {
-    const class_prior *priors = f->unlabelled.items->query ? NULL : count_actions(f);
+    class_prior *priors = f->unlabelled.items->query ? NULL : count_actions(f);
     found = with_positive_scores(f, found);
+    if (priors && f->cfg->context)
+        find_usual_scores(f, found, priors);
     kino_segments candidates = {0};
     for (int i = 0; i < (int)f->unlabelled.count; i++)
         if (priors)

@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
     int epochs, steps_per_epoch, max_steps, log_every, validate_every, patience;
     enum { KINO_KEEP_LAST, KINO_KEEP_HELD_OUT, KINO_KEEP_TEST } keep;
-    double save_minutes, divergence;
+    double epoch_share, save_minutes, divergence;
     kino_strings init;
 } kino_loop_config;
 

@@ -47,7 +47,7 @@ static kino_points mean_of(const curves *all, kino_arena *arena)
         return all->items[0];
     kino_points mean = {0};
     for (size_t i = 0; all->count && i < all->items[0].count; i++) {
-        kino_point point = {all->items[0].items[i].x, 0, NAN, NAN};
+        kino_point point = {all->items[0].items[i].x, 0, NAN, .high = NAN};
         for (size_t c = 0; c < all->count; c++)
             point.y += value_at(&all->items[c], point.x) / (double)all->count;
         if (isfinite(point.y))
@@ -157,7 +157,7 @@ static kino_points mean_of_results(const kino_run_group *group, const char *name
         kino_points points = {0};
         for (const cJSON *x = curve->child->child, *y = curve->child->next->child; x && y; x = x->next, y = y->next)
             if (isfinite(cJSON_GetNumberValue(x) + cJSON_GetNumberValue(y)))
-                KINO_PUSH(arena, &points, (kino_point){x->valuedouble, y->valuedouble, NAN, NAN});
+                KINO_PUSH(arena, &points, (kino_point){x->valuedouble, y->valuedouble, NAN, .high = NAN});
         KINO_PUSH(arena, &all, kino_thin(&points, arena));
     }
     return mean_of(&all, arena);

@@ -129,14 +129,6 @@ const char *kino_link_to(const kino_page *page, const char *folder)
     return kino_text_close(&address, page->arena);
 }
 
-kino_sheet kino_new_sheet(size_t rows, size_t columns, kino_arena *arena)
-{
-    const kino_sheet sheet = {rows, columns, .cells = kino_alloc(arena, rows * columns, sizeof(char *))};
-    for (size_t i = 0; i < rows * columns; i++)
-        sheet.cells[i] = "";
-    return sheet;
-}
-
 static void put_groups(const kino_sheet *sheet, FILE *out, kino_arena *arena)
 {
     bool any = false;
@@ -159,7 +151,8 @@ void kino_put_sheet(kino_page *page, const kino_sheet *sheet, const char *const 
         fputs("<tr>", out);
         for (size_t c = 0, i = r * sheet->columns; c < sheet->columns; c++, i++) {
             const char *tag = r && c ? "td" : "th";
-            fprintf(out, "<%s>%s</%s>", tag, linked(links ? links[i] : NULL, sheet->cells[i], page->arena), tag);
+            const char *text = linked(links ? links[i] : NULL, sheet->cells[i], page->arena);
+            fprintf(out, sheet->bold && sheet->bold[i] ? "<%s><b>%s</b></%s>" : "<%s>%s</%s>", tag, text, tag);
         }
         fputs(r ? "</tr>\n" : "</tr></thead><tbody>\n", out);
     }
@@ -167,11 +160,12 @@ void kino_put_sheet(kino_page *page, const kino_sheet *sheet, const char *const 
     kino_put_notes(page, sheet->notes);
 }
 
-/* "" if it cannot be read. */
-static const char *content_of(const char *path, kino_arena *arena)
+/* Whether the file starts as a plot of ours does. */
+static bool is_kinos(const char *path, kino_arena *arena)
 {
     kino_bytes file;
-    return kino_read_file(path, arena, &file, &(kino_error){0}) ? file.data : "";
+    return kino_read_file(path, arena, &file, &(kino_error){0}) &&
+           (kino_starts_with(file.data, SVG_START) || kino_starts_with(file.data, KINO_PGFPLOTS_START));
 }
 
 /* The title's words between hyphens, and a number if that is taken. */
@@ -185,9 +179,9 @@ static const char *name_plot(const char *title, kino_names *taken, kino_arena *a
         if (isalnum(*at))
             stem[length++] = (char)tolower(*at);
     }
-    const char *name = kino_format(arena, "%s.svg", stem);
+    const char *name = kino_format(arena, "%s", stem);
     if (!length || kino_names_find(taken, name) >= 0)
-        name = kino_format(arena, "%s_%zu.svg", stem, taken->list.count + 1);
+        name = kino_format(arena, "%s_%zu", stem, taken->list.count + 1);
     kino_names_add(arena, taken, name);
     return name;
 }
@@ -204,13 +198,17 @@ static bool save_plots(const kino_page *page, kino_error *err)
         return false;
     for (size_t i = 0; i < page->drawings.count; i++) {
         const kino_drawing *drawing = &page->drawings.items[i];
-        if (!kino_update_file(kino_join_path(arena, folder, name_plot(drawing->title, &taken, arena)),
-                              svg_of(drawing, "<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n", arena), err))
+        const char *path = kino_format(arena, "%s/%s", folder, name_plot(drawing->title, &taken, arena));
+        const char *svg = svg_of(drawing, "<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n", arena);
+        const char *tex = kino_format(arena, "%s.tex", path);
+        const bool writes_tex = drawing->pgfplots && (!kino_exists(tex) || is_kinos(tex, arena));
+        if (!kino_update_file(kino_format(arena, "%s.svg", path), svg, err) ||
+            (writes_tex && !kino_update_file(tex, drawing->pgfplots, err)))
             return false;
     }
     for (size_t i = 0; i < old.count; i++) {
         const char *path = kino_join_path(arena, folder, old.items[i]);
-        if (kino_names_find(&taken, old.items[i]) < 0 && kino_starts_with(content_of(path, arena), SVG_START))
+        if (kino_names_find(&taken, kino_file_stem(path, arena)) < 0 && is_kinos(path, arena))
             unlink(path);
     }
     return true;

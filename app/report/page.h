@@ -10,7 +10,11 @@ enum { KINO_THIRD = 360, KINO_HALF = 550, KINO_WHOLE = 1110 };
 typedef struct {
     const char *title, *markup;
     int width, height;
+    const char *pgfplots; /* the same for LaTeX, or NULL */
 } kino_drawing;
+
+/* The start of a file of those, until someone edits it. */
+#define KINO_PGFPLOTS_START "% Kino writes this file again with each report; edit a copy.\n"
 
 typedef struct {
     kino_arena *arena;
@@ -52,5 +56,3 @@ const char *kino_link_to(const kino_page *page, const char *folder);
 
 /* `links` is NULL, or has an address or NULL for each cell. `style` is "figures" for numbers, or "words". */
 void kino_put_sheet(kino_page *page, const kino_sheet *sheet, const char *const *links, const char *style);
-/* With every cell empty. */
-kino_sheet kino_new_sheet(size_t rows, size_t columns, kino_arena *arena);

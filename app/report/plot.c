@@ -1,8 +1,8 @@
 /* Draws a line plot as SVG: axes, bands, lines, marks and a legend. */
 #include "app/report/plot.h"
 
-#include "app/report/svg.h"
 #include "base/text.h"
+#include "eval/metrics/ranking.h"
 
 #include <math.h>
 
@@ -14,6 +14,7 @@ typedef struct {
     kino_canvas *canvas;
     kino_axis x, y;
     int width;
+    kino_numbers x_ticks; /* empty for round ones */
 } frame;
 
 static void include(kino_axis *axis, double value)
@@ -30,8 +31,23 @@ static void widen(kino_axis *axis, double share)
     axis->high += room;
 }
 
+/* A tick for each x that has a point, but for those too near to the tick before them. */
+static void fit_to_fractions(const kino_plot *plot, frame *f, kino_arena *arena)
+{
+    kino_numbers all = {0};
+    for (const kino_series *series = plot->series.items; series < plot->series.items + plot->series.count; series++)
+        for (size_t i = 0; i < series->points.count; i++)
+            KINO_PUSH(arena, &all, series->points.items[i].x);
+    const int *falling = kino_rank(all.items, sizeof *all.items, (int)all.count, KINO_EARLIER_FIRST, arena);
+    const double span = fmax(f->x.high / f->x.low, 2);
+    for (size_t i = 0; i < all.count; i++)
+        if (!i || all.items[falling[i]] * pow(span, 0.05) < f->x_ticks.items[f->x_ticks.count - 1])
+            KINO_PUSH(arena, &f->x_ticks, all.items[falling[i]]);
+    f->x = (kino_axis){f->x.low / pow(span, 0.04), f->x.high * pow(span, 0.04), .logarithmic = true};
+}
+
 /* False if there is no point. */
-static bool fit_axes(const kino_plot *plot, frame *f)
+static bool fit_axes(const kino_plot *plot, frame *f, kino_arena *arena)
 {
     f->x = f->y = (kino_axis){.low = INFINITY, .high = -INFINITY};
     bool marked = false;
@@ -43,16 +59,25 @@ static bool fit_axes(const kino_plot *plot, frame *f)
             include(&f->y, point->y);
             include(&f->y, point->low);
             include(&f->y, point->high);
+            for (size_t s = 0; s < point->seeds.count; s++)
+                include(&f->y, point->seeds.items[s]);
             sum += point->y;
             count++;
             marked |= series->look >= KINO_MEASURED;
         }
     if (count == 0)
         return false;
-    widen(&f->x, marked ? 0.04 : 0);
+    if (plot->of_fractions && f->x.low > 0)
+        fit_to_fractions(plot, f, arena);
+    else
+        widen(&f->x, marked ? 0.04 : 0);
     f->y.logarithmic = !marked && f->y.low > 0 && f->y.high > WIDE_RANGE * f->y.low && sum / count < f->y.high / 10;
     if (!f->y.logarithmic)
         widen(&f->y, 0.05);
+    if (plot->least < plot->most) {
+        f->y.low = fmax(f->y.low, plot->least);
+        f->y.high = fmin(f->y.high, plot->most);
+    }
     return true;
 }
 
@@ -74,7 +99,8 @@ static void draw_axes(frame *f, const kino_plot *plot, int bottom)
         kino_draw_text(canvas, f->x.from - 6, y + 4, KINO_FLUSH_RIGHT, kino_tick_label(ticks.items[i], canvas->arena),
                        INFINITY);
     }
-    kino_draw_x_ticks(canvas, &f->x, plot->large ? 10 : 6, TOP, bottom);
+    const kino_numbers x_ticks = f->x_ticks.count ? f->x_ticks : kino_ticks(&f->x, plot->large ? 10 : 6, canvas->arena);
+    kino_draw_x_ticks(canvas, &f->x, x_ticks, TOP, bottom);
     fprintf(canvas->out, "<path d=\"M%.1f %dV%dH%.1f\" fill=\"none\" stroke=\"currentColor\" opacity=\".4\"/>\n",
             f->x.from, TOP, bottom, f->x.to);
     kino_draw_text(canvas, MARGIN, 23, KINO_TITLE, plot->title, 0.88 * (f->width - 2 * MARGIN));
@@ -151,6 +177,9 @@ static void draw_series(const frame *f, const kino_series *series)
         if (series->look == KINO_MEASURED && isfinite(point->high - point->low))
             fprintf(out, "<path d=\"M%.1f %.1fh6m-3 0V%.1fm-3 0h6\" fill=\"none\" stroke=\"%s\" opacity=\".6\"/>\n",
                     x - 3, kino_place(&f->y, point->low), kino_place(&f->y, point->high), kino_colour(series->colour));
+        for (size_t s = 0; point->seeds.count > 1 && s < point->seeds.count; s++)
+            fprintf(out, "<circle class=\"seed\" cx=\"%.1f\" cy=\"%.1f\" r=\"1.8\" fill=\"%s\" opacity=\".55\"/>\n", x,
+                    kino_place(&f->y, point->seeds.items[s]), kino_colour(series->colour));
         draw_mark(f, series, x, kino_place(&f->y, point->y),
                   kino_format(f->canvas->arena, "%s%s%.5g at %g", series->name, *series->name ? ": " : "", point->y,
                               point->x));
@@ -188,7 +217,7 @@ const char *kino_name_on_splits(const char *metric, kino_strings splits, kino_ar
 void kino_put_plot(kino_page *page, const kino_plot *plot)
 {
     frame f = {.width = plot->large ? KINO_HALF : KINO_THIRD};
-    if (!fit_axes(plot, &f))
+    if (!fit_axes(plot, &f, page->arena))
         return;
     f.canvas = kino_new_canvas(page->arena);
     const int bottom = plot->large ? 300 : 210;
@@ -199,5 +228,8 @@ void kino_put_plot(kino_page *page, const kino_plot *plot)
         if (plot->series.items[i].points.count)
             draw_series(&f, &plot->series.items[i]);
     const int height = draw_legend(&f, plot, bottom + 33) + 12;
-    kino_put_drawing(page, kino_finish_canvas(f.canvas, plot->title, f.width, height));
+    kino_drawing drawing = kino_finish_canvas(f.canvas, plot->title, f.width, height);
+    if (plot->large)
+        drawing.pgfplots = kino_pgfplots_of(plot, f.x, f.y, f.x_ticks, page->arena);
+    kino_put_drawing(page, drawing);
 }

@@ -1,11 +1,12 @@
 /* Line plots and timelines. */
 #pragma once /* private to app/report */
 
-#include "app/report/page.h"
+#include "app/report/svg.h"
 
 typedef struct {
     double x, y;
-    double low, high; /* the band around it, or NaN */
+    double low, high;   /* the band around it, or NaN */
+    kino_numbers seeds; /* the figures that y is the mean of */
 } kino_point;
 typedef KINO_LIST(kino_point) kino_points;
 
@@ -14,6 +15,7 @@ typedef struct {
     kino_points points; /* finite, by rising x */
     size_t colour;      /* past the last, the colours come again with dashes */
     enum { KINO_LINE, KINO_FAINT_LINE, KINO_MEASURED, KINO_QUOTED } look;
+    const char *latex; /* the name as LaTeX, or NULL */
 } kino_series;
 
 typedef struct {
@@ -21,10 +23,15 @@ typedef struct {
     KINO_LIST(kino_series) series;
     const char *y_name; /* or NULL */
     bool large;
+    bool of_fractions;  /* x is logarithmic, with a tick for each point */
+    double least, most; /* that y can be; both 0 if that is not known */
 } kino_plot;
 
 /* For an axis: "mAP on the test videos". */
 const char *kino_name_on_splits(const char *metric, kino_strings splits, kino_arena *arena);
+
+/* pgfplots.c: a tikzpicture of the plot, on those axes. `x_ticks` may be empty. */
+const char *kino_pgfplots_of(const kino_plot *plot, kino_axis x, kino_axis y, kino_numbers x_ticks, kino_arena *arena);
 
 /* Unless it has no points. */
 void kino_put_plot(kino_page *page, const kino_plot *plot);

@@ -14,7 +14,7 @@ kino_canvas *kino_new_canvas(kino_arena *arena)
 
 kino_drawing kino_finish_canvas(kino_canvas *canvas, const char *title, int width, int height)
 {
-    return (kino_drawing){title, kino_text_close(&canvas->text, canvas->arena), width, height};
+    return (kino_drawing){title, kino_text_close(&canvas->text, canvas->arena), width, .height = height};
 }
 
 const char *kino_colour(size_t i)
@@ -96,9 +96,8 @@ const char *kino_tick_label(double value, kino_arena *arena)
                          : kino_format(arena, "%g", value);
 }
 
-void kino_draw_x_ticks(kino_canvas *canvas, const kino_axis *axis, int most, double top, double bottom)
+void kino_draw_x_ticks(kino_canvas *canvas, const kino_axis *axis, kino_numbers ticks, double top, double bottom)
 {
-    const kino_numbers ticks = kino_ticks(axis, most, canvas->arena);
     for (size_t i = 0; i < ticks.count; i++) {
         const double x = kino_place(axis, ticks.items[i]);
         kino_draw_rule(canvas, x, top, x, bottom);

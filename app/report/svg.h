@@ -40,5 +40,5 @@ double kino_place(const kino_axis *axis, double value);
 /* Round values on the axis, at most `most` + 1 of them. */
 kino_numbers kino_ticks(const kino_axis *axis, int most, kino_arena *arena);
 /* A line across [top, bottom] and a label below it, for each tick. */
-void kino_draw_x_ticks(kino_canvas *canvas, const kino_axis *axis, int most, double top, double bottom);
+void kino_draw_x_ticks(kino_canvas *canvas, const kino_axis *axis, kino_numbers ticks, double top, double bottom);
 const char *kino_tick_label(double value, kino_arena *arena);

@@ -23,26 +23,53 @@ static const char *prefix_of(const char *benchmark, kino_arena *arena)
     return *benchmark ? kino_format(arena, "%s · ", benchmark) : "";
 }
 
+/* A t interval knows no bounds, but a metric does. One that is no correlation goes from 0 to 1, or to 100, or on. */
+static void bound_metric(const kino_sweep_table *table, size_t c, kino_plot *plot)
+{
+    const char *metric = table->columns.items[c].metric;
+    double least = 0, most = 0;
+    for (const kino_sweep_row *row = table->rows.items; row < table->rows.items + table->rows.count; row++)
+        for (size_t i = 0; i <= row->cells[c].values.count; i++) {
+            const double figure = i ? row->cells[c].values.items[i - 1] : row->cells[c].published;
+            least = fmin(least, figure);
+            most = fmax(most, figure);
+        }
+    const bool is_correlation = strstr(metric, "tau") || strstr(metric, "rho");
+    plot->least = is_correlation && least >= -1 ? -1 : least < 0 ? -INFINITY : 0;
+    plot->most = most > 100 || strcmp(metric, "seconds") == 0 ? INFINITY : most > 1 ? 100 : 1;
+}
+
+static kino_point measured_point(const kino_plot *plot, double x, const kino_sweep_cell *cell)
+{
+    const kino_estimate mean = cell->mean;
+    return (kino_point){x, mean.value, mean.low < plot->least ? plot->least : mean.low,
+                        mean.high > plot->most ? plot->most : mean.high, cell->values};
+}
+
 /* Each series is plotted twice: as measured, and as published. */
 static void plot_column(kino_page *page, const kino_sweep_table *table, size_t c)
 {
     kino_arena *arena = page->arena;
     const kino_sweep_column *column = &table->columns.items[c];
-    kino_plot plot = {kino_format(arena, "%s%s", prefix_of(column->benchmark, arena), column->name), table->x_name,
+    kino_plot plot = {kino_format(arena, "%s%s", prefix_of(column->benchmark, arena), column->name),
+                      kino_x_label(table, arena),
                       .y_name = kino_name_on_splits(column->name, kino_splits_in(table, c, c + 1, arena), arena),
-                      .large = true};
+                      .large = true, .of_fractions = kino_x_is_fraction(table)};
+    bound_metric(table, c, &plot);
     kino_names names = {0};
     for (size_t r = 0; r < table->rows.count; r++) {
         const kino_sweep_row *row = &table->rows.items[r];
         const size_t s = kino_names_add(arena, &names, row->series);
         while (2 * s >= plot.series.count) {
             const char *quoted = kino_format(arena, "%s%spublished", row->series, *row->series ? ", " : "");
-            KINO_PUSH(arena, &plot.series, (kino_series){row->series, .colour = s, .look = KINO_MEASURED});
+            KINO_PUSH(arena, &plot.series,
+                      (kino_series){row->series, .colour = s, .look = KINO_MEASURED,
+                                    .latex = kino_latex_name(row, row->series, arena)});
             KINO_PUSH(arena, &plot.series, (kino_series){quoted, .colour = s, .look = KINO_QUOTED});
         }
-        const kino_estimate mean = row->cells[c].mean;
-        insert_point(&plot.series.items[2 * s].points, (kino_point){row->x, mean.value, mean.low, mean.high}, arena);
-        insert_point(&plot.series.items[2 * s + 1].points, (kino_point){row->x, row->cells[c].published, NAN, NAN},
+        const double x = plot.of_fractions ? 100 * row->x : row->x;
+        insert_point(&plot.series.items[2 * s].points, measured_point(&plot, x, &row->cells[c]), arena);
+        insert_point(&plot.series.items[2 * s + 1].points, (kino_point){x, row->cells[c].published, NAN, .high = NAN},
                      arena);
     }
     kino_put_plot(page, &plot);
@@ -51,12 +78,43 @@ static void plot_column(kino_page *page, const kino_sweep_table *table, size_t c
 static void put_trends(kino_page *page, const kino_sweep_table *table)
 {
     const size_t before = page->drawings.count;
-    kino_begin_section(page, kino_format(page->arena, "Against %s", table->x_name));
+    kino_begin_section(page, kino_format(page->arena, "Against %s", kino_x_label(table, page->arena)));
     for (size_t c = 0; *table->x_name && c < table->columns.count; c++)
         if (strcmp(table->columns.items[c].name, table->x_name) != 0)
             plot_column(page, table, c);
     if (page->drawings.count > before)
-        kino_put_text(page, "p", "note", "Dots are means over seeds. Bars and bands are their 95% t intervals.");
+        kino_put_text(page, "p", "note",
+                      "Small dots are seeds, and large ones their means. Bars and bands are 95% t intervals, cut off "
+                      "where the metric ends.");
+}
+
+static void put_trials(kino_page *page, const char *row, const kino_sweep_search *search)
+{
+    kino_arena *arena = page->arena;
+    const size_t rounds = search->shares.count;
+    kino_sheet sheet = kino_new_sheet(1 + search->trials.count, 1 + rounds, arena);
+    sheet.bold = KINO_NEW(arena, bool, sheet.rows *sheet.columns);
+    sheet.cells[0] = kino_format(arena, "%s%s", prefix_of(search->benchmark, arena), row);
+    for (size_t r = 0; r < rounds; r++)
+        sheet.cells[1 + r] = kino_format(arena, "%s after %g%%", search->metric, 100 * search->shares.items[r]);
+    for (size_t t = 0; t < search->trials.count; t++) {
+        const kino_sweep_trial *trial = &search->trials.items[t];
+        const size_t first = (1 + t) * sheet.columns;
+        sheet.cells[first] = kino_format(arena, "%s%s", trial->setting, (int)t == search->chosen ? " (chosen)" : "");
+        sheet.bold[first] = (int)t == search->chosen;
+        for (size_t r = 0; r < KINO_MIN(trial->figures.count + trial->diverged, rounds); r++)
+            sheet.cells[first + 1 + r] =
+                r < trial->figures.count ? kino_format(arena, "%.4g", trial->figures.items[r]) : "diverged";
+    }
+    kino_put_sheet(page, &sheet, NULL, "figures");
+}
+
+static void put_tuning(kino_page *page, const kino_sweep_table *table)
+{
+    kino_begin_section(page, "Trials on the held-out videos, by the share of the full training");
+    for (const kino_sweep_row *row = table->rows.items; row < table->rows.items + table->rows.count; row++)
+        for (size_t i = 0; i < row->searches.count; i++)
+            put_trials(page, row->name, &row->searches.items[i]);
 }
 
 /* The finished runs of each row on one benchmark. */
@@ -149,6 +207,7 @@ bool kino_write_sweep_page(const char *path, const char *folder, const kino_swee
     kino_put_sheet(page, &sheet, NULL, "figures");
     put_runs(page, folder, table, true);
     put_trends(page, table);
+    put_tuning(page, table);
     kino_begin_section(page, "Curves, as means over seeds and folds");
     for (size_t b = 0; b < benchmarks.list.count; b++) {
         kino_put_result_curves(page, &lines[b], prefix_of(benchmarks.list.items[b], &arena));

@@ -98,7 +98,7 @@ void kino_put_timeline(kino_page *page, const char *title, const char *heading, 
     int y = top + 3;
     for (const cJSON *track = kino_first_item(timeline, "tracks"); track; track = track->next)
         y += draw_track(canvas, &axis, track, y) + GAP;
-    kino_draw_x_ticks(canvas, &axis, 16, top, y - 4);
+    kino_draw_x_ticks(canvas, &axis, kino_ticks(&axis, 16, canvas->arena), top, y - 4);
     kino_draw_text(canvas, LEFT - 14, y + 11, KINO_FLUSH_RIGHT, kino_json_text_at(timeline, "axis"), LEFT - MARGIN);
     kino_put_drawing(page, kino_finish_canvas(canvas, title, WIDTH, y + 21));
 }

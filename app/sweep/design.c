@@ -3,6 +3,7 @@
 
 #include "app/sweep/settings.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
@@ -88,17 +89,20 @@ static bool read_benchmarks(kino_design *design, const kino_yaml *root, kino_err
 static bool read_captions(kino_design *design, const kino_yaml *root, kino_error *err)
 {
     typedef struct {
-        const char *title, *x;
+        const char *title, *x, *x_label, *caption, *label;
         kino_strings notes;
         int decimals;
     } captions;
     static const kino_option options[] = {
         KINO_OPTION(captions, title),
         KINO_OPTION(captions, x),
+        KINO_OPTION(captions, x_label),
+        KINO_OPTION(captions, caption),
+        KINO_OPTION(captions, label),
         KINO_OPTION(captions, notes),
         KINO_OPTION(captions, decimals, .range = "[0, 12]"),
     };
-    captions given = {"", "", .decimals = -1};
+    captions given = {"", "", "", "", "", .decimals = -1};
     for (size_t i = 0; i < KINO_COUNT(options); i++) {
         const kino_yaml *node = kino_member(root, options[i].name);
         kino_config_entries entries = {0};
@@ -110,6 +114,13 @@ static bool read_captions(kino_design *design, const kino_yaml *root, kino_error
                                design->arena, err)))
             return false;
     }
+    for (const char *at = given.label; *at; at++)
+        if (!isalnum((unsigned char)*at) && !strchr(":._-", *at))
+            return kino_fail_node(design, kino_member(root, "label"), err,
+                                  "label: expected letters, digits and : . _ -, as in tab:fractions");
+    design->table.x_label = given.x_label;
+    design->table.caption = given.caption;
+    design->table.label = given.label;
     design->table.title = given.title;
     design->table.x_name = given.x;
     design->table.notes = given.notes;
@@ -123,8 +134,9 @@ bool kino_read_design(const char *path, kino_strings overrides, kino_arena *aren
     *design = (kino_design){.path = path, .arena = arena};
     kino_yaml root;
     return kino_yaml_read(path, arena, &root, err) && kino_add_overrides(overrides, arena, &design->typed, err) &&
-           kino_add_members(design, &root, "title|notes|columns|decimals|x|rows|grid|benchmarks|stages", &design->top,
-                            err) &&
+           kino_add_members(design, &root,
+                            "title|caption|label|notes|columns|decimals|x|x_label|rows|grid|benchmarks|stages",
+                            &design->top, err) &&
            read_benchmarks(design, &root, err) && read_captions(design, &root, err) &&
            read_scopes(design, kino_member(&root, "stages"), "", &design->stages, err) &&
            kino_read_design_rows(design, kino_member(&root, "rows"), kino_member(&root, "grid"), err);

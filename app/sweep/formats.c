@@ -1,4 +1,4 @@
-/* table.md, table.csv and table.tex. Whatever a name holds, it stays text in each. */
+/* A table's files: Markdown, CSV, LaTeX and JSON. Whatever a name holds, it stays text in each. */
 #include "app/sweep/table.h"
 #include "base/files.h"
 #include "base/text.h"
@@ -51,19 +51,21 @@ static void put_markdown_row(const kino_sheet *sheet, size_t row, const int *wid
     fputs("|\n", out);
 }
 
-void kino_print_markdown(const kino_sweep_table *table, FILE *out)
+/* The sheet's cells are used up. */
+static void put_markdown_sheet(kino_sheet sheet, const char *title, FILE *out)
 {
     KINO_SCOPED_ARENA(scratch);
-    const kino_sheet sheet = kino_lay_out_table(table, &scratch);
     int *widths = KINO_NEW(&scratch, int, sheet.columns);
     for (size_t i = 0; i < sheet.rows * sheet.columns; i++) {
         if (i < sheet.columns && sheet.groups[i][0])
             sheet.cells[i] = kino_format(&scratch, "%s %s", sheet.groups[i], sheet.cells[i]);
         sheet.cells[i] = markdown_text(sheet.cells[i], &scratch);
+        if (sheet.bold && sheet.bold[i])
+            sheet.cells[i] = kino_format(&scratch, "**%s**", sheet.cells[i]);
         widths[i % sheet.columns] = KINO_MAX(widths[i % sheet.columns], characters_in(sheet.cells[i]));
     }
-    if (table->title[0])
-        fprintf(out, "## %s\n\n", markdown_text(table->title, &scratch));
+    if (title[0])
+        fprintf(out, "## %s\n\n", markdown_text(title, &scratch));
     put_markdown_row(&sheet, 0, widths, out);
     for (size_t c = 0; c < sheet.columns; c++) {
         fputc('|', out);
@@ -77,6 +79,12 @@ void kino_print_markdown(const kino_sweep_table *table, FILE *out)
     fputc('\n', out);
     for (size_t i = 0; i < sheet.notes.count; i++)
         put_markdown_note(sheet.notes.items[i], out, &scratch);
+}
+
+void kino_print_markdown(const kino_sweep_table *table, FILE *out)
+{
+    KINO_SCOPED_ARENA(scratch);
+    put_markdown_sheet(kino_lay_out_table(table, &scratch), table->title, out);
 }
 
 static void put_markdown(FILE *file, const void *table) { kino_print_markdown(table, file); }
@@ -122,77 +130,9 @@ static void put_csv(FILE *file, const void *content)
         }
 }
 
-/* pdfLaTeX reads accented letters, but not these signs. */
-static const struct {
-    const char *text, *tex;
-} tex_signs[] = {
-    {"\\", "\\textbackslash{}"},
-    {"~", "\\textasciitilde{}"},
-    {"^", "\\textasciicircum{}"},
-    {"<", "$<$"},
-    {">", "$>$"},
-    {"|", "$|$"},
-    {"*", "{*}"},
-    {"[", "{[}"},
-    {"±", "$\\pm$"},
-    {"−", "$-$"},
-    {"≤", "$\\leq$"},
-    {"≥", "$\\geq$"},
-    {"≈", "$\\approx$"},
-    {"∞", "$\\infty$"},
-    {"✗", "$\\times$"},
-    {"\"", "\\texttt{\"}"},
-    {"✓", "$\\surd$"},
-    {"Δ", "$\\Delta$"},
-    {"α", "$\\alpha$"},
-    {"β", "$\\beta$"},
-    {"γ", "$\\gamma$"},
-    {"δ", "$\\delta$"},
-    {"ε", "$\\epsilon$"},
-    {"η", "$\\eta$"},
-    {"θ", "$\\theta$"},
-    {"κ", "$\\kappa$"},
-    {"λ", "$\\lambda$"},
-    {"μ", "$\\mu$"},
-    {"π", "$\\pi$"},
-    {"ρ", "$\\rho$"},
-    {"σ", "$\\sigma$"},
-    {"τ", "$\\tau$"},
-    {"φ", "$\\phi$"},
-    {"ω", "$\\omega$"},
-};
-
-static void put_tex_text(FILE *file, const char *text)
+static const char *caption_of(const kino_sweep_table *table)
 {
-    for (const char *at = text; *at;) {
-        size_t sign = 0;
-        while (sign < KINO_COUNT(tex_signs) && !kino_starts_with(at, tex_signs[sign].text))
-            sign++;
-        if (sign < KINO_COUNT(tex_signs))
-            fputs(tex_signs[sign].tex, file);
-        else if (*at == '-' && (at == text || strchr(" [", at[-1])) && isdigit((unsigned char)at[1]))
-            fputs("$-$", file);
-        else
-            fprintf(file, "%s%c", strchr("#$%&_{}", *at) ? "\\" : "", iscntrl((unsigned char)*at) ? ' ' : *at);
-        at += sign < KINO_COUNT(tex_signs) ? strlen(tex_signs[sign].text) : 1;
-    }
-}
-
-static void put_tex_groups(const kino_sheet *sheet, FILE *file)
-{
-    KINO_SCOPED_ARENA(scratch);
-    const char *rules = "";
-    for (size_t c = 1, first = 1; c < sheet->columns; c++) {
-        if (c + 1 < sheet->columns && strcmp(sheet->groups[c + 1], sheet->groups[c]) == 0)
-            continue;
-        fprintf(file, " & \\multicolumn{%zu}{c}{", c + 1 - first);
-        put_tex_text(file, sheet->groups[c]);
-        fputc('}', file);
-        if (sheet->groups[c][0])
-            rules = kino_format(&scratch, "%s\\cmidrule(lr){%zu-%zu}", rules, first + 1, c + 1);
-        first = c + 1;
-    }
-    fprintf(file, " \\\\\n%s\n", rules);
+    return table->caption[0] ? table->caption : table->title;
 }
 
 static void put_tex(FILE *file, const void *content)
@@ -200,35 +140,22 @@ static void put_tex(FILE *file, const void *content)
     KINO_SCOPED_ARENA(scratch);
     const kino_sweep_table *table = content;
     const kino_sheet sheet = kino_lay_out_table(table, &scratch);
-    fputs("% Needs \\usepackage{booktabs}. With graphicx too, a wide table shrinks to the line.\n"
-          "\\begin{table}\n"
-          "\\expandafter\\def\\csname UTFviii@undefined@err\\endcsname#1{?} % for a character without a font\n"
-          "\\centering\\small\n\\caption{",
-          file);
-    put_tex_text(file, table->title);
-    fputs("}\n\\sbox0{\\begin{tabular}{l", file);
-    for (size_t c = 1; c < sheet.columns; c++)
-        fputc('r', file);
-    fputs("}\n\\toprule\n", file);
-    if (sheet.columns > 1 && sheet.groups[1][0])
-        put_tex_groups(&sheet, file);
-    for (size_t row = 0; row < sheet.rows; row++) {
-        for (size_t c = 0; c < sheet.columns; c++) {
-            fputs(c ? " & " : "", file);
-            put_tex_text(file, sheet.cells[row * sheet.columns + c]);
-        }
-        fputs(row ? " \\\\\n" : " \\\\\n\\midrule\n", file);
-    }
-    fputs("\\bottomrule\n\\end{tabular}}\n"
-          "\\ifdefined\\resizebox\\ifdim\\wd0>\\linewidth\\sbox0{\\resizebox{\\linewidth}{!}{\\usebox0}}"
-          "\\fi\\fi\\usebox0\n"
-          "\\par\\smallskip\\raggedright\\footnotesize\n",
-          file);
-    for (size_t i = 0; i < sheet.notes.count; i++) {
-        put_tex_text(file, sheet.notes.items[i]);
-        fputs("\\par\n", file);
-    }
-    fputs("\\end{table}\n", file);
+    kino_print_latex(&sheet, caption_of(table), table->label[0] ? kino_format(&scratch, "%s-full", table->label) : "",
+                     file);
+}
+
+static void put_paper_tex(FILE *file, const void *content)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const kino_sweep_table *table = content;
+    const kino_sheet sheet = kino_lay_out_for_paper(table, &scratch);
+    kino_print_latex(&sheet, caption_of(table), table->label, file);
+}
+
+static void put_paper_markdown(FILE *file, const void *table)
+{
+    KINO_SCOPED_ARENA(scratch);
+    put_markdown_sheet(kino_lay_out_for_paper(table, &scratch), caption_of(table), file);
 }
 
 static void put_json(FILE *file, const void *table)
@@ -243,7 +170,12 @@ static void put_json(FILE *file, const void *table)
 static const struct {
     const char *ending;
     void (*put)(FILE *file, const void *table);
-} formats[] = {{".json", put_json}, {".md", put_markdown}, {".csv", put_csv}, {".tex", put_tex}};
+} formats[] = {{".json", put_json},
+               {".md", put_markdown},
+               {".csv", put_csv},
+               {".tex", put_tex},
+               {"-paper.md", put_paper_markdown},
+               {"-paper.tex", put_paper_tex}};
 
 static const char *path_of(const char *folder, const char *stem, size_t format, kino_arena *arena)
 {

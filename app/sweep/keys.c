@@ -1,6 +1,7 @@
 /* A job's key stands for all that its figures depend on: options, data, code, and the keys of the jobs before it. */
 #include "app/sweep/plan.h"
 #include "app/sweep/run_folder.h"
+#include "app/sweep/worker.h"
 #include "base/files.h"
 #include "base/program.h"
 #include "base/progress.h"
@@ -14,7 +15,7 @@
 bool kino_changes_result(const kino_bound_option *bound)
 {
     return !bound->option->may_change ||
-           kino_is_one_of(bound->key, "train.epochs|train.max_steps|train.stop_at|train.patience|threads|device|"
+           kino_is_one_of(bound->key, "train.epochs|train.max_steps|train.patience|threads|device|"
                                       "precision|debug");
 }
 
@@ -69,6 +70,10 @@ void kino_update_job(const kino_sweep *sweep, kino_job *job)
 {
     if (job->key && !job->result)
         read_result(sweep, job);
+    if (job->key && job->is_trial && !job->result && !job->failure) { /* it would only diverge again */
+        job->failure = kino_stored_failure(sweep, job);
+        job->failure = kino_is_lost_trial(job) ? job->failure : NULL;
+    }
     for (size_t i = 0; !job->result && !job->failure && i < job->needs.count; i++)
         job->failure = sweep->jobs.items[job->needs.items[i]].failure;
 }
@@ -123,6 +128,7 @@ const bool *kino_jobs_of_share(const kino_sweep *sweep, kino_share share)
     bool *taken = KINO_NEW(sweep->arena, bool, sweep->jobs.count);
     for (size_t i = sweep->jobs.count; i-- > 0;) {
         const kino_job *job = &sweep->jobs.items[i];
+        taken[i] |= job->is_anyones;
         for (size_t t = 0; t < job->turns.count; t++)
             taken[i] |= job->turns.items[t] % KINO_MAX(share.shards, 1) == share.shard;
         for (size_t n = 0; taken[i] && n < job->needs.count; n++)

@@ -14,14 +14,6 @@
 
 enum { MAX_RUNS = 10000, MAX_SEEDS = 1000, MAX_STAGE_DEPTH = 8 };
 
-/* One row on one benchmark, with one seed and fold. */
-typedef struct {
-    const kino_row_design *row;
-    const kino_scope *benchmark;
-    const char *family, *seed;
-    kino_config_entries fold;
-} wanted_run;
-
 const char *kino_job_path(const kino_sweep *sweep, const char *key, const char *file)
 {
     return kino_format(sweep->arena, "jobs/%s%s%s", key, file[0] ? "/" : "", file);
@@ -54,6 +46,7 @@ static int add_job(kino_sweep *sweep, kino_job job)
     const int number = kino_names_add(sweep->arena, &sweep->identities, identity);
     if ((size_t)number == sweep->jobs.count)
         KINO_PUSH(sweep->arena, &sweep->jobs, job);
+    sweep->jobs.items[number].is_trial &= job.is_trial;
     return number;
 }
 
@@ -68,14 +61,14 @@ static void deal_out(kino_sweep *sweep, int number)
         KINO_PUSH(sweep->arena, &job->turns, run->turns.items[0]);
 }
 
-static kino_job new_job(const kino_sweep *sweep, const char *family, kino_setup *setup)
+static kino_job new_job(const kino_sweep *sweep, const kino_wanted_run *run, const char *family, kino_setup *setup)
 {
     return (kino_job){KINO_TRAINS, kino_format(sweep->arena, "%s, seed %d", family, setup->run.seed), family,
-                      .setup = setup};
+                      .setup = setup, .is_trial = run->is_trial};
 }
 
 /* Adds the stages that `settings` start from. */
-static bool add_stages(kino_sweep *sweep, const wanted_run *run, const kino_config_entries *of_row,
+static bool add_stages(kino_sweep *sweep, const kino_wanted_run *run, const kino_config_entries *of_row,
                        const kino_config_entries *settings, int depth, kino_ints *needs, kino_error *err)
 {
     const kino_config_entry *from = kino_setting_of(settings, "from");
@@ -94,8 +87,9 @@ static bool add_stages(kino_sweep *sweep, const wanted_run *run, const kino_conf
                                   false, sweep->tasks, err);
         if (!setup)
             return kino_fail_at(err, "stage %s", stage->name);
-        kino_job job = new_job(sweep, kino_format(sweep->arena, "%s for %s", stage->name, run->family), setup);
-        wanted_run earlier = *run;
+        kino_job job = new_job(sweep, run, kino_format(sweep->arena, "%s for %s", stage->name, run->family), setup);
+        job.is_trial = false; /* trials share it */
+        kino_wanted_run earlier = *run;
         earlier.seed = seed;
         if (!add_stages(sweep, &earlier, of_row, &own, depth + 1, &job.needs, err))
             return false;
@@ -105,16 +99,17 @@ static bool add_stages(kino_sweep *sweep, const wanted_run *run, const kino_conf
 }
 
 /* The setup that the run is scored with; or, given that, the one that it is trained with. */
-static kino_setup *setup_of_run(const kino_sweep *sweep, const wanted_run *run, const kino_setup *scored,
+static kino_setup *setup_of_run(const kino_sweep *sweep, const kino_wanted_run *run, const kino_setup *scored,
                                 kino_error *err)
 {
     kino_config_entries settings = kino_row_settings(&sweep->design, run->row, run->benchmark, scored);
     kino_append_entries(&settings, run->fold, sweep->arena);
+    kino_append_entries(&settings, kino_for_training(scored, run->tuned, 0, 0), sweep->arena);
     return kino_setup_of(&sweep->design, settings, run->seed, !scored, sweep->tasks, err);
 }
 
 /* Appends the job that has the run's figures: its training, or an evaluation after that. */
-static bool add_run(kino_sweep *sweep, const wanted_run *run, const kino_config_entries *settings, kino_ints *jobs,
+static bool add_run(kino_sweep *sweep, const kino_wanted_run *run, const kino_config_entries *settings, kino_ints *jobs,
                     kino_error *err)
 {
     kino_setup *scored = setup_of_run(sweep, run, NULL, err);
@@ -124,7 +119,8 @@ static bool add_run(kino_sweep *sweep, const wanted_run *run, const kino_config_
     const char *change = kino_change_of_model(trained, scored);
     if (change)
         return kino_fail(err, "evaluate: the weights fit no other model: %s", change);
-    kino_job training = new_job(sweep, run->family, trained), evaluation = new_job(sweep, run->family, scored);
+    kino_job training = new_job(sweep, run, run->family, trained),
+             evaluation = new_job(sweep, run, run->family, scored);
     evaluation.kind = KINO_EVALUATES;
     if (!add_stages(sweep, run, settings, settings, 0, &training.needs, err))
         return false;
@@ -133,27 +129,38 @@ static bool add_run(kino_sweep *sweep, const wanted_run *run, const kino_config_
         KINO_PUSH(sweep->arena, &evaluation.needs, number);
         number = add_job(sweep, evaluation);
     }
-    deal_out(sweep, number);
+    if (run->tuned.count)
+        sweep->jobs.items[number].is_anyones = true;
+    else
+        deal_out(sweep, number);
     KINO_PUSH(sweep->arena, jobs, number);
     return true;
 }
 
-static bool add_folds(kino_sweep *sweep, const wanted_run *whole, const kino_config_entries *settings, kino_ints *jobs,
-                      kino_error *err)
+/* A setting for each value of the option under `folds`. */
+static kino_config_entries folds_of(const kino_config_entries *settings, kino_arena *arena)
 {
-    const kino_config_entries folds = kino_entries_under(*settings, "folds", sweep->arena);
-    if (!folds.count)
-        return add_run(sweep, whole, settings, jobs, err);
-    const kino_config_entry *axis = &folds.items[folds.count - 1];
-    const kino_strings values = kino_values_of(axis, sweep->arena);
-    for (size_t i = 0; i < values.count; i++) {
-        wanted_run run = *whole;
-        run.family = kino_format(sweep->arena, "%s, fold %s", whole->family, values.items[i]);
-        KINO_PUSH(sweep->arena, &run.fold, (kino_config_entry){axis->key, axis->origin, .text = values.items[i]});
-        if (!add_run(sweep, &run, settings, jobs, err))
+    const kino_config_entries axes = kino_entries_under(*settings, "folds", arena);
+    const kino_config_entry *axis = axes.count ? &axes.items[axes.count - 1] : NULL;
+    const kino_strings values = kino_values_of(axis, arena);
+    kino_config_entries folds = {0};
+    for (size_t i = 0; axis && i < values.count; i++)
+        KINO_PUSH(arena, &folds, (kino_config_entry){axis->key, axis->origin, .text = values.items[i]});
+    return folds;
+}
+
+bool kino_add_folds(kino_sweep *sweep, const kino_wanted_run *whole, kino_ints *jobs, kino_error *err)
+{
+    const kino_config_entries settings = kino_row_settings(&sweep->design, whole->row, whole->benchmark, NULL);
+    const kino_config_entries folds = folds_of(&settings, sweep->arena);
+    for (size_t i = 0; i < folds.count; i++) {
+        kino_wanted_run run = *whole;
+        run.family = kino_format(sweep->arena, "%s, fold %s", whole->family, folds.items[i].text);
+        KINO_PUSH(sweep->arena, &run.fold, folds.items[i]);
+        if (!add_run(sweep, &run, &settings, jobs, err))
             return false;
     }
-    return values.count || add_run(sweep, whole, settings, jobs, err);
+    return folds.count || add_run(sweep, whole, &settings, jobs, err);
 }
 
 /* One number that is not written as a list is a count. */
@@ -176,17 +183,17 @@ static bool read_seeds(const kino_config_entries *settings, kino_arena *arena, k
            kino_fail(err, "a row has from 1 to %d seeds", MAX_SEEDS) || kino_blame_entry(entry, err);
 }
 
-static bool add_seeds(kino_sweep *sweep, wanted_run run, const kino_config_entries *settings, kino_seed_sample blank,
-                      kino_error *err)
+bool kino_add_seeds(kino_sweep *sweep, kino_wanted_run run, kino_seed_sample blank, kino_error *err)
 {
+    const kino_config_entries settings = kino_row_settings(&sweep->design, run.row, run.benchmark, NULL);
     kino_names seeds = {0};
-    if (!read_seeds(settings, sweep->arena, &seeds, err))
+    if (!read_seeds(&settings, sweep->arena, &seeds, err))
         return false;
     for (size_t i = 0; i < seeds.list.count; i++) {
         kino_seed_sample sample = blank;
         run.seed = seeds.list.items[i];
         sample.seed = strtod(run.seed, NULL);
-        if (!add_folds(sweep, &run, settings, &sample.jobs, err))
+        if (!kino_add_folds(sweep, &run, &sample.jobs, err))
             return false;
         KINO_PUSH(sweep->arena, &sweep->samples, sample);
     }
@@ -245,25 +252,46 @@ static bool check_size(kino_design design, kino_error *err)
         design.arena = &scratch;
         const kino_row_design *row = &design.rows.items[i / design.benchmarks.count];
         const kino_scope *benchmark = &design.benchmarks.items[i % design.benchmarks.count];
-        const kino_config_entries settings = kino_row_settings(&design, row, benchmark, NULL),
-                                  folds = kino_entries_under(settings, "folds", &scratch);
+        const kino_config_entries settings = kino_row_settings(&design, row, benchmark, NULL);
         kino_names seeds = {0};
         bool is_run = false;
         if (!is_run_on(&design, row, &settings, benchmark, &is_run, err) || !is_run ||
             !read_seeds(&settings, &scratch, &seeds, err))
             continue;
-        const size_t fold_count = kino_values_of(folds.count ? &folds.items[folds.count - 1] : NULL, &scratch).count;
-        runs += seeds.list.count * KINO_MAX(fold_count, 1);
+        const size_t fold_count = folds_of(&settings, &scratch).count;
+        const long trials = strtol(kino_text_of(&settings, "tune.trials", &scratch), NULL, 10);
+        runs += (seeds.list.count + 2 * (size_t)KINO_MIN(KINO_MAX(trials, 0), MAX_RUNS)) * KINO_MAX(fold_count, 1);
         if (runs > MAX_RUNS)
             return kino_fail(err, "%s: the sweep has more than %d runs", design.path, MAX_RUNS);
     }
     return true;
 }
 
+/* Plans the runs of all seeds; or, for a row that is tuned, its first trials. Returns the first run's setup. */
+static const kino_setup *add_runs(kino_sweep *sweep, kino_wanted_run run, const kino_config_entries *settings,
+                                  kino_seed_sample blank, kino_error *err)
+{
+    kino_names seeds = {0};
+    if (!kino_check_settings(&sweep->design, run.row, settings, err) ||
+        !read_seeds(settings, sweep->arena, &seeds, err))
+        return NULL;
+    run.seed = seeds.list.items[0];
+    kino_wanted_run first = run;
+    first.fold = folds_of(settings, sweep->arena);
+    first.fold.count = KINO_MIN(first.fold.count, 1);
+    kino_tuning tuning = {run, setup_of_run(sweep, &first, NULL, err), blank, .seeds = (int)seeds.list.count};
+    if (!tuning.setup || !kino_read_search(&sweep->design, run.row, settings, tuning.setup, &tuning.search, err))
+        return NULL;
+    tuning.blank.is_tuned = true;
+    const bool added =
+        tuning.search.trials.count ? kino_start_tuning(sweep, tuning, err) : kino_add_seeds(sweep, run, blank, err);
+    return added ? tuning.setup : NULL;
+}
+
 static bool plan_row(kino_sweep *sweep, size_t row, const kino_scope *benchmark, kino_error *err)
 {
     kino_design *design = &sweep->design;
-    wanted_run run = {&design->rows.items[row], benchmark, .family = design->table.rows.items[row].name};
+    kino_wanted_run run = {&design->rows.items[row], benchmark, .family = design->table.rows.items[row].name};
     if (benchmark->name[0])
         run.family = kino_format(sweep->arena, "%s on %s", run.family, benchmark->name);
     const kino_config_entries settings = kino_row_settings(design, run.row, benchmark, NULL);
@@ -276,10 +304,8 @@ static bool plan_row(kino_sweep *sweep, size_t row, const kino_scope *benchmark,
         return kino_place_row(design, row, &settings, NULL, err);
     if (kino_setting_of(&settings, "predictions"))
         return add_files(sweep, run.family, &settings, blank, err) && kino_place_row(design, row, &settings, NULL, err);
-    if (!kino_check_settings(design, run.row, &settings, err) || !add_seeds(sweep, run, &settings, blank, err))
-        return false;
-    const kino_job *last = &sweep->jobs.items[sweep->samples.items[sweep->samples.count - 1].jobs.items[0]];
-    return kino_place_row(design, row, &settings, last->setup, err);
+    const kino_setup *setup = add_runs(sweep, run, &settings, blank, err);
+    return setup && kino_place_row(design, row, &settings, setup, err);
 }
 
 static bool plan_rows(kino_sweep *sweep, kino_error *err)
@@ -309,5 +335,7 @@ kino_sweep *kino_plan_sweep(kino_sweep_request request, kino_arena *arena, kino_
         return NULL;
     kino_share_features(arena);
     kino_key_jobs(sweep);
+    kino_advance_tunings(sweep);
+    kino_check_tuned_data(sweep);
     return sweep;
 }

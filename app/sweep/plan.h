@@ -7,6 +7,7 @@
 
 #include "app/sweep/design.h"
 #include "app/sweep/sweep.h"
+#include "app/sweep/trials.h"
 #include "kino/score.h"
 #include "train/survey.h"
 
@@ -35,6 +36,8 @@ typedef struct {
     kino_scoring *scoring; /* of the last */
     kino_ints needs;       /* its stages, or the run that it evaluates */
     kino_ints turns;       /* decide its shards; a stage has none, and goes with the runs that need it */
+    bool is_trial;         /* nothing but the choice of a setting depends on it */
+    bool is_anyones;       /* of a tuned row, whose jobs are not known in advance: the first free shard does it */
 
     const char *key;     /* NULL if it could not be planned, and for a prediction file */
     const char *stamp;   /* or NULL */
@@ -54,7 +57,36 @@ typedef struct {
     const char *reference; /* or "" */
     double seed;           /* NaN for a prediction file */
     kino_ints jobs;
+    bool is_tuned;
 } kino_seed_sample;
+
+/* One row on one benchmark, with one seed and fold. */
+typedef struct {
+    const kino_row_design *row;
+    const kino_scope *benchmark;
+    const char *family, *seed;
+    kino_config_entries fold, tuned; /* these come after all of the row's settings */
+    bool is_trial;
+} kino_wanted_run;
+
+/* A trial in one round: a job for each fold. */
+typedef struct {
+    int trial;
+    kino_ints jobs;
+} kino_attempt;
+typedef KINO_LIST(kino_attempt) kino_round;
+
+/* The choice of one row's setting on one benchmark. */
+typedef struct {
+    kino_wanted_run run;     /* with the first seed, which the trials take */
+    const kino_setup *setup; /* of that run, untuned */
+    kino_seed_sample blank;
+    int seeds;
+    kino_search search;
+    KINO_LIST(kino_round) rounds; /* that have been planned */
+    int chosen;                   /* a trial; or -1, until which the row has no samples */
+    const char *failure;
+} kino_tuning;
 
 /* Hashes that have been worked out, by name. */
 typedef struct {
@@ -73,6 +105,7 @@ struct kino_sweep {
     size_t keyed;          /* the jobs that have had their turn to get a key */
     int turns;
     KINO_LIST(kino_seed_sample) samples;
+    KINO_LIST(kino_tuning) tunings;
 
     kino_digests contents, stamps;     /* of files, and of whole folders */
     struct kino_stamped_keys *stamped; /* both are read from the folder when first needed */
@@ -87,6 +120,26 @@ const char *kino_run_path(const kino_sweep *sweep, const kino_job *job);
 const char *kino_in_sweep(const kino_sweep *sweep, const char *path);
 /* One of a job's JSON files; or NULL. */
 const cJSON *kino_job_json(const kino_sweep *sweep, const char *key, const char *file);
+
+/* Appends the job that has the figures of each of the run's folds. */
+bool kino_add_folds(kino_sweep *sweep, const kino_wanted_run *whole, kino_ints *jobs, kino_error *err);
+/* Adds a sample, like `blank`, for each seed of the run's row. */
+bool kino_add_seeds(kino_sweep *sweep, kino_wanted_run run, kino_seed_sample blank, kino_error *err);
+
+/* tuning.c */
+
+/* Plans the first round. */
+bool kino_start_tuning(kino_sweep *sweep, kino_tuning tuning, kino_error *err);
+/* Plans and keys whatever the results so far decide: further rounds, and the chosen settings' runs. True if any did. */
+bool kino_advance_tunings(kino_sweep *sweep);
+/* Trials read no test data. This fails a row whose test data is bad before its trials run. */
+void kino_check_tuned_data(kino_sweep *sweep);
+/* A trial that diverges has lost, and is no failure of the sweep. */
+bool kino_is_lost_trial(const kino_job *job);
+/* Gives the table's rows their trials, and marks those that still lack a setting. */
+void kino_tabulate_tunings(kino_sweep *sweep);
+/* An estimate of the training, on one core, that is yet to be planned, from the surveys [jobs] of what is. */
+double kino_seconds_after_round(const kino_sweep *sweep, const kino_survey *surveys);
 
 /* inputs.c */
 
@@ -141,5 +194,7 @@ bool kino_place_row(kino_design *design, size_t row, const kino_config_entries *
 
 /* tabulate.c */
 
+/* A column's figure in a result, or that of one of its baselines if `reference` is not "". NaN if there is none. */
+double kino_figure_of(const cJSON *result, const char *reference, const char *metric);
 /* Fills the design's table from the jobs' results, and finds its missing metric. */
 void kino_fill_table(kino_sweep *sweep);

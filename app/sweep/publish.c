@@ -15,6 +15,9 @@ static bool is_complete(const kino_sweep *sweep)
         for (size_t i = 0; i < sample->jobs.count; i++)
             if (!sweep->jobs.items[sample->jobs.items[i]].result)
                 return false;
+    for (size_t i = 0; i < sweep->tunings.count; i++)
+        if (sweep->tunings.items[i].chosen < 0)
+            return false;
     return !sweep->missing_metric;
 }
 
@@ -52,6 +55,7 @@ static bool write_table(kino_sweep *sweep, kino_error *err)
         if (job->key && !job->result && !job->failure)
             job->failure = kino_stored_failure(sweep, job);
     }
+    kino_advance_tunings(sweep);
     kino_fill_table(sweep);
     sweep->tabulated = true;
     kino_sweep_table *table = &sweep->design.table, stored;
@@ -80,13 +84,17 @@ bool kino_check_sweep(const kino_sweep *sweep, kino_share share, kino_error *err
     size_t failed = 0, all = 0;
     for (size_t i = 0; i < sweep->jobs.count; i++) {
         all += taken[i];
-        if (taken[i] && sweep->jobs.items[i].failure && !failed++)
+        if (taken[i] && sweep->jobs.items[i].failure && !kino_is_lost_trial(&sweep->jobs.items[i]) && !failed++)
             first = &sweep->jobs.items[i];
     }
     if (first)
         return kino_fail(err, "%zu of %zu runs failed, first %s: %s", failed, all, first->label, first->failure);
+    for (size_t i = 0; i < sweep->tunings.count; i++)
+        if (sweep->tunings.items[i].failure)
+            return kino_fail(err, "tuning of %s: %s", sweep->tunings.items[i].run.family,
+                             sweep->tunings.items[i].failure);
     for (size_t i = 0; sweep->tabulated && i < sweep->jobs.count; i++)
-        if (taken[i] && !sweep->jobs.items[i].result)
+        if (taken[i] && !sweep->jobs.items[i].result && !sweep->jobs.items[i].failure)
             return kino_fail(err, "%s: its rank left no result; all ranks need the same build, data and folder",
                              sweep->jobs.items[i].label);
     return !sweep->missing_metric || kino_fail(err, "%s: %s", sweep->design.path, sweep->missing_metric);

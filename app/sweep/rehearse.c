@@ -98,7 +98,8 @@ bool kino_rehearse_sweep(kino_sweep *sweep, kino_share share, bool json, FILE *o
             threads = KINO_MAX(threads, sweep->jobs.items[i].setup->run.threads);
     }
     const int places = share.jobs ? share.jobs : KINO_MAX(kino_sweep_cores() / threads, 1);
-    const double seconds = time_side_by_side(sweep, surveys, places);
+    const double later = kino_seconds_after_round(sweep, surveys) / places;
+    const double seconds = time_side_by_side(sweep, surveys, places) + later;
     cJSON_AddNumberToObject(object, "side_by_side", places);
     cJSON_AddNumberToObject(object, "seconds", seconds);
     if (json)
@@ -106,6 +107,8 @@ bool kino_rehearse_sweep(kino_sweep *sweep, kino_share share, bool json, FILE *o
     else if (seconds > 0)
         fprintf(out, "\nTraining takes about %s, %d at a time. Validation and scoring come on top.\n",
                 clock_text(seconds, sweep->arena), places);
+    if (!json && later > 0)
+        fputs("That includes the rounds and the seeds that follow these trials.\n", out);
     fflush(out);
     kino_explain_new_keys(sweep, taken);
     return kino_check_sweep(sweep, share, err);

@@ -118,7 +118,11 @@ static bool spell_out(const kino_design *design, const written_row *row, size_t 
     const char *series = kino_member(row->node, "series")->text;
     *own = (kino_row_design){kino_format(arena, "%s: line %d", design->path, row->node->line), row->name, .point = "",
                              .table_point = ""};
-    *shown = (kino_sweep_row){.series = series[0] ? series : row->name, .x = NAN, .baseline = -1};
+    *shown = (kino_sweep_row){.series = series[0] ? series : row->name,
+                              .x = NAN,
+                              .baseline = -1,
+                              .latex = kino_member(row->node, "latex")->text,
+                              .plain = row->name};
     kino_append_entries(&own->entries, row->entries, arena);
     size_t stride = row->points;
     for (const axis *along = row->axes.items; along < row->axes.items + row->axes.count; along++) {
@@ -179,7 +183,7 @@ static bool read_row(const kino_design *design, const kino_yaml *grid, const wri
             return kino_fail_node(design, like, err, "like: no earlier row is named \"%s\"", like->text);
         kino_append_entries(&row->entries, earlier->entries, design->arena);
     }
-    if (!kino_add_members(design, row->node, "name|like|grid|published|quoted|series|x", &row->entries, err))
+    if (!kino_add_members(design, row->node, "name|latex|like|grid|published|quoted|series|x", &row->entries, err))
         return false;
     const bool trains = !kino_member(row->node, "quoted")->key && !kino_setting_of(&row->entries, "predictions");
     return (!trains || add_axes(design, NULL, grid, true, row, err)) &&

@@ -51,7 +51,9 @@ static bool is_ready(const schedule *s, kino_job *job)
 static void tell_of_end(const schedule *s, const kino_job *job)
 {
     const char *verb = job->kind == KINO_TRAINS ? "trained" : "scored";
-    if (job->failure)
+    if (kino_is_lost_trial(job))
+        kino_note("[%ld/%ld] diverged: %s", s->total - count_open(s), s->total, job->label);
+    else if (job->failure)
         kino_note("[%ld/%ld] FAILED %s: %s", s->total - count_open(s), s->total, job->label, job->failure);
     else if (job->result)
         kino_note("[%ld/%ld] %s %s", s->total - count_open(s), s->total, verb, job->label);
@@ -86,6 +88,16 @@ static void reap(schedule *s, int wait_flags)
         kino_end_worker(s->sweep, job, status);
         tell_of_end(s, job);
     }
+}
+
+/* The end of a round of trials brings new jobs. */
+static void take_new_jobs(schedule *s)
+{
+    const long before = count_open(s);
+    if (!kino_advance_tunings(s->sweep))
+        return;
+    s->taken = kino_jobs_of_share(s->sweep, s->share);
+    s->total += count_open(s) - before;
 }
 
 static void stop_workers(schedule *s)
@@ -141,6 +153,7 @@ bool kino_run_sweep(kino_sweep *sweep, kino_share share, kino_error *err)
         started = start_jobs(&s, err);
         usleep(POLL_MICROSECONDS);
         reap(&s, WNOHANG);
+        take_new_jobs(&s);
     }
     stop_workers(&s);
     const int signal = kino_interruption();

@@ -76,10 +76,8 @@ static void append_typed_for(const kino_design *design, const char *scope, kino_
     kino_append_entries(settings, typed, design->arena);
 }
 
-/* Leaves out the eval.* options, but for those outside [own, own_end) that say which data is scored: the run is scored
- * after its training too, and the config's own data may not be there. */
-static kino_config_entries for_training(const kino_setup *scored, kino_config_entries settings, size_t own,
-                                        size_t own_end)
+kino_config_entries kino_for_training(const kino_setup *scored, kino_config_entries settings, size_t own,
+                                      size_t own_end)
 {
     if (!scored || scored->loop.keep != KINO_KEEP_LAST)
         return settings;
@@ -108,7 +106,7 @@ kino_config_entries kino_row_settings(const kino_design *design, const kino_row_
     kino_append_entries(&settings, kino_entries_under(row->entries, benchmark->name, arena), arena);
     const size_t own_end = settings.count;
     append_typed_for(design, benchmark->name, &settings);
-    return for_training(scored, settings, own, own_end);
+    return kino_for_training(scored, settings, own, own_end);
 }
 
 kino_config_entries kino_stage_settings(const kino_design *design, const kino_scope *stage, kino_config_entries of_row,
@@ -124,7 +122,7 @@ kino_config_entries kino_stage_settings(const kino_design *design, const kino_sc
             KINO_PUSH(arena, &settings, design->typed.items[i]);
     kino_append_entries(&settings, kino_entries_under(of_row, stage->name, arena), arena);
     append_typed_for(design, stage->name, &settings);
-    return for_training(scored, settings, 0, 0);
+    return kino_for_training(scored, settings, 0, 0);
 }
 
 bool kino_check_settings(const kino_design *design, const kino_row_design *row, const kino_config_entries *settings,
@@ -148,7 +146,8 @@ bool kino_check_settings(const kino_design *design, const kino_row_design *row, 
 static bool is_option(const kino_design *design, const char *key)
 {
     return !kino_is_one_of(key, KINO_TABLE_KEYS) && !is_under(key, "folds") && !is_under(key, "evaluate") &&
-           !is_under(key, "score") && !is_scoped(key, &design->benchmarks) && !is_scoped(key, &design->stages);
+           !is_under(key, "score") && !is_under(key, "tune") && !is_scoped(key, &design->benchmarks) &&
+           !is_scoped(key, &design->stages);
 }
 
 /* A path in the table starts from its folder, and one on the command line from the working folder. */

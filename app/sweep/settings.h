@@ -4,8 +4,8 @@
 #include "app/sweep/design.h"
 #include "base/text.h"
 
-/* The settings that are no options of a run. The last three are followed by a key. */
-#define KINO_TABLE_KEYS "base|folder|seeds|seeded|from|only|baseline|reference|predictions|folds|evaluate|score"
+/* The settings that are no options of a run. The last four are followed by a key. */
+#define KINO_TABLE_KEYS "base|folder|seeds|seeded|from|only|baseline|reference|predictions|folds|evaluate|score|tune"
 
 /* Letter case does not count, here and below. */
 const kino_scope *kino_find_scope(const kino_scopes *scopes, const char *name);
@@ -21,6 +21,10 @@ kino_strings kino_values_of(const kino_config_entry *entry, kino_arena *arena);
 /* A setting's one value, or "". */
 const char *kino_text_of(const kino_config_entries *settings, const char *key, kino_arena *arena);
 
+/* Leaves out the eval.* options, but for those outside [own, own_end) that say which data is scored: the run is scored
+ * after its training too, and the config's own data may not be there. If `scored` is NULL, all stay. */
+kino_config_entries kino_for_training(const kino_setup *scored, kino_config_entries settings, size_t own,
+                                      size_t own_end);
 /* All of them; or, given the setup that all of them make, without the eval.* options that its training can spare. */
 kino_config_entries kino_row_settings(const kino_design *design, const kino_row_design *row,
                                       const kino_scope *benchmark, const kino_setup *scored);

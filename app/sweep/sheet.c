@@ -21,15 +21,18 @@ static const char *baseline_text(const span *s, const kino_sweep_row *row)
     return row->baseline < 0 ? "" : s->table->rows.items[row->baseline].name;
 }
 
-static const char *mean_text(const span *s, const kino_sweep_row *row)
+const char *kino_mean_text(const kino_sweep_cell *cell, int decimals, kino_arena *arena)
 {
-    const kino_sweep_cell *cell = &row->cells[s->first];
-    const int decimals = s->table->columns.items[s->first].decimals;
     if (!cell->values.count)
         return cell->failed ? "failed" : cell->pending ? "pending" : "";
     if (cell->values.count == 1)
-        return kino_format(s->arena, "%.*f", decimals, cell->mean.value);
-    return kino_format(s->arena, "%.*f ± %.*f", decimals, cell->mean.value, decimals, cell->deviation);
+        return kino_format(arena, "%.*f", decimals, cell->mean.value);
+    return kino_format(arena, "%.*f ± %.*f", decimals, cell->mean.value, decimals, cell->deviation);
+}
+
+static const char *mean_text(const span *s, const kino_sweep_row *row)
+{
+    return kino_mean_text(&row->cells[s->first], s->table->columns.items[s->first].decimals, s->arena);
 }
 
 static const char *difference_text(const span *s, const kino_sweep_row *row)
@@ -142,6 +145,33 @@ static void add_failures(const kino_sweep_table *table, kino_sheet *sheet, kino_
         }
 }
 
+void kino_add_table_notes(const kino_sweep_table *table, kino_sheet *sheet, kino_arena *arena)
+{
+    for (size_t i = 0; i < table->notes.count; i++)
+        KINO_PUSH(arena, &sheet->notes, table->notes.items[i]);
+    add_failures(table, sheet, arena);
+}
+
+static void add_choices(const kino_sweep_table *table, kino_sheet *sheet, kino_arena *arena)
+{
+    for (const kino_sweep_row *row = table->rows.items; row < table->rows.items + table->rows.count; row++)
+        for (const kino_sweep_search *search = row->searches.items; search < row->searches.items + row->searches.count;
+             search++)
+            if (search->chosen >= 0)
+                KINO_PUSH(arena, &sheet->notes,
+                          kino_format(arena, "%s%s%s: the best of %zu trials by held-out %s has %s.", row->name,
+                                      search->benchmark[0] ? " on " : "", search->benchmark, search->trials.count,
+                                      search->metric, search->trials.items[search->chosen].setting));
+}
+
+kino_sheet kino_new_sheet(size_t rows, size_t columns, kino_arena *arena)
+{
+    const kino_sheet sheet = {rows, columns, .cells = kino_alloc(arena, rows * columns, sizeof(char *))};
+    for (size_t i = 0; i < rows * columns; i++)
+        sheet.cells[i] = "";
+    return sheet;
+}
+
 kino_sheet kino_lay_out_table(const kino_sweep_table *table, kino_arena *arena)
 {
     sheet_columns columns = {0};
@@ -168,9 +198,11 @@ kino_sheet kino_lay_out_table(const kino_sweep_table *table, kino_arena *arena)
     if (counted)
         KINO_PUSH(arena, &sheet.notes,
                   "Labels: the videos whose labels trained, + any held-out ones that made a choice.");
-    for (size_t i = 0; i < table->notes.count; i++)
-        KINO_PUSH(arena, &sheet.notes, table->notes.items[i]);
-    add_failures(table, &sheet, arena);
+    add_choices(table, &sheet, arena);
+    kino_add_table_notes(table, &sheet, arena);
+    sheet.latex = KINO_NEW(arena, const char *, sheet.rows);
+    for (size_t r = 0; r < table->rows.count; r++)
+        sheet.latex[1 + r] = kino_latex_name(&table->rows.items[r], table->rows.items[r].name, arena);
 
     sheet.columns = columns.count;
     sheet.cells = KINO_NEW(arena, const char *, sheet.rows *sheet.columns);

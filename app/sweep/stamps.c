@@ -123,7 +123,7 @@ bool kino_save_stamps(const kino_sweep *sweep, kino_error *err)
     KINO_SCOPED_ARENA(scratch);
     cJSON *keys = kino_json_new(&scratch);
     for (const kino_job *job = sweep->jobs.items; job < sweep->jobs.items + sweep->jobs.count; job++)
-        if (job->stamp && job->result)
+        if (job->stamp && (job->result || kino_is_lost_trial(job)))
             cJSON_AddStringToObject(keys, job->stamp, job->key);
     if (!keys->child || strcmp(kino_json_text(keys, false, &scratch), sweep->stamped->text) == 0)
         return true;

@@ -32,6 +32,7 @@ typedef struct {
     /* As means over the seeds: the videos whose labels trained, and those whose labels chose a checkpoint or a setting.
      */
     double labelled, held_out;
+    bool is_reference; /* a benchmark's own baseline, such as its annotators, which is no rival of the methods */
 
     /* Filled by kino_summarise_table. */
     kino_estimate mean;
@@ -50,17 +51,35 @@ typedef struct {
 } kino_sweep_run;
 
 typedef struct {
+    const char *setting;  /* "train.lr=0.003, model.dropout=0.2" */
+    kino_numbers figures; /* on the held-out videos, after each round that it has finished */
+    bool diverged;        /* in the round after those */
+} kino_sweep_trial;
+
+/* How a row was tuned on one benchmark. */
+typedef struct {
+    const char *benchmark, *metric;
+    int chosen;          /* a trial, or -1 */
+    kino_numbers shares; /* of the full training, in each round so far */
+    KINO_LIST(kino_sweep_trial) trials;
+} kino_sweep_search;
+
+typedef struct {
     const char *name;
     const char *series;     /* the rows of one series make one line against x */
     double x;               /* its place on that line */
     int baseline;           /* a row's number, or -1 */
     kino_sweep_cell *cells; /* one for each column */
     KINO_LIST(kino_sweep_run) runs;
+    KINO_LIST(kino_sweep_search) searches;
+    /* The user's own LaTeX for `plain`, with which the name and the series start. NULL or "" if there is none. */
+    const char *latex, *plain;
 } kino_sweep_row;
 
 typedef struct {
     const char *title;
-    const char *x_name; /* "" if nothing is to be plotted */
+    const char *x_name;                    /* "" if nothing is to be plotted */
+    const char *x_label, *caption, *label; /* as the table file gives them, or "" */
     KINO_LIST(kino_sweep_column) columns;
     KINO_LIST(kino_sweep_row) rows;
     kino_strings notes; /* whatever shows the figures must show these too */
@@ -72,6 +91,9 @@ void kino_summarise_table(kino_sweep_table *table);
 
 /* The column that x names, or -1. */
 int kino_column_of_x(const kino_sweep_table *table);
+bool kino_x_is_fraction(const kino_sweep_table *table);
+/* x in plain words. A fraction's are for values in percent. */
+const char *kino_x_label(const kino_sweep_table *table, kino_arena *arena);
 /* The split of a result in the JSON of `kino train`. */
 const char *kino_split_of(const cJSON *result);
 /* The splits of the figures in the columns from `first` to before `end`. */
@@ -87,14 +109,36 @@ typedef struct {
     const char **cells;   /* [rows, columns] */
     const char **groups;  /* [columns] the benchmark above each heading, or "" */
     kino_strings notes;   /* the legend, the table's own notes and the failures */
+    bool *bold;           /* [rows, columns], or NULL */
+    const char **latex;   /* [rows] each name as LaTeX, or NULL */
+    bool has_footer;      /* the last row is about the others */
 } kino_sheet;
 
+/* With every cell empty. */
+kino_sheet kino_new_sheet(size_t rows, size_t columns, kino_arena *arena);
+/* A line for each row, with its differences, published figures and coverage. */
 kino_sheet kino_lay_out_table(const kino_sweep_table *table, kino_arena *arena);
+/* A line for each series, with its means alone. */
+kino_sheet kino_lay_out_for_paper(const kino_sweep_table *table, kino_arena *arena);
+
+/* Parts of both. The first is "" for a cell that is not run. */
+const char *kino_mean_text(const kino_sweep_cell *cell, int decimals, kino_arena *arena);
+void kino_add_table_notes(const kino_sweep_table *table, kino_sheet *sheet, kino_arena *arena);
+
+/* latex.c */
+
+/* LaTeX that prints the text as it is. */
+const char *kino_latex_text(const char *text, kino_arena *arena);
+/* The same for the row's name or its series, but with the row's own LaTeX if it has any. */
+const char *kino_latex_name(const kino_sweep_row *row, const char *name, kino_arena *arena);
+/* A `table` with that caption, and with that label unless it is "". */
+void kino_print_latex(const kino_sheet *sheet, const char *caption, const char *label, FILE *out);
 
 void kino_print_markdown(const kino_sweep_table *table, FILE *out);
 /* That the folder has none of a sweep's files, unless a sweep wrote them. */
 bool kino_check_table_folder(const char *folder, kino_error *err);
-/* Writes table.json, table.md, table.csv and table.tex. Those that would not change are left alone. */
+/* Writes table.json, table.md, table.csv, table.tex and table-paper.{md,tex}. Those that would not change are left
+ * alone. */
 bool kino_write_tables(const kino_sweep_table *table, const char *folder, kino_error *err);
 /* Writes the text, unless the file has it already: a sweep that is extended changes few of its files. */
 bool kino_update_file(const char *path, const char *text, kino_error *err);

@@ -19,12 +19,29 @@ static void put_cell(const kino_sweep_cell *cell, cJSON *object)
     cJSON_AddStringToObject(object, "split", cell->split ? cell->split : "");
     cJSON_AddNumberToObject(object, "labelled", cell->labelled);
     cJSON_AddNumberToObject(object, "held_out", cell->held_out);
+    cJSON_AddBoolToObject(object, "reference", cell->is_reference);
     cJSON_AddNumberToObject(object, "mean", cell->mean.value);
     kino_json_add_numbers(object, "mean_interval", (double[]){cell->mean.low, cell->mean.high}, 2);
     cJSON_AddNumberToObject(object, "deviation", cell->deviation);
     cJSON_AddNumberToObject(object, "difference", cell->difference.value);
     kino_json_add_numbers(object, "difference_interval", (double[]){cell->difference.low, cell->difference.high}, 2);
     cJSON_AddBoolToObject(object, "paired", cell->paired);
+}
+
+static void put_search(const kino_sweep_search *search, cJSON *object)
+{
+    cJSON_AddStringToObject(object, "benchmark", search->benchmark);
+    cJSON_AddStringToObject(object, "metric", search->metric);
+    cJSON_AddNumberToObject(object, "chosen", search->chosen);
+    kino_json_add_numbers(object, "shares", search->shares.items, search->shares.count);
+    cJSON *trials = cJSON_AddArrayToObject(object, "trials");
+    for (const kino_sweep_trial *trial = search->trials.items; trial < search->trials.items + search->trials.count;
+         trial++) {
+        cJSON *item = kino_json_append(trials);
+        cJSON_AddStringToObject(item, "setting", trial->setting);
+        kino_json_add_numbers(item, "figures", trial->figures.items, trial->figures.count);
+        cJSON_AddBoolToObject(item, "diverged", trial->diverged);
+    }
 }
 
 static void put_row(const kino_sweep_row *row, size_t columns, cJSON *object)
@@ -44,6 +61,13 @@ static void put_row(const kino_sweep_row *row, size_t columns, cJSON *object)
         cJSON_AddStringToObject(run, "result", row->runs.items[i].result);
         cJSON_AddStringToObject(run, "failure", row->runs.items[i].failure);
     }
+    cJSON *searches = cJSON_AddArrayToObject(object, "tuning");
+    for (size_t i = 0; i < row->searches.count; i++)
+        put_search(&row->searches.items[i], kino_json_append(searches));
+    if (row->latex && row->latex[0]) {
+        cJSON_AddStringToObject(object, "latex", row->latex);
+        cJSON_AddStringToObject(object, "plain", row->plain);
+    }
 }
 
 void kino_table_to_json(const kino_sweep_table *table, cJSON *object)
@@ -51,6 +75,9 @@ void kino_table_to_json(const kino_sweep_table *table, cJSON *object)
     cJSON_AddNumberToObject(object, "sweep_format", FORMAT);
     cJSON_AddStringToObject(object, "title", table->title);
     cJSON_AddStringToObject(object, "x_name", table->x_name);
+    cJSON_AddStringToObject(object, "x_label", table->x_label);
+    cJSON_AddStringToObject(object, "caption", table->caption);
+    cJSON_AddStringToObject(object, "label", table->label);
     cJSON *columns = cJSON_AddArrayToObject(object, "columns"), *rows = cJSON_AddArrayToObject(object, "rows");
     for (size_t c = 0; c < table->columns.count; c++) {
         cJSON *column = kino_json_append(columns);
@@ -76,6 +103,7 @@ static bool get_cell(const kino_json *json, const cJSON *item, kino_arena *arena
     cell->split = *kino_json_text_at(item, "split") ? kino_json_text_at(item, "split") : NULL;
     cell->labelled = fmax(kino_json_number_at(item, "labelled"), 0);
     cell->held_out = fmax(kino_json_number_at(item, "held_out"), 0);
+    cell->is_reference = cJSON_IsTrue(kino_json_find(item, "reference"));
     return kino_json_numbers(json, item, "values", arena, &cell->values, err) &&
            kino_json_numbers(json, item, "seeds", arena, &cell->seeds, err) &&
            kino_json_int(json, item, "failed", &cell->failed, err) &&
@@ -101,11 +129,32 @@ static bool get_run(const kino_json *json, const cJSON *item, kino_sweep_run *ru
            kino_json_string(json, item, "failure", &run->failure, err);
 }
 
+static bool get_search(const kino_json *json, const cJSON *item, kino_arena *arena, kino_sweep_row *row,
+                       kino_error *err)
+{
+    kino_sweep_search search = {kino_json_text_at(item, "benchmark"), .metric = kino_json_text_at(item, "metric")};
+    const cJSON *trials;
+    if (!kino_json_int(json, item, "chosen", &search.chosen, err) ||
+        !kino_json_numbers(json, item, "shares", arena, &search.shares, err) ||
+        !kino_json_list(json, item, "trials", &trials, err))
+        return false;
+    for (const cJSON *stored = trials->child; stored; stored = stored->next) {
+        kino_sweep_trial trial = {kino_json_text_at(stored, "setting"),
+                                  .diverged = cJSON_IsTrue(kino_json_find(stored, "diverged"))};
+        if (!kino_json_numbers(json, stored, "figures", arena, &trial.figures, err))
+            return false;
+        KINO_PUSH(arena, &search.trials, trial);
+    }
+    KINO_PUSH(arena, &row->searches, search);
+    return search.chosen < (int)search.trials.count ||
+           kino_json_fail(json, item, err, "has no such trial as its choice");
+}
+
 static bool get_row(const kino_json *json, const cJSON *item, int rows, kino_arena *arena, kino_sweep_table *table,
                     kino_error *err)
 {
-    kino_sweep_row row = {0};
-    const cJSON *cells, *runs;
+    kino_sweep_row row = {.latex = kino_json_text_at(item, "latex"), .plain = kino_json_text_at(item, "plain")};
+    const cJSON *cells, *runs, *search;
     if (!kino_json_string(json, item, "name", &row.name, err) ||
         !kino_json_string(json, item, "series", &row.series, err) || !get_optional(json, item, "x", &row.x, err) ||
         !kino_json_int(json, item, "baseline", &row.baseline, err) ||
@@ -123,6 +172,9 @@ static bool get_row(const kino_json *json, const cJSON *item, int rows, kino_are
             return false;
         KINO_PUSH(arena, &row.runs, run);
     }
+    cJSON_ArrayForEach(search, kino_json_find(item, "tuning"))
+        if (!get_search(json, search, arena, &row, err))
+            return false;
     KINO_PUSH(arena, &table->rows, row);
     return true;
 }
@@ -172,6 +224,9 @@ bool kino_read_sweep(const char *folder, kino_arena *arena, kino_sweep_table *ta
         !kino_json_list(&json, json.root, "rows", &rows, err) ||
         !kino_json_list(&json, json.root, "notes", &notes, err))
         return false;
+    table->x_label = kino_json_text_at(json.root, "x_label");
+    table->caption = kino_json_text_at(json.root, "caption");
+    table->label = kino_json_text_at(json.root, "label");
     for (const cJSON *item = columns->child; item; item = item->next)
         if (!get_column(&json, item, arena, table, err))
             return false;

@@ -21,7 +21,7 @@ static const cJSON *part_of(const cJSON *result, const char **metric)
     return part ? part : result;
 }
 
-static double figure_of(const cJSON *result, const char *reference, const char *metric)
+double kino_figure_of(const cJSON *result, const char *reference, const char *metric)
 {
     const cJSON *part = part_of(result, &metric);
     if (reference[0])
@@ -48,7 +48,7 @@ static void count_labels(const kino_sweep *sweep, const kino_seed_sample *sample
         if (!run->setup || sample->reference[0])
             return;
         labelled += fmax(kino_json_number_at(run->result, "labelled_videos"), 0);
-        if (run->setup->loop.keep == KINO_KEEP_HELD_OUT)
+        if (run->setup->loop.keep == KINO_KEEP_HELD_OUT || sample->is_tuned)
             held_out += fmax(kino_json_number_at(run->result, "held_out_videos"), 0);
     }
     cell->labelled += (labelled / (double)sample->jobs.count - cell->labelled) / (double)cell->values.count;
@@ -66,7 +66,7 @@ static void add_sample(const kino_sweep *sweep, const kino_seed_sample *sample, 
         const cJSON *coverage = kino_json_find(part_of(job->result, &metric), "coverage");
         failed |= job->failure != NULL;
         pending |= !job->result;
-        sum += figure_of(job->result, sample->reference, column->metric);
+        sum += kino_figure_of(job->result, sample->reference, column->metric);
         scored += kino_json_number_at(coverage, "scored");
         total += kino_json_number_at(coverage, "total");
         if (column->decimals < 0 && !isnan(kino_json_number_at(job->result, "decimals")))
@@ -84,6 +84,7 @@ static void add_sample(const kino_sweep *sweep, const kino_seed_sample *sample, 
     if (!isnan(sample->seed))
         KINO_PUSH(sweep->arena, &cell->seeds, sample->seed);
     cell->split = split_of(sweep, &sweep->jobs.items[sample->jobs.items[0]]);
+    cell->is_reference = sample->reference[0];
     count_labels(sweep, sample, cell);
 }
 
@@ -166,7 +167,7 @@ static const char *find_missing_metric(const kino_sweep *sweep)
 {
     const kino_sweep_table *table = &sweep->design.table;
     for (size_t i = 0; i < sweep->jobs.count; i++)
-        if (!sweep->jobs.items[i].result)
+        if (!sweep->jobs.items[i].result && !kino_is_lost_trial(&sweep->jobs.items[i]))
             return NULL;
     for (const kino_seed_sample *sample = sweep->samples.items; sample < sweep->samples.items + sweep->samples.count;
          sample++) {
@@ -198,6 +199,7 @@ void kino_fill_table(kino_sweep *sweep)
     for (size_t c = 0; c < table->columns.count; c++)
         if (table->columns.items[c].decimals < 0)
             table->columns.items[c].decimals = 2;
+    kino_tabulate_tunings(sweep);
     kino_summarise_table(table);
     const int x = kino_column_of_x(table);
     for (kino_sweep_row *row = table->rows.items; x >= 0 && row < table->rows.items + table->rows.count; row++)

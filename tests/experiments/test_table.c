@@ -9,7 +9,7 @@ static kino_sweep_table table;
 
 static void start_table(const char *benchmark)
 {
-    table = (kino_sweep_table){"50% of A&B", .x_name = ""};
+    table = (kino_sweep_table){"50% of A&B", "", "", "", .label = ""};
     KINO_PUSH(arena, &table.columns, (kino_sweep_column){benchmark, "R1@0.5", "R1@0.5", 2});
 }
 

@@ -86,8 +86,9 @@ TEST(a_run_shows_its_figures_caveats_curves_and_timelines)
     assert_contains(page, "\"alert\">Test-selected");
     assert_contains(page, "  lr: 40\n");
     assert_null(strstr(page, "<img"));
-    assert_string_equal(run("ls %s", scratch_path("run/report_plots")).out,
-                        "best-1.svg\nheld-out-f.svg\nloss.svg\npr-precision-against-recall.svg\n");
+    assert_string_equal(
+        run("ls %s", scratch_path("run/report_plots")).out,
+        "best-1.svg\nheld-out-f.svg\nloss.svg\npr-precision-against-recall.svg\npr-precision-against-recall.tex\n");
     assert_contains(file_text(scratch_path("run/report_plots/held-out-f.svg")), "<title>42 at 5</title>");
 
     /* A second takes 10 px from 112 on, and only the segment that overlaps another moves down. */
@@ -162,7 +163,7 @@ static void add_row(kino_sweep_table *table, const char *name, double x, const d
 
 TEST(a_sweep_shows_its_table_trends_mean_curves_and_runs)
 {
-    kino_sweep_table table = {RAW, .x_name = "fraction"};
+    kino_sweep_table table = {RAW, "fraction", "", "", .label = ""};
     KINO_PUSH(arena, &table.columns, (kino_sweep_column){"", "F", "F", 1});
     add_row(&table, "all", 1, (double[]){50, 54}, 60);
     add_row(&table, RAW, 0.1, (double[]){30, 32}, NAN);
