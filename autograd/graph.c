@@ -8,6 +8,9 @@
 #include <stdio.h>
 #include <string.h>
 
+/* Of the nodes that come before any named tensor. */
+static const char FIRST_PLACE[] = "the start";
+
 static const kino_op float_input = {"input", .storage = KINO_INPUT};
 static const kino_op integer_input = {"input", .storage = KINO_INPUT, .integers = true};
 static const kino_op float_constant = {"constant", .storage = KINO_CONSTANT};
@@ -17,7 +20,7 @@ static const kino_op integer_constant = {"constant", .storage = KINO_CONSTANT, .
 kino_graph *kino_graph_new(kino_arena *arena, kino_weights *weights, kino_mode mode)
 {
     kino_graph *graph = KINO_NEW(arena, kino_graph, 1);
-    *graph = (kino_graph){.arena = arena, .weights = weights, .mode = mode, .scope = "", .place = "the start"};
+    *graph = (kino_graph){.arena = arena, .weights = weights, .mode = mode, .scope = "", .place = FIRST_PLACE};
     graph->poison = kino_record(graph, &float_input, kino_matrix(1, 1));
     graph->step = kino_record(graph, &integer_input, kino_matrix(1, 1));
     graph->cache = weights->device->queue ? weights->device->queue->new_cache(arena) : NULL;
@@ -48,7 +51,8 @@ kino_tensor *kino_reject(kino_graph *graph, const char *format, ...)
     vsnprintf(cause, sizeof cause, format, args);
     va_end(args);
     if (!graph->error)
-        graph->error = kino_format(graph->arena, "%s: %s", graph->place, cause);
+        graph->error = graph->place == FIRST_PLACE ? kino_format(graph->arena, "%s", cause)
+                                                   : kino_format(graph->arena, "%s: %s", graph->place, cause);
     return graph->poison;
 }
 

@@ -92,6 +92,8 @@ bool kino_guess_manifest(const char *path, const kino_manifest_layout *layout, k
                                      &file, kind == KINO_ACTION_MANIFEST ? err : &cause) ||
             !file.has_labels)
             continue;
+        if (kind == KINO_QUERY_MANIFEST && !kino_table_has(&file.table, KINO_COLUMN_QUERY_ID))
+            continue; /* a tool's export passes for any kind */
         const bool names_annotators =
             kino_table_has(&file.table, KINO_COLUMN_KEEP) || kino_table_has(&file.table, KINO_COLUMN_ANNOTATOR);
         if (kind == KINO_SUMMARY_MANIFEST && !names_annotators)

@@ -2,6 +2,7 @@
 #include "app/inspect/inspection.h"
 
 #include "base/files.h"
+#include "base/text.h"
 #include "data/formats/mat.h"
 #include "data/video_names.h"
 #include "eval/benchmarks/retrieval/copies.h"
@@ -127,6 +128,13 @@ static bool inspect_ids(kino_inspection *report, kino_error *err)
         return false;
     kino_add_figure(report, "distinct_ids", (double)ids.list.count);
     kino_add_examples(report, "first_ids", ids.list);
+    kino_bytes file;
+    if (!kino_read_text(report->path, &scratch, &file, err))
+        return false;
+    if (kino_split_words(file.data, "\r\n", &scratch).count > 2 * ids.list.count)
+        kino_add_problem(report, KINO_WARNING, "not checked",
+                         "%s: most lines repeat others; if each is a frame's label, give data.label_rate",
+                         report->path);
     return true;
 }
 

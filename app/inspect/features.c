@@ -47,8 +47,10 @@ static const char *type_name(const kino_feature_rows *rows, kino_arena *arena)
     kino_error ignored; /* its shape has just been read */
     if (rows->file)
         kino_h5_element(rows->file, rows->key, &type, &ignored);
-    if (!type.kind || type.kind == 'b')
-        return type.kind ? "bool" : "text";
+    if (!type.kind) /* it has been converted already */
+        return kino_has_extension(rows->label, ".csv") ? "text" : "tensor";
+    if (type.kind == 'b')
+        return "bool";
     return kino_format(arena, "%s%zu", type.kind == 'f' ? "float" : type.kind == 'i' ? "int" : "uint", 8 * type.size);
 }
 
@@ -213,7 +215,7 @@ static bool add_first_arrays(kino_inspection *report, const kino_feature_place *
     KINO_SCOPED_ARENA(scratch);
     kino_feature_arrays arrays;
     kino_error ignored; /* the survey will meet it */
-    if (!kino_feature_arrays_list(place, &scratch, &arrays, &ignored) || !arrays.keys.count)
+    if (!kino_feature_arrays_list(place, &scratch, &arrays, &ignored) || !arrays.keys.count || !*arrays.keys.items[0])
         return true;
     cJSON *shapes = cJSON_AddObjectToObject(report->facts, "first_arrays");
     for (size_t i = 0; i < KINO_MIN(arrays.keys.count, MOST_ARRAYS); i++) {
@@ -254,7 +256,8 @@ bool kino_inspect_features(kino_inspection *report, kino_error *err)
         cJSON *sample = cJSON_AddObjectToObject(report->facts, "sampled");
         cJSON_AddNumberToObject(sample, "videos_opened", (double)opened);
         cJSON_AddNumberToObject(sample, "videos_read_whole", (double)all.read_whole);
-        kino_add_problem(report, KINO_WARNING, "not checked", "%s: only a sample is read; --all reads everything", report->path);
+        kino_add_problem(report, KINO_WARNING, "not checked", "%s: only a sample is read; --all reads everything",
+                         report->path);
     }
     return true;
 }

@@ -43,7 +43,7 @@ static const char *configs_for_manifest(const kino_inspection *report, const cha
     case KINO_GROUP_MANIFEST:
         return has_stream(report->path, "keyframes") && !has_stream(report->path, "features")
                    ? "retrieval/multi-embed-own-data"
-                   : "retrieval/vrag-own-data";
+                   : "retrieval/own-data";
     default:
         return guess.has_classes ? "proposals/own-data detection/own-data"
                                  : "proposals/own-data summarization/own-data";

@@ -12,6 +12,9 @@ enum { MAX_COLUMNS = 1 << 20, BUFFER_GROWTH = 1 << 16, STRICT = CSV_REPALL_NL | 
 static const char TOO_WIDE[] = "more than the limit of 1048576 columns";
 static const char STRAY_QUOTE[] = "a cell starts with a quote that closes before the cell ends; put the whole cell in "
                                   "quotes, and double those inside it";
+static const char SWALLOWED_ROWS[] =
+    "a quote that starts a cell is closed only in a later row, so that the cell takes in "
+    "the rows between; put each such cell in quotes, and double those inside it";
 
 typedef struct {
     kino_arena *arena;
@@ -19,6 +22,7 @@ typedef struct {
     kino_cell_row row; /* the one being read */
     uint32_t written;  /* bytes of cells->text */
     int line;
+    int widest;        /* cells in the widest row so far */
     bool plain;        /* commas part the cells and none is quoted, so no cell has a comma or a line end */
     bool after_return; /* the last row ended with CR */
     bool stray_quote;  /* in the cell being read */
@@ -26,14 +30,21 @@ typedef struct {
 } splitter;
 
 /* After a quote that neither ends its cell nor is doubled, only a later one can end the cell. If that took in a
- * delimiter or a line end, it has probably swallowed other cells. */
+ * delimiter or a line end, it has probably swallowed other cells. So has a cell that holds, for each of its line ends,
+ * just the delimiters of a whole row. */
 static void examine_cell(splitter *split, const char *cell)
 {
     if (split->stray_quote && strpbrk(cell, (char[]){split->cells->delimiter, '\n', '\r', '\0'}))
         split->fault = STRAY_QUOTE;
     split->stray_quote = false;
-    for (const char *end = strchr(cell, '\n'); end; end = strchr(end + 1, '\n'))
-        split->line++;
+    int line_ends = 0, delimiters = 0;
+    for (const char *at = cell; *at; at++) {
+        line_ends += *at == '\n';
+        delimiters += *at == split->cells->delimiter;
+    }
+    split->line += line_ends;
+    if (!split->fault && line_ends && split->widest > 2 && delimiters == line_ends * (split->widest - 1))
+        split->fault = SWALLOWED_ROWS;
     split->cells->has_commas = split->cells->has_commas || strchr(cell, ',');
 }
 
@@ -66,6 +77,7 @@ static void end_row(int terminator, void *state)
     if (!ends_crlf)
         split->line++;
     split->after_return = terminator == '\r';
+    split->widest = KINO_MAX(split->widest, split->row.count);
     if (split->row.filled)
         KINO_PUSH(split->arena, &cells->rows, split->row);
     cells->starts.count = split->row.first + (uint32_t)split->row.filled;

@@ -7,7 +7,7 @@ $(BUILD)/$(1).mk: $(BUILD)/libraries.mk
 	    echo "$(2)_CFLAGS := $$(call system_cflags,$(3))"; echo "$(2)_LIBS := $$(call system_libs,$(3))"; \
 	else \
 	    echo "Building without $(1): pkg-config lacks $(3). Delete $$@ to look again." >&2; echo "$(2) := 0"; \
-	fi >$$@
+	fi >$$@.new && mv $$@.new $$@
 
 ifneq ($$($(2)),0)
 ifneq ($(filter-out demo,$(BUILDING)),)

@@ -209,8 +209,21 @@ TEST(a_folder_gives_its_parts_and_errors_set_the_status)
     assert_ok(kino_json_parse("output", sound.out, arena, &json, &err));
     assert_int_equal(run("kino inspect").status, 2);
 }
-RUN_TESTS(CASE(every_fault_of_features_is_counted), CASE(a_large_dump_is_sampled_and_says_so),
-          CASE(arrays_without_a_usual_key_are_listed_and_not_judged),
+TEST(a_tools_export_is_of_actions_and_frame_labels_are_no_list)
+{
+    scratch_file(
+        "via.json",
+        "{\"project\": {}, \"attribute\": {\"1\": {\"aname\": \"act\"}}, \"file\": {\"1\": {\"fname\": \"a.mp4\"}},"
+        "\"view\": {\"1\": {\"fid_list\": [\"1\"]}},"
+        "\"metadata\": {\"1_a\": {\"vid\": \"1\", \"z\": [2, 7], \"av\": {\"1\": \"dig\"}}}}");
+    assert_string_equal(problems("via.json", false), "");
+    assert_int_equal(figure("segments"), 1);
+    scratch_file("a.txt", "background\nbackground\ndig\ndig\ndig\nbackground\n");
+    assert_string_equal(problems("a.txt", false), "not checked 1; ");
+}
+
+RUN_TESTS(CASE(a_tools_export_is_of_actions_and_frame_labels_are_no_list), CASE(every_fault_of_features_is_counted),
+          CASE(a_large_dump_is_sampled_and_says_so), CASE(arrays_without_a_usual_key_are_listed_and_not_judged),
           CASE(annotations_are_read_and_checked_as_training_does),
           CASE(times_are_read_under_every_heading_and_as_on_a_clock),
           CASE(a_folder_gets_the_verdict_of_the_configs_that_fit_it), CASE(folds_are_checked_in_every_format),

@@ -82,6 +82,8 @@ TEST(faults_name_their_line)
                  "line 5: 3 cells, but line 1 has 2");
     assert_fails(read_text("video,score,x\na,1\n", KINO_HEADER_REQUIRED), "line 2: 2 cells");
     assert_fails(read_text("video,score\n\"a,1\nb,2\n", KINO_HEADER_REQUIRED), "line 2: a quote is never closed");
+    assert_fails(read_text("video,note,score\na,\"she says hi,1\nb,x,2\nc,a nail of 5\",3\n", KINO_HEADER_REQUIRED),
+                 "line 2: a quote that starts a cell is closed only in a later row");
     assert_fails(read_text("\n\n", KINO_HEADER_REQUIRED), "the file is empty");
 }
 

@@ -76,7 +76,7 @@ TEST(every_option_of_the_task_has_an_effect)
         {"data.fold", .no_effect = FOR_QFVS},
         {"data.streams", .value = "clip:8"},
         {"data.max_clips", .value = "8"},
-        {"data.row_step", .no_effect = "data.clip_seconds must agree with it; test_own_data shows its effect"},
+        {"data.row_step", .no_effect = "data.clip_seconds must agree with it; test_own_data.c shows its effect"},
         {"data.clip_seconds", .value = "2.1"},
         {"data.min_seconds", .value = "8"},
         {"data.kinds", "point", .with = "train.labels=native"},
