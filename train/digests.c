@@ -165,7 +165,7 @@ static overlap find_overlap(kino_strings scored, kino_strings trained)
 #define add_note(setup, ...) KINO_PUSH((setup)->arena, &(setup)->info.notes, kino_format((setup)->arena, __VA_ARGS__))
 
 /* `names_decide` where a namesake must be taken for the same video. */
-static bool judge(kino_setup *setup, const char *folder, overlap found, bool names_decide, kino_error *err)
+static bool check_overlap(kino_setup *setup, const char *folder, overlap found, bool names_decide, kino_error *err)
 {
     KINO_SCOPED_ARENA(scratch);
     const kino_roster *roster = setup->dataset.roster;
@@ -226,7 +226,7 @@ static bool check_source(kino_setup *setup, const char *source, kino_strings sco
         names_decide =
             read_same_files(setup, kino_stored_setup(earlier.folder, (const kino_task *[]){setup->task, NULL}, &scratch,
                                                      &(kino_error){0}));
-    if (judge(setup, earlier.folder, found, names_decide, err))
+    if (check_overlap(setup, earlier.folder, found, names_decide, err))
         return true;
     if (found.copies)
         return false;
@@ -293,5 +293,5 @@ bool kino_check_run_is_unseen(const kino_run_folder *run, const kino_setup *as_t
     overlap found = find_overlap(own.videos, earlier.trained);
     found.is_settled = is_settled;
     const bool is_newly_scored = found.namesake && kino_find_id(&judged_ids, found.namesake) < 0;
-    return judge(setup, run->folder, found, is_newly_scored && read_same_files(setup, as_trained), err);
+    return check_overlap(setup, run->folder, found, is_newly_scored && read_same_files(setup, as_trained), err);
 }

@@ -7,7 +7,7 @@
 #include "base/program.h"
 #include "base/progress.h"
 #include "base/text.h"
-#include "eval/showcase.h"
+#include "eval/drawn_examples.h"
 #include "kino/base.h"
 #include "tensor/device.h"
 #include "train/digests.h"
@@ -197,7 +197,7 @@ static bool write_timelines(const kino_run_folder *run, const kino_result *resul
 {
     KINO_SCOPED_ARENA(scratch);
     cJSON *object = kino_json_new(&scratch);
-    kino_showcases_to_json(result, object);
+    kino_drawn_examples_to_json(result, object);
     return kino_write_text(kino_path_in(run, KINO_TIMELINES_FILE), kino_json_text(object, false, &scratch), err);
 }
 

@@ -124,21 +124,6 @@ static bool is_same_action(const filter *f, const kino_segment *a, const kino_se
            kino_signed_overlap(a, b) > SAME_ACTION * fmin(kino_length(a), kino_length(b));
 }
 
-/* The segment with the mean ends of the predictions that agree with it, weighted by their scores. */
-static kino_segment voted(const filter *f, kino_segments found, kino_segment segment)
-{
-    double start = 0, end = 0, votes = 0;
-    for (const kino_segment *voter = found.items; voter < found.items + found.count; voter++)
-        if (class_of(f, voter) == class_of(f, &segment) && kino_iou(voter, &segment) >= VOTING_IOU) {
-            start += voter->score * voter->start;
-            end += voter->score * voter->end;
-            votes += voter->score;
-        }
-    segment.start = start / votes;
-    segment.end = end / votes;
-    return segment;
-}
-
 /* Appends one segment for each action that seems to be in the video, best first. */
 static void add_actions(const filter *f, const class_prior *priors, int video, kino_segments predicted,
                         kino_segments *candidates)
@@ -165,7 +150,9 @@ static void add_actions(const filter *f, const class_prior *priors, int video, k
         for (size_t c = first; is_new && c < candidates->count; c++)
             is_new = !is_same_action(f, next, &candidates->items[c]);
         if (is_new)
-            KINO_PUSH(f->arena, candidates, voted(f, found, *next));
+            KINO_PUSH(
+                f->arena, candidates,
+                kino_vote(*next, &found, (kino_voting){VOTING_IOU, .within_class = f->setup->context.classifies}));
         taken[label] += is_new;
     }
 }

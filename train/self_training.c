@@ -66,7 +66,7 @@ kino_subrun kino_teacher_stage(const kino_setup *setup)
         return stage;
     }
     KINO_PUSH(setup->arena, &stage.overrides, "train.self_training=false");
-    if (setup->model->own_batches) /* which has no other method to be the control of */
+    if (setup->model->own_batches) /* such a model refuses to be a control without self-training */
         KINO_PUSH(setup->arena, &stage.overrides, "train.use_unlabelled=true");
     if (cfg->teacher_epochs >= 0)
         KINO_PUSH(setup->arena, &stage.overrides, kino_format(setup->arena, "train.epochs=%d", cfg->teacher_epochs));

@@ -61,6 +61,16 @@ static bool try_step(kino_run_folder *run, kino_survey *survey, kino_error *err)
     return true;
 }
 
+static void list_videos(const kino_roster *roster, kino_survey *survey)
+{
+    kino_arena *arena = survey->arena;
+    for (size_t v = 0; v < roster->entries.count; v++)
+        if (roster->entries.items[v].role == KINO_HELD_OUT)
+            kino_names_add(arena, &survey->held_out_ids, kino_format(arena, "%s", roster->training.list.items[v]));
+    for (size_t v = 0; v < roster->test.list.count; v++)
+        kino_names_add(arena, &survey->test_ids, kino_format(arena, "%s", roster->test.list.items[v]));
+}
+
 static bool survey_part(const kino_setup *whole, kino_strings overrides, kino_survey_kind kind, bool scored,
                         kino_survey *survey, kino_error *err)
 {
@@ -89,6 +99,8 @@ static bool survey_part(const kino_setup *whole, kino_strings overrides, kino_su
         return false;
     if (setup->dataset.roster)
         survey->held_out = KINO_MAX(survey->held_out, setup->dataset.roster->count[KINO_HELD_OUT]);
+    if (setup->dataset.roster && survey->arena)
+        list_videos(setup->dataset.roster, survey);
     const uint64_t found[] = {setup->info.fingerprint, setup->info.generated};
     survey->fingerprint = kino_hash(survey->fingerprint, found, sizeof found);
     for (int role = 0; setup->dataset.roster && role < KINO_ROLE_COUNT; role++)
@@ -98,6 +110,6 @@ static bool survey_part(const kino_setup *whole, kino_strings overrides, kino_su
 
 bool kino_survey_run(const kino_setup *setup, kino_survey_kind kind, kino_survey *survey, kino_error *err)
 {
-    *survey = (kino_survey){0};
+    *survey = (kino_survey){.arena = survey->arena};
     return survey_part(setup, (kino_strings){0}, kind, true, survey, err);
 }

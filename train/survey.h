@@ -17,6 +17,10 @@ typedef struct {
     size_t held_out;                /* videos, in the part that has most */
     size_t videos[KINO_ROLE_COUNT]; /* of its last part */
 
+    /* Filled only if the caller has set the arena, which is all that a survey keeps. */
+    kino_arena *arena;
+    kino_names held_out_ids, test_ids;
+
     /* Under KINO_SURVEY_PACE alone. */
     long steps;
     double seconds; /* of those steps, from a few real ones */

@@ -73,7 +73,7 @@ bool kino_evaluate_split(kino_setup *setup, kino_weights *weights, kino_role spl
                             ? setup->task->evaluate(setup->self, setup, weights, split, folder, arena, result, err)
                             : kino_score_split(setup, weights, split, folder, arena, result, err);
     if (scored && split == KINO_HELD_OUT)
-        result->subset = "held out";
+        result->subset = KINO_HELD_OUT_SUBSET;
     return scored;
 }
 

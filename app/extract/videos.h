@@ -1,11 +1,10 @@
 /* The video files that a user names on the command line. */
 #pragma once
 
-#include "data/formats/h5.h"
+#include "data/features/stream.h"
 
 #include <stdint.h>
 
-#define KINO_FEATURE_EXTENSIONS ".npy .npz " KINO_H5_EXTENSIONS
 /* `kino predict` writes the first, and the second into each folder beside it. */
 #define KINO_ANSWERS_FILE "answers.json"
 #define KINO_ANSWER_PAGE "page.html"

@@ -311,7 +311,7 @@ static bool is_one_video(const char *path, const kino_inspect_config *config)
     kino_error ignored;
     if (kino_has_any_extension(path, KINO_H5_EXTENSIONS))
         return kino_feature_rows_open(&(kino_feature_place){.label = path}, keys_of(config), &scratch, &rows, &ignored);
-    return kino_has_any_extension(path, ".npy .npz") || kino_is_feature_table(path) ||
+    return kino_has_any_extension(path, KINO_FEATURE_EXTENSIONS) || kino_is_feature_table(path) ||
            kino_holds_pickled_features(path, config);
 }
 

@@ -2,6 +2,7 @@
 #include "app/inspect/inspection.h"
 
 #include "base/files.h"
+#include "data/features/stream.h"
 #include "data/formats/h5.h"
 #include "data/formats/pickle.h"
 #include "data/formats/records.h"
@@ -67,7 +68,7 @@ static kino_inspector *inspector_of(const char *path, const kino_inspect_config 
     kino_inspector *by_content = kino_benchmark_inspector(path);
     if (by_content)
         return by_content;
-    if (kino_has_any_extension(path, ".npy .npz " KINO_H5_EXTENSIONS) || kino_is_feature_table(path) ||
+    if (kino_has_any_extension(path, KINO_FEATURE_EXTENSIONS) || kino_is_feature_table(path) ||
         kino_holds_pickled_features(path, config))
         return kino_inspect_features;
     if (kino_has_any_extension(path, ".csv .tsv") || (is_text && kino_looks_like_manifest(path)))
@@ -97,7 +98,7 @@ static bool inspect_folder(kino_inspection *report, int depth, kino_error *err)
     if (!kino_list_folder(report->path, &scratch, &entries, err))
         return false;
     const bool is_run = kino_record_of(report->path, &scratch);
-    const kino_verdict verdict = depth == 0 && !is_run ? kino_judge_folder(report) : KINO_NO_VERDICT;
+    const kino_verdict verdict = depth == 0 && !is_run ? kino_check_folder_for_training(report) : KINO_NO_VERDICT;
     if (!is_run && kino_is_feature_folder(report->path, entries, report->config)) {
         report->only_warns |= verdict == KINO_ACCEPTED;
         return kino_inspect_features(report, err);

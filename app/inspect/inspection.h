@@ -45,7 +45,7 @@ bool kino_holds_pickled_features(const char *path, const kino_inspect_config *co
 
 typedef enum { KINO_NO_VERDICT, KINO_ACCEPTED, KINO_REFUSED } kino_verdict;
 /* Adds to the report on a folder what `kino train` makes of it, if a config is named or a manifest is there. */
-kino_verdict kino_judge_folder(kino_inspection *report);
+kino_verdict kino_check_folder_for_training(kino_inspection *report);
 bool kino_inspect_config_file(kino_inspection *report, kino_error *err);
 
 typedef struct {

@@ -104,7 +104,7 @@ static void add_trial(const trial *own, cJSON *rows)
 }
 
 /* Where the files fit several configs, it is enough that one trains; and overrides rule out those that lack them. */
-static kino_verdict judge(kino_inspection *report, kino_strings names, const char *root)
+static kino_verdict check_configs(kino_inspection *report, kino_strings names, const char *root)
 {
     KINO_SCOPED_ARENA(scratch);
     trial *trials = KINO_NEW(&scratch, trial, names.count);
@@ -127,11 +127,11 @@ static kino_verdict judge(kino_inspection *report, kino_strings names, const cha
     return any_trains ? KINO_ACCEPTED : KINO_REFUSED;
 }
 
-kino_verdict kino_judge_folder(kino_inspection *report)
+kino_verdict kino_check_folder_for_training(kino_inspection *report)
 {
     KINO_SCOPED_ARENA(scratch);
     const kino_strings names = report->config->tasks ? choose_configs(report, &scratch) : (kino_strings){0};
-    return names.count ? judge(report, names, report->path) : KINO_NO_VERDICT;
+    return names.count ? check_configs(report, names, report->path) : KINO_NO_VERDICT;
 }
 
 bool kino_inspect_config_file(kino_inspection *report, kino_error *err)
@@ -139,6 +139,6 @@ bool kino_inspect_config_file(kino_inspection *report, kino_error *err)
     kino_add_fact(report, "kind", "config");
     if (!report->config->tasks)
         return kino_fail(err, "%s: there is no task to open it with", report->path);
-    judge(report, (kino_strings){(const char *[]){report->path}, 1, 1}, NULL);
+    check_configs(report, (kino_strings){(const char *[]){report->path}, 1, 1}, NULL);
     return true;
 }

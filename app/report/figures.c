@@ -67,7 +67,7 @@ void kino_put_figures(kino_page *page, const kino_figure_rows *rows)
 const char *kino_describe_benchmark(const cJSON *result, kino_arena *arena)
 {
     const char *subset = kino_json_text_at(result, "subset");
-    if (strcmp(subset, "held out") == 0)
+    if (strcmp(subset, KINO_HELD_OUT_SUBSET) == 0)
         subset = "";
     return kino_format(arena, "%s%s%s%s, on the %s", kino_json_text_at(result, "benchmark"), *subset ? ", " : "",
                        subset, cJSON_IsTrue(kino_json_find(result, "published")) ? ", published protocol" : "",

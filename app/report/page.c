@@ -168,6 +168,11 @@ static bool is_kinos(const char *path, kino_arena *arena)
            (kino_starts_with(file.data, SVG_START) || kino_starts_with(file.data, KINO_PGFPLOTS_START));
 }
 
+static bool save_plot(const char *path, const char *text, kino_arena *arena, kino_error *err)
+{
+    return (kino_exists(path) && !is_kinos(path, arena)) || kino_update_file(path, text, err);
+}
+
 /* The title's words between hyphens, and a number if that is taken. */
 static const char *name_plot(const char *title, kino_names *taken, kino_arena *arena)
 {
@@ -200,10 +205,8 @@ static bool save_plots(const kino_page *page, kino_error *err)
         const kino_drawing *drawing = &page->drawings.items[i];
         const char *path = kino_format(arena, "%s/%s", folder, name_plot(drawing->title, &taken, arena));
         const char *svg = svg_of(drawing, "<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n", arena);
-        const char *tex = kino_format(arena, "%s.tex", path);
-        const bool writes_tex = drawing->pgfplots && (!kino_exists(tex) || is_kinos(tex, arena));
-        if (!kino_update_file(kino_format(arena, "%s.svg", path), svg, err) ||
-            (writes_tex && !kino_update_file(tex, drawing->pgfplots, err)))
+        if (!save_plot(kino_format(arena, "%s.svg", path), svg, arena, err) ||
+            (drawing->pgfplots && !save_plot(kino_format(arena, "%s.tex", path), drawing->pgfplots, arena, err)))
             return false;
     }
     for (size_t i = 0; i < old.count; i++) {

@@ -1,7 +1,7 @@
 /* One run's page. */
 #include "app/report/figures.h"
 #include "base/files.h"
-#include "eval/showcase.h"
+#include "eval/drawn_examples.h"
 #include "train/layout.h"
 
 #include <math.h>
@@ -112,10 +112,10 @@ static void put_timelines(kino_page *page, const kino_shown_run *run)
     const char *units = kino_json_text_at(kino_json_find(run->record, "coverage"), "unit");
     kino_begin_section(page, kino_format(arena, "The best %s", units));
     kino_put_text(page, "p", "note", "The truth is green and the prediction blue. Each curve spans its own range.");
-    for (size_t i = 0; i < KINO_MIN((all.count + 1) / 2, KINO_SHOWCASES); i++)
+    for (size_t i = 0; i < KINO_MIN((all.count + 1) / 2, KINO_DRAWN_EXAMPLES); i++)
         put_timeline(page, run, "Best", i, all.items[i]);
     kino_begin_section(page, kino_format(arena, "The worst %s", units));
-    for (size_t i = 0; i < KINO_MIN(all.count / 2, KINO_SHOWCASES); i++)
+    for (size_t i = 0; i < KINO_MIN(all.count / 2, KINO_DRAWN_EXAMPLES); i++)
         put_timeline(page, run, "Worst", i, all.items[all.count - 1 - i]);
 }
 

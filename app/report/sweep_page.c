@@ -23,7 +23,8 @@ static const char *prefix_of(const char *benchmark, kino_arena *arena)
     return *benchmark ? kino_format(arena, "%s · ", benchmark) : "";
 }
 
-/* A t interval knows no bounds, but a metric does. One that is no correlation goes from 0 to 1, or to 100, or on. */
+/* A t interval knows no bounds, but a metric does. One that is no correlation goes from 0 to 100, or on; or to 1, if it
+ * is printed with the decimals of a share. */
 static void bound_metric(const kino_sweep_table *table, size_t c, kino_plot *plot)
 {
     const char *metric = table->columns.items[c].metric;
@@ -35,8 +36,9 @@ static void bound_metric(const kino_sweep_table *table, size_t c, kino_plot *plo
             most = fmax(most, figure);
         }
     const bool is_correlation = strstr(metric, "tau") || strstr(metric, "rho");
+    const bool is_share = most <= 1 && (is_correlation || table->columns.items[c].decimals > 2);
     plot->least = is_correlation && least >= -1 ? -1 : least < 0 ? -INFINITY : 0;
-    plot->most = most > 100 || strcmp(metric, "seconds") == 0 ? INFINITY : most > 1 ? 100 : 1;
+    plot->most = most > 100 || strcmp(metric, "seconds") == 0 ? INFINITY : is_share ? 1 : 100;
 }
 
 static kino_point measured_point(const kino_plot *plot, double x, const kino_sweep_cell *cell)
@@ -46,7 +48,16 @@ static kino_point measured_point(const kino_plot *plot, double x, const kino_swe
                         mean.high > plot->most ? plot->most : mean.high, cell->values};
 }
 
-/* Each series is plotted twice: as measured, and as published. */
+static bool has_note(const kino_sweep_table *table, const char *note)
+{
+    for (size_t i = 0; i < table->notes.count; i++)
+        if (strstr(table->notes.items[i], note))
+            return true;
+    return false;
+}
+
+/* Each series is plotted twice: as measured, and as published. A plot's file goes without the table's notes, so its
+ * axes carry the two that matter most. */
 static void plot_column(kino_page *page, const kino_sweep_table *table, size_t c)
 {
     kino_arena *arena = page->arena;
@@ -55,6 +66,10 @@ static void plot_column(kino_page *page, const kino_sweep_table *table, size_t c
                       kino_x_label(table, arena),
                       .y_name = kino_name_on_splits(column->name, kino_splits_in(table, c, c + 1, arena), arena),
                       .large = true, .of_fractions = kino_x_is_fraction(table)};
+    if (has_note(table, KINO_TEST_SELECTED_NOTE))
+        plot.y_name = kino_format(arena, "%s (with test selection)", plot.y_name);
+    if (has_note(table, KINO_GENERATED_NOTE))
+        plot.x_name = kino_format(arena, "%s, on generated data", plot.x_name);
     bound_metric(table, c, &plot);
     kino_names names = {0};
     for (size_t r = 0; r < table->rows.count; r++) {
@@ -80,7 +95,7 @@ static void put_trends(kino_page *page, const kino_sweep_table *table)
     const size_t before = page->drawings.count;
     kino_begin_section(page, kino_format(page->arena, "Against %s", kino_x_label(table, page->arena)));
     for (size_t c = 0; *table->x_name && c < table->columns.count; c++)
-        if (strcmp(table->columns.items[c].name, table->x_name) != 0)
+        if ((int)c != kino_column_of_x(table))
             plot_column(page, table, c);
     if (page->drawings.count > before)
         kino_put_text(page, "p", "note",
@@ -88,20 +103,20 @@ static void put_trends(kino_page *page, const kino_sweep_table *table)
                       "where the metric ends.");
 }
 
-static void put_trials(kino_page *page, const char *row, const kino_sweep_search *search)
+static void put_trials(kino_page *page, const kino_sweep_tuning *tuning)
 {
     kino_arena *arena = page->arena;
-    const size_t rounds = search->shares.count;
-    kino_sheet sheet = kino_new_sheet(1 + search->trials.count, 1 + rounds, arena);
+    const size_t rounds = tuning->shares.count;
+    kino_sheet sheet = kino_new_sheet(1 + tuning->trials.count, 1 + rounds, arena);
     sheet.bold = KINO_NEW(arena, bool, sheet.rows *sheet.columns);
-    sheet.cells[0] = kino_format(arena, "%s%s", prefix_of(search->benchmark, arena), row);
+    sheet.cells[0] = tuning->label;
     for (size_t r = 0; r < rounds; r++)
-        sheet.cells[1 + r] = kino_format(arena, "%s after %g%%", search->metric, 100 * search->shares.items[r]);
-    for (size_t t = 0; t < search->trials.count; t++) {
-        const kino_sweep_trial *trial = &search->trials.items[t];
+        sheet.cells[1 + r] = kino_format(arena, "%s after %g%%", tuning->metric, 100 * tuning->shares.items[r]);
+    for (size_t t = 0; t < tuning->trials.count; t++) {
+        const kino_sweep_trial *trial = &tuning->trials.items[t];
         const size_t first = (1 + t) * sheet.columns;
-        sheet.cells[first] = kino_format(arena, "%s%s", trial->setting, (int)t == search->chosen ? " (chosen)" : "");
-        sheet.bold[first] = (int)t == search->chosen;
+        sheet.cells[first] = kino_format(arena, "%s%s", trial->setting, (int)t == tuning->chosen ? " (chosen)" : "");
+        sheet.bold[first] = (int)t == tuning->chosen;
         for (size_t r = 0; r < KINO_MIN(trial->figures.count + trial->diverged, rounds); r++)
             sheet.cells[first + 1 + r] =
                 r < trial->figures.count ? kino_format(arena, "%.4g", trial->figures.items[r]) : "diverged";
@@ -113,8 +128,8 @@ static void put_tuning(kino_page *page, const kino_sweep_table *table)
 {
     kino_begin_section(page, "Trials on the held-out videos, by the share of the full training");
     for (const kino_sweep_row *row = table->rows.items; row < table->rows.items + table->rows.count; row++)
-        for (size_t i = 0; i < row->searches.count; i++)
-            put_trials(page, row->name, &row->searches.items[i]);
+        for (size_t i = 0; i < row->tunings.count; i++)
+            put_trials(page, &row->tunings.items[i]);
 }
 
 /* The finished runs of each row on one benchmark. */

@@ -14,7 +14,10 @@ int kino_column_of_x(const kino_sweep_table *table)
     return -1;
 }
 
-static bool is_of_held_out(const cJSON *result) { return strcmp(kino_json_text_at(result, "subset"), "held out") == 0; }
+static bool is_of_held_out(const cJSON *result)
+{
+    return strcmp(kino_json_text_at(result, "subset"), KINO_HELD_OUT_SUBSET) == 0;
+}
 
 const char *kino_split_of(const cJSON *result)
 {

@@ -17,6 +17,7 @@ typedef struct {
     const kino_sweep_table *table;
     kino_arena *arena;
     bool pivots; /* rows that differ in x share a line */
+    bool mixes_splits;
     KINO_LIST(place) places;
     kino_strings names, latex; /* of the lines */
     size_t *line_of;           /* [rows] */
@@ -102,6 +103,12 @@ static const char *rounded(const layout *l, place at, double value)
     return kino_format(l->arena, "%.*f", l->table->columns.items[at.column].decimals, value);
 }
 
+/* A figure on held-out videos is no rival of one on the test videos. */
+static bool competes(const layout *l, const kino_sweep_cell *cell)
+{
+    return cell && cell->values.count && !cell->is_reference && !(l->mixes_splits && kino_is_held_out(cell));
+}
+
 /* The best mean as it is printed, among the rows that Kino measured; NULL if there are no two to compare. */
 static const char *best_at(const layout *l, place at)
 {
@@ -110,7 +117,7 @@ static const char *best_at(const layout *l, place at)
     int rivals = 0;
     for (size_t r = 0; r < l->table->rows.count; r++) {
         const kino_sweep_cell *cell = cell_at(l, r, at);
-        if (cell && cell->values.count && !cell->is_reference) {
+        if (competes(l, cell)) {
             best = fmax(best, sign * cell->mean.value);
             rivals++;
         }
@@ -153,7 +160,7 @@ static const char *spread_text(spread of, kino_arena *arena)
 /* What the legend must tell. */
 typedef struct {
     spread seeds;
-    bool has_bold, has_quotation, has_labels, has_held_out;
+    bool has_bold, has_partial, has_quotation, has_labels, has_held_out;
 } contents;
 
 /* The sheet's last line has the labels that were used. */
@@ -171,9 +178,12 @@ static void put_figures(const layout *l, place at, size_t c, kino_sheet *sheet, 
             sheet->cells[i] = kino_format(l->arena, "%.12g†", cell->published);
             found->has_quotation = true;
         }
+        sheet->cells[i] = kino_format(l->arena, "%s%s%s", sheet->cells[i], cell->scored < cell->total ? "§" : "",
+                                      l->mixes_splits && kino_is_held_out(cell) ? "‡" : "");
+        found->has_partial |= cell->scored < cell->total;
         if (!cell->values.count || cell->is_reference)
             continue;
-        sheet->bold[i] = best && strcmp(best, rounded(l, at, cell->mean.value)) == 0;
+        sheet->bold[i] = best && competes(l, cell) && strcmp(best, rounded(l, at, cell->mean.value)) == 0;
         found->has_bold |= sheet->bold[i];
         found->seeds = with_count(found->seeds, (double)cell->values.count);
         labelled = cell->labelled > 0 ? with_count(labelled, cell->labelled) : labelled;
@@ -202,6 +212,10 @@ static const char *legend_of(const layout *l, contents found)
         KINO_PUSH(arena, &sentences, "The best mean of each column is in bold.");
     if (found.has_held_out)
         KINO_PUSH(arena, &sentences, "After + come the held-out videos whose labels chose a setting or a checkpoint.");
+    if (found.has_partial)
+        KINO_PUSH(arena, &sentences, "§ Some videos or queries were not scored.");
+    if (l->mixes_splits)
+        KINO_PUSH(arena, &sentences, "‡ On the held-out videos.");
     if (found.has_quotation)
         KINO_PUSH(arena, &sentences, "† As published.");
     return kino_join(sentences, " ", arena);
@@ -210,6 +224,9 @@ static const char *legend_of(const layout *l, contents found)
 kino_sheet kino_lay_out_for_paper(const kino_sweep_table *table, kino_arena *arena)
 {
     layout l = {table, arena, .pivots = table->x_name[0] && kino_column_of_x(table) < 0};
+    const kino_strings splits = kino_splits_in(table, 0, table->columns.count, arena);
+    for (size_t i = 0; splits.count > 1 && i < splits.count; i++)
+        l.mixes_splits |= strcmp(splits.items[i], KINO_HELD_OUT_VIDEOS) == 0;
     find_places(&l);
     find_lines(&l);
     kino_sheet sheet = kino_new_sheet(l.names.count + 2, l.places.count + 1, arena);

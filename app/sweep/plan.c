@@ -98,9 +98,8 @@ static bool add_stages(kino_sweep *sweep, const kino_wanted_run *run, const kino
     return true;
 }
 
-/* The setup that the run is scored with; or, given that, the one that it is trained with. */
-static kino_setup *setup_of_run(const kino_sweep *sweep, const kino_wanted_run *run, const kino_setup *scored,
-                                kino_error *err)
+kino_setup *kino_setup_of_run(const kino_sweep *sweep, const kino_wanted_run *run, const kino_setup *scored,
+                              kino_error *err)
 {
     kino_config_entries settings = kino_row_settings(&sweep->design, run->row, run->benchmark, scored);
     kino_append_entries(&settings, run->fold, sweep->arena);
@@ -108,12 +107,11 @@ static kino_setup *setup_of_run(const kino_sweep *sweep, const kino_wanted_run *
     return kino_setup_of(&sweep->design, settings, run->seed, !scored, sweep->tasks, err);
 }
 
-/* Appends the job that has the run's figures: its training, or an evaluation after that. */
-static bool add_run(kino_sweep *sweep, const kino_wanted_run *run, const kino_config_entries *settings, kino_ints *jobs,
-                    kino_error *err)
+bool kino_add_run(kino_sweep *sweep, const kino_wanted_run *run, kino_ints *jobs, kino_error *err)
 {
-    kino_setup *scored = setup_of_run(sweep, run, NULL, err);
-    kino_setup *trained = scored ? setup_of_run(sweep, run, scored, err) : NULL;
+    const kino_config_entries settings = kino_row_settings(&sweep->design, run->row, run->benchmark, NULL);
+    kino_setup *scored = kino_setup_of_run(sweep, run, NULL, err);
+    kino_setup *trained = scored ? kino_setup_of_run(sweep, run, scored, err) : NULL;
     if (!trained)
         return false;
     const char *change = kino_change_of_model(trained, scored);
@@ -122,7 +120,7 @@ static bool add_run(kino_sweep *sweep, const kino_wanted_run *run, const kino_co
     kino_job training = new_job(sweep, run, run->family, trained),
              evaluation = new_job(sweep, run, run->family, scored);
     evaluation.kind = KINO_EVALUATES;
-    if (!add_stages(sweep, run, settings, settings, 0, &training.needs, err))
+    if (!add_stages(sweep, run, &settings, &settings, 0, &training.needs, err))
         return false;
     int number = add_job(sweep, training);
     if (strcmp(kino_setup_yaml(trained), kino_setup_yaml(scored)) != 0) {
@@ -149,20 +147,6 @@ static kino_config_entries folds_of(const kino_config_entries *settings, kino_ar
     return folds;
 }
 
-bool kino_add_folds(kino_sweep *sweep, const kino_wanted_run *whole, kino_ints *jobs, kino_error *err)
-{
-    const kino_config_entries settings = kino_row_settings(&sweep->design, whole->row, whole->benchmark, NULL);
-    const kino_config_entries folds = folds_of(&settings, sweep->arena);
-    for (size_t i = 0; i < folds.count; i++) {
-        kino_wanted_run run = *whole;
-        run.family = kino_format(sweep->arena, "%s, fold %s", whole->family, folds.items[i].text);
-        KINO_PUSH(sweep->arena, &run.fold, folds.items[i]);
-        if (!add_run(sweep, &run, &settings, jobs, err))
-            return false;
-    }
-    return folds.count || add_run(sweep, whole, &settings, jobs, err);
-}
-
 /* One number that is not written as a list is a count. */
 static bool read_seeds(const kino_config_entries *settings, kino_arena *arena, kino_names *seeds, kino_error *err)
 {
@@ -183,18 +167,18 @@ static bool read_seeds(const kino_config_entries *settings, kino_arena *arena, k
            kino_fail(err, "a row has from 1 to %d seeds", MAX_SEEDS) || kino_blame_entry(entry, err);
 }
 
-bool kino_add_seeds(kino_sweep *sweep, kino_wanted_run run, kino_seed_sample blank, kino_error *err)
+bool kino_add_seeds(kino_sweep *sweep, const kino_wanted_run *folds, size_t count, kino_strings seeds,
+                    kino_seed_sample blank, kino_error *err)
 {
-    const kino_config_entries settings = kino_row_settings(&sweep->design, run.row, run.benchmark, NULL);
-    kino_names seeds = {0};
-    if (!read_seeds(&settings, sweep->arena, &seeds, err))
-        return false;
-    for (size_t i = 0; i < seeds.list.count; i++) {
+    for (size_t i = 0; i < seeds.count; i++) {
         kino_seed_sample sample = blank;
-        run.seed = seeds.list.items[i];
-        sample.seed = strtod(run.seed, NULL);
-        if (!kino_add_folds(sweep, &run, &sample.jobs, err))
-            return false;
+        sample.seed = strtod(seeds.items[i], NULL);
+        for (size_t fold = 0; fold < count; fold++) {
+            kino_wanted_run run = folds[fold];
+            run.seed = seeds.items[i];
+            if (!kino_add_run(sweep, &run, &sample.jobs, err))
+                return false;
+        }
         KINO_PUSH(sweep->arena, &sweep->samples, sample);
     }
     return true;
@@ -276,16 +260,26 @@ static const kino_setup *add_runs(kino_sweep *sweep, kino_wanted_run run, const 
         !read_seeds(settings, sweep->arena, &seeds, err))
         return NULL;
     run.seed = seeds.list.items[0];
-    kino_wanted_run first = run;
-    first.fold = folds_of(settings, sweep->arena);
-    first.fold.count = KINO_MIN(first.fold.count, 1);
-    kino_tuning tuning = {run, setup_of_run(sweep, &first, NULL, err), blank, .seeds = (int)seeds.list.count};
-    if (!tuning.setup || !kino_read_search(&sweep->design, run.row, settings, tuning.setup, &tuning.search, err))
+    const kino_config_entries values = folds_of(settings, sweep->arena);
+    const size_t count = KINO_MAX(values.count, 1);
+    kino_wanted_run *folds = KINO_NEW(sweep->arena, kino_wanted_run, count);
+    folds[0] = run;
+    for (size_t i = 0; i < values.count; i++) {
+        folds[i] = run;
+        folds[i].family = kino_format(sweep->arena, "%s, fold %s", run.family, values.items[i].text);
+        KINO_PUSH(sweep->arena, &folds[i].fold, values.items[i]);
+    }
+    const kino_setup *setup = kino_setup_of_run(sweep, folds, NULL, err);
+    kino_trial_plan plan;
+    if (!setup || !kino_plan_trials(&sweep->design, run.row, settings, setup, &plan, err))
         return NULL;
-    tuning.blank.is_tuned = true;
-    const bool added =
-        tuning.search.trials.count ? kino_start_tuning(sweep, tuning, err) : kino_add_seeds(sweep, run, blank, err);
-    return added ? tuning.setup : NULL;
+    if (!plan.trials.count)
+        return kino_add_seeds(sweep, folds, count, seeds.list, blank, err) ? setup : NULL;
+    blank.is_tuned = true;
+    for (size_t i = 0; i < count; i++)
+        if (!kino_start_tuning(sweep, (kino_tuning){folds[i], setup, blank, seeds.list, i, count, .plan = plan}, err))
+            return NULL;
+    return setup;
 }
 
 static bool plan_row(kino_sweep *sweep, size_t row, const kino_scope *benchmark, kino_error *err)
@@ -336,6 +330,5 @@ kino_sweep *kino_plan_sweep(kino_sweep_request request, kino_arena *arena, kino_
     kino_share_features(arena);
     kino_key_jobs(sweep);
     kino_advance_tunings(sweep);
-    kino_check_tuned_data(sweep);
-    return sweep;
+    return kino_check_tuned_data(sweep, err) ? sweep : NULL;
 }

@@ -35,7 +35,7 @@ typedef struct {
     kino_setup *setup;     /* of the first two kinds */
     kino_scoring *scoring; /* of the last */
     kino_ints needs;       /* its stages, or the run that it evaluates */
-    kino_ints turns;       /* decide its shards; a stage has none, and goes with the runs that need it */
+    kino_ints turns;       /* its places in the round-robin over shards; a stage has none, and goes with its runs */
     bool is_trial;         /* nothing but the choice of a setting depends on it */
     bool is_anyones;       /* of a tuned row, whose jobs are not known in advance: the first free shard does it */
 
@@ -69,20 +69,21 @@ typedef struct {
     bool is_trial;
 } kino_wanted_run;
 
-/* A trial in one round: a job for each fold. */
+/* A trial in one round. */
 typedef struct {
-    int trial;
-    kino_ints jobs;
+    int trial, job;
 } kino_attempt;
 typedef KINO_LIST(kino_attempt) kino_round;
 
-/* The choice of one row's setting on one benchmark. */
+/* The choice of one row's setting on one benchmark. Each of the table's `folds` has its own, since the videos that one
+ * fold holds out are another's test videos. */
 typedef struct {
     kino_wanted_run run;     /* with the first seed, which the trials take */
     const kino_setup *setup; /* of that run, untuned */
     kino_seed_sample blank;
-    int seeds;
-    kino_search search;
+    kino_strings seeds;
+    size_t fold, folds; /* the folds' tunings follow each other */
+    kino_trial_plan plan;
     KINO_LIST(kino_round) rounds; /* that have been planned */
     int chosen;                   /* a trial; or -1, until which the row has no samples */
     const char *failure;
@@ -121,10 +122,14 @@ const char *kino_in_sweep(const kino_sweep *sweep, const char *path);
 /* One of a job's JSON files; or NULL. */
 const cJSON *kino_job_json(const kino_sweep *sweep, const char *key, const char *file);
 
-/* Appends the job that has the figures of each of the run's folds. */
-bool kino_add_folds(kino_sweep *sweep, const kino_wanted_run *whole, kino_ints *jobs, kino_error *err);
-/* Adds a sample, like `blank`, for each seed of the run's row. */
-bool kino_add_seeds(kino_sweep *sweep, kino_wanted_run run, kino_seed_sample blank, kino_error *err);
+/* Appends the job that has the run's figures: its training, or an evaluation after that. */
+bool kino_add_run(kino_sweep *sweep, const kino_wanted_run *run, kino_ints *jobs, kino_error *err);
+/* Adds a sample, like `blank`, for each of the seeds. Its jobs are those of `folds` [count]. */
+bool kino_add_seeds(kino_sweep *sweep, const kino_wanted_run *folds, size_t count, kino_strings seeds,
+                    kino_seed_sample blank, kino_error *err);
+/* The setup that the run is scored with; or, given that, the one that it is trained with. */
+kino_setup *kino_setup_of_run(const kino_sweep *sweep, const kino_wanted_run *run, const kino_setup *scored,
+                              kino_error *err);
 
 /* tuning.c */
 
@@ -132,8 +137,8 @@ bool kino_add_seeds(kino_sweep *sweep, kino_wanted_run run, kino_seed_sample bla
 bool kino_start_tuning(kino_sweep *sweep, kino_tuning tuning, kino_error *err);
 /* Plans and keys whatever the results so far decide: further rounds, and the chosen settings' runs. True if any did. */
 bool kino_advance_tunings(kino_sweep *sweep);
-/* Trials read no test data. This fails a row whose test data is bad before its trials run. */
-void kino_check_tuned_data(kino_sweep *sweep);
+/* Before trials run: that their rows' test data is sound, and has none of the videos that choose the setting. */
+bool kino_check_tuned_data(const kino_sweep *sweep, kino_error *err);
 /* A trial that diverges has lost, and is no failure of the sweep. */
 bool kino_is_lost_trial(const kino_job *job);
 /* Gives the table's rows their trials, and marks those that still lack a setting. */

@@ -16,8 +16,8 @@ static const double RETRY_SECONDS = 0.5; /* for a job that another process has *
 typedef struct {
     kino_sweep *sweep;
     kino_share share;
-    const bool *taken; /* [jobs] */
-    int running, room; /* in cores, or in jobs if their number is given */
+    const bool *taken;     /* [jobs] */
+    int running, capacity; /* in cores, or in jobs if their number is given */
     long total;
     kino_arena *signals;
 } schedule;
@@ -65,7 +65,7 @@ static bool start_jobs(schedule *s, kino_error *err)
         kino_job *job = &s->sweep->jobs.items[i];
         if (!is_open(s, i) || job->worker || !is_ready(s, job))
             continue;
-        if (s->running && s->running + size_of(s, job) > s->room)
+        if (s->running && s->running + size_of(s, job) > s->capacity)
             break;
         if (!kino_start_worker(s->sweep, job, s->share.in_process ? NULL : s->signals, err))
             return false;
@@ -126,8 +126,8 @@ static void announce(const schedule *s)
         others += kino_names_find(&keys, stored.items[i]) < 0;
     kino_note("%ld to run, %ld finished before; logs are in %s", s->total, finished, kino_in_sweep(sweep, "jobs"));
     kino_explain_new_keys(sweep, s->taken);
-    if (s->total && !s->share.jobs && !s->share.in_process && 2 * threads <= s->room)
-        kino_note("these runs use %ld of %d cores; threads=N gives each run more", threads, s->room);
+    if (s->total && !s->share.jobs && !s->share.in_process && 2 * threads <= s->capacity)
+        kino_note("these runs use %ld of %d cores; threads=N gives each run more", threads, s->capacity);
     if (others)
         kino_note("runs of other options, data or code, which are kept but not used: %ld", others);
 }
@@ -141,8 +141,8 @@ int kino_sweep_cores(void)
 bool kino_run_sweep(kino_sweep *sweep, kino_share share, kino_error *err)
 {
     KINO_SCOPED_ARENA(signals);
-    schedule s = {sweep, share, kino_jobs_of_share(sweep, share), .room = share.jobs ? share.jobs : kino_sweep_cores(),
-                  .signals = &signals};
+    schedule s = {sweep, share, kino_jobs_of_share(sweep, share),
+                  .capacity = share.jobs ? share.jobs : kino_sweep_cores(), .signals = &signals};
     s.total = count_open(&s);
     announce(&s);
     kino_catch_interrupts(&signals);

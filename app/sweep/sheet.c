@@ -155,13 +155,13 @@ void kino_add_table_notes(const kino_sweep_table *table, kino_sheet *sheet, kino
 static void add_choices(const kino_sweep_table *table, kino_sheet *sheet, kino_arena *arena)
 {
     for (const kino_sweep_row *row = table->rows.items; row < table->rows.items + table->rows.count; row++)
-        for (const kino_sweep_search *search = row->searches.items; search < row->searches.items + row->searches.count;
-             search++)
-            if (search->chosen >= 0)
+        for (const kino_sweep_tuning *tuning = row->tunings.items; tuning < row->tunings.items + row->tunings.count;
+             tuning++)
+            if (tuning->chosen >= 0)
                 KINO_PUSH(arena, &sheet->notes,
-                          kino_format(arena, "%s%s%s: the best of %zu trials by held-out %s has %s.", row->name,
-                                      search->benchmark[0] ? " on " : "", search->benchmark, search->trials.count,
-                                      search->metric, search->trials.items[search->chosen].setting));
+                          kino_format(arena, "%s: the best of %zu trials by held-out %s has %s.", tuning->label,
+                                      tuning->trials.count, tuning->metric,
+                                      tuning->trials.items[tuning->chosen].setting));
 }
 
 kino_sheet kino_new_sheet(size_t rows, size_t columns, kino_arena *arena)

@@ -56,7 +56,7 @@ static kino_estimate difference_of(moments a, moments b)
     return estimate(a.mean - b.mean, both, both * both / (of_a * of_a / (a.count - 1) + of_b * of_b / (b.count - 1)));
 }
 
-static bool is_held_out(const kino_sweep_cell *cell)
+bool kino_is_held_out(const kino_sweep_cell *cell)
 {
     return cell->split && strcmp(cell->split, KINO_HELD_OUT_VIDEOS) == 0;
 }
@@ -65,7 +65,7 @@ static bool is_held_out(const kino_sweep_cell *cell)
 static void summarise_cell(kino_sweep_cell *cell, const kino_sweep_cell *baseline)
 {
     static const kino_sweep_cell none;
-    if (!baseline || is_held_out(cell) != is_held_out(baseline))
+    if (!baseline || kino_is_held_out(cell) != kino_is_held_out(baseline))
         baseline = &none;
     const moments own = moments_of(&cell->values, NULL);
     cell->mean = mean_of(own);

@@ -56,13 +56,14 @@ typedef struct {
     bool diverged;        /* in the round after those */
 } kino_sweep_trial;
 
-/* How a row was tuned on one benchmark. */
+/* How a row was tuned on one benchmark and fold. */
 typedef struct {
-    const char *benchmark, *metric;
+    const char *label; /* "ours on TVSum, fold 0" */
+    const char *metric;
     int chosen;          /* a trial, or -1 */
     kino_numbers shares; /* of the full training, in each round so far */
     KINO_LIST(kino_sweep_trial) trials;
-} kino_sweep_search;
+} kino_sweep_tuning;
 
 typedef struct {
     const char *name;
@@ -71,7 +72,7 @@ typedef struct {
     int baseline;           /* a row's number, or -1 */
     kino_sweep_cell *cells; /* one for each column */
     KINO_LIST(kino_sweep_run) runs;
-    KINO_LIST(kino_sweep_search) searches;
+    KINO_LIST(kino_sweep_tuning) tunings;
     /* The user's own LaTeX for `plain`, with which the name and the series start. NULL or "" if there is none. */
     const char *latex, *plain;
 } kino_sweep_row;
@@ -89,6 +90,7 @@ typedef struct {
 /* Works out each cell's mean, deviation and difference from its values. */
 void kino_summarise_table(kino_sweep_table *table);
 
+bool kino_is_held_out(const kino_sweep_cell *cell);
 /* The column that x names, or -1. */
 int kino_column_of_x(const kino_sweep_table *table);
 bool kino_x_is_fraction(const kino_sweep_table *table);

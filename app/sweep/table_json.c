@@ -28,14 +28,14 @@ static void put_cell(const kino_sweep_cell *cell, cJSON *object)
     cJSON_AddBoolToObject(object, "paired", cell->paired);
 }
 
-static void put_search(const kino_sweep_search *search, cJSON *object)
+static void put_tuning(const kino_sweep_tuning *tuning, cJSON *object)
 {
-    cJSON_AddStringToObject(object, "benchmark", search->benchmark);
-    cJSON_AddStringToObject(object, "metric", search->metric);
-    cJSON_AddNumberToObject(object, "chosen", search->chosen);
-    kino_json_add_numbers(object, "shares", search->shares.items, search->shares.count);
+    cJSON_AddStringToObject(object, "label", tuning->label);
+    cJSON_AddStringToObject(object, "metric", tuning->metric);
+    cJSON_AddNumberToObject(object, "chosen", tuning->chosen);
+    kino_json_add_numbers(object, "shares", tuning->shares.items, tuning->shares.count);
     cJSON *trials = cJSON_AddArrayToObject(object, "trials");
-    for (const kino_sweep_trial *trial = search->trials.items; trial < search->trials.items + search->trials.count;
+    for (const kino_sweep_trial *trial = tuning->trials.items; trial < tuning->trials.items + tuning->trials.count;
          trial++) {
         cJSON *item = kino_json_append(trials);
         cJSON_AddStringToObject(item, "setting", trial->setting);
@@ -61,9 +61,9 @@ static void put_row(const kino_sweep_row *row, size_t columns, cJSON *object)
         cJSON_AddStringToObject(run, "result", row->runs.items[i].result);
         cJSON_AddStringToObject(run, "failure", row->runs.items[i].failure);
     }
-    cJSON *searches = cJSON_AddArrayToObject(object, "tuning");
-    for (size_t i = 0; i < row->searches.count; i++)
-        put_search(&row->searches.items[i], kino_json_append(searches));
+    cJSON *tunings = cJSON_AddArrayToObject(object, "tuning");
+    for (size_t i = 0; i < row->tunings.count; i++)
+        put_tuning(&row->tunings.items[i], kino_json_append(tunings));
     if (row->latex && row->latex[0]) {
         cJSON_AddStringToObject(object, "latex", row->latex);
         cJSON_AddStringToObject(object, "plain", row->plain);
@@ -129,13 +129,13 @@ static bool get_run(const kino_json *json, const cJSON *item, kino_sweep_run *ru
            kino_json_string(json, item, "failure", &run->failure, err);
 }
 
-static bool get_search(const kino_json *json, const cJSON *item, kino_arena *arena, kino_sweep_row *row,
+static bool get_tuning(const kino_json *json, const cJSON *item, kino_arena *arena, kino_sweep_row *row,
                        kino_error *err)
 {
-    kino_sweep_search search = {kino_json_text_at(item, "benchmark"), .metric = kino_json_text_at(item, "metric")};
+    kino_sweep_tuning tuning = {kino_json_text_at(item, "label"), .metric = kino_json_text_at(item, "metric")};
     const cJSON *trials;
-    if (!kino_json_int(json, item, "chosen", &search.chosen, err) ||
-        !kino_json_numbers(json, item, "shares", arena, &search.shares, err) ||
+    if (!kino_json_int(json, item, "chosen", &tuning.chosen, err) ||
+        !kino_json_numbers(json, item, "shares", arena, &tuning.shares, err) ||
         !kino_json_list(json, item, "trials", &trials, err))
         return false;
     for (const cJSON *stored = trials->child; stored; stored = stored->next) {
@@ -143,10 +143,10 @@ static bool get_search(const kino_json *json, const cJSON *item, kino_arena *are
                                   .diverged = cJSON_IsTrue(kino_json_find(stored, "diverged"))};
         if (!kino_json_numbers(json, stored, "figures", arena, &trial.figures, err))
             return false;
-        KINO_PUSH(arena, &search.trials, trial);
+        KINO_PUSH(arena, &tuning.trials, trial);
     }
-    KINO_PUSH(arena, &row->searches, search);
-    return search.chosen < (int)search.trials.count ||
+    KINO_PUSH(arena, &row->tunings, tuning);
+    return tuning.chosen < (int)tuning.trials.count ||
            kino_json_fail(json, item, err, "has no such trial as its choice");
 }
 
@@ -154,7 +154,7 @@ static bool get_row(const kino_json *json, const cJSON *item, int rows, kino_are
                     kino_error *err)
 {
     kino_sweep_row row = {.latex = kino_json_text_at(item, "latex"), .plain = kino_json_text_at(item, "plain")};
-    const cJSON *cells, *runs, *search;
+    const cJSON *cells, *runs, *tuning;
     if (!kino_json_string(json, item, "name", &row.name, err) ||
         !kino_json_string(json, item, "series", &row.series, err) || !get_optional(json, item, "x", &row.x, err) ||
         !kino_json_int(json, item, "baseline", &row.baseline, err) ||
@@ -172,8 +172,8 @@ static bool get_row(const kino_json *json, const cJSON *item, int rows, kino_are
             return false;
         KINO_PUSH(arena, &row.runs, run);
     }
-    cJSON_ArrayForEach(search, kino_json_find(item, "tuning"))
-        if (!get_search(json, search, arena, &row, err))
+    cJSON_ArrayForEach(tuning, kino_json_find(item, "tuning"))
+        if (!get_tuning(json, tuning, arena, &row, err))
             return false;
     KINO_PUSH(arena, &table->rows, row);
     return true;

@@ -101,11 +101,12 @@ static bool read_range(const kino_config_entry *entry, const kino_setup *setup, 
     return true;
 }
 
-/* A row that gives an option a value is about that option, so only a range of its own tunes it. */
-static bool is_fixed(const kino_design *design, const kino_row_design *row, const char *key)
+/* A value that comes after the range, and not from the top of the table, beats it as it would any other setting. */
+static bool is_fixed(const kino_design *design, const kino_config_entries *settings, const char *key)
 {
-    return kino_setting_of(&row->entries, key) &&
-           !kino_setting_of(&row->entries, kino_format(design->arena, "tune.%s", key));
+    const kino_config_entry *value = kino_setting_of(settings, key);
+    return value && value >= settings->items + design->top.count &&
+           value > kino_setting_of(settings, kino_format(design->arena, "tune.%s", key));
 }
 
 /* The settings under the last `tune: ~`, which turns off those before it. */
@@ -124,12 +125,12 @@ static bool blame(const kino_config_entry *entry, kino_arena *arena, kino_error 
     return kino_blame_entry(&whole, err);
 }
 
-static bool read_ranges(const kino_design *design, const kino_row_design *row, const kino_config_entries *entries,
-                        const kino_setup *setup, ranges *found, kino_error *err)
+static bool read_ranges(const kino_design *design, const kino_config_entries *settings,
+                        const kino_config_entries *entries, const kino_setup *setup, ranges *found, kino_error *err)
 {
     for (const kino_config_entry *entry = entries->items; entry < entries->items + entries->count; entry++) {
         if (kino_is_one_of(entry->key, BUDGET_KEYS) || entry != kino_setting_of(entries, entry->key) ||
-            !kino_values_of(entry, design->arena).count || is_fixed(design, row, entry->key))
+            !kino_values_of(entry, design->arena).count || is_fixed(design, settings, entry->key))
             continue;
         range along;
         if (!read_range(entry, setup, design->arena, &along, err))
@@ -146,10 +147,11 @@ static bool read_budget(const kino_design *design, const kino_row_design *row, c
 {
     for (const kino_option *option = budget_options; option < budget_options + KINO_COUNT(budget_options); option++) {
         const char *key = kino_format(design->arena, "tune.%s", option->name);
+        for (const kino_config_entry *own = row->entries.items; own < row->entries.items + row->entries.count; own++)
+            if (strcasestr(own->key, key))
+                return kino_fail(err, "every row gets the same budget; put this at the top of the table") ||
+                       kino_blame_entry(own, err);
         const kino_config_entry *entry = kino_setting_of(entries, option->name);
-        if (kino_setting_of(&row->entries, key))
-            return kino_fail(err, "every row gets the same budget; put this at the top of the table") ||
-                   blame(entry, design->arena, err);
         if (entry &&
             !kino_option_set(option, kino_text_of(entries, option->name, design->arena), given, design->arena, err))
             return blame(entry, design->arena, err);
@@ -165,23 +167,23 @@ const char *kino_describe_trial(kino_config_entries trial, kino_arena *arena)
     return kino_join(parts, ", ", arena);
 }
 
-static void spread_trials(ranges along, int wanted, kino_arena *arena, kino_search *search)
+static void spread_trials(ranges along, int wanted, kino_arena *arena, kino_trial_plan *plan)
 {
     kino_names seen = {0};
-    for (int point = 1; point <= POINTS_PER_TRIAL * wanted && search->trials.count < (size_t)wanted; point++) {
+    for (int point = 1; point <= POINTS_PER_TRIAL * wanted && plan->trials.count < (size_t)wanted; point++) {
         kino_config_entries trial = {0};
         for (size_t axis = 0; axis < along.count; axis++) {
             const kino_config_entry *entry = along.items[axis].entry;
             const char *value = value_at(&along.items[axis], halton(point, axis), arena);
             KINO_PUSH(arena, &trial, (kino_config_entry){entry->key, entry->origin, .text = value});
         }
-        if ((size_t)kino_names_add(arena, &seen, kino_describe_trial(trial, arena)) == search->trials.count)
-            KINO_PUSH(arena, &search->trials, trial);
+        if ((size_t)kino_names_add(arena, &seen, kino_describe_trial(trial, arena)) == plan->trials.count)
+            KINO_PUSH(arena, &plan->trials, trial);
     }
 }
 
-bool kino_read_search(const kino_design *design, const kino_row_design *row, const kino_config_entries *settings,
-                      const kino_setup *setup, kino_search *search, kino_error *err)
+bool kino_plan_trials(const kino_design *design, const kino_row_design *row, const kino_config_entries *settings,
+                      const kino_setup *setup, kino_trial_plan *plan, kino_error *err)
 {
     const kino_config_entry *off = kino_setting_of(settings, "tune");
     if (kino_values_of(off, design->arena).count)
@@ -190,13 +192,14 @@ bool kino_read_search(const kino_design *design, const kino_row_design *row, con
     const kino_config_entries entries = tuning_entries(settings, design->arena);
     budget given = {.trials = 8, .rounds = 3, .metric = ""};
     ranges along = {0};
-    if (!read_budget(design, row, &entries, &given, err) || !read_ranges(design, row, &entries, setup, &along, err))
+    if (!read_budget(design, row, &entries, &given, err) ||
+        !read_ranges(design, settings, &entries, setup, &along, err))
         return false;
-    *search = (kino_search){given.metric, .rounds = 1};
+    *plan = (kino_trial_plan){given.metric, .rounds = 1};
     if (along.count)
-        spread_trials(along, given.trials, design->arena, search);
+        spread_trials(along, given.trials, design->arena, plan);
     /* The last round must still have two trials to choose between. */
-    while (search->rounds < given.rounds && search->trials.count > 1U << search->rounds)
-        search->rounds++;
+    while (plan->rounds < given.rounds && plan->trials.count > 1U << plan->rounds)
+        plan->rounds++;
     return true;
 }

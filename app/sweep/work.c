@@ -147,7 +147,7 @@ bool kino_do_job(kino_sweep *sweep, const kino_job *job, kino_error *err)
 {
     KINO_SCOPED_ARENA(arena);
     kino_note("%s", job->label);
-    kino_survey survey;
+    kino_survey survey = {0};
     const cJSON *origin = kino_origin_of(sweep, job, &survey, err);
     if (!origin)
         return false;

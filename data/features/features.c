@@ -21,8 +21,6 @@ bool kino_features_measure(const kino_features *features, int video, int *steps,
     return true;
 }
 
-const float *kino_features_cached(const kino_features *features, int video) { return features->videos[video].cached; }
-
 bool kino_features_read(const kino_features *features, int video, int first, int count, float *out, kino_error *err)
 {
     const kino_stored_video *stored = &features->videos[video];

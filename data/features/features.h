@@ -14,8 +14,6 @@ bool kino_features_missing(const kino_feature_config *config, kino_strings video
 /* Until the arena is freed, a video that one store has read serves every later store of the process and of its forks,
  * and they share one cache. The files must not change meanwhile, and those stores must be closed first. */
 void kino_share_features(kino_arena *arena);
-/* One video, whose floats [steps, ...] stay the caller's. */
-kino_features *kino_features_of(const kino_array *video, kino_arena *arena);
 
 /* The axes of one step, channels last: [9, 512] or [64, 64, 3]. A stored [3840, 3, 3], whose last two axes alone are
  * equal, has its channels first and is turned into [3, 3, 3840]. Joined streams give [width]. */
@@ -28,8 +26,6 @@ bool kino_holds_pixels(const kino_features *features);
 bool kino_measured_rows(const kino_features *features, int video, kino_rows *rows, kino_error *err);
 /* The steps of a video in any store, lazy or not. */
 bool kino_features_measure(const kino_features *features, int video, int *steps, kino_error *err);
-/* [steps, width] if the cache holds the video, else NULL. */
-const float *kino_features_cached(const kino_features *features, int video);
 /* A whole video as floats: [steps, the axes of a step]. */
 bool kino_features_load(const kino_features *features, int video, kino_arena *arena, kino_array *out, kino_error *err);
 

@@ -160,16 +160,3 @@ kino_features *kino_features_open(const kino_feature_config *config, kino_string
         return NULL;
     return config->lazy || kino_scan_features(features, config, err) ? features : NULL;
 }
-
-kino_features *kino_features_of(const kino_array *video, kino_arena *arena)
-{
-    const kino_stored_video stored = {.steps = (int)kino_array_rows(video), .cached = video->floats};
-    const size_t width = kino_array_width(video);
-    kino_features *features = KINO_NEW(arena, kino_features, 1);
-    *features = (kino_features){.width = width,
-                                .step_shape = {.rank = video->rank - 1},
-                                .videos = kino_copy(arena, &stored, 1, sizeof stored),
-                                .video_count = 1};
-    memcpy(features->step_shape.shape, video->shape + 1, (size_t)(video->rank - 1) * sizeof *video->shape);
-    return features;
-}

@@ -153,7 +153,7 @@ static bool holds_extractions(const char *folder, kino_strings files)
 static bool holds_pickled_features(kino_strings files)
 {
     for (size_t i = 0; i < files.count; i++)
-        if (kino_has_any_extension(files.items[i], ".npy .npz " KINO_H5_EXTENSIONS))
+        if (kino_has_any_extension(files.items[i], KINO_FEATURE_EXTENSIONS))
             return false;
     return true;
 }

@@ -8,6 +8,8 @@
 #include "kino/base.h"
 
 #define KINO_DEFAULT_KEY "features"
+/* Files of features. A table or a pickle may also be something else, which only its content tells. */
+#define KINO_FEATURE_EXTENSIONS ".npy .npz " KINO_H5_EXTENSIONS
 #define KINO_PICKLED_EXTENSIONS ".pt .pth " KINO_PICKLE_EXTENSIONS
 enum { KINO_MAX_ID_PARTS = 4 };
 

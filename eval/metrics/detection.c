@@ -4,8 +4,8 @@
 #include <math.h>
 
 /* `taken` is [thresholds, instances]; `ious` has room for the instances. */
-static unsigned judge(const kino_segment *row, const kino_segments *instances, const kino_thresholds *thresholds,
-                      bool *taken, double *ious)
+static unsigned claim_instances(const kino_segment *row, const kino_segments *instances,
+                                const kino_thresholds *thresholds, bool *taken, double *ious)
 {
     const int count = (int)instances->count;
     bool near = false;
@@ -38,7 +38,7 @@ kino_class_matches *kino_match_detections(const kino_segments *truth, int videos
         const kino_segment *row = &rows->items[order[rank]];
         const int v = row->video;
         KINO_PUSH(arena, &matches[row->label].rows,
-                  (kino_verdict){v, v < 0 ? 0 : judge(row, &truth[v], thresholds, taken[v], ious)});
+                  (kino_verdict){v, v < 0 ? 0 : claim_instances(row, &truth[v], thresholds, taken[v], ious)});
     }
     return matches;
 }

@@ -23,6 +23,14 @@ static inline double kino_iou(const kino_segment *a, const kino_segment *b)
  * taken, and the later on a tie. A NaN beats all, as in the official tools. Marks it taken; false if there is none. */
 bool kino_claim_instance(const double *ious, int count, double threshold, bool *taken);
 
+/* The segment with the mean ends of the voters that overlap it by at least `least_iou`, or as it is without any. A vote
+ * weighs its score, and with `by_iou` also that IoU. */
+typedef struct {
+    double least_iou;
+    bool by_iou, within_class;
+} kino_voting;
+kino_segment kino_vote(kino_segment segment, const kino_segments *voters, kino_voting rule);
+
 /* Their indices by falling score. */
 int *kino_rank_segments(const kino_segments *segments, kino_ties ties, kino_arena *arena);
 

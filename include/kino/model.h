@@ -101,8 +101,8 @@ typedef struct {
 
 typedef KINO_LIST(kino_subrun) kino_subruns;
 
-/* The prefix of a model's own state, such as mined negatives. The model names it as a parameter that the loss does not
- * use; it is then part of every checkpoint, and left out of the trained model. */
+/* The prefix of a model's own state, such as mined negatives or a head that only trains. A parameter with such a name
+ * is saved in every checkpoint, and left out of the trained model. */
 #define KINO_MODEL_STATE "optimizer.task."
 
 enum { KINO_MAX_OUTPUTS = 8 };

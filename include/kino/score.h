@@ -85,6 +85,9 @@ typedef struct {
     const char *name, *value;
 } kino_setting;
 
+/* The `subset` of a result on a run's held-out videos. Stored results have it, and are told from test results by it. */
+#define KINO_HELD_OUT_SUBSET "held out"
+
 /* Texts and arrays are not copied: they must last as long as `arena`. */
 typedef struct {
     kino_arena *arena;
@@ -104,7 +107,7 @@ typedef struct {
     bool names_classes;                   /* the predictions do, so that a run keeps each class's figures */
     KINO_LIST(kino_confusion) confusions; /* the commonest first */
     KINO_LIST(kino_plotted_curve) curves;
-    KINO_LIST(const struct kino_showcase *) showcases; /* the timelines that a report draws */
+    KINO_LIST(const struct kino_drawn_example *) examples; /* the timelines that a report draws */
     kino_strings notes;
 
     int resamples; /* 0 without intervals */

@@ -197,7 +197,7 @@ typedef struct kino_task {
     bool (*answer)(const void *self, const kino_new_video *input, kino_labels found, kino_arena *arena,
                    kino_answer *answer, kino_error *err);
 
-    /* Only of a built-in run, which has no model and is never trained: the recipe by which it reads videos. */
+    /* The recipe by which an untrained baseline, such as builtin:summary, reads videos. NULL for other tasks. */
     const char *recipe;
     bool takes_any_recipe; /* in files of features */
 
@@ -219,6 +219,7 @@ kino_task kino_derive_task_with(const kino_task *base, kino_variant variant);
  * video-to-video retrieval. */
 extern const kino_task kino_proposals_task, kino_detection_task, kino_summarization_task, kino_grounding_task,
     kino_retrieval_task;
+/* The name by which programs derive a task from VRAG, the default model of retrieval. */
 #define kino_vrag_task kino_retrieval_task
 
 /* All of those, and NULL. */

@@ -40,23 +40,6 @@ static void add_candidates(const kino_model_context *model, level_outputs from, 
     }
 }
 
-/* The segment becomes the mean of the candidates of its class that overlap it enough, weighted by score x IoU. */
-static void vote(kino_segment *chosen, const kino_segments *candidates, double least_iou)
-{
-    double start = 0, end = 0, total = 0;
-    for (const kino_segment *voter = candidates->items; voter < candidates->items + candidates->count; voter++) {
-        const double iou = voter->label == chosen->label ? kino_iou(voter, chosen) : 0;
-        const double weight = iou >= least_iou ? voter->score * iou : 0;
-        start += weight * voter->start;
-        end += weight * voter->end;
-        total += weight;
-    }
-    if (total > 0) {
-        chosen->start = start / total;
-        chosen->end = end / total;
-    }
-}
-
 kino_labels kino_actionformer_decode(const kino_model_context *model, const kino_item *items,
                                      const kino_values *const *outputs, int count, kino_arena *arena)
 {
@@ -81,6 +64,7 @@ kino_labels kino_actionformer_decode(const kino_model_context *model, const kino
     while (best.count && best.items[best.count - 1].score < cfg->min_score)
         best.count--;
     for (size_t i = 0; cfg->voting > 0 && i < best.count; i++)
-        vote(&best.items[i], &candidates, cfg->voting);
+        best.items[i] =
+            kino_vote(best.items[i], &candidates, (kino_voting){cfg->voting, .by_iou = true, .within_class = true});
     return (kino_labels){.segments = best};
 }

@@ -2,6 +2,7 @@
  * of the window until the end, as in the authors' code. */
 #include "eval/metrics/proposals.h"
 #include "models/boundary_map/boundary_map.h"
+#include "models/boundary_map/candidates.h"
 
 #include <math.h>
 

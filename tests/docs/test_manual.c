@@ -34,6 +34,17 @@ static void own_features(void)
                 12, 512);
 }
 
+/* Enough videos to hold some out, or to label a fifth. */
+static void many_actions(void)
+{
+    const char *rows = "video,start,end,label,duration\n";
+    for (int v = 0; v < 16; v++) {
+        write_noise(kino_format(arena, "actions/features/v%d", v), 80, 16);
+        rows = kino_format(arena, "%sv%d,%d,%d,%s,40\n", rows, v, v + 1, v + 7, v % 2 ? "serve" : "smash");
+    }
+    scratch_file("actions/manifest.csv", rows);
+}
+
 static void concepts(void) { write_noise("class_text", 6, 8); }
 
 /* Small backbones stand in the Hub's cache for the default ones. */
@@ -62,7 +73,7 @@ typedef struct {
 
 static const page pages[] = {
     {"README.md", own_features, .before = "mv actions mine"},
-    {"docs/ablations.md", .write_inputs = own_features},
+    {"docs/ablations.md", .before = ""},
     {"docs/clusters.md", .before = ""},
     {"docs/data.md", own_features, .before = "mv actions mine"},
     {"docs/extract.md", videos, QUERIES "cp clip.mp4 extra.mov", TINY_CLIP_STREAM},
@@ -122,9 +133,11 @@ static const page pages[] = {
      "ln -s data/regions/* . && ln -s evve.hdf5 library.hdf5 && ln -s vcdb.hdf5 more.hdf5\n"
      "grep -m3 query youtube_ids.txt >queries.txt\n" TRAIN("retrieval/vrag-dns-fivr5k", ".", "runs/vrag"),
      NULL},
+    {"docs/semi-supervised.md", .write_inputs = many_actions},
     {"docs/studies.md", .before = ""},
-    {"docs/sweeps.md", .before = TRAIN("grounding/demo", "data/qvhighlights",
-                                       "run") "cp run/predictions.jsonl data/qvhighlights/theirs.jsonl"},
+    {"docs/sweeps.md", many_actions,
+     .before =
+         TRAIN("grounding/demo", "data/qvhighlights", "run") "cp run/predictions.jsonl data/qvhighlights/theirs.jsonl"},
     {"docs/tables.md", .before = ""},
     {"docs/tasks/detection.md", own_features, .before = "mv actions mine && ln -s thumos14 data/thumos",
      .overrides = "data.width=auto"},

@@ -3,6 +3,7 @@
 #include "eval/metrics/proposals.h"
 #include "eval/metrics/recall.h"
 #include "kino/base.h"
+#include "models/boundary_map/candidates.h"
 #include "support/segments.h"
 #include "support/support.h"
 

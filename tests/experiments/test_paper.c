@@ -28,13 +28,14 @@ TEST(methods_stand_against_x_with_the_best_in_bold)
     sweep("", 0);
     const char *tex = file_text(scratch_path("out/table-paper.tex"));
     assert_contains(tex, "\\caption{50\\% of A\\&B}\n\\label{tab:offsets}");
-    assert_contains(tex, "offset & $-$11 & 2 & 5 \\\\\n\\midrule\n"
-                         "{$a_1$~\\emph{ours}} & $-$1.50 $\\pm$ 0.71 & \\textbf{24.50 $\\pm$ 0.71} &  \\\\\n"
-                         "b\\_2 & \\textbf{$-$0.50 $\\pm$ 0.71} & 12.50 $\\pm$ 0.71 &  \\\\\n"
-                         "human &  & 99.00 $\\pm$ 0.00 &  \\\\\n"
-                         "theirs &  &  & 7.5$^\\dagger$ \\\\\n");
+    assert_contains(tex,
+                    "offset & $-$11 & 2 & 5 \\\\\n\\midrule\n"
+                    "{$a_1$~\\emph{ours}} & $-$1.50 $\\pm$ 0.71$^\\S$ & \\textbf{24.50 $\\pm$ 0.71$^\\S$} &  \\\\\n"
+                    "b\\_2 & \\textbf{$-$0.50 $\\pm$ 0.71$^\\S$} & 12.50 $\\pm$ 0.71$^\\S$ &  \\\\\n"
+                    "human &  & 99.00 $\\pm$ 0.00$^\\S$ &  \\\\\n"
+                    "theirs &  &  & 7.5$^\\dagger$ \\\\\n");
     assert_contains(tex, "On the test videos: mean $\\pm$ standard deviation over 2 seeds.");
-    assert_contains(file_text(scratch_path("out/table-paper.md")), "| **24.50 ± 0.71** |");
+    assert_contains(file_text(scratch_path("out/table-paper.md")), "| **24.50 ± 0.71§** |");
     assert_contains(file_text(scratch_path("out/table.tex")), "\n{$a_1$~\\emph{ours}}, offset=2 & 24.50");
     assert_contains(file_text(scratch_path("out/report_plots/told.tex")), "\\addlegendentry{{$a_1$~\\emph{ours}}}");
     assert_compiles("\\input{table}\\input{table-paper}\\input{report_plots/told}\\input{report_plots/loss}");
@@ -45,11 +46,20 @@ TEST(without_x_the_benchmarks_are_the_columns)
     put_table("benchmarks: {A: {}, B: {folder: other}}\ncolumns: [told]\nseeds: 1\n"
               "rows: [{name: a}, {name: b, model.offset: 0.001}, {name: c, only: B, model.offset: 1}]");
     sweep("", 0);
-    assert_contains(file_text(scratch_path("out/table-paper.md")), "|   |    A told |    B told |\n"
-                                                                   "|---|----------:|----------:|\n"
-                                                                   "| a | **10.00** |     20.00 |\n"
-                                                                   "| b | **10.00** |     20.00 |\n"
-                                                                   "| c |           | **21.00** |\n");
+    assert_contains(file_text(scratch_path("out/table-paper.md")), "|   |     A told |     B told |\n"
+                                                                   "|---|-----------:|-----------:|\n"
+                                                                   "| a | **10.00§** |     20.00§ |\n"
+                                                                   "| b | **10.00§** |     20.00§ |\n"
+                                                                   "| c |            | **21.00§** |\n");
+    assert_contains(file_text(scratch_path("out/table-paper.md")), "§ Some videos or queries were not scored.");
+}
+
+TEST(a_held_out_figure_is_marked_and_no_rival)
+{
+    put_table("columns: [told]\nseeds: 1\nrows: [{name: a}, {name: b, model.offset: 1},\n"
+              "{name: c, model.offset: 2, eval.split: held_out}]");
+    sweep("", 0);
+    assert_contains(file_text(scratch_path("out/table-paper.md")), "| b | **11.00§** |\n| c |    12.00§‡ |\n");
 }
 
 static void add_fraction(double fraction, double first, double second)
@@ -88,5 +98,6 @@ TEST(fractions_have_a_log_axis_their_videos_and_bands_within_the_metric)
     assert_string_equal(file_text(scratch_path("out/report_plots/map.tex")), "% mine");
 }
 
-RUN_SWEEP_TESTS(CASE(methods_stand_against_x_with_the_best_in_bold), CASE(without_x_the_benchmarks_are_the_columns),
+RUN_SWEEP_TESTS(CASE(a_held_out_figure_is_marked_and_no_rival), CASE(methods_stand_against_x_with_the_best_in_bold),
+                CASE(without_x_the_benchmarks_are_the_columns),
                 CASE(fractions_have_a_log_axis_their_videos_and_bands_within_the_metric))

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-static const kino_sweep_search *search_of(const char *name) { return row(name)->searches.items; }
+static const kino_sweep_tuning *tuning_of(const char *name) { return row(name)->tunings.items; }
 
 static double value_in(const char *setting, const char *key)
 {
@@ -20,20 +20,20 @@ TEST(the_better_half_goes_on_and_the_best_becomes_the_row)
 {
     put_table(two_rows);
     const outcome ran = sweep("", 0);
-    const kino_sweep_search *search = search_of("a");
+    const kino_sweep_tuning *tuning = tuning_of("a");
     static const double offsets[] = {4, 2, 6, 1, 5, 3, 7, 0.5};
     static const size_t rounds[] = {2, 1, 3, 1, 2, 1, 3, 1};
-    assert_int_equal(search->trials.count, 8);
+    assert_int_equal(tuning->trials.count, 8);
     for (size_t t = 0; t < 8; t++) {
-        const kino_sweep_trial *trial = &search->trials.items[t];
+        const kino_sweep_trial *trial = &tuning->trials.items[t];
         const double lr = value_in(trial->setting, "train.lr");
         assert_near(value_in(trial->setting, "model.offset"), offsets[t], 0);
         assert_true(lr > 0.01 && lr < 1);
         assert_int_equal(trial->figures.count, rounds[t]);
         assert_near(trial->figures.items[0], 10 + offsets[t], 0);
-        assert_string_equal(search_of("b")->trials.items[t].setting, trial->setting);
+        assert_string_equal(tuning_of("b")->trials.items[t].setting, trial->setting);
     }
-    assert_int_equal(search->chosen, 6);
+    assert_int_equal(tuning->chosen, 6);
     assert_near(mean("a", 0), 17, 0);
     assert_near(row("b")->cells->difference.value, 10, 0);
     assert_int_equal(row("a")->cells->values.count, 2);
@@ -59,21 +59,23 @@ TEST(rows_add_ranges_fix_options_or_go_untuned)
         "- {name: more, tune: {train.epochs: 1..4}}\n"
         "- {name: scoring, model.offset: 0, tune: {eval.scale: 1..2}}");
     sweep("", 0);
-    assert_int_equal(search_of("choices")->trials.count, 2);
+    assert_int_equal(tuning_of("choices")->trials.count, 2);
     assert_near(mean("choices", 1), 13, 0);
-    assert_true(!search_of("fixed") && !search_of("off"));
+    assert_true(!tuning_of("fixed") && !tuning_of("off"));
     assert_near(mean("fixed", 1), 12, 0);
     assert_near(mean("off", 1), 10, 0);
-    assert_string_equal(search_of("more")->trials.items[0].setting, "model.offset=3, train.epochs=3");
+    assert_string_equal(tuning_of("more")->trials.items[0].setting, "model.offset=3, train.epochs=3");
     assert_near(mean("scoring", 1), 17.5, 0);
     assert_string_equal(row("scoring")->runs.items->folder, row("off")->runs.items->folder);
+    sweep("model.offset=5", 0);
+    assert_near(mean("choices", 1), 15, 0);
 }
 
 TEST(a_trial_that_diverges_loses_but_any_other_failure_fails_the_row)
 {
     put_table("columns: [told]\nseeds: 1\ntune: {model.offset: [1, 1e30, 2]}\nrows: [{name: a}]");
     assert_contains(sweep("", 0).err, "diverged: a, trial 1, round 1");
-    assert_true(search_of("a")->trials.items[0].diverged);
+    assert_true(tuning_of("a")->trials.items[0].diverged);
     assert_near(mean("a", 0), 12, 0);
     assert_contains(sweep("", 0).err, "0 to run");
     assert_contains(try_sweep("-o lost tune.model.offset=1e30,2e30").err, "no trial has a figure for told");
@@ -126,7 +128,7 @@ TEST(mistakes_are_refused_before_anything_runs)
         put_table(kino_format(arena, "columns: [told]\nrows: [{name: a}]\n%s", mistakes[i][0]));
         assert_contains(try_sweep("").err, mistakes[i][1]);
     }
-    put_table("columns: [told]\nrows: [{name: a, tune: {trials: 99, train.lr: 0.1..1}}]");
+    put_table("columns: [told]\nrows: [{name: a, tune.trials: 99, tune: ~}]");
     assert_contains(try_sweep("").err, "every row gets the same budget");
     put_table(two_rows);
     assert_contains(try_sweep("--dry-run").out, "the rounds and the seeds that follow these trials");
@@ -142,6 +144,7 @@ TEST(held_out_videos_count_among_the_labels_of_a_tuned_row)
                                "rows: [{name: untuned}, {name: tuned, tune: {train.lr: [0.001, 0.002]}}]"),
         scratch_path("data/thumos14"), scratch_path("out"));
     assert_contains(run("%s", command).err, "data.held_out");
+    assert_contains(run("%s data.held_out=0.25 tune.metric=mPA --dry-run", command).err, "has no metric 'mPA'");
     assert_int_equal(run("%s data.held_out=0.25", command).status, 0);
     assert_ok(kino_read_sweep(scratch_path("out"), arena, &table, &err));
     const kino_sweep_cell *tuned = row("tuned")->cells, *untuned = row("untuned")->cells;
@@ -150,7 +153,26 @@ TEST(held_out_videos_count_among_the_labels_of_a_tuned_row)
     assert_string_equal(tuned->split, KINO_TEST_VIDEOS);
 }
 
-RUN_SWEEP_TESTS(CASE(the_better_half_goes_on_and_the_best_becomes_the_row),
+TEST(no_test_video_of_any_fold_or_seed_chooses_a_setting)
+{
+    assert_int_equal(run("demo-data %s summarization", scratch_path("data")).status, 0);
+    const char *command = kino_format(
+        arena, "kino sweep %s data.root=%s -o %s",
+        scratch_file("t.yaml", "base: summarization/demo\ncolumns: [F]\nseeds: 2\ndata.held_out: 0.3\neval.draws: 2\n"
+                               "train: {epochs: 1, max_steps: 2}\ntune: {train.lr: [0.001, 0.002]}\nrows: [{name: a}]"),
+        scratch_path("data/summarization"), scratch_path("out"));
+    assert_contains(run("%s", command).err, "is a test video of another fold; tune each fold apart");
+    assert_contains(run("%s seeded=data.fold", command).err, "is a test video of another seed");
+    assert_false(kino_exists(scratch_path("out")));
+    assert_int_equal(run("%s folds.data.fold=0,1", command).status, 0);
+    assert_ok(kino_read_sweep(scratch_path("out"), arena, &table, &err));
+    assert_int_equal(row("a")->tunings.count, 2);
+    assert_string_equal(tuning_of("a")[1].label, "a, fold 1");
+    assert_int_equal(row("a")->runs.count, 4);
+}
+
+RUN_SWEEP_TESTS(CASE(no_test_video_of_any_fold_or_seed_chooses_a_setting),
+                CASE(the_better_half_goes_on_and_the_best_becomes_the_row),
                 CASE(rows_add_ranges_fix_options_or_go_untuned),
                 CASE(a_trial_that_diverges_loses_but_any_other_failure_fails_the_row),
                 CASE(shards_ranks_and_resumed_sweeps_choose_the_same), CASE(mistakes_are_refused_before_anything_runs),

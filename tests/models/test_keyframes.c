@@ -1,4 +1,5 @@
 /* Keyframes at a scale, and the balanced pairs that train a scorer on them. */
+#include "support/features.h"
 #include "support/support.h"
 
 #include "data/formats/npy.h"
@@ -13,7 +14,7 @@ static const kino_features *counting(kino_array video)
         video.floats[3 * pixel] = (float)pixel;
         video.floats[3 * pixel + 2] = 1;
     }
-    return kino_features_of(&video, arena);
+    return features_of_array(&video, arena);
 }
 
 static multi_scale scale_of(int size, bool first_and_last)

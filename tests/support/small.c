@@ -2,6 +2,12 @@
 
 #include <string.h>
 
+/* In place of a manifest and its features. */
+#define THUMOS_FILES                                                                  \
+    "data.manifest= data.features=i3d_features data.train=annotations/thumos14.json " \
+    "data.test=annotations/thumos14.json "                                            \
+    "data.row_step=1 data.frames_per_step=4 data.frame_offset=8 pseudo.teacher_epochs=1"
+
 /* A text gets the overrides of each entry whose text it mentions, in this order. The last folder is its data.root. */
 static const struct {
     const char *mention, *folder, *overrides;
@@ -13,6 +19,8 @@ static const struct {
     {"proposals/demo.yaml", "thumos14", ""},
     {"proposals/thumos14-scores", "thumos14", "data.features=features.h5"},
     {"detection/", "thumos14", "data.width=16 model.width=8 model.stem=1 model.first_offset=1 eval.candidates=50"},
+    {"/captaincook.yaml", "thumos14", THUMOS_FILES},
+    {"detection/sbhar", "thumos14", THUMOS_FILES},
     {"summarization/", "summarization", "data.width=16 model.hidden=8 eval.draws=2"},
     {"pgl-sum", "summarization", "train.accumulate=1 data.fold=0"},
     {"tvsum_i3d.h5", "summarization",

@@ -3,6 +3,7 @@
 #include "eval/metrics/similarity.h"
 #include "eval/retrieve.h"
 #include "models/vrag/vrag.h"
+#include "support/features.h"
 #include "support/graphs.h"
 #include "train/setup.h"
 
@@ -40,7 +41,7 @@ static kino_embedding embed(const subject *s, const float *values, size_t frames
 {
     const kino_array video = {3, {frames, REGIONS, CHANNELS}, (float *)values, NULL};
     kino_embedding got;
-    assert_ok(kino_embed_video(&s->retriever, kino_features_of(&video, arena), 0, "video", arena, &got, &err));
+    assert_ok(kino_embed_video(&s->retriever, features_of_array(&video, arena), 0, "video", arena, &got, &err));
     return got;
 }
 

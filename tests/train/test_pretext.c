@@ -15,7 +15,7 @@ static kino_tensor *encode(const kino_model_context *model __attribute__((unused
 static void train(kino_pretext_config cfg, double *first, double *last)
 {
     static const float ramp[LONGEST] = {-3, -2.5F, -2, -1.5F, -1, -0.5F, 0, 0.5F, 1, 1.5F, 2, 2.5F};
-    const kino_setup setup = {.model = &(const kino_model){.encode = encode}, .pretext = cfg};
+    const kino_setup setup = {.model = &(const kino_model){.encode = encode}, .loop.epochs = 1, .pretext = cfg};
     const kino_model_context context = {.width = 1, .batch = {"", ITEMS, .steps = LONGEST}};
     kino_optimizer_config adam;
     kino_options_preset(kino_optimizer_options, false, &adam, arena);

@@ -7,7 +7,7 @@
 #include "eval/benchmarks/benchmarks.h"
 #include "eval/benchmarks/grounding/queries.h"
 #include "eval/coverage.h"
-#include "eval/showcase.h"
+#include "eval/drawn_examples.h"
 
 #include <string.h>
 #include <strings.h>
@@ -191,12 +191,12 @@ typedef struct {
     const kino_curve *marks, *scores;
 } pair;
 
-static void show_video(const void *pairs, int unit, kino_showcase *showcase)
+static void show_video(const void *pairs, int unit, kino_drawn_example *example)
 {
     const pair *both = (const pair *)pairs + unit;
-    showcase->axis = "clips";
-    kino_show_marks(showcase, both->marks, 1);
-    kino_show_curve(showcase, "scores", KINO_PREDICTED_TRACK, both->scores->values, both->scores->steps, 1);
+    example->axis = "clips";
+    kino_show_marks(example, both->marks, 1);
+    kino_show_curve(example, "scores", KINO_PREDICTED_TRACK, both->scores->values, both->scores->steps, 1);
 }
 
 /* The mean over 100 draws of random scores. */
@@ -264,7 +264,7 @@ static bool score(const kino_scoring *job, const kino_annotations *truth, const 
     kino_add_metric(result, (kino_metric){"mAP", .of_unit = ap.items});
     if (!job->only && pairs.count)
         add_chance(benchmark, pairs.items, result);
-    kino_add_showcases(result, "mAP", show_video, pairs.items);
+    kino_draw_examples(result, "mAP", show_video, pairs.items);
     kino_add_count(result, "domains", (long)result->groups.list.count);
     if (shorter.count)
         kino_add_note(result, "Videos with fewer scores than clips: %ld, such as %s. Only the scored clips are ranked.",

@@ -201,24 +201,24 @@ static void add_range(const scorer *s, const length_range *range)
     add_precision(s, range, truth);
 }
 
-static void show_query(const void *data, int unit, kino_showcase *showcase)
+static void show_query(const void *data, int unit, kino_drawn_example *example)
 {
     const scorer *s = data;
     const kino_moment_rules *rules = s->job->benchmark->variant;
     const kino_query_pair *both = &s->pairs.items[unit];
     const kino_segments *windows = &both->predicted.segments;
     const char *video = s->result->units.items[unit].cluster;
-    showcase->caption = both->sentence ? kino_format(showcase->arena, "%s: %s", video, both->sentence) : video;
-    showcase->axis = "seconds";
-    showcase->length = both->video->duration;
-    kino_show_segments(showcase, "truth", KINO_TRUE_TRACK, &both->truth->labels.segments);
+    example->caption = both->sentence ? kino_format(example->arena, "%s: %s", video, both->sentence) : video;
+    example->axis = "seconds";
+    example->length = both->video->duration;
+    kino_show_segments(example, "truth", KINO_TRUE_TRACK, &both->truth->labels.segments);
     if (windows->count) /* the first counts as the best, whatever its score */
-        kino_show_segments(showcase, "first window", KINO_PREDICTED_TRACK, &(kino_segments){windows->items, 1, 1});
+        kino_show_segments(example, "first window", KINO_PREDICTED_TRACK, &(kino_segments){windows->items, 1, 1});
     if (windows->count > 1)
-        kino_show_segments(showcase, "next ones", KINO_PREDICTED_TRACK,
+        kino_show_segments(example, "next ones", KINO_PREDICTED_TRACK,
                            &(kino_segments){windows->items + 1, .count = KINO_MIN(windows->count - 1, 4)});
     if (rules->traits.mark_seconds > 0 && both->predicted.curve.steps)
-        kino_show_saliency(both, showcase);
+        kino_show_saliency(both, example);
 }
 
 static bool score(const kino_scoring *job, const kino_annotations *truth, const kino_annotations *predictions,
@@ -241,7 +241,7 @@ static bool score(const kino_scoring *job, const kino_annotations *truth, const 
         return false;
     if (rules->windows_are_highlights && kino_predicts_saliency(predictions))
         kino_add_window_highlights(job, s.pairs, result);
-    kino_add_showcases(result, kino_predicts_windows(predictions) ? "mIoU" : "HL-mAP", show_query, &s);
+    kino_draw_examples(result, kino_predicts_windows(predictions) ? "mIoU" : "HL-mAP", show_query, &s);
     if (index && index->numbered)
         kino_add_note(
             result,

@@ -3,7 +3,7 @@
 #pragma once /* private to eval/benchmarks/grounding */
 
 #include "eval/benchmarks/grounding/queries.h"
-#include "eval/showcase.h"
+#include "eval/drawn_examples.h"
 
 /* A benchmark's `variant`. */
 typedef struct {
@@ -54,4 +54,4 @@ kino_curve kino_saliency_of_clips(const kino_moment_rules *rules, const kino_vid
 bool kino_add_saliency_figures(const kino_scoring *job, const kino_annotations *truth, kino_query_pairs pairs,
                                kino_result *result, kino_error *err);
 void kino_add_window_highlights(const kino_scoring *job, kino_query_pairs pairs, kino_result *result);
-void kino_show_saliency(const kino_query_pair *pair, kino_showcase *showcase);
+void kino_show_saliency(const kino_query_pair *pair, kino_drawn_example *example);

@@ -7,7 +7,7 @@
 #include "eval/benchmarks/benchmarks.h"
 #include "eval/benchmarks/grounding/queries.h"
 #include "eval/coverage.h"
-#include "eval/showcase.h"
+#include "eval/drawn_examples.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -315,22 +315,22 @@ static const uint64_t *tags_of(const kino_shot_tags *tags, kino_segments shots, 
     return own;
 }
 
-static void show_shots(kino_showcase *showcase, const char *name, kino_track_kind kind, kino_segments shots)
+static void show_shots(kino_drawn_example *example, const char *name, kino_track_kind kind, kino_segments shots)
 {
     KINO_SCOPED_ARENA(scratch);
     kino_segments segments = {0};
     for (const kino_segment *shot = shots.items; shot < shots.items + shots.count; shot++)
         KINO_PUSH(&scratch, &segments, (kino_segment){shot_of(shot), .end = shot_of(shot) + 1});
-    kino_show_segments(showcase, name, kind, &segments);
+    kino_show_segments(example, name, kind, &segments);
 }
 
-static void show_query(const void *pairs, int unit, kino_showcase *showcase)
+static void show_query(const void *pairs, int unit, kino_drawn_example *example)
 {
     const pair *both = (const pair *)pairs + unit;
-    showcase->axis = "shots";
-    showcase->length = (double)both->tags->count;
-    show_shots(showcase, "oracle", KINO_TRUE_TRACK, both->oracle);
-    show_shots(showcase, "summary", KINO_PREDICTED_TRACK, both->chosen);
+    example->axis = "shots";
+    example->length = (double)both->tags->count;
+    show_shots(example, "oracle", KINO_TRUE_TRACK, both->oracle);
+    show_shots(example, "summary", KINO_PREDICTED_TRACK, both->chosen);
 }
 
 static void add_figures(const pair *pairs, kino_result *result)
@@ -379,7 +379,7 @@ static bool score(const kino_scoring *job, const kino_annotations *truth, const 
     result->mean_of_groups = true;
     result->coverage.partial |= result->groups.list.count < VIDEOS;
     add_figures(pairs, result);
-    kino_add_showcases(result, "F", show_query, pairs);
+    kino_draw_examples(result, "F", show_query, pairs);
     kino_add_count(result, "videos", (long)result->groups.list.count);
     return true;
 }

@@ -153,10 +153,10 @@ void kino_add_window_highlights(const kino_scoring *job, kino_query_pairs pairs,
     kino_add_moment_metric(job, result, "Hit1", hit);
 }
 
-void kino_show_saliency(const kino_query_pair *pair, kino_showcase *showcase)
+void kino_show_saliency(const kino_query_pair *pair, kino_drawn_example *example)
 {
     KINO_SCOPED_ARENA(scratch);
     const kino_curve marks = marks_of(pair, &scratch), *scores = &pair->predicted.curve;
-    kino_show_marks(showcase, &marks, CLIP_SECONDS);
-    kino_show_curve(showcase, "saliency", KINO_PREDICTED_TRACK, scores->values, scores->steps, CLIP_SECONDS);
+    kino_show_marks(example, &marks, CLIP_SECONDS);
+    kino_show_curve(example, "saliency", KINO_PREDICTED_TRACK, scores->values, scores->steps, CLIP_SECONDS);
 }

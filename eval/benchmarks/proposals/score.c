@@ -5,7 +5,7 @@
 #include "eval/benchmarks/benchmarks.h"
 #include "eval/benchmarks/proposals/joined.h"
 #include "eval/coverage.h"
-#include "eval/showcase.h"
+#include "eval/drawn_examples.h"
 
 #include <math.h>
 
@@ -182,15 +182,15 @@ static bool join_detections(const kino_annotations *truth, const kino_annotation
 }
 
 /* Few truths have durations, so the axis ends with the last row. */
-static void show_video(const void *data, int video, kino_showcase *showcase)
+static void show_video(const void *data, int video, kino_drawn_example *example)
 {
     const kino_joined_segments *both = data;
     const kino_segments *rows = &both->predicted[video];
     for (size_t i = 0; i < rows->count; i++)
-        showcase->length = fmax(showcase->length, rows->items[i].end);
-    showcase->axis = both->rules->in_frames ? "frames" : "seconds";
-    kino_show_segments(showcase, "truth", KINO_TRUE_TRACK, &both->truth[video]);
-    kino_show_top_segments(showcase, rows, KINO_MAX(5, 2 * both->truth[video].count));
+        example->length = fmax(example->length, rows->items[i].end);
+    example->axis = both->rules->in_frames ? "frames" : "seconds";
+    kino_show_segments(example, "truth", KINO_TRUE_TRACK, &both->truth[video]);
+    kino_show_top_segments(example, rows, KINO_MAX(5, 2 * both->truth[video].count));
 }
 
 static bool score(const kino_scoring *job, const kino_annotations *truth, const kino_annotations *predictions,
@@ -231,7 +231,7 @@ static bool score(const kino_scoring *job, const kino_annotations *truth, const 
     result->names_classes = rules->detection;
     if (rules->detection && !job->only)
         kino_add_confusions(&both, &truth->classes, &predictions->classes.list, result);
-    kino_add_showcases(result, rules->detection ? "recall" : rules->thumos ? "AR@50" : "AUC", show_video, &both);
+    kino_draw_examples(result, rules->detection ? "recall" : rules->thumos ? "AR@50" : "AUC", show_video, &both);
     return true;
 }
 

@@ -2,7 +2,7 @@
 #include "eval/benchmarks/retrieval/files.h"
 
 #include "eval/coverage.h"
-#include "eval/showcase.h"
+#include "eval/drawn_examples.h"
 
 #include <math.h>
 #include <string.h>
@@ -175,7 +175,7 @@ static void add_curve(const scorer *s, int rule, int scored)
 }
 
 /* By the first rule. */
-static void show_query(const void *outcomes, int unit, kino_showcase *showcase)
+static void show_query(const void *outcomes, int unit, kino_drawn_example *example)
 {
     KINO_SCOPED_ARENA(scratch);
     const kino_ranking *ranking = ((const outcome *)outcomes)[unit].rankings;
@@ -183,13 +183,13 @@ static void show_query(const void *outcomes, int unit, kino_showcase *showcase)
     kino_segments hits = {0};
     for (const kino_hit *hit = ranking->hits; hit < ranking->hits + ranking->found && hit->rank < shown; hit++)
         KINO_PUSH(&scratch, &hits, (kino_segment){hit->rank, .end = hit->rank + 1});
-    showcase->caption = kino_format(showcase->arena, "Relevant videos among the first %d: %zu of %d.", shown,
-                                    hits.count, ranking->positives);
-    showcase->axis = "rank";
-    showcase->length = shown;
-    kino_show_segments(showcase, "ideal", KINO_TRUE_TRACK,
+    example->caption = kino_format(example->arena, "Relevant videos among the first %d: %zu of %d.", shown, hits.count,
+                                   ranking->positives);
+    example->axis = "rank";
+    example->length = shown;
+    kino_show_segments(example, "ideal", KINO_TRUE_TRACK,
                        &(kino_segments){&(kino_segment){.end = ranking->positives}, 1, 1});
-    kino_show_segments(showcase, "as ranked", KINO_PREDICTED_TRACK, &hits);
+    kino_show_segments(example, "as ranked", KINO_PREDICTED_TRACK, &hits);
 }
 
 static void add_figure(const scorer *s, int number)
@@ -295,7 +295,7 @@ static void finish(const scorer *s)
     for (int r = 0; database->rules[r].name; r++)
         if (!(database->rules[r].dropped & database->undefined))
             add_figure(s, r);
-    kino_add_showcases(result, database->rules->name, show_query, s->outcomes);
+    kino_draw_examples(result, database->rules->name, show_query, s->outcomes);
     if (database->rules == kino_evve_rules)
         add_events(s);
     add_counts(s);

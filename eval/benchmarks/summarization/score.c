@@ -1,7 +1,7 @@
 /* The figures of SumMe and TVSum, with their baselines. */
 #include "eval/benchmarks/benchmarks.h"
 #include "eval/benchmarks/summarization/files.h"
-#include "eval/showcase.h"
+#include "eval/drawn_examples.h"
 
 #include <math.h>
 #include <string.h>
@@ -183,7 +183,7 @@ static void add_notes(kino_result *result, const scorer *all, bool correlated)
     add_count_if_any(result, "videos_cut_by_kts", segmented);
 }
 
-static void show_video(const void *data, int number, kino_showcase *showcase)
+static void show_video(const void *data, int number, kino_drawn_example *example)
 {
     KINO_SCOPED_ARENA(scratch);
     const scorer *all = data;
@@ -192,15 +192,15 @@ static void show_video(const void *data, int number, kino_showcase *showcase)
     double *votes = KINO_NEW(&scratch, double, truth->annotated_frames);
     for (int a = 0; a < truth->annotators; a++)
         kino_summary_tally(&truth->summaries[a], truth->annotated_frames, votes);
-    showcase->axis = "frames";
-    kino_show_curve(showcase, "annotators", KINO_TRUE_TRACK, votes, truth->annotated_frames, 1);
+    example->axis = "frames";
+    kino_show_curve(example, "annotators", KINO_TRUE_TRACK, votes, truth->annotated_frames, 1);
 
     if (unit->scores) {
         const float *of_frame = kino_frame_scores(&truth->timeline, unit->scores, &scratch);
         double *scores = KINO_NEW(&scratch, double, truth->timeline.frames);
         for (int frame = 0; frame < truth->timeline.frames; frame++)
             scores[frame] = of_frame[frame];
-        kino_show_curve(showcase, "scores", KINO_PREDICTED_TRACK, scores, truth->timeline.frames, 1);
+        kino_show_curve(example, "scores", KINO_PREDICTED_TRACK, scores, truth->timeline.frames, 1);
     } else if (!unit->ready) {
         return;
     }
@@ -208,7 +208,7 @@ static void show_video(const void *data, int number, kino_showcase *showcase)
     kino_segments kept = {0};
     for (size_t i = 0; i < summary.count; i++)
         KINO_PUSH(&scratch, &kept, (kino_segment){summary.items[i].start, .end = summary.items[i].end});
-    kino_show_segments(showcase, "summary", KINO_PREDICTED_TRACK, &kept);
+    kino_show_segments(example, "summary", KINO_PREDICTED_TRACK, &kept);
 }
 
 static bool score(const kino_scoring *job, const kino_annotations *truth, const kino_annotations *predictions,
@@ -234,7 +234,7 @@ static bool score(const kino_scoring *job, const kino_annotations *truth, const 
     add_figures(result, &all, of_unit, correlated);
     add_notes(result, &all, correlated);
     if (!job->only)
-        kino_add_showcases(result, "F", show_video, &all);
+        kino_draw_examples(result, "F", show_video, &all);
     return true;
 }
 

@@ -180,7 +180,7 @@ static bool gather_held_out(const kino_request *request, const kino_annotations 
     truth->arena = request->arena;
     kino_truth_of_groups(copies, KINO_HELD_OUT, truth);
     held_out->job = kino_new_scoring(kino_find_benchmark("retrieval", err), request->published, request->arena);
-    held_out->job.subset = "held out";
+    held_out->job.subset = KINO_HELD_OUT_SUBSET;
     held_out->truth = truth;
     return truth->queries.count ||
            kino_fail(err, "data.held_out: no copies are held out, but eval.split or train.keep asks for those");

@@ -1,5 +1,5 @@
 /* Chooses the videos or queries that a report draws, and collects their segments and curves. */
-#include "eval/showcase.h"
+#include "eval/drawn_examples.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -13,8 +13,8 @@ static int by_falling_value(const void *a, const void *b, void *values)
     return of_unit[i] == of_unit[j] ? i - j : of_unit[i] < of_unit[j] ? 1 : -1;
 }
 
-void kino_add_showcases(kino_result *result, const char *metric,
-                        void (*draw)(const void *data, int unit, kino_showcase *showcase), const void *data)
+void kino_draw_examples(kino_result *result, const char *metric,
+                        void (*draw)(const void *data, int unit, kino_drawn_example *example), const void *data)
 {
     KINO_SCOPED_ARENA(scratch);
     const kino_metric *by = kino_find_metric(result, metric);
@@ -26,37 +26,38 @@ void kino_add_showcases(kino_result *result, const char *metric,
             order[count++] = unit;
     qsort_r(order, count, sizeof *order, by_falling_value, (void *)by->of_unit);
     for (int i = 0; i < count; i++) {
-        if (i >= KINO_SHOWCASES && i < count - KINO_SHOWCASES)
+        if (i >= KINO_DRAWN_EXAMPLES && i < count - KINO_DRAWN_EXAMPLES)
             continue;
-        kino_showcase *showcase = KINO_NEW(result->arena, kino_showcase, 1);
-        *showcase = (kino_showcase){result->arena, kino_unit_label(&result->units.items[order[i]], result->arena),
-                                    by->name, .value = by->of_unit[order[i]]};
-        draw(data, order[i], showcase);
-        KINO_PUSH(result->arena, &result->showcases, showcase);
+        kino_drawn_example *example = KINO_NEW(result->arena, kino_drawn_example, 1);
+        *example = (kino_drawn_example){result->arena, kino_unit_label(&result->units.items[order[i]], result->arena),
+                                        by->name, .value = by->of_unit[order[i]]};
+        draw(data, order[i], example);
+        KINO_PUSH(result->arena, &result->examples, example);
     }
 }
 
-void kino_show_segments(kino_showcase *showcase, const char *name, kino_track_kind kind, const kino_segments *segments)
+void kino_show_segments(kino_drawn_example *example, const char *name, kino_track_kind kind,
+                        const kino_segments *segments)
 {
     kino_track track = {name, .kind = kind};
     for (size_t i = 0; i < segments->count; i++) {
-        KINO_PUSH(showcase->arena, &track.segments, segments->items[i]);
-        showcase->length = fmax(showcase->length, segments->items[i].end);
+        KINO_PUSH(example->arena, &track.segments, segments->items[i]);
+        example->length = fmax(example->length, segments->items[i].end);
     }
-    KINO_PUSH(showcase->arena, &showcase->tracks, track);
+    KINO_PUSH(example->arena, &example->tracks, track);
 }
 
-void kino_show_top_segments(kino_showcase *showcase, const kino_segments *segments, size_t most)
+void kino_show_top_segments(kino_drawn_example *example, const kino_segments *segments, size_t most)
 {
     KINO_SCOPED_ARENA(scratch);
     const int *order = kino_rank_segments(segments, KINO_EARLIER_FIRST, &scratch);
     kino_segments top = {0};
     for (size_t i = 0; i < KINO_MIN(most, segments->count); i++)
         KINO_PUSH(&scratch, &top, segments->items[order[i]]);
-    kino_show_segments(showcase, kino_format(showcase->arena, "top %zu", top.count), KINO_PREDICTED_TRACK, &top);
+    kino_show_segments(example, kino_format(example->arena, "top %zu", top.count), KINO_PREDICTED_TRACK, &top);
 }
 
-void kino_show_curve(kino_showcase *showcase, const char *name, kino_track_kind kind, const double *values,
+void kino_show_curve(kino_drawn_example *example, const char *name, kino_track_kind kind, const double *values,
                      size_t count, double step)
 {
     const size_t stride = (count + MOST_CURVE_POINTS - 1) / MOST_CURVE_POINTS;
@@ -66,19 +67,19 @@ void kino_show_curve(kino_showcase *showcase, const char *name, kino_track_kind 
         double sum = 0;
         for (size_t i = first; i < end; i++)
             sum += values[i];
-        KINO_PUSH(showcase->arena, &track.curve, sum / (double)(end - first));
+        KINO_PUSH(example->arena, &track.curve, sum / (double)(end - first));
     }
-    showcase->length = fmax(showcase->length, step * (double)count);
-    KINO_PUSH(showcase->arena, &showcase->tracks, track);
+    example->length = fmax(example->length, step * (double)count);
+    KINO_PUSH(example->arena, &example->tracks, track);
 }
 
-void kino_show_marks(kino_showcase *showcase, const kino_curve *marks, double step)
+void kino_show_marks(kino_drawn_example *example, const kino_curve *marks, double step)
 {
     KINO_SCOPED_ARENA(scratch);
     double *means = KINO_NEW(&scratch, double, marks->steps);
     for (int i = 0; i < marks->steps * marks->annotators; i++)
         means[i / marks->annotators] += marks->values[i] / marks->annotators;
-    kino_show_curve(showcase, "true marks", KINO_TRUE_TRACK, means, marks->steps, step);
+    kino_show_curve(example, "true marks", KINO_TRUE_TRACK, means, marks->steps, step);
 }
 
 static void put_track(const kino_track *track, cJSON *object)
@@ -97,21 +98,21 @@ static void put_track(const kino_track *track, cJSON *object)
     }
 }
 
-void kino_showcases_to_json(const kino_result *result, cJSON *object)
+void kino_drawn_examples_to_json(const kino_result *result, cJSON *object)
 {
     cJSON *list = cJSON_AddArrayToObject(object, "timelines");
-    for (size_t i = 0; i < result->showcases.count; i++) {
-        const kino_showcase *showcase = result->showcases.items[i];
+    for (size_t i = 0; i < result->examples.count; i++) {
+        const kino_drawn_example *example = result->examples.items[i];
         cJSON *item = kino_json_append(list);
-        cJSON_AddStringToObject(item, "id", showcase->unit);
-        cJSON_AddStringToObject(item, "metric", showcase->metric);
-        cJSON_AddNumberToObject(item, "value", showcase->value);
-        if (showcase->caption)
-            cJSON_AddStringToObject(item, "caption", showcase->caption);
-        cJSON_AddStringToObject(item, "axis", showcase->axis);
-        cJSON_AddNumberToObject(item, "length", showcase->length);
+        cJSON_AddStringToObject(item, "id", example->unit);
+        cJSON_AddStringToObject(item, "metric", example->metric);
+        cJSON_AddNumberToObject(item, "value", example->value);
+        if (example->caption)
+            cJSON_AddStringToObject(item, "caption", example->caption);
+        cJSON_AddStringToObject(item, "axis", example->axis);
+        cJSON_AddNumberToObject(item, "length", example->length);
         cJSON *tracks = cJSON_AddArrayToObject(item, "tracks");
-        for (size_t t = 0; t < showcase->tracks.count; t++)
-            put_track(&showcase->tracks.items[t], kino_json_append(tracks));
+        for (size_t t = 0; t < example->tracks.count; t++)
+            put_track(&example->tracks.items[t], kino_json_append(tracks));
     }
 }

@@ -2,22 +2,22 @@
 
 #include "eval/benchmarks/retrieval/retrieval.h"
 #include "eval/coverage.h"
-#include "eval/showcase.h"
+#include "eval/drawn_examples.h"
 
 #include <math.h>
 
-/* One showcase as JSON. */
+/* One example as JSON. */
 static const char *shown(const kino_result *result, int index)
 {
     cJSON *object = kino_json_new(arena);
-    kino_showcases_to_json(result, object);
+    kino_drawn_examples_to_json(result, object);
     return kino_json_text(item_at(object, kino_format(arena, "timelines/%d", index)), false, arena);
 }
 
-static void show_ramp(const void *data, int unit, kino_showcase *showcase)
+static void show_ramp(const void *data, int unit, kino_drawn_example *example)
 {
-    showcase->axis = "frames";
-    kino_show_curve(showcase, "ramp", KINO_TRUE_TRACK, data, 900 + unit, 0.5);
+    example->axis = "frames";
+    kino_show_curve(example, "ramp", KINO_TRUE_TRACK, data, 900 + unit, 0.5);
 }
 
 TEST(the_extremes_are_kept_in_order_and_long_curves_are_thinned)
@@ -30,11 +30,11 @@ TEST(the_extremes_are_kept_in_order_and_long_curves_are_thinned)
     for (size_t i = 0; i < KINO_COUNT(values); i++)
         kino_add_unit(&result, (kino_unit){.name = kino_format(arena, "%zu", i)});
     kino_add_metric(&result, (kino_metric){"F", .of_unit = values});
-    kino_add_showcases(&result, "absent", show_ramp, ramp);
-    kino_add_showcases(&result, "F", show_ramp, ramp);
+    kino_draw_examples(&result, "absent", show_ramp, ramp);
+    kino_draw_examples(&result, "F", show_ramp, ramp);
     const char *order = "";
-    for (size_t i = 0; i < result.showcases.count; i++)
-        order = kino_format(arena, "%s %s", order, result.showcases.items[i]->unit);
+    for (size_t i = 0; i < result.examples.count; i++)
+        order = kino_format(arena, "%s %s", order, result.examples.items[i]->unit);
     assert_string_equal(order, " 2 8 4 5 6 10 3 7");
     assert_contains(shown(&result, 0), "\"length\":451,");
     assert_contains(shown(&result, 0), "\"step\":2,\"curve\":[1.5,5.5,");
