@@ -150,7 +150,8 @@ bool kino_print_expected_files(const kino_setup *setup, const kino_error *failur
         return false;
     const char *inside = kino_join_path(&scratch, setup->data->root, ""), *end = strstr(failure->message, ": ");
     const char *subject = kino_copy_text(&scratch, failure->message, end ? (size_t)(end - failure->message) : 0);
-    const bool is_missing = kino_starts_with(subject, inside) && !kino_exists(subject);
+    const bool is_missing =
+        kino_starts_with(subject, inside) && !strstr(subject, " has the shape ") && !kino_exists(subject);
     return (is_missing || !kino_is_folder(setup->data->root)) && print_tree(setup);
 }
 

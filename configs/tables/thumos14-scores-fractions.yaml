@@ -6,8 +6,12 @@ base: ../proposals/thumos14-scores.yaml
 seeded: [data.split_seed]
 columns: [AR@50, AR@200, mAP@0.5]
 x: data.labelled_fraction
-grid: {data.labelled_fraction: [0.1, 0.3, 0.6, 1]}
+grid: {data.labelled_fraction: [0.1, 0.3, 0.6]}
+baseline: SSTAP's control
 rows:
-  - {name: BMN, model: {mean_teacher: false, reconstruction: false, order: false}}
-  - {name: mean teacher, model: {shift: false, flip: false, reconstruction: false, order: false}}
+  - name: BMN
+    grid: {data.labelled_fraction: [0.1, 0.3, 0.6, 1]}
+    model: {mean_teacher: false, reconstruction: false, order: false}
+    baseline: ~
+  - {name: SSTAP's control, train.use_unlabelled: false, grid: {data.labelled_fraction: [0.1, 0.3, 0.6, 1]}}
   - {name: SSTAP}

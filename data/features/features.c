@@ -21,6 +21,12 @@ bool kino_features_measure(const kino_features *features, int video, int *steps,
     return true;
 }
 
+int kino_features_axis(const kino_features *features, int axis)
+{
+    const kino_array step = kino_features_step_shape(features);
+    return axis >= 0 && axis < step.rank ? (int)step.shape[axis] : 0;
+}
+
 bool kino_features_read(const kino_features *features, int video, int first, int count, float *out, kino_error *err)
 {
     const kino_stored_video *stored = &features->videos[video];

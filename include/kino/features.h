@@ -49,6 +49,8 @@ kino_features *kino_features_open(const kino_feature_config *config, kino_string
                                   kino_error *err);
 
 int kino_features_width(const kino_features *features);
+/* The size of one axis of a step, such as 9 and 512 for regions; 0 past the last. Their product is the width. */
+int kino_features_axis(const kino_features *features, int axis);
 int kino_features_steps(const kino_features *features, int video);
 /* Fills out [count, width] from step `first` on. A value that is not finite is an error. */
 bool kino_features_read(const kino_features *features, int video, int first, int count, float *out, kino_error *err);

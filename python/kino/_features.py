@@ -1,5 +1,6 @@
 """Features: extracting them from videos, reading them, generating some, and searching an index of them."""
 
+import itertools
 import os
 import subprocess
 import tempfile
@@ -33,7 +34,7 @@ def demo_data(folder: PathLike, name: str) -> Path:
 def read_features(
     path: PathLike, videos: Sequence[str] | None = None, *, key: str = ""
 ) -> dict[str, NDArray[np.float32]]:
-    """The features [steps, width] of those videos, or of all, from any file or folder that training takes."""
+    """The features [steps, ...] of those videos, or of all, from any file or folder that training takes."""
 
     def work(arena: Any) -> dict[str, NDArray[np.float32]]:
         config = allocate(arena, "kino_feature_config")
@@ -43,9 +44,10 @@ def read_features(
         if videos is None:
             checked(lib.kino_features_list, config, arena, ids)
         store = checked(lib.kino_features_open, config, ids[0], arena)
+        step = tuple(itertools.takewhile(bool, (lib.kino_features_axis(store, axis) for axis in itertools.count())))
         arrays = {}
         for video in range(ids.count):
-            array = np.empty((lib.kino_features_steps(store, video), lib.kino_features_width(store)), np.float32)
+            array = np.empty((lib.kino_features_steps(store, video), *step), np.float32)
             checked(lib.kino_features_read, store, video, 0, len(array), ffi.from_buffer("float[]", array))
             arrays[text_of(ids.items[video])] = array
         return arrays

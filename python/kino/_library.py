@@ -1,6 +1,7 @@
 """Loads libkino, and passes texts, lists and errors between it and Python."""
 
 import os
+import weakref
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -80,6 +81,12 @@ def view(pointer: Any, dtype: Any, *shape: int) -> NDArray[Any]:
     """C's memory as an array, without a copy."""
     size = int(np.prod(shape)) * np.dtype(dtype).itemsize
     return np.frombuffer(ffi.buffer(pointer, size) if size else bytearray(), dtype).reshape(shape)
+
+
+def free_with(owner: object, arena: Any) -> None:
+    """Frees the arena when its owner goes, but not at exit, when a call in another thread may still use it."""
+    finalizer: Any = weakref.finalize(owner, lib.kino_arena_free, arena)
+    finalizer.atexit = False
 
 
 def checked(function: Any, *arguments: Any) -> Any:

@@ -3,7 +3,6 @@
 import inspect
 import sys
 import traceback
-import weakref
 from collections.abc import Callable, Mapping, Sequence
 from types import ModuleType
 from typing import Any, TypeVar
@@ -14,7 +13,7 @@ from numpy.typing import ArrayLike
 from ._graph import Recording, Tensor, current, failing_the_call, input_prefix, record_function
 from ._inputs import Options, option_words
 from ._items import Item, Labels, fill_target, labels_to_c
-from ._library import Error, allocate, c_text, c_texts, ffi, lib, new_struct, text_of, until_null, view
+from ._library import Error, allocate, c_text, c_texts, ffi, free_with, lib, new_struct, text_of, until_null, view
 from ._options import SLOT, arguments_of_class, arguments_of_function, fingerprint, option_table
 
 Code = TypeVar("Code", bound=Callable[..., Any])
@@ -74,7 +73,7 @@ class Definition:
         code = network or added_loss
         self.name, self.code, self.module = name, (network, added_loss), _defining_module()
         self.arena = ffi.new("kino_arena *")
-        weakref.finalize(self, lib.kino_arena_free, self.arena).atexit = False
+        free_with(self, self.arena)
         self.callbacks: list[Any] = []
         self.base_task, self.base_name, self.has_network = task, base, network is not None
 
@@ -181,7 +180,7 @@ class _WholeModel:
             if takes_features and self.base and self.base.inputs:
                 raise Error("this base reads its features in a way of its own, so `forward` takes no argument")
             returned = model.forward(*[Tensor(lib.kino_batch_features(context, graph))] if takes_features else [])
-            returned = list(returned) if isinstance(returned, (tuple, list)) else [returned]
+            returned = [returned] if not isinstance(returned, Sequence) else list(returned)
             if len(returned) > lib.KINO_MAX_OUTPUTS:
                 raise Error(f"a model has at most {lib.KINO_MAX_OUTPUTS} outputs")
             if self.base and repr(returned[: len(model.base_outputs)]) != repr(model.base_outputs):

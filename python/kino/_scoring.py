@@ -3,7 +3,6 @@
 import html
 import json
 import math
-import weakref
 from collections.abc import Mapping
 from itertools import chain
 from operator import itemgetter
@@ -15,7 +14,7 @@ from numpy.typing import NDArray
 from . import _calls
 from ._inputs import Files, Options, columns_of, flag_words, is_path, lend, lend_data, option_words
 from ._items import copy_segments
-from ._library import allocate, c_text, c_texts, checked, ffi, lib, text_of
+from ._library import allocate, c_text, c_texts, checked, ffi, free_with, lib, text_of
 
 # Their predictions are videos' segments in seconds, which can go into Kino's annotations without becoming text.
 _OF_SEGMENTS = {"thumos-detection": True, "activitynet-detection": True, "activitynet-proposals": False}
@@ -123,7 +122,7 @@ class Scorer:
             flags["available"] = lend_data(list(flags["available"]), "available", self._files)
         words = [benchmark, *truths, *option_words(options), *flag_words(flags)]
         kept = ffi.new("kino_arena *")
-        weakref.finalize(self, lib.kino_arena_free, kept).atexit = False
+        free_with(self, kept)
 
         def work(arena: Any) -> Any:
             lend(self._files, arena)

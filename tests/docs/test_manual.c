@@ -139,8 +139,7 @@ static const page pages[] = {
      .before =
          TRAIN("grounding/demo", "data/qvhighlights", "run") "cp run/predictions.jsonl data/qvhighlights/theirs.jsonl"},
     {"docs/tables.md", .before = ""},
-    {"docs/tasks/detection.md", own_features, .before = "mv actions mine && ln -s thumos14 data/thumos",
-     .overrides = "data.width=auto"},
+    {"docs/tasks/detection.md", own_features, .before = "mv actions mine && ln -s thumos14 data/thumos"},
     {"docs/tasks/grounding.md",
      .before = "mkdir vid_slowfast vid_clip && ln -s data/qvhighlights/txt_clip .\n"
                "for stream in vid_*; do cp data/qvhighlights/$stream/video1_000.npz $stream/new.npz; done"},
@@ -190,9 +189,12 @@ static const char *made_small(const page *of, const char *line)
         !sweep ? ""
                : file_text(kino_exists(scratch_path(config)) ? scratch_path(config)
                                                              : kino_format(arena, "configs/%s.yaml", config));
-    return kino_format(arena, "%skino %s %s %s threads=1 %s %s %s",
+    return kino_format(arena, "%skino %s %s %s threads=1 %s %s %s %s",
                        strncmp(line, "mpirun ", 7) == 0 ? kino_format(arena, "%s ", mpirun(2)) : "", verb, config,
                        sweep ? "seeds=1" : "", small_run_for(sweep ? table : config).overrides,
+                       strstr(config, "/own-data") && !strstr(config, "grounding") && !strstr(config, "retrieval")
+                           ? "data.width=auto"
+                           : "",
                        of->overrides ? of->overrides : "", command + end);
 }
 

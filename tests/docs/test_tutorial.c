@@ -19,7 +19,8 @@ TEST(the_tutorial_leads_to_a_prediction)
     cache_model("timm", "resnet50.tv_in1k", tiny_resnet());
 
     const outcome done =
-        run_page("docs/tutorial.md", (const char *[]){"data.width=2048", "data.width=128 model.hidden=32", NULL});
+        run_page("docs/tutorial.md",
+                 (const char *[]){"own-data data.root=mine", "own-data data.root=mine model.hidden=32", NULL});
     assert_contains(done.out, "4 added, 0 already there, 0 failed");
     assert_contains(done.out, "video: holiday");
     assert_contains(done.out, "query: holiday");

@@ -89,7 +89,7 @@ def test_a_thousand_calls_leak_nothing(job, vasnet):
         "score": lambda: (scorer(pred), kino.score("thumos-detection", truth, lent)),
         "predict": lambda: vasnet.predict(video, rate=2),
     }
-    for _ in range(100):
+    for _ in range(1000):  # in which malloc's caches and Python's tables reach their sizes
         calls[job]()
     before = holdings()
     for _ in range(1000):

@@ -32,7 +32,7 @@ def proposals(run, module):
 
 
 def detections(run, module):
-    ours = run.tensors(STEPS, rate=6)
+    ours = run.tensors(STEPS, rate=7.5)
     return zip(module(batch_of(STEPS), whole(STEPS)), (ours["output 0"], ours["output 1"]))
 
 
