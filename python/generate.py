@@ -22,9 +22,9 @@ from typing import Any
 import cffi
 
 # Of graph.h, these serve model code. All of ops.h and layers.h does.
-OF_GRAPH = "matrix sequences with_width with_length scalar parameter name output named".split()
+OF_GRAPH = ["matrix", "sequences", "with_width", "with_length", "scalar", "parameter", "name", "output", "named"]
 # The first two have Python forms in _graph.py. The others serve C's strings and its pointers to functions.
-LEFT_OUT = "on_host recurrence_inputs subname apply_module".split()
+LEFT_OUT = ["on_host", "recurrence_inputs", "subname", "apply_module"]
 
 COMMENT = re.compile(r"/\*(.*?)\*/", re.DOTALL)
 PROTOTYPE = re.compile(r"^((?:const )?\w+ \**)(kino_\w+)\(([^;{]*)\);", re.MULTILINE)

@@ -7,6 +7,7 @@
 #include "train/configs.h"
 #include "train/layout.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -259,6 +260,7 @@ static const kino_setup *add_runs(kino_sweep *sweep, kino_wanted_run run, const 
     if (!kino_check_settings(&sweep->design, run.row, settings, err) ||
         !read_seeds(settings, sweep->arena, &seeds, err))
         return NULL;
+    assert(seeds.list.items);
     run.seed = seeds.list.items[0];
     const kino_config_entries values = folds_of(settings, sweep->arena);
     const size_t count = KINO_MAX(values.count, 1);

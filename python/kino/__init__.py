@@ -15,7 +15,7 @@ from ._options import Option
 from ._runs import Run, train
 from ._scoring import Result, Scorer, score
 from ._sweeps import Table, sweep
-from .ops import *  # noqa: F403
+from .ops import *
 
 __version__ = version
 __all__ = [
@@ -50,4 +50,4 @@ __all__ = [
 ]
 __all__ += ops.__all__
 
-from . import torch as torch  # noqa: E402  (it imports PyTorch only when it is called)
+from . import torch as torch

@@ -25,7 +25,7 @@ def _path_words(paths: Paths) -> list[str]:
 
 def demo_data(folder: PathLike, name: str) -> Path:
     """Writes a small generated dataset, as `kino-demo-data FOLDER NAME` does, and returns its root."""
-    done = subprocess.run([FOLDER / "demo-data", path_word(folder), name], capture_output=True, text=True)
+    done = subprocess.run([FOLDER / "demo-data", path_word(folder), name], capture_output=True, check=False, text=True)
     if done.returncode:
         raise Error(done.stderr.strip())
     return Path(path_word(folder), name)

@@ -53,7 +53,9 @@ def train(small: dict[str, Any], tmp_path: Path) -> Callable[..., kino.Run]:
 def command(*words: object, status: int = 0) -> subprocess.CompletedProcess[str]:
     """Runs the C program, with this Python first on the PATH."""
     path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
-    done = subprocess.run([NATIVE, *map(str, words)], capture_output=True, text=True, env={**os.environ, "PATH": path})
+    done = subprocess.run(
+        [NATIVE, *map(str, words)], capture_output=True, check=False, text=True, env={**os.environ, "PATH": path}
+    )
     assert done.returncode == status, done.stderr
     return done
 

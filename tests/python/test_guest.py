@@ -21,6 +21,7 @@ def caught_signals():
 
 
 def test_ctrl_c_saves_and_the_same_call_resumes(small, tmp_path):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background jobs start with it ignored
     options, before, during = {**small, "train.epochs": 1000, "train.schedule": "step"}, caught_signals(), []
 
     def press_ctrl_c(progress):
@@ -65,7 +66,7 @@ def test_threads_and_forked_children_may_call(vasnet):
 class Heap(ctypes.Structure):
     """glibc's mallinfo2."""
 
-    _fields_ = [(name, ctypes.c_size_t) for name in "arena a b c mapped d e used f g".split()]
+    _fields_ = [(name, ctypes.c_size_t) for name in ["arena", "a", "b", "c", "mapped", "d", "e", "used", "f", "g"]]
 
 
 def holdings():

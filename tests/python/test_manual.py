@@ -37,5 +37,7 @@ def test_the_guide(tmp_path):
     assert len(script) > 5
     (tmp_path / "guide.py").write_text("import subprocess\n" + "".join(script))
     environment = {**os.environ, "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
-    done = subprocess.run([sys.executable, "guide.py"], cwd=tmp_path, env=environment, capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "guide.py"], cwd=tmp_path, env=environment, capture_output=True, check=False, text=True
+    )
     assert done.returncode == 0, done.stderr

@@ -15,7 +15,7 @@ import kino
 
 def test_every_op_and_layer_is_there_with_its_comment():
     headers = "".join((ROOT / "include/kino" / name).read_text() for name in ("ops.h", "layers.h"))
-    declared = {name.removesuffix("_with") for name in re.findall(r"^kino_\w+ \*?kino_(\w+)\(", headers, re.M)}
+    declared = {name.removesuffix("_with") for name in re.findall(r"^kino_\w+ \*?kino_(\w+)\(", headers, re.MULTILINE)}
     assert {name for name in declared if not hasattr(kino, name)} == {"apply_module", "recurrence_inputs"}
     assert "Conv1d along time" in kino.conv.__doc__ and "dilation" in inspect.signature(kino.conv).parameters
 

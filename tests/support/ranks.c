@@ -27,6 +27,8 @@ const char *mpirun(int count)
 const char *copy_of_self(void)
 {
     const char *copy = scratch_path("program");
+    if (kino_exists(copy)) /* a rank of an earlier command may still be ending, and so keep it from being written */
+        return copy;
     assert_int_equal(run("cp /proc/%d/exe '%s' && cp '%s' '%s'", getpid(), copy, plugin(), scratch_path(".")).status,
                      0);
     return copy;

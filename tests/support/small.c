@@ -20,6 +20,9 @@ static const struct {
     {"proposals/thumos14-scores", "thumos14", "data.features=features.h5"},
     {"detection/", "thumos14", "data.width=16 model.width=8 model.stem=1 model.first_offset=1 eval.candidates=50"},
     {"/captaincook.yaml", "thumos14", THUMOS_FILES},
+    {"proposals/captaincook", "thumos14",
+     "data.layout=activitynet data.train_subset=Validation data.test_subset=Test model.gate=0"}, /* which is scored by
+                                                                                       AUC, as a manifest is */
     {"detection/sbhar", "thumos14", THUMOS_FILES},
     {"summarization/", "summarization", "data.width=16 model.hidden=8 eval.draws=2"},
     {"pgl-sum", "summarization", "train.accumulate=1 data.fold=0"},

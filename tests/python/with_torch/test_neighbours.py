@@ -50,7 +50,9 @@ print(figures[0], before[0], hash(tuple(sum(map(list, before[4]), []))))
 def test_the_order_of_imports_changes_nothing(data):
     printed = set()
     for order in ("kino torch h5py numpy", "numpy h5py torch kino"):
-        done = subprocess.run([sys.executable, "-c", PROGRAM, data, *order.split()], capture_output=True, text=True)
+        done = subprocess.run(
+            [sys.executable, "-c", PROGRAM, data, *order.split()], capture_output=True, check=False, text=True
+        )
         if done.returncode or done.stderr:
             pytest.fail(done.stderr)
         printed.add(done.stdout)
