@@ -18,6 +18,8 @@ kino_host_input kino_download(const kino_tensor *x, kino_arena *arena)
     int items = x->shape.items;
     if (x->shape.count)
         device->download(&items, x->shape.count->data, sizeof items);
+    if (x->transient)
+        items = 0;
     int *starts = KINO_NEW(arena, int, items + 1);
     for (int item = 0; item <= items; item++)
         starts[item] = item * x->shape.length;

@@ -12,13 +12,33 @@ typedef struct buffer {
     struct buffer *above; /* among those placed, by offset */
 } buffer;
 
+static size_t bytes_held(const kino_tensor *node)
+{
+    if (!node->transient)
+        return kino_bytes_of(node->shape);
+    return kino_bytes_of(kino_matrix(KINO_MIN(node->shape.longest, KINO_MOST_CHUNK_ROWS), node->shape.width));
+}
+
+/* What a loop over chunks keeps beyond one chunk, and what it reads from outside, must last through all of it. */
+static int first_writing(const kino_tensor *node)
+{
+    return node->loop && !node->transient ? node->loop->nodes.items[0]->id : node->id;
+}
+
+static int last_reading(const kino_tensor *node, const kino_tensor *read)
+{
+    if (node->output)
+        return INT_MAX;
+    return node->loop && !read->transient ? node->loop->nodes.items[node->loop->nodes.count - 1]->id : node->id;
+}
+
 static buffer *buffer_for(const kino_tensor *node, kino_arena *arena)
 {
     /* Inputs are written before the first node runs, and constants only once. */
     const kino_storage storage = node->op->storage;
-    const buffer fresh = {.first_use = storage == KINO_INPUT || storage == KINO_CONSTANT ? 0 : node->id,
-                          .last_use = storage == KINO_CONSTANT ? INT_MAX : node->id,
-                          .bytes = kino_aligned(kino_bytes_of(node->shape))};
+    const buffer fresh = {.first_use = storage == KINO_INPUT || storage == KINO_CONSTANT ? 0 : first_writing(node),
+                          .last_use = storage == KINO_CONSTANT ? INT_MAX : last_reading(node, node),
+                          .bytes = kino_aligned(bytes_held(node))};
     return kino_copy(arena, &fresh, 1, sizeof fresh);
 }
 
@@ -39,7 +59,7 @@ static void find_lifetimes(kino_tensors nodes, buffer **owners, kino_arena *aren
         for (int i = 0; i < KINO_MAX_NEEDS; i++) {
             buffer *read = needs[i] ? owners[needs[i]->id] : NULL;
             if (read)
-                read->last_use = KINO_MAX(read->last_use, node->output ? INT_MAX : node->id);
+                read->last_use = KINO_MAX(read->last_use, last_reading(node, needs[i]));
         }
     }
 }

@@ -29,6 +29,12 @@ typedef struct {
     void *data; /* on the device */
 } kino_variable;
 
+/* Nodes that run together, in a loop over chunks of attention's queries; see chunks.c. */
+typedef struct {
+    kino_tensors nodes;
+    double *seconds; /* that each took in the latest run */
+} kino_chunk_loop;
+
 struct kino_tensor {
     kino_graph *graph;
     const kino_op *op;
@@ -46,6 +52,9 @@ struct kino_tensor {
     bool frozen; /* a lent constant */
     bool learns; /* depends on a parameter through ops that have gradients */
     kino_tensor *gradient;
+
+    kino_chunk_loop *loop; /* that it runs in, or NULL */
+    bool transient;        /* it holds one chunk of its rows at a time, and only its loop can read it */
 
     int id;     /* its place in the recording */
     void *data; /* on the device, once planned */

@@ -90,6 +90,8 @@ static bool build(kino_plan *plan, kino_graph *graph, kino_compile_args args, ki
         return false;
     if (!args.plain && !plan->device->queue)
         kino_recompute(graph, kino_prune(graph), args.frugal ? 0 : WORTH_RECOMPUTING);
+    if (!args.plain && plan->device->chunk_rows)
+        kino_chunk_attention(graph, kino_prune(graph), args.frugal);
     const kino_tensors nodes = kino_prune(graph);
 
     size_t *offsets = KINO_NEW(graph->arena, size_t, graph->nodes.count);
@@ -128,20 +130,27 @@ kino_plan *kino_compile_with(kino_graph *graph, kino_compile_args args, kino_err
 
 size_t kino_plan_bytes(const kino_plan *plan) { return plan->bytes; }
 
-/* A host op splits the calls into segments that the device runs without waiting. */
+static bool starts_loop(const kino_tensor *node) { return node->loop && node->loop->nodes.items[0] == node; }
+
+/* Host ops and loops split the calls into segments that the device runs without waiting. */
 static void run_calls(const kino_plan *plan)
 {
     const size_t end = plan->calls.count;
+    kino_tensor *const *nodes = plan->computed.items;
     for (size_t first = 0; first < end;) {
         size_t stop = first;
-        while (stop < end && !plan->computed.items[stop]->host)
+        while (stop < end && !nodes[stop]->host && !nodes[stop]->loop)
             stop++;
         if (plan->program)
             plan->device->queue->launch(plan->program);
         else
             plan->device->run(plan->device, plan->calls.items + first, stop - first);
-        if (stop < end)
-            kino_run_on_host(plan->computed.items[stop]);
+        if (stop == end)
+            return;
+        if (nodes[stop]->host)
+            kino_run_on_host(nodes[stop]);
+        else if (starts_loop(nodes[stop]))
+            kino_run_chunks(nodes[stop]->loop);
         first = stop + 1;
     }
 }
@@ -185,18 +194,26 @@ static void compile_single_call(kino_plan *plan, size_t number)
         kino_out_of_memory(call->out.rows, call->out.width * sizeof(float));
 }
 
-static void run_single_call(const kino_plan *plan, size_t call)
+/* Returns the seconds that it took. All of a loop runs with its first call. */
+static double run_single_call(const kino_plan *plan, size_t call)
 {
     const kino_call *own = &plan->calls.items[call];
+    const kino_tensor *node = plan->computed.items[call];
+    if (starts_loop(node))
+        kino_run_chunks(node->loop);
+    if (node->loop)
+        return node->loop->seconds[node->id - node->loop->nodes.items[0]->id];
+    const double started = kino_now();
     float first;
     if (own->on_host) {
-        kino_run_on_host(plan->computed.items[call]);
+        kino_run_on_host(node);
     } else if (plan->program) {
         plan->device->queue->launch(plan->single_calls[call]);
         plan->device->download(&first, own->out.data, sizeof first); /* which waits for the call */
     } else {
         plan->device->run(plan->device, own, 1);
     }
+    return kino_now() - started;
 }
 
 bool kino_run_watched(kino_plan *plan, const kino_batch *batch, int step, bool (*watch)(const kino_event *, void *),
@@ -208,10 +225,8 @@ bool kino_run_watched(kino_plan *plan, const kino_batch *batch, int step, bool (
         const kino_tensor *node = plan->computed.items[i];
         if (plan->program)
             compile_single_call(plan, i);
-        const double started = kino_now();
-        run_single_call(plan, i);
-        const kino_event event = {node,           node->op->name,     node->place,
-                                  node->backward, node->op->integers, kino_now() - started};
+        const double seconds = run_single_call(plan, i);
+        const kino_event event = {node, node->op->name, node->place, node->backward, node->op->integers, seconds};
         going = watch(&event, context);
     }
     kino_collect(batch);

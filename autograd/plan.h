@@ -24,7 +24,8 @@ float kino_batch_result(const kino_batch *batch, const kino_tensor *output);
 /* Runs what comes before the backward pass, without the updates there. So it changes no weight and no state. */
 void kino_run_forward(kino_plan *plan, const kino_batch *batch, int step);
 
-/* One node of a watched run, just computed. kino_read can read its tensor during the call of `watch`. */
+/* One node of a watched run, just computed. kino_read can read its tensor during the call of `watch`; but long
+ * attention's scores, which are never whole, have no rows. */
 typedef struct {
     const kino_tensor *tensor;
     const char *op;

@@ -8,6 +8,20 @@
 enum { KINO_MAX_NEEDS = 3 * KINO_MAX_INPUTS + 2 };
 void kino_list_needs(const kino_tensor *node, kino_tensor *needs[KINO_MAX_NEEDS]);
 
+static inline bool kino_is_computed_by(const kino_tensor *node, kino_kernel kernel)
+{
+    return node->op->storage == KINO_COMPUTED && node->op->kernel == kernel;
+}
+
+static inline bool kino_is_leaf(const kino_tensor *node)
+{
+    const kino_storage storage = node->op->storage;
+    return storage == KINO_INPUT || storage == KINO_CONSTANT || storage == KINO_VARIABLE;
+}
+
+/* Leaves the graph with these nodes, numbered in this order. */
+void kino_reorder(kino_graph *graph, kino_tensors order);
+
 /* The nodes that the outputs and the updates need, in the order of the recording. */
 kino_tensors kino_prune(const kino_graph *graph);
 
@@ -21,6 +35,11 @@ bool kino_prepack_frozen(const kino_graph *graph, kino_tensors nodes, kino_error
 /* Lets the backward pass compute cheap tensors of at least that size again. The graph is left with `nodes` and the
  * second copies of those tensors. */
 void kino_recompute(kino_graph *graph, kino_tensors nodes, size_t least_bytes);
+
+/* Lets long attention, or all, run in loops that never hold all its scores. The graph is left with `nodes`, but with
+ * each loop's own copies of the transient ones. */
+void kino_chunk_attention(kino_graph *graph, kino_tensors nodes, bool short_too);
+void kino_run_chunks(const kino_chunk_loop *loop);
 
 /* Gives each node that needs memory of its own a place in one block, as offsets[id], and returns the block's size.
  * With `reuse`, tensors whose lives do not overlap may share a place. */

@@ -25,7 +25,8 @@ kino_tensor *kino_record_product_node(kino_tensor node)
 {
     const kino_device *device = node.graph->weights->device;
     if (device->prepacking && !node.graph->error) {
-        const kino_call call = kino_call_of(&node);
+        kino_call call = kino_call_of(&node);
+        call.settings.precision = device->precision;
         const kino_prepacking wanted = device->prepacking(&call);
         node.settings.form = wanted.form;
         if (wanted.form)

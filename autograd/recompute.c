@@ -22,10 +22,8 @@ static bool is_at_hand(const kino_tensor *input, const kino_tensor *x, const nod
 {
     if (input->op->storage == KINO_VIEW && is_at_hand(input->input[0], x, infos))
         return true;
-    const kino_storage storage = input->op->storage;
-    const bool is_leaf = storage == KINO_INPUT || storage == KINO_CONSTANT || storage == KINO_VARIABLE;
     const bool is_small = kino_bytes_of(input->shape) * SMALLER_BY < kino_bytes_of(x->shape);
-    return is_leaf || is_small || infos[input->id].read_backward || infos[input->id].chain;
+    return kino_is_leaf(input) || is_small || infos[input->id].read_backward || infos[input->id].chain;
 }
 
 static int chain_of(const kino_tensor *x, const node_info *infos)
@@ -76,7 +74,5 @@ void kino_recompute(kino_graph *graph, kino_tensors nodes, size_t least_bytes)
             read_copies(nodes.items[n], infos, &order);
         KINO_PUSH(graph->arena, &order, nodes.items[n]);
     }
-    for (size_t n = 0; n < order.count; n++)
-        order.items[n]->id = (int)n;
-    graph->nodes = order;
+    kino_reorder(graph, order);
 }

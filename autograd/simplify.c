@@ -33,14 +33,17 @@ kino_tensors kino_prune(const kino_graph *graph)
     return nodes;
 }
 
-static bool computed_by(const kino_tensor *node, kino_kernel kernel)
+void kino_reorder(kino_graph *graph, kino_tensors order)
 {
-    return node->op->storage == KINO_COMPUTED && node->op->kernel == kernel;
+    for (size_t n = 0; n < order.count; n++)
+        order.items[n]->id = (int)n;
+    graph->nodes = order;
 }
 
 static bool finishes(const kino_tensor *node)
 {
-    return computed_by(node, KINO_GEMM) || computed_by(node, KINO_CONVOLVE) || computed_by(node, KINO_SAMPLE);
+    return kino_is_computed_by(node, KINO_GEMM) || kino_is_computed_by(node, KINO_CONVOLVE) ||
+           kino_is_computed_by(node, KINO_SAMPLE);
 }
 
 /* Adds a map of a product and of `other` to the product's finish, if the order of sums, ReLU and mask allows. */
@@ -95,7 +98,7 @@ static bool is_updated(const kino_tensor *x)
 static void fold_gradient(kino_tensor *update, const int *readers)
 {
     const kino_tensor *gradient = update->input[1];
-    if (!computed_by(gradient, KINO_GEMM) || !gradient->settings.gemm.transpose_a || readers[gradient->id] > 1)
+    if (!kino_is_computed_by(gradient, KINO_GEMM) || !gradient->settings.gemm.transpose_a || readers[gradient->id] > 1)
         return;
     if (gradient->settings.relu || gradient->input[KINO_ADDEND] || gradient->input[KINO_BIAS] ||
         gradient->input[KINO_MASK])
@@ -119,7 +122,7 @@ void kino_fuse(const kino_graph *graph, kino_tensors nodes)
 
     for (size_t n = 0; n < nodes.count; n++) {
         kino_tensor *node = nodes.items[n];
-        if (computed_by(node, KINO_MAP))
+        if (kino_is_computed_by(node, KINO_MAP))
             fold_map(node, readers);
         else if (node->op->kernel == KINO_OPTIMIZE && graph->weights->device->updates_from_factors)
             fold_gradient(node, readers);

@@ -132,6 +132,7 @@ typedef struct {
         struct {
             uint32_t key[2];
             float rate;
+            size_t first; /* the number of in[0]'s first value, if it is a chunk of a tensor */
         } dropout;
         struct {
             bool transpose_a, transpose_b;
@@ -145,7 +146,9 @@ typedef struct {
         struct {
             int heads, block, reach;
             bool transposed;
-            float fill; /* the score where there is no key */
+            float fill;      /* the score where there is no key */
+            int first_query; /* of a chunk of an item; a sum over the queries is then added to that of the chunks before
+                              */
         } pairs;
         struct {
             bool by_row, from_end; /* every row counts as an item; an item keeps its end */
@@ -159,8 +162,9 @@ typedef struct {
         kino_sgd_constants sgd;
     };
     bool relu;
-    kino_precision precision; /* the device's, which the CPU fills in for its kernels */
-    int form;                 /* of a product's in[1], if that is prepacked */
+    kino_precision precision; /* this and `vnni` are the device's, filled in as the CPU runs the call */
+    bool vnni;
+    int form; /* of a product's in[1], if that is prepacked */
 } kino_settings;
 
 typedef struct {

@@ -9,9 +9,12 @@ struct kino_prepacking;
 struct kino_call;
 struct kino_queue;
 
+enum { KINO_MOST_CHUNK_ROWS = 512 };
+
 struct kino_device {
     const char *name;
     kino_precision precision; /* what it may round the factors of products to */
+    bool vnni;                /* whether a CPU multiplies int16 with VNNI's instructions */
     const void *kernels;      /* the CPU's table for its instruction set */
 
     /* Returns zeroed memory, or NULL. */
@@ -28,10 +31,14 @@ struct kino_device {
     /* If set, the weights of convolutions, and the frozen ones of matrix products, are first put in the layout that
      * this asks for. It sees the call's sizes but no data. */
     struct kino_prepacking (*prepacking)(const struct kino_call *call);
+    /* If set, the host may run attention on one item's queries in chunks, through views of its own making and with
+     * `first_query` and dropout's `first` set. This gives the chunks' height, which is at most KINO_MOST_CHUNK_ROWS. */
+    int (*chunk_rows)(int queries);
 };
 
-/* The CPU with its large dense products in bf16, or NULL if it has no instructions for that. */
+/* The CPU with its large products in bf16 or in int16, or NULL if it has no instructions for that. */
 const kino_device *kino_cpu_in_bf16(void);
+const kino_device *kino_cpu_in_int16(kino_isa isa, bool vnni);
 
 /* The cells on which a convolution can be known from `grid` alone: all that their window covers is stored, or lies
  * outside the map and so is zero. */

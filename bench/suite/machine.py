@@ -55,7 +55,7 @@ def by_pytorch(settings: Settings, cpu: Peak | None) -> Peak:
 def peak(settings: Settings) -> Peak:
     """Of the chosen device in the chosen precision."""
     cpu = host(settings) if settings.torch_device == "cpu" else None
-    return cpu if cpu and settings.precision == "fp32" else timing.isolated(by_pytorch, settings, cpu)
+    return cpu if cpu and settings.torch_precision == "fp32" else timing.isolated(by_pytorch, settings, cpu)
 
 
 def describe(settings: Settings) -> dict[str, object]:

@@ -63,7 +63,7 @@ def row_of(job: Job, settings: Settings) -> dict[str, Cell]:
         root = settings.new_folder()
         job.generate(root, settings)
     options = job.options | {"train.keep": "test"} | ({"train.epochs": 1} if settings.smoke else {})
-    asked = json.dumps(options | {"device": settings.torch_device, "precision": settings.precision})
+    asked = json.dumps(options | {"device": settings.torch_device, "precision": settings.torch_precision})
     theirs = timing.measured(*timing.peer_program(job.peer), root, settings.new_folder(), asked)
     ours = train(job.config, root, options, settings)
     row: dict[str, Cell] = {"Run": job.name if real else f"{job.name}, generated"}

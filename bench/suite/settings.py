@@ -32,6 +32,11 @@ class Settings:
         return self.device.partition(":")[0]
 
     @property
+    def torch_precision(self) -> str:
+        """PyTorch has no int16, and on a CPU nothing else that rounds as little."""
+        return "fp32" if self.precision == "int16" else self.precision
+
+    @property
     def machine_options(self) -> list[str]:
         return [f"device={self.device}", f"precision={self.precision}"]
 

@@ -13,7 +13,7 @@ from suite.table import Cell, Table, shown
 
 def modes_of(settings: Settings, compiled: bool) -> dict[str, str]:
     """PyTorch's modes as bench/peers/run.py names them, and their columns."""
-    precision = settings.precision
+    precision = settings.torch_precision
     modes = {precision: "Eager"}
     if settings.effort == "full" or (compiled and not settings.smoke):
         modes[f"{precision}+compile"] = "Compiled"
@@ -82,7 +82,7 @@ def memory(settings: Settings) -> Table:
     table = Table("Peak memory of training")
     for case in cases.at_paper_size(settings):
         if settings.wants(f"{case.name}, {case.kind}"):
-            outcome = outcome_of(case, {settings.precision: "Eager"}, False, settings)
+            outcome = outcome_of(case, {settings.torch_precision: "Eager"}, False, settings)
             ours, theirs = outcome.work.megabytes, outcome.peer_megabytes
             table.rows.append(
                 {"Model": f"`{case.name}`", "PyTorch, MB": theirs, "Kino, MB": ours, "Share": ours / theirs}

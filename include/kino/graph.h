@@ -155,7 +155,7 @@ typedef struct kino_plan kino_plan;
 #define kino_compile(graph, err, ...) kino_compile_with(graph, (kino_compile_args){__VA_ARGS__}, err)
 typedef struct {
     bool plain;  /* no fusion and no reuse of memory */
-    bool frugal; /* the backward pass computes small cheap tensors again, as it does large ones */
+    bool frugal; /* small cheap tensors and short attention's scores are computed again, as large ones are */
 } kino_compile_args;
 kino_plan *kino_compile_with(kino_graph *graph, kino_compile_args args, kino_error *err);
 

@@ -11,6 +11,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #ifdef __x86_64__
+#include <cpuid.h>
 #include <pmmintrin.h>
 #endif
 
@@ -92,6 +93,7 @@ static void run_some(void *context)
     do {
         kino_call call = *left->next++;
         call.settings.precision = left->device->precision;
+        call.settings.vnni = left->device->vnni;
         if (kino_used_rows(&call.out))
             kernels[call.kernel](&call);
     } while (left->next < left->end && !kino_crowding_is_due());
@@ -104,11 +106,11 @@ static void run(const kino_device *device, const kino_call *calls, size_t count)
         kino_run_uncrowded(run_some, &left);
 }
 
-#define CPU(label, isa, rounding)                                                                                \
-    {                                                                                                            \
-        .name = "cpu (" label ")", .precision = (rounding), .kernels = kino_kernels_##isa, .allocate = allocate, \
-        .release = free, .upload = copy, .download = copy, .run = run, .updates_from_factors = true,             \
-        .prepacking = kino_prepacking_##isa                                                                      \
+#define CPU(label, isa, ...)                                                                                \
+    {                                                                                                       \
+        .name = "cpu (" label ")", .kernels = kino_kernels_##isa, .allocate = allocate, .release = free,    \
+        .upload = copy, .download = copy, .run = run, .updates_from_factors = true,                         \
+        .prepacking = kino_prepacking_##isa, .chunk_rows = kino_depth_block_##isa, .precision = __VA_ARGS__ \
     }
 
 const kino_device *kino_cpu(kino_isa isa)
@@ -129,6 +131,32 @@ const kino_device *kino_cpu_in_bf16(void)
     static const kino_device device = CPU("avx512, bf16", avx512, KINO_BF16);
     if (__builtin_cpu_supports("avx512bf16"))
         return &device;
+#endif
+    return NULL;
+}
+
+#ifdef __x86_64__
+static bool has_vnni(kino_isa isa)
+{
+    enum { AVX_VNNI = 1 << 4 }; /* which older compilers have no name for */
+    unsigned a, b, c, d;
+    if (isa == KINO_AVX512)
+        return __builtin_cpu_supports("avx512vnni");
+    return __get_cpuid_count(7, 1, &a, &b, &c, &d) && a & AVX_VNNI;
+}
+#endif
+
+const kino_device *kino_cpu_in_int16(kino_isa isa __attribute__((unused)), bool vnni __attribute__((unused)))
+{
+#ifdef __x86_64__
+    static const kino_device devices[][2] = {
+        [KINO_AVX2] = {CPU("avx2, int16", avx2, KINO_INT16),
+                       CPU("avx2, int16 by VNNI", avx2, KINO_INT16, .vnni = true)},
+        [KINO_AVX512] = {CPU("avx512, int16", avx512, KINO_INT16),
+                         CPU("avx512, int16 by VNNI", avx512, KINO_INT16, .vnni = true)},
+    };
+    if (isa >= KINO_AVX2 && (!vnni || has_vnni(isa)))
+        return &devices[isa][vnni];
 #endif
     return NULL;
 }

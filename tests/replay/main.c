@@ -25,7 +25,7 @@ static const kino_option options[] = {
     OPTION(threads, .preset = "0", .range = "[0, 1024]", .help = "0 for every core"),
     OPTION(device, .preset = "auto", .choices = KINO_DEVICES, .help = KINO_DEVICES),
     OPTION(precision, .preset = "auto", .choices = KINO_PRECISIONS,
-           .help = KINO_PRECISIONS "; auto is fp32, but times as training would"),
+           .help = KINO_PRECISIONS "; auto compares in fp32, and times as training would"),
     {0},
 };
 
@@ -167,7 +167,10 @@ static bool replay(const char *path, const settings *asked, kino_arena *arena, k
         return false;
     kino_set_threads(asked->threads);
 
-    replay_trainer trainer = {.given = &given, .inferring = asked->infer, .queued = device->queue};
+    replay_trainer trainer = {.given = &given,
+                              .inferring = asked->infer,
+                              .queued = device->queue,
+                              .precision = kino_device_precision(device)};
     const char *peer = kino_safetensors_metadata(&given.file, "peer");
     for (size_t i = 0; peer && i < KINO_COUNT(peers); i++)
         if (strcmp(peers[i]->name, peer) == 0)

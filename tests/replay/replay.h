@@ -53,6 +53,7 @@ typedef struct {
     kino_batch *batch;
     bool inferring; /* a step is then the forward pass alone */
     bool queued;    /* the device works apart from the host */
+    kino_precision precision;
 } replay_trainer;
 
 /* `profile` may be NULL. */

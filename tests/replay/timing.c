@@ -1,3 +1,4 @@
+/* Times a case's steps, and prints their median or their profile. */
 #include "replay.h"
 
 #include "autograd/plan.h"
@@ -41,6 +42,7 @@ static void print_json(const replay_trainer *trainer, double median, int steps, 
     cJSON_AddNumberToObject(object, "ms", 1e3 * median);
     cJSON_AddNumberToObject(object, "steps", steps);
     cJSON_AddNumberToObject(object, "threads", kino_threads());
+    cJSON_AddStringToObject(object, "precision", kino_precision_name(trainer->precision));
     cJSON_AddNumberToObject(object, "plan_bytes", (double)kino_plan_bytes(trainer->plan));
     if (profile)
         kino_profile_to_json(profile, cJSON_AddObjectToObject(object, "profile"));
@@ -72,7 +74,7 @@ bool replay_time(const replay_trainer *trainer, const replay_timing *asked, kino
     }
     if (profile)
         kino_print_ops(profile, stdout);
-    printf("%d steps on %d threads, in a plan of %.0f MB; the median, in ms:\n%.3f\n", steps, kino_threads(),
-           1e-6 * kino_plan_bytes(trainer->plan), 1e3 * median);
+    printf("%d steps on %d threads in %s, in a plan of %.0f MB; the median, in ms:\n%.3f\n", steps, kino_threads(),
+           kino_precision_name(trainer->precision), 1e-6 * kino_plan_bytes(trainer->plan), 1e3 * median);
     return true;
 }

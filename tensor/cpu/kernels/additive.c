@@ -19,10 +19,11 @@ static void score_tile(const kino_call *call, int item, int top)
 {
     const kino_view *q = &call->in[0], *k = &call->in[1], *out = &call->out;
     const int start = kino_item_start(q, item), length = kino_item_length(q, item);
+    const int first_key = kino_item_start(k, item), keys = kino_item_length(k, item);
     for (int j = 0; j < out->width; j++)
         for (int i = start + top; i < start + KINO_MIN(top + TILE, length); i++)
-            row_of(out, i)[j] = j < length ? score(row_of(q, i), row_of(k, start + j), call->in[2].data, q->width)
-                                           : call->settings.pairs.fill;
+            row_of(out, i)[j] = j < keys ? score(row_of(q, i), row_of(k, first_key + j), call->in[2].data, q->width)
+                                         : call->settings.pairs.fill;
 }
 
 void cpu_additive(const kino_call *call)
@@ -52,15 +53,18 @@ static void backward_band(const kino_call *call, int item, int left)
 {
     const kino_view *q = &call->in[0], *k = &call->in[1], *ds = &call->in[2], *out = &call->out;
     const int start = kino_item_start(q, item), end = kino_item_start(q, item + 1);
+    const int first_key = kino_item_start(k, item), end_key = kino_item_start(k, item + 1);
+    const int before = call->settings.pairs.first_query; /* the result has a row for each key */
     const int width = KINO_MIN(BAND, q->width - left), keys_left = q->width + left, weights_left = q->width + keys_left;
-    for (int row = start; row < end; row++)
+    for (int row = first_key; !before && row < end_key; row++)
         for (int column = left; column < out->width; column += q->width)
             memset(row_of(out, row) + column, 0, sizeof(float) * width);
     for (int top = start; top < end; top += TILE)
-        for (int j = start; j < end; j++)
+        for (int j = first_key; j < end_key; j++)
             for (int i = top; i < KINO_MIN(top + TILE, end); i++)
-                add_gradients(row_of(q, i) + left, row_of(k, j) + left, row_of(ds, i)[j - start], row_of(out, i) + left,
-                              row_of(out, j) + keys_left, row_of(out, i) + weights_left, width);
+                add_gradients(row_of(q, i) + left, row_of(k, j) + left, row_of(ds, i)[j - first_key],
+                              row_of(out, before + i) + left, row_of(out, j) + keys_left,
+                              row_of(out, before + i) + weights_left, width);
 }
 
 void cpu_additive_backward(const kino_call *call)

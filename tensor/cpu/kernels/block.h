@@ -22,31 +22,48 @@ INLINE int panel_for(int columns)
 
 INLINE int padded_columns(int columns) { return round_up(columns, panel_for(columns)); }
 
+/* A stride for rows of that width that is odd in vectors, so that they spread over the cache's sets. */
+INLINE int spread_stride(int width) { return round_up(width, 2 * LANES) + LANES; }
+
+typedef struct {
+    const float *const *gathered; /* row r of a tap starts at gathered[tap * rows + r] + skip */
+    ptrdiff_t skip;
+    const float *data; /* or, with one tap, at data + r * row_step */
+    ptrdiff_t row_step, depth_step;
+    const float *steps; /* [rows] what a 1 stands for, in a format of integers */
+} left_factor;
+
 typedef struct {
     const float *data;
     int panel;
     ptrdiff_t panel_step, tap_step;
     ptrdiff_t depth_step; /* if not `panel`, for a matrix that is read where it lies */
     const float *next;    /* if set, the like factor of the job to come, which this one brings into the cache */
+    const float *steps;   /* [columns], as the left factor's */
 } right_factor;
 
-/* What a word of a block's factors holds: a float, or a pair of bf16. A narrow format has the widest panels. */
-typedef enum { FP32_FACTORS, BF16_FACTORS } factor_format;
-enum { HAS_BF16 = LANES == 16 };
+/* What a word of a block's factors holds: a float, a pair of bf16, or a pair of int16, which VNNI multiplies and adds
+ * in one instruction. A narrow format has one tap, the widest panels, and whole vectors of words in each line. */
+typedef enum { FP32_FACTORS, BF16_FACTORS, INT16_FACTORS, VNNI_FACTORS } factor_format;
+enum { HAS_INT16 = LANES >= 8, HAS_BF16 = LANES == 16 };
+
+/* Memory that is needed next, in runs of RUN_FLOATS. Narrow tiles ask for `burst` runs after every BURST_STEPS along
+ * the depth, so that it arrives while they compute. */
+enum { RUN_FLOATS = 64, BURST_STEPS = 32 };
+typedef struct {
+    const float **next, **end;
+    int burst;
+} prefetches;
 
 /* to [rows, columns] = sum over taps of a [rows, depth] b [depth, columns]. */
 typedef struct {
     int rows, columns, depth, taps;
-    struct {
-        const float *const *gathered; /* row r of a tap starts at gathered[tap * rows + r] + skip */
-        ptrdiff_t skip;
-        const float *data; /* or, with one tap, at data + r * row_step */
-        ptrdiff_t row_step, depth_step;
-    } a;
+    left_factor a;
     right_factor b;
     target to;
     bool accumulate; /* add to what the target holds */
     factor_format format;
+    prefetches *prefetch; /* in a narrow format */
 } block;
 
 void multiply_block(const block *job);

@@ -8,25 +8,25 @@ enum { BLOCK_ROWS = 192, FEWEST_COLUMNS = 64, BLOCK_COLUMNS = 256, BLOCK_FLOATS 
 typedef struct {
     const float **rows; /* NULL if they are the input's own */
     int taps, depth;
-} left_factor;
+} window_rows;
 
 /* `space` has floats_for_windows. */
-static left_factor windows_of(const convolution *conv, const float *zeros, int top, int rows, float *space)
+static window_rows windows_of(const convolution *conv, const float *zeros, int top, int rows, float *space)
 {
     const float **found = (const float **)space;
     if (reads_lines(conv)) {
         find_window_lines(conv, top, rows, zeros, (float *)(found + (ptrdiff_t)conv->taps * rows), found);
-        return (left_factor){found, conv->window.height, conv->window.width * conv->depth};
+        return (window_rows){found, conv->window.height, conv->window.width * conv->depth};
     }
     find_windows(conv, top, rows, zeros, found);
-    return (left_factor){found, conv->taps, conv->depth};
+    return (window_rows){found, conv->taps, conv->depth};
 }
 
 /* All of the depth for some rows and columns of one group. */
 static void convolve_block(const convolution *conv, const float *filters, const float *zeros, int group, int top,
                            int rows, int left, int columns, target to)
 {
-    left_factor in = {NULL, 1, conv->depth};
+    window_rows in = {NULL, 1, conv->depth};
     if (conv->taps > 1 || conv->window.stride > 1)
         in = windows_of(conv, zeros, top, rows, kino_cpu_workspace(KINO_OWN, floats_for_windows(conv, rows)));
     const int panel = panel_for(conv->columns);
@@ -54,6 +54,11 @@ void cpu_convolve(const kino_call *call)
     const float *filters = call->in[1].data;
     if (call->settings.form == WINOGRAD_FORM) {
         winograd_convolve(&conv, filters, target_of(call));
+        return;
+    }
+    const factor_format format = format_of_taps(call, &conv);
+    if (format != FP32_FACTORS) {
+        convolve_by_taps(&conv, format, &call->in[1], target_of(call));
         return;
     }
     const float *zeros = workspace_with_zeros(&conv, 0);
@@ -86,7 +91,7 @@ typedef struct {
 } filter_block;
 
 /* The windows' values for a block's filter rows, as the rows of `to`. */
-static void copy_windows(left_factor in, filter_block part, int rows, float *to, int to_step)
+static void copy_windows(window_rows in, filter_block part, int rows, float *to, int to_step)
 {
     for (int done = 0, run; done < part.height; done += run) {
         const int tap = (part.top + done) / in.depth, channel = (part.top + done) % in.depth;
@@ -103,8 +108,7 @@ static void correlate_block(const convolution *conv, const float *zeros, filter_
                             target to)
 {
     const int panel = panel_for(conv->columns), padded = round_up(part.width, panel);
-    const int step =
-        round_up(part.height, 2 * LANES) + LANES; /* odd in vectors, so rows spread over the cache's sets */
+    const int step = spread_stride(part.height);
     const int chunk = even_part(end - first, BLOCK_ROWS, 1);
     const size_t sums_size = (size_t)part.height * padded;
     float *sums =
@@ -143,6 +147,11 @@ void cpu_correlate(const kino_call *call)
     }
     if (winograd_pays(&conv)) {
         winograd_correlate(&conv, &call->out);
+        return;
+    }
+    const factor_format format = format_of_taps(call, &conv);
+    if (format != FP32_FACTORS) {
+        correlate_by_taps(&conv, format, &call->out);
         return;
     }
     const int groups = conv.window.groups, filter_rows = conv.taps * conv.depth, team = team_for(work_of(&conv));

@@ -8,13 +8,13 @@ typedef struct {
 } slab;
 
 /* A slab reads and packs its rows of one factor and its columns of the other, so the squarest is the cheapest. */
-static slab slab_for(int rows, int columns, int team)
+static slab slab_for(int rows, int columns, factor_format format, int team)
 {
     slab best = {0};
     long least = LONG_MAX;
     for (int down = 1; down <= team; down++) {
-        const slab own = {round_up(divide_up(rows, down), TILE_ROWS),
-                          round_up(divide_up(columns, team / down), panel_for(columns))};
+        const slab own = {round_up(divide_up(rows, down), row_multiple(format)),
+                          round_up(divide_up(columns, team / down), column_multiple(format, columns))};
         const long cost = (long)(own.rows + 2 * LANES) * (own.columns + LANES);
         if (cost < least) {
             least = cost;
@@ -22,6 +22,28 @@ static slab slab_for(int rows, int columns, int team)
         }
     }
     return best;
+}
+
+void multiply_as_team(const product *whole)
+{
+    const int rows = whole->rows, columns = whole->columns;
+    const int team = team_for((size_t)round_up(rows, LANES) * round_up(columns, LANES) * whole->depth / LANES);
+    const slab size = slab_for(rows, columns, whole->format, team);
+
+#pragma omp parallel for collapse(2) schedule(static) num_threads(team)
+    for (int top = 0; top < rows; top += size.rows)
+        for (int left = 0; left < columns; left += size.columns) {
+            product part = *whole;
+            part.rows = KINO_MIN(size.rows, rows - top);
+            part.columns = KINO_MIN(size.columns, columns - left);
+            if (part.gathered.rows)
+                part.gathered = stored_from(part.gathered, part.a.transposed ? 0 : top, part.a.transposed ? top : 0);
+            else
+                part.a = factor_from(part.a, top, 0);
+            part.b = factor_from(part.b, 0, left);
+            part.to = target_from(part.to, top, left);
+            multiply(&part);
+        }
 }
 
 void cpu_gemm(const kino_call *call)
@@ -35,13 +57,6 @@ void cpu_gemm(const kino_call *call)
     const kino_factor b = {in[1].data, in[1].width, call->settings.gemm.transpose_b};
     const int rows = kino_used_rows(&call->out), columns = call->out.width;
     const int depth = a.transposed ? kino_used_rows(in) : in->width;
-    const int team = team_for((size_t)round_up(rows, LANES) * round_up(columns, LANES) * depth / LANES);
-    const slab size = slab_for(rows, columns, team);
-
-#pragma omp parallel for collapse(2) schedule(static) num_threads(team)
-    for (int top = 0; top < rows; top += size.rows)
-        for (int left = 0; left < columns; left += size.columns)
-            multiply(&(product){KINO_MIN(size.rows, rows - top), KINO_MIN(size.columns, columns - left), depth,
-                                factor_from(a, top, 0), factor_from(b, 0, left),
-                                .to = target_from(target_of(call), top, left), .precision = call->settings.precision});
+    multiply_as_team(
+        &(product){rows, columns, depth, a, b, target_of(call), .format = format_for(call, rows, columns, depth)});
 }

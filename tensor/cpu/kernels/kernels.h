@@ -10,6 +10,7 @@
 #define PER_ISA KINO_PER_ISA
 
 #define cpu_prepacking PER_ISA(prepacking)
+#define depth_block PER_ISA(depth_block)
 
 /* Each kernel of call.h, and the function that runs it. */
 /* clang-format off */

@@ -1,20 +1,6 @@
 /* Lays the factors of a product out as its tiles read them. */
 #include "tensor/cpu/kernels/block.h"
 
-/* A perfect shuffle turns the bits of a value's place by one, so log2(LANES) of them swap row and column. */
-INLINE void transpose_square(vector square[LANES])
-{
-    UNROLLED_FOR(round, __builtin_ctz(LANES)) {
-        vector shuffled[LANES];
-        UNROLLED_FOR(i, LANES / 2) {
-            shuffled[2 * i] = __builtin_shufflevector(square[i], square[i + LANES / 2], ZIP(0));
-            shuffled[2 * i + 1] = __builtin_shufflevector(square[i], square[i + LANES / 2], ZIP(LANES / 2));
-        }
-        UNROLLED_FOR(i, LANES)
-            square[i] = shuffled[i];
-    }
-}
-
 /* At most LANES rows and columns. */
 INLINE void transpose_corner(const float *from, ptrdiff_t from_step, int rows, int columns, float *to,
                              ptrdiff_t to_step)

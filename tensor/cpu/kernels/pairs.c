@@ -5,6 +5,7 @@
 
 typedef struct {
     int item, head, top, rows; /* `top` counts from the item's start */
+    factor_format format;
 } slab;
 
 /* The keys that a query meets, from its item's start, and the column of the first in its head's span. */
@@ -50,16 +51,16 @@ static void pair_slab(const kino_call *call, slab at)
     }
     multiply(&(product){at.rows, met.count, head_width(call, q), factor_at(call, q, at, at.top, false),
                         factor_at(call, k, at, met.first, true), .to = target_from(target_at(call, at), 0, met.column),
-                        .precision = call->settings.precision});
+                        .format = at.format});
 }
 
 static void mix_slab(const kino_call *call, slab at)
 {
     const kino_view *p = &call->in[0], *v = &call->in[1];
     const keys_met met = keys_of(call, at.top, kino_item_length(v, at.item));
-    multiply(&(product){
-        at.rows, head_width(call, v), met.count, factor_from(factor_at(call, p, at, at.top, false), 0, met.column),
-        factor_at(call, v, at, met.first, false), .to = target_at(call, at), .precision = call->settings.precision});
+    multiply(&(product){at.rows, head_width(call, v), met.count,
+                        factor_from(factor_at(call, p, at, at.top, false), 0, met.column),
+                        factor_at(call, v, at, met.first, false), .to = target_at(call, at), .format = at.format});
 }
 
 /* A band is symmetric: the queries that meet a block of keys are the blocks that its own queries would meet. */
@@ -74,10 +75,21 @@ static void mix_transposed_slab(const kino_call *call, slab at)
         const kino_factor weights =
             factor_from(factor_at(call, p, at, query, true), met.column + at.top - met.first, 0);
         multiply(&(product){at.rows, head_width(call, v), KINO_MIN(step, end - query), weights,
-                            factor_at(call, v, at, query, false), target_at(call, at), query > queries.first,
-                            call->settings.precision});
+                            factor_at(call, v, at, query, false), target_at(call, at),
+                            query > queries.first || call->settings.pairs.first_query > 0, .format = at.format});
         query += step;
     } while (query < end);
+}
+
+/* For all of one item and head. Its queries, its keys and a head's width are the sides of each of the three products.
+ */
+static factor_format format_of(const kino_call *call, int item)
+{
+    const kino_view *keys = call->settings.pairs.transposed ? &call->out : &call->in[1];
+    const int block_rows = call->settings.pairs.block;
+    const int queries = block_rows ? block_rows : kino_item_length(&call->in[0], item);
+    const int met = block_rows ? block_rows : kino_item_length(keys, item);
+    return format_for(call, queries, met, head_width(call, &call->in[1]));
 }
 
 static void for_each_slab(const kino_call *call, void (*compute)(const kino_call *, slab))
@@ -91,10 +103,12 @@ static void for_each_slab(const kino_call *call, void (*compute)(const kino_call
     for (int item = 0; item < items; item++)
         for (int head = 0; head < heads; head++)
             for (int number = 0; number < slabs; number++) {
-                const int length = kino_item_length(out, item),
-                          height = block_rows ? block_rows : divide_up(length, slabs);
-                if (number * height < length)
-                    compute(call, (slab){item, head, number * height, KINO_MIN(height, length - number * height)});
+                const factor_format format = format_of(call, item);
+                const int length = kino_item_length(out, item);
+                const int share = round_up(divide_up(length, slabs), format == FP32_FACTORS ? 1 : CELL_ROWS);
+                const int height = block_rows ? block_rows : share, top = number * height;
+                if (top < length)
+                    compute(call, (slab){item, head, top, KINO_MIN(height, length - top), format});
             }
 }
 

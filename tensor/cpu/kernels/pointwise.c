@@ -1,5 +1,4 @@
 /* Kernels whose every output value depends on one value of each input. */
-#include "base/philox.h"
 #include "tensor/cpu/kernels/kernels.h"
 
 #include <string.h>
@@ -67,28 +66,5 @@ void cpu_map(const kino_call *call)
             in[i] = operand(&call->in[i], call->settings.map.spans[i], out, first, end, buffers + i * block_size);
         loops[call->settings.map.formula](call->settings.map.k, in, row_of(out, first),
                                           (size_t)(end - first) * out->width);
-    }
-}
-
-/* Value i of a tensor is word i % 4 of the Philox block (i / 4, step), whatever the device. */
-void cpu_dropout(const kino_call *call)
-{
-    const size_t count = (size_t)kino_used_rows(&call->out) * call->out.width;
-    const uint32_t key[2] = {call->settings.dropout.key[0], call->settings.dropout.key[1]};
-    const uint32_t step = *(const uint32_t *)call->in[1].data;
-    const float rate = call->settings.dropout.rate, *in = call->in[0].data;
-    float *out = call->out.data;
-#pragma omp parallel for schedule(static) num_threads(team_for(4 * count))
-    for (size_t first = 0; first < count; first += BLOCK) {
-        const int size = KINO_MIN(BLOCK, count - first);
-        uint32_t bits[BLOCK];
-        for (ptrdiff_t i = 0; i < divide_up(size, 4); i++) {
-            const kino_philox_block counter = {{(uint32_t)first / 4 + i, (uint32_t)(first >> 32), step, 0}};
-            const kino_philox_block block = kino_philox(counter, key[0], key[1]);
-            for (int word = 0; word < 4; word++)
-                bits[4 * i + word] = block.words[word];
-        }
-        for (int i = 0; i < size; i++)
-            out[first + i] = kino_drop(in[first + i], bits[i], rate);
     }
 }

@@ -137,7 +137,6 @@ static void spread_gradient(const kino_call *call, int item, int left, int right
 /* Windows overlap, so threads share out the items and the channels, and never the cells. */
 void cpu_pool_backward(const kino_call *call)
 {
-    enum { CACHE_LINE = 16 };
     const int items = kino_used_items(&call->out), width = call->out.width;
     const int team = team_for((size_t)kino_used_rows(&call->out) * width);
     const int band = round_up(divide_up(width, team), CACHE_LINE);

@@ -4,9 +4,9 @@
 
 kino_prepacking cpu_prepacking(const kino_call *call)
 {
-    if (kino_is_depthwise(call))
-        return (kino_prepacking){0};
     const convolution conv = convolution_of(call, &call->out);
+    if (kino_is_depthwise(call) || format_of_taps(call, &conv) != FP32_FACTORS)
+        return (kino_prepacking){0};
     const bool winograd = winograd_pays(&conv);
     return (kino_prepacking){
         .form = winograd ? WINOGRAD_FORM : DIRECT_FORM,

@@ -21,31 +21,44 @@ static taps_met taps_of(int size, int stride, int at)
     return (taps_met){first, divide_up(size - first, stride), (at + first - size / 2) / stride};
 }
 
+/* A phase's cells from number `done` to the end of their line, or fewer: `count` of them from (y, x). */
+typedef struct {
+    int y, x, count;
+} run;
+
+static run run_from(phase part, int done)
+{
+    const int cell = part.first + done, x = cell % part.width;
+    return (run){cell / part.width, x, KINO_MIN(part.width - x, part.count - done)};
+}
+
 /* rows[tap * cells + cell] for one line of taps. */
 static void find_rows(const convolution *conv, phase part, int down, taps_met across, const float *zeros,
                       const float **rows)
 {
-    for (int tap = 0; tap < across.count; tap++) {
-        int y = part.first / part.width, x = part.first % part.width;
-        for (int cell = 0; cell < part.count; cell++) {
-            const int line = y + down, column = x + across.shift + tap;
-            const bool inside = line >= 0 && line < part.from.height && column >= 0 && column < part.from.width;
-            *rows++ = inside ? row_of(conv->in, part.from.start + line * part.from.width + column) : zeros;
-            next_cell(part.width, &y, &x);
-        }
+    const kino_view in = *conv->in;
+    for (int done = 0; done < part.count;) {
+        const run at = run_from(part, done);
+        const int line = at.y + down, first = part.from.start + line * part.from.width;
+        const unsigned length = line >= 0 && line < part.from.height ? part.from.width : 0;
+        for (int tap = 0; tap < across.count; tap++)
+            for (int i = 0, x = at.x + across.shift + tap; i < at.count; i++, x++)
+                rows[tap * part.count + done + i] = (unsigned)x < length ? row_of(&in, first + x) : zeros;
+        done += at.count;
     }
 }
 
 static void scatter(const convolution *conv, phase part, const float *sums, int padded, target to)
 {
-    const int stride = conv->window.stride;
-    int y = part.first / part.width, x = part.first % part.width;
-    to = target_from(to, part.to.start, part.group * conv->columns);
-    for (ptrdiff_t cell = 0; cell < part.count; cell++) {
-        const int row = (y * stride + part.y) * part.to.width + x * stride + part.x;
-        for (int column = 0; column < conv->columns; column += LANES)
-            finish_one(to, row, column, load(sums + cell * padded + column), conv->columns);
-        next_cell(part.width, &y, &x);
+    const int stride = conv->window.stride, columns = conv->columns;
+    to = target_from(to, part.to.start, part.group * columns);
+    for (int done = 0; done < part.count;) {
+        const run at = run_from(part, done);
+        const int first = (at.y * stride + part.y) * part.to.width + at.x * stride + part.x;
+        for (int i = 0; i < at.count; i++, sums += padded)
+            for (int column = 0; column < columns; column += LANES)
+                finish_one(to, first + i * stride, column, load(sums + column), columns);
+        done += at.count;
     }
 }
 
@@ -60,7 +73,8 @@ static void convolve_phase(const convolution *conv, const float *filters, const 
     const float **rows = (const float **)(sums + size);
     filters += (ptrdiff_t)part.group * conv->taps * conv->depth * padded;
 
-    memset(sums, 0, size * sizeof(float));
+    if (!across.count || !down.count)
+        memset(sums, 0, size * sizeof(float));
     for (int line = 0; across.count && line < down.count; line++) {
         const int tap = (down.first + line * stride) * conv->window.width + across.first;
         find_rows(conv, part, down.shift + line, across, zeros, rows);
@@ -72,7 +86,7 @@ static void convolve_phase(const convolution *conv, const float *filters, const 
             .a = {rows, (ptrdiff_t)part.group * conv->depth, .depth_step = 1},
             .b = {filters + tap * tap_step, panel, conv->taps * tap_step, .tap_step = stride * tap_step},
             .to = {.data = sums, .row_step = padded},
-            .accumulate = true,
+            .accumulate = line > 0,
         });
     }
     scatter(conv, part, sums, padded, to);

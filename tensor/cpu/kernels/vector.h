@@ -19,16 +19,32 @@ enum { LANES = 4, REGISTERS = 16 };
 
 typedef float vector __attribute__((vector_size(LANES * sizeof(float)), aligned(sizeof(float)), may_alias));
 typedef int lane_mask __attribute__((vector_size(LANES * sizeof(int))));
+typedef unsigned lane_bits __attribute__((vector_size(LANES * sizeof(int))));
+
+enum { CACHE_LINE = 16 }; /* floats */
 
 /* A loop of a constant length over values that must stay in registers. */
 #define UNROLLED_FOR(i, count) _Pragma("GCC unroll 36") for (ptrdiff_t i = 0; (i) < (int)(count); (i)++)
 
 INLINE vector load(const float *from) { return *(const vector *)from; }
 INLINE void store(float *to, vector value) { *(vector *)to = value; }
+INLINE vector broadcast(float value) { return value - (vector){0}; }
 INLINE vector only(lane_mask where, vector value) { return (vector)(where & (lane_mask)value); }
 INLINE vector either(lane_mask where, vector then, vector otherwise)
 {
     return (vector)((where & (lane_mask)then) | (~where & (lane_mask)otherwise));
+}
+
+/* b wherever either is a NaN. */
+INLINE vector maximum(vector a, vector b)
+{
+#if defined(__AVX512F__)
+    return _mm512_max_ps(a, b);
+#elif defined(__AVX2__)
+    return _mm256_max_ps(a, b);
+#else
+    return either(a > b, a, b);
+#endif
 }
 
 /* The lanes that interleave two vectors, from a lane of each on. */
@@ -43,6 +59,20 @@ INLINE vector either(lane_mask where, vector then, vector otherwise)
 #else
 #define ZIP ZIP_4
 #endif
+
+/* A perfect shuffle turns the bits of a value's place by one, so log2(LANES) of them swap row and column. */
+INLINE void transpose_square(vector square[LANES])
+{
+    UNROLLED_FOR(round, __builtin_ctz(LANES)) {
+        vector shuffled[LANES];
+        UNROLLED_FOR(i, LANES / 2) {
+            shuffled[2 * i] = __builtin_shufflevector(square[i], square[i + LANES / 2], ZIP(0));
+            shuffled[2 * i + 1] = __builtin_shufflevector(square[i], square[i + LANES / 2], ZIP(LANES / 2));
+        }
+        UNROLLED_FOR(i, LANES)
+            square[i] = shuffled[i];
+    }
+}
 
 INLINE float sum_of_lanes(vector x)
 {

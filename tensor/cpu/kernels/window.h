@@ -1,11 +1,14 @@
 /* What the forms of convolution share. */
 #pragma once /* private to tensor/cpu/kernels */
 
-#include "tensor/cpu/kernels/block.h"
+#include "tensor/cpu/kernels/product.h"
 
 #define find_windows PER_ISA(find_windows)
 #define find_window_lines PER_ISA(find_window_lines)
 #define convolve_by_phases PER_ISA(convolve_by_phases)
+#define format_of_taps PER_ISA(format_of_taps)
+#define convolve_by_taps PER_ISA(convolve_by_taps)
+#define correlate_by_taps PER_ISA(correlate_by_taps)
 #define depthwise_convolve PER_ISA(depthwise_convolve)
 #define depthwise_correlate PER_ISA(depthwise_correlate)
 #define winograd_pays PER_ISA(winograd_pays)
@@ -77,6 +80,12 @@ INLINE float *workspace_with_zeros(const convolution *conv, size_t floats)
 
 /* A transposed convolution with a stride and no dilation. */
 void convolve_by_phases(const convolution *conv, const float *filters, const float *zeros, target to);
+
+/* A narrow format, if the convolution has one by the most rows that it can have; its filters then stay plain.
+ * Winograd's transforms would magnify the rounding, and a transposed stride would multiply mostly zeros. */
+factor_format format_of_taps(const kino_call *call, const convolution *conv);
+void convolve_by_taps(const convolution *conv, factor_format format, const kino_view *filters, target to);
+void correlate_by_taps(const convolution *conv, factor_format format, const kino_view *gradient);
 
 bool winograd_pays(const convolution *conv);
 /* Nine taps of `size` floats, side by side, to the positions `step` apart. */
