@@ -196,11 +196,12 @@ void kino_options_help(const kino_section *sections, FILE *out)
             fprintf(out, "  %-35s  %s",
                     kino_format(&arena, "%s=%s", key, option->preset ? option->preset : "(required)"), option->help);
             if (allowed)
-                fprintf(out, "; %s", allowed);
-            if (option->may_be_auto)
-                fputs("; or auto", out);
+                fprintf(out, " %s %s%s.", option->choices ? "One of" : "In", allowed,
+                        option->may_be_auto ? ", or auto" : "");
+            else if (option->may_be_auto)
+                fputs(" It may be auto.", out);
             if (option->published)
-                fprintf(out, "; published: %s", option->published);
+                fprintf(out, " Published: %s.", option->published);
             fputc('\n', out);
         }
 }

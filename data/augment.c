@@ -6,18 +6,20 @@
 #define OPTION(field, ...) KINO_OPTION(kino_augment_config, field, __VA_ARGS__)
 const kino_option kino_augment_options[] = {
     OPTION(rescale, .preset = "0", .range = "[0, 2]",
-           .help = "stretch time by a random factor between exp(-this) and exp(this)"),
+           .help = "Stretch time by a random factor between exp(-this) and exp(this)."),
     OPTION(crop, .preset = "0", .range = "[0, 1000000]", .may_be_auto = true,
-           .help = "train on a random stretch of at most so many steps; 0 for no limit"),
-    OPTION(crop_share, .preset = "1", .range = "(0, 1]",
-           .help = "a video within that limit is cropped to between this share of its steps and all"),
+           .help = "Train on a random stretch of at most so many steps; 0 for no limit."),
+    OPTION(
+        crop_share, .preset = "1", .range = "(0, 1]",
+        .help =
+            "A video that is shorter than augment.crop is cropped to between this share of its steps and all of them."),
     OPTION(min_inside, .preset = "0.5", .range = "(0, 1]",
-           .help = "a segment keeps its label if this share of it lies inside the crop"),
+           .help = "A segment keeps its label if this share of it lies inside the crop."),
     OPTION(blend, .preset = "0", .range = "[0, 0.5]",
-           .help = "mix in a random share of another video, up to this; the labels stay"),
-    OPTION(noise, .preset = "0", .range = "[0, 100]", .help = "add noise of so many deviations of each channel"),
+           .help = "Mix in a random share of another video, up to this; the labels stay."),
+    OPTION(noise, .preset = "0", .range = "[0, 100]", .help = "Add noise of so many deviations of each channel."),
     OPTION(offset, .preset = "0", .range = "[0, 100]",
-           .help = "add the same random vector to every step, of so many deviations of each channel"),
+           .help = "Add the same random vector to every step, of so many deviations of each channel."),
     {0},
 };
 

@@ -9,10 +9,10 @@
 /* clang-format off */
 #define KINO_LAYOUT_OPTIONS(prefix, at)                                                                               \
     {prefix "columns", (at) + offsetof(kino_manifest_layout, columns), .preset = "", .type = KINO_OPTION_TEXTS,       \
-     .help = "a manifest's own headings, as in start:onset,label:verb; or without a header their numbers from 1"},    \
+     .help = "A manifest's own headings, as in start:onset,label:verb; or, without a header, its columns' numbers from 1."},    \
     {prefix "label_rate", (at) + offsetof(kino_manifest_layout, label_rate), .preset = "0", .range = "[0, inf)",      \
      .type = KINO_OPTION_REAL,                                                                                        \
-     .help = "frames in a second, if a manifest's starts and ends count frames; 1000 for milliseconds"}
+     .help = "The frames in a second, if a manifest's starts and ends count frames; 1000 for milliseconds."}
 /* clang-format on */
 
 static inline bool kino_has_layout(const kino_manifest_layout *layout)

@@ -184,8 +184,9 @@ void kino_print_result(const kino_result *result, kino_detail detail, FILE *out)
     if (result->published)
         fputs(", published protocol", out);
     for (size_t i = 0; i < result->settings.count; i++)
-        fprintf(out, "%s%s=%s", i ? " " : ", ", result->settings.items[i].name,
-                kino_printable(result->settings.items[i].value, &arena));
+        if (!result->settings.items[i].is_usual)
+            fprintf(out, ", %s=%s", result->settings.items[i].name,
+                    kino_printable(result->settings.items[i].value, &arena));
     fputs(result->coverage.partial ? " (partial)\n" : "\n", out);
     print_metrics(result, detail, &arena, out);
     if (detail.per_class) {

@@ -4,6 +4,8 @@
 #include "data/manifest_files.h"
 #include "eval/coverage.h"
 
+#include <string.h>
+
 enum { DEEPEST_FOLDER = 6 };
 
 kino_scoring kino_new_scoring(const kino_benchmark *benchmark, bool published, kino_arena *arena)
@@ -19,10 +21,12 @@ kino_result kino_start_result(const kino_scoring *job)
     kino_result result = kino_new_result(job->benchmark->name, job->benchmark->units, job->arena);
     result.subset = job->subset;
     result.published = job->published;
+    const kino_scoring usual = kino_new_scoring(job->benchmark, job->published, job->arena);
     for (const kino_option *option = job->benchmark->options; option && option->name; option++) {
         const char *text = kino_join(kino_option_show(option, job->settings, job->arena), ",", job->arena);
+        const char *preset = kino_join(kino_option_show(option, usual.settings, job->arena), ",", job->arena);
         if (*text)
-            KINO_PUSH(job->arena, &result.settings, (kino_setting){option->name, text});
+            KINO_PUSH(job->arena, &result.settings, (kino_setting){option->name, text, strcmp(text, preset) == 0});
     }
     return result;
 }

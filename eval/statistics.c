@@ -12,9 +12,9 @@ enum { FEWEST_CLUSTERS = 5, ENOUGH_CLUSTERS = 30 };
 
 #define OPTION(field, ...) KINO_OPTION(kino_bootstrap, field, __VA_ARGS__)
 const kino_option kino_bootstrap_options[] = {
-    OPTION(resamples, .preset = "1000", .range = "[100, 100000]", .help = "bootstrap samples"),
-    OPTION(confidence, .preset = "0.95", .range = "[0.5, 1)", .help = "level of the intervals"),
-    OPTION(seed, .preset = "0", .range = "[0, inf)", .help = "seed of the bootstrap"),
+    OPTION(resamples, .preset = "1000", .range = "[100, 100000]", .help = "The bootstrap draws so many samples."),
+    OPTION(confidence, .preset = "0.95", .range = "[0.5, 1)", .help = "The level of the intervals."),
+    OPTION(seed, .preset = "0", .range = "[0, inf)", .help = "The seed of the bootstrap."),
     {0},
 };
 

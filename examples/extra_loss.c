@@ -11,7 +11,7 @@ typedef struct {
 } dice_config;
 
 static const kino_option dice_options[] = {
-    KINO_OPTION(dice_config, dice_weight, .preset = "1", .range = "[0, inf)", .help = "of the Dice loss"),
+    KINO_OPTION(dice_config, dice_weight, .preset = "1", .range = "[0, inf)", .help = "The weight of the Dice loss."),
     {0},
 };
 

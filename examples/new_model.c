@@ -13,9 +13,9 @@ typedef struct {
 
 #define OPTION(field, ...) KINO_OPTION(tcn_config, field, __VA_ARGS__)
 static const kino_option tcn_options[] = {
-    OPTION(hidden, .preset = "128", .range = "[1, 4096]", .fixes_weights = true, .help = "width of the blocks"),
-    OPTION(blocks, .preset = "2", .range = "[0, 64]", .fixes_weights = true, .help = "residual blocks"),
-    OPTION(dropout, .preset = "0.1", .range = "[0, 1)", .help = "share of units dropped in training"),
+    OPTION(hidden, .preset = "128", .range = "[1, 4096]", .fixes_weights = true, .help = "The width of the blocks."),
+    OPTION(blocks, .preset = "2", .range = "[0, 64]", .fixes_weights = true, .help = "The number of residual blocks."),
+    OPTION(dropout, .preset = "0.1", .range = "[0, 1)", .help = "The share of units dropped in training."),
     {0},
 };
 

@@ -18,11 +18,14 @@ typedef struct {
 
 #define OPTION(field, ...) KINO_OPTION(config, field, __VA_ARGS__)
 static const kino_option options[] = {
-    OPTION(window, .preset = "0", .range = "[0, 4096]", .help = "steps that it sees at once; 0 for whole videos"),
-    OPTION(hidden, .preset = "32", .range = "[1, 4096]", .fixes_weights = true, .help = "width of the layers"),
-    OPTION(layers, .preset = "4", .range = "[0, 64]", .fixes_weights = true, .help = "residual convolutions"),
-    OPTION(dropout, .preset = "0.1", .range = "[0, 1)", .help = "share of units dropped in training"),
-    OPTION(nms, .preset = "0.7", .range = "[0, 1]", .help = "a segment with more IoU with a better one is dropped"),
+    OPTION(window, .preset = "0", .range = "[0, 4096]",
+           .help = "The model sees so many steps at once; 0 for whole videos."),
+    OPTION(hidden, .preset = "32", .range = "[1, 4096]", .fixes_weights = true, .help = "The width of the layers."),
+    OPTION(layers, .preset = "4", .range = "[0, 64]", .fixes_weights = true,
+           .help = "The number of residual convolutions."),
+    OPTION(dropout, .preset = "0.1", .range = "[0, 1)", .help = "The share of units dropped in training."),
+    OPTION(nms, .preset = "0.7", .range = "[0, 1]",
+           .help = "Drop a segment whose IoU with a better one is above this."),
     {0},
 };
 

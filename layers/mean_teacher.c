@@ -3,9 +3,11 @@
 
 #define OPTION(field, ...) KINO_OPTION(kino_mean_teacher_config, field, __VA_ARGS__)
 const kino_option kino_mean_teacher_options[] = {
-    OPTION(mean_teacher, .preset = "false", .help = "also learn without labels, from a moving average of the model"),
-    OPTION(consistency_weight, .preset = "1", .range = "[0, inf)", .help = "final weight of the teacher's term"),
-    OPTION(ramp_epochs, .preset = "5", .range = "(0, inf)", .help = "epochs until that weight is reached"),
+    OPTION(mean_teacher, .preset = "false", .help = "Also learn without labels, from a moving average of the model."),
+    OPTION(consistency_weight, .preset = "1", .range = "[0, inf)",
+           .help = "The final weight of the mean teacher's loss."),
+    OPTION(ramp_epochs, .preset = "5", .range = "(0, inf)",
+           .help = "The mean teacher's loss reaches its final weight after so many epochs."),
     {0},
 };
 

@@ -8,20 +8,22 @@
 
 #define OPTION(field, ...) KINO_OPTION(kino_data_config, field, __VA_ARGS__)
 const kino_option kino_data_options[] = {
-    OPTION(root, .is_path = true, .may_change = true, .help = "the folder that the other file names start from"),
-    OPTION(skip, .preset = "", .help = "videos to leave out, or .txt and .csv files that list them"),
+    OPTION(root, .is_path = true, .may_change = true, .help = "The folder that the other file names start from."),
+    OPTION(skip, .preset = "", .help = "Leave out these videos, or those that these .txt and .csv files list."),
     OPTION(labelled_fraction, .preset = "1", .range = "(0, 1]",
-           .help = "share of the training videos that keep their labels"),
-    OPTION(held_out, .preset = "0", .range = "[0, 1)", .help = "share of the training videos kept aside for tuning"),
+           .help = "The share of the training videos that keep their labels."),
+    OPTION(held_out, .preset = "0", .range = "[0, 1)",
+           .help = "The share of the training videos kept aside for tuning."),
     OPTION(split_seed, .preset = "0", .range = "[0, inf)",
-           .help = "decides the held-out and the labelled videos, and the test ones if a manifest names none"),
-    OPTION(draw, .preset = "exact", .choices = "exact|per_class",
            .help =
-               "per_class draws those as Kino 0.1 did, which gave every class a labelled video whatever the fraction"),
+               "The seed that draws the held-out and the labelled videos, and the test ones if a manifest names none."),
+    OPTION(draw, .preset = "exact", .choices = "exact|per_class",
+           .help = "With per_class, videos are drawn as in Kino 0.1, which gave every class a labelled video whatever "
+                   "the fraction."),
     KINO_LAYOUT_OPTIONS("", offsetof(kino_data_config, manifest)),
-    OPTION(transposed, .preset = "false", .help = "the videos' features are stored as [width, time]"),
+    OPTION(transposed, .preset = "false", .help = "The videos' features are stored as [width, time]."),
     OPTION(cache, .preset = "0.4", .range = "[0, 1)", .may_change = true,
-           .help = "share of memory for features; the rest are read from disk each time"),
+           .help = "The share of memory for features; the rest are read from disk each time."),
     {0},
 };
 

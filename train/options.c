@@ -9,82 +9,91 @@
 
 #define OPTION(field, ...) KINO_OPTION(kino_run_config, field, __VA_ARGS__)
 static const kino_option run_options[] = {
-    OPTION(task, .help = "what to train", .fixes_weights = true),
-    OPTION(seed, .preset = "0", .range = "[0, inf)", .help = "of the first weights, the batches and dropout"),
-    OPTION(protocol, .preset = "sound", .choices = "sound|published", .help = "published takes the authors' defaults"),
-    OPTION(threads, .preset = "0", .range = "[0, 1024]", .help = "0 for every core", .may_change = true),
-    OPTION(device, .preset = "auto", .choices = KINO_DEVICES, .help = "where to compute", .may_change = true),
+    OPTION(task, .help = "The task to train for.", .fixes_weights = true),
+    OPTION(seed, .preset = "0", .range = "[0, inf)", .help = "The seed of the first weights, the batches and dropout."),
+    OPTION(protocol, .preset = "sound", .choices = "sound|published",
+           .help = "With published, the authors' behaviour replaces each default of Kino's that is sounder."),
+    OPTION(threads, .preset = "0", .range = "[0, 1024]", .help = "The number of threads; 0 takes every core.",
+           .may_change = true),
+    OPTION(device, .preset = "auto", .choices = KINO_DEVICES, .help = "The device that computes.", .may_change = true),
     OPTION(precision, .preset = "auto", .choices = KINO_PRECISIONS,
-           .help = "the factors of large products are rounded to this; auto is fp32 on a CPU, and bf16 on a GPU",
+           .help = "The factors of large products are rounded to this; auto is fp32 on a CPU, and bf16 on a GPU.",
            .may_change = true),
     OPTION(recipe, .preset = "", .may_change = true,
-           .help = "of `kino extract`, for a model that records none; any lifts the check of recipes"),
-    OPTION(weights, .preset = "", .help = "where the recipe's backbone is, to read videos or text", .may_change = true),
-    OPTION(debug, .preset = "false", .help = "run op by op and name the first that gives a NaN", .may_change = true),
+           .help = "The recipe of `kino extract` that made the features, if the run records none; any lifts the check "
+                   "of recipes."),
+    OPTION(weights, .preset = "", .help = "Where the recipe's backbone is, to read videos or text.",
+           .may_change = true),
+    OPTION(debug, .preset = "false", .help = "Run op by op and name the first that gives a NaN.", .may_change = true),
     {0},
 };
 #undef OPTION
 
 #define OPTION(field, ...) KINO_OPTION(kino_loop_config, field, __VA_ARGS__)
 static const kino_option loop_options[] = {
-    OPTION(epochs, .preset = "10", .range = "[0, 1000000]", .help = "length of the run", .may_be_auto = true,
+    OPTION(epochs, .preset = "10", .range = "[0, 1000000]", .help = "The run has so many epochs.", .may_be_auto = true,
            .may_change = true),
     OPTION(steps_per_epoch, .preset = "0", .range = "[0, inf)", .may_be_auto = true,
-           .help = "steps in an epoch; 0 for one pass over the examples, auto for crops that add up to their length"),
+           .help =
+               "The steps in an epoch; 0 for one pass over the examples, auto for crops that add up to their length."),
     OPTION(epoch_share, .preset = "1", .range = "(0, 1]",
-           .help = "every epoch takes only this share of its steps, which shortens the whole schedule alike"),
-    OPTION(max_steps, .preset = "0", .range = "[0, inf)", .help = "end the run after this many; 0 for no limit",
+           .help = "Every epoch takes only this share of its steps, which shortens the whole schedule alike."),
+    OPTION(max_steps, .preset = "0", .range = "[0, inf)", .help = "End the run after so many steps; 0 for no limit.",
            .may_change = true),
-    OPTION(init, .preset = "[]", .is_path = true, .help = "runs or safetensors files whose weights to start from"),
+    OPTION(init, .preset = "[]", .is_path = true, .help = "Start from the weights of these runs or safetensors files."),
     OPTION(keep, .preset = "last", .published = "test", .choices = "last|held_out|test",
-           .help = "report the last epoch, or the best on that split"),
-    OPTION(validate_every, .preset = "1", .range = "[1, inf)", .help = "epochs between the candidates for that"),
+           .help = "Report the last epoch, or the best one on the held-out or the test videos."),
+    OPTION(validate_every, .preset = "1", .range = "[1, inf)",
+           .help = "The epochs between two validations, by which train.keep chooses."),
     OPTION(patience, .preset = "0", .range = "[0, 1000000]", .may_change = true,
-           .help = "stop early after so many validations in a row without a better one; 0 never to"),
-    OPTION(log_every, .preset = "10", .range = "[1, inf)", .help = "steps between rows of metrics.jsonl"),
-    OPTION(save_minutes, .preset = "10", .range = "[0, inf)", .help = "longest time between checkpoints",
-           .may_change = true),
+           .help = "Stop early after so many validations in a row without a better one; 0 never to."),
+    OPTION(log_every, .preset = "10", .range = "[1, inf)", .help = "The steps between rows of metrics.jsonl."),
+    OPTION(save_minutes, .preset = "10", .range = "[0, inf)",
+           .help = "At most so many minutes pass between two checkpoints.", .may_change = true),
     OPTION(divergence, .preset = "5", .range = "[0, inf)",
-           .help = "stop if the loss stays this many times its first value; 0 never to", .may_change = true),
+           .help = "Stop if the loss stays this many times its first value; 0 never to.", .may_change = true),
     {0},
 };
 #undef OPTION
 
 static const kino_option network_options[] = {
-    KINO_OPTION(kino_run_config, network, .preset = "", .fixes_weights = true, .help = "the model"),
+    KINO_OPTION(kino_run_config, network, .preset = "", .fixes_weights = true, .help = "The model to train."),
     {0},
 };
 
 #define OPTION(field, ...) KINO_OPTION(kino_eval_config, field, __VA_ARGS__)
 static const kino_option scoring_options[] = {
-    OPTION(split, .preset = "test", .choices = "test|held_out", .help = "the videos to score"),
+    OPTION(split, .preset = "test", .choices = "test|held_out", .help = "The videos to score."),
     OPTION(criterion, .preset = "",
-           .help = "the metric by which train.keep chooses, or loss; empty for the benchmark's first"),
+           .help = "The metric by which train.keep chooses, or loss; empty for the benchmark's first."),
     {0},
 };
 
 static const kino_option inference_options[] = {
-    OPTION(batch, .preset = "1", .range = "[1, 4096]", .help = "examples that are predicted at once"),
-    OPTION(network, .preset = "student", .choices = "student|teacher", .help = "whose weights predict"),
+    OPTION(batch, .preset = "1", .range = "[1, 4096]", .help = "So many examples are predicted at once."),
+    OPTION(network, .preset = "student", .choices = "student|teacher",
+           .help = "The student's or the mean teacher's weights predict."),
     {0},
 };
 #undef OPTION
 
 #define OPTION(field, ...) KINO_OPTION(kino_sampling_config, field, __VA_ARGS__)
 static const kino_option sampling_options[] = {
-    OPTION(batch, .preset = "16", .range = "[1, 4096]", .help = "labelled examples in a step", .may_be_auto = true),
+    OPTION(batch, .preset = "16", .range = "[1, 4096]", .help = "The labelled examples in a step.",
+           .may_be_auto = true),
     OPTION(unlabelled_batch, .preset = "0", .range = "[0, 4096]",
-           .help = "examples without labels in a step of semi-supervised training; 0 for the task's rule"),
+           .help = "The examples without labels in a step of semi-supervised training; 0 for the task's rule."),
     OPTION(epoch_over, .preset = "all", .published = "labelled", .choices = "all|labelled",
-           .help = "all: an epoch is as long as with every label, so fractions get equal updates"),
+           .help = "With all, an epoch is as long as with every label, so that all fractions get equal updates."),
     {0},
 };
 
 static const kino_option method_options[] = {
     OPTION(self_training, .preset = "false",
-           .help = "train a teacher first, and then also on its best predictions for the unlabelled videos"),
+           .help = "Train a teacher first, and then also on its best predictions for the unlabelled videos."),
     OPTION(use_unlabelled, .preset = "true",
-           .help = "false gives a semi-supervised method's control: the same training on the labelled videos alone"),
+           .help = "With false, a semi-supervised method runs as its control: the same training on the labelled videos "
+                   "alone."),
     {0},
 };
 
@@ -94,9 +103,9 @@ static const kino_option method_options[] = {
 static const kino_option scaling_options[] = {
     OPTION(standardize, .preset = "none", .choices = "none|global|channels", .may_be_auto = true,
            .help =
-               "centre the features on the training videos' mean, and divide by one deviation or by each channel's"),
+               "Centre the features on the training videos' mean, and divide by one deviation or by each channel's."),
     OPTION(video_mean, .preset = "0", .range = "[0, 1]",
-           .help = "share of each video's own mean that data.standardize takes off first"),
+           .help = "The share of each video's own mean that data.standardize takes off first."),
     {0},
 };
 

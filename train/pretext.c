@@ -5,11 +5,11 @@
 #define OPTION(field, ...) KINO_OPTION(kino_pretext_config, field, __VA_ARGS__)
 const kino_option kino_pretext_options[] = {
     OPTION(reconstruction, .preset = "0", .range = "[0, inf)",
-           .help = "a loss for restoring masked steps has this weight"),
+           .help = "The weight of a loss for restoring masked steps."),
     OPTION(mask_rate, .preset = "0.2", .range = "(0, 1)",
-           .help = "pretext.reconstruction masks this share of the steps"),
+           .help = "The share of the steps that pretext.reconstruction masks."),
     OPTION(order, .preset = "0", .range = "[0, inf)",
-           .help = "a loss for telling whether the halves of a video were swapped has this weight"),
+           .help = "The weight of a loss for telling whether the halves of a video were swapped."),
     {0},
 };
 

@@ -15,20 +15,22 @@
 #define OPTION(field, ...) KINO_OPTION(kino_pseudo_config, field, __VA_ARGS__)
 const kino_option kino_pseudo_options[] = {
     OPTION(rounds, .preset = "1", .range = "[1, 20]",
-           .help = "self-training trains so many students in turn, each the teacher of the next"),
+           .help = "Self-training trains so many students in turn, each the teacher of the next."),
     OPTION(teacher_epochs, .preset = "-1", .range = "[-1, 1000000]",
-           .help = "the first teacher trains for so many epochs; -1 for train.epochs, and 0 takes train.init as it is"),
+           .help =
+               "The first teacher trains for so many epochs; -1 for train.epochs, and 0 takes train.init as it is."),
     OPTION(refresh, .preset = "-1", .range = "[-1, 1000000]",
-           .help = "the student makes new pseudo-labels every so many epochs; -1 for a fifth of its run, and 0 never"),
-    OPTION(fresh_student, .preset = "false", .help = "a student starts from new weights, and not from its teacher's"),
+           .help = "The student makes new pseudo-labels every so many epochs; -1 for a fifth of its run, and 0 never."),
+    OPTION(fresh_student, .preset = "false", .help = "A student starts from new weights, and not from its teacher's."),
     OPTION(filter, .preset = "class", .choices = "class|share|threshold",
-           .help = "pseudo-labels are the best predictions of each class, the best of all, or those above a score"),
+           .help = "Pseudo-labels are the best predictions of each class, the best of all, or those above a score."),
     OPTION(share, .preset = "0", .range = "[0, 100]",
            .help =
-               "the filter keeps this share of the labels that it expects; 0 for all actions, and half of the rest"),
-    OPTION(threshold, .preset = "0.5", .help = "pseudo.filter=threshold keeps the predictions of at least this score"),
+               "The filter keeps this share of the labels that it expects; 0 for all actions, and half of the rest."),
+    OPTION(threshold, .preset = "0.5",
+           .help = "Under pseudo.filter=threshold, a pseudo-label needs at least this score."),
     OPTION(context, .preset = "0", .range = "[0, 100]",
-           .help = "a class is doubted this strongly in a video that is unlike the labelled videos that have it"),
+           .help = "A class is doubted this strongly in a video that is unlike the labelled videos that have it."),
     {0},
 };
 

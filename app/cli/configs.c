@@ -4,6 +4,7 @@
 #include "app/cli/cli.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "data/formats/yaml.h"
 
 #include <string.h>
 
@@ -13,9 +14,14 @@ static const char usage[] =
     "folder, wherever a config's or a table's path does, and as `base:` in a file of your own.\n\n"
     "  --json   print one JSON object, with each one's path\n";
 
-/* The first sentence of the comment that opens the file, as far as its first line has it. */
-static const char *summary_of(kino_bytes text)
+/* A table's title; or the first sentence of the comment that opens the file, as far as its first line has it. */
+static const char *summary_of(const char *path, kino_bytes text, kino_arena *arena)
 {
+    kino_yaml root = {0};
+    kino_yaml_read(path, arena, &root, &(kino_error){0});
+    for (size_t i = 0; root.kind == KINO_YAML_MAP && i < root.children.count; i++)
+        if (strcmp(root.children.items[i].key, "title") == 0)
+            return root.children.items[i].text;
     char *line = kino_starts_with(text.data, "# ") ? kino_next_line(&text.data) : NULL;
     char *end = line ? strstr(line, ". ") : NULL;
     if (end)
@@ -46,7 +52,7 @@ bool kino_configs_command(const kino_invocation *call, kino_error *err)
             continue;
         if (!kino_read_text(path, call->arena, &text, err))
             return false;
-        const char *summary = summary_of(text);
+        const char *summary = summary_of(path, text, call->arena);
         cJSON *entry = cJSON_AddObjectToObject(listed, name);
         cJSON_AddStringToObject(entry, "summary", summary);
         cJSON_AddStringToObject(entry, "path", path);

@@ -21,9 +21,11 @@ typedef struct {
 } machine;
 
 static const kino_option machine_options[] = {
-    KINO_OPTION(machine, device, .preset = "auto", .choices = KINO_DEVICES, .help = "where to compute"),
-    KINO_OPTION(machine, precision, .preset = "fp32", .choices = KINO_PRECISIONS, .help = "of a GPU's products"),
-    KINO_OPTION(machine, threads, .preset = "0", .range = "[0, 1024]", .help = "0 for every core"),
+    KINO_OPTION(machine, device, .preset = "auto", .choices = KINO_DEVICES, .help = "The device that computes."),
+    KINO_OPTION(machine, precision, .preset = "fp32", .choices = KINO_PRECISIONS,
+                .help = "The factors of large products are rounded to this precision."),
+    KINO_OPTION(machine, threads, .preset = "0", .range = "[0, 1024]",
+                .help = "The number of threads; 0 takes every core."),
     {0},
 };
 

@@ -26,7 +26,8 @@ typedef struct {
 } request;
 
 static const kino_option options[] = {
-    KINO_OPTION(request, threads, .preset = "0", .range = "[0, 4096]", .help = "0 takes every available core"),
+    KINO_OPTION(request, threads, .preset = "0", .range = "[0, 4096]",
+                .help = "The number of threads; 0 takes every core."),
     {0},
 };
 

@@ -16,28 +16,32 @@
 #define OPTION(field, ...) KINO_OPTION(kino_recipe_config, field, __VA_ARGS__)
 #define WEIGHTS(usual, which)                                                \
     OPTION(weights, .preset = (usual), .may_change = true, .help = (which)), \
-        OPTION(weights_id, .preset = "", .help = "the fingerprint that the weights must have")
+        OPTION(weights_id, .preset = "", .help = "The fingerprint that the weights must have.")
 #define HUB_WEIGHTS(usual) WEIGHTS(usual, "a folder, a file, or a name on the Hugging Face Hub")
 #define FRAMES(filter, side)                                                                                           \
-    OPTION(rate, .preset = "0", .range = "[0, 1000]", .help = "take so many frames a second instead"),                 \
-        OPTION(step, .preset = "0", .range = "[0, inf)", .help = "or every so many frames"),                           \
+    OPTION(rate, .preset = "0", .range = "[0, 1000]",                                                                  \
+           .help = "Take so many frames a second, in place of the recipe's usual rate."),                              \
+        OPTION(step, .preset = "0", .range = "[0, inf)", .help = "Take one frame in so many, in place of a rate."),    \
         OPTION(resize, .preset = (filter), .choices = "pillow-bilinear|pillow-bicubic|opencv-bicubic|swscale-bicubic", \
-               .help = "the filter"),                                                                                  \
-        OPTION(short_side, .preset = (side), .range = "[224, 1024]", .help = "before the centre is cropped to 224")
-#define GOOGLENET                                                                           \
-    FRAMES("pillow-bilinear", "256"),                                                       \
-        OPTION(input, .preset = "trained", .choices = "trained|dsnet",                      \
-               .help = "scale bytes as the weights were trained, or as DSNet's code does"), \
+               .help = "The filter that resizes a frame."),                                                            \
+        OPTION(short_side, .preset = (side), .range = "[224, 1024]",                                                   \
+               .help = "A frame is resized to so many pixels on its short side, before its centre is cropped to 224.")
+#define GOOGLENET                                                                            \
+    FRAMES("pillow-bilinear", "256"),                                                        \
+        OPTION(input, .preset = "trained", .choices = "trained|dsnet",                       \
+               .help = "Scale bytes as the weights were trained, or as DSNet's code does."), \
         WEIGHTS(NULL, "torchvision's googlenet-1378be20.pth, its folder, or a name on the Hugging Face Hub")
 /* The activation is recorded as a part of weights_id. */
 #define CLIP                                                                                        \
     HUB_WEIGHTS(CLIP_WEIGHTS),                                                                      \
         OPTION(activation, .preset = "auto", .choices = "auto|quick_gelu|gelu", .may_change = true, \
-               .help = "the one that the weights were trained with, if no config beside them says it")
+               .help = "The activation that the weights were trained with, if no config beside them says it.")
 #define LABELS(which) OPTION(labels, .may_change = true, .help = (which))
 
 static const kino_option keyframe_options[] = {
-    OPTION(size, .preset = "64", .range = "[8, 1024]", .help = "pixels each way; the low scale has half as many"), {0}};
+    OPTION(size, .preset = "64", .range = "[8, 1024]",
+           .help = "A keyframe has so many pixels each way; the low scale has half as many."),
+    {0}};
 static const kino_option googlenet_options[] = {GOOGLENET, {0}};
 static const kino_option summe_options[] = {LABELS("the folder GT, or the eccv16 HDF5 file"), GOOGLENET, {0}};
 static const kino_option tvsum_options[] = {
@@ -47,7 +51,8 @@ static const kino_option visil_options[] = {FRAMES("opencv-bicubic", "256"), HUB
 static const kino_option clip_options[] = {FRAMES("swscale-bicubic", "224"), CLIP, {0}};
 static const kino_option dinov2_options[] = {FRAMES("pillow-bicubic", "256"), HUB_WEIGHTS(DINOV2_WEIGHTS), {0}};
 static const kino_option text_options[] = {
-    OPTION(tokens, .preset = "32", .range = "[3, 77]", .help = "the most of a query, with its start and end"),
+    OPTION(tokens, .preset = "32", .range = "[3, 77]",
+           .help = "A query keeps at most so many tokens, with its start and its end."),
     CLIP,
     {0}};
 

@@ -6,7 +6,8 @@
 
 static const kino_option options[] = {
     LABEL_OPTION(corpus_gap, .preset = "0", .range = "[0, inf)",
-                 .help = "mean seconds between narrations, 4.9 in Ego4D; 0 measures it on the inputs"),
+                 .help =
+                     "The mean seconds between two narrations, which are 4.9 in Ego4D; 0 measures them on the inputs."),
     FEATURES_OPTION,
     CLIP_SECONDS_OPTION,
     {0},

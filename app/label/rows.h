@@ -6,9 +6,10 @@
 
 #define LABEL_OPTION(field, ...) KINO_OPTION(kino_label_config, field, __VA_ARGS__)
 #define CLIP_SECONDS_OPTION \
-    LABEL_OPTION(clip_seconds, .preset = "2", .range = "(0, 3600]", .help = "seconds in a clip of the features")
-#define FEATURES_OPTION \
-    LABEL_OPTION(features, .preset = "", .help = "the videos' features, whose clips give the durations not listed")
+    LABEL_OPTION(clip_seconds, .preset = "2", .range = "(0, 3600]", .help = "The seconds in one clip of the features.")
+#define FEATURES_OPTION                  \
+    LABEL_OPTION(features, .preset = "", \
+                 .help = "The videos' features, whose lengths give any duration that is not listed.")
 
 typedef struct {
     const char *qid; /* as JSON */

@@ -16,13 +16,14 @@
 
 static const kino_option options[] = {
     LABEL_OPTION(concepts, .preset = "",
-                 .help = "their text features: one array, or an entry for each named by its number"),
+                 .help = "The concepts' text features: one array, or an entry for each concept, named by its number."),
     LABEL_OPTION(names, .preset = "",
-                 .help = "their names, in order: lines of a .txt file, a JSON list or a CSV column"),
-    LABEL_OPTION(top, .preset = "5", .range = "[1, 1000]", .help = "concepts for each video"),
-    LABEL_OPTION(level_step, .preset = "0.05", .range = "[1e-6, 1]", .help = "a clip's level is floor(cosine / this)"),
+                 .help = "The concepts' names, in order: the lines of a .txt file, a JSON list or a CSV column."),
+    LABEL_OPTION(top, .preset = "5", .range = "[1, 1000]", .help = "Each video is labelled with so many concepts."),
+    LABEL_OPTION(level_step, .preset = "0.05", .range = "[1e-6, 1]", .help = "A clip's level is floor(cosine / this)."),
     CLIP_SECONDS_OPTION,
-    LABEL_OPTION(loses_last_run, .preset = "false", .published = "true", .help = "drop a window that ends the video"),
+    LABEL_OPTION(loses_last_run, .preset = "false", .published = "true",
+                 .help = "Drop a window that reaches the video's end."),
     {0},
 };
 

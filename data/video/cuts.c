@@ -5,20 +5,27 @@
 
 #define OPTION(field, ...) KINO_OPTION(kino_shot_settings, field, __VA_ARGS__)
 const kino_option kino_shot_options[] = {
-    OPTION(detector, .preset = "content", .choices = "content|adaptive",
-           .help = "cut where the change between frames is large, or large beside its neighbours"),
-    OPTION(min_length, .preset = "15", .range = "[0, inf)", .help = "frames from one cut to the next, at least"),
-    OPTION(min_seconds, .preset = "0", .range = "[0, 1e6]", .help = "if above 0, that length in seconds instead"),
-    OPTION(threshold, .preset = "27", .published = "30", .range = "(0, 255]", .help = "content: the change that cuts"),
+    OPTION(
+        detector, .preset = "content", .choices = "content|adaptive",
+        .help =
+            "Cut where the change between two frames is large (content), or large beside its neighbours' (adaptive)."),
+    OPTION(min_length, .preset = "15", .range = "[0, inf)", .help = "A shot has at least so many frames."),
+    OPTION(min_seconds, .preset = "0", .range = "[0, 1e6]",
+           .help = "If this is above 0, a shot lasts at least so many seconds, and min_length does not count."),
+    OPTION(threshold, .preset = "27", .published = "30", .range = "(0, 255]",
+           .help = "The content detector cuts at a change of this size."),
     OPTION(flashes, .preset = "merge", .published = "suppress", .choices = "merge|suppress",
-           .help = "content: changes that come too soon make one shot of their own, or are ignored"),
-    OPTION(ratio, .preset = "3", .range = "(0, 255]", .help = "adaptive: a cut's change over its neighbours' mean"),
-    OPTION(window, .preset = "2", .range = "[1, 1000]", .help = "adaptive: the neighbours on each side"),
-    OPTION(floor, .preset = "15", .range = "[0, 255]", .help = "adaptive: the least change that cuts"),
+           .help = "For the content detector, changes that come too soon make one shot of their own, or are ignored."),
+    OPTION(ratio, .preset = "3", .range = "(0, 255]",
+           .help = "The adaptive detector cuts where a change is this many times its neighbours' mean."),
+    OPTION(window, .preset = "2", .range = "[1, 1000]",
+           .help = "The adaptive detector looks at so many neighbours on each side."),
+    OPTION(floor, .preset = "15", .range = "[0, 255]",
+           .help = "The adaptive detector never cuts at a smaller change than this."),
     OPTION(downscale, .preset = "bilinear", .published = "skip", .choices = "bilinear|skip",
-           .help = "how frames are shrunk before they are compared"),
+           .help = "How frames are shrunk before they are compared."),
     OPTION(protocol, .preset = "sound", .choices = "sound|published", .may_change = true,
-           .help = "published: the defaults of PySceneDetect 0.5"),
+           .help = "With published, the defaults are those of PySceneDetect 0.5."),
     {0},
 };
 

@@ -3,7 +3,7 @@
  *
  *     #define OPTION(field, ...) KINO_OPTION(my_config, field, __VA_ARGS__)
  *     const kino_option my_options[] = {
- *         OPTION(dropout, .preset = "0.5", .range = "[0, 1)", .help = "share of units dropped in training"),
+ *         OPTION(dropout, .preset = "0.5", .range = "[0, 1)", .help = "The share of units dropped in training."),
  *         {0},
  *     };
  */

@@ -83,6 +83,7 @@ typedef struct {
 
 typedef struct {
     const char *name, *value;
+    bool is_usual; /* it is the benchmark's default, so the text of a result leaves it out */
 } kino_setting;
 
 /* The `subset` of a result on a run's held-out videos. Stored results have it, and are told from test results by it. */

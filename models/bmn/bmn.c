@@ -9,7 +9,7 @@ typedef struct {
 
 static const kino_option options[] = {
     KINO_OPTION(bmn_config, samples_per_bin, .preset = "3", .range = "[1, 8]", .fixes_weights = true,
-                .help = "points averaged in a bin"),
+                .help = "Each bin of a segment is the mean of so many points."),
     {0},
 };
 

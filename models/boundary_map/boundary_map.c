@@ -9,20 +9,21 @@
 #define OPTION(field, ...) KINO_OPTION(kino_map_model, field, __VA_ARGS__)
 #define SIZE(field, ...) OPTION(field, .fixes_weights = true, __VA_ARGS__)
 const kino_option kino_map_options[] = {
-    SIZE(length, .preset = "100", .range = "[3, 1024]", .may_be_auto = true, .help = "steps in a window, T"),
+    SIZE(length, .preset = "100", .range = "[3, 1024]", .may_be_auto = true, .help = "The steps in a window, T."),
     SIZE(durations, .preset = "100", .range = "[1, 1024]", .may_be_auto = true,
-         .help = "steps in the longest proposal, D"),
-    SIZE(bins, .preset = "32", .range = "[1, 128]", .help = "bins that describe a segment, N"),
-    SIZE(hidden_1d, .preset = "256", .range = "[1, 16384]", .help = "width of the layers along time"),
-    SIZE(hidden_3d, .preset = "512", .range = "[1, 16384]", .help = "width of the layer over a segment's bins"),
-    SIZE(hidden_2d, .preset = "128", .range = "[1, 16384]", .help = "width of the layers on the map"),
-    SIZE(groups, .preset = "4", .range = "[1, 16384]", .help = "groups of the layers along time"),
-    OPTION(boundary_weight, .preset = "1", .range = "[0, inf)", .help = "weight of the start and end losses"),
-    OPTION(regression_weight, .preset = "10", .range = "[0, inf)", .help = "weight of the map's regression loss"),
+         .help = "The steps in the longest proposal, D."),
+    SIZE(bins, .preset = "32", .range = "[1, 128]", .help = "A segment is described by so many bins, N."),
+    SIZE(hidden_1d, .preset = "256", .range = "[1, 16384]", .help = "The width of the layers along time."),
+    SIZE(hidden_3d, .preset = "512", .range = "[1, 16384]", .help = "The width of the layer over a segment's bins."),
+    SIZE(hidden_2d, .preset = "128", .range = "[1, 16384]", .help = "The width of the layers on the map."),
+    SIZE(groups, .preset = "4", .range = "[1, 16384]", .help = "The convolutions along time have so many groups."),
+    OPTION(boundary_weight, .preset = "1", .range = "[0, inf)", .help = "The weight of the start and end losses."),
+    OPTION(regression_weight, .preset = "10", .range = "[0, inf)", .help = "The weight of the map's regression loss."),
     OPTION(classification_weight, .preset = "1", .range = "[0, inf)",
-           .help = "weight of the map's classification loss"),
+           .help = "The weight of the map's classification loss."),
     OPTION(classification_damping, .preset = "0", .range = "[0, inf)",
-           .help = "added to the counts of positive and of negative cells that divide it"),
+           .help =
+               "This is added to the counts of positive and of negative cells that divide the classification loss."),
     {0},
 };
 

@@ -8,18 +8,23 @@
 
 #define OPTION(field, ...) KINO_OPTION(kino_map_model, field, __VA_ARGS__)
 const kino_option kino_map_decoding_options[] = {
-    OPTION(candidates, .preset = "peaks", .choices = "peaks|all", .help = "cells between likely boundaries, or all"),
+    OPTION(candidates, .preset = "peaks", .choices = "peaks|all",
+           .help = "Candidates are the cells between likely boundaries, or all cells."),
     OPTION(score, .preset = "all", .choices = "all|map",
-           .help = "the product of start, end and map, or the map's alone"),
+           .help = "A candidate's score is the product of its start, its end and the map, or the map's alone."),
     OPTION(longest, .preset = "0", .range = "[0, 1024]",
-           .help = "steps in the longest candidate; 0 for model.durations"),
-    OPTION(nms_sigma, .preset = "0.4", .range = "(0, inf)", .help = "Soft-NMS decays a score by exp(-IoU^2 / sigma)"),
-    OPTION(nms_threshold, .preset = "0.5", .range = "[0, 1]", .help = "where the IoU is above this"),
-    OPTION(nms_slope, .preset = "0.4", .range = "[0, 1]", .help = "plus this times the chosen one's length in windows"),
+           .help = "The steps in the longest candidate; 0 for model.durations."),
+    OPTION(nms_sigma, .preset = "0.4", .range = "(0, inf)", .help = "Soft-NMS decays a score by exp(-IoU^2 / sigma)."),
+    OPTION(nms_threshold, .preset = "0.5", .range = "[0, 1]",
+           .help = "Soft-NMS decays a score only where the IoU is above this."),
+    OPTION(nms_slope, .preset = "0.4", .range = "[0, 1]",
+           .help = "That threshold of Soft-NMS rises by this times the better segment's length in windows."),
     OPTION(nms_loses_last, .preset = "false", .published = "true", .reproduces_bug = true,
-           .help = "drop the last candidate left"),
-    OPTION(window_proposals, .preset = "0", .range = "[0, 100000]",
-           .help = "kept by a Soft-NMS in each window before the video's; 0 for none"),
+           .help = "Soft-NMS drops the last candidate that is left."),
+    OPTION(
+        window_proposals, .preset = "0", .range = "[0, 100000]",
+        .help =
+            "A Soft-NMS in each window keeps so many proposals, before that of the whole video; 0 for no such step."),
     {0},
 };
 

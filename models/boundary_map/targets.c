@@ -7,7 +7,7 @@
 
 const kino_option kino_map_label_options[] = {
     KINO_OPTION(kino_map_model, clamp_segments, .preset = "true",
-                .help = "thumos: cut an action off at the ends of its window"),
+                .help = "Under data.layout=thumos, an action is cut off at the ends of its window."),
     {0},
 };
 

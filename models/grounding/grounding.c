@@ -7,23 +7,26 @@
 #define ENCODER(field, ...) OPTION(field, .fixes_weights = true, .of_trunk = true, __VA_ARGS__)
 #define WEIGHT(field, ...) OPTION(field, .range = "[0, inf)", __VA_ARGS__)
 const kino_option kino_grounding_model_options[] = {
-    OPTION(width, .preset = "1024", .range = "[2, 16384]", .fixes_weights = true, .help = "of the tokens, D"),
-    ENCODER(heads, .preset = "8", .range = "[1, 16384]", .binds_init = true, .help = "of the attention"),
-    ENCODER(ffn, .preset = "1024", .range = "[1, 65536]", .help = "width of the feed-forward layers"),
-    ENCODER(layers, .preset = "4", .range = "[1, 64]", .help = "of the encoder"),
-    OPTION(input_dropout, .preset = "0.5", .range = "[0, 1)", .help = "in the projectors"),
-    WEIGHT(background_weight, .preset = "0.1", .help = "of a background candidate in the foreground loss"),
-    WEIGHT(boundary_weight, .preset = "10", .help = "of the loss on the windows' distance"),
-    WEIGHT(giou_weight, .preset = "1", .help = "of the generalised IoU loss on the windows"),
-    WEIGHT(foreground_weight, .preset = "10", .help = "of the foreground loss"),
+    OPTION(width, .preset = "1024", .range = "[2, 16384]", .fixes_weights = true,
+           .help = "The width of the transformer's tokens, D."),
+    ENCODER(heads, .preset = "8", .range = "[1, 16384]", .binds_init = true, .help = "The number of attention heads."),
+    ENCODER(ffn, .preset = "1024", .range = "[1, 65536]", .help = "The width of the feed-forward layers."),
+    ENCODER(layers, .preset = "4", .range = "[1, 64]", .help = "The number of the encoder's layers."),
+    OPTION(input_dropout, .preset = "0.5", .range = "[0, 1)",
+           .help = "The share of the inputs that the projectors drop in training."),
+    WEIGHT(background_weight, .preset = "0.1", .help = "The weight of a background candidate in the foreground loss."),
+    WEIGHT(boundary_weight, .preset = "10", .help = "The weight of the loss on the windows' distance."),
+    WEIGHT(giou_weight, .preset = "1", .help = "The weight of the generalised IoU loss on the windows."),
+    WEIGHT(foreground_weight, .preset = "10", .help = "The weight of the foreground loss."),
     {0},
 };
 
 #define FAULT(field, ...) OPTION(field, .preset = "false", .published = "true", .reproduces_bug = true, __VA_ARGS__)
 const kino_option kino_grounding_eval_options[] = {
-    FAULT(scale_by_duration,
-          .help = "windows are fractions of the duration, although their labels were of clips x clip_seconds"),
-    FAULT(rounded_scores, .help = "saliency in 16 bits and the foreground as a 32-bit probability, which makes ties"),
+    FAULT(scale_by_duration, .help = "Predicted windows are read as shares of the duration, although their labels were "
+                                     "shares of clips x clip_seconds."),
+    FAULT(rounded_scores,
+          .help = "Saliency is rounded to 16 bits and the foreground to a 32-bit probability, which makes ties."),
     {0},
 };
 

@@ -10,24 +10,28 @@
 #define WEIGHT(field, ...) OPTION(field, .range = "[0, inf)", __VA_ARGS__)
 #define SIZE(field, ...) OPTION(field, .fixes_weights = true, __VA_ARGS__)
 const kino_option kino_set_model_options[] = {
-    SIZE(moment_queries, .preset = "10", .range = "[1, 1000]", .help = "candidates for each query"),
-    SIZE(decoder_layers, .preset = "2", .range = "[1, 64]", .help = "of the decoder"),
-    OPTION(dropout, .preset = "0.1", .range = "[0, 1)", .help = "in the encoder and the decoder"),
-    OPTION(loss_on_every_layer, .preset = "true", .help = "of the decoder, and not on the last alone"),
-    OPTION(max_windows, .preset = "5", .range = "[1, 1000]", .help = "a query with more true windows draws so many"),
-    WEIGHT(boundary_cost, .preset = "10", .help = "weight of the L1 distance in the matching"),
-    WEIGHT(giou_cost, .preset = "1", .help = "weight of the generalised IoU in the matching"),
-    WEIGHT(foreground_cost, .preset = "4", .help = "weight of the foreground's probability in the matching"),
-    WEIGHT(saliency_weight, .preset = "1", .help = "of the hinge loss on pairs of clips"),
-    WEIGHT(saliency_margin, .preset = "0.2", .help = "of that hinge"),
+    SIZE(moment_queries, .preset = "10", .range = "[1, 1000]",
+         .help = "The decoder proposes so many windows for each query."),
+    SIZE(decoder_layers, .preset = "2", .range = "[1, 64]", .help = "The number of the decoder's layers."),
+    OPTION(dropout, .preset = "0.1", .range = "[0, 1)",
+           .help = "The share of units that the encoder and the decoder drop in training."),
+    OPTION(loss_on_every_layer, .preset = "true",
+           .help = "Every layer of the decoder has a loss, and not only the last."),
+    OPTION(max_windows, .preset = "5", .range = "[1, 1000]",
+           .help = "A query with more true windows than this trains on a random choice of so many."),
+    WEIGHT(boundary_cost, .preset = "10", .help = "The weight of the L1 distance in the matching."),
+    WEIGHT(giou_cost, .preset = "1", .help = "The weight of the generalised IoU in the matching."),
+    WEIGHT(foreground_cost, .preset = "4", .help = "The weight of the foreground's probability in the matching."),
+    WEIGHT(saliency_weight, .preset = "1", .help = "The weight of the hinge loss on the saliency of pairs of clips."),
+    WEIGHT(saliency_margin, .preset = "0.2", .help = "The margin of the hinge loss on saliency."),
     {0},
 };
 
 const kino_option kino_set_eval_options[] = {
     OPTION(highlight, .preset = "saliency", .choices = "saliency",
-           .help = "what scores a clip, which has no other score"),
+           .help = "The output that scores a clip as a highlight."),
     OPTION(latest, .preset = "0", .published = "150", .range = "[0, inf)", .reproduces_bug = true,
-           .help = "on QVHighlights, windows may pass a shorter video's end, up to this second"),
+           .help = "On QVHighlights, a window may pass a shorter video's end, up to this second."),
     {0},
 };
 

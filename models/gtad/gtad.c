@@ -14,17 +14,21 @@ typedef struct {
 
 #define SIZE(field, ...) KINO_OPTION(gtad_config, field, .fixes_weights = true, __VA_ARGS__)
 static const kino_option options[] = {
-    SIZE(neighbours, .preset = "3", .range = "[1, 64]", .help = "semantic edges of a step, one to itself"),
-    SIZE(paths, .preset = "32", .range = "[1, 1024]", .help = "groups in each branch of a block"),
-    SIZE(path_width, .preset = "4", .range = "[1, 1024]", .help = "channels in such a group"),
-    SIZE(context_bins, .preset = "4", .range = "[0, 128]", .help = "further bins, of the steps' neighbours"),
-    SIZE(map_size, .preset = "1", .range = "[1, 7]", .help = "side of the two convolutions on the map; odd"),
+    SIZE(neighbours, .preset = "3", .range = "[1, 64]",
+         .help = "Each step has so many semantic edges, of which one leads to itself."),
+    SIZE(paths, .preset = "32", .range = "[1, 1024]", .help = "Each branch of a block has so many groups."),
+    SIZE(path_width, .preset = "4", .range = "[1, 1024]",
+         .help = "Each group of a block's branch has so many channels."),
+    SIZE(context_bins, .preset = "4", .range = "[0, 128]",
+         .help = "A segment has so many further bins, which describe its steps' semantic neighbours."),
+    SIZE(map_size, .preset = "1", .range = "[1, 7]",
+         .help = "The side of the two convolutions on the map, which must be odd."),
     {0},
 };
 
 static const kino_option loader_options[] = {
     KINO_OPTION(gtad_config, gtad_loader, .preset = "false", .published = "true", .learned = true,
-                .help = "cut, label and time the windows as the authors' code does"),
+                .help = "Cut, label and time the windows as the authors' code does."),
     {0},
 };
 

@@ -6,11 +6,13 @@
 
 #define OPTION(field, ...) KINO_OPTION(multi_denoising, field, __VA_ARGS__)
 static const kino_option denoising_options[] = {
-    OPTION(epochs, .preset = "20", .range = "[0, 1000000]", .help = "length of each autoencoder's stage"),
-    OPTION(steps_per_epoch, .preset = "0", .range = "[0, inf)", .help = "0 for one pass over the videos"),
-    OPTION(lr, .preset = "0.001", .range = "[0, inf)", .help = "their learning rate"),
-    OPTION(batch, .preset = "8", .range = "[1, 1024]", .help = "videos in a step"),
-    OPTION(frames, .preset = "16", .range = "[1, 256]", .help = "most consecutive keyframes of a video in a step"),
+    OPTION(epochs, .preset = "20", .range = "[0, 1000000]", .help = "Each autoencoder trains for so many epochs."),
+    OPTION(steps_per_epoch, .preset = "0", .range = "[0, inf)",
+           .help = "The steps in an autoencoder's epoch; 0 for one pass over the videos."),
+    OPTION(lr, .preset = "0.001", .range = "[0, inf)", .help = "The autoencoders' learning rate."),
+    OPTION(batch, .preset = "8", .range = "[1, 1024]", .help = "The videos in one step of an autoencoder."),
+    OPTION(frames, .preset = "16", .range = "[1, 256]",
+           .help = "An autoencoder sees at most so many consecutive keyframes of a video in a step."),
     {0},
 };
 #undef OPTION
@@ -18,28 +20,33 @@ static const kino_option denoising_options[] = {
 #define OPTION(field, ...) KINO_OPTION(multi_model, field, __VA_ARGS__)
 static const kino_option data_options[] = {
     OPTION(allow_overlap, .preset = "false", .published = "true",
-           .help = "let test videos and their labels train, as the paper seems to"),
-    OPTION(white, .preset = "255", .range = "[1, 65535]", .help = "the stored value of white: 255 for bytes, or 1"),
+           .help = "Let test videos and their labels train, as the paper seems to."),
+    OPTION(white, .preset = "255", .range = "[1, 65535]", .help = "The stored value of white: 255 for bytes, or 1."),
     {0},
 };
 
 static const kino_option variant_options[] = {
     OPTION(variant, .preset = "multi-2", .choices = "uni|multi-1|multi-2",
-           .help = "the cosine at the high scale, the mean of both scales' cosines, or the scorer"),
+           .help = "Videos are compared by the cosine at the high scale, by the mean of both scales' cosines, or by "
+                   "the scorer."),
     OPTION(high, .preset = "64", .range = "[4, 512]", .fixes_weights = true,
-           .help = "pixels each way at the high scale; a multiple of 4"),
-    OPTION(low, .preset = "32", .range = "[4, 512]", .fixes_weights = true, .help = "the same at the low scale"),
-    OPTION(first_and_last, .preset = "false", .fixes_weights = true,
-           .help = "2h: the low scale, or Uni's only one, sees each shot's first and last frame, not its middle"),
+           .help = "The high scale has so many pixels each way, a multiple of 4."),
+    OPTION(low, .preset = "32", .range = "[4, 512]", .fixes_weights = true,
+           .help = "The low scale has so many pixels each way, a multiple of 4."),
+    OPTION(
+        first_and_last, .preset = "false", .fixes_weights = true,
+        .help =
+            "The low scale, or Uni's only one, sees each shot's first and last frame in place of its middle one (2h)."),
     {0},
 };
 
 static const kino_option training_options[] = {
     OPTION(stage, .preset = "final", .choices = "high|low|final", .fixes_weights = true,
-           .help = "one autoencoder alone, or the whole model after both"),
-    OPTION(batch, .preset = "128", .range = "[1, 4096]", .help = "pairs in a step of the scorer"),
+           .help = "Train one autoencoder alone, or the whole model after both."),
+    OPTION(batch, .preset = "128", .range = "[1, 4096]", .help = "The pairs in a step of the scorer."),
     OPTION(balance, .preset = "1", .range = "[1, 64]",
-           .help = "k of k:k; an epoch has k related and k unrelated pairs for each pair of copies"),
+           .help = "An epoch has so many related pairs, and as many unrelated ones, for each pair of copies (the "
+                   "paper's k:k)."),
     {0},
 };
 

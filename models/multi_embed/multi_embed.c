@@ -4,11 +4,12 @@
 #define OPTION(field, ...) KINO_OPTION(kino_multi_embed_config, field, __VA_ARGS__)
 #define SIZE(field, ...) OPTION(field, .fixes_weights = true, __VA_ARGS__)
 const kino_option kino_multi_embed_options[] = {
-    SIZE(stem_1, .preset = "32", .range = "[1, 1024]", .help = "channels of a frame's first convolution"),
-    SIZE(stem_2, .preset = "64", .range = "[1, 1024]", .help = "channels of its second"),
-    SIZE(hidden, .preset = "64", .range = "[1, 1024]", .help = "channels of the ConvLSTM's state"),
-    SIZE(scorer_width, .preset = "1024", .range = "[1, 16384]", .help = "width of the scorer's layers at each scale"),
-    OPTION(noise, .preset = "0.3", .range = "[0, inf)", .help = "deviation of the noise that the decoder removes"),
+    SIZE(stem_1, .preset = "32", .range = "[1, 1024]", .help = "The channels of a frame's first convolution."),
+    SIZE(stem_2, .preset = "64", .range = "[1, 1024]", .help = "The channels of a frame's second convolution."),
+    SIZE(hidden, .preset = "64", .range = "[1, 1024]", .help = "The channels of the ConvLSTM's state."),
+    SIZE(scorer_width, .preset = "1024", .range = "[1, 16384]",
+         .help = "The width of the scorer's layers at each scale."),
+    OPTION(noise, .preset = "0.3", .range = "[0, inf)", .help = "The deviation of the noise that the decoder removes."),
     {0},
 };
 

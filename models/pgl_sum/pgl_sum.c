@@ -13,17 +13,18 @@
 #define OPTION(field, ...) KINO_OPTION(kino_pgl_sum_config, field, __VA_ARGS__)
 #define FIXED(field, ...) OPTION(field, .fixes_weights = true, __VA_ARGS__)
 static const kino_option options[] = {
-    FIXED(heads, .preset = "8", .range = "[1, 256]", .help = "the attention over the whole video has so many heads"),
+    FIXED(heads, .preset = "8", .range = "[1, 256]", .help = "The attention over the whole video has so many heads."),
     FIXED(parts, .preset = "4", .range = "[0, 64]",
-          .help = "a video is cut into so many parts, each with an attention of its own; 0 for none"),
+          .help = "A video is cut into so many parts, each with an attention of its own; 0 for none."),
     FIXED(fusion, .preset = "add", .choices = "add|mult|avg|max",
-          .help = "how the results of the global and the local attention are joined"),
+          .help = "How the results of the global and the local attention are joined."),
     FIXED(positions, .preset = "absolute", .choices = "absolute|relative|none",
-          .help = "which sines of the steps' places are added to the attention's scores"),
-    FIXED(hidden, .preset = "0", .range = "[0, 65536]", .help = "width of the regressor; 0 for that of the features"),
-    OPTION(dropout, .preset = "0.5", .range = "[0, 1)", .help = "share of units dropped in training"),
+          .help = "Which sines of the steps' places are added to the attention's scores."),
+    FIXED(hidden, .preset = "0", .range = "[0, 65536]",
+          .help = "The width of the regressor; 0 for that of the features."),
+    OPTION(dropout, .preset = "0.5", .range = "[0, 1)", .help = "The share of units dropped in training."),
     OPTION(mse_weight, .preset = "1", .range = "(0, inf)",
-           .help = "factor on the videos' mean loss; the number of videos in an update gives the authors' sum"),
+           .help = "A factor on the videos' mean loss; the number of videos in an update gives the authors' sum."),
     {0},
 };
 

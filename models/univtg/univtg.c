@@ -7,33 +7,36 @@
 #define WEIGHT(field, ...) OPTION(field, .range = "[0, inf)", __VA_ARGS__)
 static const kino_option model_options[] = {
     OPTION(drop_path, .preset = "0.1", .range = "[0, 1)", .of_trunk = true,
-           .help = "share of items that skip each encoder branch"),
+           .help = "The share of items that skip each encoder branch."),
     OPTION(mask_padding, .preset = "true", .published = "false", .reproduces_bug = true,
-           .help = "the heads read zeros past a video's end, whatever else is in the batch"),
-    OPTION(temperature, .preset = "0.07", .range = "[0.02, inf)", .help = "of the contrastive losses"),
-    OPTION(intra_columns, .preset = "true", .help = "the intra loss also compares videos at the positive's place"),
-    WEIGHT(intra_weight, .preset = "0.1", .help = "of the contrast between the clips of a video"),
-    WEIGHT(intra_by_fold, .preset = "[]", .help = "a weight for each of data.folds, in place of intra_weight"),
-    WEIGHT(inter_weight, .preset = "0.1", .help = "of the contrast between the items of a batch"),
+           .help = "The heads read zeros past a video's end, whatever else is in the batch."),
+    OPTION(temperature, .preset = "0.07", .range = "[0.02, inf)",
+           .help = "The contrastive losses divide the cosines by this."),
+    OPTION(intra_columns, .preset = "true",
+           .help = "The intra-video loss also compares the other videos at the positive clip's place."),
+    WEIGHT(intra_weight, .preset = "0.1", .help = "The weight of the contrast between the clips of a video."),
+    WEIGHT(intra_by_fold, .preset = "[]", .help = "A weight for each of data.folds, in place of intra_weight."),
+    WEIGHT(inter_weight, .preset = "0.1", .help = "The weight of the contrast between the items of a batch."),
     {0},
 };
 
 static const kino_option data_options[] = {
     OPTION(shifted_anchor, .preset = "false", .published = "true", .learned = true, .reproduces_bug = true,
-           .help = "anchor clip i at i + clip_seconds / 2, not at its centre"),
+           .help = "Anchor clip i at i + clip_seconds / 2, not at its centre."),
     {0},
 };
 
 static const kino_option train_options[] = {
     OPTION(labels, .preset = "unified", .choices = "unified|native",
-           .help = "native: a corpus teaches only the losses of its own data.kinds"),
+           .help = "With native, a corpus teaches only the losses of its own data.kinds."),
     {0},
 };
 
 static const kino_option eval_options[] = {
-    OPTION(highlight, .preset = "sum", .choices = "sum|saliency|foreground", .help = "what scores a clip"),
+    OPTION(highlight, .preset = "sum", .choices = "sum|saliency|foreground",
+           .help = "The output that scores a clip as a highlight."),
     OPTION(padded_windows, .preset = "false", .published = "true", .reproduces_bug = true,
-           .help = "without model.mask_padding, the rows that pad a video give windows too, of score 0"),
+           .help = "Without model.mask_padding, the rows that pad a video give windows too, of score 0."),
     {0},
 };
 

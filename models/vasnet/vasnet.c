@@ -8,15 +8,15 @@
 #define OPTION(field, ...) KINO_OPTION(kino_vasnet_config, field, .of_trunk = true, __VA_ARGS__)
 #define FIXED(field, ...) OPTION(field, .fixes_weights = true, __VA_ARGS__)
 static const kino_option options[] = {
-    FIXED(hidden, .preset = "1024", .range = "[2, 65536]", .help = "width of the regressor"),
+    FIXED(hidden, .preset = "1024", .range = "[2, 65536]", .help = "The width of the regressor."),
     FIXED(attention, .preset = "multiplicative", .choices = "multiplicative|additive",
-          .help = "scale q . k, or m . tanh(q + k)"),
+          .help = "A pair's score is scale q . k (multiplicative), or m . tanh(q + k) (additive)."),
     FIXED(mixing, .preset = "columns", .choices = "columns|rows",
-          .help = "sum the attention's columns, as the released code does, or its rows, as the paper writes"),
-    FIXED(scale, .preset = "0.06", .range = "(0, inf)", .help = "factor on multiplicative attention's logits"),
-    OPTION(dropout, .preset = "0.5", .range = "[0, 1)", .help = "share of units dropped in training"),
-    OPTION(ignore_itself, .preset = "false", .help = "a step does not attend to itself"),
-    OPTION(aperture, .preset = "0", .range = "[0, inf)", .help = "attend only to steps nearer than this; 0 for all"),
+          .help = "Sum the attention's columns, as the released code does, or its rows, as the paper writes."),
+    FIXED(scale, .preset = "0.06", .range = "(0, inf)", .help = "A factor on the logits of multiplicative attention."),
+    OPTION(dropout, .preset = "0.5", .range = "[0, 1)", .help = "The share of units dropped in training."),
+    OPTION(ignore_itself, .preset = "false", .help = "A step does not attend to itself."),
+    OPTION(aperture, .preset = "0", .range = "[0, inf)", .help = "Attend only to steps nearer than this; 0 for all."),
     {0},
 };
 

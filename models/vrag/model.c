@@ -8,39 +8,47 @@
 
 #define OPTION(field, ...) KINO_OPTION(vrag_model, field, __VA_ARGS__)
 static const kino_option data_options[] = {
-    OPTION(frame_rates, .preset = "", .help = "VCDB's folder video-metadata; without it, a frame is a second"),
+    OPTION(frame_rates, .preset = "", .help = "VCDB's folder video-metadata; without it, a frame is a second."),
     OPTION(double_short, .preset = "false", .published = "true", .reproduces_bug = true,
-           .help = "repeat the frames of a clip of two"),
+           .help = "Repeat the frames of a clip of two."),
     {0},
 };
 
 static const kino_option training_options[] = {
-    OPTION(batch, .preset = "1", .range = "[1, 256]", .help = "triplets in a step"),
-    OPTION(loss, .preset = "triplet", .choices = "triplet|contrastive",
-           .help = "an anchor meets its own negative in a hinge, or all clips of the step in a softmax (InfoNCE)"),
+    OPTION(batch, .preset = "1", .range = "[1, 256]", .help = "The triplets in a step."),
+    OPTION(
+        loss, .preset = "triplet", .choices = "triplet|contrastive",
+        .help =
+            "An anchor meets its own negative in a hinge (triplet), or all clips of the step in a softmax (InfoNCE)."),
     OPTION(temperature, .preset = "0.05", .range = "[0.001, inf)",
-           .help = "the contrastive loss divides the cosines by this"),
-    OPTION(clip_frames, .preset = "64", .range = "[5, 1024]", .help = "the most frames in a clip"),
-    OPTION(triplets, .preset = "1000", .range = "[1, 10000000]", .help = "from each pool in an epoch"),
+           .help = "The contrastive loss divides the cosines by this."),
+    OPTION(clip_frames, .preset = "64", .range = "[5, 1024]", .help = "The most frames in a clip."),
+    OPTION(triplets, .preset = "1000", .range = "[1, 10000000]",
+           .help = "An epoch has so many triplets from each pool."),
     OPTION(pools, .preset = "both", .choices = "both|copies|augmented", .may_be_auto = true,
-           .help = "positives are annotated copies, or crops and fast-forwards of the anchor"),
+           .help = "Positives are annotated copies, or crops and fast-forwards of the anchor."),
     OPTION(negatives, .preset = "listed", .choices = "listed|mined",
-           .help = "listed: those of triplets.pk, if data.train has it"),
-    OPTION(min_overlap, .preset = "0.8", .range = "[0, 1)", .help = "mining takes the pairs that overlap by more"),
+           .help = "Negatives are mined; or, with listed, are those of triplets.pk if data.train has it."),
+    OPTION(min_overlap, .preset = "0.8", .range = "[0, 1)",
+           .help = "Mining takes the pairs of copies that overlap by more than this share."),
     OPTION(nearest, .preset = "32", .range = "[1, 1024]",
-           .help = "mined for an anchor with no distractor nearer than its positive"),
-    OPTION(whitening_frames, .preset = "20000", .range = "[2, inf)", .help = "that model.whitening is fitted on"),
+           .help = "An anchor with no distractor nearer than its positive gets so many nearest videos as negatives."),
+    OPTION(whitening_frames, .preset = "20000", .range = "[2, inf)",
+           .help = "The whitening of model.whitening is fitted on so many frames."),
     {0},
 };
 
 static const kino_option inference_options[] = {
-    OPTION(level, .preset = "video", .choices = "video|shot", .help = "one vector for a video, or one for each shot"),
+    OPTION(level, .preset = "video", .choices = "video|shot",
+           .help = "Embed a video as one vector, or as one for each shot."),
     OPTION(shot_threshold, .preset = "0.75", .range = "[-1, 1]",
-           .help = "a shot starts where the cosine of two frames is below this"),
-    OPTION(similarity, .preset = "chamfer", .choices = "chamfer|symmetric", .help = "of two videos' shots"),
-    OPTION(expansion, .preset = "0", .range = "[0, 1000]", .help = "nearest videos to average a query with"),
+           .help = "A shot starts where the cosine of two frames is below this."),
+    OPTION(similarity, .preset = "chamfer", .choices = "chamfer|symmetric",
+           .help = "How the shots of two videos are compared."),
+    OPTION(expansion, .preset = "0", .range = "[0, 1000]",
+           .help = "Average a query's embedding with so many of its nearest videos."),
     OPTION(frames_at_once, .preset = "320", .range = "[4, 16384]",
-           .help = "bounds the memory; a longer clip takes twice the time for each frame"),
+           .help = "At most so many frames are in memory; a longer clip takes twice the time for each frame."),
     {0},
 };
 

@@ -13,8 +13,9 @@ typedef struct {
 #define OPTION(field, ...) KINO_OPTION(chamfer_model, field, __VA_ARGS__)
 static const kino_option options[] = {
     OPTION(regions, .preset = "mean", .choices = "mean|chamfer",
-           .help = "a frame is the mean of its regions, or all of them, as in ViSiL"),
-    OPTION(similarity, .preset = "chamfer", .choices = "chamfer|symmetric", .help = "of two videos' frames"),
+           .help = "A frame is the mean of its regions, or all of them, as in ViSiL."),
+    OPTION(similarity, .preset = "chamfer", .choices = "chamfer|symmetric",
+           .help = "How the frames of two videos are compared."),
     {0},
 };
 static const kino_section sections[] = {{"eval", options, 0}, {0}};

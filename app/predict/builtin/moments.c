@@ -13,9 +13,9 @@ typedef struct {
 
 #define OPTION(field, ...) KINO_OPTION(moments_task, field, __VA_ARGS__)
 static const kino_option options[] = {
-    OPTION(moments, .preset = "10", .range = "[1, 10000]", .help = "the most that are given"),
+    OPTION(moments, .preset = "10", .range = "[1, 10000]", .help = "An answer has at most so many moments."),
     OPTION(level, .preset = "0.5", .range = "(0, 1]",
-           .help = "a moment ends where scores fall below this share of the way from their median to its peak"),
+           .help = "A moment ends where scores fall below this share of the way from their median to its peak."),
     {0},
 };
 static const kino_section sections[] = {{"eval", options, 0}, {0}};

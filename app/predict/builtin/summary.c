@@ -13,7 +13,7 @@ typedef struct {
 #define OPTION(field, ...) KINO_OPTION(summary_task, field, __VA_ARGS__)
 static const kino_option options[] = {
     OPTION(longest, .preset = "8", .range = "[1, inf)",
-           .help = "steps in a shot, which is also at most a third of the summary"),
+           .help = "A shot has at most so many steps, and at most a third of the summary."),
     {0},
 };
 static const kino_section sections[] = {{"eval", options, 0}, {0}};

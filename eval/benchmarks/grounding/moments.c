@@ -17,9 +17,10 @@ typedef struct {
 
 #define OPTION(field, ...) KINO_OPTION(settings, field, __VA_ARGS__)
 static const kino_option options[] = {
-    OPTION(round, .preset = "0", .range = "[0, inf)", .help = "first round the windows to multiples of this; 0 is off"),
+    OPTION(round, .preset = "0", .range = "[0, inf)",
+           .help = "Round the windows to multiples of so many seconds before scoring; 0 leaves them."),
     OPTION(nms, .preset = "0", .range = "[0, 1]",
-           .help = "then drop windows with a higher IoU to a better one; 0 is off"),
+           .help = "Drop a window whose IoU with a better one is above this; 0 drops none."),
     {0},
 };
 

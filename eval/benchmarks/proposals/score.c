@@ -11,9 +11,9 @@
 
 #define OPTION(field, ...) KINO_OPTION(kino_detection_settings, field, __VA_ARGS__)
 const kino_option kino_detection_options[] = {
-    OPTION(thresholds, .preset = "", .range = "(0, 1]", .help = "the IoUs to score at, in place of the benchmark's"),
+    OPTION(thresholds, .preset = "", .range = "(0, 1]", .help = "The IoUs to score at, in place of the benchmark's."),
     OPTION(drop_repeats, .preset = "false",
-           .help = "drop true actions that repeat another or have no length, as OpenTAD and ActionFormer do"),
+           .help = "Drop true actions that repeat another or have no length, as OpenTAD and ActionFormer do."),
     {0},
 };
 

@@ -7,10 +7,11 @@
 #define OPTION(field, ...) KINO_OPTION(kino_retrieval_settings, field, __VA_ARGS__)
 static const kino_option options[] = {
     OPTION(missing, .preset = "miss", .published = "skip", .choices = "miss|skip",
-           .help = "whether a query without results scores 0 or is left out"),
+           .help = "Whether a query without results scores 0 or is left out."),
     OPTION(similarity, .preset = "chamfer", .choices = "chamfer|symmetric",
-           .help = "how embeddings are compared; for single vectors both are the cosine"),
-    OPTION(expansion, .preset = "0", .range = "[0, 1000]", .help = "neighbours to average a query's embedding with"),
+           .help = "How embeddings are compared; for single vectors both are the cosine."),
+    OPTION(expansion, .preset = "0", .range = "[0, 1000]",
+           .help = "Average a query's embedding with so many of its nearest videos."),
     {0},
 };
 

@@ -12,24 +12,24 @@ typedef kino_summary_settings settings;
 #define OPTION(field, ...) KINO_OPTION(settings, field, __VA_ARGS__)
 #define COMMON_OPTIONS \
     OPTION(knapsack, .preset = "float", .published = "milli", .choices = "float|milli", \
-           .help = "shot values as they are, or cut to thousandths as in the published code"), \
-    OPTION(budget, .preset = "0.15", .range = "(0, 1]", .help = "share of the frames that a summary may keep"), \
+           .help = "The knapsack takes the shots' values as they are, or cut to thousandths as in the published code."), \
+    OPTION(budget, .preset = "0.15", .range = "(0, 1]", .help = "The share of the frames that a summary may keep."), \
     OPTION(shots, .preset = "stored", .choices = "stored|automatic|fixed", \
-           .help = "the truth's shots, or KTS with an automatic or a fixed count"), \
+           .help = "Take the truth's shots, or find shots by KTS with an automatic or a fixed count."), \
     OPTION(change_points, .preset = "-1", .range = "[-1, inf)", \
-           .help = "KTS's count, or its limit; -1 is one for every 150 frames, or no limit"), \
-    OPTION(vmax, .preset = "1", .range = "[0, inf)", .help = "KTS's penalty on an automatic count"), \
-    OPTION(unit_rows, .preset = "true", .help = "scale each feature vector to length 1 for KTS"), \
-    OPTION(draws, .preset = "100", .range = "[0, 10000]", .help = "draws for the random baseline")
+           .help = "The number of cuts that KTS makes, or their limit; -1 is one for every 150 frames, or no limit."), \
+    OPTION(vmax, .preset = "1", .range = "[0, inf)", .help = "How strongly KTS's automatic count penalises each cut."), \
+    OPTION(unit_rows, .preset = "true", .help = "Scale each feature vector to length 1 for KTS."), \
+    OPTION(draws, .preset = "100", .range = "[0, 10000]", .help = "The random baseline is the mean of so many draws.")
 #define OPTIONS(usual_reduction, usual_correlation) \
     COMMON_OPTIONS, \
-    OPTION(reduction, .preset = (usual_reduction), .choices = "max|mean", .help = "how the annotators' F are joined"), \
+    OPTION(reduction, .preset = (usual_reduction), .choices = "max|mean", .help = "How the F-scores against several annotators are joined."), \
     OPTION(correlation, .preset = (usual_correlation), .choices = "ratings|frames|gtscore", \
-           .help = "what tau and rho compare the scores with"), \
+           .help = "What tau and rho compare the scores with."), \
     OPTION(summary, .preset = "scores", .choices = "scores|stored", \
-           .help = "which counts if a prediction has both scores and a summary"), \
+           .help = "Which is scored, if a prediction has both scores and a summary."), \
     OPTION(rate, .preset = "0", .range = "[0, 1000]", \
-           .help = "steps a second in a manifest's features, if they do not record their times")
+           .help = "The steps in a second of a manifest's features, if they do not record their times.")
 /* clang-format on */
 const kino_option kino_summary_options[] = {COMMON_OPTIONS, {0}};
 static const kino_option summe_options[] = {OPTIONS("max", "gtscore"), {0}};

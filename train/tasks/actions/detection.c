@@ -9,10 +9,12 @@
 #define OPTION(field, ...) KINO_OPTION(kino_action_config, field, __VA_ARGS__)
 static const kino_option data_options[] = {
     OPTION(classes, .preset = "0", .range = "[0, 100000]", .fixes_weights = true,
-           .help = "so many classes, in the order of the annotations' label_id; 0 for those that occur, by name"),
-    OPTION(fixed_fps, .preset = "false", .help = "all videos were brought to data.fps before their features were made"),
+           .help =
+               "The number of classes, in the order of the annotations' label_id; 0 takes those that occur, by name."),
+    OPTION(fixed_fps, .preset = "false",
+           .help = "All videos were brought to data.fps before their features were made."),
     OPTION(resize, .preset = "0", .range = "[0, 1048576]", .learned = true,
-           .help = "each video is resized to so many steps; 0 keeps its own"),
+           .help = "Each video is resized to so many steps; 0 keeps its own."),
     {0},
 };
 #undef OPTION
@@ -20,14 +22,16 @@ static const kino_option data_options[] = {
 #define OPTION(field, ...) KINO_OPTION(kino_action_task, field, __VA_ARGS__)
 static const kino_option eval_options[] = {
     OPTION(benchmark, .preset = "thumos", .choices = "thumos|activitynet",
-           .help = "whose IoUs mAP is the mean over: 0.3 to 0.7, or 0.5 to 0.95"),
-    OPTION(detections, .preset = "200", .range = "[1, 100000]", .help = "the most segments that are kept for a video"),
+           .help =
+               "mAP is the mean over this benchmark's IoUs: 0.3 to 0.7 for thumos, and 0.5 to 0.95 for activitynet."),
+    OPTION(detections, .preset = "200", .range = "[1, 100000]", .help = "The most segments that are kept for a video."),
     {0},
 };
 
 static const kino_option limit_options[] = {
     KINO_OPTION(kino_window_rules, limits_per, .preset = "0", .range = "[0, inf)",
-                .help = "a video of more steps than this keeps more candidates and detections, in proportion; 0 never"),
+                .help =
+                    "A video of more steps than this keeps more candidates and detections, in proportion; 0 never."),
     {0},
 };
 

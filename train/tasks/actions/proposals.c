@@ -7,39 +7,45 @@
 
 #define OPTION(field, ...) KINO_OPTION(kino_action_config, field, __VA_ARGS__)
 static const kino_option data_options[] = {
-    OPTION(layout, .choices = "activitynet|thumos", .help = "rescale each video to one window, or cut it into windows"),
+    OPTION(layout, .choices = "activitynet|thumos",
+           .help = "Rescale each video to one window (activitynet), or cut it into windows (thumos)."),
     OPTION(output_span, .preset = "features", .published = "snippets", .choices = "features|snippets",
            .reproduces_bug = true,
-           .help = "activitynet: outputs span the frames that have features, as labels do, or the whole 16-frame "
-                   "snippets"),
+           .help = "Under data.layout=activitynet, outputs span the frames that have features, as labels do, or whole "
+                   "snippets of 16."),
     {0},
 };
 
 const kino_option kino_action_data_options[] = {
-    OPTION(features, .help = "streams to join, each an HDF5 file, a folder of a file per video, or a glob of them"),
+    OPTION(features,
+           .help = "The streams to join, each an HDF5 file, a folder of a file per video, or a glob of them."),
     OPTION(width, .range = "[1, 1048576]", .fixes_weights = true, .may_be_auto = true,
-           .help = "values in a step, over all streams"),
-    OPTION(row_step, .preset = "1", .range = "[1, inf)", .may_be_auto = true, .help = "rows of the features in a step"),
+           .help = "The values in a step, over all streams."),
+    OPTION(row_step, .preset = "1", .range = "[1, inf)", .may_be_auto = true,
+           .help = "The rows of the features in a step."),
     OPTION(average_rows, .preset = "false", .learned = true,
-           .help = "a step is the mean of its rows, and not the first"),
+           .help = "A step is the mean of its rows, and not the first."),
     OPTION(frames_per_step, .preset = "5", .range = "(0, inf)", .may_be_auto = true,
-           .help = "thumos: frames from one step to the next"),
-    OPTION(frame_offset, .preset = "0", .help = "thumos: the frame of the first step"),
-    OPTION(fps, .preset = "0", .range = "[0, inf)", .help = "thumos: the frame rate where no file gives a video's own"),
-    OPTION(manifest, .preset = "", .help = "your own videos and actions, CSV or JSON lines, in place of the next two"),
+           .help = "The frames from one step to the next, unless videos are rescaled."),
+    OPTION(frame_offset, .preset = "0", .help = "The frame of the first step, unless videos are rescaled."),
+    OPTION(fps, .preset = "0", .range = "[0, inf)",
+           .help = "The frame rate of the videos for which no file gives one."),
+    OPTION(manifest, .preset = "",
+           .help = "Your own videos and actions, as CSV or JSON lines, in place of data.train and data.test."),
     OPTION(empty_videos, .preset = "unlabelled", .choices = "unlabelled|negative",
-           .help = "what a manifest's training video without actions is: one that nobody labelled, or all background"),
-    OPTION(train, .preset = "", .help = "annotations of the training videos, JSON or CSV"),
-    OPTION(test, .preset = "", .help = "annotations of the test videos, JSON or CSV"),
-    OPTION(train_subset, .preset = "", .help = "the subset of `train` to take; empty for the layout's usual one"),
-    OPTION(test_subset, .preset = "", .help = "the subset of `test` to take; empty for the layout's usual one"),
-    OPTION(video_info, .preset = "", .help = "files that add each video's subset, duration and frame rate"),
+           .help = "A manifest's training video without actions is one that nobody labelled, or is all background."),
+    OPTION(train, .preset = "", .help = "The annotations of the training videos, JSON or CSV."),
+    OPTION(test, .preset = "", .help = "The annotations of the test videos, JSON or CSV."),
+    OPTION(train_subset, .preset = "", .help = "The subset of data.train to take; empty for the layout's usual one."),
+    OPTION(test_subset, .preset = "", .help = "The subset of data.test to take; empty for the layout's usual one."),
+    OPTION(video_info, .preset = "", .help = "The files that add each video's subset, duration and frame rate."),
     OPTION(labelled_list, .preset = "",
-           .help = "a table whose column labelled_<percent> decides the labelled videos, in place of the draw"),
-    OPTION(unlabelled_list, .preset = "", .help = "a list of further videos, which have no labels"),
-    OPTION(unlabelled_subset, .preset = "", .help = "a subset of `train` whose videos are added without labels"),
-    OPTION(class_scores, .preset = "", .help = "an outside classifier's scores of the test videos, for detection"),
-    OPTION(top_classes, .preset = "2", .range = "[1, inf)", .help = "classes that each proposal is given"),
+           .help = "A table whose column labelled_<percent> decides the labelled videos, in place of the draw."),
+    OPTION(unlabelled_list, .preset = "", .help = "A list of further videos, which have no labels."),
+    OPTION(unlabelled_subset, .preset = "", .help = "A subset of data.train whose videos are added without labels."),
+    OPTION(class_scores, .preset = "", .help = "An outside classifier's scores of the test videos, for detection."),
+    OPTION(top_classes, .preset = "2", .range = "[1, inf)",
+           .help = "Each proposal is copied for so many of its video's best classes."),
     {0},
 };
 #undef OPTION
@@ -47,20 +53,24 @@ const kino_option kino_action_data_options[] = {
 #define OPTION(field, ...) KINO_OPTION(kino_action_task, field, __VA_ARGS__)
 static const kino_option train_options[] = {
     OPTION(scarce_batch, .preset = "0", .published = "8", .range = "[0, 4096]",
-           .help = "train.batch with 20% of the labels or fewer; 0 for no change"),
+           .help = "This replaces train.batch with 20% of the labels or fewer; 0 for no change."),
     {0},
 };
 
 static const kino_option limit_options[] = {
-    KINO_OPTION(kino_window_rules, proposals, .preset = "100", .range = "[1, 100000]", .help = "kept for each video"),
+    KINO_OPTION(kino_window_rules, proposals, .preset = "100", .range = "[1, 100000]",
+                .help = "So many proposals are kept for each video."),
     {0},
 };
 
 static const kino_option eval_options[] = {
-    OPTION(detections, .preset = "100", .range = "[1, 100000]", .help = "how many of those are scored with classes"),
-    OPTION(round_detections, .preset = "false", .help = "round their times to 0.1 s and their scores to 6 decimals"),
-    OPTION(proposal_truth, .preset = "", .help = "the test truth for AR, under data.root; by default data.test"),
-    OPTION(detection_truth, .preset = "", .help = "the same for mAP, which is scored where there are classes"),
+    OPTION(detections, .preset = "100", .range = "[1, 100000]",
+           .help = "So many of a video's best proposals are given classes and scored as detections."),
+    OPTION(round_detections, .preset = "false",
+           .help = "Round the detections' times to 0.1 s and their scores to 6 decimals."),
+    OPTION(proposal_truth, .preset = "", .help = "The test truth for AR, under data.root; by default data.test."),
+    OPTION(detection_truth, .preset = "",
+           .help = "The test truth for mAP, which is scored where there are classes; by default data.test."),
     {0},
 };
 

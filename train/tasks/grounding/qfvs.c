@@ -16,20 +16,22 @@
 
 #define OPTION(field, ...) KINO_OPTION(struct grounding_qfvs, field, __VA_ARGS__)
 const kino_option kino_qfvs_data_options[] = {
-    OPTION(concept_queries, .preset = "false", .help = "QFVS: also train on each concept alone, against its tags"),
+    OPTION(concept_queries, .preset = "false", .help = "On QFVS, also train on each concept alone, against its tags."),
     OPTION(loses_first_shot, .preset = "false", .published = "true", .reproduces_bug = true,
-           .help = "QFVS: the first shot that is tagged with a concept is missing from that concept's own query"),
+           .help = "On QFVS, the first shot that is tagged with a concept is missing from that concept's own query."),
     {0},
 };
 
 const kino_option kino_qfvs_train_options[] = {
-    OPTION(concept_losses, .preset = "false", .help = "QFVS: add the loss of each concept alone against its tags"),
+    OPTION(concept_losses, .preset = "false", .help = "On QFVS, add the loss of each concept alone against its tags."),
     {0},
 };
 
 const kino_option kino_qfvs_eval_options[] = {
-    OPTION(summary_share, .preset = "0.02", .range = "(0, 1]", .help = "QFVS: share of the shots in a summary"),
-    OPTION(sum_concepts, .preset = "false", .help = "QFVS: add the scores of each concept alone"),
+    OPTION(summary_share, .preset = "0.02", .range = "(0, 1]",
+           .help = "On QFVS, a summary keeps this share of the shots."),
+    OPTION(sum_concepts, .preset = "false",
+           .help = "On QFVS, add the scores of each concept alone to those of the query."),
     {0},
 };
 

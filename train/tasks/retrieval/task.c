@@ -38,14 +38,17 @@ typedef struct {
 
 #define OPTION(field, ...) KINO_OPTION(retrieval_task, field, __VA_ARGS__)
 static const kino_option options[] = {
-    OPTION(manifest, .preset = "", .help = "your own videos and their groups, in place of `train` and `test`"),
-    OPTION(train, .preset = "", .help = "any of VCDB's annotation folder, vcdb.pickle and ViSiL's triplets.pk"),
-    OPTION(features, .help = "an HDF5 file, a folder with a file for each video, or a glob of them"),
-    OPTION(benchmark, .preset = "fivr", .choices = "fivr|cc-web-video|evve", .help = "the one that `test` is of"),
-    OPTION(test, .preset = "", .help = "its annotations, as `kino score` takes them after --truth"),
-    OPTION(subset, .preset = "", .help = "FIVR's 5k or 200k"),
-    OPTION(test_features, .preset = "", .help = "the features of the test videos, if they are not among `features`"),
-    OPTION(skip_missing, .preset = "false", .help = "leave out the videos that have no features, and count them"),
+    OPTION(manifest, .preset = "", .help = "Your own videos and their groups, in place of data.train and data.test."),
+    OPTION(train, .preset = "",
+           .help = "The training annotations: any of VCDB's annotation folder, vcdb.pickle and ViSiL's triplets.pk."),
+    OPTION(features, .help = "The features: an HDF5 file, a folder with a file for each video, or a glob of them."),
+    OPTION(benchmark, .preset = "fivr", .choices = "fivr|cc-web-video|evve",
+           .help = "The benchmark that data.test belongs to."),
+    OPTION(test, .preset = "", .help = "The test annotations, as `kino score` takes them after --truth."),
+    OPTION(subset, .preset = "", .help = "The subset of FIVR to score: 5k or 200k."),
+    OPTION(test_features, .preset = "",
+           .help = "The features of the test videos, if they are not among data.features."),
+    OPTION(skip_missing, .preset = "false", .help = "Leave out the videos that have no features, and count them."),
     {0},
 };
 
