@@ -3,10 +3,30 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <unicode/unorm2.h>
+#include <unicode/ustring.h>
+
+/* In Unicode's form for matching, which has no letter case, one way to write an accent, and only plain spaces. */
+static const char *folded(const char *name, kino_arena *arena)
+{
+    enum { MOST_GROWTH = 18, MOST_BYTES = 3 }; /* of a unit of UTF-16: in that form, and then in UTF-8 */
+    KINO_SCOPED_ARENA(scratch);
+    const int32_t units = (int32_t)strlen(name) + 1, longest = MOST_GROWTH * units;
+    UChar *before = KINO_NEW(&scratch, UChar, units), *after = KINO_NEW(&scratch, UChar, longest);
+    char *text = KINO_NEW(&scratch, char, (size_t)MOST_BYTES *longest);
+    UErrorCode status = U_ZERO_ERROR;
+    u_strFromUTF8(before, units, NULL, name, -1, &status);
+    unorm2_normalize(unorm2_getNFKCCasefoldInstance(&status), before, -1, after, longest, &status);
+    u_strToUTF8(text, MOST_BYTES * longest, NULL, after, -1, &status);
+    return kino_format(arena, "%s", U_SUCCESS(status) ? text : name);
+}
 
 const char *kino_plain_spelling(const char *name, kino_arena *arena)
 {
-    static const char gaps[] = " \t_";
+    enum { LONGEST_NAME = 1024 }; /* a longer text is nothing that people type twice */
+    static const char gaps[] = " \t\r\n_";
+    if (strlen(name) <= LONGEST_NAME)
+        name = folded(name, arena);
     char *plain = KINO_NEW(arena, char, strlen(name) + 1), *end = plain;
     for (name += strspn(name, gaps); *name && strcmp(name, ".") != 0;) {
         const size_t gap = strspn(name, gaps);

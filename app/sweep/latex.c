@@ -119,7 +119,7 @@ void kino_print_latex(const kino_sheet *sheet, const char *caption, const char *
     put_tex_text(out, caption);
     if (label[0])
         fprintf(out, "}\n\\label{%s", label);
-    fputs("}\n\\sbox0{\\begin{tabular}{l", out);
+    fputs("}\n\\smallskip\n\\sbox0{\\begin{tabular}{l", out);
     for (size_t c = 1; c < sheet->columns; c++)
         fputc('r', out);
     fputs("}\n\\toprule\n", out);

@@ -1,1 +1,1 @@
-"""The benchmarks behind `make bench`; docs/performance.md describes each part."""
+"""The benchmarks behind `make bench`; bench/README.md describes each part."""

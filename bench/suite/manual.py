@@ -1,11 +1,11 @@
-"""docs/performance.md has a place for each table, between <!-- steps cpu fp32 --> and <!-- end -->."""
+"""bench/README.md has a place for each table, between <!-- steps cpu fp32 --> and <!-- end -->."""
 
 import re
 import sys
 
 from suite.settings import ROOT, Settings
 
-PAGE = ROOT / "docs/performance.md"
+PAGE = ROOT / "bench/README.md"
 
 
 def replace(part: str, markdown: str, settings: Settings) -> None:

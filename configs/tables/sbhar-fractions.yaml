@@ -18,6 +18,7 @@ rows:
   - name: control
     grid: {data.labelled_fraction: [0.1, 0.2, 0.5, 1]}
     train: {self_training: true, use_unlabelled: false}
+    baseline: ~
   - name: self-training
     grid: {data.labelled_fraction: [0.1, 0.2, 0.5]}
     train.self_training: true

@@ -5,7 +5,7 @@ notes:
     its epoch of lowest validation loss. BMN's figure is from JJBOY/BMN-Boundary-Matching-Network."
   - The log's runs had the authors' own labelled videos, and a batch of 24 at 30% and 40%. Here each seed draws its own.
   - BMN and SSTAP get as many updates at every fraction. Under the authors' protocol fewer labels mean fewer updates.
-  - The control is SSTAP without the unlabelled videos. With all labels the two are the same.
+  - The control is SSTAP without the unlabelled videos.
 base: ../proposals/activitynet.yaml
 folder: activitynet
 seeded: [data.split_seed]
@@ -19,7 +19,6 @@ rows:
     published: [~, ~, ~, ~, ~, ~, ~, ~, ~, [67.7, ~]]
   - name: SSTAP's control
     train.use_unlabelled: false
-    grid: {data.labelled_fraction: [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9]}
   - name: SSTAP
     published: [~, [66.09, ~], [66.53, ~], [67.04, ~], [67.13, ~],
                 [67.17, ~], [67.30, ~], [67.50, ~], [67.50, ~], [67.47, ~]]

@@ -2,6 +2,7 @@
 #   PREFIX=DIR     /usr/local by default           DESTDIR=DIR   stages that prefix under another root
 # make uninstall   removes what that put there
 # make docs        writes docs/options.md from the option tables
+# make site        builds the manual as a searchable site in build/site, and fails on a broken link
 PREFIX ?= /usr/local
 # conda-forge's pkg-config would take it for the environment's.
 unexport PREFIX
@@ -12,7 +13,7 @@ INSTALLABLE = $(PROGRAMS) $(PLUGINS) $(BUILD)/libkino.so
 install_into = VERSION=$(VERSION) SONAME=$(SONAME) LIBRARY_LIBS='$(LIBRARY_LIBS)' PUBLIC_CFLAGS='$(PUBLIC_CFLAGS)' \
     PUBLIC_LIBS='$(PUBLIC_LIBS)' scripts/install $(BUILD) '$(1)' '$(2)'
 
-.PHONY: install uninstall docs
+.PHONY: install uninstall docs site
 install: all $$(INSTALLABLE)
 	@$(call install_into,$(INSTALL_ROOT),$(PREFIX))
 
@@ -21,6 +22,14 @@ uninstall:
 
 docs: $(BUILD)/kino
 	@scripts/describe $< options >$(BUILD)/options.md && cp $(BUILD)/options.md docs/options.md
+
+MKDOCS := build/mkdocs-1.6.1
+$(MKDOCS)/installed: | venv-packages
+site: $(MKDOCS)/installed
+	@rm -rf build/site-source && mkdir -p build/site-source
+	@cp -R --parents README.md CHANGELOG.md LICENSE CITATION.bib docs $(wildcard examples/*.*) bench/README.md \
+	    bench/peers/README.md build/site-source
+	@$(MKDOCS)/bin/mkdocs build --strict
 
 # It exports what the public headers name, and nothing else.
 $(BUILD)/libkino.map: $(BUILD)/libkino.a $(call find,include,*.h)

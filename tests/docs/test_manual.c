@@ -134,7 +134,7 @@ static const page pages[] = {
      "grep -m3 query youtube_ids.txt >queries.txt\n" TRAIN("retrieval/vrag-dns-fivr5k", ".", "runs/vrag"),
      NULL},
     {"docs/semi-supervised.md", .write_inputs = many_actions},
-    {"docs/studies.md", .before = ""},
+    {"docs/results.md", .before = "ln -s thumos14 data/captaincook"},
     {"docs/sweeps.md", many_actions,
      .before =
          TRAIN("grounding/demo", "data/qvhighlights", "run") "cp run/predictions.jsonl data/qvhighlights/theirs.jsonl"},
