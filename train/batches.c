@@ -10,6 +10,8 @@
 #include "train/pretext.h"
 #include "train/pseudo_labels.h"
 
+#include <math.h>
+
 struct kino_batches {
     kino_sampler labelled, unlabelled, all; /* a sampler that is not in use has a batch of 0 */
     KINO_LIST(kino_capacity) supervised;    /* of the labelled examples, and then of each list of companions */
@@ -19,7 +21,9 @@ struct kino_batches {
     /* Self-training's places in a batch. Without pseudo-labels, as in its control, labelled examples take them. */
     struct {
         kino_examples examples;
+        int places;
         kino_sampler sampler;
+        kino_sampler rest; /* of labelled examples, for the places that `sampler` leaves */
         kino_arena arena;
     } pseudo;
 };
@@ -61,21 +65,43 @@ static long steps_of_epoch(const kino_setup *setup)
     return dataset->batching.short_last_batch ? (examples + batch - 1) / batch : KINO_MAX(examples / batch, 1);
 }
 
-static void draw_pseudo_from(const kino_setup *setup, kino_examples examples, int batch)
+/* The more labels there are, the less a pseudo-label adds and the more its errors cost. So unless the user has set
+ * their number, pseudo-labelled examples take the square of the unlabelled share as their share of a step, up to their
+ * places. */
+static int pseudo_labelled_in_step(const kino_setup *setup)
+{
+    const struct kino_batches *plan = setup->batches;
+    const double unlabelled = (double)setup->dataset.examples[KINO_UNLABELLED].count;
+    const double share = unlabelled / (unlabelled + (double)setup->dataset.examples[KINO_LABELLED].count);
+    const int wanted = (int)ceil(share * share * (plan->labelled.batch + plan->pseudo.places));
+    return setup->sampling.unlabelled_batch ? plan->pseudo.places : KINO_MIN(wanted, plan->pseudo.places);
+}
+
+static kino_sampler endless_sampler(const kino_setup *setup, const char *purpose, size_t count, int batch)
+{
+    kino_sampler sampler =
+        kino_sampler_new(setup->context.seed, purpose, (int)count, batch, &setup->batches->pseudo.arena);
+    sampler.rest = KINO_CARRY_REST;
+    return sampler;
+}
+
+static void draw_pseudo_from(const kino_setup *setup, kino_examples examples)
 {
     struct kino_batches *plan = setup->batches;
-    plan->pseudo.examples = examples.count ? examples : setup->dataset.examples[KINO_LABELLED];
-    plan->pseudo.sampler = kino_sampler_new(setup->context.seed, "pseudo-labelled", (int)plan->pseudo.examples.count,
-                                            batch, &plan->pseudo.arena);
-    plan->pseudo.sampler.rest = KINO_CARRY_REST;
+    const kino_examples labelled = setup->dataset.examples[KINO_LABELLED];
+    const int taken = examples.count ? pseudo_labelled_in_step(setup) : plan->pseudo.places;
+    plan->pseudo.examples = examples.count ? examples : labelled;
+    plan->pseudo.sampler = endless_sampler(setup, "pseudo-labelled", plan->pseudo.examples.count, taken);
+    plan->pseudo.rest = (kino_sampler){0};
+    if (taken < plan->pseudo.places)
+        plan->pseudo.rest = endless_sampler(setup, "more labelled", labelled.count, plan->pseudo.places - taken);
 }
 
 void kino_train_on_pseudo_labels(const kino_setup *setup, const kino_labels *kept)
 {
     struct kino_batches *plan = setup->batches;
     kino_arena_free(&plan->pseudo.arena);
-    draw_pseudo_from(setup, kino_pseudo_labelled_examples(setup, kept, &plan->pseudo.arena),
-                     plan->pseudo.sampler.batch);
+    draw_pseudo_from(setup, kino_pseudo_labelled_examples(setup, kept, &plan->pseudo.arena));
 }
 
 static void free_pseudo_labels(void *plan) { kino_arena_free(&((struct kino_batches *)plan)->pseudo.arena); }
@@ -93,7 +119,8 @@ static void plan_examples(kino_setup *setup, struct kino_batches *plan, kino_are
     kino_fit_capacity(setup, &labelled, plan->labelled.batch, &capacity);
     if (setup->sampling.self_training) {
         kino_defer(arena, free_pseudo_labels, plan);
-        draw_pseudo_from(setup, (kino_examples){0}, unlabelled_batch);
+        plan->pseudo.places = unlabelled_batch;
+        draw_pseudo_from(setup, (kino_examples){0});
         if (setup->sampling.use_unlabelled)
             kino_fit_capacity(setup, &setup->dataset.examples[KINO_UNLABELLED], 1, &capacity);
         capacity.items += unlabelled_batch;
@@ -147,13 +174,12 @@ const char *kino_describe_batches(const kino_setup *setup, kino_arena *arena)
     if (!plan)
         return model->title;
     const bool has_own_teacher = setup->model->mixed_batch && setup->model->objective; /* which its title then names */
-    const char *pseudo = "";
-    if (plan->pseudo.sampler.batch)
-        pseudo = kino_format(arena, " + %d %s", plan->pseudo.sampler.batch,
-                             setup->sampling.use_unlabelled ? "pseudo-labelled" : "more in place of pseudo-labelled");
+    const int taken = setup->sampling.use_unlabelled && plan->pseudo.places ? pseudo_labelled_in_step(setup) : 0;
+    const char *pseudo = taken ? kino_format(arena, " + %d pseudo-labelled", taken) : "";
     return kino_format(arena, "%s%s on %d labelled%s + %d unlabelled a step", model->title,
-                       model->teacher.mean_teacher && !has_own_teacher ? " + mean teacher" : "", plan->labelled.batch,
-                       pseudo, plan->unlabelled.batch + plan->all.batch);
+                       model->teacher.mean_teacher && !has_own_teacher ? " + mean teacher" : "",
+                       plan->labelled.batch + plan->pseudo.places - taken, pseudo,
+                       plan->unlabelled.batch + plan->all.batch);
 }
 
 static kino_model_context context_for(const kino_setup *setup, kino_capacity capacity)
@@ -268,6 +294,7 @@ static bool fill_supervised(kino_setup *setup, size_t part, kino_progress progre
     kino_item_list items = {0};
     add_drawn(setup, &plan->labelled, examples, true, progress.step, &scratch, &items);
     add_drawn(setup, &plan->pseudo.sampler, &plan->pseudo.examples, true, progress.step, &scratch, &items);
+    add_drawn(setup, &plan->pseudo.rest, &dataset->examples[KINO_LABELLED], true, progress.step, &scratch, &items);
     add_drawn(setup, &plan->unlabelled, &dataset->examples[KINO_UNLABELLED], false, progress.step, &scratch, &items);
 
     const kino_model_context context = context_for(setup, plan->supervised.items[part]);

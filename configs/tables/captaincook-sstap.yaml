@@ -13,10 +13,23 @@ rows:
   - name: BMN
     grid: {train.use_unlabelled: [false]}
     model: {mean_teacher: false, reconstruction: false, order: false}
-  - {name: Mean teacher, baseline: Mean teacher, model: {shift: false, flip: false, reconstruction: false, order: false}}
-  - {name: SSTAP -S -R -C, baseline: SSTAP -S -R -C, model: {shift: false, reconstruction: false, order: false}}
-  - {name: SSTAP -F -R -C, baseline: SSTAP -F -R -C, model: {flip: false, reconstruction: false, order: false}}
-  - {name: SSTAP -R -C, baseline: SSTAP -R -C, model: {reconstruction: false, order: false}}
-  - {name: SSTAP -F -R, baseline: SSTAP -F -R, model: {flip: false, reconstruction: false}}
-  - {name: SSTAP -F, baseline: SSTAP -F, model: {flip: false}}
-  - {name: SSTAP, baseline: SSTAP}
+  - name: Mean teacher
+    baseline: Mean teacher, use_unlabelled=false
+    model: {shift: false, flip: false, reconstruction: false, order: false}
+  - name: SSTAP -S -R -C
+    baseline: SSTAP -S -R -C, use_unlabelled=false
+    model: {shift: false, reconstruction: false, order: false}
+  - name: SSTAP -F -R -C
+    baseline: SSTAP -F -R -C, use_unlabelled=false
+    model: {flip: false, reconstruction: false, order: false}
+  - name: SSTAP -R -C
+    baseline: SSTAP -R -C, use_unlabelled=false
+    model: {reconstruction: false, order: false}
+  - name: SSTAP -F -R
+    baseline: SSTAP -F -R, use_unlabelled=false
+    model: {flip: false, reconstruction: false}
+  - name: SSTAP -F
+    baseline: SSTAP -F, use_unlabelled=false
+    model: {flip: false}
+  - name: SSTAP
+    baseline: SSTAP, use_unlabelled=false

@@ -48,6 +48,16 @@ TEST(with_no_unlabelled_video_a_method_is_its_control)
            "augment.rescale=0.3 data.standardize=global"
 
 /* A stop at train.max_steps cuts the teachers short too, after which their students start again. */
+TEST(pseudo_labels_take_less_of_a_step_where_labels_are_many)
+{
+    assert_contains(train_demo(detection, "half", TAUGHT).err, "on 6 labelled + 2 pseudo-labelled");
+    assert_contains(train_demo(detection, "few", TAUGHT " data.labelled_fraction=0.2").err,
+                    "on 4 labelled + 4 pseudo-labelled");
+    assert_contains(train_demo(detection, "given", TAUGHT " train.unlabelled_batch=4").err,
+                    "on 4 labelled + 4 pseudo-labelled");
+    assert_false(have_same_weights("half", "given"));
+}
+
 TEST(rounds_resume_to_the_bit)
 {
     json_of(train_demo(detection, "whole", EVERY_METHOD " pseudo.rounds=2"));
@@ -104,7 +114,8 @@ TEST(options_without_an_effect_are_refused_before_the_teacher_trains)
 }
 
 RUN_TESTS(CASE(pseudo_labels_are_good_and_plotted_and_the_control_has_none),
-          CASE(with_no_unlabelled_video_a_method_is_its_control), CASE(rounds_resume_to_the_bit),
+          CASE(with_no_unlabelled_video_a_method_is_its_control),
+          CASE(pseudo_labels_take_less_of_a_step_where_labels_are_many), CASE(rounds_resume_to_the_bit),
           CASE(the_student_of_a_given_teacher_is_the_same_and_resumes_to_the_bit),
           CASE(highlights_and_summaries_learn_from_curves), CASE(retrieval_pairs_mutual_neighbours),
           CASE(options_without_an_effect_are_refused_before_the_teacher_trains))
