@@ -139,6 +139,8 @@ static bool score_one(const kino_scorer *scorer, const char *path, const kino_an
     kino_scoring job = scorer->job;
     job.arena = arena;
     job.pred = path;
+    if (predictions) /* with a name, they are checked as a user's file is */
+        job.pred = "the predictions";
     kino_annotations read = {&scratch, .path = path};
     if (!predictions && !job.benchmark->read_predictions(&job, &scorer->truth, &read, err))
         return false;

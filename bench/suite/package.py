@@ -36,7 +36,7 @@ def row_of(name: str, python: float, native: float) -> dict[str, Cell]:
 def steps(kino: Any, settings: Settings) -> list[dict[str, Cell]]:
     """Loading, saving and scoring cancel in the difference between a long run and a short one."""
     runpy.run_path(str(ROOT / "examples/vasnet.py"))
-    root, count = settings.new_folder(), 2 if settings.smoke else 60
+    root, count = settings.new_folder(), 2 if settings.smoke else 20
     datasets.summaries(root, 4, 470, 1024, settings.seed)
     options = {"data.root": root, "data.width": 1024, "data.rate": 2, "threads": 1, "device": settings.device}
     options |= {"train.epochs": 1, "train.keep": "last"}
@@ -49,7 +49,7 @@ def steps(kino: Any, settings: Settings) -> list[dict[str, Cell]]:
         return (cpu_seconds_of(train, task, 3 + count) - cpu_seconds_of(train, task, 3)) / count
 
     contenders = {task: functools.partial(step, task) for task in ("my_vasnet", "summarization")}
-    times = timing.take_turns(contenders, rounds=1 if settings.smoke else 9, patience=300)
+    times = timing.take_turns(contenders, rounds=1 if settings.smoke else 9, patience=80)
     return [row_of("A step of VASNet", *times.values())]
 
 

@@ -83,8 +83,8 @@ class _Segments:
         self.rows[:, 3] = np.fromiter(map(self.classes.__getitem__, labels), float) if with_labels else 0
         names = [*self.videos, *self.classes]
         plain_names = all(isinstance(name, str) and name and name == name.strip() for name in names)
-        ordered = len(set(self.videos)) == len(self.videos) and (self.rows[:, 0] <= self.rows[:, 1]).all()
-        if not (plain_names and ordered and np.isfinite(self.rows).all()):
+        each_once = len(set(self.videos)) == len(self.videos)
+        if not (plain_names and each_once and np.isfinite(self.rows).all()):
             raise ValueError("not plain segments")
 
     def annotations(self, arena: Any) -> Any:

@@ -111,3 +111,11 @@ def test_errors_have_the_commands_message():
         kino.Scorer("thumos-detection", "missing.json")
     with pytest.raises(TypeError, match="object is no number"):
         kino.score("thumos-detection", truth_for("test"), object())
+
+
+def test_segments_in_memory_that_run_backwards_count_or_are_refused_as_in_a_file():
+    table, score = actions(1, 8), kino.Scorer("thumos-detection", truth_for("test"))
+    with pytest.raises(kino.Error, match="before"):
+        score(table.rename(columns={"start": "end", "end": "start"}))
+    table.loc[0, "end"] = -1
+    assert any("before" in note for note in score(table).notes)
