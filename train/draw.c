@@ -62,7 +62,7 @@ static lottery draw_lots(const kino_roster *roster, kino_role drawn_for, kino_ar
     lottery all = {.ticket_of = KINO_NEW(arena, int, count), .taken = KINO_NEW(arena, bool, count)};
     KINO_RESERVE(arena, &all.tickets, count);
     kino_names groups = {0};
-    kino_ints ticket_of_group = {0};
+    int *ticket_of_group = KINO_NEW(arena, int, count);
     for (size_t i = 0; i < count; i++) {
         const kino_roster_entry *entry = &roster->entries.items[i];
         const char *video = roster->training.list.items[i];
@@ -71,10 +71,10 @@ static lottery draw_lots(const kino_roster *roster, kino_role drawn_for, kino_ar
             continue;
         int number = (int)all.tickets.count;
         if (by_groups && entry->group) {
-            const size_t group = (size_t)kino_names_add(arena, &groups, entry->group);
-            if (group >= ticket_of_group.count)
-                KINO_PUSH(arena, &ticket_of_group, number);
-            number = ticket_of_group.items[group];
+            const size_t known = groups.list.count, group = (size_t)kino_names_add(arena, &groups, entry->group);
+            if (group == known)
+                ticket_of_group[group] = number;
+            number = ticket_of_group[group];
         }
         all.tickets.count = KINO_MAX(all.tickets.count, (size_t)number + 1);
         ticket *own = &all.tickets.items[number];

@@ -22,5 +22,5 @@ kino_tensor *kino_dropout(kino_tensor *x, float rate)
         return x;
     const uint32_t low = kino_random_bits(&random), high = kino_random_bits(&random);
     return kino_record(graph, &dropout_op, x->shape, .input = {x, graph->step},
-                       .settings.dropout = {{low, high}, rate});
+                       .settings.dropout = {{low, high}, .rate = rate});
 }

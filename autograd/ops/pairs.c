@@ -9,7 +9,8 @@ static kino_pairing pairing_of(const kino_tensor *y)
 
 static kino_settings settings_for(kino_pairing pairing, bool transposed, float fill)
 {
-    return (kino_settings){.pairs = {KINO_MAX(pairing.heads, 1), pairing.block, pairing.reach, transposed, fill}};
+    return (kino_settings){
+        .pairs = {KINO_MAX(pairing.heads, 1), pairing.block, pairing.reach, transposed, .fill = fill}};
 }
 
 /* The width of the scores. */

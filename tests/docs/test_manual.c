@@ -175,6 +175,14 @@ static void link_data(void)
     shell("ln -s %s data", folder);
 }
 
+/* The small sizes have the widths of the generated data, which a page's own files do not. */
+static const char *widths_from_files(const char *config)
+{
+    if (!strstr(config, "/own-data") || strstr(config, "retrieval/"))
+        return "";
+    return strstr(config, "grounding/") ? "data.streams=auto data.text_width=auto" : "data.width=auto";
+}
+
 /* The small sizes go right after the config or the table, so whatever the page sets holds. */
 static const char *made_small(const page *of, const char *line)
 {
@@ -192,10 +200,7 @@ static const char *made_small(const page *of, const char *line)
     return kino_format(arena, "%skino %s %s %s threads=1 %s %s %s %s",
                        strncmp(line, "mpirun ", 7) == 0 ? kino_format(arena, "%s ", mpirun(2)) : "", verb, config,
                        sweep ? "seeds=1" : "", small_run_for(sweep ? table : config).overrides,
-                       strstr(config, "/own-data") && !strstr(config, "grounding") && !strstr(config, "retrieval")
-                           ? "data.width=auto"
-                           : "",
-                       of->overrides ? of->overrides : "", command + end);
+                       widths_from_files(config), of->overrides ? of->overrides : "", command + end);
 }
 
 static void runs(void **state)

@@ -16,6 +16,8 @@ static const struct {
     /* Uni and Multi-1 compare the autoencoders' embeddings by cosine, and so never see a pair. */
     {"multi-embed-1-balance.yaml", "Uni,", "Uni,"},
     {"multi-embed-1-balance.yaml", "Multi-1,", "Multi-1,"},
+    /* With every label, there is no unlabelled video to leave out. */
+    {"sstap-fractions.yaml", "SSTAP's control, labelled_fraction=1", "SSTAP, labelled_fraction=1"},
     /* These differ in the choice of the checkpoint, and one epoch leaves none. */
     {"charades-clip-protocols.yaml", "published protocol at the last epoch", "published protocol"},
     {"thumos14-scores-protocols.yaml", "published mirror, labelled_fraction=1",

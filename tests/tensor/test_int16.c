@@ -49,7 +49,7 @@ static const float *product_on(const kino_device *device, const float *a, const 
 static double in_tf32(float value)
 {
     int exponent;
-    const double fraction = frexp(value, &exponent);
+    const double fraction = frexpf(value, &exponent);
     return ldexp(nearbyint(2048 * fraction), exponent - 11);
 }
 

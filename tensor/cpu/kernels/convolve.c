@@ -40,7 +40,7 @@ static void convolve_block(const convolution *conv, const float *filters, const 
             .columns = columns,
             .depth = KINO_MIN(depth, in.depth - k),
             .taps = in.taps,
-            .a = {in.rows, channel, in.rows ? NULL : row_of(conv->in, top) + channel, conv->in->width, 1},
+            .a = {in.rows, channel, in.rows ? NULL : row_of(conv->in, top) + channel, conv->in->width, .depth_step = 1},
             .b = {filters + (ptrdiff_t)k * panel, panel, whole_depth * panel, .tap_step = (ptrdiff_t)in.depth * panel},
             .to = k + depth >= in.depth ? to : unfinished(to),
             .accumulate = k > 0,

@@ -13,9 +13,11 @@ factor_format format_for(const kino_call *call, int rows, int columns, int depth
 {
     enum { LEAST_FOR_BF16 = 48, LEAST_FOR_INT16 = 40 };
     const int shortest = KINO_MIN(depth, KINO_MIN(rows, columns));
+    if (!shortest)
+        return FP32_FACTORS;
     if (HAS_BF16 && call->settings.precision == KINO_BF16 && shortest >= LEAST_FOR_BF16)
         return BF16_FACTORS;
-    if (HAS_INT16 && call->settings.precision == KINO_INT16 && shortest > 0 &&
+    if (HAS_INT16 && call->settings.precision == KINO_INT16 &&
         1.0 / rows + 1.0 / columns + 1.0 / depth <= 1.0 / LEAST_FOR_INT16)
         return call->settings.vnni ? VNNI_FACTORS : INT16_FACTORS;
     return FP32_FACTORS;
