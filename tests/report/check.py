@@ -84,7 +84,7 @@ def check_pages(pages):
         found = json.loads(html.unescape(re.search("<output>(.*)</output>", dump, re.DOTALL)[1]))
         assert found == {"views": 2 * len(pages), "themes": [theme], "faults": []}, found
     for page in map(pathlib.Path, pages):
-        plots = list(page.with_name(page.stem + "_plots").iterdir())
+        plots = list(page.with_name(page.stem + "_plots").glob("*.svg"))
         assert len(plots) == page.read_text().count("<svg "), page
         for plot in plots:
             xml.etree.ElementTree.parse(plot)
