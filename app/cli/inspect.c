@@ -9,7 +9,8 @@
 
 static const char usage[] =
     "usage: kino inspect PATH [KEY=VALUE ...] [--config CONFIG] [--key NAME] [--all] [--json]\n\n"
-    "Says what features, annotations, a checkpoint or a folder of them hold, and what is wrong with them. A folder with\n"
+    "Says what features, annotations, a checkpoint or a folder of them hold, and what is wrong with them. A folder "
+    "with\n"
     "a manifest, or a config's data, is opened as `kino train` opens it, under the same overrides, and gets the same\n"
     "verdict. The status is 1 if any problem is an error, and not just a warning.\n\n"
     "  --config CONFIG  the config to open a folder with; by default the own-data configs that its manifest fits\n"
