@@ -17,7 +17,7 @@ static const kino_device *open_cpu(unsigned place, kino_precision precision, kin
     /* `cpu:avx2` stands for the processors that have no more than AVX2, and so leaves VNNI unused. */
     const bool held_to_avx2 = place == FIRST_NAMED_ISA + KINO_AVX2;
     const kino_device *in_int16 = kino_cpu_in_int16(isa, !held_to_avx2 && kino_cpu_in_int16(isa, true));
-    if (precision == KINO_INT16 && in_int16)
+    if ((precision == KINO_INT16 || precision == KINO_AUTO_PRECISION) && in_int16)
         return in_int16;
     if (precision == KINO_BF16 && isa == KINO_AVX512 && kino_cpu_in_bf16())
         return kino_cpu_in_bf16();

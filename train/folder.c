@@ -30,7 +30,18 @@ const char *kino_fingerprint_text(const kino_run_folder *run)
 const kino_device *kino_open_machine(const kino_setup *setup, kino_error *err)
 {
     kino_set_threads(setup->run.threads);
-    return kino_open_device(setup->run.device, setup->run.precision, err);
+    const kino_device *device = kino_open_device(setup->run.device, setup->run.precision, err);
+    const bool chose_int16 = device && setup->run.precision == KINO_AUTO_PRECISION && device->precision == KINO_INT16;
+    return chose_int16 && setup->began_in_fp32 ? kino_open_device(setup->run.device, KINO_FP32, err) : device;
+}
+
+/* A CPU's name, such as "cpu (avx2, int16)", has a comma only before another precision. */
+bool kino_ran_in_fp32(const char *folder)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const cJSON *machine = kino_json_find(kino_record_of(folder, &scratch), "machine");
+    const char *device = cJSON_GetStringValue(kino_json_find(machine, "device"));
+    return device && !strchr(device, ',');
 }
 
 bool kino_open_task(kino_run_folder *run, bool training, bool scored, kino_error *err)

@@ -22,6 +22,9 @@ typedef struct {
 
 const char *kino_path_in(const kino_run_folder *run, const char *file);
 
+/* Whether the folder's record says that its run was computed on a CPU in fp32. */
+bool kino_ran_in_fp32(const char *folder);
+
 bool kino_open_task(kino_run_folder *run, bool training, bool scored, kino_error *err);
 
 /* Makes the folder, or takes one whose run this setup continues, and locks it until the arena is freed. It refuses a

@@ -3,7 +3,7 @@
 #include "train/migration.h"
 
 #include "base/files.h"
-#include "train/layout.h"
+#include "train/folder.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -67,6 +67,7 @@ bool kino_follow_begun_run(kino_setup *setup, const char *folder, kino_error *er
     if (!kino_exists(kino_join_path(&scratch, folder, KINO_STATE_FILE)))
         return true;
     setup->has_begun = true;
+    setup->began_in_fp32 = kino_ran_in_fp32(folder);
     const kino_bound_option *draw = kino_find_option(setup, draw_key);
     const char *path = kino_join_path(&scratch, folder, KINO_CONFIG_FILE);
     kino_config_entries stored = {0};

@@ -11,5 +11,6 @@ bool kino_migrate_config(const char *path, const kino_yaml *root, size_t first, 
                          kino_config_entries *entries, kino_error *err);
 
 /* If the folder holds a checkpoint, marks the setup as begun and, unless data.draw is given, takes that of the stored
- * run. So the command that started a run of an earlier Kino resumes it, with its own videos. */
+ * run. So the command that started a run of an earlier Kino resumes it, with its own videos and in its own precision.
+ */
 bool kino_follow_begun_run(kino_setup *setup, const char *folder, kino_error *err);

@@ -17,7 +17,8 @@ static const kino_option run_options[] = {
            .may_change = true),
     OPTION(device, .preset = "auto", .choices = KINO_DEVICES, .help = "The device that computes.", .may_change = true),
     OPTION(precision, .preset = "auto", .choices = KINO_PRECISIONS,
-           .help = "The factors of large products are rounded to this; auto is fp32 on a CPU, and bf16 on a GPU.",
+           .help = "The factors of large products are rounded to this, and fp32 is exact. With auto it is int16 on an "
+                   "x86 CPU with AVX2, fp32 on other CPUs and for a run that began in it, and bf16 on a GPU.",
            .may_change = true),
     OPTION(recipe, .preset = "", .may_change = true,
            .help = "The recipe of `kino extract` that made the features, if the run records none; any lifts the check "

@@ -126,6 +126,7 @@ struct kino_setup {
     kino_recipes recipes;     /* of its data, once that is open; or of its trained weights */
     kino_feature_scale scale; /* likewise */
     bool has_begun;           /* its folder holds a checkpoint, whose data may have passed laxer checks than today's */
+    bool began_in_fp32;       /* on a CPU, so precision=auto keeps to that */
     bool together;            /* every rank trains this one run, and rank 0 alone gets its outcome */
     kino_profile *profile;    /* to which the run adds its times, or NULL */
 };

@@ -40,6 +40,7 @@ static bool train_part(const kino_run_folder *run, kino_subrun part, kino_outcom
     setup->together = whole.together;
     setup->profile = whole.profile;
     setup->has_begun = whole.has_begun;
+    setup->began_in_fp32 = whole.began_in_fp32;
     const bool trained = train(setup, kino_path_in(run, part.name), outcome, steps, err);
     if (outcome)
         run->setup->recipes = setup->recipes;
@@ -98,13 +99,16 @@ static bool train(kino_setup *setup, const char *folder, kino_outcome *outcome, 
     const bool has_folds = kino_json_find(kino_record_of(folder, &data), "folds");
     if ((resumes(folder) || has_folds) && !kino_follow_run(setup, folder, err))
         return false;
-    kino_run_folder run = {setup, setup->arena, folder, .device = kino_open_machine(setup, err), .data_arena = &data};
+    kino_run_folder run = {setup, setup->arena, folder, .data_arena = &data};
     kino_run_parts parts;
-    if (!run.device || !kino_divide_run(setup, &parts, err))
+    if (!kino_divide_run(setup, &parts, err))
         return false;
     const kino_subruns *first_trained = parts.folds.count && outcome ? &parts.folds : &parts.stages;
     if (!kino_follow_begun_run(setup, first_trained->count ? kino_path_in(&run, first_trained->items->name) : folder,
                                err))
+        return false;
+    run.device = kino_open_machine(setup, err);
+    if (!run.device)
         return false;
     /* The weights of train.init may have seen the test videos of a later fold alone. */
     const bool may_leak = parts.folds.count && outcome && setup->loop.init.count && !setup->has_begun;

@@ -102,6 +102,7 @@ bool kino_open_run(const char *folder, kino_strings overrides, const kino_task *
     const char *change = kino_change_of_model(as_trained, run.setup);
     if (change)
         return kino_fail(err, "%s: its weights fit no other model: %s", folder, change);
+    run.setup->began_in_fp32 = kino_ran_in_fp32(folder);
     run.device = kino_open_machine(run.setup, err);
     if (!run.device || !kino_load_model(&run, trained, err))
         return false;

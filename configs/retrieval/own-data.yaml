@@ -12,8 +12,9 @@ train:
   epochs: 5
   optimizer: adamw
   lr: 0.003
-  weight_decay: 1
+  weight_decay: 5
   schedule: cosine
+eval: {input_share: 0.2}
 sources:
   manifest.csv: A row for each video, with the columns video and group; see docs/own-data.md.
   features.h5: >-

@@ -14,6 +14,8 @@ static bool study(const kino_model_context *model __attribute__((unused)), kino_
     kino_imply_size(in, "model.stem_1", kino_stored_size(in, "high.encoder.stem.0.weight", 0));
     kino_imply_size(in, "model.stem_2", kino_stored_size(in, "high.encoder.stem.2.weight", 0));
     kino_imply_size(in, "model.hidden", kino_stored_size(in, "high.encoder.conv.weight", 0) / GATES);
+    kino_imply(in, "model.normalize=%s", kino_has_tensors(&in->file, "high.encoder.stem.0.norm.") ? "true" : "false");
+    kino_imply(in, "model.projection=%d", kino_stored_size(in, "high.encoder.projection.weight", 0));
     kino_imply_size(in, "model.scorer_width", kino_stored_size(in, "project.0.weight", 0));
     return true;
 }
@@ -25,7 +27,7 @@ static void declare(const kino_model_context *model, const kino_incoming *in, ki
         const kino_autoencoder small = {&multi->net, scale->net.scope, KINO_MULTI_EMBED_STRIDE,
                                         KINO_MULTI_EMBED_STRIDE};
         const kino_keyframe_batch frames = kino_keyframe_inputs(&small, graph, 1, 1);
-        const kino_lstm_state encoded = kino_encode(&small, &frames, (kino_lstm_state){0});
+        const kino_lstm_state encoded = kino_encode(&small, &frames, (kino_lstm_state){0}).last;
         if (kino_has_tensors(&in->file, kino_format(in->arena, "%sdecoder.", small.scope)))
             kino_restore(&small, &frames, encoded);
     }

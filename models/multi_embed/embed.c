@@ -27,10 +27,10 @@ static bool compile_encoder(const kino_autoencoder *net, kino_graph *graph, bool
 {
     const kino_lstm_state first = continues ? kino_state_inputs(net, graph, 1) : (kino_lstm_state){0};
     const kino_keyframe_batch frames = kino_keyframe_inputs(net, graph, 1, PIECE);
-    const kino_lstm_state last = kino_encode(net, &frames, first);
-    out->h = kino_output(last.h, "h");
-    out->c = kino_output(last.c, "c");
-    return kino_compile_function(kino_embedding_of(last), &out->embedding, err);
+    const kino_encoded encoded = kino_encode(net, &frames, first);
+    out->h = kino_output(encoded.last.h, "h");
+    out->c = kino_output(encoded.last.c, "c");
+    return kino_compile_function(encoded.embeddings, &out->embedding, err);
 }
 
 multi_embedder *kino_multi_embedder(const multi_model *multi, kino_weights *weights, kino_arena *arena, kino_error *err)
@@ -46,24 +46,32 @@ multi_embedder *kino_multi_embedder(const multi_model *multi, kino_weights *weig
     return e;
 }
 
+static void carry_state(const encoder *from, kino_batch *to)
+{
+    const size_t bytes = sizeof(float) * kino_shape_of(from->h).rows * kino_width(from->h);
+    memcpy(kino_batch_floats(to, "first_h"), kino_read(from->embedding.plan, from->h, NULL), bytes);
+    memcpy(kino_batch_floats(to, "first_c"), kino_read(from->embedding.plan, from->c, NULL), bytes);
+}
+
 static bool embed_scale(const multi_embedder *e, int s, const kino_rows *video, float *out, kino_error *err)
 {
     const multi_scale *scale = &e->multi->scales[s];
-    const size_t bytes = e->multi->widths[s] * sizeof *out;
     const int keyframes = kino_count_keyframes(video, scale);
     const encoder *before = NULL;
     for (int first = 0; first < keyframes; first += PIECE) {
         const encoder *now = before ? &e->continuing[s] : &e->opening[s];
         kino_batch *batch = now->embedding.batch;
         const int count = KINO_MIN(PIECE, keyframes - first);
-        if (before) {
-            memcpy(kino_batch_floats(batch, "first_h"), kino_read(before->embedding.plan, before->h, NULL), bytes);
-            memcpy(kino_batch_floats(batch, "first_c"), kino_read(before->embedding.plan, before->c, NULL), bytes);
-        }
+        if (before)
+            carry_state(before, batch);
         if (!kino_read_keyframes(video, scale, first, count, kino_batch_floats(batch, "frames"), err))
             return false;
-        kino_feed_recurrence(&count, 1, PIECE, batch);
-        memcpy(out, kino_call_function(&now->embedding), bytes);
+        kino_feed_keyframes(&count, 1, PIECE, batch);
+        const float *piece = kino_call_function(&now->embedding);
+        /* A projected embedding is a mean over all keyframes, and the paper's is the last piece's alone. */
+        const bool averages = before && e->multi->net.projection;
+        for (int i = 0; i < e->multi->widths[s]; i++)
+            out[i] = averages ? out[i] + (piece[i] - out[i]) * (float)count / (float)(first + count) : piece[i];
         before = now;
     }
     return true;

@@ -2,17 +2,23 @@
 #include "models/multi_embed/model.h"
 
 #include "data/formats/json.h"
+#include "models/contrast.h"
 #include "models/retrieval_data.h"
 
-#define OPTION(field, ...) KINO_OPTION(multi_denoising, field, __VA_ARGS__)
-static const kino_option denoising_options[] = {
-    OPTION(epochs, .preset = "20", .range = "[0, 1000000]", .help = "Each autoencoder trains for so many epochs."),
+#define OPTION(field, ...) KINO_OPTION(multi_encoder_stage, field, __VA_ARGS__)
+static const kino_option encoder_options[] = {
+    OPTION(loss, .preset = "denoising", .choices = "denoising|contrastive",
+           .help = "An encoder learns through a decoder that restores noisy keyframes, as in the paper; or by finding "
+                   "each video's edited copy among the videos of a step."),
+    OPTION(temperature, .preset = "0.1", .range = "[0.001, inf)",
+           .help = "The encoders' contrastive loss divides the cosines by this."),
+    OPTION(epochs, .preset = "20", .range = "[0, 1000000]", .help = "Each encoder trains for so many epochs."),
     OPTION(steps_per_epoch, .preset = "0", .range = "[0, inf)",
-           .help = "The steps in an autoencoder's epoch; 0 for one pass over the videos."),
-    OPTION(lr, .preset = "0.001", .range = "[0, inf)", .help = "The autoencoders' learning rate."),
-    OPTION(batch, .preset = "8", .range = "[1, 1024]", .help = "The videos in one step of an autoencoder."),
+           .help = "The steps in an encoder's epoch; 0 for one pass over the videos."),
+    OPTION(lr, .preset = "0.001", .range = "[0, inf)", .help = "The encoders' learning rate."),
+    OPTION(batch, .preset = "8", .range = "[1, 1024]", .help = "The videos in one step of an encoder."),
     OPTION(frames, .preset = "16", .range = "[1, 256]",
-           .help = "An autoencoder sees at most so many consecutive keyframes of a video in a step."),
+           .help = "An encoder sees at most so many consecutive keyframes of a video in a step."),
     {0},
 };
 #undef OPTION
@@ -42,7 +48,7 @@ static const kino_option variant_options[] = {
 
 static const kino_option training_options[] = {
     OPTION(stage, .preset = "final", .choices = "high|low|final", .fixes_weights = true,
-           .help = "Train one autoencoder alone, or the whole model after both."),
+           .help = "Train one scale's encoder alone, or the whole model after both."),
     OPTION(batch, .preset = "128", .range = "[1, 4096]", .help = "The pairs in a step of the scorer."),
     OPTION(balance, .preset = "1", .range = "[1, 64]",
            .help = "An epoch has so many related pairs, and as many unrelated ones, for each pair of copies (the "
@@ -54,7 +60,7 @@ static const kino_section sections[] = {
     {"data", data_options, 0},
     {"model", variant_options, 0},
     {"model", kino_multi_embed_options, offsetof(multi_model, net)},
-    {"autoencoder", denoising_options, offsetof(multi_model, denoising)},
+    {"autoencoder", encoder_options, offsetof(multi_model, encoder)},
     {"train", training_options, 0},
     {0},
 };
@@ -92,9 +98,9 @@ static bool list_stages(kino_model_context *model, kino_subruns *stages, kino_er
     for (int s = 0; multi->stage == MULTI_FINAL && s < multi->scale_count; s++) {
         kino_strings overrides = {0};
         KINO_PUSH(arena, &overrides, kino_format(arena, "train.stage=%s", multi->scales[s].name));
-        KINO_PUSH(arena, &overrides, kino_format(arena, "train.epochs=%d", multi->denoising.epochs));
-        KINO_PUSH(arena, &overrides, kino_format(arena, "train.steps_per_epoch=%d", multi->denoising.steps_per_epoch));
-        KINO_PUSH(arena, &overrides, kino_format(arena, "train.lr=%s", kino_json_digits(multi->denoising.lr).text));
+        KINO_PUSH(arena, &overrides, kino_format(arena, "train.epochs=%d", multi->encoder.epochs));
+        KINO_PUSH(arena, &overrides, kino_format(arena, "train.steps_per_epoch=%d", multi->encoder.steps_per_epoch));
+        KINO_PUSH(arena, &overrides, kino_format(arena, "train.lr=%s", kino_json_digits(multi->encoder.lr).text));
         KINO_PUSH(arena, &overrides, "train.keep=last");
         KINO_PUSH(arena, stages, (kino_subrun){multi->scales[s].name, overrides});
     }
@@ -108,20 +114,29 @@ static bool plan(kino_model_context *model, long *steps_per_epoch, kino_error *e
     if (!kino_check_shots(shot, multi->scales, multi->scale_count, err))
         return kino_fail_at(err, "data.features");
     if (multi->stage != MULTI_FINAL)
-        *steps_per_epoch = kino_plan_denoising(model);
+        *steps_per_epoch = kino_plan_encoder(model);
     return !multi_has_scorer(multi) || kino_plan_pairs(model, steps_per_epoch, err);
+}
+
+static kino_tensor *encoder_loss(const multi_model *multi, kino_graph *graph)
+{
+    const kino_autoencoder *net = &multi->scales->net;
+    const int videos = multi->videos.batch, frames = multi->encoder.frames;
+    if (multi->encoder.loss == MULTI_DENOISING) {
+        const kino_keyframe_batch clean = kino_keyframe_inputs(net, graph, videos, frames);
+        return kino_autoencoder_loss(net, &clean);
+    }
+    const kino_keyframe_batch edited = kino_keyframe_inputs(net, graph, 2 * videos, frames);
+    return kino_contrast_pairs(kino_encode(net, &edited, (kino_lstm_state){0}).embeddings, videos,
+                               multi->encoder.temperature);
 }
 
 /* The last stage names the encoders but does not train them, and so keeps them in its model. */
 static kino_tensor *objective(const kino_model_context *model, kino_graph *graph)
 {
     const multi_model *multi = model->self;
-    if (multi->stage != MULTI_FINAL) {
-        const kino_autoencoder *net = &multi->scales->net;
-        const kino_keyframe_batch clean =
-            kino_keyframe_inputs(net, graph, multi->videos.batch, multi->denoising.frames);
-        return kino_autoencoder_loss(net, &clean);
-    }
+    if (multi->stage != MULTI_FINAL)
+        return encoder_loss(multi, graph);
     for (int s = 0; s < multi->scale_count; s++)
         kino_name_encoder(&multi->scales[s].net, graph);
     if (!multi_has_scorer(multi))
@@ -131,10 +146,14 @@ static kino_tensor *objective(const kino_model_context *model, kino_graph *graph
 
 static bool fill(kino_model_context *model, kino_progress progress, kino_batch *batch, kino_error *err)
 {
-    if (!multi_has_scorer(model->self))
+    const multi_model *multi = model->self;
+    if (multi_has_scorer(multi)) {
+        kino_fill_pairs(model, progress.step, batch);
+        return true;
+    }
+    if (multi->encoder.loss == MULTI_DENOISING)
         return kino_fill_denoising(model, progress.step, batch, err);
-    kino_fill_pairs(model, progress.step, batch);
-    return true;
+    return kino_fill_edited_copies(model, progress.step, batch, err);
 }
 
 const kino_model kino_multi_embed_model = {

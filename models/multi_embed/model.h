@@ -1,4 +1,4 @@
-/* The multi-embedding model as a model of retrieval. model.c divides a run into stages, denoise.c and pairs.c train
+/* The multi-embedding model as a model of retrieval. model.c divides a run into stages, encoders.c and pairs.c train
  * them, keyframes.c reads their input, and embed.c applies their weights. */
 #pragma once /* private to models/multi_embed */
 
@@ -29,22 +29,28 @@ typedef struct {
 
 typedef struct {
     int epochs, steps_per_epoch, batch, frames;
-    double lr;
-} multi_denoising;
+    double lr, temperature;
+    enum { MULTI_DENOISING, MULTI_CONTRASTIVE } loss;
+} multi_encoder_stage;
 
 typedef struct {
     /* The options. */
     kino_multi_embed_config net;
-    multi_denoising denoising;
+    multi_encoder_stage encoder;
     enum { MULTI_UNI, MULTI_1, MULTI_2 } variant;
     enum { MULTI_HIGH, MULTI_LOW, MULTI_FINAL } stage;
     int high, low, batch, balance, white;
     bool first_and_last, allow_overlap;
 
-    multi_scale scales[KINO_MULTI_EMBED_SCALES]; /* those in use: an autoencoder's stage has its own alone */
+    multi_scale scales[KINO_MULTI_EMBED_SCALES]; /* those in use: an encoder's stage has its own alone */
     int scale_count;
     int widths[KINO_MULTI_EMBED_SCALES], width; /* of their embeddings, which lie side by side; and of all together */
+
+    /* While an encoder trains. */
     kino_sampler videos;
+    const int *families;     /* by video */
+    const kino_ints *copies; /* by video: those that are labelled as its copies */
+
     multi_epoch epoch;
 } multi_model;
 
@@ -61,9 +67,10 @@ int kino_count_keyframes(const kino_rows *video, const multi_scale *scale);
 bool kino_read_keyframes(const kino_rows *video, const multi_scale *scale, int first, int count, float *out,
                          kino_error *err);
 
-/* The batches of an autoencoder's stage. The first returns the steps of an epoch. */
-long kino_plan_denoising(kino_model_context *model);
+/* The batches of an encoder's stage. The first returns the steps of an epoch. */
+long kino_plan_encoder(kino_model_context *model);
 bool kino_fill_denoising(const kino_model_context *model, long step, kino_batch *batch, kino_error *err);
+bool kino_fill_edited_copies(const kino_model_context *model, long step, kino_batch *batch, kino_error *err);
 
 /* Those of the scorer's stage. */
 bool kino_plan_pairs(kino_model_context *model, long *steps_per_epoch, kino_error *err);

@@ -7,6 +7,11 @@ const kino_option kino_multi_embed_options[] = {
     SIZE(stem_1, .preset = "32", .range = "[1, 1024]", .help = "The channels of a frame's first convolution."),
     SIZE(stem_2, .preset = "64", .range = "[1, 1024]", .help = "The channels of a frame's second convolution."),
     SIZE(hidden, .preset = "64", .range = "[1, 1024]", .help = "The channels of the ConvLSTM's state."),
+    SIZE(normalize, .preset = "false",
+         .help = "Standardise the pixels, and normalise a frame after each of its first two convolutions."),
+    SIZE(projection, .preset = "0", .range = "[0, 16384]",
+         .help = "A scale's embedding is the mean of all keyframes' states, pooled and projected to this width. With 0 "
+                 "it is the last state, as in the paper."),
     SIZE(scorer_width, .preset = "1024", .range = "[1, 16384]",
          .help = "The width of the scorer's layers at each scale."),
     OPTION(noise, .preset = "0.3", .range = "[0, inf)", .help = "The deviation of the noise that the decoder removes."),
@@ -19,8 +24,31 @@ kino_keyframe_batch kino_keyframe_inputs(const kino_autoencoder *net, kino_graph
 {
     const kino_recurrence recurrence = kino_recurrence_inputs(graph, videos, steps);
     const kino_grid *pixels = kino_grid_whole(kino_graph_arena(graph), net->height, net->width);
-    return (kino_keyframe_batch){recurrence,
-                                 kino_input(graph, "frames", kino_with_grid(recurrence.frames, pixels, RGB))};
+    kino_tensor *frames = kino_input(graph, "frames", kino_with_grid(recurrence.frames, pixels, RGB));
+    return (kino_keyframe_batch){recurrence, frames, kino_integer_input(graph, "owners", recurrence.frames)};
+}
+
+void kino_feed_keyframes(const int *lengths, int videos, int steps, kino_batch *batch)
+{
+    int *owners = kino_batch_integers(batch, "owners");
+    for (int video = 0; video < videos; video++)
+        for (int frame = 0; frame < lengths[video]; frame++)
+            *owners++ = video;
+    kino_feed_recurrence(lengths, videos, steps, batch);
+}
+
+static kino_tensor *stem_layer(const kino_multi_embed_config *cfg, kino_tensor *x, const char *name, int channels)
+{
+    kino_tensor *u = kino_conv(x, name, .out = channels, .size = 3, .stride = 2);
+    return kino_relu(cfg->normalize ? kino_group_norm(u, kino_subname(u, name, "norm"), 1) : u);
+}
+
+static kino_tensor *stem(const kino_multi_embed_config *cfg, kino_tensor *frames)
+{
+    const float mean = 0.4F, deviation = 0.25F; /* about those of natural images */
+    if (cfg->normalize)
+        frames = kino_scale(kino_plus(frames, -mean), 1 / deviation);
+    return stem_layer(cfg, stem_layer(cfg, frames, "stem.0", cfg->stem_1), "stem.2", cfg->stem_2);
 }
 
 /* The encoder and the decoder have this form, and share nothing. */
@@ -30,17 +58,33 @@ static kino_lstm_state recur(const kino_autoencoder *net, const char *part, kino
     const kino_multi_embed_config *cfg = net->cfg;
     kino_graph *graph = kino_graph_of(frames);
     kino_set_scope(graph, kino_format(kino_graph_arena(graph), "%s%s.", net->scope, part));
-    kino_tensor *u = kino_relu(kino_conv(frames, "stem.0", .out = cfg->stem_1, .size = 3, .stride = 2));
-    u = kino_relu(kino_conv(u, "stem.2", .out = cfg->stem_2, .size = 3, .stride = 2));
+    kino_tensor *u = stem(cfg, frames);
     const kino_lstm_state states =
         kino_conv_lstm(u, recurrence, "conv", .hidden = cfg->hidden, .size = 3, .first = first);
     kino_set_scope(graph, "");
     return states;
 }
 
-kino_lstm_state kino_encode(const kino_autoencoder *net, const kino_keyframe_batch *clean, kino_lstm_state first)
+/* e = the mean over a video's keyframes t of W [mean h_t, max h_t] + b. The mean and the maximum are over the cells, so
+ * e hardly depends on where in the frame a thing is. */
+static kino_tensor *pooled_embeddings(const kino_autoencoder *net, const kino_keyframe_batch *batch, kino_tensor *h)
 {
-    return kino_last_state(recur(net, "encoder", clean->frames, &clean->recurrence, first), &clean->recurrence);
+    kino_graph *graph = kino_graph_of(h);
+    const int width = net->cfg->projection;
+    const kino_shape per_frame = kino_with_width(kino_per_item(h), kino_width(h));
+    kino_tensor *pooled = kino_join_columns(kino_mean_to(h, per_frame), kino_max_to(h, per_frame));
+    const char *name = kino_format(kino_graph_arena(graph), "%sencoder.projection", net->scope);
+    const kino_shape videos = kino_shape_of(batch->recurrence.last);
+    kino_tensor *sums =
+        kino_put(kino_linear(pooled, name, .out = width), batch->owners, kino_with_width(videos, width));
+    return kino_divide(sums, kino_put(kino_full(graph, kino_per_item(h), 1), batch->owners, videos));
+}
+
+kino_encoded kino_encode(const kino_autoencoder *net, const kino_keyframe_batch *clean, kino_lstm_state first)
+{
+    const kino_lstm_state states = recur(net, "encoder", clean->frames, &clean->recurrence, first);
+    const kino_lstm_state last = kino_last_state(states, &clean->recurrence);
+    return (kino_encoded){last, net->cfg->projection ? pooled_embeddings(net, clean, states.h) : kino_flatten(last.h)};
 }
 
 kino_lstm_state kino_state_inputs(const kino_autoencoder *net, kino_graph *graph, int videos)
@@ -55,13 +99,14 @@ void kino_name_encoder(const kino_autoencoder *net, kino_graph *graph)
 {
     const kino_recurrence recurrence = kino_recurrence_inputs(graph, 1, 1);
     const kino_shape pixel = kino_with_grid(recurrence.frames, kino_grid_whole(kino_graph_arena(graph), 1, 1), RGB);
-    kino_encode(net, &(kino_keyframe_batch){recurrence, kino_full(graph, pixel, 0)}, (kino_lstm_state){0});
+    kino_tensor *owners = kino_integer_input(graph, "owners", recurrence.frames);
+    kino_encode(net, &(kino_keyframe_batch){recurrence, kino_full(graph, pixel, 0), owners}, (kino_lstm_state){0});
 }
-
-kino_tensor *kino_embedding_of(kino_lstm_state encoded) { return kino_flatten(encoded.h); }
 
 int kino_embedding_width(const kino_autoencoder *net)
 {
+    if (net->cfg->projection)
+        return net->cfg->projection;
     return net->cfg->hidden * (net->height / STRIDE) * (net->width / STRIDE);
 }
 
@@ -81,7 +126,7 @@ kino_tensor *kino_restore(const kino_autoencoder *net, const kino_keyframe_batch
 
 kino_tensor *kino_autoencoder_loss(const kino_autoencoder *net, const kino_keyframe_batch *clean)
 {
-    kino_tensor *restored = kino_restore(net, clean, kino_encode(net, clean, (kino_lstm_state){0}));
+    kino_tensor *restored = kino_restore(net, clean, kino_encode(net, clean, (kino_lstm_state){0}).last);
     return kino_add_term(NULL, "mse", 1, kino_mean(kino_squared_error(restored, clean->frames)));
 }
 

@@ -9,7 +9,8 @@
 enum { KINO_MULTI_EMBED_STRIDE = 4, KINO_MULTI_EMBED_SCALES = 2 };
 
 typedef struct {
-    int stem_1, stem_2, hidden, scorer_width;
+    int stem_1, stem_2, hidden, projection, scorer_width;
+    bool normalize;
     double noise;
 } kino_multi_embed_config;
 
@@ -27,18 +28,24 @@ typedef struct {
 typedef struct {
     kino_recurrence recurrence;
     kino_tensor *frames;
+    kino_tensor *owners; /* for each frame, the number of its video */
 } kino_keyframe_batch;
 
 kino_keyframe_batch kino_keyframe_inputs(const kino_autoencoder *net, kino_graph *graph, int videos, int steps);
+/* Fills those inputs but "frames", for videos of these lengths. */
+void kino_feed_keyframes(const int *lengths, int videos, int steps, kino_batch *batch);
 
-/* Each video's state after its keyframes. The start is `first`, so that a long video can pass in pieces, or {0}. */
-kino_lstm_state kino_encode(const kino_autoencoder *net, const kino_keyframe_batch *clean, kino_lstm_state first);
+typedef struct {
+    kino_lstm_state last;    /* each video's state after its keyframes */
+    kino_tensor *embeddings; /* [videos, kino_embedding_width] */
+} kino_encoded;
+
+/* The start is `first`, so that a long video can pass in pieces, or {0}. */
+kino_encoded kino_encode(const kino_autoencoder *net, const kino_keyframe_batch *clean, kino_lstm_state first);
 /* Such a start, as the inputs "first_h" and "first_c". */
 kino_lstm_state kino_state_inputs(const kino_autoencoder *net, kino_graph *graph, int videos);
 /* Makes the encoder's parameters in a graph that does not run it. */
 void kino_name_encoder(const kino_autoencoder *net, kino_graph *graph);
-/* [videos, kino_embedding_width] */
-kino_tensor *kino_embedding_of(kino_lstm_state encoded);
 int kino_embedding_width(const kino_autoencoder *net);
 
 /* The frames under the input "noise", which is standard normal. */

@@ -14,8 +14,8 @@ typedef struct {
     int regions, channels; /* those of the first video */
     size_t step;           /* their product */
 
-    kino_function whole, piece, head; /* each is compiled when it is first needed */
-    kino_tensor *means, *top, *mass;  /* of a piece, beside its pooled nodes */
+    kino_function whole, piece, head;             /* each is compiled when it is first needed */
+    kino_tensor *means, *top, *mass, *mean_input; /* of a piece, beside its pooled nodes */
 
     /* The video in hand, and those of its frames that were read last. */
     const kino_rows *video;
@@ -52,13 +52,23 @@ static bool compile(const embedder *e, kino_tensor *result, kino_function *out, 
            kino_fail(err, "model.whitening: it is fitted before the first step, which this run has not taken");
 }
 
+static int vector_width(const vrag_model *vrag) { return (vrag->input_share > 0 ? 2 : 1) * vrag->net.embedding; }
+
+static kino_tensor *vectors_of(const embedder *e, kino_tensor *embeddings, kino_tensor *mean_input)
+{
+    const double share = e->vrag->input_share;
+    return share > 0 ? kino_vrag_blend(&e->vrag->net, embeddings, mean_input, share) : embeddings;
+}
+
 static int most_clips(const embedder *e) { return e->vrag->level == VRAG_SHOT_LEVEL ? SHOTS_AT_ONCE : 1; }
 
 static bool compile_whole(embedder *e, kino_error *err)
 {
     kino_graph *graph = kino_graph_new(e->arena, e->weights, KINO_INFERENCE);
     kino_tensor *x = clips_input(e, graph, most_clips(e), e->vrag->frames_at_once);
-    return compile(e, kino_vrag(&e->vrag->net, x, e->regions), &e->whole, err);
+    const kino_vrag_nodes nodes = kino_vrag_graph(&e->vrag->net, x, e->regions);
+    kino_tensor *embeddings = kino_vrag_embeddings(&e->vrag->net, &nodes);
+    return compile(e, vectors_of(e, embeddings, kino_vrag_mean_input(&nodes)), &e->whole, err);
 }
 
 /* A piece is pooled by the softmax over its own nodes. `top` and `mass` give that softmax's share of the clip's. */
@@ -79,9 +89,12 @@ static bool compile_pieces(embedder *e, kino_error *err)
     e->top = kino_output(kino_max_to(logits, kino_per_item(logits)), "top");
     e->mass = kino_output(kino_sum(kino_exp(kino_subtract(logits, e->top))), "mass");
     kino_tensor *pooled = kino_vrag_pool(cfg, &nodes, kino_item_softmax(logits));
+    e->mean_input = kino_output(kino_vrag_mean_input(&nodes), "mean_input");
+
     kino_graph *head = kino_graph_new(e->arena, e->weights, KINO_INFERENCE);
-    return compile(e, pooled, &e->piece, err) &&
-           compile(e, kino_vrag_head(cfg, kino_input(head, "pooled", kino_shape_of(pooled))), &e->head, err);
+    kino_tensor *embedding = kino_vrag_head(cfg, kino_input(head, "pooled", kino_shape_of(pooled)));
+    kino_tensor *vector = vectors_of(e, embedding, kino_input(head, "mean_input", kino_shape_of(e->mean_input)));
+    return compile(e, pooled, &e->piece, err) && compile(e, vector, &e->head, err);
 }
 
 /* The frames [first, end) of the video. */
@@ -112,22 +125,23 @@ static bool run_piece(embedder *e, stretch clip, stretch own, kino_error *err)
     return true;
 }
 
+/* Brings `mean`, of the clip's frames before the piece that has just run, up to date with one of that piece's means. */
+static void extend_mean(const embedder *e, stretch clip, stretch own, kino_tensor *of_piece, float *mean)
+{
+    const float *values = kino_read(e->piece.plan, of_piece, NULL);
+    const double share = (double)(own.end - own.first) / (own.end - clip.first);
+    for (int i = 0; i < kino_width(of_piece); i++)
+        mean[i] = (float)(share * values[i] + (1 - share) * (own.first > clip.first ? mean[i] : 0));
+}
+
 /* The first pass, since a node's weight depends on the mean node of the whole clip. */
 static bool find_means(embedder *e, stretch clip, kino_error *err)
 {
-    KINO_SCOPED_ARENA(scratch);
-    const int width = kino_width(e->means);
-    double *sums = KINO_NEW(&scratch, double, width);
     for (stretch own = piece_at(e, clip, clip.first); own.first < clip.end; own = piece_at(e, clip, own.end)) {
         if (!run_piece(e, clip, own, err))
             return false;
-        const float *means = kino_read(e->piece.plan, e->means, NULL);
-        for (int i = 0; i < width; i++)
-            sums[i] += (double)means[i] * (own.end - own.first);
+        extend_mean(e, clip, own, e->means, kino_batch_floats(e->piece.batch, "clip_means"));
     }
-    float *means = kino_batch_floats(e->piece.batch, "clip_means");
-    for (int i = 0; i < width; i++)
-        means[i] = (float)(sums[i] / (clip.end - clip.first));
     return true;
 }
 
@@ -140,6 +154,7 @@ static bool pool_pieces(embedder *e, stretch clip, float *out, kino_error *err)
     for (stretch own = piece_at(e, clip, clip.first); own.first < clip.end; own = piece_at(e, clip, own.end)) {
         if (!run_piece(e, clip, own, err))
             return false;
+        extend_mean(e, clip, own, e->mean_input, kino_batch_floats(e->head.batch, "mean_input"));
         const double own_top = *kino_read(e->piece.plan, e->top, NULL), new_top = fmax(top, own_top);
         const double own_mass = *kino_read(e->piece.plan, e->mass, NULL) * exp(own_top - new_top);
         mass = mass * exp(top - new_top) + own_mass;
@@ -160,7 +175,7 @@ static bool embed_in_pieces(embedder *e, stretch clip, float *out, kino_error *e
         (e->vrag->net.pooling == KINO_VRAG_ATTENTION && !find_means(e, clip, err)) ||
         !pool_pieces(e, clip, kino_batch_floats(e->head.batch, "pooled"), err))
         return false;
-    memcpy(out, kino_call_function(&e->head), e->vrag->net.embedding * sizeof *out);
+    memcpy(out, kino_call_function(&e->head), vector_width(e->vrag) * sizeof *out);
     return true;
 }
 
@@ -186,7 +201,7 @@ static int embed_whole(embedder *e, const int *cuts, int clips, float *out, kino
     }
     if (most_clips(e) > 1)
         *kino_batch_integers(e->whole.batch, "clips") = taken;
-    memcpy(out, kino_call_function(&e->whole), (size_t)taken * e->vrag->net.embedding * sizeof *out);
+    memcpy(out, kino_call_function(&e->whole), (size_t)taken * vector_width(e->vrag) * sizeof *out);
     return taken;
 }
 
@@ -244,7 +259,7 @@ static bool embed(void *model, const kino_rows *video, kino_arena *arena, kino_e
     if (!take_video(e, video, err) || !find_cuts(e, &scratch, &cuts, err))
         return false;
     const int clips = (int)cuts.count - 1;
-    const size_t width = e->vrag->net.embedding;
+    const size_t width = vector_width(e->vrag);
     float *vectors = kino_alloc(arena, clips * width, sizeof *vectors);
     for (int done = 0, taken; done < clips; done += taken) {
         const stretch clip = {cuts.items[done], cuts.items[done + 1]};
@@ -262,17 +277,19 @@ bool kino_vrag_retriever(kino_model_context *model, kino_weights *weights, kino_
                          kino_error *err __attribute__((unused)))
 {
     const vrag_model *vrag = model->self;
-    const char *level = "eval.level=video";
+    const char *settings = "eval.level=video";
     if (vrag->level == VRAG_SHOT_LEVEL)
-        level =
+        settings =
             kino_format(arena, "eval.level=shot eval.shot_threshold=%s", kino_json_digits(vrag->shot_threshold).text);
+    if (vrag->input_share > 0)
+        settings = kino_format(arena, "%s eval.input_share=%s", settings, kino_json_digits(vrag->input_share).text);
     *out = (kino_retriever){
         .model = kino_copy(arena, &(embedder){vrag, weights, .arena = arena}, 1, sizeof(embedder)),
-        .width = vrag->net.embedding,
+        .width = vector_width(vrag),
         .embed = embed,
         .symmetric = vrag->similarity == VRAG_SYMMETRIC,
         .expansion = vrag->expansion,
-        .settings = kino_format(arena, "%s data.double_short=%s", level, vrag->double_short ? "true" : "false"),
+        .settings = kino_format(arena, "%s data.double_short=%s", settings, vrag->double_short ? "true" : "false"),
     };
     return true;
 }

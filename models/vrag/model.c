@@ -45,6 +45,9 @@ static const kino_option inference_options[] = {
            .help = "A shot starts where the cosine of two frames is below this."),
     OPTION(similarity, .preset = "chamfer", .choices = "chamfer|symmetric",
            .help = "How the shots of two videos are compared."),
+    OPTION(input_share, .preset = "0", .range = "[0, 1]",
+           .help = "This share of a similarity is the cosine of the clips' mean regions, which keeps what training "
+                   "learns to ignore."),
     OPTION(expansion, .preset = "0", .range = "[0, 1000]",
            .help = "Average a query's embedding with so many of its nearest videos."),
     OPTION(frames_at_once, .preset = "320", .range = "[4, 16384]",

@@ -16,7 +16,7 @@ typedef struct {
     enum { VRAG_BOTH_POOLS, VRAG_COPIES, VRAG_AUGMENTED } pools;
     enum { VRAG_LISTED, VRAG_MINED } negatives;
     enum { VRAG_TRIPLET, VRAG_CONTRASTIVE } loss;
-    double temperature, min_overlap, shot_threshold;
+    double temperature, min_overlap, shot_threshold, input_share;
     enum { VRAG_VIDEO_LEVEL, VRAG_SHOT_LEVEL } level;
     enum { VRAG_CHAMFER, VRAG_SYMMETRIC } similarity;
     int expansion, frames_at_once;

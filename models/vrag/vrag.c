@@ -3,6 +3,8 @@
 
 #include "layers/graph_attention.h"
 
+#include <math.h>
+
 #define OPTION(field, ...) KINO_OPTION(kino_vrag_config, field, .fixes_weights = true, __VA_ARGS__)
 const kino_option kino_vrag_options[] = {
     OPTION(hidden, .preset = "512", .range = "[1, 16384]", .help = "The width of a node."),
@@ -121,18 +123,17 @@ kino_tensor *kino_vrag_pool(const kino_vrag_config *cfg, const kino_vrag_nodes *
     return p;
 }
 
-/* The first part of p, widened with zeros to an embedding. */
-static kino_tensor *pooled_input(const kino_vrag_config *cfg, kino_tensor *p)
+/* A clip's x [clips, channels], widened with zeros to an embedding. `option` is the one that asks for it. */
+static kino_tensor *widened(const kino_vrag_config *cfg, kino_tensor *x, const char *option)
 {
-    kino_graph *graph = kino_graph_of(p);
-    const int width = kino_width(p) - (cfg->layers + 1) * cfg->hidden, spare = cfg->embedding - width;
+    kino_graph *graph = kino_graph_of(x);
+    const int spare = cfg->embedding - kino_width(x);
     if (spare < 0)
         return kino_reject(graph,
-                           "model.shortcut: a region's %d channels do not fit model.embedding=%d; raise that, or "
-                           "narrow them with model.whitening",
-                           width, cfg->embedding);
-    kino_tensor *x = kino_columns(p, 0, width);
-    return spare ? kino_join_columns(x, kino_full(graph, kino_with_width(kino_shape_of(p), spare), 0)) : x;
+                           "%s: a region's %d channels do not fit model.embedding=%d; raise that, or narrow them with "
+                           "model.whitening",
+                           option, kino_width(x), cfg->embedding);
+    return spare ? kino_join_columns(x, kino_full(graph, kino_with_width(kino_shape_of(x), spare), 0)) : x;
 }
 
 kino_tensor *kino_vrag_head(const kino_vrag_config *cfg, kino_tensor *p)
@@ -143,14 +144,30 @@ kino_tensor *kino_vrag_head(const kino_vrag_config *cfg, kino_tensor *p)
     /* v = [pooled x, 0] + W2 hidden + b2 */
     kino_tensor *correction = kino_linear(hidden, "embedding_net.2", .out = cfg->embedding,
                                           .xavier_gain = FIRST_CORRECTION, .bias_init = &(kino_init){0});
-    return kino_add(pooled_input(cfg, p), correction);
+    kino_tensor *pooled_x = kino_columns(p, 0, kino_width(p) - (cfg->layers + 1) * cfg->hidden);
+    return kino_add(widened(cfg, pooled_x, "model.shortcut"), correction);
+}
+
+kino_tensor *kino_vrag_embeddings(const kino_vrag_config *cfg, const kino_vrag_nodes *nodes)
+{
+    kino_tensor *beta = kino_item_softmax(kino_vrag_logits(cfg, nodes, kino_vrag_means(cfg, nodes)));
+    return kino_vrag_head(cfg, kino_vrag_pool(cfg, nodes, beta));
 }
 
 kino_tensor *kino_vrag(const kino_vrag_config *cfg, kino_tensor *x, int regions)
 {
     const kino_vrag_nodes nodes = kino_vrag_graph(cfg, x, regions);
-    kino_tensor *beta = kino_item_softmax(kino_vrag_logits(cfg, &nodes, kino_vrag_means(cfg, &nodes)));
-    return kino_vrag_head(cfg, kino_vrag_pool(cfg, &nodes, beta));
+    return kino_vrag_embeddings(cfg, &nodes);
+}
+
+kino_tensor *kino_vrag_mean_input(const kino_vrag_nodes *nodes) { return kino_mean_to(nodes->x, per_clip(nodes->x)); }
+
+kino_tensor *kino_vrag_blend(const kino_vrag_config *cfg, kino_tensor *embeddings, kino_tensor *mean_input,
+                             double share)
+{
+    kino_tensor *input = widened(cfg, mean_input, "eval.input_share");
+    return kino_join_columns(kino_scale(kino_unit_rows(embeddings, SHORTEST), (float)sqrt(1 - share)),
+                             kino_scale(kino_unit_rows(input, SHORTEST), (float)sqrt(share)));
 }
 
 kino_tensor *kino_vrag_loss(const kino_vrag_config *cfg, kino_tensor *x, int regions)

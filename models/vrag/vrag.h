@@ -51,3 +51,12 @@ kino_tensor *kino_vrag_means(const kino_vrag_config *cfg, const kino_vrag_nodes 
 kino_tensor *kino_vrag_logits(const kino_vrag_config *cfg, const kino_vrag_nodes *nodes, kino_tensor *means);
 kino_tensor *kino_vrag_pool(const kino_vrag_config *cfg, const kino_vrag_nodes *nodes, kino_tensor *weights);
 kino_tensor *kino_vrag_head(const kino_vrag_config *cfg, kino_tensor *p);
+/* All the steps after kino_vrag_graph. */
+kino_tensor *kino_vrag_embeddings(const kino_vrag_config *cfg, const kino_vrag_nodes *nodes);
+
+/* [clips, channels]: what a clip is to a model that has learned nothing but its whitening. */
+kino_tensor *kino_vrag_mean_input(const kino_vrag_nodes *nodes);
+/* [clips, 2 embedding], with the two side by side. The cosine of two rows is `share` of their mean inputs' cosine, and
+ * the rest of their embeddings'. */
+kino_tensor *kino_vrag_blend(const kino_vrag_config *cfg, kino_tensor *embeddings, kino_tensor *mean_input,
+                             double share);

@@ -54,6 +54,7 @@ TEST(kept_runs_resume_and_say_that_the_build_has_changed)
             shell("kino train %s/config.yaml data.root=data train.max_steps=0 -o %s", folder, folder);
         assert_int_equal(resumed.status, 0);
         assert_contains(resumed.err, "resuming after step 3 of 4\nanother build of Kino began this run");
+        assert_null(strstr(cJSON_GetStringValue(item_at(stored_json(folder, "run.json"), "machine/device")), "int16"));
     }
     assert_contains(file_text(scratch_path("vrag/metrics.jsonl")), "{\"step\":2,\"epoch\":0,\"of\":\"epoch\"");
 }

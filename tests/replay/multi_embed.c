@@ -78,9 +78,9 @@ static void infer(const void *opened, kino_graph *graph)
         return;
     }
     const kino_keyframe_batch clean = kino_keyframe_inputs(&m->net, graph, m->videos, m->steps);
-    const kino_lstm_state encoded = kino_encode(&m->net, &clean, (kino_lstm_state){0});
-    kino_output(kino_embedding_of(encoded), "embedding");
-    kino_output(kino_restore(&m->net, &clean, encoded), "restored");
+    const kino_encoded encoded = kino_encode(&m->net, &clean, (kino_lstm_state){0});
+    kino_output(encoded.embeddings, "embedding");
+    kino_output(kino_restore(&m->net, &clean, encoded.last), "restored");
 }
 
 /* Copies between the peer's padded [videos, steps, 3, pixels] and our [frames, pixels, 3]. */

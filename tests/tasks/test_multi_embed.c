@@ -8,6 +8,7 @@
 #include "kino/base.h"
 #include "kino/layers.h"
 #include "kino/task.h"
+#include "models/multi_embed/edits.h"
 #include "models/multi_embed/multi_embed.h"
 #include "train/checkpoint.h"
 
@@ -98,9 +99,13 @@ static void write_own_data(void)
     scratch_file("manifest.csv", manifest);
 }
 
+#define AS_IN_THE_PAPER                                                                                               \
+    "model.variant=multi-2 model.normalize=false model.projection=0 autoencoder.loss=denoising autoencoder.lr=0.001 " \
+    "autoencoder.steps_per_epoch=0 train.schedule=constant train.warmup_epochs=0 "
+
 static outcome try_own(const char *folder, const char *overrides)
 {
-    return run("kino train configs/retrieval/multi-embed-own-data.yaml data.root=%s data.white=1 threads=1 "
+    return run("kino train retrieval/multi-embed-own-data " AS_IN_THE_PAPER "data.root=%s data.white=1 threads=1 "
                "model.high=%d model.low=%d model.stem_1=4 model.stem_2=4 model.hidden=%d model.scorer_width=%d "
                "autoencoder.epochs=1 autoencoder.batch=4 autoencoder.frames=5 train.epochs=3 train.batch=5 %s -o %s "
                "--json",
@@ -117,7 +122,7 @@ static kino_graph *graph_over(const char *folder)
     return kino_graph_new(arena, weights, KINO_INFERENCE);
 }
 
-static const kino_multi_embed_config small = {4, 4, HIDDEN, SCORER, 0};
+static kino_multi_embed_config small = {4, 4, HIDDEN, .scorer_width = SCORER};
 enum { WIDTH = HIDDEN * SIDE * SIDE / 16 };
 
 /* The model's own embedding, with all keyframes in one graph. */
@@ -127,7 +132,7 @@ static const float *embedding(const char *folder, const char *scope, int video, 
     const kino_autoencoder net = {&small, scope, SIDE, SIDE};
     const int count = shots_of(video) * (1 + first_and_last);
     const kino_keyframe_batch frames = kino_keyframe_inputs(&net, graph, 1, count);
-    kino_tensor *e = kino_output(kino_embedding_of(kino_encode(&net, &frames, (kino_lstm_state){0})), "e");
+    kino_tensor *e = kino_output(kino_encode(&net, &frames, (kino_lstm_state){0}).embeddings, "e");
     kino_plan *plan = kino_compile(graph, &err);
     assert_ok(plan);
     kino_batch *batch = kino_batch_new(graph, arena);
@@ -135,7 +140,7 @@ static const float *embedding(const char *folder, const char *scope, int video, 
         memcpy(kino_batch_floats(batch, "frames") + key * FRAME,
                shots_for(video) + (first_and_last ? key / 2 * 3 + key % 2 * 2 : 3 * key + 1) * FRAME,
                FRAME * sizeof(float));
-    kino_feed_recurrence(&count, 1, count, batch);
+    kino_feed_keyframes(&count, 1, count, batch);
     kino_run(plan, batch, 0);
     return kino_copy(arena, kino_read(plan, e, NULL), WIDTH, sizeof(float));
 }
@@ -188,6 +193,39 @@ TEST(each_variant_scores_by_its_formula)
     }
 }
 
+TEST(a_projected_embedding_in_pieces_is_the_mean_over_all_keyframes)
+{
+    write_own_data();
+    const char *options = "model.variant=uni model.normalize=true autoencoder.loss=contrastive model.projection=";
+    const double score = trained_score("run", kino_format(arena, "%s%d", options, WIDTH));
+    const kino_multi_embed_config as_in_the_paper = small;
+    small.normalize = true;
+    small.projection = WIDTH;
+    const double whole = cosine("run", "high.", false);
+    small = as_in_the_paper;
+    assert_near(score, whole, 1e-6);
+}
+
+TEST(an_edit_moves_and_recolours_as_it_says)
+{
+    enum { OUT = 4, IN = 2 * OUT };
+    float frame[IN][IN][3], out[OUT][OUT][3];
+    for (int y = 0; y < IN; y++)
+        for (int x = 0; x < IN; x++)
+            memcpy(frame[y][x], (float[]){(float)x / IN, (float)y / IN, 0.5F}, sizeof frame[y][x]);
+    kino_frame_edit edit = {.warp = {{-1, 0, 0}, {0, 1, 0}}, .saturation = 1, .gains = {1, 1, 1}};
+    kino_edit_frame(&edit, **frame, OUT, **out);
+    assert_near(out[1][0][0], 6.5 / IN, 1e-6); /* mirrored: the mean of the last two columns */
+    assert_near(out[1][0][1], 2.5 / IN, 1e-6);
+
+    edit = (kino_frame_edit){.warp = {{2, 0, 0}, {0, 2, 0}}, .border = {1, 0, 0}, .gains = {1, 1, 1}};
+    kino_edit_frame(&edit, **frame, OUT, **out);
+    for (int c = 0; c < 3; c++) {
+        assert_near(out[0][0][c], 0.299, 1e-6); /* a red border, in grey */
+        assert_near(out[1][1][c], 0.299 * 2 / IN + 0.587 * 2 / IN + 0.114 * 0.5, 1e-6);
+    }
+}
+
 TEST(the_scorer_leaves_the_encoders_as_their_stages_made_them)
 {
     write_own_data();
@@ -220,6 +258,12 @@ TEST(every_stage_resumes_bit_for_bit)
     json_of(try_own("low", "train.stage=low train.epochs=1 train.lr=0.001 train.max_steps=2"));
     json_of(try_own("low", "train.stage=low train.epochs=1 train.lr=0.001"));
     assert_same_file("whole/low/model.safetensors", "low/model.safetensors");
+
+    const char *contrastive = "autoencoder.loss=contrastive model.projection=5";
+    json_of(try_own("edited", contrastive));
+    json_of(try_own("edited_cut", kino_format(arena, "%s train.max_steps=2", contrastive)));
+    json_of(try_own("edited_cut", contrastive));
+    assert_same_file("edited/model.safetensors", "edited_cut/model.safetensors");
 
     const double once = trained_score("cosines", "model.variant=multi-1");
     assert_near(trained_score("cosines", "model.variant=multi-1"), once, 0);
@@ -308,7 +352,8 @@ TEST(the_autoencoder_denoises_real_frames_that_it_never_saw)
     }
     write_video(4, clips[3]);
     scratch_file("manifest.csv", "video,split,group\nv0,train,\nv1,train,\nv2,train,\nv3,test,g\nv4,test,g\n");
-    json_of(run("kino train configs/retrieval/multi-embed-own-data.yaml data.root=%s threads=1 train.stage=high "
+    json_of(run("kino train retrieval/multi-embed-own-data " AS_IN_THE_PAPER
+                "data.root=%s threads=1 train.stage=high model.high=64 "
                 "model.stem_1=16 model.stem_2=32 model.hidden=32 autoencoder.batch=3 autoencoder.frames=%d "
                 "train.epochs=1 train.steps_per_epoch=400 train.lr=0.004 train.schedule=cosine -o %s --json",
                 scratch_path(""), RUN, scratch_path("run")));
@@ -324,18 +369,22 @@ TEST(every_option_has_an_effect)
     write_own_data();
     const option_hint hints[] = {
         {"data.allow_overlap", .no_effect = "it only lets a run start that would be refused"},
+        {"autoencoder.temperature", .with = "autoencoder.loss=contrastive"},
         {"data.white", .no_effect = "values that do not fit it are refused"},
         {0},
     };
-    const char *tiny = "data.white=1 model.high=8 model.low=4 model.stem_1=4 model.stem_2=4 model.hidden=3 "
-                       "model.scorer_width=16 autoencoder.epochs=1 autoencoder.batch=4 autoencoder.frames=2 "
-                       "train.epochs=1 train.batch=5";
+    const char *tiny =
+        AS_IN_THE_PAPER "data.white=1 model.high=8 model.low=4 model.stem_1=4 model.stem_2=4 model.hidden=3 "
+                        "model.scorer_width=16 autoencoder.epochs=1 autoencoder.batch=4 autoencoder.frames=2 "
+                        "train.epochs=1 train.batch=5";
     assert_option_effects(&kino_retrieval_task, "retrieval/multi-embed-own-data",
                           kino_format(arena, "data.root=%s %s", scratch_path(""), tiny), MODEL_OPTIONS, hints);
 }
 
 RUN_TESTS(CASE(every_option_has_an_effect), CASE(the_demo_learns_and_every_command_agrees),
           CASE(test_videos_train_only_under_the_published_protocol), CASE(each_variant_scores_by_its_formula),
-          CASE(the_scorer_leaves_the_encoders_as_their_stages_made_them), CASE(every_stage_resumes_bit_for_bit),
+          CASE(the_scorer_leaves_the_encoders_as_their_stages_made_them),
+          CASE(a_projected_embedding_in_pieces_is_the_mean_over_all_keyframes),
+          CASE(an_edit_moves_and_recolours_as_it_says), CASE(every_stage_resumes_bit_for_bit),
           CASE(labels_and_balance_change_the_scorer_but_not_the_autoencoders),
           CASE(bad_data_stops_the_run_before_any_stage), CASE(the_autoencoder_denoises_real_frames_that_it_never_saw))

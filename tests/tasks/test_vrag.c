@@ -254,6 +254,7 @@ TEST(every_option_has_an_effect)
         {"model.whitening", .value = "4"},
         {"model.stages", .value = "4,4", .with = "model.normalize_inputs=true"},
         {"eval.shot_threshold", .value = "-1", .with = "eval.level=shot"},
+        {"eval.input_share", .with = "model.embedding=8"},
         {"eval.similarity", .with = "eval.level=shot"},
         {"eval.frames_at_once", .value = "640", .no_effect = "it only bounds the memory"},
         {0},

@@ -85,6 +85,34 @@ TEST(every_variant_passes_in_pieces_of_any_size)
     }
 }
 
+static double dot(const float *a, const float *b, int count)
+{
+    double sum = 0;
+    for (int i = 0; i < count; i++)
+        sum += (double)a[i] * b[i];
+    return sum;
+}
+
+TEST(a_share_of_the_similarity_is_that_of_the_mean_regions)
+{
+    enum { FRAMES = 11, WIDER = CHANNELS + 1 };
+    const float *videos[] = {drifting(FRAMES), random_floats("other", (size_t)FRAMES * STEP)};
+    float means[2][CHANNELS] = {0};
+    for (int v = 0; v < 2; v++)
+        for (int i = 0; i < FRAMES * STEP; i++)
+            means[v][i % CHANNELS] += videos[v][i];
+    kino_unit_vectors(*means, 2, CHANNELS);
+    const subject plain = open_subject("model.embedding=9");
+    const double learned =
+        dot(embed(&plain, videos[0], FRAMES).vectors, embed(&plain, videos[1], FRAMES).vectors, WIDER);
+    for (int at_once = 4; at_once <= 16; at_once += 12) {
+        const subject s =
+            open_subject(kino_format(arena, "model.embedding=9 eval.input_share=0.3 eval.frames_at_once=%d", at_once));
+        assert_near(dot(embed(&s, videos[0], FRAMES).vectors, embed(&s, videos[1], FRAMES).vectors, 2 * WIDER),
+                    0.7 * learned + 0.3 * dot(means[0], means[1], CHANNELS), 1e-5);
+    }
+}
+
 TEST(each_shot_is_a_clip_of_its_own)
 {
     enum { SHOTS = 150 };
@@ -117,4 +145,5 @@ TEST(the_published_protocol_doubles_two_frames)
 }
 
 RUN_TESTS(CASE(a_two_hour_video_in_pieces_is_the_whole_video), CASE(every_variant_passes_in_pieces_of_any_size),
-          CASE(each_shot_is_a_clip_of_its_own), CASE(the_published_protocol_doubles_two_frames))
+          CASE(a_share_of_the_similarity_is_that_of_the_mean_regions), CASE(each_shot_is_a_clip_of_its_own),
+          CASE(the_published_protocol_doubles_two_frames))

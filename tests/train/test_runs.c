@@ -2,6 +2,7 @@
 #include "support/support.h"
 
 #include "support/line_task.h"
+#include "support/report.h"
 #include "train/checkpoint.h"
 #include "train/optimizer.h"
 #include "train/run.h"
@@ -335,6 +336,21 @@ TEST(a_run_says_what_its_config_no_longer_does)
     }
 }
 
+static const char *device_of(const char *folder)
+{
+    return cJSON_GetStringValue(item_at(kino_record_of(scratch_path(folder), arena), "machine/device"));
+}
+
+TEST(a_new_run_takes_the_fastest_precision_and_one_that_began_in_fp32_keeps_it)
+{
+    assert_ok(train("new", "train.epochs=1"));
+    assert_int_equal(strstr(device_of("new"), "int16") != NULL, kino_widest_isa() >= KINO_AVX2);
+    assert_ok(train("old", "train.epochs=1 precision=fp32"));
+    run("sed -i 's/^precision:.*/precision: auto/' %s", scratch_path("old/config.yaml"));
+    assert_ok(train("old", "train.epochs=2"));
+    assert_null(strstr(device_of("old"), "int16"));
+}
+
 TEST(folds_of_different_lengths_are_not_averaged)
 {
     assert_ok(train("run", "line.folds=2 train.epochs=1"));
@@ -360,4 +376,6 @@ RUN_TESTS(CASE(a_users_task_trains_and_evaluates), CASE(stopping_and_resuming_ch
           CASE(overrides_beat_the_config_which_beats_its_base),
           CASE(a_saved_config_loads_to_itself_and_can_change_protocol),
           CASE(a_bad_config_names_the_file_the_line_and_the_cause), CASE(a_users_truth_is_not_replaced_by_training),
-          CASE(a_run_says_what_its_config_no_longer_does), CASE(folds_of_different_lengths_are_not_averaged))
+          CASE(a_run_says_what_its_config_no_longer_does),
+          CASE(a_new_run_takes_the_fastest_precision_and_one_that_began_in_fp32_keeps_it),
+          CASE(folds_of_different_lengths_are_not_averaged))
