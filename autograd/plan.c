@@ -39,7 +39,8 @@ static kino_view view_of(const kino_tensor *x)
 kino_call kino_call_of(const kino_tensor *node)
 {
     kino_call call = {node->op->kernel, view_of(node), .settings = node->settings,
-                      .on_host = node->op->storage == KINO_HOST, .kept = node->op->storage == KINO_UPDATE};
+                      .on_host = node->op->storage == KINO_HOST,
+                      .kept = node->op->storage == KINO_UPDATE && node->input[0]->variable};
     for (int i = 0; i < KINO_MAX_INPUTS; i++)
         call.in[i] = view_of(node->input[i]);
     return call;

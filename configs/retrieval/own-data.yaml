@@ -12,7 +12,7 @@ train:
   epochs: 5
   optimizer: adamw
   lr: 0.003
-  weight_decay: 5
+  weight_decay: 3
   schedule: cosine
 eval: {input_share: 0.2}
 sources:

@@ -71,10 +71,8 @@ static void *upload_weights(gpu_builder *builder, const float *weights, size_t c
         return kino_gpu_constant(builder, weights, count * sizeof *weights);
     KINO_SCOPED_ARENA(scratch);
     uint16_t *halves = KINO_NEW(&scratch, uint16_t, count);
-    for (size_t i = 0; i < count; i++) { /* to the nearest, and a tie to the even */
-        const uint32_t bits = ((kino_word){weights[i]}).bits;
-        halves[i] = (uint16_t)((bits + 0x7FFF + (bits >> 16 & 1)) >> 16);
-    }
+    for (size_t i = 0; i < count; i++)
+        halves[i] = gpu_half_bits(weights[i]);
     return kino_gpu_constant(builder, halves, count * sizeof *halves);
 }
 

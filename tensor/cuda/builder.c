@@ -40,14 +40,6 @@ bool kino_gpu_same_layout(const kino_view *a, const kino_view *b)
     return (!a->count && !a->offsets) || (a->items == b->items && a->length == b->length);
 }
 
-/* Some instructions need only the layout of an input, and none of its values. */
-bool kino_gpu_reads(const gpu_op *op, int input)
-{
-    const bool layout_only =
-        gpu_is(op, GPU_WINDOWS) || (gpu_is(op, KINO_OFFSETS) && input < 2) || (gpu_is(op, KINO_LOCATE) && input == 1);
-    return op->call.in[input].data && !layout_only;
-}
-
 gpu_op *kino_gpu_source(const gpu_builder *builder, const void *data)
 {
     for (size_t i = builder->ops.count; data && i-- > 0;)
@@ -59,13 +51,74 @@ gpu_op *kino_gpu_source(const gpu_builder *builder, const void *data)
 gpu_op *kino_gpu_add_op(gpu_builder *builder, gpu_op op)
 {
     gpu_op *added = kino_copy(builder->arena, &op, 1, sizeof op);
+    added->number = (int)builder->ops.count;
     for (int i = 0; i < KINO_MAX_INPUTS; i++) {
-        added->sources[i] = kino_gpu_reads(added, i) ? kino_gpu_source(builder, op.call.in[i].data) : NULL;
+        added->sources[i] = kino_gpu_reach(added, i) ? kino_gpu_source(builder, op.call.in[i].data) : NULL;
         if (added->sources[i])
             KINO_PUSH(builder->arena, &added->sources[i]->readers, added);
     }
     KINO_PUSH(builder->arena, &builder->ops, added);
     return added;
+}
+
+gpu_op *kino_gpu_add_instruction(gpu_builder *builder, int kind, kino_call call)
+{
+    return kino_gpu_add_op(builder, (gpu_op){GPU_INSTRUCTION, call, .instruction = kind});
+}
+
+static bool same_shape(const kino_view *a, const kino_view *b)
+{
+    return kino_gpu_same_layout(a, b) && a->length == b->length && a->width == b->width;
+}
+
+static bool same_work(const kino_call *a, const kino_call *b)
+{
+    for (int i = 0; i < KINO_MAX_INPUTS; i++)
+        if (a->in[i].data != b->in[i].data || !same_shape(&a->in[i], &b->in[i]))
+            return false;
+    /* NOLINTNEXTLINE(*-memory-comparison): padding that differs would only cost a second copy */
+    return same_shape(&a->out, &b->out) && memcmp(&a->settings, &b->settings, sizeof a->settings) == 0;
+}
+
+kino_view kino_gpu_derive(gpu_builder *builder, int kind, kino_call call)
+{
+    for (size_t i = builder->ops.count; i-- > 0;) {
+        const gpu_op *known = builder->ops.items[i];
+        if (known->derived && known->instruction == kind && same_work(&known->call, &call) &&
+            kino_gpu_inputs_stand(builder, known))
+            return known->call.out;
+    }
+    call.out = kino_gpu_scratch_like(builder, call.out, call.out.width);
+    kino_gpu_add_instruction(builder, kind, call)->derived = true;
+    return call.out;
+}
+
+static void forget_reader(gpu_op *source, const gpu_op *reader)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < source->readers.count; i++)
+        if (source->readers.items[i] != reader)
+            source->readers.items[kept++] = source->readers.items[i];
+    source->readers.count = kept;
+}
+
+/* Counts and offsets are read as layouts, and so have no readers. */
+void kino_gpu_drop_unread(gpu_builder *builder)
+{
+    gpu_op **first = builder->ops.items + builder->ops.count;
+    for (size_t n = builder->ops.count; n-- > 0;) {
+        gpu_op *op = builder->ops.items[n];
+        if (op->kind != GPU_INSTRUCTION || kino_gpu_is_serial(op) || op->call.kept || op->readers.count) {
+            *--first = op;
+            continue;
+        }
+        for (int i = 0; i < KINO_MAX_INPUTS; i++)
+            if (op->sources[i])
+                forget_reader(op->sources[i], op);
+    }
+    builder->ops.count -= first - builder->ops.items;
+    builder->ops.capacity = builder->ops.count;
+    builder->ops.items = first;
 }
 
 const gpu_bound *kino_gpu_bound(gpu_builder *builder, const kino_view *view)

@@ -3,13 +3,11 @@
  * Where nothing else reads the value, it is then never stored in fp32. */
 #include "library.h"
 
-enum { CHUNK_BYTES = 16, HALF_BYTES = 2 };
-
-static bool is_copy(const gpu_op *op) { return gpu_is(op, GPU_PACK); }
+static bool is_copy(const gpu_op *op) { return gpu_is(op, GPU_STORE); }
 
 static bool is_plain_half_copy(const gpu_op *op)
 {
-    const gpu_packing how = op->instruction.packing;
+    const gpu_packing how = op->packing;
     return is_copy(op) && how.half && how.parts * how.step == op->call.in[0].width;
 }
 
@@ -20,12 +18,15 @@ static bool copies(const gpu_op *op, const kino_view *view, const gpu_op *source
            kino_gpu_same_layout(own, view);
 }
 
+/* Its memory has rows of zeros up to a multiple of 8, so that a library can be given a padded size. */
 static gpu_op *add_copy(gpu_builder *builder, const kino_view *view, gpu_packing how)
 {
-    const kino_view copy = kino_gpu_scratch_like(builder, *view, how.parts * how.step / (how.half ? 2 : 1));
-    gpu_op op = kino_gpu_instruction(GPU_PACK, (kino_call){.out = copy, .in = {*view}});
-    op.instruction.packing = how;
-    return kino_gpu_add_op(builder, op);
+    kino_view copy = *view;
+    copy.width = how.parts * how.step / (how.half ? 2 : 1);
+    copy.data =
+        kino_gpu_scratch(builder, sizeof(float) * gpu_round_up(copy.rows, gpu_aligned_values(true)) * copy.width);
+    return kino_gpu_add_op(
+        builder, (gpu_op){GPU_INSTRUCTION, {.out = copy, .in = {*view}}, .instruction = GPU_STORE, .packing = how});
 }
 
 static gpu_op *find_or_add_copy(gpu_builder *builder, const kino_view *view, gpu_packing how)
@@ -33,7 +34,7 @@ static gpu_op *find_or_add_copy(gpu_builder *builder, const kino_view *view, gpu
     const gpu_op *source = kino_gpu_source(builder, view->data);
     for (size_t i = builder->ops.count; i-- > 0;) {
         gpu_op *op = builder->ops.items[i];
-        gpu_packing *own = &op->instruction.packing;
+        gpu_packing *own = &op->packing;
         if (copies(op, view, source) && own->half == how.half && own->parts == how.parts && own->step == how.step) {
             own->clears |= how.clears;
             return op;
@@ -51,7 +52,7 @@ static void read_copy(kino_view *view, const gpu_op *copy)
 gpu_factor kino_gpu_factor(gpu_builder *builder, kino_view *view, gpu_packing how, bool along_depth)
 {
     const int part = view->width / how.parts;
-    const int step = gpu_round_up(part, CHUNK_BYTES / (how.half ? HALF_BYTES : (int)sizeof(float)));
+    const int step = gpu_round_up(part, gpu_aligned_values(how.half));
     const int stride = how.parts * step;
     how.parts = step == part ? 1 : how.parts;
     how.step = stride / how.parts;
@@ -79,7 +80,7 @@ static bool library_writes_half(gpu_builder *builder, gpu_op *product, const gpu
     trial.product.half_copy = copy->call.out.data;
     kino_view *bias = &trial.call.in[KINO_BIAS];
     if (product->readers.count > 1 || product->call.kept || product->call.in[KINO_ADDEND].data ||
-        copy->instruction.packing.clears || product->product.precision != KINO_BF16 ||
+        copy->packing.clears || product->product.precision != KINO_BF16 ||
         !kino_gpu_library_accepts(&trial, builder->arena))
         return false;
     if (bias->data)
@@ -94,8 +95,8 @@ static void absorb_copy(gpu_builder *builder, gpu_op *product)
         gpu_op *copy = product->readers.items[i];
         if (!is_plain_half_copy(copy) || (product->kind == GPU_LIBRARY && !library_writes_half(builder, product, copy)))
             continue;
-        if (copy->instruction.packing.clears)
-            kino_gpu_add_op(builder, kino_gpu_instruction(GPU_CLEAR, (kino_call){.out = copy->call.out}));
+        if (copy->packing.clears)
+            kino_gpu_add_instruction(builder, GPU_CLEAR, (kino_call){.out = copy->call.out});
         product->half_copy = copy->call.out;
         product->product.half_copy = copy->call.out.data;
         if (product->readers.count == 1 && !product->call.kept)

@@ -1,94 +1,86 @@
-/* Finds which ops must follow which, from the memory that they touch, and gives each the lowest level that this allows.
- * An instruction stays on the level of those before it if it can join their task. */
+/* Gathers instructions into tasks, and gives each op a level above all that it must follow.
+ *
+ * Going forwards, an instruction joins the tasks that it follows if it can, and else starts the next level. Going
+ * backwards, a pass then sinks into the later one that reads its results, which so need not be stored. Last, the passes
+ * of a level that read the same tensor become one. */
 #include "schedule.h"
 
 #include <stdlib.h>
 
-enum { MOST_ACCESSES = 3 * (KINO_MAX_INPUTS + 2) };
+/* A task of several passes has one block. It pays while it is over sooner than one more launch would start. Efforts are
+ * in values for each thread; a fold over the block counts as several. */
+enum { MOST_EFFORT = 64, FOLD_EFFORT = 4 };
 
-typedef struct {
-    uintptr_t start, end;
-    size_t row_bytes; /* if a tile touches only its own rows; else 0 */
-} access;
-
-typedef struct {
-    access items[MOST_ACCESSES];
-    int writes, count; /* the writes come first */
-} accesses;
-
-static void add_range(accesses *list, const void *data, size_t bytes, size_t row_bytes)
+bool kino_gpu_holds(gpu_ops ops, const gpu_op *op)
 {
-    const access added = {(uintptr_t)data, (uintptr_t)data + bytes, row_bytes};
-    for (int i = 0; i < list->count; i++)
-        if (list->items[i].start == added.start && list->items[i].end == added.end &&
-            list->items[i].row_bytes == row_bytes)
-            return;
-    if (data)
-        list->items[list->count++] = added;
+    for (size_t i = 0; i < ops.count; i++)
+        if (ops.items[i] == op)
+            return true;
+    return false;
 }
 
-static void add_values(accesses *list, const kino_view *view, bool local)
+static long row_cost(const gpu_op *op) { return kino_gpu_layout(op).width * kino_gpu_depth(op).terms; }
+
+static gpu_reach reach_within(gpu_ops ops, const gpu_op *op)
 {
-    const size_t row_bytes = sizeof(float) * view->width;
-    add_range(list, view->data, row_bytes * view->rows, local ? row_bytes : 0);
+    gpu_reach furthest = GPU_NOTHING;
+    for (size_t i = 0; i < op->after.count; i++)
+        if (op->after.items[i].reach > furthest && kino_gpu_holds(ops, op->after.items[i].op))
+            furthest = op->after.items[i].reach;
+    return furthest;
 }
 
-static void add_layout(accesses *list, const kino_view *view)
+/* An op that did not ask for the parts must fit them, and not lose the blocks that it would have had. */
+static bool goes_in_parts(const gpu_op *op, int parts)
 {
-    add_range(list, view->count, sizeof(int), 0);
-    add_range(list, view->offsets, sizeof(int) * (view->items + 1), 0);
+    const bool sums_columns = gpu_is(op, GPU_PARTIAL) && op->call.out.width > 1;
+    if (kino_gpu_parts(op))
+        return kino_gpu_parts(op) == parts;
+    return kino_gpu_layout(op).width % parts == 0 && row_cost(op) / parts <= MOST_FOR_A_BLOCK &&
+           !(sums_columns && parts > 1);
 }
 
-static accesses accesses_of(const gpu_op *op)
+int kino_gpu_parts_of_pass(gpu_ops ops)
 {
-    const kino_call *call = &op->call;
-    accesses list = {0};
-    add_values(&list, &call->out, !gpu_is(op, GPU_PARTIAL));
-    add_values(&list, &op->half_copy, false);
-    for (int moment = 2; gpu_is(op, KINO_OPTIMIZE) && moment <= 3; moment++)
-        add_values(&list, &call->in[moment], true);
-    if (op->kind == GPU_TEAM_AVERAGE) /* All write one made-up address, which keeps them in order. */
-        add_range(&list, &kino_gpu, 1, 0);
-    list.writes = list.count;
-    add_layout(&list, &call->out);
-    for (int i = 0; i < KINO_MAX_INPUTS; i++) {
-        if (kino_gpu_reads(op, i))
-            add_values(&list, &call->in[i], op->local >> i & 1);
-        add_layout(&list, &call->in[i]);
+    const kino_view first = kino_gpu_layout(ops.items[0]);
+    int parts = 0;
+    gpu_reach reach = GPU_NOTHING;
+    for (size_t i = 0; i < ops.count; i++) {
+        const gpu_op *op = ops.items[i];
+        const kino_view own = kino_gpu_layout(op);
+        reach = KINO_MAX(reach, reach_within(ops, op));
+        if (reach == GPU_ANYWHERE || !kino_gpu_same_layout(&first, &own) || (kino_gpu_is_serial(op) && ops.count > 1))
+            return NO_PASS;
+        parts = KINO_MAX(parts, KINO_MAX(kino_gpu_parts(op), own.width != first.width));
     }
-    return list;
+    if (reach == GPU_OWN_ROW && parts > 1)
+        return NO_PASS;
+    parts = reach == GPU_OWN_ROW ? 1 : parts;
+    for (size_t i = 0; parts && i < ops.count; i++)
+        if (!goes_in_parts(ops.items[i], parts))
+            return NO_PASS;
+    return parts;
 }
 
-typedef enum { FREE, ROW_BY_ROW, WHOLLY } dependence;
-
-static dependence dependence_of(const accesses *later, const accesses *earlier)
+int kino_gpu_count_addresses(gpu_ops ops)
 {
-    dependence found = FREE;
-    for (int i = 0; i < later->count; i++)
-        for (int j = 0; j < (i < later->writes ? earlier->count : earlier->writes); j++) {
-            const access *a = &later->items[i], *b = &earlier->items[j];
-            if (a->start >= b->end || b->start >= a->end)
-                continue;
-            if (a->start != b->start || !a->row_bytes || a->row_bytes != b->row_bytes)
-                return WHOLLY;
-            found = ROW_BY_ROW;
-        }
-    return found;
+    int count = 0;
+    for (size_t i = 0; i < ops.count; i++)
+        count += kino_gpu_accesses(ops.items[i]).count;
+    return count;
 }
 
-static const kino_view *layout_of(const gpu_op *op) { return gpu_tiled_view(&op->instruction, &op->call); }
-
-static gpu_group *new_group(gpu_op *op, kino_arena *arena)
+static bool fits_one_block(gpu_ops ops)
 {
-    gpu_group *group = KINO_NEW(arena, gpu_group, 1);
-    KINO_PUSH(arena, &group->ops, op);
-    if (op->kind != GPU_INSTRUCTION)
-        return group;
-    const bool serial = gpu_is(op, KINO_COUNT_NONZERO) || gpu_is(op, KINO_SELECT) || gpu_is(op, KINO_OFFSETS);
-    const long units = (long)layout_of(op)->rows * gpu_units_in_row(&op->instruction, &op->call);
-    group->small = serial || (!gpu_is(op, GPU_PARTIAL) && units * op->cost <= SMALL_COST);
-    group->aligned = !serial && !gpu_is(op, GPU_FOLD_COLUMNS);
-    return group;
+    long effort = 0;
+    for (size_t i = 0; i < ops.count; i++) {
+        const gpu_op *op = ops.items[i];
+        if (gpu_is(op, GPU_PARTIAL))
+            return false;
+        effort +=
+            kino_gpu_layout(op).rows * row_cost(op) / TASK_THREADS + (kino_gpu_depth(op).shared ? FOLD_EFFORT : 1);
+    }
+    return effort <= MOST_EFFORT;
 }
 
 static int by_number(const void *a, const void *b)
@@ -96,69 +88,54 @@ static int by_number(const void *a, const void *b)
     return (*(gpu_op *const *)a)->number - (*(gpu_op *const *)b)->number;
 }
 
-/* Groups of one level do not depend on each other, so an op may unite all those that it follows. */
-static bool join_groups(gpu_op *op, const dependence *how, int level, kino_arena *arena)
+static void add_members(gpu_ops *ops, const gpu_op *member, kino_arena *arena)
 {
-    gpu_group *own = op->group;
-    bool small = own->small, aligned = own->aligned;
-    for (size_t i = 0; i < op->after.count; i++) {
-        const gpu_op *earlier = op->after.items[i];
-        if (earlier->group->level != level)
-            continue;
-        small &= earlier->group->small;
-        aligned &=
-            earlier->group->aligned && how[i] == ROW_BY_ROW && kino_gpu_same_layout(layout_of(op), layout_of(earlier));
-    }
-    if (!small && !aligned)
+    if (kino_gpu_holds(*ops, member))
+        return;
+    for (size_t i = 0; i < member->group->ops.count; i++)
+        KINO_PUSH(arena, ops, member->group->ops.items[i]);
+}
+
+/* Makes one task of the ops, on that level, if they can be one. */
+static bool unite(gpu_ops ops, int level, bool as_one_pass, kino_arena *arena)
+{
+    for (size_t i = 0; i < ops.count; i++)
+        if (ops.items[i]->kind != GPU_INSTRUCTION)
+            return false;
+    const bool in_one_block = kino_gpu_parts_of_pass(ops) == NO_PASS;
+    if (in_one_block && (as_one_pass || !fits_one_block(ops)))
         return false;
-    for (size_t i = 0; i < op->after.count; i++) {
-        gpu_group *other = op->after.items[i]->group;
-        if (other == own || other->level != level)
-            continue;
-        while (other->ops.count) {
-            gpu_op *moved = other->ops.items[--other->ops.count];
-            moved->group = own;
-            KINO_PUSH(arena, &own->ops, moved);
-        }
-    }
-    own->small = small;
-    own->aligned = aligned;
+    if (kino_gpu_count_addresses(ops) > MOST_ADDRESSES)
+        return false;
+    gpu_group *group = ops.items[0]->group;
+    group->ops = (gpu_ops){kino_copy(arena, ops.items, ops.count, sizeof *ops.items), ops.count, ops.count};
+    group->level = level;
+    group->in_one_block = in_one_block;
+    qsort(group->ops.items, ops.count, sizeof *ops.items, by_number);
+    for (size_t i = 0; i < ops.count; i++)
+        ops.items[i]->group = group;
     return true;
 }
 
-static int level_for(gpu_op *op, const dependence *how, int floor, kino_arena *arena)
+/* Groups of one level do not depend on each other, so an op may unite all those that it follows. */
+static void place(gpu_op *op, int floor, kino_arena *arena)
 {
+    KINO_SCOPED_ARENA(scratch);
+    op->group = KINO_NEW(arena, gpu_group, 1);
+    KINO_PUSH(arena, &op->group->ops, op);
     int latest = floor - 1;
     for (size_t i = 0; i < op->after.count; i++)
-        latest = KINO_MAX(latest, op->after.items[i]->group->level);
-    return latest >= floor && join_groups(op, how, latest, arena) ? latest : latest + 1;
+        latest = KINO_MAX(latest, op->after.items[i].op->group->level);
+    gpu_ops joined = {0};
+    add_members(&joined, op, &scratch);
+    for (size_t i = 0; i < op->after.count; i++)
+        if (op->after.items[i].op->group->level == latest)
+            add_members(&joined, op->after.items[i].op, &scratch);
+    if (latest < floor || !unite(joined, latest, false, arena))
+        op->group->level = latest + 1;
 }
 
-/* Small tasks take longest, so they start first. */
-static int by_level(const void *a, const void *b)
-{
-    const gpu_group *x = *(gpu_group *const *)a, *y = *(gpu_group *const *)b;
-    if (x->level != y->level)
-        return x->level - y->level;
-    return x->small != y->small ? y->small - x->small : x->ops.items[0]->number - y->ops.items[0]->number;
-}
-
-static gpu_groups in_order(gpu_builder *builder)
-{
-    gpu_groups groups = {0};
-    for (size_t n = 0; n < builder->ops.count; n++) {
-        gpu_group *group = builder->ops.items[n]->group;
-        if (group->ops.items[0] == builder->ops.items[n])
-            KINO_PUSH(builder->arena, &groups, group);
-    }
-    for (size_t i = 0; i < groups.count; i++)
-        qsort(groups.items[i]->ops.items, groups.items[i]->ops.count, sizeof(gpu_op *), by_number);
-    if (groups.count)
-        qsort(groups.items, groups.count, sizeof *groups.items, by_level);
-    return groups;
-}
-
-/* Nothing moves across a host op. Nor does what follows the sums over ranks start before the last of them, for a level
+/* Nothing rises across a host op. Nor does what follows the sums over ranks start before the last of them, for a level
  * is one launch, and the backward pass would wait with it. */
 static bool is_fenced(const gpu_op *before, const gpu_op *op)
 {
@@ -166,27 +143,117 @@ static bool is_fenced(const gpu_op *before, const gpu_op *op)
            (before->kind == GPU_TEAM_AVERAGE && op->kind != GPU_TEAM_AVERAGE);
 }
 
-gpu_groups kino_gpu_group(gpu_builder *builder)
+static void place_all(gpu_ops ops, kino_arena *arena)
 {
     KINO_SCOPED_ARENA(scratch);
-    const gpu_ops ops = builder->ops;
-    accesses *touched = KINO_NEW(&scratch, accesses, ops.count);
-    dependence *how = KINO_NEW(&scratch, dependence, ops.count); /* as an op's `after` */
+    gpu_accesses *touched = KINO_NEW(&scratch, gpu_accesses, ops.count);
     int floor = 0, deepest = -1;
     for (size_t n = 0; n < ops.count; n++) {
         gpu_op *op = ops.items[n];
         op->number = (int)n;
-        op->group = new_group(op, builder->arena);
-        touched[n] = accesses_of(op);
+        touched[n] = kino_gpu_accesses(op);
         for (size_t earlier = 0; earlier < n; earlier++) {
-            how[op->after.count] = dependence_of(&touched[n], &touched[earlier]);
-            if (how[op->after.count] != FREE)
-                KINO_PUSH(builder->arena, &op->after, ops.items[earlier]);
+            const gpu_reach reach = kino_gpu_conflict(&touched[n], &touched[earlier]);
+            if (reach == GPU_NOTHING)
+                continue;
+            KINO_PUSH(arena, &op->after, (gpu_dependence){ops.items[earlier], reach});
+            KINO_PUSH(arena, &ops.items[earlier]->followers, op);
         }
         if (n > 0 && is_fenced(ops.items[n - 1], op))
             floor = deepest + 1;
-        op->group->level = level_for(op, how, floor, builder->arena);
+        place(op, floor, arena);
         deepest = KINO_MAX(deepest, op->group->level);
     }
-    return in_order(builder);
+}
+
+/* A task of several passes has only one block and takes longest, so it starts first. */
+static int by_level(const void *a, const void *b)
+{
+    const gpu_group *x = *(gpu_group *const *)a, *y = *(gpu_group *const *)b;
+    if (x->level != y->level)
+        return x->level - y->level;
+    return x->in_one_block != y->in_one_block ? y->in_one_block - x->in_one_block
+                                              : by_number(x->ops.items, y->ops.items);
+}
+
+static gpu_groups groups_of(gpu_ops ops, kino_arena *arena)
+{
+    gpu_groups groups = {0};
+    for (size_t n = 0; n < ops.count; n++)
+        if (ops.items[n]->group->ops.items[0] == ops.items[n])
+            KINO_PUSH(arena, &groups, ops.items[n]->group);
+    if (groups.count)
+        qsort(groups.items, groups.count, sizeof *groups.items, by_level);
+    return groups;
+}
+
+static gpu_ops followers_of(const gpu_group *group, kino_arena *arena)
+{
+    gpu_ops all = {0};
+    for (size_t i = 0; i < group->ops.count; i++)
+        for (size_t f = 0; f < group->ops.items[i]->followers.count; f++)
+            if (group->ops.items[i]->followers.items[f]->group != group)
+                KINO_PUSH(arena, &all, group->ops.items[i]->followers.items[f]);
+    return all;
+}
+
+/* Into all of its first followers; the others still come after it. */
+static void sink(const gpu_group *group, kino_arena *arena)
+{
+    KINO_SCOPED_ARENA(scratch);
+    const gpu_ops followers = followers_of(group, &scratch);
+    if (!followers.count)
+        return;
+    int first = followers.items[0]->group->level;
+    for (size_t i = 0; i < followers.count; i++)
+        first = KINO_MIN(first, followers.items[i]->group->level);
+    gpu_ops joined = {0};
+    for (size_t i = 0; i < followers.count; i++)
+        if (followers.items[i]->group->level == first)
+            add_members(&joined, followers.items[i], &scratch);
+    add_members(&joined, group->ops.items[0], &scratch);
+    unite(joined, first, true, arena);
+}
+
+static bool reads_cells_of(const gpu_op *op, const gpu_op *source)
+{
+    for (int i = 0; i < KINO_MAX_INPUTS; i++)
+        if (op->sources[i] == source && kino_gpu_reach(op, i) == GPU_OWN_CELLS)
+            return true;
+    return false;
+}
+
+static void unite_readers(const gpu_op *source, kino_arena *arena)
+{
+    for (size_t i = 0; i < source->readers.count; i++)
+        for (size_t j = 0; j < i; j++) {
+            KINO_SCOPED_ARENA(scratch);
+            const gpu_op *a = source->readers.items[i], *b = source->readers.items[j];
+            if (!a->group || !b->group || a->group == b->group || a->group->level != b->group->level ||
+                !reads_cells_of(a, source) || !reads_cells_of(b, source))
+                continue;
+            gpu_ops joined = {0};
+            add_members(&joined, a, &scratch);
+            add_members(&joined, b, &scratch);
+            unite(joined, a->group->level, true, arena);
+        }
+}
+
+gpu_groups kino_gpu_group(gpu_ops ops, kino_arena *arena)
+{
+    KINO_SCOPED_ARENA(scratch);
+    place_all(ops, arena);
+    const gpu_groups placed = groups_of(ops, &scratch);
+    for (size_t g = placed.count; g-- > 0;)
+        sink(placed.items[g], arena);
+    for (size_t n = 0; n < ops.count; n++)
+        unite_readers(ops.items[n], arena);
+
+    const gpu_groups groups = groups_of(ops, arena);
+    for (size_t g = groups.count; g-- > 0;) {
+        const gpu_ops followers = followers_of(groups.items[g], &scratch);
+        for (size_t i = 0; i < followers.count; i++)
+            groups.items[g]->height = KINO_MAX(groups.items[g]->height, followers.items[i]->group->height + 1);
+    }
+    return groups;
 }

@@ -2,6 +2,7 @@
 #include "gpu.h"
 
 #include "base/progress.h"
+#include "team.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
@@ -59,15 +60,16 @@ void *kino_gpu_allocate(size_t bytes)
 void kino_gpu_release(void *memory)
 {
     kino_gpu_use();
-    CHECK(cudaStreamSynchronize(kino_gpu.streams[MAIN_STREAM]));
+    kino_gpu_await_main_stream();
     CHECK(cudaFree(memory));
 }
 
 void kino_gpu_copy(void *to, const void *from, size_t bytes)
 {
     kino_gpu_use();
+    kino_gpu_await_main_stream(); /* a copy with pageable memory may wait by itself */
     CHECK(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, kino_gpu.streams[MAIN_STREAM]));
-    CHECK(cudaStreamSynchronize(kino_gpu.streams[MAIN_STREAM]));
+    kino_gpu_await_main_stream();
 }
 
 static void destroy_event(void *event) { CHECK(cudaEventDestroy(event)); }

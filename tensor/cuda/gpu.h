@@ -9,7 +9,7 @@ enum { GPU_ALIGNMENT = 256, WORKSPACE_BYTES = 32 << 20 }; /* what cuBLASLt recom
 
 typedef struct {
     int ordinal, multiprocessors;
-    bool large_tiles;
+    gpu_occupancy small_tiles, large_tiles;
     size_t bytes;
     cudaStream_t streams[STREAMS];
     cudaStream_t copies, averages; /* of the next step's inputs, and of gradients over ranks; both run meanwhile */

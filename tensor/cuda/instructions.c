@@ -1,114 +1,129 @@
-/* What the scheduler must know of each instruction: which inputs it reads row by row, and how much work it is. */
-#include "schedule.h"
+/* What the scheduler must know of each instruction: how it reads its inputs, and how much work it is. */
+#include "ops.h"
 
-/* A fold of more rows goes in two stages, of which the first shares a task with whatever makes those rows. */
-enum { MOST_ROWS_AT_ONCE = 512, ROWS_FOR_A_THREAD = 16, BARRIERS_COST = 512 };
+static bool is_epilogue(int input) { return input == KINO_ADDEND || input == KINO_MASK; }
 
-#define INPUT(i) (1U << (i))
-
-/* The inputs of which a row of the result needs only the same row. */
-static unsigned local_inputs(int kind, const kino_call *call)
+static bool reads_own_cells(const gpu_op *op, int input)
 {
-    unsigned unbroadcast = 0;
-    switch (kind) {
+    switch (op->instruction) {
     case KINO_MAP:
-        for (int i = 0; i < 3; i++)
-            if (call->settings.map.spans[i] == KINO_ONE_ROW)
-                unbroadcast |= INPUT(i);
-        return unbroadcast;
+        return op->call.settings.map.spans[input] == KINO_ONE_ROW;
     case KINO_OPTIMIZE:
-        return INPUT(0) | INPUT(1) | INPUT(2) | INPUT(3);
+        return input <= 3;
     case KINO_ROWWISE:
+        return true;
+    case GPU_COMPOSE:
+        return input == 1;
     case KINO_COLUMNS:
-        return INPUT(0) | INPUT(1);
-    case GPU_UNFOLD:
-        return INPUT(2);
     case KINO_SAMPLE:
     case GPU_DEPTHWISE:
-        return INPUT(KINO_ADDEND) | INPUT(KINO_MASK);
+    case GPU_SUM_PUT:
+        return is_epilogue(input);
     case KINO_REDUCE:
-        return call->settings.reduce.span == KINO_ONE_ROW ? INPUT(0) : 0;
-    case KINO_PUT:
-        return call->in[2].data ? INPUT(0) : 0;
-    case KINO_MIX:
-        return call->settings.pairs.transposed ? 0 : INPUT(0);
     case KINO_DROPOUT:
     case KINO_PAIR:
     case KINO_ADDITIVE:
-    case KINO_NEAREST:
     case KINO_LOCATE:
-    case GPU_PACK:
+    case GPU_DISTANCES:
+    case GPU_STORE:
     case GPU_PARTIAL:
-        return INPUT(0);
+        return input == 0;
     default:
-        return 0;
+        return false;
     }
 }
 
-static long rows_folded(const kino_call *call)
+gpu_reach kino_gpu_reach(const gpu_op *op, int input)
 {
-    const kino_span span = call->settings.reduce.span;
-    return span == KINO_ONE_ROW ? 1 : span == KINO_ONE_ITEM ? call->in[0].longest : call->in[0].rows;
+    const bool layout_only = (gpu_is(op, KINO_OFFSETS) && input < 2) || (gpu_is(op, KINO_LOCATE) && input == 1);
+    if (!op->call.in[input].data || layout_only)
+        return GPU_NOTHING;
+    if (op->kind != GPU_INSTRUCTION)
+        return GPU_ANYWHERE;
+    if (reads_own_cells(op, input))
+        return GPU_OWN_CELLS;
+    if (op->instruction == KINO_MIX && input == 0 && !op->call.settings.pairs.transposed)
+        return GPU_OWN_PART;
+    const bool own_row = (op->instruction == KINO_COLUMNS && input < 2) || op->instruction == KINO_NEAREST ||
+                         (op->instruction == GPU_GATHER && input == 2);
+    return own_row ? GPU_OWN_ROW : GPU_ANYWHERE;
 }
 
-/* Enough that threads read whole sectors of memory, and few enough that each has only some rows to add. */
-static int columns_at_once(int width, long rows)
+bool kino_gpu_is_loaded(const gpu_op *op, int input, kino_span *span)
 {
-    int columns = TASK_THREADS;
-    while (columns / 2 >= width || (columns > 8 && rows * columns > (long)ROWS_FOR_A_THREAD * TASK_THREADS))
-        columns /= 2;
-    return columns;
+    const bool finishes = gpu_is(op, KINO_COLUMNS) || gpu_is(op, KINO_SAMPLE) || gpu_is(op, GPU_DEPTHWISE);
+    const bool one_row_for_all = (finishes && input == KINO_BIAS) || (gpu_is(op, KINO_ADDITIVE) && input == 2);
+    if (!op->call.in[input].data)
+        return false;
+    *span = gpu_is(op, KINO_MAP) ? op->call.settings.map.spans[input] : one_row_for_all ? KINO_ALL_ROWS : KINO_ONE_ROW;
+    return gpu_is(op, KINO_MAP) || one_row_for_all || reads_own_cells(op, input);
 }
 
-static long cost_of(const gpu_instruction *instruction, const kino_call *call)
+bool kino_gpu_is_serial(const gpu_op *op)
 {
-    const long width = call->out.width, in_width = call->in[0].width;
-    switch (instruction->kind) {
-    case KINO_REDUCE:
-        return rows_folded(call) * in_width;
-    case GPU_FOLD_COLUMNS:
-        return rows_folded(call) * instruction->columns + BARRIERS_COST;
+    return gpu_is(op, KINO_COUNT_NONZERO) || gpu_is(op, KINO_SELECT) || gpu_is(op, KINO_OFFSETS);
+}
+
+kino_view kino_gpu_layout(const gpu_op *op)
+{
+    if (kino_gpu_is_serial(op))
+        return kino_gpu_matrix(NULL, 1, 1);
+    const kino_view *view = gpu_is(op, GPU_PARTIAL) || gpu_is(op, GPU_STORE) ? &op->call.in[0] : &op->call.out;
+    return gpu_shape(view, view->width);
+}
+
+/* A value of one column is held by every lane of its row, so the row must be in one part. */
+int kino_gpu_parts(const gpu_op *op)
+{
+    switch (op->instruction) {
+    case KINO_ROWWISE:
+        return op->call.settings.rowwise.parts;
     case KINO_PAIR:
     case KINO_MIX:
     case KINO_ADDITIVE:
-    case KINO_NEAREST:
     case GPU_DISTANCES:
-        return width * in_width;
+        return op->call.settings.pairs.heads;
+    default:
+        return kino_gpu_layout(op).width == 1;
+    }
+}
+
+gpu_depth kino_gpu_depth(const gpu_op *op)
+{
+    const kino_call *call = &op->call;
+    const kino_view *in = &call->in[0];
+    const kino_span span = call->settings.reduce.span;
+    switch (op->instruction) {
+    case GPU_FOLD_ROWS: {
+        const long rows = span == KINO_ONE_ROW ? 1 : span == KINO_ONE_ITEM ? in->longest : in->rows;
+        return (gpu_depth){rows * (in->width / call->out.width), true};
+    }
+    case GPU_FIRST_PUT:
+    case GPU_NEXT_PUT:
+        return (gpu_depth){call->settings.take.by_row ? in->rows : in->items, true};
+    case KINO_COUNT_NONZERO:
+    case KINO_SELECT:
+    case KINO_OFFSETS:
+        return (gpu_depth){(long)in->items * TASK_THREADS, false}; /* the other threads wait */
+    case KINO_REDUCE:
+    case KINO_NEAREST:
+        return (gpu_depth){in->width, false};
+    case KINO_PAIR:
+    case KINO_MIX:
+    case KINO_ADDITIVE:
+    case GPU_DISTANCES:
+        return (gpu_depth){in->width / call->settings.pairs.heads, false};
     case KINO_ADDITIVE_BACKWARD:
-        return width * call->in[0].longest;
+        return (gpu_depth){in->longest, false};
     case KINO_SAMPLE:
-        return width * gpu_divide_up(call->in[2].rows, call->out.length);
+        return (gpu_depth){gpu_divide_up(call->in[2].rows, call->out.length), false};
     case GPU_DEPTHWISE:
-        return width * call->in[2].width;
+        return (gpu_depth){call->in[2].width, false};
     case KINO_POOL:
     case KINO_POOL_BACKWARD:
-        return width * call->settings.pool.size * (call->settings.pool.from ? call->settings.pool.size : 1);
+        return (gpu_depth){
+            (long)call->settings.pool.size * (call->in[GPU_FROM_GRID].data ? call->settings.pool.size : 1), false};
     default:
-        return KINO_MAX(width, in_width);
+        return (gpu_depth){1, false};
     }
-}
-
-gpu_op kino_gpu_instruction(int kind, kino_call call)
-{
-    gpu_op op = {GPU_INSTRUCTION, call, .instruction.kind = kind, .local = local_inputs(kind, &call)};
-    if (kind == GPU_FOLD_COLUMNS || kind == GPU_PARTIAL)
-        op.instruction.columns = columns_at_once(call.out.width, kind == GPU_PARTIAL ? 1 : rows_folded(&call));
-    op.cost = cost_of(&op.instruction, &call);
-    return op;
-}
-
-void kino_gpu_add_reduction(gpu_builder *builder, kino_call call)
-{
-    const kino_view in = call.in[0];
-    const int kind = call.out.width == 1 ? KINO_REDUCE : GPU_FOLD_COLUMNS;
-    const bool long_fold = kind == KINO_REDUCE ? (long)in.rows * in.width > SMALL_COST : in.rows > MOST_ROWS_AT_ONCE;
-    if (call.settings.reduce.span == KINO_ALL_ROWS && long_fold) {
-        const kino_view partials = kino_gpu_scratch_like(
-            builder, kino_gpu_matrix(NULL, KINO_MIN(in.rows, kino_gpu_blocks_at_once()), 0), call.out.width);
-        kino_gpu_add_op(builder, kino_gpu_instruction(
-                                     GPU_PARTIAL, (kino_call){KINO_REDUCE, partials, {in}, .settings = call.settings}));
-        call.in[0] = partials;
-        call.settings.reduce.fold = call.settings.reduce.fold == KINO_LARGEST ? KINO_LARGEST : KINO_SUM;
-    }
-    kino_gpu_add_op(builder, kino_gpu_instruction(kind, call));
 }

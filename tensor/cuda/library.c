@@ -2,6 +2,8 @@
  * out' = b' a'. */
 #include "library.h"
 
+#include "base/progress.h"
+
 #include <cublasLt.h>
 
 #define CHECK_LIBRARY(call) check(call, #call)
@@ -62,8 +64,7 @@ static void describe(plan *p, const gpu_op *op)
 {
     const gpu_product *product = &op->product;
     const bool sums = product->form == GPU_SUMS, half = product->precision == KINO_BF16;
-    /* Factors that both run along the sum are both padded with zeros, to a depth that the fast kernels take. */
-    const int depth = sums ? p->rows : product->b.along_depth ? product->a.stride : product->depth;
+    const int depth = sums ? p->rows : product->a.stride; /* both factors are padded with zeros to that */
     const int rows = sums ? product->rows : p->rows, columns = product->columns;
     p->a = sums ? layout_of(half, depth, rows, product->a.stride) : layout_of(half, rows, depth, product->a.stride);
     p->b = product->b.along_depth ? layout_of(half, columns, depth, product->b.stride)
@@ -111,10 +112,22 @@ static const plan *plan_for(gpu_op *op, int rows, kino_arena *arena)
 
 bool kino_gpu_library_accepts(gpu_op *op, kino_arena *arena) { return plan_for(op, op->call.in[0].rows, arena)->found; }
 
+static void warn_of_full_size(int rows, int capacity)
+{
+    static bool warned;
+    if (!warned)
+        kino_warn("cuBLASLt has no kernel for a product of %d rows, so it multiplies all %d, which is slower", rows,
+                  capacity);
+    warned = true;
+}
+
 void kino_gpu_launch_library(gpu_op *op, int rows, int stream, kino_arena *arena)
 {
     const plan *p = plan_for(op, rows, arena);
-    p = p->found ? p : op->plans.items[0];
+    if (!p->found) {
+        warn_of_full_size(rows, op->plans.items[0]->rows);
+        p = op->plans.items[0];
+    }
     set_bias(p, op);
     void *out = op->product.half_copy ? op->product.half_copy : op->call.out.data;
     const void *addend = op->call.in[KINO_ADDEND].data;

@@ -4,18 +4,13 @@
 
 enum { BUCKET_FLOATS = 2 << 20 }; /* of gradients that cross between the GPUs together */
 
-static void add_instruction(gpu_builder *builder, int kind, kino_call call)
-{
-    kino_gpu_add_op(builder, kino_gpu_instruction(kind, call));
-}
-
 /* Joined or strided items follow from their layouts, and a selection has no more rows than the layout that it is from.
  * The host knows no bound for other takes, nor for lengths that are data. */
 static void add_offsets(gpu_builder *builder, kino_call call)
 {
     const gpu_op *numbers = kino_gpu_source(builder, call.in[2].data);
     const bool repeats_no_item = !call.in[2].data || (numbers && gpu_is(numbers, KINO_SELECT));
-    gpu_op op = kino_gpu_instruction(KINO_OFFSETS, call);
+    gpu_op op = {GPU_INSTRUCTION, call, .instruction = KINO_OFFSETS};
     if (repeats_no_item && !call.in[3].data) {
         gpu_bound *bound = KINO_NEW(builder->arena, gpu_bound, 1);
         bound->parts[0] = kino_gpu_bound(builder, &call.in[0]);
@@ -30,30 +25,41 @@ static void add_offsets(gpu_builder *builder, kino_call call)
 static void add_nearest(gpu_builder *builder, kino_call call)
 {
     const kino_view in = call.in[0], distances = kino_gpu_scratch_like(builder, in, in.length);
-    add_instruction(builder, GPU_DISTANCES, (kino_call){.out = distances, .in = {in}, .settings.pairs.heads = 1});
+    kino_gpu_add_instruction(builder, GPU_DISTANCES,
+                             (kino_call){.out = distances, .in = {in, in}, .settings.pairs.heads = 1});
     kino_view out = in;
     out.data = call.out.data;
     out.width = call.out.length / in.length;
-    add_instruction(builder, KINO_NEAREST, (kino_call){.out = out, .in = {distances}, .kept = true});
+    kino_gpu_add_instruction(builder, KINO_NEAREST, (kino_call){.out = out, .in = {distances}, .kept = call.kept});
 }
 
 static void add_additive(gpu_builder *builder, kino_call call)
 {
     call.settings.pairs.heads = 1;
-    add_instruction(builder, KINO_ADDITIVE, call);
+    kino_gpu_add_instruction(builder, KINO_ADDITIVE, call);
 }
 
 static void add_pool(gpu_builder *builder, kino_call call)
 {
-    call.settings.pool.from = kino_gpu_grid(builder, call.settings.pool.from);
-    call.settings.pool.to = kino_gpu_grid(builder, call.settings.pool.to);
-    add_instruction(builder, call.kernel, call);
+    kino_pooling *pool = &call.settings.pool;
+    call.in[GPU_FROM_GRID] = kino_gpu_grid(builder, pool->from);
+    call.in[GPU_TO_GRID] = kino_gpu_grid(builder, pool->to);
+    pool->from = pool->to = NULL;
+    kino_gpu_add_instruction(builder, call.kernel, call);
+}
+
+static void add_dropout(gpu_builder *builder, kino_call call)
+{
+    uint32_t *key = call.settings.dropout.key;
+    call.in[GPU_DROPOUT_KEY] = kino_gpu_matrix(kino_gpu_constant(builder, key, 2 * sizeof *key), 1, 2);
+    key[0] = key[1] = 0;
+    kino_gpu_add_instruction(builder, KINO_DROPOUT, call);
 }
 
 static void add_copy(gpu_builder *builder, kino_view to, kino_view from, bool kept)
 {
-    add_instruction(builder, KINO_MAP,
-                    (kino_call){KINO_MAP, to, {from}, .settings.map = {KINO_AFFINE, .k = {1, 0}}, .kept = kept});
+    kino_gpu_add_instruction(
+        builder, KINO_MAP, (kino_call){KINO_MAP, to, {from}, .settings.map = {KINO_AFFINE, .k = {1, 0}}, .kept = kept});
 }
 
 static int padded_size(const kino_view *view) { return gpu_round_up((long)view->rows * view->width, 4); }
@@ -101,28 +107,22 @@ static bool add_call(gpu_builder *builder, kino_call call, kino_error *err)
         [KINO_OFFSETS] = add_offsets,
         [KINO_NEAREST] = add_nearest,
         [KINO_ADDITIVE] = add_additive,
+        [KINO_DROPOUT] = add_dropout,
+        [KINO_TAKE] = kino_gpu_add_take,
+        [KINO_PUT] = kino_gpu_add_put,
         [KINO_POOL] = add_pool,
         [KINO_POOL_BACKWARD] = add_pool,
     };
     static const bool plain[KINO_KERNELS] = {
-        [KINO_MAP] = true,
-        [KINO_DROPOUT] = true,
-        [KINO_ROWWISE] = true,
-        [KINO_COLUMNS] = true,
-        [KINO_COUNT_NONZERO] = true,
-        [KINO_SELECT] = true,
-        [KINO_TAKE] = true,
-        [KINO_PUT] = true,
-        [KINO_OPTIMIZE] = true,
-        [KINO_LOCATE] = true,
-        [KINO_ADDITIVE_BACKWARD] = true,
+        [KINO_MAP] = true,    [KINO_ROWWISE] = true,  [KINO_COLUMNS] = true, [KINO_COUNT_NONZERO] = true,
+        [KINO_SELECT] = true, [KINO_OPTIMIZE] = true, [KINO_LOCATE] = true,  [KINO_ADDITIVE_BACKWARD] = true,
     };
     if (call.on_host)
         kino_gpu_add_op(builder, (gpu_op){GPU_HOST_OP, .call = call});
     else if (special[call.kernel])
         special[call.kernel](builder, call);
     else if (plain[call.kernel])
-        add_instruction(builder, call.kernel, call);
+        kino_gpu_add_instruction(builder, call.kernel, call);
     else
         return kino_fail(err, "device=cuda: %s",
                          call.kernel == KINO_AVERAGE ? "the ranks have not joined as a team" : "an op has no kernel");
@@ -137,6 +137,7 @@ bool kino_gpu_lower(gpu_builder *builder, const kino_call *calls, size_t count, 
             return false;
         i += KINO_MAX(averages, 1);
     }
+    kino_gpu_drop_unread(builder);
     kino_gpu_absorb_copies(builder);
     return true;
 }

@@ -1,4 +1,5 @@
 /* The CUDA plug-in: it finds the GPU, and offers it as a device with a queue. docs/gpu.md has the design. */
+#include "compile.h"
 #include "library.h"
 #include "program.h"
 #include "staging.h"
@@ -53,10 +54,11 @@ static bool find_gpu(int place, kino_error *err)
 
 static bool start_gpu(kino_error *err)
 {
+    const int shared_bytes = (int)properties.sharedMemPerBlockOptin;
     if (!succeeds(cudaSetDevice(kino_gpu.ordinal), properties.name, err) ||
-        !succeeds(kino_gpu_prepare_tasks(), properties.name, err) ||
-        !succeeds(kino_gpu_prepare_products((int)properties.sharedMemPerBlockOptin, &kino_gpu.large_tiles),
-                  properties.name, err))
+        !succeeds(kino_gpu_prepare_products(SMALL_TILE, shared_bytes, &kino_gpu.small_tiles), properties.name, err) ||
+        !succeeds(kino_gpu_prepare_products(LARGE_TILE, shared_bytes, &kino_gpu.large_tiles), properties.name, err) ||
+        !kino_gpu_open_compiler(10 * properties.major + properties.minor, err))
         return false;
     char *workspaces = kino_gpu_reserve((size_t)STREAMS * WORKSPACE_BYTES);
     if (!workspaces)

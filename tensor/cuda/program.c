@@ -3,6 +3,7 @@
  * rounded up to a sixteenth of their capacity, and there is a variant of the graph for each set of such sizes. */
 #include "program.h"
 
+#include "base/progress.h"
 #include "library.h"
 #include "schedule.h"
 #include "staging.h"
@@ -46,13 +47,15 @@ kino_program *kino_gpu_compile(const kino_device *device, const kino_call *calls
     *built = (gpu_builder){arena, .precision = device->precision};
     if (!kino_gpu_lower(built, calls, count, err))
         return NULL;
-    if (!built->out_of_memory)
-        program->launches = kino_gpu_schedule(built);
     if (built->out_of_memory) {
         kino_set_error(err, KINO_STATUS_FAILED, "a step needs %zu more bytes for its products, but %s has %zu free",
                        built->bytes, device->name, free_bytes);
         return NULL;
     }
+    if (built->refusals)
+        kino_warn("cuBLASLt has no kernel for %d of a step's products, which take Kino's own slower one",
+                  built->refusals);
+    program->launches = kino_gpu_schedule(built);
     program->forked = kino_gpu_new_event(arena);
     program->joined = kino_gpu_new_event(arena);
     program->uncaptured.rows = KINO_NEW(arena, int, built->bounds.count);
@@ -132,7 +135,7 @@ static void queue_work(const kino_program *program, const gpu_launch *launch)
     cudaStream_t stream = kino_gpu.streams[launch->stream];
     gpu_op *op = launch->op;
     if (!op) {
-        CHECK(kino_gpu_launch_tasks(&launch->tasks, stream));
+        kino_gpu_launch_tasks(&launch->tasks, stream);
     } else if (op->kind == GPU_PRODUCT) {
         op->product.call = op->call;
         CHECK(kino_gpu_launch_product(&op->product, stream));

@@ -1,8 +1,10 @@
-/* Makes one launch of all the instructions of a level, and one of each other op, and deals the launches out to streams.
- */
+/* Makes one launch of the tasks of a level that are urgent, one of those that can wait, and one of each other op, and
+ * deals the launches out to streams. */
 #include "schedule.h"
 
 #include <string.h>
+
+enum { SLACK = 1 }; /* the levels by which an urgent group's chain may be shorter than the longest */
 
 /* For each stream, the latest of its launches that is known to be over, or -1. */
 typedef struct {
@@ -14,7 +16,8 @@ typedef struct {
     gpu_launches launches;
     vector_clock *known;  /* once each launch is over */
     vector_clock streams; /* the last that each has been given */
-    int fence;            /* the latest launch that cuts the graph, before which all is over */
+    int levels;
+    int fence; /* the latest launch that cuts the graph, before which all is over */
 } scheduler;
 
 static vector_clock empty_clock(void)
@@ -38,8 +41,8 @@ static vector_clock needs_of(const scheduler *s, gpu_groups groups)
         for (size_t i = 0; i < groups.items[g]->ops.count; i++) {
             const gpu_op *op = groups.items[g]->ops.items[i];
             for (size_t a = 0; a < op->after.count; a++) {
-                const int launch = op->after.items[a]->group->launch;
-                if (op->after.items[a]->group == op->group || launch <= s->fence)
+                const int launch = op->after.items[a].op->group->launch;
+                if (op->after.items[a].op->group == op->group || launch <= s->fence)
                     continue;
                 int *latest = &needs.latest[s->launches.items[launch].stream];
                 *latest = KINO_MAX(*latest, launch);
@@ -90,32 +93,73 @@ static void add_launch(scheduler *s, gpu_groups groups, gpu_launch launch)
     }
 }
 
-static void add_level(scheduler *s, gpu_group **groups, size_t count)
+/* As many of the groups as one kernel has addresses for, which it takes off their list. */
+static gpu_groups take_launch(gpu_groups *groups)
+{
+    gpu_groups taken = {groups->items, 0, 0};
+    for (int addresses = 0; taken.count < groups->count; taken.count++) {
+        addresses += kino_gpu_count_addresses(groups->items[taken.count]->ops);
+        if (addresses > MOST_ADDRESSES)
+            break;
+    }
+    groups->items += taken.count;
+    groups->count -= taken.count;
+    return taken;
+}
+
+static void add_tasks(scheduler *s, gpu_groups groups)
+{
+    while (groups.count) {
+        const gpu_groups taken = take_launch(&groups);
+        add_launch(s, taken, (gpu_launch){.tasks = kino_gpu_make_tasks(taken, s->builder->arena)});
+    }
+}
+
+/* What is urgent is launched first, and does not wait for what the rest needs. */
+static void add_level(scheduler *s, gpu_group **groups, size_t count, bool urgent)
 {
     KINO_SCOPED_ARENA(scratch);
     gpu_groups tasks = {0};
-    for (size_t g = 0; g < count; g++)
+    for (size_t g = 0; g < count; g++) {
+        if (urgent != (groups[g]->level + groups[g]->height + SLACK >= s->levels))
+            continue;
         if (groups[g]->ops.items[0]->kind == GPU_INSTRUCTION)
             KINO_PUSH(&scratch, &tasks, groups[g]);
         else
             add_launch(s, (gpu_groups){&groups[g], 1, 1}, (gpu_launch){.op = groups[g]->ops.items[0]});
-    if (tasks.count)
-        add_launch(s, tasks, (gpu_launch){.tasks = kino_gpu_make_tasks(s->builder, tasks)});
+    }
+    add_tasks(s, tasks);
 }
 
-gpu_launches kino_gpu_schedule(gpu_builder *builder)
+static gpu_launches schedule(gpu_builder *builder, gpu_ops ops)
 {
     KINO_SCOPED_ARENA(scratch);
-    const gpu_groups groups = kino_gpu_group(builder);
+    const gpu_groups groups = kino_gpu_group(ops, builder->arena);
     scheduler s = {builder,
                    {KINO_NEW(builder->arena, gpu_launch, groups.count), 0, groups.count},
                    .known = KINO_NEW(&scratch, vector_clock, groups.count),
                    .streams = empty_clock(),
+                   .levels = groups.count ? groups.items[groups.count - 1]->level : 0,
                    .fence = -1};
     for (size_t first = 0, end = 0; first < groups.count; first = end) {
         while (end < groups.count && groups.items[end]->level == groups.items[first]->level)
             end++;
-        add_level(&s, groups.items + first, end - first);
+        add_level(&s, groups.items + first, end - first, true);
+        add_level(&s, groups.items + first, end - first, false);
     }
     return s.launches;
+}
+
+gpu_launches kino_gpu_schedule(gpu_builder *builder)
+{
+    gpu_ops once = {0}, always = {0};
+    for (size_t i = 0; i < builder->ops.count; i++) {
+        gpu_ops *list = builder->ops.items[i]->once ? &once : &always;
+        KINO_PUSH(builder->arena, list, builder->ops.items[i]);
+    }
+    const gpu_launches first = schedule(builder, once), step = schedule(builder, always);
+    kino_gpu_finish_kernels();
+    for (size_t i = 0; i < first.count; i++)
+        kino_gpu_launch_tasks(&first.items[i].tasks, kino_gpu.streams[MAIN_STREAM]);
+    return step;
 }

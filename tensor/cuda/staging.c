@@ -2,6 +2,8 @@
  * runs, and one kernel then puts them in their places in the plan. */
 #include "staging.h"
 
+#include "team.h"
+
 #include <string.h>
 
 enum { WORTH_A_COPY = 64 << 10 }; /* a smaller gap crosses sooner than another copy starts */
@@ -82,4 +84,4 @@ void kino_gpu_collect(kino_staging_buffer *staging, const kino_transfer *results
     CHECK(cudaEventRecord(staging->done, kino_gpu.streams[MAIN_STREAM]));
 }
 
-void kino_gpu_wait(kino_staging_buffer *staging) { CHECK(cudaEventSynchronize(staging->done)); }
+void kino_gpu_wait(kino_staging_buffer *staging) { kino_gpu_await_event(staging->done); }

@@ -1,71 +1,55 @@
-/* The tables through which the product kernel finds a convolution's rows. */
-#include "schedule.h"
+/* The tables through which a convolution finds its rows. */
+#include "ops.h"
 
 #include <string.h>
 
-typedef struct gpu_windows {
-    kino_window window;
-    kino_view from, table;
-    const gpu_op *from_offsets, *to_offsets; /* what made those of the two layouts */
-} gpu_windows;
-
-const kino_grid *kino_gpu_grid(gpu_builder *builder, const kino_grid *grid)
-{
-    if (!grid)
-        return NULL;
-    kino_grid copy = *grid;
-    copy.starts = kino_gpu_constant(builder, grid->starts, sizeof(int) * (grid->height + 1));
-    return kino_gpu_constant(builder, &copy, sizeof copy);
-}
+typedef struct gpu_grid {
+    const kino_grid *grid;
+    void *copy;
+} gpu_grid;
 
 static bool same_grid(const kino_grid *a, const kino_grid *b)
 {
-    return a && b ? a->height == b->height && memcmp(a->starts, b->starts, sizeof(int) * (a->height + 1)) == 0 : a == b;
+    return a->height == b->height && a->width == b->width &&
+           memcmp(a->starts, b->starts, sizeof(int) * (a->height + 1)) == 0;
 }
 
-static bool same_items(const kino_view *a, const kino_view *b)
+/* Equal grids share a copy, so their tables are found to be equal too. */
+kino_view kino_gpu_grid(gpu_builder *builder, const kino_grid *grid)
 {
-    return kino_gpu_same_layout(a, b) && a->length == b->length;
+    if (!grid)
+        return (kino_view){0};
+    size_t i = 0;
+    while (i < builder->grids.count && !same_grid(builder->grids.items[i]->grid, grid))
+        i++;
+    if (i == builder->grids.count) {
+        kino_grid copy = *grid;
+        copy.starts = kino_gpu_constant(builder, grid->starts, sizeof(int) * (grid->height + 1));
+        const gpu_grid added = {grid, kino_gpu_constant(builder, &copy, sizeof copy)};
+        KINO_PUSH(builder->arena, &builder->grids, kino_copy(builder->arena, &added, 1, sizeof added));
+    }
+    return kino_gpu_matrix(builder->grids.items[i]->copy, 1, 1);
 }
 
-/* Without a stride, a transposed convolution has the same windows. */
-static bool same_geometry(const kino_window *a, const kino_window *b)
-{
-    if (a->height != b->height || a->width != b->width || a->stride != b->stride || a->dilation != b->dilation)
-        return false;
-    return (a->transposed == b->transposed || a->stride == 1) && same_grid(a->from, b->from) && same_grid(a->to, b->to);
-}
-
-static bool same_windows(const gpu_windows *a, const gpu_windows *b)
-{
-    if (a->from_offsets != b->from_offsets || a->to_offsets != b->to_offsets)
-        return false;
-    return same_geometry(&a->window, &b->window) && same_items(&a->from, &b->from) && same_items(&a->table, &b->table);
-}
-
-/* Items of one length have the same windows in every step, so those are found once, for all that there can be. */
+/* Items of one length have the same windows in every step, so those are found once, for all that there can be.
+ * Without a stride, a transposed convolution has the same windows. */
 kino_view kino_gpu_windows(gpu_builder *builder, kino_window window, const kino_view *from, const kino_view *to)
 {
-    gpu_windows wanted = {window, *from, *to, kino_gpu_source(builder, from->offsets),
-                          kino_gpu_source(builder, to->offsets)};
+    kino_call call = {.out = gpu_shape(to, window.height * window.width), .in = {gpu_shape(from, 1)}};
     if (!to->offsets)
-        wanted.from.count = wanted.table.count = NULL;
-    for (size_t i = 0; i < builder->windows.count; i++)
-        if (same_windows(builder->windows.items[i], &wanted))
-            return builder->windows.items[i]->table;
-
-    wanted.table = kino_gpu_scratch_like(builder, wanted.table, window.height * window.width);
-    KINO_PUSH(builder->arena, &builder->windows, kino_copy(builder->arena, &wanted, 1, sizeof wanted));
-    window.from = kino_gpu_grid(builder, window.from);
-    window.to = kino_gpu_grid(builder, window.to);
-    gpu_op op = kino_gpu_instruction(GPU_WINDOWS,
-                                     (kino_call){.out = wanted.table, .in = {wanted.from}, .settings.window = window});
-    op.cost = wanted.table.width;
-    if (to->offsets)
-        kino_gpu_add_op(builder, op);
-    else
-        kino_gpu_run_now(builder, &op);
-    return wanted.table;
+        call.out.count = call.in[0].count = NULL;
+    call.in[GPU_FROM_GRID] = kino_gpu_grid(builder, window.from);
+    call.in[GPU_TO_GRID] = kino_gpu_grid(builder, window.to);
+    kino_window *own = &call.settings.window;
+    own->height = window.height;
+    own->width = window.width;
+    own->stride = window.stride;
+    own->dilation = window.dilation;
+    own->transposed = window.transposed && window.stride > 1;
+    kino_view table = kino_gpu_derive(builder, GPU_WINDOWS, call);
+    kino_gpu_source(builder, table.data)->once = !to->offsets;
+    table.count = to->count;
+    return table;
 }
 
 /* The filters' row for each of taps x padded channels; NULL where there is no padding. */

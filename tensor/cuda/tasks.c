@@ -1,137 +1,129 @@
-/* Writes groups of instructions out for the task kernel: the size of their tiles, and which values stay in slots. */
+/* Describes the kernel that launches some tasks together. Launches that differ only in their addresses, such as those
+ * of a model's layers or time steps, share one kernel for as long as the process lives. */
 #include "schedule.h"
 
-/* A task without partial sums may have more blocks than run at once, which evens out their ends. */
-enum { BLOCKS_ON_A_MULTIPROCESSOR = 4, MOST_WAVES = 4, LEAST_TILE_COST = 1024 };
+typedef KINO_LIST(gpu_ops) pass_list;
+typedef KINO_LIST(void *) address_list;
 
-int kino_gpu_blocks_at_once(void) { return BLOCKS_ON_A_MULTIPROCESSOR * kino_gpu.multiprocessors; }
+static struct {
+    kino_arena arena;
+    kino_names fingerprints;
+    KINO_LIST(gpu_kernel *) all; /* as the fingerprints */
+    size_t compiled;
+} kernels;
 
-static gpu_instruction instruction_of(const gpu_op *op)
+static bool follows(const gpu_op *op, gpu_ops ops)
 {
-    gpu_instruction instruction = op->instruction;
-    instruction.call = op->call;
-    instruction.slot = NO_SLOT;
-    for (int i = 0; i < KINO_MAX_INPUTS; i++)
-        instruction.slots[i] = NO_SLOT;
-    const gpu_op *source = op->sources[0];
-    if (source && gpu_is(source, GPU_PARTIAL))
-        instruction.call.in[0].items = instruction.call.in[0].rows = source->blocks;
-    return instruction;
+    for (size_t i = 0; i < op->after.count; i++)
+        if (kino_gpu_holds(ops, op->after.items[i].op))
+            return true;
+    return false;
 }
 
-/* Tiles fit the slots, and are smaller where that gives every multiprocessor work. */
-static gpu_task cut_into_tiles(const gpu_group *group, const gpu_instruction *first)
+/* An op joins the latest pass that can take it, but none before one that it follows. */
+static void deal_out(gpu_op *op, pass_list *passes, kino_arena *arena)
 {
-    long widest = 1, cost = 1;
-    int waves = MOST_WAVES;
-    for (size_t i = 0; i < group->ops.count; i++) {
-        const gpu_op *op = group->ops.items[i];
-        widest = KINO_MAX(widest, op->instruction.kind == GPU_PARTIAL ? op->cost : op->call.out.width);
-        cost = KINO_MAX(cost, op->cost);
-        waves = op->instruction.kind == GPU_PARTIAL ? 1 : waves;
+    for (size_t p = passes->count; p-- > 0;) {
+        gpu_ops *pass = &passes->items[p];
+        KINO_PUSH(arena, pass, op);
+        if (kino_gpu_parts_of_pass(*pass) != NO_PASS)
+            return;
+        pass->count--;
+        if (follows(op, *pass))
+            break;
     }
-    const long units = (long)gpu_tiled_view(first, &first->call)->rows * gpu_units_in_row(first, &first->call);
-    const long spread = KINO_MAX(gpu_divide_up(units, kino_gpu_blocks_at_once()), LEAST_TILE_COST / cost);
-    const int tile = (int)KINO_MAX(KINO_MIN(TILE_FLOATS / widest, spread), 1);
-    return (gpu_task){.tile = tile, .blocks = KINO_MIN(gpu_divide_up(units, tile), waves * kino_gpu_blocks_at_once())};
+    KINO_PUSH(arena, passes, (gpu_ops){0});
+    KINO_PUSH(arena, &passes->items[passes->count - 1], op);
 }
 
-/* The number of the last op that reads a result, if it can stay in a slot; or -1. Integers may be layouts, which are
- * read where they lie, and an update needs its operand there too. */
-static int last_reader_in_task(const gpu_op *op)
-{
-    const int kind = op->instruction.kind;
-    if (op->call.kept || kind == KINO_COUNT_NONZERO || kind == KINO_SELECT || kind == KINO_OFFSETS ||
-        kind == GPU_WINDOWS)
-        return -1;
-    int last = -1;
-    for (size_t i = 0; i < op->readers.count; i++) {
-        const gpu_op *reader = op->readers.items[i];
-        if (reader->group != op->group || (reader->call.kept && reader->call.out.data == op->call.out.data))
-            return -1;
-        last = KINO_MAX(last, reader->number);
-    }
-    return last;
-}
-
-typedef struct {
-    int start, end, until; /* `until` is the number of the last op that reads it */
-} slot;
-
-static int lowest_free_slot(const slot *slots, size_t count, int number, long size)
-{
-    int start = 0;
-    for (size_t i = 0; i < count;) {
-        const bool collides = slots[i].until >= number && slots[i].start < start + size && start < slots[i].end;
-        if (collides)
-            start = slots[i].end;
-        i = collides ? 0 : i + 1;
-    }
-    return start + size <= SLOT_FLOATS ? start : NO_SLOT;
-}
-
-/* Returns the floats that they take. What does not fit goes through memory. */
-static int place_slots(const gpu_group *group, int tile, gpu_instruction *instructions)
+/* Returns the blocks that it takes. */
+static int list_task(gpu_listing *listing, const gpu_group *group, int first_block)
 {
     KINO_SCOPED_ARENA(scratch);
-    slot *slots = KINO_NEW(&scratch, slot, group->ops.count);
-    int floats = 0;
-    for (size_t n = 0; n < group->ops.count; n++) {
-        const gpu_op *op = group->ops.items[n];
-        for (size_t earlier = 0; earlier < n; earlier++)
-            for (int i = 0; i < KINO_MAX_INPUTS; i++)
-                if (op->sources[i] == group->ops.items[earlier])
-                    instructions[n].slots[i] = instructions[earlier].slot;
-        /* A tile may start inside a quad. */
-        const long size = ((long)(tile ? tile : op->call.out.rows) * op->call.out.width + 3) / 4 * 4 + 4;
-        const int until = last_reader_in_task(op);
-        instructions[n].slot = until < 0 ? NO_SLOT : lowest_free_slot(slots, n, op->number, size);
-        if (instructions[n].slot != NO_SLOT)
-            slots[n] = (slot){instructions[n].slot, instructions[n].slot + (int)size, until};
-        floats = KINO_MAX(floats, slots[n].end);
+    pass_list passes = {0};
+    if (group->in_one_block)
+        for (size_t i = 0; i < group->ops.count; i++)
+            deal_out(group->ops.items[i], &passes, &scratch);
+    else
+        KINO_PUSH(&scratch, &passes, group->ops);
+
+    gpu_pass_shape shape = {0};
+    for (size_t p = 0, settled = 0; p < passes.count; p++) { /* the passes before `settled` are behind a barrier */
+        shape = kino_gpu_shape_pass(passes.items[p], group->in_one_block);
+        shape.pass.first_block = first_block;
+        for (size_t earlier = settled; earlier < p; earlier++)
+            for (size_t i = 0; i < passes.items[p].count; i++)
+                shape.pass.waits |= follows(passes.items[p].items[i], passes.items[earlier]);
+        settled = shape.pass.waits ? p : settled;
+        kino_gpu_list_pass(listing, passes.items[p], shape);
     }
-    return floats;
+    return shape.pass.blocks;
 }
 
-gpu_tasks kino_gpu_make_tasks(gpu_builder *builder, gpu_groups groups)
+static void *number_of(const void *pointer, address_list *addresses, kino_arena *arena)
+{
+    size_t i = 0;
+    while (i < addresses->count && addresses->items[i] != pointer)
+        i++;
+    if (pointer && i == addresses->count)
+        KINO_PUSH(arena, addresses, (void *)pointer);
+    return pointer ? (void *)(i + 1) : NULL; /* NOLINT(performance-no-int-to-ptr) */
+}
+
+static void number_view(kino_view *view, address_list *addresses, kino_arena *arena)
+{
+    view->data = number_of(view->data, addresses, arena);
+    view->count = number_of(view->count, addresses, arena);
+    view->offsets = number_of(view->offsets, addresses, arena);
+}
+
+static address_list number_addresses(gpu_listing *listing, kino_arena *arena)
+{
+    address_list addresses = {0};
+    for (size_t p = 0; p < listing->passes.count; p++)
+        number_view(&listing->passes.items[p].layout, &addresses, arena);
+    for (size_t n = 0; n < listing->instructions.count; n++) {
+        kino_call *call = &listing->instructions.items[n].call;
+        number_view(&call->out, &addresses, arena);
+        for (int i = 0; i < KINO_MAX_INPUTS; i++)
+            number_view(&call->in[i], &addresses, arena);
+    }
+    return addresses;
+}
+
+static const gpu_kernel *kernel_for(const gpu_listing *listing, int addresses)
+{
+    const size_t passes = listing->passes.count, instructions = listing->instructions.count;
+    uint64_t hash = kino_hash(0, listing->passes.items, passes * sizeof(gpu_pass));
+    hash = kino_hash(hash, listing->instructions.items, instructions * sizeof(gpu_instruction));
+    char fingerprint[2 * sizeof hash + 1];
+    snprintf(fingerprint, sizeof fingerprint, "%016lx", (unsigned long)hash);
+
+    kino_arena *arena = &kernels.arena;
+    const size_t number = kino_names_add(arena, &kernels.fingerprints, fingerprint);
+    if (number == kernels.all.count) {
+        const gpu_kernel added = {kino_copy(arena, listing->passes.items, passes, sizeof(gpu_pass)),
+                                  kino_copy(arena, listing->instructions.items, instructions, sizeof(gpu_instruction)),
+                                  (int)passes, addresses, NULL};
+        KINO_PUSH(arena, &kernels.all, kino_copy(arena, &added, 1, sizeof added));
+    }
+    return kernels.all.items[number];
+}
+
+gpu_tasks kino_gpu_make_tasks(gpu_groups groups, kino_arena *arena)
 {
     KINO_SCOPED_ARENA(scratch);
-    KINO_LIST(gpu_instruction) instructions = {0};
-    gpu_task *tasks = KINO_NEW(&scratch, gpu_task, groups.count);
-    gpu_tasks launch = {0};
-    for (size_t g = 0; g < groups.count; g++) {
-        const gpu_group *group = groups.items[g];
-        for (size_t i = 0; i < group->ops.count; i++)
-            KINO_PUSH(&scratch, &instructions, instruction_of(group->ops.items[i]));
-        gpu_instruction *own = instructions.items + instructions.count - group->ops.count;
-        tasks[g] = !group->aligned && group->small ? (gpu_task){.blocks = 1} : cut_into_tiles(group, own);
-        tasks[g].count = (int)group->ops.count;
-        tasks[g].first_block = launch.blocks;
-        launch.blocks += tasks[g].blocks;
-        const int slot_floats = place_slots(group, tasks[g].tile, own);
-        launch.slot_floats = KINO_MAX(launch.slot_floats, slot_floats);
-        for (size_t i = 0; i < group->ops.count; i++)
-            group->ops.items[i]->blocks = tasks[g].blocks;
-    }
-
-    const gpu_instruction *next = kino_gpu_constant(builder, instructions.items, sizeof *next * instructions.count);
-    for (size_t g = 0; g < groups.count; g++) {
-        tasks[g].instructions = next;
-        next += tasks[g].count;
-    }
-    const gpu_task *uploaded = kino_gpu_constant(builder, tasks, sizeof *tasks * groups.count);
-    const gpu_task **task_of_block = KINO_NEW(&scratch, const gpu_task *, launch.blocks);
+    gpu_listing listing = {.arena = &scratch};
+    int blocks = 0;
     for (size_t g = 0; g < groups.count; g++)
-        for (int block = 0; block < tasks[g].blocks; block++)
-            task_of_block[tasks[g].first_block + block] = uploaded + g;
-    launch.task_of_block = kino_gpu_constant(builder, task_of_block, sizeof *task_of_block * launch.blocks);
-    return launch;
+        blocks += list_task(&listing, groups.items[g], blocks);
+    const address_list addresses = number_addresses(&listing, arena);
+    return (gpu_tasks){kernel_for(&listing, (int)addresses.count), addresses.items, blocks};
 }
 
-void kino_gpu_run_now(gpu_builder *builder, gpu_op *op)
+void kino_gpu_finish_kernels(void)
 {
-    gpu_group group = {.ops = {&op, 1, 1}}, *groups = &group;
-    const gpu_tasks tasks = kino_gpu_make_tasks(builder, (gpu_groups){&groups, 1, 1});
-    if (!builder->out_of_memory)
-        CHECK(kino_gpu_launch_tasks(&tasks, kino_gpu.streams[MAIN_STREAM]));
+    if (kernels.compiled < kernels.all.count)
+        kino_gpu_compile_kernels(kernels.all.items + kernels.compiled, kernels.all.count - kernels.compiled);
+    kernels.compiled = kernels.all.count;
 }

@@ -33,4 +33,10 @@ static bool average(float *values, size_t count, cudaStream_t stream, kino_error
     return succeeds(ncclAllReduce(values, values, count, ncclFloat32, ncclAvg, team, stream), err);
 }
 
-const kino_nccl_calls kino_nccl = {name_team, join, average};
+static bool is_sound(kino_error *err)
+{
+    ncclResult_t state = ncclSuccess;
+    return succeeds(ncclCommGetAsyncError(team, &state), err) && succeeds(state, err);
+}
+
+const kino_nccl_calls kino_nccl = {name_team, join, average, is_sound};

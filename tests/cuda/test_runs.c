@@ -31,7 +31,7 @@ TEST(every_parity_case_passes_in_fp32)
 TEST(lower_precisions_round_as_much_as_their_bits_say)
 {
     const double tf32 = replay("", "--precision tf32", "vasnet.safetensors");
-    assert_true(tf32 > 1e-5 && tf32 < replay("", "--precision bf16", "vasnet.safetensors"));
+    assert_true(tf32 > 1e-5 && 2 * tf32 < replay("", "--precision bf16", "vasnet.safetensors"));
 }
 
 static double plan_bytes(const char *before)
@@ -61,7 +61,22 @@ TEST(a_step_is_one_graph)
 TEST(products_that_the_library_refuses_are_our_own)
 {
     need_standin();
-    assert_true(replay("STANDIN_NO_LIBRARY=1", "", "multi_embed.head_tiny.safetensors") <= 1e-4);
+    const outcome refused =
+        run("STANDIN_NO_LIBRARY=1 %s --device cuda tests/cases/univtg.safetensors", beside_test("replay"));
+    assert_int_equal(refused.status, 0);
+    assert_contains(refused.err, "of a step's products, which take Kino's own slower one");
+}
+
+/* The real plug-in, with the code that NVRTC and nvcc make. `make test-ptx` has every op and case. */
+TEST(the_compiled_kernels_pass_from_their_ptx)
+{
+    need_standin();
+    const char *small_gpu = "STANDIN_SHARED_BYTES=101376 KINO_CUDA_TILE=128"; /* an RTX 3090's, which has two stages */
+    const char *replay_ptx = BUILD_FOLDER "/ptx/replay --device cuda tests/cases/vasnet.safetensors";
+    assert_int_equal(run("%s", replay_ptx).status, 0);
+    const outcome rounded = run("%s %s --precision tf32", small_gpu, replay_ptx);
+    assert_int_equal(rounded.status, 0);
+    assert_near(last_line(rounded.out), replay("", "--precision tf32", "vasnet.safetensors"), 1e-4);
 }
 
 TEST(random_graphs_match_plain_doubles)
@@ -167,6 +182,10 @@ TEST(ranks_average_through_nccl_or_else_on_the_host)
     assert_contains(sharing.err, "gradients are averaged on the host, which is slow: NCCL");
     assert_same_losses("apart", "cpu");
     assert_same_losses("sharing", "cpu");
+    const outcome cut_off =
+        train(kino_format(arena, "STANDIN_NETWORK_FAULT=1 %s", mpirun(2)), SUMMARIES, "cut", on_gpu);
+    assert_contains(cut_off.err, "device=cuda: NCCL: remote error: a peer is gone");
+    assert_int_not_equal(cut_off.status, 0);
 }
 
 TEST(a_machine_that_cannot_is_told_why)
@@ -176,7 +195,7 @@ TEST(a_machine_that_cannot_is_told_why)
         {"STANDIN_DRIVER=0", "device=cuda: this machine has no NVIDIA driver"},
         {"STANDIN_DRIVER=11040", "the NVIDIA driver is too old: it runs CUDA 11.4"},
         {"STANDIN_GPUS=0", "no GPU can be used"},
-        {"STANDIN_MAJOR=7", "has compute capability 7.0, and Kino needs 8.0 or later"},
+        {"STANDIN_MAJOR=7 STANDIN_MINOR=0", "has compute capability 7.0, and Kino needs 8.0 or later"},
         {"STANDIN_BYTES=1000", "starting needs 167772160 bytes, but a stand-in on the CPU has 1000 free"},
         {"STANDIN_BYTES=167810000", " bytes), which is more than cuda (a stand-in on the CPU, fp32) has"},
     };
@@ -208,8 +227,8 @@ TEST(a_missing_plugin_is_named)
 
 RUN_TESTS(CASE(every_parity_case_passes_in_fp32), CASE(lower_precisions_round_as_much_as_their_bits_say),
           CASE(tensors_share_memory_where_it_is_short), CASE(a_step_is_one_graph),
-          CASE(products_that_the_library_refuses_are_our_own), CASE(random_graphs_match_plain_doubles),
-          CASE(every_task_trains_as_on_the_cpu), CASE(a_run_moves_between_devices), CASE(a_run_repeats_to_the_bit),
-          CASE(debugging_runs_op_by_op), CASE(ranks_average_through_nccl_or_else_on_the_host),
-          CASE(a_machine_that_cannot_is_told_why), CASE(a_sweep_runs_jobs_side_by_side),
-          CASE(a_missing_plugin_is_named))
+          CASE(products_that_the_library_refuses_are_our_own), CASE(the_compiled_kernels_pass_from_their_ptx),
+          CASE(random_graphs_match_plain_doubles), CASE(every_task_trains_as_on_the_cpu),
+          CASE(a_run_moves_between_devices), CASE(a_run_repeats_to_the_bit), CASE(debugging_runs_op_by_op),
+          CASE(ranks_average_through_nccl_or_else_on_the_host), CASE(a_machine_that_cannot_is_told_why),
+          CASE(a_sweep_runs_jobs_side_by_side), CASE(a_missing_plugin_is_named))

@@ -40,6 +40,22 @@ TEST(a_wrong_value_in_any_group_fails)
     }
 }
 
+TEST(by_norms_a_gradient_of_zeros_fails_and_a_small_error_does_not)
+{
+    kino_safetensors file;
+    assert_ok(kino_safetensors_read("tests/cases/vasnet.safetensors", arena, &file, &err));
+    const float factors[] = {1.01F, 1e6F}; /* on the peer's gradients, beside which ours end up as zeros */
+    for (size_t f = 0; f < KINO_COUNT(factors); f++) {
+        for (const kino_named_array *own = file.arrays.items; own < file.arrays.items + file.arrays.count; own++)
+            for (size_t i = 0; strstr(own->name, "grads/") && i < kino_array_size(&own->array); i++)
+                own->array.floats[i] *= factors[f];
+        assert_ok(kino_safetensors_write(scratch_path("scaled.safetensors"), &file, &err));
+        const outcome replayed = run("replay --norms %s", scratch_path("scaled.safetensors"));
+        assert_int_equal(replayed.status, f);
+        assert_near(last_line(replayed.out), 1 - 1 / factors[f], 1e-4);
+    }
+}
+
 TEST(timing_prints_milliseconds_last)
 {
     const outcome timed = run("replay --time --seconds 0 --precision fp32 tests/cases/sstap.safetensors");
@@ -49,4 +65,4 @@ TEST(timing_prints_milliseconds_last)
 }
 
 RUN_TESTS(CASE(every_case_passes_on_every_instruction_set), CASE(a_wrong_value_in_any_group_fails),
-          CASE(timing_prints_milliseconds_last))
+          CASE(by_norms_a_gradient_of_zeros_fails_and_a_small_error_does_not), CASE(timing_prints_milliseconds_last))

@@ -12,6 +12,8 @@
 #include <string.h>
 
 static const double LIMIT = 1e-4;
+/* Rounded factors are judged by norms, and without the trained weights, in which Adam amplifies their noise. */
+static const double LIMIT_BY_NORM = 0.4;
 
 static const kino_weight *find(kino_weight_list list, const char *name)
 {
@@ -64,6 +66,25 @@ static double worst_error(const replay_case *given, group kind, kino_weight_list
     return worst;
 }
 
+/* Of a whole group as one vector: the norm of the difference over the peer's norm. Zeros give 1. */
+static double error_by_norm(const replay_case *given, const char *prefix, kino_weight_list ours)
+{
+    const kino_weight_list theirs = kino_weights_in(&given->file, prefix, given->arena);
+    double gap = 0, size = 0;
+    for (const kino_weight *right = theirs.items; right < theirs.items + theirs.count; right++) {
+        const kino_weight *own = find(ours, right->name);
+        if (!own || isinf(largest_gap(right, own)))
+            return INFINITY;
+        for (size_t i = 0; i < kino_weight_size(right->dims); i++) {
+            gap += pow((double)own->values[i] - right->values[i], 2);
+            size += pow(right->values[i], 2);
+        }
+    }
+    const double error = size > 0 ? sqrt(gap / size) : INFINITY;
+    printf("%-9s %2zu tensors, off by %.2e\n", prefix, theirs.count, error);
+    return error;
+}
+
 static bool infer(const replay_trainer *trainer, kino_weight_list *results, kino_error *err)
 {
     kino_arena *arena = trainer->given->arena;
@@ -114,13 +135,18 @@ bool replay_compare(const replay_trainer *trainer, kino_error *err)
             read_step(trainer, &losses, &gradients);
     }
 
+    if (given->by_norm) {
+        double worst = error_by_norm(given, "outputs/", outputs);
+        worst = fmax(worst, error_by_norm(given, "losses/", losses));
+        worst = fmax(worst, error_by_norm(given, "grads/", gradients));
+        printf("%.3e\n", worst);
+        return worst <= LIMIT_BY_NORM || kino_fail(err, "%s: the worst error is above the limit", given->path);
+    }
     double worst = worst_error(given, (group){.prefix = "outputs/"}, outputs);
     worst = fmax(worst, worst_error(given, (group){"losses/", .shared_scale = 0.01}, losses));
     worst = fmax(worst, worst_error(given, (group){"grads/", .shared_scale = 0.01}, gradients));
     const group trained = {"trained/", 1, kino_weights_in(&given->file, "weights/", given->arena)};
     worst = fmax(worst, worst_error(given, trained, kino_weights_export(trainer->weights, given->arena)));
     printf("%.3e\n", worst);
-    /* Lower precisions have no fixed limit: they are judged against PyTorch's own error. */
-    return (given->exact ? worst <= LIMIT : isfinite(worst)) ||
-           kino_fail(err, "%s: the worst error is above the limit", given->path);
+    return worst <= LIMIT || kino_fail(err, "%s: the worst error is above the limit", given->path);
 }

@@ -12,7 +12,7 @@ typedef struct {
     unsigned device, precision;
     int threads;
     double seconds;
-    bool time, profile, infer, json;
+    bool time, profile, infer, json, norms;
 } settings;
 
 #define OPTION(field, ...) KINO_OPTION(settings, field, __VA_ARGS__)
@@ -21,6 +21,7 @@ static const kino_option options[] = {
     OPTION(profile, .preset = "false", .help = "the same, after the time of each op"),
     OPTION(infer, .preset = "false", .help = "time inference in place of training"),
     OPTION(json, .preset = "false", .help = "print the times as one JSON object"),
+    OPTION(norms, .preset = "false", .help = "compare by norms, as with any precision but fp32"),
     OPTION(seconds, .preset = "3", .range = "[0, 3600]", .help = "how long to time for"),
     OPTION(threads, .preset = "0", .range = "[0, 1024]", .help = "0 for every core"),
     OPTION(device, .preset = "auto", .choices = KINO_DEVICES, .help = KINO_DEVICES),
@@ -120,7 +121,6 @@ static bool record_model(replay_trainer *trainer, kino_objective *objective, kin
 
 static void record_update(replay_trainer *trainer, kino_objective objective)
 {
-
     kino_output(objective.loss, "total");
     trainer->parameters = kino_record_update(&trainer->optimizer, objective, NULL);
     for (size_t i = 0; !trainer->given->timing && i < trainer->parameters.count; i++)
@@ -160,7 +160,7 @@ static bool replay(const char *path, const settings *asked, kino_arena *arena, k
     replay_case given = {
         .path = path, .timing = asked->time || asked->profile || asked->infer || asked->json, .arena = arena};
     const kino_precision precision = asked->precision || given.timing ? asked->precision : KINO_FP32;
-    given.exact = precision == KINO_FP32;
+    given.by_norm = asked->norms || precision != KINO_FP32;
     const kino_device *device = kino_open_device(asked->device, precision, err);
     if (!device || !kino_safetensors_map(path, arena, &given.file, err) ||
         !read_metadata(&given, "size", &given.size, err))

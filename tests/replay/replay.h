@@ -13,7 +13,7 @@ typedef struct {
     kino_json size;
     bool timing;
     kino_arena *arena;
-    bool exact; /* products are in fp32 */
+    bool by_norm; /* errors are measured by norms, and not by the worst value */
 } replay_case;
 
 /* Joins a peer's sizes and padded, channels-first tensors to one of our models. */

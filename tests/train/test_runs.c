@@ -4,6 +4,7 @@
 #include "support/line_task.h"
 #include "support/report.h"
 #include "train/checkpoint.h"
+#include "train/folder.h"
 #include "train/optimizer.h"
 #include "train/run.h"
 

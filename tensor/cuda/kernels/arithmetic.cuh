@@ -2,8 +2,9 @@
  * where its lines are `pitch` values apart. */
 #pragma once /* private to tensor/cuda/kernels */
 
-#include "common.cuh"
+#include "launch.cuh"
 
+#include <cuda_bf16.h>
 #include <mma.h>
 #include <string.h>
 #include <type_traits>

@@ -1,71 +1,51 @@
 /* Instructions that look at a window around each row. Their grids lie in the GPU's memory. */
 #pragma once /* private to tensor/cuda/kernels */
 
-#include "tile.cuh"
+#include "worker.cuh"
 
-DEVICE void windows(const tile &t)
+DEVICE void windows(const worker &w, const gpu_instruction &op)
 {
-    const kino_window window = t.call.settings.window;
-    const kino_view &in = t.call.in[0], &out = t.call.out;
-    for_cells<int>(t, [&](int row, int tap) {
-        const int item = kino_item_of(&out, row), cell = row - kino_item_start(&out, item);
-        const int line = window.to ? kino_last_at_most(window.to->starts, window.to->height, cell) : 0;
+    const kino_window &window = op.call.settings.window;
+    const kino_grid *from = w.data<kino_grid>(op.call.in[GPU_FROM_GRID]),
+                    *to = w.data<kino_grid>(op.call.in[GPU_TO_GRID]);
+    const kino_view in = w.view(op.call.in[0]), out = w.view(op.call.out);
+    const int item = kino_item_of(&out, w.row), cell = w.row - kino_item_start(&out, item);
+    const int line = to ? kino_last_at_most(to->starts, to->height, cell) : 0;
+    fill_columns(w, op.out, [&](int tap) {
         const int y = kino_under(&window, line, tap / window.width - window.height / 2);
-        const int x = kino_under(&window, cell - (window.to ? window.to->starts[line] : 0),
-                                 tap % window.width - window.width / 2);
-        if (x < 0 || y < 0 || y >= (window.from ? window.from->height : 1))
-            return -1;
-        const int first = window.from ? window.from->starts[y] : 0;
-        const int end = window.from ? window.from->starts[y + 1] : kino_item_length(&in, item);
-        return first + x < end ? kino_item_start(&in, item) + first + x : -1;
+        const int x = kino_under(&window, cell - (to ? to->starts[line] : 0), tap % window.width - window.width / 2);
+        if (x < 0 || y < 0 || y >= (from ? from->height : 1))
+            return entry(-1);
+        const int first = from ? from->starts[y] : 0, end = from ? from->starts[y + 1] : kino_item_length(&in, item);
+        return entry(first + x < end ? kino_item_start(&in, item) + first + x : -1);
     });
 }
 
-DEVICE void unfold(const tile &t)
+DEVICE void depthwise(const worker &w, const gpu_instruction &op)
 {
-    const int width = t.call.out.width, channels = t.call.in[0].width, taps = t.call.in[1].width;
-    const int *table = (const int *)t.in(1);
-    const float *in = t.in(0);
-    float *out = t.out();
-    const auto find = [&](long row, int column) -> const float * {
-        const long source = table[row * taps + column / channels];
-        return source < 0 ? nullptr : in + source * channels + column % channels;
-    };
-    const float *factors = t.in(2);
-    const auto find_factor = [&](long row, int column) { return factors + row * channels + column % channels; };
-    for_quads(t, width, [&](const quad &q) {
-        four values = gather(q, t.top, width, channels % 4 == 0, find);
-        if (t.call.in[2].data) {
-            const four times = gather(q, t.top, width, channels % 4 == 0, find_factor);
-            for (int i = 0; i < 4; i++)
-                values.v[i] *= times.v[i];
-        }
-        q.write(out, values);
-    });
+    const int width = op.out.width, taps = op.call.in[2].width;
+    const int *table = w.data<int>(op.call.in[2]) + (long)w.row * taps;
+    fill(w, op.out, [](int) { return 0.0F; });
+#pragma unroll 3
+    for (int tap = 0; tap < taps; tap++) {
+        const int source = table[tap], filter = op.call.settings.window.transposed ? taps - 1 - tap : tap;
+        const float *weights = w.data(op.call.in[1]) + filter * width,
+                    *row = w.data(op.call.in[0]) + (long)source * width;
+        for_chunks(w, op.out, [&](cells chunk) {
+            const four weight = read(weights + chunk.column, op.out.vector, chunk.inside);
+            const four value = read(row + chunk.column, op.out.vector, chunk.inside && source >= 0);
+            UNROLLED_FOR(int i = 0; i < op.out.vector; i++)
+                w.at(op.out, chunk.cell + i) += weight.v[i] * value.v[i];
+        });
+    }
+    finish(w, op);
 }
 
-DEVICE void depthwise(const tile &t)
+/* An item's cells in a view, which lies on the grid in[grid] if there is one. */
+DEVICE kino_plane plane_of(const worker &w, const gpu_instruction &op, const kino_view &of, int grid)
 {
-    const int width = t.call.out.width, taps = t.call.in[2].width, *table = (const int *)t.in(2);
-    const float *in = t.in(0), *filters = t.in(1);
-    for_quads(t, width, [&](const quad &q) {
-        four sums = {};
-        for (int tap = 0; tap < taps; tap++) {
-            const long filter = t.call.settings.window.transposed ? taps - 1 - tap : tap;
-            const four weights = gather(q, t.top, width, width % 4 == 0,
-                                        [&](int, int column) { return filters + filter * width + column; });
-            const four values = gather(q, t.top, width, width % 4 == 0, [&](long row, int column) -> const float * {
-                const long source = table[row * taps + tap];
-                return source < 0 ? nullptr : in + source * width + column;
-            });
-            for (int i = 0; i < 4; i++)
-                sums.v[i] += weights.v[i] * values.v[i];
-        }
-        for (int i = 0; i < 4; i++)
-            if (q.has(i))
-                sums.v[i] = finished(t, sums.v[i], q.at + i, (int)(q.at + i - (long)t.top * width) % width);
-        q.write(t.out(), sums);
-    });
+    const kino_view out = w.view(op.call.out), view = w.view(of);
+    return kino_plane_of(&view, w.data<kino_grid>(op.call.in[grid]), kino_item_of(&out, w.row));
 }
 
 /* One channel of an item, in a pool's window (y, x). */
@@ -75,10 +55,10 @@ struct pooled_window {
     int line_cells;
     kino_extent lines, columns;
 
-    METHOD pooled_window(const tile &t, kino_plane from, int channel, int y, int x)
-        : values(t.in(0) + (long)from.start * t.call.in[0].width + channel), step(t.call.in[0].width),
-          line_cells(from.width), lines(kino_pooled_extent(&t.call.settings.pool, y, from.height)),
-          columns(kino_pooled_extent(&t.call.settings.pool, x, from.width))
+    METHOD pooled_window(const worker &w, const gpu_instruction &op, kino_plane from, int channel, int y, int x)
+        : values(w.data(op.call.in[0]) + (long)from.start * op.out.width + channel), step(op.out.width),
+          line_cells(from.width), lines(kino_pooled_extent(&op.call.settings.pool, y, from.height)),
+          columns(kino_pooled_extent(&op.call.settings.pool, x, from.width))
     {
     }
 
@@ -86,7 +66,9 @@ struct pooled_window {
 
     template <class Visit> METHOD void for_each_cell(Visit visit) const
     {
+#pragma unroll 1
         for (int line = lines.first; line < lines.end; line++)
+#pragma unroll 1
             for (int column = columns.first; column < columns.end; column++)
                 visit(line * line_cells + column, values[(line * line_cells + column) * step]);
     }
@@ -100,19 +82,17 @@ struct pooled_window {
     }
 };
 
-DEVICE void pool(const tile &t)
+DEVICE void pool(const worker &w, const gpu_instruction &op)
 {
-    const kino_pooling &how = t.call.settings.pool;
-    const kino_fold fold = how.mean ? KINO_SUM : KINO_LARGEST;
-    for_cells<float>(t, [&](int row, int channel) {
-        const int item = kino_item_of(&t.call.out, row);
-        const kino_plane to = kino_plane_of(&t.call.out, how.to, item);
-        const int cell = row - to.start;
-        const pooled_window window(t, kino_plane_of(&t.call.in[0], how.from, item), channel, cell / to.width,
-                                   cell % to.width);
+    const kino_fold fold = op.call.settings.pool.mean ? KINO_SUM : KINO_LARGEST;
+    const kino_plane from = plane_of(w, op, op.call.in[0], GPU_FROM_GRID),
+                     to = plane_of(w, op, op.call.out, GPU_TO_GRID);
+    const int cell = w.row - to.start;
+    fill_columns(w, op.out, [&](int channel) {
+        const pooled_window window(w, op, from, channel, cell / to.width, cell % to.width);
         float total = neutral(fold);
         window.for_each_cell([&](int, float value) { total = join(fold, total, value); });
-        return how.mean ? total * window.share() : total;
+        return fold == KINO_SUM ? total * window.share() : total;
     });
 }
 
@@ -123,22 +103,23 @@ DEVICE kino_extent covering(const kino_pooling &pool, int at, int windows)
             min((at + pool.padding) / pool.stride + 1, windows)};
 }
 
-DEVICE void pool_backward(const tile &t)
+DEVICE void pool_backward(const worker &w, const gpu_instruction &op)
 {
-    const kino_pooling &how = t.call.settings.pool;
-    const long width = t.call.out.width;
-    for_cells<float>(t, [&](int row, int channel) {
-        const int item = kino_item_of(&t.call.out, row);
-        const kino_plane from = kino_plane_of(&t.call.out, how.from, item),
-                         to = kino_plane_of(&t.call.in[1], how.to, item);
-        const int cell = row - from.start;
-        const kino_extent lines = covering(how, cell / from.width, to.height);
-        const kino_extent columns = covering(how, cell % from.width, to.width);
+    const kino_pooling &how = op.call.settings.pool;
+    const kino_plane from = plane_of(w, op, op.call.out, GPU_FROM_GRID),
+                     to = plane_of(w, op, op.call.in[1], GPU_TO_GRID);
+    const int cell = w.row - from.start;
+    const kino_extent lines = covering(how, cell / from.width, to.height);
+    const kino_extent columns = covering(how, cell % from.width, to.width);
+    fill_columns(w, op.out, [&](int channel) {
         float sum = 0;
+#pragma unroll 1
         for (int y = lines.first; y < lines.end; y++)
+#pragma unroll 1
             for (int x = columns.first; x < columns.end; x++) {
-                const pooled_window window(t, from, channel, y, x);
-                const float gradient = t.in(1)[(to.start + y * to.width + x) * width + channel];
+                const pooled_window window(w, op, from, channel, y, x);
+                const float gradient =
+                    w.data(op.call.in[1])[(long)(to.start + y * to.width + x) * op.out.width + channel];
                 if (how.mean)
                     sum += gradient * window.share();
                 else if (window.largest() == cell)

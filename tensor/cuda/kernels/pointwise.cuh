@@ -2,142 +2,102 @@
 #pragma once /* private to tensor/cuda/kernels */
 
 #include "base/philox.h"
-#include "tile.cuh"
+#include "worker.cuh"
 
-/* An input of a map, which may be broadcast. */
-struct operand {
-    const float *values;
-    int width;
-    kino_span span;
-
-    METHOD operand(const tile &t, int i)
-        : values(t.in(i)), width(t.call.in[i].width), span(t.call.settings.map.spans[i])
-    {
-    }
-
-    METHOD four read(const tile &t, int out_width, const quad &q) const
-    {
-        if (!values)
-            return four{};
-        if (span == KINO_ONE_ROW && width == out_width)
-            return q.read(values);
-        if (span == KINO_ALL_ROWS && width == 1)
-            return four{{*values, *values, *values, *values}};
-        return gather(q, t.top, out_width, width % 4 == 0, [&](int row, int column) {
-            const long own = span == KINO_ONE_ROW ? row : span == KINO_ONE_ITEM ? kino_item_of(&t.call.out, row) : 0;
-            return values + own * width + (width == 1 ? 0 : column);
-        });
-    }
-};
-
-#define APPLY_FORMULA(name, expression)                                         \
-    case name:                                                                  \
-        for (int i = 0; i < 4; i++) {                                           \
-            [[maybe_unused]] const float a = as.v[i], b = bs.v[i], c = cs.v[i]; \
-            results.v[i] = (expression);                                        \
-        }                                                                       \
-        break;
-
-DEVICE void map(const tile &t)
+DEVICE void load(const worker &w, const gpu_instruction &op)
 {
-    const kino_formula formula = t.call.settings.map.formula;
-    const float k0 = t.call.settings.map.k[0], k1 = t.call.settings.map.k[1];
-    float *out = t.out();
-    const int width = t.call.out.width;
-    const operand first(t, 0), second(t, 1), third(t, 2);
-    for_quads(t, width, [&](const quad &q) {
-        const four as = first.read(t, width, q), bs = second.read(t, width, q), cs = third.read(t, width, q);
-        four results = {};
-        switch (formula) {
-            KINO_FORMULAS(APPLY_FORMULA)
-        }
-        q.write(out, results);
-    });
+    const kino_span span = op.call.settings.reduce.span;
+    const kino_view layout = w.view(op.call.out);
+    const long row = span == KINO_ONE_ROW ? w.row : span == KINO_ONE_ITEM ? kino_item_of(&layout, w.row) : 0;
+    read_row(w, op.out, w.data(op.call.in[0]) + row * op.out.width, true,
+             [&](cells own, float value) { w.at(op.out, own.cell) = value; });
 }
 
-/* The CPU's masks: a quad is one Philox block. */
-DEVICE void dropout(const tile &t)
+/* The gaps between a packing's parts are zeros from the start, and stay so. */
+DEVICE void store(const worker &w, const gpu_instruction &op)
 {
-    const uint32_t key[2] = {t.call.settings.dropout.key[0], t.call.settings.dropout.key[1]};
-    const uint32_t step = *(const uint32_t *)t.in(1);
-    const float rate = t.call.settings.dropout.rate, *in = t.in(0);
-    float *out = t.out();
-    for_quads(t, t.call.out.width, [&](const quad &q) {
-        four values = q.read(in);
-        const kino_philox_block counter = {{(uint32_t)q.at / 4, (uint32_t)(q.at >> 32), step, 0}};
-        const kino_philox_block bits = kino_philox(counter, key[0], key[1]);
-        for (int i = 0; i < 4; i++)
-            values.v[i] = kino_drop(values.v[i], bits.words[i], rate);
-        q.write(out, values);
-    });
-}
-
-DEVICE void adam(const tile &t)
-{
-    float *weights = t.out(), *means = (float *)t.in(2), *squares = (float *)t.in(3);
-    const float *gradients = t.in(1), factor = *t.in(5);
-    const kino_adam_constants constants = t.call.settings.adam;
-    const kino_adam_rates rates = *(const kino_adam_rates *)t.in(4);
-    for_quads(t, t.call.out.width, [&](const quad &q) {
-        four weight = q.read(weights), mean = q.read(means), square = q.read(squares);
-        const four gradient = q.read(gradients);
-        for (int i = 0; i < 4; i++)
-            kino_adam_step(&weight.v[i], factor * gradient.v[i], &mean.v[i], &square.v[i], constants, rates);
-        q.write(weights, weight);
-        q.write(means, mean);
-        q.write(squares, square);
-    });
-}
-
-DEVICE void sgd(const tile &t)
-{
-    float *weights = t.out(), *velocities = (float *)t.in(2);
-    const float *gradients = t.in(1), lr = *t.in(4), factor = *t.in(5);
-    const kino_sgd_constants constants = t.call.settings.sgd;
-    for_quads(t, t.call.out.width, [&](const quad &q) {
-        four weight = q.read(weights), velocity = q.read(velocities);
-        const four gradient = q.read(gradients);
-        for (int i = 0; i < 4; i++)
-            kino_sgd_step(&weight.v[i], factor * gradient.v[i], &velocity.v[i], constants, lr);
-        q.write(weights, weight);
-        q.write(velocities, velocity);
-    });
-}
-
-/* All of the task's blocks share them out. */
-DEVICE void clear_unused_rows(const tile &t)
-{
-    if (!t.first)
+    const gpu_value &value = op.in[0];
+    const gpu_packing &how = op.packing;
+    const unsigned part = value.width / how.parts;
+    const int count = part % value.vector ? 1 : value.vector;
+    if (w.idle || (value.width == 1 && w.lane > 0))
         return;
-    const kino_view &out = t.call.out;
-    const long end = (long)out.rows * out.width / 4, stride = (long)t.blocks * TASK_THREADS;
-    for (long i = (long)kino_used_rows(&out) * out.width / 4 + t.block * TASK_THREADS + threadIdx.x; i < end;
+    for_chunks(w, value, [&](cells chunk) {
+        UNROLLED_FOR(int i = 0; i < value.vector; i += count) {
+            const unsigned column = chunk.column + i, gaps = how.parts == 1 ? 0 : column / part * (how.step - part);
+            const long at = (long)w.row * (how.parts * how.step) + (int)(column + gaps);
+            if (chunk.inside && how.half)
+                write_halves(w.data(op.call.out), at, &w.at(value, chunk.cell + i), count);
+            else if (chunk.inside)
+                write(w.data(op.call.out) + at, &w.at(value, chunk.cell + i), count);
+        }
+    });
+}
+
+DEVICE void barrier(const worker &, const gpu_instruction &) { __syncthreads(); }
+
+/* All of the pass's blocks share them out. */
+DEVICE void clear_unused_rows(const worker &w, const gpu_instruction &op)
+{
+    const kino_view out = w.view(op.call.out);
+    const long end = (long)out.rows * out.width / 4, stride = (long)w.pass.blocks * TASK_THREADS;
+#pragma unroll 1
+    for (long i = (long)kino_used_rows(&out) * out.width / 4 + w.block * TASK_THREADS + threadIdx.x; i < end;
          i += stride)
         ((four *)out.data)[i] = four{};
 }
 
-/* The gaps between the parts are zeros from the start, and stay so. */
-DEVICE void pack_factor(const tile &t)
+#define APPLY_FORMULA(name, expression) \
+    case name:                          \
+        return (expression);
+
+DEVICE float apply(kino_formula formula, float a, float b, float c, float k0, float k1)
 {
-    const gpu_packing how = t.instruction.packing;
-    const int width = t.call.in[0].width, part = width / how.parts;
-    const float *in = t.in(0);
-    void *out = t.out();
-    if (how.clears)
-        clear_unused_rows(t);
-    for_quads(t, width, [&](const quad &q) {
-        const four values = q.read(in);
-        if (how.half && part == how.step) {
-            ((pack<__nv_bfloat16, 4> *)out)[q.at / 4] = halved(values);
-            return;
+    switch (formula) {
+        KINO_FORMULAS(APPLY_FORMULA)
+    }
+    return 0;
+}
+
+DEVICE void map(const worker &w, const gpu_instruction &op)
+{
+    const auto &how = op.call.settings.map;
+    fill(w, op.out, [&](int cell) {
+        return apply(how.formula, w.at(op.in[0], cell), w.at_or(op.in[1], cell, 0), w.at_or(op.in[2], cell, 0),
+                     how.k[0], how.k[1]);
+    });
+}
+
+/* The CPU's masks: a Philox block serves the tensor's values from a multiple of four on. */
+DEVICE void dropout(const worker &w, const gpu_instruction &op)
+{
+    const uint32_t step = *w.data<uint32_t>(op.call.in[1]), *key = w.data<uint32_t>(op.call.in[GPU_DROPOUT_KEY]);
+    for_chunks(w, op.out, [&](cells chunk) {
+        const long at = (long)w.row * op.out.width + chunk.column;
+        const kino_philox_block counter = {{(uint32_t)at / 4, (uint32_t)(at >> 32), step, 0}};
+        const kino_philox_block bits = kino_philox(counter, key[0], key[1]);
+        UNROLLED_FOR(int i = 0; i < op.out.vector; i++) {
+            const unsigned word = ((unsigned)at & (4 - op.out.vector)) | i;
+            const uint32_t own =
+                word & 2 ? (word & 1 ? bits.words[3] : bits.words[2]) : (word & 1 ? bits.words[1] : bits.words[0]);
+            w.at(op.out, chunk.cell + i) =
+                kino_drop(w.at(op.in[0], chunk.cell + i), own, op.call.settings.dropout.rate);
         }
-        for (int i = 0; i < 4; i++) {
-            const int offset = (int)(q.at + i - (long)t.top * width);
-            const long to = ((long)t.top * how.parts + offset / part) * how.step + offset % part;
-            if (q.has(i) && how.half)
-                ((__nv_bfloat16 *)out)[to] = __float2bfloat16(values.v[i]);
-            else if (q.has(i))
-                ((float *)out)[to] = values.v[i];
-        }
+    });
+}
+
+/* The moments change in their own registers. */
+DEVICE void optimize(const worker &w, const gpu_instruction &op)
+{
+    const float *rates = w.data(op.call.in[4]), factor = *w.data(op.call.in[5]);
+    fill(w, op.out, [&](int cell) {
+        const float gradient = factor * w.at(op.in[1], cell);
+        float weight = w.at(op.in[0], cell);
+        if (op.in[3].width)
+            kino_adam_step(&weight, gradient, &w.at(op.in[2], cell), &w.at(op.in[3], cell), op.call.settings.adam,
+                           *(const kino_adam_rates *)rates);
+        else
+            kino_sgd_step(&weight, gradient, &w.at(op.in[2], cell), op.call.settings.sgd, *rates);
+        return weight;
     });
 }

@@ -1,7 +1,7 @@
 /* One of the products that a launch of the product kernel is made of, as the rows in use make it. */
 #pragma once /* private to tensor/cuda/kernels */
 
-#include "common.cuh"
+#include "launch.cuh"
 
 /* What it reads of a factor: `lines` from row `first` on, and `columns` of them from column `left` on. */
 struct region {

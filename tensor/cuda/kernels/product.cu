@@ -1,17 +1,19 @@
-/* The product kernel. A block computes one square tile of a result. It copies its factors to shared memory two steps
- * of the sum ahead, finding each line through a table if need be: so a convolution's windows are never stored, and the
- * lengths of items can be data. Its warps stand in two rows, and each takes 32 columns. */
+/* The product kernel. A block computes one square tile of a result. It copies its factors to shared memory a step or
+ * two of the sum ahead, finding each line through a table if need be: so a convolution's windows are never stored, and
+ * the lengths of items can be data. Its warps stand in two rows, and each takes 32 columns. */
 #include "arithmetic.cuh"
 #include "problem.cuh"
 
 #include <cuda_pipeline_primitives.h>
 
-enum { STAGES = 3, CHUNK_BYTES = 16, STEP_BYTES = 128, WARP_COLUMNS = 32, SUMS_PADDING = 4 };
+enum { CHUNK_BYTES = 16, STEP_BYTES = 128, WARP_COLUMNS = 32, RESIDENT_THREADS = 512 };
+enum { SUMS_PADDING = 8 }; /* the PTX ISA wants each row of a piece of sums at a multiple of 32 bytes */
 
 KINO_MATH constexpr int threads_for(int tile) { return 2 * tile / WARP_COLUMNS * WARP; }
 /* Of one step of one factor, whichever way its lines run. */
 KINO_MATH constexpr int stage_bytes(int tile) { return tile * (STEP_BYTES + CHUNK_BYTES); }
-static constexpr int shared_bytes(int tile) { return 2 * STAGES * stage_bytes(tile); }
+static constexpr int shared_bytes(int tile, int stages) { return 2 * stages * stage_bytes(tile); }
+static_assert(shared_bytes(LARGE_TILE, 2) >= sizeof(float) * LARGE_TILE * (LARGE_TILE + SUMS_PADDING), "the sums fit");
 
 /* A thread's part in copying a factor: one chunk of each of a few lines. */
 template <class T, int TILE, bool ALONG_DEPTH> struct copier {
@@ -65,8 +67,8 @@ DEVICE void multiply(const gpu_product &p, const problem &it, int top, int left)
     const int warp = threadIdx.x / WARP, warp_top = warp % 2 * (TILE / 2), warp_left = warp / 2 * WARP_COLUMNS;
     const bool needed = top + warp_top < it.rows && left + warp_left < it.unfilled;
     const int steps = left < it.unfilled ? divide_up(it.end_depth - it.first_depth, DEPTH) : 0;
-    const auto stage = [](int step, int factor) {
-        return (T *)((char *)shared_memory + (step % STAGES * 2 + factor) * stage_bytes(TILE));
+    const auto stage = [&](unsigned step, int factor) {
+        return (T *)((char *)shared_memory + ((p.stages == 3 ? step % 3 : step % 2) * 2 + factor) * stage_bytes(TILE));
     };
     copier<T, TILE, A_ALONG> a;
     copier<T, TILE, B_ALONG> b;
@@ -78,8 +80,11 @@ DEVICE void multiply(const gpu_product &p, const problem &it, int top, int left)
     a.find(p.a, it.a, top, it.first_depth);
     b.find(p.b, it.b, left, it.first_depth);
 #pragma unroll 1
-    for (int step = 1 - STAGES, next = 0; step < steps; step++, next++) {
-        __pipeline_wait_prior(STAGES - 2);
+    for (int step = 1 - p.stages, next = 0; step < steps; step++, next++) {
+        if (p.stages == 3)
+            __pipeline_wait_prior(1);
+        else
+            __pipeline_wait_prior(0);
         __syncthreads(); /* this step has arrived, and all have left the one whose place the next takes */
         if (next < steps) {
             a.copy(p.a, it.a, stage(next, 0));
@@ -140,7 +145,7 @@ DEVICE bool finishes_split(const gpu_product &p, int tile, int split)
     if (!arrives_last(p.finished + tile, p.splits))
         return false;
     four totals[QUADS / THREADS] = {};
-#pragma unroll 1
+#pragma unroll 2
     for (int from = 0; from < p.splits; from++)
 #pragma unroll
         for (int i = 0; i < QUADS / THREADS; i++) {
@@ -183,11 +188,24 @@ DEVICE pack<float, N> finished(const gpu_product &p, bool adds, pack<float, N> v
     return values;
 }
 
+/* Adds up what the threads have of each column, which they have left in shared memory: `sums` rows of TILE. */
+template <int TILE> DEVICE void store_column_sums(const gpu_product &p, const problem &it, int top, int left, int sums)
+{
+    const int column = left + threadIdx.x;
+    if (threadIdx.x >= TILE || column >= it.columns)
+        return;
+    float total = 0;
+    for (int i = 0; i < sums; i++)
+        total += shared_memory[i * TILE + threadIdx.x];
+    p.column_sums[(long)(top / TILE) * p.call.out.width + it.left + column] = total;
+}
+
 /* A few rows at a time, whose loads all start before the first store. */
 template <int TILE, int N> DEVICE void store_tile(const gpu_product &p, const problem &it, int top, int left)
 {
     constexpr int ACROSS = TILE / N, DOWN = threads_for(TILE) / ACROSS, AT_ONCE = 4;
     const int column = threadIdx.x % ACROSS * N, rows = left + column < it.columns ? min(TILE, it.rows - top) : 0;
+    pack<float, N> totals = {};
 #pragma unroll 1
     for (int first = threadIdx.x / ACROSS; first < rows; first += AT_ONCE * DOWN) {
         pack<float, N> values[AT_ONCE];
@@ -209,14 +227,22 @@ template <int TILE, int N> DEVICE void store_tile(const gpu_product &p, const pr
             if (places[i] >= 0 && p.call.out.data)
                 *(pack<float, N> *)((float *)p.call.out.data + places[i]) = values[i];
             if (places[i] >= 0 && p.half_copy)
-                *(pack<__nv_bfloat16, N> *)((__nv_bfloat16 *)p.half_copy + places[i]) = halved(values[i]);
+                write_halves(p.half_copy, places[i], values[i].v, N);
+            for (int j = 0; j < N && places[i] >= 0; j++)
+                totals.v[j] += values[i].v[j];
         }
     }
+    if (!p.column_sums)
+        return;
+    __syncthreads();
+    ((pack<float, N> *)shared_memory)[threadIdx.x] = totals;
+    __syncthreads();
+    store_column_sums<TILE>(p, it, top, left, DOWN);
 }
 
 /* Blocks that follow each other share the first factor's rows in the second cache. */
 template <class Arithmetic, int TILE, bool A_ALONG, bool B_ALONG>
-static __global__ void __launch_bounds__(threads_for(TILE), 512 / threads_for(TILE))
+static __global__ void __launch_bounds__(threads_for(TILE), RESIDENT_THREADS / threads_for(TILE))
     product_kernel(const __grid_constant__ gpu_product p)
 {
     const int across = divide_up(p.columns, TILE), tiles = across * divide_up(p.rows, TILE);
@@ -224,8 +250,11 @@ static __global__ void __launch_bounds__(threads_for(TILE), 512 / threads_for(TI
               split = blockIdx.x % splits;
     const int number = tile / tiles, top = tile % tiles / across * TILE, left = tile % across * TILE;
     problem it = problem_of(p, number / p.parts, number % p.parts);
-    if (top >= it.rows)
+    if (top >= it.rows) {
+        if (p.column_sums && split == 0)
+            store_column_sums<TILE>(p, it, top, left, 0);
         return;
+    }
     if (splits > 1)
         take_share(it, split, splits);
     multiply<Arithmetic, TILE, A_ALONG, B_ALONG>(p, it, top, left);
@@ -256,17 +285,37 @@ static product_function kernel_for(kino_precision precision, int tile, bool a, b
     return tile == SMALL_TILE ? kernel_for<in_bf16, SMALL_TILE>(a, b) : kernel_for<in_bf16, LARGE_TILE>(a, b);
 }
 
-cudaError_t kino_gpu_prepare_products(int most_shared_bytes, bool *large_tiles)
+/* A kernel must ask for more than 48 KB of shared memory. */
+static cudaError_t count_blocks(int tile, int bytes, int *blocks)
 {
-    *large_tiles = shared_bytes(LARGE_TILE) <= most_shared_bytes;
-    cudaError_t status = cudaSuccess;
-    for (int precision = KINO_FP32; precision <= KINO_BF16; precision++)
-        for (int tile = SMALL_TILE; tile <= (*large_tiles && precision != KINO_FP32 ? LARGE_TILE : SMALL_TILE);
-             tile *= 2)
-            for (int along = 0; along <= 2 && status == cudaSuccess; along++)
-                status = allow_shared_bytes(kernel_for((kino_precision)precision, tile, along > 0, along > 1),
-                                            shared_bytes(tile));
-    return status;
+    *blocks = RESIDENT_THREADS / threads_for(tile);
+    for (int precision = tile == SMALL_TILE ? KINO_FP32 : KINO_TF32; precision <= KINO_BF16; precision++)
+        for (int along = 0; along <= 2; along++) {
+            const void *kernel = (const void *)kernel_for((kino_precision)precision, tile, along > 0, along > 1);
+            int own = 0;
+            cudaError_t status = cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes);
+            if (status == cudaSuccess)
+                status = cudaOccupancyMaxActiveBlocksPerMultiprocessor(&own, kernel, threads_for(tile), bytes);
+            if (status != cudaSuccess)
+                return status;
+            *blocks = KINO_MIN(*blocks, own);
+        }
+    return cudaSuccess;
+}
+
+/* Three stages, unless two let more blocks run at once. */
+cudaError_t kino_gpu_prepare_products(int tile, int most_shared_bytes, gpu_occupancy *found)
+{
+    *found = {};
+    for (int stages = 2; stages <= 3 && shared_bytes(tile, stages) <= most_shared_bytes; stages++) {
+        int blocks;
+        const cudaError_t status = count_blocks(tile, shared_bytes(tile, stages), &blocks);
+        if (status != cudaSuccess)
+            return status;
+        if (blocks >= found->blocks)
+            *found = {stages, blocks};
+    }
+    return cudaSuccess;
 }
 
 cudaError_t kino_gpu_launch_product(const gpu_product *p, cudaStream_t stream)
@@ -274,5 +323,5 @@ cudaError_t kino_gpu_launch_product(const gpu_product *p, cudaStream_t stream)
     const unsigned blocks = (unsigned)divide_up(p->rows, p->tile) * divide_up(p->columns, p->tile) * p->items *
                             p->parts * KINO_MAX(p->splits, 1);
     return launch(kernel_for(p->precision, p->tile, p->a.along_depth, p->b.along_depth), blocks, threads_for(p->tile),
-                  shared_bytes(p->tile), stream, *p);
+                  shared_bytes(p->tile, p->stages), stream, *p);
 }

@@ -1,5 +1,5 @@
 /* The transfer kernel: many strided copies in one launch, for a step's inputs and results. */
-#include "common.cuh"
+#include "launch.cuh"
 
 enum { THREADS = 256, BLOCK_FLOATS = 4096, MOST_BLOCKS = 512 };
 

@@ -16,7 +16,9 @@ struct layout {
     cudaDataType type;
     long rows, columns, stride;
 
-    size_t bytes() const { return ((columns - 1) * stride + rows) * (type == CUDA_R_32F ? 4 : 2); }
+    long value_bytes() const { return type == CUDA_R_32F ? 4 : 2; }
+    size_t bytes() const { return ((columns - 1) * stride + rows) * value_bytes(); }
+    bool is_aligned() const { return (rows | stride) * value_bytes() % 16 == 0; }
     float at(const void *data, long row, long column) const
     {
         const long i = column * stride + row;
@@ -131,6 +133,8 @@ cublasStatus_t cublasLtMatmulAlgoGetHeuristic(cublasLtHandle_t, cublasLtMatmulDe
 {
     standin::require(fits(*(operation *)op, *(layout *)a, *(layout *)b, *(layout *)c, *(layout *)d),
                      "the matrices of a product do not fit");
+    standin::require(((layout *)a)->is_aligned() && ((layout *)b)->is_aligned() && ((layout *)d)->is_aligned(),
+                     "a product misses the alignment of the fast kernels");
     *found = !standin::setting("STANDIN_NO_LIBRARY", 0);
     return *found ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_NOT_SUPPORTED;
 }

@@ -51,6 +51,8 @@ long standin::setting(const char *name, long otherwise) { return getenv(name) ? 
 
 bool standin::is_on_device(const void *start, size_t bytes) { return lies_in(on_device, start, bytes); }
 
+bool standin::is_reachable(const void *start, size_t bytes) { return is_on_device(start, bytes) || lies_in(pinned, start, bytes); }
+
 void standin::open_memory(bool open) { mprotect(base, top - base, open ? PROT_READ | PROT_WRITE : PROT_NONE); }
 
 cudaError_t cudaMalloc(void **memory, size_t bytes)
@@ -159,9 +161,10 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int)
     *properties = {};
     strcpy(properties->name, "a stand-in on the CPU");
     properties->major = (int)standin::setting("STANDIN_MAJOR", 9);
+    properties->minor = (int)standin::setting("STANDIN_MINOR", 9); /* NVRTC knows no 9.9, so it makes PTX */
     properties->multiProcessorCount = (int)standin::setting("STANDIN_MULTIPROCESSORS", 2);
     properties->totalGlobalMem = total();
-    properties->sharedMemPerBlockOptin = 227 << 10;
+    properties->sharedMemPerBlockOptin = standin::most_shared_bytes();
     return cudaSuccess;
 }
 

@@ -62,7 +62,9 @@ ncclResult_t ncclAllReduce(const void *from, void *to, size_t count, ncclDataTyp
         return ncclInvalidArgument;
     standin::require(!standin::is_capturing(),
                      "a sum over ranks is captured, which all ranks would have to do at once");
+    standin::stalled = standin::setting("STANDIN_NETWORK_FAULT", 0);
     standin::queue(stream, [=] {
+        standin::require(!standin::stalled, "the host would wait for ever");
         for (size_t at = 0; at < count; at += PIECE) {
             const size_t size = std::min<size_t>(count - at, PIECE);
             std::copy_n((const float *)from + at, size, team->shared->values[team->rank]);
@@ -81,5 +83,11 @@ ncclResult_t ncclAllReduce(const void *from, void *to, size_t count, ncclDataTyp
     return ncclSuccess;
 }
 
-const char *ncclGetErrorString(ncclResult_t) { return "invalid usage"; }
-const char *ncclGetLastError(ncclComm_t) { return "two ranks have one GPU"; }
+ncclResult_t ncclCommGetAsyncError(ncclComm_t, ncclResult_t *state)
+{
+    *state = standin::stalled ? ncclRemoteError : ncclSuccess;
+    return ncclSuccess;
+}
+
+const char *ncclGetErrorString(ncclResult_t result) { return result == ncclRemoteError ? "remote error" : "invalid usage"; }
+const char *ncclGetLastError(ncclComm_t) { return standin::stalled ? "a peer is gone" : "two ranks have one GPU"; }

@@ -103,6 +103,8 @@ void enter_capture(cudaStream_t stream, long capture)
 standin::lock::lock() { mutex.lock(); }
 standin::lock::~lock() { mutex.unlock(); }
 
+bool standin::stalled;
+
 bool standin::is_capturing() { return origin; }
 
 void standin::queue(cudaStream_t stream, std::function<void()> work)
@@ -128,6 +130,9 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned)
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) { return wait_for(*stream); }
 cudaError_t cudaEventSynchronize(cudaEvent_t event) { return wait_for(*event); }
+
+cudaError_t cudaStreamQuery(cudaStream_t stream) { return standin::stalled ? cudaErrorNotReady : wait_for(*stream); }
+cudaError_t cudaEventQuery(cudaEvent_t event) { return standin::stalled ? cudaErrorNotReady : wait_for(*event); }
 
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned)
 {

@@ -26,23 +26,17 @@ namespace
 
 enum stop { AT_WARP, AT_BLOCK, AT_END };
 
-struct copy {
-    void *to;
-    const void *from;
-    size_t bytes, group;
-};
-
 struct fiber {
     void *place[5];
     stop stopped;
     unsigned exchanges;
-    size_t groups;
-    std::vector<copy> copies;
+    copy_queue copies;
 };
 
 fiber fibers[MOST_THREADS];
 void *scheduler[5];
 const std::function<void()> *running;
+unsigned launches;
 uint32_t mailboxes[2][WARP];
 std::map<const void *, size_t> allowed_bytes;
 
@@ -65,7 +59,7 @@ void serve()
     for (;;) {
         pause(AT_END);
         (*running)();
-        require(fibers[threadIdx.x].copies.empty(), "a thread ends with copies under way");
+        require(fibers[threadIdx.x].copies.pending.empty(), "a thread ends with copies under way");
     }
 }
 
@@ -106,21 +100,18 @@ void run_block(unsigned warps, size_t shared_bytes, bool backwards)
             "a block writes past its shared memory");
 }
 
-void run_grid(const cudaLaunchConfig_t &config, const std::function<void()> &body)
+void start_fibers()
 {
     static char stacks[MOST_THREADS][STACK_BYTES];
-    static unsigned launches;
-    for (threadIdx.x = 0; !launches && threadIdx.x < MOST_THREADS; threadIdx.x++)
+    static bool started;
+    for (threadIdx.x = 0; !started && threadIdx.x < MOST_THREADS; threadIdx.x++)
         start_fiber(stacks[threadIdx.x]);
-    launches++;
-    running = &body;
-    for (unsigned block = 0; block < config.gridDim.x; block++) {
-        blockIdx.x = launches & 1 ? block : config.gridDim.x - 1 - block;
-        run_block(config.blockDim.x / WARP, config.dynamicSmemBytes, (launches / 2 + block) & 1);
-    }
+    started = true;
 }
 
 } // namespace
+
+size_t most_shared_bytes() { return setting("STANDIN_SHARED_BYTES", SHARED_BYTES); }
 
 void wait_for_block() { pause(AT_BLOCK); }
 
@@ -133,42 +124,62 @@ const uint32_t *exchange(unsigned mask, uint32_t own)
     return mailbox;
 }
 
-void start_copy(void *to, const void *from, size_t bytes)
+copy_queue &own_copies() { return fibers[threadIdx.x].copies; }
+
+void copy_queue::start(void *to, const void *from, size_t bytes)
 {
     require((uintptr_t)to % bytes == 0 && (uintptr_t)from % bytes == 0, "an asynchronous copy is misaligned");
     require(is_on_device(from, bytes), "an asynchronous copy reads outside the device's memory");
     memset(to, 0xFF, bytes);
-    fibers[threadIdx.x].copies.push_back({to, from, bytes, fibers[threadIdx.x].groups});
+    pending.push_back({to, from, bytes, groups});
 }
 
-void commit_copies() { fibers[threadIdx.x].groups++; }
-
-void finish_copies(size_t pending)
+void copy_queue::finish(size_t groups_left)
 {
-    fiber &own = fibers[threadIdx.x];
-    auto next = own.copies.begin();
-    for (; next != own.copies.end() && next->group + pending < own.groups; ++next)
+    auto next = pending.begin();
+    for (; next != pending.end() && next->group + groups_left < groups; ++next)
         memcpy(next->to, next->from, next->bytes);
-    own.copies.erase(own.copies.begin(), next);
+    pending.erase(pending.begin(), next);
 }
 
-cudaError_t launch(const cudaLaunchConfig_t &config, const void *kernel, std::function<void()> body)
+cudaError_t launch_blocks(const cudaLaunchConfig_t &config, const void *kernel, std::function<void(unsigned)> run_block)
 {
     const lock held;
     if (!config.gridDim.x || config.blockDim.x % WARP || config.blockDim.x > MOST_THREADS)
         return cudaErrorInvalidConfiguration;
     if (config.dynamicSmemBytes > std::max<size_t>(allowed_bytes[kernel], FREELY_SHARED))
         return cudaErrorInvalidValue;
-    queue(config.stream, [=] { run_grid(config, body); });
+    queue(config.stream, [run_block, blocks = config.gridDim.x] {
+        launches++;
+        for (unsigned block = 0; block < blocks; block++)
+            run_block(launches & 1 ? block : blocks - 1 - block);
+    });
     return cudaSuccess;
+}
+
+cudaError_t launch(const cudaLaunchConfig_t &config, const void *kernel, std::function<void()> body)
+{
+    return launch_blocks(config, kernel, [=](unsigned block) {
+        start_fibers();
+        running = &body;
+        blockIdx.x = block;
+        run_block(config.blockDim.x / WARP, config.dynamicSmemBytes, (launches / 2 + block) & 1);
+    });
 }
 
 } // namespace standin
 
 cudaError_t cudaFuncSetAttribute(const void *kernel, cudaFuncAttribute attribute, int value)
 {
-    if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize || value > SHARED_BYTES)
+    if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize || (size_t)value > standin::most_shared_bytes())
         return cudaErrorInvalidValue;
     standin::allowed_bytes[kernel] = value;
+    return cudaSuccess;
+}
+
+/* Each block also takes a kilobyte for the system. */
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const void *, int, size_t shared_bytes)
+{
+    *blocks = (int)((standin::most_shared_bytes() + 1024) / (shared_bytes + 1024));
     return cudaSuccess;
 }

@@ -3,6 +3,9 @@
 
 #include "../standin.h"
 
-inline void __pipeline_memcpy_async(void *to, const void *from, size_t bytes) { standin::start_copy(to, from, bytes); }
-inline void __pipeline_commit() { standin::commit_copies(); }
-inline void __pipeline_wait_prior(size_t pending) { standin::finish_copies(pending); }
+inline void __pipeline_memcpy_async(void *to, const void *from, size_t bytes)
+{
+    standin::own_copies().start(to, from, bytes);
+}
+inline void __pipeline_commit() { standin::own_copies().commit(); }
+inline void __pipeline_wait_prior(size_t pending) { standin::own_copies().finish(pending); }

@@ -15,7 +15,9 @@ using std::min;
 
 inline void __syncthreads() { standin::wait_for_block(); }
 inline void __syncwarp() {} /* a warp's first thread does its matrix functions alone */
-inline int __ffs(int bits) { return __builtin_ffs(bits); }
+inline float __int_as_float(int bits) { return __builtin_bit_cast(float, bits); }
+inline int __float_as_int(float value) { return __builtin_bit_cast(int, value); }
+#define __builtin_assume(fact) standin::require(fact, "an assumption is false")
 
 /* Blocks run one after another. */
 inline void __threadfence() {}
@@ -42,15 +44,6 @@ inline float __shfl_xor_sync(unsigned mask, float own, int gap)
 {
     return __builtin_bit_cast(float,
                               standin::exchange(mask, __builtin_bit_cast(uint32_t, own))[threadIdx.x % 32 ^ gap]);
-}
-
-inline unsigned __ballot_sync(unsigned mask, bool own)
-{
-    const uint32_t *votes = standin::exchange(mask, own);
-    unsigned bits = 0;
-    for (int lane = 0; lane < 32; lane++)
-        bits |= votes[lane] << lane;
-    return bits;
 }
 
 /* The argument is copied now, as CUDA does. */

@@ -28,16 +28,17 @@ template <class Use, int M, int N, int K, class T, class Order = void> struct fr
 
 inline float __float_to_tf32(float x) { return standin::to_tf32(x); }
 
-template <class T> void check_place(const T *place, unsigned pitch)
+/* Each line starts at a multiple of the bytes that a thread has of the fragment. */
+template <class T> void check_place(const T *place, unsigned pitch, int bytes)
 {
-    standin::require((uintptr_t)place % 32 == 0 && pitch * sizeof(T) % 16 == 0, "a fragment's place is misaligned");
+    standin::require((uintptr_t)place % 32 == 0 && pitch * sizeof(T) % bytes == 0, "a fragment's place is misaligned");
 }
 
 template <class Fragment, class T> void load_matrix_sync(Fragment &f, const T *from, unsigned pitch)
 {
     if (!f.num_elements)
         return;
-    check_place(from, pitch);
+    check_place(from, pitch, 16);
     for (int row = 0; row < f.ROWS; row++)
         for (int column = 0; column < f.COLUMNS; column++)
             f.x[row * f.COLUMNS + column] = (float)from[f.BY_COLUMNS ? column * pitch + row : row * pitch + column];
@@ -65,7 +66,7 @@ template <class Sum, class A, class B> void mma_sync(Sum &d, const A &a, const B
 
 template <class Sum> void store_matrix_sync(float *to, const Sum &f, unsigned pitch, layout_t)
 {
-    check_place(to, pitch);
+    check_place(to, pitch, 32);
     for (int i = 0; i < f.num_elements; i++)
         to[i / f.COLUMNS * pitch + i % f.COLUMNS] = f.x[i];
 }
