@@ -10,6 +10,7 @@ A peer is named MODULE or MODULE:SIZE; see README.md for the module interface an
 import argparse
 import importlib
 import json
+import os
 import statistics
 import time
 from collections.abc import Callable
@@ -59,7 +60,16 @@ def captured(step: Callable[[], None]) -> Callable[[], None]:
     return replay
 
 
+def linear_by_onednn(x: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None = None) -> torch.Tensor:
+    """In fp32, PyTorch gives oneDNN its convolutions alone. So the rows become the pixels of an image."""
+    image = x.reshape(1, -1, 1, x.shape[-1]).permute(0, 3, 1, 2)
+    y = torch.nn.functional.conv2d(image, weight[..., None, None], bias)
+    return y.permute(0, 2, 3, 1).reshape(*x.shape[:-1], len(weight))
+
+
 def set_up(mode: set[str]) -> None:
+    if os.environ.get("PEERS_LINEAR") == "onednn":
+        setattr(torch.nn.functional, "linear", linear_by_onednn)  # noqa: B010
     torch.manual_seed(0)
     torch.backends.cudnn.benchmark = True
     torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = "fp32" not in mode

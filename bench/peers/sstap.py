@@ -2,11 +2,14 @@
 
 The model that `build` returns is the student, under the public checkpoints' key names. Its EMA
 teacher is the frozen submodule `teacher`. Maps are indexed [duration - 1, start].
+
+With `shortcut` in a size, it takes Kino's exact shortcut: the weights come before the sampling, and invalid cells are
+left out. Without it, it computes as the public implementations do.
 """
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 import torch.nn.functional as F
@@ -15,6 +18,7 @@ from torch import Tensor, nn
 _ACTIVITYNET = {
     "features": 400, "length": 100, "durations": 100, "bins": 32, "samples_per_bin": 3,
     "hidden_1d": 256, "hidden_2d": 128, "hidden_3d": 512, "groups": 4, "init_gain": 1.0, "dropout": 1.0,
+    "shortcut": True,
 }  # fmt: skip
 _SEMI = {"semi": True, "shift_divisor": 64, "epoch": 5, "flip_swaps_boundaries": False}
 
@@ -23,10 +27,11 @@ SIZES: dict[str, dict] = {
     "tiny": dict(
         _SEMI, features=20, length=19, durations=15, bins=5, samples_per_bin=3,
         hidden_1d=28, hidden_2d=7, hidden_3d=11, groups=4, init_gain=2.0, dropout=0.0,
-        labelled=3, unlabelled=4, shift_divisor=8, epoch=3,
+        labelled=3, unlabelled=4, shift_divisor=8, epoch=3, shortcut=False,
     ),
     "paper": dict(_ACTIVITYNET, **_SEMI, labelled=16, unlabelled=16),
     "bmn": dict(_ACTIVITYNET, semi=False, labelled=16, unlabelled=0),
+    "bmn_dense": dict(_ACTIVITYNET, semi=False, labelled=16, unlabelled=0, shortcut=False),
 }  # fmt: skip
 NETWORK = "bmn"
 CLIP_NORM: float | None = None
@@ -34,6 +39,8 @@ CLIP_NORM: float | None = None
 _MAX_SEGMENTS = 4
 _TIME_MASK_RATE = 0.2
 _LOG_EPS = 1e-6
+_BAND = 25  # durations; the shortcut convolves each band only as far as its valid cells go
+_HALO = 2  # the cells that two 3 x 3 convolutions reach
 
 
 class Prediction(NamedTuple):
@@ -70,6 +77,41 @@ def sampling_mask(size: dict) -> Tensor:
     return mask.flatten(1)
 
 
+class SparseProduct(torch.autograd.Function):
+    """matrix @ x for a constant sparse matrix, with its transpose made once."""
+
+    @staticmethod
+    def forward(ctx: Any, matrix: Tensor, transposed: Tensor, x: Tensor) -> Tensor:
+        ctx.transposed = transposed
+        return matrix @ x
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[None, None, Tensor]:
+        return None, None, ctx.transposed @ gradients[0]
+
+
+class Sampler(nn.Module):
+    """The boundary-matching weights. With the shortcut they take [B, T * N, C] to the valid cells, [B, cells, C]."""
+
+    def __init__(self, size: dict) -> None:
+        super().__init__()
+        valid, mask = valid_cells(size["durations"], size["length"]), sampling_mask(size)
+        if size["shortcut"]:
+            mask = mask.view(-1, valid.numel())[:, valid.flatten()].T.contiguous()
+            self.sparse = mask.to_sparse_csr(), mask.T.contiguous().to_sparse_csr()
+        self.register_buffer("mask", mask, persistent=False)
+        self.register_buffer("valid", valid, persistent=False)
+        self.register_buffer("places", valid.flatten().nonzero()[:, 0], persistent=False)
+
+    def forward(self, z: Tensor) -> Tensor:
+        return self.mask @ z if z.is_cuda else self.sparsely(z)  # tensor cores take the dense product sooner
+
+    @torch.compiler.disable
+    def sparsely(self, z: Tensor) -> Tensor:
+        with torch.autocast("cpu", enabled=False):
+            return torch.stack([SparseProduct.apply(*self.sparse, video) for video in z.float()])
+
+
 def make_labels(segments: Tensor, count: Tensor, size: dict) -> tuple[Tensor, Tensor, Tensor]:
     """IoU map, start and end labels for the first count[b] rows of segments[b], given in [0, 1]."""
     length, gap = size["length"], 1 / size["length"]
@@ -98,6 +140,7 @@ class BMN(nn.Module):
         super().__init__()
         features, width, groups = size["features"], size["hidden_1d"], size["groups"]
         wide, narrow = size["hidden_3d"], size["hidden_2d"]
+        self.shortcut = size["shortcut"]
 
         def conv(inputs: int, outputs: int, groups: int = 1) -> nn.Conv1d:
             return nn.Conv1d(inputs, outputs, 3, padding=1, groups=groups)
@@ -125,16 +168,33 @@ class BMN(nn.Module):
                 if parameter.ndim > 1:
                     parameter.mul_(size["init_gain"])
 
-    def predict(self, x: Tensor, sample_mask: Tensor, valid: Tensor) -> Prediction:
-        videos = x.shape[0]
-        base = self.x_1d_b(x)
-        sampled = (self.x_1d_p(base) @ sample_mask).view(videos, -1, valid.numel())  # [B, C * N, D * T]
+    def dense_map(self, x: Tensor, sampler: Sampler) -> Tensor:
+        videos, valid = len(x), sampler.valid
+        sampled = (x @ sampler.mask).view(videos, -1, valid.numel())  # [B, C * N, D * T]
         # The Conv3d kernel spans all N bins, so it is one matrix product.
         pool = self.x_3d_p[0]
         cells = torch.baddbmm(pool.bias[:, None], pool.weight.flatten(1).expand(videos, -1, -1), sampled)
-        confidence = self.x_2d_p(F.relu(cells).unflatten(2, valid.shape))
+        return self.x_2d_p(F.relu(cells).unflatten(2, valid.shape))
+
+    def map_by_shortcut(self, x: Tensor, sampler: Sampler) -> Tensor:
+        (durations, length), pool, first = sampler.valid.shape, self.x_3d_p[0], self.x_2d_p[0]
+        z = x.mT @ pool.weight.flatten(2).permute(1, 2, 0).flatten(1)  # [B, T, N * wide]
+        pooled = F.relu(sampler(z.view(len(x), -1, len(pool.bias))) + pool.bias)
+        cells, empty = (F.relu(F.linear(h, first.weight.flatten(1), first.bias)) for h in (pooled, F.relu(pool.bias)))
+        whole = empty.expand(len(x), durations * length, -1).index_copy(1, sampler.places, cells)
+        whole = whole.unflatten(1, (durations, length)).permute(0, 3, 1, 2)  # channels last
+        bands = []
+        for top in range(0, durations, _BAND):
+            above, width = min(top, _HALO), length - top
+            band = self.x_2d_p[2:](whole[..., top - above : top + _BAND + _HALO, : width + _HALO])
+            bands.append(F.pad(band[..., above : above + _BAND, :width], (0, top)))
+        return torch.cat(bands, 2)
+
+    def predict(self, x: Tensor, sampler: Sampler) -> Prediction:
+        base = self.x_1d_b(x)
+        confidence = (self.map_by_shortcut if self.shortcut else self.dense_map)(self.x_1d_p(base), sampler)
         return Prediction(
-            confidence.float().sigmoid() * valid,
+            confidence.float().sigmoid() * sampler.valid,
             self.x_1d_s(base).squeeze(1).float().sigmoid(),
             self.x_1d_e(base).squeeze(1).float().sigmoid(),
         )
@@ -146,7 +206,7 @@ class SSTAP(BMN):
         self.size = size
         durations, length = size["durations"], size["length"]
         mirrored_start = length - 1 - torch.arange(durations)[:, None] - torch.arange(length)
-        self.register_buffer("sample_mask", sampling_mask(size), persistent=False)
+        self.sampler = Sampler(size)
         self.register_buffer("valid", valid_cells(durations, length), persistent=False)
         self.register_buffer("mirrored_start", mirrored_start.clamp(min=0), persistent=False)
         if size["semi"]:
@@ -154,7 +214,7 @@ class SSTAP(BMN):
             self.register_buffer("steps", torch.zeros(()), persistent=False)
 
     def forward(self, x: Tensor) -> Prediction:
-        return self.predict(x, self.sample_mask, self.valid)
+        return self.predict(x, self.sampler)
 
 
 def build(size: dict) -> nn.Module:
@@ -163,7 +223,8 @@ def build(size: dict) -> nn.Module:
 
 def for_run(options: dict, weights: dict[str, Tensor]) -> nn.Module:
     features = weights["x_1d_b.0.weight"].shape[1] * options["groups"]
-    return build(SIZES["paper"] | options | {"features": features, "semi": "recons.0.weight" in weights})
+    found = {"features": features, "semi": "recons.0.weight" in weights, "shortcut": False}
+    return build(SIZES["paper"] | options | found)
 
 
 def batch(size: dict, rng: torch.Generator) -> dict[str, Tensor]:
@@ -241,7 +302,7 @@ def _distance(student: Prediction, target: Prediction) -> Tensor:
 def _targets(model: SSTAP, batch: dict[str, Tensor], x: Tensor) -> tuple[Prediction, Prediction, Tensor]:
     """Targets for the shifted and the flipped view, and each video's weight in both losses."""
     labelled = batch["iou"].shape[0]
-    confidence, start, end = model.teacher.predict(x, model.sample_mask, model.valid)
+    confidence, start, end = model.teacher.predict(x, model.sampler)
     start = torch.cat([start[:labelled], _sharpen(start[labelled:])])
     end = torch.cat([end[:labelled], _sharpen(end[labelled:])])
     gate = (start[labelled:].amax(1) > 0.6) & (end[labelled:].amax(1) > 0.6)

@@ -35,12 +35,33 @@ static void multiply_and_add(void)
     }
 }
 
-static double flops_per_second(void)
+#ifdef __AVX2__
+/* Each lane does two multiply-adds. The instructions are spelt out so that the compiler keeps them all. */
+static void multiply_and_add_pairs(void)
+{
+    const vector factor = (vector){0} + unknown;
+    vector sums[CHAINS] = {0};
+    for (int link = 0; link < LINKS; link++)
+#pragma GCC unroll CHAINS
+        for (int chain = 0; chain < CHAINS; chain++) {
+#if defined(__AVX512VNNI__)
+            __asm__ volatile("vpdpwssd %1, %1, %0" : "+v"(sums[chain]) : "v"(factor));
+#elif defined(__AVXVNNI__)
+            __asm__ volatile("%{vex%} vpdpwssd %1, %1, %0" : "+v"(sums[chain]) : "v"(factor));
+#else
+            vector pairs;
+            __asm__ volatile("vpmaddwd %2, %2, %1; vpaddd %1, %0, %0" : "+v"(sums[chain]), "=&v"(pairs) : "v"(factor));
+#endif
+        }
+}
+#endif
+
+static double flops_per_second(void (*work)(void), int in_a_lane)
 {
     const double started = kino_now();
 #pragma omp parallel num_threads(kino_threads())
-    multiply_and_add();
-    return 2.0 * LANES * CHAINS * LINKS * kino_threads() / (kino_now() - started);
+    work();
+    return 2.0 * in_a_lane * LANES * CHAINS * LINKS * kino_threads() / (kino_now() - started);
 }
 
 /* Each value is read and written, as an optimiser's are. */
@@ -57,12 +78,16 @@ int main(void)
 {
     KINO_SCOPED_ARENA(arena);
     float *values = KINO_NEW(&arena, float, STREAMED);
-    double flops = 0, bytes = 0;
+    double flops = 0, int16_flops = 0, bytes = 0;
     const double end = kino_now() + SECONDS;
     while (kino_now() < end) {
-        flops = fmax(flops, flops_per_second());
+        flops = fmax(flops, flops_per_second(multiply_and_add, 1));
+#ifdef __AVX2__
+        int16_flops = fmax(int16_flops, flops_per_second(multiply_and_add_pairs, 2));
+#endif
         bytes = fmax(bytes, bytes_per_second(values));
     }
-    printf("{\"threads\": %d, \"flops\": %.0f, \"bytes\": %.0f}\n", kino_threads(), flops, bytes);
+    printf("{\"threads\": %d, \"flops\": %.0f, \"int16_flops\": %.0f, \"bytes\": %.0f}\n", kino_threads(), flops,
+           fmax(flops, int16_flops), bytes);
     return 0;
 }

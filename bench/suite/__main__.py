@@ -14,6 +14,7 @@ from suite import (
     epochs,
     extraction,
     growth,
+    libraries,
     loading,
     machine,
     manual,
@@ -53,7 +54,7 @@ def read_arguments() -> argparse.Namespace:
     parser.add_argument("--build", type=pathlib.Path, default="build")
     parser.add_argument("--only", default="")
     parser.add_argument("--device", default="cpu")
-    parser.add_argument("--precision", default="fp32")
+    parser.add_argument("--precision", default="auto")
     parser.add_argument("--effort", choices=EFFORTS, default="usual")
     parser.add_argument("--seed", type=int, default=secrets.randbelow(1_000_000))
     parser.add_argument("--publish", action="store_true")
@@ -67,6 +68,7 @@ def read_arguments() -> argparse.Namespace:
 
 def run_parts(names: list[str], settings: Settings, folder: pathlib.Path, publish: bool) -> None:
     """The files are written after each part, so an interrupted run keeps what it has."""
+    os.environ |= libraries.fastest(settings).environment
     facts = machine.describe(settings)
     page, tables = [machine.as_sentence(facts)], {}
     print(page[0], flush=True)

@@ -20,10 +20,17 @@ class Case:
 
 # The five papers, over which the geometric mean is taken; two more models of theirs; and later ones.
 PAPERS = ("sstap:paper", "multi_embed:paper", "vrag:paper", "vasnet:paper", "univtg:paper")
-PEERS = (*PAPERS, "sstap:bmn", "multi_embed:head_paper", "actionformer:paper")
+PEERS = (
+    *PAPERS, "sstap:bmn", "sstap:bmn_dense", "multi_embed:head_paper", "actionformer:paper", "actionformer:tight",
+    "qd_detr:paper", "pgl_sum:paper",
+)  # fmt: skip
 
 # PyTorch's dense BMN needs 21 GB and minutes for the published batch.
-ON_A_CPU: dict[str, dict] = {"sstap:paper": {"labelled": 2, "unlabelled": 2}, "sstap:bmn": {"labelled": 4}}
+ON_A_CPU: dict[str, dict] = {
+    "sstap:paper": {"labelled": 2, "unlabelled": 2},
+    "sstap:bmn": {"labelled": 4},
+    "sstap:bmn_dense": {"labelled": 4},
+}
 
 SMALL: dict[str, dict] = {
     "sstap:paper": {
@@ -38,9 +45,11 @@ SMALL: dict[str, dict] = {
         "heads": 4, "ffn": 64, "layers": 2,
     },
     "actionformer:paper": {"features": 128, "width": 64, "stem": 1, "steps": 128, "lengths": (128,) * 4, "segments": 4},
+    "qd_detr:paper": {"batch": 8, "video_dim": 128, "text_dim": 64, "width": 64, "heads": 4, "ffn": 128},
+    "pgl_sum:paper": {"width": 128, "lengths": (100, 60, 80, 120)},
 }  # fmt: skip
 
-# Videos ten times as long, in batches that PyTorch can hold. BMN's dense mask allows that only with few durations.
+# Videos ten times as long, in batches that PyTorch can hold. The peer builds BMN's mask densely, so it has few durations.
 TENFOLD: dict[str, dict] = {
     "sstap:bmn": {"length": 1000, "durations": 10, "labelled": 1},
     "multi_embed:paper": {"videos": 1, "max_frames": 160, "mean_frames": 10_000.0},
@@ -85,6 +94,11 @@ def odd_sizes(seed: int) -> dict[str, dict]:
             "features": odd(100, 700), "classes": odd(5, 60), "width": 2 * heads * odd(7, 20), "heads": heads,
             "steps": 301, "lengths": (odd(200, 302), odd(70, 200), odd(70, 302)), "windows": (odd(5, 20),) * 6,
         },
+        "qd_detr:paper": {
+            "batch": odd(5, 20), "video_dim": odd(300, 1500), "text_dim": odd(200, 600),
+            "width": 4 * heads * odd(7, 16), "heads": heads, "ffn": odd(300, 900),
+        },
+        "pgl_sum:paper": {"width": 16 * odd(21, 70), "lengths": tuple(odd(100, 500) for _ in range(odd(3, 8)))},
     }  # fmt: skip
 
 

@@ -88,4 +88,5 @@ def fight(case: Case, modes: tuple[str, ...], inferring: bool, settings: Setting
     counted = replay.count_work(case, settings, *flags)
     contenders["Kino"] = functools.partial(replay.step_seconds, case, settings, *flags)
     times = timing.take_turns(contenders, rounds=1 if settings.smoke else 3, patience=15)
-    return replay.Outcome(times.pop("Kino"), times, counted, megabytes)
+    state = sum(weight.nbytes * (3 if weight.requires_grad else 1) for weight in peer.build(size).parameters())
+    return replay.Outcome(times.pop("Kino"), times, counted, megabytes, state / 1e6)

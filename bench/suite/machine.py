@@ -11,7 +11,7 @@ import timeit
 
 import torch
 
-from suite import timing
+from suite import libraries, timing
 from suite.settings import Settings
 
 SIDE = {"cpu": 2048, "cuda": 8192}  # of the square product that finds a peak
@@ -32,13 +32,13 @@ class Peak:
 def host(settings: Settings) -> Peak:
     found = json.loads(timing.run(settings.build / "bench/peak"))
     models = re.findall(r"model name\s*: (.*)", pathlib.Path("/proc/cpuinfo").read_text()) or [platform.machine()]
-    return Peak(f"{models[0]}, {found['threads']} threads", found["flops"], found["bytes"])
+    return Peak(f"{models[0]}, {found['threads']} threads", found["flops" if settings.precision == "fp32" else "int16_flops"], found["bytes"])
 
 
 def by_pytorch(settings: Settings, cpu: Peak | None) -> Peak:
     """For the units that bench/programs/peak.c does not reach: a GPU, or a CPU's bf16 instructions."""
     device = settings.torch_device
-    dtype = torch.bfloat16 if settings.precision == "bf16" else torch.float32
+    dtype = torch.bfloat16 if settings.torch_precision == "bf16" else torch.float32
     square = torch.rand(SIDE[device], SIDE[device], dtype=dtype, device=device)
 
     def fastest(job: functools.partial) -> float:
@@ -66,6 +66,7 @@ def describe(settings: Settings) -> dict[str, object]:
         "peak_gigabytes_per_second": round(peak(settings).bytes / 1e9),
         "kino": timing.run(settings.kino, "--version").strip(),
         "pytorch": importlib.metadata.version("torch"),
+        "products": libraries.fastest(settings).summary,
         "effort": settings.effort,
         "seed": settings.seed,
     }
@@ -74,5 +75,5 @@ def describe(settings: Settings) -> dict[str, object]:
 def as_sentence(facts: dict[str, object]) -> str:
     return (
         "{device}, in {precision}: at most {peak_gflops:,} GFLOP/s and {peak_gigabytes_per_second:,} GB/s. "
-        "{kino} beside PyTorch {pytorch}, with EFFORT={effort} SEED={seed}."
+        "{kino} beside PyTorch {pytorch} on {products}, with EFFORT={effort} SEED={seed}."
     ).format_map(facts)

@@ -1,4 +1,4 @@
-"""bench/README.md has a place for each table, between <!-- steps cpu fp32 --> and <!-- end -->."""
+"""bench/README.md has a place for each table, between <!-- steps cpu auto --> and <!-- end -->."""
 
 import re
 import sys

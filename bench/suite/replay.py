@@ -24,6 +24,7 @@ class Outcome:
     peer_seconds: dict[str, float]  # by mode
     work: Work
     peer_megabytes: float
+    state_megabytes: float  # of the weights and Adam's two moments, which any implementation holds
 
 
 def round_seconds(settings: Settings) -> float:

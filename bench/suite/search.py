@@ -46,7 +46,7 @@ def row_of(index: pathlib.Path, count: int, settings: Settings) -> dict[str, Cel
         return done.seconds
 
     times = timing.take_turns({"PyTorch": theirs, "Kino": ours}, rounds=1 if settings.smoke else 3, patience=20)
-    if settings.precision == "fp32" and not math.isclose(best["PyTorch"], best["Kino"], abs_tol=1e-4):
+    if settings.torch_precision == "fp32" and not math.isclose(best["PyTorch"], best["Kino"], abs_tol=1e-4):
         raise SystemExit(f"the two searches disagree on the best score: {best}")
     videos = SHARDS * settings.scaled(SHARD_VIDEOS)
     return {

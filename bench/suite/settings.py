@@ -34,7 +34,9 @@ class Settings:
     @property
     def torch_precision(self) -> str:
         """PyTorch has no int16, and on a CPU nothing else that rounds as little."""
-        return "fp32" if self.precision == "int16" else self.precision
+        if self.precision == "auto" and self.torch_device == "cuda":
+            return "bf16"
+        return "fp32" if self.precision in ("auto", "int16") else self.precision
 
     @property
     def machine_options(self) -> list[str]:

@@ -1,11 +1,14 @@
 """The parts that time single steps of the models, with the batch already in memory."""
 
 import concurrent.futures
+import dataclasses
 import functools
 import json
+import os
 import statistics
+from unittest import mock
 
-from suite import cases, duel, machine, replay, timing
+from suite import cases, duel, libraries, machine, replay, timing
 from suite.cases import Case
 from suite.settings import Settings
 from suite.table import Cell, Table, shown
@@ -24,15 +27,24 @@ def modes_of(settings: Settings, compiled: bool) -> dict[str, str]:
     return modes
 
 
-outcomes: dict[tuple[Case, bool], replay.Outcome] = {}
+outcomes: dict[tuple[Case, bool, str], replay.Outcome] = {}
 
 
 def outcome_of(case: Case, modes: dict[str, str], inferring: bool, settings: Settings) -> replay.Outcome:
     """A case that an earlier part has timed in these modes is not timed again."""
-    known = outcomes.get((case, inferring))
-    if not known or set(modes) - set(known.peer_seconds):
-        outcomes[case, inferring] = timing.isolated(duel.fight, case, tuple(modes), inferring, settings)
-    return outcomes[case, inferring]
+        key = case, inferring, settings.device
+    if key not in outcomes or set(modes) - set(outcomes[key].peer_seconds):
+        with mock.patch.dict(os.environ, libraries.fastest(settings).environment):
+            outcomes[key] = timing.isolated(duel.fight, case, tuple(modes), inferring, settings)
+    return outcomes[key]
+
+
+def ratio_with_avx2(case: Case, modes: dict[str, str], inferring: bool, settings: Settings) -> dict[str, Cell]:
+    """A column of its own where the processor has more, with both sides held to AVX2."""
+    if settings.device != "cpu" or settings.torch_precision != "fp32" or not libraries.has_avx512():
+        return {}
+    outcome = outcome_of(case, modes, inferring, dataclasses.replace(settings, device="cpu:avx2"))
+    return {"Ratio with AVX2": min(outcome.peer_seconds.values()) / outcome.kino_seconds}
 
 
 def compare(title: str, chosen: list[Case], modes: dict[str, str], inferring: bool, settings: Settings) -> Table:
@@ -47,6 +59,7 @@ def compare(title: str, chosen: list[Case], modes: dict[str, str], inferring: bo
         row: dict[str, Cell] = {"Model": f"`{case.name}`", "Size": case.kind}
         row |= {f"{column}, ms": 1e3 * outcome.peer_seconds[mode] for mode, column in modes.items()}
         row |= {"Kino, ms": 1e3 * outcome.kino_seconds, "Ratio": best / outcome.kino_seconds}
+        row |= ratio_with_avx2(case, modes, inferring, settings)
         table.rows.append(row | {"Floor, ms": 1e3 * floor, "Ratio at the floor": best / floor})
     table.notes += geometric_means(ratios)
     return table
@@ -84,9 +97,8 @@ def memory(settings: Settings) -> Table:
         if settings.wants(f"{case.name}, {case.kind}"):
             outcome = outcome_of(case, {settings.torch_precision: "Eager"}, False, settings)
             ours, theirs = outcome.work.megabytes, outcome.peer_megabytes
-            table.rows.append(
-                {"Model": f"`{case.name}`", "PyTorch, MB": theirs, "Kino, MB": ours, "Share": ours / theirs}
-            )
+            row: dict[str, Cell] = {"Model": f"`{case.name}`", "PyTorch, MB": theirs, "Kino, MB": ours}
+            table.rows.append(row | {"Share": ours / theirs, "Weights and moments, MB": outcome.state_megabytes})
     return table
 
 

@@ -16,8 +16,8 @@ kino_cpu_prepacking kino_prepacking_baseline, kino_prepacking_avx2, kino_prepack
 typedef int kino_cpu_depth_block(int depth);
 kino_cpu_depth_block kino_depth_block_baseline, kino_depth_block_avx2, kino_depth_block_avx512;
 
-/* Each thread has a few workspaces. The thread that starts a kernel may lend its KINO_TEAM one to the team. */
-typedef enum { KINO_OWN, KINO_TEAM, KINO_WORKSPACES } kino_workspace;
+/* Each thread has a few workspaces. The thread that starts a kernel may lend all but KINO_OWN to the team. */
+typedef enum { KINO_OWN, KINO_TEAM, KINO_BALANCE, KINO_WORKSPACES } kino_workspace;
 
 /* Aligned to a cache line and valid until the thread's next request for it. It grows in the first step alone. */
 float *kino_cpu_workspace(kino_workspace which, size_t floats);

@@ -101,7 +101,7 @@ static void write_own_data(void)
 
 #define AS_IN_THE_PAPER                                                                                               \
     "model.variant=multi-2 model.normalize=false model.projection=0 autoencoder.loss=denoising autoencoder.lr=0.001 " \
-    "autoencoder.steps_per_epoch=0 train.schedule=constant train.warmup_epochs=0 "
+    "autoencoder.steps_per_epoch=0 train.schedule=step train.warmup_epochs=0 "
 
 static outcome try_own(const char *folder, const char *overrides)
 {

@@ -76,9 +76,10 @@ static const double *exact_product(const float *a, const float *b, double *tf32_
     return sums;
 }
 
-typedef enum { EVEN, HEAVY_TAILS, SPARSE_AND_TINY, ONE_LARGE_CHANNEL, KINDS } kind;
+typedef enum { EVEN, HEAVY_TAILS, SPARSE_AND_TINY, ONE_LARGE_CHANNEL, UNEVEN_ROWS, KINDS } kind;
 
-/* The third is like a gradient behind a ReLU. The last is large where the other factor is small. */
+/* The third is like a gradient behind a ReLU. The fourth is large where the other factor is small. The last is like
+ * the gradient of a batch whose rows differ a thousandfold, or have none. */
 static float *values_of(kind which, int lines, bool is_left)
 {
     float *values = random_floats(is_left ? "a" : "b", (size_t)lines * DEPTH);
@@ -89,6 +90,8 @@ static float *values_of(kind which, int lines, bool is_left)
             values[i] = values[i] > 0.5F && i / DEPTH % 7 ? 1e-9F * values[i] : 0;
         else if (which == ONE_LARGE_CHANNEL && i % DEPTH == 17)
             values[i] *= is_left ? 1e3F : 1e-3F;
+        else if (which == UNEVEN_ROWS && is_left)
+            values[i] *= i % DEPTH % 100 == 3 ? 1 : i % DEPTH % 5 ? 1e-3F : 0;
     return values;
 }
 
@@ -105,7 +108,8 @@ TEST(products_round_no_worse_than_tf32)
                 for (int i = 0; i < ROWS * COLUMNS; i++)
                     error += pow(got[i] - exact[i], 2);
                 assert_true(error <= allowed);
-                assert_true(which != EVEN || error > allowed / 100); /* so the integers were used */
+                const bool in_integers = which == EVEN || (which == UNEVEN_ROWS && layout == 1);
+                assert_true(!in_integers || error > allowed / (which == EVEN ? 100 : 1000)); /* fp32 has far less */
             }
     }
 }
@@ -137,10 +141,12 @@ TEST(the_largest_sums_do_not_overflow_and_threads_change_no_bit)
     const float *a = values_of(HEAVY_TAILS, ROWS, true), *b = values_of(EVEN, COLUMNS, false);
     for (const kino_device *const *device = int16_devices(); *device; device++) {
         assert_near(product_on(*device, ones, ones, 0)[7], 9 * DEPTH, 9 * DEPTH * 5e-4);
-        kino_set_threads(1);
-        const float *alone = product_on(*device, a, b, 0);
-        kino_set_threads(3);
-        assert_memory_equal(product_on(*device, a, b, 0), alone, sizeof(float) * ROWS * COLUMNS);
+        for (int layout = 0; layout < 2; layout++) {
+            kino_set_threads(1);
+            const float *alone = product_on(*device, a, b, layout);
+            kino_set_threads(3);
+            assert_memory_equal(product_on(*device, a, b, layout), alone, sizeof(float) * ROWS * COLUMNS);
+        }
     }
     kino_set_threads(0);
 }

@@ -91,7 +91,7 @@ INLINE void multiply_tile(const block *job, int top, int left, const int height,
                         add_step(sum, a, k + more, b + (k + more) * WIDEST_PANEL, height, vectors, format);
             }
     }
-    if (format == INT16_FACTORS || format == VNNI_FACTORS)
+    if (is_scaled(format))
         UNROLLED_FOR(i, height)
             UNROLLED_FOR(v, vectors)
                 sum[i * vectors + v] = __builtin_convertvector((lane_mask)sum[i * vectors + v], vector) *

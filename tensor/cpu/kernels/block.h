@@ -45,6 +45,7 @@ typedef struct {
 /* What a word of a block's factors holds: a float, a pair of bf16, or a pair of int16, which VNNI multiplies and adds
  * in one instruction. A narrow format has one tap, the widest panels, and whole vectors of words in each line. */
 typedef enum { FP32_FACTORS, BF16_FACTORS, INT16_FACTORS, VNNI_FACTORS } factor_format;
+INLINE bool is_scaled(factor_format format) { return format == INT16_FACTORS || format == VNNI_FACTORS; }
 enum { HAS_INT16 = LANES >= 8, HAS_BF16 = LANES == 16 };
 
 /* Memory that is needed next, in runs of RUN_FLOATS. Narrow tiles ask for `burst` runs after every BURST_STEPS along

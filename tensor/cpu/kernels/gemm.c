@@ -2,6 +2,7 @@
 #include "tensor/cpu/kernels/product.h"
 
 #include <limits.h>
+#include <math.h>
 
 typedef struct {
     int rows, columns;
@@ -24,16 +25,49 @@ static slab slab_for(int rows, int columns, factor_format format, int team)
     return best;
 }
 
+static float root_of_magnitudes(const float *values, int count)
+{
+    vector sums[2] = {0};
+    int i = 0;
+    for (; i + 2 * LANES <= count; i += 2 * LANES)
+        UNROLLED_FOR(v, 2)
+            sums[v] += magnitude_of(load(values + i + v * LANES));
+    for (; i < count; i += LANES)
+        sums[0] += magnitude_of(load_some(values + i, count - i));
+    return sqrtf(sum_of_lanes(sums[0] + sums[1]));
+}
+
+/* A weight's gradient is a sum over a batch's rows, and a few of those often have far larger gradients than the rest.
+ * In int16 these would set the steps, and leave the others few digits. So each row is scaled up in one factor and down
+ * in the other until it is as large in both, which changes no product. What meets a row of zeros is left out. */
+static void balance_rows(product *job, int team)
+{
+    float *of_a = kino_cpu_workspace(KINO_BALANCE, 2 * (size_t)job->depth), *of_b = of_a + job->depth;
+#pragma omp parallel for schedule(static) num_threads(team)
+    for (int k = 0; k < job->depth; k++) {
+        const float a = root_of_magnitudes(stored_row(rows_of_left(job), k), job->rows);
+        const float b = root_of_magnitudes(factor_from(job->b, k, 0).data, job->columns);
+        const bool finite = isfinite(a + b);
+        of_a[k] = finite && a > 0 ? b / a : 1;
+        of_b[k] = finite && b > 0 ? a / b : 1;
+    }
+    job->balance[0] = of_a;
+    job->balance[1] = of_b;
+}
+
 void multiply_as_team(const product *whole)
 {
     const int rows = whole->rows, columns = whole->columns;
     const int team = team_for((size_t)round_up(rows, LANES) * round_up(columns, LANES) * whole->depth / LANES);
     const slab size = slab_for(rows, columns, whole->format, team);
+    product balanced = *whole;
+    if (is_scaled(whole->format) && whole->a.transposed && !whole->b.transposed)
+        balance_rows(&balanced, team);
 
 #pragma omp parallel for collapse(2) schedule(static) num_threads(team)
     for (int top = 0; top < rows; top += size.rows)
         for (int left = 0; left < columns; left += size.columns) {
-            product part = *whole;
+            product part = balanced;
             part.rows = KINO_MIN(size.rows, rows - top);
             part.columns = KINO_MIN(size.columns, columns - left);
             if (part.gathered.rows)

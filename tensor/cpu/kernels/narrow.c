@@ -29,7 +29,7 @@ typedef struct {
 
 INLINE void measure(measures *so_far, vector x)
 {
-    const vector magnitude = (vector)((lane_mask)x & INT_MAX);
+    const vector magnitude = magnitude_of(x);
     so_far->peak = maximum(so_far->peak, magnitude);
     so_far->magnitudes += magnitude;
     so_far->squares += x * x;
@@ -84,8 +84,14 @@ static measures measure_along(const lines *from, int first, float *squares)
                       join_lanes(plus, nonzeros)};
 }
 
-/* The same for the lines [first, end) that are stored columns, over LANES stored rows from k. Returns each row's sum of
- * squares. If the piece is `whole`, all those rows and whole vectors of columns exist. */
+/* Of lines that run across the stored rows: the values at k of `count` lines from `first`. */
+INLINE vector load_across(const lines *from, int k, int first, int count)
+{
+    return load_some(stored_row(from->rows, k) + first, count) * (from->balance ? from->balance[k] : 1);
+}
+
+/* The same as measure_along for the lines [first, end) that are stored columns, over LANES stored rows from k. Returns
+ * each row's sum of squares. If the piece is `whole`, all those rows and whole vectors of columns exist. */
 INLINE vector measure_across(const lines *from, int first, int end, int k, measures *so_far, const bool whole)
 {
     const int rows = from->depth - k;
@@ -95,7 +101,7 @@ INLINE vector measure_across(const lines *from, int first, int end, int k, measu
         UNROLLED_FOR(i, LANES) {
             if (!whole && i >= rows)
                 break;
-            const vector x = load_some(stored_row(from->rows, k + i) + line, whole ? LANES : end - line);
+            const vector x = load_across(from, k + i, line, whole ? LANES : end - line);
             if (whole && line % CACHE_LINE == 0)
                 __builtin_prefetch(stored_row(from->rows, KINO_MIN(k + ROWS_AHEAD + i, from->depth - 1)) + line, 0, 2);
             measure(&sums, x);
@@ -193,9 +199,9 @@ INLINE void narrow_square(const lines *from, int first, int k, const float *scal
     UNROLLED_FOR(i, LANES) {
         vector low = {0}, high = {0}, scale = {0};
         if (across && i < depth)
-            low = load_some(stored_row(from->rows, k + i) + first, count);
+            low = load_across(from, k + i, first, count);
         if (across && i + LANES < depth)
-            high = load_some(stored_row(from->rows, k + LANES + i) + first, count);
+            high = load_across(from, k + LANES + i, first, count);
         if (!across && i < count) {
             low = load_some(stored_row(from->rows, first + i) + k, depth);
             high = load_some(stored_row(from->rows, first + i) + k + LANES, depth - LANES);

@@ -17,6 +17,7 @@ typedef struct {
     stored_rows rows;
     bool across;
     int count, depth;
+    const float *balance; /* [depth] what each stored row is multiplied by, if the lines run across; or NULL */
 } lines;
 
 /* What decides how well a band of neighbouring lines rounds in int16. */

@@ -7,15 +7,7 @@
 enum { BLOCK_ROWS = 32 * CELL_ROWS, BLOCK_WORDS = 64 << 10, BLOCK_COLUMNS = 256 };
 enum { MOST_RUNS = 2048 }; /* that one strip prefetches */
 
-/* Another format needs a row here, a case in format_for, its rounding in narrow.c and its multiply-add in block.c. */
-static const struct {
-    int depth; /* of a block */
-    bool scaled;
-} formats[] = {
-    [BF16_FACTORS] = {1024},
-    [INT16_FACTORS] = {SCALED_DEPTH, .scaled = true},
-    [VNNI_FACTORS] = {SCALED_DEPTH, .scaled = true},
-};
+enum { BF16_DEPTH = 1024 }; /* of a block */
 
 typedef struct {
     int rows, columns, depth;
@@ -33,23 +25,23 @@ typedef struct {
     prefetches prefetch;
 } piece;
 
-static lines lines_of(stored_rows rows, bool across, int first, int count, const piece *part)
+static lines lines_of(stored_rows rows, bool across, const float *balance, int first, int count, const piece *part)
 {
     return (lines){across ? stored_from(rows, part->k, first) : stored_from(rows, first, part->k), across, count,
-                   part->depth};
+                   part->depth, balance ? balance + part->k : NULL};
 }
 
 static lines rows_of_a(const piece *part, int first, int count)
 {
     const product *job = part->job;
-    const stored_rows rows = job->gathered.rows ? job->gathered : (stored_rows){job->a.data, .stride = job->a.stride};
-    return lines_of(rows, job->a.transposed, part->top + first, count, part);
+    return lines_of(rows_of_left(job), job->a.transposed, job->balance[0], part->top + first, count, part);
 }
 
 static lines columns_of_b(const piece *part, int first, int count)
 {
     const kino_factor b = part->job->b;
-    return lines_of((stored_rows){b.data, .stride = b.stride}, !b.transposed, part->left + first, count, part);
+    const stored_rows rows = {b.data, .stride = b.stride};
+    return lines_of(rows, !b.transposed, part->job->balance[1], part->left + first, count, part);
 }
 
 static narrowed narrowed_from(narrowed all, int first)
@@ -107,7 +99,7 @@ static void multiply_cells_exactly(piece *part, int top, int rows, int left, int
 
 static bool may_round(const piece *part, int top, int left)
 {
-    return !formats[part->job->format].scaled ||
+    return !is_scaled(part->job->format) ||
            rounds_as_well_as_tf32(&part->a.bands[top / CELL_ROWS], &part->b.bands[left / CELL_COLUMNS], part->depth);
 }
 
@@ -141,7 +133,7 @@ static void plan_prefetches(piece *part, const piece *next, int top, int rows)
         list_runs(part, columns_of_b(next, 0, next->columns), top / CELL_ROWS, divide_up(part->rows, CELL_ROWS));
     for (size_t i = 0; job->consumer && i < KINO_COUNT(job->consumer->reads) && job->consumer->reads[i]; i++) {
         const stored_rows read = {job->consumer->reads[i] + place_of(part, top), .stride = job->to.row_step};
-        list_runs(part, (lines){read, false, rows, part->columns}, 0, 1);
+        list_runs(part, (lines){read, .count = rows, .depth = part->columns}, 0, 1);
     }
     const int tiles = divide_up(rows, TILE_ROWS) * divide_up(part->columns, WIDEST_PANEL);
     const int bursts = tiles * divide_up(words_for(part->depth), BURST_STEPS);
@@ -211,7 +203,7 @@ static piece piece_with_room(const product *job, piece_size size)
     const size_t row_step = spread_stride((int)words), runs = MOST_RUNS * sizeof(float *) / sizeof(float);
     const size_t bands = (rows / CELL_ROWS + columns / CELL_COLUMNS) * (sizeof(band) / sizeof(float));
     const size_t sums = job->consumer ? (size_t)CELL_ROWS * spread_stride(size.columns) : 0;
-    const size_t exact_depth = formats[job->format].scaled ? spread_stride(size.depth) : 0;
+    const size_t exact_depth = is_scaled(job->format) ? spread_stride(size.depth) : 0;
     const size_t exact_a = exact_depth * spread_stride(CELL_ROWS), exact_b = exact_depth * columns;
     float *space = kino_cpu_workspace(KINO_OWN, bands + runs + sums + rows * (row_step + 1) + columns * (words + 1) +
                                                     exact_a + exact_b);
@@ -246,7 +238,7 @@ static piece piece_number(piece part, piece_size size, int number)
 
 void multiply_narrowed(const product *job)
 {
-    const int depth = even_part(job->depth, formats[job->format].depth, 2 * LANES);
+    const int depth = even_part(job->depth, is_scaled(job->format) ? SCALED_DEPTH : BF16_DEPTH, 2 * LANES);
     const int widest = KINO_MIN(BLOCK_WORDS / words_for(depth), BLOCK_COLUMNS);
     const piece_size size = {even_part(job->rows, BLOCK_ROWS, CELL_ROWS), even_part(job->columns, widest, CELL_COLUMNS),
                              depth};

@@ -55,7 +55,13 @@ typedef struct {
     factor_format format;
     stored_rows gathered;     /* in a narrow format, a's stored rows may be these in place of its data */
     const consumer *consumer; /* or NULL; only in a narrow format, and up to a depth of SCALED_DEPTH */
+    const float *balance[2];  /* or NULL; [depth] each, what a and b are multiplied by before they are narrowed */
 } product;
+
+INLINE stored_rows rows_of_left(const product *job)
+{
+    return job->gathered.rows ? job->gathered : (stored_rows){job->a.data, .stride = job->a.stride};
+}
 
 /* The call's own narrow format if a whole product of that size repays the narrowing, and otherwise fp32. */
 factor_format format_for(const kino_call *call, int rows, int columns, int depth);

@@ -35,6 +35,8 @@ INLINE vector either(lane_mask where, vector then, vector otherwise)
     return (vector)((where & (lane_mask)then) | (~where & (lane_mask)otherwise));
 }
 
+INLINE vector magnitude_of(vector x) { return (vector)((lane_bits)x & 0x7FFFFFFF); }
+
 /* b wherever either is a NaN. */
 INLINE vector maximum(vector a, vector b)
 {

@@ -7,6 +7,7 @@ import torch
 
 import kino
 from kino._library import lib, text_of, until_null
+from kino.peers import sstap
 
 RNG = np.random.default_rng(0)
 STEPS = RNG.normal(size=(64, 16)).astype(np.float32)
@@ -109,3 +110,15 @@ def test_tensors_are_features(vasnet):
     for features in (torch.tensor(STEPS, requires_grad=True), torch.tensor(STEPS).bfloat16()):
         expected = vasnet.predict(features.detach().float().numpy())["scores"]
         assert (vasnet.predict(features)["scores"] == expected).all()
+
+
+def test_the_peer_of_bmn_computes_the_same_with_the_shortcut():
+    size = sstap.SIZES["tiny"] | {"length": 61, "durations": 53}
+    batch, results = sstap.batch(size, torch.Generator().manual_seed(0)), []
+    for shortcut in (False, True):
+        torch.manual_seed(0)
+        model = sstap.build(size | {"shortcut": shortcut})
+        sstap.losses(model, batch)["total"].backward()
+        gradients = [parameter.grad.flatten() for parameter in model.parameters() if parameter.grad is not None]
+        results.append((model(batch["features"]).confidence, torch.cat(gradients)))
+    torch.testing.assert_close(*results, atol=1e-5, rtol=1e-4)
