@@ -23,7 +23,7 @@ typedef struct {
 /* What decides how well a band of neighbouring lines rounds in int16. */
 typedef struct {
     _Alignas(64) float shares[SCALED_DEPTH]; /* of the band's sum of squares, at each place along the depth */
-    float squared_steps;                     /* summed over the lines, as a share too; NaN if int16 cannot hold them */
+    float squared_steps; /* summed over the lines, as a share too; 0 for zeros, NaN if int16 cannot hold them */
 } band;
 
 /* Lines in a narrow format, as the rows of a left factor or as the widest panels of a right one. */

@@ -69,7 +69,8 @@ static void multiply_cells(piece *part, int top, int rows, int left, int columns
 {
     const narrowed a = narrowed_from(part->a, top), b = narrowed_from(part->b, left);
     block cells = block_at(part, top, rows, left, columns);
-    cells.depth = words_for(part->depth);
+    /* Zeros need no products: behind a hinge that is met, a whole backward pass has nothing else. */
+    cells.depth = is_scaled(part->job->format) && a.bands->squared_steps == 0 ? 0 : words_for(part->depth);
     cells.a = (left_factor){.data = a.words, .row_step = a.step, .depth_step = 1, .steps = a.steps};
     cells.b = (right_factor){b.words, WIDEST_PANEL, .panel_step = b.step, .steps = b.steps};
     cells.format = part->job->format;
