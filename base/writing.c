@@ -1,4 +1,5 @@
-/* Atomic writes and locks, of base/files.h. docs/reliability.md has what they assume of a file system. */
+/* Atomic writes and locks, of base/files.h. On NFS an exclusive flock needs a file that is open for writing, and a
+ * write may fail as late as its fsync, so every sync is checked. */
 #include "base/files.h"
 #include "base/outputs.h"
 #include "base/progress.h"

@@ -1,4 +1,5 @@
-/* CLIP's tokenizer: cleans a text, splits it into words, and merges their bytes into tokens. */
+/* CLIP's tokenizer: cleans a text, splits it into words, and merges their bytes into tokens. Unlike OpenAI's, it
+ * undoes only HTML's six commonest entities, and leaves wrongly decoded text as it is. */
 #include "data/tokenizer.h"
 
 #include "base/files.h"

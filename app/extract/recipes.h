@@ -1,4 +1,4 @@
-/* The recipes of `kino extract`: which frames, how they are resized, and the backbone. docs/extract.md describes them.
+/* The recipes of `kino extract`: which frames, how they are resized, and the backbone. docs/videos.md describes them.
  */
 #pragma once
 

@@ -1,4 +1,15 @@
-/* A shard is one file of an index: some videos' names and embeddings, laid out to be used where they are mapped. */
+/* A shard is one file of an index: some videos' names and embeddings, laid out to be used where they are mapped.
+ * It is little-endian, and has in turn:
+ *
+ *     8 bytes              "KINOVEC" and a NUL
+ *     4 x uint32           the format's version, the width, and the numbers of videos and of vectors
+ *     2 x uint64           a fingerprint of the weights and the options; the length of the names
+ *     24 bytes             zeros
+ *     [vectors, width]     float32
+ *     [videos + 1]         int32: each video's first vector
+ *     [vectors, 2]         float32: each vector's start and end in seconds, or NaN
+ *     [videos]             uint64: a fingerprint of each video's file
+ *     the rest             the names, each ending in a NUL */
 #pragma once /* private to app/search */
 
 #include "eval/retrieve.h"

@@ -1,4 +1,4 @@
-# A small UniVTG on real CLIP features of 1,334 Charades videos; docs/tasks/grounding.md describes the data.
+# A small UniVTG on real CLIP features of 1,334 Charades videos; docs/results.md describes the data.
 # With data.zero_video=true it sees no video, and so measures what the queries and the dataset's prior give alone.
 base: univtg.yaml
 seed: 0
@@ -30,6 +30,6 @@ train:
   warmup_epochs: 0
   schedule: cosine
 sources:
-  metadata/*: Charades-STA's test queries, divided by video as docs/tasks/grounding.md says.
+  metadata/*: Charades-STA's test queries, divided by video as docs/results.md says.
   vid_clip: The CLIP features of github.com/some-1-else/video-moment-retrieval, at every other frame.
   h5py/txt_words.hdf5: For each query, a fixed random vector of 64 values for each of its words.

@@ -1,5 +1,5 @@
 # The multi-embedding model (Multi-2, pairs balanced 1:1), trained on VCDB and tested on FIVR-5K.
-# docs/tasks/multi-embed.md lists what data.root must hold. `train` is the scorer's stage.
+# docs/tasks/retrieval.md lists what data.root must hold. `train` is the scorer's stage.
 task: retrieval
 model: {network: multi-embed}
 data:

@@ -1,5 +1,5 @@
 # VRAG as published: trained on VCDB and tested on FIVR-5K, from the authors' R-MAC features.
-# docs/tasks/vrag.md lists what data.root must hold.
+# With a wrong data.root, Kino lists what data.root must hold.
 task: retrieval
 model: {network: vrag}
 seed: 12345

@@ -1,5 +1,5 @@
 /* How features were made. `kino extract` records that in its files, a run records that of its data, and a model takes
- * features of its own recipe alone. docs/extract.md has the rules. */
+ * features of its own recipe alone. docs/videos.md has the rules. */
 #pragma once
 
 #include "kino/base.h"

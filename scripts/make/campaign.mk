@@ -1,4 +1,4 @@
-# make campaign             all that docs/reliability.md and docs/limits.md report; it takes hours. Its parts:
+# make campaign             the long tests of tests/README.md; it takes hours. Its parts:
 # make test-interruptions   KILLS=200 kills, a quarter as many signals, and failed writes
 # make test-graphs          GRAPHS=100000 random graphs against doubles
 # make test-checked-kernels the engine's tests with every instruction set's kernels under the sanitizers

@@ -59,101 +59,68 @@ static void videos(void)
 }
 
 #define TRAIN(config, root, run) "kino train " config " data.root=" root " -o " run "\n"
-#define QUERIES                                                                            \
-    "mkdir mine && printf 'video,split,query_id,query,start,end\\nhike,train,a,the,0,2\\n" \
-    "regatta,test,b,the end,2,4\\n' >mine/queries.csv\n"
-#define TINY_CLIP_STREAM "data.streams=clip:32 data.text_width=64"
+
+/* Predictions of every kind, under the names that scoring.md gives them. */
+#define MOMENTS_TO_SCORE \
+    TRAIN("grounding/demo", "data/qvhighlights", "run") \
+    TRAIN("grounding/charades", "data/charades", "sta") \
+    TRAIN("grounding/demo-tvsum", "data/tvsum", "tv") \
+    TRAIN("grounding/qfvs", "data/qfvs data.fold=P03", "qf") \
+    "for name in predictions old new; do cp run/predictions.jsonl $name.jsonl; done\n" \
+    "cp run/truth.jsonl highlight_val_release.jsonl && cp run/truth.jsonl test.jsonl\n" \
+    "cp sta/predictions.jsonl charades.jsonl && cp qf/predictions*.jsonl shots.jsonl\n" \
+    "mkdir domains && for d in BK BT; do cp tv/*$d/predictions.jsonl domains/$d.jsonl; done\n" \
+    "ln -s data/charades/metadata/* data/tvsum/metadata/* data/qfvs/metadata/origin_data .\n"
+#define ACTIONS_TO_SCORE \
+    TRAIN("proposals/activitynet-bmn", "data/activitynet", "anet") \
+    TRAIN("proposals/thumos14-bmn", "data/thumos14", "th") \
+    "ln -s data/thumos14/thumos* . && ln -s data/activitynet/validation_gt.json activity_net.v1-3.min.json\n" \
+    "cp anet/predictions.json proposals.json\n" \
+    "cp th/predictions.csv proposals.csv && cp th/predictions*.json thumos_detections.json\n"
+#define SUMMARIES_TO_SCORE \
+    "ln -s data/summarization/[ey]* .\n" \
+    TRAIN("summarization/summe", ". data.fold=0", "summe") \
+    TRAIN("summarization/tvsum", ". data.fold=0", "tvsum") \
+    "cp summe/predictions.json scores.json && mkdir tvsum_scores && cp tvsum/predictions.json tvsum_scores\n"
+#define COPIES_TO_SCORE \
+    "ln -s data/regions/annotation.json data/regions/youtube_ids.txt data/regions/evve.pickle . && mkdir vectors\n" \
+    "for id in $(ls data/rmac/evve/frame-features/rmac); do echo 1.5,${#id}.5 >vectors/${id%%.*}.csv; done\n" \
+    "kino pack vectors -o embeddings.h5\n" \
+    TRAIN("retrieval/vrag-dns-fivr5k", "data/regions", "fivr") \
+    "cp fivr/predictions.json result.json"
 
 typedef struct {
     const char *path;
     void (*write_inputs)(void);
-    const char *before;    /* commands that make what else the page takes for granted */
-    const char *overrides; /* beyond those of small.h */
+    const char *before; /* commands that make what else the page takes for granted */
 } page;
 
 static const page pages[] = {
     {"README.md", own_features, .before = "mv actions mine"},
-    {"docs/ablations.md", .before = ""},
-    {"docs/clusters.md", .before = ""},
-    {"docs/data.md", own_features, .before = "mv actions mine"},
-    {"docs/extract.md", videos, QUERIES "cp clip.mp4 extra.mov", TINY_CLIP_STREAM},
-    {"docs/labels.md", concepts,
-     .before =
-         "ln -s data/videocc/vid_clip . && { echo DisplayName; seq -f 'class %g' 6; } >oidv6-class-descriptions.csv\n"
-         "printf 'video,time,text,duration\\na,1,opens,9\\na,5,shuts,9\\n' >narrations.csv\n"
-         "mkdir subtitles && video=$(ls vid_clip | head -1)\n"
-         "printf '1\\n00:00:01,000 --> 00:00:03,000\\nHello\\n' >subtitles/${video%.npz}.srt"},
+        {"docs/data.md", own_features, .before = "mv actions mine"},
     {"docs/own-data.md", .write_inputs = own_features},
-    {"docs/performance.md", .before = ""},
-    {"docs/predict.md", videos,
-     QUERIES "cp clip.mp4 holiday.mp4\n"
-             "kino extract clip videos -o mine/clip.h5 && kino extract clip-text mine/queries.csv -o mine/text.h5\n"
-             "printf 'video,split,keep\\nhike,train,0 2\\nregatta,test,2 4\\n' >mine/manifest.csv\n"
-             "kino extract resnet50 videos -o mine/features.h5\n" TRAIN("summarization/own-data", "mine data.width=128",
-                                                                        "runs/mine")
-                 TRAIN("grounding/own-data", "mine " TINY_CLIP_STREAM, "runs/qvh"),
-     NULL},
-    {"docs/reports.md", .before = TRAIN("proposals/demo", "data/thumos14", "runs/a") "cp -r runs/a runs/b"},
-    {"docs/scoring.md",
-     .before = TRAIN("grounding/demo", "data/qvhighlights",
-                     "run") "cp run/predictions.jsonl . && cp predictions.jsonl old.jsonl && cp old.jsonl new.jsonl\n"
-                            "cp run/truth.jsonl highlight_val_release.jsonl && cp run/truth.jsonl test.jsonl"},
-    {"docs/scoring/grounding.md",
-     .before = TRAIN("grounding/demo", "data/qvhighlights", "run") TRAIN("grounding/charades", "data/charades", "sta")
-         TRAIN("grounding/demo-tvsum", "data/tvsum", "tv")
-             TRAIN("grounding/qfvs", "data/qfvs data.fold=P03",
-                   "qf") "cp run/predictions.jsonl . && cp run/truth.jsonl highlight_val_release.jsonl\n"
-                         "cp sta/predictions.jsonl charades.jsonl && cp qf/predictions*.jsonl shots.jsonl\n"
-                         "mkdir domains && for d in BK BT; do cp tv/*$d/predictions.jsonl domains/$d.jsonl; done\n"
-                         "ln -s data/charades/metadata/* data/tvsum/metadata/* data/qfvs/metadata/origin_data ."},
-    {"docs/scoring/proposals.md",
-     .before = TRAIN("proposals/activitynet-bmn", "data/activitynet", "anet")
-         TRAIN("proposals/thumos14-bmn", "data/thumos14",
-               "th") "ln -s data/activitynet/*.[jc]s* data/thumos14/thumos* .\n"
-                     "ln -s validation_gt.json activity_net.v1-3.min.json\n"
-                     "cp anet/predictions.json proposals.json && cp anet/predictions.detections.json detections.json\n"
-                     "cp th/predictions.csv proposals.csv && cp th/predictions*.json thumos_detections.json"},
-    {"docs/scoring/retrieval.md",
-     .before = "ln -s data/regions/* . && cp youtube_ids.txt ids.txt && mkdir vectors\n"
-               "for id in $(ls data/rmac/evve/frame-features/rmac); do echo 1.5,${#id}.5 >vectors/${id%%.*}.csv; done\n"
-               "kino pack vectors -o embeddings.h5\n" TRAIN("retrieval/vrag-dns-fivr5k", ".", "fivr")
-                   TRAIN("retrieval/vrag-dns-cc-web-video", ".",
-                         "cc") "cp fivr/predictions.json result.json && cp cc/predictions.json cc_web_result.json"},
-    {"docs/scoring/summarization.md",
-     .before = "ln -s data/summarization/* . && ln -s eccv16_dataset_summe_google_pool5.h5 summe.h5\n" TRAIN(
-         "summarization/summe", ". data.fold=0", "summe")
-         TRAIN("summarization/tvsum", ". data.fold=0",
-               "tvsum") "mkdir folds tvsum_scores && cp tvsum/predictions.json tvsum_scores\n"
-                        "cp summe/predictions.json scores.json && cp scores.json folds\n"
-                        "printf '[{\"train_keys\": [], \"test_keys\": [%s]}]' \"$(grep -o '\"video_[0-9]*\"' "
-                        "scores.json | paste -sd,)\" "
-                        ">summe_splits.json && ln -s summe.h5 features.h5\n"
-                        "(echo video,keep && grep -o 'video_[0-9]*' scores.json | sed 's/$/,2 9/') >manifest.csv"},
-    {"docs/search.md", videos,
-     "ln -s data/regions/* . && ln -s evve.hdf5 library.hdf5 && ln -s vcdb.hdf5 more.hdf5\n"
-     "grep -m3 query youtube_ids.txt >queries.txt\n" TRAIN("retrieval/vrag-dns-fivr5k", ".", "runs/vrag"),
-     NULL},
-    {"docs/semi-supervised.md", .write_inputs = many_actions},
     {"docs/results.md", .before = "ln -s thumos14 data/captaincook"},
+    {"docs/scoring.md", .before = MOMENTS_TO_SCORE ACTIONS_TO_SCORE SUMMARIES_TO_SCORE COPIES_TO_SCORE},
+    {"docs/semi-supervised.md", .write_inputs = many_actions},
+    {"docs/speed.md", .before = ""},
     {"docs/sweeps.md", many_actions,
      .before =
          TRAIN("grounding/demo", "data/qvhighlights", "run") "cp run/predictions.jsonl data/qvhighlights/theirs.jsonl"},
-    {"docs/tables.md", .before = ""},
-    {"docs/tasks/detection.md", own_features, .before = "mv actions mine && ln -s thumos14 data/thumos"},
-    {"docs/tasks/grounding.md",
-     .before = "mkdir vid_slowfast vid_clip && ln -s data/qvhighlights/txt_clip .\n"
-               "for stream in vid_*; do cp data/qvhighlights/$stream/video1_000.npz $stream/new.npz; done"},
-    {"docs/tasks/gtad.md", .before = ""},
-    {"docs/tasks/multi-embed.md", .before = "ln -s data/keyframes/evve_keyframes.h5 keyframes.h5"},
+    {"docs/tasks/detection.md", .before = "ln -s thumos14 data/thumos"},
+    {"docs/tasks/grounding.md", concepts,
+     .before = "mkdir vid_slowfast vid_clip subtitles && ln -s data/qvhighlights/txt_clip .\n"
+               "for stream in vid_*; do cp data/qvhighlights/$stream/video1_000.npz $stream/new.npz; done\n"
+               "{ echo DisplayName; seq -f 'class %g' 6; } >oidv6-class-descriptions.csv\n"
+               "printf 'video,time,text,duration\\na,1,opens,9\\na,5,shuts,9\\n' >narrations.csv\n"
+               "printf '1\\n00:00:01,000 --> 00:00:03,000\\nHello\\n' >subtitles/new.srt"},
     {"docs/tasks/proposals.md", .before = ""},
-    {"docs/tasks/summarization.md",
-     .before = "cp data/activitynet/i3d/v_demo0000000.npy new.npy && mkdir data/summarization/splits\n"
-               "echo '[{\"train_keys\": [\"video_1\"], \"test_keys\": [\"video_2\"]}]' "
-               ">data/summarization/splits/tvsum_splits.json"},
-    {"docs/tasks/vrag.md",
-     .before = "ln -s data/rmac/fivr5k/frame-features/rmac videos && cp videos/query_0400* video.mp4.hdf5"},
+    {"docs/tasks/retrieval.md", .before = ""},
+    {"docs/tasks/summarization.md", .before = "cp data/activitynet/i3d/v_demo0000000.npy new.npy"},
     {"docs/training.md", .before = ""},
-    {"docs/video.md", videos, .before = "cp clip.mp4 street.mp4"},
+    {"docs/videos.md", videos,
+     .before = "mkdir mine moments && cp clip.mp4 holiday.mp4\n"
+               "printf 'video,split,start,end,label\\nhike,train,0,2,a\\nregatta,test,0,2,a\\n' >mine/manifest.csv\n"
+               "printf 'video,query_id,query,start,end\\nhike,a,the end,0,2\\n' >moments/queries.csv"},
     {"docs/weights.md",
      .before = TRAIN("grounding/demo", "data/qvhighlights", "run") "kino export run -o model_best.ckpt"},
 };
@@ -184,7 +151,7 @@ static const char *widths_from_files(const char *config)
 }
 
 /* The small sizes go right after the config or the table, so whatever the page sets holds. */
-static const char *made_small(const page *of, const char *line)
+static const char *made_small(const char *line)
 {
     char verb[16], config[256];
     const char *command = strstr(line, "kino ");
@@ -197,10 +164,10 @@ static const char *made_small(const page *of, const char *line)
         !sweep ? ""
                : file_text(kino_exists(scratch_path(config)) ? scratch_path(config)
                                                              : kino_format(arena, "configs/%s.yaml", config));
-    return kino_format(arena, "%skino %s %s %s threads=1 %s %s %s %s",
+    return kino_format(arena, "%skino %s %s %s threads=1 %s %s %s",
                        strncmp(line, "mpirun ", 7) == 0 ? kino_format(arena, "%s ", mpirun(2)) : "", verb, config,
                        sweep ? "seeds=1" : "", small_run_for(sweep ? table : config).overrides,
-                       widths_from_files(config), of->overrides ? of->overrides : "", command + end);
+                       widths_from_files(config), command + end);
 }
 
 static void runs(void **state)
@@ -212,7 +179,7 @@ static void runs(void **state)
     char *rest = kino_format(arena, "%s\n%s", of->before ? of->before : "", page_script(of->path));
     const char *script = "";
     for (const char *line; (line = kino_next_line(&rest));)
-        script = kino_format(arena, "%s%s\n", script, made_small(of, line));
+        script = kino_format(arena, "%s%s\n", script, made_small(line));
     run_script(of->path, script);
 }
 

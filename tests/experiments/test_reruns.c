@@ -196,7 +196,7 @@ TEST(the_manuals_slurm_scripts_requeue_a_job_that_was_warned_and_no_other)
 {
     scratch_file("bin/srun", "#!/bin/sh\nexit $STATUS\n");
     scratch_file("bin/scontrol", "#!/bin/sh\necho \"$@\"\n");
-    const char *const jobs[] = {"requeue 12\n", "requeue 10_2\n"}, *text = file_text("docs/clusters.md");
+    const char *const jobs[] = {"requeue 12\n", "requeue 10_2\n"}, *text = file_text("docs/speed.md");
     for (size_t i = 0; i < KINO_COUNT(jobs); i++) {
         text = strstr(text + 1, "#!/bin/sh");
         scratch_bytes("job", text, (size_t)(strstr(text, "```") - text));

@@ -16,7 +16,7 @@ HEADER_BYTES = 64
 
 
 def vectors_of(shard: pathlib.Path) -> torch.Tensor:
-    """docs/formats.md has a shard's layout."""
+    """app/search/shard.h has a shard's layout."""
     _, width, _, count = np.fromfile(shard, "<u4", 4, offset=8)
     return torch.from_numpy(np.memmap(shard, np.float32, "c", HEADER_BYTES, (count, width)))
 

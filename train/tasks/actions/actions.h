@@ -1,4 +1,4 @@
-/* What the tasks of proposals and of detection share; docs/tasks/proposal-data.md has their files and layouts. videos.c
+/* What the tasks of proposals and of detection share; docs/tasks/proposals.md has their files and layouts. videos.c
  * reads the annotations and opens the features, windows.c makes examples and items of them, and evaluators.c scores. */
 #pragma once /* private to train/tasks/actions */
 
