@@ -58,7 +58,12 @@ kino_extractor *kino_extractor_of_run(const kino_trained *run, bool of_queries, 
                        recipe.weights);
         return NULL;
     }
-    kino_extractor *extractor = kino_extractor_open(recipe, run->device, arena, err);
+    /* By default `kino extract` is exact on a CPU, and these features must be the same. */
+    const kino_run_config *asked = &run->setup->run;
+    const bool rounds_unasked =
+        asked->precision == KINO_AUTO_PRECISION && kino_device_precision(run->device) == KINO_INT16;
+    const kino_device *device = rounds_unasked ? kino_open_device(asked->device, KINO_FP32, err) : run->device;
+    kino_extractor *extractor = device ? kino_extractor_open(recipe, device, arena, err) : NULL;
     if (extractor) {
         const kino_recipe whole = kino_extractor_recipe(extractor);
         kino_arena *lasting = run->recipes->arena;

@@ -9,7 +9,7 @@ model:
   stem_2: 32
   hidden: 32
   normalize: true
-  projection: 128
+  embedding: mean
 data: {manifest: manifest.csv, features: keyframes}
 autoencoder: {loss: contrastive, epochs: 20, steps_per_epoch: 100, batch: 32, frames: 2, lr: 0.005}
 train: {epochs: 20, lr: 1e-4, schedule: cosine, warmup_epochs: 1}

@@ -8,10 +8,10 @@ columns: [mAP]
 stages:
   contrastive: {}
   denoising:
-    model: {normalize: false, projection: 0}
+    model: {normalize: false, embedding: last}
     autoencoder: {loss: denoising, epochs: 10, batch: 8, frames: 6, lr: 0.002}
 rows:
-  - {name: "Random encoders, Multi-1", model: {normalize: false, projection: 0}, autoencoder.epochs: 0}
+  - {name: "Random encoders, Multi-1", model: {normalize: false, embedding: last}, autoencoder.epochs: 0}
   - {name: "Random encoders, Multi-2", like: "Random encoders, Multi-1", model.variant: multi-2}
   - {name: "Denoising, Uni", like: "Random encoders, Multi-1", from: denoising, model.variant: uni}
   - {name: "Denoising, Multi-1", like: "Random encoders, Multi-1", from: denoising}
@@ -21,4 +21,4 @@ rows:
   - {name: "Contrastive, Multi-1", from: contrastive, autoencoder.epochs: 0}
   - {name: "Contrastive, Multi-2", like: "Contrastive, Multi-1", model.variant: multi-2}
   - {name: "Contrastive, Uni at 16 pixels", model: {variant: uni, high: 16}}
-  - {name: "The same from the last state", like: "Contrastive, Uni at 16 pixels", model.projection: 0}
+  - {name: "The same from the last state", like: "Contrastive, Uni at 16 pixels", model.embedding: last}

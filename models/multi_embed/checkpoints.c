@@ -15,7 +15,6 @@ static bool study(const kino_model_context *model __attribute__((unused)), kino_
     kino_imply_size(in, "model.stem_2", kino_stored_size(in, "high.encoder.stem.2.weight", 0));
     kino_imply_size(in, "model.hidden", kino_stored_size(in, "high.encoder.conv.weight", 0) / GATES);
     kino_imply(in, "model.normalize=%s", kino_has_tensors(&in->file, "high.encoder.stem.0.norm.") ? "true" : "false");
-    kino_imply(in, "model.projection=%d", kino_stored_size(in, "high.encoder.projection.weight", 0));
     kino_imply_size(in, "model.scorer_width", kino_stored_size(in, "project.0.weight", 0));
     return true;
 }

@@ -68,8 +68,7 @@ static bool embed_scale(const multi_embedder *e, int s, const kino_rows *video, 
             return false;
         kino_feed_keyframes(&count, 1, PIECE, batch);
         const float *piece = kino_call_function(&now->embedding);
-        /* A projected embedding is a mean over all keyframes, and the paper's is the last piece's alone. */
-        const bool averages = before && e->multi->net.projection;
+        const bool averages = before && e->multi->net.embedding == KINO_MEAN_STATE;
         for (int i = 0; i < e->multi->widths[s]; i++)
             out[i] = averages ? out[i] + (piece[i] - out[i]) * (float)count / (float)(first + count) : piece[i];
         before = now;

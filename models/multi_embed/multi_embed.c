@@ -9,9 +9,10 @@ const kino_option kino_multi_embed_options[] = {
     SIZE(hidden, .preset = "64", .range = "[1, 1024]", .help = "The channels of the ConvLSTM's state."),
     SIZE(normalize, .preset = "false",
          .help = "Standardise the pixels, and normalise a frame after each of its first two convolutions."),
-    SIZE(projection, .preset = "0", .range = "[0, 16384]",
-         .help = "A scale's embedding is the mean of all keyframes' states, pooled and projected to this width. With 0 "
-                 "it is the last state, as in the paper."),
+    SIZE(embedding, .preset = "last", .choices = "last|mean",
+         .help =
+             "A scale's embedding is the encoder's last state, as in the paper; or the mean of its states, in which "
+             "all keyframes of a long video count alike."),
     SIZE(scorer_width, .preset = "1024", .range = "[1, 16384]",
          .help = "The width of the scorer's layers at each scale."),
     OPTION(noise, .preset = "0.3", .range = "[0, inf)", .help = "The deviation of the noise that the decoder removes."),
@@ -65,26 +66,21 @@ static kino_lstm_state recur(const kino_autoencoder *net, const char *part, kino
     return states;
 }
 
-/* e = the mean over a video's keyframes t of W [mean h_t, max h_t] + b. The mean and the maximum are over the cells, so
- * e hardly depends on where in the frame a thing is. */
-static kino_tensor *pooled_embeddings(const kino_autoencoder *net, const kino_keyframe_batch *batch, kino_tensor *h)
+/* x [frames, width] to [videos, width]. */
+static kino_tensor *mean_over_keyframes(const kino_keyframe_batch *batch, kino_tensor *x)
 {
-    kino_graph *graph = kino_graph_of(h);
-    const int width = net->cfg->projection;
-    const kino_shape per_frame = kino_with_width(kino_per_item(h), kino_width(h));
-    kino_tensor *pooled = kino_join_columns(kino_mean_to(h, per_frame), kino_max_to(h, per_frame));
-    const char *name = kino_format(kino_graph_arena(graph), "%sencoder.projection", net->scope);
     const kino_shape videos = kino_shape_of(batch->recurrence.last);
-    kino_tensor *sums =
-        kino_put(kino_linear(pooled, name, .out = width), batch->owners, kino_with_width(videos, width));
-    return kino_divide(sums, kino_put(kino_full(graph, kino_per_item(h), 1), batch->owners, videos));
+    kino_tensor *sums = kino_put(x, batch->owners, kino_with_width(videos, kino_width(x)));
+    return kino_divide(sums, kino_put(kino_full(kino_graph_of(x), kino_per_item(x), 1), batch->owners, videos));
 }
 
 kino_encoded kino_encode(const kino_autoencoder *net, const kino_keyframe_batch *clean, kino_lstm_state first)
 {
     const kino_lstm_state states = recur(net, "encoder", clean->frames, &clean->recurrence, first);
     const kino_lstm_state last = kino_last_state(states, &clean->recurrence);
-    return (kino_encoded){last, net->cfg->projection ? pooled_embeddings(net, clean, states.h) : kino_flatten(last.h)};
+    if (net->cfg->embedding == KINO_LAST_STATE)
+        return (kino_encoded){last, kino_flatten(last.h)};
+    return (kino_encoded){last, mean_over_keyframes(clean, kino_flatten(states.h))};
 }
 
 kino_lstm_state kino_state_inputs(const kino_autoencoder *net, kino_graph *graph, int videos)
@@ -105,8 +101,6 @@ void kino_name_encoder(const kino_autoencoder *net, kino_graph *graph)
 
 int kino_embedding_width(const kino_autoencoder *net)
 {
-    if (net->cfg->projection)
-        return net->cfg->projection;
     return net->cfg->hidden * (net->height / STRIDE) * (net->width / STRIDE);
 }
 

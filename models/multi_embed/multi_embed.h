@@ -9,7 +9,8 @@
 enum { KINO_MULTI_EMBED_STRIDE = 4, KINO_MULTI_EMBED_SCALES = 2 };
 
 typedef struct {
-    int stem_1, stem_2, hidden, projection, scorer_width;
+    int stem_1, stem_2, hidden, scorer_width;
+    enum { KINO_LAST_STATE, KINO_MEAN_STATE } embedding;
     bool normalize;
     double noise;
 } kino_multi_embed_config;

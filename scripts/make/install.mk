@@ -28,7 +28,7 @@ $(MKDOCS)/installed: | venv-packages
 site: $(MKDOCS)/installed
 	@rm -rf build/site-source && mkdir -p build/site-source
 	@cp -R --parents README.md CHANGELOG.md LICENSE CITATION.bib docs $(wildcard examples/*.*) bench/README.md \
-	    bench/peers/README.md build/site-source
+	    bench/peers/README.md tests/README.md build/site-source
 	@$(MKDOCS)/bin/mkdocs build --strict
 
 # It exports what the public headers name, and nothing else.

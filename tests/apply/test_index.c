@@ -144,7 +144,7 @@ static double peak_megabytes(const char *arguments)
     const outcome done = run("cd %s && ASAN_OPTIONS=quarantine_size_mb=0 /usr/bin/time -f %%M -o peak kino %s",
                              scratch_path(""), arguments);
     if (done.status == 127)
-        skip();
+        skip_on_this_machine();
     assert_int_equal(done.status, 0);
     return strtod(file_text(scratch_path("peak")), NULL) / 1024;
 }

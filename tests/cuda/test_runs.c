@@ -172,7 +172,7 @@ TEST(ranks_average_through_nccl_or_else_on_the_host)
 {
     need_standin();
     if (!kino_exists(beside_test("libkino-nccl.so")))
-        skip();
+        skip_on_this_machine();
     const char *options = "train.max_steps=5 train.steps_per_epoch=8 train.clip_norm=0.1";
     const char *on_gpu = kino_format(arena, "%s device=cuda", options);
     json_of(train(mpirun(2), SUMMARIES, "cpu", options));

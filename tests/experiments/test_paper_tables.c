@@ -1,8 +1,10 @@
 /* Every row of every table in configs/tables, for a few steps at tiny sizes, on generated data in the public layouts.
  */
+#include "support/backbones.h"
 #include "support/small.h"
 
 #include "app/sweep/table.h"
+#include "data/formats/npy.h"
 
 #include <math.h>
 #include <string.h>
@@ -100,12 +102,40 @@ static void check_rows_differ(const char *name, const kino_sweep_table *table, c
     }
 }
 
+static void write_noise(const char *path, kino_array array, bool pixels)
+{
+    array.floats = KINO_NEW(arena, float, kino_array_size(&array));
+    for (size_t i = 0; i < kino_array_size(&array); i++) {
+        const float value = (float)synthetic_noise(path, i);
+        array.floats[i] = pixels ? floorf(255 * fabsf(value)) : value;
+    }
+    assert_ok(kino_npy_write(scratch_file(path, ""), &array, &err));
+}
+
+/* Two manifests of copies, with regions and keyframes, as the tables of MSR-VTT have. */
+static void write_copies(void)
+{
+    const char *manifest = "video,split,group\n", *related = manifest;
+    for (int v = 0; v < 16; v++) {
+        const char *split = v < 10 ? "train" : "test";
+        manifest = kino_format(arena, "%sv%d,%s,g%d\n", manifest, v, split, v / 2);
+        related = kino_format(arena, "%sv%d,%s,g%d\n", related, v, split, v < 10 ? v / 2 : v % 2 + 10);
+        write_noise(kino_format(arena, "data/copies/features/v%d.npy", v), (kino_array){.rank = 3, .shape = {8, 4, 8}},
+                    false);
+        write_noise(kino_format(arena, "data/copies/keyframes/v%d.npy", v),
+                    (kino_array){.rank = 4, .shape = {3, 16, 16, 3}}, true);
+    }
+    scratch_file("data/copies/manifest.csv", manifest);
+    scratch_file("data/copies/related.csv", related);
+}
+
 TEST(every_row_runs_and_each_switch_changes_the_result)
 {
     kino_strings names;
     assert_ok(kino_list_folder(TABLES, arena, &names, &err));
     assert_true(names.count > 0);
     assert_int_equal(run("demo-data %s", scratch_path("data")).status, 0);
+    write_copies();
     for (size_t i = 0; i < names.count; i++) {
         const kino_sweep_table table = sweep(names.items[i]);
         const kino_sweep_column *columns = table.columns.items;

@@ -125,7 +125,7 @@ static double peak_megabytes(const char *video)
                              "keyframes %s size=256 min_length=1 -o f.h5",
                              scratch_path(""), video);
     if (done.status == 127)
-        skip();
+        skip_on_this_machine();
     assert_int_equal(done.status, 0);
     return strtod(file_text(scratch_path("peak")), NULL) / 1024;
 }
@@ -145,7 +145,7 @@ TEST(a_folder_that_cannot_be_read_is_a_failure)
     clip("videos/open/a.mp4", "testsrc");
     const char *as_user = geteuid() == 0 ? "setpriv --bounding-set -dac_override,-dac_read_search" : "";
     if (run("%s true", as_user).status)
-        skip();
+        skip_on_this_machine();
     shell("mkdir -m 0 videos/closed");
     assert_refused(run("cd %s && %s kino extract keyframes videos -o f.h5", scratch_path(""), as_user),
                    "videos/closed: Permission denied");

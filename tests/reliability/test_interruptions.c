@@ -93,7 +93,7 @@ static void count_calls(void)
 static void require_strace(void)
 {
     if (run("strace -o /dev/null true").status != 0)
-        skip();
+        skip_on_this_machine();
 }
 
 static void prepare(job work, const char *name)

@@ -14,7 +14,7 @@ const char *beside_test(const char *program)
     assert_non_null(realpath("/proc/self/exe", self));
     const char *folder = kino_folder_of(arena, self);
     if (!kino_exists(kino_join_path(arena, folder, "libkino-cuda.so")))
-        skip();
+        skip_on_this_machine();
     return kino_join_path(arena, folder, program);
 }
 
@@ -35,5 +35,5 @@ const kino_device *open_gpu(kino_precision precision)
 void need_standin(void)
 {
     if (!strstr(open_gpu(KINO_FP32)->name, "stand-in"))
-        skip();
+        skip_on_this_machine();
 }

@@ -39,6 +39,8 @@ static const struct {
     {"retrieval/multi-embed", "shots",
      "model.high=8 model.low=4 model.stem_1=4 model.stem_2=4 model.hidden=4 model.scorer_width=8 train.batch=16 "
      "autoencoder.epochs=1 autoencoder.steps_per_epoch=2"},
+    {"../retrieval/own-data", "copies", "train.batch=4"},
+    {"../retrieval/multi-embed-own-data", "copies", ""},
 };
 static const char few_steps[] = "train.epochs=1 train.max_steps=3 train.validate_every=1 train.lr=0.003 "
                                 "train.warmup_epochs=0 train.divergence=0";

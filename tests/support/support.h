@@ -25,6 +25,10 @@ int test_teardown(void **state);
         return cmocka_run_group_tests_name(__FILE__, tests, NULL, NULL); \
     }
 
+/* Skips a test that this machine cannot run, whatever is installed: for its processor, its rights, or the lack of CUDA.
+ * scripts/run-tests counts any other skip as a failure under NO_SKIPS=1. */
+#define skip_on_this_machine() (print_message("not for this machine\n"), skip())
+
 /* A path in the test's scratch folder, which is removed afterwards. */
 const char *scratch_path(const char *name);
 /* Writes a file there, making its folders, and returns its path. */

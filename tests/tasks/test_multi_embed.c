@@ -99,8 +99,9 @@ static void write_own_data(void)
     scratch_file("manifest.csv", manifest);
 }
 
-#define AS_IN_THE_PAPER                                                                                               \
-    "model.variant=multi-2 model.normalize=false model.projection=0 autoencoder.loss=denoising autoencoder.lr=0.001 " \
+#define AS_IN_THE_PAPER                                                                            \
+    "model.variant=multi-2 model.normalize=false model.embedding=last autoencoder.loss=denoising " \
+    "autoencoder.lr=0.001 "                                                                        \
     "autoencoder.steps_per_epoch=0 train.schedule=step train.warmup_epochs=0 "
 
 static outcome try_own(const char *folder, const char *overrides)
@@ -193,14 +194,14 @@ TEST(each_variant_scores_by_its_formula)
     }
 }
 
-TEST(a_projected_embedding_in_pieces_is_the_mean_over_all_keyframes)
+TEST(the_mean_state_in_pieces_is_that_of_all_keyframes)
 {
     write_own_data();
-    const char *options = "model.variant=uni model.normalize=true autoencoder.loss=contrastive model.projection=";
-    const double score = trained_score("run", kino_format(arena, "%s%d", options, WIDTH));
+    const char *options = "model.variant=uni model.normalize=true autoencoder.loss=contrastive model.embedding=mean";
+    const double score = trained_score("run", options);
     const kino_multi_embed_config as_in_the_paper = small;
     small.normalize = true;
-    small.projection = WIDTH;
+    small.embedding = KINO_MEAN_STATE;
     const double whole = cosine("run", "high.", false);
     small = as_in_the_paper;
     assert_near(score, whole, 1e-6);
@@ -259,7 +260,7 @@ TEST(every_stage_resumes_bit_for_bit)
     json_of(try_own("low", "train.stage=low train.epochs=1 train.lr=0.001"));
     assert_same_file("whole/low/model.safetensors", "low/model.safetensors");
 
-    const char *contrastive = "autoencoder.loss=contrastive model.projection=5";
+    const char *contrastive = "autoencoder.loss=contrastive model.embedding=mean";
     json_of(try_own("edited", contrastive));
     json_of(try_own("edited_cut", kino_format(arena, "%s train.max_steps=2", contrastive)));
     json_of(try_own("edited_cut", contrastive));
@@ -384,7 +385,6 @@ TEST(every_option_has_an_effect)
 RUN_TESTS(CASE(every_option_has_an_effect), CASE(the_demo_learns_and_every_command_agrees),
           CASE(test_videos_train_only_under_the_published_protocol), CASE(each_variant_scores_by_its_formula),
           CASE(the_scorer_leaves_the_encoders_as_their_stages_made_them),
-          CASE(a_projected_embedding_in_pieces_is_the_mean_over_all_keyframes),
-          CASE(an_edit_moves_and_recolours_as_it_says), CASE(every_stage_resumes_bit_for_bit),
-          CASE(labels_and_balance_change_the_scorer_but_not_the_autoencoders),
+          CASE(the_mean_state_in_pieces_is_that_of_all_keyframes), CASE(an_edit_moves_and_recolours_as_it_says),
+          CASE(every_stage_resumes_bit_for_bit), CASE(labels_and_balance_change_the_scorer_but_not_the_autoencoders),
           CASE(bad_data_stops_the_run_before_any_stage), CASE(the_autoencoder_denoises_real_frames_that_it_never_saw))

@@ -18,7 +18,7 @@ static const kino_device *const *int16_devices(void)
             if (kino_cpu_in_int16(isa, vnni))
                 *next++ = kino_cpu_in_int16(isa, vnni);
     if (next == devices)
-        skip();
+        skip_on_this_machine();
     return devices;
 }
 

@@ -74,7 +74,7 @@ TEST(products_in_bf16_are_those_of_the_rounded_factors)
 {
     const sizes large[] = {{203, 67, 51}, {49, 2101, 150}, {3100, 48, 49}};
     if (!kino_cpu_in_bf16())
-        skip();
+        skip_on_this_machine();
     for (size_t i = 0; i < KINO_COUNT(large); i++)
         for (flipped stored = NEITHER; stored <= SECOND; stored++) {
             const sizes n = large[i];

@@ -67,7 +67,7 @@ TEST(memory_in_use_is_not_left)
 TEST(ulimit_bounds_the_memory)
 {
 #ifdef __SANITIZE_ADDRESS__
-    skip(); /* its shadow memory is past any such limit */
+    skip_on_this_machine(); /* its shadow memory is past any such limit */
 #endif
     struct rlimit old;
     const double lower = floor(kino_memory_limit() / 2);

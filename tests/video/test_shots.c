@@ -46,7 +46,7 @@ TEST(scores_from_planes_are_those_from_whole_frames)
                            "-pix_fmt yuvj420p -colorspace bt709 b.mkv -pix_fmt yuv420p -colorspace bt2020nc c.mkv "
                            "-pix_fmt yuvj444p");
 #ifndef __x86_64__
-    skip(); /* swscale rounds otherwise */
+    skip_on_this_machine(); /* swscale rounds otherwise */
 #endif
     for (size_t i = 0; i < KINO_COUNT(names); i++) {
         kino_video_reader *video = kino_video_open(scratch_path(names[i]), arena, &err);
