@@ -1,4 +1,5 @@
-/* Grounding labels that no annotator made, as the JSON lines that the grounding task trains on. See docs/tasks/grounding.md. */
+/* Grounding labels that no annotator made, as the JSON lines that the grounding task trains on. See
+ * docs/tasks/grounding.md. */
 #pragma once
 
 #include "kino/options.h"

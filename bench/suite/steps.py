@@ -32,7 +32,7 @@ outcomes: dict[tuple[Case, bool, str], replay.Outcome] = {}
 
 def outcome_of(case: Case, modes: dict[str, str], inferring: bool, settings: Settings) -> replay.Outcome:
     """A case that an earlier part has timed in these modes is not timed again."""
-        key = case, inferring, settings.device
+    key = case, inferring, settings.device
     if key not in outcomes or set(modes) - set(outcomes[key].peer_seconds):
         with mock.patch.dict(os.environ, libraries.fastest(settings).environment):
             outcomes[key] = timing.isolated(duel.fight, case, tuple(modes), inferring, settings)

@@ -61,33 +61,31 @@ static void videos(void)
 #define TRAIN(config, root, run) "kino train " config " data.root=" root " -o " run "\n"
 
 /* Predictions of every kind, under the names that scoring.md gives them. */
-#define MOMENTS_TO_SCORE \
-    TRAIN("grounding/demo", "data/qvhighlights", "run") \
-    TRAIN("grounding/charades", "data/charades", "sta") \
-    TRAIN("grounding/demo-tvsum", "data/tvsum", "tv") \
-    TRAIN("grounding/qfvs", "data/qfvs data.fold=P03", "qf") \
-    "for name in predictions old new; do cp run/predictions.jsonl $name.jsonl; done\n" \
-    "cp run/truth.jsonl highlight_val_release.jsonl && cp run/truth.jsonl test.jsonl\n" \
-    "cp sta/predictions.jsonl charades.jsonl && cp qf/predictions*.jsonl shots.jsonl\n" \
+#define MOMENTS_TO_SCORE                                                                       \
+    TRAIN("grounding/demo", "data/qvhighlights", "run")                                        \
+    TRAIN("grounding/charades", "data/charades", "sta")                                        \
+    TRAIN("grounding/demo-tvsum", "data/tvsum", "tv")                                          \
+    TRAIN("grounding/qfvs", "data/qfvs data.fold=P03", "qf")                                   \
+    "for name in predictions old new; do cp run/predictions.jsonl $name.jsonl; done\n"         \
+    "cp run/truth.jsonl highlight_val_release.jsonl && cp run/truth.jsonl test.jsonl\n"        \
+    "cp sta/predictions.jsonl charades.jsonl && cp qf/predictions*.jsonl shots.jsonl\n"        \
     "mkdir domains && for d in BK BT; do cp tv/*$d/predictions.jsonl domains/$d.jsonl; done\n" \
     "ln -s data/charades/metadata/* data/tvsum/metadata/* data/qfvs/metadata/origin_data .\n"
-#define ACTIONS_TO_SCORE \
-    TRAIN("proposals/activitynet-bmn", "data/activitynet", "anet") \
-    TRAIN("proposals/thumos14-bmn", "data/thumos14", "th") \
+#define ACTIONS_TO_SCORE                                                                                      \
+    TRAIN("proposals/activitynet-bmn", "data/activitynet", "anet")                                            \
+    TRAIN("proposals/thumos14-bmn", "data/thumos14", "th")                                                    \
     "ln -s data/thumos14/thumos* . && ln -s data/activitynet/validation_gt.json activity_net.v1-3.min.json\n" \
-    "cp anet/predictions.json proposals.json\n" \
+    "cp anet/predictions.json proposals.json\n"                                                               \
     "cp th/predictions.csv proposals.csv && cp th/predictions*.json thumos_detections.json\n"
-#define SUMMARIES_TO_SCORE \
-    "ln -s data/summarization/[ey]* .\n" \
-    TRAIN("summarization/summe", ". data.fold=0", "summe") \
-    TRAIN("summarization/tvsum", ". data.fold=0", "tvsum") \
-    "cp summe/predictions.json scores.json && mkdir tvsum_scores && cp tvsum/predictions.json tvsum_scores\n"
-#define COPIES_TO_SCORE \
+#define SUMMARIES_TO_SCORE                                                                                 \
+    "ln -s data/summarization/[ey]* .\n" TRAIN("summarization/summe", ". data.fold=0", "summe") TRAIN(     \
+        "summarization/tvsum", ". data.fold=0", "tvsum") "cp summe/predictions.json scores.json && mkdir " \
+                                                         "tvsum_scores && cp tvsum/predictions.json tvsum_scores\n"
+#define COPIES_TO_SCORE                                                                                             \
     "ln -s data/regions/annotation.json data/regions/youtube_ids.txt data/regions/evve.pickle . && mkdir vectors\n" \
-    "for id in $(ls data/rmac/evve/frame-features/rmac); do echo 1.5,${#id}.5 >vectors/${id%%.*}.csv; done\n" \
-    "kino pack vectors -o embeddings.h5\n" \
-    TRAIN("retrieval/vrag-dns-fivr5k", "data/regions", "fivr") \
-    "cp fivr/predictions.json result.json"
+    "for id in $(ls data/rmac/evve/frame-features/rmac); do echo 1.5,${#id}.5 >vectors/${id%%.*}.csv; done\n"       \
+    "kino pack vectors -o embeddings.h5\n" TRAIN("retrieval/vrag-dns-fivr5k", "data/regions",                       \
+                                                 "fivr") "cp fivr/predictions.json result.json"
 
 typedef struct {
     const char *path;
@@ -97,7 +95,7 @@ typedef struct {
 
 static const page pages[] = {
     {"README.md", own_features, .before = "mv actions mine"},
-        {"docs/data.md", own_features, .before = "mv actions mine"},
+    {"docs/data.md", own_features, .before = "mv actions mine"},
     {"docs/own-data.md", .write_inputs = own_features},
     {"docs/results.md", .before = "ln -s thumos14 data/captaincook"},
     {"docs/scoring.md", .before = MOMENTS_TO_SCORE ACTIONS_TO_SCORE SUMMARIES_TO_SCORE COPIES_TO_SCORE},

@@ -59,8 +59,14 @@ template <class Make> action with_type(const std::string &type, Make make)
     if (type[0] == 'f')
         return size == "32" ? make(float{}) : size == "64" ? make(double{}) : nullptr;
     if (type[0] == 's')
-        return size == "64" ? make(int64_t{}) : size == "32" ? make(int32_t{}) : size == "16" ? make(int16_t{}) : make(int8_t{});
-    return size == "64" ? make(uint64_t{}) : size == "32" ? make(uint32_t{}) : size == "16" ? make(uint16_t{}) : make(uint8_t{});
+        return size == "64"   ? make(int64_t{})
+               : size == "32" ? make(int32_t{})
+               : size == "16" ? make(int16_t{})
+                              : make(int8_t{});
+    return size == "64"   ? make(uint64_t{})
+           : size == "32" ? make(uint32_t{})
+           : size == "16" ? make(uint16_t{})
+                          : make(uint8_t{});
 }
 
 template <class T> action floating(const instruction &it)
@@ -110,7 +116,8 @@ template <class T> action integer(const instruction &it)
         {"xor", lanewise<T, T>([](T a, T b) { return (T)(a ^ b); })},
         {"not", lanewise<T>([](T a) { return (T)~a; })},
         {"neg", lanewise<T>([](wide a) { return (T)-a; })},
-        {"shl", lanewise<T, uint32_t>([](T a, uint32_t by) { return (T)((unsigned __int128)a << std::min(by, +BITS)); })},
+        {"shl",
+         lanewise<T, uint32_t>([](T a, uint32_t by) { return (T)((unsigned __int128)a << std::min(by, +BITS)); })},
         {"shr", lanewise<T, uint32_t>([](wide a, uint32_t by) { return (T)(a >> std::min(by, +BITS)); })},
         {"bfe", lanewise<T, uint8_t, uint8_t>([](T a, int first, int count) {
              return (T)((wide)((unsigned __int128)a << (128 - first - count)) >> (128 - count));
@@ -128,16 +135,23 @@ template <class T> action integer(const instruction &it)
 template <class T> action comparison(const instruction &it)
 {
     enum { LESS = 1, EQUAL = 2, MORE = 4, UNORDERED = 8 };
-    static const std::map<std::string, int> relations = {
-        {"lt", LESS}, {"eq", EQUAL}, {"gt", MORE}, {"le", LESS | EQUAL}, {"ge", MORE | EQUAL}, {"ne", LESS | MORE},
-        {"num", LESS | EQUAL | MORE}, {"nan", UNORDERED}};
+    static const std::map<std::string, int> relations = {{"lt", LESS},
+                                                         {"eq", EQUAL},
+                                                         {"gt", MORE},
+                                                         {"le", LESS | EQUAL},
+                                                         {"ge", MORE | EQUAL},
+                                                         {"ne", LESS | MORE},
+                                                         {"num", LESS | EQUAL | MORE},
+                                                         {"nan", UNORDERED}};
     const std::string name = modifier(it, 1);
     const bool or_unordered = name.size() == 3 && name[2] == 'u';
     const auto found = relations.find(or_unordered ? name.substr(0, 2) : name);
     if (found == relations.end() || it.operands[0].slots.size() > 1)
         return nullptr;
     const int holds = found->second | (or_unordered ? UNORDERED : 0);
-    return lanewise<T, T>([holds](T a, T b) { return bool(holds & (a < b ? LESS : a == b ? EQUAL : a > b ? MORE : UNORDERED)); });
+    return lanewise<T, T>([holds](T a, T b) {
+        return bool(holds & (a < b ? LESS : a == b ? EQUAL : a > b ? MORE : UNORDERED));
+    });
 }
 
 uint32_t to_bf16(float x) { return __builtin_bit_cast(uint16_t, __float2bfloat16(x)); }
@@ -155,9 +169,8 @@ action conversion(const instruction &it)
     if (it.has("rmi") || it.has("rpi") || it.has("rni") || it.has("sat") || it.name.find("f16") != it.name.npos)
         return nullptr;
     return with_type(modifier(it, 0), [&](auto from) {
-        return with_type(modifier(it, 1), [](auto to) {
-            return lanewise<decltype(from)>([](auto x) { return (decltype(to))x; });
-        });
+        return with_type(modifier(it, 1),
+                         [](auto to) { return lanewise<decltype(from)>([](auto x) { return (decltype(to))x; }); });
     });
 }
 
@@ -169,7 +182,9 @@ void move_parts(warp &w, const instruction &it)
     w.for_lanes([&](int lane) {
         uint64_t whole = 0;
         for (size_t i = 0; i < from.slots.size(); i++)
-            whole |= (from.slots.size() > 1 ? w.from(from, i).lanes[lane] & ((1UL << bits) - 1) : w.from(from).lanes[lane]) << i * bits;
+            whole |=
+                (from.slots.size() > 1 ? w.from(from, i).lanes[lane] & ((1UL << bits) - 1) : w.from(from).lanes[lane])
+                << i * bits;
         for (size_t i = 0; i < to.slots.size(); i++)
             w.to(to, i).lanes[lane] = whole >> i * bits;
     });
@@ -187,11 +202,13 @@ char *place(const warp &w, space in, uint64_t address, size_t bytes)
 {
     char *shared = w.own_block->shared;
     char *start = in == SHARED ? shared + (uint32_t)address : (char *)address;
-    const auto within = [&](const void *first, size_t size) { return start >= first && start + bytes <= (const char *)first + size; };
-    const bool inside =
-        ((in == SHARED || in == GENERIC) && within(shared, w.own_block->shared_bytes)) ||
-        ((in == ARGUMENT || in == GENERIC) && within((char *)w.registers[ARGUMENTS].lanes[0], w.program->argument_bytes)) ||
-        ((in == GLOBAL || in == GENERIC) && standin::is_reachable(start, bytes));
+    const auto within = [&](const void *first, size_t size) {
+        return start >= first && start + bytes <= (const char *)first + size;
+    };
+    const bool inside = ((in == SHARED || in == GENERIC) && within(shared, w.own_block->shared_bytes)) ||
+                        ((in == ARGUMENT || in == GENERIC) &&
+                         within((char *)w.registers[ARGUMENTS].lanes[0], w.program->argument_bytes)) ||
+                        ((in == GLOBAL || in == GENERIC) && standin::is_reachable(start, bytes));
     if (!inside || (uintptr_t)start % bytes)
         fail(inside ? "an access is misaligned" : "an access is outside its memory");
     return start;
@@ -220,7 +237,8 @@ template <class T> action transfer(const instruction &it)
 void shuffle(warp &w, const instruction &it)
 {
     const slot values = w.from(it.operands[1]);
-    w.for_lanes([&](int lane) { w.to(it.operands[0]).lanes[lane] = values.lanes[lane ^ w.from(it.operands[2]).lanes[0]]; });
+    w.for_lanes(
+        [&](int lane) { w.to(it.operands[0]).lanes[lane] = values.lanes[lane ^ w.from(it.operands[2]).lanes[0]]; });
 }
 
 /* Which lane has which value of a fragment is unspecified. Here the lanes share its words in the order of its lines in
@@ -263,16 +281,19 @@ std::vector<float> fragment_of(const warp &w, const operand &fragment, bool half
 action multiply_fragments(const instruction &it)
 {
     enum { SIDE = 16 };
-    const bool half = it.has("bf16"), a_by_rows = it.has("aligned.row"), b_by_rows = it.has("row.row") || it.has("col.row");
+    const bool half = it.has("bf16"), a_by_rows = it.has("aligned.row"),
+               b_by_rows = it.has("row.row") || it.has("col.row");
     return [=](warp &w, const instruction &own) {
         const uint32_t used_bits = half ? 0xFFFF0000 : 0xFFFFE000;
-        const std::vector<float> a = fragment_of(w, own.operands[1], half, used_bits), b = fragment_of(w, own.operands[2], half, used_bits);
+        const std::vector<float> a = fragment_of(w, own.operands[1], half, used_bits),
+                                 b = fragment_of(w, own.operands[2], half, used_bits);
         std::vector<float> sums = fragment_of(w, own.operands[3], false, ~0U);
         const int depth = (int)a.size() / SIDE;
         for (int row = 0; row < SIDE; row++)
             for (int k = 0; k < depth; k++)
                 for (int column = 0; column < SIDE; column++)
-                    sums[row * SIDE + column] += a[a_by_rows ? row * depth + k : k * SIDE + row] * b[b_by_rows ? k * SIDE + column : column * depth + k];
+                    sums[row * SIDE + column] += a[a_by_rows ? row * depth + k : k * SIDE + row] *
+                                                 b[b_by_rows ? k * SIDE + column : column * depth + k];
         for (int i = 0; i < SIDE * SIDE; i++)
             w.to(own.operands[0], i % 8).lanes[i / 8] = bits_of(sums[i]);
     };
@@ -282,7 +303,8 @@ void start_copies(warp &w, const instruction &it)
 {
     w.for_lanes([&](int lane) {
         const size_t bytes = w.from(it.operands[2]).lanes[lane];
-        w.copies[lane].start(place(w, SHARED, it.operands[0], lane, bytes), place(w, GLOBAL, it.operands[1], lane, bytes), bytes);
+        w.copies[lane].start(place(w, SHARED, it.operands[0], lane, bytes),
+                             place(w, GLOBAL, it.operands[1], lane, bytes), bytes);
     });
 }
 
@@ -313,28 +335,32 @@ void nothing(warp &, const instruction &) {}
 std::map<std::string, action> fixed_actions()
 {
     return {
-    {"bra", nothing},
-    {"bra.uni", nothing},
-    {"ret", nothing},
-    {"membar.gl", nothing}, /* blocks run one after another */
-    {"bar.sync", nothing},
-    {"bar.warp.sync", nothing},
-    {"bar.red.or.pred", [](warp &w, const instruction &it) { std::fill_n(w.to(it.operands[0]).lanes, WARP, w.own_block->vote); }},
-    {"prmt.b32", lanewise<uint32_t, uint32_t, uint32_t>(permute_bytes)},
-    {"shfl.sync.bfly.b32", shuffle},
-    {"atom.global.inc.u32", count_around},
-    {"cp.async.cg.shared.global", start_copies},
-    {"cp.async.commit_group", [](warp &w, const instruction &) { w.for_lanes([&](int lane) { w.copies[lane].commit(); }); }},
-    {"cp.async.wait_group",
-     [](warp &w, const instruction &it) { w.for_lanes([&](int lane) { w.copies[lane].finish(w.from(it.operands[0]).lanes[0]); }); }},
-    {"cvta.to.global.u64", lanewise<uint64_t>([](uint64_t address) { return address; })},
-    {"cvta.shared.u64",
-     [](warp &w, const instruction &it) {
-         w.for_lanes([&](int lane) {
-             w.to(it.operands[0]).lanes[lane] = (uintptr_t)w.own_block->shared + w.from(it.operands[1]).lanes[lane];
-         });
-     }},
-};
+        {"bra", nothing},
+        {"bra.uni", nothing},
+        {"ret", nothing},
+        {"membar.gl", nothing}, /* blocks run one after another */
+        {"bar.sync", nothing},
+        {"bar.warp.sync", nothing},
+        {"bar.red.or.pred",
+         [](warp &w, const instruction &it) { std::fill_n(w.to(it.operands[0]).lanes, WARP, w.own_block->vote); }},
+        {"prmt.b32", lanewise<uint32_t, uint32_t, uint32_t>(permute_bytes)},
+        {"shfl.sync.bfly.b32", shuffle},
+        {"atom.global.inc.u32", count_around},
+        {"cp.async.cg.shared.global", start_copies},
+        {"cp.async.commit_group",
+         [](warp &w, const instruction &) { w.for_lanes([&](int lane) { w.copies[lane].commit(); }); }},
+        {"cp.async.wait_group",
+         [](warp &w, const instruction &it) {
+             w.for_lanes([&](int lane) { w.copies[lane].finish(w.from(it.operands[0]).lanes[0]); });
+         }},
+        {"cvta.to.global.u64", lanewise<uint64_t>([](uint64_t address) { return address; })},
+        {"cvta.shared.u64",
+         [](warp &w, const instruction &it) {
+             w.for_lanes([&](int lane) {
+                 w.to(it.operands[0]).lanes[lane] = (uintptr_t)w.own_block->shared + w.from(it.operands[1]).lanes[lane];
+             });
+         }},
+    };
 }
 
 action action_of(const instruction &it)
@@ -366,7 +392,8 @@ action action_of(const instruction &it)
 
 void decode(instruction &it)
 {
-    static std::map<std::string, action> known = fixed_actions(); /* by name, but for moves, which also depend on their operands */
+    static std::map<std::string, action> known =
+        fixed_actions(); /* by name, but for moves, which also depend on their operands */
     if (!known.count(it.name) || it.has("mov"))
         known[it.name] = action_of(it);
     it.execute = known[it.name];

@@ -17,7 +17,8 @@ cudaError_t launch(const cudaLaunchConfig_t &config, const void *key, const ptx:
 {
     standin::require(kernel, "machine code cannot run here");
     const std::vector<char> copy((const char *)argument, (const char *)argument + kernel->argument_bytes);
-    return standin::launch_blocks(config, key, [=](unsigned block) { ptx::run_block(*kernel, block, config, copy.data()); });
+    return standin::launch_blocks(config, key,
+                                  [=](unsigned block) { ptx::run_block(*kernel, block, config, copy.data()); });
 }
 
 CUresult load_module(CUmodule *module, const void *image)
@@ -39,7 +40,8 @@ CUresult find_function(CUfunction *function, CUmodule module, const char *name)
 CUresult launch_function(CUfunction function, unsigned blocks, unsigned, unsigned, unsigned threads, unsigned, unsigned,
                          unsigned shared_bytes, CUstream stream, void **arguments, void **)
 {
-    return (CUresult)launch({dim3(blocks), dim3(threads), shared_bytes, stream}, function, (ptx::kernel *)function, *arguments);
+    return (CUresult)launch({dim3(blocks), dim3(threads), shared_bytes, stream}, function, (ptx::kernel *)function,
+                            *arguments);
 }
 
 /* nvcc's objects register themselves before main, so this must be there whenever it is asked for. */
@@ -71,7 +73,8 @@ extern "C" {
 /* The second word of a fat binary is its size. Its PTX is plain text, since the Makefile has it left uncompressed. */
 void **__cudaRegisterFatBinary(const __fatBinC_Wrapper_t *wrapper)
 {
-    const char *start = ".address_size 64\n", *text = (const char *)memmem(wrapper->data, wrapper->data[1], start, strlen(start));
+    const char *start = ".address_size 64\n",
+               *text = (const char *)memmem(wrapper->data, wrapper->data[1], start, strlen(start));
     standin::require(text, "a kernel was built without PTX");
     return (void **)new CUmod_st{ptx::parse(text)};
 }

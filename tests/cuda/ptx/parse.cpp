@@ -17,7 +17,9 @@ words split(const char *text)
     words all;
     while (*(text += strspn(text, " \t\n")) && strncmp(text, ".section", 8) != 0) {
         const bool skipped = !strncmp(text, "//", 2) || !strncmp(text, ".loc\t", 5) || !strncmp(text, ".file", 5);
-        const size_t length = skipped ? strcspn(text, "\n") : strchr(MARKS, *text) ? 1 : strcspn(text, "{}[](),;@!|+ \t\n");
+        const size_t length = skipped                ? strcspn(text, "\n")
+                              : strchr(MARKS, *text) ? 1
+                                                     : strcspn(text, "{}[](),;@!|+ \t\n");
         if (!skipped)
             all.emplace_back(text, length);
         text += length;

@@ -30,7 +30,8 @@ struct running_warp : warp {
             const instruction &it = program->code[at];
             if (it.flow == it.BARRIER || (it.flow == it.WHOLE_WARP && lanes != ALL_LANES))
                 break;
-            active = lanes & (!it.guarded ? ALL_LANES : lanes_where(registers[it.guard]) ^ (it.negated ? ALL_LANES : 0));
+            active =
+                lanes & (!it.guarded ? ALL_LANES : lanes_where(registers[it.guard]) ^ (it.negated ? ALL_LANES : 0));
             it.execute(*this, it);
             if (active && (it.flow == it.BRANCH || it.flow == it.RETURN)) {
                 if (it.flow == it.BRANCH)
@@ -51,7 +52,8 @@ struct running_warp : warp {
             const instruction &it = program->code[place.first];
             return it.flow != it.BARRIER && (it.flow != it.WHOLE_WARP || place.second == ALL_LANES);
         };
-        for (auto next = lanes_at.begin(); (next = std::find_if(lanes_at.begin(), lanes_at.end(), can_go)) != lanes_at.end();) {
+        for (auto next = lanes_at.begin();
+             (next = std::find_if(lanes_at.begin(), lanes_at.end(), can_go)) != lanes_at.end();) {
             const auto [at, lanes] = *next;
             lanes_at.erase(next);
             advance(at, lanes);
@@ -65,9 +67,10 @@ struct running_warp : warp {
 void pass_barrier(std::vector<running_warp> &warps, long at)
 {
     const instruction &barrier = warps[0].program->code[at];
-    warps[0].own_block->vote = barrier.has("red") && std::any_of(warps.begin(), warps.end(), [&](const running_warp &w) {
-        return w.lanes_where(w.from(barrier.operands[2]));
-    });
+    warps[0].own_block->vote =
+        barrier.has("red") && std::any_of(warps.begin(), warps.end(), [&](const running_warp &w) {
+            return w.lanes_where(w.from(barrier.operands[2]));
+        });
     for (running_warp &w : warps) {
         barrier.execute(w, barrier);
         w.lanes_at = {{at + 1, ALL_LANES}};

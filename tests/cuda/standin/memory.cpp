@@ -51,7 +51,10 @@ long standin::setting(const char *name, long otherwise) { return getenv(name) ? 
 
 bool standin::is_on_device(const void *start, size_t bytes) { return lies_in(on_device, start, bytes); }
 
-bool standin::is_reachable(const void *start, size_t bytes) { return is_on_device(start, bytes) || lies_in(pinned, start, bytes); }
+bool standin::is_reachable(const void *start, size_t bytes)
+{
+    return is_on_device(start, bytes) || lies_in(pinned, start, bytes);
+}
 
 void standin::open_memory(bool open) { mprotect(base, top - base, open ? PROT_READ | PROT_WRITE : PROT_NONE); }
 

@@ -89,5 +89,8 @@ ncclResult_t ncclCommGetAsyncError(ncclComm_t, ncclResult_t *state)
     return ncclSuccess;
 }
 
-const char *ncclGetErrorString(ncclResult_t result) { return result == ncclRemoteError ? "remote error" : "invalid usage"; }
+const char *ncclGetErrorString(ncclResult_t result)
+{
+    return result == ncclRemoteError ? "remote error" : "invalid usage";
+}
 const char *ncclGetLastError(ncclComm_t) { return standin::stalled ? "a peer is gone" : "two ranks have one GPU"; }
