@@ -77,7 +77,7 @@ bool kino_falls_short(int steps, int clips) { return clips - steps > SLACK_SHARE
 static const char *hint_for(const kino_video *video, kino_arena *arena)
 {
     const char *key = video->timeline.rate_key;
-    return kino_format(arena, "times must be seconds%s%s", key ? "; check " : "", key ? key : "");
+    return kino_format(arena, "times must be seconds%s%s", key ? "; if they are right, check " : "", key ? key : "");
 }
 
 static void count_misfit(const kino_video *video, fault *kind)

@@ -126,22 +126,40 @@ static bool read_segment(const reader *in, const kino_video *video, kino_segment
            read_time(in, KINO_COLUMN_END, &segment->end, err) && check_segment(in, video, *segment, err);
 }
 
-/* Whether each row's duration is its end minus its start. Unless all start at 0, that cannot be the video's. */
+typedef struct {
+    double start, length, duration;
+    double rounding; /* of those, if they are written to hundredths or in whole seconds */
+} timed_row;
+
+static bool read_timed_row(const reader *in, timed_row *row)
+{
+    double end;
+    kino_error unread;
+    if (is_blank(in, KINO_COLUMN_DURATION) || !read_time(in, KINO_COLUMN_START, &row->start, &unread) ||
+        !read_time(in, KINO_COLUMN_END, &end, &unread) || !read_time(in, KINO_COLUMN_DURATION, &row->duration, &unread))
+        return false;
+    row->length = end - row->start;
+    row->rounding = row->duration == round(row->duration) ? 0.999 : 0.02;
+    return true;
+}
+
+/* Whether most rows' durations are their ends minus their starts. A row that starts at 0 cannot tell. */
 static bool durations_are_lengths(reader in)
 {
-    const double rounding = 0.02; /* of three times that are written to hundredths */
-    bool starts_later = false;
-    for (in.row = 0; in.row < in.file.table.rows; in.row++) {
-        double start, end, duration;
-        kino_error unread;
-        if (is_blank(&in, KINO_COLUMN_DURATION))
-            continue;
-        if (!read_time(&in, KINO_COLUMN_START, &start, &unread) || !read_time(&in, KINO_COLUMN_END, &end, &unread) ||
-            !read_time(&in, KINO_COLUMN_DURATION, &duration, &unread) || fabs(end - start - duration) > rounding)
-            return false;
-        starts_later |= start > rounding;
-    }
-    return starts_later;
+    long lead = 0;
+    timed_row row;
+    for (in.row = 0; in.row < in.file.table.rows; in.row++)
+        if (read_timed_row(&in, &row) && row.start > row.rounding)
+            lead += fabs(row.length - row.duration) <= row.rounding ? 1 : -1;
+    return lead > 0;
+}
+
+static bool check_length(const reader *in, kino_error *err)
+{
+    timed_row row;
+    return !read_timed_row(in, &row) || fabs(row.length - row.duration) <= row.rounding ||
+           fail_at_row(in, err, "%s is %g, but the end minus the start is %g; in most rows the two agree",
+                       kino_table_heading(&in->file.table, KINO_COLUMN_DURATION), row.duration, row.length);
 }
 
 /* A row for each action, and a row without times for a video that has none. */
@@ -358,7 +376,7 @@ static bool read_row(reader *in, kino_manifest_kind kind, kino_error *err)
     kino_video *video = kino_add_video(in->out, id);
     if (!read_video_split(in, video, err) || !read_fact(in, KINO_COLUMN_FPS, &video->fps, err))
         return false;
-    if (!in->has_lengths && !read_fact(in, KINO_COLUMN_DURATION, &video->duration, err))
+    if (in->has_lengths ? !check_length(in, err) : !read_fact(in, KINO_COLUMN_DURATION, &video->duration, err))
         return false;
     if (kind != KINO_GROUP_MANIFEST && !read_video_group(in, video, err))
         return false;

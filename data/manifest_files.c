@@ -279,7 +279,9 @@ bool kino_read_manifest_file(const char *path, kino_manifest_kind kind, const ki
         const kino_error cause = *err;
         const bool lacks_column = strstr(cause.message, " column '") || strstr(cause.message, "has a field '");
         if (lacks_column && !layout->columns.count)
-            kino_set_error(err, cause.status, "%s; data.columns names other headings", cause.message);
+            kino_set_error(err, cause.status,
+                           "%s; if it has another heading, add 'data.columns=video:ITS HEADING' or the like",
+                           cause.message);
         return false;
     }
     if (!kino_table_has(&out->table, KINO_COLUMN_VIDEO))

@@ -57,6 +57,18 @@ void kino_show_top_segments(kino_drawn_example *example, const kino_segments *se
     kino_show_segments(example, kino_format(example->arena, "top %zu", top.count), KINO_PREDICTED_TRACK, &top);
 }
 
+void kino_name_segments(kino_drawn_example *example, const kino_strings *classes)
+{
+    kino_arena *arena = example->arena;
+    kino_track *track = &example->tracks.items[example->tracks.count - 1];
+    for (size_t i = 0; i < track->segments.count; i++) {
+        const kino_segment *segment = &track->segments.items[i];
+        const char *name = (size_t)segment->label < classes->count ? classes->items[segment->label] : "";
+        const char *score = track->kind == KINO_PREDICTED_TRACK ? kino_format(arena, " %.2f", segment->score) : "";
+        KINO_PUSH(arena, &track->texts, kino_format(arena, "%s%s", name, score));
+    }
+}
+
 void kino_show_curve(kino_drawn_example *example, const char *name, kino_track_kind kind, const double *values,
                      size_t count, double step)
 {
@@ -94,7 +106,10 @@ static void put_track(const kino_track *track, cJSON *object)
     cJSON *segments = cJSON_AddArrayToObject(object, "segments");
     for (size_t i = 0; i < track->segments.count; i++) {
         const kino_segment *segment = &track->segments.items[i];
-        cJSON_AddItemToArray(segments, cJSON_CreateDoubleArray((double[]){segment->start, segment->end}, 2));
+        cJSON *item = cJSON_CreateDoubleArray((double[]){segment->start, segment->end}, 2);
+        if (track->texts.count)
+            cJSON_AddItemToArray(item, cJSON_CreateString(track->texts.items[i]));
+        cJSON_AddItemToArray(segments, item);
     }
 }
 

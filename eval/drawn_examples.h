@@ -13,6 +13,7 @@ typedef struct {
     const char *name;
     kino_track_kind kind;
     kino_segments segments;
+    kino_strings texts; /* on the segments; or none */
     kino_numbers curve;
     double step;
 } kino_track;
@@ -35,6 +36,8 @@ void kino_draw_examples(kino_result *result, const char *metric,
 void kino_show_segments(kino_drawn_example *example, const char *name, kino_track_kind kind,
                         const kino_segments *segments);
 void kino_show_top_segments(kino_drawn_example *example, const kino_segments *segments, size_t most);
+/* Writes on the last track's segments the names of their classes, and on predicted ones their scores too. */
+void kino_name_segments(kino_drawn_example *example, const kino_strings *classes);
 void kino_show_curve(kino_drawn_example *example, const char *name, kino_track_kind kind, const double *values,
                      size_t count, double step);
 /* The annotators' mean mark for each clip. */

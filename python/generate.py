@@ -121,7 +121,8 @@ class Module:
         notes = []
         for declared, comment in re.findall(r"^ +(.*?);[ ]*/\*(.*)\*/", found[1], re.MULTILINE):
             names = re.findall(r"(\w+)(?:\[\w+\]|\)\(.*\))?(?:,|$)", declared)
-            notes.append(f"{', '.join(names)}: {prose(comment)}")
+            if not re.match(r"const (float|int|void) \*", declared):  # Python has no such field
+                notes.append(f"{', '.join(names)}: {prose(comment)}")
         return ["\n".join(comments_on(self.headers, found.start(), found.start())), "\n".join(notes)]
 
     def add_class(self, ctype: Any) -> str:
@@ -170,7 +171,7 @@ class Module:
 
     def source(self) -> str:
         opening = textwrap.dedent('''\
-            """The ops and the layers. Generated from Kino's headers."""
+            """The ops and the layers, generated from Kino's headers. A keyword that is 0 or None takes its default."""
 
             from __future__ import annotations
 

@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-enum { LEAST_BATCH = 4, MOST_BATCH = 32, LEAST_STEPS = 25 };
+enum { LEAST_BATCH = 4, MOST_BATCH = 32, LEAST_STEPS = 25, LEAST_CROP = 128 };
 /* A run makes this many updates, unless that is fewer or more passes over the data than these. */
 enum { UPDATES = 1500, LEAST_EPOCHS = 10, MOST_EPOCHS = 100 };
 
@@ -45,6 +45,14 @@ kino_data_sizes kino_measure_labels(const kino_annotations *annotations)
                              .longest_segment = kino_quantile(lengths, 1)};
 }
 
+static void settle_crop(const kino_setup *setup, const kino_data_sizes *sizes)
+{
+    double crop = LEAST_CROP;
+    while (crop < sizes->long_segment)
+        crop *= 2;
+    kino_settle(&setup->context, "augment.crop", crop, "a crop of so many steps holds 95%% of the segments whole");
+}
+
 bool kino_fit_model(const kino_request *request, const kino_data_sizes *sizes, kino_error *err)
 {
     kino_setup *setup = request->setup;
@@ -52,6 +60,7 @@ bool kino_fit_model(const kino_request *request, const kino_data_sizes *sizes, k
         return true;
     if (setup->model->settle)
         setup->model->settle(&setup->context, sizes);
+    settle_crop(setup, sizes);
     return kino_open_model(setup, err);
 }
 
@@ -81,7 +90,7 @@ static void settle_steps_per_epoch(const kino_setup *setup)
         crops += setup->augment.crop ? fmax((double)examples->items[e].steps / setup->augment.crop, 1) : 1;
     const double steps = (double)setup->info.steps_per_epoch * crops / (double)examples->count;
     kino_settle(&setup->context, "train.steps_per_epoch", fmax(round(steps), LEAST_STEPS),
-                "%.0f batches are as long as the training videos", steps);
+                "%.0f steps pass once over the training videos, and an epoch has at least %d", steps, LEAST_STEPS);
 }
 
 void kino_settle_epochs(kino_setup *setup)

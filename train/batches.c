@@ -176,7 +176,7 @@ const char *kino_describe_batches(const kino_setup *setup, kino_arena *arena)
     const bool has_own_teacher = setup->model->mixed_batch && setup->model->objective; /* which its title then names */
     const int taken = setup->sampling.use_unlabelled && plan->pseudo.places ? pseudo_labelled_in_step(setup) : 0;
     const char *pseudo = taken ? kino_format(arena, " + %d pseudo-labelled", taken) : "";
-    return kino_format(arena, "%s%s on %d labelled%s + %d unlabelled a step", model->title,
+    return kino_format(arena, "%s%s on %d labelled%s + %d unlabelled in each step", model->title,
                        model->teacher.mean_teacher && !has_own_teacher ? " + mean teacher" : "",
                        plan->labelled.batch + plan->pseudo.places - taken, pseudo,
                        plan->unlabelled.batch + plan->all.batch);

@@ -9,7 +9,7 @@ bool kino_learns_from_unlabelled(const kino_setup *setup);
 bool kino_plan_batches(kino_setup *setup, kino_arena *arena, kino_error *err);
 /* Replaces the pseudo-labels by a copy of these, which train/pseudo_labels.h describes. No batch may be in filling. */
 void kino_train_on_pseudo_labels(const kino_setup *setup, const kino_labels *kept);
-/* Such as "MODEL + mean teacher on 1 labelled + 1 unlabelled a step". */
+/* Such as "MODEL + mean teacher on 1 labelled + 1 unlabelled in each step". */
 const char *kino_describe_batches(const kino_setup *setup, kino_arena *arena);
 
 /* The model's own loss on one batch, without a teacher's or a variant's terms. */

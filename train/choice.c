@@ -78,8 +78,8 @@ static bool choose_task(const char *path, const kino_config_entries *entries, si
     kino_strings known = {0};
     for (; *tasks; tasks++)
         KINO_PUSH(&scratch, &known, (*tasks)->name);
-    return kino_fail(err, "%s: task: \"%s\" is not one of %s", entry && entry->origin ? entry->origin : path,
-                     name_in(entry), kino_join(known, "|", &scratch));
+    return kino_fail(err, "%s: task: \"%s\" is not one of %s; a model in Python needs --plugin FILE.py",
+                     entry && entry->origin ? entry->origin : path, name_in(entry), kino_join(known, "|", &scratch));
 }
 
 /* The last entry that names a model decides. */
@@ -114,7 +114,7 @@ static bool check_choice(const kino_setup *setup, kino_error *err)
     const kino_variant *variant = &setup->task->variant;
     const kino_model *model = setup->model;
     if (variant->model && !(model && model->has_trunk))
-        return kino_fail(err, "the model that it derives from has no network to replace");
+        return kino_fail(err, "the model that it derives from has no network to replace; write a whole model");
     if (model && setup->task->needs_retriever && !(model->own_batches && model->retriever))
         return kino_fail(err, "the model %s needs `own_batches` and a `retriever`", model->name);
     if (model && model->own_batches && !(model->objective && model->own_batches->plan && model->own_batches->fill))

@@ -2,6 +2,9 @@
 #include "train/dataset.h"
 
 #include "base/progress.h"
+#include "base/text.h"
+#include "data/spelling.h"
+#include "eval/metrics/ranking.h"
 #include "train/auto.h"
 #include "train/batches.h"
 #include "train/groups.h"
@@ -12,13 +15,32 @@
 #include "train/self_training.h"
 #include "train/validation.h"
 
+#include <string.h>
+
 static bool is_published(const kino_setup *setup) { return setup->run.protocol == KINO_PROTOCOL_PUBLISHED; }
+
+/* Weights that run under changed code give other results, and nothing else would show it. */
+static bool check_code(const kino_setup *setup, kino_error *err)
+{
+    for (size_t i = 0; i < setup->options.count; i++) {
+        const kino_bound_option *bound = &setup->options.items[i];
+        if (bound->option->names_code &&
+            strcmp(kino_option_values(bound, setup->arena).items[0], bound->option->preset) != 0)
+            return kino_fail(err,
+                             "the run was trained with other code than the model %s now has; restore that code, or add "
+                             "%s=%s to go on with this one",
+                             setup->task->name, bound->key, bound->option->preset);
+    }
+    return true;
+}
 
 bool kino_open_model(kino_setup *setup, kino_error *err)
 {
     kino_model_context *context = &setup->context;
     if (!setup->model)
         return true;
+    if (!check_code(setup, err))
+        return false;
     if (setup->loop.patience && setup->loop.keep == KINO_KEEP_LAST)
         return kino_fail(err, "train.patience: nothing is validated under train.keep=last; add train.keep=held_out");
     if (!kino_check_groups(&setup->optimizer, err))
@@ -176,7 +198,36 @@ static void note_unnamed_features(const kino_dataset *dataset)
     const char *first;
     const size_t unnamed = kino_count_unnamed_features(any.features.store, named, &first);
     if (unnamed)
-        kino_note("features: no row names %zu of the videos that have some, such as %s", unnamed, first);
+        kino_note("features: the annotations leave out %zu of the videos, such as %s", unnamed, first);
+}
+
+/* A misspelt label shows as a rare class, and a column of labels that was not found as a single one. */
+static void note_classes(const kino_dataset *dataset)
+{
+    enum { MOST_LISTED = 12 };
+    KINO_SCOPED_ARENA(scratch);
+    const kino_strings names = dataset->classes->list;
+    if (names.count == 1 && strcmp(names.items[0], KINO_UNNAMED_CLASS) == 0) {
+        kino_warn("all actions are of one class; if a column has their names, add 'data.columns=label:ITS HEADING'");
+        return;
+    }
+    double *counts = KINO_NEW(&scratch, double, names.count);
+    const kino_examples *examples = &dataset->examples[KINO_LABELLED];
+    for (size_t e = 0; e < examples->count; e++) {
+        const kino_video *video = examples->items[e].video;
+        const bool is_counted = e > 0 && video == examples->items[e - 1].video;
+        for (size_t i = 0; !is_counted && i < video->labels.segments.count; i++)
+            if ((size_t)video->labels.segments.items[i].label < names.count)
+                counts[video->labels.segments.items[i].label]++;
+    }
+    const int *order = kino_rank(counts, sizeof *counts, (int)names.count, KINO_EARLIER_FIRST, &scratch);
+    kino_strings listed = {0};
+    for (size_t i = 0; i < names.count; i++)
+        if (i < MOST_LISTED / 2 || i + MOST_LISTED / 2 >= names.count)
+            KINO_PUSH(&scratch, &listed, kino_format(&scratch, "%s (%.0f)", names.items[order[i]], counts[order[i]]));
+        else if (i == MOST_LISTED / 2)
+            KINO_PUSH(&scratch, &listed, "...");
+    kino_note("classes, with their labelled actions: %s", kino_join(listed, ", ", &scratch));
 }
 
 void kino_describe_dataset(const kino_setup *setup, bool training)
@@ -194,7 +245,9 @@ void kino_describe_dataset(const kino_setup *setup, bool training)
         note_unnamed_features(&setup->dataset);
     if (setup->info.lacks_test)
         kino_note("There are no test videos, so the held-out ones are scored.");
-    if (setup->info.classes_without_labels)
+    if (training && setup->context.classifies && setup->dataset.classes)
+        note_classes(&setup->dataset);
+    if (setup->dataset.classes && setup->info.classes_without_labels)
         kino_note("classes: %ld of %zu have no labelled video", setup->info.classes_without_labels,
                   setup->dataset.classes->list.count);
     if (!training)

@@ -111,7 +111,7 @@ static void put_timelines(kino_page *page, const kino_shown_run *run)
     qsort(all.items, all.count, sizeof *all.items, best_first);
     const char *units = kino_json_text_at(kino_json_find(run->record, "coverage"), "unit");
     kino_begin_section(page, kino_format(arena, "The best %s", units));
-    kino_put_text(page, "p", "note", "The truth is green and the prediction blue. Each curve spans its own range.");
+    kino_put_text(page, "p", "note", "The truth is green and the prediction blue. Any curve spans its own range.");
     for (size_t i = 0; i < KINO_MIN((all.count + 1) / 2, KINO_DRAWN_EXAMPLES); i++)
         put_timeline(page, run, "Best", i, all.items[i]);
     kino_begin_section(page, kino_format(arena, "The worst %s", units));

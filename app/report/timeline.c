@@ -5,7 +5,8 @@
 
 #include <math.h>
 
-enum { WIDTH = KINO_WHOLE, MARGIN = 14, LEFT = 112, LANE = 11, MOST_LANES = 6, CURVE = 34, PICTURE = 58, GAP = 7 };
+enum { WIDTH = KINO_WHOLE, MARGIN = 14, LEFT = 112, LANE = 14, MOST_LANES = 6, CURVE = 34, PICTURE = 58, GAP = 7 };
+enum { NARROWEST_NAMED = 30 }; /* a narrower segment shows its name only under the pointer */
 
 /* Overlapping segments take lanes of their own, the earlier the higher, and the last lane takes all the rest. */
 static int lane_for(const kino_points *drawn, double start, double end)
@@ -28,10 +29,16 @@ static int draw_segments(kino_canvas *canvas, const kino_axis *axis, const cJSON
         const int lane = lane_for(&drawn, start, end);
         KINO_PUSH(canvas->arena, &drawn, (kino_point){.y = lane, .low = start, .high = end});
         lanes = KINO_MAX(lanes, lane + 1);
-        fprintf(
-            canvas->out,
-            "<rect x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"%d\" rx=\"1.5\"><title>%.6g to %.6g</title></rect>\n", x,
-            top + lane * LANE, fmax(kino_place(axis, end) - x - 0.6, 1.2), LANE - 2, start, end);
+        const char *text = cJSON_GetStringValue(cJSON_GetArrayItem(segment, 2));
+        const double width = fmax(kino_place(axis, end) - x - 0.6, 1.2);
+        fprintf(canvas->out,
+                "<rect x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"%d\" rx=\"1.5\"><title>%s%s%.6g to "
+                "%.6g</title></rect>\n",
+                x, top + lane * LANE, width, LANE - 2, text ? kino_escape(text, canvas->arena) : "", text ? ": " : "",
+                start, end);
+        if (text && width >= NARROWEST_NAMED && lane < MOST_LANES - 1)
+            kino_draw_text(canvas, x + 2, top + lane * LANE + LANE - 4.5, "font-size=\"10\" style=\"fill:#fff\"", text,
+                           width - 2);
     }
     return lanes * LANE;
 }

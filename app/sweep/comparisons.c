@@ -46,7 +46,8 @@ static double x_of(const kino_design *design, const kino_config_entries *setting
 }
 
 /* Of a baseline with a grid, the row at the same point is best; then the first at the same point of the table's grid.
- */
+ * One at another point of that grid has only the name, and is no baseline. */
+enum { ONLY_BY_NAME = 1 };
 static int fit_as_baseline(const kino_design *design, size_t candidate, size_t row, const char *name)
 {
     const kino_row_design *theirs = &design->rows.items[candidate], *ours = &design->rows.items[row];
@@ -56,7 +57,7 @@ static int fit_as_baseline(const kino_design *design, size_t candidate, size_t r
         return 0;
     if (candidate != row && strcmp(theirs->point, ours->point) == 0)
         return 3;
-    return strcmp(theirs->table_point, ours->table_point) == 0 ? 2 : 1;
+    return strcmp(theirs->table_point, ours->table_point) == 0 ? 2 : ONLY_BY_NAME;
 }
 
 static const char *first_run(const kino_design *design)
@@ -82,7 +83,7 @@ bool kino_place_row(kino_design *design, size_t row, const kino_config_entries *
     for (size_t i = 0; i < design->rows.count; i++) {
         const int fit = fit_as_baseline(design, i, row, name);
         if (fit > best)
-            shown->baseline = i == row ? -1 : (int)i;
+            shown->baseline = i == row || fit == ONLY_BY_NAME ? -1 : (int)i;
         best = KINO_MAX(best, fit);
     }
     return best || !entry || kino_fail(err, "no row is named \"%s\"", name) || kino_blame_entry(entry, err);

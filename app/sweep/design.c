@@ -86,6 +86,20 @@ static bool read_benchmarks(kino_design *design, const kino_yaml *root, kino_err
     return read_columns(design, "", root, common, err);
 }
 
+#define CAPTION_KEYS "title|caption|label|notes|decimals|x|x_label"
+
+/* Takes those of the command line out of `typed`, which is about runs. */
+static kino_config_entries take_typed_captions(kino_design *design)
+{
+    kino_config_entries captions = {0}, others = {0};
+    for (size_t i = 0; i < design->typed.count; i++) {
+        kino_config_entries *list = kino_is_one_of(design->typed.items[i].key, CAPTION_KEYS) ? &captions : &others;
+        KINO_PUSH(design->arena, list, design->typed.items[i]);
+    }
+    design->typed = others;
+    return captions;
+}
+
 static bool read_captions(kino_design *design, const kino_yaml *root, kino_error *err)
 {
     typedef struct {
@@ -103,15 +117,18 @@ static bool read_captions(kino_design *design, const kino_yaml *root, kino_error
         KINO_OPTION(captions, decimals, .range = "[0, 12]"),
     };
     captions given = {"", "", "", "", "", .decimals = -1};
+    const kino_config_entries typed = take_typed_captions(design);
     for (size_t i = 0; i < KINO_COUNT(options); i++) {
         const kino_yaml *node = kino_member(root, options[i].name);
         kino_config_entries entries = {0};
         if (node->kind == KINO_YAML_MAP)
             return kino_fail_node(design, node, err, "%s: put text that has a colon in quotes", node->key);
         if (node->kind != KINO_YAML_NULL &&
-            (!kino_add_entries(design->path, node->key, node, design->arena, &entries, err) ||
-             !kino_parse_entry(&(kino_bound_option){node->key, &options[i], .config = &given}, entries.items,
-                               design->arena, err)))
+            !kino_add_entries(design->path, node->key, node, design->arena, &entries, err))
+            return false;
+        const kino_config_entry *entry = kino_last_entry(&typed, typed.count, options[i].name);
+        const kino_bound_option bound = {options[i].name, &options[i], .config = &given};
+        if ((entry || entries.count) && !kino_parse_entry(&bound, entry ? entry : entries.items, design->arena, err))
             return false;
     }
     for (const char *at = given.label; *at; at++)
@@ -134,9 +151,7 @@ bool kino_read_design(const char *path, kino_strings overrides, kino_arena *aren
     *design = (kino_design){.path = path, .arena = arena};
     kino_yaml root;
     return kino_yaml_read(path, arena, &root, err) && kino_add_overrides(overrides, arena, &design->typed, err) &&
-           kino_add_members(design, &root,
-                            "title|caption|label|notes|columns|decimals|x|x_label|rows|grid|benchmarks|stages",
-                            &design->top, err) &&
+           kino_add_members(design, &root, CAPTION_KEYS "|columns|rows|grid|benchmarks|stages", &design->top, err) &&
            read_benchmarks(design, &root, err) && read_captions(design, &root, err) &&
            read_scopes(design, kino_member(&root, "stages"), "", &design->stages, err) &&
            kino_read_design_rows(design, kino_member(&root, "rows"), kino_member(&root, "grid"), err);

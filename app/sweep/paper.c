@@ -19,8 +19,9 @@ typedef struct {
     bool pivots; /* rows that differ in x share a line */
     bool mixes_splits;
     KINO_LIST(place) places;
-    kino_strings names, latex; /* of the lines */
-    size_t *line_of;           /* [rows] */
+    kino_strings names, latex;  /* of the lines */
+    size_t *line_of;            /* [rows] */
+    size_t *difference_line_of; /* [rows]; 0 for a row whose difference is not shown */
 } layout;
 
 bool kino_x_is_fraction(const kino_sweep_table *table)
@@ -92,6 +93,44 @@ static void find_lines(layout *l)
     }
 }
 
+/* The line of a method's baseline, if that stands in the same columns; or -1. */
+static int baseline_line(const layout *l, const size_t *line_of, size_t row)
+{
+    const kino_sweep_row *rows = l->table->rows.items;
+    const int baseline = rows[row].baseline;
+    bool is_compared = false;
+    for (size_t c = 0; c < l->table->columns.count; c++)
+        is_compared |= !rows[row].cells[c].is_reference && !isnan(rows[row].cells[c].difference.value);
+    return l->pivots && is_compared && same_x(rows[baseline].x, rows[row].x) ? (int)line_of[baseline] : -1;
+}
+
+/* After each line comes one of its differences from the first baseline that it has. */
+static void add_difference_lines(layout *l)
+{
+    const size_t rows = l->table->rows.count, *line_of = l->line_of;
+    const kino_strings names = l->names, latex = l->latex;
+    l->names = l->latex = (kino_strings){0};
+    l->line_of = KINO_NEW(l->arena, size_t, rows);
+    l->difference_line_of = KINO_NEW(l->arena, size_t, rows);
+    for (size_t line = 0; line < names.count; line++) {
+        int from = -1;
+        for (size_t r = 0; r < rows; r++) {
+            if (line_of[r] != line)
+                continue;
+            const int own = baseline_line(l, line_of, r);
+            from = from < 0 ? own : from;
+            l->line_of[r] = l->names.count;
+            l->difference_line_of[r] = own >= 0 && own == from ? l->names.count + 1 : 0;
+        }
+        KINO_PUSH(l->arena, &l->names, names.items[line]);
+        KINO_PUSH(l->arena, &l->latex, latex.items[line]);
+        if (from < 0)
+            continue;
+        KINO_PUSH(l->arena, &l->names, kino_format(l->arena, "Δ from %s", names.items[from]));
+        KINO_PUSH(l->arena, &l->latex, kino_format(l->arena, "\\quad$\\Delta$ from %s", latex.items[from]));
+    }
+}
+
 static const kino_sweep_cell *cell_at(const layout *l, size_t row, place at)
 {
     const kino_sweep_row *own = &l->table->rows.items[row];
@@ -160,20 +199,26 @@ static const char *spread_text(spread of, kino_arena *arena)
 /* What the legend must tell. */
 typedef struct {
     spread seeds;
-    bool has_bold, has_partial, has_quotation, has_labels, has_held_out;
+    bool has_bold, has_partial, has_quotation, has_labels, has_held_out, has_interval;
 } contents;
 
 /* The sheet's last line has the labels that were used. */
 static void put_figures(const layout *l, place at, size_t c, kino_sheet *sheet, contents *found)
 {
     const char *best = best_at(l, at);
+    const int decimals = l->table->columns.items[at.column].decimals;
     spread labelled = NO_COUNTS, held_out = NO_COUNTS;
     for (size_t r = 0; r < l->table->rows.count; r++) {
         const kino_sweep_cell *cell = cell_at(l, r, at);
         const size_t i = (1 + l->line_of[r]) * sheet->columns + c;
         if (!cell)
             continue;
-        sheet->cells[i] = kino_mean_text(cell, l->table->columns.items[at.column].decimals, l->arena);
+        sheet->cells[i] = kino_mean_text(cell, decimals, l->arena);
+        if (l->difference_line_of[r]) {
+            sheet->cells[(1 + l->difference_line_of[r]) * sheet->columns + c] =
+                kino_difference_text(cell, decimals, l->arena);
+            found->has_interval |= !isnan(cell->difference.low);
+        }
         if (!sheet->cells[i][0]) {
             sheet->cells[i] = kino_format(l->arena, "%.12g†", cell->published);
             found->has_quotation = true;
@@ -208,6 +253,8 @@ static const char *legend_of(const layout *l, contents found)
                               found.seeds.most > 1 ? kino_format(arena, "mean ± standard deviation over %s seeds",
                                                                  spread_text(found.seeds, arena))
                                                    : "one seed"));
+    if (found.has_interval)
+        KINO_PUSH(arena, &sentences, "Δ has its 95% t interval, paired where the seeds match.");
     if (found.has_bold)
         KINO_PUSH(arena, &sentences, "The best mean of each column is in bold.");
     if (found.has_held_out)
@@ -229,6 +276,7 @@ kino_sheet kino_lay_out_for_paper(const kino_sweep_table *table, kino_arena *are
         l.mixes_splits |= strcmp(splits.items[i], KINO_HELD_OUT_VIDEOS) == 0;
     find_places(&l);
     find_lines(&l);
+    add_difference_lines(&l);
     kino_sheet sheet = kino_new_sheet(l.names.count + 2, l.places.count + 1, arena);
     sheet.groups = kino_new_sheet(1, sheet.columns, arena).cells;
     sheet.bold = KINO_NEW(arena, bool, sheet.rows *sheet.columns);
@@ -246,7 +294,9 @@ kino_sheet kino_lay_out_for_paper(const kino_sweep_table *table, kino_arena *are
     }
     sheet.has_footer = found.has_labels;
     sheet.rows -= !found.has_labels;
-    KINO_PUSH(arena, &sheet.notes, legend_of(&l, found));
+    const char *legend = legend_of(&l, found);
+    if (legend[0])
+        KINO_PUSH(arena, &sheet.notes, legend);
     kino_add_table_notes(table, &sheet, arena);
     return sheet;
 }

@@ -35,13 +35,17 @@ static const char *mean_text(const span *s, const kino_sweep_row *row)
     return kino_mean_text(&row->cells[s->first], s->table->columns.items[s->first].decimals, s->arena);
 }
 
+const char *kino_difference_text(const kino_sweep_cell *cell, int decimals, kino_arena *arena)
+{
+    const kino_estimate *d = &cell->difference;
+    if (isnan(d->low))
+        return isnan(d->value) ? "" : kino_format(arena, "%+.*f", decimals, d->value);
+    return kino_format(arena, "%+.*f [%+.*f, %+.*f]", decimals, d->value, decimals, d->low, decimals, d->high);
+}
+
 static const char *difference_text(const span *s, const kino_sweep_row *row)
 {
-    const kino_estimate *d = &row->cells[s->first].difference;
-    const int decimals = s->table->columns.items[s->first].decimals;
-    if (isnan(d->low))
-        return isnan(d->value) ? "" : kino_format(s->arena, "%+.*f", decimals, d->value);
-    return kino_format(s->arena, "%+.*f [%+.*f, %+.*f]", decimals, d->value, decimals, d->low, decimals, d->high);
+    return kino_difference_text(&row->cells[s->first], s->table->columns.items[s->first].decimals, s->arena);
 }
 
 /* With no more digits than were published. */
@@ -145,13 +149,6 @@ static void add_failures(const kino_sweep_table *table, kino_sheet *sheet, kino_
         }
 }
 
-void kino_add_table_notes(const kino_sweep_table *table, kino_sheet *sheet, kino_arena *arena)
-{
-    for (size_t i = 0; i < table->notes.count; i++)
-        KINO_PUSH(arena, &sheet->notes, table->notes.items[i]);
-    add_failures(table, sheet, arena);
-}
-
 static void add_choices(const kino_sweep_table *table, kino_sheet *sheet, kino_arena *arena)
 {
     for (const kino_sweep_row *row = table->rows.items; row < table->rows.items + table->rows.count; row++)
@@ -162,6 +159,14 @@ static void add_choices(const kino_sweep_table *table, kino_sheet *sheet, kino_a
                           kino_format(arena, "%s: the best of %zu trials by held-out %s has %s.", tuning->label,
                                       tuning->trials.count, tuning->metric,
                                       tuning->trials.items[tuning->chosen].setting));
+}
+
+void kino_add_table_notes(const kino_sweep_table *table, kino_sheet *sheet, kino_arena *arena)
+{
+    add_choices(table, sheet, arena);
+    for (size_t i = 0; i < table->notes.count; i++)
+        KINO_PUSH(arena, &sheet->notes, table->notes.items[i]);
+    add_failures(table, sheet, arena);
 }
 
 kino_sheet kino_new_sheet(size_t rows, size_t columns, kino_arena *arena)
@@ -197,8 +202,8 @@ kino_sheet kino_lay_out_table(const kino_sweep_table *table, kino_arena *arena)
     add_legend(table, compared, &columns, &sheet, arena);
     if (counted)
         KINO_PUSH(arena, &sheet.notes,
-                  "Labels: the videos whose labels trained, + any held-out ones that made a choice.");
-    add_choices(table, &sheet, arena);
+                  "Labels counts the labelled training videos, and after a + the held-out ones that chose a setting or "
+                  "a checkpoint.");
     kino_add_table_notes(table, &sheet, arena);
     sheet.latex = KINO_NEW(arena, const char *, sheet.rows);
     for (size_t r = 0; r < table->rows.count; r++)

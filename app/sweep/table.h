@@ -120,11 +120,12 @@ typedef struct {
 kino_sheet kino_new_sheet(size_t rows, size_t columns, kino_arena *arena);
 /* A line for each row, with its differences, published figures and coverage. */
 kino_sheet kino_lay_out_table(const kino_sweep_table *table, kino_arena *arena);
-/* A line for each series, with its means alone. */
+/* A line for each series. Where x goes across, a line of its differences follows. */
 kino_sheet kino_lay_out_for_paper(const kino_sweep_table *table, kino_arena *arena);
 
-/* Parts of both. The first is "" for a cell that is not run. */
+/* Parts of both. The texts are "" for a cell that has no such figure. */
 const char *kino_mean_text(const kino_sweep_cell *cell, int decimals, kino_arena *arena);
+const char *kino_difference_text(const kino_sweep_cell *cell, int decimals, kino_arena *arena);
 void kino_add_table_notes(const kino_sweep_table *table, kino_sheet *sheet, kino_arena *arena);
 
 /* latex.c */

@@ -61,6 +61,19 @@ def moments(folder: pathlib.Path, videos: int, clips: int, seed: int) -> None:
     write_hdf5(folder / "h5py/txt_words.hdf5", words)
 
 
+def events(folder: pathlib.Path, videos: int, steps: int, seed: int) -> None:
+    """As detection/own-data reads them: a row a second, and an action of one of five classes in every 100."""
+    rng = np.random.default_rng(seed)
+    lengths = {f"v{video}": length for video, length in enumerate(ragged(rng, videos, steps))}
+    write_hdf5(folder / "features.h5", ((name, features(rng, length, 128)) for name, length in lengths.items()))
+    rows = [
+        [name, split_of(video), first, first + int(rng.integers(5, 40)), f"class{rng.integers(5)}", length]
+        for video, (name, length) in enumerate(lengths.items())
+        for first in range(10, length - 50, 100)
+    ]
+    write_table(folder / "manifest.csv", "video,split,start,end,label,duration", rows)
+
+
 def actions(folder: pathlib.Path, videos: int, steps: int, seed: int) -> None:
     """As configs/proposals/thumos14-scores.yaml reads them: an action of up to 40 steps in every 100."""
     rng = np.random.default_rng(seed)

@@ -1,6 +1,7 @@
 """How Kino's time and memory grow with ten times the videos, their length, or the datasets of one HDF5 file."""
 
 import functools
+import json
 import pathlib
 from collections.abc import Callable
 
@@ -12,6 +13,8 @@ from suite.table import Cell, Table
 Job = Callable[[int, int, Settings], timing.Finished]
 CHANNELS = 32
 NARROW_VRAG: dict[str, object] = {"model.hidden": 64, "model.keys": 64, "model.embedding": 128}
+SHORT_DETECTION: dict[str, object] = {"train.epochs": 1, "train.warmup_epochs": 0}
+SELF_TRAINING: dict[str, object] = {"data.labelled_fraction": 0.5, "train.self_training": "true"}
 
 
 def actions(videos: int, length: int, settings: Settings) -> timing.Finished:
@@ -26,11 +29,41 @@ def moments(videos: int, length: int, settings: Settings) -> timing.Finished:
     return runs.train(runs.MOMENTS.config, root, runs.MOMENTS.options | {"train.epochs": 1}, settings)
 
 
-def summaries(videos: int, length: int, settings: Settings) -> timing.Finished:
+def moments_by_qd_detr(videos: int, length: int, settings: Settings) -> timing.Finished:
+    root = settings.new_folder()
+    datasets.moments(root, settings.scaled(150) * videos, 15 * length, settings.seed)
+    options = runs.MOMENTS.options | {"train.epochs": 1, "model.network": "qd-detr"}
+    return runs.train(runs.MOMENTS.config, root, options, settings)
+
+
+def events(videos: int, length: int, settings: Settings) -> pathlib.Path:
+    root = settings.new_folder()
+    datasets.events(root, 20 * videos, 600 * length, settings.seed)
+    return root
+
+
+def detections(options: dict[str, object], videos: int, length: int, settings: Settings) -> timing.Finished:
+    root = events(videos, length, settings)
+    return runs.train("detection/own-data.yaml", root, SHORT_DETECTION | options, settings)
+
+
+@functools.cache
+def tuned_sweep(videos: int, length: int, settings: Settings) -> tuple[timing.Finished, timing.Finished]:
+    """Two rows of four trials and two seeds; and the same command again, which has nothing to run."""
+    root = events(videos, length, settings)
+    table = SHORT_DETECTION | {"base": "detection/own-data", "columns": ["mAP"], "seeds": 2, "data.held_out": 0.2}
+    table |= {"tune": {"trials": 4, "train.lr": "log 1e-3..1e-2"}}
+    table |= {"rows": [{"name": blocks, "model.blocks": blocks} for blocks in ("transformer", "conv")]}
+    (root / "table.yaml").write_text(json.dumps(table))
+    words = [root / "table.yaml", f"data.root={root}", *settings.machine_options, "-o", settings.new_folder()]
+    return timing.measured(settings.kino, "sweep", *words), timing.measured(settings.kino, "sweep", *words)
+
+
+def summaries(network: str, videos: int, length: int, settings: Settings) -> timing.Finished:
     root = settings.new_folder()
     datasets.summaries(root, settings.scaled(8) * videos, 300 * length, 256, settings.seed)
     options: dict[str, object] = {"data.width": 256, "data.rate": 2, "model.hidden": 256, "train.epochs": 1}
-    return runs.train("summarization/own-data.yaml", root, options, settings)
+    return runs.train("summarization/own-data.yaml", root, options | {"model.network": network}, settings)
 
 
 @functools.cache
@@ -58,7 +91,13 @@ def inspect(videos: int, length: int, settings: Settings) -> timing.Finished:
 JOBS: dict[str, tuple[Job, str | None, str | None]] = {
     "An epoch of BMN, and its scores": (actions, "videos", "length"),
     "An epoch of UniVTG, and its scores": (moments, "videos", "length"),
-    "An epoch of VASNet, and its scores": (summaries, "videos", "length"),
+    "An epoch of QD-DETR, and its scores": (moments_by_qd_detr, "videos", "length"),
+    "An epoch of VASNet, and its scores": (functools.partial(summaries, "vasnet"), "videos", "length"),
+    "An epoch of PGL-SUM, and its scores": (functools.partial(summaries, "pgl-sum"), "videos", "length"),
+    "An epoch of ActionFormer, and its scores": (functools.partial(detections, {}), "videos", "length"),
+    "The same with self-training": (functools.partial(detections, SELF_TRAINING), "videos", "length"),
+    "A sweep that tunes it": (lambda *sizes: tuned_sweep(*sizes)[0], "videos", None),
+    "That sweep again, with nothing to run": (lambda *sizes: tuned_sweep(*sizes)[1], "videos", None),
     "`kino index`, long videos": (functools.partial(index, 20, 400), None, "length"),
     "`kino index`, short videos": (functools.partial(index, 2000, 3), "datasets", None),
     "`kino inspect --all`": (inspect, "datasets", None),

@@ -32,7 +32,11 @@ class Peak:
 def host(settings: Settings) -> Peak:
     found = json.loads(timing.run(settings.build / "bench/peak"))
     models = re.findall(r"model name\s*: (.*)", pathlib.Path("/proc/cpuinfo").read_text()) or [platform.machine()]
-    return Peak(f"{models[0]}, {found['threads']} threads", found["flops" if settings.precision == "fp32" else "int16_flops"], found["bytes"])
+    return Peak(
+        f"{models[0]}, {found['threads']} threads",
+        found["flops" if settings.precision == "fp32" else "int16_flops"],
+        found["bytes"],
+    )
 
 
 def by_pytorch(settings: Settings, cpu: Peak | None) -> Peak:

@@ -222,6 +222,14 @@ static bool place_by_order(kino_table *table, const kino_column *columns, kino_e
     return true;
 }
 
+static const char *headings_of(const kino_cells *cells, const kino_cell_row *row, kino_arena *arena)
+{
+    kino_strings headings = {0};
+    for (int column = 0; column < row->filled; column++)
+        KINO_PUSH(arena, &headings, kino_cell(cells, row, column));
+    return kino_join(headings, ", ", arena);
+}
+
 static bool place_columns(const kino_column *columns, kino_header header, kino_arena *arena, kino_table *table,
                           kino_error *err)
 {
@@ -238,8 +246,8 @@ static bool place_columns(const kino_column *columns, kino_header header, kino_a
     /* A row that names some of the columns is a faulty header, unless it is data or a title. */
     if (search.row && (header == KINO_HEADER_REQUIRED || !has_number(&cells->all, search.row)) &&
         search.row >= cells->all.rows.items + count_titles(&cells->all))
-        return kino_fail(err, "%s: line %d: the header has no column '%s'", path, search.row->line,
-                         search.missing->names);
+        return kino_fail(err, "%s: line %d: the header has no column '%s', but %.200s", path, search.row->line,
+                         search.missing->names, headings_of(&cells->all, search.row, arena));
     if (header == KINO_HEADER_OPTIONAL)
         return place_by_order(table, columns, err);
     if (!cells->all.rows.count)

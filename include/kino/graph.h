@@ -72,6 +72,7 @@ typedef struct {
 
 /* A plain matrix has one row per item. */
 kino_shape kino_matrix(int rows, int width);
+/* So many items, each of `length` rows. */
 kino_shape kino_sequences(int items, int length, int width);
 /* Items of up to `longest` rows, and `rows` in all. The integer input `offsets` says where each starts. */
 kino_shape kino_packed(kino_graph *graph, const char *offsets, int items, int rows, int longest, int width);
@@ -110,6 +111,7 @@ kino_tensor *kino_constant(kino_graph *graph, kino_shape shape, const float *val
 kino_tensor *kino_integer_constant(kino_graph *graph, kino_shape shape, const int *values);
 /* The same without a copy, for large frozen weights: `values` must last until the graph is compiled. */
 kino_tensor *kino_lent_constant(kino_graph *graph, kino_shape shape, const float *values);
+/* One value, as [1, 1]. */
 kino_tensor *kino_scalar(kino_graph *graph, float value);
 
 /* A parameter's first values: center + uniform(-bound, bound) + normal(0, deviation). */

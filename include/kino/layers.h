@@ -13,6 +13,7 @@
 /* "name.part", for as long as the graph of x lasts. */
 const char *kino_subname(const kino_tensor *x, const char *name, const char *part);
 
+/* PyTorch's Linear, from x's width to `out`. */
 typedef struct {
     int out;
     bool no_bias;
@@ -22,7 +23,8 @@ typedef struct {
 #define kino_linear(x, name, ...) kino_linear_with(x, name, (kino_linear_args){__VA_ARGS__})
 kino_tensor *kino_linear_with(kino_tensor *x, const char *name, kino_linear_args args);
 
-/* Conv1d along time, or Conv2d if x lies on a grid, with zero "same" padding. */
+/* Conv1d along time, or Conv2d if x lies on a grid, with zero "same" padding. `size` is odd. The groups, the stride and
+ * the dilation are 1 by default. */
 typedef struct {
     int out, size, groups, stride;
     const kino_init *bias_init;
@@ -93,11 +95,10 @@ kino_drop_path kino_draw_drop_path(const kino_tensor *x, float rate);
 kino_tensor *kino_enter_branch(kino_drop_path path, kino_tensor *x);
 kino_tensor *kino_leave_branch(kino_drop_path path, kino_tensor *branch, kino_shape shape);
 
-/* In each item of T rows, row t of the result is: row t + by, or zeros beyond the ends; row (t + by) mod T;
- * row T - 1 - t. */
-kino_tensor *kino_shift_time(kino_tensor *x, int by);
-kino_tensor *kino_roll_time(kino_tensor *x, int by);
-kino_tensor *kino_reverse_time(kino_tensor *x);
+/* Moves along time. In each item of T rows, row t of the result is: */
+kino_tensor *kino_shift_time(kino_tensor *x, int by); /* row t + by, or zeros beyond the ends */
+kino_tensor *kino_roll_time(kino_tensor *x, int by);  /* row (t + by) mod T */
+kino_tensor *kino_reverse_time(kino_tensor *x);       /* row T - 1 - t */
 
 /* Each item resampled to the rows that it has in `shape`, as PyTorch's interpolate does without align_corners. */
 typedef enum { KINO_LINEAR, KINO_NEAREST_STEP } kino_interpolation;
@@ -108,9 +109,11 @@ kino_tensor *kino_sinusoids(kino_tensor *positions, int width);
 
 /* Pieces of losses. A condition is 1 or 0, and the mean of an empty set is 0. */
 
+/* The mean of the values whose condition is 1. */
 kino_tensor *kino_mean_where(kino_tensor *values, kino_tensor *condition);
+/* (a - b)^2, value by value. */
 kino_tensor *kino_squared_error(kino_tensor *a, kino_tensor *b);
-/* One value for each item. */
+/* The mean of (a - b)^2 in each item. */
 kino_tensor *kino_item_mse(kino_tensor *a, kino_tensor *b);
 
 /* -(mean over positives of ln p + mean over the rest of ln(1 - p)) / 2, with 1e-6 inside each logarithm.

@@ -10,9 +10,10 @@ kino_tensor *kino_multiply(kino_tensor *a, kino_tensor *b);
 kino_tensor *kino_divide(kino_tensor *a, kino_tensor *b);
 kino_tensor *kino_maximum(kino_tensor *a, kino_tensor *b);
 kino_tensor *kino_minimum(kino_tensor *a, kino_tensor *b);
-kino_tensor *kino_where(kino_tensor *condition, kino_tensor *then, kino_tensor *otherwise);
-kino_tensor *kino_broadcast(kino_tensor *x, kino_shape shape);
-kino_tensor *kino_full(kino_graph *graph, kino_shape shape, float value);
+kino_tensor *kino_where(kino_tensor *condition, kino_tensor *then, kino_tensor *otherwise); /* `then` where it is 1 */
+
+kino_tensor *kino_broadcast(kino_tensor *x, kino_shape shape);            /* x, repeated until it has that shape */
+kino_tensor *kino_full(kino_graph *graph, kino_shape shape, float value); /* that value everywhere */
 
 kino_tensor *kino_scale(kino_tensor *x, float factor);
 kino_tensor *kino_plus(kino_tensor *x, float amount);
@@ -46,8 +47,10 @@ kino_tensor *kino_below(kino_tensor *x, float threshold);
 kino_tensor *kino_sum_to(kino_tensor *x, kino_shape shape);
 kino_tensor *kino_max_to(kino_tensor *x, kino_shape shape);
 kino_tensor *kino_mean_to(kino_tensor *x, kino_shape shape); /* the mean of nothing is 0 */
-kino_shape kino_per_row(const kino_tensor *x);               /* [rows, 1] */
-kino_shape kino_per_item(const kino_tensor *x);              /* [items, 1] */
+/* Such shapes. */
+kino_shape kino_per_row(const kino_tensor *x);  /* [rows, 1] */
+kino_shape kino_per_item(const kino_tensor *x); /* [items, 1] */
+/* Reductions of all values to one. */
 kino_tensor *kino_sum(kino_tensor *x);
 kino_tensor *kino_mean(kino_tensor *x);
 kino_tensor *kino_sum_of_squares(kino_tensor *x);
@@ -59,7 +62,8 @@ typedef struct {
 } kino_softmax_args;
 #define kino_softmax(x, ...) kino_softmax_with(x, (kino_softmax_args){__VA_ARGS__})
 kino_tensor *kino_softmax_with(kino_tensor *x, kino_softmax_args args);
-kino_tensor *kino_log_softmax(kino_tensor *x); /* over each row */
+/* The logarithm of the softmax over each row. */
+kino_tensor *kino_log_softmax(kino_tensor *x);
 
 /* Each row as (x - mean) / sqrt(variance + eps); or, `by_deviation`, over (unbiased deviation + eps). */
 typedef struct {
@@ -70,8 +74,8 @@ typedef struct {
 kino_tensor *kino_normalize_with(kino_tensor *x, kino_normalize_args args);
 
 /* Which keys of its own item a query meets, for each of `heads` equal pieces of the width: all of them; or, with rows
- * in blocks of `block`, those of its own block and of the `reach` blocks on each side. A sliding window of
- * 2 r + 1 steps is {.block = 1, .reach = r}, which has kernels of its own. */
+ * in blocks of `block`, those of its own block and of the `reach` blocks on each side. A block of 1 gives a
+ * sliding window of 2 reach + 1 steps, which has kernels of its own. */
 typedef struct {
     int heads, block, reach;
 } kino_pairing;
@@ -87,6 +91,7 @@ kino_tensor *kino_mix(kino_tensor *weights, kino_tensor *values, kino_pairing pa
 /* Each key's sum over its queries, whose rows the values have. The result has the rows of `keys`. */
 kino_tensor *kino_mix_transposed(kino_tensor *weights, kino_tensor *values, kino_shape keys, kino_pairing pairing);
 
+/* The matrix product a b, of all rows at once. */
 typedef struct {
     bool transpose_a, transpose_b; /* not both */
 } kino_matmul_args;
@@ -128,7 +133,9 @@ kino_tensor *kino_sample(kino_tensor *x, kino_shape shape, kino_taps taps);
 kino_tensor *kino_reshape(kino_tensor *x, int width);
 /* The same values, with no gradient. */
 kino_tensor *kino_detach(kino_tensor *x);
+/* `count` columns of x, from `first` on. */
 kino_tensor *kino_columns(kino_tensor *x, int first, int count);
+/* In each row, a's columns and then b's. */
 kino_tensor *kino_join_columns(kino_tensor *a, kino_tensor *b);
 
 /* Each item cut, or padded with zeros, to the rows that it has in `shape`. It keeps its start, or its end. */
@@ -143,8 +150,9 @@ kino_shape kino_strided(kino_tensor *x, int stride);
  * of all, and what would pass them is cut off. */
 kino_shape kino_with_lengths(kino_tensor *lengths, int rows, int longest, int width);
 
-/* For the items of a shape: each row's place in its item, from 0, as [rows, 1]; and their lengths, as [items, 1]. */
+/* Each row's place in its item, from 0, as [rows, 1]. */
 kino_tensor *kino_row_places(kino_graph *graph, kino_shape shape);
+/* The number of rows in each item, as [items, 1]. */
 kino_tensor *kino_item_lengths(kino_graph *graph, kino_shape shape);
 /* For each row of `places`, a column of whole numbers with x's items: the row of x at that place in the same item, or
  * zeros if there is none. The places get no gradient. */
@@ -156,6 +164,7 @@ kino_tensor *kino_select(kino_tensor *condition);
 kino_tensor *kino_take(kino_tensor *x, kino_tensor *numbers);
 /* Undoes a take from a tensor of that shape, with zeros for the items that were not taken. */
 kino_tensor *kino_put(kino_tensor *x, kino_tensor *numbers, kino_shape shape);
+/* `count` items of x, from `first` on. */
 kino_tensor *kino_items(kino_tensor *x, int first, int count);
 /* The items of x from `first` on, each cut or padded with zeros to the rows that it has in `shape`. */
 kino_tensor *kino_items_like(kino_tensor *x, int first, kino_shape shape);

@@ -38,6 +38,7 @@ typedef struct {
     bool binds_init;     /* nor can a run that starts from them, although their shapes would not show it */
     bool learned;        /* weights learn around it, so whatever takes them takes their value, unless it is given */
     bool of_trunk;       /* only a model's trunk reads it, so it is gone when a user's network takes that place */
+    bool names_code;     /* its default is a fingerprint of the model's code, and no other value may run */
     bool may_be_auto;    /* its value may be `auto`, for the training data to settle; see kino_settle */
     bool reproduces_bug; /* it is there only to repeat a fault of the authors' code, and is listed apart */
 } kino_option;

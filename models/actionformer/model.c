@@ -4,8 +4,7 @@
 #include <math.h>
 
 enum { MOST_LEVELS = 16 };
-/* The least that `auto` gives. */
-enum { FEWEST_LEVELS = 3, SHORTEST_CROP = 128 };
+enum { FEWEST_LEVELS = 3 }; /* that `auto` gives */
 
 #define OPTION(field, ...) KINO_OPTION(kino_actionformer, field, __VA_ARGS__)
 #define FIXED(field, ...) OPTION(field, .fixes_weights = true, __VA_ARGS__)
@@ -13,7 +12,8 @@ static const kino_option network_options[] = {
     FIXED(blocks, .preset = "transformer", .choices = "transformer|conv", .help = "The kind of the pyramid's blocks."),
     FIXED(width, .preset = "512", .range = "[2, 16384]", .help = "The channels of every layer."),
     FIXED(heads, .preset = "4", .range = "[1, 256]", .help = "The number of attention heads."),
-    FIXED(stem, .preset = "2", .range = "[0, 64]", .help = "The number of blocks before the pyramid's first level."),
+    FIXED(stem, .preset = "2", .range = "[0, 64]", .of_trunk = true,
+          .help = "The number of blocks before the pyramid's first level."),
     FIXED(ranges, .preset = "[0, 4, 4, 8, 8, 16, 16, 32, 32, 64, 64, 10000]", .range = "[0, inf)", .may_be_auto = true,
           .help =
               "Two numbers for each level: the least and the most steps from its points to an action's farther end."),
@@ -22,12 +22,13 @@ static const kino_option network_options[] = {
         .help =
             "The steps that attention sees at each level, or 0 for all; the last number serves the remaining levels."),
     FIXED(norms, .preset = "true", .help = "A layer norm follows each convolution of the embedding and the heads."),
-    FIXED(positions, .preset = "false", .help = "Sinusoids of the steps' positions are added to the embedding."),
+    FIXED(positions, .preset = "false", .of_trunk = true,
+          .help = "Sinusoids of the steps' positions are added to the embedding."),
     OPTION(length, .preset = "2304", .range = "[1, 1048576]", .learned = true,
            .help = "The steps in the table of positions, and to which model.mask_padding=false pads a video."),
     OPTION(mask_padding, .preset = "true", .published = "false", .learned = true, .reproduces_bug = true,
            .help = "With false, convolutions read the padding after a video, which the norms have filled."),
-    OPTION(input_dropout, .preset = "0", .range = "[0, 1)",
+    OPTION(input_dropout, .preset = "0", .range = "[0, 1)", .of_trunk = true,
            .help = "The share of the features' channels dropped in training."),
     OPTION(drop_path, .preset = "0.1", .range = "[0, 1)",
            .help = "The share of the videos that skip a branch in training."),
@@ -58,18 +59,6 @@ static const kino_option decoding_options[] = {
            .help =
                "A detection moves to the mean of its class's candidates that have this IoU with it; 0 for no voting."),
     {0},
-};
-
-static const char *const defaults[] = {
-    "train.epochs=35",           "train.batch=2",
-    "train.optimizer=adamw",     "train.lr=0.0001",
-    "train.weight_decay=0.05",   "train.decay_on=matrices",
-    "train.clip_norm=1",         "train.schedule=cosine",
-    "train.warmup_epochs=5",     "train.warmup_by=from_zero",
-    "train.final_lr=1e-8",       "train.average=true",
-    "augment.crop=2304",         "augment.crop_share=0.9",
-    "augment.min_inside=0.5",    "published train.ema_warmup=0",
-    "published train.keep=last", NULL,
 };
 
 int kino_level_window(const kino_actionformer *cfg, int level)
@@ -126,7 +115,6 @@ static void settle_options(const kino_model_context *model, const kino_data_size
         ranges = kino_format(model->arena, "%s,%d,%d", ranges, 4 * stride, 2 * stride);
     kino_settle_text(model, "model.ranges", kino_format(model->arena, "%s,1e6", ranges),
                      "95%% of the actions last at most %.3g steps", sizes->long_segment);
-    kino_settle(model, "augment.crop", KINO_MAX(8 * stride, SHORTEST_CROP), "it holds such an action whole");
     const int classes = model->classifies ? KINO_MAX(model->classes, 1) : 1;
     kino_settle(model, "model.prior", fmin(ceil(2000.0 / classes) / 10000, 0.01), "the model has %d class%s", classes,
                 classes == 1 ? "" : "es");
@@ -143,7 +131,7 @@ const kino_model kino_actionformer_model = {
     .task = "detection",
     .size = sizeof(kino_actionformer),
     .sections = (const kino_section[]){{"model", network_options, 0}, {"eval", decoding_options, 0}, {0}},
-    .defaults = defaults,
+    .has_trunk = true,
     .open = open_model,
     .settle = settle_options,
     .forward = kino_actionformer_forward,

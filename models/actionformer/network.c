@@ -162,6 +162,10 @@ static sequence apply_block(const kino_actionformer *cfg, sequence in, layout ou
 static sequence stem(const kino_model_context *model, kino_tensor *features)
 {
     const kino_actionformer *cfg = model->self;
+    if (model->trunk.network) {
+        const layout at = layout_of_level(model, kino_graph_of(features), kino_shape_of(features), 0);
+        return (sequence){pad(kino_apply_module(model->trunk, features, cfg->width), at), at};
+    }
     sequence z = embed(model, features);
     for (int i = 0; i < cfg->stem; i++)
         z = apply_block(cfg, z, z.at, (block){NAME(z.x, "backbone.stem.%d", i), 1, kino_level_window(cfg, 0)});

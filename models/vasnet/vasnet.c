@@ -25,18 +25,14 @@ static const kino_init BIAS = {.center = 0.1F};
 #define linear(x, name, ...) kino_linear(x, name, .xavier_gain = GAIN, .bias_init = &BIAS, __VA_ARGS__)
 
 /* c_j = sum_i p_ij v_i, or by rows c_i = sum_j p_ij v_j, where p_ij = softmax_j(e_ij) */
-static kino_tensor *context(const kino_vasnet_config *cfg, kino_tensor *x)
+static kino_tensor *attend(const kino_vasnet_config *cfg, kino_tensor *q, kino_tensor *k, kino_tensor *v)
 {
-    const int d = kino_width(x);
-    kino_tensor *q = linear(x, "att.Q", .out = d, .no_bias = true);
-    kino_tensor *k = linear(x, "att.K", .out = d, .no_bias = true);
-    kino_tensor *v = linear(x, "att.V", .out = d, .no_bias = true);
-
+    const int d = kino_width(q);
     kino_attention_args how = {.dropout = cfg->dropout, .by_columns = cfg->mixing == KINO_VASNET_COLUMNS};
     kino_tensor *e;
     if (cfg->attention == KINO_VASNET_ADDITIVE) { /* e_ij = m . tanh(q_i + k_j) */
         kino_tensor *m =
-            kino_parameter(kino_graph_of(x), "att.M.weight", .dims = {1, d}, .init = kino_xavier(d, 1, GAIN));
+            kino_parameter(kino_graph_of(q), "att.M.weight", .dims = {1, d}, .init = kino_xavier(d, 1, GAIN));
         e = kino_additive_scores(q, k, m);
     } else { /* e_ij = s q_i . k_j */
         e = kino_pair_scores(q, k, how.pairs);
@@ -45,10 +41,43 @@ static kino_tensor *context(const kino_vasnet_config *cfg, kino_tensor *x)
     return kino_attend(kino_keep_distances(e, cfg->ignore_itself, cfg->aperture), v, how);
 }
 
+/* W c_t, with q = Q x, k = K x and v = V x */
+static kino_tensor *context(const kino_vasnet_config *cfg, kino_tensor *x)
+{
+    const int d = kino_width(x);
+    kino_tensor *q = linear(x, "att.Q", .out = d, .no_bias = true);
+    kino_tensor *k = linear(x, "att.K", .out = d, .no_bias = true);
+    kino_tensor *v = linear(x, "att.V", .out = d, .no_bias = true);
+    return linear(attend(cfg, q, k, v), "att.output_linear", .out = d, .no_bias = true);
+}
+
+static kino_tensor *matrix(kino_tensor *x, const char *name)
+{
+    const int d = kino_width(x);
+    return kino_parameter(kino_graph_of(x), name, .dims = {d, d}, .init = kino_xavier(d, d, GAIN));
+}
+
+/* The same from two products for each step in place of four: q_i . k_j = (K' Q x_i) . x_j, and W passes into v. */
+static kino_tensor *folded_context(const kino_vasnet_config *cfg, kino_tensor *x)
+{
+    kino_tensor *q = matrix(x, "att.Q.weight"), *k = matrix(x, "att.K.weight"), *v = matrix(x, "att.V.weight");
+    kino_tensor *qk = kino_matmul(q, k, .transpose_a = true);
+    kino_tensor *wv = kino_matmul(matrix(x, "att.output_linear.weight"), v);
+    return attend(cfg, kino_matmul(x, qk), x, kino_matmul(x, wv, .transpose_b = true));
+}
+
+/* Folding costs as much as about d steps. Only a batch of several videos is sure to fill a good part of its room. */
+static bool folding_pays(const kino_vasnet_config *cfg, kino_shape batch)
+{
+    enum { FEWEST_VIDEOS = 4, ROOM_OVER_WIDTH = 6 };
+    return cfg->attention != KINO_VASNET_ADDITIVE && batch.items >= FEWEST_VIDEOS &&
+           batch.rows >= (long)ROOM_OVER_WIDTH * batch.width;
+}
+
 kino_tensor *kino_vasnet(const kino_vasnet_config *cfg, kino_tensor *x)
 {
     /* h_t = norm(dropout(W c_t + x_t)) */
-    kino_tensor *h = kino_add(linear(context(cfg, x), "att.output_linear", .out = kino_width(x), .no_bias = true), x);
+    kino_tensor *h = kino_add(folding_pays(cfg, kino_shape_of(x)) ? folded_context(cfg, x) : context(cfg, x), x);
     h = kino_std_norm(kino_dropout(h, cfg->dropout), "layer_norm_y");
     /* y_t = sigmoid(w . norm(dropout(relu(A h_t + a))) + b) */
     h = kino_relu(linear(h, "ka", .out = cfg->hidden));

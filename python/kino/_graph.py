@@ -187,7 +187,7 @@ class Tensor:
             chosen = range(chosen, chosen + 1) if isinstance(chosen, int) else chosen
             if chosen.step == 1:
                 return ops.columns(self, chosen.start, len(chosen))
-        raise TypeError("only columns can be indexed, as x[:, 0] or x[:, 2:4]; kino.rows_at and kino.take move rows")
+        raise TypeError("only columns can be indexed, as x[:, 0] or x[:, 2:4]; kino.shift_time and rows_at move rows")
 
 
 def _name_of(ctype: Any) -> str:

@@ -22,17 +22,25 @@ _SEGMENT = np.dtype(
 
 
 class Item:
-    """A video, or a window of one, perhaps with a query. While it is decoded it has no labels and no features."""
+    """A video, or a window of one, perhaps with a query. While it is decoded it has no labels and no features.
+
+    video, query: the video's name, and the query's sentence or None.
+    steps, first: its number of steps, and the step of the video at which it starts.
+    labelled: whether it has labels.
+    segments, classes: [count, 2] starts and ends in seconds, and the number of each one's class.
+    curve: [steps, annotators] scores, such as importance or saliency; or empty.
+    features: [steps, width], or empty.
+    """
 
     video: str
     query: str | None
     steps: int
-    first: int  # the step of the video at which it starts
+    first: int
     labelled: bool
-    segments: NDArray[np.float64]  # [count, 2], in seconds
-    classes: NDArray[np.intc]  # of the segments
-    curve: NDArray[np.float64]  # [steps, annotators], or empty
-    features: NDArray[np.float32]  # [steps, width], or empty
+    segments: NDArray[np.float64]
+    classes: NDArray[np.intc]
+    curve: NDArray[np.float64]
+    features: NDArray[np.float32]
 
     def __init__(self, item: Any, width: int) -> None:
         self.video = text_of(item.video.id)
@@ -51,10 +59,11 @@ class Item:
         return np.array([function(self._timeline, each) for each in array.ravel().tolist()]).reshape(array.shape)
 
     def position_at(self, seconds: ArrayLike) -> NDArray[np.float64]:
-        """A position counts the item's steps from 0, and need not be whole."""
+        """The positions of these times. A position counts the item's steps from 0, and need not be whole."""
         return self._mapped(lib.kino_position_at, seconds)
 
     def seconds_at(self, positions: ArrayLike) -> NDArray[np.float64]:
+        """The times of these positions, in seconds."""
         return self._mapped(lib.kino_seconds_at, positions)
 
 

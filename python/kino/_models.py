@@ -28,21 +28,28 @@ class Model:
     decode(self, item, *outputs) turns one item's outputs, as arrays, into `Labels`.
     decode_windows(self, items, outputs) does so in its place for all the windows of a video together.
 
-    Each call gets a new instance, so nothing that is stored in `self` lasts.
+    The class may set two attributes that are no options:
+        classifies: its segments have classes, as those of the task `detection` must.
+        window: the steps of every item, if the model takes one length alone. Longer videos are cut into windows.
+
+    Each call gets a new instance, so nothing that is stored in `self` lasts. Beside the options, it has:
+        width, text_width: those of the features, and of a query's tokens.
+        classes: the number of classes in the labels.
+        seed, step, epoch: the last two in `targets`, whose random choices must follow from the seed and the step alone.
+        base_outputs, base_loss: in `forward` and in `loss`, those of the built-in model that is its `base`.
     """
 
-    window: int = 0  # the steps of every item, if the model takes one length alone
-    classifies: bool = False  # its segments have classes
+    window: int = 0
+    classifies: bool = False
 
-    # These are set for each call.
     width: int
     text_width: int
     classes: int
     seed: int
-    step: int  # in `targets`, whose random choices must follow from the seed and the step alone
+    step: int
     epoch: int
-    base_outputs: list[Tensor]  # in `forward`, for a model with a `base`
-    base_loss: Tensor  # in `loss`, likewise
+    base_outputs: list[Tensor]
+    base_loss: Tensor
 
     forward: Callable[..., Tensor | Sequence[Tensor]]
     loss: Callable[..., Tensor]
@@ -144,7 +151,10 @@ class _WholeModel:
             models = [each for each in until_null(lib.kino_models) if text_of(each.task) == definition.base_task]
             self.base = _built_in(models, definition.base_name, "base")
             if self.base.objective and own & {"forward", "loss", "targets"}:
-                raise Error(f"{definition.base_name} trains by rules of its own; change its loss with @kino.loss")
+                raise Error(
+                    f"{definition.base_name} trains by rules of its own, so a class can replace only its decoding; "
+                    "a function replaces its trunk, and @kino.loss adds to its loss"
+                )
             model[0] = self.base[0]
         else:
             self.definition.bind(model, "open", self.open)

@@ -51,7 +51,8 @@ class Argument:
 
     def describe(self, row: Any, arena: Any) -> None:
         """Fills a kino_option, but for its offset."""
-        row.name, row.help = c_text(arena, self.name), c_text(arena, self.about.help or "an argument of the model")
+        sentence = (self.about.help or "An argument of the model").removesuffix(".") + "."
+        row.name, row.help = c_text(arena, self.name), c_text(arena, sentence)
         row.type = lib.KINO_OPTION_CHOICE if self.choices else _TYPES[self.type][0]
         row.fixes_weights = self.type is not float if self.about.fixes_weights is None else self.about.fixes_weights
         if self.choices:
@@ -87,7 +88,7 @@ def arguments_of_class(kind: type, base: type) -> list[Argument]:
 
 def option_table(arguments: Sequence[Argument], arena: Any) -> Any:
     """Their kino_options, with the one that stands for the code after them. Each has a slot of the struct."""
-    about = Option("a fingerprint of the model's Python code, which a resumed run must keep", fixes_weights=False)
+    about = Option("The fingerprint of the model's Python code.", fixes_weights=False)
     rows = allocate(arena, "kino_option", len(arguments) + 2)
     for place, argument in enumerate([*arguments, Argument("source", Annotated[str, about], "")]):
         try:
@@ -95,6 +96,7 @@ def option_table(arguments: Sequence[Argument], arena: Any) -> Any:
         except Exception as cause:
             raise ValueError(f"model.{argument.name}: its default: {cause}") from None
         rows[place].offset = place * SLOT
+    rows[len(arguments)].names_code = True
     return rows
 
 

@@ -3,7 +3,6 @@
 import functools
 import json
 import tempfile
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,7 @@ from numpy.typing import NDArray
 from . import _calls, _commands, _models
 from ._display import framed
 from ._inputs import Files, Options, PathLike, as_array, flag_words, is_path, lend_features, option_words, path_word
-from ._library import Error, KinoWarning, c_text, c_texts, checked, lib, text_of
+from ._library import Error, c_text, c_texts, checked, lib, text_of
 from ._scoring import Result
 
 
@@ -72,10 +71,6 @@ class Run(Result):
         return {row["layer"]: row["parameters"] for row in self._call("tensors", [])["layers"]}
 
     def _call(self, command: str, words: list[str], files: Files | None = None, **more: Any) -> dict[str, Any]:
-        own = _models.definitions().get(self.report.get("task", ""))
-        if own and own.source() != self.config["model.source"]:
-            message = f"{self.folder} was trained with other code than the model {own.name} now has"
-            warnings.warn(message, KinoWarning, stacklevel=3)
         return _commands.call([command, str(self.folder), *words], files, **more)
 
     @functools.cached_property

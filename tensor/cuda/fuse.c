@@ -42,6 +42,8 @@ static bool goes_in_parts(const gpu_op *op, int parts)
 
 int kino_gpu_parts_of_pass(gpu_ops ops)
 {
+    if (!ops.count)
+        return NO_PASS;
     const kino_view first = kino_gpu_layout(ops.items[0]);
     int parts = 0;
     gpu_reach reach = GPU_NOTHING;

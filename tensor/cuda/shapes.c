@@ -68,8 +68,8 @@ static int share_columns(gpu_pass *pass, const demands *asked, int columns, bool
     if (columns <= (long)most_lanes * MOST_VALUES)
         pass->lanes = KINO_MIN(pass->lanes, most_lanes);
 
-    const int helpers =
-        gpu_power_of_2(KINO_MIN(asked->shared_terms / TERMS_FOR_A_HELPER, 2 * threads / rows / columns));
+    const long spare_threads = 2 * threads / KINO_MAX(rows * columns, 1);
+    const int helpers = gpu_power_of_2(KINO_MIN(asked->shared_terms / TERMS_FOR_A_HELPER, spare_threads));
     if (helpers > 1) {
         const int part = may_cut ? KINO_MIN(columns, KINO_MAX(SECTOR, TASK_THREADS / helpers)) : columns;
         pass->lanes = gpu_power_of_2((long)gpu_power_of_2(part) * helpers);

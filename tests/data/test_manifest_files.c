@@ -48,7 +48,7 @@ TEST(columns_are_named_by_heading_or_by_number)
 {
     const char *named = put("a.csv", "clip,from,to,verb,label\nyard,0:02,00:00:07.00,dig,other\n");
     assert_digs(named, "video:clip,start:from,end=to,label: verb", 0);
-    assert_fails(reads(named, "", 0), "data.columns names other headings");
+    assert_fails(reads(named, "", 0), "if it has another heading, add 'data.columns=");
     assert_fails(reads(named, "video:clip,start:from,end:to,label:noun", 0), "has no column 'noun'");
     assert_fails(reads(named, "begin:from", 0),
                  "'begin:from' must be NAME:HEADING, with one of the names video, split");
@@ -173,6 +173,10 @@ TEST(a_duration_that_is_each_actions_length_is_not_the_videos)
                 0);
     assert_ok(reads(put("c.csv", "video,start,end,duration\nyard,0,7,7\n"), "", 0));
     assert_near(all.videos.items->duration, 7, 0);
+    assert_ok(reads(put("d.csv", "video,start,end,duration\nyard,5,8.2,3\nyard,10,14.9,4\n"), "", 0));
+    assert_near(all.videos.items->duration, 0, 0);
+    assert_fails(reads(put("e.csv", "video,start,end,Duration\nyard,5,8.2,3.2\nyard,9,11,2\nyard,20,24,4.5\n"), "", 0),
+                 "line 4: Duration is 4.5, but the end minus the start is 4");
 }
 
 TEST(a_spreadsheet_may_share_a_heading_with_a_tool)

@@ -28,14 +28,16 @@ TEST(methods_stand_against_x_with_the_best_in_bold)
     sweep("", 0);
     const char *tex = file_text(scratch_path("out/table-paper.tex"));
     assert_contains(tex, "\\caption{50\\% of A\\&B}\n\\label{tab:offsets}");
-    assert_contains(tex,
-                    "offset & $-$11 & 2 & 5 \\\\\n\\midrule\n"
-                    "{$a_1$~\\emph{ours}} & $-$1.50 $\\pm$ 0.71$^\\S$ & \\textbf{24.50 $\\pm$ 0.71$^\\S$} &  \\\\\n"
-                    "b\\_2 & \\textbf{$-$0.50 $\\pm$ 0.71$^\\S$} & 12.50 $\\pm$ 0.71$^\\S$ &  \\\\\n"
-                    "human &  & 99.00 $\\pm$ 0.00$^\\S$ &  \\\\\n"
-                    "theirs &  &  & 7.5$^\\dagger$ \\\\\n");
+    assert_contains(
+        tex,
+        "offset & $-$11 & 2 & 5 \\\\\n\\midrule\n"
+        "{$a_1$~\\emph{ours}} & $-$1.50 $\\pm$ 0.71$^\\S$ & \\textbf{24.50 $\\pm$ 0.71$^\\S$} &  \\\\\n"
+        "b\\_2 & \\textbf{$-$0.50 $\\pm$ 0.71$^\\S$} & 12.50 $\\pm$ 0.71$^\\S$ &  \\\\\n"
+        "\\quad$\\Delta$ from {$a_1$~\\emph{ours}} & +1.00 {[}+1.00, +1.00] & $-$12.00 {[}$-$12.00, $-$12.00] &  \\\\\n"
+        "human &  & 99.00 $\\pm$ 0.00$^\\S$ &  \\\\\n"
+        "theirs &  &  & 7.5$^\\dagger$ \\\\\n");
     assert_contains(tex, "On the test videos: mean $\\pm$ standard deviation over 2 seeds.");
-    assert_contains(file_text(scratch_path("out/table-paper.md")), "| **24.50 ± 0.71§** |");
+    assert_contains(file_text(scratch_path("out/table-paper.md")), " **24.50 ± 0.71§** |");
     assert_contains(file_text(scratch_path("out/table.tex")), "\n{$a_1$~\\emph{ours}}, offset=2 & 24.50");
     assert_contains(file_text(scratch_path("out/report_plots/told.tex")), "\\addlegendentry{{$a_1$~\\emph{ours}}}");
     assert_compiles("\\input{table}\\input{table-paper}\\input{report_plots/told}\\input{report_plots/loss}");
@@ -98,6 +100,18 @@ TEST(fractions_have_a_log_axis_their_videos_and_bands_within_the_metric)
     assert_string_equal(file_text(scratch_path("out/report_plots/map.tex")), "% mine");
 }
 
-RUN_SWEEP_TESTS(CASE(a_held_out_figure_is_marked_and_no_rival), CASE(methods_stand_against_x_with_the_best_in_bold),
+TEST(a_row_at_a_point_that_its_baseline_lacks_has_no_difference)
+{
+    put_table("columns: [told]\nseeds: 1\nx: model.offset\ngrid: {model.offset: [1, 2]}\nrows:\n"
+              "- {name: a}\n- {name: b, eval.scale: 2}\n- {name: c, grid: {model.offset: [3]}}");
+    sweep("caption=Typed", 0);
+    const char *paper = file_text(scratch_path("out/table-paper.md"));
+    assert_contains(paper, "## Typed\n");
+    assert_contains(paper, "| Δ from a |");
+    assert_contains(file_text(scratch_path("out/table.md")), "| c, offset=3 | 13.00 |        |");
+}
+
+RUN_SWEEP_TESTS(CASE(a_row_at_a_point_that_its_baseline_lacks_has_no_difference),
+                CASE(a_held_out_figure_is_marked_and_no_rival), CASE(methods_stand_against_x_with_the_best_in_bold),
                 CASE(without_x_the_benchmarks_are_the_columns),
                 CASE(fractions_have_a_log_axis_their_videos_and_bands_within_the_metric))

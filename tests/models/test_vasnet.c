@@ -93,6 +93,37 @@ TEST(an_unlabelled_video_is_held_to_the_teacher_alone)
     assert_near(*output_of("", weights, true), mse(student, random_floats("target", STEPS), 0) + 2 * consistency, 1e-6);
 }
 
-RUN_TESTS(CASE(the_released_switches_shut_out_near_and_far_steps),
+/* Four videos fold the matrices, and one alone does not. */
+TEST(folded_matrices_give_the_plain_scores_and_gradients)
+{
+    enum { VIDEOS = 4, LENGTH = 6 };
+    static const char *const names[] = {"att.Q.weight", "att.K.weight", "att.V.weight", "att.output_linear.weight"};
+    for (int by_rows = 0; by_rows <= 1; by_rows++) {
+        variant = (kino_vasnet_config){.hidden = 6, .mixing = by_rows, .scale = 0.5, .aperture = 4};
+        kino_graph *graph = new_graph(kino_widest_isa());
+        kino_tensor *x = constant_of(graph, kino_sequences(VIDEOS, LENGTH, WIDTH), "x");
+        kino_tensor *totals[2] = {kino_sum_of_squares(kino_vasnet(&variant, x)), kino_scalar(graph, 0)};
+        for (int v = 0; v < VIDEOS; v++)
+            totals[1] = kino_add(totals[1], kino_sum_of_squares(kino_vasnet(&variant, kino_items(x, v, 1))));
+        enum { EACH = 1 + KINO_COUNT(names) };
+        kino_tensor *wanted[2 * EACH + 1] = {0};
+        for (size_t form = 0; form < 2; form++) {
+            kino_backward(wanted[form * EACH] = totals[form]);
+            for (size_t i = 1; i < EACH; i++)
+                wanted[form * EACH + i] = kino_gradient(kino_named(graph, names[i - 1]));
+        }
+        const result *found = compute(false, wanted);
+        for (size_t i = 0; i < EACH; i++) {
+            const size_t count = (size_t)found[i].rows * found[i].width;
+            double plain[WIDTH * WIDTH];
+            for (size_t k = 0; k < count; k++)
+                plain[k] = found[EACH + i].values[k];
+            assert_values(found[i], plain, count, 1e-4);
+        }
+    }
+}
+
+RUN_TESTS(CASE(folded_matrices_give_the_plain_scores_and_gradients),
+          CASE(the_released_switches_shut_out_near_and_far_steps),
           CASE(every_variant_has_the_gradients_of_finite_differences),
           CASE(an_unlabelled_video_is_held_to_the_teacher_alone))

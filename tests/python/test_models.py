@@ -260,8 +260,12 @@ def test_changed_code_neither_resumes_nor_passes_for_the_old(train, small, tmp_p
     notebook["GAIN"] = 2
     with pytest.raises(kino.Error, match="model.source"):
         train("net", train__schedule="step")
-    with pytest.warns(kino.KinoWarning, match="other code"):
-        assert whole.parameters
+    with pytest.raises(kino.Error, match="other code") as refusal:
+        whole.evaluate()
+    source = re.search(r"model.source=(\w+)", str(refusal.value))[1]
+    whole.evaluate({"model.source": source}, tmp_path / "changed")
+    assert source in (tmp_path / "changed/evaluated.yaml").read_text()
+    assert source != whole.config["model.source"]
     after = kino.sweep(TABLE, tmp_path / "sweep", small, progress=False)
     assert after.runs("a")[0].folder == before.runs("a")[0].folder
     assert after.runs("b")[0].folder != before.runs("b")[0].folder

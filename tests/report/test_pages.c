@@ -95,9 +95,9 @@ TEST(a_run_shows_its_figures_caveats_curves_and_timelines)
     const char *timeline = file_text(scratch_path("run/report_plots/best-1.svg"));
     assert_contains(timeline, ">" ESCAPED "</text>");
     assert_contains(timeline, "x=\"212.0\" y=\"53\" width=\"199.4\"");
-    assert_contains(timeline, "x=\"312.0\" y=\"64\"");
+    assert_contains(timeline, "x=\"312.0\" y=\"67\"");
     assert_contains(timeline, "x=\"412.0\" y=\"53\"");
-    assert_contains(timeline, "V115.0H597.0V82.0H1082.0");
+    assert_contains(timeline, "V121.0H597.0V88.0H1082.0");
 }
 
 TEST(folds_have_lines_links_and_one_ranking_of_their_videos)

@@ -75,8 +75,10 @@ TEST(summaries_need_only_the_root)
 TEST(detections_have_names_a_threshold_a_table_and_any_rate)
 {
     write_events("manifest.csv", 2);
-    assert_true(figure_at(json_of(train("detection", "model.width=16 train.epochs=10 train.steps_per_epoch=20")),
-                          "metrics/mAP") > 50);
+    const outcome trained = train("detection", "model.width=16 train.epochs=10 train.steps_per_epoch=20");
+    assert_true(figure_at(json_of(trained), "metrics/mAP") > 50);
+    assert_contains(trained.err, "classes, with their labelled actions: =odd (8), even (8)");
+    assert_contains(file_text(scratch_path("run/report.html")), "<title>=odd: ");
     const cJSON *all = item_at(json_of(kino("predict run data/features/v3.npy --rate 2 --json")), "answers/0/actions");
     const double between = (figure_at(all, "0/score") + figure_at(all, "1/score")) / 2;
     assert_string_equal(item_at(all, "0/class")->valuestring, "=odd");
@@ -145,7 +147,14 @@ TEST(every_config_says_what_its_root_should_hold)
     assert_contains(kino("train detection/thumos14 data.root=. -o run").err, "\n  annotations/\n    thumos14.json ");
 }
 
-RUN_TESTS(CASE(moments_need_only_the_root), CASE(summaries_need_only_the_root),
-          CASE(detections_have_names_a_threshold_a_table_and_any_rate),
+TEST(detection_without_a_column_of_labels_says_so)
+{
+    write_events("manifest.csv", 2);
+    assert_int_equal(run("sed -i 1s/label/Behaviour/ '%s'", scratch_path("data/manifest.csv")).status, 0);
+    assert_contains(train("detection", "model.width=16 train.max_steps=1").err, "all actions are of one class");
+}
+
+RUN_TESTS(CASE(detection_without_a_column_of_labels_says_so), CASE(moments_need_only_the_root),
+          CASE(summaries_need_only_the_root), CASE(detections_have_names_a_threshold_a_table_and_any_rate),
           CASE(copies_need_only_the_root_and_their_pairs_are_listed_once),
           CASE(every_config_says_what_its_root_should_hold))

@@ -218,8 +218,8 @@ TEST(a_manifests_faults_are_named)
         {"video_2,0 1 0.5 2,test", "line 3: there is a part from 0.5 to 2"},
         {"video_2,,test", "line 3: video_2 keeps nothing"},
         {"video_1,0 1,test", "line 3: video_1 is in both the splits train and test"},
-        {"video_2,0 30,test",
-         "video_2 has a segment from 0 to 30 s, but ends at 2 s; times must be seconds; check data.rate"},
+        {"video_2,0 30,test", "video_2 has a segment from 0 to 30 s, but ends at 2 s; times must be seconds; if they "
+                              "are right, check data.rate"},
         {"video_77,0 1,test", "the video video_77 is missing"},
     };
     for (size_t i = 0; i < KINO_COUNT(faults); i++)

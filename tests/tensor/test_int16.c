@@ -131,7 +131,7 @@ TEST(zeros_stay_zeros_and_a_nan_spoils_only_its_own_row)
                                          : isfinite(got[i]));
             }
         }
-    b[7 * DEPTH] = INFINITY; /* which the zeros must not skip */
+    b[(size_t)7 * DEPTH] = INFINITY; /* which the zeros must not skip */
     for (int layout = 0; layout < 3; layout++)
         assert_true(isnan(product_on(*int16_devices(), a, b, layout)[7]));
 }

@@ -85,5 +85,13 @@ TEST(mistakes_are_named)
     assert_fails(train(task, config, "summarization", "seed=0"), "model.hidden is an option already");
 }
 
-RUN_TESTS(CASE(a_network_of_another_width_is_refused), CASE(proposals_take_another_base),
-          CASE(grounding_takes_another_encoder), CASE(mistakes_are_named))
+TEST(detection_takes_another_stem)
+{
+    wanted = "logits";
+    assert_ok(train(DERIVE(&kino_detection_task, .model = own_model, .loss = own_loss), "configs/detection/demo.yaml",
+                    "thumos14", "model.width=16"));
+    expect_model("backbone.embd");
+}
+
+RUN_TESTS(CASE(detection_takes_another_stem), CASE(a_network_of_another_width_is_refused),
+          CASE(proposals_take_another_base), CASE(grounding_takes_another_encoder), CASE(mistakes_are_named))

@@ -19,8 +19,9 @@ bool kino_write_action_predictions(const kino_scoring *job, const kino_annotatio
 typedef struct {
     const kino_action_rules *rules;
     int videos;
-    kino_segments *truth, *predicted; /* [videos] */
-    const double *instances;          /* [videos] how many each has, which weighs it in a recall */
+    kino_segments *truth, *predicted;                     /* [videos] */
+    const kino_strings *true_classes, *predicted_classes; /* that their labels are numbers of */
+    const double *instances;                              /* [videos] how many each has, which weighs it in a recall */
     size_t rows, lists; /* the predicted rows, and the videos that have some; unknown videos count, skipped ones not */
 } kino_joined_segments;
 

@@ -176,8 +176,8 @@ static bool join_detections(const kino_annotations *truth, const kino_annotation
                          "no label is a class of the truth: they are such as \"%s\", and its classes such as \"%s\"",
                          foreign.first[0], truth->classes.list.items[0]);
     kino_add_count(result, "rows_of_other_classes", foreign.count);
-    kino_add_note(result, "Rows of classes that the truth lacks, such as \"%s\", are left out: %ld.", foreign.first[0],
-                  foreign.count);
+    kino_add_note(result, "Detections of classes that no scored video has, such as \"%s\", are left out: %ld.",
+                  foreign.first[0], foreign.count);
     return true;
 }
 
@@ -190,7 +190,11 @@ static void show_video(const void *data, int video, kino_drawn_example *example)
         example->length = fmax(example->length, rows->items[i].end);
     example->axis = both->rules->in_frames ? "frames" : "seconds";
     kino_show_segments(example, "truth", KINO_TRUE_TRACK, &both->truth[video]);
+    if (both->rules->detection)
+        kino_name_segments(example, both->true_classes);
     kino_show_top_segments(example, rows, KINO_MAX(5, 2 * both->truth[video].count));
+    if (both->rules->detection)
+        kino_name_segments(example, both->predicted_classes);
 }
 
 static bool score(const kino_scoring *job, const kino_annotations *truth, const kino_annotations *predictions,
@@ -203,7 +207,8 @@ static bool score(const kino_scoring *job, const kino_annotations *truth, const 
     if (rules->detection && !(kino_check_spellings(truth, err) && kino_check_classes_named(truth, err)))
         return false;
     kino_joined_segments both = {rules, .truth = KINO_NEW(&scratch, kino_segments, truth->videos.count),
-                                 .predicted = KINO_NEW(&scratch, kino_segments, truth->videos.count)};
+                                 .predicted = KINO_NEW(&scratch, kino_segments, truth->videos.count),
+                                 .true_classes = &truth->classes.list, .predicted_classes = &predictions->classes.list};
     int *unit_of = KINO_NEW(&scratch, int, predictions->videos.count);
     for (size_t p = 0; p < predictions->videos.count; p++)
         unit_of[p] = UNKNOWN;

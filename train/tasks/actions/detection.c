@@ -177,12 +177,26 @@ static bool answer(const void *self, const kino_new_video *input, kino_labels fo
     return true;
 }
 
+/* ActionFormer's recipe for THUMOS'14. It is the task's, so that a user's model trains by the same one. */
+static const char *const defaults[] = {
+    "data.frames_per_step=1",    "eval.criterion=mAP",
+    "train.epochs=35",           "train.batch=2",
+    "train.optimizer=adamw",     "train.lr=0.0001",
+    "train.weight_decay=0.05",   "train.decay_on=matrices",
+    "train.clip_norm=1",         "train.schedule=cosine",
+    "train.warmup_epochs=5",     "train.warmup_by=from_zero",
+    "train.final_lr=1e-8",       "train.average=true",
+    "augment.crop=2304",         "augment.crop_share=0.9",
+    "augment.min_inside=0.5",    "published train.ema_warmup=0",
+    "published train.keep=last", NULL,
+};
+
 const kino_task kino_detection_task = {
     .name = "detection",
     .summary = "action detection: segments with their classes",
     .size = sizeof(kino_action_task),
     .sections = sections,
-    .defaults = (const char *const[]){"data.frames_per_step=1", "eval.criterion=mAP", NULL},
+    .defaults = defaults,
     .shared = offsetof(kino_action_task, rules),
     .begin = begin,
     .open = open_task,
