@@ -1,7 +1,7 @@
 /* Attention's scores, and all that follows from them row by row, are as large as the square of the length. Where that
  * is large they are transient: they exist for a few hundred queries at a time. Each product that reads them runs in a
  * loop over those chunks, after copies of the ops that compute them. So the backward pass computes them again, and
- * whatever masks a model applies to its scores take part with no code of their own.
+ * whatever masks and biases a model gives its scores take part with no code of their own.
  *
  * A chunk is one of the blocks that a product over all the queries would sum in, so no value changes. */
 #include "autograd/planner.h"
@@ -30,7 +30,7 @@ static bool makes_scores(const kino_tensor *x)
 static bool goes_row_by_row(const kino_tensor *x)
 {
     return kino_is_computed_by(x, KINO_MAP) || kino_is_computed_by(x, KINO_ROWWISE) ||
-           kino_is_computed_by(x, KINO_DROPOUT);
+           kino_is_computed_by(x, KINO_DROPOUT) || kino_is_computed_by(x, KINO_COLUMNS);
 }
 
 /* Which input of a product that can read scores chunk by chunk they are; or -1. */
@@ -47,10 +47,12 @@ static bool is_long(const kino_tensor *scores)
            kino_width(scores) > (long)WIDER_BY * kino_width(scores->input[0]);
 }
 
-static bool has_shape_of_any(const kino_tensor *x, kino_tensors others)
+/* Whether x has a value for each query and key of some of these scores, for one head or for more. */
+static bool is_of_pairs(const kino_tensor *x, kino_tensors scores)
 {
-    for (size_t i = 0; i < others.count; i++)
-        if (kino_same_shape(x->shape, others.items[i]->shape))
+    for (size_t i = 0; i < scores.count; i++)
+        if (kino_same_rows(x->shape, scores.items[i]->shape) &&
+            kino_width(x) >= scores.items[i]->input[1]->shape.longest)
             return true;
     return false;
 }
@@ -59,10 +61,10 @@ static bool reads_by_chunks(const kino_tensor *x, int input)
 {
     if (!x->transient)
         return input == scores_input(x);
-    return goes_row_by_row(x) && kino_same_shape(x->input[input]->shape, x->shape);
+    return goes_row_by_row(x) && kino_same_rows(x->input[input]->shape, x->shape);
 }
 
-/* A tensor of the scores' shape is transient unless something needs all of it at once. */
+/* A tensor of pairs is transient unless something needs all of it at once. */
 static void mark_transients(kino_tensors nodes, bool short_too, node_info *infos)
 {
     KINO_SCOPED_ARENA(scratch);
@@ -72,8 +74,7 @@ static void mark_transients(kino_tensors nodes, bool short_too, node_info *infos
             KINO_PUSH(&scratch, &scores, nodes.items[n]);
     for (size_t n = nodes.count; n-- > 0;) {
         kino_tensor *x = nodes.items[n];
-        x->transient =
-            (makes_scores(x) || goes_row_by_row(x)) && !infos[x->id].read_whole && has_shape_of_any(x, scores);
+        x->transient = (makes_scores(x) || goes_row_by_row(x)) && !infos[x->id].read_whole && is_of_pairs(x, scores);
         for (int i = 0; i < KINO_MAX_INPUTS; i++)
             if (x->input[i] && !reads_by_chunks(x, i))
                 infos[x->input[i]->id].read_whole = true;
@@ -195,7 +196,7 @@ static rows_read rows_of_input(const kino_tensor *x, int input)
     }
     if ((kernel == KINO_DROPOUT && input == 1) || (kernel == KINO_ADDITIVE && input == 2))
         return ALL_ROWS;
-    const bool is_of_keys = input == 1 && kernel != KINO_ROWWISE && !x->settings.pairs.transposed;
+    const bool is_of_keys = input == 1 && !goes_row_by_row(x) && !x->settings.pairs.transposed;
     return is_of_keys ? ITEM_ROWS : CHUNK_ROWS;
 }
 

@@ -68,8 +68,8 @@ static int share_columns(gpu_pass *pass, const demands *asked, int columns, bool
     if (columns <= (long)most_lanes * MOST_VALUES)
         pass->lanes = KINO_MIN(pass->lanes, most_lanes);
 
-    const long spare_threads = 2 * threads / KINO_MAX(rows * columns, 1);
-    const int helpers = gpu_power_of_2(KINO_MIN(asked->shared_terms / TERMS_FOR_A_HELPER, spare_threads));
+    const int helpers =
+        gpu_power_of_2(KINO_MIN(asked->shared_terms / TERMS_FOR_A_HELPER, 2 * threads / rows / columns));
     if (helpers > 1) {
         const int part = may_cut ? KINO_MIN(columns, KINO_MAX(SECTOR, TASK_THREADS / helpers)) : columns;
         pass->lanes = gpu_power_of_2((long)gpu_power_of_2(part) * helpers);
@@ -85,7 +85,7 @@ static void share_rows(gpu_pass *pass, const gpu_op *partial, bool in_one_block)
     const int tiles = gpu_divide_up((long)pass->layout.rows * pass->parts, TASK_THREADS / pass->lanes);
     const int together = partial && partial->call.out.width > 1 ? pass->parts : 1;
     const int most = in_one_block ? 1 : kino_gpu_blocks_at_once() * (partial ? 1 : MOST_WAVES);
-    pass->turns = gpu_divide_up(tiles, KINO_MAX(most / together, 1) * (long)together);
+    pass->turns = KINO_MAX(gpu_divide_up(tiles, KINO_MAX(most / together, 1) * (long)together), 1);
     pass->blocks = gpu_round_up(gpu_divide_up(tiles, pass->turns), together);
 }
 
@@ -95,7 +95,7 @@ gpu_pass_shape kino_gpu_shape_pass(gpu_ops ops, bool in_one_block)
     const int parts = kino_gpu_parts_of_pass(ops);
     const long threads = (long)TASK_THREADS * (in_one_block ? 1 : kino_gpu_blocks_at_once());
     gpu_pass_shape shape = {{kino_gpu_layout(ops.items[0]), .parts = KINO_MAX(parts, 1)}, .vector = LONGEST_VECTOR};
-    const int part = share_columns(&shape.pass, &asked, asked.widest / shape.pass.parts, !parts, threads);
+    const int part = share_columns(&shape.pass, &asked, KINO_MAX(asked.widest / shape.pass.parts, 1), !parts, threads);
     if (!parts) {
         shape.part = part;
         shape.pass.parts = gpu_divide_up(asked.widest, part);

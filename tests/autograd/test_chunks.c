@@ -5,7 +5,7 @@
 #include "kino/layers.h"
 
 enum { WIDTH = 16 };
-typedef enum { HEADS_AND_DROPOUT, CAUSAL, NEAR_PAIRS, ADDITIVE, FORMS } form;
+typedef enum { HEADS_AND_DROPOUT, CAUSAL, NEAR_PAIRS, BIAS_FOR_EACH_HEAD, ADDITIVE, FORMS } form;
 
 /* A video of that length, an empty one and a short one. */
 static kino_shape videos(kino_graph *graph, int longest)
@@ -28,6 +28,12 @@ static kino_tensor *attend(form which, kino_tensor *q, kino_tensor *k, kino_tens
     case NEAR_PAIRS:
         return kino_attend(kino_keep_distances(kino_pair_scores(q, k, (kino_pairing){0}), 1, 90), v,
                            (kino_attention_args){0});
+    case BIAS_FOR_EACH_HEAD: {
+        kino_graph *graph = kino_graph_of(q);
+        kino_tensor *keys = constant_of(graph, kino_matrix(1, kino_shape_of(k).longest), "keys");
+        kino_tensor *bias = kino_sin(kino_multiply(kino_row_places(graph, kino_shape_of(q)), keys));
+        return kino_attention(q, k, v, .pairs.heads = 2, .bias = kino_join_columns(bias, bias));
+    }
     default:
         return kino_attend(kino_additive_scores(q, k, learned(kino_graph_of(q), "m", kino_matrix(1, WIDTH))), v,
                            (kino_attention_args){0});
