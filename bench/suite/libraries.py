@@ -20,10 +20,12 @@ HELD_TO_AVX2 = {
     "ONEDNN_MAX_CPU_ISA": "AVX2",
     "OPENBLAS_CORETYPE": "Haswell",
 }
+# Its build for OpenMP shares PyTorch's threads. The usual one has its own, and the two teams halve each other's speed.
+OPENBLAS = list(pathlib.Path("/usr/lib").glob("*/openblas-openmp/libopenblas.so.0"))
 # Preloading OpenBLAS replaces MKL's sgemm, and bench/peers/run.py reads PEERS_LINEAR.
 CANDIDATES = {
     "its own BLAS": {"LD_PRELOAD": "", "PEERS_LINEAR": ""},
-    "OpenBLAS": {"LD_PRELOAD": "libopenblas.so.0", "PEERS_LINEAR": ""},
+    **({"OpenBLAS": {"LD_PRELOAD": str(OPENBLAS[0]), "PEERS_LINEAR": ""}} if OPENBLAS else {}),
     "oneDNN": {"LD_PRELOAD": "", "PEERS_LINEAR": "onednn"},
 }
 

@@ -1,11 +1,11 @@
 # make bench   times Kino beside PyTorch, and writes build/bench/results.md and .json; bench/README.md says how
 #   PARTS="steps runs"   only these parts          ONLY=vasnet   only the rows whose names have this text
-#   DEVICE=cuda          as `kino train` takes it   PRECISION=bf16
+#   DEVICE=cuda          as `kino train` takes it   PRECISION=fp32 or bf16
 #   EFFORT=full          also compiles the peers at every size; EFFORT=smoke only shows that each part works
 #   SEED=N               repeats a run's odd shapes and generated data
 #   PUBLISH=1            also puts the tables in their places in bench/README.md
 #   PYTHON=PATH          has bench/requirements.txt; without it, they are installed in build/bench-python
-BENCH_PACKAGES := g++ python3-dev python3-venv time
+BENCH_PACKAGES := g++ libopenblas0-openmp python3-dev python3-venv time
 BENCH_PYTHON := build/bench-python
 BENCH_PROGRAMS := $(patsubst bench/programs/%.c,$(BUILD)/bench/%,$(wildcard bench/programs/*.c))
 bench_flag = $(if $($(1)),--$(2) '$($(1))')
