@@ -22,6 +22,27 @@ static const float TF32_ERROR = 2.07e-4F;
 /* The stored rows are too short for the processor to foresee, so those this far on are prefetched. */
 enum { LINES_AHEAD = 4, ROWS_AHEAD = 16 };
 
+/* Lines with their stored rows in a table, so that the inner loops have nothing to test. Past the last row the table
+ * repeats it, for the prefetches. */
+typedef struct {
+    const float *rows[MOST_DEPTH + ROWS_AHEAD];
+    float balance[MOST_DEPTH];
+    bool across;
+    int count, depth;
+} source;
+
+static void tabulate(const lines *given, source *from)
+{
+    const int rows = given->across ? given->depth : given->count;
+    for (int row = 0; row < rows + ROWS_AHEAD; row++)
+        from->rows[row] = row < rows ? stored_row(given->rows, row) : row ? from->rows[row - 1] : NULL;
+    for (int k = 0; given->across && k < rows; k++)
+        from->balance[k] = given->balance ? given->balance[k] : 1;
+    from->across = given->across;
+    from->count = given->count;
+    from->depth = given->depth;
+}
+
 /* Of one line in each lane. */
 typedef struct {
     vector peak, magnitudes, squares, nonzeros;
@@ -57,15 +78,15 @@ INLINE vector join_lanes(vector (*join)(vector, vector), vector parts[LANES])
 }
 
 /* Measures LANES lines from `first` that are stored rows, and adds their squares to `squares` [depth]. */
-static measures measure_along(const lines *from, int first, float *squares)
+static measures measure_along(const source *from, int first, float *squares)
 {
     vector peak[LANES], magnitudes[LANES], sums[LANES], nonzeros[LANES];
     const int depth = from->depth;
     for (int i = 0; i < LANES; i++) {
         measures line = {0};
         if (first + i < from->count) {
-            const float *values = stored_row(from->rows, first + i);
-            const float *ahead = stored_row(from->rows, KINO_MIN(first + i + LINES_AHEAD, from->count - 1));
+            const float *values = from->rows[first + i];
+            const float *ahead = from->rows[first + i + LINES_AHEAD];
             int k = 0;
             for (; k + CACHE_LINE <= depth; k += CACHE_LINE) {
                 __builtin_prefetch(ahead + k, 0, 2);
@@ -85,14 +106,14 @@ static measures measure_along(const lines *from, int first, float *squares)
 }
 
 /* Of lines that run across the stored rows: the values at k of `count` lines from `first`. */
-INLINE vector load_across(const lines *from, int k, int first, int count)
+INLINE vector load_across(const source *from, int k, int first, int count)
 {
-    return load_some(stored_row(from->rows, k) + first, count) * (from->balance ? from->balance[k] : 1);
+    return load_some(from->rows[k] + first, count) * from->balance[k];
 }
 
 /* The same as measure_along for the lines [first, end) that are stored columns, over LANES stored rows from k. Returns
  * each row's sum of squares. If the piece is `whole`, all those rows and whole vectors of columns exist. */
-INLINE vector measure_across(const lines *from, int first, int end, int k, measures *so_far, const bool whole)
+INLINE vector measure_across(const source *from, int first, int end, int k, measures *so_far, const bool whole)
 {
     const int rows = from->depth - k;
     vector squares[LANES] = {0};
@@ -103,7 +124,7 @@ INLINE vector measure_across(const lines *from, int first, int end, int k, measu
                 break;
             const vector x = load_across(from, k + i, line, whole ? LANES : end - line);
             if (whole && line % CACHE_LINE == 0)
-                __builtin_prefetch(stored_row(from->rows, KINO_MIN(k + ROWS_AHEAD + i, from->depth - 1)) + line, 0, 2);
+                __builtin_prefetch(from->rows[k + ROWS_AHEAD + i] + line, 0, 2);
             measure(&sums, x);
             squares[i] += x * x;
         }
@@ -115,7 +136,7 @@ INLINE vector measure_across(const lines *from, int first, int end, int k, measu
 static int band_size(const narrowed *to) { return to->in_panels ? CELL_COLUMNS : CELL_ROWS; }
 
 /* Leaves each band's sums of squares in its `shares`. */
-static void measure_lines(const lines *from, const narrowed *to, measures *all)
+static void measure_lines(const source *from, const narrowed *to, measures *all)
 {
     const int size = band_size(to);
     if (!from->across) {
@@ -191,7 +212,7 @@ INLINE vector pair_up(vector low, vector high, vector scale, const bool scaled _
 
 /* LANES words of LANES lines from `first`. Word w holds the values k + w and k + LANES + w, which takes no shuffle
  * whichever way the lines are stored. */
-INLINE void narrow_square(const lines *from, int first, int k, const float *scales, const narrowed *to,
+INLINE void narrow_square(const source *from, int first, int k, const float *scales, const narrowed *to,
                           const bool scaled, const bool across, const bool whole)
 {
     const int count = whole ? LANES : from->count - first, depth = whole ? 2 * LANES : from->depth - k;
@@ -203,8 +224,8 @@ INLINE void narrow_square(const lines *from, int first, int k, const float *scal
         if (across && i + LANES < depth)
             high = load_across(from, k + LANES + i, first, count);
         if (!across && i < count) {
-            low = load_some(stored_row(from->rows, first + i) + k, depth);
-            high = load_some(stored_row(from->rows, first + i) + k + LANES, depth - LANES);
+            low = load_some(from->rows[first + i] + k, depth);
+            high = load_some(from->rows[first + i] + k + LANES, depth - LANES);
         }
         if (scaled)
             scale = across ? load(scales + first) : broadcast(scales[first + i]);
@@ -220,7 +241,7 @@ INLINE void narrow_square(const lines *from, int first, int k, const float *scal
 }
 
 /* The squares are taken along the stored rows. */
-INLINE void narrow_squares(const lines *from, const float *scales, const narrowed *to, const bool scaled,
+INLINE void narrow_squares(const source *from, const float *scales, const narrowed *to, const bool scaled,
                            const bool across)
 {
     const int rows = across ? from->depth : from->count, columns = across ? from->count : from->depth;
@@ -235,27 +256,29 @@ INLINE void narrow_squares(const lines *from, const float *scales, const narrowe
         }
 }
 
-static void narrow_to_int16(lines from, narrowed to)
+static void narrow_to_int16(const source *restrict from, narrowed to)
 {
     measures all[MOST_NARROWED / LANES];
     float scales[MOST_NARROWED];
-    measure_lines(&from, &to, all);
-    for (int first = 0, size = band_size(&to); first < from.count; first += size)
-        choose_steps(all + first / LANES, KINO_MIN(size, from.count - first), from.depth, to.steps + first,
+    measure_lines(from, &to, all);
+    for (int first = 0, size = band_size(&to); first < from->count; first += size)
+        choose_steps(all + first / LANES, KINO_MIN(size, from->count - first), from->depth, to.steps + first,
                      scales + first, to.bands + first / size);
-    if (from.across)
-        narrow_squares(&from, scales, &to, true, true);
+    if (from->across)
+        narrow_squares(from, scales, &to, true, true);
     else
-        narrow_squares(&from, scales, &to, true, false);
+        narrow_squares(from, scales, &to, true, false);
 }
 
-void narrow(factor_format format, const lines *from, const narrowed *to)
+void narrow(factor_format format, const lines *given, const narrowed *to)
 {
+    source from;
+    tabulate(given, &from);
     if (!HAS_BF16 || format != BF16_FACTORS)
-        narrow_to_int16(*from, *to);
-    else if (from->across)
-        narrow_squares(from, NULL, to, false, true);
+        narrow_to_int16(&from, *to);
+    else if (from.across)
+        narrow_squares(&from, NULL, to, false, true);
     else
-        narrow_squares(from, NULL, to, false, false);
+        narrow_squares(&from, NULL, to, false, false);
 }
 #endif

@@ -12,6 +12,8 @@
  * stored rows, and otherwise of so many, which makes the pieces of each stored row long enough to stream. */
 enum { BANDS_ACROSS = 4, MOST_NARROWED = BANDS_ACROSS * CELL_COLUMNS };
 
+enum { MOST_DEPTH = 1024 }; /* of a line, which only bf16 reaches */
+
 /* `count` lines of `depth` floats. They are the stored rows; or, if they run `across` those, the stored columns. */
 typedef struct {
     stored_rows rows;

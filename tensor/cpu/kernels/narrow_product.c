@@ -7,8 +7,6 @@
 enum { BLOCK_ROWS = 32 * CELL_ROWS, BLOCK_WORDS = 64 << 10, BLOCK_COLUMNS = 256 };
 enum { MOST_RUNS = 2048 }; /* that one strip prefetches */
 
-enum { BF16_DEPTH = 1024 }; /* of a block */
-
 typedef struct {
     int rows, columns, depth;
 } piece_size;
@@ -239,7 +237,7 @@ static piece piece_number(piece part, piece_size size, int number)
 
 void multiply_narrowed(const product *job)
 {
-    const int depth = even_part(job->depth, is_scaled(job->format) ? SCALED_DEPTH : BF16_DEPTH, 2 * LANES);
+    const int depth = even_part(job->depth, is_scaled(job->format) ? SCALED_DEPTH : MOST_DEPTH, 2 * LANES);
     const int widest = KINO_MIN(BLOCK_WORDS / words_for(depth), BLOCK_COLUMNS);
     const piece_size size = {even_part(job->rows, BLOCK_ROWS, CELL_ROWS), even_part(job->columns, widest, CELL_COLUMNS),
                              depth};
