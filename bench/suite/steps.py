@@ -6,6 +6,7 @@ import functools
 import json
 import os
 import statistics
+import sys
 from unittest import mock
 
 from suite import cases, duel, libraries, machine, replay, timing
@@ -61,6 +62,7 @@ def compare(title: str, chosen: list[Case], modes: dict[str, str], inferring: bo
         row |= {"Kino, ms": 1e3 * outcome.kino_seconds, "Ratio": best / outcome.kino_seconds}
         row |= ratio_with_avx2(case, modes, inferring, settings)
         table.rows.append(row | {"Floor, ms": 1e3 * floor, "Ratio at the floor": best / floor})
+        print(f"  {shown(row['Kino, ms'])} ms, against {shown(1e3 * best)}", file=sys.stderr, flush=True)
     table.notes += geometric_means(ratios)
     return table
 
