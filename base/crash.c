@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
@@ -67,6 +68,10 @@ void kino_explain_crashes(void)
     static char spare_stack[1 << 16]; /* for a crash that is an overflow of the real one */
     stack_t stack;
     explaining = true;
+    /* HDF5 dates its errors. Without TZ that looks for the zone's file each time, and if there is none errno is lost.
+     */
+    setenv("TZ", ":/etc/localtime", 0);
+    tzset();
     if (sigaltstack(NULL, &stack) == 0 && (stack.ss_flags & SS_DISABLE))
         sigaltstack(&(stack_t){.ss_sp = spare_stack, .ss_size = sizeof spare_stack}, NULL);
     for (size_t i = 0; i < KINO_COUNT(crashes); i++) {

@@ -1,5 +1,5 @@
-# QD-DETR on the same files as youtube-i3d.yaml. Its paper has no such run, so the rate and the epochs are Kino's.
+# A small QD-DETR on the same files as youtube-i3d.yaml. Its paper has no such run, so the sizes and the schedule are Kino's.
 base: youtube-i3d.yaml
-model: {network: qd-detr, width: 256, heads: 8, ffn: 1024, mark_range: [0, 1]}
-train: {lr: 1e-4, warmup_epochs: 0}
+model: {network: qd-detr, width: 64, heads: 4, ffn: 64, mark_range: [0, 1]}
+train: {warmup_epochs: 0, schedule: cosine}
 eval: {highlight: saliency}
