@@ -36,7 +36,9 @@ def row_of(recipe: str, clips: list[pathlib.Path], settings: Settings) -> dict[s
 
     def run_ours() -> float:
         ours.unlink(missing_ok=True)
-        options = [f"weights={weights}", *settings.machine_options]
+        precision = "fp32" if settings.precision == "auto" else settings.precision  # which is the backbones' default
+        options = [f"weights={weights}", f"device={settings.device}", f"precision={precision}"]
+        options += ["activation=quick_gelu"] if recipe == "clip" else []  # the peer saves no config
         done = timing.measured(settings.kino, "extract", recipe, *clips, *options, "-o", ours)
         megabytes["Kino"] = done.megabytes
         return done.seconds

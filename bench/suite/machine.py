@@ -78,6 +78,6 @@ def describe(settings: Settings) -> dict[str, object]:
 
 def as_sentence(facts: dict[str, object]) -> str:
     return (
-        "{device}, in {precision}: at most {peak_gflops:,} GFLOP/s and {peak_gigabytes_per_second:,} GB/s. "
+        "{device}, with precision={precision}: at most {peak_gflops:,} GFLOP/s and {peak_gigabytes_per_second:,} GB/s. "
         "{kino} beside PyTorch {pytorch} on {products}, with EFFORT={effort} SEED={seed}."
     ).format_map(facts)
